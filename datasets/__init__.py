@@ -1,0 +1,1 @@
+"""The bundled tables. catalogue.toml gives each one's columns, source and terms."""

@@ -1,0 +1,38 @@
+"""Small helpers for messages that quote users' text."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+
+
+def inert(text: str, keep: str = "") -> str:
+    """Spell out the characters that a terminal would act on, except those in `keep`."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(char)[1:-1] if char not in keep and unicodedata.category(char) in _UNSAFE_CATEGORIES else char
+        for char in text
+    )
+
+
+def closest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `word` most likely misspells."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = difflib.get_close_matches(word.casefold(), by_folded, 1, cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def listing(items: Sequence[str], limit: int = 12, last: str = "and") -> str:
+    """'a, b and c', or 'a, b and 5 more' past the limit."""
+    if len(items) > limit:
+        return f"{', '.join(items[:limit])} {last} {len(items) - limit:,} more"
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {last} {items[-1]}"
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 row', '1,200 rows'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
