@@ -1,1 +1,31 @@
-"""Files to Tables."""
+"""Files to tables. pandas lives here, and is imported only for large files.
+
+A text file passes through `source` (bytes), `text_file` (pieces), `dialect` (cells), `scanner` (tables
+and their headers), `body` (columns) and `assemble` (the Table and what the user must hear about it).
+"""
+
+from handfit.data.clock import Clock
+from handfit.data.edits import numbers_table, with_edits
+from handfit.data.follow import Follower, Growth
+from handfit.data.options import READ_OPTIONS, ReadOption, ReadOptions
+from handfit.data.read import column_names, looks_like_table, read_table
+from handfit.data.spool import Spool
+from handfit.data.table import Column, Reading, Table
+
+__all__ = [
+    "READ_OPTIONS",
+    "Clock",
+    "Column",
+    "Follower",
+    "Growth",
+    "ReadOption",
+    "ReadOptions",
+    "Reading",
+    "Spool",
+    "Table",
+    "column_names",
+    "looks_like_table",
+    "numbers_table",
+    "read_table",
+    "with_edits",
+]

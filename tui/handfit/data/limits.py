@@ -1,0 +1,47 @@
+"""Limits on input, well above real use, and the refusals that state them."""
+
+from handfit.errors import InputError
+
+MAX_BYTES = 4_000_000_000
+"""Of delimited text, after unpacking. It is read in pieces."""
+MAX_WHOLE_BYTES = 1_000_000_000
+"""Of what must be held in memory at once: a pipe, a workbook, JSON, Parquet and R files."""
+MAX_LINE_BYTES = 4_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 300_000_000
+MAX_SKIPPED_LINES = 2_000_000
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"The data is larger than the limit of {limit / 1e9:g} GB, unpacked. "
+            "Take a part of it, for example with head or cut."
+        )
+
+
+def check_line_length(length: int) -> None:
+    if length > MAX_LINE_BYTES:
+        raise InputError(
+            f"A line is longer than the limit of {MAX_LINE_BYTES / 1e6:g} MB. A table has one row per line."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"The table has {columns:,} columns and the limit is {MAX_COLUMNS:,}. "
+            "Put each measurement on a line of its own, or pick columns with cut."
+        )
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"The table has more than the limit of {MAX_CELLS:,} cells. Read a part of it with --lines."
+        )
+
+
+def check_skipped(lines: int) -> None:
+    if lines > MAX_SKIPPED_LINES:
+        raise InputError(
+            f"More than the limit of {MAX_SKIPPED_LINES:,} lines belong to no table. "
+            "Say where the table is with --lines, or how it is split with --separator."
+        )
