@@ -1,0 +1,118 @@
+"""Arithmetic on columns, without parameters: an axis, an error bar, the left side of a model."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.model.functions import FUNCTIONS, LOG_BASES
+from handfit.model.parser import parse_value
+from handfit.model.program import Program, compute, per_row
+from handfit.model.source import Source
+from handfit.model.tree import (
+    Binary,
+    Call,
+    Negate,
+    Node,
+    Schema,
+    Variable,
+    Variables,
+    rewrite,
+    variables_of,
+    walk,
+)
+from handfit.model.writing import Plain
+
+
+@dataclass(frozen=True)
+class Expression:
+    tree: Node
+
+    @cached_property
+    def text(self) -> str:
+        return Plain().text(self.tree)
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return variables_of(self.tree)
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program([self.tree])
+
+    @property
+    def log_base(self) -> float | None:
+        """The base, when the whole expression is a logarithm."""
+        return LOG_BASES.get(self.tree.function) if isinstance(self.tree, Call) else None
+
+    @property
+    def inner(self) -> "Expression":
+        """What a logarithm is taken of; any other expression is its own."""
+        return Expression(self.tree.operand) if self.log_base and isinstance(self.tree, Call) else self
+
+    def evaluate(self, variables: Variables) -> Floats:
+        return per_row(self._program(variables, {})[0], variables)
+
+    def substitute(self, key: str, other: "Expression") -> "Expression":
+        return Expression(rewrite(self.tree, lambda node: other.tree if node == Variable(key) else None))
+
+    def inverse(self, values: Floats) -> Floats | None:
+        """The one variable, given the values. None if there is nothing to undo, or no way to."""
+        uses = sum(isinstance(node, Variable) for node in walk(self.tree))
+        if uses != 1 or isinstance(self.tree, Variable):
+            return None
+        with np.errstate(all="ignore"):
+            return _undo(self.tree, np.asarray(values, dtype=float))
+
+
+def _undo(node: Node, values: Floats) -> Floats | None:
+    match node:
+        case Negate(operand):
+            return _undo(operand, -values)
+        case Call(function, operand):
+            inverse = FUNCTIONS[function].inverse
+            return None if inverse is None else _undo(operand, inverse(values))
+        case Binary(operator, left, right) if variables_of(left):
+            undone = _solve_left(operator, compute(right, {}, {}), values)
+            return None if undone is None else _undo(left, undone)
+        case Binary(operator, left, right):
+            undone = _solve_right(operator, compute(left, {}, {}), values)
+            return None if undone is None else _undo(right, undone)
+    return values
+
+
+def _solve_left(operator: str, right: float, values: Floats) -> Floats | None:
+    if operator in "+-":
+        return values - right if operator == "+" else values + right
+    if right == 0 or (operator == "^" and right % 2 == 0):
+        return None
+    if operator in "*/":
+        return values / right if operator == "*" else values * right
+    roots: Floats = np.abs(values) ** (1 / right)
+    return np.where(values >= 0, roots, -roots if right % 2 == 1 else np.nan)
+
+
+def _solve_right(operator: str, left: float, values: Floats) -> Floats | None:
+    if operator in "+*":
+        return _solve_left(operator, left, values)
+    if operator == "^":
+        return np.log(values) / math.log(left) if 0 < left != 1 else None
+    return left - values if operator == "-" else left / values if left else None
+
+
+def parse_expression(text: str, columns: Schema) -> Expression:
+    source = Source(text, columns, chosen=False)
+    tree = parse_value(source)
+    source.refuse_parameters(tree)
+    return Expression(source.arithmetic(tree))
+
+
+def parse_number(text: str) -> float:
+    """A constant such as 2*pi or log(100)."""
+    tree = parse_expression(text, {}).tree
+    value = float(compute(tree, {}, {}))
+    if not math.isfinite(value):
+        raise Source(text, {}, chosen=False).error(tree, "this has no finite value: give an ordinary number")
+    return value

@@ -1,0 +1,161 @@
+"""A model: a response, and a formula in columns and parameters that predicts it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from handfit.arrays import Floats, Mask
+from handfit.model.calculus import derivative, is_linear
+from handfit.model.expression import Expression
+from handfit.model.program import Program, per_row, row_count
+from handfit.model.tree import (
+    ONE,
+    Binary,
+    Indicator,
+    Node,
+    Number,
+    Parameter,
+    Values,
+    Variable,
+    Variables,
+    children,
+    factors_of,
+    mentions,
+    parameters_of,
+    terms_of,
+    variables_of,
+    walk,
+)
+from handfit.model.writing import Plain, Template
+
+
+@dataclass(frozen=True)
+class Model:
+    response: Expression
+    tree: Node
+    preset: str = ""
+    initial: Values = field(default_factory=dict, hash=False)
+    """The values that a numbers-only equation gave."""
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.response.text} = {Plain(self.variables + self.response.variables).text(self.tree)}"
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        return parameters_of(self.tree)
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return variables_of(self.tree)
+
+    @cached_property
+    def text_variables(self) -> frozenset[str]:
+        return frozenset(node.key for node in walk(self.tree) if isinstance(node, Indicator))
+
+    @cached_property
+    def constant(self) -> str | None:
+        """The parameter that is simply added to the rest."""
+        for sign, term in terms_of(self.tree):
+            if sign > 0 and isinstance(term, Parameter) and mentions(self.tree, [term.name]) == 1:
+                return term.name
+        return None
+
+    @cached_property
+    def slope(self) -> str | None:
+        """The coefficient of x, when the model is exactly a straight line."""
+        return self._by_power.get(1) if set(self._by_power) <= {0, 1} else None
+
+    @cached_property
+    def degree(self) -> int | None:
+        """The degree, when the model is a polynomial that lacks no lower power."""
+        powers = sorted(self._by_power)
+        return powers[-1] if powers and powers == list(range(len(powers))) else None
+
+    def evaluate(self, variables: Variables, values: Values) -> Floats:
+        return per_row(self._program(variables, values)[0], variables)
+
+    def jacobian(self, variables: Variables, values: Values, names: Sequence[str]) -> Floats:
+        """The exact derivative by each of `names`, shape (rows, names)."""
+        key = tuple(names)
+        if key not in self._derivatives:
+            self._derivatives[key] = Program([derivative(self.tree, Parameter(name)) for name in key])
+        columns = np.empty((len(key), row_count(variables)))
+        for limits in (False, True):
+            for index, result in enumerate(self._derivatives[key](variables, values, limits)):
+                columns[index] = result
+            if np.isfinite(columns).all():
+                return columns.T
+        columns[:, ~np.isfinite(self.evaluate(variables, values))] = np.nan
+        return columns.T
+
+    def defined(self, variables: Variables) -> Mask:
+        """The rows that the model can use, whatever its parameters."""
+        usable = np.ones(row_count(variables), dtype=bool)
+        for part in self._parameter_free(variables, {}):
+            usable &= np.isfinite(part)
+        return usable
+
+    def is_linear(self, names: Collection[str]) -> bool:
+        """Whether the model is jointly linear in these parameters, given the rest."""
+        return is_linear(self.tree, names)
+
+    def write(self, numbers: Mapping[str, str]) -> str:
+        """The formula with ready-formatted numbers in place of its parameters."""
+        return f"{self.response.text} = {self._template.fill(numbers)}"
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program([self.tree])
+
+    @cached_property
+    def _derivatives(self) -> dict[tuple[str, ...], Program]:
+        return {}
+
+    @cached_property
+    def _template(self) -> Template:
+        return Template(self.tree)
+
+    @cached_property
+    def _parameter_free(self) -> Program:
+        # In a/x the 1/x is such a part too. Deeper down, as in exp(-a/x), dividing by zero may have a limit.
+        reciprocals = [
+            Binary("/", ONE, factor)
+            for _, term in terms_of(self.tree)
+            for exponent, factor in factors_of(term)
+            if exponent < 0 and not parameters_of(factor)
+        ]
+        return Program([*_parameter_free_parts(self.tree), *reciprocals])
+
+    @cached_property
+    def _by_power(self) -> dict[int, str]:
+        """Each power's coefficient, or nothing unless every term is its own parameter times a power of x."""
+        terms = terms_of(self.tree)
+        monomials = dict(monomial for sign, term in terms if sign > 0 and (monomial := _monomial(term)))
+        plain = len(monomials) == len(terms) == len(self.parameters) and len(self.variables) <= 1
+        return monomials if plain else {}
+
+
+def _monomial(term: Node) -> tuple[int, str] | None:
+    names, degree = [], 0
+    for exponent, factor in factors_of(term):
+        match exponent, factor:
+            case 1, Parameter(name):
+                names.append(name)
+            case 1, Variable():
+                degree += 1
+            case 1, Binary("^", Variable(), Number(value)) if value == int(value):
+                degree += int(value)
+            case _:
+                return None
+    return (degree, names[0]) if len(names) == 1 else None
+
+
+def _parameter_free_parts(node: Node) -> Iterator[Node]:
+    if not parameters_of(node):
+        yield node
+    else:
+        for child in children(node):
+            yield from _parameter_free_parts(child)

@@ -1,0 +1,201 @@
+"""Tokens to a tree, by recursive descent. Text is never run as Python."""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from handfit.model.functions import ALIASES, FUNCTIONS
+from handfit.model.source import Source
+from handfit.model.tokens import FormulaError, Token, tokenize
+from handfit.model.tree import Binary, Call, Negate, Node, Number, Parameter, Text, children
+from handfit.text import closest
+
+MAX_NESTING = 30
+MAX_CHAIN = 100
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_OPERANDS = ("number", "name", "column", "parameter", "text", "(")
+
+
+def parse_value(source: Source) -> Node:
+    """An expression or a condition. A lone = compares."""
+    parser = _Parser(source, (*COMPARISONS, "="))
+    return parser.finish(parser.disjunction())
+
+
+def parse_equation(source: Source) -> tuple[Node | None, str, Node]:
+    """The left side if there is one, the = or ~ after it, and the right side."""
+    parser = _Parser(source, COMPARISONS)
+    left = None if parser.ahead.kind in ("=", "~") else parser.disjunction()
+    if left is not None and parser.ahead.kind not in ("=", "~"):
+        return None, "=", parser.finish(left)
+    sign = parser.take().kind
+    right = parser.finish(parser.disjunction())
+    return None if left is None else parser.finish(left), sign, right
+
+
+def _join(operator: str, left: Node, right: Node) -> Binary:
+    return Binary(operator, left, right, span=(left.span[0], right.span[1]))
+
+
+class _Parser:
+    def __init__(self, source: Source, comparisons: Collection[str]) -> None:
+        self._source = source
+        self._comparisons = comparisons
+        self._tokens = tokenize(source.text)
+        self._position = 0
+        self._nesting = 0
+
+    @property
+    def ahead(self) -> Token:
+        return self._tokens[self._position]
+
+    def take(self) -> Token:
+        self._position += 1
+        return self._tokens[self._position - 1]
+
+    def finish(self, root: Node) -> Node:
+        if self.ahead.kind != "end":
+            raise self._unexpected()
+        level = [root]
+        for _ in range(MAX_CHAIN):
+            level = [child for node in level for child in children(node)]
+        if level:
+            raise self._source.error(root, f"a formula may chain {MAX_CHAIN} operations: shorten it")
+        return root
+
+    def disjunction(self) -> Node:
+        return self._chain(("or",), lambda: self._chain(("and",), self._negation))
+
+    def _chain(self, operators: Collection[str], operand: Callable[[], Node]) -> Node:
+        node = operand()
+        while self.ahead.kind in operators:
+            node = _join(self.take().kind, node, operand())
+        return node
+
+    def _nested(self, rule: Callable[[], Node]) -> Node:
+        self._nesting += 1
+        if self._nesting > MAX_NESTING:
+            raise self._source.error(self.ahead, f"a formula may nest {MAX_NESTING} deep: simplify it")
+        node = rule()
+        self._nesting -= 1
+        return node
+
+    def _negation(self) -> Node:
+        if self.ahead.kind != "not":
+            return self._comparison()
+        start = self.take().span[0]
+        operand = self._nested(self._negation)
+        return Call("not", operand, span=(start, operand.span[1]))
+
+    def _comparison(self) -> Node:
+        left = self._chain(("+", "-"), self._product)
+        chained: Node | None = None
+        while self.ahead.kind in self._comparisons:
+            operator = self.take().kind
+            right = self._chain(("+", "-"), self._product)
+            test = _join("==" if operator == "=" else operator, left, right)
+            chained, left = test if chained is None else _join("and", chained, test), right
+        return chained or left
+
+    def _product(self) -> Node:
+        node = self._signed()
+        while True:
+            if self.ahead.kind in ("*", "/", ":"):
+                operator = self.take().kind
+                right = self._signed()
+                if operator == "/" and self._multiplies():
+                    raise self._ambiguous(node, "/", right)
+                node = _join(operator, node, right)
+            elif self._multiplies():
+                node = _join("*", node, self._power())
+            else:
+                return node
+
+    def _multiplies(self) -> bool:
+        """Whether a number is followed by something that it multiplies, as in 2x."""
+        after_number = self._tokens[self._position - 1].kind == "number"
+        return after_number and self.ahead.kind in ("name", "column", "parameter", "(")
+
+    def _ambiguous(self, left: Node, operator: str, right: Node) -> FormulaError:
+        factor = self._nested(self._power)
+        a, b, c = (self._source.excerpt(node) for node in (left, right, factor))
+        whole = _join("*", left, factor)
+        mends = f"{a}{operator}({b}*{c}) or ({a}{operator}{b})*{c}"
+        return self._source.error(whole, f"{self._source.excerpt(whole)} is ambiguous: write {mends}")
+
+    def _signed(self) -> Node:
+        if self.ahead.kind not in ("+", "-"):
+            return self._power()
+        sign = self.take()
+        operand = self._nested(self._signed)
+        return operand if sign.kind == "+" else Negate(operand, span=(sign.span[0], operand.span[1]))
+
+    def _power(self) -> Node:
+        first = self.ahead
+        base = self._atom()
+        if self.ahead.kind != "^":
+            return base
+        self.take()
+        exponent = self._nested(self._signed)
+        if self._multiplies():
+            raise self._ambiguous(base, "^", exponent)
+        if first.kind == "name" and base == Parameter("e"):
+            return Call("exp", exponent, span=(base.span[0], exponent.span[1]))
+        return _join("^", base, exponent)
+
+    def _atom(self) -> Node:
+        token = self.ahead
+        if token.kind not in _OPERANDS:
+            where = "at the end" if token.kind == "end" else f"before {token.value}"
+            raise self._source.error(token, f"a number or a name is missing {where}")
+        if token.kind == "(":
+            return self._bracket()
+        self.take()
+        if token.kind == "number":
+            if not math.isfinite(value := float(token.value)):
+                raise self._source.error(token, f"{token.value} is too large: numbers end near 1e308")
+            return Number(value, span=token.span)
+        if token.kind == "text":
+            return Text(token.value, span=token.span)
+        if token.kind == "name" and self.ahead.kind == "(":
+            return self._call(token)
+        return self._source.resolve(token)
+
+    def _bracket(self) -> Node:
+        opening = self.take()
+        node = self._nested(self.disjunction)
+        if self.ahead.kind == "end":
+            raise self._source.error(opening, "this ( is never closed: add a )")
+        if self.ahead.kind != ")":
+            raise self._unexpected()
+        return replace(node, span=(opening.span[0], self.take().span[1]))
+
+    def _call(self, name: Token) -> Node:
+        function = ALIASES.get(name.value, name.value)
+        if function not in FUNCTIONS and function != "I":
+            raise self._source.error(name, self._no_function(name.value))
+        operand = self._bracket()
+        return Call(function, operand, span=(name.span[0], operand.span[1]))
+
+    def _no_function(self, name: str) -> str:
+        if name == "f" and self._position == 1:
+            return "f is not a function: start the formula with y ="
+        if name == "pow":
+            return "pow is not a function: write a^b"
+        if not self._source.is_column(name) and (meant := closest(name, [*FUNCTIONS, *ALIASES], 0.7)):
+            return f"{name} is not a function: did you mean {meant}?"
+        return f"{name} is not a function: to multiply, write {name}*(...)"
+
+    def _unexpected(self) -> FormulaError:
+        token, before = self.ahead, self._tokens[self._position - 1]
+        if token.kind in _OPERANDS:
+            left, right = self._source.excerpt(before), self._source.excerpt(token)
+            reason = f"an operator is missing: to multiply, write {left}*{right}"
+        else:
+            reason = {
+                ")": "this ) closes nothing: remove it, or add a (",
+                ",": "a function takes one argument, and decimals are written with a point",
+                "=": "a model has one = or ~, between its two sides",
+                "~": "~ belongs between the two sides of a model, once",
+            }.get(token.kind, f"{token.value} does not belong here: remove it")
+        return self._source.error(token, reason)

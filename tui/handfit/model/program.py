@@ -1,0 +1,138 @@
+"""Trees as a flat list of numpy calls, with shared parts computed once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.model.functions import FUNCTIONS, Elementwise
+from handfit.model.tree import (
+    TWO,
+    Binary,
+    Call,
+    Indicator,
+    Negate,
+    Node,
+    Number,
+    Parameter,
+    Variable,
+    Variables,
+)
+
+Numbers = Mapping[str, Any]
+"""Parameter values: floats, or arrays that broadcast against the variables to try many at once."""
+
+
+def _indicate(codes: Floats, index: float) -> Floats:
+    return np.where(np.isnan(codes), np.nan, codes == index)
+
+
+def _multiply_in_the_limit(left: Floats, right: Floats) -> Floats:
+    return np.where((left == 0) | (right == 0), 0.0, left * right)
+
+
+def _divide_in_the_limit(left: Floats, right: Floats) -> Floats:
+    return np.where((left == 0) | np.isinf(right), 0.0, left / right)
+
+
+_OPERATORS: dict[str, Elementwise] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+}
+_LIMITS: dict[Elementwise, Elementwise] = {
+    np.multiply: _multiply_in_the_limit,
+    np.divide: _divide_in_the_limit,
+}
+
+
+class Program:
+    """Computes several trees together. It never warns or raises: what is undefined is NaN or infinite."""
+
+    def __init__(self, trees: Sequence[Node]) -> None:
+        self._slots: list[Any] = []
+        self._known: dict[object, int] = {}
+        self._variables: list[tuple[int, str]] = []
+        self._parameters: list[tuple[int, str]] = []
+        self._calls: list[tuple[int, Elementwise, tuple[int, ...]]] = []
+        self._outputs = [self._place(tree) for tree in trees]
+        # Letting go of each array after its last use keeps a long formula from holding one per operation.
+        last_use = {source: target for target, _, sources in self._calls for source in sources}
+        self._steps = [
+            (
+                target,
+                function,
+                sources,
+                [s for s in sources if last_use[s] == target and s not in self._outputs],
+            )
+            for target, function, sources in self._calls
+        ]
+
+    def __call__(self, variables: Variables, values: Numbers, limits: bool = False) -> list[Any]:
+        """One result per tree; a scalar for a tree without variables.
+
+        With `limits`, zero times infinity is zero. That is the right value of a derivative where the
+        curve has gone flat, as `x^b` has at x = 0 or a logistic where its exponential overflows.
+        """
+        slots = self._slots.copy()
+        for slot, key in self._variables:
+            slots[slot] = variables[key]
+        for slot, name in self._parameters:
+            slots[slot] = values[name] * 1.0  # numpy refuses negative powers of integers
+        with np.errstate(all="ignore"):
+            for target, function, sources, spent in self._steps:
+                if limits:
+                    function = _LIMITS.get(function, function)
+                if len(sources) == 1:
+                    slots[target] = function(slots[sources[0]])
+                else:
+                    slots[target] = function(slots[sources[0]], slots[sources[1]])
+                for slot in spent:
+                    slots[slot] = None
+        return [slots[slot] for slot in self._outputs]
+
+    def _place(self, node: Node) -> int:
+        match node:
+            case Binary("^", base, exponent) if exponent == TWO:
+                return self._call(np.square, base)
+            case Binary(operator, left, right):
+                return self._call(_OPERATORS[operator], left, right)
+            case Negate(operand):
+                return self._call(np.negative, operand)
+            case Call(function, operand):
+                return self._call(FUNCTIONS[function].compute, operand)
+            case Indicator(key, index):
+                return self._call(_indicate, Variable(key), Number(index))
+        if node not in self._known:
+            self._known[node] = len(self._slots)
+            self._slots.append(np.float64(node.value) if isinstance(node, Number) else None)
+            if isinstance(node, Variable):
+                self._variables.append((self._known[node], node.key))
+            elif isinstance(node, Parameter):
+                self._parameters.append((self._known[node], node.name))
+        return self._known[node]
+
+    def _call(self, function: Elementwise, *operands: Node) -> int:
+        sources = tuple(self._place(operand) for operand in operands)
+        if (function, sources) not in self._known:
+            self._known[function, sources] = len(self._slots)
+            self._calls.append((len(self._slots), function, sources))
+            self._slots.append(None)
+        return self._known[function, sources]
+
+
+def compute(tree: Node, variables: Variables, values: Numbers) -> Any:
+    """For a tree that is needed only once."""
+    return Program([tree])(variables, values)[0]
+
+
+def row_count(variables: Variables) -> int:
+    return len(next(iter(variables.values())))
+
+
+def per_row(result: Any, variables: Variables) -> Floats:
+    """A result as an array of the rows' length."""
+    return result if np.ndim(result) else np.full(row_count(variables), result, dtype=float)

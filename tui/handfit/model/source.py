@@ -1,0 +1,137 @@
+"""What the names in a piece of text mean, and what is said about those that mean nothing."""
+
+import math
+from dataclasses import dataclass
+
+from handfit.model.functions import ALIASES, FUNCTIONS
+from handfit.model.tokens import FormulaError, Token, quote
+from handfit.model.tree import (
+    CHOSEN,
+    SHADOWED,
+    Binary,
+    Call,
+    Indicator,
+    Node,
+    Number,
+    Parameter,
+    Schema,
+    Text,
+    Variable,
+    rewrite,
+    walk,
+)
+from handfit.text import closest, listing
+
+_NEAR_MISS = 0.8
+_SHORTEST_NEAR_MISS = 4
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    columns: Schema
+    chosen: bool
+    """Whether x and y are the chosen columns, rather than columns with those names."""
+
+    def excerpt(self, part: Node | Token) -> str:
+        return self.text[slice(*part.span)]
+
+    def error(self, part: Node | Token, reason: str) -> FormulaError:
+        """An error at `part`. One inside the name of a column means that the name lacks backticks."""
+        for name in sorted(self.columns, key=len, reverse=True):
+            start = self.text.find(name, max(0, part.span[0] - len(name) + 1))
+            inside = 0 <= start <= part.span[0] and part.span[1] <= start + len(name)
+            if inside and quote(name) != name and quote(name) not in self.text:
+                reason = f"this column's name needs backticks: {quote(name)}"
+                return FormulaError(self.text, (start, start + len(name)), reason)
+        return FormulaError(self.text, part.span, reason)
+
+    def is_column(self, name: str) -> bool:
+        return name in self.columns or (self.chosen and name in CHOSEN)
+
+    def levels(self, node: Node) -> tuple[str, ...] | None:
+        """The levels of a text column; None for anything else."""
+        if not isinstance(node, Variable) or (self.chosen and node.key in CHOSEN):
+            return None
+        return self.columns[SHADOWED.get(node.key, node.key) if self.chosen else node.key]
+
+    def resolve(self, token: Token) -> Node:
+        name, span = token.value, token.span
+        if token.kind == "parameter":
+            return Parameter(name, span=span)
+        if token.kind == "column" and name not in self.columns:
+            raise self.no_column(token, name)
+        if self.is_column(name):
+            # A chosen column is never text, so a text column called x can only be meant itself.
+            shadowed = self.chosen and name in CHOSEN and (token.kind == "column" or self.columns.get(name))
+            return Variable(f"`{name}`" if shadowed else name, span=span)
+        if name in ("pi", "π"):
+            return Number(math.pi, span=span)
+        if name in FUNCTIONS or name in ALIASES:
+            raise self.error(token, f"{name} is a function: write {name}(...)")
+        return Parameter(name, span=span)
+
+    def no_column(self, part: Node | Token, name: str) -> FormulaError:
+        if not self.columns:
+            return self.error(part, f"{name} is not a number: write one such as 2.5, 1e-3 or 2*pi")
+        if meant := closest(name, self.columns):
+            return self.error(part, f"{name} is not a column: did you mean {quote(meant)}?")
+        known = listing([quote(column) for column in self.columns], last="or")
+        return self.error(part, f"{name} is not a column: choose from {known}")
+
+    def refuse_parameters(self, root: Node) -> None:
+        for node in walk(root):
+            if isinstance(node, Parameter):
+                raise self.no_column(node, node.name)
+
+    def refuse_near_misses(self, root: Node) -> None:
+        """A misspelt column would quietly become a parameter, and fit."""
+        for node in walk(root):
+            if not isinstance(node, Parameter) or "{" in self.excerpt(node):
+                continue
+            name = node.name
+            if len(name) >= _SHORTEST_NEAR_MISS and (meant := closest(name, self.columns, _NEAR_MISS)):
+                mend = f"did you mean {quote(meant)}? For a parameter, write {{{name}}}"
+                raise self.error(node, f"{name} is not a column: {mend}")
+
+    def indicator(self, comparison: Binary) -> Indicator | None:
+        """The level that `species == "Gentoo"` names, whichever way round it is written."""
+        for column, text in ((comparison.left, comparison.right), (comparison.right, comparison.left)):
+            levels = self.levels(column)
+            if isinstance(column, Variable) and isinstance(text, Text) and levels is not None:
+                if text.value in levels:
+                    return Indicator(column.key, levels.index(text.value), text.value, span=comparison.span)
+                meant = closest(text.value, levels)
+                mend = f'did you mean "{meant}"?' if meant else f"it has {listing(levels)}"
+                raise self.error(text, f'{self.excerpt(column)} is never "{text.value}": {mend}')
+        return None
+
+    def arithmetic(self, root: Node, indicators: bool = False) -> Node:
+        """The tree without its I(...) marks, refused unless it computes a number."""
+
+        def rule(node: Node) -> Node | None:
+            match node:
+                case Call("I", operand):
+                    return rewrite(operand, rule)
+                case Binary("==") if indicators and (indicator := self.indicator(node)):
+                    return indicator
+                case Binary(":", left, right):
+                    product = f"I({self.excerpt(left)}*{self.excerpt(right)})"
+                    raise self.error(node, f"there is no : operator; for a product, write {product}")
+                case Binary(operator) if operator not in "+-*/^":
+                    raise self.error(node, f"{operator} gives true or false, and a number is needed here")
+                case Call("not"):
+                    raise self.error(node, "not gives true or false, and a number is needed here")
+                case Text(value):
+                    raise self.error(node, f"a column's name goes in backticks, not quotes: {quote(value)}")
+                case Variable() if self.levels(node) is not None:
+                    name = self.excerpt(node)
+                    mend = (
+                        f"use it as a term of ~, as in y ~ x + {name}"
+                        if indicators
+                        else "choose a numeric column"
+                    )
+                    raise self.error(node, f"{name} holds text, not numbers: {mend}")
+            return None
+
+        return rewrite(root, rule)

@@ -1,0 +1,129 @@
+"""Formula text to tokens that know where they came from, so that an error can point at the place."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from handfit.errors import InputError
+from handfit.model.tree import Span
+from handfit.text import inert
+
+MAX_LENGTH = 4000
+_SHOWN_AROUND_ERROR = 36
+
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_NAME = rf"[^\W\d{_SUPERSCRIPTS}](?:[^\W{_SUPERSCRIPTS}]|\.)*"
+_TOKEN = re.compile(
+    rf"""(?P<space>\s+)
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+    |(?P<superscript>⁻?[{_SUPERSCRIPTS}]+)
+    |(?P<name>{_NAME})
+    |`(?P<column>(?:[^`]|``)*)`
+    |\{{(?P<parameter>(?:[^}}]|\}}\}})+)\}}
+    |(?P<text>"(?:[^"]|"")*"|'(?:[^']|'')*')
+    |(?P<symbol>\*\*|[=!<>]=|&&|\|\||[-+*/^()=~<>!&|:,−–×·÷≤≥≠])""",
+    re.VERBOSE,
+)
+_SPELLINGS = {
+    "**": "^",
+    "−": "-",
+    "–": "-",
+    "×": "*",
+    "·": "*",
+    "÷": "/",
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "&": "and",
+    "&&": "and",
+    "|": "or",
+    "||": "or",
+    "!": "not",
+}
+_KEYWORDS = ("and", "or", "not")
+_STRAY = {
+    "`": "this backtick is never closed: write `Time (s)`",
+    "{": "this brace is never closed: write {name} for a parameter",
+    **dict.fromkeys("\"'", "this quotation mark is never closed: add its partner"),
+    **dict.fromkeys("[]", "use round brackets, or put a column's name in backticks: `Temp [C]`"),
+}
+
+
+class FormulaError(InputError):
+    """Text that is not a formula. `reason` is one line with the mend."""
+
+    def __init__(self, text: str, span: Span, reason: str) -> None:
+        super().__init__(text, span, reason)
+        self.text, self.span, self.reason = text, span, inert(reason)
+
+    def __str__(self) -> str:
+        start, end = self.span
+        end = min(end, start + 2 * _SHOWN_AROUND_ERROR)
+        first, last = max(0, start - _SHOWN_AROUND_ERROR), end + _SHOWN_AROUND_ERROR
+        before = ("..." if first else "") + inert(self.text[first:start])
+        culprit = inert(self.text[start:end])
+        after = inert(self.text[end:last]) + ("..." if last < len(self.text) else "")
+        carets = " " * _width(before) + "^" * max(1, _width(culprit))
+        return f"{self.reason}\n  {before}{culprit}{after}\n  {carets}"
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+@dataclass(frozen=True)
+class Token:
+    kind: str  # number, name, column, parameter, text, end, or the symbol itself
+    value: str
+    span: Span
+
+
+def is_plain_name(name: str) -> bool:
+    return re.fullmatch(_NAME, name) is not None and name not in _KEYWORDS
+
+
+def quote(name: str) -> str:
+    """A column's name as it is written in a formula."""
+    return name if is_plain_name(name) and name != "pi" else "`" + name.replace("`", "``") + "`"
+
+
+def tokenize(text: str) -> list[Token]:
+    if len(text) > MAX_LENGTH:
+        reason = f"a formula may have {MAX_LENGTH:,} characters, and this has {len(text):,}: shorten it"
+        raise FormulaError(text, (MAX_LENGTH, MAX_LENGTH + 1), reason)
+    tokens: list[Token] = []
+    position = 0
+    while position < len(text):
+        if not (match := _TOKEN.match(text, position)):
+            char = text[position]
+            reason = _STRAY.get(
+                char, f"{char} has no meaning here: put a column's name in backticks if it has one"
+            )
+            raise FormulaError(text, (position, position + 1), reason)
+        tokens += _tokens_of(match)
+        position = match.end()
+    return [*tokens, Token("end", "", (len(text), len(text)))]
+
+
+def _tokens_of(match: re.Match[str]) -> list[Token]:
+    kind, span = match.lastgroup or "", match.span()
+    value = match[kind]
+    match kind:
+        case "space":
+            return []
+        case "superscript":
+            digits = unicodedata.normalize("NFKC", value).replace("−", "-")
+            return [Token("^", value, span), Token("number", digits, span)]
+        case "symbol":
+            kind = _SPELLINGS.get(value, value)
+        case "name" if value in _KEYWORDS:
+            kind = value
+        case "number":
+            value = value.replace("−", "-")
+        case "column":
+            value = value.replace("``", "`")
+        case "parameter":
+            value = value.replace("}}", "}")
+        case "text":
+            value = value[1:-1].replace(value[0] * 2, value[0])
+    return [Token(kind, value, span)]

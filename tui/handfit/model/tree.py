@@ -1,0 +1,197 @@
+"""A formula as a tree of immutable nodes, and the ways to walk and take one apart."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from handfit.arrays import Floats
+
+Schema = Mapping[str, tuple[str, ...] | None]
+"""Column name to the sorted levels of a text column, or None for numbers and times."""
+
+Variables = Mapping[str, Floats]
+"""Arrays by variable key. A text column's array holds indexes into its levels."""
+
+Values = Mapping[str, float]
+Span = tuple[int, int]
+
+CHOSEN = ("x", "y")
+SHADOWED = {"`x`": "x", "`y`": "y"}
+"""The keys of real columns that are called x or y, where the bare names mean the chosen columns."""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    span: Span = field(default=(0, 0), compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Number(Node):
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Variable(Node):
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
+class Indicator(Node):
+    """1 where a text column has the level, else 0."""
+
+    key: str
+    index: int
+    level: str
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter(Node):
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Text(Node):
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Negate(Node):
+    operand: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Node):
+    function: str
+    operand: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Binary(Node):
+    operator: str
+    left: Node
+    right: Node
+
+
+ZERO, ONE, TWO, PI = Number(0.0), Number(1.0), Number(2.0), Number(math.pi)
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    if isinstance(node, Binary):
+        return node.left, node.right
+    return (node.operand,) if isinstance(node, Negate | Call) else ()
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Every node, parents first and from left to right."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(children(node)))
+
+
+def parameters_of(root: Node) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(node.name for node in walk(root) if isinstance(node, Parameter)))
+
+
+def variables_of(root: Node) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(node.key for node in walk(root) if isinstance(node, Variable | Indicator)))
+
+
+def mentions(root: Node, names: Collection[str]) -> int:
+    """How many times these parameters occur."""
+    return sum(isinstance(node, Parameter) and node.name in names for node in walk(root))
+
+
+def rewrite(node: Node, rule: Callable[[Node], Node | None]) -> Node:
+    """Replace the outermost nodes for which `rule` gives a replacement."""
+    if (replacement := rule(node)) is not None:
+        return replacement
+    if isinstance(node, Binary):
+        return replace(node, left=rewrite(node.left, rule), right=rewrite(node.right, rule))
+    if isinstance(node, Negate | Call):
+        return replace(node, operand=rewrite(node.operand, rule))
+    return node
+
+
+def with_values(root: Node, values: Values) -> Node:
+    """Put numbers in place of the parameters that have one."""
+    return rewrite(
+        root,
+        lambda node: (
+            Number(float(values[node.name])) if isinstance(node, Parameter) and node.name in values else None
+        ),
+    )
+
+
+def terms_of(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
+    """A sum as (sign, term) pairs. Anything else is a sum of one term."""
+    match node:
+        case Binary("+", left, right):
+            return terms_of(left, sign) + terms_of(right, sign)
+        case Binary("-", left, right):
+            return terms_of(left, sign) + terms_of(right, -sign)
+        case Negate(operand):
+            return terms_of(operand, -sign)
+    return [(sign, node)]
+
+
+def factors_of(node: Node, exponent: int = 1) -> list[tuple[int, Node]]:
+    """A product as (1 or -1, factor) pairs, where -1 marks a divisor. A minus sign is the factor -1."""
+    match node:
+        case Binary("*", left, right):
+            return factors_of(left, exponent) + factors_of(right, exponent)
+        case Binary("/", left, right):
+            return factors_of(left, exponent) + factors_of(right, -exponent)
+        case Negate(operand):
+            return [(1, Number(-1.0)), *factors_of(operand, exponent)]
+    return [(exponent, node)]
+
+
+def sum_of(terms: Iterable[tuple[int, Node]]) -> Node:
+    total: Node = ZERO
+    for sign, term in terms:
+        total = add(total, term) if sign > 0 else subtract(total, term)
+    return total
+
+
+def product_of(factors: Iterable[tuple[int, Node]]) -> Node:
+    total: Node = ONE
+    for exponent, factor in factors:
+        total = multiply(total, factor) if exponent > 0 else divide(total, factor)
+    return total
+
+
+# Constructors that leave out zeros and ones, so that derived trees stay small.
+
+
+def negate(node: Node) -> Node:
+    if isinstance(node, Number):
+        return Number(0.0 - node.value)
+    return node.operand if isinstance(node, Negate) else Negate(node)
+
+
+def add(left: Node, right: Node) -> Node:
+    return right if left == ZERO else left if right == ZERO else Binary("+", left, right)
+
+
+def subtract(left: Node, right: Node) -> Node:
+    if isinstance(left, Number) and isinstance(right, Number):
+        return Number(left.value - right.value)
+    return left if right == ZERO else negate(right) if left == ZERO else Binary("-", left, right)
+
+
+def multiply(left: Node, right: Node) -> Node:
+    if ZERO in (left, right):
+        return ZERO
+    if left == Number(-1.0):
+        return negate(right)
+    return right if left == ONE else left if right == ONE else Binary("*", left, right)
+
+
+def divide(left: Node, right: Node) -> Node:
+    return left if left == ZERO or right == ONE else Binary("/", left, right)
+
+
+def power(base: Node, exponent: Node) -> Node:
+    return ONE if exponent == ZERO else base if exponent == ONE else Binary("^", base, exponent)
