@@ -1,0 +1,80 @@
+"""The equation to copy: as short as it can be while it still gives back the curve's error."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.fit.recentring import far_centres, recentred
+from handfit.fit.result import Fit
+from handfit.fit.sample import Sample, squared_length
+from handfit.model import Model, Values
+from handfit.model.languages import write_equation
+from handfit.model.program import Program
+from handfit.model.tree import Node, with_values
+
+_TOLERANCE = 0.001
+_FEWEST_DIGITS, _ALL_DIGITS = 4, 17
+_READABLE_DIGITS = 7
+_JUDGED_ROWS = 20_000
+
+
+@np.errstate(all="ignore")
+def equation(
+    model: Model, values: Values, sample: Sample, fit: Fit | None = None, language: str = "plain"
+) -> str:
+    """`fit` lends its conditioning to any values of the same model."""
+    if fit is not None and any(values[name] != value for name, value in fit.form.fixed.items()):
+        fit = None
+    rows = sample.take(slice(None, None, 1 + len(sample) // _JUDGED_ROWS))
+    curve = fit.curve(rows.variables, values) if fit else model.evaluate(rows.variables, values)
+    judge = _Judge(rows, curve, sampled=len(rows) < len(sample))
+    tree, numbers = model.tree, values
+    digits = judge.digits(tree, numbers)
+    if digits > _READABLE_DIGITS and (centres := far_centres(model, rows)):
+        shifted, shifted_numbers = recentred(model, _exact(values, fit), centres)
+        if (fewer := judge.digits(shifted, shifted_numbers)) < digits:
+            tree, numbers, digits = shifted, shifted_numbers, fewer
+    return write_equation(model.response.tree, with_values(tree, _rounded(numbers, digits)), language)
+
+
+def _exact(values: Values, fit: Fit | None) -> Mapping[str, Fraction]:
+    exact = {name: Fraction(value) for name, value in values.items()}
+    if fit and fit.is_near(values):
+        for name, best in fit.form.exact_plain(fit.coefficients).items():
+            exact[name] += best - Fraction(fit.values[name])
+    return exact
+
+
+def _rounded(numbers: Values, digits: int) -> Values:
+    return {name: float(f"{value:.{digits}g}") for name, value in numbers.items()}
+
+
+class _Judge:
+    """Finds how many digits keep the SSE, and the weighted one, within the tolerance."""
+
+    def __init__(self, rows: Sample, curve: Floats, sampled: bool) -> None:
+        self._rows, self._errors, self._sampled = rows, curve - rows.y, sampled
+
+    def digits(self, tree: Node, numbers: Values) -> int:
+        if not math.isfinite(squared_length(self._errors)):
+            return _READABLE_DIGITS  # there is no SSE to give back
+        program = Program([tree])
+        for digits in range(_FEWEST_DIGITS, _ALL_DIGITS + 1):
+            errors = program(self._rows.variables, _rounded(numbers, digits))[0] - self._rows.y
+            if self._agrees(errors, 1.0) and (
+                self._rows.sigma is None or self._agrees(errors, self._rows.sigma)
+            ):
+                return digits
+        return _ALL_DIGITS + 1
+
+    def _agrees(self, errors: Floats, sigma: Floats | float) -> bool:
+        changes = (errors / sigma) ** 2 - (self._errors / sigma) ** 2
+        # On a sample of the rows, leave room for three standard errors of the change.
+        doubt = 3 * math.sqrt(squared_length(changes)) if self._sampled else 0.0
+        rounding = squared_length(4 * np.finfo(float).eps * self._rows.y / sigma)
+        return bool(
+            abs(changes.sum()) + doubt <= 0.99 * _TOLERANCE * squared_length(self._errors / sigma) + rounding
+        )

@@ -1,0 +1,90 @@
+"""Why no trustworthy fit exists, in plain words."""
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.errors import FitError
+from handfit.fit.form import Form
+from handfit.fit.recentring import round_origin
+from handfit.fit.sample import Sample
+from handfit.fit.separation import Term
+from handfit.fit.triangle import blind_directions, lengths
+from handfit.model.tree import SHADOWED, Indicator, Number, Variable, subtract, variables_of, walk
+from handfit.model.writing import Plain
+from handfit.text import counted, listing
+
+
+def too_few_rows(rows: int, free: int) -> FitError:
+    mend = (
+        "add rows, fix a parameter or choose a simpler model" if rows else "check the filter and the columns"
+    )
+    return FitError(
+        f"too few rows: {counted(rows, 'row')} cannot determine {counted(free, 'parameter')}; {mend}"
+    )
+
+
+def undefined(form: Form) -> FitError:
+    fixed = f" with {listing(list(form.fixed))} fixed" if form.fixed else ""
+    mend = "leave out the rows where it divides by zero or takes a root, power or log of a negative number"
+    return FitError(
+        f"the model is undefined or overflows at some rows{fixed}: {mend}, or rescale the columns"
+    )
+
+
+def too_far_from_zero(form: Form, rows: Sample, term: Term) -> FitError:
+    key = variables_of(term.columns[0])[0]
+    name, column = SHADOWED.get(key, key), rows.variables[key]
+    low, high = float(column.min()), float(column.max())
+    shifted = Plain().text(subtract(Variable(key), Number(round_origin(low, high) if low < high else low)))
+    cause = (
+        f"{term.amplitude} is the curve's size at {name} = 0, which is too far from the data to be computed"
+    )
+    return FitError(f"{cause}: use {shifted} in place of {name}")
+
+
+@np.errstate(all="ignore")
+def entangled(form: Form, gradients: Floats, tolerance: float) -> list[str]:
+    """The parameters that can change, alone or together, without moving the curve."""
+    blind = blind_directions(gradients, tolerance)
+    if not blind.size:
+        return []
+    count, reach = len(form.plain), lengths(gradients)
+    # Parameters are compared by how far each would move the curve if the others stood still.
+    reach[:count] = lengths(form.basis.from_parameters) * (reach[:count].max(initial=0.0) or 1.0)
+    shares = np.abs(form.to_parameters(blind)) * np.where(reach > 1e-290, reach, 1.0)[:, None]
+    involved = ~(shares < 1e-4 * shares.max(axis=0))
+    guilty = {name for name, row in zip(form.coordinates, involved, strict=True) if row.any()}
+    return [name for name in form.free if name in guilty]
+
+
+def indistinguishable(form: Form, sample: Sample, names: list[str]) -> FitError:
+    model, subject = form.model, listing(names)
+    failure = (
+        f"the data cannot tell {subject} apart" if len(names) > 1 else f"the data cannot determine {subject}"
+    )
+    for node in walk(model.tree):
+        if isinstance(node, Indicator) and not (sample.variables[node.key] == node.index).any():
+            cause = f'no row in the fit has {node.key} == "{node.level}"'
+            return FitError(f"{cause}, so {failure}: include such rows, or drop the term")
+    for key in model.variables:
+        column, name = sample.variables[key], SHADOWED.get(key, key)
+        if column.min() == column.max():
+            return FitError(
+                f"{name} does not vary, so {failure}: choose another column, or add rows where it differs"
+            )
+        if len(model.variables) == 1 and (count := _distinct(sample, key, len(form.free))) < len(form.free):
+            cause = f"{name} takes only {count} different values, too few for {len(form.free)} parameters"
+            return FitError(f"{cause}, so {failure}: fix a parameter, or choose a simpler model")
+    if len(names) == 1:
+        return FitError(f"{failure}, which does not move the curve at these rows: fix it, or drop its term")
+    return FitError(
+        f"{failure}, since a change in one is undone by the rest: fix one of them, or drop a term"
+    )
+
+
+def _distinct(sample: Sample, key: str, enough: int) -> int:
+    seen = np.empty(0)
+    for chunk in sample.chunks():
+        if len(seen := np.union1d(seen, chunk.variables[key])) >= enough:
+            break
+    return len(seen)

@@ -1,0 +1,151 @@
+"""Nonlinear least squares from start to verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.errors import FitError
+from handfit.fit import refusals
+from handfit.fit.form import Form
+from handfit.fit.polynomial import to_float
+from handfit.fit.result import Fit, assemble
+from handfit.fit.sample import Sample
+from handfit.fit.search.convention import conventional
+from handfit.fit.search.descent import Valley
+from handfit.fit.search.exploration import explore, from_start
+from handfit.fit.search.terrain import Terrain
+from handfit.fit.search.verdict import judged
+from handfit.fit.triangle import triangle
+from handfit.model import Model, Values
+from handfit.model.program import compute
+from handfit.progress import Progress
+from handfit.text import listing
+
+_ENTANGLED = 1e-12
+_LARGEST_LOG = 650.0
+"""An amplitude beyond e to this power leaves no room in a float for the arithmetic around it."""
+
+
+@np.errstate(all="ignore")
+def solve_nonlinear(
+    form: Form, sample: Sample, starts: Sequence[Values], steer: bool, progress: Progress
+) -> Fit:
+    terrain = Terrain(form, sample, progress)
+    started = [from_start(terrain, start) for start in starts]
+    valleys = explore(terrain, [valley for found in started for valley in found])
+    if not valleys:
+        raise refusals.undefined(form)
+    if steer and started and started[0]:
+        return _steered(terrain, started[0][0], valleys)
+    bottom = _deepest(terrain, valleys)
+    return _concluded(terrain, _moved(terrain, bottom, conventional(terrain, bottom.values)), valleys)
+
+
+def _deepest(terrain: Terrain, valleys: Sequence[Valley]) -> Valley:
+    """The bottom, over every row, of the best valley. Reduced rows cannot decide between close ones."""
+    margin = 1 + 25 / len(terrain.rows) if terrain.reduced else 0.0
+    close = [v for v in valleys[1:] if v.loss < margin * valleys[0].loss and not terrain.is_alias(v.values)]
+    bottoms = [bottom for valley in [valleys[0], *close] if (bottom := terrain.bottom(valley.values))]
+    if not bottoms:
+        raise refusals.undefined(terrain.form)
+    return min(bottoms, key=lambda bottom: bottom.loss)
+
+
+def _moved(terrain: Terrain, bottom: Valley, values: Values) -> Valley:
+    local = (
+        None if values == bottom.values else terrain.whole.linearise(terrain.sample, values, terrain.pulse)
+    )
+    return Valley(values, local) if local else bottom
+
+
+def _steered(terrain: Terrain, own: Valley, valleys: Sequence[Valley]) -> Fit:
+    fit = _concluded(terrain, _deepest(terrain, [own]), [])
+    best = valleys[0]
+    if best.loss >= own.loss or terrain.same_loss(best.loss, own.loss):
+        return fit
+    values = conventional(terrain, best.values)
+    where = listing([f"{name} = {value:.6g}" for name, value in values.items()], limit=4)
+    warning = f"a better fit exists, with {where}: this one stays near your starting values"
+    return replace(fit, warnings=(warning, *fit.warnings))
+
+
+def _concluded(terrain: Terrain, bottom: Valley, valleys: Sequence[Valley]) -> Fit:
+    terrain.reach(0.9)
+    fit = _fit(terrain, bottom)
+    # The verdict compares losses over the search's rows, so it needs the bottom over those.
+    nearby = from_start(terrain, bottom.values) if terrain.reduced else []
+    return judged(terrain, fit, nearby[0] if nearby else bottom, valleys)
+
+
+def _fit(terrain: Terrain, bottom: Valley) -> Fit:
+    form, sample = terrain.form, terrain.sample
+    shaping = terrain.shaping_values(bottom)
+    _refuse_overflow(terrain, shaping)
+    blocks = (chunk.weigh(form.gradients(chunk.variables, shaping)) for chunk in sample.chunks(terrain.pulse))
+    gradients = triangle(blocks, len(form.free))
+    if not np.isfinite(gradients).all() or not np.isfinite(bottom.local.coefficients).all():
+        raise _runaway(terrain, bottom, form.free) or refusals.undefined(form)
+    if names := refusals.entangled(form, gradients, _ENTANGLED):
+        raise _runaway(terrain, bottom, names) or refusals.indistinguishable(form, sample, names)
+    fit = assemble(
+        form, sample, bottom.local.coefficients[: len(form.plain)], shaping, gradients, terrain.pulse
+    )
+    if fit.exact and (idle := _idle(terrain, bottom)):
+        raise refusals.indistinguishable(form, sample, idle)
+    return fit
+
+
+def _idle(terrain: Terrain, bottom: Valley) -> list[str]:
+    """The parameters of pieces whose amplitude is only rounding, as when y is constant."""
+    names: list[str] = []
+    for piece in terrain.pieces:
+        rest = terrain.projection([other for other in terrain.pieces if other is not piece])
+        local = rest.linearise(terrain.rows, bottom.values, terrain.pulse)
+        if piece.terms and local and local.loss <= terrain.rounding:
+            names += [name for name in piece.names if name not in rest.names]
+    return names
+
+
+def _runaway(terrain: Terrain, bottom: Valley, suspects: Sequence[str]) -> FitError | None:
+    for name, value in bottom.values.items():
+        ordinary = name not in terrain.roles.positions | terrain.roles.steep
+        if name in suspects and ordinary and abs(value) > 100 * terrain.typical(name)[1]:
+            cause = f"the fit keeps improving as it grows, so the data cannot determine {listing(suspects)}"
+            return FitError(f"{name} runs away: {cause}; fix it, or choose a simpler model")
+    return None
+
+
+def _refuse_overflow(terrain: Terrain, shaping: Values) -> None:
+    for piece in terrain.pieces:
+        for term, log_gain in zip(piece.terms, piece.log_gains, strict=True):
+            if abs(compute(log_gain, {}, shaping)) > _LARGEST_LOG:
+                raise refusals.too_far_from_zero(terrain.form, terrain.rows, term)
+
+
+@np.errstate(all="ignore")
+def refit_nonlinear(fit: Fit, sample: Sample, progress: Progress) -> Fit:
+    """The same model on other rows, in the same valley."""
+    terrain = Terrain(fit.form, sample, progress)
+    bottom = terrain.bottom(fit.values)
+    if bottom is None:
+        raise refusals.undefined(fit.form)
+    return _fit(terrain, bottom)
+
+
+@np.errstate(all="ignore")
+def settle_nonlinear(
+    model: Model, sample: Sample, values: Values, auto: Sequence[str], progress: Progress
+) -> dict[str, float]:
+    """The auto parameters at the bottom of the valley of `values`, or of the best one if some are missing."""
+    held = {name: values.get(name, 1.0) for name in model.parameters if name not in auto}
+    terrain = Terrain(Form(model, held, sample, progress), sample, progress)
+    complete = all(name in values for name in terrain.whole.names)
+    bottom = terrain.bottom(values) if complete else None
+    if bottom is None and (valleys := explore(terrain, from_start(terrain, values))):
+        bottom = terrain.bottom(conventional(terrain, valleys[0].values))
+    if bottom is None or not all(map(math.isfinite, bottom.local.coefficients)):
+        return {}
+    plain = terrain.form.exact_plain(bottom.local.coefficients[: len(terrain.form.plain)])
+    return {name: to_float(value) for name, value in plain.items()} | terrain.shaping_values(bottom)

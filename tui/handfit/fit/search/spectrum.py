@@ -1,0 +1,52 @@
+"""Which frequencies the sampling supports, and which of them the data hold."""
+
+import math
+
+import numpy as np
+
+from handfit.arrays import Floats
+
+_MAX_TRANSFORM = 2**21
+_PEAKS = 12
+
+
+def highest_frequency(positions: Floats) -> float:
+    """In radians per unit: Nyquist's limit on a regular grid, and somewhat more on an irregular one."""
+    distinct = np.sort(positions[np.isfinite(positions)])
+    gaps = np.diff(distinct[: 2**20] if len(distinct) < 2**21 else distinct[len(distinct) // 2 :][: 2**20])
+    gaps = gaps[gaps > 1e-9 * gaps.mean()] if len(gaps) else gaps
+    if not len(gaps):
+        return math.inf
+    # A handful of scattered rows fit some fast wave by chance, so they are trusted with less.
+    rank = len(gaps) // (4 if len(gaps) >= 30 else 2)
+    return math.pi / float(np.partition(gaps, rank)[rank])
+
+
+def strongest_frequencies(positions: Floats, signal: Floats, limit: float) -> Floats:
+    """The highest peaks of the periodogram, from a Fourier transform of the rows dropped onto a fine grid."""
+    usable = np.isfinite(positions) & np.isfinite(signal)
+    positions, signal = positions[usable], signal[usable]
+    if not len(positions) or not (span := float(np.ptp(positions))) or not math.isfinite(limit):
+        return np.empty(0)
+    cells = int(min(max(2 * limit * span / math.pi, 8), _MAX_TRANSFORM // 2))
+    length = min(1 << (6 * cells).bit_length(), _MAX_TRANSFORM)
+    grid = np.bincount(np.rint((positions - positions.min()) / span * cells).astype(np.intp), signal)
+    resolution = math.tau * cells / (span * length)
+    strength = np.abs(np.fft.rfft(grid, length)[: int(limit / resolution) + 2])
+    peaks = 1 + np.flatnonzero((strength[1:-1] > strength[:-2]) & (strength[1:-1] >= strength[2:]))
+    if len(peaks) > _PEAKS:
+        peaks = peaks[np.argpartition(-strength[peaks], _PEAKS)[:_PEAKS]]
+    return np.sort(peaks) * resolution
+
+
+def draw_frequencies(
+    peaks: Floats, span: float, limit: float, count: int, random: np.random.Generator
+) -> Floats:
+    """Mostly at the peaks or at half of them (the square of a wave is twice as fast), and some anywhere."""
+    slowest = 0.3 / span
+    anywhere = slowest * (min(limit, 1e9 * slowest) / slowest) ** random.random(count)
+    if not len(peaks):
+        return anywhere  # type: ignore[no-any-return]
+    near = random.choice(peaks, count) * random.choice([1.0, 0.5], count, p=[0.8, 0.2])
+    near = np.minimum(np.abs(near + random.normal(0, 0.7, count) / span), limit)
+    return np.where(random.random(count) < 0.7, near, anywhere)

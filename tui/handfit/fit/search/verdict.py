@@ -1,0 +1,153 @@
+"""Whether a nonlinear fit has earned trust, and what to say if it has not."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.fit.result import Fit
+from handfit.fit.search.convention import conventional
+from handfit.fit.search.descent import Effort, Valley
+from handfit.fit.search.pieces import Piece
+from handfit.fit.search.terrain import Terrain
+from handfit.model.program import compute
+from handfit.model.tree import (
+    Binary,
+    Call,
+    Node,
+    children,
+    factors_of,
+    mentions,
+    terms_of,
+    variables_of,
+    walk,
+)
+from handfit.text import listing
+
+_AS_GOOD = 3.84
+"""A rise of the loss, in units of the noise's variance, that stays inside a 95% region."""
+_NO_WORSE = 1e-3
+_PROFILING = Effort(1e-8, 100)
+
+
+def judged(terrain: Terrain, fit: Fit, best: Valley, others: Sequence[Valley]) -> Fit:
+    """The fit with its warnings. `best` and `others` are valleys over the search's rows."""
+    searched = [piece for piece in terrain.pieces if _is_searched(terrain, piece)]
+    amplitudes = frozenset(term.amplitude for piece in searched for term in piece.terms)
+    fit = replace(fit, searched_amplitudes=amplitudes)
+    warnings = list(_poles(terrain, fit))
+    if terrain.is_alias(best.values):
+        warnings.append(
+            "the wave is faster than the rows are spaced, so a slower one may pass through them too"
+        )
+    if fit.noise is None:
+        warnings.append(
+            "there are as many parameters as rows, so other values may fit just as well: add rows"
+        )
+    if not fit.noise or (fit.exact and not fit.absolute_sigma):
+        return replace(fit, warnings=tuple(warnings))
+
+    rises = {name: _rise_far_away(terrain, fit, best, name) for name in best.values}
+    runaways = [name for name, rise in rises.items() if rise < _NO_WORSE]
+    loose = [name for name, rise in rises.items() if _NO_WORSE <= rise < _AS_GOOD]
+    mend = "fix it, choose a simpler model, or measure over a wider range"
+    for name in runaways:
+        warnings.append(
+            f"{name} runs away: values far from {fit.values[name]:.4g} fit as well or better; {mend}"
+        )
+    for name in loose:
+        cause = f"values far from {fit.values[name]:.4g} fit nearly as well, which its error does not show"
+        warnings.append(f"the data barely determine {name}: {cause}; {mend}")
+    for piece in searched:
+        if _chance_in_noise(terrain, fit, piece) > 0.05:
+            names = listing([term.amplitude for term in piece.terms])
+            cause = f"a search over {listing(piece.names)} finds one as strong in pure noise"
+            warnings.append(f"the term with {names} may be chance: {cause}")
+    if not runaways and not loose:
+        warnings += _rivals(terrain, fit, best, others)[:1]
+    return replace(fit, warnings=tuple(warnings), runaways=frozenset(runaways))
+
+
+def _is_searched(terrain: Terrain, piece: Piece) -> bool:
+    return any(name in terrain.roles.positions or name in terrain.roles.waves for name in piece.names)
+
+
+def _rise_far_away(terrain: Terrain, fit: Fit, best: Valley, name: str) -> float:
+    """The least rise of the loss, in variances, when the parameter is held far off and the rest adjust."""
+    assert fit.noise
+    value, error = best.values[name], fit.stderr[name] or math.inf
+    divides = _is_divisor(fit.model.tree, name)
+    small = terrain.typical(name)[0]
+    if name in terrain.roles.positions:
+        scale, directions = small, [-1.0, 1.0]
+    else:
+        scale = abs(value) if divides or name in terrain.roles.steep else max(abs(value), small)
+        directions = [math.copysign(1.0, value)]
+    if name in terrain.roles.phases or error < 0.5 * scale:
+        return math.inf
+    step, promise = best.step()
+    if promise > _NO_WORSE * fit.noise**2 and abs(step[terrain.whole.names.index(name)]) > 10 * scale:
+        return 0.0  # the descent was cut short, still on its way out
+    far = [value + direction * 9 * max(scale, min(error, 100 * scale)) for direction in directions]
+    rise = _AS_GOOD / 2 if error > 3 * scale and name not in terrain.roles.steep else math.inf
+    for held in [*far, *([value / 30] if divides else [])]:
+        if valley := terrain.descend(terrain.pieces, {**best.values, name: held}, _PROFILING, [name]):
+            rise = min(rise, (valley.loss - best.loss) / fit.noise**2)
+    return rise
+
+
+def _is_divisor(tree: Node, name: str) -> bool:
+    """Whether the model divides by the parameter, so that zero is as far from it as infinity is."""
+    divisors = (node.right for node in walk(tree) if isinstance(node, Binary) and node.operator == "/")
+    factors = (factor for divisor in divisors for _, factor in factors_of(divisor))
+    return any(mentions(f, [name]) and len(terms_of(f)) == 1 and not variables_of(f) for f in factors)
+
+
+def _chance_in_noise(terrain: Terrain, fit: Fit, piece: Piece) -> float:
+    """About how often noise would gain as much from this piece, given the many places that were tried."""
+    clear = (abs(fit.values[t.amplitude]) > 10 * (fit.stderr[t.amplitude] or math.inf) for t in piece.terms)
+    if not piece.terms or (fit.df > 20 and any(clear)):
+        return 0.0
+    rest = terrain.projection([other for other in terrain.pieces if other is not piece])
+    without, loss = rest.linearise(terrain.sample, fit.values, terrain.pulse), fit.scores.loss
+    if without is None or loss is None or without.loss <= loss:
+        return float(without is not None)
+    once = (
+        math.exp((loss - without.loss) / 2) if fit.absolute_sigma else (loss / without.loss) ** (fit.df / 2)
+    )
+    return float(2 * fit.scores.n * once)
+
+
+def _rivals(terrain: Terrain, fit: Fit, best: Valley, others: Sequence[Valley]) -> list[str]:
+    assert fit.noise
+    own, warnings = conventional(terrain, best.values), []
+    for other in others:
+        if abs(other.loss - best.loss) > _AS_GOOD * fit.noise**2 or terrain.is_alias(other.values):
+            continue
+        values = conventional(terrain, other.values)
+        apart = [name for name in own if abs(values[name] - own[name]) > 3 * (fit.stderr[name] or math.inf)]
+        if apart and not terrain.same_loss(other.loss, best.loss, 1e-7):
+            where = listing([f"{name} = {values[name]:.6g}" for name in apart], limit=3)
+            warnings.append(
+                f"another fit is about as good, with {where}: the data cannot choose between them"
+            )
+    return warnings
+
+
+def _poles(terrain: Terrain, fit: Fit) -> Iterator[str]:
+    for divisor in _divisors(fit.form.unplain):
+        values = compute(divisor, terrain.rows.variables, fit.values)
+        if mentions(divisor, fit.free) and np.min(values) < 0 < np.max(values):
+            yield "the curve has a pole among the data, where it divides by zero: distrust it near there"
+            return
+
+
+def _divisors(node: Node) -> Iterator[Node]:
+    """Those that can make the whole curve infinite, unlike the one in atan(1/x) or 1/(1 + 1/x)."""
+    if isinstance(node, Binary) and node.operator == "/":
+        yield node.right
+        yield from _divisors(node.left)
+    elif not isinstance(node, Call):
+        for child in children(node):
+            yield from _divisors(child)

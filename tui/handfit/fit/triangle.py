@@ -1,0 +1,53 @@
+"""Any number of rows reduced to a small triangle that has the same least-squares solutions."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from handfit.arrays import Floats
+
+_NEGLIGIBLE = 1e-290
+
+
+def stack(columns: Sequence[Any], rows: int) -> Floats:
+    """Arrays and scalars as one block of shape (columns, rows), the layout that LAPACK works in."""
+    block = np.empty((len(columns), rows))
+    for index, column in enumerate(columns):
+        block[index] = column
+    return block
+
+
+def triangle(blocks: Iterable[Floats], width: int) -> Floats:
+    """The square R of the QR factorisation of blocks of shape (width, rows). Not finite if they are not."""
+    parts: list[Floats] = []
+    for block in blocks:
+        parts.append(np.linalg.qr(block.T, mode="r"))
+        if len(parts) * width > 1024:
+            parts = [np.linalg.qr(np.vstack(parts), mode="r")]
+    if len(parts) == 1 and len(parts[0]) == width:
+        return parts[0]
+    return np.linalg.qr(np.vstack([*parts, np.zeros((width, width))]), mode="r")
+
+
+def lengths(matrix: Floats, axis: int = 0) -> Floats:
+    """Euclidean lengths, also of vectors whose squares would overflow or vanish."""
+    return np.hypot.reduce(matrix, axis=axis, initial=0.0)  # type: ignore[no-any-return]
+
+
+def column_scales(matrix: Floats) -> Floats:
+    """What to divide each column by to remove its units."""
+    sizes = lengths(matrix)
+    return np.where(sizes > _NEGLIGIBLE, sizes, 1.0)
+
+
+def pseudo_inverse(matrix: Floats) -> Floats:
+    scales = column_scales(matrix)
+    return np.linalg.pinv(matrix / scales, rtol=1e-15) / scales[:, None]
+
+
+def blind_directions(matrix: Floats, tolerance: float) -> Floats:
+    """The changes of the coefficients that leave the curve as it is, one per column of the result."""
+    scales = column_scales(matrix)
+    _, strengths, directions = np.linalg.svd(matrix / scales)
+    return (directions[strengths <= tolerance] / scales).T  # type: ignore[no-any-return]
