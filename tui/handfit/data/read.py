@@ -1,51 +1,99 @@
 """From a file or its bytes to a Table."""
 
-import csv
-import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
-from handfit.data.names import split_unit, tidy, unique_names
-from handfit.data.numerals import PLAIN
+from handfit.data.assemble import assemble
+from handfit.data.clock import Clock
+from handfit.data.formats import Reader, reader_for
+from handfit.data.notes import Notes
 from handfit.data.options import ReadOptions
-from handfit.data.table import Column, LineMap, Reading, Table
+from handfit.data.source import Fingerprint, Stream, explained, opened
+from handfit.data.table import Table
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".asc", ".prn", ".out", ".log"),
+    *(".xvg", ".xy", ".xye", ".lvm", ".json", ".jsonl", ".ndjson"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".rdata", ".rda", ".rds"),
+}
+_PACKING_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
+_COMPLETION_BYTES = 32_000
+_LARGEST_WHOLE_FOR_COMPLETION = 2_000_000
 _JUDGE_ALL = ReadOptions()
+
+
+@dataclass
+class Intake:
+    """A source that has been read up to some point, from which a Table can be made."""
+
+    reader: Reader
+    packing: str = ""
+    warning: str = ""
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
+
+    @classmethod
+    def of(cls, stream: Stream, options: ReadOptions, progress: Progress) -> "Intake":
+        """Reads the stream to its end. The reader is left unfinished, as more may come."""
+        head = stream.read()
+        intake = cls(reader_for(head, options), stream.packing, stream.warning)
+        intake.read_on(head, stream, progress)
+        return intake
+
+    def read_on(self, chunk: bytes, stream: Stream, progress: Progress) -> None:
+        before = after = 0.0
+
+        def within_chunk(share: float) -> None:
+            progress(min(before + share * (after - before), 1) * (1 if self.reader.can_grow else 0.1))
+
+        while chunk:
+            before, after = after, stream.share_read()
+            within_chunk(0)
+            self.fingerprint.update(chunk)
+            self.reader.feed(chunk, within_chunk)
+            chunk = stream.read()
+
+    def finish(self, progress: Progress, with_last_line: bool = True) -> None:
+        done = 1 if self.reader.can_grow else 0.1
+        self.reader.finish(with_last_line, lambda share: progress(done + share * (1 - done)))
+
+    def table(self, name: str, clocks: Mapping[int, Clock]) -> Table:
+        notes = Notes([self.packing] if self.packing else [], [self.warning] if self.warning else [])
+        return assemble(self.reader.tables(notes), name, str(self.fingerprint), notes, clocks)
 
 
 def read_table(
     source: Path | bytes, name: str, options: ReadOptions = _JUDGE_ALL, progress: Progress = unwatched
 ) -> Table:
-    try:
-        data = source if isinstance(source, bytes) else source.read_bytes()
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
-    lines = data.decode(errors="replace").splitlines()
-    if len(lines) < 2:
-        raise InputError(f"{name} has no rows of data.")
-    header, *rows = csv.reader(lines, delimiter="\t" if "\t" in lines[0] else ",")
-    columns = []
-    for index, title in enumerate(unique_names([tidy(cell) for cell in header])):
-        cells = [row[index] if index < len(row) else "" for row in rows]
-        numbers = np.array([float(cell) if PLAIN.fullmatch(cell) else np.nan for cell in cells])
-        if np.isfinite(numbers).any():
-            columns.append(Column(title, index + 1, "number", numbers, split_unit(title)[1]))
-        else:
-            levels, codes = np.unique(cells, return_inverse=True)
-            columns.append(Column(title, index + 1, "text", codes * 1.0, levels=tuple(levels.tolist())))
-    line_map = LineMap(np.array([0]), np.array([2]), len(rows))
-    return Table(name, tuple(columns), Reading(f"{len(rows)} rows"), f"{zlib.crc32(data):08x}", line_map)
+    """Every failure that the input can cause is an `InputError`."""
+    with explained(name), opened(source) as stream:
+        intake = Intake.of(stream, options, progress)
+        intake.finish(progress)
+        return intake.table(name, {})
 
 
 def column_names(path: Path) -> list[str]:
+    """The names as far as the head of the file shows them, for shell completion. [] on any trouble."""
     try:
-        return [column.name for column in read_table(path, path.name).columns]
-    except InputError:
+        if not path.is_file():
+            return []
+        with opened(path) as stream:
+            head = stream.read(_COMPLETION_BYTES)
+            intake = Intake(reader_for(head, _JUDGE_ALL))
+            if not intake.reader.can_grow:
+                head += stream.read(_LARGEST_WHOLE_FOR_COMPLETION)
+            intake.reader.feed(head, unwatched)
+            intake.finish(unwatched, with_last_line=len(head) < _COMPLETION_BYTES)
+            return [column.name for column in intake.table(path.name, {}).columns]
+    except (InputError, OSError):
         return []
 
 
 def looks_like_table(path: Path) -> bool:
-    return path.suffix.lower() in (".csv", ".tsv")
+    """By its suffix alone, for the file picker. `read_table` goes by the content."""
+    suffix = path.suffix.lower()
+    if suffix in _PACKING_SUFFIXES:
+        return Path(path.stem).suffix.lower() in _TABLE_SUFFIXES
+    return suffix in _TABLE_SUFFIXES

@@ -1,0 +1,176 @@
+"""Turns the chosen table into a Table, with the judgements that need all of its columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from handfit.data.body import Body
+from handfit.data.clock import Clock
+from handfit.data.collector import Heading
+from handfit.data.found import Found, choose
+from handfit.data.header import Header
+from handfit.data.name_rows import DATE_PART
+from handfit.data.names import split_unit, tidy, unique_names
+from handfit.data.notes import Notes
+from handfit.data.options import ReadOptions, listed
+from handfit.data.table import Column, Reading, Table
+from handfit.data.time_column import DAY_MICROS, date_column
+from handfit.data.times import MICROSECONDS
+from handfit.data.totals import last_row_sums_the_rest
+from handfit.text import counted, listing
+
+_SAMPLE_ROWS = 2000
+_INDEX_NAMES = ("", "Unnamed: 0", "#")
+
+
+def assemble(
+    tables: Sequence[Found], name: str, fingerprint: str, notes: Notes, clocks: Mapping[int, Clock]
+) -> Table:
+    """`notes` holds what is known of the source as a whole; `clocks`, by position, those to keep."""
+    options = tables[0].body.options
+    found = choose(tables, options.table, notes)
+    body, header = found.body, found.header or Header()
+    body.flush()
+    raw = found.report(notes)
+    columns = _columns(body, header, notes, clocks)
+    columns = _without_side_settings(columns, body, notes)
+    columns = _with_index_marked(columns, body)
+    columns += _timestamps(columns, len(body.names) + 1, options, notes, clocks)
+    line_map = body.line_map()
+    columns = _without_bare_total(columns, body, notes)
+    _warn_of_size_line(columns, header, int(line_map.first_lines[0]), notes)
+
+    rows = len(columns[0].values)
+    for option, kind in (("as_text", "text"), ("as_number", "number")):
+        if names := [column.name for column in columns if column.kind == kind]:
+            notes.judge(option, listing(names, limit=4))
+    origin = f" from line {int(line_map.first_lines[0])}" if found.place else ""
+    title = f" of {tidy(found.title)}" if found.title else ""
+    summary = ", ".join([f"{counted(rows, 'row')}{origin}{title}", *notes.phrases])
+    if unreadable := sum(len(column.unreadable) for column in columns):
+        summary += f"; {counted(unreadable, 'cell')} left out"
+    reading = Reading(
+        summary,
+        tuple(notes.warnings),
+        {option: ", ".join(decisions) for option, decisions in notes.judged.items()},
+        tuple(table.description for table in tables),
+        tuple(raw),
+    )
+    table = Table(name, tuple(columns), reading, fingerprint, replace(line_map, rows=rows))
+    for specs in (options.as_text, options.as_number):
+        for spec in () if not specs or table.find(specs) else listed(specs):
+            table.column(spec)
+    return table
+
+
+def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Clock]) -> list[Column]:
+    written = [tidy(name) for name in body.names]
+    columns = []
+    for index, (name, collector) in enumerate(zip(unique_names(written), body.collectors, strict=True)):
+        unit = split_unit(written[index])[1]
+        heading = Heading(name, index + 1, tidy(body.units[index]) or unit, clocks.get(index + 1))
+        if collector:
+            column = collector.column(heading, notes)
+        elif written[index]:  # text, so that it is never taken for one of "the only two numeric columns"
+            column = Column(name, index + 1, "text", np.full(body.rows, np.nan))
+        else:
+            continue
+        if header.aliases:
+            column = replace(column, aliases=tuple(map(tidy, header.aliases[index])))
+        columns.append(column)
+    return columns or [Column("column1", 1, "text", np.full(body.rows, np.nan))]
+
+
+def _without_side_settings(columns: Sequence[Column], body: Body, notes: Notes) -> list[Column]:
+    """Drops unnamed, mostly blank columns that start with one of text: a list of settings beside the rows."""
+    forced = body.forced(body.options.as_text) | body.forced(body.options.as_number)
+
+    def is_sparse(column: Column) -> bool:
+        if body.names[column.position - 1] or column.position - 1 in forced:
+            return False
+        return bool(np.isnan(column.values[len(column.values) // 2 :]).all())
+
+    kept: list[Column] = []
+    for sparse, group in groupby(columns, is_sparse):
+        run = list(group)
+        if sparse and 1 < len(run) < len(columns) and run[0].kind == "text":
+            notes.phrases.append(f"settings in fields {run[0].position}-{run[-1].position} ignored")
+        else:
+            kept += run
+    return kept
+
+
+def _with_index_marked(columns: list[Column], body: Body) -> list[Column]:
+    first = columns[0]
+    if first.kind != "number" or not any(body.names) or body.names[first.position - 1] not in _INDEX_NAMES:
+        return columns
+    sample = first.values[:_SAMPLE_ROWS]
+    counts_rows = sample[0] in (0, 1) and bool((np.diff(sample) == 1).all())
+    # A filtered or sorted frame keeps its old row numbers.
+    whole_and_distinct = bool((sample % 1 == 0).all()) and len(set(sample.tolist())) == len(sample)
+    is_spare = sum(column.kind != "text" for column in columns) > 2 and first.position == 1
+    named_after = all(body.names[column.position - 1] for column in columns[1:])
+    if named_after and (counts_rows or (whole_and_distinct and is_spare)):
+        return [replace(first, is_index=True), *columns[1:]]
+    return columns
+
+
+def _timestamps(
+    columns: Sequence[Column], position: int, options: ReadOptions, notes: Notes, clocks: Mapping[int, Clock]
+) -> list[Column]:
+    """One more column for a date that is followed by a time of day."""
+    for day, time in pairwise(columns):
+        if not (day.clock and time.clock) or day.clock.origin is None or time.clock.origin is not None:
+            continue
+        days = np.rint(day.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
+        times = np.rint(time.values * time.clock.seconds * MICROSECONDS)
+        if (days[:_SAMPLE_ROWS] % DAY_MICROS > 0).any():
+            continue
+        stem = day.name.removesuffix(DATE_PART)
+        name = unique_names(
+            [*(column.name for column in columns), stem if stem != day.name else f"{stem} {time.name}"]
+        )[-1]
+        notes.phrases.append(f"date and time joined as {name}")
+        heading = Heading(name, position, "", clocks.get(position))
+        unreadable = {**time.unreadable, **day.unreadable}
+        return [date_column(days + times % DAY_MICROS, heading, options, notes, unreadable, day.refusal)]
+    return []
+
+
+def _without_bare_total(columns: list[Column], body: Body, notes: Notes) -> list[Column]:
+    """A last row of sums is dropped if it also lacks a cell that the others have. Else it may be chance."""
+    if body.options.totals == "keep" or not last_row_sums_the_rest(columns):
+        return columns
+    last = body.rows - 1
+    has_gap = any(
+        np.isnan(column.values[last]) and not np.isnan(column.values[:last]).any() for column in columns
+    )
+    if not has_gap and body.options.totals != "drop":
+        if body.rows > 5:
+            notes.warn(
+                f"Line {body.last_line} equals the sum of the rows above. To leave it out, use --totals drop."
+            )
+        return columns
+    notes.judge("totals", "dropped")
+    notes.warn(
+        f"Left out as the total of the rows above: line {body.last_line}. To keep it, use --totals keep."
+    )
+    return [
+        replace(
+            column,
+            values=column.values[:last],
+            unreadable={row: text for row, text in column.unreadable.items() if row != last},
+        )
+        for column in columns
+    ]
+
+
+def _warn_of_size_line(columns: Sequence[Column], header: Header, line: int, notes: Notes) -> None:
+    """Programs that write matrices often start with a line such as '200 2'."""
+    first = [float(column.values[0]) for column in columns]
+    if not header.lines and sorted(first) == sorted([len(columns[0].values) - 1, len(columns)]):
+        notes.warn(
+            f"Line {line} may give the table's size instead of data. To leave it out, use --lines {line + 1}-."
+        )

@@ -1,0 +1,68 @@
+"""What the user will be told about a reading, gathered while it is judged."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from handfit.data.cells import Line
+from handfit.text import inert, listing
+
+_KEPT_LINES = 20
+_KEPT_RUNS = 6
+
+
+@dataclass
+class Notes:
+    phrases: list[str] = field(default_factory=list)
+    """Parts of the one-line summary."""
+    warnings: list[str] = field(default_factory=list)
+    judged: dict[str, list[str]] = field(default_factory=dict)
+
+    def judge(self, option: str, decision: str, in_summary: bool = False) -> None:
+        decisions = self.judged.setdefault(option, [])
+        if decision not in decisions:
+            decisions.append(decision)
+            if in_summary:
+                self.phrases.append(decision)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+
+class Tally:
+    """Counts lines of one sort and remembers the first few."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.examples: list[Line] = []
+        self._runs: list[range] = []
+
+    def add(self, line: Line) -> None:
+        self.count += 1
+        if len(self.examples) < _KEPT_LINES:
+            self.examples.append(line)
+        if self._runs and self._runs[-1].stop == line.number:
+            self._runs[-1] = range(self._runs[-1].start, line.number + 1)
+        elif len(self._runs) < _KEPT_RUNS:
+            self._runs.append(range(line.number, line.number + 1))
+
+    def plus(self, lines: Iterable[Line]) -> "Tally":
+        more = Tally()
+        more.count, more.examples, more._runs = self.count, self.examples.copy(), self._runs.copy()
+        for line in lines:
+            more.add(line)
+        return more
+
+    def __str__(self) -> str:
+        """ "line 5 ('3,4,5')" or "lines 5, 9-12 and 3 more (first '3,4,5')"."""
+        parts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in self._runs]
+        if unlisted := self.count - sum(map(len, self._runs)):
+            parts.append(f"{unlisted:,} more")
+        first = quoted(self.examples[0].text)
+        return f"lines {listing(parts)} (first {first})" if self.count > 1 else f"line {parts[0]} ({first})"
+
+
+def quoted(text: str, limit: int = 40) -> str:
+    """Users' text for a message: short, on one line and inert."""
+    text = " ".join(text.split())
+    return f"'{inert(text if len(text) <= limit else text[: limit - 3] + '...')}'"
