@@ -1,7 +1,8 @@
 """Files to tables. pandas lives here, and is imported only for large files.
 
-A text file passes through `source` (bytes), `text_file` (pieces), `dialect` (cells), `scanner` (tables
-and their headers), `body` (columns) and `assemble` (the Table and what the user must hear about it).
+`read` drives it: `formats` turns bytes into lines or rows, `layout` finds the tables among the lines,
+`columns` converts their cells, and `assemble` makes the Table and what the user must hear about it.
+All of them know a cell's possible spellings from `spelling`.
 """
 
 from handfit.data.clock import Clock

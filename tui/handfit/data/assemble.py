@@ -6,19 +6,20 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from handfit.data.body import Body
 from handfit.data.clock import Clock
-from handfit.data.collector import Heading
+from handfit.data.columns.body import Body
+from handfit.data.columns.collector import Heading
+from handfit.data.columns.time_column import DAY_MICROS, date_column
 from handfit.data.found import Found, choose
-from handfit.data.header import Header
-from handfit.data.name_rows import DATE_PART
-from handfit.data.names import split_unit, tidy, unique_names
+from handfit.data.layout.header import Header
+from handfit.data.layout.name_rows import DATE_PART
+from handfit.data.layout.totals import last_row_sums_the_rest
 from handfit.data.notes import Notes
 from handfit.data.options import ReadOptions, listed
+from handfit.data.spelling.cells import VALUES, kind_of
+from handfit.data.spelling.names import split_unit, tidy, unique_names
+from handfit.data.spelling.times import MICROSECONDS
 from handfit.data.table import Column, Reading, Table
-from handfit.data.time_column import DAY_MICROS, date_column
-from handfit.data.times import MICROSECONDS
-from handfit.data.totals import last_row_sums_the_rest
 from handfit.text import counted, listing
 
 _SAMPLE_ROWS = 2000
@@ -40,7 +41,8 @@ def assemble(
     columns += _timestamps(columns, len(body.names) + 1, options, notes, clocks)
     line_map = body.line_map()
     columns = _without_bare_total(columns, body, notes)
-    _warn_of_size_line(columns, header, int(line_map.first_lines[0]), notes)
+    if found.header and not header.lines and body.rows > 3:
+        _warn_of_size_line(columns, int(line_map.first_lines[0]), notes)
 
     rows = len(columns[0].values)
     for option, kind in (("as_text", "text"), ("as_number", "number")):
@@ -88,14 +90,15 @@ def _without_side_settings(columns: Sequence[Column], body: Body, notes: Notes) 
     forced = body.forced(body.options.as_text) | body.forced(body.options.as_number)
 
     def is_sparse(column: Column) -> bool:
-        if body.names[column.position - 1] or column.position - 1 in forced:
-            return False
-        return bool(np.isnan(column.values[len(column.values) // 2 :]).all())
+        later = column.values[len(column.values) // 2 :]
+        return column.position - 1 not in forced and np.isnan(later[-1]) and bool(np.isnan(later).all())
 
     kept: list[Column] = []
     for sparse, group in groupby(columns, is_sparse):
         run = list(group)
-        if sparse and 1 < len(run) < len(columns) and run[0].kind == "text":
+        names = [body.names[column.position - 1] for column in run]
+        is_unnamed = not any(names) or kind_of(names[-1]) in VALUES  # the first setting may be in the header
+        if sparse and is_unnamed and 1 < len(run) < len(columns) and run[0].kind == "text":
             notes.phrases.append(f"settings in fields {run[0].position}-{run[-1].position} ignored")
         else:
             kept += run
@@ -150,7 +153,7 @@ def _without_bare_total(columns: list[Column], body: Body, notes: Notes) -> list
     if not has_gap and body.options.totals != "drop":
         if body.rows > 5:
             notes.warn(
-                f"Line {body.last_line} equals the sum of the rows above. To leave it out, use --totals drop."
+                f"Line {body.last_line} is the sum of those above. To leave it out, use --totals drop."
             )
         return columns
     notes.judge("totals", "dropped")
@@ -167,10 +170,10 @@ def _without_bare_total(columns: list[Column], body: Body, notes: Notes) -> list
     ]
 
 
-def _warn_of_size_line(columns: Sequence[Column], header: Header, line: int, notes: Notes) -> None:
+def _warn_of_size_line(columns: Sequence[Column], line: int, notes: Notes) -> None:
     """Programs that write matrices often start with a line such as '200 2'."""
     first = [float(column.values[0]) for column in columns]
-    if not header.lines and sorted(first) == sorted([len(columns[0].values) - 1, len(columns)]):
+    if sorted(first) == sorted([len(columns[0].values) - 1, len(columns)]):
         notes.warn(
             f"Line {line} may give the table's size instead of data. To leave it out, use --lines {line + 1}-."
         )

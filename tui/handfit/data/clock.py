@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from handfit.data.times import DAY, EPOCH, MICROSECONDS, date_micros, duration_micros
+from handfit.data.spelling.times import DAY, EPOCH, MICROSECONDS, date_micros, duration_micros
 
 SECONDS_PER_UNIT = {"s": 1.0, "min": 60.0, "h": 3600.0, "days": 86400.0}
 

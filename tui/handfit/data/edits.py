@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.data.names import split_unit, tidy, unique_names
-from handfit.data.numerals import numeral
+from handfit.data.spelling.names import split_unit, tidy, unique_names
+from handfit.data.spelling.numerals import numeral
 from handfit.data.table import Column, Reading, Table
 from handfit.errors import InputError
 from handfit.text import counted, inert
@@ -18,7 +18,8 @@ from handfit.text import counted, inert
 
 def numbers_table(name: str, columns: Mapping[str, Floats]) -> Table:
     """A table of equally long arrays, which may be empty."""
-    made, checksum = [], 0
+    made: list[Column] = []
+    checksum = 0
     for title, given in zip(unique_names([tidy(title) for title in columns]), columns.values(), strict=True):
         values = np.where(np.isfinite(given), np.asarray(given, np.float64), np.nan)
         checksum = zlib.crc32(values.data, zlib.crc32(title.encode(), checksum))

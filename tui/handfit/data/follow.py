@@ -10,13 +10,13 @@ from typing import IO
 import numpy as np
 
 from handfit.data.clock import Clock
+from handfit.data.formats.source import Stream, explained, is_packed, opened
+from handfit.data.formats.text_file import SETTLING_BYTES
 from handfit.data.found import NoTable
 from handfit.data.options import ReadOptions
 from handfit.data.read import Intake
-from handfit.data.source import Stream, explained, is_packed, opened
 from handfit.data.spool import Spool
 from handfit.data.table import Table
-from handfit.data.text_file import SETTLING_BYTES
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from handfit.data.body import Body
-from handfit.data.header import Header
-from handfit.data.names import matches, tidy
+from handfit.data.columns.body import Body
+from handfit.data.layout.header import Header
 from handfit.data.notes import Notes
+from handfit.data.spelling.names import matches, tidy
 from handfit.errors import InputError
 from handfit.text import counted, inert, listing
 
@@ -32,8 +32,9 @@ class Found:
     @property
     def description(self) -> str:
         where = ", ".join(filter(None, (tidy(self.title), self.place)))
-        names = listing([tidy(name) for name in self.body.names if name], limit=3)
-        return f"{counted(self.body.rows, 'row')}{f' of {names}' if names else ''}{f' ({where})' if where else ''}"
+        names = listing([tidy(name)[:24] for name in self.body.names if name], limit=3)
+        parts = (counted(self.body.rows, "row"), names and f"of {names}", where and f"({where})")
+        return " ".join(filter(None, parts))
 
 
 def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> Found:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from handfit.data.cells import Line
+from handfit.data.spelling.cells import Line
 from handfit.text import inert, listing
 
 _KEPT_LINES = 20

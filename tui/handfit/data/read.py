@@ -6,10 +6,10 @@ from pathlib import Path
 
 from handfit.data.assemble import assemble
 from handfit.data.clock import Clock
-from handfit.data.formats import Reader, reader_for
+from handfit.data.formats.detect import Reader, reader_for
+from handfit.data.formats.source import Fingerprint, Stream, explained, opened
 from handfit.data.notes import Notes
 from handfit.data.options import ReadOptions
-from handfit.data.source import Fingerprint, Stream, explained, opened
 from handfit.data.table import Table
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from handfit.arrays import Floats, Ints
 from handfit.data.clock import Clock
-from handfit.data.times import MICROSECONDS
+from handfit.data.spelling.times import MICROSECONDS
 
 Bits = NDArray[np.uint64]
 

@@ -10,7 +10,7 @@ import numpy as np
 from handfit.arrays import Floats, Ints
 from handfit.data import row_keys
 from handfit.data.clock import Clock
-from handfit.data.names import folded, matches, split_unit
+from handfit.data.spelling.names import folded, matches, split_unit
 from handfit.errors import InputError
 from handfit.text import closest, inert, listing
 

@@ -1,0 +1,1 @@
+"""Cells to arrays: each column's kind, and its values as rows arrive."""

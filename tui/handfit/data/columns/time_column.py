@@ -1,0 +1,181 @@
+"""Fills a column of dates or of durations."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.data.clock import SECONDS_PER_UNIT, Clock
+from handfit.data.columns.buffer import Buffer
+from handfit.data.columns.collector import Collector, Heading, Parsed
+from handfit.data.notes import Notes, quoted
+from handfit.data.options import ReadOptions
+from handfit.data.spelling.times import DAY, MICROSECONDS, date_micros, duration_micros, possible_orders
+from handfit.data.table import Column
+
+DAY_MICROS = DAY * MICROSECONDS
+
+_TWO_PARTS = re.compile(r"\d+:\d\d")
+_SAYS_MINUTES = re.compile(r"(?<!h:)\bm+(?:in)?:s|\bmin(?:ute)?s?\b", re.IGNORECASE)
+_SAYS_HOURS = re.compile(r"\bh+:m", re.IGNORECASE)
+_SPACING_SAMPLE = 2000
+
+
+class DateCollector(Collector):
+    """Reads each cell in every order that its spelling allows, as any later row may settle the order."""
+
+    def __init__(self, options: ReadOptions, sample: Sequence[str] = ()) -> None:
+        super().__init__(options)
+        self._example = next(filter(possible_orders, sample), "")
+        self.orders = (options.dates,) if options.dates else possible_orders(self._example) or ("",)
+        self._readings = [self._values, *(Buffer() for _ in self.orders[1:])]
+
+    def parse(self, cells: Sequence[str]) -> Parsed:
+        """The values have a row for each order."""
+        values = np.array([[date_micros(cell, order) for cell in cells] for order in self.orders], np.float64)
+        return Parsed(values, self._name_unreadable(cells, np.logical_and.reduce(np.isnan(values))))
+
+    def append(self, parsed: Parsed) -> None:
+        first, *others = np.broadcast_to(parsed.values, (len(self.orders), parsed.values.shape[-1]))
+        super().append(Parsed(first, parsed.unreadable))
+        for buffer, values in zip(self._readings[1:], others, strict=True):
+            buffer.extend(values)
+
+    def column(self, heading: Heading, notes: Notes) -> Column:
+        micros, refusal = self._chosen_reading(heading.name, notes)
+        return date_column(micros, heading, self._options, notes, dict(self._unreadable), refusal)
+
+    def _chosen_reading(self, name: str, notes: Notes) -> tuple[Floats, str]:
+        readings = {order: buffer.view() for order, buffer in zip(self.orders, self._readings, strict=True)}
+        if len(readings) == 1:
+            if self.orders[0]:
+                notes.judge("dates", self.orders[0])
+            return readings[self.orders[0]], ""
+        unreadable = np.logical_and.reduce([np.isnan(micros) for micros in readings.values()])
+        whole = {
+            order: micros for order, micros in readings.items() if (np.isnan(micros) == unreadable).all()
+        }
+        example = f"{name} (such as {quoted(self._example)})"
+        if not whole:
+            return self._values.view(), (
+                f"Some dates in {example} have the day first and some the month. Correct them, or use "
+                "--dates day-first or --dates month-first to leave out the others."
+            )
+        # Years that lead are rare enough to count only if they bring the dates closer together.
+        if (
+            len(whole) > 1
+            and "year-first" in whole
+            and _span(whole["year-first"])
+            >= min(_span(micros) for order, micros in whole.items() if order != "year-first")
+        ):
+            del whole["year-first"]
+        order, micros = next(iter(whole.items()))
+        rivals = [other for other in whole if not np.array_equal(whole[other], micros, equal_nan=True)]
+        choices = " or ".join(f"--dates {other}" for other in (order, *rivals))
+        # Dots mean day first wherever they are used, and within one day the order cannot change a fit.
+        dotted = bool(re.match(r"\d+\.", self._example)) and "year-first" not in rivals
+        if not dotted and any(_span(whole[other] - micros) for other in rivals):
+            return (
+                micros,
+                f"The day and the month cannot be told apart in {example}. Say which with {choices}.",
+            )
+        notes.judge("dates", f"{order} dates", in_summary=True)
+        if rivals:
+            notes.warn(f"The dates in {example} were read {order}. To overrule, use --dates {rivals[0]}.")
+        return micros, ""
+
+
+class DurationCollector(Collector):
+    def __init__(self, options: ReadOptions, sample: Sequence[str], title: str) -> None:
+        super().__init__(options)
+        example = next(filter(_TWO_PARTS.fullmatch, sample), "")
+        # Beside 1:02:03 or 4:05.6, and under a name that says so, 12:30 is minutes and seconds.
+        finer = any(cell.count(":") == 2 or re.search(r":\d\d[.,]", cell) for cell in sample)
+        says_minutes = bool(_SAYS_MINUTES.search(title))
+        self._minutes_first = options.clock == "m:ss" if options.clock else finer or says_minutes
+        is_stated = options.clock or says_minutes or _SAYS_HOURS.search(title)
+        self._has_two_parts = bool(example)
+        self._assumed_for = "" if is_stated else example
+
+    def parse(self, cells: Sequence[str]) -> Parsed:
+        values = np.array([duration_micros(cell, self._minutes_first) for cell in cells], np.float64)
+        return Parsed(values, self._name_unreadable(cells, np.isnan(values)))
+
+    def column(self, heading: Heading, notes: Notes) -> Column:
+        form, other = ("m:ss", "h:mm") if self._minutes_first else ("h:mm", "m:ss")
+        if self._has_two_parts:
+            notes.judge("clock", form)
+        if self._assumed_for:
+            notes.warn(
+                f"In {heading.name}, {quoted(self._assumed_for)} was read as {form}. "
+                f"To overrule, use --clock {other}."
+            )
+        micros = self._values.view()
+        if self._options.clock in ("", "time-of-day"):
+            micros = self._past_midnight(micros, heading.name, notes)
+        unit = self._options.time_unit or "s"
+        clock = Clock(None, SECONDS_PER_UNIT[unit], unit)
+        notes.judge("time_unit", unit)
+        values = micros / (clock.seconds * MICROSECONDS)
+        return Column(
+            heading.name,
+            heading.position,
+            "time",
+            values,
+            unit,
+            clock=clock,
+            unreadable=dict(self._unreadable),
+        )
+
+    def _past_midnight(self, micros: Floats, name: str, notes: Notes) -> Floats:
+        """Times that only rise, but for a fall from late evening to early morning, are on the next day."""
+        rows = np.flatnonzero(~np.isnan(micros))
+        steps = np.diff(micros[rows])
+        falls = steps < -DAY_MICROS * (0.5 if self._options.clock else 0.7)
+        only_rises = np.count_nonzero(steps < 0) == np.count_nonzero(falls) and _span(micros) < DAY_MICROS
+        if not falls.any() or not (only_rises or self._options.clock):
+            return micros
+        notes.judge("clock", "times of day past midnight", in_summary=True)
+        if not self._options.clock:
+            notes.warn(
+                f"{name} passes midnight, so later times count on from 24:00. To overrule, use --clock h:mm."
+            )
+        micros = micros.copy()
+        micros[rows[1:]] += np.cumsum(falls) * DAY_MICROS
+        return micros
+
+
+def date_column(
+    micros: Floats,
+    heading: Heading,
+    options: ReadOptions,
+    notes: Notes,
+    unreadable: dict[int, str],
+    refusal: str,
+) -> Column:
+    """Dates as a count of some unit since the earliest."""
+    clock = heading.earlier_clock
+    if clock is None or clock.origin is None:
+        earliest = float(np.fmin.reduce(micros, initial=np.inf))
+        unit = options.time_unit or _unit_for(micros)
+        clock = Clock(earliest / MICROSECONDS if earliest < np.inf else 0.0, SECONDS_PER_UNIT[unit], unit)
+    values = micros - round((clock.origin or 0) * MICROSECONDS)
+    values /= clock.seconds * MICROSECONDS
+    notes.judge("time_unit", clock.unit)
+    name, position = heading.name, heading.position
+    return Column(name, position, "time", values, clock.description, (), clock, unreadable, refusal=refusal)
+
+
+def _unit_for(micros: Floats) -> str:
+    """The largest unit that is no longer than the usual step between dates."""
+    sample = micros[:_SPACING_SAMPLE]
+    moments = sorted(set(sample[~np.isnan(sample)].tolist()))
+    if len(moments) < 2:
+        return "s" if moments and moments[0] % DAY_MICROS else "days"
+    step = np.sort(np.diff(moments))[(len(moments) - 1) // 2] / MICROSECONDS
+    return next((unit for unit, seconds in reversed(SECONDS_PER_UNIT.items()) if step >= 0.9 * seconds), "s")
+
+
+def _span(values: Floats) -> float:
+    return max(float(np.fmax.reduce(values, initial=-np.inf) - np.fmin.reduce(values, initial=np.inf)), 0)

@@ -1,0 +1,184 @@
+"""Puts a large, clean part of a table through pandas' C reader.
+
+A part is clean if reading it line by line would give the same rows and have nothing to report.
+Any other part is refused whole, and nothing of it is kept.
+"""
+
+import io
+import os
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from handfit.arrays import Ints, Mask
+from handfit.data.columns.collector import Collector, Parsed
+from handfit.data.columns.number_column import NumberCollector
+from handfit.data.columns.text_column import TextCollector
+from handfit.data.formats.bulk_times import parse_times
+from handfit.data.layout.block import Block
+from handfit.data.layout.totals import is_total_label
+from handfit.data.spelling.cells import MISSING, MISSING_TEXT, is_blank, kind_of
+
+_FIRST_LINE = re.compile(rb"[^\r\n]*")
+_TIME_BYTES = 40
+_MOST_THREADS = 4
+_pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "pandas")
+
+
+def suits(block: Block) -> bool:
+    """Whether pandas cuts this table's lines as its dialect does."""
+    separator = block.dialect.separator
+    if separator in ("fixed", "wide-spaces"):
+        return len(block.shape.value_columns) == block.shape.width and all(
+            len(line.text.split()) == len(line.cells) for line in block.opening
+        )
+    return separator.isascii()
+
+
+class BulkPart:
+    """Starts parsing at once on another thread, so that several parts can be under way."""
+
+    def __init__(self, block: Block, data: bytes) -> None:
+        block.body.flush()
+        self.block = block
+        self._data = data
+        self._collectors = block.body.collectors.copy()
+        file_mark = block.body.file_mark
+        self._mark = file_mark if file_mark not in ("", block.dialect.separator) else "."
+        self._types = [self._type_for(collector) for collector in self._collectors]
+        self._frame = _pool.submit(self._parse)
+
+    def append(self, first_line: int) -> int:
+        """Adds the rows to the block and returns the number of lines, or 0 if the part is not clean."""
+        body = self.block.body
+        body.flush()
+        frame = self._frame.result()
+        if frame is None or [self._type_for(collector) for collector in body.collectors] != self._types:
+            return 0
+        parsed: dict[int, Parsed] = {}
+        texts: dict[int, tuple[Ints, list[str]]] = {}
+        gaps: list[Mask] = []
+        for index, collector in enumerate(body.collectors):
+            if isinstance(collector, TextCollector):
+                codes, distinct = pd.factorize(frame[index].to_numpy())
+                texts[index] = codes, list(map(str.strip, distinct.tolist()))
+                gaps.append(codes < 0)
+            elif (values := self._values(collector, frame[index])) is not None:
+                parsed[index] = values
+                gaps.append(np.isnan(np.atleast_2d(values.values)[0]))
+            else:
+                return 0
+        keep = self._rows_to_keep(gaps)
+        if keep is None or any(self._has_totals(levels) for _, levels in texts.values()):
+            return 0
+
+        for index, collector in enumerate(body.collectors):
+            if collector and index in texts:
+                which, levels = texts[index]
+                parsed[index] = Parsed(np.append(collector.parse(levels).values, np.nan)[which])
+            if collector:
+                collector.append(parsed[index] if keep.all() else _selected(parsed[index], keep))
+        body.add_lines(first_line + np.flatnonzero(keep))
+        return len(frame)
+
+    def _type_for(self, collector: Collector | None) -> str:
+        """ "" lets pandas find numbers. It hands back the text of a column where it cannot."""
+        if collector is None or (isinstance(collector, NumberCollector) and collector.mark == self._mark):
+            return ""
+        return "object" if isinstance(collector, NumberCollector | TextCollector) else f"S{_TIME_BYTES}"
+
+    def _parse(self) -> pd.DataFrame | None:
+        """A row for every line, blank ones too, so that a row's place gives its line."""
+        dialect, data, types = self.block.dialect, self._data, self._types
+        first = _FIRST_LINE.match(data)
+        # pandas would take the extra fields of a long first line for an index.
+        if not first or len(dialect.split(first[0].decode(errors="replace"))[0]) > len(types):
+            return None
+        if b"\0" in data or _has_comments(data, dialect.comment_marks):
+            return None
+        missing: Any = {index: [""] if dtype else list(MISSING_TEXT) for index, dtype in enumerate(types)}
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(data),
+                engine="c",
+                sep=r"\s+" if dialect.is_spaced else dialect.separator,
+                decimal=self._mark,
+                header=None,
+                names=list(range(len(types))),
+                dtype={index: dtype for index, dtype in enumerate(types) if dtype},
+                na_values=missing,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=b" " in data,  # it slows the reader by a third
+                low_memory=False,
+                encoding_errors="replace",
+            )
+        except (ValueError, OverflowError):
+            return None
+        has_quoted_line_ends = b'"' in data and len(frame) != len(data.splitlines())
+        return None if has_quoted_line_ends else frame
+
+    def _values(self, collector: Collector | None, series: "pd.Series[Any]") -> Parsed | None:
+        """None if a cell could be a header, a label or prose, or settles something that is still open."""
+        if collector is None:
+            return Parsed(np.full(len(series), np.nan)) if series.isna().all() else None
+        if not isinstance(collector, NumberCollector):
+            cells = np.asarray(series.to_numpy(), f"S{_TIME_BYTES}")
+            if cells.view(np.uint8)[_TIME_BYTES - 1 :: _TIME_BYTES].any():  # pandas cut a cell short
+                return None
+            parsed = parse_times(collector, cells)
+        elif series.dtype.kind in "iuf":
+            values = series.to_numpy(np.float64)
+            may_group = collector.verdict is None and self.block.dialect.separator != ","
+            settles_mark = may_group and series.dtype.kind == "f" and b"." in self._data
+            return None if settles_mark or np.isinf(values).any() else Parsed(values)
+        else:
+            parsed = collector.parse([str(cell).strip() for cell in series.to_numpy(object, na_value="")])
+        return parsed if all(kind_of(text) == MISSING for text in set(parsed.unreadable.values())) else None
+
+    def _has_totals(self, levels: Sequence[str]) -> bool:
+        if not self.block.finds_totals:
+            return False
+        words = (level for level in levels if level and not level[-1].isdigit())
+        return any(is_total_label(word) and word not in self.block.ordinary_labels for word in words)
+
+    def _rows_to_keep(self, gaps: Sequence[Mask]) -> Mask | None:
+        """Leaves out blank lines. None if a line is short: pandas fills it in silence."""
+        dialect, shape = self.block.dialect, self.block.shape
+        keep = np.ones(len(gaps[0]), bool)
+        doubtful = gaps[shape.used_width - 1] | np.logical_and.reduce(
+            [gaps[at] for at in shape.value_columns]
+        )
+        if not doubtful.any():
+            return keep
+        lines = self._data.splitlines()
+        if len(lines) != len(keep):
+            return None
+        separator = None if dialect.is_spaced else dialect.separator
+        for row in np.flatnonzero(doubtful).tolist():
+            text = lines[row].decode(errors="replace")
+            if is_blank(text.replace('"', "")):
+                keep[row] = False
+                if text.strip(f' "{separator or ""}\t'):  # a drawn rule, whose dashes would become levels
+                    return None
+            elif len(dialect.split(text)[0] if '"' in text else text.split(separator)) < shape.used_width:
+                return None
+        return keep if keep.any() else None
+
+
+def _has_comments(data: bytes, marks: Sequence[str]) -> bool:
+    """Whether a comment mark starts a line or follows a space."""
+    present = b"|".join(re.escape(mark.encode()) for mark in marks if mark[0].encode() in data)
+    return bool(present) and any(
+        not data[max(match.start() - 1, 0) : match.start()].strip() for match in re.finditer(present, data)
+    )
+
+
+def _selected(parsed: Parsed, keep: Mask) -> Parsed:
+    new_rows = np.cumsum(keep) - 1
+    unreadable = {int(new_rows[row]): text for row, text in parsed.unreadable.items()}
+    return Parsed(parsed.values[..., keep], unreadable)

@@ -1,0 +1,202 @@
+"""JSON and JSON Lines: records, rows as arrays, or arrays as columns, at any depth."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from handfit.data import limits
+from handfit.data.columns.body import Body
+from handfit.data.formats.pieces import Pieces
+from handfit.data.found import Found, NoTable, RawLine
+from handfit.data.notes import Notes, Tally
+from handfit.data.options import ReadOptions
+from handfit.data.spelling.cells import WORD, kind_of, line_of
+from handfit.data.spelling.decimal_mark import unmistakable
+from handfit.errors import InputError
+from handfit.progress import Progress
+from handfit.text import inert
+
+_WRAPPING = re.compile(r"^[ \t]*(?:```|//).*$", re.MULTILINE)
+_OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*$))')
+_DEEPEST = 6
+_RAW_LINES = 100
+_ROWS_PER_PROGRESS = 2000
+# Numbers stay text, so that they take the same way as those of any other file.
+_DECODER = json.JSONDecoder(parse_float=unmistakable, parse_int=str, parse_constant=str)
+
+
+def json_form(head: str) -> str:
+    """ "lines", "document", or "" for other text."""
+    lines = [line for line in _WRAPPING.sub("", head).splitlines() if line.strip()]
+    if len(lines) > 1 and isinstance(_decoded(lines[0]), dict | list) and lines[1].lstrip()[0] in "{[":
+        return "lines"
+    return "document" if _OPENING.match("\n".join(lines[:3])) else ""
+
+
+class _Rows:
+    """Gathers records or arrays as rows. A new key starts a new column."""
+
+    def __init__(self, options: ReadOptions, names: Sequence[str] = ()) -> None:
+        self.body = Body(len(names), options, ",", names)
+        self._index = {name: index for index, name in enumerate(names)}
+        self._first, self._last = options.line_range()
+
+    def add(self, number: int, row: dict[str, Any] | list[Any]) -> None:
+        if not self._first <= number <= (self._last or number):
+            return
+        if isinstance(row, list):
+            cells = [_cell_text(value) for value in row]
+            is_header = not self.body.names and set(map(kind_of, cells)) == {WORD}
+            for cell in cells[len(self.body.names) :]:
+                self.body.add_column(cell if is_header else "")
+            if is_header:
+                return
+        else:
+            fields = dict(_flattened(row))
+            for name in fields:
+                if name not in self._index:
+                    self._index[name] = len(self.body.names)
+                    self.body.add_column(name)
+            cells = [""] * len(self.body.names)
+            for name, text in fields.items():
+                cells[self._index[name]] = text
+        if cells:
+            self.body.add_row(number, cells)
+
+
+class JsonLinesReader:
+    can_grow = True
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._pieces = Pieces(options.encoding)
+        self._rows = _Rows(options)
+        self._strays = Tally()
+        self._raw: list[RawLine] = []
+        self._lines = 0
+        self._size = 0
+
+    def feed(self, chunk: bytes, progress: Progress) -> None:
+        self._size += len(chunk)
+        limits.check_size(self._size, limits.MAX_BYTES)
+        self._read(self._pieces.push(chunk), progress)
+
+    def finish(self, with_last_line: bool, progress: Progress) -> None:
+        self._read(self._pieces.rest() if with_last_line else b"", progress)
+
+    def tables(self, notes: Notes) -> list[Found]:
+        if not self._rows.body.rows:
+            raise NoTable("It has no JSON records with data.")
+        return [Found(self._rows.body, 1, self._report)]
+
+    def _read(self, piece: bytes, progress: Progress) -> None:
+        lines = piece.splitlines()
+        for index, line in enumerate(lines):
+            if index % _ROWS_PER_PROGRESS == 0:
+                progress(index / len(lines))
+            self._lines += 1
+            text = line.decode(errors="replace")
+            row = _decoded(text)
+            if isinstance(row, dict | list):
+                self._rows.add(self._lines, row)
+            elif text.strip() and not _WRAPPING.match(text):
+                self._strays.add(line_of(self._lines, text, []))
+            if len(self._raw) < _RAW_LINES:
+                self._raw.append(
+                    (
+                        self._lines,
+                        inert(text[:400]),
+                        "data" if self._rows.body.last_line == self._lines else "skipped",
+                    )
+                )
+        limits.check_skipped(self._lines - self._rows.body.rows if not self._rows.body.options.lines else 0)
+
+    def _report(self, notes: Notes) -> list[RawLine]:
+        notes.phrases.append("JSON Lines")
+        if self._strays.count:
+            notes.warn(
+                f"Left out as cut off or not a JSON record: {self._strays}. Correct the file to use them."
+            )
+        return self._raw.copy()
+
+
+def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+    pieces = Pieces(options.encoding, has_lines=False)
+    text = _WRAPPING.sub("", (pieces.push(data) + pieces.rest()).decode(errors="replace"))
+    try:
+        document = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise NoTable(
+            f"It is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+        ) from None
+    except RecursionError:
+        raise InputError("Its JSON is nested too deeply to be a table.") from None
+    tables = []
+    for title, names, rows in list(_tables_in(document, "", 0)) or [("", (), [document])]:
+        gathered = _Rows(options, names)
+        for number, row in enumerate(rows, 1):
+            if number % _ROWS_PER_PROGRESS == 0:
+                progress(number / len(rows))
+            gathered.add(number, row if isinstance(row, dict | list) else [row])
+        if gathered.body.rows:
+            tables.append(Found(gathered.body, gathered.body.rows, _report_document, title))
+    return tables
+
+
+def _report_document(notes: Notes) -> list[RawLine]:
+    notes.phrases.append("JSON")
+    return []
+
+
+def _tables_in(node: Any, path: str, depth: int) -> Iterator[tuple[str, Sequence[str], list[Any]]]:
+    """Each table as its path, its names if the rows are arrays, and its rows."""
+    if isinstance(node, list) and any(isinstance(item, dict | list) for item in node):
+        yield path, (), node
+    if not isinstance(node, dict) or depth > _DEEPEST:
+        return
+    if isinstance(node.get("columns"), list) and isinstance(node.get("data"), list):
+        yield path, [_cell_text(name) for name in node["columns"]], node["data"]
+        return
+    if node and all(isinstance(value, dict) and _is_flat(value.values()) for value in node.values()):
+        keys = list(dict.fromkeys(key for value in node.values() for key in value))
+        if all(key.isdecimal() for key in keys):  # pandas writes {column: {row number: value}}
+            yield path, list(node), [[value.get(key) for value in node.values()] for key in keys]
+        else:
+            yield path, (), [{"key": key, **value} for key, value in node.items()]
+        return
+    columns = {
+        key: value for key, value in node.items() if isinstance(value, list) and value and _is_flat(value)
+    }
+    for length in dict.fromkeys(map(len, columns.values())):
+        alike = {key: value for key, value in columns.items() if len(value) == length}
+        yield path, list(alike), [list(row) for row in zip_longest(*alike.values())]
+    for key, value in node.items():
+        yield from _tables_in(value, f"{path}.{key}".lstrip("."), depth + 1)
+
+
+def _is_flat(values: Any) -> bool:
+    return not any(isinstance(value, dict | list) for value in values)
+
+
+def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and depth < _DEEPEST:
+            yield from _flattened(value, f"{prefix}{key}.", depth + 1)
+        else:
+            yield prefix + key, _cell_text(value)
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip() if value.isascii() else value.strip().encode(errors="replace").decode()
+    if isinstance(value, dict | list):
+        return "{...}" if isinstance(value, dict) else "[...]"
+    return "" if value is None else str(value).lower()
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,1 @@
+"""Where the tables are among a file's lines, and what their headers say."""

@@ -1,0 +1,216 @@
+"""A table within a file while it is being read: which lines are its rows, and where it ends."""
+
+import re
+from collections import deque
+from collections.abc import Sequence
+from itertools import takewhile
+
+from handfit.data.columns.body import Body
+from handfit.data.layout.dialect import Dialect
+from handfit.data.layout.header import Header
+from handfit.data.layout.shape import Fit, Shape
+from handfit.data.layout.totals import is_sure_label, total_label
+from handfit.data.notes import Tally
+from handfit.data.options import ReadOptions
+from handfit.data.spelling.cells import WORD, Line
+
+_LONGEST_GAP = 120
+_MOST_STRAY_PROSE = 10
+_MOST_LABELLED_AFTER = 6
+_RECENT_ROWS = 20
+_TAKEN_UNDER_A_ROW = (Fit.ROW, Fit.EMPTY, Fit.SHORT, Fit.NOTED)
+
+
+class Block:
+    """Lines that do not fit form a gap. If rows follow it, it either interrupts the table or ends it."""
+
+    def __init__(
+        self,
+        shape: Shape,
+        header: Header,
+        above: Sequence[Line],
+        opening: Sequence[Line],
+        dialect: Dialect,
+        options: ReadOptions,
+    ) -> None:
+        self.shape = shape.widened(len(header.names))
+        self.header = header
+        self.above = above
+        self.opening = opening
+        self.dialect = dialect
+        self.body = Body(self.shape.width, options, dialect.separator, header.names, header.units)
+        self.recent: deque[Line] = deque(maxlen=_RECENT_ROWS)
+        self.below: Sequence[Line] = ()
+        """The gap after the last row so far."""
+        self.strays, self.short, self.noted = Tally(), Tally(), Tally()
+        self.totals, self.repeats, self.comments = Tally(), Tally(), Tally()
+        self.ordinary_labels: set[str] = set()
+        """Labels such as 'Max' that have proved to be data."""
+        self._options = options
+        self._header_cells = [line.cells for line in header.lines.values()]
+        labelled = [bool(total_label(line)) for line in opening]
+        labels_are_data = labelled[0] or (
+            sum(labelled) > 0.4 * len(opening) and any(labelled[: len(opening) // 2])
+        )
+        self.finds_totals = options.totals == "drop" or not (options.totals or labels_are_data)
+
+    @property
+    def ragged(self) -> int:
+        return self.short.count + self.noted.count
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it looks more like settings or the sentences of a log than like a table."""
+        values, words = len(self.shape.value_columns), self.shape.kinds.count(WORD)
+        if self.dialect.is_spaced and "|" in self.opening[0].cells:
+            return True
+        return not self.header.lines and words >= values and (values == 1 or self.dialect.is_spaced)
+
+    @property
+    def weight(self) -> float:
+        """How likely this is the table that the user wants: its rows, unless they are of little use."""
+        use = 0.1 if self.is_list else 0.4 if len(self.shape.value_columns) == 1 else 1
+        if self.shape.used_width == 1 and not self.header.lines:
+            use = 0.1
+        if len(self.opening) > 5 and len({row.text for row in self.opening}) == 1 == self.shape.used_width:
+            use = 0  # filler
+        return self.body.rows * use * (1.25 if self.header.lines else 1)
+
+    def take(self, line: Line) -> None:
+        fit = self.shape.fit(line)
+        if fit is Fit.SHORT:
+            self.short.add(line)
+        elif fit is Fit.NOTED:
+            self.noted.add(line)
+        self.body.add_row(line.number, line.cells)
+        self.recent.append(line)
+
+    def extend(self, lines: Sequence[Line], start: int, final: bool) -> tuple[int, bool]:
+        """Takes rows from `start` on. Returns where the undecided lines begin, and if the table has ended."""
+        for index in range(start, len(lines)):
+            line = lines[index]
+            fit = self._fit(line)
+            if fit is Fit.ROW or (index == start and fit in _TAKEN_UNDER_A_ROW):
+                if index > start:
+                    if self._ends_at(lines[start:index]):
+                        return self._stop(lines, start, index, ended=True)
+                    self.absorb(lines[start:index])
+                self.take(line)
+                start = index + 1
+            elif index - start > _LONGEST_GAP:
+                if self._options.lines or self._is_filler(lines[start:index]):
+                    self.absorb(lines[start : index + 1])
+                    start = index + 1
+                elif taken := self._take_doubtful_run(lines[start:index]):
+                    start += taken
+                else:
+                    return self._stop(lines, start, index, ended=True)
+        if final:
+            start += self._take_doubtful_run(lines[start:])
+        return self._stop(lines, start, len(lines), ended=final)
+
+    def absorb(self, gap: Sequence[Line]) -> None:
+        """Sorts the lines that lie between rows into spoilt rows and lines to report."""
+        sums_up = (
+            any(is_sure_label(self._total_label(line)) for line in gap) or self._options.totals == "drop"
+        )
+        stands_apart = not all(line.cells for line in gap)
+        for line in filter(lambda line: line.cells, gap):
+            fit, label = self.shape.fit(line), self._total_label(line)
+            if line.cells in self._header_cells:
+                self.repeats.add(line)
+            elif line.comment:
+                self.comments.add(line)
+            elif label and sums_up:
+                self.totals.add(line)
+            elif fit is Fit.NONE or (stands_apart and self._is_wordy(line, fit)):
+                self.strays.add(line)
+            else:
+                self.take(line)
+                self.ordinary_labels.add(label)
+
+    def totals_below(self) -> list[Line]:
+        lines = (line for line in self.below if line.is_content)
+        return list(takewhile(self._total_label, lines))
+
+    def _fit(self, line: Line) -> Fit:
+        if not line.is_content or line.cells in self._header_cells or self._total_label(line):
+            return Fit.NONE
+        return self.shape.fit(line)
+
+    def _total_label(self, line: Line) -> str:
+        label = total_label(line) if self.finds_totals and not line.comment else ""
+        return "" if label in self.ordinary_labels else label
+
+    def _is_filler(self, gap: Sequence[Line]) -> bool:
+        """Instruments pad a table to its planned length with one line, over and over."""
+        return gap[0].is_content and all(line.text == gap[0].text for line in gap)
+
+    def _is_wordy(self, line: Line, fit: Fit) -> bool:
+        return fit in (Fit.NAMES, Fit.DOUBTFUL) or (fit is Fit.EMPTY and WORD in line.kinds)
+
+    def _stop(self, lines: Sequence[Line], start: int, end: int, ended: bool) -> tuple[int, bool]:
+        self.below = lines[start:end]
+        if ended and (totals := self.totals_below()):
+            start += self.below.index(totals[-1]) + 1
+        return start, ended
+
+    def _take_doubtful_run(self, gap: Sequence[Line]) -> int:
+        """A few labelled lines under the rows are results such as 'Slope,2', but many are more rows."""
+        lone = [line for line in gap if line.cells]
+        if len(lone) == 1 and lone[0] is gap[0] and self.shape.fit(gap[0]) is Fit.ROW:
+            label = self._total_label(gap[0])
+            if label and not is_sure_label(label) and self._options.totals != "drop":
+                self.take(gap[0])
+                return 1
+        run = list(takewhile(lambda line: self._fit(line) in (Fit.DOUBTFUL, *_TAKEN_UNDER_A_ROW), gap))
+        if len(run) <= _MOST_LABELLED_AFTER and self._options.totals != "keep":
+            return 0
+        for line in run:
+            self.take(line)
+        return len(run)
+
+    def _ends_at(self, gap: Sequence[Line]) -> bool:
+        """Whether the rows after this gap are those of another table."""
+        if self._options.lines:
+            return False
+        filled = [line for line in gap if line.cells]
+        others = [
+            line for line in filled if line.cells not in self._header_cells and not self._total_label(line)
+        ]
+        content = [line for line in others if not line.comment]
+        prose = [line for line in content if self.shape.fit(line) in (Fit.NONE, Fit.EMPTY, Fit.NAMES)]
+        apart = len(filled) < len(gap)
+        if any(line.text.strip() == "&" for line in content):  # Grace's end of a data set
+            return True
+        if any(self._is_new_header(line, apart) for line in others):
+            return True
+        if any(line.cells in self._header_cells for line in filled):
+            return bool(prose) or (apart and bool(others))
+        if len(prose) > _MOST_STRAY_PROSE and any(WORD in line.kinds for line in prose):
+            return True
+        if self.header.lines or not others:
+            return False
+        return (bool(prose) and (apart or self.body.rows < 3)) or self._repeats_the_title(others[-1])
+
+    def _is_new_header(self, line: Line, apart: bool) -> bool:
+        if line.comment:
+            had_one = any(own.comment for own in self.header.lines.values())
+            return had_one and apart and self.shape.fit(line) is Fit.NAMES
+        filled = [cell for cell in line.cells if cell]
+        if self.shape.fit(line) is not Fit.NAMES:
+            return apart and line.loose and set(line.kinds) == {WORD} and len(filled) >= self.shape.width
+        if apart or not self.header.lines or set(filled) & set(self.header.names):
+            return True
+        # Among the rows, 'vial 3,spilt' and 'leak,leak' are rows whose readings failed.
+        words = [line.cells[index] for index in self.shape.value_columns]
+        return len(words) > 1 and len(set(words)) == len(words)
+
+    def _repeats_the_title(self, line: Line) -> bool:
+        """'Run 2' between rows that began under 'Run 1', or a count between rows that began under a count."""
+        titles = [above for above in self.above if above.cells]
+        return bool(titles) and _without_digits(titles[-1].text) == _without_digits(line.text)
+
+
+def _without_digits(text: str) -> str:
+    return re.sub(r"[\d\s.]+", "", text)

@@ -1,0 +1,125 @@
+"""One way of cutting lines of text into cells."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from handfit.data import limits
+from handfit.data.layout.fixed_width import Span, place_cells
+from handfit.data.options import SEPARATORS, SPACINGS
+from handfit.data.spelling.cells import MISSING, Line, kind_of, line_of
+
+COMMENT_MARKS = ("#", "@", "//", "%", "!", ";")
+
+_SPACED_FIELD = re.compile(r'"((?:[^"\\]|""|\\.)*)"(?=\s|$)|(\S+)')
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
+_TOUCHING_NEGATIVE = re.compile(r"(\.\d{3,}|[eEdD][-+]\d{2,3})(?=-\d*\.\d)")
+_END_COMMENT = re.compile(r"(?<=\d)[ \t]+# [^,;\t|]*$")
+_FILLER = str.maketrans("\0\x1a\ufeff", "   ")
+_MOST_LINES_IN_A_CELL = 50
+_DESCRIPTIONS = {
+    **{mark: f"{name}s" for name, mark in SEPARATORS.items()},
+    "spaces": "spaces",
+    "wide-spaces": "wide spaces",
+    "fixed": "fixed widths",
+}
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    """One character, one of `SPACINGS`, or "" where the source has cells of its own."""
+    comment_marks: tuple[str, ...] = ()
+    spans: tuple[Span, ...] = ()
+    """Where the columns stand. With "spaces" they only rescue rows that have too few or too many fields."""
+
+    @property
+    def is_spaced(self) -> bool:
+        return self.separator in SPACINGS
+
+    @property
+    def description(self) -> str:
+        return _DESCRIPTIONS.get(self.separator, f"separator {self.separator!r}")
+
+    def lines(self, texts: Sequence[str], first_number: int) -> list[Line]:
+        """One Line per text, except that a quoted cell may take in the following ones."""
+        lines, index = [], 0
+        while index < len(texts):
+            text, taken = texts[index], 1
+            if not text.isprintable():
+                text = text.translate(_FILLER) if text[0] != "\ufeff" else text[1:]
+            if text.lstrip().startswith(self.comment_marks) and not self._starts_with_flag(text):
+                cells, loose = self.split(self.uncommented(text))
+                lines.append(line_of(first_number + index, text, cells, True, loose))
+            else:
+                if '"' in text and not self.is_spaced and (taken := self._lines_in_record(texts, index)) > 1:
+                    text = "\n".join(texts[index : index + taken])
+                has_remark = "# " in text and "#" in self.comment_marks
+                cells, loose = self.split(_END_COMMENT.sub("", text) if has_remark else text)
+                lines.append(line_of(first_number + index, text, cells, False, loose))
+            index += taken
+        return lines
+
+    def uncommented(self, text: str) -> str:
+        """The text with blanks for its leading comment marks, so that everything keeps its place."""
+        rest = text.lstrip(" " + "".join(self.comment_marks))
+        return rest.rjust(len(text))
+
+    def split(self, text: str) -> tuple[list[str], bool]:
+        """The cells, and whether they are loose (see `Line.loose`)."""
+        if not self.is_spaced:
+            return [cell.strip() for cell in self._delimited(text)], False
+        if self.separator == "wide-spaces":
+            return split_at_wide_gaps(text), True
+        cells = split_at_spaces(text)
+        if self.spans and (self.separator == "fixed" or len(cells) != len(self.spans)):
+            placed = place_cells(text, self.spans)
+            if placed is not None:
+                return placed, False
+        return cells, True
+
+    def _delimited(self, text: str) -> list[str]:
+        if '"' in text:
+            cells = self._parse_quoted(text)
+            if cells is not None:
+                return cells
+        return text.split(self.separator)
+
+    def _parse_quoted(self, text: str) -> list[str] | None:
+        """None if a quote is left open."""
+        reader = csv.reader([text, ""], delimiter=self.separator, skipinitialspace=True)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            return None
+        return cells if reader.line_num == 1 else None
+
+    def _lines_in_record(self, texts: Sequence[str], index: int) -> int:
+        """A stray quote must not swallow rows, so the one that closes it has to end a cell."""
+        if texts[index].count('"') % 2 == 0 or self._parse_quoted(texts[index]) is not None:
+            return 1
+        following = texts[index : index + _MOST_LINES_IN_A_CELL]
+        reader = csv.reader(following, delimiter=self.separator, skipinitialspace=True, strict=True)
+        try:
+            next(reader)
+        except csv.Error:
+            return 1
+        return reader.line_num
+
+    def _starts_with_flag(self, text: str) -> bool:
+        """'#N/A' and '#DIV/0!' are cells, not comments."""
+        first = self.split(text)[0][0]
+        return bool(first.strip("#")) and kind_of(first) == MISSING
+
+
+def split_at_spaces(text: str) -> list[str]:
+    if '"' in text:
+        return [bare or inside.strip() for inside, bare in _SPACED_FIELD.findall(text)]
+    return (_TOUCHING_NEGATIVE.sub(r"\1 ", text) if "-" in text else text).split()
+
+
+def split_at_wide_gaps(text: str) -> list[str]:
+    return [cell.strip('"') for cell in _WIDE_GAP.split(text.strip())]

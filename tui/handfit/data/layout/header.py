@@ -1,0 +1,200 @@
+"""Finds the names and units of a table's columns in the lines above its rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from handfit.data.layout.name_rows import Aligner, NameRow
+from handfit.data.layout.shape import Fit, Shape
+from handfit.data.notes import quoted
+from handfit.data.spelling.cells import (
+    MEASURE,
+    NUMBER,
+    VALUES,
+    WORD,
+    Line,
+    count_values,
+    kind_of,
+    says_nothing,
+)
+from handfit.data.spelling.names import is_unit, split_unit
+
+_MOST_ROWS = 4
+_MOST_LINES_BETWEEN = 4
+_GRACE_LABEL = re.compile(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
+_NO_UNIT = ("", "-", "--", "–", "1")
+
+
+@dataclass(frozen=True)
+class Header:
+    """Empty for a table that has none."""
+
+    names: Sequence[str] = ()
+    units: Sequence[str] = ()
+    aliases: Sequence[tuple[str, ...]] = ()
+    lines: dict[int, Line] = field(default_factory=dict)
+    row_names: bool = False
+    doubt: str = ""
+    """A warning, if the names could belong to other columns or be data."""
+
+
+def find_header(above: Sequence[Line], aligner: Aligner) -> Header:
+    shape = aligner.shape
+    if header := _grace_header(above, shape.width):
+        return header
+    rows: list[NameRow] = []
+    between = 0
+    for index in reversed(range(len(above))):
+        line = above[index]
+        row = aligner.align(line) if line.cells else None
+        if row and _holds_names(row, shape, above[index - 1] if index else None):
+            rows.insert(0, row)
+        elif rows:
+            break
+        elif line.cells:
+            between += 1
+            if between > _MOST_LINES_BETWEEN or not _may_follow_a_header(line, shape):
+                break
+        if len(rows) == _MOST_ROWS:
+            break
+    if not rows and above and _names_like_flags(above[-1], shape):
+        rows = [NameRow(above[-1], above[-1].cells)]
+    header = _combine(rows, join_all=False) if rows else Header()
+    named = sum(bool(name) for index, name in enumerate(header.names) if index in shape.value_columns)
+    return header if 2 * named >= len(shape.value_columns) else Header()
+
+
+def given_header(given: Sequence[Line], below: Sequence[Line], aligner: Aligner) -> Header:
+    """The header in the lines that the user named, and in a row of units under them."""
+    rows = [aligner.align(line) or NameRow(line, line.cells) for line in given if line.cells]
+    units = aligner.align(below[0]) if below and below[0].cells else None
+    if rows and units and _holds_units(units):
+        rows.append(units)
+    return _combine(rows, join_all=True) if rows else Header()
+
+
+def is_numbered_header(rows: Sequence[Line]) -> bool:
+    """Whether the first row names columns by numbers alone: 'country,1990,2000' or ',1,2,3' over a plate."""
+    if len(rows) < 3 or not re.fullmatch(f"[{WORD}_]+{NUMBER}{{2,}}_*", rows[0].kinds):
+        return False
+
+    def counts(row: Line) -> bool:
+        cells = [cell for cell in row.cells[rows[0].kinds.index(NUMBER) :] if cell]
+        numbers = [int(cell) for cell in cells if len(cell) < 6 and cell.isdecimal()]
+        if not numbers or len(numbers) < len(cells) or numbers != sorted(set(numbers)):
+            return False
+        return 1800 <= numbers[0] <= numbers[-1] <= 2200 or (not row.cells[0] and bool(rows[1].cells[0]))
+
+    return counts(rows[0]) and not any(map(counts, rows[1:]))
+
+
+def _holds_names(row: NameRow, shape: Shape, previous: Line | None) -> bool:
+    kinds = "".join(map(kind_of, row.cells))
+    filled = [cell for cell in row.cells if cell]
+    if not filled or (len(filled) == 1 < shape.used_width and row.cells[0]):
+        return False  # a title
+    if len(filled) == 2 and filled[0].endswith((":", "=")):
+        return False
+    if kinds.count(NUMBER) and len(filled) == 2 and previous and previous.kinds.strip("_") in ("wn", "wu"):
+        return False  # the last of a list of settings
+    return shape.could_name(kinds) or (not row.line.comment and _holds_units(row))
+
+
+def _names_like_flags(line: Line, shape: Shape) -> bool:
+    """With no header above it, 'sample,error' is the header, not a row whose reading failed."""
+    is_whole = line.is_content and shape.fit(line) is Fit.EMPTY
+    return is_whole and not any(says_nothing(line.cells[index]) for index in shape.value_columns)
+
+
+def _may_follow_a_header(line: Line, shape: Shape) -> bool:
+    """A comment, a marker such as [Data], or a spoilt first row."""
+    if line.comment or len(line.kinds.strip("_")) == 1 or shape.fit(line) in (Fit.EMPTY, Fit.SHORT):
+        return True
+    return line.is_mostly_values and (line.kinds[0] in VALUES or line.kinds[0] == shape.kinds[0])
+
+
+def _holds_units(row: NameRow, share: float = 0.5) -> bool:
+    cells = [cell for cell in row.cells if cell not in _NO_UNIT]
+    units = sum(is_unit(cell) or not split_unit(cell)[0] for cell in cells)
+    dashed = "-" in row.cells and units > 0
+    return bool(cells) and (units > share * len(cells) or dashed)
+
+
+def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
+    """The lowest row of names counts. Those above it only fill its gaps, as they may be a preamble."""
+    width = max(len(row.cells) for row in rows)
+    rows = [replace(row, cells=[*row.cells, *[""] * (width - len(row.cells))]) for row in rows]
+    at = _place_of_units(rows)
+    lowest, unit_cells = rows[at - 1], rows[at].cells if at < len(rows) else [""] * width
+    upper = [
+        row for row in rows[: at - 1] if join_all or not count_values(row.line.kinds.replace(MEASURE, ""))
+    ]
+    if not join_all:
+        upper = upper[-1:]
+    over = [" ".join(filter(None, parts)) for parts in zip(*(row.cells for row in upper), strict=True)]
+    names = _joined(over, lowest.cells, join_all) if upper else lowest.cells
+    used = rows[at - 1 :] if names == lowest.cells else [*upper, *rows[at - 1 :]]
+    aliases = [
+        tuple(filter(None, (low, high, f"{high} {low}", f"{low} {unit}", unit)))
+        for high, low, unit in zip(over or [""] * width, lowest.cells, unit_cells, strict=True)
+    ]
+    return Header(
+        names,
+        [
+            "" if cell in _NO_UNIT else cell if split_unit(cell)[0] else split_unit(cell)[1]
+            for cell in unit_cells
+        ],
+        aliases if len(rows) > 1 else (),
+        {row.line.number: row.line for row in used},
+        lowest.row_names,
+        lowest.doubt or ("" if join_all else _could_be_data(lowest)),
+    )
+
+
+def _place_of_units(rows: Sequence[NameRow]) -> int:
+    """The index of the row of units, or one past the end. It needs a row of names above it."""
+    for at in range(len(rows) - 1, 0, -1):
+        # Loggers put a sparse row such as ',,Avg,Max' under the units, and that is no row of names.
+        is_over_sparse_row = at == len(rows) - 2 and not rows[-1].cells[0] and all(rows[at - 1].cells)
+        if _holds_units(rows[at], 0 if is_over_sparse_row else 0.5):
+            return at
+    return len(rows)
+
+
+def _joined(upper: Sequence[str], lower: Sequence[str], join_all: bool) -> list[str]:
+    if join_all or sum(bool(high) and not low for high, low in zip(upper, lower, strict=True)) > 1:
+        return [f"{high} {low}".strip() for high, low in zip(upper, lower, strict=True)]
+    names, group, uses = [], "", Counter(lower)
+    for index, (high, low) in enumerate(zip(upper, lower, strict=True)):
+        group = high or group  # a merged cell is written over the first of its columns
+        names.append(f"{group} {low}".strip() if low and uses[low] > 1 else low or (high if index else ""))
+    return names
+
+
+def _could_be_data(row: NameRow) -> str:
+    if not any(kind_of(cell) == NUMBER and not cell.isdecimal() for cell in row.cells):
+        return ""
+    return (
+        f"Line {row.line.number} ({quoted(row.line.text)}) was read as the header although it holds "
+        "numbers. If it is data, use --header none."
+    )
+
+
+def _grace_header(above: Sequence[Line], width: int) -> Header | None:
+    """Names from the axis labels and legends that Grace files (.xvg, .agr) carry in lines starting with @."""
+    names, units, lines, y_label = [""] * width, [""] * width, {}, ""
+    for line in above:
+        if line.comment and (match := _GRACE_LABEL.match(line.text.strip())):
+            axis, series, old_series, label = match.groups()
+            lines[line.number] = line
+            if axis == "y":
+                y_label = label
+            elif (index := 0 if axis else int((series or old_series)[:9]) + 1) < width:
+                names[index] = label
+    stem, unit = split_unit(y_label)
+    for index in range(1, width):
+        if not names[index] and stem:
+            names[index] = y_label
+        units[index] = "" if "), (" in y_label else unit
+    return Header(names, units, lines=lines) if lines else None

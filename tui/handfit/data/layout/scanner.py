@@ -1,0 +1,177 @@
+"""Finds the tables in a stream of lines."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from handfit.data import limits
+from handfit.data.layout.block import Block
+from handfit.data.layout.dialect import Dialect
+from handfit.data.layout.header import Header, find_header, given_header, is_numbered_header
+from handfit.data.layout.name_rows import Aligner
+from handfit.data.layout.shape import Fit, Shape
+from handfit.data.layout.totals import total_label
+from handfit.data.options import ReadOptions
+from handfit.data.spelling.cells import WORD, Line, count_values
+
+_OPENING_ROWS = 24
+_LOOKAHEAD = 2 * _OPENING_ROWS
+_LINES_KEPT_ABOVE = 200
+_LINES_SHOWN = 100
+_TABLES_KEPT_AS_TEXT = 8
+
+
+class Scanner:
+    """Lines may come in any portions: those that cannot be judged yet wait for more."""
+
+    def __init__(self, dialect: Dialect, options: ReadOptions) -> None:
+        self.first_lines: list[Line] = []
+        self._dialect = dialect
+        self._options = options
+        self._given_numbers = options.header_lines()
+        self._given: list[Line] = []
+        first, self._last = options.line_range()
+        self._first = max(first, self._given_numbers.stop) if self._given_numbers else first
+        self._above: deque[Line] = deque(maxlen=_LINES_KEPT_ABOVE)
+        self._waiting: list[Line] = []
+        self._open: Block | None = None
+        self._tables: list[Block] = []
+        self._best_scrap: Block | None = None
+        self._skipped = 0
+        self._may_wait = True
+
+    def feed(self, lines: Sequence[Line], final: bool = False) -> None:
+        self.first_lines += lines[: _LINES_SHOWN - len(self.first_lines)]
+        queue = self._waiting + (self._within_range(lines) if self._first > 1 or self._last else list(lines))
+        index = 0
+        needed = _LOOKAHEAD if self._may_wait and not final else 1
+        while self._open or len(queue) - index >= needed:
+            if self._open:
+                index, ended = self._open.extend(queue, index, final)
+                if not ended:
+                    break
+                self._close(self._open)
+            else:
+                self._open = self._start(queue, index)
+                if not self._open:
+                    self._above.append(queue[index])
+                    self._skipped += 1
+                index += 1
+        self._waiting = queue[index:]
+        limits.check_skipped(self._skipped)
+
+    def block_awaiting_rows(self) -> Block | None:
+        """The open table, if rows that come next may go straight into it."""
+        if not self._open or any(line.cells for line in self._waiting):
+            return None
+        self._waiting, self._open.below = [], ()
+        return self._open
+
+    def block_ending_at(self, line: Line) -> Block | None:
+        """The table whose last row is just above this line. No line but this one may follow."""
+        self._may_wait = False
+        self.feed([])
+        return self._open if self._open and self._open.body.last_line == line.number - 1 else None
+
+    def blocks(self) -> list[Block]:
+        """The tables so far in their order, or failing any, the likeliest scrap of one."""
+        tables = [*self._tables, *([self._open] if self._open and _is_table(self._open) else [])]
+        scraps = [block for block in (self._best_scrap, self._open) if block and block not in tables]
+        heaviest = max((block.weight for block in tables), default=0)
+        tables += [block for block in scraps if block.weight > heaviest][:1]
+        return sorted(tables, key=lambda block: block.opening[0].number)
+
+    def _within_range(self, lines: Sequence[Line]) -> list[Line]:
+        """Lines above the range can still supply its header."""
+        for line in lines:
+            if self._given_numbers and line.number in self._given_numbers:
+                self._given.append(line)
+            elif line.number < self._first and not line.is_mostly_values:
+                self._above.append(line)
+        return [line for line in lines if self._first <= line.number <= (self._last or line.number)]
+
+    def _start(self, lines: Sequence[Line], index: int) -> Block | None:
+        """A table whose first row is this line, if it agrees with those that follow."""
+        line = lines[index]
+        if line.comment or not count_values(line.kinds):
+            return None
+        opening = _opening_rows(lines[index : index + _LOOKAHEAD])
+        shape = Shape.of([row for row in opening[1:] if not total_label(row)] or opening)
+        if not shape.value_columns or len(opening) < 3:
+            shape = _shape_of_few(opening)
+        if not shape.value_columns or shape.fit(line) in (Fit.NONE, Fit.NAMES):
+            return None
+        limits.check_shape(1, shape.width)
+        above = list(self._above)
+        header = self._header(above, Aligner(shape, opening, self._dialect, self._options))
+        last_above = next((other for other in reversed(above) if other.cells), line)
+        # 'Gain,2' above 'Offset,3' is one more setting, not a header.
+        under_header = (
+            last_above.number in header.lines and not last_above.comment and last_above.kinds != line.kinds
+        )
+        if self._given_numbers is None and not under_header:
+            if is_numbered_header(opening):
+                header = Header(line.cells, lines={line.number: line})
+                return Block(shape, header, [*above, line], opening[1:], self._dialect, self._options)
+            if shape.could_name(line.kinds) or shape.fit(line) is Fit.SHORT:
+                return None
+
+        block = Block(shape, header, above[-_OPENING_ROWS:], opening, self._dialect, self._options)
+        if header.lines:
+            header_end = max(self._first - 1, *header.lines)
+            block.absorb([other for other in above if other.number > header_end and not other.comment])
+        block.take(line)
+        return block
+
+    def _header(self, above: Sequence[Line], aligner: Aligner) -> Header:
+        if self._given and not self._tables:
+            below = [line for line in above if line.number > self._given[-1].number]
+            return given_header(self._given, below, aligner)
+        return Header() if self._given_numbers == range(0) else find_header(above, aligner)
+
+    def _close(self, block: Block) -> None:
+        self._open = None
+        if _is_table(block) or (self._given and not self._tables):
+            self._tables.append(block)
+            self._above.clear()
+            if len(self._tables) > _TABLES_KEPT_AS_TEXT:
+                block.body.flush()
+            return
+        self._above.extend(block.recent)  # it may yet prove to be a header such as 'x,1,2'
+        self._skipped += block.body.rows
+        is_usable = block.body.rows > 1 or block.header.lines or WORD not in block.shape.kinds
+        if is_usable and (not self._best_scrap or block.weight > self._best_scrap.weight):
+            self._best_scrap = block
+
+
+def _opening_rows(lines: Sequence[Line]) -> list[Line]:
+    """The first line and those after it that seem to belong to the same table."""
+    rows: list[Line] = []
+    for line in lines:
+        if not line.is_content:
+            if len(rows) >= 3:
+                break
+        elif count_values(line.kinds):
+            if rows and line.loose and line.kinds.count(WORD) > rows[0].kinds.count(WORD) + 3:
+                break
+            rows.append(line)
+        elif line.kinds.count(WORD) > (line.kinds[0] == rows[0].kinds[0] == WORD):
+            break
+        if len(rows) == _OPENING_ROWS:
+            break
+    return rows
+
+
+def _shape_of_few(rows: Sequence[Line]) -> Shape:
+    """Too few rows to vote: the last of those as wide as the first decides, as it is not the header."""
+    alike = [row for row in rows if len(row.kinds) == len(rows[0].kinds) and not total_label(row)] or rows[:1]
+    return Shape.of([max(reversed(alike), key=lambda row: count_values(row.kinds))])
+
+
+def _is_table(block: Block) -> bool:
+    """Whether it is worth naming to the user, unlike a few settings or a line of a log."""
+    rows, values = block.body.rows, len(block.shape.value_columns)
+    if block.is_list or not block.weight:
+        return False
+    if values == 1:
+        return rows >= (3 if block.header.lines else 5)
+    return rows >= 2 or (bool(block.header.lines) and WORD not in block.shape.kinds)

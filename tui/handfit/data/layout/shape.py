@@ -1,0 +1,95 @@
+"""What a table's rows look like, and how well another line fits them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from handfit.data.spelling.cells import BLANK, DATE, DURATION, MEASURE, MISSING, NUMBER, VALUES, WORD, Line
+
+_FAMILY = {NUMBER: NUMBER, MEASURE: NUMBER, DATE: DATE, DURATION: DATE}
+_SETTLED_ROWS = 6
+
+
+class Fit(Enum):
+    ROW = auto()
+    EMPTY = auto()
+    """The right fields, but no value in them."""
+    SHORT = auto()
+    """Its last fields are absent."""
+    NOTED = auto()
+    """A row with a remark or a setting beside it."""
+    DOUBTFUL = auto()
+    """The right fields, but a word leads where a number should: a spoilt row, or a line such as 'Slope,2'."""
+    NAMES = auto()
+    """Words over the columns of values: most likely a header."""
+    NONE = auto()
+
+
+class Shape:
+    """The usual kind of each field, as a signature (see `cells`)."""
+
+    def __init__(self, kinds: str) -> None:
+        self.kinds = kinds
+        self.width = len(kinds)
+        self.used_width = len(kinds.rstrip(BLANK))
+        self.value_columns = [index for index, kind in enumerate(kinds) if kind in VALUES]
+        self._first_used = self.width - len(kinds.lstrip(BLANK))
+        self._fits: dict[tuple[str, bool], Fit] = {}
+
+    @classmethod
+    def of(cls, rows: Sequence[Line]) -> "Shape":
+        width = Counter(len(row.kinds) for row in rows).most_common(1)[0][0]
+        signatures = [row.kinds for row in rows if len(row.kinds) == width]
+        if len(set(signatures)) == 1 and MISSING not in signatures[0]:
+            return cls(signatures[0])
+        return cls("".join(_usual_kind("".join(column)) for column in zip(*signatures, strict=True)))
+
+    def widened(self, width: int) -> "Shape":
+        return Shape(self.kinds.ljust(width, BLANK))
+
+    def fit(self, line: Line) -> Fit:
+        key = line.kinds, line.loose
+        if key not in self._fits:
+            if len(self._fits) > 1000:
+                self._fits.clear()
+            self._fits[key] = self._judge(*key)
+        return self._fits[key]
+
+    def could_name(self, kinds: str) -> bool:
+        """Whether a line has, over a column of values, something that no row of it has."""
+        return any(
+            kind == WORD or (kind in VALUES and kind != usual and (kind, usual) != (NUMBER, MEASURE))
+            for kind, usual in zip(kinds, self.kinds, strict=False)
+            if usual in VALUES
+        )
+
+    def _judge(self, kinds: str, loose: bool) -> Fit:
+        pairs = list(zip(kinds, self.kinds, strict=False))
+        good = sum(usual in VALUES and _FAMILY.get(kind) == _FAMILY[usual] for kind, usual in pairs)
+        bad = sum(usual in VALUES and kind not in (BLANK, MISSING) for kind, usual in pairs) - good
+        beside = kinds[self.width :].rstrip(BLANK)
+        if beside or len(kinds) < self.used_width:
+            if bad or not good or any(usual == WORD and kind in VALUES for kind, usual in pairs):
+                return Fit.NONE
+            if beside:
+                return Fit.NOTED if beside[0] in (BLANK, WORD) else Fit.NONE
+            enough = len(kinds) > self.value_columns[-1] if loose else 2 * len(kinds) >= self.used_width
+            return Fit.SHORT if enough else Fit.NONE
+        if not bad:
+            return Fit.ROW if good else Fit.EMPTY
+        if not good:
+            return Fit.NAMES if 2 * bad > len(self.value_columns) else Fit.DOUBTFUL
+        if loose and bad > good:
+            return Fit.NONE
+        is_labelled = kinds[self._first_used] == WORD and self.kinds[self._first_used] in VALUES
+        return Fit.DOUBTFUL if is_labelled or bad > good + 1 else Fit.ROW
+
+
+def _usual_kind(column: str) -> str:
+    """The last rows outvote the first, which may be settings that happen to have as many fields."""
+    commonest = max(VALUES, key=column.count)
+    values, words = sum(map(column.count, VALUES)), column.count(WORD)
+    ends_in_values = column.endswith(commonest * _SETTLED_ROWS)
+    if values and (not words or 2 * values >= len(column) or ends_in_values):
+        return commonest
+    return WORD if column.strip(BLANK) else BLANK

@@ -1,0 +1,146 @@
+"""Chooses the dialect: each plausible one is tried on a sample, and the best table found wins."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from handfit.data.layout.block import Block
+from handfit.data.layout.dialect import COMMENT_MARKS, Dialect
+from handfit.data.layout.fixed_width import gutter_spans, token_spans
+from handfit.data.layout.scanner import Scanner
+from handfit.data.options import ReadOptions
+from handfit.data.spelling.cells import BLANK, VALUES, WORD, Line, kind_of
+
+_SEPARATORS = "\t;,|"
+_HINT = re.compile(r'"?sep=([^\w"])"?[,;]*\s*', re.IGNORECASE)
+_UNSPLIT = re.compile(r"[\t;,|][-+]?\.?\d|\d[\t;,|]|^[;,|]|[;,|]$")
+_OPENING_LINES = 100
+_LATER_LINES = 40
+_LONGEST_SAMPLED_LINE = 2000
+
+Sample = list[tuple[int, Sequence[str]]]
+"""Runs of lines, each with the number of its first."""
+
+
+def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
+    """`texts` are the first lines of the file."""
+    hint = _HINT.fullmatch(texts[0]) if texts else None
+    given = options.separator_mark() or (hint[1].replace(" ", "spaces") if hint else "")
+    first, last = options.line_range()
+    sample = _sample(texts[first - 1 : last], first) if first <= len(texts) else _sample(texts, 1)
+    trial = _Trial(sample, options if first <= len(texts) else replace(options, lines=""))
+    if given and given not in ("spaces", "fixed"):
+        return trial.dialect(given)
+
+    joined = "\n".join(trial.texts)
+    candidates = [] if given else [trial.dialect(mark) for mark in _SEPARATORS if mark in joined]
+    if len(candidates) == 1 and " " not in joined and "\t" not in joined and trial.is_full_of(candidates[0]):
+        return candidates[0]
+    spaced = trial.spaced_dialects()
+    if given:
+        return next((dialect for dialect in spaced if dialect.separator == given), spaced[0])
+    return max(candidates + spaced, key=lambda dialect: round(trial.score(dialect), 6))
+
+
+def _sample(texts: Sequence[str], first: int) -> Sample:
+    """The start, middle and end, since a preamble or a log can be longer than the table."""
+    if len(texts) <= _OPENING_LINES + 4 * _LATER_LINES:
+        return [(first, texts)]
+    if len(texts[-1]) > _LONGEST_SAMPLED_LINE:
+        return [(first, texts[:_OPENING_LINES])]
+    starts = (len(texts) // 2, len(texts) - _LATER_LINES)
+    return [(first, texts[:_OPENING_LINES]), *((first + at, texts[at : at + _LATER_LINES]) for at in starts)]
+
+
+class _Trial:
+    def __init__(self, sample: Sample, options: ReadOptions) -> None:
+        self._sample = sample
+        self._options = options
+        self.texts = [text for _, texts in sample for text in texts]
+        self._marks = _comment_marks(self.texts, options)
+        self._tried: dict[Dialect, list[Block]] = {}
+
+    def dialect(self, separator: str) -> Dialect:
+        return Dialect(separator, tuple(mark for mark in self._marks if mark != separator))
+
+    def is_full_of(self, dialect: Dialect) -> bool:
+        return all(dialect.separator in text for text in self.texts if text)
+
+    def score(self, dialect: Dialect) -> float:
+        """Tables like the best one count too, or a dialect would gain by running them together."""
+        best = self._best_block(dialect)
+        return sum(
+            _score(block) for block in self._blocks(dialect) if best and block.shape.kinds == best.shape.kinds
+        )
+
+    def spaced_dialects(self) -> list[Dialect]:
+        """The ways to cut at spaces, in order of preference."""
+        plain = self.dialect("spaces")
+        block = self._best_block(plain)
+        if block is None or not any("  " in text or "\t" in text for text in self.texts):
+            return [plain]
+        dialects = [plain, self.dialect("wide-spaces")]
+        if spans := token_spans([line.text for line in block.opening], block.shape.width):
+            dialects.insert(0, replace(plain, spans=spans))
+        rows = [line.text for line in self._rows_around(block, plain)]
+        if len(gutters := gutter_spans(rows)) > 1 and not any("\t" in row or '"' in row for row in rows):
+            dialects.append(Dialect("fixed", plain.comment_marks, gutters))
+        return dialects
+
+    def _lines(self, dialect: Dialect) -> list[Line]:
+        return [line for first, texts in self._sample for line in dialect.lines(texts, first)]
+
+    def _best_block(self, dialect: Dialect) -> Block | None:
+        return max(self._blocks(dialect), key=_score, default=None)
+
+    def _blocks(self, dialect: Dialect) -> list[Block]:
+        if dialect not in self._tried:
+            scanner = Scanner(dialect, self._options)
+            scanner.feed(self._lines(dialect), final=True)
+            self._tried[dialect] = scanner.blocks()
+        return self._tried[dialect]
+
+    def _rows_around(self, block: Block, dialect: Dialect) -> list[Line]:
+        """The unbroken run of lines with values that holds the block's first row, however they split."""
+        run: list[Line] = []
+        for line in self._lines(dialect):
+            if line.is_content and line.number not in block.header.lines and set(line.kinds) & set(VALUES):
+                run.append(line)
+            elif line.number > block.opening[0].number:
+                break
+            else:
+                run = []
+        return run
+
+
+def _score(block: Block) -> float:
+    """Rows count most. Less if they are ragged or look badly cut, more if the header fits them."""
+    rows = block.opening
+    score = block.weight * (1 - 0.5 * block.ragged / block.body.rows)
+    score *= 1 - 0.8 * sum(map(_is_badly_cut, rows)) / len(rows)
+    if block.header.doubt:
+        score *= 0.85
+    if block.dialect.separator == "\t" and not block.header.lines:  # tabs may be doubled only to align
+        score *= 1 - 0.1 * sum(BLANK in line.kinds.strip(BLANK) for line in rows) / len(rows)
+    return score
+
+
+def _is_badly_cut(line: Line) -> bool:
+    words = (cell for cell, kind in zip(line.cells, line.kinds, strict=True) if kind == WORD)
+    return any(
+        (_UNSPLIT.search(word) and f'"{word}"' not in line.text)
+        or all(kind_of(part) in VALUES for part in word.split())
+        for word in words
+    )
+
+
+def _comment_marks(texts: Sequence[str], options: ReadOptions) -> tuple[str, ...]:
+    """A mark that starts nearly every line with a digit, as in '#17,2.5', belongs to the data."""
+    if options.comments:
+        return () if options.comments == "none" else tuple(options.comments.replace(" ", ""))
+    rows = [text.lstrip() for text in texts if any(map(str.isdigit, text))]
+    return tuple(
+        mark
+        for mark in COMMENT_MARKS
+        if sum(row.startswith(mark) and not row.startswith(f"{mark} ") for row in rows) <= 0.8 * len(rows)
+    )

@@ -1,0 +1,1 @@
+"""How one cell can be written: numbers, dates, names and units."""
