@@ -72,6 +72,11 @@ def _lorentzian(n):
     return f"a{n}/(1 + ((x - m{n})/s{n})^2)"
 
 
+def _growth(d):
+    rate = d.decades(0.5, 8) / d.span
+    return d.y() * np.exp(-rate * d.start), rate
+
+
 def _verhulst(d):
     rate = 1 / d.length(0.04, 0.15)
     return d.y(), np.exp(rate * d.at(0.3, 0.7)), rate
@@ -92,20 +97,28 @@ def _resonance(d):
 # Each kind: its formula, how many spans from zero x may start, and its values in order of appearance.
 KINDS = {
     "decay": ("decay", 10, lambda d: (*d.decay(0.03, 1), d.level())),
-    "growth": ("exp", 60, lambda d: ((r := d.decades(0.5, 8) / d.span) and d.y() * np.exp(-r * d.start), r)),
+    "growth": ("exp", 60, _growth),
     "rise": ("a*(1 - exp(-k*x)) + c", 0, lambda d: (d.y(), 1 / d.length(0.05, 0.7), d.level())),
     "cooling": ("room + (hot - room)*exp(-k*x)", 0, lambda d: (d.y(0, 0.3), d.y(0.7), 1 / d.length(0.1, 1))),
     "half-life": ("a*2^(-x/half) + c", 5, lambda d: (*d.decay(0.05, 0.5), d.level())),
-    "stretched": ("a*exp(-(x/tau)^beta) + c", 0, lambda d: (*d.decay(0.08, 0.4), d.between(0.5, 2.5), d.level())),
+    "stretched": (
+        "a*exp(-(x/tau)^beta) + c",
+        0,
+        lambda d: (*d.decay(0.08, 0.4), d.between(0.5, 2.5), d.level()),
+    ),
     "two-decays": (
-        "a*exp(-x/t1) + b*exp(-x/t2) + c", 0, lambda d: (*d.decay(0.02, 0.05), *d.decay(0.2, 0.4), d.level()),
+        "a*exp(-x/t1) + b*exp(-x/t2) + c",
+        0,
+        lambda d: (*d.decay(0.02, 0.05), *d.decay(0.2, 0.4), d.level()),
     ),
     "three-decays": (
-        "a*exp(-x/t1) + b*exp(-x/t2) + c*exp(-x/t3)", 0,
+        "a*exp(-x/t1) + b*exp(-x/t2) + c*exp(-x/t3)",
+        0,
         lambda d: (*d.decay(0.01, 0.02), *d.decay(0.08, 0.12), *d.decay(0.6, 1)),
     ),
     "absorption": (
-        "a*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))", 0,
+        "a*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))",
+        0,
         lambda d: (d.y(), 1 / d.length(0.02, 0.08), 1 / d.length(0.2, 0.6)),
     ),
     "power": ("a*x^b + c", 2, lambda d: (d.y() / d.span ** (b := d.between(1.5, 3.5)), b, d.y())),
@@ -113,95 +126,125 @@ KINDS = {
     "gaussian": ("gaussian", 1e6, lambda d: (d.y() * d.sign(), d.at(), d.length(0.015, 0.2), d.level())),
     "lorentzian": ("lorentzian", 1e6, lambda d: (d.y() * d.sign(), d.at(), d.length(0.015, 0.2), d.level())),
     "area-peak": (
-        "A/pi*g/((x - x0)^2 + g^2) + c", 1e4, lambda d: (d.y() * (g := d.length(0.02, 0.1)), g, d.at(), d.y()),
+        "A/pi*g/((x - x0)^2 + g^2) + c",
+        1e4,
+        lambda d: (d.y() * (g := d.length(0.02, 0.1)), g, d.at(), d.y()),
     ),
     "pseudo-voigt": (
-        "a*(eta/(1 + ((x - m)/w)^2) + (1 - eta)*exp(-log(2)*((x - m)/w)^2)) + c", 1e3,
+        "a*(eta/(1 + ((x - m)/w)^2) + (1 - eta)*exp(-log(2)*((x - m)/w)^2)) + c",
+        1e3,
         lambda d: (d.y(), d.between(0.2, 0.8), d.at(), d.length(0.03, 0.1), d.y()),
     ),
     "log-normal": (
-        "a/x*exp(-(log(x) - mu)^2/(2*s^2))", 0,
+        "a/x*exp(-(log(x) - mu)^2/(2*s^2))",
+        0,
         lambda d: (d.y() * d.span, np.log(d.length(0.1, 0.4)), d.between(0.2, 0.7)),
     ),
     "tailed-peak": (
-        "a*exp(-(x - m)/t)*erfc((m - x)/s)", 1e3,
+        "a*exp(-(x - m)/t)*erfc((m - x)/s)",
+        1e3,
         lambda d: (d.y(), d.at(0.2, 0.4), d.length(0.08, 0.3), d.length(0.03, 0.08)),
     ),
     "two-peaks": (
-        f"{_gaussian(1)} + {_gaussian(2)} + b*x + c", 1e4,
+        f"{_gaussian(1)} + {_gaussian(2)} + b*x + c",
+        1e4,
         lambda d: (*d.peak(0.3, 0.44), *d.peak(0.56, 0.7), d.y(-1, 1) / d.span, d.level()),
     ),
     "three-peaks": (
-        f"{_lorentzian(1)} + {_lorentzian(2)} + {_lorentzian(3)} + c", 1e4,
+        f"{_lorentzian(1)} + {_lorentzian(2)} + {_lorentzian(3)} + c",
+        1e4,
         lambda d: (*d.peak(0.15, 0.35), *d.peak(0.45, 0.55), *d.peak(0.65, 0.85), d.level()),
     ),
     "five-peaks": (
-        " + ".join(map(_gaussian, range(5))) + " + c", 1e3,
+        " + ".join(map(_gaussian, range(5))) + " + c",
+        1e3,
         lambda d: (*(v for k in range(5) for v in d.peak(0.1 + 0.18 * k, 0.16 + 0.18 * k, 0.04)), d.level()),
     ),
     "mixed-peaks": (
-        f"b*exp(-x/t) + {_gaussian(1)} + {_lorentzian(2)}", 0,
+        f"b*exp(-x/t) + {_gaussian(1)} + {_lorentzian(2)}",
+        0,
         lambda d: (*d.decay(0.2, 1), *d.peak(0.25, 0.4), *d.peak(0.55, 0.8)),
     ),
     "doublet": (
-        "a*exp(-((x - m)/w)^2) + b*exp(-((x - m - gap)/w)^2) + c", 1e3,
+        "a*exp(-((x - m)/w)^2) + b*exp(-((x - m - gap)/w)^2) + c",
+        1e3,
         lambda d: (d.y(), d.at(0.25, 0.5), d.length(0.03, 0.07), d.y(), d.length(0.12, 0.3), d.y()),
     ),
     "resonance": ("a/sqrt((w0^2 - x^2)^2 + (g*x)^2)", 0, _resonance),
     "slit": (
-        "a*(sin(k*(x - m))/(k*(x - m)))^2 + c", 100, lambda d: (d.y(), d.omega(1.5, 4), d.at(0.4, 0.6), d.y()),
+        "a*(sin(k*(x - m))/(k*(x - m)))^2 + c",
+        100,
+        lambda d: (d.y(), d.omega(1.5, 4), d.at(0.4, 0.6), d.y()),
     ),
     "sine": ("sine", 1e6, lambda d: (d.y(), d.omega(0.7), d.phase(), d.level())),
-    "period": ("a*cos(2*pi*(x - x0)/T) + c", 1e3, lambda d: (d.y(), d.at(), 2 * np.pi / d.omega(), d.level())),
+    "period": (
+        "a*cos(2*pi*(x - x0)/T) + c",
+        1e3,
+        lambda d: (d.y(), d.at(), 2 * np.pi / d.omega(), d.level()),
+    ),
     "malus": ("a*cos(w*x + p)^2 + c", 100, lambda d: (d.y(), d.omega(0.7, 6), d.phase(), d.y())),
     "trend-sine": (
-        "trend-sine", 100,
+        "trend-sine",
+        100,
         lambda d: (d.level(), d.y(-3, 3) / d.span, d.y(-3, 3) / d.span**2, d.y(), d.omega(3), d.phase()),
     ),
     "two-sines": (
-        "a*sin(w*x + p) + b*sin(v*x + q) + c", 1e3,
+        "a*sin(w*x + p) + b*sin(v*x + q) + c",
+        1e3,
         lambda d: (d.y(), (w := d.omega(2, 7)), d.phase(), d.y(), w * d.between(1.3, 2), d.phase(), d.y()),
     ),
     "damped": ("a*exp(-x/tau)*cos(w*x + p) + c", 20, _damped),
     "chirp": (
-        "a*sin(w*x + r*x^2 + p)", 0, lambda d: (d.y(), d.omega(2, 5), d.omega(0.5, 3) / d.span, d.phase()),
+        "a*sin(w*x + r*x^2 + p)",
+        0,
+        lambda d: (d.y(), d.omega(2, 5), d.omega(0.5, 3) / d.span, d.phase()),
     ),
     "logistic": ("logistic", 1e6, lambda d: (d.y(), d.sign() / d.length(0.03, 0.2), d.at(0.3, 0.7))),
     "verhulst": ("K/(1 + A*exp(-r*x))", 15, _verhulst),
     "population": (
-        "K*N*exp(r*x)/(K + N*(exp(r*x) - 1))", 0, lambda d: (d.y(), d.y(0.005, 0.05), 1 / d.length(0.05, 0.12)),
+        "K*N*exp(r*x)/(K + N*(exp(r*x) - 1))",
+        0,
+        lambda d: (d.y(), d.y(0.005, 0.05), 1 / d.length(0.05, 0.12)),
     ),
     "gompertz": ("K*exp(-A*exp(-r*x))", 15, _verhulst),
     "lag-growth": (
-        "A*exp(-exp(mu*exp(1)/A*(lag - x) + 1)) + c", 0,
+        "A*exp(-exp(mu*exp(1)/A*(lag - x) + 1)) + c",
+        0,
         lambda d: (d.y(), d.height / d.length(0.2, 0.5), d.at(0.1, 0.4), d.y()),
     ),
     "richards": (
-        "K/(1 + exp(-k*(x - m)))^(1/nu)", 1e3,
+        "K/(1 + exp(-k*(x - m)))^(1/nu)",
+        1e3,
         lambda d: (d.y(), 1 / d.length(0.04, 0.1), d.at(0.35, 0.55), d.decades(0.5, 2)),
     ),
     "two-steps": (
-        "a*tanh((x - m)/w) + b*tanh((x - n)/v) + c", 1e3,
+        "a*tanh((x - m)/w) + b*tanh((x - n)/v) + c",
+        1e3,
         lambda d: (*d.peak(0.2, 0.35), *d.peak(0.6, 0.8), d.level()),
     ),
     "edge": ("a*erf((x - m)/w) + c", 1e4, lambda d: (*d.peak(0.3, 0.7, 0.2), d.level())),
     "hinge": ("a*abs(x - m) + b*x + c", 100, lambda d: (d.y(2, 4) / d.span, d.at(), d.y() / d.span, d.y())),
     "dose-response": (
-        "dose-response", 0, lambda d: (d.y(0, 0.2), d.y(0.7), d.length(0.003, 0.1), d.sign() * d.between(0.7, 3)),
+        "dose-response",
+        0,
+        lambda d: (d.y(0, 0.2), d.y(0.7), d.length(0.003, 0.1), d.sign() * d.between(0.7, 3)),
     ),
     "log-dose": (
-        "lo + (hi - lo)/(1 + 10^((mid - x)*h))", 3,
+        "lo + (hi - lo)/(1 + 10^((mid - x)*h))",
+        3,
         lambda d: (d.y(0, 0.2), d.y(0.7), d.at(0.3, 0.7), d.sign() / d.length(0.08, 0.3)),
     ),
     "michaelis-menten": ("michaelis-menten", 0, lambda d: (d.y(), d.length(0.02, 1))),
     "hill": ("v*x^n/(K^n + x^n)", 0, _hill),
     "inhibition": ("v*x/(km + x + x^2/ki)", 0, lambda d: (d.y(), d.length(0.03, 0.15), d.length(0.2, 0.8))),
     "two-sites": (
-        "a*x/(k1 + x) + b*x/(k2 + x)", 0, lambda d: (d.y(), d.length(0.001, 0.005), d.y(), d.length(0.1, 0.3)),
+        "a*x/(k1 + x) + b*x/(k2 + x)",
+        0,
+        lambda d: (d.y(), d.length(0.001, 0.005), d.y(), d.length(0.1, 0.3)),
     ),
     "second-order": ("1/(a + b*x)", 0, lambda d: (1 / d.y(), 1 / d.y() / d.length(0.05, 1))),
     "curie-weiss": ("C/(x - T) + c", 10, lambda d: (d.y() * d.span, d.start - d.length(0.03, 0.5), d.y())),
-}  # fmt: skip
+}
 _DILUTION_SERIES = ("dose-response", "two-sites")
 
 

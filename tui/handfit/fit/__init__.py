@@ -4,6 +4,7 @@ from handfit.fit.equations import equation
 from handfit.fit.folds import held_out
 from handfit.fit.inference import Bands, Estimate, MeanOnly, bands, compare_with_mean, estimates
 from handfit.fit.inversion import Inversion, invert
+from handfit.fit.refusals import FarFromZero
 from handfit.fit.result import Fit
 from handfit.fit.sample import Sample
 from handfit.fit.scores import Scores, correlation, score
@@ -14,6 +15,7 @@ from handfit.fit.surface import Surface
 __all__ = [
     "Bands",
     "Estimate",
+    "FarFromZero",
     "Fit",
     "Inversion",
     "MeanOnly",

@@ -17,7 +17,8 @@ from handfit.model.tree import Node, with_values
 
 _TOLERANCE = 0.001
 _FEWEST_DIGITS, _ALL_DIGITS = 4, 17
-_READABLE_DIGITS = 7
+_WORTH_SHIFTING = 2
+"""The digits that writing (x - x0) must save, since it no longer shows the parameters themselves."""
 _JUDGED_ROWS = 20_000
 
 
@@ -33,9 +34,9 @@ def equation(
     judge = _Judge(rows, curve, sampled=len(rows) < len(sample))
     tree, numbers = model.tree, values
     digits = judge.digits(tree, numbers)
-    if digits > _READABLE_DIGITS and (centres := far_centres(model, rows)):
+    if digits >= _FEWEST_DIGITS + _WORTH_SHIFTING and (centres := far_centres(model, rows)):
         shifted, shifted_numbers = recentred(model, _exact(values, fit), centres)
-        if (fewer := judge.digits(shifted, shifted_numbers)) < digits:
+        if (fewer := judge.digits(shifted, shifted_numbers)) + _WORTH_SHIFTING <= digits:
             tree, numbers, digits = shifted, shifted_numbers, fewer
     return write_equation(model.response.tree, with_values(tree, _rounded(numbers, digits)), language)
 
@@ -60,7 +61,7 @@ class _Judge:
 
     def digits(self, tree: Node, numbers: Values) -> int:
         if not math.isfinite(squared_length(self._errors)):
-            return _READABLE_DIGITS  # there is no SSE to give back
+            return _FEWEST_DIGITS  # there is no SSE to give back
         program = Program([tree])
         for digits in range(_FEWEST_DIGITS, _ALL_DIGITS + 1):
             errors = program(self._rows.variables, _rounded(numbers, digits))[0] - self._rows.y

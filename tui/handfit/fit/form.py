@@ -12,7 +12,7 @@ from handfit.fit.triangle import stack
 from handfit.model import Model, Values, Variables
 from handfit.model.calculus import derivative
 from handfit.model.program import Program, row_count
-from handfit.model.tree import ZERO, Parameter, parameters_of, with_values
+from handfit.model.tree import ONE, ZERO, Binary, Node, Parameter, parameters_of, rewrite, with_values
 from handfit.progress import Progress
 
 
@@ -27,7 +27,7 @@ class Form:
         self.model = model
         self.fixed = {name: float(fixed[name]) for name in model.parameters if name in fixed}
         self.free = tuple(name for name in model.parameters if name not in fixed)
-        tree = with_values(model.tree, self.fixed)
+        tree = rewrite(with_values(model.tree, self.fixed), _zeroth_power)
         slopes = {name: derivative(tree, Parameter(name)) for name in self.free}
         self.plain_columns = {name: slope for name, slope in slopes.items() if not parameters_of(slope)}
         self.plain = tuple(self.plain_columns)
@@ -66,3 +66,8 @@ class Form:
         """Changes of the coordinates, one per column, as changes of the parameters."""
         count = len(self.plain)
         return np.vstack([self.basis.to_parameters @ changes[:count], changes[count:]])
+
+
+def _zeroth_power(node: Node) -> Node | None:
+    """b0*x^0 is a constant term, and the basis needs to see that."""
+    return ONE if isinstance(node, Binary) and node.operator == "^" and node.right == ZERO else None

@@ -69,7 +69,7 @@ def _grid(fit: Fit, key: str, low: float, high: float) -> Floats:
     marks = np.array([fit.values[name] for name in fit.form.shaping] + list(fit.form.fixed.values()))
     near = span * np.logspace(-9, 0, 46)
     around = (np.r_[0.0, marks, -marks][:, None] + np.r_[0.0, near, -near]).ravel()
-    grid = np.unique(np.r_[inside, low - steps, high + steps, magnitudes, -magnitudes, around])
+    grid: Floats = np.unique(np.r_[inside, low - steps, high + steps, magnitudes, -magnitudes, around])
     return grid[np.isfinite(grid)]
 
 
@@ -113,7 +113,7 @@ def _turning_points(curve: Curve, grid: Floats) -> Floats:
         sign = np.sign(_at(curve, left))
         if sign == np.sign(_at(curve, left + width)):
             share = minimize_scalar(
-                lambda t, left=left, width=width, sign=sign: sign * _at(curve, left + t * width),  # type: ignore[misc]
+                lambda t, left=left, width=width, sign=sign: sign * _at(curve, left + t * width),
                 bounds=(0, 1),
                 options={"xatol": 1e-10},
             ).x

@@ -31,7 +31,7 @@ def solve_linear(form: Form, sample: Sample, progress: Progress) -> Fit:
     several = len(form.model.variables) > 1
     if names := refusals.entangled(form, columns, _SAME_COLUMNS if several else _SAME_FUNCTIONS):
         raise refusals.indistinguishable(form, sample, names)
-    coefficients = np.linalg.solve(columns, target)
+    coefficients = np.linalg.solve(columns, target).astype(float)
     if len(sample) <= CHUNK_ROWS:
         coefficients = _refined(form, sample, columns, coefficients)
     if not np.isfinite(coefficients).all():

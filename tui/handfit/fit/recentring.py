@@ -35,7 +35,7 @@ from handfit.model.tree import (
 )
 
 
-def round_origin(low: float, high: float) -> float:
+def _round_origin(low: float, high: float) -> float:
     """A round number at or a little below `low`."""
     step = 10.0 ** math.floor(math.log10(high - low))
     return float(f"{math.floor(low / step) * step:.15g}")
@@ -44,10 +44,10 @@ def round_origin(low: float, high: float) -> float:
 def far_centres(model: Model, sample: Sample) -> dict[str, float]:
     """An x0 for each variable whose distance from zero exceeds its spread."""
     centres = {}
-    for key in set(model.variables) - model.text_variables:
+    for key in (key for key in model.variables if key not in model.text_variables):
         low, high = float(sample.variables[key].min()), float(sample.variables[key].max())
         if 0 < high - low < min(abs(low), abs(high)):
-            centres[key] = round_origin(low, high)
+            centres[key] = _round_origin(low, high)
     return centres
 
 

@@ -5,13 +5,19 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.errors import FitError
 from handfit.fit.form import Form
-from handfit.fit.recentring import round_origin
 from handfit.fit.sample import Sample
-from handfit.fit.separation import Term
 from handfit.fit.triangle import blind_directions, lengths
-from handfit.model.tree import SHADOWED, Indicator, Number, Variable, subtract, variables_of, walk
-from handfit.model.writing import Plain
+from handfit.model import Model
+from handfit.model.tree import SHADOWED, Indicator, walk
 from handfit.text import counted, listing
+
+
+class FarFromZero(FitError):
+    """The fit exists, but not in floating point as the formula is written. `model` is a form that works."""
+
+    def __init__(self, message: str, model: Model) -> None:
+        super().__init__(message)
+        self.model = model
 
 
 def too_few_rows(rows: int, free: int) -> FitError:
@@ -29,17 +35,6 @@ def undefined(form: Form) -> FitError:
     return FitError(
         f"the model is undefined or overflows at some rows{fixed}: {mend}, or rescale the columns"
     )
-
-
-def too_far_from_zero(form: Form, rows: Sample, term: Term) -> FitError:
-    key = variables_of(term.columns[0])[0]
-    name, column = SHADOWED.get(key, key), rows.variables[key]
-    low, high = float(column.min()), float(column.max())
-    shifted = Plain().text(subtract(Variable(key), Number(round_origin(low, high) if low < high else low)))
-    cause = (
-        f"{term.amplitude} is the curve's size at {name} = 0, which is too far from the data to be computed"
-    )
-    return FitError(f"{cause}: use {shifted} in place of {name}")
 
 
 @np.errstate(all="ignore")

@@ -46,7 +46,7 @@ def settles_directly(model: Model, auto: Collection[str]) -> bool:
 def settle(
     model: Model, sample: Sample, values: Values, auto: Collection[str], progress: Progress = unwatched
 ) -> dict[str, float]:
-    """All values, with the auto ones at their best. Where none can be found they stay as they are, or are 1."""
+    """All values, with the auto ones at their best. Failing that they stay as given, or are 1."""
     names = _in_order(model, auto)
     settled = {name: values.get(name, 1.0) for name in model.parameters}
     if not names or not len(sample):

@@ -8,6 +8,7 @@ import numpy as np
 from handfit.arrays import Floats
 
 _NEGLIGIBLE = 1e-290
+_NARROW, _TALL = 4, 8192
 
 
 def stack(columns: Sequence[Any], rows: int) -> Floats:
@@ -22,12 +23,31 @@ def triangle(blocks: Iterable[Floats], width: int) -> Floats:
     """The square R of the QR factorisation of blocks of shape (width, rows). Not finite if they are not."""
     parts: list[Floats] = []
     for block in blocks:
-        parts.append(np.linalg.qr(block.T, mode="r"))
+        narrow = _gram_schmidt(block) if width <= _NARROW and block.shape[1] >= _TALL else None
+        parts.append(_r(block.T) if narrow is None else narrow)
         if len(parts) * width > 1024:
-            parts = [np.linalg.qr(np.vstack(parts), mode="r")]
+            parts = [_r(np.vstack(parts))]
     if len(parts) == 1 and len(parts[0]) == width:
         return parts[0]
-    return np.linalg.qr(np.vstack([*parts, np.zeros((width, width))]), mode="r")
+    return _r(np.vstack([*parts, np.zeros((width, width))]))
+
+
+def _r(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def _gram_schmidt(block: Floats) -> Floats | None:
+    """As accurate as LAPACK's R, and faster for a few long columns. None if a square is out of range."""
+    columns, r = list(block), np.zeros((len(block), len(block)))
+    for i in range(len(columns)):
+        square = columns[i] @ columns[i]
+        if not 1e-250 < square < 1e250:
+            return None
+        r[i, i] = np.sqrt(square)
+        for j in range(i + 1, len(columns)):
+            share = columns[i] @ columns[j] / square
+            r[i, j], columns[j] = share * r[i, i], columns[j] - share * columns[i]
+    return r
 
 
 def lengths(matrix: Floats, axis: int = 0) -> Floats:

@@ -25,6 +25,14 @@ from handfit.model.tree import (
 )
 from handfit.model.writing import Plain
 
+MAX_PARAMETERS = 60
+
+
+def too_many(count: int) -> str:
+    return (
+        f"a model may have {MAX_PARAMETERS} parameters, and this needs {count:,}: use fewer terms or levels"
+    )
+
 
 def is_shorthand(right: Node, source: Source) -> bool:
     """Whether the right side of a ~ is a list of terms in columns."""
@@ -49,6 +57,8 @@ def expand_shorthand(right: Node, source: Source) -> Node:
         if isinstance(term, Variable) and (levels := source.levels(term)) is not None:
             if len(levels) < 2:
                 raise source.error(term, f"{source.excerpt(term)} is the same in every row: leave it out")
+            if (count := len(named) + len(levels) - has_baseline) > MAX_PARAMETERS:
+                raise source.error(term, too_many(count))
             # Without an intercept the first text column keeps all its levels, as in R.
             for index in range(int(has_baseline), len(levels)):
                 named[Indicator(term.key, index, levels[index])] = f"{_name(term)}_{levels[index]}"

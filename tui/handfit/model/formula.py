@@ -1,22 +1,27 @@
 """Text to a `Model`: a preset's name, or a formula in any of its forms."""
 
 import re
+from dataclasses import replace
 
-from handfit.model.coefficients import expand_shorthand, is_shorthand, lift_numbers
+from handfit.model.coefficients import MAX_PARAMETERS, expand_shorthand, is_shorthand, lift_numbers, too_many
 from handfit.model.expression import Expression
 from handfit.model.model import Model
 from handfit.model.parser import parse_equation
 from handfit.model.presets import MAX_DEGREE, PRESETS, polynomial
-from handfit.model.source import Source
+from handfit.model.source import Source, resembles
 from handfit.model.tokens import FormulaError, quote
 from handfit.model.tree import Node, Parameter, Schema, Values, Variable, parameters_of, variables_of, walk
 from handfit.text import closest, listing
 
-MAX_PARAMETERS = 60
 _PRESET_LIKE = re.compile(r"[A-Za-z]{3,}(?:[-_ ][A-Za-z]{3,})?(?::?\d*)")
 
 
 def parse_model(text: str, columns: Schema) -> Model:
+    model = _preset_or_formula(text, columns)
+    return replace(model, braced=frozenset(name for name in model.parameters if resembles(name, columns)))
+
+
+def _preset_or_formula(text: str, columns: Schema) -> Model:
     name = text.strip().lower()
     if name.startswith("poly:"):
         degree = _degree(text, name.removeprefix("poly:").strip())
@@ -74,10 +79,7 @@ def _formula(source: Source) -> Model:
             culprit, f"{source.excerpt(culprit)} is being predicted: remove it from the right side"
         )
     if (count := len(parameters_of(tree))) > MAX_PARAMETERS:
-        reason = (
-            f"a model may have {MAX_PARAMETERS} parameters, and this has {count:,}: use fewer terms or levels"
-        )
-        raise source.error(right, reason)
+        raise source.error(right, too_many(count))
     return Model(Expression(response), tree, initial=initial)
 
 

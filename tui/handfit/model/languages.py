@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 
 from handfit.model.tree import SHADOWED, Binary, Call, Node, Number, Variable, variables_of
 from handfit.model.writing import ATOM, POWER, PRODUCT, Plain, binding
@@ -20,6 +20,10 @@ def _identifier(text: str) -> str:
 
 
 class _Formula(Plain):
+    def __init__(self, keys: Sequence[str]) -> None:
+        super().__init__()
+        self.keys = keys
+
     def equation(self, left: Node, right: Node) -> str:
         return inert(f"{self.text(left)} = {self.text(right)}")
 
@@ -91,7 +95,7 @@ class _Spreadsheet(_Formula):
         return super().number(value).upper()
 
     def variable(self, key: str) -> str:
-        first, last = divmod(list(self.columns).index(key), 26)
+        first, last = divmod(self.keys.index(key), 26)
         return (chr(ord("A") + first - 1) if first else "") + chr(ord("A") + last) + "2"
 
     def indicator(self, key: str, level: str) -> str:
@@ -160,7 +164,7 @@ class _Latex(_Formula):
         return rf"\text{{{inert(text).translate(self._ESCAPES)}}}"
 
 
-LANGUAGES: dict[str, Callable[[Collection[str]], _Formula]] = {
+LANGUAGES: dict[str, Callable[[Sequence[str]], _Formula]] = {
     "plain": _Formula,
     "python": _Python,
     "r": _R,

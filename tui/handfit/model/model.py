@@ -38,10 +38,12 @@ class Model:
     preset: str = ""
     initial: Values = field(default_factory=dict, hash=False)
     """The values that a numbers-only equation gave."""
+    braced: frozenset[str] = field(default=frozenset(), compare=False)
+    """The parameters that `text` puts in braces, since bare they would be taken for columns."""
 
     @cached_property
     def text(self) -> str:
-        return f"{self.response.text} = {Plain(self.variables + self.response.variables).text(self.tree)}"
+        return f"{self.response.text} = {Plain(self.braced).text(self.tree)}"
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:

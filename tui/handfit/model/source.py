@@ -26,6 +26,13 @@ _NEAR_MISS = 0.8
 _SHORTEST_NEAR_MISS = 4
 
 
+def resembles(name: str, columns: Schema) -> str | None:
+    """The column that has this name, or one so like it that a misspelling is likely."""
+    if name in columns:
+        return name
+    return closest(name, columns, _NEAR_MISS) if len(name) >= _SHORTEST_NEAR_MISS else None
+
+
 @dataclass(frozen=True)
 class Source:
     text: str
@@ -90,7 +97,7 @@ class Source:
             if not isinstance(node, Parameter) or "{" in self.excerpt(node):
                 continue
             name = node.name
-            if len(name) >= _SHORTEST_NEAR_MISS and (meant := closest(name, self.columns, _NEAR_MISS)):
+            if meant := resembles(name, self.columns):
                 mend = f"did you mean {quote(meant)}? For a parameter, write {{{name}}}"
                 raise self.error(node, f"{name} is not a column: {mend}")
 

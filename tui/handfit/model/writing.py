@@ -46,8 +46,8 @@ def _without_leading_minus(node: Node) -> Node | None:
 class Plain:
     """Writes text that parses back to the same formula. Other languages override its parts."""
 
-    def __init__(self, columns: Collection[str] = ()) -> None:
-        self.columns = columns
+    def __init__(self, braced: Collection[str] = ()) -> None:
+        self._braced = braced
 
     def text(self, node: Node) -> str:
         match node:
@@ -93,7 +93,7 @@ class Plain:
         return key if key in SHADOWED else quote(key)
 
     def parameter(self, name: str) -> str:
-        plain = is_plain_name(name) and name not in _RESERVED and name not in self.columns
+        plain = is_plain_name(name) and name not in _RESERVED and name not in self._braced
         return name if plain else "{" + name.replace("}", "}}") + "}"
 
     def indicator(self, key: str, level: str) -> str:

@@ -1,5 +1,6 @@
 """The global search: build the model piece by piece, then redraw each piece until none does better."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -128,24 +129,36 @@ def _fresh(terrain: Terrain) -> list[Valley]:
 
 
 def _redrawn(terrain: Terrain, found: Sequence[Valley]) -> list[Valley]:
-    """Hold the best valley's values but for one piece, or one parameter of a lone piece, and try it afresh."""
-    blocks = [piece.names for piece in terrain.pieces] if len(terrain.pieces) > 1 else []
-    blocks += [
-        (name,) for piece in terrain.pieces for name in piece.names if not blocks or len(piece.names) > 2
-    ]
+    """Keep most of the best valley's values and try the rest afresh, until no such move does better."""
     best = _deepened(terrain, _distinct(terrain, found)[:1])[0]
-    valleys, idle = [best], 0
-    for block in blocks * _REDRAW_ROUNDS:
-        held = {name: value for name, value in best.values.items() if name not in block}
+    valleys, idle, moves = [best], 0, _moves(terrain)
+    for dropped, swapped in moves * _REDRAW_ROUNDS:
+        held = {name: best.values[swapped.get(name, name)] for name in best.values if name not in dropped}
         valleys += (new := _scout(terrain, terrain.pieces, held, 2))
         idle += 1
-        if (
-            new
-            and merit(terrain, new[0]) < merit(terrain, best)
-            and not terrain.same_loss(new[0].loss, best.loss)
-        ):
+        better = new and merit(terrain, new[0]) < merit(terrain, best)
+        if better and not terrain.same_loss(new[0].loss, best.loss):
             best, idle = _deepened(terrain, new[:1])[0], 0
             valleys.append(best)
-        if idle == len(blocks):
+        if idle == len(moves):
             break
     return valleys
+
+
+def _moves(terrain: Terrain) -> list[tuple[set[str], dict[str, str]]]:
+    """For each move, the parameters that are drawn again and those that trade values."""
+    pieces, positions = terrain.pieces, terrain.roles.positions
+    several = len(pieces) > 1
+    dropped = [set(piece.names) for piece in pieces if several]
+    dropped += [{name} for piece in pieces for name in piece.names if not several or len(piece.names) > 2]
+    # In a large piece, neighbours move together: a position and a width, or a frequency and a phase.
+    dropped += [
+        set(pair) for piece in pieces if len(piece.names) > 3 for pair in itertools.pairwise(piece.names)
+    ]
+    moves: list[tuple[set[str], dict[str, str]]] = [(names, {}) for names in dropped]
+    # Peaks of different shapes may have taken each other's places, and neither can leave alone.
+    for first, second in itertools.combinations(pieces, 2):
+        here, there = (sorted(positions.intersection(piece.names)) for piece in (first, second))
+        if first.shape != second.shape and len(here) == len(there) == 1:
+            moves.append(({*first.names, *second.names} - positions, {here[0]: there[0], there[0]: here[0]}))
+    return moves

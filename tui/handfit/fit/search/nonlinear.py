@@ -12,6 +12,7 @@ from handfit.fit.form import Form
 from handfit.fit.polynomial import to_float
 from handfit.fit.result import Fit, assemble
 from handfit.fit.sample import Sample
+from handfit.fit.search import origin
 from handfit.fit.search.convention import conventional
 from handfit.fit.search.descent import Valley
 from handfit.fit.search.exploration import explore, from_start
@@ -24,8 +25,6 @@ from handfit.progress import Progress
 from handfit.text import listing
 
 _ENTANGLED = 1e-12
-_LARGEST_LOG = 650.0
-"""An amplitude beyond e to this power leaves no room in a float for the arithmetic around it."""
 
 
 @np.errstate(all="ignore")
@@ -35,12 +34,23 @@ def solve_nonlinear(
     terrain = Terrain(form, sample, progress)
     started = [from_start(terrain, start) for start in starts]
     valleys = explore(terrain, [valley for found in started for valley in found])
+    if origin.has_unanchored_exponential(terrain) and _needs_another_origin(terrain, valleys):
+        raise origin.refusal(terrain)
     if not valleys:
         raise refusals.undefined(form)
     if steer and started and started[0]:
         return _steered(terrain, started[0][0], valleys)
     bottom = _deepest(terrain, valleys)
     return _concluded(terrain, _moved(terrain, bottom, conventional(terrain, bottom.values)), valleys)
+
+
+def _needs_another_origin(terrain: Terrain, valleys: Sequence[Valley]) -> bool:
+    """Whether measuring from the data shows a better curve, which floats cannot reach from zero."""
+    form = Form(origin.from_the_data(terrain), terrain.form.fixed, terrain.rows, terrain.pulse)
+    shifted = explore(Terrain(form, terrain.rows, terrain.pulse), [])
+    if not shifted or origin.largest_exponent(terrain, shifted[0].values) < origin.LOST_IN_A_SUM:
+        return False
+    return not valleys or valleys[0].loss > shifted[0].loss * (1 + 1e-3) + terrain.rounding
 
 
 def _deepest(terrain: Terrain, valleys: Sequence[Valley]) -> Valley:
@@ -73,22 +83,23 @@ def _steered(terrain: Terrain, own: Valley, valleys: Sequence[Valley]) -> Fit:
 
 def _concluded(terrain: Terrain, bottom: Valley, valleys: Sequence[Valley]) -> Fit:
     terrain.reach(0.9)
-    fit = _fit(terrain, bottom)
-    # The verdict compares losses over the search's rows, so it needs the bottom over those.
-    nearby = from_start(terrain, bottom.values) if terrain.reduced else []
-    return judged(terrain, fit, nearby[0] if nearby else bottom, valleys)
+    return judged(terrain, _fit(terrain, bottom), bottom, valleys)
 
 
 def _fit(terrain: Terrain, bottom: Valley) -> Fit:
     form, sample = terrain.form, terrain.sample
+    gains = (compute(gain, {}, bottom.values) for piece in terrain.pieces for gain in piece.log_gains)
+    if any(abs(gain) > origin.LARGEST_EXPONENT for gain in gains):
+        raise origin.refusal(terrain)
     shaping = terrain.shaping_values(bottom)
-    _refuse_overflow(terrain, shaping)
     blocks = (chunk.weigh(form.gradients(chunk.variables, shaping)) for chunk in sample.chunks(terrain.pulse))
     gradients = triangle(blocks, len(form.free))
     if not np.isfinite(gradients).all() or not np.isfinite(bottom.local.coefficients).all():
-        raise _runaway(terrain, bottom, form.free) or refusals.undefined(form)
+        raise _degenerate(terrain, bottom, list(form.shaping))
     if names := refusals.entangled(form, gradients, _ENTANGLED):
-        raise _runaway(terrain, bottom, names) or refusals.indistinguishable(form, sample, names)
+        if _is_redundant(terrain):
+            raise refusals.indistinguishable(form, sample, names)
+        raise _degenerate(terrain, bottom, names)
     fit = assemble(
         form, sample, bottom.local.coefficients[: len(form.plain)], shaping, gradients, terrain.pulse
     )
@@ -108,20 +119,32 @@ def _idle(terrain: Terrain, bottom: Valley) -> list[str]:
     return names
 
 
-def _runaway(terrain: Terrain, bottom: Valley, suspects: Sequence[str]) -> FitError | None:
+def _is_redundant(terrain: Terrain) -> bool:
+    """Whether some parameters can stand in for each other at any values, as in a*b*x."""
+    form, rows = terrain.form, terrain.rows
+    if not terrain.pieces:
+        return True
+    drawn = terrain.draw(terrain.pieces, {}, 64)
+    for index in np.argsort(terrain.whole.screen(rows, {}, drawn, terrain.pulse))[:32:4]:
+        values = {name: float(column[index]) for name, column in drawn.items()}
+        if local := terrain.whole.linearise(rows, values, terrain.pulse):
+            shaping = terrain.shaping_values(Valley(values, local))
+            gradients = triangle([form.gradients(rows.variables, shaping)], len(form.free))
+            if np.isfinite(gradients).all() and not refusals.entangled(form, gradients, 100 * _ENTANGLED):
+                return False
+    return True
+
+
+def _degenerate(terrain: Terrain, bottom: Valley, names: Sequence[str]) -> FitError:
+    """The model is sound, but these data push it to a limit in which it loses a parameter."""
+    failure = f"the data cannot determine {listing(names)}"
     for name, value in bottom.values.items():
         ordinary = name not in terrain.roles.positions | terrain.roles.steep
-        if name in suspects and ordinary and abs(value) > 100 * terrain.typical(name)[1]:
-            cause = f"the fit keeps improving as it grows, so the data cannot determine {listing(suspects)}"
-            return FitError(f"{name} runs away: {cause}; fix it, or choose a simpler model")
-    return None
-
-
-def _refuse_overflow(terrain: Terrain, shaping: Values) -> None:
-    for piece in terrain.pieces:
-        for term, log_gain in zip(piece.terms, piece.log_gains, strict=True):
-            if abs(compute(log_gain, {}, shaping)) > _LARGEST_LOG:
-                raise refusals.too_far_from_zero(terrain.form, terrain.rows, term)
+        if name in names and ordinary and abs(value) > 100 * terrain.typical(name)[1]:
+            cause = f"{name} runs away: the fit keeps improving as it grows"
+            return FitError(f"{cause}, so {failure}; fix it, or choose a simpler model")
+    cause = "the fit runs away to a limit of the model, such as a spike, a step or a straight line"
+    return FitError(f"{failure}: {cause}; fix a parameter, or choose a simpler model")
 
 
 @np.errstate(all="ignore")

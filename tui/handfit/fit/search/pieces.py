@@ -81,7 +81,7 @@ def _anchored(column: Node, edges: Values) -> tuple[Node, Node]:
     """The column with each factor exp(k*x + c) as exp(k*(x - edge)), and the log of what it lost."""
     factors, lost = [], []
     for exponent, factor in factors_of(column):
-        growth = _logarithm(factor)
+        growth = logarithm(factor)
         if growth is not None and (line := linear_in(growth)) and (edge := edges[line[0].key]):
             factor = Call("exp", multiply(line[1], subtract(line[0], Number(edge))))
             lost.append((exponent, _substituted(growth, line[0], Number(edge))))
@@ -89,7 +89,8 @@ def _anchored(column: Node, edges: Values) -> tuple[Node, Node]:
     return product_of(factors) if lost else column, sum_of(lost)
 
 
-def _logarithm(factor: Node) -> Node | None:
+def logarithm(factor: Node) -> Node | None:
+    """The u of an exponential, as if it were written exp(u)."""
     match factor:
         case Call("exp", operand):
             return operand
@@ -107,7 +108,8 @@ def linear_values(
     pieces: Sequence[Piece], coefficients: Sequence[float], values: Values, edges: Values
 ) -> dict[str, float]:
     """The amplitudes and phases that go with these coefficients of the pieces' columns."""
-    remaining, found = list(coefficients), {}
+    remaining = list(coefficients)
+    found: dict[str, float] = {}
     for piece in pieces:
         for term, log_gain in zip(piece.terms, piece.log_gains, strict=True):
             radians = float(compute(term.radians, {}, values))

@@ -27,7 +27,7 @@ class Local:
 
     residuals: Floats
     jacobian: Floats
-    """Of the residuals, by each of the projection's names (Kaufman's approximation, exact in the gradient)."""
+    """Of the residuals, by each name: Kaufman's approximation, which gives the exact gradient."""
     coefficients: Floats
 
     @property
@@ -133,7 +133,7 @@ def _orthonormal(columns: Floats) -> Floats:
     if not np.isfinite(columns).all():
         return np.full_like(columns, np.nan)
     _, strengths, basis = np.linalg.svd(columns / column_scales(columns.T)[:, None], full_matrices=False)
-    return basis[strengths > _DEPENDENT]  # type: ignore[no-any-return]
+    return basis[strengths > _DEPENDENT]
 
 
 def _off(basis: Floats, vectors: Floats) -> Floats:

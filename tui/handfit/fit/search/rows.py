@@ -10,8 +10,8 @@ from handfit.progress import Progress
 
 ALL_ROWS_UP_TO = 5000
 _THINNED_ROWS = 4000
-_BINS = 2000
-_ROWS_PER_EDGE = 5
+_BINS = 4000
+_ROWS_PER_EDGE = 4
 
 
 def search_rows(sample: Sample, keys: Sequence[str], smooth: bool, progress: Progress) -> Sample:

@@ -15,7 +15,7 @@ import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.fit.sample import Sample
-from handfit.fit.search.pieces import Piece
+from handfit.fit.search.pieces import Piece, logarithm
 from handfit.fit.search.spectrum import draw_frequencies, strongest_frequencies
 from handfit.model import Values
 from handfit.model.calculus import derivative
@@ -53,10 +53,17 @@ class Roles:
     """For a frequency or a period: the angular frequency, and what it multiplies."""
     steep: set[str] = field(default_factory=set)
     """Those that balance an exponential or a power, and so must move by ratios to keep up with it."""
+    prefactors: set[str] = field(default_factory=set)
+    """The steep ones that multiply an exponential."""
 
 
 class Seeder:
     """Draws `count` values at once for each parameter that is not held. The rows are sorted."""
+
+    _anchor: Ints
+    """For each candidate, the row where its next position goes."""
+    _partner: Ints
+    """For each candidate, a second row: its distance from the anchor sets the next width or rate."""
 
     def __init__(
         self,
@@ -134,7 +141,7 @@ class Seeder:
                 rival = self._either(0.8 if nested else 0.35, -located, rival)
                 self.roles.positions.update(names if nested else ())
             elif _is_steep(known) or _is_steep(term):
-                self.roles.steep.update(names)
+                self._note_steep(term)
             self._match(term, sign * rival)
 
     def _argument(self, node: Node, periodic: bool) -> None:
@@ -150,7 +157,8 @@ class Seeder:
             if periodic and not self._unknown(carrier):
                 self._wave(frequency, carrier)
                 continue
-            self.roles.steep.update(self._unknown(term) if _is_steep(term) and not periodic else ())
+            if _is_steep(term) and not periodic:
+                self._note_steep(term)
             unit = {**self.values, **dict.fromkeys(self._unknown(term), 1.0)}
             self._match(term, self._at(term, self._partner, unit) * self._rate(term, unit))
         for sign, term in terms:
@@ -164,6 +172,11 @@ class Seeder:
             self._new_anchor()
             rest = self._at(sum_of(pair for pair in terms if not self._unknown(pair[1])), self._anchor)
             self._match(term, sign * (self._random.normal(0, 1.5, self._count) - rest))
+
+    def _note_steep(self, term: Node) -> None:
+        self.roles.steep.update(self._unknown(term))
+        if any(logarithm(factor) and variables_of(factor) for _, factor in factors_of(term)):
+            self.roles.prefactors.update(self._unknown(term))
 
     def _wave(self, frequency: Node, carrier: Node) -> None:
         carrier = _unshifted(carrier, self._rows)
@@ -181,7 +194,7 @@ class Seeder:
         change = there - self._at(node, self._anchor, values)
         change = np.where((change == 0) | (self._random.random(self._count) < 0.1), there, change)
         size = self._either(0.85, self._decades(-0.6, 0.6), self._decades(-2.5, -0.5))
-        return size / np.abs(change) * self._signs(0.5)  # type: ignore[no-any-return]
+        return size / np.abs(change) * self._signs(0.5)
 
     def _match(self, node: Node, target: Floats) -> None:
         """Draw what is still unknown so that the node is near `target` at the partner row."""
@@ -238,7 +251,7 @@ class Seeder:
 
     def _new_anchor(self) -> None:
         drawn = self._random.random(self._count) * self._interest[-1]
-        self._anchor: Ints = np.searchsorted(self._interest, drawn)
+        self._anchor = np.searchsorted(self._interest, drawn)
         self._new_partner()
 
     def _new_partner(self) -> None:
@@ -247,7 +260,7 @@ class Seeder:
         distance = (rows ** self._random.random(self._count) * self._signs(0.5)).astype(np.intp)
         near = np.clip(self._anchor + distance, 0, rows - 1)
         anywhere = (near == self._anchor) | (self._random.random(self._count) < 0.3)
-        self._partner: Ints = np.where(anywhere, self._random.integers(rows, size=self._count), near)
+        self._partner = np.where(anywhere, self._random.integers(rows, size=self._count), near)
 
     def _decades(self, low: float, high: float) -> Floats:
         return 10.0 ** self._random.uniform(low, high, self._count)

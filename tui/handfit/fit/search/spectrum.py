@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.fft import rfft
 
 from handfit.arrays import Floats
 
@@ -12,8 +13,7 @@ _PEAKS = 12
 
 def highest_frequency(positions: Floats) -> float:
     """In radians per unit: Nyquist's limit on a regular grid, and somewhat more on an irregular one."""
-    distinct = np.sort(positions[np.isfinite(positions)])
-    gaps = np.diff(distinct[: 2**20] if len(distinct) < 2**21 else distinct[len(distinct) // 2 :][: 2**20])
+    gaps = np.diff(np.sort(positions[np.isfinite(positions)]))
     gaps = gaps[gaps > 1e-9 * gaps.mean()] if len(gaps) else gaps
     if not len(gaps):
         return math.inf
@@ -32,11 +32,14 @@ def strongest_frequencies(positions: Floats, signal: Floats, limit: float) -> Fl
     length = min(1 << (6 * cells).bit_length(), _MAX_TRANSFORM)
     grid = np.bincount(np.rint((positions - positions.min()) / span * cells).astype(np.intp), signal)
     resolution = math.tau * cells / (span * length)
-    strength = np.abs(np.fft.rfft(grid, length)[: int(limit / resolution) + 2])
+    single = (grid / (np.abs(signal).max() or 1.0)).astype(
+        np.float32
+    )  # twice as fast, and plenty for ranking
+    strength = np.abs(rfft(single, length)[: int(limit / resolution) + 2])
     peaks = 1 + np.flatnonzero((strength[1:-1] > strength[:-2]) & (strength[1:-1] >= strength[2:]))
     if len(peaks) > _PEAKS:
         peaks = peaks[np.argpartition(-strength[peaks], _PEAKS)[:_PEAKS]]
-    return np.sort(peaks) * resolution
+    return np.asarray(np.sort(peaks) * resolution, dtype=float)
 
 
 def draw_frequencies(
@@ -46,7 +49,7 @@ def draw_frequencies(
     slowest = 0.3 / span
     anywhere = slowest * (min(limit, 1e9 * slowest) / slowest) ** random.random(count)
     if not len(peaks):
-        return anywhere  # type: ignore[no-any-return]
+        return anywhere
     near = random.choice(peaks, count) * random.choice([1.0, 0.5], count, p=[0.8, 0.2])
     near = np.minimum(np.abs(near + random.normal(0, 0.7, count) / span), limit)
     return np.where(random.random(count) < 0.7, near, anywhere)

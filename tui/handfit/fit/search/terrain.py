@@ -21,6 +21,7 @@ from handfit.model.tree import Call, Node, parameters_of, walk
 from handfit.progress import Progress
 
 _SURVEY = 64
+_SORTED_ROWS = 200_000
 
 
 class Terrain:
@@ -62,7 +63,7 @@ class Terrain:
     def draw(self, pieces: Sequence[Piece], held: Values, count: int) -> dict[str, Floats]:
         """Candidates for the pieces' parameters that are not held."""
         drawn = self._draw(pieces, held, count)[0]
-        return {name: np.abs(values) if name in self._mirrored else values for name, values in drawn.items()}
+        return {name: np.abs(values) if name in self.mirrored else values for name, values in drawn.items()}
 
     def _draw(self, pieces: Sequence[Piece], held: Values, count: int) -> tuple[dict[str, Floats], Roles]:
         residuals = self.projection(self.known_pieces(held)).residuals(self.rows, held)
@@ -87,7 +88,7 @@ class Terrain:
         return self._survey[1]
 
     @cached_property
-    def _mirrored(self) -> set[str]:
+    def mirrored(self) -> set[str]:
         """The parameters whose sign makes no difference, so that half of the candidates would be repeats."""
         few = {name: values[:: _SURVEY // 8] for name, values in self._survey[0].items()}
         losses = self.whole.screen(self.rows, {}, few, self.pulse)
@@ -112,8 +113,19 @@ class Terrain:
 
     def _limit(self, carrier: Node) -> float:
         if carrier not in self._limits:
-            self._limits[carrier] = highest_frequency(compute(carrier, self.sample.variables, {}))
+            self._limits[carrier] = highest_frequency(self._neighbours(carrier))
         return self._limits[carrier]
+
+    def _neighbours(self, carrier: Node) -> Floats:
+        """The carrier at every row of a stretch in the middle of the data that is short enough to sort."""
+        positions = compute(carrier, self.rows.variables, {})
+        if not self.reduced:
+            return positions  # type: ignore[no-any-return]
+        half = 0.5 * min(1.0, _SORTED_ROWS / len(self.sample))
+        low, high = np.nanquantile(positions, [0.5 - half, 0.5 + half])
+        chunks = (compute(carrier, chunk.variables, {}) for chunk in self.sample.chunks(self.pulse))
+        stretch = np.concatenate([np.unique(chunk[(low <= chunk) & (chunk <= high)]) for chunk in chunks])
+        return stretch if low < high else positions
 
     def is_alias(self, values: Values) -> bool:
         """Whether a wave is faster than the sampling supports."""

@@ -9,6 +9,7 @@ import numpy as np
 from handfit.fit.result import Fit
 from handfit.fit.search.convention import conventional
 from handfit.fit.search.descent import Effort, Valley
+from handfit.fit.search.exploration import from_start
 from handfit.fit.search.pieces import Piece
 from handfit.fit.search.terrain import Terrain
 from handfit.model.program import compute
@@ -28,15 +29,23 @@ from handfit.text import listing
 _AS_GOOD = 3.84
 """A rise of the loss, in units of the noise's variance, that stays inside a 95% region."""
 _NO_WORSE = 1e-3
+_UNSETTLED = 1.0
+_HALVINGS = 30
 _PROFILING = Effort(1e-8, 100)
 
 
-def judged(terrain: Terrain, fit: Fit, best: Valley, others: Sequence[Valley]) -> Fit:
-    """The fit with its warnings. `best` and `others` are valleys over the search's rows."""
+def judged(terrain: Terrain, fit: Fit, bottom: Valley, others: Sequence[Valley]) -> Fit:
+    """The fit with its warnings. `bottom` is its valley over every row; `others` are the search's."""
+    # Losses are compared over the search's rows, so that needs the same valley's bottom over those.
+    best = next(iter(from_start(terrain, bottom.values)), bottom) if terrain.reduced else bottom
     searched = [piece for piece in terrain.pieces if _is_searched(terrain, piece)]
     amplitudes = frozenset(term.amplitude for piece in searched for term in piece.terms)
     fit = replace(fit, searched_amplitudes=amplitudes)
-    warnings = list(_poles(terrain, fit))
+    warnings = []
+    if _has_pole(terrain, fit):
+        warnings.append(
+            "the curve has a pole among the data, where it divides by zero: distrust it near there"
+        )
     if terrain.is_alias(best.values):
         warnings.append(
             "the wave is faster than the rows are spaced, so a slower one may pass through them too"
@@ -50,15 +59,19 @@ def judged(terrain: Terrain, fit: Fit, best: Valley, others: Sequence[Valley]) -
 
     rises = {name: _rise_far_away(terrain, fit, best, name) for name in best.values}
     runaways = [name for name, rise in rises.items() if rise < _NO_WORSE]
-    loose = [name for name, rise in rises.items() if _NO_WORSE <= rise < _AS_GOOD]
-    mend = "fix it, choose a simpler model, or measure over a wider range"
-    for name in runaways:
+    # The A of A*exp(-k*x) is the curve's size at x = 0, so it is loose whenever the data lie far from there.
+    loose = [
+        n for n, rise in rises.items() if _NO_WORSE <= rise < _AS_GOOD and n not in terrain.roles.prefactors
+    ]
+    mend = "fix a parameter, choose a simpler model, or measure over a wider range"
+    if runaways:
+        verb = "run" if len(runaways) > 1 else "runs"
         warnings.append(
-            f"{name} runs away: values far from {fit.values[name]:.4g} fit as well or better; {mend}"
+            f"{listing(runaways)} {verb} away: very different values fit as well or better; {mend}"
         )
-    for name in loose:
-        cause = f"values far from {fit.values[name]:.4g} fit nearly as well, which its error does not show"
-        warnings.append(f"the data barely determine {name}: {cause}; {mend}")
+    if loose:
+        cause = "very different values fit nearly as well, which the errors do not show"
+        warnings.append(f"the data barely determine {listing(loose)}: {cause}; {mend}")
     for piece in searched:
         if _chance_in_noise(terrain, fit, piece) > 0.05:
             names = listing([term.amplitude for term in piece.terms])
@@ -66,6 +79,9 @@ def judged(terrain: Terrain, fit: Fit, best: Valley, others: Sequence[Valley]) -
             warnings.append(f"the term with {names} may be chance: {cause}")
     if not runaways and not loose:
         warnings += _rivals(terrain, fit, best, others)[:1]
+    if not warnings and bottom.step()[1] > _UNSETTLED * fit.noise**2:
+        cause = "the fit stopped at a corner or at the edge of where the model is defined"
+        warnings.append(f"{cause}, so its errors are rough: check the curve against the data")
     return replace(fit, warnings=tuple(warnings), runaways=frozenset(runaways))
 
 
@@ -77,12 +93,13 @@ def _rise_far_away(terrain: Terrain, fit: Fit, best: Valley, name: str) -> float
     """The least rise of the loss, in variances, when the parameter is held far off and the rest adjust."""
     assert fit.noise
     value, error = best.values[name], fit.stderr[name] or math.inf
-    divides = _is_divisor(fit.model.tree, name)
+    # Zero is as far off as infinity for a time constant, or for a frequency, whose sign means nothing.
+    by_ratio = _is_divisor(fit.model.tree, name) or name in terrain.mirrored
     small = terrain.typical(name)[0]
     if name in terrain.roles.positions:
         scale, directions = small, [-1.0, 1.0]
     else:
-        scale = abs(value) if divides or name in terrain.roles.steep else max(abs(value), small)
+        scale = abs(value) if by_ratio or name in terrain.roles.steep else max(abs(value), small)
         directions = [math.copysign(1.0, value)]
     if name in terrain.roles.phases or error < 0.5 * scale:
         return math.inf
@@ -91,14 +108,14 @@ def _rise_far_away(terrain: Terrain, fit: Fit, best: Valley, name: str) -> float
         return 0.0  # the descent was cut short, still on its way out
     far = [value + direction * 9 * max(scale, min(error, 100 * scale)) for direction in directions]
     rise = _AS_GOOD / 2 if error > 3 * scale and name not in terrain.roles.steep else math.inf
-    for held in [*far, *([value / 30] if divides else [])]:
+    for held in [*far, *([value / 30] if by_ratio else [])]:
         if valley := terrain.descend(terrain.pieces, {**best.values, name: held}, _PROFILING, [name]):
             rise = min(rise, (valley.loss - best.loss) / fit.noise**2)
     return rise
 
 
 def _is_divisor(tree: Node, name: str) -> bool:
-    """Whether the model divides by the parameter, so that zero is as far from it as infinity is."""
+    """Whether the model divides by the parameter itself, as by tau, rather than by a sum that holds it."""
     divisors = (node.right for node in walk(tree) if isinstance(node, Binary) and node.operator == "/")
     factors = (factor for divisor in divisors for _, factor in factors_of(divisor))
     return any(mentions(f, [name]) and len(terms_of(f)) == 1 and not variables_of(f) for f in factors)
@@ -135,12 +152,23 @@ def _rivals(terrain: Terrain, fit: Fit, best: Valley, others: Sequence[Valley]) 
     return warnings
 
 
-def _poles(terrain: Terrain, fit: Fit) -> Iterator[str]:
-    for divisor in _divisors(fit.form.unplain):
-        values = compute(divisor, terrain.rows.variables, fit.values)
-        if mentions(divisor, fit.free) and np.min(values) < 0 < np.max(values):
-            yield "the curve has a pole among the data, where it divides by zero: distrust it near there"
-            return
+def _has_pole(terrain: Terrain, fit: Fit) -> bool:
+    """Whether a divisor is zero between two rows and the curve blows up there, unlike sin(x)/x."""
+    variables = terrain.rows.variables
+    for divisor in (node for node in _divisors(fit.form.unplain) if variables_of(node)):
+        values = compute(divisor, variables, fit.values)
+        before = np.flatnonzero(np.sign(values[:-1]) * np.sign(values[1:]) < 0)[:1]
+        if not len(before) or not mentions(divisor, fit.free):
+            continue
+        low, high = 0.0, 1.0
+        for _ in range(_HALVINGS):
+            middle = (low + high) / 2
+            point = {key: x[before] + middle * (x[before + 1] - x[before]) for key, x in variables.items()}
+            passed = np.sign(compute(divisor, point, fit.values)) != np.sign(values[before])
+            low, high = (low, middle) if passed else (middle, high)
+        if abs(fit.curve(point)[0] - terrain.rows.mean) > 100 * np.ptp(terrain.rows.y):
+            return True
+    return False
 
 
 def _divisors(node: Node) -> Iterator[Node]:
