@@ -9,13 +9,13 @@ import numpy as np
 from handfit.data.clock import Clock
 from handfit.data.columns.body import Body
 from handfit.data.columns.collector import Heading
-from handfit.data.columns.time_column import DAY_MICROS, date_column
+from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, date_column
 from handfit.data.found import Found, choose
 from handfit.data.layout.header import Header
 from handfit.data.layout.name_rows import DATE_PART
 from handfit.data.layout.totals import last_row_sums_the_rest
 from handfit.data.notes import Notes
-from handfit.data.options import ReadOptions, listed
+from handfit.data.options import listed
 from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.times import MICROSECONDS
@@ -38,7 +38,7 @@ def assemble(
     columns = _columns(body, header, notes, clocks)
     columns = _without_side_settings(columns, body, notes)
     columns = _with_index_marked(columns, body)
-    columns += _timestamps(columns, len(body.names) + 1, options, notes, clocks)
+    columns += _timestamps(columns, body, notes, clocks)
     line_map = body.line_map()
     columns = _without_bare_total(columns, body, notes)
     if found.header and not header.lines and body.rows > 3:
@@ -79,7 +79,7 @@ def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Cloc
             column = Column(name, index + 1, "text", np.full(body.rows, np.nan))
         else:
             continue
-        if header.aliases:
+        if index < len(header.aliases):
             column = replace(column, aliases=tuple(map(tidy, header.aliases[index])))
         columns.append(column)
     return columns or [Column("column1", 1, "text", np.full(body.rows, np.nan))]
@@ -121,11 +121,14 @@ def _with_index_marked(columns: list[Column], body: Body) -> list[Column]:
 
 
 def _timestamps(
-    columns: Sequence[Column], position: int, options: ReadOptions, notes: Notes, clocks: Mapping[int, Clock]
+    columns: Sequence[Column], body: Body, notes: Notes, clocks: Mapping[int, Clock]
 ) -> list[Column]:
     """One more column for a date that is followed by a time of day."""
     for day, time in pairwise(columns):
-        if not (day.clock and time.clock) or day.clock.origin is None or time.clock.origin is not None:
+        if not (day.clock and time.clock) or day.clock.origin is None:
+            continue
+        durations = body.collectors[time.position - 1]
+        if not isinstance(durations, DurationCollector) or not durations.could_be_times_of_day():
             continue
         days = np.rint(day.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
         times = np.rint(time.values * time.clock.seconds * MICROSECONDS)
@@ -136,9 +139,10 @@ def _timestamps(
             [*(column.name for column in columns), stem if stem != day.name else f"{stem} {time.name}"]
         )[-1]
         notes.phrases.append(f"date and time joined as {name}")
+        position = len(body.names) + 1
         heading = Heading(name, position, "", clocks.get(position))
         unreadable = {**time.unreadable, **day.unreadable}
-        return [date_column(days + times % DAY_MICROS, heading, options, notes, unreadable, day.refusal)]
+        return [date_column(days + times % DAY_MICROS, heading, body.options, notes, unreadable, day.refusal)]
     return []
 
 
@@ -151,15 +155,13 @@ def _without_bare_total(columns: list[Column], body: Body, notes: Notes) -> list
         np.isnan(column.values[last]) and not np.isnan(column.values[:last]).any() for column in columns
     )
     if not has_gap and body.options.totals != "drop":
-        if body.rows > 5:
+        if body.rows > 5 or columns[0].kind == "text":
             notes.warn(
                 f"Line {body.last_line} is the sum of those above. To leave it out, use --totals drop."
             )
         return columns
     notes.judge("totals", "dropped")
-    notes.warn(
-        f"Left out as the total of the rows above: line {body.last_line}. To keep it, use --totals keep."
-    )
+    notes.warn(f"Left out as the total of the rows above: line {body.last_line}. To keep it: --totals keep.")
     return [
         replace(
             column,
@@ -175,5 +177,5 @@ def _warn_of_size_line(columns: Sequence[Column], line: int, notes: Notes) -> No
     first = [float(column.values[0]) for column in columns]
     if sorted(first) == sorted([len(columns[0].values) - 1, len(columns)]):
         notes.warn(
-            f"Line {line} may give the table's size instead of data. To leave it out, use --lines {line + 1}-."
+            f"Line {line} may be the table's size, not data. To leave it out, use --lines {line + 1}-."
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from handfit.arrays import Floats
 from handfit.data.spelling.names import split_unit, tidy, unique_names
-from handfit.data.spelling.numerals import numeral
+from handfit.data.spelling.numerals import PLAIN, numeral
 from handfit.data.table import Column, Reading, Table
 from handfit.errors import InputError
 from handfit.text import counted, inert
@@ -87,6 +87,8 @@ def _typed_value(column: Column, text: str) -> float:
     if column.clock:
         if (moment := column.clock.parse(text)) is not None:
             return moment
+        if column.clock.origin is None and PLAIN.fullmatch(text) and math.isfinite(float(text)):
+            return float(text)
         example = (
             "a duration such as 1:04:22" if column.clock.origin is None else "a date such as 2024-03-01 12:30"
         )

@@ -8,8 +8,10 @@ MAX_WHOLE_BYTES = 1_000_000_000
 """Of what must be held in memory at once: a pipe, a workbook, JSON, Parquet and R files."""
 MAX_LINE_BYTES = 4_000_000
 MAX_COLUMNS = 20_000
+MAX_ROWS = 50_000_000
 MAX_CELLS = 300_000_000
-MAX_SKIPPED_LINES = 2_000_000
+MAX_SKIPPED_LINES = 1_200_000
+"""Enough for a spreadsheet that saves all of its empty rows."""
 
 
 def check_size(size: int, limit: int) -> None:
@@ -33,9 +35,10 @@ def check_shape(rows: int, columns: int) -> None:
             f"The table has {columns:,} columns and the limit is {MAX_COLUMNS:,}. "
             "Put each measurement on a line of its own, or pick columns with cut."
         )
-    if rows * columns > MAX_CELLS:
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
         raise InputError(
-            f"The table has more than the limit of {MAX_CELLS:,} cells. Read a part of it with --lines."
+            f"The table is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "
+            "Read a part of it with --lines."
         )
 
 

@@ -52,11 +52,11 @@ def _apparent_code(values: Floats, name: str, notes: Notes) -> float | None:
         rest = values[~is_code & ~np.isnan(values)]
         if _stands_apart(extreme, count, rest):
             return extreme
-        if extreme <= -99 and count > 1 and abs(extreme) < _HUGE:
+        if _is_suspect(extreme, count, rest):
             notes.judge("missing", f"{_spelt(extreme)} is data")
             notes.warn(
-                f"{_spelt(extreme)} occurs {count:,} times in {name} but is near its other values, so it was "
-                f"kept as data. If it means missing, use --missing={_spelt(extreme)}."
+                f"{_spelt(extreme)} in {counted(count, 'row')} of {name} could be a real value and was kept. "
+                f"If it means missing, use --missing={_spelt(extreme)}."
             )
     return None
 
@@ -75,6 +75,15 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
     if low >= 0:
         return code <= -999 or gap > spread / 4
     return gap > (spread if code <= -999 else 2 * spread) / 1.5 and code < 2 * low
+
+
+def _is_suspect(code: float, count: int, rest: Floats) -> bool:
+    """Not far enough from the rest to drop, but repeated or far enough to mention."""
+    if len(rest) < 2 or not 99 <= abs(code) < _HUGE:
+        return False
+    low, high = float(rest.min()), float(rest.max())
+    gaps = max(low - code, code - high) / ((high - low) or 1)
+    return gaps > (0.05 if code < 0 else 1) if count > 1 else gaps > (0.5 if code < 0 else 3)
 
 
 def _spelt(code: float) -> str:

@@ -75,7 +75,7 @@ class DateCollector(Collector):
         choices = " or ".join(f"--dates {other}" for other in (order, *rivals))
         # Dots mean day first wherever they are used, and within one day the order cannot change a fit.
         dotted = bool(re.match(r"\d+\.", self._example)) and "year-first" not in rivals
-        if not dotted and any(_span(whole[other] - micros) for other in rivals):
+        if rivals and not dotted and _span(np.floor(micros / DAY_MICROS)):
             return (
                 micros,
                 f"The day and the month cannot be told apart in {example}. Say which with {choices}.",
@@ -126,6 +126,13 @@ class DurationCollector(Collector):
             unit,
             clock=clock,
             unreadable=dict(self._unreadable),
+        )
+
+    def could_be_times_of_day(self) -> bool:
+        micros = self._values.view()
+        return (
+            not (self._minutes_first and self._has_two_parts)
+            and not ((micros < 0) | (micros >= DAY_MICROS)).any()
         )
 
     def _past_midnight(self, micros: Floats, name: str, notes: Notes) -> Floats:

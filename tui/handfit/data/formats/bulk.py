@@ -36,7 +36,7 @@ def suits(block: Block) -> bool:
         return len(block.shape.value_columns) == block.shape.width and all(
             len(line.text.split()) == len(line.cells) for line in block.opening
         )
-    return separator.isascii()
+    return separator.isascii() and not block.dialect.wrapped
 
 
 class BulkPart:

@@ -1,5 +1,6 @@
 """Tells a source's format from its first bytes, and gives the reader for it."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
@@ -16,11 +17,11 @@ from handfit.progress import Progress
 
 _Parser = Callable[[bytes, ReadOptions, Progress], list[Found]]
 
-_BINARY_FORMATS: dict[tuple[bytes, ...], _Parser] = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): workbook.read_sheets,
-    (b"PAR1\x15",): frames.read_parquet,
-    (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n"): partial(frames.read_r, is_single=False),
-    (b"X\n\0\0\0",): partial(frames.read_r, is_single=True),
+_SIGNATURES: dict[bytes, _Parser] = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": workbook.read_sheets,
+    rb"PAR1\x15": frames.read_parquet,
+    rb"RD[XAB][23]\r?\n": partial(frames.read_r, is_single=False),
+    rb"X\n\0{3}|B\n[\2\3]\0{3}|A\r?\n[23](?:\r?\n\d{6}){2}": partial(frames.read_r, is_single=True),
 }
 _FOREIGN_FORMATS = {
     b"%PDF": "a binary PDF document. Export the table as CSV",
@@ -45,8 +46,8 @@ class Reader(Protocol):
 
 
 def reader_for(head: bytes, options: ReadOptions) -> Reader:
-    for signatures, parser in _BINARY_FORMATS.items():
-        if head.startswith(signatures):
+    for signature, parser in _SIGNATURES.items():
+        if re.match(signature, head):
             return _WholeReader(parser, options)
     for signature, description in _FOREIGN_FORMATS.items():
         if head.startswith(signature):

@@ -117,6 +117,11 @@ class TextReader:
     def _try_whole(self, part: _Part, scanner: Scanner) -> list[_Part]:
         """Reads or skips the part at one go if it can. Otherwise returns it in smaller parts."""
         data = part.data
+        if not data.lstrip(b",; \t\r\n"):
+            blank_lines = len(data.splitlines())
+            scanner.pass_over(blank_lines)
+            self._next_line += blank_lines
+            return []
         if self._options.lines:
             lines = range(self._next_line, self._next_line + len(data.splitlines()))
             if self._is_unwanted(lines):

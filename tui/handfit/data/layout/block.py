@@ -12,12 +12,13 @@ from handfit.data.layout.shape import Fit, Shape
 from handfit.data.layout.totals import is_sure_label, total_label
 from handfit.data.notes import Tally
 from handfit.data.options import ReadOptions
-from handfit.data.spelling.cells import WORD, Line
+from handfit.data.spelling.cells import BLANK, WORD, Line
 
 _LONGEST_GAP = 120
 _MOST_STRAY_PROSE = 10
 _MOST_LABELLED_AFTER = 6
 _RECENT_ROWS = 20
+_ROWS_THAT_SETTLE = 3
 _TAKEN_UNDER_A_ROW = (Fit.ROW, Fit.EMPTY, Fit.SHORT, Fit.NOTED)
 
 
@@ -47,6 +48,7 @@ class Block:
         self.ordinary_labels: set[str] = set()
         """Labels such as 'Max' that have proved to be data."""
         self._options = options
+        self._spoilt = 0
         self._header_cells = [line.cells for line in header.lines.values()]
         labelled = [bool(total_label(line)) for line in opening]
         labels_are_data = labelled[0] or (
@@ -74,7 +76,7 @@ class Block:
             use = 0.1
         if len(self.opening) > 5 and len({row.text for row in self.opening}) == 1 == self.shape.used_width:
             use = 0  # filler
-        return self.body.rows * use * (1.25 if self.header.lines else 1)
+        return (self.body.rows - 0.9 * self._spoilt) * use * (1.25 if self.header.lines else 1)
 
     def take(self, line: Line) -> None:
         fit = self.shape.fit(line)
@@ -82,6 +84,8 @@ class Block:
             self.short.add(line)
         elif fit is Fit.NOTED:
             self.noted.add(line)
+        elif fit is not Fit.ROW:
+            self._spoilt += 1
         self.body.add_row(line.number, line.cells)
         self.recent.append(line)
 
@@ -92,7 +96,7 @@ class Block:
             fit = self._fit(line)
             if fit is Fit.ROW or (index == start and fit in _TAKEN_UNDER_A_ROW):
                 if index > start:
-                    if self._ends_at(lines[start:index]):
+                    if self._ends_at(lines[start:index], line):
                         return self._stop(lines, start, index, ended=True)
                     self.absorb(lines[start:index])
                 self.take(line)
@@ -123,7 +127,11 @@ class Block:
                 self.comments.add(line)
             elif label and sums_up:
                 self.totals.add(line)
-            elif fit is Fit.NONE or (stands_apart and self._is_wordy(line, fit)):
+            elif (
+                fit is Fit.NONE
+                or (fit is Fit.NAMES and not self.body.rows)
+                or (stands_apart and self._is_wordy(line, fit))
+            ):
                 self.strays.add(line)
             else:
                 self.take(line)
@@ -170,11 +178,15 @@ class Block:
             self.take(line)
         return len(run)
 
-    def _ends_at(self, gap: Sequence[Line]) -> bool:
-        """Whether the rows after this gap are those of another table."""
+    def _ends_at(self, gap: Sequence[Line], row: Line) -> bool:
+        """Whether the row after this gap belongs to another table."""
         if self._options.lines:
             return False
         filled = [line for line in gap if line.cells]
+        could_be_settings = self.recent and self.recent[-1].kinds.lstrip(BLANK).startswith(WORD)
+        is_marked = filled or len(self.shape.value_columns) == 1
+        if could_be_settings and is_marked and self.shape.has_value_for_label(row):
+            return True
         others = [
             line for line in filled if line.cells not in self._header_cells and not self._total_label(line)
         ]
@@ -191,7 +203,9 @@ class Block:
             return True
         if self.header.lines or not others:
             return False
-        return (bool(prose) and (apart or self.body.rows < 3)) or self._repeats_the_title(others[-1])
+        return (bool(prose) and (apart or self.body.rows < _ROWS_THAT_SETTLE)) or self._repeats_the_title(
+            others[-1]
+        )
 
     def _is_new_header(self, line: Line, apart: bool) -> bool:
         if line.comment:
@@ -199,7 +213,9 @@ class Block:
             return had_one and apart and self.shape.fit(line) is Fit.NAMES
         filled = [cell for cell in line.cells if cell]
         if self.shape.fit(line) is not Fit.NAMES:
-            return apart and line.loose and set(line.kinds) == {WORD} and len(filled) >= self.shape.width
+            is_early = self.body.rows < _ROWS_THAT_SETTLE
+            is_wider = set(line.kinds) <= {WORD, BLANK} and len(filled) >= self.shape.used_width
+            return is_wider and (apart or is_early)
         if apart or not self.header.lines or set(filled) & set(self.header.names):
             return True
         # Among the rows, 'vial 3,spilt' and 'leak,leak' are rows whose readings failed.

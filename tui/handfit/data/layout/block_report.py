@@ -56,6 +56,8 @@ def _report(
             "If they are one number with a decimal comma, use --separator semicolon."
         )
 
+    _warn_of_odd_shape(block, notes)
+
     totals_below = block.totals_below()
     next_start = min(
         (min(other.header.lines, default=other.opening[0].number) for other in following), default=0
@@ -102,6 +104,22 @@ def _warn_of_lines(block: Block, strays: Tally, totals: Tally, notes: Notes) -> 
         notes.warn(
             f"Skipped as comments among the rows: {block.comments}. "
             "To read one part, use --lines; to read them as data, --comments none."
+        )
+
+
+def _warn_of_odd_shape(block: Block, notes: Notes) -> None:
+    """Rows that start with a label can be something else than measurements and still fit."""
+    body, line_map = block.body, block.body.line_map()
+    if not block.shape.kinds.startswith(WORD) or body.options.lines:
+        return
+    if not block.header.lines and len(block.shape.value_columns) > max(body.rows, 3):
+        notes.warn("Each line seems to hold one variable. handfit needs one per column: transpose the table.")
+    is_only_gap = len(line_map.first_rows) == 2 and not (block.strays.count or block.repeats.count)
+    if is_only_gap and body.rows - line_map.first_rows[1] <= min(3, body.rows // 4):
+        last = int(line_map.first_lines[0] + line_map.first_rows[1] - 1)
+        notes.warn(
+            f"The rows from line {line_map.first_lines[1]} on stand apart, and were read as data. "
+            f"If they are results, use --lines 1-{last}."
         )
 
 

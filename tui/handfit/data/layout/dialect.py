@@ -15,6 +15,7 @@ COMMENT_MARKS = ("#", "@", "//", "%", "!", ";")
 _SPACED_FIELD = re.compile(r'"((?:[^"\\]|""|\\.)*)"(?=\s|$)|(\S+)')
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
 _TOUCHING_NEGATIVE = re.compile(r"(\.\d{3,}|[eEdD][-+]\d{2,3})(?=-\d*\.\d)")
+_VECTOR = re.compile(r"\((-?\d[-+.\deE]*(?: -?\d[-+.\deE]*)+)\)")
 _END_COMMENT = re.compile(r"(?<=\d)[ \t]+# [^,;\t|]*$")
 _FILLER = str.maketrans("\0\x1a\ufeff", "   ")
 _MOST_LINES_IN_A_CELL = 50
@@ -35,6 +36,8 @@ class Dialect:
     comment_marks: tuple[str, ...] = ()
     spans: tuple[Span, ...] = ()
     """Where the columns stand. With "spaces" they only rescue rows that have too few or too many fields."""
+    wrapped: bool = False
+    """Each line is in quotes as a whole."""
 
     @property
     def is_spaced(self) -> bool:
@@ -82,6 +85,8 @@ class Dialect:
         return cells, True
 
     def _delimited(self, text: str) -> list[str]:
+        if self.wrapped:
+            text = text.removeprefix('"').removesuffix('"').replace('""', '"')
         if '"' in text:
             cells = self._parse_quoted(text)
             if cells is not None:
@@ -118,6 +123,8 @@ class Dialect:
 def split_at_spaces(text: str) -> list[str]:
     if '"' in text:
         return [bare or inside.strip() for inside, bare in _SPACED_FIELD.findall(text)]
+    if "(" in text:
+        text = _VECTOR.sub(r"\1", text)
     return (_TOUCHING_NEGATIVE.sub(r"\1 ", text) if "-" in text else text).split()
 
 

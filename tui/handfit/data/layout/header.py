@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from handfit.data.layout.name_rows import Aligner, NameRow
 from handfit.data.layout.shape import Fit, Shape
@@ -23,7 +24,7 @@ from handfit.data.spelling.names import is_unit, split_unit
 _MOST_ROWS = 4
 _MOST_LINES_BETWEEN = 4
 _GRACE_LABEL = re.compile(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
-_NO_UNIT = ("", "-", "--", "–", "1")
+_NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ def find_header(above: Sequence[Line], aligner: Aligner) -> Header:
     shape = aligner.shape
     if header := _grace_header(above, shape.width):
         return header
+    for line in takewhile(lambda line: not line.is_content, reversed(above)):
+        if declared := aligner.declared(line):
+            return Header(declared.cells, lines={line.number: line})
     rows: list[NameRow] = []
     between = 0
     for index in reversed(range(len(above))):
@@ -173,7 +177,8 @@ def _joined(upper: Sequence[str], lower: Sequence[str], join_all: bool) -> list[
 
 
 def _could_be_data(row: NameRow) -> str:
-    if not any(kind_of(cell) == NUMBER and not cell.isdecimal() for cell in row.cells):
+    has_fraction = any(kind_of(cell) == NUMBER and not cell.isdecimal() for cell in row.cells)
+    if not has_fraction or row.line.kinds.startswith(2 * WORD):
         return ""
     return (
         f"Line {row.line.number} ({quoted(row.line.text)}) was read as the header although it holds "

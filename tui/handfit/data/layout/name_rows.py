@@ -13,6 +13,8 @@ from handfit.text import counted
 
 _LEADING_LABEL = re.compile(r"\s*(?:[^\s:]+:|[cC*])(?=\s)")
 _NAME_WITH_UNIT = re.compile(r"[^\s(\[]*(?:\s*(?:\([^()]*\)|\[[^\[\]]*\])|\s/\s\S+)\S*|\S+")
+_MARKER = re.compile(r"\s*[^\w\s]{3}")
+_DECLARATION = re.compile(r"\W+(?:fields|columns|variables)\b\s*[:=]?", re.IGNORECASE)
 _ANY_SEPARATOR = re.compile(r"\s*[,;\t|]\s*")
 DATE_PART, TIME_PART = " (date)", " (time)"
 
@@ -54,6 +56,14 @@ class Aligner:
         if line.comment or NUMBER in line.kinds:
             return None
         return self._mismatched(line, splits[0] if self.dialect.is_spaced else line.cells)
+
+    def declared(self, line: Line) -> NameRow | None:
+        """The names in a line that says that it holds them, such as '# Columns: time, force'."""
+        match = _DECLARATION.match(line.text)
+        text = line.text[match.end() :] if match else ""
+        splits = (_ANY_SEPARATOR.split(text.strip()), split_at_wide_gaps(text), split_at_spaces(text))
+        names = next((cells for cells in splits if len(cells) == self.shape.used_width > 1), None)
+        return NameRow(line, [name.strip('"') for name in names]) if names else None
 
     def _splits(self, line: Line, text: str) -> Iterator[list[str]]:
         """The ways to cut the line, likeliest first. A header need not be cut as its rows are."""
@@ -109,7 +119,7 @@ class Aligner:
             certain = quoted or self.options.row_names or self.shape.kinds[0] == WORD
             doubt = f"{counts}, so the first was read as row names. To overrule, use --row-names no.{commas}"
             return NameRow(line, ["", *cells], True, "" if certain else doubt)
-        if len(cells) < 2 or len(cells) > width + 2:
+        if not 2 <= len(cells) <= width + 2 or _MARKER.match(line.text):
             return None
         way_out = "--row-names yes" if len(cells) == width - 1 else "--header none and positions"
         doubt = f"{counts}; they were matched from the left. To overrule, use {way_out}.{commas}"

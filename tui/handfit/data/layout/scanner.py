@@ -59,6 +59,11 @@ class Scanner:
         self._waiting = queue[index:]
         limits.check_skipped(self._skipped)
 
+    def pass_over(self, blank_lines: int) -> None:
+        """Accounts for blank lines that were not worth feeding."""
+        self._skipped += blank_lines
+        limits.check_skipped(self._skipped)
+
     def block_awaiting_rows(self) -> Block | None:
         """The open table, if rows that come next may go straight into it."""
         if not self._open or any(line.cells for line in self._waiting):
@@ -137,7 +142,7 @@ class Scanner:
                 block.body.flush()
             return
         self._above.extend(block.recent)  # it may yet prove to be a header such as 'x,1,2'
-        self._skipped += block.body.rows
+        self._skipped += len(block.recent)
         is_usable = block.body.rows > 1 or block.header.lines or WORD not in block.shape.kinds
         if is_usable and (not self._best_scrap or block.weight > self._best_scrap.weight):
             self._best_scrap = block

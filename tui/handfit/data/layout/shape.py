@@ -63,6 +63,11 @@ class Shape:
             if usual in VALUES
         )
 
+    def has_value_for_label(self, line: Line) -> bool:
+        """Whether the rows start with a word, as settings do, while this line starts with a value."""
+        first = self._first_used
+        return self.kinds[first] == WORD and line.kinds[first] in VALUES
+
     def _judge(self, kinds: str, loose: bool) -> Fit:
         pairs = list(zip(kinds, self.kinds, strict=False))
         good = sum(usual in VALUES and _FAMILY.get(kind) == _FAMILY[usual] for kind, usual in pairs)

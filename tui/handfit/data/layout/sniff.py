@@ -13,9 +13,12 @@ from handfit.data.spelling.cells import BLANK, VALUES, WORD, Line, kind_of
 
 _SEPARATORS = "\t;,|"
 _HINT = re.compile(r'"?sep=([^\w"])"?[,;]*\s*', re.IGNORECASE)
-_UNSPLIT = re.compile(r"[\t;,|][-+]?\.?\d|\d[\t;,|]|^[;,|]|[;,|]$")
+_UNSPLIT = re.compile(r"[\t;,|][-+]?\.?\d|\d[\t;,|]|^[;,|]|[;,|]$|\d  |  [-+]?\d")
+_SPACED_DIGITS = re.compile(r"(?:^|,)-?\d+ \d{3},")
+_ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 _OPENING_LINES = 100
 _LATER_LINES = 40
+_FEW_ROWS = 5
 _LONGEST_SAMPLED_LINE = 2000
 
 Sample = list[tuple[int, Sequence[str]]]
@@ -34,9 +37,13 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
 
     joined = "\n".join(trial.texts)
     candidates = [] if given else [trial.dialect(mark) for mark in _SEPARATORS if mark in joined]
+    if wrapped := next((dialect for dialect in candidates if trial.is_wrapped(dialect)), None):
+        return replace(wrapped, wrapped=True)
     if len(candidates) == 1 and " " not in joined and "\t" not in joined and trial.is_full_of(candidates[0]):
         return candidates[0]
     spaced = trial.spaced_dialects()
+    if not given and "\t" in joined and trial.cuts_alike(trial.dialect("\t"), spaced[0]):
+        spaced = []
     if given:
         return next((dialect for dialect in spaced if dialect.separator == given), spaced[0])
     return max(candidates + spaced, key=lambda dialect: round(trial.score(dialect), 6))
@@ -66,6 +73,19 @@ class _Trial:
     def is_full_of(self, dialect: Dialect) -> bool:
         return all(dialect.separator in text for text in self.texts if text)
 
+    def is_wrapped(self, dialect: Dialect) -> bool:
+        """Whether each line is one quoted cell, as a spreadsheet saves a CSV file that it did not split."""
+        return self.is_full_of(dialect) and all(
+            _ONE_QUOTED_CELL.fullmatch(text) for text in self.texts if text
+        )
+
+    def cuts_alike(self, one: Dialect, other: Dialect) -> bool:
+        """Whether their best tables end in the same rows, so that they differ only in the lines above."""
+        first, second = self._best_block(one), self._best_block(other)
+        if not first or not second or second.body.rows > first.body.rows + _FEW_ROWS:
+            return False
+        return _last_rows(first) == _last_rows(second)
+
     def score(self, dialect: Dialect) -> float:
         """Tables like the best one count too, or a dialect would gain by running them together."""
         best = self._best_block(dialect)
@@ -79,7 +99,7 @@ class _Trial:
         block = self._best_block(plain)
         if block is None or not any("  " in text or "\t" in text for text in self.texts):
             return [plain]
-        dialects = [plain, self.dialect("wide-spaces")]
+        dialects = [plain, self.dialect("wide-spaces")] if block.shape.width > 1 else [plain]
         if spans := token_spans([line.text for line in block.opening], block.shape.width):
             dialects.insert(0, replace(plain, spans=spans))
         rows = [line.text for line in self._rows_around(block, plain)]
@@ -113,13 +133,19 @@ class _Trial:
         return run
 
 
+def _last_rows(block: Block) -> list[tuple[int, list[str]]]:
+    return [(line.number, line.cells) for line in block.recent][-_FEW_ROWS:]
+
+
 def _score(block: Block) -> float:
     """Rows count most. Less if they are ragged or look badly cut, more if the header fits them."""
     rows = block.opening
     score = block.weight * (1 - 0.5 * block.ragged / block.body.rows)
     score *= 1 - 0.8 * sum(map(_is_badly_cut, rows)) / len(rows)
+    if block.dialect.separator == "," and any(_SPACED_DIGITS.search(line.text) for line in rows):
+        score *= 0.9  # '1 234,5' is rather two numbers, the second with a decimal comma
     if block.header.doubt:
-        score *= 0.85
+        score *= 0.82
     if block.dialect.separator == "\t" and not block.header.lines:  # tabs may be doubled only to align
         score *= 1 - 0.1 * sum(BLANK in line.kinds.strip(BLANK) for line in rows) / len(rows)
     return score
@@ -129,7 +155,7 @@ def _is_badly_cut(line: Line) -> bool:
     words = (cell for cell, kind in zip(line.cells, line.kinds, strict=True) if kind == WORD)
     return any(
         (_UNSPLIT.search(word) and f'"{word}"' not in line.text)
-        or all(kind_of(part) in VALUES for part in word.split())
+        or all(kind_of(part) in VALUES for part in (word.split()[0], word.split()[-1]))
         for word in words
     )
 

@@ -13,11 +13,12 @@ from handfit.data.table import Column
 _SURE = re.compile(
     r"(?:(?:grand|sub|overall|column)[- ]?)?(?:totals?|totale?|totaal|sum|summe|somme|suma|gesamt|mean"
     r"|average|avg|mittelwert|moyenne|median|std\.? ?dev|stdev|standard (?:deviation|error)|variance"
-    r"|Σ|合計|合计)\.?(?: ?\(.*\))?:?",
+    r"|Σ|合計|合计)\.?(?: ?\(.*\)| (?:of|for|over|all) .*)?:?",
     re.IGNORECASE,
 )
 _POSSIBLE = re.compile(
-    r"(?:min|max|minimum|maximum|s\.?d|std|s\.?e\.?m?|%?cv|%?rsd|n|count|range|all|overall)\.?%?:?",
+    r"(?:min|max|minimum|maximum|s\.?d|std|s\.?e\.?m?|%?cv|%?rsd|n|count|range|all(?: \w+s)?|overall"
+    r"|slope|gradient|intercept|r\^?[2²]|r[- ]squared?)\.?%?:?",
     re.IGNORECASE,
 )
 _LEAST_ROWS_SUMMED = 3

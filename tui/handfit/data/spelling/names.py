@@ -12,7 +12,7 @@ _SYMBOL = (
 )
 _SPELT = (
     r"(?:milli|micro|nano|kilo|centi)?(?:sec|second|volt|amp|ampere|watt|met(?:er|re)|gram|lit(?:er|re)|newton)s?"
-    r"|(?:min|minute|hr|hour|day|week|month|yr|year|deg|degree|count|ohm|joule|lb|pixel|unit)s?"
+    r"|(?:min|minute|hr|hour|day|week|month|yr|year|deg|degree|count|ohm|joule|lb|pixel|unit|bit)s?"
     r"|deg ?[CFK]|celsius|kelvin|hertz|percent|pp[mbt]|rpm|cps|psi|atm|torr|lux|ft|inch|px|usd|eur|gbp"
     r"|m?abs|a\.\s?u\.?|arb\.?(?: units?)?|h+:mm(?::ss)?|mm:ss"
 )

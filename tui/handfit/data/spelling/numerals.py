@@ -61,6 +61,8 @@ def numeral(cell: str) -> Numeral | None:
         return None
     signs = match["sign"] + match["inner_sign"] + match["late_sign"] + "-" * bracketed
     unit = match["unit"] or ""
+    if bracketed and unit[:1].isalpha():  # '(8 rows)' is a remark, not a loss
+        return None
     # '3b' and '2nd' are labels, while a word after a space is a unit even if unknown.
     if len(signs) > 1 or (unit and (match["late_sign"] or not (match["space"] or _may_touch(unit)))):
         return None

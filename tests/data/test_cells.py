@@ -1,0 +1,166 @@
+"""Numbers, missing values, text, dates and durations as people and instruments spell them."""
+
+import numpy as np
+import pytest
+
+from handfit.errors import InputError
+
+
+@pytest.fixture
+def column(read):
+    """Reads these cells as the second column of a table, and gives it with the warnings."""
+
+    def column(cells, separator="\t", name="y", **options):
+        rows = [f"x{separator}{name}", *(f"{row}{separator}{cell}" for row, cell in enumerate(cells))]
+        table = read("\n".join(rows) + "\n", **options)
+        return table.column("2"), " ".join(table.reading.warnings)
+
+    return column
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        (["0.1D+01", "-2.5d-1", "0.1234-100"], [1, -0.25, 0.1234e-100], ""),
+        (["1,5", "-2,25E2"], [1.5, -225], ""),
+        (["1,234.5", "12,345,678", "1,200"], [1234.5, 12345678, 1200], ""),
+        (["1.234,5", "1.200"], [1234.5, 1200], ""),
+        (["1\xa0234,5", "2'000"], [1234.5, 2000], ""),
+        (["−1.5", "(2)", "3-", "１２"], [-1.5, -2, -3, 12], ""),
+        (["$1,200", "-$3"], [1200, -3], "$"),
+        (["5%", "6.5 %"], [5, 6.5], "%"),
+        (["5 mm", "6mm", "7"], [5, 6, 7], "mm"),
+        (["0.30000000000000004", "1e-320"], [0.30000000000000004, 1e-320], ""),
+    ],
+)
+def test_numbers(column, cells, values, unit):
+    read, _ = column(cells)
+    assert (read.values.tolist(), read.unit, read.refusal) == (values, unit, "")
+
+
+def test_flags_are_named_and_leave_the_column_numeric(column):
+    read, _ = column(["1", "NA", "", "OVRFLW", "<0.05", "#DIV/0!", "inf", "1e999", "2"])
+    assert read.kind == "number"
+    assert np.isnan(read.values[1:-1]).all()
+    assert read.unreadable == {3: "OVRFLW", 4: "<0.05", 5: "#DIV/0!", 6: "inf", 7: "1e999"}
+
+
+@pytest.mark.parametrize("cells", [["5 mV", "6 mV", "1 V"], ["1.5", "2.5", "3,5"], ["1", "2", "3 k"]])
+def test_a_number_unlike_the_rest_is_left_out_with_a_warning(column, cells):
+    read, said = column(cells)
+    assert read.unreadable == {2: cells[2]}
+    assert cells[2] in said
+
+
+@pytest.mark.parametrize(("cells", "separator"), [(["1,234", "2,345"], "\t"), (["987", "1.234"], ";")])
+def test_a_mark_that_could_be_either_is_refused_until_it_is_given(column, cells, separator):
+    assert "--decimal" in column(cells, separator)[0].refusal
+    as_point, as_comma = (column(cells, separator, decimal=mark)[0] for mark in ("point", "comma"))
+    assert {as_point.values[1], as_comma.values[1]} in ({2.345, 2345}, {1.234, 1234})
+    assert not as_point.refusal
+
+
+def test_other_columns_settle_the_mark(read):
+    assert read("x\ty\n0,5\t1,234\n1,5\t2,345\n").column("y").values.tolist() == [1.234, 2.345]
+
+
+@pytest.mark.parametrize(
+    ("cells", "missing"),
+    [
+        ([315.7, 317.4, -99.99, 316.1], 1),
+        ([5, 4000, -9999, 20000], 1),
+        ([1.5, 2.5, 9.9e37, 999], 2),
+        ([-80, -99.99, -60, -90], 0),
+        ([-120, -99.99, 50], 0),
+        ([10, 500, 999], 0),
+        ([12, 15, 99.9], 0),
+        ([1e28, 1e29, 1e30], 0),
+    ],
+)
+def test_a_code_is_missing_only_where_it_stands_apart(column, cells, missing):
+    read, said = column(cells)
+    assert len(read.unreadable) == np.isnan(read.values).sum() == missing
+    assert ("--missing none" in said) == bool(missing)
+    assert not np.isnan(column(cells, missing="none")[0].values).any()
+
+
+def test_codes_can_be_given(column):
+    assert column([3, -1, 5, -9999], missing="-1")[0].unreadable == {1: "-1"}
+
+
+def test_text(column):
+    read, said = column(["e\u0301", "é", "NA", "None", "NONE", "a\x07"])
+    assert read.levels == ("NONE", "None", "a\\x07", "é")
+    assert [read.text(row) for row in range(3)] == ["é", "é", ""]
+    assert "'NONE' and 'None'" in said
+
+
+def test_kinds_can_be_forced(column):
+    assert column([1, 2, 1], as_text="Y")[0].levels == ("1", "2")
+    assert column(["a", "b", "c", 4], as_number="2")[0].values[3] == 4
+    with pytest.raises(InputError, match="no column 'z'"):
+        column([1, 2], as_text="z")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-03-01", "2024-03-14"],
+        ["2024/03/01", "2024/3/14"],
+        ["01/03/2024", "14/03/2024"],
+        ["3/1/24", "3/14/24"],
+        ["01.03.2024", "14.03.2024"],
+        ["1 Mar 2024", "14-MAR-24"],
+        ["March 1st, 2024", "Thu Mar 14 00:00:00 2024"],
+        ["2024-03-01T05:30:00+05:30", "2024-03-13 19:00 -0500"],
+        ["3/1/2024 12:00 AM", "3/14/2024 0:00"],
+    ],
+)
+def test_dates(column, cells):
+    read, _ = column(cells)
+    assert (read.values.tolist(), read.label, read.refusal) == ([0, 13], "y (days since 2024-03-01)", "")
+
+
+@pytest.mark.parametrize("cells", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/14/2024"]])
+def test_dates_in_an_unknown_order_are_refused_until_it_is_given(column, cells):
+    assert "--dates day-first or --dates month-first" in column(cells)[0].refusal
+    read, _ = column(cells, dates="day-first")
+    assert not read.refusal
+    assert read.text(0).startswith("2024-02")
+
+
+def test_a_late_row_settles_the_order(column):
+    read, _ = column(["03/01/2024"] * 3000 + ["03/14/2024"])
+    assert (read.refusal, read.values[-1]) == ("", 13)
+
+
+def test_the_unit_of_time_follows_the_spacing_unless_given(column):
+    cells = ["2024-03-01 10:00", "2024-03-01 10:30"]
+    assert column(cells)[0].values.tolist() == [0, 30]
+    assert column(cells, time_unit="h")[0].values.tolist() == [0, 0.5]
+    assert column(["2024-03-01 10:00:00.001", "2024-03-01 10:00:00.003"])[0].values.tolist() == [0, 0.002]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "seconds", "said"),
+    [
+        (["0:00:22", "36:40:13", "1 day, 0:00:01"], {}, [22, 132013, 86401], ""),
+        (["1:04.5", "2:00.0"], {}, [64.5, 120], ""),
+        (["1:30", "2:00"], {}, [5400, 7200], "--clock m:ss"),
+        (["1:30", "2:00"], {"clock": "m:ss"}, [90, 120], ""),
+        (["1:30", "2:00"], {"name": "Time (mm:ss)"}, [90, 120], ""),
+        (["23:59:59", "00:00:01"], {}, [86399, 86401], "midnight"),
+        (["23:59:59", "00:00:01"], {"clock": "h:mm"}, [86399, 1], ""),
+    ],
+)
+def test_durations(column, cells, options, seconds, said):
+    read, warnings = column(cells, **options)
+    assert (read.values.tolist(), read.unit) == (seconds, "s")
+    assert said in warnings if said else not warnings
+
+
+def test_a_date_and_a_time_of_day_are_also_offered_as_one(read):
+    assert (
+        read("Date,Time,y\n2024-03-01,23:59:00,1\n2024-03-02,00:01:00,2\n").column("Date Time").values[1] == 2
+    )
+    assert read("when y\n2024-03-01 23:59:00 1\n2024-03-02 00:01:00 2\n").column("when").values[1] == 2

@@ -1,0 +1,195 @@
+"""Packing, encodings, workbooks, JSON, Parquet and R files, and input that is no table."""
+
+import bz2
+import gzip
+import io
+import lzma
+import subprocess
+import sys
+import zipfile
+from datetime import date, timedelta
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from handfit.data import ReadOptions, column_names, limits, looks_like_table, read_table
+from handfit.errors import InputError
+
+TEXT = "Zeit (µs),T (°C)\n1,2.5\n2,3.5\n"
+
+
+def zipped(members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(TEXT.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        ("\ufeff" + TEXT).encode("utf-16-be"),
+        *(module.compress(TEXT.encode()) for module in (gzip, bz2, lzma)),
+        zipped({"data.csv": TEXT}),
+    ],
+    ids=range(9),
+)
+def test_encodings_and_packings(read, data):
+    assert read(data).column("T (°C)").values.tolist() == [2.5, 3.5]
+
+
+def test_an_encoding_can_be_given(read):
+    assert read("время,y\n1,2\n".encode("cp1251"), encoding="cp1251").columns[0].name == "время"
+
+
+def test_other_files_in_an_archive_are_named(read):
+    assert "'notes.txt'" in read(zipped({"notes.txt": "hi", "data.csv": TEXT})).reading.warnings[0]
+
+
+def test_workbook(read):
+    book = openpyxl.Workbook()
+    book.active.title = "Blanks"
+    for row in (["x", "y"], [1, 2], [3, 4]):
+        book.active.append(row)
+    sheet = book.create_sheet("Run")
+    sheet.append(["Standards"])
+    sheet.append([None, "day", "wait", "signal"])
+    for day in (1, 2, 3):
+        sheet.append([None, date(2024, 1, day), timedelta(hours=20 * day), day + 0.125])
+    sheet.append([None, "Total", None, 6.375])
+    saved = io.BytesIO()
+    book.save(saved)
+
+    table = read(saved.getvalue())
+    assert [(column.position, column.values.tolist()) for column in table.columns] == [
+        (2, [0, 1, 2]),
+        (3, [72000, 144000, 216000]),
+        (4, [1.125, 2.125, 3.125]),
+    ]
+    assert "Blanks" in table.reading.warnings[0]
+    assert len(read(saved.getvalue(), table="blanks")) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"x": 1, "y": 1.234}, {"y": "2.5", "x": 2, "more": {"a": null}}]',
+        '{"x": 1, "y": 1.234}\n{"x": 2, "y": 2.5}\n',
+        '{"meta": {"by": "me"}, "result": {"x": [1, 2], "y": [1.234, 2.5]}}',
+        '{"rows": [{"x": 1, "y": 1.234},\n {"x": 2, "y": 2.5}]}',
+        '{"columns": ["x", "y"], "data": [[1, 1.234], [2, 2.5]]}',
+        '{"x": {"0": 1, "1": 2}, "y": {"0": 1.234, "1": 2.5}}',
+        '```json\n[["x", "y"], [1, 1.234], [2, 2.5]]\n```',
+    ],
+)
+def test_json(read, text):
+    table = read(text)
+    assert table.column("y").values.tolist() == [1.234, 2.5]
+    assert table.reading.warnings == ()
+
+
+def test_a_broken_json_line_is_named(read):
+    assert "line 3" in read('{"x": 1}\n{"x": 2}\n{"x"').reading.warnings[0]
+
+
+def test_parquet(read):
+    when = pd.to_datetime(["2024-03-01T01:00+01:00", None, "2024-03-03T01:00+01:00"])
+    frame = pd.DataFrame(
+        {"when": when, "n": pd.array([1, None, 3]), "site": pd.Categorical(["b", "a", None])}
+    )
+    table = read(frame.to_parquet())
+    assert [[column.text(row) for row in range(3)] for column in table.columns] == [
+        ["2024-03-01", "", "2024-03-03"],
+        ["1", "", "3"],
+        ["b", "a", ""],
+    ]
+
+
+def test_r_files(tmp_path):
+    import rdata
+
+    frame = pd.DataFrame({"x": [1.0, 2.0], "site": pd.Categorical(["b", "a"])})
+    rdata.write_rds(tmp_path / "one.rds", frame)
+    rdata.write_rda(tmp_path / "two.RData", {"short": frame[:1], "long": frame})
+    assert [column.text(1) for column in read_table(tmp_path / "one.rds", "r").columns] == ["2", "a"]
+    assert len(read_table(tmp_path / "two.RData", "r")) == 2
+    assert len(read_table(tmp_path / "two.RData", "r", ReadOptions(table="short"))) == 1
+
+
+@pytest.mark.parametrize(("library", "data"), [("pyarrow", b"PAR1\x15"), ("rdata", b"RDX3\nX\n")])
+def test_a_missing_extra_gets_its_command(read, monkeypatch, library, data):
+    monkeypatch.setitem(sys.modules, library, None)
+    monkeypatch.setitem(sys.modules, f"{library}.parquet", None)
+    with pytest.raises(InputError, match=f"-m pip install {library}"):
+        read(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"x,y\n", "no rows"),
+        (b"Dear reader,\nthis is 1 letter.\n", "no rows"),
+        (bytes(range(256)) * 4, "binary"),
+        (b"\0" * 100, "binary"),
+        (b"%PDF-1.7", "PDF"),
+        (gzip.compress(TEXT.encode())[:-9], "cut short"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (zipped({"[Content_Types].xml": ""}), "not a workbook"),
+        (b"PAR1\x15 and no more", "damaged"),
+        (b"RDX3\nX\n", "damaged"),
+        (b'[{"x": 1},]', "line 1, column 11"),
+        (b"[" * 100_000, "nested"),
+        (b"1," * 30_000 + b"\n", "30,001 columns"),
+        (gzip.compress(b"1" * 9_000_000), "line is longer"),
+    ],
+    ids=range(15),
+)
+def test_bad_input_gets_its_cause(read, data, cause):
+    with pytest.raises(InputError, match=cause):
+        read(data)
+
+
+def test_a_compressed_file_may_not_grow_past_the_limit(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    with pytest.raises(InputError, match="limit"):
+        read(gzip.compress(b"1,2\n" * 100_000))
+
+
+def test_paths_that_are_no_files(tmp_path):
+    with pytest.raises(InputError, match="folder"):
+        read_table(tmp_path, "here")
+    with pytest.raises(InputError, match=r"'gone\.csv'.*no such file"):
+        read_table(tmp_path / "gone.csv", "gone.csv")
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["lines=9-2", "header=0", "separator=ab", "decimal=dot", "dates=us", "time_unit=weeks", "encoding=zip"],
+)
+def test_bad_options_name_their_flag(option):
+    field, value = option.split("=")
+    with pytest.raises(InputError, match=f"--{field.replace('_', '-')} cannot be '{value}'"):
+        ReadOptions(**{field: value})
+
+
+def test_names_and_suffixes_for_completion(tmp_path):
+    path = tmp_path / "run.CSV.gz"
+    path.write_bytes(gzip.compress(b"title\nx,y\n" + b"1,2.5\n" * 50_000))
+    assert column_names(path) == ["x", "y"]
+    assert column_names(tmp_path) == []
+    assert looks_like_table(path)
+    assert not looks_like_table(tmp_path / "code.tar.gz")
+
+
+def test_a_small_file_needs_no_heavy_library():
+    script = (
+        "import sys; from handfit.data import read_table; read_table(b'x,y\\n' + b'1,2\\n' * 20000, 't');"
+        "print(*{'pandas', 'scipy', 'pyarrow', 'python_calamine'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split() == []
+    )

@@ -1,0 +1,226 @@
+"""Finding the table, its header and its end among other lines."""
+
+import numpy as np
+import pytest
+
+from handfit.errors import InputError
+
+X, Y = [1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8]
+ROWS = "1,2.1\n2,3.9\n3,6.2\n4,7.8\n"
+SPACED = ROWS.replace(",", "  ")
+
+
+def names(table):
+    return [column.name for column in table.columns]
+
+
+def warnings(table):
+    return " ".join(table.reading.warnings)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n" + ROWS,
+        ("x,y\n" + ROWS).replace("\n", "\r"),
+        ("x,y\n" + ROWS).replace("\n", ",\r\n"),
+        ("x,y\n" + ROWS).replace("\n", "\n\n"),
+        ("x,y\n" + ROWS).replace(",", " | "),
+        ("x,y\n" + ROWS).replace(",", "\t\t"),
+        ("x,y\n" + ROWS).replace(",", ";").replace(".", ","),
+        ("x,y\n" + ROWS).replace(",", " ").replace(".", ","),
+        "x,y\n" + ROWS.rstrip(),
+        "sep=:\n" + ("x,y\n" + ROWS).replace(",", ":"),
+        "Run 7, bench 2\n\nGain,2\nOperator,Ann\nx,y\n" + ROWS + "\nSigned by the operator\n",
+        "# made today\n# x y\n" + SPACED,
+        "#x,y\n" + ROWS,
+        "#! FIELDS x y\n#! SET a\n" + SPACED,
+        "".join(f'"{line}"\n' for line in ("x,y\n" + ROWS).split()),
+        "Kind,plain\nGain,2\nRate,5\nMode,fast\nx,y\n" + ROWS,
+        "Data:  x  y\n" + SPACED,
+        "x y\n---- ----\n" + SPACED,
+        "Inputs,Outputs\nx,y\n" + ROWS,
+        "x,y\ns,mV\n" + ROWS,
+        "x y\n# first run\n" + SPACED,
+        "x,y\n" + ROWS.replace("3.9", "3.9 # checked twice"),
+        "| x | y |\n|---|---|\n" + "".join(f"| {x} | {y} |\n" for x, y in zip(X, Y, strict=True)),
+        '"x" "y"\n' + "".join(f'"{row}" {x} {y}\n' for row, x, y in zip("5678", X, Y, strict=True)),
+        "x,y,,Gain,5\n" + ROWS.replace("2.1", "2.1,,Rate,6"),
+        "x,y\n" + ROWS + "\0\0\0\0\0\0\0\0\0\0\0\0",
+    ],
+)
+def test_reads_the_same_table_without_a_warning(read, text):
+    table = read(text)
+    assert table.column("x").values.tolist() == X
+    assert table.column("y").values.tolist() == Y
+    assert table.reading.warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("after", "said"),
+    [
+        ("Total,20\n", "line 6 ('Total,20'). To keep as data, use --totals keep"),
+        ("\nMean,5\nSD,2\n", "lines 7-8"),
+        (",20\n", "total of the rows above: line 6"),
+        ("\nSlope,1.9\n", "line 7 ('Slope,1.9')"),
+        ("5,6,7\n", "line 6 ('5,6,7')"),
+        ("5,", "cut off"),
+        ("5,9.9e", "cut off"),
+        ("5", "cut off"),
+        ("a,b\n1,2\n3,4\n", "--table 2: 2 rows of a and b"),
+        ("\n1,2,3\n4,5,6\n", "2 tables"),
+    ],
+)
+def test_what_follows_the_rows_is_left_out_and_named(read, after, said):
+    table = read("x,y\n" + ROWS + after)
+    assert table.column("y").values.tolist() == Y
+    assert said in warnings(table)
+
+
+@pytest.mark.parametrize("between", ["x,y\n", "\nx,y\n", "paused\n", "5,6,7\n", "#5,6\n", "Subtotal,20\n"])
+def test_rows_go_on_after_an_interruption_that_is_named(read, between):
+    table = read("x,y\n" + ROWS + between + ROWS)
+    line = 5 + between.count("\n")
+    assert table.column("y").values.tolist() == Y + Y
+    assert table.lines(np.array([3, 4])).tolist() == [5, line + 1]
+    assert f"line {line} " in warnings(table)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Run 1\nx y\n{SPACED}took 3 s\nRun 2\nx y\n{SPACED * 2}",
+        f"# x y\n{SPACED}\n\n# x z\n{SPACED * 2}",
+        f"4\n{SPACED}8\n{SPACED * 2}",
+        f"{SPACED}&\n{SPACED * 2}",
+    ],
+)
+def test_takes_the_largest_table_unless_told_otherwise(read, text):
+    assert len(read(text)) == 8
+    assert "2 tables" in warnings(read(text))
+    assert len(read(text, table="1")) == 4
+    with pytest.raises(InputError, match="1: 4 rows"):
+        read(text, table="3")
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        (ROWS, ["column1", "column2"]),
+        ("Gain,2\nOffset,3\n" + ROWS, ["column1", "column2"]),
+        ("Time (s) Temp [°C]\n" + SPACED, ["Time (s)", "Temp [°C]"]),
+        ("Body mass  Flipper length\n" + SPACED, ["Body mass", "Flipper length"]),
+        ("Wave,Dark\n[nm],[counts]\n" + ROWS, ["Wave (nm)", "Dark (counts)"]),
+        ("axis,1\nsecond,Volt\n" + ROWS, ["axis (second)", "1 (Volt)"]),
+        ("nm,1,2\n400,5,6\n401,7,8\n402,1,2\n", ["nm", "1", "2"]),
+        ("land,1990,2000\nA,1.5,2\nB,2,3\nC,4,5\n", ["land", "1990", "2000"]),
+        ("A,,B,\nx,y,x,y\n1,2,3,4\n", ["A x", "A y", "B x", "B y"]),
+        ("y,y,,y_2\n1,2,3,4\n", ["y", "y_3", "column3", "y_2"]),
+        ("x,y,note\n" + ROWS, ["x", "y", "note"]),
+        ("sample,error\na,1\nb,2\n", ["sample", "error"]),
+        (
+            "#  decimal  mean  n  days\n#  date     CO2\n   1958.2   31.5  1  3\n",
+            ["decimal date", "mean CO2", "n", "days"],
+        ),
+        (
+            '@ xaxis label "t (ps)"\n@ yaxis label "(K)"\n@ s0 legend "Heat"\n' + SPACED,
+            ["t (ps)", "Heat (K)"],
+        ),
+        ("x\x1b[2J,[b]y\n" + ROWS, ["x\\x1b[2J", "[b]y"]),
+    ],
+)
+def test_headers(read, text, labels):
+    assert [column.label for column in read(text).columns] == labels
+
+
+def test_a_header_that_does_not_match_the_rows_is_reported_and_can_be_overruled(read):
+    text = "x,y\n1,2.5,9\n2,3.5,8\n3,4.5,1\n"
+    assert names(read(text)) == ["column1", "x", "y"]
+    assert read(text).columns[0].is_index
+    assert "--row-names no" in warnings(read(text))
+    assert names(read(text, row_names="no")) == ["x", "y", "column3"]
+
+
+def test_positions_count_every_field_and_settings_beside_the_rows_are_no_columns(read):
+    table = read("Length,2500,,0,1.5,\nSource,CH1,,1,2.5,\n,,,2,3.5,\n,,,3,4.5,\n,,,4,5.5,\n")
+    assert [column.position for column in table.columns] == [4, 5]
+    assert table.column("5").values.tolist() == [1.5, 2.5, 3.5, 4.5, 5.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("  x    y    z\n  1  2.5  3.5\n  2       4.5\n  3  4.5  5.5\n", [3.5, 4.5, 5.5]),
+        ("  x    y    z\n  1  2.5  3.5\n  2*****  4.5\n  3  4.5  5.5\n", [3.5, 4.5, 5.5]),
+        ("city        pop\nNew York    8.3\nLos Angeles 3.9\nBoston      0.7\n", [8.3, 3.9, 0.7]),
+        (" 1.00E+00-2.00E+00\n 2.00E+00-3.00E+00\n", [-2, -3]),
+    ],
+)
+def test_fixed_widths(read, text, last):
+    assert read(text).columns[-1].values.tolist() == last
+
+
+def test_a_short_row_between_spaces_is_not_guessed_at(read):
+    table = read("x y z\n1 2 3\n4 6\n7 8 9\n10 11 12\n")
+    assert len(table) == 3
+    assert "line 3" in warnings(table)
+
+
+def test_quotes_may_hold_line_ends_but_a_stray_one_swallows_nothing(read):
+    table = read('n,x\n"a\nb",1\n5" disk,2\n"open,3\nz,4\n')
+    assert table.column("x").values.tolist() == [1, 2, 3, 4]
+    assert table.lines(np.arange(4)).tolist() == [2, 4, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("x,1,2,3,4\ny,2.1,3.9,6.2,7.8\n", "transpose"),
+        ("s,x,y\nA,1,2\nB,2,3\nC,3,7\nD,4,8\n\nFit,2.1,0.3\n", "--lines 1-5"),
+        ("s,x,y\nA,1,2\nB,2,3\nC,3,5\nEurope,6,10\n", "--totals drop"),
+        ("4 2\n" + SPACED, "--lines 2-"),
+        ("y\n1,5\n2,5\n3,25\n", "--separator semicolon"),
+    ],
+)
+def test_a_reading_that_could_be_wrong_says_so(read, text, said):
+    assert said in warnings(read(text))
+
+
+def test_labels_that_are_data_stay(read):
+    assert len(read("name,y\nAnn,1\nMax,2\nBo,3\nCy,4\nDi,5\nN,6\n")) == 6
+    assert len(read("stat,y\nmean,1\nmedian,2\nmean,3\nmedian,4\n")) == 4
+    assert len(read("id,x\n#1,2\n#2,3\n#3,4\n")) == 3
+
+
+def test_a_last_line_with_fewer_decimals_than_all_others_is_cut_off(read):
+    text = "x,y\n" + "".join(f"{x},{x}.125\n" for x in range(12)) + "12,12.1"
+    assert len(read(text)) == 12
+    assert len(read(text, lines="1-14")) == 13
+    assert len(read(text + "\n")) == 13
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected_names", "rows"),
+    [
+        ("x,y\n" + ROWS, {"lines": "3-4"}, ["x", "y"], 2),
+        ("x,y\n" + ROWS + "a,b,c\n" + ROWS, {"lines": "1-"}, ["x", "y"], 8),
+        ("x,y\n" + ROWS, {"header": "none"}, ["column1", "column2"], 4),
+        (ROWS, {"header": "1"}, ["1", "2.1"], 3),
+        ("Body,Bill\nmass,depth\n" + ROWS, {"header": "1-2"}, ["Body mass", "Bill depth"], 4),
+        ("a,b\nx,y\n" + ROWS, {"header": "1"}, ["a", "b"], 4),
+        ("y\n1,5\n2,5\n", {"separator": "semicolon"}, ["y"], 2),
+        ("n,y\na,1\nb,2\nc,4\nTotal,7\n", {"totals": "keep"}, ["n", "y"], 4),
+        ("x,y\n" + ROWS + "10,20\n", {"totals": "drop"}, ["x", "y"], 4),
+        ("n,y\na,1\n#b,2\nc,3\n", {"comments": "none"}, ["n", "y"], 3),
+    ],
+)
+def test_options_overrule(read, text, options, expected_names, rows):
+    table = read(text, **options)
+    assert (names(table), len(table)) == (expected_names, rows)
+
+
+def test_the_reading_says_what_was_done(read):
+    reading = read("Title\nx;y\n1;2,5\n2;3,5\n").reading
+    assert reading.summary == "2 rows from line 3, semicolons, decimal commas"
+    assert reading.judged["header"] == "line 2"
+    assert [role for _, _, role in reading.raw] == ["skipped", "header", "data", "data"]
