@@ -1,0 +1,84 @@
+"""Results, kept by what they depend on. In the explorer, slow ones are handed to a worker."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+from handfit.errors import HandfitError
+from handfit.progress import Progress, unwatched
+
+T = TypeVar("T")
+
+KEY_ROWS = 3_000  # a pass over this many rows is quick enough for every key press
+CHANGE_ROWS = 200_000  # and over this many, for a change of model, columns or size
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A family of results, and how many of them to keep."""
+
+    activity: str
+    keep: int = 8
+    follows_keys: bool = False  # changes with every nudge, so it waits for a pause in the keys
+
+
+@dataclass(frozen=True)
+class Work(Generic[T]):
+    """A computation that has its inputs and touches no cache, so that any thread can run it."""
+
+    run: Callable[[Progress], T]
+    slow: bool = False
+
+
+class Pending(Exception):
+    """A worker is on it. Draw without it; the screen is drawn again when it arrives."""
+
+
+class Cache:
+    def __init__(self, progress: Progress = unwatched) -> None:
+        self.defer: Callable[[Kind, Hashable, Work[Any]], None] | None = None
+        self._progress = progress
+        self._results: defaultdict[Kind, OrderedDict[Hashable, object]] = defaultdict(OrderedDict)
+
+    def get(self, kind: Kind, key: Hashable, plan: Callable[[], Work[T]]) -> T:
+        """The result for `key`. Only on a miss is `plan` called, to gather the inputs."""
+        results = self._results[kind]
+        try:
+            results.move_to_end(key)
+            result = results[key]
+        except KeyError:
+            result = self._compute(kind, key, plan())
+        if isinstance(result, HandfitError):
+            raise result.with_traceback(None)
+        return cast(T, result)
+
+    def put(self, kind: Kind, key: Hashable, result: object) -> None:
+        results = self._results[kind]
+        results[key] = result
+        while len(results) > kind.keep:
+            results.popitem(last=False)
+
+    def _compute(self, kind: Kind, key: Hashable, work: Work[T]) -> object:
+        if work.slow and self.defer:
+            self.defer(kind, key, work)
+            raise Pending
+        result = outcome(work, self._progress)
+        self.put(kind, key, result)
+        return result
+
+
+def outcome(work: Work[T], progress: Progress) -> T | HandfitError:
+    """A refusal is a result too: asking again would only be refused again."""
+    try:
+        return work.run(progress)
+    except HandfitError as error:
+        return error
+
+
+def if_ready(result: Callable[[], T]) -> T | None:
+    """A result that the screen can do without: None while it is pending, or if it was refused."""
+    try:
+        return result()
+    except (Pending, HandfitError):
+        return None

@@ -1,0 +1,65 @@
+"""The user's corrections, typed-in rows and exclusions, matched to the table as it is now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from handfit.data import Table, with_edits
+from handfit.errors import InputError
+from handfit.workspace import Edits, RowMark
+
+
+@dataclass(frozen=True, eq=False)
+class Edited:
+    original: Table
+    table: Table
+    corrected: frozenset[tuple[int, str]]
+    lost: int  # edits whose row or column is no longer in the data
+
+
+def mark_row(original: Table, row: int) -> RowMark:
+    if row >= len(original):
+        return RowMark(len(original) - 1 - row)
+    return RowMark(row, original.row_key(row))
+
+
+def marked_rows(edited: Edited, marks: Sequence[RowMark]) -> list[int | None]:
+    """Where each marked row is now; None if it is gone."""
+    original = edited.original
+    found = iter(original.locate([(mark.row, mark.key) for mark in marks if mark.row >= 0]))
+    rows = [next(found) if mark.row >= 0 else len(original) - 1 - mark.row for mark in marks]
+    return [row if row is not None and row < len(edited.table) else None for row in rows]
+
+
+def apply_edits(original: Table, edits: Edits) -> Edited:
+    if edits == Edits():
+        return Edited(original, original, frozenset(), 0)
+    names = {column.name for column in original.columns}
+    rows = original.locate([(each.mark.row, each.mark.key) for each in edits.corrections])
+    corrections = {
+        (row, each.column): each.text
+        for each, row in zip(edits.corrections, rows, strict=True)
+        if row is not None and each.column in names
+    }
+    added = [{name: text for name, text in cells if name in names} for cells in edits.added]
+    lost = len(edits.corrections) - len(corrections)
+    lost += sum(len(cells) != len(kept) for cells, kept in zip(edits.added, added, strict=True))
+    return Edited(original, with_edits(original, corrections, added), frozenset(corrections), lost)
+
+
+def parse_row_numbers(text: str, original: Table, rows: int) -> tuple[RowMark, ...]:
+    """Marks for '3,7,10-12', counted from 1, in a table of `rows` rows."""
+    numbers: set[int] = set()
+    for piece in text.replace(",", " ").split():
+        first, dash, last = piece.partition("-")
+        ends = (first, last if dash else first)
+        if not all(end.isdecimal() and len(end) < 12 for end in ends) or int(ends[0]) > int(ends[1]):
+            raise InputError(f"'{piece}' is not a row to exclude. Give row numbers such as 3,7 or 10-12.")
+        if not 1 <= int(ends[0]) <= int(ends[1]) <= rows:
+            raise InputError(f"Cannot exclude row {piece}: the rows are numbered 1 to {rows:,}.")
+        if len(numbers) + int(ends[1]) - int(ends[0]) >= _MOST_EXCLUDED:
+            raise InputError(f"Exclude at most {_MOST_EXCLUDED:,} rows by number; --where leaves out more.")
+        numbers.update(range(int(ends[0]) - 1, int(ends[1])))
+    return tuple(mark_row(original, row) for row in sorted(numbers))
+
+
+_MOST_EXCLUDED = 10_000

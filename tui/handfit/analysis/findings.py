@@ -1,0 +1,112 @@
+"""Everything that a report says, gathered in one value."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.prediction import Prediction, Solutions, predict, solutions
+from handfit.analysis.validation import Verdict, best_test_scores, verdict
+from handfit.analysis.yours import Yours
+from handfit.fit import Estimate, Fit, MeanOnly, Scores, compare_with_mean, equation, estimates
+from handfit.model import Values
+from handfit.text import counted
+
+SEEN_TEST = "Your values were chosen before this split, so they have seen the test rows."
+
+
+@dataclass(frozen=True)
+class Scored:
+    values: Values
+    equation: str
+    train: Scores
+    test: Scores | None
+
+
+@dataclass(frozen=True)
+class PowerLaw:
+    y: str
+    x: str
+    factor: float
+    exponent: float
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    analysis: Analysis
+    fit: Fit
+    estimates: dict[str, Estimate]
+    mean_only: MeanOnly
+    best: Scored
+    hand: Scored | None
+    verdict: Verdict | None
+    power_law: PowerLaw | None
+    predictions: list[Prediction]
+    solutions: list[Solutions]
+    warnings: list[str]
+
+
+def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
+    fit, train, extras = analysis.best, analysis.rows.train, analysis.workspace.extras
+    test = best_test_scores(analysis)
+
+    def infer() -> tuple[dict[str, Estimate], MeanOnly, str]:
+        written = equation(fit.model, fit.values, train.sample, fit)
+        return estimates(fit), compare_with_mean(fit, train.sample), written
+
+    found, mean_only, written = analysis.measure(("inference", analysis.fit_key), lambda: infer)
+    return Findings(
+        analysis,
+        fit,
+        found,
+        mean_only,
+        Scored(fit.values, written, fit.scores, test),
+        _hand(Yours(analysis)) if has_hand(analysis) else None,
+        test and verdict(analysis, fit.scores, test),
+        _power_law(analysis),
+        [predict(analysis, x) for x in extras.predict],
+        [solutions(analysis, reading) for reading in extras.invert],
+        [*notes, *data_warnings(analysis), *fit.warnings, *[SEEN_TEST] * Yours(analysis).seen_test],
+    )
+
+
+def has_hand(analysis: Analysis) -> bool:
+    return bool(analysis.workspace.hand.values or analysis.model.initial)
+
+
+def data_warnings(analysis: Analysis) -> list[str]:
+    rows = analysis.rows
+    warnings = list(analysis.table.reading.warnings)
+    if rows.test and rows.test.table is not rows.train.table:
+        warnings += [f"{rows.test.table.name}: {each}" for each in rows.test.table.reading.warnings]
+    if lost := analysis.edited.lost + rows.lost_exclusions:
+        warnings.append(f"Not applied: {counted(lost, 'edit')} made for rows that have changed or gone.")
+    return warnings
+
+
+def _hand(yours: Yours) -> Scored:
+    analysis = yours.analysis
+    rows, model, values, fit = analysis.rows, analysis.model, yours.values, analysis.linear_best
+    train, test = yours.scores(rows.train), rows.test and yours.scores(rows.test)
+    written = yours.over("equation", rows.train, lambda part: equation(model, values, part.sample, fit))
+    return Scored(values, written, train, test)
+
+
+def _power_law(analysis: Analysis) -> PowerLaw | None:
+    """A straight line between two logarithms, wherever the logarithms were written."""
+    binding, model = analysis.binding, analysis.model
+    x, key, y = binding.x, binding.x_key, binding.response.expression
+    if not (y and y.log_base and x and key and len(x.columns) == 1 and x.levels is None):
+        return None
+    if len(model.parameters) > 2 or not model.is_linear(model.parameters):
+        return None
+    column, along = x.columns[0], x.as_expression()
+    raw = np.array([1.0, 2.0, 4.0, 8.0])
+    with np.errstate(all="ignore"):
+        logs = analysis.best.curve({key: along.evaluate({column: raw})}) * math.log(y.log_base)
+        exponents, factor = np.diff(logs) / math.log(2), np.exp(logs[0])
+    if not 0 < factor < math.inf or not np.allclose(exponents, exponents[0], rtol=1e-9, atol=0):
+        return None
+    return PowerLaw(y.inner.text, column, float(factor), float(exponents[0]))

@@ -1,0 +1,194 @@
+"""The error as your parameters move: along the path of the arrow keys, and over two of them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.nudge import lever, path
+from handfit.analysis.yours import Yours
+from handfit.arrays import Floats
+from handfit.fit import score, settle
+from handfit.model import Values
+from handfit.progress import Progress
+
+_LANDSCAPE = Kind("mapping the error", keep=8, follows_keys=True)
+_POINTS = 241
+_NEAR, _FAR = 6, 160  # half-widths in steps: for one valley, and for many
+
+Loss = Callable[[Values], float]
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    values: Floats
+    losses: Floats
+    lowest: tuple[float, float] | None
+    sampled: int  # the rows it was estimated from; 0 if it used them all
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorMap:
+    across: tuple[float, float]
+    up: tuple[float, float]
+    losses: Floats  # the top row first
+    sampled: int
+
+
+def profile(yours: Yours, name: str, step: float) -> Profile:
+    """The error along one parameter. It depends on the others only, so nudging this one reuses it."""
+    analysis = yours.analysis
+    here, centre = yours.values[name], _centre(yours, name)
+    move = path(yours, name)
+    base = move(yours.values, centre)
+    loss, sampled, algebraic = _loss(yours, (name,))
+
+    def along(half: float) -> Callable[[], Work[Profile]]:
+        def run(progress: Progress) -> Profile:
+            def at(value: float) -> float:
+                progress((value - centre + half) / (2 * half))
+                return loss(move(base, value))
+
+            values = np.linspace(centre - half, centre + half, _POINTS)
+            return _parabola(values, at) if algebraic else _traced(values, at, sampled)
+
+        return lambda: Work(run, slow=not algebraic)
+
+    def cached(steps: int) -> Profile:
+        half = _reaching(steps * step, here - centre)
+        return analysis.cache.get(
+            _LANDSCAPE, (_others(yours, base, (name,)), centre, half, lever(yours, name)), along(half)
+        )
+
+    if not analysis.linear and _has_many_valleys(wide := cached(_FAR)):
+        return wide
+    return cached(_NEAR)
+
+
+def error_map(
+    yours: Yours, names: tuple[str, str], steps: tuple[float, float], size: tuple[int, int]
+) -> ErrorMap:
+    """The error over a grid of (columns, rows). See `map_position` for what the axes are."""
+    analysis = yours.analysis
+    best = if_ready(lambda: analysis.best)
+    here = map_position(yours, names, yours.values)
+    centre = map_position(yours, names, best.values) if best else tuple(map(_snap, here, steps))
+    across, up = (
+        (middle - half, middle + half)
+        for middle, mine, step in zip(centre, here, steps, strict=True)
+        for half in [_reaching(_NEAR * step, mine - middle)]
+    )
+    arm, base = map_lever(yours, names), yours.values
+    loss, sampled, _ = _loss(yours, names)
+    columns, rows = size
+
+    def run(progress: Progress) -> ErrorMap:
+        losses = np.empty((rows, columns))
+        for row, second in enumerate(_cell_centres(up, rows)[::-1]):
+            progress(row / rows)
+            for column, first in enumerate(_cell_centres(across, columns)):
+                losses[row, column] = loss({**base, names[0]: first, names[1]: second - arm * first})
+        return ErrorMap(across, up, losses, sampled)
+
+    key = _others(yours, base, names), across, up, size, arm
+    return analysis.cache.get(_LANDSCAPE, key, lambda: Work(run, slow=True))
+
+
+def map_lever(yours: Yours, names: tuple[str, str]) -> float:
+    return lever(yours, names[0]) if names[1] == yours.analysis.model.constant else 0.0
+
+
+def map_position(yours: Yours, names: tuple[str, str], values: Values) -> tuple[float, float]:
+    """While the curve turns about its centre, the second axis is its height there, not the intercept."""
+    return values[names[0]], values[names[1]] + map_lever(yours, names) * values[names[0]]
+
+
+def _loss(yours: Yours, moving: tuple[str, ...]) -> tuple[Loss, int, bool]:
+    """SSE or χ² as a plain function; the rows it samples; and whether it is a linear model's algebra."""
+    analysis = yours.analysis
+    train, model = analysis.rows.train, analysis.model
+    auto = [name for name in yours.auto if name not in moving]
+    if (surface := analysis.surface(train)) and all(name in analysis.free for name in moving):
+
+        def by_algebra(values: Values) -> float:
+            return _number(surface.scores(surface.settle(values, auto) if auto else values).loss)
+
+        return by_algebra, 0, True
+    sample = train.thinned.sample
+
+    def by_rows(values: Values) -> float:
+        settled = settle(model, sample, values, auto) if auto else values
+        return (
+            _number(score(sample, model.evaluate(sample.variables, settled)).loss) * len(train) / len(sample)
+        )
+
+    return by_rows, len(sample) if len(sample) < len(train) else 0, False
+
+
+def _parabola(values: Floats, at: Callable[[float], float]) -> Profile:
+    """A linear model's error is a parabola, which three points fix."""
+    centre, half = values[len(values) // 2], (values[-1] - values[0]) / 2
+    left, middle, right = at(centre - half), at(centre), at(centre + half)
+    bend, tilt = (left + right) / 2 - middle, (right - left) / 2
+    with np.errstate(all="ignore"):
+        place = (values - centre) / half
+        losses = np.maximum(middle + tilt * place + bend * place**2, 0)
+    bottom = float(centre - half * tilt / (2 * bend)) if bend > 0 else None
+    return Profile(values, losses, None if bottom is None else (bottom, at(bottom)), 0)
+
+
+def _traced(values: Floats, at: Callable[[float], float], sampled: int) -> Profile:
+    losses = np.array([at(value) for value in values.tolist()])
+    if np.isnan(losses).all():
+        return Profile(values, losses, None, sampled)
+    from scipy.optimize import minimize_scalar
+
+    index = int(np.nanargmin(losses))
+    lowest = float(values[index]), float(losses[index])
+    if not 0 < index < len(values) - 1:
+        return Profile(values, losses, None, sampled)  # still falling where the picture ends
+    gap = float(values[1] - values[0])
+    with np.errstate(all="ignore"):
+        found = minimize_scalar(lambda t: at(lowest[0] + t * gap), bounds=(-1, 1), method="bounded")
+    if found.fun < lowest[1]:
+        lowest = lowest[0] + float(found.x) * gap, float(found.fun)
+    return Profile(values, losses, lowest, sampled)
+
+
+def _has_many_valleys(wide: Profile) -> bool:
+    losses = wide.losses
+    if not np.isfinite(losses).all():
+        return False
+    valleys = (losses[1:-1] < losses[:-2]) & (losses[1:-1] < losses[2:])
+    return int(valleys.sum()) >= 3 and losses.max() < 10 * np.median(losses)
+
+
+def _centre(yours: Yours, name: str) -> float:
+    best = if_ready(lambda: yours.analysis.best)
+    return best.values[name] if best else float(f"{yours.values[name]:.1g}")
+
+
+def _others(yours: Yours, values: Values, moving: tuple[str, ...]) -> Hashable:
+    # Rounded, because a constant that keeps up gathers rounding errors along the way.
+    held = tuple(f"{value:.11g}" for name, value in values.items() if name not in (*moving, *yours.auto))
+    return yours.analysis.fit_key, moving, yours.auto, held
+
+
+def _reaching(half: float, distance: float) -> float:
+    """Doubled until the picture holds you, so that its axis seldom moves."""
+    while half < abs(distance) and half < 1e300:
+        half *= 2
+    return half
+
+
+def _snap(value: float, step: float) -> float:
+    return round(value / (_NEAR * step)) * _NEAR * step
+
+
+def _cell_centres(ends: tuple[float, float], cells: int) -> list[float]:
+    return [ends[0] + (ends[1] - ends[0]) * (cell + 0.5) / cells for cell in range(cells)]
+
+
+def _number(loss: float | None) -> float:
+    return np.nan if loss is None else loss

@@ -1,0 +1,95 @@
+"""Orders in which to walk through the rows: by a column, along the plot, and by size of residual."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.analysis.cache import Kind, Work
+from handfit.analysis.core import Analysis
+from handfit.analysis.listing import list_rows
+from handfit.analysis.projection import project
+from handfit.analysis.yours import Yours
+from handfit.arrays import Floats, Ints
+
+_ORDER = Kind("sorting", keep=2)  # each holds two numbers a row
+_QUICK_ROWS = 50_000
+
+FITTED, RESIDUAL, USE = range(3)  # the columns that follow the table's own
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    rows: Ints
+    places: Ints  # by row; -1 for a row that is not in the order
+
+    def step(self, row: int, by: int) -> int:
+        """From a row that is not in the order, to its first."""
+        place = int(self.places[row]) if 0 <= row < len(self.places) else -1
+        return int(self.rows[0 if place < 0 else min(max(place + by, 0), len(self.rows) - 1)])
+
+
+def by_column(yours: Yours, column: int, descending: bool) -> Order:
+    analysis = yours.analysis
+    table = analysis.table
+    sign = -1 if descending else 1
+    if column < len(table.columns):
+        values = table.columns[column].values
+        return _order(
+            analysis, (analysis.table_key, column, sign), lambda: (np.arange(len(table)), sign * values)
+        )
+    rows, curve, which = analysis.rows, yours.curve, column - len(table.columns)
+
+    def keyed() -> tuple[Ints, Floats]:
+        listing = list_rows(rows, np.arange(len(table)), curve)
+        if which == USE:
+            ranks = {
+                use: float(rank)
+                for rank, use in enumerate(sorted(set(listing.uses), key=lambda use: (len(use), use)))
+            }
+            return np.arange(len(table)), sign * np.array([ranks[use] for use in listing.uses])
+        return np.arange(len(table)), sign * (listing.fitted if which == FITTED else listing.residuals)
+
+    return _order(analysis, (yours.key, column, sign), keyed)
+
+
+def along_plot(yours: Yours) -> Order:
+    """The rows on the Fit view's plot, excluded ones too, from left to right."""
+    analysis, curve = yours.analysis, yours.curve
+    projection, parts = (
+        project(analysis),
+        [part for part in (analysis.rows.train, analysis.rows.excluded) if part],
+    )
+
+    def keyed() -> tuple[Ints, Floats]:
+        rows = np.concatenate([part.rows for part in parts])
+        x = np.concatenate([projection.points(part, curve)[0] for part in parts])
+        in_file_order = np.argsort(rows, kind="stable")
+        return rows[in_file_order], x[in_file_order]
+
+    return _order(analysis, (yours.key, "plot", projection.key), keyed)
+
+
+def by_residual(yours: Yours) -> Order:
+    """The training rows, the worst miss first."""
+    train, curve = yours.analysis.rows.train, yours.curve
+
+    def keyed() -> tuple[Ints, Floats]:
+        with np.errstate(all="ignore"):
+            misses = np.abs(train.sample.y - curve(train.sample.variables))
+            return train.rows, -misses / (1 if train.sample.sigma is None else train.sample.sigma)
+
+    return _order(yours.analysis, (yours.key, "residual"), keyed)
+
+
+def _order(analysis: Analysis, key: Hashable, keyed: Callable[[], tuple[Ints, Floats]]) -> Order:
+    length = len(analysis.table)
+
+    def run() -> Order:
+        rows, keys = keyed()
+        ordered = rows[np.argsort(keys, kind="stable")].astype(np.int32)
+        places = np.full(length, -1, dtype=np.int32)
+        places[ordered] = np.arange(len(ordered))
+        return Order(ordered, places)
+
+    return analysis.cache.get(_ORDER, key, lambda: Work(lambda _: run(), length > _QUICK_ROWS))

@@ -1,0 +1,91 @@
+"""Rows and models as points and curves on two axes, for any number of predictors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.part import Part, span
+from handfit.analysis.quantities import Quantity
+from handfit.arrays import Floats
+from handfit.model import Variables
+
+Curve = Callable[[Variables], Floats]
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Plain: y against x. Adjusted: y against one predictor, with the others' effects taken out.
+    Predicted: y against ŷ, where every model is the diagonal.
+    """
+
+    mode: Literal["plain", "adjusted", "predicted"]
+    key: str  # the variable along the horizontal axis
+    x_label: str
+    y_label: str
+    x: Quantity | None
+    y: Quantity
+    levels: tuple[str, ...] | None  # the ticks, where x is text
+    typical: dict[str, float]  # where the other predictors are held
+    x_range: Range
+    y_range: Range
+
+    @property
+    def points_move(self) -> bool:
+        return self.mode != "plain"
+
+    def variables(self, x: Floats) -> Variables:
+        along = x if self.levels is None else np.clip(np.round(x), 0, len(self.levels) - 1)
+        return {**{key: np.full(len(x), value) for key, value in self.typical.items()}, self.key: along}
+
+    def line(self, curve: Curve) -> Callable[[Floats], Floats]:
+        if self.mode == "predicted":
+            return lambda x: x
+        return lambda x: curve(self.variables(x))
+
+    def horizontal(self, part: Part, fitted: Callable[[], Floats]) -> Floats:
+        if self.mode == "predicted":
+            return fitted()
+        return part.sample.variables[self.key] if part.x is None else part.x
+
+    def points(self, part: Part, curve: Curve | None) -> tuple[Floats, Floats]:
+        sample = part.sample
+        model = curve or (lambda _: np.full(len(part), np.nan))
+        x = self.horizontal(part, lambda: model(sample.variables))
+        if self.mode != "adjusted":
+            return x, sample.y
+        with np.errstate(all="ignore"):
+            return x, sample.y - model(sample.variables) + self.line(model)(x)
+
+
+def project(analysis: Analysis) -> Projection:
+    binding, rows = analysis.binding, analysis.rows
+    chosen = analysis.workspace.look.predictor
+    key = chosen if binding.several and chosen in binding.model.variables else binding.x_key or ""
+
+    def run() -> Projection:
+        parts = [part for part in (rows.train, rows.test, rows.excluded) if part]
+        y_range, y = _union([part.y_range for part in parts]), binding.response
+        if binding.several and not key:
+            return Projection(
+                "predicted", "", f"predicted {y.label}", y.label, y, y, None, {}, y_range, y_range
+            )
+        x, levels = binding.inputs[key] if key else binding.x, rows.levels.get(key)
+        x_range = _union([part.ranges[key] if part.x is None else span(part.x) for part in parts])
+        if levels:
+            x_range = (-0.4, len(levels) - 0.6)
+        x_label = x.label if x else "row"
+        if not binding.several:
+            return Projection("plain", key or "x", x_label, y.label, x, y, levels, {}, x_range, y_range)
+        typical = {other: 0.0 if other in rows.levels else mean for other, mean in rows.train.means.items()}
+        y_label = f"{y.label}, adjusted for the others"
+        return Projection("adjusted", key, x_label, y_label, x, y, levels, typical, x_range, y_range)
+
+    return analysis.measure(("projection", analysis.rows_key, key), lambda: run)
+
+
+def _union(ranges: list[Range]) -> Range:
+    return min(low for low, _ in ranges), max(high for _, high in ranges)

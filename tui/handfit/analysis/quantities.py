@@ -1,0 +1,130 @@
+"""A column, or an expression of columns, as the user named it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.arrays import Floats, Mask
+from handfit.data import Clock, Column, Table
+from handfit.digits import number
+from handfit.errors import InputError
+from handfit.model import (
+    Expression,
+    FormulaError,
+    Schema,
+    parse_condition,
+    parse_expression,
+    parse_number,
+    quote,
+)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str  # a column's name or an expression; given to -x, it names the same thing again
+    columns: tuple[str, ...]
+    expression: Expression | None = None  # None for a plain column
+    unit: str = ""
+    clock: Clock | None = None
+    levels: tuple[str, ...] | None = None  # of a text column
+    label: str = ""  # for an axis: the name, with the unit once
+
+    def values(self, table: Table) -> Floats:
+        if self.expression is None:
+            return usable_column(table, self.name).values
+        variables = {name: usable_column(table, name).values for name in self.columns}
+        return np.broadcast_to(self.expression.evaluate(variables or {"": np.zeros(1)}), len(table))
+
+    def as_expression(self) -> Expression:
+        return self.expression or parse_expression(quote(self.name), {self.name: None})
+
+    def show(self, value: float | None, digits: int = 4) -> str:
+        """A value with its unit, or as the date that it stands for."""
+        if value is not None and self.clock and self.clock.origin is not None:
+            return self.clock.format(value)
+        return f"{number(value, digits)} {self.unit}".rstrip() if value is not None else number(None)
+
+    def show_change(self, change: float | None) -> str:
+        return f"{number(change)} {self.clock.unit if self.clock else self.unit}".rstrip()
+
+    def parse_value(self, text: str) -> float:
+        """A typed value: a number, or a date or duration if that is what the column holds."""
+        moment = self.clock.parse(text) if self.clock and re.search(r"\d[-:]\d", text) else None
+        return parse_number(text) if moment is None else moment
+
+
+def schema_of(table: Table) -> Schema:
+    return {column.name: column.levels if column.kind == "text" else None for column in table.columns}
+
+
+def usable_column(table: Table, spec: str) -> Column:
+    column = table.column(spec)
+    if column.refusal:
+        raise InputError(column.refusal)
+    return column
+
+
+def of_column(column: Column) -> Quantity:
+    levels = column.levels if column.kind == "text" else None
+    ends_in_unit = column.name.casefold().split("_")[-1].removesuffix(
+        "s"
+    ) == column.unit.casefold().removesuffix("s")
+    label = (
+        column.name if ends_in_unit or (column.clock and column.clock.origin is not None) else column.label
+    )
+    return Quantity(column.name, (column.name,), None, column.unit, column.clock, levels, label)
+
+
+def of_expression(expression: Expression) -> Quantity:
+    return Quantity(expression.text, expression.variables, expression, label=expression.text)
+
+
+def numeric_quantity(table: Table, spec: str) -> Quantity:
+    """A name wins over a position, and both over an expression."""
+    if table.find(spec) is None and re.search(r"[-+*/^(`]|^\d*\.\d+$", spec):
+        try:
+            expression = parse_expression(spec, schema_of(table))
+        except FormulaError:
+            if re.search(r"\s[(\[]", spec):  # more like a misspelt "Time (s)" than arithmetic
+                table.column(spec)
+            raise
+        if len(expression.variables) != 1 or expression.text != quote(expression.variables[0]):
+            return of_expression(expression)
+        spec = expression.variables[0]
+    column = usable_column(table, spec)
+    if column.kind == "text":
+        raise InputError(
+            f"{column.name} holds text, not numbers. Choose another column, or compare its groups "
+            f"with a model such as y ~ {quote(column.name)}."
+        )
+    return of_column(column)
+
+
+def quantities_for(table: Table, keys: Iterable[str], chosen: Mapping[str, Quantity]) -> dict[str, Quantity]:
+    """What each variable of a formula or condition stands for."""
+    found = {}
+    for key in keys:
+        if key in ("x", "y") and key not in chosen:
+            raise InputError(f"Nothing is chosen as {key}. Name a column instead, or choose one with -{key}.")
+        name = key.strip("`") if key in ("`x`", "`y`") else key
+        found[key] = chosen[key] if key in ("x", "y") else of_column(usable_column(table, name))
+    return found
+
+
+def matching_rows(table: Table, text: str, chosen: Mapping[str, Quantity]) -> Mask:
+    def time_value(key: str, quoted: str) -> float | None:
+        clock = quantities_for(table, [key], chosen)[key].clock
+        return clock.parse(quoted) if clock else None
+
+    condition = parse_condition(text, schema_of(table), time_value)
+    quantities = quantities_for(table, condition.variables, chosen)
+    variables = {key: quantity.values(table) for key, quantity in quantities.items()}
+    return np.broadcast_to(condition.evaluate(variables), len(table)).copy()
+
+
+def equals_level(column: str, level: str) -> str:
+    """The condition that picks one value of a text column."""
+    doubled = level.replace('"', '""')
+    return f'{quote(column)}=="{doubled}"'

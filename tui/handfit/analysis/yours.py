@@ -1,0 +1,132 @@
+"""Your model: the Hand's values, completed by where the model starts and by its auto parameters."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TypeVar
+
+from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Work
+from handfit.analysis.core import Analysis
+from handfit.analysis.part import Part
+from handfit.arrays import Floats
+from handfit.errors import FitError, HandfitError
+from handfit.fit import Scores, score, settle, settles_directly
+from handfit.model import Values, Variables
+
+T = TypeVar("T")
+
+_SETTLED = Kind("solving the auto parameters", keep=16, follows_keys=True)
+_PASS = Kind("scoring", keep=16, follows_keys=True)
+
+
+class Yours:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self.hand = analysis.workspace.hand
+
+    @cached_property
+    def auto(self) -> tuple[str, ...]:
+        return tuple(name for name in self.analysis.free if name in self.hand.auto)
+
+    @property
+    def values(self) -> dict[str, float]:
+        return self._resolved[0]
+
+    @property
+    def final(self) -> bool:
+        """False while the auto parameters are those of a sample, or of the key before."""
+        return self._resolved[1]
+
+    @property
+    def starts_at_best(self) -> bool:
+        model = self.analysis.model
+        return model.slope is None and not model.initial
+
+    @property
+    def is_best(self) -> bool:
+        """Whether this is the best fit itself, because it started there or jumped there."""
+        if not self.hand.values:
+            return self.starts_at_best
+        best = self.analysis.best.values
+        return all(value == best[name] for name, value in self.values.items() if name not in self.auto)
+
+    @property
+    def seen_test(self) -> bool:
+        return self.hand.seen_test and bool(self.hand.values) and self.analysis.rows.test is not None
+
+    @cached_property
+    def key(self) -> Hashable:
+        return self.analysis.fit_key, tuple(self.values.values())
+
+    @cached_property
+    def curve(self) -> Callable[[Variables], Floats]:
+        """A plain function, so that a worker can use it."""
+        values, fit, model = self.values, self.analysis.linear_best, self.analysis.model
+        if fit is not None:
+            return lambda variables: fit.curve(variables, values)
+        return lambda variables: model.evaluate(variables, values)
+
+    def scores(self, part: Part) -> Scores:
+        if not self.final:
+            raise Pending
+        if surface := self.analysis.surface(part):
+            return surface.scores(self.values)
+        curve = self.curve
+        return self.over("scores", part, lambda rows: score(rows.sample, curve(rows.sample.variables)))
+
+    def over(self, what: Hashable, part: Part, compute: Callable[[Part], T]) -> T:
+        """A result that needs your curve at every row. Over many rows it waits for a pause in the keys."""
+        work = Work(lambda _: compute(part), slow=len(part) > KEY_ROWS)
+        return self.analysis.cache.get(_PASS, (what, self.key, self.analysis.side(part)), lambda: work)
+
+    def over_or_sampled(self, what: Hashable, part: Part, compute: Callable[[Part], T]) -> tuple[T, bool]:
+        """The same, or meanwhile the result for a sample of the rows; and whether it is the real thing."""
+        try:
+            return self.over(what, part, compute), self.final
+        except Pending:
+            return compute(part.thinned), False
+
+    @cached_property
+    def _resolved(self) -> tuple[dict[str, float], bool]:
+        analysis = self.analysis
+        parameters = analysis.model.parameters
+        given = {**(dict(self.hand.values) or self._start()), **analysis.fixed}
+        given = {name: given[name] for name in parameters if name in given}
+        loose = tuple(name for name in analysis.free if name in self.auto or name not in given)
+        if not loose or (not self.hand.values and self.starts_at_best and len(given) == len(parameters)):
+            return given, True
+        values, final = self._settled(given, loose)
+        return {name: values[name] for name in parameters}, final
+
+    def _start(self) -> Values:
+        model = self.analysis.model
+        if not self.starts_at_best:
+            return model.initial or {str(model.slope): 0.0}
+        try:
+            return self.analysis.best.values
+        except FitError:
+            return {}  # no trustworthy fit, but the nearest curve is still a place to start from
+        except HandfitError:
+            return dict.fromkeys(model.parameters, 1.0)  # the search was cancelled
+
+    def _settled(self, given: dict[str, float], loose: tuple[str, ...]) -> tuple[Values, bool]:
+        analysis = self.analysis
+        model, train = analysis.model, analysis.rows.train
+        if surface := analysis.surface(train):
+            return surface.settle({**analysis.best.values, **given}, loose), True
+        direct = settles_directly(model, loose)
+        work = Work(
+            lambda progress: settle(model, train.sample, given, loose, progress),
+            slow=not direct or len(train) > KEY_ROWS,
+        )
+        try:
+            return analysis.cache.get(
+                _SETTLED, (analysis.fit_key, tuple(given.items()), loose), lambda: work
+            ), True
+        except Pending:
+            if direct:
+                return settle(model, train.thinned.sample, given, loose), False
+            if all(name in given for name in loose):
+                return given, False
+            raise
+        except HandfitError:  # cancelled
+            return {**dict.fromkeys(loose, 1.0), **given}, True

@@ -1,0 +1,74 @@
+"""Numbers as people read them: an ASCII minus, and never 0.00 for something small."""
+
+import math
+
+UNDEFINED = "undefined"
+_LADDER = (1, 2, 5)
+
+
+def magnitude(value: float) -> int:
+    """The power of ten of the leading digit."""
+    return math.floor(math.log10(abs(value))) if value else 0
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    if value == 0:
+        return "0"
+    if 1e3 <= abs(value) < 1e7:
+        digits = max(digits, magnitude(value) + 2 - (round(abs(value)) < 10 ** (magnitude(value) + 1)))
+    return _short_exponent(f"{value:.{digits}g}")
+
+
+def digits_to_show(value: float, change: float | None) -> int:
+    """How many digits of `value` it takes to see a change of this size; four at least."""
+    if not change or not value or not math.isfinite(value) or not math.isfinite(change):
+        return 4
+    return min(15, max(4, magnitude(value) - magnitude(change) + 1))
+
+
+def to_error(value: float | None, error: float | None) -> str:
+    """`value`, rounded to the place of the error's third digit."""
+    if value is None or not error or not math.isfinite(error) or not math.isfinite(value):
+        return number(value, 6)
+    place = magnitude(error) - 2
+    digits = magnitude(value) - place + 1
+    if not value or not 1 <= digits <= 12:
+        return number(value, 12 if digits > 12 else 1)
+    if -4 <= magnitude(value) < 7:
+        return f"{round(value, -place):.{max(0, -place)}f}"
+    return _short_exponent(f"{value:.{digits - 1}e}")
+
+
+def p_value(p: float | None) -> str:
+    return "< 1e-300" if p is not None and p < 1e-300 else number(p, 2)
+
+
+def percent(share: float) -> str:
+    """Enough digits that a share short of the whole does not read as 100%."""
+    digits = 3 if not 0.999 < share < 1 else min(10, 2 - magnitude(1 - share))
+    return f"{number(100 * share, digits)}%"
+
+
+def rung_near(size: float) -> float:
+    """The number on the 1-2-5 ladder nearest to a positive size."""
+    size = min(max(size, 1e-290), 1e290)
+    return min(_rungs_around(size), key=lambda rung: abs(math.log(rung / size)))
+
+
+def next_rung(step: float, direction: int) -> float:
+    """The next number up (+1) or down (-1) the 1-2-5 ladder."""
+    step = rung_near(step)
+    rungs = _rungs_around(step)
+    return rungs[rungs.index(step) + direction]
+
+
+def _rungs_around(size: float) -> list[float]:
+    power = magnitude(size)
+    return [float(f"{lead}e{exponent}") for exponent in range(power - 1, power + 3) for lead in _LADDER]
+
+
+def _short_exponent(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    return f"{mantissa}e{int(exponent)}" if exponent else text

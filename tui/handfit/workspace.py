@@ -1,0 +1,197 @@
+"""Everything the user chose, as one frozen value.
+
+These classes are also the stored format (see store/): a new field needs a default, and any other change
+needs a new format version with a migration.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+from handfit.data import ReadOptions
+from handfit.errors import InputError
+from handfit.fit.splits import Split
+
+Values = tuple[tuple[str, float], ...]
+Cells = tuple[tuple[str, str], ...]
+Range = tuple[float, float]
+ViewName = Literal["fit", "residuals", "error", "split", "report", "data", "models", "reading", "help"]
+
+MOST_SIMULATED_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Simulation:
+    r: float | None = 0.7  # None draws one from the seed, for guessing
+    n: int = 100
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.r is not None and not -1 <= self.r <= 1:
+            raise InputError(f"A correlation lies between -1 and 1, and {self.r:g} does not.")
+        if not 3 <= self.n <= MOST_SIMULATED_ROWS:
+            raise InputError(f"Simulate between 3 and {MOST_SIMULATED_ROWS:,} rows, not {self.n:,}.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError("A seed is a whole number from 0 to 4294967295.")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the table comes from. `name` is an absolute path for a file and for stored piped data."""
+
+    kind: Literal["file", "bundled", "piped", "typed", "simulated"] = "typed"
+    name: str = ""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    follow: bool = False
+    columns: tuple[str, ...] = ()  # of a typed-in table
+    simulation: Simulation | None = None
+
+
+@dataclass(frozen=True)
+class RowMark:
+    """A row, with a digest of its cells so that it is found again if the data changes.
+
+    Typed-in rows count down from -1, so they stay put when the file grows.
+    """
+
+    row: int
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Correction:
+    mark: RowMark
+    column: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Edits:
+    corrections: tuple[Correction, ...] = ()
+    added: tuple[Cells, ...] = ()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that the best fit depends on, besides the table."""
+
+    x: str = ""  # "" takes the default
+    y: str = ""
+    model: str = "line"
+    where: str = ""
+    excluded: tuple[RowMark, ...] = ()
+    sigma: str = ""
+    relative_sigma: bool = False
+    split: Split | None = None
+    fixed: Values = ()
+    start: Values = ()
+    steer: bool = False  # stay in the valley of `start`
+
+
+@dataclass(frozen=True)
+class Hand:
+    """Your model. With no values it is wherever the model starts; parameters left out are solved."""
+
+    values: Values = ()
+    auto: tuple[str, ...] = ()
+    pivot_at_axis: bool = False
+    seen_test: bool = False
+
+    def before_new_split(self) -> Self:
+        return replace(self, seen_test=bool(self.values))
+
+    def restarted(self) -> Self:
+        return replace(self, values=(), seen_test=False)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A named model. It has its own rows, but is always scored on the current split."""
+
+    name: str
+    problem: Problem
+    hand: Hand | None  # None keeps the best fit
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is drawn and reported besides the fit."""
+
+    label: str = ""
+    colour: str = ""
+    log_x: bool = False
+    log_y: bool = False
+    bands: bool = False
+    mean_line: bool = False
+    predict: tuple[float, ...] = ()
+    invert: tuple[float, ...] = ()
+    title: str = ""  # these three reword an exported figure
+    x_title: str = ""
+    y_title: str = ""
+
+
+@dataclass(frozen=True)
+class Look:
+    """Where the user is looking. It is saved, but not undone."""
+
+    view: ViewName = "fit"
+    selected: str = ""
+    steps: Values = ()
+    show_best: bool = False
+    hide_r: bool = False
+    residuals: Literal["off", "sticks", "squares"] = "off"
+    zoom_x: Range | None = None
+    zoom_y: Range | None = None
+    predictor: str = ""  # of several, the one plotted; "" plots observed against predicted
+    against_fitted: bool = False
+    error_map: bool = False
+    fold: int = 0
+    row: int = 0  # the cursor of the Data view and of inspection
+    column: int = 0
+    sort: int | None = None
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Workspace:
+    source: Source = field(default_factory=Source)
+    edits: Edits = Edits()
+    problem: Problem = Problem()
+    hand: Hand = Hand()
+    kept: tuple[Kept, ...] = ()
+    extras: Extras = Extras()
+    look: Look = Look()
+
+    def with_problem(self, **changes: Any) -> Self:
+        return replace(self, problem=replace(self.problem, **changes))
+
+    def with_hand(self, **changes: Any) -> Self:
+        return replace(self, hand=replace(self.hand, **changes))
+
+    def with_extras(self, **changes: Any) -> Self:
+        return replace(self, extras=replace(self.extras, **changes))
+
+    def with_look(self, **changes: Any) -> Self:
+        return replace(self, look=replace(self.look, **changes))
+
+    def with_split(self, split: Split | None) -> Self:
+        """Values tuned so far have seen rows that may now be test rows."""
+        if split == self.problem.split:
+            return self
+        kept = tuple(replace(each, hand=each.hand and each.hand.before_new_split()) for each in self.kept)
+        moved = replace(self, hand=self.hand.before_new_split(), kept=kept)
+        return moved.with_problem(split=split, start=(), steer=False)
+
+    def with_filter(self, where: str) -> Self:
+        """A share is taken of the rows that match, so a new filter deals the split again."""
+        if where == self.problem.where:
+            return self
+        return replace(self, hand=self.hand.before_new_split()).with_problem(where=where)
+
+    def taking_up(self, kept: Kept) -> Self:
+        problem = replace(kept.problem, split=self.problem.split)
+        return replace(self, problem=problem, hand=kept.hand or Hand())
+
+    @property
+    def holds_only_copy(self) -> bool:
+        """Whether some of the data exists nowhere else."""
+        return self.source.kind == "piped" or bool(self.edits.added)
