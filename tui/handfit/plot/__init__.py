@@ -1,0 +1,1 @@
+"""Results to character cells. plotext lives here."""

@@ -1,0 +1,83 @@
+"""An axis: its limits, its scale and its round ticks."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.data import Clock
+from handfit.digits import digits_to_show, magnitude, next_rung, number, rung_near
+
+_LIMIT = 1e300
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    label: str = ""
+    log: bool = False
+    clock: Clock | None = None
+    levels: tuple[str, ...] | None = None
+
+    def share(self, values: Floats | float) -> Floats:
+        """0 at the low end and 1 at the high. What a log axis cannot show is NaN."""
+        with np.errstate(all="ignore"):
+            if not self.log:
+                return (np.asarray(values) - self.low) / (self.high - self.low)
+            logs = np.log(np.where(np.asarray(values) > 0, values, np.nan))
+            return (logs - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
+
+    def at(self, shares: Floats | float) -> Floats:
+        shares = np.asarray(shares)
+        if self.log:
+            return np.exp(
+                np.clip(math.log(self.low) * (1 - shares) + math.log(self.high) * shares, -690, 690)
+            )
+        return self.low + shares * (self.high - self.low)
+
+    def ticks(self, count: int) -> list[tuple[float, str]]:
+        """About `count` ticks, and no more."""
+        count = max(count, 2)
+        if self.levels is not None:
+            ticks = [(float(index), name) for index, name in enumerate(self.levels)]
+        elif self.log and self.high > 8 * self.low:
+            ticks = _log_ticks(self.low, self.high, count)
+        elif self.clock:
+            ticks = self.clock.ticks(self.low, self.high, count)
+        else:
+            ticks = _round_ticks(self.low, self.high, count)
+        return [tick for tick in ticks if self.low <= tick[0] <= self.high]
+
+
+def padded(low: float, high: float, log: bool = False, margin: float = 0.04) -> tuple[float, float]:
+    """Limits with a margin, and never so close that the numbers between them run out."""
+    if log:
+        low, high = padded(math.log(low), math.log(high), margin=margin)
+        return math.exp(max(low, -690)), math.exp(min(high, 690))
+    low, high = min(max(low, -_LIMIT), _LIMIT), max(min(high, _LIMIT), -_LIMIT)
+    size = max(abs(low), abs(high))
+    room = max(margin * (high - low), 1e-13 * size, 1e-290) if high > low else 0.1 * size or 1.0
+    return low - room, high + room
+
+
+def _round_ticks(low: float, high: float, count: int) -> list[tuple[float, str]]:
+    def multiples(step: float) -> range:
+        return range(math.ceil(low / step), math.floor(high / step) + 1)
+
+    step = rung_near((high - low) / count / 2)
+    while len(multiples(step)) > count and len(multiples(next_rung(step, 1))) >= 2:
+        step = next_rung(step, 1)
+    digits = digits_to_show(max(abs(low), abs(high)), step)
+    return [(index * step, number(index * step, digits)) for index in multiples(step)]
+
+
+def _log_ticks(low: float, high: float, count: int) -> list[tuple[float, str]]:
+    powers = range(magnitude(low), magnitude(high) + 1)
+    values = [float(f"{lead}e{power}") for power in powers for lead in (1, 2, 5)]
+    values = [value for value in values if low <= value <= high]
+    decades = [value for value in values if f"{value:e}"[0] == "1"]
+    if len(values) > count and len(decades) >= 2:
+        values = decades[:: math.ceil(len(decades) / count)]
+    return [(value, number(value)) for value in values]

@@ -1,0 +1,155 @@
+"""A grid of character cells, each with a style. Whatever is put on it is plain text."""
+
+import textwrap
+import unicodedata
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.cells import cell_len, get_character_cell_size
+
+from handfit.sevenbit import to_ascii
+from handfit.text import inert
+
+Glyphs = NDArray[np.uint32]  # code points; in a layer, 0 is see-through
+Styles = NDArray[np.uint8]
+
+SPACE = ord(" ")
+BRAILLE = 0x2800
+DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]], dtype=np.uint32)
+WIDE_TAIL = 0  # on a canvas, the second cell of a double-width character
+
+
+class Style(IntEnum):
+    PLAIN = 0
+    DIM = 1
+    BOLD = 2
+    YOURS = 3
+    BEST = 4
+    RESIDUAL = 5
+    GUIDE = 6
+    KEY = 7
+    WARNING = 8
+    SELECTED = 9
+    SERIES = 10  # and the next five
+
+
+SERIES_STYLES = [Style.SERIES + index for index in range(6)]
+
+
+class Canvas:
+    def __init__(self, glyphs: Glyphs, styles: Styles, seven_bit: bool) -> None:
+        self.glyphs, self.styles, self.seven_bit = glyphs, styles, seven_bit
+        self.height, self.width = glyphs.shape
+
+    @classmethod
+    def blank(cls, width: int, height: int, seven_bit: bool = False) -> "Canvas":
+        shape = max(height, 0), max(width, 0)
+        return cls(np.full(shape, SPACE, dtype=np.uint32), np.zeros(shape, dtype=np.uint8), seven_bit)
+
+    def region(self, x: int, y: int, width: int, height: int) -> "Canvas":
+        """A window onto the same cells."""
+        x, y = max(x, 0), max(y, 0)
+        window = slice(y, y + max(height, 0)), slice(x, x + max(width, 0))
+        return Canvas(self.glyphs[window], self.styles[window], self.seven_bit)
+
+    def clear(self) -> None:
+        self.glyphs[:], self.styles[:] = SPACE, Style.PLAIN
+
+    def measure(self, text: str) -> int:
+        return len(_cells(text, self.seven_bit))
+
+    def put(self, x: int, y: int, text: str, style: int = Style.PLAIN, room: int | None = None) -> int:
+        """Write from x, ending in an ellipsis if there is too little room. Returns the next free x."""
+        room = self.width - x if room is None else min(room, self.width - x)
+        if not 0 <= y < self.height or x < 0 or room <= 0:
+            return x
+        cells = _cells(text, self.seven_bit)
+        if len(cells) > room:
+            cut_in_half = room > 1 and cells[room - 1] == WIDE_TAIL
+            cells = cells[:room].copy()
+            cells[-1 - cut_in_half :] = ord("~" if self.seven_bit else "…")
+        end = x + len(cells)
+        self.glyphs[y, x:end] = cells
+        self.styles[y, x:end] = style
+        return end
+
+    def put_right(
+        self, end: int, y: int, text: str, style: int = Style.PLAIN, room: int | None = None
+    ) -> int:
+        """Write so as to stop short of `end`. Returns where the text begins."""
+        start = max(end - min(self.measure(text), end if room is None else room), 0)
+        self.put(start, y, text, style, end - start)
+        return start
+
+    def wrap(self, text: str, width: int) -> tuple[str, ...]:
+        return _wrapped(text, max(width, 4), self.seven_bit)
+
+    def overlay(self, layer: Glyphs, style: int | Styles) -> None:
+        drawn = layer != 0
+        if self.seven_bit:
+            layer = _ascii_layer(layer, style)
+        np.copyto(self.glyphs, layer, where=drawn)
+        np.copyto(self.styles, np.asarray(style, dtype=np.uint8), where=drawn)
+
+    def lines(self) -> list[str]:
+        return [text_of(row).rstrip() for row in self.glyphs]
+
+
+def text_of(cells: Glyphs) -> str:
+    return cells.tobytes().decode("utf-32-le").replace("\0", "")
+
+
+def glyphs_of(text: str) -> Glyphs:
+    return np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
+
+
+def braille(dots: NDArray[np.bool_]) -> Glyphs:
+    """A layer from a grid of dots, four high and two wide to a cell."""
+    cells = dots.reshape(dots.shape[0] // 4, 4, dots.shape[1] // 2, 2)
+    bits = np.zeros((cells.shape[0], cells.shape[2]), dtype=np.uint32)
+    for (row, column), bit in np.ndenumerate(DOT_BITS):
+        bits += cells[:, row, :, column] * bit
+    return np.where(bits > 0, bits + BRAILLE, 0).astype(np.uint32)
+
+
+@lru_cache(maxsize=4096)
+def _cells(text: str, seven_bit: bool) -> Glyphs:
+    text = inert(text)
+    if seven_bit or text.isascii():
+        return glyphs_of(to_ascii(text))
+    composed = unicodedata.normalize("NFC", text)
+    return glyphs_of(
+        "".join(char.ljust(size, "\0") for char in composed if (size := get_character_cell_size(char)))
+    )
+
+
+@lru_cache(maxsize=512)
+def _wrapped(text: str, width: int, seven_bit: bool) -> tuple[str, ...]:
+    text = inert(text, keep="\n")
+    lines: list[str] = []
+    for paragraph in (to_ascii(text) if seven_bit else text).split("\n"):
+        # textwrap counts characters, so leave room for those that take two cells.
+        room = max(width - max(cell_len(paragraph) - len(paragraph), 0), width // 2)
+        lines += textwrap.wrap(paragraph, room, break_on_hyphens=False) or [""]
+    return tuple(lines)
+
+
+def _ascii_layer(layer: Glyphs, style: int | Styles) -> Glyphs:
+    codes, places = np.unique(layer, return_inverse=True)
+    as_curve = style if isinstance(style, int) else Style.PLAIN
+    plain = [ord(_ascii_glyph(int(code), as_curve)) for code in codes]
+    return np.array(plain, dtype=np.uint32)[places].reshape(layer.shape)
+
+
+@lru_cache(maxsize=4096)
+def _ascii_glyph(code: int, style: int) -> str:
+    if not BRAILLE < code < BRAILLE + 256:
+        return to_ascii(chr(code or SPACE))[0]
+    rows = np.nonzero(DOT_BITS & (code - BRAILLE))[0]
+    if style == Style.YOURS or style >= Style.SERIES:
+        return "*" if np.ptp(rows) > 1 else '"--_'[round(rows.mean())]
+    if style == Style.BEST:
+        return "="
+    return "." if len(rows) < 3 or style in (Style.GUIDE, Style.RESIDUAL) else ":" if len(rows) < 7 else "#"

@@ -1,0 +1,99 @@
+"""A function as a layer: broken at gaps and poles, with an arrow where it leaves the plot."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from handfit.arrays import Floats, Mask
+from handfit.plot import kernel
+from handfit.plot.axis import Axis
+from handfit.plot.canvas import BRAILLE, DOT_BITS, Glyphs
+
+Function = Callable[[Floats], Floats]
+
+_SAMPLES_PER_CELL = 8  # four to a dot, so that a fast wave fills its envelope and does not alias
+_STEEP = 3  # a jump of this many dots between samples may be a pole
+_FAR = 1e9  # dots
+
+
+def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, arrows: bool = True) -> Glyphs:
+    top = 4 * height
+
+    def heights(shares: Floats) -> Floats:
+        values = function(x.at(shares))
+        dots = y.share(values) * top
+        return np.clip(np.where(values <= 0, -_FAR, dots) if y.log else dots, -_FAR, _FAR)
+
+    with np.errstate(all="ignore"):
+        shares = np.linspace(0, 1, _SAMPLES_PER_CELL * width + 1)
+        shares, dots = _break_at_poles(heights, shares, heights(shares), top)
+        side = np.where(dots > top, 1, np.where(dots < 0, -1, 0))
+        defined = ~np.isnan(dots)
+        joined = np.r_[False, defined[1:] & defined[:-1] & ((side[1:] != side[:-1]) | (side[1:] == 0))]
+        leads_on = np.r_[joined[1:], False]
+        shown = joined | leads_on | (defined & (side == 0))
+        keep = shown & (~(joined & leads_on) | _corners(dots, joined & leads_on))
+    layer = kernel.strokes(shares[keep] * 2 * width, dots[keep], joined[keep], width, height)
+    if arrows:
+        exits = shown & (side != 0) if shown.any() else _middle_of(defined)
+        for direction, row, arrow in ((1, 0, "↑"), (-1, -1, "↓")):
+            layer[row, np.minimum(shares[exits & (side == direction)] * width, width - 1).astype(int)] = ord(
+                arrow
+            )
+    return layer
+
+
+def dashed(layer: Glyphs) -> Glyphs:
+    """A gap in every third column tells a curve from a solid one without colour."""
+    broken = layer.copy()
+    broken[:, 2::3] *= broken[:, 2::3] < BRAILLE  # arrows stay
+    return broken
+
+
+def dotted(layer: Glyphs, every: int = 1) -> Glyphs:
+    """One column of dots in every so many cells."""
+    bits = layer & DOT_BITS[:, 0].sum()
+    return np.where((bits > 0) & (np.arange(layer.shape[1]) % every == 0), bits + BRAILLE, 0).astype(
+        np.uint32
+    )
+
+
+def _break_at_poles(heights: Function, shares: Floats, dots: Floats, top: int) -> tuple[Floats, Floats]:
+    """Halve each steep segment. A jump that does not shrink is a break, and each branch runs up to it."""
+    steep = np.flatnonzero(np.abs(np.diff(np.clip(dots, -1, top + 1))) > _STEEP)
+    if not len(steep):
+        return shares, dots
+    left, right, at_left, at_right = shares[steep], shares[steep + 1], dots[steep], dots[steep + 1]
+    for _ in range(24):
+        middle = (left + right) / 2
+        at_middle = heights(middle)
+        first_half = ~(np.abs(at_middle - at_left) < np.abs(at_right - at_middle))
+        left, at_left = np.where(first_half, left, middle), np.where(first_half, at_left, at_middle)
+        right, at_right = np.where(first_half, middle, right), np.where(first_half, at_middle, at_right)
+        broken = ~(np.abs(at_right - at_left) < _STEEP)
+        if not broken.any():
+            return shares, dots
+    places = np.repeat(steep[broken] + 1, 3)
+    new_shares = np.column_stack([left, left, right])[broken].ravel()
+    new_dots = np.column_stack([at_left, np.full(len(left), np.nan), at_right])[broken].ravel()
+    return np.insert(shares, places, new_shares), np.insert(dots, places, new_dots)
+
+
+def _corners(dots: Floats, inner: Mask) -> Mask:
+    """The samples that a chord cannot skip without straying by a fraction of a dot. A line has none."""
+    bend = np.zeros(len(dots))
+    bend[1:-1] = np.abs(np.diff(dots, 2))
+    bend = np.where(inner & np.isfinite(bend), bend, 0)
+    if bend.max() < 1e-6:
+        return np.zeros(len(dots), dtype=bool)
+    turned = np.floor(np.cumsum(np.sqrt(bend)))
+    corners: Mask = np.diff(turned, prepend=0) > 0
+    corners[:: 2 * _SAMPLES_PER_CELL] = True
+    return corners
+
+
+def _middle_of(defined: Mask) -> Mask:
+    middle = np.zeros(len(defined), dtype=bool)
+    places = np.flatnonzero(defined)
+    middle[places[len(places) // 2 :][:1]] = True
+    return middle

@@ -1,0 +1,217 @@
+"""The scatter with its models: the picture of the Fit and Split views, and of a printed plot."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+import numpy as np
+
+from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
+from handfit.analysis.core import Analysis
+from handfit.analysis.part import Part
+from handfit.analysis.prediction import predict, solutions
+from handfit.analysis.projection import Curve, Projection, project
+from handfit.analysis.yours import Yours
+from handfit.arrays import Floats
+from handfit.fit import Fit, bands
+from handfit.plot.axis import Axis, padded
+from handfit.plot.canvas import SERIES_STYLES, Glyphs, Style
+from handfit.plot.curves import dashed, dotted
+from handfit.plot.panel import LegendEntry, Panel
+from handfit.plot.points import GROUP_GLYPHS, Cloud, bin_points, error_bars, squares, sticks
+
+T = TypeVar("T")
+
+YOURS_LEGEND = ("⠒⠒", "yours", Style.YOURS)
+BEST_LEGEND = ("⠤ ⠤", "best", Style.BEST)
+SAMPLE_LEGEND = ("", "a sample…", Style.WARNING)
+
+_LAYER = Kind("drawing", keep=32)
+_MOST_SQUARES = 24
+
+
+def scene_axes(analysis: Analysis, projection: Projection) -> tuple[Axis, Axis]:
+    """They depend on the rows and the zoom alone, so they hold still while you nudge."""
+    extras, look = analysis.workspace.extras, analysis.workspace.look
+    x_limits, log_x = _limits(analysis, projection, 0, extras.log_x and not projection.levels, look.zoom_x)
+    y_limits, log_y = _limits(analysis, projection, 1, extras.log_y, look.zoom_y)
+    x_clock = projection.x.clock if projection.x else None
+    return (
+        Axis(*x_limits, projection.x_label + ", log scale" * log_x, log_x, x_clock, projection.levels),
+        Axis(*y_limits, projection.y_label + ", log scale" * log_y, log_y, projection.y.clock),
+    )
+
+
+def groups_of(analysis: Analysis, part: Part) -> Floats | None:
+    """Each row's group for colouring. A test file's groups are its own, so it is not coloured."""
+    column = analysis.table.find(analysis.workspace.extras.colour or "\0")
+    if column is None or column.kind != "text" or part.table.fingerprint != analysis.table.fingerprint:
+        return None
+    return column.values[part.rows]
+
+
+def group_legend(analysis: Analysis) -> list[LegendEntry]:
+    column = analysis.table.find(analysis.workspace.extras.colour or "\0")
+    names = list(column.levels[: len(GROUP_GLYPHS) + 1]) if column else []
+    if len(names) > len(GROUP_GLYPHS):
+        names[len(GROUP_GLYPHS) - 1 :] = ["others"]
+    return list(zip(GROUP_GLYPHS, names, SERIES_STYLES, strict=False))
+
+
+class Scene:
+    """Draws one part of the rows. Only your curve and its residuals are drawn afresh on a nudge."""
+
+    def __init__(self, panel: Panel, analysis: Analysis, part: Part, yours: Yours | None) -> None:
+        self.panel, self.analysis, self.part, self.yours = panel, analysis, part, yours
+        self.projection = project(analysis)
+        self.extras = analysis.workspace.extras
+        self.curve = if_ready(lambda: yours.curve) if yours else None
+        self.legend: list[LegendEntry] = []
+
+    def draw(self, best: Fit | None, residuals: str = "off") -> None:
+        area, plain = self.panel.area, self.projection.mode != "predicted"
+        cloud = self.cloud(best)
+        if self.extras.mean_line:
+            self.panel.level(self.analysis.rows.train.sample.mean, Style.GUIDE)
+        if self.curve and cloud and residuals != "off":
+            self._residuals(self.curve, cloud, residuals)
+        self._error_bars()
+        if cloud:
+            area.overlay(cloud.glyphs, cloud.styles)
+        if best and self.extras.bands and self.projection.mode == "plain":
+            self._bands(best)
+        if best and (plain or not self.curve):
+            line = self.projection.line(best.curve)
+            layer = self._still("best", lambda: self.panel.curve(line))
+            area.overlay(dashed(layer) if self.yours else layer, Style.BEST)
+        if self.curve:
+            area.overlay(self.panel.curve(self.projection.line(self.curve)), Style.YOURS)
+        if cloud:
+            area.overlay(cloud.foreground, cloud.styles)
+        if self.projection.mode == "plain":
+            self._marks(best)
+        curves = [YOURS_LEGEND] * bool(self.curve) + [BEST_LEGEND] * bool(best and plain and self.yours)
+        mean = [("╌", "mean", Style.GUIDE)] * self.extras.mean_line
+        self.legend = [*self.legend, *group_legend(self.analysis), *curves, *mean]
+
+    def cloud(self, best: Fit | None) -> Cloud | None:
+        panel, projection, analysis = self.panel, self.projection, self.analysis
+        curve = self.curve or (best.curve if best else None)
+
+        def binned(part: Part) -> Cloud:
+            groups = groups_of(analysis, part) if part is self.part else None
+            return bin_points(
+                *projection.points(part, curve), (panel.x, panel.y), panel.width, panel.height, groups
+            )
+
+        key = "points", panel.key, self.extras.colour, projection.key
+        if projection.points_move and self.yours and self.curve:
+            cloud, final = self.yours.over_or_sampled(key, self.part, binned)
+            self.legend += [SAMPLE_LEGEND] * (not final)
+            return cloud
+        if projection.points_move:
+            return (
+                if_ready(lambda: self._still(key, lambda: binned(self.part), analysis.large))
+                if best
+                else None
+            )
+        key_of_rows = key, analysis.rows_key, analysis.side(self.part)
+        whole = if_ready(
+            lambda: analysis.cache.get(
+                _LAYER, key_of_rows, lambda: Work(lambda _: binned(self.part), analysis.large)
+            )
+        )
+        self.legend += [SAMPLE_LEGEND] * (whole is None)
+        return whole or binned(self.part.thinned)
+
+    def _still(self, what: Hashable, make: Callable[[], T], slow: bool = False) -> T:
+        """A layer that no nudge moves."""
+        key = what, self.analysis.fit_key, self.analysis.side(self.part), self.panel.key, self.projection.key
+        return self.analysis.cache.get(_LAYER, key, lambda: Work(lambda _: make(), slow))
+
+    def _residuals(self, curve: Curve, cloud: Cloud, shape: str) -> None:
+        panel, line = self.panel, self.projection.line(curve)
+        if shape == "sticks":
+            panel.area.overlay(sticks(cloud, panel.y.share(line(panel.column_centres))), Style.RESIDUAL)
+            return
+        every = -(-len(self.part.thinned) // _MOST_SQUARES)
+        x, y = (values[::every] for values in self.projection.points(self.part.thinned, curve))
+        layer = squares(panel.x.share(x), panel.y.share(y), panel.y.share(line(x)), panel.width, panel.height)
+        panel.area.overlay(layer, Style.RESIDUAL)
+        if len(x) < len(self.part):
+            self.legend.append(("", f"{len(x)} squares", Style.RESIDUAL))
+
+    def _error_bars(self) -> None:
+        panel, x, sample = self.panel, self.part.x, self.part.sample
+        if (sigma := sample.sigma) is None or x is None or len(x) > KEY_ROWS:
+            return
+
+        def make() -> Glyphs:
+            lows, highs = panel.y.share(sample.y - sigma), panel.y.share(sample.y + sigma)
+            return error_bars(panel.x.share(x), lows, highs, panel.width, panel.height)
+
+        panel.area.overlay(self._still("bars", make), Style.DIM)
+
+    def _bands(self, best: Fit) -> None:
+        def edge(which: str, end: int) -> Callable[[Floats], Floats]:
+            def function(x: Floats) -> Floats:
+                interval = getattr(bands(best, self.projection.variables(x)), which)
+                return np.full(len(x), np.nan) if interval is None else np.asarray(interval[end])
+
+            return function
+
+        def make() -> Glyphs:
+            inner, outer = (
+                np.maximum(*(self.panel.curve(edge(which, end), arrows=False) for end in (0, 1)))
+                for which in ("ci95", "pi95")
+            )
+            return np.maximum(dotted(inner), dotted(outer, 2))
+
+        self.panel.area.overlay(self._still("bands", make), Style.GUIDE)
+        self.legend.append(("⠂", "95% bands", Style.GUIDE))
+
+    def _marks(self, best: Fit | None) -> None:
+        panel, analysis, rows = self.panel, self.analysis, self.analysis.rows
+        if self.part is not rows.train:
+            return
+        if len(rows.excluded) and rows.excluded.x is not None:
+            for x, y in zip(rows.excluded.x[:500].tolist(), rows.excluded.sample.y.tolist(), strict=False):
+                panel.mark(x, y, "×", Style.WARNING)
+            self.legend.append(("×", "excluded", Style.WARNING))
+        if analysis.model.slope and analysis.model.constant:
+            panel.mark(rows.train.means[self.projection.key], rows.train.sample.mean, "+", Style.KEY)
+        if best:
+            for x, y in if_ready(lambda: _answers(analysis)) or ():
+                panel.mark(x, y, "◆", Style.KEY)
+
+
+def _answers(analysis: Analysis) -> list[tuple[float, float]]:
+    extras = analysis.workspace.extras
+    predicted = [(x, y) for x in extras.predict if (y := predict(analysis, x).fitted.y) is not None]
+    solved = [solutions(analysis, reading) for reading in extras.invert]
+    return predicted + [(each.x, result.level) for result in solved for each in result.found]
+
+
+def _limits(
+    analysis: Analysis, projection: Projection, which: int, log: bool, zoom: tuple[float, float] | None
+) -> tuple[tuple[float, float], bool]:
+    low, high = (projection.x_range, projection.y_range)[which]
+    log = log and high > 0
+    if zoom and zoom[0] < zoom[1] and (zoom[0] > 0 or not log):
+        return padded(*zoom, log, margin=0), log
+    if log and low <= 0:
+        low = analysis.measure(
+            ("positive", analysis.rows_key, projection.key, which),
+            lambda: _least_positive(analysis, projection, which, high),
+        )
+    through_origin = analysis.model.slope and not analysis.model.constant
+    if through_origin and not log and 0 < low < high - low:
+        low = 0.0
+    return padded(low, high, log), log
+
+
+def _least_positive(
+    analysis: Analysis, projection: Projection, which: int, high: float
+) -> Callable[[], float]:
+    train = analysis.rows.train
+    values = train.sample.y if which else projection.horizontal(train, lambda: train.sample.y)
+    return lambda: float(np.min(values, where=values > 0, initial=high))
