@@ -1,0 +1,1 @@
+"""Workspaces on disk: files that the user saves, and recovery copies that handfit keeps."""

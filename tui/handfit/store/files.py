@@ -1,0 +1,36 @@
+"""Writing a file so that it is always either the old one or the new one, whole."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from handfit.errors import InputError
+
+
+def write_atomically(path: Path, pieces: Iterable[str | bytes], private: bool = False) -> None:
+    encoded = (each.encode("utf-8", "replace") if isinstance(each, str) else each for each in pieces)
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe, which must not be replaced
+            with path.open("wb") as stream:
+                stream.writelines(encoded)
+        else:
+            _replace(path.resolve(), encoded, private)
+    except (OSError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot write {path}: {reason}. Choose another place.") from None
+
+
+def _replace(path: Path, pieces: Iterable[bytes], private: bool) -> None:
+    draft = path.with_name(f".handfit-{secrets.token_hex(6)}.tmp")
+    mode = path.stat().st_mode & 0o777 if path.exists() else 0o600 if private else 0o666
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
+            stream.writelines(pieces)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,114 @@
+"""From a name, which may be a table's or a saved workspace's, to a workspace with its table read."""
+
+import os
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from handfit.analysis.sources import PIPE_NAME, load_table, source_named, title_of
+from handfit.data import Follower, ReadOptions, Spool, Table
+from handfit.errors import InputError
+from handfit.progress import Progress, unwatched
+from handfit.store import workspace_file
+from handfit.workspace import Source, Workspace
+
+DATA_CHANGED = (
+    "The data has changed since this workspace was saved. Edits and exclusions apply only to rows that are "
+    "the same as before."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    workspace: Workspace
+    table: Table
+    notes: tuple[str, ...] = ()
+    pipe: Spool | None = None
+    follower: Follower | None = None
+    saved_as: Path | None = None  # the workspace file, if it came from one
+
+
+def piped_bytes(source: Source, pipe: Spool | None, offset: int = 0) -> bytes | None:
+    """The data of a source that has no file of the user's own, from `offset` on."""
+    if source.kind != "piped":
+        return None
+    if pipe and not source.name:
+        return pipe.read(offset)
+    try:
+        with Path(source.name).open("rb") as stream:
+            stream.seek(offset)
+            return stream.read()
+    except OSError as error:
+        raise InputError(f"Cannot read the piped data kept at {source.name}: {error.strerror}.") from None
+
+
+def open_named(
+    name: str, options: ReadOptions, follow: bool = False, progress: Progress = unwatched
+) -> Opened:
+    if name == "-" or _is_pipe(name):
+        return _read(Workspace(Source("piped", "", options, follow)), progress, _drained(name))
+    source = source_named(name, options, follow)
+    if source.kind == "file" and workspace_file.is_workspace_file(Path(source.name)):
+        return open_workspace(Path(source.name), options, follow, progress)
+    return _read(Workspace(source), progress)
+
+
+def open_source(source: Source) -> Opened:
+    return _read(Workspace(source), unwatched)
+
+
+def open_workspace(
+    path: Path, options: ReadOptions, follow: bool = False, progress: Progress = unwatched
+) -> Opened:
+    """Options that are given overrule the stored ones."""
+    stored = workspace_file.load(path)
+    source = stored.workspace.source
+    if source.kind in ("file", "piped") and not Path(source.name).is_file():
+        raise InputError(
+            f"{path.name} needs its data, {source.name}, and there is no such file. Put it back there."
+        )
+    options = replace(source.options, **{key: value for key, value in asdict(options).items() if value})
+    workspace = replace(stored.workspace, source=replace(source, options=options, follow=follow))
+    opened = replace(_read(workspace, progress), saved_as=path)
+    if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):
+        return opened
+    if not source.follow:  # rows may have changed places, and so sides
+        workspace = replace(workspace, hand=workspace.hand.before_new_split())
+    return replace(opened, workspace=workspace, notes=(DATA_CHANGED,))
+
+
+def _read(workspace: Workspace, progress: Progress, pipe: Spool | None = None) -> Opened:
+    source = workspace.source
+    if not source.follow or (source.kind != "file" and pipe is None):
+        return Opened(workspace, load_table(source, pipe, progress), pipe=pipe)
+    follower = follower_of(source, pipe)
+    while (growth := follower.poll(progress)) is None:
+        progress(0)
+        time.sleep(0.1)
+    return Opened(workspace, growth.table, pipe=pipe, follower=follower)
+
+
+def follower_of(source: Source, pipe: Spool | None) -> Follower:
+    return Follower(pipe or Path(source.name), title_of(source), source.options)
+
+
+def _is_pipe(name: str) -> bool:
+    """As the shell's <(command) gives, or /dev/stdin."""
+    try:
+        return Path(name).is_fifo()
+    except (OSError, ValueError):
+        return False
+
+
+def _drained(name: str) -> Spool:
+    try:
+        if name != "-":
+            with Path(name).open("rb") as stream:
+                return Spool(stream.fileno())
+        if os.isatty(0):
+            raise InputError(
+                "Nothing is piped in. Give a file's name, or pipe a table: cat run.csv | handfit -"
+            )
+        return Spool(0)
+    except OSError as error:
+        raise InputError(f"Cannot read the {PIPE_NAME}: {error.strerror}.") from None

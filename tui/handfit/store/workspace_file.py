@@ -1,0 +1,113 @@
+"""A workspace as a readable, versioned JSON file."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from handfit.errors import InputError
+from handfit.store.codec import decode, encode
+from handfit.store.files import write_atomically
+from handfit.workspace import Workspace
+
+FORMAT = 1
+SUFFIX = ".handfit"
+
+_MARKER = "handfit_workspace"
+_LARGEST = 50_000_000
+
+
+@dataclass(frozen=True)
+class Stored:
+    workspace: Workspace
+    fingerprint: str  # of the data when it was saved; "" if it had not been read
+
+
+def is_workspace_file(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as stream:
+            return path.suffix == SUFFIX or f'"{_MARKER}":'.encode() in stream.read(100)
+    except (OSError, ValueError):
+        return False
+
+
+def data_files(workspace: Workspace) -> list[Path]:
+    """The files that a workspace reads."""
+    found: list[Path] = []
+    _with_paths(workspace, lambda name: found.append(Path(name)) or name)
+    return found
+
+
+def piped_data_beside(path: Path) -> Path:
+    return path.with_name(f"{path.name}.data")
+
+
+def save(path: Path, stored: Stored, piped: bytes | None = None, private: bool = False) -> None:
+    """Paths are stored relative to the file, so that it can move with its data.
+
+    Piped data has no file of its own, so it gets one beside the workspace; `piped` is None if that is done.
+    """
+    workspace, folder = stored.workspace, path.absolute().parent.resolve()
+    if workspace.source.kind == "piped":
+        copy = piped_data_beside(folder / path.name)
+        if piped is not None:
+            write_atomically(copy, [piped], private)
+        workspace = replace(workspace, source=replace(workspace.source, name=str(copy), follow=False))
+    absolute = {}
+
+    def relative(name: str) -> str:
+        whole = Path(name).parent.resolve() / Path(name).name
+        absolute[short := os.path.relpath(whole, folder)] = str(whole)
+        return short
+
+    body = encode(_with_paths(workspace, relative), Workspace)
+    document = {
+        _MARKER: FORMAT,
+        "fingerprint": stored.fingerprint,
+        "paths_when_saved": absolute,
+        "workspace": body,
+    }
+    write_atomically(path, [json.dumps(document, indent=1, allow_nan=False), "\n"], private)
+
+
+def load(path: Path) -> Stored:
+    try:
+        if path.stat().st_size > _LARGEST:
+            raise ValueError(f"it is over {_LARGEST // 10**6} MB")
+        document = json.loads(path.read_bytes())
+        version = document.get(_MARKER) if isinstance(document, dict) else None
+        if type(version) is not int or version < 1:
+            raise ValueError("it names no format version")
+        if version <= FORMAT:
+            fingerprint = decode(document.get("fingerprint", ""), str, "fingerprint")
+            earlier = dict(decode(document.get("paths_when_saved", {}), tuple[tuple[str, str], ...], "paths"))
+            workspace = decode(document.get("workspace"), Workspace, "workspace")
+            return Stored(_with_paths(workspace, lambda name: _found(path, name, earlier)), fingerprint)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError, InputError) as error:
+        raise InputError(
+            f"{path} is a damaged workspace ({str(error).rstrip('.')}). It is left as it was; mend it in an editor "
+            "or open the data itself."
+        ) from None
+    raise InputError(
+        f"{path} is from a newer handfit (format {version}; this one reads {FORMAT}). Upgrade handfit."
+    )
+
+
+def _found(workspace_path: Path, name: str, earlier: dict[str, str]) -> str:
+    """Beside the workspace if they moved together, else where the data was."""
+    beside = os.path.normpath(workspace_path.resolve().parent / name)
+    return beside if os.path.lexists(beside) or not os.path.lexists(earlier.get(name, "")) else earlier[name]
+
+
+def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace:
+    source, split = workspace.source, workspace.problem.split
+    if source.kind in ("file", "piped") and source.name:
+        workspace = replace(workspace, source=replace(source, name=change(source.name)))
+    if split and split.kind == "file":
+        workspace = workspace.with_problem(split=replace(split, text=change(split.text)))
+    return workspace
