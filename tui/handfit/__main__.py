@@ -1,0 +1,20 @@
+"""The `handfit` command."""
+
+import os
+
+
+def main() -> None:
+    # Before numpy loads: its maths library would start a thread on every core of a shared server.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    try:
+        from handfit.cli.main import run
+
+        status = run()
+    except KeyboardInterrupt:
+        status = 130
+    raise SystemExit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Arguments to a Workspace, and on to the explorer or a report."""

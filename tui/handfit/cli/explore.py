@@ -1,0 +1,110 @@
+"""`handfit SOURCE`: open the table, check the options against it, and start the explorer."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from handfit import __version__
+from handfit.analysis.binding import ColumnNeeded
+from handfit.analysis.cache import Cache
+from handfit.analysis.core import Analysis
+from handfit.cli.console import complain, is_dumb, needs_ascii, progress_line
+from handfit.cli.fit import fit_one
+from handfit.cli.options import ExamplesFirst, analysis_options, complete_source
+from handfit.cli.outputs import Outputs
+from handfit.cli.request import Request
+from handfit.errors import InputError
+from handfit.store.opening import Opened, open_named, open_source, open_workspace
+from handfit.store.recovery import Recovered, find_recovered
+from handfit.workspace import Source
+
+_HELP = """\
+Fit models to data in the terminal: by hand, by least squares, and on rows they have not seen.
+
+  handfit penguins                     turn a line with the arrow keys; ? lists the keys
+  handfit run7.csv -m decay            your own file, with a model
+  handfit                              choose among the data sets and the tables here
+  handfit --resume                     go on where you left off
+  handfit fit run7.csv --json          the same analysis, printed (handfit fit --help)
+  handfit simulate -r 0.6              see what a correlation looks like
+  handfit datasets                     the bundled data sets
+  handfit recovered                    list or delete the work that was kept for you
+
+Usage: handfit [SOURCE] [OPTIONS]
+
+SOURCE is a file, a saved workspace, a bundled data set, or - for standard input.
+Completion in bash: eval "$(_HANDFIT_COMPLETE=bash_source handfit)"; likewise for zsh and fish."""
+
+
+@click.command(cls=ExamplesFirst, help=_HELP, hidden=True)
+@click.argument("source", required=False, shell_complete=complete_source)
+@analysis_options
+@click.option(
+    "--resume",
+    is_flag=True,
+    help="Reopen the latest work, or the one that SOURCE names in `handfit recovered`.",
+)
+@click.version_option(__version__, "--version", message="handfit %(version)s")
+def explore(source: str | None, resume: bool, **options: Any) -> int:
+    request = Request.taken_from(options)
+    resumed = find_recovered(source) if resume else None
+    if source is None and not resume and _is_piped_in():
+        source = "-"
+    with progress_line(
+        f"{'waiting for rows of' if request.follow else 'reading'} {source or 'the data'}"
+    ) as progress:
+        if resumed:
+            follow = request.follow or bool(resumed.stored and resumed.stored.workspace.source.follow)
+            opened = open_workspace(resumed.path, request.reading, follow, progress)
+        else:
+            opened = (
+                open_named(source, request.reading, request.follow, progress)
+                if source
+                else open_source(Source())
+            )
+    cache = Cache()
+    if source or resumed:
+        opened = replace(opened, workspace=request.applied(opened.workspace, opened.table, cache))
+    if source and not opened.saved_as and not opened.follower:
+        with suppress(ColumnNeeded):  # the explorer asks; any other mistake is best mended at the prompt
+            analysis = Analysis(opened.table, opened.workspace, cache)
+            analysis.rows, analysis.fixed  # noqa: B018
+    return start_explorer(opened, cache, request.seven_bit, resumed)
+
+
+def start_explorer(
+    opened: Opened, cache: Cache, seven_bit: bool | None, resumed: Recovered | None = None
+) -> int:
+    seven_bit = needs_ascii() if seven_bit is None else seven_bit
+    if is_dumb() or not _keyboard_on_standard_input():
+        complain("The explorer needs a terminal that can move its cursor. `handfit fit` works anywhere.")
+        if not opened.table.columns:
+            raise InputError("Give a file or a data set, as in: handfit fit penguins")
+        fit_one(opened, None, Outputs(seven_bit, plot=True))
+        return 0
+    from handfit.app.launch import launch
+
+    return launch(opened, cache, seven_bit, resumed)
+
+
+def _is_piped_in() -> bool:
+    try:
+        return stat.S_ISFIFO(os.fstat(0).st_mode) or stat.S_ISREG(os.fstat(0).st_mode)
+    except OSError:
+        return False
+
+
+def _keyboard_on_standard_input() -> bool:
+    """After piped data, keys come from the terminal itself. The pipe's reader has its own descriptor."""
+    if os.isatty(0):
+        return True
+    for path in ("/dev/tty", os.ttyname(sys.stderr.fileno())):
+        with suppress(OSError):
+            os.dup2(os.open(path, os.O_RDONLY | os.O_NOCTTY), 0)
+            return True
+    return False

@@ -1,0 +1,93 @@
+"""The small commands: `datasets`, `simulate` and `recovered`."""
+
+import sys
+import textwrap
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from handfit.analysis.cache import Cache
+from handfit.analysis.catalogue import datasets
+from handfit.analysis.sources import title_of
+from handfit.cli.console import complain, show, text_width
+from handfit.cli.explore import start_explorer
+from handfit.cli.outputs import Outputs
+from handfit.digits import number
+from handfit.errors import InputError
+from handfit.fit import correlation
+from handfit.report.sheets import table_csv
+from handfit.store import recovery
+from handfit.store.opening import open_source
+from handfit.text import inert
+from handfit.workspace import Simulation, Source
+
+
+@click.command("datasets")
+def list_datasets() -> None:
+    """List the bundled data sets, with their sources and terms."""
+    for each in datasets().values():
+        lines = [
+            each.about,
+            f"x {each.x}, y {each.y}. {each.question}",
+            f"Source: {each.source}. {each.terms}.",
+        ]
+        wrapped = [piece for line in lines for piece in textwrap.wrap(line, text_width() - 13)]
+        show(f"{each.name:<13}" + f"\n{'':<13}".join(wrapped) + "\n\n")
+    show("Open one with: handfit penguins\n")
+
+
+@click.command()
+@click.option("-r", "--correlation", "r", type=float, help="The population's correlation.  [default: 0.7]")
+@click.option("-n", "--rows", "n", type=int, default=100, show_default=True, help="How many points.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The same seed draws the same points.")
+@click.option(
+    "--hide-r",
+    "--guess",
+    "hide_r",
+    is_flag=True,
+    help="Hide r, to guess it. Without -r, it is drawn at random.",
+)
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write CSV instead of exploring."
+)
+@click.option("--force", is_flag=True, help="Overwrite that file without asking.")
+@click.option("--ascii/--unicode", "seven_bit", default=None, help="7-bit output, or not.")
+def simulate(
+    r: float | None, n: int, seed: int, hide_r: bool, output: Path | None, force: bool, seven_bit: bool | None
+) -> int:
+    """Explore an invented scatter with a chosen correlation. Piped or redirected, it prints CSV."""
+    simulation = Simulation(None if r is None and hide_r else 0.7 if r is None else r, n, seed)
+    opened = open_source(Source("simulated", simulation=simulation))
+    if output is None and sys.stdout.isatty():
+        return start_explorer(
+            replace(opened, workspace=opened.workspace.with_look(hide_r=hide_r)), Cache(), seven_bit
+        )
+    outputs = Outputs(False, output=output, force=force)
+    outputs.clear_to_write(outputs.files, [])
+    outputs.write("".join(table_csv(opened.table)))
+    if not hide_r:
+        complain(
+            f"{n:,} invented rows; their r is {number(correlation(*(each.values for each in opened.table.columns)))}."
+        )
+    return 0
+
+
+@click.command("recovered")
+@click.option("--delete", metavar="NAME", multiple=True, help="Delete this one for good.")
+def list_recovered(delete: tuple[str, ...]) -> None:
+    """List the work that was kept automatically. `handfit --resume NAME` reopens one."""
+    for name in delete:
+        if not recovery.delete(recovery.find_recovered(name)):
+            raise InputError(f"{name} is open in an explorer. Quit that first.")
+    for work in (kept := recovery.recovered()):
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(work.saved))
+        about = "damaged, or from a newer handfit"
+        if workspace := work.stored and work.stored.workspace:
+            about = f"{title_of(workspace.source)}, {workspace.problem.model}"
+            about += "  (the only copy of its data)" * workspace.holds_only_copy
+        show(f"{work.name}  {when}  {inert(about)}\n")
+    complain(
+        "Reopen one with `handfit --resume NAME`; --delete NAME removes it." if kept else "No work is kept."
+    )

@@ -1,0 +1,192 @@
+"""What a fit means, in plain sentences. They say what goes with what, and never what causes what."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.findings import Findings
+from handfit.analysis.prediction import Estimated, Interval, Prediction, Solutions, reading_quantity
+from handfit.analysis.quantities import Quantity
+from handfit.digits import digits_to_show, number, p_value, percent, rung_near
+from handfit.fit import Inversion
+from handfit.fit.splits import Split
+from handfit.text import counted, listing
+
+
+def strength(r: float) -> str:
+    return "none" if abs(r) < 0.3 else "weak to moderate" if abs(r) < 0.6 else "moderate to strong"
+
+
+def names_in(analysis: Analysis) -> str:
+    """Which names are columns and which are parameters."""
+    inputs = analysis.binding.inputs
+    columns = [
+        key if key == each.name and not each.unit else _meaning(key, each) for key, each in inputs.items()
+    ]
+    return f"Columns: {', '.join(columns)}. Parameters: {', '.join(analysis.model.parameters) or 'none'}."
+
+
+def split_in_words(split: Split) -> str:
+    words = {
+        "random": f"a random {percent(split.share)} (seed {split.seed})",
+        "last": f"the last {percent(split.share)} by {split.x or 'x'}",
+        "condition": f"those with {split.text}",
+        "kfold": f"each of {split.folds} folds in turn (seed {split.seed})",
+        "loo": "each row in turn",
+    }
+    return words.get(split.kind, f"those of {split.text.rsplit('/', 1)[-1]}")
+
+
+def meaning(findings: Findings) -> Iterator[str]:
+    analysis = findings.analysis
+    if analysis.model.slope and analysis.binding.x:
+        yield from _line(findings, analysis.binding.x, analysis.model.slope)
+    elif analysis.binding.several and findings.fit.linear:
+        yield "Each coefficient compares rows that are alike in the other predictors."
+    for key, levels in analysis.rows.levels.items():
+        yield f"Each level of {key} is compared with {levels[0]}."
+    if law := findings.power_law:
+        yield f"As a power law: {law.y} = {number(law.factor)}*{law.x}^{number(law.exponent)}"
+    yield from _size_of_errors(findings)
+    yield from _against_the_mean(findings)
+    if not findings.fit.linear:
+        yield "The model is not linear in its parameters, so errors, intervals and p are approximate."
+
+
+def prediction_in_words(analysis: Analysis, prediction: Prediction) -> str:
+    x, y = analysis.binding.x, analysis.binding.response
+    assert x is not None
+    text = f"At {x.name} {x.show(prediction.x, 10)}, {y.name} is {_estimate(prediction.fitted, y)}."
+    if prediction.original:
+        (name,) = y.columns
+        original = Quantity(name, (name,), unit=analysis.table.column(name).unit)
+        text += f" As a median, {name} is {_estimate(prediction.original, original)}."
+    return text + _EXTRAPOLATED * prediction.extrapolated
+
+
+def solutions_in_words(analysis: Analysis, result: Solutions) -> str:
+    x, y = analysis.binding.x, reading_quantity(analysis)
+    assert x is not None
+    opening = f"For {y.name} {y.show(result.reading, 10)}"
+    if not result.found:
+        return f"{opening} there is none: the curve never gets there."
+    if len(result.found) == 1:
+        return f"{opening}, {x.name} is {_solution(result.found[0], x)}."
+    each = "; ".join(_solution(found, x) for found in result.found)
+    return f"{opening}, {x.name} has {len(result.found)} solutions: {each}."
+
+
+_EXTRAPOLATED = " This is an extrapolation."
+
+
+def _meaning(key: str, quantity: Quantity) -> str:
+    label = f"{quantity.name} ({quantity.unit})" if quantity.clock else quantity.label
+    return label if key == quantity.name else f"{key} is {label}"
+
+
+def _line(findings: Findings, x: Quantity, slope_name: str) -> Iterator[str]:
+    analysis, values = findings.analysis, findings.fit.values
+    y, train, constant = analysis.binding.response, analysis.rows.train, analysis.model.constant
+    key = analysis.model.variables[0]
+    slope, (low, high) = values[slope_name], train.ranges[key]
+    stride = 1.0 if 2 <= high - low <= 200 else rung_near((high - low) / 5 or 1)
+    yield (
+        f"Where {x.name} is higher by {x.show_change(stride)}, {y.name} is on average "
+        f"{'higher' if slope >= 0 else 'lower'} by {y.show_change(abs(slope) * stride)}."
+    )
+    if (interval := findings.estimates[slope_name].ci95) and interval[0] <= 0 <= interval[1]:
+        yield "A slope of 0 lies within the 95% interval, so these rows may show no trend at all."
+    if constant is None:
+        return
+    at_zero = (
+        f"The intercept, {y.show(values[constant])}, is the fitted {y.name} where {x.name} is {x.show(0)}"
+    )
+    digits = digits_to_show(high, (high - low) / 100)
+    reach = f"the rows span {x.show(low, digits)} to {x.show(high, digits)}"
+    yield f"{at_zero}." if low <= 0 <= high else f"{at_zero}. That is an extrapolation: {reach}."
+    r = analysis.r
+    if r is not None and not analysis.fixed and train.sample.sigma is None and len(train) > 1:
+        columns = train.sample.variables[key], train.sample.y
+        sx, sy = analysis.measure(
+            ("spreads", analysis.rows_key), lambda: lambda: [float(np.std(each, ddof=1)) for each in columns]
+        )
+        yield (
+            f"The slope is r*sy/sx = {number(r)}*{number(sy)}/{number(sx)} = {number(slope)}, and the line "
+            f"runs through the point of means ({number(train.means[key], digits)}, {number(train.sample.mean)}). "
+            f"As a correlation, r counts as {strength(r)}."
+        )
+
+
+def _size_of_errors(findings: Findings) -> Iterator[str]:
+    analysis, fit = findings.analysis, findings.fit
+    y, (low, high) = analysis.binding.response, analysis.rows.train.y_range
+    if (s := fit.scores.s(len(fit.free))) is None:
+        yield f"With {counted(fit.scores.n, 'row')} and as many parameters, nothing is left to estimate errors from."
+    elif high > low:
+        digits = digits_to_show(high, (high - low) / 100)
+        yield (
+            f"A typical row misses the curve by S = {y.show_change(s)}, which is {number(100 * s / (high - low), 2)}% "
+            f"of the range of {y.name} ({y.show(low, digits)} to {y.show(high, digits)})."
+        )
+    if fit.scores.chi2 is not None and fit.df > 0:
+        relative = analysis.problem.relative_sigma
+        yield (
+            f"χ² per degree of freedom is {number(fit.scores.chi2 / fit.df, 3)}; about 1 means that the scatter "
+            "matches the error bars. "
+            + (
+                "The errors are rescaled to the scatter."
+                if relative
+                else "The errors come from the bars alone."
+            )
+        )
+
+
+def _against_the_mean(findings: Findings) -> Iterator[str]:
+    r2, mean_only = findings.fit.scores.r2, findings.mean_only
+    if r2 is None:
+        yield f"{findings.analysis.binding.response.name} does not vary, so R² is undefined."
+    elif findings.analysis.model.variables:
+        gain = f"removes {percent(r2)} of that" if r2 >= 0 else "does worse than that"
+        test = (
+            "" if mean_only.p is None else f" (F = {number(mean_only.f)}, p {_equals(p_value(mean_only.p))})"
+        )
+        yield f"Guessing the mean gives an SSE of {number(findings.fit.scores.sst)}. The model {gain}{test}."
+
+
+def _equals(figure: str) -> str:
+    return figure if figure.startswith("<") else f"= {figure}"
+
+
+def _estimate(estimate: Estimated, y: Quantity) -> str:
+    if estimate.y is None:
+        return "undefined"
+    digits = _digits(estimate.y, estimate.ci95)
+    intervals = [(estimate.ci95, "for the mean"), (estimate.pi95, "for a new reading")]
+    known = [f"{_interval(ends, y, digits)} {what}" for ends, what in intervals if ends]
+    return y.show(estimate.y, digits) + (f" (95%: {listing(known)})" if known else "")
+
+
+def _solution(found: Inversion, x: Quantity) -> str:
+    digits = _digits(found.x, found.ci95)
+    remarks = [f"95%: {_interval(found.ci95, x, digits)}" if found.ci95 else "no interval is defined"]
+    if found.ci95:
+        low, high = found.ci95
+        if low is None or high is None:
+            remarks.append("the curve is too flat to pin it down")
+        elif max(found.x - low, high - found.x) > 1.5 * min(found.x - low, high - found.x):
+            remarks.append("lopsided")
+    return f"{x.show(found.x, digits)} ({', '.join(remarks + ['an extrapolation'] * found.extrapolated)})"
+
+
+def _interval(ends: Interval, quantity: Quantity, digits: int) -> str:
+    is_date = quantity.clock is not None and quantity.clock.origin is not None
+    low, high = (
+        "unbounded" if end is None else quantity.show(end) if is_date else number(end, digits) for end in ends
+    )
+    return "unbounded" if ends == (None, None) else f"{low} to {high}"
+
+
+def _digits(value: float, ends: Interval | None) -> int:
+    reach = min((abs(end - value) for end in ends or () if end is not None), default=0)
+    return min(digits_to_show(value, reach / 10), 10)
