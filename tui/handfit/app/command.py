@@ -1,0 +1,64 @@
+"""One declaration per command feeds the keys, the palette, the help and the manual."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from handfit.app.session import Session
+
+Action = Callable[["Session"], None]
+Hint = tuple[str, str]  # keys and a word, for the footer
+
+_KEY_NAMES = {
+    "left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "Esc", "enter": "Enter", "tab": "Tab",
+    "shift+tab": "shift+Tab", "pageup": "PgUp", "pagedown": "PgDn", "home": "Home", "end": "End",
+    "space": "Space", "delete": "Del",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Command:
+    keys: tuple[str, ...]  # none for a command of the palette alone
+    title: str
+    run: Action
+    listed_as: str = ""  # neighbours that share this are one line of the help
+
+    @property
+    def shown_keys(self) -> str:
+        return " ".join(map(key_name, self.keys))
+
+
+@dataclass(eq=False)
+class Group:
+    title: str
+    commands: list[Command] = field(default_factory=list)
+
+    def add(self, keys: str, title: str) -> Callable[[Action], Action]:
+        """`keys` are separated by spaces."""
+
+        def register(run: Action) -> Action:
+            self.commands.append(Command(tuple(keys.split()), title, run))
+            return run
+
+        return register
+
+    def family(self, listed_as: str, *members: tuple[str, str, Action]) -> None:
+        """Commands that differ only in direction."""
+        self.commands += [Command(tuple(keys.split()), title, run, listed_as) for keys, title, run in members]
+
+    def listing(self) -> list[tuple[str, str]]:
+        """Keys and meaning for the help and the manual. A family's main keys come before the others."""
+        lines = []
+        for title, members in groupby(self.commands, lambda each: each.listed_as or each.title):
+            by_rank = zip_longest(*(each.keys for each in members))
+            lines.append((" ".join(key_name(key) for keys in by_rank for key in keys if key) or ":", title))
+        return lines
+
+    def find(self, key: str) -> Command | None:
+        return next((command for command in self.commands if key in command.keys), None)
+
+
+def key_name(key: str) -> str:
+    return _KEY_NAMES.get(key, key)

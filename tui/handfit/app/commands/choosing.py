@@ -1,0 +1,176 @@
+"""Which columns and rows are fitted."""
+
+from dataclasses import replace
+from functools import partial
+
+from handfit.analysis.binding import ColumnNeeded
+from handfit.analysis.cache import CHANGE_ROWS, if_ready
+from handfit.analysis.part import span
+from handfit.analysis.quantities import equals_level, matching_rows, numeric_quantity
+from handfit.analysis.sides import pinned
+from handfit.app.command import Group
+from handfit.app.prompt import Choice, Prompt
+from handfit.app.session import Session
+from handfit.data import Column, Table
+from handfit.digits import number
+from handfit.errors import HandfitError, InputError
+from handfit.model import quote
+from handfit.workspace import Workspace
+
+commands = Group("Columns and rows")
+
+
+def ask_for_missing_column(session: Session) -> None:
+    try:
+        session.analysis.binding  # noqa: B018
+    except ColumnNeeded as needed:
+        if needed.can_choose:
+            choose_column(session, needed.axis)
+    except HandfitError:
+        pass  # the view shows it
+
+
+def choose_column(session: Session, axis: str) -> None:
+    table, binding = session.analysis.table, if_ready(lambda: session.analysis.binding)
+    if not table.columns:
+        raise InputError("No table is open. Press o to open one.")
+    if binding and binding.model.variables and axis not in binding.inputs:
+        more = " Press v to plot against another predictor." * (binding.several and axis == "x")
+        raise InputError(
+            f"The formula names its own columns. Press m to edit it or to choose a preset.{more}"
+        )
+
+    def submit(text: str) -> None:
+        if not text:
+            raise InputError("Choose a column, or type an expression.")
+        session.propose(_with_column(session, axis, numeric_quantity(table, text).name))
+        ask_for_missing_column(session)
+
+    columns = [each for each in table.columns if each.kind != "text"]
+    choices = [Choice(each.name, _about(each), fill=quote(each.name)) for each in columns]
+    now = binding.chosen[axis].name if binding and axis in binding.chosen else None
+    other = getattr(session.workspace.problem, "y" if axis == "x" else "x")
+    likely = next((each.name for each in columns if each.name != other and not each.is_index), None)
+    example = quote(now if now and table.find(now) else likely or "name")
+    hint = f"Type to filter, or type an expression such as log({example})."
+    session.ask(
+        Prompt(
+            f"Column for {axis}",
+            submit,
+            choices,
+            now if now and not table.find(now) else "",
+            hint,
+            current=now or likely,
+        )
+    )
+
+
+commands.family(
+    "Choose x or y: a column or an expression",
+    ("x", "Choose the column for x", partial(choose_column, axis="x")),
+    ("y", "Choose the column for y", partial(choose_column, axis="y")),
+)
+
+
+def _with_column(session: Session, axis: str, spec: str) -> Workspace:
+    """Whatever was meant for the old axis goes with it."""
+    before, table = if_ready(lambda: session.analysis.binding), session.analysis.table
+    if before and axis in before.chosen and before.chosen[axis].name == spec:
+        return session.workspace
+    workspace = replace(session.workspace, hand=session.workspace.hand.restarted())
+    if before:  # the other axis may be a default, which must not move aside
+        workspace = workspace.with_problem(**{name: each.name for name, each in before.chosen.items()})
+    workspace = workspace.with_problem(**{axis: spec}, start=(), steer=False)
+    workspace = workspace.with_extras(predict=(), invert=(), **{f"log_{axis}": False, f"{axis}_title": ""})
+    if (
+        axis == "y"
+        and before
+        and before.sigma
+        and before.response.columns != numeric_quantity(table, spec).columns
+    ):
+        workspace = workspace.with_problem(sigma="", relative_sigma=False)
+        session.say("The error bars belonged to the old y, so they are off. E chooses new ones.")
+    split, after = workspace.problem.split, if_ready(lambda: session.analysis.of(workspace).binding)
+    if split and after and not split.is_seeded:
+        workspace = workspace.with_split(pinned(split, after, table))
+    return workspace.with_look(steps=(), zoom_x=None, zoom_y=None)
+
+
+def _about(column: Column) -> str:
+    if column.refusal:
+        return "cannot be read as it is: choose it to see why"
+    if not 0 < len(column.values) <= CHANGE_ROWS:
+        return column.unit
+    ends = span(column.values)
+    if column.clock:
+        return " to ".join(map(column.clock.format, ends))
+    return f"{number(ends[0])} to {number(ends[1])} {column.unit}"
+
+
+@commands.add("/", "Filter: keep the rows that match a condition")
+def choose_filter(session: Session) -> None:
+    table, now = session.analysis.table, session.workspace.problem.where
+    chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
+
+    def preview(text: str) -> str:
+        if len(table) > CHANGE_ROWS:
+            return ""
+        return f"Keeps {int(matching_rows(table, text, chosen).sum()):,} of {len(table):,} rows."
+
+    choices = [*[Choice("", label="no filter")] * bool(now), *_level_conditions(table)]
+    hint = 'A condition such as x > 2 and y < 10, or state == "treated".'
+    session.ask(
+        Prompt(
+            "Keep rows where",
+            lambda text: session.propose(session.workspace.with_filter(text)),
+            choices,
+            now,
+            hint,
+            preview,
+            examples=True,
+        )
+    )
+
+
+def _level_conditions(table: Table) -> list[Choice]:
+    few_levels = [each for each in table.columns if each.kind == "text" and len(each.levels) <= 12]
+    return [Choice(equals_level(each.name, level)) for each in few_levels for level in each.levels]
+
+
+@commands.add("E", "Error bars: weight the rows by a column of σ")
+def choose_sigma(session: Session) -> None:
+    table = session.analysis.table
+
+    def submit(text: str) -> None:
+        session.propose(session.workspace.with_problem(sigma=text and numeric_quantity(table, text).name))
+        if text:
+            session.say("χ² now takes the place of SSE. Press % to rescale the errors to the scatter.")
+
+    choices = [
+        Choice(each.name, _about(each), fill=quote(each.name))
+        for each in table.columns
+        if each.kind == "number"
+    ]
+    hint = "A column or an expression, in the units of y. It must be positive."
+    session.ask(
+        Prompt(
+            "Error bars",
+            submit,
+            [Choice("", label="none"), *choices],
+            hint=hint,
+            current=session.workspace.problem.sigma,
+        )
+    )
+
+
+@commands.add("%", "Take the error bars as absolute, or as relative weights")
+def toggle_relative(session: Session) -> None:
+    problem = session.workspace.problem
+    if not problem.sigma:
+        raise InputError("There are no error bars. Press E to choose them.")
+    session.change(session.workspace.with_problem(relative_sigma=not problem.relative_sigma))
+    session.say(
+        "Errors come from the bars alone."
+        if problem.relative_sigma
+        else "Errors are rescaled to the scatter, as R does."
+    )

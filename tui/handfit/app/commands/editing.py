@@ -1,0 +1,142 @@
+"""Excluding rows, correcting cells and typing in measurements. The source itself is never written."""
+
+import re
+import time
+from dataclasses import replace
+
+from handfit.analysis.edits import apply_edits, mark_row, marked_rows, parse_row_numbers
+from handfit.analysis.labels import row_label
+from handfit.app.command import Group
+from handfit.app.prompt import Prompt
+from handfit.app.session import Session
+from handfit.errors import InputError
+from handfit.store.opening import open_source
+from handfit.text import counted, inert, listing
+from handfit.workspace import Correction, Edits, Source
+
+commands = Group("Columns and rows")
+
+
+def toggle_exclusion(session: Session, row: int) -> None:
+    analysis, marks = session.analysis, session.workspace.problem.excluded
+    if not 0 <= row < len(analysis.table):
+        raise InputError("There is no row here. Press A to type one in.")
+    others = tuple(
+        mark for mark, place in zip(marks, marked_rows(analysis.edited, marks), strict=True) if place != row
+    )
+    restoring = len(others) < len(marks)
+    after = session.workspace.with_problem(
+        excluded=others if restoring else (*marks, mark_row(analysis.original, row))
+    )
+    (session.change if restoring else session.propose)(after)
+    name = row_label(analysis.table, session.workspace.extras.label, row)
+    session.say(f"Restored {name}." if restoring else f"Excluded {name}. Space restores it.")
+
+
+@commands.add("D", "Exclude rows by number, or restore them all")
+def exclude_by_number(session: Session) -> None:
+    analysis = session.analysis
+    now = sorted(
+        row + 1 for row in marked_rows(analysis.edited, analysis.problem.excluded) if row is not None
+    )
+
+    def submit(text: str) -> None:
+        marks = parse_row_numbers(text, analysis.original, len(analysis.table))
+        session.propose(session.workspace.with_problem(excluded=marks))
+
+    hint = "Row numbers such as 3,7,10-12. Clear the line to restore every row."
+    session.ask(Prompt("Excluded rows", submit, text=",".join(map(str, now)), hint=hint))
+
+
+def correct_cell(session: Session, row: int, column_index: int) -> None:
+    analysis = session.analysis
+    table, original = analysis.table, analysis.original
+    if not len(table):
+        add_rows(session)
+        return
+    if column_index >= len(table.columns):
+        raise InputError("This column is worked out from your curve. Move left to a cell of the table.")
+    column, mark = table.columns[column_index], mark_row(original, row)
+
+    def submit(text: str) -> None:
+        edits = session.workspace.edits
+        if mark.row < 0:
+            added = list(edits.added)
+            added[-1 - mark.row] = tuple({**dict(added[-1 - mark.row]), column.name: text}.items())
+            _apply(session, replace(edits, added=tuple(added)))
+            return
+        places = marked_rows(analysis.edited, [each.mark for each in edits.corrections])
+        others = [
+            each
+            for each, place in zip(edits.corrections, places, strict=True)
+            if (place, each.column) != (row, column.name)
+        ]
+        changed = text != original.column(column.name).text(row)
+        _apply(
+            session, replace(edits, corrections=(*others, *[Correction(mark, column.name, text)] * changed))
+        )
+
+    was = (
+        f"The file has {original.column(column.name).text(row) or 'no value'}, and keeps it. "
+        if mark.row >= 0
+        else ""
+    )
+    session.ask(
+        Prompt(
+            f"{column.name} of row {row + 1}",
+            submit,
+            text=inert(column.text(row)),
+            hint=f"{was}An empty cell is missing.",
+        )
+    )
+
+
+@commands.add("A", "Add rows: type in measurements")
+def add_rows(session: Session) -> None:
+    table = session.analysis.table
+    names = [column.name for column in table.columns]
+    if not names:
+        new_table(session)
+        return
+
+    def submit(text: str) -> None:
+        if not text:
+            return
+        cells = _cells(text, len(names))
+        if len(cells) != len(names):
+            raise InputError(f"That is {counted(len(cells), 'value')}; give {len(names)}: {listing(names)}.")
+        edits = session.workspace.edits
+        _apply(session, replace(edits, added=(*edits.added, tuple(zip(names, cells, strict=True)))))
+        session.look(row=len(table))
+        add_rows(session)
+
+    hint = "Values with commas or spaces between. An empty line ends."
+    session.ask(Prompt(f"Row {len(table) + 1}: {', '.join(names)}", submit, hint=hint))
+
+
+@commands.add("", "Start an empty table and type in measurements")
+def new_table(session: Session) -> None:
+    def submit(text: str) -> None:
+        names = tuple(inert(name) for name in _cells(text, 0) if name)
+        if len(set(names)) != len(names) or not 2 <= len(names) <= 50:
+            raise InputError("Give two or more different names, such as drop_cm, bounce_cm.")
+        # The name tells this table from any other typed one, each with its own recovery copy.
+        session.open(open_source(Source("typed", time.strftime("%Y-%m-%d %H:%M:%S"), columns=names)))
+        session.go_to("data")
+        add_rows(session)
+
+    session.ask(
+        Prompt("Names of the columns", submit, text="x, y", hint="What you set first, then what you measure.")
+    )
+
+
+def _cells(text: str, wanted: int) -> list[str]:
+    """Semicolons or spaces win over commas where they give the right count, so 1,5 2,5 is two values."""
+    readings = [text.split(";"), re.split(r",?\s+", text), text.split(",")]
+    cells = next((each for each in readings if len(each) == wanted), text.split("," if "," in text else None))
+    return [cell.strip() for cell in cells]
+
+
+def _apply(session: Session, edits: Edits) -> None:
+    apply_edits(session.table, edits)  # refuses a cell that does not suit its column
+    session.change(replace(session.workspace, edits=edits))

@@ -1,0 +1,195 @@
+"""Saving the workspace and taking results away. Nothing is overwritten unasked, and the data never."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from handfit.analysis.findings import has_hand
+from handfit.analysis.sources import title_of
+from handfit.app.command import Group
+from handfit.app.prompt import Choice, Prompt
+from handfit.app.session import Session
+from handfit.errors import InputError
+from handfit.report import exports
+from handfit.report.command import fit_arguments, fit_command, short_path
+from handfit.report.sheets import table_csv
+from handfit.store import workspace_file
+from handfit.store.opening import piped_bytes
+
+commands = Group("Files")
+
+_LANGUAGES = {"Python": ".py", "R": ".R", "spreadsheet": ".txt", "LaTeX": ".tex"}
+_WORDING = {"title": "title", "x name": "x_title", "y name": "y_title"}
+
+
+@commands.add("w", "Save the workspace")
+def save_workspace(session: Session, then: Callable[[Path], None] | None = None) -> None:
+    def write(path: Path) -> None:
+        stored = workspace_file.Stored(session.workspace, session.table.fingerprint)
+        workspace_file.save(path, stored, piped_bytes(session.workspace.source, session.pipe))
+        session.saved_as = session.saved_here = path.absolute()
+        session.say(f"Saved. Open it again with: handfit {short_path(path)}")
+        if then:
+            then(path)
+
+    def beside(path: Path) -> list[Path]:
+        copy = workspace_file.piped_data_beside(path)
+        is_own = str(copy.absolute()) == session.workspace.source.name
+        return [copy] if session.workspace.source.kind == "piped" and not is_own else []
+
+    if not session.table.columns:
+        raise InputError("There is nothing to save yet. Press o to open a table.")
+    name = short_path(session.saved_as) if session.saved_as else _stem(session) + workspace_file.SUFFIX
+    hint = "Everything you chose, as JSON. It still opens when moved together with its data."
+    _ask_where(session, "Save the workspace as", name, hint, write, beside, session.saved_here)
+
+
+@commands.add("e", "Export: report, rows, plot, figure, equation, or the command")
+def export(session: Session) -> None:
+    def contents(make: Callable[[Path], exports.Contents], ending: str, hint: str = "") -> Callable[[], None]:
+        return lambda: _ask_to_write(session, _stem(session) + ending, hint, make)
+
+    def report(path: Path) -> exports.Contents:
+        return exports.report_contents(session.analysis, path, session.notes)
+
+    def plot(path: Path) -> exports.Contents:
+        text = exports.plot_text(
+            session.analysis, max(session.size[0], 60), max(session.size[1] - 2, 16), session.seven_bit
+        )
+        return lambda _: [text]
+
+    def figure(path: Path) -> exports.Contents:
+        return exports.figure_contents(session.analysis, path)
+
+    table = session.analysis.table
+    kinds: dict[str, tuple[str, Callable[[], None]]] = {
+        "report": (
+            "as text",
+            contents(report, "-report.txt", "End the name in .md for Markdown, or .json for JSON."),
+        ),
+        "markdown": ("the report, for a notebook", contents(report, "-report.md")),
+        "json": ("the report at full precision", contents(report, "-report.json")),
+        "rows": (
+            "CSV with ŷ, residual, and train or test",
+            contents(lambda _: exports.rows_contents(session.analysis), "-rows.csv"),
+        ),
+        "table": (
+            "CSV of just the data, with your edits",
+            contents(lambda _: lambda progress: table_csv(table), "-table.csv"),
+        ),
+        "plot": ("as text", contents(plot, "-plot.txt")),
+        "figure": (
+            "for a paper: PDF, SVG or PNG",
+            contents(figure, "-figure.pdf", "The name may end in .pdf, .svg or .png."),
+        ),
+        **{word: ("reword it in the figure", partial(_reword, session, word)) for word in _WORDING},
+        **{name: ("the equation", partial(_equation, session, name)) for name in _LANGUAGES},
+        "command": ("the handfit fit line that repeats this", lambda: _command(session)),
+    }
+
+    def pick(kind: str) -> None:
+        if kind not in kinds:
+            raise InputError("Choose one from the list.")
+        kinds[kind][1]()
+
+    session.ask(Prompt("Export", pick, [Choice(kind, about) for kind, (about, _) in kinds.items()]))
+
+
+def _reword(session: Session, word: str) -> None:
+    field = _WORDING[word]
+
+    def submit(text: str) -> None:
+        session.change(session.workspace.with_extras(**{field: text}))
+        export(session)
+
+    session.ask(
+        Prompt(
+            f"The figure's {word}",
+            submit,
+            text=getattr(session.workspace.extras, field),
+            hint="An empty line restores the default.",
+        )
+    )
+
+
+def _equation(session: Session, language: str) -> None:
+    by_hand = has_hand(session.analysis) and not session.workspace.look.show_best
+    text = exports.equation_text(session.analysis, language.lower(), by_hand)
+    whose = "Your curve" if by_hand else "The best fit"
+    _offer_text(session, text, f"{whose} for {language}", f"-equation{_LANGUAGES[language]}")
+
+
+def _command(session: Session) -> None:
+    def offer(arguments: list[str]) -> None:
+        _offer_text(session, fit_command(arguments, session.seven_bit) + "\n", "The command", "-command.sh")
+
+    if arguments := fit_arguments(session.analysis):
+        offer(arguments)
+        return
+    save_workspace(session, lambda path: offer([short_path(path)]))
+    assert session.prompt
+    session.prompt.hint = "Options alone cannot say all this, so the command reads a saved workspace."
+
+
+def _offer_text(session: Session, text: str, what: str, ending: str) -> None:
+    """Not every terminal passes a copy on to the clipboard, so it is also shown, saved and printed."""
+    session.clipboard = text
+    session.parting.append(text)
+    hint = f"{text}Sent to the clipboard if the terminal allows, and printed when you quit."
+    _ask_to_write(
+        session, _stem(session) + ending, hint, lambda _: lambda progress: [text], f"{what}: save it as"
+    )
+
+
+def _ask_to_write(
+    session: Session, name: str, hint: str, make: Callable[[Path], exports.Contents], title: str = "Write to"
+) -> None:
+    def write(path: Path) -> None:
+        contents = make(path)
+        session.in_background(
+            f"writing {path.name}",
+            lambda progress: exports.write_export(path, contents, progress),
+            lambda _: session.say(f"Wrote {path}."),
+        )
+
+    _ask_where(session, title, name, hint, write)
+
+
+def _ask_where(
+    session: Session,
+    title: str,
+    name: str,
+    hint: str,
+    write: Callable[[Path], None],
+    beside: Callable[[Path], list[Path]] = lambda _: [],
+    own: Path | None = None,
+) -> None:
+    """`own` is a file that this explorer wrote, and may write again without asking."""
+
+    def submit(text: str) -> None:
+        if not text:
+            raise InputError("Type a name for the file.")
+        path = Path(os.path.expanduser(text))  # noqa: PTH111  (it never raises)
+        targets = [path, *beside(path)]
+        for target in targets:
+            exports.refuse_sources(target, workspace_file.data_files(session.workspace))
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not an ordinary file. Choose another name.")
+        existing = [each for each in targets if each.exists()]
+        if not existing or path.absolute() == own:
+            write(path)
+            return
+
+        def confirm(answer: str) -> None:
+            write(path) if answer == "yes" else _ask_where(session, title, text, hint, write, beside, own)
+
+        choices = [Choice("no", "choose another name"), Choice("yes", "overwrite it")]
+        session.ask(Prompt(f"{existing[0].name} exists. Overwrite it?", confirm, choices))
+
+    session.ask(Prompt(title, submit, text=name, hint=hint))
+
+
+def _stem(session: Session) -> str:
+    return re.sub(r"[^\w.-]+", "-", Path(title_of(session.workspace.source)).stem).strip("-.") or "fit"

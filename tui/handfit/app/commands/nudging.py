@@ -1,0 +1,231 @@
+"""Moving your model: the arrow keys, steps, typed values, auto and fixed parameters."""
+
+from dataclasses import replace
+from functools import partial
+
+from handfit.analysis.assignments import parse_assignments
+from handfit.analysis.nudge import detuned, lever, path, step_of, stepped
+from handfit.analysis.yours import Yours
+from handfit.app.command import Group
+from handfit.app.prompt import Prompt
+from handfit.app.session import Session
+from handfit.digits import next_rung, number
+from handfit.errors import InputError
+from handfit.model import Values, parse_number
+from handfit.workspace import Workspace
+
+arrows = Group("In views 1 to 4")
+values = Group("Your model")
+
+
+def holding(session: Session, held: Values, *now_yours: str) -> Workspace:
+    """The workspace with these as your values. A parameter that you set is no longer auto."""
+    hand = session.workspace.hand
+    auto = tuple(name for name in hand.auto if name not in now_yours)
+    pairs = tuple((name, float(value)) for name, value in held.items())
+    return session.workspace.with_hand(
+        values=pairs, auto=auto, seen_test=hand.seen_test and bool(hand.values)
+    )
+
+
+def second_parameter(session: Session) -> str | None:
+    """The vertical axis of the error map."""
+    analysis = session.analysis
+    others = [name for name in analysis.free if name != session.selected and name not in session.yours.auto]
+    return analysis.model.constant if analysis.model.constant in others else next(iter(others), None)
+
+
+def _nudge(session: Session, name: str, count: int) -> None:
+    if name in session.analysis.fixed:
+        raise InputError(
+            f"{name} is fixed. Select it with Tab, then press f to free it or Enter to change it."
+        )
+    yours = session.yours
+    step = step_of(yours, name, session.plot_rows)
+    after = holding(session, stepped(yours, name, step, count), name)
+    if name in yours.auto:
+        session.say(f"{name} is yours now. Press a to make it auto again.")
+    session.trail.append((name, yours.values))
+    session.change(after, run=name)
+
+
+def _across(session: Session, count: int) -> None:
+    _nudge(session, session.selected, count)
+
+
+def _upward(session: Session, count: int) -> None:
+    look = session.workspace.look
+    on_map = second_parameter(session) if look.view == "error" and look.error_map else None
+    _nudge(session, on_map or session.analysis.model.constant or session.selected, count)
+
+
+arrows.family(
+    "Nudge the selected parameter",
+    ("left h", "Lower the selected parameter", partial(_across, count=-1)),
+    ("right l", "Raise the selected parameter", partial(_across, count=1)),
+)
+arrows.family(
+    "Shift the curve by its constant term",
+    ("up k", "Shift the curve up", partial(_upward, count=1)),
+    ("down j", "Shift the curve down", partial(_upward, count=-1)),
+)
+arrows.family(
+    "The same, ten steps at a time",
+    ("H", "Lower the selected parameter by ten steps", partial(_across, count=-10)),
+    ("L", "Raise the selected parameter by ten steps", partial(_across, count=10)),
+    ("K", "Shift the curve up by ten steps", partial(_upward, count=10)),
+    ("J", "Shift the curve down by ten steps", partial(_upward, count=-10)),
+)
+
+
+def _change_step(session: Session, direction: int) -> None:
+    """The shift's step goes along, so that ↑ and ↓ get finer as you close in."""
+    names = dict.fromkeys(filter(None, [session.selected, session.analysis.model.constant]))
+    changed = {name: next_rung(step_of(session.yours, name, session.plot_rows), direction) for name in names}
+    session.look(steps=tuple((dict(session.workspace.look.steps) | changed).items()))
+
+
+arrows.family(
+    "Coarser or finer steps",
+    ("+ =", "Take coarser steps", partial(_change_step, direction=1)),
+    ("-", "Take finer steps", partial(_change_step, direction=-1)),
+)
+
+
+def _select(session: Session, by: int) -> None:
+    place = session.analysis.model.parameters.index(session.selected) + by
+    session.look(selected=session.analysis.model.parameters[place % len(session.analysis.model.parameters)])
+
+
+arrows.family(
+    "Select the next or the previous parameter",
+    ("tab", "Select the next parameter", partial(_select, by=1)),
+    ("shift+tab", "Select the previous parameter", partial(_select, by=-1)),
+)
+
+
+@arrows.add("enter", "Type a value for the selected parameter")
+def type_value(session: Session) -> None:
+    name, model = session.selected, session.analysis.model
+
+    def submit(text: str) -> None:
+        typed = parse_assignments(text, model) if "=" in text else {name: parse_number(text)}
+        fixed = session.analysis.fixed
+        free = {each: value for each, value in typed.items() if each not in fixed}
+        workspace = holding(session, _with_typed(session, free), *free) if free else session.workspace
+        session.change(
+            workspace.with_problem(fixed=tuple((each, typed.get(each, old)) for each, old in fixed.items()))
+        )
+
+    hint = "A number, or arithmetic such as 2*pi/12. For several at once: a=1, b=2"
+    session.ask(Prompt(f"Value of {name}", submit, text=number(session.yours.values[name], 10), hint=hint))
+
+
+def _with_typed(session: Session, typed: Values) -> Values:
+    """The constant keeps up as it does for a nudge, unless it was typed in too, now or just before."""
+    result, constant = session.yours.values, session.analysis.model.constant
+    if constant in typed:
+        session.typed_constant = typed[str(constant)]
+    if constant in typed or (constant and result[constant] == session.typed_constant):
+        return {**result, **typed}
+    for name, value in typed.items():
+        result = path(session.yours, name)(result, value)
+        if lever(session.yours, name):
+            session.say(
+                f"The curve turned about its centre, so {constant} kept up. Tab and Enter set that too."
+            )
+    return result
+
+
+def _as_it_stands(session: Session) -> Workspace:
+    """Your values written down, so that they stay put. A model that sits at its best fit follows it instead."""
+    follows_best = session.yours.starts_at_best and not session.workspace.hand.values
+    return session.workspace if follows_best else holding(session, session.yours.values)
+
+
+@arrows.add("a", "Auto: let this parameter follow by least squares, or not")
+def toggle_auto(session: Session) -> None:
+    name, workspace = session.selected, _as_it_stands(session)
+    was_auto = name in session.yours.auto
+    auto = tuple(each for each in workspace.hand.auto if each != name) + (name,) * (not was_auto)
+    fixed = tuple(pair for pair in workspace.problem.fixed if pair[0] != name)
+    session.change(workspace.with_hand(auto=auto).with_problem(fixed=fixed))
+    session.say(
+        f"{name} is yours again."
+        if was_auto
+        else f"{name} now follows by least squares. Tab selects another."
+    )
+
+
+@arrows.add("f", "Fix this parameter, in the best fit too; or free it")
+def toggle_fixed(session: Session) -> None:
+    name, workspace, fixed = session.selected, _as_it_stands(session), dict(session.analysis.fixed)
+    value = float(session.yours.values[name])
+    if fixed.pop(name, None) is None:
+        fixed[name] = value
+    auto = tuple(each for each in workspace.hand.auto if each != name)
+    session.change(workspace.with_hand(auto=auto).with_problem(fixed=tuple(fixed.items())))
+    session.say(
+        f"{name} is fixed at {number(value)}. Enter changes that; f frees it."
+        if name in fixed
+        else f"{name} is free."
+    )
+
+
+@values.add("b", "Show or hide the best fit")
+def toggle_best(session: Session) -> None:
+    retried = session.jobs.retry()
+    session.look(show_best=retried or not session.workspace.look.show_best)
+
+
+@values.add("B", "Jump to the best fit")
+def jump_to_best(session: Session) -> None:
+    session.jobs.retry()
+    session.change(
+        holding(session, session.analysis.best.values).with_hand(seen_test=False).with_look(show_best=True)
+    )
+
+
+@values.add("0", "Start again: a flat line, or another model detuned")
+def start_again(session: Session) -> None:
+    workspace = replace(session.workspace, hand=session.workspace.hand.restarted()).with_look(
+        steps=(), show_best=False
+    )
+    if session.yours.starts_at_best:
+        off = detuned(Yours(session.analysis.of(workspace)), session.plot_rows)
+        workspace = workspace.with_hand(values=tuple(off.items()))
+    session.change(workspace)
+    session.say(
+        "Detuned. Tune it back with Tab and the arrows; b shows the best."
+        if session.yours.starts_at_best
+        else "Started again."
+    )
+
+
+@values.add("P", "Turn the line about its centre, or about the y axis")
+def toggle_pivot(session: Session) -> None:
+    at_axis = not session.workspace.hand.pivot_at_axis
+    session.change(session.workspace.with_hand(pivot_at_axis=at_axis))
+    session.say(
+        "The line turns about the y axis: a new slope leaves the intercept alone."
+        if at_axis
+        else "The line turns about its centre, and the intercept keeps up."
+    )
+
+
+@values.add("S", "Steer the fit into the valley of your values, or stop")
+def steer(session: Session) -> None:
+    problem = session.workspace.problem
+    if session.analysis.linear:
+        raise InputError(
+            "This model is linear in its parameters, so it has just one valley and needs no start."
+        )
+    start = tuple((name, float(value)) for name, value in session.yours.values.items())
+    if problem.steer and (start == problem.start or session.yours.is_best):
+        session.change(session.workspace.with_problem(start=(), steer=False))
+        session.say("The fit searches everywhere again.")
+    else:
+        session.change(
+            holding(session, dict(start)).with_problem(start=start, steer=True).with_look(show_best=True)
+        )
+        session.say("The best fit now starts from your values. B jumps to it.")

@@ -1,0 +1,58 @@
+"""y from x, and x from a reading of y."""
+
+import re
+from collections.abc import Iterator
+
+from handfit.analysis.assignments import split_list
+from handfit.analysis.core import Analysis
+from handfit.analysis.prediction import predict, predictor, reading_quantity, solutions
+from handfit.app.command import Group
+from handfit.app.prompt import Prompt
+from handfit.app.session import Session
+from handfit.report.sentences import prediction_in_words, solutions_in_words
+
+commands = Group("Models, splits and predictions")
+
+
+@commands.add("p", "Predict y from x, or x from a reading of y")
+def ask_prediction(session: Session) -> None:
+    x, y, extras = (
+        predictor(session.analysis)[1],
+        reading_quantity(session.analysis),
+        session.workspace.extras,
+    )
+
+    def parsed(text: str) -> tuple[list[float], list[float]]:
+        """Each value is an x, until y= says that those from there on are readings."""
+        asked: dict[str, list[float]] = {"x": [], "y": []}
+        axis = "x"
+        for item in split_list(text):
+            if named := re.match(rf"(x|{re.escape(x.name)})\s*=|(y|{re.escape(y.name)})\s*=?", item):
+                axis, item = "x" if named[1] else "y", item[named.end() :].strip()
+            asked[axis].append((x if axis == "x" else y).parse_value(item))
+        return asked["x"], asked["y"]
+
+    def preview(text: str) -> str:
+        return (
+            "" if re.fullmatch(r"[xy]\s*=?", text) else "\n".join(_answers(session.analysis, *parsed(text)))
+        )
+
+    def submit(text: str) -> None:
+        xs, readings = parsed(text)
+        answers = preview(text)
+        workspace = session.workspace.with_extras(predict=tuple(xs), invert=tuple(readings))
+        session.change(workspace.with_look(show_best=True) if text else workspace)
+        session.say(answers)
+
+    text = ", ".join(
+        [*(f"{each:.12g}" for each in extras.predict), *(f"y={each:.12g}" for each in extras.invert)]
+    )
+    hint = (
+        f"Type a value of {x.name} to get {y.name}, or y= and a reading to get {x.name}. Commas part several."
+    )
+    session.ask(Prompt("Predict with the best fit", submit, text=text, hint=hint, preview=preview))
+
+
+def _answers(analysis: Analysis, xs: list[float], readings: list[float]) -> Iterator[str]:
+    yield from (prediction_in_words(analysis, predict(analysis, x)) for x in xs)
+    yield from (solutions_in_words(analysis, solutions(analysis, reading)) for reading in readings)

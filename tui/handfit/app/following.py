@@ -1,0 +1,69 @@
+"""--follow: takes in the rows that are appended to the source."""
+
+import time
+from contextlib import suppress
+
+from handfit.analysis.cache import Pending
+from handfit.analysis.core import Analysis
+from handfit.analysis.validation import best_test_scores
+from handfit.app.session import Session
+from handfit.data import Follower, Growth
+from handfit.errors import HandfitError
+from handfit.store.opening import follower_of
+
+_POLL_SECONDS = 0.4
+
+
+class Following:
+    def __init__(self, session: Session, follower: Follower | None) -> None:
+        self._session, self._follower, self._source = session, follower, session.workspace.source
+        self._arrived: Growth | None = None
+        self._due = 0.0
+        self._failure = ""
+
+    def advance(self) -> None:
+        session, source = self._session, self._session.workspace.source
+        if source != self._source:
+            self._source, self._arrived, self._follower = source, None, None
+        if not self._active:
+            return
+        if self._arrived:
+            self._take(self._arrived)
+        # Rows wait for the work in hand. Otherwise a slow fit would be restarted for ever and never end.
+        elif time.monotonic() >= self._due and not session.jobs.busy:
+            follower = self._follower = self._follower or follower_of(
+                source, session.pipe if source.kind == "piped" else None
+            )
+            session.jobs.task("", follower.poll, lambda result: self._polled(follower, result))
+
+    def next_look(self) -> float | None:
+        return max(self._due - time.monotonic(), 0.05) if self._active else None
+
+    @property
+    def _active(self) -> bool:
+        return self._source.follow and (self._source.kind == "file" or self._session.pipe is not None)
+
+    def _polled(self, follower: Follower, result: Growth | HandfitError | None) -> None:
+        self._due = time.monotonic() + _POLL_SECONDS
+        if follower is not self._follower:
+            return
+        if not isinstance(result, HandfitError):
+            self._arrived, self._failure = result, ""
+        elif str(result) != self._failure:
+            self._failure = str(result)
+            self._session.warn(f"No new rows can be read. {result}")
+
+    def _take(self, growth: Growth) -> None:
+        """The new rows appear together with their fit, so that the figures do not blink."""
+        session = self._session
+        try:
+            with suppress(HandfitError):
+                ahead = Analysis(growth.table, session.workspace, session.cache)
+                ahead.best, best_test_scores(ahead)
+        except Pending:
+            return
+        self._arrived = None
+        session.set_table(self._source, growth.table)
+        if growth.replaced:
+            session.workspace = session.workspace.with_hand(seen_test=bool(session.workspace.hand.values))
+            session.warn("The source was truncated or replaced, and has been read afresh. Your model stays.")

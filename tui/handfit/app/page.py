@@ -1,0 +1,60 @@
+"""A page of text that scrolls, for the report, the help and the raw lines."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from handfit.app.command import Group
+from handfit.app.session import Session
+from handfit.plot.canvas import Canvas, Style
+
+_FAR = 10**9
+
+
+def scrolling() -> Group:
+    """A group that starts with the keys to scroll. A view may add its own."""
+    group = Group("In the report, the help and the reading screen")
+    group.family(
+        "Scroll",
+        ("up k", "Scroll up", partial(_scroll, rows=-1)),
+        ("down j", "Scroll down", partial(_scroll, rows=1)),
+    )
+    group.family(
+        "Scroll by a page",
+        ("pageup K", "Previous page", partial(_scroll, pages=-1)),
+        ("pagedown J", "Next page", partial(_scroll, pages=1)),
+    )
+    group.add("space", "One page on")(partial(_scroll, pages=1))
+    group.family(
+        "To the top or the end",
+        ("home g", "To the top", partial(_scroll, rows=-_FAR)),
+        ("end G", "To the end", partial(_scroll, rows=_FAR)),
+    )
+    return group
+
+
+def visible(session: Session, canvas: Canvas, length: int) -> range:
+    """The lines of a page this long that are in view."""
+    session.scroll = max(min(session.scroll, length - canvas.height), 0)
+    return range(session.scroll, min(session.scroll + canvas.height, length))
+
+
+def draw_scroll_bar(canvas: Canvas, shown: range, length: int) -> None:
+    if len(shown) < length:
+        for row in range(canvas.height):
+            inside = (
+                shown.start * canvas.height // length <= row <= (shown.stop - 1) * canvas.height // length
+            )
+            canvas.put(canvas.width - 1, row, "█" if inside else "│", Style.DIM)
+
+
+def draw_page(session: Session, canvas: Canvas, lines: Sequence[Sequence[tuple[int, str, int]]]) -> None:
+    """Each line is pieces of text, with the column and the style of each."""
+    shown = visible(session, canvas, len(lines))
+    for row, index in enumerate(shown):
+        for x, text, style in lines[index]:
+            canvas.put(x, row, text, style, canvas.width - 1 - x)
+    draw_scroll_bar(canvas, shown, len(lines))
+
+
+def _scroll(session: Session, rows: int = 0, pages: int = 0) -> None:
+    session.scroll = max(session.scroll + rows + pages * max(session.size[1] - 5, 1), 0)

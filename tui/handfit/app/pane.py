@@ -1,0 +1,191 @@
+"""The stats pane: the equation, the parameters and the scores, yours beside the best."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from handfit.analysis.cache import Pending, if_ready
+from handfit.analysis.nudge import step_of
+from handfit.analysis.part import Part
+from handfit.app.session import Session
+from handfit.digits import digits_to_show, number
+from handfit.errors import HandfitError
+from handfit.fit import Fit, Scores
+from handfit.plot.canvas import Canvas, Style
+from handfit.report.sentences import strength
+from handfit.report.summary import shown_bias, shown_r2
+
+PENDING = "…"
+
+_FIGURE_WIDTH = 9
+_NARROWEST_PLOT = 24
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    yours: str = ""
+    best: str = ""
+    style: Style = Style.PLAIN
+
+
+def beside_pane(session: Session, body: Canvas) -> Canvas:
+    """Draws the pane on the right, and returns the room that is left for a plot."""
+    analysis = session.analysis
+    train, best = analysis.rows.train, shown_best(session)
+    figures = your_figures(session)
+    parameters = _parameter_rows(session, figures, best)
+    free = len(analysis.free)
+    scores = list(
+        score_rows(session, train, if_ready(lambda: session.yours.scores(train)), best and best.scores, free)
+    )
+    rows = [*(row for group in parameters for row in group), *scores]
+    column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.yours, row.best))) + 1
+    names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
+    width = min(names + 2 * column + 2 + max(body.width - 100, 0) // 10, body.width)
+    if body.width - width < _NARROWEST_PLOT:
+        width = body.width
+    pane = body.region(body.width - width, 0, width - 1, body.height)
+
+    notes = list(_notes(session))
+    equation = pane.wrap(analysis.model.write(figures) if figures else analysis.model.text, pane.width - 1)
+    spare = pane.height - len(scores) - len(notes) - 5
+    # The equation gets the lines that it could ever need, so that the rows below do not jump as it changes.
+    wanted = -(
+        -(len(analysis.model.write(dict.fromkeys(analysis.model.parameters, "0" * 8))) + 3)
+        // max(pane.width - 4, 1)
+    )
+    lines = min(max(wanted, len(equation)), max(spare - sum(map(len, parameters)), 2), max(spare, 0))
+    for index, line in enumerate(equation[:lines]):
+        cut = index == lines - 1 and len(equation) > lines
+        pane.put(1, index, " ".join(equation[index:]) if cut else line, Style.YOURS)
+    header = Row("", "yours", "best" if session.workspace.look.show_best else "", Style.DIM)
+    table = [header, *_fitted_in(parameters, session, max(spare - lines, 1)), Row(""), *scores]
+    for index, row in enumerate(table, lines + (spare > 0)):
+        draw_row(pane, index, row, column)
+    for index, note in enumerate(notes, lines + len(table) + 2):
+        pane.put(1, index, note)
+    return body.region(0, 0, body.width - width - 1, body.height)
+
+
+def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
+    selected = row.style == Style.BOLD
+    canvas.put(0, y, "▸" if selected else "", Style.YOURS)
+    canvas.put(1, y, row.label, row.style, canvas.width - 2 * column - 1)
+    canvas.put_right(canvas.width - column, y, row.yours, row.style)
+    canvas.put_right(canvas.width, y, row.best, Style.DIM if row.style == Style.DIM else Style.BEST)
+
+
+def shown_best(session: Session) -> Fit | None:
+    return if_ready(lambda: session.analysis.best) if session.workspace.look.show_best else None
+
+
+def your_figures(session: Session) -> dict[str, str]:
+    """Each value with digits enough to show a step of it. Empty while there are no values yet."""
+    yours = session.yours
+    try:
+        values = yours.values
+        steps = {name: step_of(yours, name, session.plot_rows) for name in values}
+    except Pending:
+        return {}
+    return {
+        name: number(0 if abs(value) < 1e-10 * steps[name] else value, digits_to_show(value, steps[name]))
+        for name, value in values.items()
+    }
+
+
+def score_rows(
+    session: Session, part: Part, yours: Scores | None, best: Scores | None, free: int | None
+) -> Iterator[Row]:
+    """With `free`, the count of parameters, the spread is S; without, RMSE."""
+    size = max(map(abs, part.y_range))
+    constant = if_ready(lambda: session.yours.values.get(session.analysis.model.constant or "", 0.0)) or 0.0
+
+    def figures(scores: Scores | None, absent: str) -> list[str]:
+        if scores is None:
+            return [absent] * 5
+        spread = scores.rmse if free is None else scores.s(free)
+        bias = shown_bias(scores.bias, max(size, 0.01 * abs(constant)))
+        return [number(scores.chi2), number(scores.sse), number(spread), shown_r2(scores.r2), bias]
+
+    trend = _trend(session, part, yours.loss if yours else None)
+    weighted = part.sample.sigma is not None
+    labels = [
+        f"χ² {trend}",
+        "SSE" if weighted else f"SSE {trend}",
+        "RMSE" if free is None else "S",
+        "R²",
+        "bias",
+    ]
+    rows = map(Row, labels, figures(yours, PENDING), figures(best, _absent_best(session)))
+    yield from list(rows)[not weighted :]
+
+
+def _absent_best(session: Session) -> str:
+    if not session.workspace.look.show_best:
+        return ""
+    try:
+        session.analysis.best  # noqa: B018
+    except HandfitError:
+        return "none"
+    except Pending:
+        pass
+    return PENDING
+
+
+def _trend(session: Session, part: Part, loss: float | None) -> str:
+    """Which way the error went at its last change."""
+    key = "trend", session.analysis.fit_key, session.analysis.side(part)
+    before, arrow = session.trends.get(key, (loss, ""))
+    if loss is not None:
+        if before is not None and abs(loss - before) > 1e-12 * before:
+            arrow = "↓" if loss < before else "↑"
+        if len(session.trends) > 8:
+            session.trends.clear()
+        session.trends[key] = loss, arrow
+    return str(arrow)
+
+
+def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None) -> list[list[Row]]:
+    """For each parameter, its row, and one below for its state and its error."""
+    analysis, yours = session.analysis, session.yours
+    groups = []
+    for name in analysis.model.parameters:
+        error = best.stderr.get(name) if best else None
+        theirs = (
+            number(best.values[name], min(digits_to_show(best.values[name], error and error / 10), 9))
+            if best
+            else _absent_best(session)
+        )
+        mine = PENDING if not figures or (name in yours.auto and not yours.final) else figures[name]
+        state = "fixed" if name in analysis.fixed else "auto" if name in yours.auto else ""
+        below = Row("", state, f"± {number(error, 2)}" if error is not None else "", Style.DIM)
+        style = Style.BOLD if name == session.selected else Style.PLAIN
+        groups.append([Row(name, mine, theirs, style), *[below] * bool(below.yours or below.best)])
+    return groups
+
+
+def _fitted_in(groups: list[list[Row]], session: Session, room: int) -> list[Row]:
+    """The parameters and the step. Short of room, errors go first; then the list scrolls."""
+    if not groups:
+        return []
+    chosen = session.analysis.model.parameters.index(session.selected)
+    step = if_ready(lambda: step_of(session.yours, session.selected, session.plot_rows))
+    if sum(map(len, groups)) > room:
+        groups = [
+            group if index == chosen or group[-1].yours else group[:1] for index, group in enumerate(groups)
+        ]
+    rows = [row for group in groups for row in group]
+    first = min(max(sum(map(len, groups[:chosen])) - (room - 1) // 2, 0), max(len(rows) - room, 0))
+    place = f"{chosen + 1} of {len(groups)}" if len(rows) > room else ""
+    return [*rows[first : first + room], Row("step", number(step) if step else PENDING, place, Style.DIM)]
+
+
+def _notes(session: Session) -> Iterator[str]:
+    analysis = session.analysis
+    low, high = analysis.rows.train.y_range
+    digits = digits_to_show(high, (high - low) / 100)
+    yield f"y spans {number(low, digits)} to {number(high, digits)}"
+    if session.workspace.look.hide_r:
+        yield "r is hidden: G to guess it"
+    elif (r := if_ready(lambda: analysis.r)) is not None:
+        yield f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}"

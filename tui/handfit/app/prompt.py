@@ -1,0 +1,76 @@
+"""A question to the user: a line to type, with a list that filters as they do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Choice:
+    value: str  # what is submitted
+    about: str = ""
+    label: str = ""  # shown and matched in place of the value
+    fill: str = ""  # what Tab copies to the line, in place of the value
+
+    @property
+    def name(self) -> str:
+        return self.label or self.value
+
+
+@dataclass(eq=False)
+class Prompt:
+    title: str
+    submit: Callable[[str], None]  # a HandfitError keeps the prompt open, with the reason
+    choices: Sequence[Choice] | Callable[[str], Sequence[Choice]] = ()
+    text: str = ""  # offered selected, so that typing replaces it
+    hint: str = ""
+    preview: Callable[[str], str] | None = None
+    current: str | None = None  # the choice highlighted at first
+    examples: bool = False  # the choices are only examples, and what is typed is taken as it is
+
+    def __post_init__(self) -> None:
+        self.error, self.is_offer = "", bool(self.text)
+        self.shown = self._matching("")
+        self.most_shown = len(self.shown)
+        values = [choice.value for choice in self.shown]
+        self.highlight = values.index(self.current) if self.current in values else None
+        if self.highlight is None and self.shown and not self.text and not self.examples:
+            self.highlight = 0
+
+    @property
+    def choice(self) -> Choice | None:
+        return None if self.highlight is None else self.shown[self.highlight]
+
+    @property
+    def answer(self) -> str:
+        return self.choice.value if self.choice else self.text.strip()
+
+    def type(self, text: str) -> None:
+        if text != self.text:
+            self.text, self.error = text, ""
+            self.shown = self._matching(text.strip())
+            self.most_shown = max(self.most_shown, len(self.shown))
+            self.highlight = 0 if self.shown and not self.examples else None
+
+    def move(self, rows: int) -> None:
+        if self.shown:
+            start = (-1 if rows > 0 else len(self.shown)) if self.highlight is None else self.highlight
+            self.highlight, self.error = min(max(start + rows, 0), len(self.shown) - 1), ""
+
+    def _matching(self, typed: str) -> list[Choice]:
+        choices = self.choices(typed) if callable(self.choices) else self.choices
+        if self.examples or not typed:
+            return list(choices)
+        ranked = [(rank, choice) for choice in choices if (rank := _rank(typed, choice.name)) is not None]
+        return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _rank(typed: str, name: str) -> int | None:
+    """The exact name first, then without regard to case and spaces, then starts, then any words."""
+    words, folded = typed.casefold().split(), "".join(name.casefold().split())
+    tests = (
+        typed == name,
+        "".join(words) == folded,
+        folded.startswith("".join(words)),
+        all(word in folded for word in words),
+    )
+    return tests.index(True) if any(tests) else None

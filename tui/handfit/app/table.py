@@ -1,0 +1,153 @@
+"""The command table: every group of commands, and which of them a key reaches now."""
+
+from collections.abc import Iterator
+
+from handfit.app.command import Command, Group
+from handfit.app.commands import (
+    choosing,
+    display,
+    editing,
+    exporting,
+    files,
+    inspecting,
+    modelling,
+    nudging,
+    predicting,
+    simulating,
+    splitting,
+    zooming,
+)
+from handfit.app.prompt import Choice, Prompt
+from handfit.app.session import Session
+from handfit.app.views import VIEWS, View
+from handfit.app.views.help import help_view
+
+_moving = Group("Views")
+_general = Group("General")
+
+_EVERYWHERE = (
+    nudging.values,
+    _moving,
+    display.commands,
+    choosing.commands,
+    editing.commands,
+    modelling.commands,
+    splitting.commands,
+    predicting.commands,
+    inspecting.entry,
+    zooming.entry,
+    files.commands,
+    exporting.commands,
+    simulating.commands,
+    _general,
+)
+
+
+def all_groups() -> list[Group]:
+    """In the order of the help. Groups of one title are listed as one."""
+    in_views = [view.commands for view in VIEWS if view.commands]
+    groups = [
+        nudging.arrows,
+        *_EVERYWHERE,
+        inspecting.Inspecting.commands,
+        zooming.Zooming.commands,
+        *in_views,
+    ]
+    merged: dict[str, Group] = {}
+    for group in groups:
+        listed = merged.setdefault(group.title, Group(group.title)).commands
+        listed += [each for each in group.commands if each.title not in {known.title for known in listed}]
+    return list(merged.values())
+
+
+_ALL_VIEWS = {view.name: view for view in (*VIEWS, help_view(all_groups))}
+
+
+def current_view(session: Session) -> View:
+    return _ALL_VIEWS[session.workspace.look.view]
+
+
+def numbered_views() -> list[View]:
+    return [view for view in VIEWS if view.key.isdigit()]
+
+
+def active_groups(session: Session) -> Iterator[Group]:
+    """The most particular first."""
+    view = current_view(session)
+    if session.mode:
+        yield session.mode.commands
+    if view.commands:
+        yield view.commands
+    if view.nudges:
+        yield nudging.arrows
+    yield from _EVERYWHERE
+
+
+def command_for(session: Session, key: str) -> Command | None:
+    return next(filter(None, (group.find(key) for group in active_groups(session))), None)
+
+
+def _opening(view: View) -> None:
+    @_moving.add(view.key, f"{view.title}: {view.about}")
+    def show(session: Session) -> None:
+        if view.name == "help" == session.workspace.look.view:
+            session.go_to(session.last_view)
+            return
+        session.go_to(view.name)
+        view.enter(session)
+
+
+for _view in _ALL_VIEWS.values():
+    _opening(_view)
+
+
+@_general.add(":", "Find a command by name")
+def palette(session: Session) -> None:
+    commands = {each.title: each for group in active_groups(session) for each in group.commands}
+
+    def run(title: str) -> None:
+        if title in commands:
+            commands[title].run(session)
+        elif title:
+            session.warn(f"No command matches '{title}'. Press ? for the list.")
+
+    def reaches(command: Command) -> bool:
+        return bool(command.keys) and command_for(session, command.keys[0]) is command
+
+    choices = [Choice(title, each.shown_keys if reaches(each) else "") for title, each in commands.items()]
+    session.ask(Prompt("Command", run, choices))
+
+
+@_general.add("u", "Undo")
+def undo(session: Session) -> None:
+    if earlier := session.history.undo(session.workspace):
+        session.travel(earlier)
+    session.say("Undone. U redoes it." if earlier else "There is nothing to undo.")
+
+
+@_general.add("U", "Redo")
+def redo(session: Session) -> None:
+    if later := session.history.redo(session.workspace):
+        session.travel(later)
+    session.say("Redone." if later else "There is nothing to redo.")
+
+
+@_general.add("escape", "Cancel the work in hand, or go back")
+def back(session: Session) -> None:
+    if not session.jobs.cancel():
+        session.go_to(session.last_view if session.workspace.look.view in ("help", "reading") else "fit")
+
+
+@_general.add("ctrl+l", "Paint the screen again")
+def repaint(session: Session) -> None:
+    session.request = "repaint"
+
+
+@_general.add("ctrl+z", "Suspend; fg in the shell resumes")
+def suspend(session: Session) -> None:
+    session.request = "suspend"
+
+
+@_general.add("q ctrl+c", "Quit; handfit --resume brings the work back")
+def leave(session: Session) -> None:
+    session.request = "quit"

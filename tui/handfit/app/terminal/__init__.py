@@ -1,0 +1,1 @@
+"""Frames onto a real terminal, and its keys back. Textual lives here."""

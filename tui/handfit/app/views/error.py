@@ -1,0 +1,168 @@
+"""View 3: the error along the path of the arrow keys, or mapped over two parameters."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import takewhile
+from typing import TypeVar
+
+import numpy as np
+
+from handfit.analysis.cache import Pending, if_ready
+from handfit.analysis.landscape import error_map, map_lever, map_position, profile
+from handfit.analysis.nudge import step_of
+from handfit.app.command import Group, Hint
+from handfit.app.commands.nudging import second_parameter
+from handfit.app.pane import beside_pane, shown_best
+from handfit.app.session import Session
+from handfit.app.views.view import View, nudge_hints
+from handfit.digits import digits_to_show, number
+from handfit.errors import InputError
+from handfit.plot.axis import Axis, padded
+from handfit.plot.canvas import Canvas, Style
+from handfit.plot.contours import contour_layer
+from handfit.plot.panel import LegendEntry, Panel, TooSmall
+
+T = TypeVar("T")
+
+commands = Group("In views 1 to 4")
+
+_YOU, _LOWEST, _TRAIL = ("◉", "you", Style.YOURS), ("×", "lowest", Style.BEST), ("•", "trail", Style.RESIDUAL)
+_UPDATING = ("", "updating…", Style.WARNING)
+
+
+def draw(session: Session, body: Canvas) -> None:
+    room = beside_pane(session, body)
+    with suppress(TooSmall, Pending):
+        second = second_parameter(session) if session.workspace.look.error_map else None
+        if second:
+            _draw_map(session, room, (session.selected, second))
+        else:
+            _draw_profile(session, room, session.selected)
+
+
+def _draw_profile(session: Session, room: Canvas, name: str) -> None:
+    yours, train = session.yours, session.analysis.rows.train
+    step = step_of(yours, name, session.plot_rows)
+    path, fresh = _latest(session, ("profile", name), lambda: profile(yours, name, step))
+    finite = path.losses[np.isfinite(path.losses)]
+    if not len(finite):
+        raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
+    here = yours.values[name]
+    scores = if_ready(lambda: yours.scores(train))
+    mine = (
+        scores.loss
+        if scores and scores.loss is not None
+        else float(np.interp(here, path.values, path.losses))
+    )
+    # Near a pole the error has no bound, and would flatten the valley to a line.
+    top = float(np.nanmax([min(finite.max(), 4 * np.median(finite)), mine]))
+    floor = 0.0 if finite.min() < 0.6 * top else float(finite.min())
+    y = Axis(*_held(session, name, floor, top), _loss_name(session))
+    panel = Panel(room, Axis(*padded(path.values[0], path.values[-1], margin=0.01), name), y)
+
+    def height(values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.interp(values, path.values, path.losses, left=np.nan, right=np.nan))
+
+    layer = _drawn_once(session, (path, panel.key), lambda: panel.curve(height))
+    panel.area.overlay(layer, Style.GUIDE if fresh else Style.DIM)
+    for _, values in takewhile(lambda stop: stop[0] == name, reversed(session.trail)):
+        panel.mark(values[name], float(height(np.array(values[name]))), _TRAIL[0], _TRAIL[2])
+    lowest = path.lowest if session.workspace.look.show_best and fresh else None
+    if lowest:
+        panel.mark(*lowest, _LOWEST[0], _LOWEST[2])
+    panel.mark(here, mine, _YOU[0], _YOU[2])
+    panel.legend(_legend(fresh, path.sampled, bool(lowest)))
+    about = "about " if path.sampled else ""
+    session.steady["error status"] = (
+        f"Along this path the lowest {y.label} is {about}{number(lowest[1])}, at {name} "
+        f"{number(lowest[0], digits_to_show(lowest[0], step / 100) + 1)}."
+        if lowest
+        else f"{y.label} for each {name} that ← and → can reach. Head downhill."
+    )
+
+
+def _draw_map(session: Session, room: Canvas, names: tuple[str, str]) -> None:
+    yours = session.yours
+    steps = step_of(yours, names[0], session.plot_rows), step_of(yours, names[1], session.plot_rows)
+    size = min(room.width, 72), min(room.height, 40)
+    land, fresh = _latest(session, ("map", names), lambda: error_map(yours, names, steps, size))
+    up = "height at the centre" if map_lever(yours, names) else names[1]
+    panel = Panel(
+        room, Axis(*padded(*land.across, margin=0), names[0]), Axis(*padded(*land.up, margin=0), up)
+    )
+    layer = _drawn_once(
+        session, (land, panel.key), lambda: contour_layer(land.losses, panel.width, panel.height)
+    )
+    panel.area.overlay(layer, Style.GUIDE if fresh else Style.DIM)
+    for _, values in session.trail:
+        panel.mark(*map_position(yours, names, values), _TRAIL[0], _TRAIL[2])
+    if best := shown_best(session):
+        panel.mark(*map_position(yours, names, best.values), _LOWEST[0], _LOWEST[2])
+    panel.mark(*map_position(yours, names, yours.values), _YOU[0], _YOU[2])
+    panel.legend(_legend(fresh, land.sampled, bool(best)))
+    session.steady["error status"] = (
+        f"The denser the shading, the higher the {_loss_name(session)}. The clear ground is the valley."
+    )
+
+
+def _latest(session: Session, key: tuple[object, ...], result: Callable[[], T]) -> tuple[T, bool]:
+    """The result and True; or while it is pending, the one before and False."""
+    try:
+        session.steady[key] = result()
+    except Pending:
+        if key not in session.steady:
+            raise
+        return session.steady[key], False
+    return session.steady[key], True
+
+
+def _drawn_once(session: Session, key: tuple[object, ...], draw: Callable[[], T]) -> T:
+    if session.steady.get("error layer", (None,))[0] != key:
+        session.steady["error layer"] = key, draw()
+    layer: T = session.steady["error layer"][1]
+    return layer
+
+
+def _held(session: Session, name: str, floor: float, top: float) -> tuple[float, float]:
+    low, high = session.steady.get(("error axis", name), (0.0, 0.0))
+    if not (low <= floor and top <= high and top - floor > (high - low) / 3):
+        low, high = session.steady["error axis", name] = padded(floor, top, margin=0.06)
+    return (max(low, 0.0) if high > 0 else low), high
+
+
+def _legend(fresh: bool, sampled: int, with_lowest: bool) -> list[LegendEntry]:
+    estimate = [("", f"from {sampled:,} rows", Style.WARNING)] * bool(sampled)
+    return [*[_UPDATING] * (not fresh), *estimate, _YOU, *[_LOWEST] * with_lowest, _TRAIL]
+
+
+def _loss_name(session: Session) -> str:
+    return "χ²" if session.workspace.problem.sigma else "SSE"
+
+
+@commands.add("v", "Error: along one parameter, or a map over two")
+def switch_mode(session: Session) -> None:
+    if not session.workspace.look.error_map and not second_parameter(session):
+        raise InputError("A map needs two parameters that you can move, and this model has one.")
+    session.look(error_map=not session.workspace.look.error_map)
+
+
+def footer(session: Session) -> list[Hint]:
+    if session.workspace.look.error_map and (second := second_parameter(session)):
+        hints = [
+            ("left right", session.selected[:12]),
+            ("up down", second[:12]),
+            ("+ -", "step"),
+            ("v", "path"),
+        ]
+    else:
+        hints = [*nudge_hints(session), ("v", "map")]
+    return [*hints, ("b", "best"), ("1", "fit"), ("0", "start again")]
+
+
+def status(session: Session) -> str:
+    return str(session.steady.get("error status", ""))
+
+
+VIEW = View(
+    "error", "3", "Error", "how the error changes as you move", draw, footer, commands, True, status=status
+)

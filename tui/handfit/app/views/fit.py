@@ -1,0 +1,75 @@
+"""View 1: the scatter with your curve, and the stats pane."""
+
+from contextlib import suppress
+
+from handfit.analysis.projection import project
+from handfit.app.command import Group, Hint
+from handfit.app.pane import beside_pane, shown_best
+from handfit.app.session import Session
+from handfit.app.views.view import View, nudge_hints
+from handfit.errors import InputError
+from handfit.plot.canvas import Canvas
+from handfit.plot.panel import Panel, TooSmall
+from handfit.plot.scene import Scene, scene_axes
+
+commands = Group("In views 1 to 4")
+
+
+def draw(session: Session, body: Canvas) -> None:
+    analysis = session.analysis
+    axes = scene_axes(analysis, project(analysis))
+    with suppress(TooSmall):  # the figures alone are still worth showing
+        panel = Panel(beside_pane(session, body), *axes, "Train" if analysis.rows.test else "")
+        scene = Scene(panel, analysis, analysis.rows.train, session.yours)
+        scene.draw(shown_best(session), session.workspace.look.residuals)
+        panel.legend(scene.legend)
+        if session.mode:
+            session.mode.draw(session, panel)
+
+
+@commands.add("v", "Fit, Split: plot against the next of several predictors")
+def next_predictor(session: Session) -> None:
+    if not session.analysis.binding.several:
+        raise InputError("With several predictors, v plots against each in turn. This model has just one.")
+    order = ["", *session.analysis.model.variables]
+    now = session.workspace.look.predictor
+    session.look(
+        predictor=order[(order.index(now) + 1) % len(order) if now in order else 1], zoom_x=None, zoom_y=None
+    )
+
+
+def footer(session: Session) -> list[Hint]:
+    workspace = session.workspace
+    if workspace.source.kind == "simulated":
+        return [("g", "draw again"), ("G", "guess r"), *nudge_hints(session), ("b", "best")]
+    if session.analysis.binding.several:
+        return [
+            *nudge_hints(session)[:2],
+            ("v", "predictor"),
+            ("b", "best"),
+            ("5", "report"),
+            ("m", "model"),
+            ("4", "split"),
+        ]
+    rest = [("m", "model"), ("4", "split"), ("p", "predict"), ("i", "inspect"), ("e", "export")]
+    residuals = "r", "residuals" if session.size[0] > 90 else "resid"
+    if session.yours.starts_at_best:
+        return [
+            *nudge_hints(session)[:2],
+            ("0", "detune"),
+            ("B", "to best"),
+            ("5", "report"),
+            *rest,
+            residuals,
+            (":", "commands"),
+        ]
+    return [
+        *nudge_hints(session),
+        ("B", "jump") if workspace.look.show_best else ("b", "best"),
+        residuals,
+        *rest,
+        (":", "commands"),
+    ]
+
+
+VIEW = View("fit", "1", "Fit", "the scatter and your curve", draw, footer, commands, nudges=True)

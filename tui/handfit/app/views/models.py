@@ -1,0 +1,198 @@
+"""View 7: the models you kept, overlaid and ranked."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.compare import Standing, analysis_of, ranked
+from handfit.analysis.projection import Curve, project
+from handfit.analysis.yours import Yours
+from handfit.app.command import Group
+from handfit.app.session import Session
+from handfit.app.views.view import View
+from handfit.digits import number, percent
+from handfit.errors import InputError
+from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
+from handfit.plot.panel import Panel, TooSmall
+from handfit.plot.scene import Scene, scene_axes
+from handfit.report.summary import shown_r2
+from handfit.workspace import Kept
+
+commands = Group("In the Models view")
+
+_CURVE = Kind("drawing", keep=64)
+_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_APART = "Fitted to other rows or another y, so ranked apart:"
+
+
+def draw(session: Session, body: Canvas) -> None:
+    if not session.workspace.kept:
+        raise InputError(
+            "No model is kept yet. Press n to keep this one, choose another with m, and keep that too."
+        )
+    groups = ranked(session.analysis)
+    lines: list[Standing | None] = [each for group in groups for each in (None, *group)][1:]
+    height = min(len(lines) + 2, max(body.height // 2, 4))
+    with suppress(TooSmall):
+        _draw_overlay(
+            session, body.region(0, 0, body.width - 1, body.height - height), [each for each in lines if each]
+        )
+    _draw_ranking(session, body.region(0, body.height - height, min(body.width - 1, 130), height - 1), lines)
+
+
+def _draw_overlay(session: Session, room: Canvas, standings: list[Standing]) -> None:
+    analysis = session.analysis
+    projection = project(analysis)
+    panel = Panel(room, *scene_axes(analysis, projection))
+    scene = Scene(panel, analysis, analysis.rows.train, None)
+    scene.draw(analysis.best if projection.points_move else None)
+    names = projection.x.name if projection.x else "", projection.y.name
+    drawn = [
+        each
+        for each in standings
+        if (each.x, each.y) == names and not each.problem and not projection.points_move
+    ]
+    chosen = _chosen(session).kept.name
+    for each in sorted(drawn, key=lambda each: each.kept.name == chosen):
+        if (line := if_ready(lambda each=each: _line(session, each.kept))) is None:  # type: ignore[misc]
+            continue
+        index = _index(session, each.kept)
+        style = SERIES_STYLES[index % len(SERIES_STYLES)]
+        panel.area.overlay(panel.curve(lambda x, line=line: line({"": x})), style)  # type: ignore[misc]
+        places = panel.x.at((0.96 - 0.13 * index - np.linspace(0, 1, 20)) % 1)
+        cells = filter(None, map(panel.cell, places.tolist(), line({"": places}).tolist()))
+        if cell := next(cells, None):
+            panel.area.put(
+                *cell, _LETTERS[index % len(_LETTERS)], Style.SELECTED if each.kept.name == chosen else style
+            )
+    if (cloud := scene.cloud(None)) and not projection.points_move:
+        letters = (panel.area.glyphs >= ord("A")) & (panel.area.glyphs <= ord("Z"))
+        panel.area.overlay(np.where(letters, 0, cloud.foreground).astype(np.uint32), cloud.styles)
+    missing = len(standings) - len(drawn)
+    panel.legend([*[("", f"{missing} not on these axes", Style.WARNING)] * bool(missing), *scene.legend])
+
+
+def _line(session: Session, kept: Kept) -> Curve:
+    """The model's curve, as a function of its one variable under any key."""
+    own = analysis_of(session.analysis, kept)
+
+    def plan() -> Work[Curve]:
+        line = project(own).line(own.best.curve if kept.hand is None else Yours(own).curve)
+        return Work(lambda _: lambda variables: line(variables[""]))
+
+    return own.cache.get(_CURVE, (own.fit_key, kept), plan)
+
+
+def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) -> None:
+    split, weighted = session.workspace.problem.split, any(each and each.kept.problem.sigma for each in lines)
+    header = [
+        "",
+        "params",
+        "S",
+        "R²",
+        *["test RMSE"] * bool(split),
+        *["√(χ²/n)" if split else "√(χ²/df)"] * weighted,
+    ]
+    chosen = _chosen(session)
+    first = min(max(lines.index(chosen) - (area.height - 2), 0), max(len(lines) - area.height + 1, 0))
+    ends = [area.width - 10 * (len(header) - 1 - column) for column in range(len(header))]
+    for end, title in zip(ends, header, strict=True):
+        area.put_right(end, 0, title, Style.DIM)
+    for row, each in enumerate(lines[first : first + area.height - 1], 1):
+        if each is None:
+            area.put(1, row, _APART, Style.DIM)
+            continue
+        index, style = _index(session, each.kept), Style.BOLD if each is chosen else Style.PLAIN
+        area.put(0, row, "▸" * (each is chosen), Style.YOURS)
+        area.put(1, row, _LETTERS[index % len(_LETTERS)], SERIES_STYLES[index % len(SERIES_STYLES)])
+        if each.train is None:
+            area.put(3, row, f"{each.kept.name}: {each.problem}", Style.WARNING)
+            continue
+        test = [number(each.test.rmse) if each.test else "none"] * bool(split)
+        how = "best fit" if each.kept.hand is None else "seen test" if each.seen_test else "by hand"
+        cells = [how, str(each.free), number(each.train.s(each.free)), shown_r2(each.train.r2), *test]
+        cells += [number(each.error) if each.kept.problem.sigma else ""] * weighted
+        area.put(3, row, each.kept.name, style, ends[0] - 13)
+        for end, cell in zip(ends, cells, strict=True):
+            area.put_right(end, row, cell, style)
+
+
+def status(session: Session) -> str:
+    """How the chosen model stands against the leader of its group, or the leader against the next."""
+    if not session.workspace.kept:
+        return ""
+    chosen = _chosen(session)
+    group = next(group for group in ranked(session.analysis) if chosen in group)
+    if len(group) < 2:
+        return "Keep another model on the same rows and the same y to compare them."
+    better, worse = group[0], group[1] if chosen is group[0] else chosen
+    if better.error is None or not worse.error:
+        return "" if worse.error == 0 else f"{worse.kept.name} has no score to rank it by."
+    measure = ("weighted " if better.kept.problem.sigma else "") + ("test error" if better.test else "S")
+    gain = percent(float(f"{1 - better.error / worse.error:.6f}"))
+    return f"{better.kept.name} has a {gain} lower {measure} than {worse.kept.name}."
+
+
+def _chosen(session: Session) -> Standing:
+    order = [each for group in ranked(session.analysis) for each in group]
+    if not order:
+        raise InputError("No model is kept yet. Press n to keep this one.")
+    session.scroll = min(max(session.scroll, 0), len(order) - 1)
+    return order[session.scroll]
+
+
+def _index(session: Session, kept: Kept) -> int:
+    return [each.name for each in session.workspace.kept].index(kept.name)
+
+
+def _choose(session: Session, by: int) -> None:
+    session.scroll += by
+
+
+commands.family(
+    "Choose a model",
+    ("up k", "Choose the previous model", partial(_choose, by=-1)),
+    ("down j", "Choose the next model", partial(_choose, by=1)),
+)
+
+
+@commands.add("enter", "Take this model up again")
+def take_up(session: Session) -> None:
+    kept = session.workspace.kept[_index(session, _chosen(session).kept)]
+    workspace = session.workspace.taking_up(kept).with_look(steps=(), selected="", zoom_x=None, zoom_y=None)
+    if kept.hand is None and not (yours := Yours(session.analysis.of(workspace))).starts_at_best:
+        workspace = workspace.with_hand(values=tuple(yours.analysis.best.values.items()))
+    session.change(workspace.with_look(show_best=workspace.look.show_best or kept.hand is None))
+    session.go_to("fit")
+    session.say(f"Took up {kept.name}. u goes back.")
+
+
+@commands.add("d delete", "Forget this model")
+def forget(session: Session) -> None:
+    name, workspace = _chosen(session).kept.name, session.workspace
+    session.change(replace(workspace, kept=tuple(each for each in workspace.kept if each.name != name)))
+    session.say(f"Forgot {name}. u brings it back.")
+
+
+VIEW = View(
+    "models",
+    "7",
+    "Models",
+    "the models you kept, ranked",
+    draw,
+    lambda _: [
+        ("up down", "choose"),
+        ("enter", "take up"),
+        ("d", "forget"),
+        ("n", "keep"),
+        ("m", "model"),
+        ("s", "split"),
+        ("1", "fit"),
+    ],
+    commands,
+    status=status,
+    status_lines=2,
+)

@@ -1,0 +1,126 @@
+"""The reading screen: the file's own lines beside what was made of them."""
+
+from bisect import bisect_left
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.app.commands.files import choose_table, reread
+from handfit.app.page import draw_scroll_bar, scrolling, visible
+from handfit.app.prompt import Choice, Prompt
+from handfit.app.session import Session
+from handfit.app.views.view import View
+from handfit.data import READ_OPTIONS, ReadOption, Table
+from handfit.errors import InputError
+from handfit.plot.canvas import Canvas, Style
+
+commands = scrolling()
+
+_CELL = 10
+
+
+def draw(session: Session, body: Canvas) -> None:
+    table = session.table
+    reading = table.reading
+    if session.workspace.source.kind in ("typed", "simulated"):
+        raise InputError("These rows were not read from a file. View 6 shows them.")
+    refusals = dict.fromkeys(column.refusal for column in table.columns if column.refusal)
+    judged = "; ".join(f"{name.replace('_', ' ')}: {verdict}" for name, verdict in reading.judged.items())
+    paragraphs = [
+        (reading.summary, Style.BOLD),
+        *((each, Style.WARNING) for each in (*refusals, *reading.warnings)),
+        (judged, Style.PLAIN),
+    ]
+    lines = [(line, style) for text, style in paragraphs if text for line in body.wrap(text, body.width - 2)]
+    top = min(len(lines), body.height // 2)
+    for row, (line, style) in enumerate(lines[:top]):
+        body.put(1, row, line, style)
+    half = body.width // 2
+    body.put(1, top + 1, "line  as written", Style.DIM)
+    _put_cells(body, half + 2, top + 1, [column.name for column in table.columns], Style.BOLD)
+    page = body.region(0, top + 2, body.width, body.height - top - 2)
+    shown = visible(session, page, len(reading.raw))
+    for row, index in enumerate(shown):
+        line, text, role = reading.raw[index]
+        page.put_right(5, row, str(line), Style.DIM)
+        page.put(
+            7, row, text[:200].replace("\t", "→"), Style.DIM if role == "skipped" else Style.PLAIN, half - 8
+        )
+        page.put(half, row, "│", Style.DIM)
+        if role == "data" and (found := _row_at(table, line)) is not None:
+            cells = [
+                each.text(found) or f"({each.unreadable.get(found, 'missing')})"
+                for each in table.columns[:30]
+            ]
+            _put_cells(page, half + 2, row, cells, Style.PLAIN)
+        else:
+            page.put(
+                half + 2,
+                row,
+                "names" if role == "header" else "not data",
+                Style.KEY if role == "header" else Style.DIM,
+            )
+    draw_scroll_bar(page, shown, len(reading.raw))
+
+
+def _put_cells(canvas: Canvas, left: int, row: int, cells: list[str], style: Style) -> None:
+    width = max(_CELL, min((canvas.width - left - 1) // max(len(cells), 1), 22))
+    for x, cell in zip(range(left, canvas.width - 4, width), cells, strict=False):
+        canvas.put(x, row, cell, style, min(width - 1, canvas.width - 1 - x))
+
+
+def _row_at(table: Table, line: int) -> int | None:
+    row = bisect_left(range(len(table)), line, key=lambda row: int(table.lines(np.array([row]))[0]))
+    return row if row < len(table) and table.lines(np.array([row]))[0] == line else None
+
+
+@commands.add("enter", "Reading screen: overrule how the file was read")
+def overrule(session: Session) -> None:
+    options, judged = session.workspace.source.options, session.table.reading.judged
+    by_name = {each.field.replace("_", " "): each for each in READ_OPTIONS}
+
+    def about(option: ReadOption) -> str:
+        chosen = getattr(options, option.field)
+        return f"{chosen}, as you said" if chosen else judged.get(option.field, "")
+
+    def pick(name: str) -> None:
+        if name not in by_name:
+            raise InputError("Choose one from the list.")
+        choose_table(session) if name == "table" else _ask_value(session, by_name[name])
+
+    choices = [Choice(name, about(option)) for name, option in by_name.items()]
+    session.ask(
+        Prompt("Overrule", pick, choices, preview=lambda name: by_name[name].help if name in by_name else "")
+    )
+
+
+def _ask_value(session: Session, option: ReadOption) -> None:
+    source = session.workspace.source
+
+    def submit(text: str) -> None:
+        reread(session, replace(source, options=replace(source.options, **{option.field: text})))
+
+    choices = [Choice("", label="let handfit judge"), *map(Choice, option.examples)]
+    title = (
+        f"{option.field.replace('_', ' ').capitalize()} (--{option.field.replace('_', '-')} {option.metavar})"
+    )
+    session.ask(
+        Prompt(title, submit, choices, getattr(source.options, option.field), option.help, examples=True)
+    )
+
+
+VIEW = View(
+    "reading",
+    "T",
+    "Reading",
+    "how the file was read, and how to overrule it",
+    draw,
+    lambda _: [
+        ("enter", "overrule"),
+        ("t", "other table"),
+        ("up down", "scroll"),
+        ("u", "undo"),
+        ("1", "fit"),
+    ],
+    commands,
+)

@@ -1,0 +1,36 @@
+"""View 5: the report that `handfit fit` prints."""
+
+from handfit.analysis.findings import gather
+from handfit.app.page import draw_page, scrolling
+from handfit.app.session import Session
+from handfit.app.views.view import View
+from handfit.plot.canvas import Canvas, Style
+from handfit.report.document import as_lines
+from handfit.report.summary import report_blocks
+from handfit.sevenbit import to_ascii
+
+_STYLES = {"heading": Style.BOLD, "formula": Style.BEST, "warning": Style.WARNING, "header": Style.DIM}
+
+
+def draw(session: Session, body: Canvas) -> None:
+    blocks = report_blocks(gather(session.analysis, session.notes))
+    lines = as_lines(blocks, min(body.width - 3, 110), to_ascii if body.seven_bit else str)
+    draw_page(session, body, [[(1, text, _STYLES.get(tone, Style.PLAIN))] for text, tone in lines])
+
+
+VIEW = View(
+    "report",
+    "5",
+    "Report",
+    "estimates, errors, and what they mean",
+    draw,
+    lambda _: [
+        ("up down", "scroll"),
+        ("space", "page"),
+        ("p", "predict"),
+        ("e", "export"),
+        ("m", "model"),
+        ("1", "fit"),
+    ],
+    scrolling(),
+)
