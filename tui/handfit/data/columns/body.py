@@ -62,11 +62,12 @@ class Body:
         if len(self._batch) >= _BATCH_ROWS or len(self._batch) * len(cells) >= _BATCH_CELLS:
             self.flush()
 
-    def add_lines(self, lines: Ints) -> None:
+    def add_lines(self, lines: Ints | range) -> None:
         """Accounts for rows that the caller has put straight into the collectors, after a `flush`."""
-        breaks = np.flatnonzero(np.diff(lines, prepend=self._next_line - 1) != 1)
+        starts = np.array(lines[:1]) if isinstance(lines, range) else lines
+        breaks = np.flatnonzero(np.diff(starts, prepend=self._next_line - 1) != 1)
         self._run_rows.extend(self.rows + breaks)
-        self._run_lines.extend(lines[breaks])
+        self._run_lines.extend(starts[breaks])
         self.rows += len(lines)
         self.last_line = int(lines[-1])
         self._next_line = self.last_line + 1

@@ -1,7 +1,6 @@
 """Fills a column of numbers."""
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,12 +10,13 @@ from handfit.data.columns.collector import Collector, Heading, Parsed
 from handfit.data.columns.missing_codes import without_codes
 from handfit.data.notes import Notes, quoted
 from handfit.data.options import ReadOptions
+from handfit.data.patterns import pattern
 from handfit.data.spelling.decimal_mark import MarkVerdict, judge_mark
 from handfit.data.spelling.numerals import PLAIN, numeral
 from handfit.data.table import Column
 from handfit.text import counted
 
-_PLAIN_CHARACTERS = {mark: re.compile(rf"[-+0-9eEdD{mark}\n]*") for mark in ".,"}
+_PLAIN_CHARACTERS = {mark: pattern(rf"[-+0-9eEdD{mark}\n]*") for mark in ".,"}
 _TO_PYTHON = str.maketrans(",dD", ".ee")
 _MARK_NAMES = {".": "point", ",": "comma"}
 

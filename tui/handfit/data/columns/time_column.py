@@ -11,14 +11,15 @@ from handfit.data.columns.buffer import Buffer
 from handfit.data.columns.collector import Collector, Heading, Parsed
 from handfit.data.notes import Notes, quoted
 from handfit.data.options import ReadOptions
+from handfit.data.patterns import pattern
 from handfit.data.spelling.times import DAY, MICROSECONDS, date_micros, duration_micros, possible_orders
 from handfit.data.table import Column
 
 DAY_MICROS = DAY * MICROSECONDS
 
-_TWO_PARTS = re.compile(r"\d+:\d\d")
-_SAYS_MINUTES = re.compile(r"(?<!h:)\bm+(?:in)?:s|\bmin(?:ute)?s?\b", re.IGNORECASE)
-_SAYS_HOURS = re.compile(r"\bh+:m", re.IGNORECASE)
+_TWO_PARTS = pattern(r"\d+:\d\d")
+_SAYS_MINUTES = pattern(r"(?<!h:)\bm+(?:in)?:s|\bmin(?:ute)?s?\b", re.IGNORECASE)
+_SAYS_HOURS = pattern(r"\bh+:m", re.IGNORECASE)
 _SPACING_SAMPLE = 2000
 
 

@@ -21,9 +21,10 @@ from handfit.data.columns.text_column import TextCollector
 from handfit.data.formats.bulk_times import parse_times
 from handfit.data.layout.block import Block
 from handfit.data.layout.totals import is_total_label
+from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import MISSING, MISSING_TEXT, is_blank, kind_of
 
-_FIRST_LINE = re.compile(rb"[^\r\n]*")
+_FIRST_LINE = pattern(rb"[^\r\n]*")
 _TIME_BYTES = 40
 _MOST_THREADS = 4
 _pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "pandas")
@@ -82,7 +83,8 @@ class BulkPart:
                 parsed[index] = Parsed(np.append(collector.parse(levels).values, np.nan)[which])
             if collector:
                 collector.append(parsed[index] if keep.all() else _selected(parsed[index], keep))
-        body.add_lines(first_line + np.flatnonzero(keep))
+        every = range(first_line, first_line + len(frame))
+        body.add_lines(every if keep.all() else first_line + np.flatnonzero(keep))
         return len(frame)
 
     def _type_for(self, collector: Collector | None) -> str:

@@ -133,7 +133,7 @@ def _body(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Bo
                     ]
                 }
             )
-    body.add_lines(np.arange(first, first + len(frame)))
+    body.add_lines(range(first, first + len(frame)))
     return body
 
 

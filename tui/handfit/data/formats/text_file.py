@@ -27,6 +27,7 @@ _BULK_BYTES = 1_000_000
 _WORTH_PANDAS_BYTES = 600_000  # below this, importing pandas takes longer than reading without it
 _TAIL_BYTES = 4_000
 _PARTS = 8
+_LEAST_BULK_ROWS = 30
 _LINES_NEAR_A_HEADER = 1000
 
 
@@ -133,8 +134,10 @@ class TextReader:
         if block:
             from handfit.data.formats.bulk import BulkPart, suits
 
-            if suits(block):
-                count = len(data) // _BULK_BYTES
+            # pandas spends as long on starting a column as on dozens of its cells.
+            least = _LEAST_BULK_ROWS * len(block.opening[0].text)
+            if suits(block) and len(data) >= least:
+                count = len(data) // max(_BULK_BYTES, 4 * least)
                 if count < 2:
                     bulk = (
                         part.started
@@ -146,7 +149,10 @@ class TextReader:
                         return []
                     count = _PARTS
                 return [
-                    _Part(smaller, BulkPart(block, smaller) if len(smaller) > _BY_LINE_BYTES else None)
+                    _Part(
+                        smaller,
+                        BulkPart(block, smaller) if len(smaller) > max(least, _BY_LINE_BYTES) else None,
+                    )
                     for smaller in _split(data, count)
                 ]
         end = cut_after(data, _BY_LINE_BYTES // 2)

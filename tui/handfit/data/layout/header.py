@@ -9,6 +9,7 @@ from itertools import takewhile
 from handfit.data.layout.name_rows import Aligner, NameRow
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.notes import quoted
+from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import (
     MEASURE,
     NUMBER,
@@ -23,7 +24,7 @@ from handfit.data.spelling.names import is_unit, split_unit
 
 _MOST_ROWS = 4
 _MOST_LINES_BETWEEN = 4
-_GRACE_LABEL = re.compile(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
+_GRACE_LABEL = pattern(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
 _NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 

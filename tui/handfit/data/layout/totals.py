@@ -7,16 +7,17 @@ from functools import lru_cache
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import NUMBER, WORD, Line, count_values
 from handfit.data.table import Column
 
-_SURE = re.compile(
+_SURE = pattern(
     r"(?:(?:grand|sub|overall|column)[- ]?)?(?:totals?|totale?|totaal|sum|summe|somme|suma|gesamt|mean"
     r"|average|avg|mittelwert|moyenne|median|std\.? ?dev|stdev|standard (?:deviation|error)|variance"
     r"|Σ|合計|合计)\.?(?: ?\(.*\)| (?:of|for|over|all) .*)?:?",
     re.IGNORECASE,
 )
-_POSSIBLE = re.compile(
+_POSSIBLE = pattern(
     r"(?:min|max|minimum|maximum|s\.?d|std|s\.?e\.?m?|%?cv|%?rsd|n|count|range|all(?: \w+s)?|overall"
     r"|slope|gradient|intercept|r\^?[2²]|r[- ]squared?)\.?%?:?",
     re.IGNORECASE,

@@ -1,18 +1,20 @@
 """Decides whether a column's points and commas are decimal marks or group thousands."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
+from handfit.data.patterns import pattern
 from handfit.data.spelling.numerals import numeral
 
-EITHER_WAY = re.compile(r"\D*[1-9]\d{0,2}([.,])\d{3}(?![.,\d]|[eEdD][-+]?\d)\D*")
+EITHER_WAY = pattern(r"\D*[1-9]\d{0,2}([.,])\d{3}(?![.,\d]|[eEdD][-+]?\d)\D*")
 """Matches a number such as 1,234 or 1.234, which makes sense under both marks."""
 
-_VOTERS = 40
-_UNGROUPED = re.compile(r"[-+]?\d{4,}")
+_VOTERS = 25
+_SAME_DIGITS = str.maketrans("23456789", "11111111")  # so that cells of one form share a cache entry
+_UNGROUPED = pattern(r"[-+]?\d{4,}")
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,14 @@ class MarkVerdict:
 def evident_mark(cells: Sequence[str]) -> str:
     """The mark that the cells themselves prove, or ""."""
     marked = (cell for cell in cells if ("." in cell or "," in cell) and not EITHER_WAY.fullmatch(cell))
-    votes = Counter(number.marks() for number in map(numeral, islice(marked, _VOTERS)) if number)
+    votes = Counter(_marks(cell.translate(_SAME_DIGITS)) for cell in islice(marked, _VOTERS))
     return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else ""
+
+
+@lru_cache(maxsize=1024)
+def _marks(cell: str) -> str:
+    number = numeral(cell)
+    return number.marks() if number else ""
 
 
 def judge_mark(cells: Sequence[str], file_mark: str, separator: str) -> MarkVerdict | None:

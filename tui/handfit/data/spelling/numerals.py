@@ -1,18 +1,18 @@
 """The spellings of numbers: decimal marks, grouped thousands, signs, exponents, and a unit alongside."""
 
-import re
 from typing import NamedTuple
 
+from handfit.data.patterns import pattern
 from handfit.data.spelling.names import is_unit
 
-PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+PLAIN = pattern(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 CURRENCIES = "$€£¥₹₩₽"
 
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "‐": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
     | {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # full-width forms
 )
-_NUMERAL = re.compile(
+_NUMERAL = pattern(
     rf"(?P<sign>[-+]?) ?(?P<currency>[{CURRENCIES}]?) ?(?P<inner_sign>[-+]?)"
     r"(?P<digits>[0-9]{1,3}(?:[ '][0-9]{3})+(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*\.?|[.,][0-9]+)"
     r"(?:(?:[eEdD]| ?[x×*] ?10\^)(?P<exponent>[-+]?[0-9]+)"
@@ -20,7 +20,7 @@ _NUMERAL = re.compile(
     rf"(?P<late_sign>-?)(?P<space> ?)(?P<unit>(?:[^\W\d_]|[%‰°℃{CURRENCIES}])\S{{0,11}})?"
 )
 _WELL_FORMED = {
-    mark: re.compile(
+    mark: pattern(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}})+"
         rf"|[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}})"  # lakhs: 12,34,567
         rf"(?:[{mark}][0-9]*)?"
@@ -40,7 +40,7 @@ class Numeral(NamedTuple):
 
     def marks(self) -> str:
         """The decimal marks under which it makes sense: both for '12' and for '1,234'."""
-        marks = "".join(mark for mark, pattern in _WELL_FORMED.items() if pattern.fullmatch(self.digits))
+        marks = "".join(mark for mark, form in _WELL_FORMED.items() if form.fullmatch(self.digits))
         if self.exponent and len(marks) == 2:  # nobody groups the digits before an exponent
             return "".join(mark for mark in marks if mark in self.digits) or marks
         return marks

@@ -8,6 +8,8 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
+from handfit.data.patterns import pattern
+
 DAY = 86400
 MICROSECONDS = 1_000_000
 EPOCH = datetime(1970, 1, 1)
@@ -33,20 +35,20 @@ _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT"
 _LAST_SHORT_YEAR = 68  # as in POSIX: 69 is 1969
 
 _MICROSECOND = timedelta(microseconds=1)
-_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
-_STAMP = re.compile(
+_PLAIN_ISO = pattern(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_STAMP = pattern(
     r"(?P<date>.{6,32}?)(?:(?:T|_|,?\s+)(?P<time>\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?)"
     rf"\s?(?P<zone>{'|'.join(_ZONE_HOURS)})?\s?(?P<offset>[+-]\d\d(?::?\d\d)?)?(?P<year>\s\d{{4}})?)?",
     re.IGNORECASE,
 )
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
-_DATE_IN_DIGITS = re.compile(r"(\d{4}|\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d?)")
-_YEAR_AND_MONTH = re.compile(r"((?:1[6-9]|2[01])\d\d)[-/M](\d\d)|(\d\d?)/((?:19|20)\d\d)")
-_DAY_AND_NAME = re.compile(
+_WEEKDAY = pattern(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
+_DATE_IN_DIGITS = pattern(r"(\d{4}|\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d?)")
+_YEAR_AND_MONTH = pattern(r"((?:1[6-9]|2[01])\d\d)[-/M](\d\d)|(\d\d?)/((?:19|20)\d\d)")
+_DAY_AND_NAME = pattern(
     r"(?:(\d{4}|\d\d?)(?:st|nd|rd|th|\.)?[-/\s]?)?([^\W\d_]{3,10})\.?,?[-/\s]?(\d{4}|\d\d)"
 )
-_NAME_AND_DAY = re.compile(r"([^\W\d_]{3,10})\.?[-/\s]+(\d\d?)(?:st|nd|rd|th)?,?[-/\s]+(\d{4}|\d\d)")
-_DURATION = re.compile(
+_NAME_AND_DAY = pattern(r"([^\W\d_]{3,10})\.?[-/\s]+(\d\d?)(?:st|nd|rd|th)?,?[-/\s]+(\d{4}|\d\d)")
+_DURATION = pattern(
     r"(?P<sign>[-+])?(?:(?P<days>\d{1,6})(?: days?,? |d ?|-))?"
     r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d|60))?(?:[.,](?P<fraction>\d+))?"
     r"(?:\s?(?P<half>[ap])\.?m\.?)?",
