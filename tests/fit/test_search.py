@@ -34,6 +34,12 @@ def test_many_rows_are_searched_on_a_few_and_finished_on_all(kind):
     assert np.abs(residuals @ jacobian / np.linalg.norm(jacobian, axis=0)).max() < 1e-3 * residuals.std()
 
 
+def test_a_wave_too_weak_for_the_searched_rows_is_found_in_all_of_them():
+    x = np.linspace(0, 100, 200_000)
+    fit = fitted("sine", 0.04 * np.sin(50 * x) + np.random.default_rng(0).normal(size=len(x)), x)
+    assert (fit.values["omega"], fit.warnings) == (approx(50, abs=0.01), ())
+
+
 def test_errors_agree_with_r():
     """The figures are from nls."""
     x, y = np.array([1, 2, 3, 4.5, 6, 7, 9, 12]), np.array([3.1, 5.2, 6.3, 7.7, 8.2, 8.9, 9.1, 9.9])
@@ -72,6 +78,11 @@ def test_fixed_parameters_leave_the_rest_to_the_search():
     y = 2 * np.sin(3 * X - 2)
     assert fitted("sine", y, fixed={"amplitude": 2}).values["phase"] == approx(-2)
     assert fitted("sine", y, fixed={"omega": 3}).values["phase"] == approx(-2)
+
+
+def test_a_parameter_that_a_fixed_one_switches_off_is_named():
+    with pytest.raises(FitError, match="does not depend on tau"):
+        fitted("decay", np.exp(-X), fixed={"amplitude": 0})
 
 
 def test_steering_stays_in_the_valley_and_tells_of_a_better_one():

@@ -32,7 +32,9 @@ class Form:
         self.plain_columns = {name: slope for name, slope in slopes.items() if not parameters_of(slope)}
         self.plain = tuple(self.plain_columns)
         self.shaping = tuple(name for name in self.free if name not in self.plain)
-        self.unplain = without(tree, self.plain)
+        self.idle = tuple(name for name, slope in slopes.items() if slope == ZERO)
+        """Parameters that the fixed ones have switched off, as an amplitude of 0 does."""
+        self.unplain = without(with_values(tree, dict.fromkeys(self.idle, 1.0)), self.plain)
         offset = ZERO if self.shaping else self.unplain
         self.basis = Basis([*self.plain_columns.values()], offset, sample, progress)
         self.rest = Model(model.response, self.unplain if self.shaping else self.basis.offset)

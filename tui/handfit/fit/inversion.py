@@ -17,6 +17,7 @@ Curve = Callable[[Floats], Floats]
 _POINTS = 2001
 _POINTS_PER_RADIAN = 5
 _MAX_POINTS = 400_000
+_MAX_SOLUTIONS = 500
 _MAX_TURNS_REFINED = 200
 _DECADES_OUTSIDE = 15
 
@@ -31,7 +32,7 @@ class Inversion:
 
 @np.errstate(all="ignore")
 def invert(fit: Fit, key: str, reading: float, data_range: tuple[float, float]) -> list[Inversion]:
-    """Every x at which the curve has this value; for a periodic one, those in and near the data."""
+    """Every x at which the curve has this value; for a periodic one, the first 500 in and near the data."""
 
     def miss(x: Floats) -> Floats:
         return fit.curve({key: x}) - reading
@@ -136,7 +137,7 @@ def _crossing(curve: Curve, left: float, right: float) -> float | None:
 def _roots(curve: Curve, grid: Floats, resolution: float) -> list[float]:
     values = curve(grid)
     roots = []
-    for index in np.flatnonzero(np.sign(values[:-1]) * np.sign(values[1:]) < 0):
+    for index in np.flatnonzero(np.sign(values[:-1]) * np.sign(values[1:]) < 0)[:_MAX_SOLUTIONS]:
         root, ends = _crossing(curve, grid[index], grid[index + 1]), np.abs(values[index : index + 2])
         # The sign also changes at a pole or a jump, but there the curve does not come near zero.
         if root is not None and abs(_at(curve, root)) <= ends.min() and _is_smooth(curve, root, resolution):

@@ -70,8 +70,9 @@ def indistinguishable(form: Form, sample: Sample, names: list[str]) -> FitError:
         if len(model.variables) == 1 and (count := _distinct(sample, key, len(form.free))) < len(form.free):
             cause = f"{name} takes only {count} different values, too few for {len(form.free)} parameters"
             return FitError(f"{cause}, so {failure}: fix a parameter, or choose a simpler model")
-    if len(names) == 1:
-        return FitError(f"{failure}, which does not move the curve at these rows: fix it, or drop its term")
+    if len(names) == 1 or form.idle:
+        cause = f"the curve at these rows does not depend on {listing(names, last='or')}"
+        return FitError(f"{cause}, so {failure}: fix it, or drop its term")
     return FitError(
         f"{failure}, since a change in one is undone by the rest: fix one of them, or drop a term"
     )

@@ -29,6 +29,8 @@ def solve(
     if len(sample) < max(1, free):
         raise refusals.too_few_rows(len(sample), free)
     form = Form(model, fixed, sample, progress)
+    if form.idle:
+        raise refusals.indistinguishable(form, sample, list(form.idle))
     if form.shaping:
         from handfit.fit.search import solve_nonlinear  # brings scipy, which a line must not wait for
 

@@ -45,8 +45,7 @@ FUNCTIONS = {
     "sqrt": Function(
         np.sqrt, lambda u: divide(Number(0.5), Call("sqrt", u)), lambda v: np.where(v < 0, np.nan, v * v)
     ),
-    "abs": Function(np.abs, lambda u: Call("sign", u)),
-    "sign": Function(np.sign, lambda u: Number(0.0)),
+    "abs": Function(np.abs, lambda u: divide(u, Call("abs", u))),
     "sin": Function(np.sin, lambda u: Call("cos", u)),
     "cos": Function(np.cos, lambda u: negate(Call("sin", u))),
     "tan": Function(np.tan, lambda u: add(ONE, _square(Call("tan", u)))),

@@ -29,11 +29,11 @@ def _indicate(codes: Floats, index: float) -> Floats:
 
 
 def _multiply_in_the_limit(left: Floats, right: Floats) -> Floats:
-    return np.where((left == 0) | (right == 0), 0.0, left * right)
+    return np.where((left == 0) | (right == 0), 0.0, np.multiply(left, right))
 
 
 def _divide_in_the_limit(left: Floats, right: Floats) -> Floats:
-    return np.where((left == 0) | np.isinf(right), 0.0, left / right)
+    return np.where((left == 0) | np.isinf(right), 0.0, np.divide(left, right))
 
 
 _OPERATORS: dict[str, Elementwise] = {

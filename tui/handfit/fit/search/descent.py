@@ -26,7 +26,8 @@ class Effort:
 
 
 SCOUTING = Effort(1e-6, 40)
-THOROUGH = Effort(1e-13, 600)
+FOLLOWING = Effort(1e-9, 120)
+THOROUGH = Effort(1e-12, 400)
 ON_MANY_ROWS = Effort(1e-9, 40)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fit.search.descent import SCOUTING, THOROUGH, Valley
+from handfit.fit.search.descent import FOLLOWING, SCOUTING, THOROUGH, Effort, Valley
 from handfit.fit.search.pieces import Piece
 from handfit.fit.search.terrain import Terrain
 from handfit.model import Values
@@ -58,10 +58,10 @@ def _distinct(terrain: Terrain, valleys: Sequence[Valley], tolerance: float = 1e
     return [valley for _, valley in sorted(kept, key=lambda pair: pair[0])]
 
 
-def _deepened(terrain: Terrain, valleys: Sequence[Valley]) -> list[Valley]:
+def _deepened(terrain: Terrain, valleys: Sequence[Valley], effort: Effort = THOROUGH) -> list[Valley]:
     """Scouts stop early, so those that could still win are followed to the bottom."""
     close = [valley for valley in valleys if valley.loss <= 5 * valleys[0].loss + terrain.rounding]
-    deeper = [terrain.descend(terrain.pieces, valley.values, THOROUGH) or valley for valley in close]
+    deeper = [terrain.descend(terrain.pieces, valley.values, effort) or valley for valley in close]
     return _distinct(terrain, deeper, 1e-8)
 
 
@@ -130,15 +130,16 @@ def _fresh(terrain: Terrain) -> list[Valley]:
 
 def _redrawn(terrain: Terrain, found: Sequence[Valley]) -> list[Valley]:
     """Keep most of the best valley's values and try the rest afresh, until no such move does better."""
-    best = _deepened(terrain, _distinct(terrain, found)[:1])[0]
+    best = _deepened(terrain, _distinct(terrain, found)[:1], FOLLOWING)[0]
     valleys, idle, moves = [best], 0, _moves(terrain)
     for dropped, swapped in moves * _REDRAW_ROUNDS:
         held = {name: best.values[swapped.get(name, name)] for name in best.values if name not in dropped}
         valleys += (new := _scout(terrain, terrain.pieces, held, 2))
         idle += 1
-        better = new and merit(terrain, new[0]) < merit(terrain, best)
-        if better and not terrain.same_loss(new[0].loss, best.loss):
-            best, idle = _deepened(terrain, new[:1])[0], 0
+        # Smaller gains than a hundredth of the noise's variance are a slide along the same valley.
+        enough = merit(terrain, best) * (1 - 0.01 / len(terrain.rows)) - terrain.rounding
+        if new and merit(terrain, new[0]) < enough:
+            best, idle = _deepened(terrain, new[:1], FOLLOWING)[0], 0
             valleys.append(best)
         if idle == len(moves):
             break

@@ -16,6 +16,7 @@ from handfit.fit.search import origin
 from handfit.fit.search.convention import conventional
 from handfit.fit.search.descent import Valley
 from handfit.fit.search.exploration import explore, from_start
+from handfit.fit.search.finalists import finalists
 from handfit.fit.search.terrain import Terrain
 from handfit.fit.search.verdict import judged
 from handfit.fit.triangle import triangle
@@ -40,8 +41,9 @@ def solve_nonlinear(
         raise refusals.undefined(form)
     if steer and started and started[0]:
         return _steered(terrain, started[0][0], valleys)
-    bottom = _deepest(terrain, valleys)
-    return _concluded(terrain, _moved(terrain, bottom, conventional(terrain, bottom.values)), valleys)
+    valleys = finalists(terrain, valleys)
+    bottom = _bottom(terrain, [valley.values for valley in valleys])
+    return _concluded(terrain, _moved(terrain, bottom, conventional(terrain, bottom.values)), valleys[1:])
 
 
 def _needs_another_origin(terrain: Terrain, valleys: Sequence[Valley]) -> bool:
@@ -53,14 +55,12 @@ def _needs_another_origin(terrain: Terrain, valleys: Sequence[Valley]) -> bool:
     return not valleys or valleys[0].loss > shifted[0].loss * (1 + 1e-3) + terrain.rounding
 
 
-def _deepest(terrain: Terrain, valleys: Sequence[Valley]) -> Valley:
-    """The bottom, over every row, of the best valley. Reduced rows cannot decide between close ones."""
-    margin = 1 + 25 / len(terrain.rows) if terrain.reduced else 0.0
-    close = [v for v in valleys[1:] if v.loss < margin * valleys[0].loss and not terrain.is_alias(v.values)]
-    bottoms = [bottom for valley in [valleys[0], *close] if (bottom := terrain.bottom(valley.values))]
-    if not bottoms:
-        raise refusals.undefined(terrain.form)
-    return min(bottoms, key=lambda bottom: bottom.loss)
+def _bottom(terrain: Terrain, starts: Sequence[Values]) -> Valley:
+    """The bottom below the first start at which the model is defined at every row."""
+    for start in starts:
+        if bottom := terrain.bottom(start):
+            return bottom
+    raise refusals.undefined(terrain.form)
 
 
 def _moved(terrain: Terrain, bottom: Valley, values: Values) -> Valley:
@@ -71,7 +71,7 @@ def _moved(terrain: Terrain, bottom: Valley, values: Values) -> Valley:
 
 
 def _steered(terrain: Terrain, own: Valley, valleys: Sequence[Valley]) -> Fit:
-    fit = _concluded(terrain, _deepest(terrain, [own]), [])
+    fit = _concluded(terrain, _bottom(terrain, [own.values]), [])
     best = valleys[0]
     if best.loss >= own.loss or terrain.same_loss(best.loss, own.loss):
         return fit
@@ -151,10 +151,7 @@ def _degenerate(terrain: Terrain, bottom: Valley, names: Sequence[str]) -> FitEr
 def refit_nonlinear(fit: Fit, sample: Sample, progress: Progress) -> Fit:
     """The same model on other rows, in the same valley."""
     terrain = Terrain(fit.form, sample, progress)
-    bottom = terrain.bottom(fit.values)
-    if bottom is None:
-        raise refusals.undefined(fit.form)
-    return _fit(terrain, bottom)
+    return _fit(terrain, _bottom(terrain, [fit.values]))
 
 
 @np.errstate(all="ignore")
@@ -171,4 +168,5 @@ def settle_nonlinear(
     if bottom is None or not all(map(math.isfinite, bottom.local.coefficients)):
         return {}
     plain = terrain.form.exact_plain(bottom.local.coefficients[: len(terrain.form.plain)])
-    return {name: to_float(value) for name, value in plain.items()} | terrain.shaping_values(bottom)
+    found = {name: to_float(value) for name, value in plain.items() if name not in terrain.form.idle}
+    return found | terrain.shaping_values(bottom)

@@ -8,14 +8,15 @@ random gives values in the data's own units, at any scale and offset.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.fit.sample import Sample
+from handfit.fit.scores import finite
 from handfit.fit.search.pieces import Piece, logarithm
+from handfit.fit.search.roles import Roles, distributed, is_steep, unshifted
 from handfit.fit.search.spectrum import draw_frequencies, strongest_frequencies
 from handfit.model import Values
 from handfit.model.calculus import derivative
@@ -28,33 +29,15 @@ from handfit.model.tree import (
     Node,
     Parameter,
     factors_of,
-    multiply,
     parameters_of,
     product_of,
     sum_of,
     terms_of,
     variables_of,
-    walk,
-    with_values,
 )
 
 PERIODIC = ("sin", "cos", "tan")
-_SCALE_FREE = ("log", "log10", "log2", "sqrt", "abs", "sign")
-
-
-@dataclass
-class Roles:
-    """What the parameters turned out to be."""
-
-    positions: set[str] = field(default_factory=set)
-    phases: dict[str, Node] = field(default_factory=dict)
-    """With the radians that one unit turns."""
-    waves: dict[str, tuple[Node, Node]] = field(default_factory=dict)
-    """For a frequency or a period: the angular frequency, and what it multiplies."""
-    steep: set[str] = field(default_factory=set)
-    """Those that balance an exponential or a power, and so must move by ratios to keep up with it."""
-    prefactors: set[str] = field(default_factory=set)
-    """The steep ones that multiply an exponential."""
+_SCALE_FREE = ("log", "log10", "log2", "sqrt", "abs")
 
 
 class Seeder:
@@ -140,13 +123,13 @@ class Seeder:
                 )
                 rival = self._either(0.8 if nested else 0.35, -located, rival)
                 self.roles.positions.update(names if nested else ())
-            elif _is_steep(known) or _is_steep(term):
+            elif is_steep(known) or is_steep(term):
                 self._note_steep(term)
             self._match(term, sign * rival)
 
     def _argument(self, node: Node, periodic: bool) -> None:
         """Make a function's argument change by about one across some rows, and pass near zero there."""
-        terms = _distributed(node)
+        terms = distributed(node)
         moving = [(sign, term) for sign, term in terms if variables_of(term)]
         for _, term in moving:
             self._shape(term, nested=True)
@@ -157,7 +140,7 @@ class Seeder:
             if periodic and not self._unknown(carrier):
                 self._wave(frequency, carrier)
                 continue
-            if _is_steep(term) and not periodic:
+            if is_steep(term) and not periodic:
                 self._note_steep(term)
             unit = {**self.values, **dict.fromkeys(self._unknown(term), 1.0)}
             self._match(term, self._at(term, self._partner, unit) * self._rate(term, unit))
@@ -179,11 +162,11 @@ class Seeder:
             self.roles.prefactors.update(self._unknown(term))
 
     def _wave(self, frequency: Node, carrier: Node) -> None:
-        carrier = _unshifted(carrier, self._rows)
+        carrier = unshifted(carrier, self._rows)
         self.roles.waves.update(dict.fromkeys(self._unknown(frequency), (frequency, carrier)))
         positions, limit = compute(carrier, self._rows.variables, {}), self._frequency_limit(carrier)
-        peaks = strongest_frequencies(positions, self._rows.weigh(self._residuals), limit)
-        span = float(np.ptp(positions)) or 1.0
+        peaks = strongest_frequencies([(positions, self._rows.weigh(self._residuals))], positions, limit)
+        span = finite(np.ptp(positions)) or 1.0
         self._match(
             frequency, draw_frequencies(peaks, span, limit, self._count, self._random) * self._signs(0.75)
         )
@@ -270,34 +253,3 @@ class Seeder:
 
     def _either(self, chance: float, first: Floats, second: Floats) -> Floats:
         return np.where(self._random.random(self._count) < chance, first, second)
-
-
-def _is_steep(node: Node) -> bool:
-    """Whether it has an exponential or a power of the data, with a parameter in the exponent."""
-    exponents = (
-        part.operand if isinstance(part, Call) else part.right
-        for part in walk(node)
-        if (isinstance(part, Call) and part.function == "exp")
-        or (isinstance(part, Binary) and part.operator == "^")
-    )
-    return bool(variables_of(node)) and any(map(parameters_of, exponents))
-
-
-def _distributed(node: Node) -> list[tuple[int, Node]]:
-    """The terms of a sum, with known multipliers carried into brackets, as for 2*pi*(x/period + phase)."""
-    terms = []
-    for sign, term in terms_of(node):
-        unknown = [(e, f) for e, f in factors_of(term) if parameters_of(f) or variables_of(f)]
-        if len(unknown) == 1 and unknown[0][0] > 0 and len(inner := terms_of(unknown[0][1])) > 1:
-            multiplier = product_of(pair for pair in factors_of(term) if pair not in unknown)
-            terms += [(sign * inner_sign, multiply(multiplier, part)) for inner_sign, part in inner]
-        else:
-            terms.append((sign, term))
-    return terms
-
-
-def _unshifted(carrier: Node, rows: Sample) -> Node:
-    """What a frequency multiplies, without its parameters: x for (x - x0), and for x^p."""
-    shifted = with_values(carrier, dict.fromkeys(parameters_of(carrier), 0.0))
-    varies = np.ptp(compute(shifted, rows.variables, {})) > 0
-    return shifted if varies else with_values(carrier, dict.fromkeys(parameters_of(carrier), 1.0))

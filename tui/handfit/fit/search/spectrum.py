@@ -1,6 +1,7 @@
 """Which frequencies the sampling supports, and which of them the data hold."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.fft import rfft
@@ -22,24 +23,28 @@ def highest_frequency(positions: Floats) -> float:
     return math.pi / float(np.partition(gaps, rank)[rank])
 
 
-def strongest_frequencies(positions: Floats, signal: Floats, limit: float) -> Floats:
-    """The highest peaks of the periodogram, from a Fourier transform of the rows dropped onto a fine grid."""
-    usable = np.isfinite(positions) & np.isfinite(signal)
-    positions, signal = positions[usable], signal[usable]
-    if not len(positions) or not (span := float(np.ptp(positions))) or not math.isfinite(limit):
+def strongest_frequencies(chunks: Iterable[tuple[Floats, Floats]], extent: Floats, limit: float) -> Floats:
+    """The periodogram's peaks, highest first, from a Fourier transform of the rows dropped onto a fine grid.
+
+    Each chunk is positions and the signal there. `extent` is some positions that reach both ends.
+    """
+    extent = extent[np.isfinite(extent)]
+    if not len(extent) or not 0 < (span := float(np.ptp(extent))) * limit < math.inf:
         return np.empty(0)
     cells = int(min(max(2 * limit * span / math.pi, 8), _MAX_TRANSFORM // 2))
+    grid = np.zeros(cells + 1)
+    for positions, signal in chunks:
+        places = np.rint((positions - extent.min()) / span * cells)
+        usable = (places >= 0) & (places <= cells) & np.isfinite(signal)
+        np.add.at(grid, places[usable].astype(np.intp), signal[usable])
     length = min(1 << (6 * cells).bit_length(), _MAX_TRANSFORM)
-    grid = np.bincount(np.rint((positions - positions.min()) / span * cells).astype(np.intp), signal)
     resolution = math.tau * cells / (span * length)
-    single = (grid / (np.abs(signal).max() or 1.0)).astype(
-        np.float32
-    )  # twice as fast, and plenty for ranking
-    strength = np.abs(rfft(single, length)[: int(limit / resolution) + 2])
+    single = (grid / (np.abs(grid).max() or 1.0)).astype(np.float32)  # twice as fast, and plenty for ranking
+    strength = np.abs(rfft(single, length)[: int(min(limit / resolution, length)) + 2])
     peaks = 1 + np.flatnonzero((strength[1:-1] > strength[:-2]) & (strength[1:-1] >= strength[2:]))
     if len(peaks) > _PEAKS:
         peaks = peaks[np.argpartition(-strength[peaks], _PEAKS)[:_PEAKS]]
-    return np.asarray(np.sort(peaks) * resolution, dtype=float)
+    return np.asarray(peaks[np.argsort(-strength[peaks])] * resolution, dtype=float)
 
 
 def draw_frequencies(

@@ -12,8 +12,9 @@ from handfit.fit.sample import Sample, squared_length
 from handfit.fit.search.descent import ON_MANY_ROWS, THOROUGH, Effort, Valley, descend, finish
 from handfit.fit.search.pieces import Piece, linear_values, nearest_to_zero, split
 from handfit.fit.search.projection import Projection
+from handfit.fit.search.roles import Roles
 from handfit.fit.search.rows import ALL_ROWS_UP_TO, search_rows
-from handfit.fit.search.seeds import PERIODIC, Roles, Seeder
+from handfit.fit.search.seeds import PERIODIC, Seeder
 from handfit.fit.search.spectrum import highest_frequency
 from handfit.model import Values
 from handfit.model.program import compute
@@ -71,7 +72,7 @@ class Terrain:
         seeders = []
         for heights_first in heights:
             seeders.append(
-                Seeder(self.rows, residuals, held, count // len(heights), self._random, self._limit)
+                Seeder(self.rows, residuals, held, count // len(heights), self._random, self.limit)
             )
             for piece in pieces:
                 self.pulse(0.0)
@@ -111,7 +112,8 @@ class Terrain:
         small, large = np.quantile(np.abs(drawn), [0.2, 0.9]).tolist()
         return small, large
 
-    def _limit(self, carrier: Node) -> float:
+    def limit(self, carrier: Node) -> float:
+        """The highest angular frequency that the rows support along this axis."""
         if carrier not in self._limits:
             self._limits[carrier] = highest_frequency(self._neighbours(carrier))
         return self._limits[carrier]
@@ -130,7 +132,7 @@ class Terrain:
     def is_alias(self, values: Values) -> bool:
         """Whether a wave is faster than the sampling supports."""
         return any(
-            abs(compute(frequency, {}, values)) > self._limit(carrier) * (1 + 1e-6)
+            abs(compute(frequency, {}, values)) > self.limit(carrier) * (1 + 1e-6)
             for frequency, carrier in self.roles.waves.values()
             if set(parameters_of(frequency)) <= set(values)
         )

@@ -46,7 +46,7 @@ def judged(terrain: Terrain, fit: Fit, bottom: Valley, others: Sequence[Valley])
         warnings.append(
             "the curve has a pole among the data, where it divides by zero: distrust it near there"
         )
-    if terrain.is_alias(best.values):
+    if terrain.is_alias(bottom.values):
         warnings.append(
             "the wave is faster than the rows are spaced, so a slower one may pass through them too"
         )
