@@ -17,7 +17,7 @@ def number(value: float | None, digits: int = 4) -> str:
     if value == 0:
         return "0"
     if 1e3 <= abs(value) < 1e7:
-        digits = max(digits, magnitude(value) + 2 - (round(abs(value)) < 10 ** (magnitude(value) + 1)))
+        digits = max(digits, magnitude(round(value)) + 1)
     return _short_exponent(f"{value:.{digits}g}")
 
 

@@ -7,7 +7,7 @@ _SPELLINGS = str.maketrans(
         **dict.fromkeys("┌┐└┘├┤┬┴┼╭╮╰╯", "+"),
         **dict.fromkeys("─╌−–—⠒", "-"),
         **dict.fromkeys("│┊", "|"),
-        **dict(zip("←→↑↓▸•◦×▲■◆◉·░▒▓█▌⠂⠤", "<>^v>oOxA#%@..*##=.=", strict=True)),
+        **dict(zip("←→↑↓▸•◦×▲▼■◆◉·░▒█▌⠂⠤", "<>^v>oOxAV#%@.*##=.=", strict=True)),
         "ŷ": "y^",
         "±": "+/-",
         "…": "...",

@@ -82,7 +82,7 @@ def _scored(own: Analysis, kept: Kept) -> Standing:
     if kept.hand is None:
         train, test = own.best.scores, best_test_scores(own)
     else:
-        train, test = yours.scores(rows.train), rows.test and yours.scores(rows.test)
+        train, test = yours.train_and_test()
     sigma = binding.sigma and binding.sigma.name
     basis = binding.response.name, sigma, rows.train.digest, rows.test and rows.test.digest
     x = binding.x.name if binding.x else ""

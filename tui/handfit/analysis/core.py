@@ -108,6 +108,13 @@ class Analysis:
         return tuple(name for name in self.model.parameters if name not in self.fixed)
 
     @cached_property
+    def shaping(self) -> tuple[str, ...]:
+        """The parameters that the model is not linear in, such as a rate or a frequency."""
+        model = self.model
+        work = Work(lambda _: tuple(name for name in model.parameters if not model.is_linear([name])))
+        return self.cache.get(_BINDING, ("shaping", self.rows_key), lambda: work)
+
+    @cached_property
     def linear(self) -> bool:
         return self.cache.get(
             _BINDING, ("linear", self.fit_key), lambda: Work(lambda _: self.model.is_linear(self.free))
@@ -137,7 +144,9 @@ class Analysis:
         if (fit := self.linear_best) is None:
             return None
         key = self.fit_key, self.side(part)
-        return self.cache.get(_SURFACE, key, lambda: Work(lambda _: Surface(fit, part.sample), self.large))
+        return self.cache.get(
+            _SURFACE, key, lambda: Work(lambda progress: Surface(fit, part.sample, progress), self.large)
+        )
 
     def side(self, part: Part) -> str:
         """A name for one of this analysis's parts, for use in keys."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.analysis.core import Analysis
+from handfit.analysis.far_from_zero import RECENTRED, recentred
 from handfit.analysis.prediction import Prediction, Solutions, predict, solutions
 from handfit.analysis.validation import Verdict, best_test_scores, verdict
 from handfit.analysis.yours import Yours
@@ -49,6 +50,8 @@ class Findings:
 
 
 def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
+    if shifted := recentred(analysis):
+        return gather(analysis.of(shifted), [*notes, RECENTRED])
     fit, train, extras = analysis.best, analysis.rows.train, analysis.workspace.extras
     test = best_test_scores(analysis)
 
@@ -64,7 +67,7 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         mean_only,
         Scored(fit.values, written, fit.scores, test),
         _hand(Yours(analysis)) if has_hand(analysis) else None,
-        test and verdict(analysis, fit.scores, test),
+        verdict(analysis, fit.scores, test) if test else None,
         _power_law(analysis),
         [predict(analysis, x) for x in extras.predict],
         [solutions(analysis, reading) for reading in extras.invert],
@@ -89,7 +92,7 @@ def data_warnings(analysis: Analysis) -> list[str]:
 def _hand(yours: Yours) -> Scored:
     analysis = yours.analysis
     rows, model, values, fit = analysis.rows, analysis.model, yours.values, analysis.linear_best
-    train, test = yours.scores(rows.train), rows.test and yours.scores(rows.test)
+    train, test = yours.train_and_test()
     written = yours.over("equation", rows.train, lambda part: equation(model, values, part.sample, fit))
     return Scored(values, written, train, test)
 

@@ -10,6 +10,7 @@ from handfit.analysis.nudge import lever, path
 from handfit.analysis.yours import Yours
 from handfit.arrays import Floats
 from handfit.fit import score, settle
+from handfit.fit.valley import lowest_between
 from handfit.model import Values
 from handfit.progress import Progress
 
@@ -142,18 +143,16 @@ def _traced(values: Floats, at: Callable[[float], float], sampled: int) -> Profi
     losses = np.array([at(value) for value in values.tolist()])
     if np.isnan(losses).all():
         return Profile(values, losses, None, sampled)
-    from scipy.optimize import minimize_scalar
-
     index = int(np.nanargmin(losses))
-    lowest = float(values[index]), float(losses[index])
     if not 0 < index < len(values) - 1:
         return Profile(values, losses, None, sampled)  # still falling where the picture ends
-    gap = float(values[1] - values[0])
-    with np.errstate(all="ignore"):
-        found = minimize_scalar(lambda t: at(lowest[0] + t * gap), bounds=(-1, 1), method="bounded")
-    if found.fun < lowest[1]:
-        lowest = lowest[0] + float(found.x) * gap, float(found.fun)
-    return Profile(values, losses, lowest, sampled)
+    lowest = lowest_between(at, float(values[index - 1]), float(values[index + 1]))
+    return Profile(
+        values,
+        losses,
+        lowest if lowest[1] <= losses[index] else (float(values[index]), float(losses[index])),
+        sampled,
+    )
 
 
 def _has_many_valleys(wide: Profile) -> bool:

@@ -52,8 +52,8 @@ def stepped(yours: Yours, name: str, step: float, count: int) -> dict[str, float
     too_coarse = bool(constant) and math.ulp(result[str(constant)]) > 1e-3 * (high - low) > 0
     if value == yours.values[name] or (too_coarse and yours.starts_at_best):
         raise InputError(
-            f"A step this fine is lost in the size of {constant if too_coarse else name}. Press + for a larger "
-            "one; if x is far from zero, press x and subtract its first value."
+            f"A step this fine is lost in the size of {constant if too_coarse else name}. Press + for a "
+            "larger one; if x is far from zero, press x and subtract its first value."
         )
     return result
 

@@ -44,7 +44,8 @@ class Quantity:
         """A value with its unit, or as the date that it stands for."""
         if value is not None and self.clock and self.clock.origin is not None:
             return self.clock.format(value)
-        return f"{number(value, digits)} {self.unit}".rstrip() if value is not None else number(None)
+        unit = "" if value is None or self.name.endswith((f"({self.unit})", f"[{self.unit}]")) else self.unit
+        return f"{number(value, digits)} {unit}".rstrip()
 
     def show_change(self, change: float | None) -> str:
         return f"{number(change)} {self.clock.unit if self.clock else self.unit}".rstrip()

@@ -31,8 +31,7 @@ def best_test_scores(analysis: Analysis) -> Scores | None:
     if split is None:
         return None
     if not split.has_folds or analysis.fold is not None:
-        test = analysis.rows.test
-        return test and analysis.best_scores(test)
+        return analysis.best_scores(analysis.rows.test) if analysis.rows.test else None
 
     def plan() -> Work[Scores]:
         fit, sample, folds = analysis.best, analysis.rows.train.sample, analysis.rows.folds
@@ -86,7 +85,7 @@ def judge(train: Scores, test: Scores, free: int, outside: float) -> Verdict:
         return Verdict(
             "generalises", "test error is close to training error, but no better than guessing the mean."
         )
-    return Verdict("generalises", "the error on unseen rows is no higher than chance allows.")
+    return Verdict("generalises", "test error is in line with training error.")
 
 
 def _share_outside(train: Part, test: Part) -> float:

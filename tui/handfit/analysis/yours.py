@@ -73,6 +73,10 @@ class Yours:
         curve = self.curve
         return self.over("scores", part, lambda rows: score(rows.sample, curve(rows.sample.variables)))
 
+    def train_and_test(self) -> tuple[Scores, Scores | None]:
+        rows = self.analysis.rows
+        return self.scores(rows.train), self.scores(rows.test) if rows.test else None
+
     def over(self, what: Hashable, part: Part, compute: Callable[[Part], T]) -> T:
         """A result that needs your curve at every row. Over many rows it waits for a pause in the keys."""
         work = Work(lambda _: compute(part), slow=len(part) > KEY_ROWS)

@@ -26,7 +26,7 @@ class Autosave:
         self._changed, self._writing = threading.Event(), threading.RLock()
         self._thread: threading.Thread | None = None
         self._failure = ""
-        self._told = False
+        self._told = self._closed = False
 
     @property
     def path(self) -> Path | None:
@@ -36,9 +36,7 @@ class Autosave:
 
     def note(self) -> str:
         """Call after every change. Returns the reason, once, if copies cannot be kept."""
-        if (now := self._now()) != self._noted:
-            self._noted = now
-            self._due[now[0]] = now[1]
+        if self._mark_if_changed():
             self._changed.set()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._keep_writing, name="autosave", daemon=True)
@@ -50,26 +48,45 @@ class Autosave:
 
     def flush(self, even_unchanged: bool = False) -> bool:
         """Write now. Returns whether everything is kept."""
-        document, stored = self._now()
-        has_data = stored.workspace.source != Source()
-        if (document, stored) != self._noted or (even_unchanged and has_data):
-            self._due[document] = stored
+        if even_unchanged:
+            self._noted = None
+        self._mark_if_changed()
         self._write()
         return not self._due
 
-    def _now(self) -> tuple[int, Stored]:
-        table = if_ready(lambda: self._session.table)
-        return self._session.document, Stored(self._session.workspace, table.fingerprint if table else "")
+    def close(self) -> None:
+        """Stop writing, but never in the middle of a file."""
+        with self._writing:
+            self._closed = True
+            self._changed.set()
+            for slot in self._slots.values():
+                slot.release()
+
+    def _mark_if_changed(self) -> bool:
+        now = document, stored, _ = self._now()
+        changed, self._noted = now != self._noted and stored.workspace.source != Source(), now
+        if changed:
+            self._due[document] = stored
+        return changed
+
+    def _now(self) -> tuple[int, Stored, int]:
+        session = self._session
+        table = if_ready(lambda: session.table)
+        piped = session.pipe.size if session.pipe and session.workspace.source.kind == "piped" else 0
+        return session.document, Stored(session.workspace, table.fingerprint if table else ""), piped
 
     def _keep_writing(self) -> None:
         pruned = False
-        while self._changed.wait():
+        while self._changed.wait() and not self._closed:
             time.sleep(_DELAY)
             self._changed.clear()
-            self._write()
-            if not pruned:
-                pruned = True
-                recovery.prune()
+            with self._writing:
+                if self._closed:
+                    return
+                self._write()
+                if not pruned:
+                    recovery.prune()
+                    pruned = True
 
     def _write(self) -> None:
         with self._writing:

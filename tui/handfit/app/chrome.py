@@ -10,7 +10,7 @@ from handfit.app.command import Hint, key_name
 from handfit.app.session import Message, Session
 from handfit.app.table import current_view, numbered_views
 from handfit.app.views import View
-from handfit.errors import HandfitError
+from handfit.errors import FitError, HandfitError
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import TooSmall
 from handfit.text import counted
@@ -22,7 +22,6 @@ _PROMPT_HINTS: list[Hint] = [
     ("tab", "edit the choice"),
     ("escape", "cancel"),
 ]
-_MOST_MESSAGE_LINES = 5
 
 
 def draw_frame(session: Session, canvas: Canvas) -> None:
@@ -108,9 +107,8 @@ def _draw_status(session: Session, view: View, canvas: Canvas) -> None:
     """A message may cover the foot of the view until the next key. A standing remark keeps to its lines."""
     working = session.jobs.status()
     message = Message(working, Style.KEY) if working else session.message
-    most = _MOST_MESSAGE_LINES
-    if message is None:
-        message, most = _standing_remark(session, view), 2 if session.mode else view.status_lines
+    message = message or _standing_remark(session, view)
+    most = message.lines
     lines = list(canvas.wrap(message.text, canvas.width - 2))
     if len(lines) > most:
         lines[most - 1 :] = [" ".join(lines[most - 1 :])]
@@ -124,9 +122,9 @@ def _draw_status(session: Session, view: View, canvas: Canvas) -> None:
 def _standing_remark(session: Session, view: View) -> Message:
     try:
         if session.mode:
-            return Message(session.mode.status(session))
+            return Message(session.mode.status(session), lines=2)
         if not view.nudges:
-            return Message(view.status(session))
+            return Message(view.status(session), lines=view.status_lines)
         analysis = session.analysis
         if if_ready(lambda: analysis.rows) is None:
             return Message("")
@@ -137,14 +135,18 @@ def _standing_remark(session: Session, view: View) -> Message:
             )
         warnings = [*of_fit, *session.notes, *data_warnings(analysis)]
         if (own := view.status(session)) and not of_fit:
-            return Message(own)
+            return Message(own, lines=view.status_lines)
         if len(warnings) > 1 or (warnings and len(warnings[0]) > session.size[0] - 2):
-            return Message(f"{counted(len(warnings), 'warning')}, in view 5: {warnings[0]}", Style.WARNING)
+            return Message(
+                f"{counted(len(warnings), 'warning')}, in view 5: {warnings[0]}",
+                Style.WARNING,
+                1 + bool(of_fit),
+            )
         return Message(warnings[0], Style.WARNING) if warnings else Message("")
     except Pending:
         return Message("")
     except HandfitError as error:
-        return Message(str(error), Style.WARNING)
+        return Message(f"No fit: {error}" if isinstance(error, FitError) else str(error), Style.WARNING, 3)
 
 
 def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:

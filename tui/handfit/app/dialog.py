@@ -1,4 +1,4 @@
-"""Draws an open prompt as a box at the foot of the view."""
+"""Draws an open prompt as a box over the view."""
 
 from handfit.analysis.cache import Pending
 from handfit.app.prompt import Prompt
@@ -14,12 +14,13 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
     width = min(canvas.width, _WIDEST)
     note, note_style = _note(prompt)
     lines = _note_lines(canvas, note, width - 4)
-    # The box keeps its size as the list is filtered, so that the line being typed stays where it is.
-    note_rows = max(len(lines), 3 if prompt.preview else 2 if prompt.hint or prompt.choices else 0)
+    note_rows = max(len(lines), 3 if prompt.preview else 1)
     room = canvas.height - 2
-    list_rows = max(min(prompt.most_shown, room - 4 - note_rows), 0)
+    list_rows = max(min(len(prompt.shown), room - 4 - note_rows), 0)
     height = min(3 + note_rows + list_rows + bool(list_rows), room)
-    box = canvas.region((canvas.width - width) // 2, canvas.height - 1 - height, width, height)
+    # A list shrinks as it is filtered, so its box hangs from the top and the line being typed stays put.
+    top = 1 if prompt.choices else canvas.height - 1 - height
+    box = canvas.region((canvas.width - width) // 2, top, width, height)
     if box.width < 8 or box.height < 3:
         return
     box.clear()

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 
-from handfit.analysis.cache import Cache, Pending
+from handfit.analysis.cache import Cache, Pending, if_ready
+from handfit.analysis.far_from_zero import RECENTRED, recentred
 from handfit.app.autosave import Autosave
 from handfit.app.chrome import draw_frame
 from handfit.app.commands.files import greet
@@ -63,6 +64,9 @@ class Explorer:
         session.jobs.collect()
         session.look_again()
         self._following.advance()
+        if shifted := if_ready(lambda: recentred(session.analysis)):
+            session.workspace = shifted
+            session.say(RECENTRED)
         self._catch_up()
         if failure := self.autosave.note():
             session.warn(failure)

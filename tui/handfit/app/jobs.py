@@ -39,7 +39,7 @@ class _Job:
 
 
 class Jobs:
-    """Results are wanted afresh by each frame, and dropped when a frame stops asking. Tasks run to the end."""
+    """A result is dropped as soon as a frame stops asking for it. A task runs to its end."""
 
     def __init__(self, cache: Cache) -> None:
         self.wake: Callable[[], None] = lambda: None  # asks for a frame; called from any thread

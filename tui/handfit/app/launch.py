@@ -38,9 +38,9 @@ def launch(opened: Opened, cache: Cache, seven_bit: bool, resumed: Recovered | N
         explorer.session.say("Your work is as you left it.")
     shell = Shell(explorer)
     gc.freeze()  # what has been imported stays, and need not be scanned in the middle of a key
-    gc.enable()
     status = shell.run(mouse=False)
     kept = explorer.autosave.flush(even_unchanged=status not in (0, 130))
+    explorer.autosave.close()
     if shell.crash:
         resume = " Your work is kept: handfit --resume" if kept else ""
         print(report_crash(shell.crash) + resume, file=sys.stderr)

@@ -36,7 +36,9 @@ def beside_pane(session: Session, body: Canvas) -> Canvas:
     parameters = _parameter_rows(session, figures, best)
     free = len(analysis.free)
     scores = list(
-        score_rows(session, train, if_ready(lambda: session.yours.scores(train)), best and best.scores, free)
+        score_rows(
+            session, train, if_ready(lambda: session.yours.scores(train)), best.scores if best else None, free
+        )
     )
     rows = [*(row for group in parameters for row in group), *scores]
     column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.yours, row.best))) + 1
@@ -152,9 +154,7 @@ def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None)
     for name in analysis.model.parameters:
         error = best.stderr.get(name) if best else None
         theirs = (
-            number(best.values[name], min(digits_to_show(best.values[name], error and error / 10), 9))
-            if best
-            else _absent_best(session)
+            number(best.values[name], _best_digits(session, name, best)) if best else _absent_best(session)
         )
         mine = PENDING if not figures or (name in yours.auto and not yours.final) else figures[name]
         state = "fixed" if name in analysis.fixed else "auto" if name in yours.auto else ""
@@ -162,6 +162,12 @@ def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None)
         style = Style.BOLD if name == session.selected else Style.PLAIN
         groups.append([Row(name, mine, theirs, style), *[below] * bool(below.yours or below.best)])
     return groups
+
+
+def _best_digits(session: Session, name: str, best: Fit) -> int:
+    """Enough for its error, and no fewer than yours has, so that equal values look equal."""
+    error, step = best.stderr.get(name), if_ready(lambda: step_of(session.yours, name, session.plot_rows))
+    return max(min(digits_to_show(best.values[name], error), 9), digits_to_show(best.values[name], step))
 
 
 def _fitted_in(groups: list[list[Row]], session: Session, room: int) -> list[Row]:

@@ -30,7 +30,6 @@ class Prompt:
     def __post_init__(self) -> None:
         self.error, self.is_offer = "", bool(self.text)
         self.shown = self._matching("")
-        self.most_shown = len(self.shown)
         values = [choice.value for choice in self.shown]
         self.highlight = values.index(self.current) if self.current in values else None
         if self.highlight is None and self.shown and not self.text and not self.examples:
@@ -48,7 +47,6 @@ class Prompt:
         if text != self.text:
             self.text, self.error = text, ""
             self.shown = self._matching(text.strip())
-            self.most_shown = max(self.most_shown, len(self.shown))
             self.highlight = 0 if self.shown and not self.examples else None
 
     def move(self, rows: int) -> None:

@@ -36,6 +36,7 @@ _ROWS_AROUND_PLOT = 7
 class Message:
     text: str
     style: Style = Style.PLAIN
+    lines: int = 5  # at most
 
 
 class Session:
@@ -82,14 +83,15 @@ class Session:
 
     @property
     def selected(self) -> str:
-        """The parameter that ← and → move: at first the slope, else the first that ↑ and ↓ do not."""
+        """The parameter that ← and → move: at first the slope, or one that shapes the curve."""
         model = self.analysis.model
         if self.workspace.look.selected in model.parameters:
             return self.workspace.look.selected
         if not model.parameters:
             raise InputError("This model has no parameter to move. Press m to choose another.")
-        others = [name for name in model.parameters if name != model.constant]
-        return model.slope or (others or model.parameters)[0]
+        return model.slope or min(
+            model.parameters, key=lambda name: (name == model.constant, name not in self.analysis.shaping)
+        )
 
     @property
     def plot_rows(self) -> int:

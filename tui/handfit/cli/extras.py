@@ -68,9 +68,8 @@ def simulate(
     outputs.clear_to_write(outputs.files, [])
     outputs.write("".join(table_csv(opened.table)))
     if not hide_r:
-        complain(
-            f"{n:,} invented rows; their r is {number(correlation(*(each.values for each in opened.table.columns)))}."
-        )
+        x, y = (column.values for column in opened.table.columns)
+        complain(f"{n:,} invented rows; their r is {number(correlation(x, y))}.")
     return 0
 
 

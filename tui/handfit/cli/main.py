@@ -1,6 +1,5 @@
 """The command tree, and the one place where a failure becomes a message and an exit code."""
 
-import signal
 import sys
 
 import click
@@ -33,10 +32,9 @@ handfit = _ExplorerByDefault(
 )
 
 
-def run() -> int:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `handfit fit ... | head` ends quietly
+def run(arguments: list[str] | None = None) -> int:
     try:
-        status = handfit.main(prog_name="handfit", standalone_mode=False)
+        status = handfit.main(arguments, prog_name="handfit", standalone_mode=False)
         sys.stdout.flush()
     except click.Abort:
         return 130

@@ -95,7 +95,7 @@ def last_share(split: Split, among: Mask, x: Floats, y: Floats) -> Mask:
     if not (count := _rounded_up(split.share, int(among.sum()))):
         return test
     edge = np.partition(x[among], -count)[-count]
-    test = among & (x > edge)
+    test[:] = among & (x > edge)
     # Ties are broken by a scramble of y's bits, which favours neither high y nor the file's order.
     tied = np.flatnonzero(among & (x == edge))
     scrambled = y[tied].view(np.uint64) % np.uint64(1_000_003)
@@ -125,7 +125,7 @@ def _luck(split: Split, rows: int) -> Floats:
 
 def _late_luck(split: Split, first: int, end: int) -> Floats:
     """Multiples of the golden ratio fill 0 to 1 evenly, so any run of rows comes near the share."""
-    return (_luck(split, 1)[0] + np.arange(first, end, dtype=np.float64) * _GOLDEN) % 1
+    return (float(_luck(split, 1)[0]) + np.arange(first, end, dtype=np.float64) * _GOLDEN) % 1
 
 
 def _rounded_up(share: float, rows: int) -> int:

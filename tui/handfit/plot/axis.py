@@ -25,7 +25,7 @@ class Axis:
         """0 at the low end and 1 at the high. What a log axis cannot show is NaN."""
         with np.errstate(all="ignore"):
             if not self.log:
-                return (np.asarray(values) - self.low) / (self.high - self.low)
+                return np.asarray((values - self.low) / (self.high - self.low))
             logs = np.log(np.where(np.asarray(values) > 0, values, np.nan))
             return (logs - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
 

@@ -60,18 +60,21 @@ def dotted(layer: Glyphs, every: int = 1) -> Glyphs:
 
 def _break_at_poles(heights: Function, shares: Floats, dots: Floats, top: int) -> tuple[Floats, Floats]:
     """Halve each steep segment. A jump that does not shrink is a break, and each branch runs up to it."""
-    steep = np.flatnonzero(np.abs(np.diff(np.clip(dots, -1, top + 1))) > _STEEP)
+    rise = np.diff(np.clip(dots, -1, top + 1))
+    turns = rise[1:] * rise[:-1] < -1e-12
+    spikes = np.concatenate([[False], turns[1:] & turns[:-1], [False]])  # a weak pole shows only as this
+    steep = np.flatnonzero((np.abs(rise) > _STEEP) | spikes)
     if not len(steep):
         return shares, dots
     left, right, at_left, at_right = shares[steep], shares[steep + 1], dots[steep], dots[steep + 1]
     for _ in range(24):
-        middle = (left + right) / 2
+        middle, jump = (left + right) / 2, np.abs(at_right - at_left)
         at_middle = heights(middle)
         first_half = ~(np.abs(at_middle - at_left) < np.abs(at_right - at_middle))
         left, at_left = np.where(first_half, left, middle), np.where(first_half, at_left, at_middle)
         right, at_right = np.where(first_half, middle, right), np.where(first_half, at_middle, at_right)
         broken = ~(np.abs(at_right - at_left) < _STEEP)
-        if not broken.any():
+        if not (broken | (np.abs(at_right - at_left) > jump)).any():
             return shares, dots
     places = np.repeat(steep[broken] + 1, 3)
     new_shares = np.column_stack([left, left, right])[broken].ravel()

@@ -44,9 +44,9 @@ def frame(width: int, height: int, x_ticks: Ticks, y_ticks: Ticks) -> Glyphs:
         ruler = figure.ruler(axis)
         ruler.lim(0, 1)
         ruler.alignment(lim="edge")
-        # One blank tick keeps the row of labels, and so the size of the box, when there are none.
-        places, labels = zip(*(ticks or ((0.5, " "),)), strict=True)
-        ruler.ticks([min(max(place, 1e-6), 1 - 1e-6) for place in places], list(labels))
+        # plotext cannot take a blank label, and with no ticks at all it would change the box's size.
+        places, labels = zip(*(ticks or ((0.5, "?"),)), strict=True)
+        ruler.ticks([min(max(at, 1e-6), 1 - 1e-6) for at in places], [text.strip() or "?" for text in labels])
     return _cells(figure, width, height).copy()
 
 

@@ -24,11 +24,11 @@ class TooSmall(Exception):
 
 
 class Panel:
-    def __init__(self, canvas: Canvas, x: Axis, y: Axis, title: str = "", y_ticks: bool = True) -> None:
+    def __init__(self, canvas: Canvas, x: Axis, y: Axis, title: str = "") -> None:
         if canvas.width < _SMALLEST[0] or canvas.height < _SMALLEST[1]:
             raise TooSmall
         self.canvas, self.x, self.y = canvas, x, y
-        frame, left = _frame(canvas.width, canvas.height - 1, x, y, y_ticks, canvas.seven_bit)
+        frame, left = _frame(canvas.width, canvas.height - 1, x, y, canvas.seven_bit)
         canvas.glyphs[:-1], canvas.styles[:-1] = frame.glyphs, frame.styles
         self.width, self.height = canvas.width - left - 2, canvas.height - _ROWS_AROUND
         self.area = canvas.region(left + 1, 1, self.width, self.height)
@@ -97,12 +97,10 @@ def _legend_text(entry: LegendEntry) -> str:
 
 
 @lru_cache(maxsize=8)
-def _frame(width: int, height: int, x: Axis, y: Axis, y_ticks: bool, seven_bit: bool) -> tuple[Canvas, int]:
+def _frame(width: int, height: int, x: Axis, y: Axis, seven_bit: bool) -> tuple[Canvas, int]:
     """The frame, and the column of its left edge."""
     rows = height - _ROWS_AROUND + 1
     down = _placed(y, y.ticks(min(max(rows // 3 + 1, 3), 9)), max(width // 3, 5))
-    if not y_ticks:
-        down = tuple((share, " ") for share, _ in down)
     columns = width - max((len(label) for _, label in down), default=1) - 2
     count = min(columns // 7, 12)
     while (

@@ -8,11 +8,11 @@ from handfit.arrays import Floats, Ints, Mask
 from handfit.plot.axis import Axis
 from handfit.plot.canvas import SERIES_STYLES, Glyphs, Style, Styles, braille, glyphs_of
 
-GROUP_GLYPHS = "•▲■◆×◦"
+GROUP_GLYPHS = "•▲◦◆▼■"
 _CHUNK = 1 << 17
 _CROWDED = 2.6  # points to a cell, past which whole glyphs hide too much
 _MOST_GLYPHS = 1_200
-_HANDFUL = 100
+_HANDFUL = 1.6  # points to a column, up to which every one is drawn over the curves
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,9 @@ def bin_points(
     by_group = sum(grid[:, row::4, column::2] for row in range(4) for column in range(2))
     in_cell = np.sum(by_group, axis=0)
     occupied = in_cell > 0
-    few = in_cell.sum() <= min(_CROWDED * occupied.sum(), _MOST_GLYPHS) or in_cell.sum() <= _HANDFUL
+    few = in_cell.sum() <= min(_CROWDED * occupied.sum(), _MOST_GLYPHS) or in_cell.sum() <= _HANDFUL * width
     commonest = np.argmax(by_group, axis=0) if groups is not None else np.zeros_like(in_cell)
-    glyphs = glyphs_of(GROUP_GLYPHS)[commonest] * occupied if few else braille(grid.any(axis=0))
+    glyphs = glyphs_of(GROUP_GLYPHS)[commonest] * occupied if few else braille(grid.sum(axis=0) > 0)
     if groups is not None:
         styles = np.array(SERIES_STYLES, dtype=np.uint8)[commonest]
     else:
@@ -55,7 +55,7 @@ def bin_points(
     count = int(in_cell.sum())
     # A curve must stay in sight through a thick crowd, and must not wholly hide a thin one.
     thin = bottom - top < 3
-    in_front = thin & (few | (np.arange(width) % 2 == 0)) | (count <= _HANDFUL)
+    in_front = thin & (np.arange(width) % 2 == 0) | (count <= _HANDFUL * width)
     return Cloud(glyphs, styles, glyphs * in_front, top, bottom, count)
 
 

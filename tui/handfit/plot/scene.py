@@ -14,7 +14,7 @@ from handfit.analysis.yours import Yours
 from handfit.arrays import Floats
 from handfit.fit import Fit, bands
 from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import SERIES_STYLES, Glyphs, Style
+from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style
 from handfit.plot.curves import dashed, dotted
 from handfit.plot.panel import LegendEntry, Panel
 from handfit.plot.points import GROUP_GLYPHS, Cloud, bin_points, error_bars, squares, sticks
@@ -57,6 +57,14 @@ def group_legend(analysis: Analysis) -> list[LegendEntry]:
     return list(zip(GROUP_GLYPHS, names, SERIES_STYLES, strict=False))
 
 
+def above_group_key(canvas: Canvas, analysis: Analysis) -> Canvas:
+    """Names the colours in the bottom row, if there are any, and returns the room that is left."""
+    entries, x = group_legend(analysis), 1
+    for glyph, name, style in entries:
+        x = canvas.put(x, canvas.height - 1, f"{glyph} {name}", style, canvas.width // len(entries) + 4) + 2
+    return canvas.region(0, 0, canvas.width, canvas.height - bool(entries))
+
+
 class Scene:
     """Draws one part of the rows. Only your curve and its residuals are drawn afresh on a nudge."""
 
@@ -91,7 +99,7 @@ class Scene:
             self._marks(best)
         curves = [YOURS_LEGEND] * bool(self.curve) + [BEST_LEGEND] * bool(best and plain and self.yours)
         mean = [("╌", "mean", Style.GUIDE)] * self.extras.mean_line
-        self.legend = [*self.legend, *group_legend(self.analysis), *curves, *mean]
+        self.legend = [*self.legend, *curves, *mean]
 
     def cloud(self, best: Fit | None) -> Cloud | None:
         panel, projection, analysis = self.panel, self.projection, self.analysis
@@ -181,7 +189,7 @@ class Scene:
             panel.mark(rows.train.means[self.projection.key], rows.train.sample.mean, "+", Style.KEY)
         if best:
             for x, y in if_ready(lambda: _answers(analysis)) or ():
-                panel.mark(x, y, "◆", Style.KEY)
+                panel.mark(x, y, "◉", Style.KEY)
 
 
 def _answers(analysis: Analysis) -> list[tuple[float, float]]:

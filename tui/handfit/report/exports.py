@@ -15,7 +15,7 @@ from handfit.errors import InputError
 from handfit.fit import equation
 from handfit.plot.canvas import Canvas
 from handfit.plot.panel import Panel
-from handfit.plot.scene import Scene, scene_axes
+from handfit.plot.scene import Scene, above_group_key, scene_axes
 from handfit.progress import Progress
 from handfit.report.document import as_markdown, as_text
 from handfit.report.figure import figure_maker
@@ -62,7 +62,11 @@ def figure_contents(analysis: Analysis, path: Path) -> Contents:
 def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: bool = False) -> str:
     canvas = Canvas.blank(width, height, seven_bit)
     rows = analysis.rows
-    panel = Panel(canvas, *scene_axes(analysis, project(analysis)), "training rows:" if rows.test else "")
+    panel = Panel(
+        above_group_key(canvas, analysis),
+        *scene_axes(analysis, project(analysis)),
+        "Train" if rows.test else "",
+    )
     scene = Scene(panel, analysis, rows.train, Yours(analysis) if has_hand(analysis) else None)
     scene.draw(analysis.best, analysis.workspace.look.residuals)
     panel.legend(scene.legend)

@@ -131,7 +131,9 @@ def _curves(top: "Axes", projection: Projection, axis: Axis, fit: Fit, hand: Cur
         band = bands(fit, projection.variables(x))
         for ends, alpha, name in ((band.pi95, 0.08, "95% prediction"), (band.ci95, 0.22, "95% confidence")):
             if ends:
-                top.fill_between(x, *map(near, ends), color="black", alpha=alpha, linewidth=0, label=name)
+                top.fill_between(
+                    x, near(ends[0]), near(ends[1]), color="black", alpha=alpha, linewidth=0, label=name
+                )
     top.plot(x, near(projection.line(fit.curve)(x)), color="black", linewidth=1.2, label="best fit")
     if hand and projection.mode != "predicted":
         top.plot(x, near(projection.line(hand)(x)), "--", color="#cc79a7", linewidth=1.2, label="by hand")

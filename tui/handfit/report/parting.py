@@ -17,10 +17,7 @@ def parting_lines(yours: Yours, show_yours: bool, show_best: bool) -> Iterator[s
     yield ", ".join([analysis.table.name, *named])
     if show_yours:
         yield f"yours  {equation(model, yours.values, rows.train.sample, analysis.linear_best)}"
-        yield (
-            _scores(yours.scores(rows.train), rows.test and yours.scores(rows.test), free)
-            + " (seen)" * yours.seen_test
-        )
+        yield (_scores(*yours.train_and_test(), free) + " (seen)" * yours.seen_test)
     if show_best:
         fit = analysis.best
         yield f"best   {equation(model, fit.values, rows.train.sample, fit)}"
@@ -29,11 +26,12 @@ def parting_lines(yours: Yours, show_yours: bool, show_best: bool) -> Iterator[s
             f"       {name} {to_error(fit.values[name], error)} ± {to_error(error, error)}"
             for name, error in errors.items()
         )
-        yield _scores(fit.scores, rows.test and analysis.best_scores(rows.test), free)
+        yield _scores(fit.scores, analysis.best_scores(rows.test) if rows.test else None, free)
         yield from (f"       Warning: {warning}" for warning in fit.warnings)
 
 
 def _scores(train: Scores, test: Scores | None, free: int) -> str:
     chi2 = "" if train.chi2 is None else f"  χ² {number(train.chi2)}"
     tested = f"  test RMSE {number(test.rmse)}" if test else ""
-    return f"       n {train.n:,}  SSE {number(train.sse)}{chi2}  S {number(train.s(free))}  R² {shown_r2(train.r2)}{tested}"
+    spread = f"S {number(train.s(free))}  R² {shown_r2(train.r2)}"
+    return f"       n {train.n:,}  SSE {number(train.sse)}{chi2}  {spread}{tested}"

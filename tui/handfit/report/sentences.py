@@ -57,7 +57,7 @@ def meaning(findings: Findings) -> Iterator[str]:
 def prediction_in_words(analysis: Analysis, prediction: Prediction) -> str:
     x, y = analysis.binding.x, analysis.binding.response
     assert x is not None
-    text = f"At {x.name} {x.show(prediction.x, 10)}, {y.name} is {_estimate(prediction.fitted, y)}."
+    text = f"At {x.name} = {x.show(prediction.x, 10)}, {y.name} is {_estimate(prediction.fitted, y)}."
     if prediction.original:
         (name,) = y.columns
         original = Quantity(name, (name,), unit=analysis.table.column(name).unit)
@@ -68,7 +68,7 @@ def prediction_in_words(analysis: Analysis, prediction: Prediction) -> str:
 def solutions_in_words(analysis: Analysis, result: Solutions) -> str:
     x, y = analysis.binding.x, reading_quantity(analysis)
     assert x is not None
-    opening = f"For {y.name} {y.show(result.reading, 10)}"
+    opening = f"For {y.name} = {y.show(result.reading, 10)}"
     if not result.found:
         return f"{opening} there is none: the curve never gets there."
     if len(result.found) == 1:
@@ -113,8 +113,8 @@ def _line(findings: Findings, x: Quantity, slope_name: str) -> Iterator[str]:
         )
         yield (
             f"The slope is r*sy/sx = {number(r)}*{number(sy)}/{number(sx)} = {number(slope)}, and the line "
-            f"runs through the point of means ({number(train.means[key], digits)}, {number(train.sample.mean)}). "
-            f"As a correlation, r counts as {strength(r)}."
+            f"runs through the point of means ({number(train.means[key], digits)}, "
+            f"{number(train.sample.mean)}). The strength of the correlation r: {strength(r)}."
         )
 
 
@@ -122,18 +122,19 @@ def _size_of_errors(findings: Findings) -> Iterator[str]:
     analysis, fit = findings.analysis, findings.fit
     y, (low, high) = analysis.binding.response, analysis.rows.train.y_range
     if (s := fit.scores.s(len(fit.free))) is None:
-        yield f"With {counted(fit.scores.n, 'row')} and as many parameters, nothing is left to estimate errors from."
+        yield f"With {counted(fit.scores.n, 'row')} and as many parameters, no error can be estimated."
     elif high > low:
         digits = digits_to_show(high, (high - low) / 100)
         yield (
-            f"A typical row misses the curve by S = {y.show_change(s)}, which is {number(100 * s / (high - low), 2)}% "
-            f"of the range of {y.name} ({y.show(low, digits)} to {y.show(high, digits)})."
+            f"A typical row misses the curve by S = {y.show_change(s)}, which is "
+            f"{number(100 * s / (high - low), 2)}% of the range of {y.name} "
+            f"({y.show(low, digits)} to {y.show(high, digits)})."
         )
     if fit.scores.chi2 is not None and fit.df > 0:
         relative = analysis.problem.relative_sigma
         yield (
-            f"χ² per degree of freedom is {number(fit.scores.chi2 / fit.df, 3)}; about 1 means that the scatter "
-            "matches the error bars. "
+            f"χ² per degree of freedom is {number(fit.scores.chi2 / fit.df, 3)}; about 1 means that "
+            "the scatter matches the error bars. "
             + (
                 "The errors are rescaled to the scatter."
                 if relative

@@ -36,9 +36,12 @@ def is_workspace_file(path: Path) -> bool:
 
 def data_files(workspace: Workspace) -> list[Path]:
     """The files that a workspace reads."""
-    found: list[Path] = []
-    _with_paths(workspace, lambda name: found.append(Path(name)) or name)
-    return found
+    source, split = workspace.source, workspace.problem.split
+    names = (
+        source.name if source.kind in ("file", "piped") else "",
+        split.text if split and split.kind == "file" else "",
+    )
+    return [Path(name) for name in names if name]
 
 
 def piped_data_beside(path: Path) -> Path:
@@ -90,8 +93,8 @@ def load(path: Path) -> Stored:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError, InputError) as error:
         raise InputError(
-            f"{path} is a damaged workspace ({str(error).rstrip('.')}). It is left as it was; mend it in an editor "
-            "or open the data itself."
+            f"{path} is a damaged workspace ({str(error).rstrip('.')}). It is left as it was; "
+            "mend it in an editor or open the data itself."
         ) from None
     raise InputError(
         f"{path} is from a newer handfit (format {version}; this one reads {FORMAT}). Upgrade handfit."

@@ -25,7 +25,11 @@ _WORDING = {"title": "title", "x name": "x_title", "y name": "y_title"}
 
 
 @commands.add("w", "Save the workspace")
-def save_workspace(session: Session, then: Callable[[Path], None] | None = None) -> None:
+def save_workspace(session: Session) -> None:
+    _ask_to_save(session, "Everything you chose, as JSON. It still opens when moved together with its data.")
+
+
+def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | None = None) -> None:
     def write(path: Path) -> None:
         stored = workspace_file.Stored(session.workspace, session.table.fingerprint)
         workspace_file.save(path, stored, piped_bytes(session.workspace.source, session.pipe))
@@ -42,7 +46,6 @@ def save_workspace(session: Session, then: Callable[[Path], None] | None = None)
     if not session.table.columns:
         raise InputError("There is nothing to save yet. Press o to open a table.")
     name = short_path(session.saved_as) if session.saved_as else _stem(session) + workspace_file.SUFFIX
-    hint = "Everything you chose, as JSON. It still opens when moved together with its data."
     _ask_where(session, "Save the workspace as", name, hint, write, beside, session.saved_here)
 
 
@@ -94,7 +97,14 @@ def export(session: Session) -> None:
             raise InputError("Choose one from the list.")
         kinds[kind][1]()
 
-    session.ask(Prompt("Export", pick, [Choice(kind, about) for kind, (about, _) in kinds.items()]))
+    session.ask(
+        Prompt(
+            "Export",
+            pick,
+            [Choice(kind, about) for kind, (about, _) in kinds.items()],
+            hint="Type to filter. The next step asks for the file's name.",
+        )
+    )
 
 
 def _reword(session: Session, word: str) -> None:
@@ -128,9 +138,8 @@ def _command(session: Session) -> None:
     if arguments := fit_arguments(session.analysis):
         offer(arguments)
         return
-    save_workspace(session, lambda path: offer([short_path(path)]))
-    assert session.prompt
-    session.prompt.hint = "Options alone cannot say all this, so the command reads a saved workspace."
+    hint = "Options alone cannot say all this, so the command reads a saved workspace."
+    _ask_to_save(session, hint, lambda path: offer([short_path(path)]))
 
 
 def _offer_text(session: Session, text: str, what: str, ending: str) -> None:

@@ -62,16 +62,16 @@ class Inspecting(Mode):
         row = _row(session)
         listing = list_rows(session.analysis.rows, np.array([row]), yours.curve)
         name = row_label(session.analysis.table, session.workspace.extras.label, row)
-        x = "" if projection.mode == "predicted" else f"  x {_x_text(session, _point(session, row)[0])}"
+        across = "" if projection.mode == "predicted" else f"  x {_x_text(session, _point(session, row)[0])}"
         y, fitted, residual = (float(each[0]) for each in (listing.y, listing.fitted, listing.residuals))
         digits = min(digits_to_show(y, residual / 10), 9)
         figures = f"y {number(y, max(digits, 6))}  ŷ {number(fitted, digits)}  residual {number(residual)}"
-        return f"{name}{', excluded' * (listing.uses[0] == 'excluded')}:{x}  {figures}"
+        return f"{name}{', excluded' * (listing.uses[0] == 'excluded')}:{across}  {figures}"
 
     def draw(self, session: Session, panel: Panel) -> None:
         self.columns = panel.width
         if self.anchor is not None and _part_of(session, self.anchor):
-            panel.mark(*_point(session, self.anchor), "◆", Style.KEY)
+            panel.mark(*_point(session, self.anchor), "◉", Style.KEY)
         point = if_ready(
             lambda: _point(session, _row(session)) if self.along is None else self._on_curve(session)
         )

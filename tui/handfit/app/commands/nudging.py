@@ -138,7 +138,7 @@ def _with_typed(session: Session, typed: Values) -> Values:
 
 
 def _as_it_stands(session: Session) -> Workspace:
-    """Your values written down, so that they stay put. A model that sits at its best fit follows it instead."""
+    """Your values written down, so that they stay put. A model still at its best fit follows that."""
     follows_best = session.yours.starts_at_best and not session.workspace.hand.values
     return session.workspace if follows_best else holding(session, session.yours.values)
 

@@ -52,7 +52,8 @@ def describe(session: Session) -> None:
         session.say(f"Invented rows, seed {simulation.seed}. What is their r? Press G to guess.")
     else:
         session.say(
-            f"Invented: population r {number(simulation.r)}, seed {simulation.seed}. This sample's r is {number(session.analysis.r, 3)}."
+            f"Invented: population r {number(simulation.r)}, seed {simulation.seed}. "
+            f"This sample's r is {number(session.analysis.r, 3)}."
         )
 
 

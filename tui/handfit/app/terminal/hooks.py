@@ -76,7 +76,7 @@ class HookedApp(App[int]):
         return isinstance(self._driver, SshDriver) and self._driver.is_backed_up
 
     def _handle_exception(self, error: Exception) -> None:
-        """Leave quietly. Textual would print a traceback with every local variable, and so the user's data."""
+        """Leave quietly. Textual would print every local variable, and so the user's data."""
         if self.is_headless:
             super()._handle_exception(error)
         else:

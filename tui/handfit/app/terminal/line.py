@@ -30,7 +30,7 @@ class Line(Input, can_focus=False):
         self.value = text
         self.cursor_position = len(text)
 
-    def type(self, text: str) -> None:
+    def insert_typed(self, text: str) -> None:
         self.replace(inert(" ".join(text.splitlines()))[: _LONGEST - len(self.value)], *self.selection)
 
     async def edit(self, key: str) -> None:

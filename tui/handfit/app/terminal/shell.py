@@ -74,7 +74,7 @@ class Shell(HookedApp, inherit_bindings=False):
         self._frame_soon()
 
     async def on_event(self, event: events.Event) -> None:
-        """Each key is dealt with here, in full, before the next: none can overtake a dialog that is opening."""
+        """Each key is dealt with in full before the next, so none can overtake a dialog that is opening."""
         if isinstance(event, events.Key):
             # Esc with a key hard on its heels arrives as alt and that key.
             escaped = event.key.startswith("alt+")
@@ -82,7 +82,7 @@ class Shell(HookedApp, inherit_bindings=False):
                 await self._press(key)
         elif isinstance(event, events.Paste):
             if prompt := self.session.prompt:
-                (line := await self._line_for(prompt)).type(event.text)
+                (line := await self._line_for(prompt)).insert_typed(event.text)
                 prompt.type(line.value)
         elif isinstance(event, events.AppFocus | events.AppBlur):
             return  # nothing here looks different out of focus
@@ -121,7 +121,7 @@ class Shell(HookedApp, inherit_bindings=False):
             if key == "tab" and prompt.choice:
                 line.replace_all(prompt.choice.fill or prompt.choice.value)
             elif len(key) == 1 or key == "space":
-                line.type(key if len(key) == 1 else " ")
+                line.insert_typed(key if len(key) == 1 else " ")
             else:
                 await line.edit(key)
             prompt.type(line.value)

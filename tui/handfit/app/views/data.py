@@ -94,7 +94,7 @@ def _columns_in_sight(
     """Each with its cells and width. They scroll sideways only when the cursor would leave them."""
     columns = session.analysis.table.columns
     first = min(session.steady.get("first column", 0), cursor)
-    first = max(first, cursor - room // 3)
+    first = max(first, cursor - max(room // 3, 0))
     shown: list[tuple[int, list[str], int]] = []
     for index in range(first, len(columns)):
         cells = [columns[index].text(row) or columns[index].unreadable.get(row, "") for row in rows.tolist()]
@@ -196,7 +196,8 @@ def status(session: Session) -> str:
     )
     if column >= len(table.columns):
         return f"{where}. ŷ and the residual are those of your curve."
-    return f"{where}. Column {column + 1} of {len(table.columns)}, {table.columns[column].label}: {table.columns[column].text(row) or 'missing'}"
+    label, cell = table.columns[column].label, table.columns[column].text(row) or "missing"
+    return f"{where}. Column {column + 1} of {len(table.columns)}, {label}: {cell}"
 
 
 def footer(session: Session) -> list[Hint]:

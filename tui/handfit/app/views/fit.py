@@ -10,7 +10,7 @@ from handfit.app.views.view import View, nudge_hints
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
 from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.scene import Scene, scene_axes
+from handfit.plot.scene import Scene, above_group_key, scene_axes
 
 commands = Group("In views 1 to 4")
 
@@ -19,7 +19,8 @@ def draw(session: Session, body: Canvas) -> None:
     analysis = session.analysis
     axes = scene_axes(analysis, project(analysis))
     with suppress(TooSmall):  # the figures alone are still worth showing
-        panel = Panel(beside_pane(session, body), *axes, "Train" if analysis.rows.test else "")
+        room = above_group_key(beside_pane(session, body), analysis)
+        panel = Panel(room, *axes, "Train" if analysis.rows.test else "")
         scene = Scene(panel, analysis, analysis.rows.train, session.yours)
         scene.draw(shown_best(session), session.workspace.look.residuals)
         panel.legend(scene.legend)
@@ -53,7 +54,7 @@ def footer(session: Session) -> list[Hint]:
         ]
     rest = [("m", "model"), ("4", "split"), ("p", "predict"), ("i", "inspect"), ("e", "export")]
     residuals = "r", "residuals" if session.size[0] > 90 else "resid"
-    if session.yours.starts_at_best:
+    if session.yours.starts_at_best and not workspace.hand.values:
         return [
             *nudge_hints(session)[:2],
             ("0", "detune"),

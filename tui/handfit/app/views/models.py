@@ -17,7 +17,7 @@ from handfit.digits import number, percent
 from handfit.errors import InputError
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
 from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.scene import Scene, scene_axes
+from handfit.plot.scene import Scene, above_group_key, scene_axes
 from handfit.report.summary import shown_r2
 from handfit.workspace import Kept
 
@@ -46,7 +46,7 @@ def draw(session: Session, body: Canvas) -> None:
 def _draw_overlay(session: Session, room: Canvas, standings: list[Standing]) -> None:
     analysis = session.analysis
     projection = project(analysis)
-    panel = Panel(room, *scene_axes(analysis, projection))
+    panel = Panel(above_group_key(room, analysis), *scene_axes(analysis, projection))
     scene = Scene(panel, analysis, analysis.rows.train, None)
     scene.draw(analysis.best if projection.points_move else None)
     names = projection.x.name if projection.x else "", projection.y.name

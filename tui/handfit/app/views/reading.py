@@ -33,8 +33,8 @@ def draw(session: Session, body: Canvas) -> None:
     ]
     lines = [(line, style) for text, style in paragraphs if text for line in body.wrap(text, body.width - 2)]
     top = min(len(lines), body.height // 2)
-    for row, (line, style) in enumerate(lines[:top]):
-        body.put(1, row, line, style)
+    for row, (text, style) in enumerate(lines[:top]):
+        body.put(1, row, text, style)
     half = body.width // 2
     body.put(1, top + 1, "line  as written", Style.DIM)
     _put_cells(body, half + 2, top + 1, [column.name for column in table.columns], Style.BOLD)

@@ -13,7 +13,7 @@ from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.residuals import Spread, draw_histogram, largest_residual, spread_of
-from handfit.plot.scene import SAMPLE_LEGEND, group_legend, groups_of, scene_axes
+from handfit.plot.scene import SAMPLE_LEGEND, above_group_key, groups_of, scene_axes
 
 commands = Group("In views 1 to 4")
 
@@ -22,7 +22,7 @@ def draw(session: Session, body: Canvas) -> None:
     analysis, yours, look = session.analysis, session.yours, session.workspace.look
     train, projection = analysis.rows.train, project(analysis)
     with suppress(TooSmall, Pending):
-        room = beside_pane(session, body)
+        room = above_group_key(beside_pane(session, body), analysis)
         curve = yours.curve
         against_fitted = look.against_fitted or projection.mode == "predicted"
         x = (
@@ -46,7 +46,7 @@ def draw(session: Session, body: Canvas) -> None:
         found, final = yours.over_or_sampled(key, train, spread)
         panel.level(0, Style.YOURS)
         panel.area.overlay(found.cloud.glyphs, found.cloud.styles)
-        panel.legend([*[SAMPLE_LEGEND] * (not final), *group_legend(analysis)])
+        panel.legend([SAMPLE_LEGEND] * (not final))
         histogram = room.region(room.width - bars, 0, bars, room.height)
         draw_histogram(histogram.region(0, 1, bars, panel.height), found.counts)
         histogram.put(1, 0, "rows", Style.DIM)
@@ -68,7 +68,8 @@ def status(session: Session) -> str:
         return "Above and below your curve: …"
     on = f", {found.on:,} on it" if found.on else ""
     outside = f"; {found.outside:,} off this plot" if found.outside else ""
-    return f"{found.above:,} above your curve and {found.below:,} below{on}{outside}. A good model leaves no pattern."
+    sides = f"{found.above:,} above your curve and {found.below:,} below"
+    return f"{sides}{on}{outside}." + " A good model leaves no pattern." * (not on and not outside)
 
 
 @commands.add("v", "Residuals: against x, or against ŷ")

@@ -21,7 +21,7 @@ from handfit.errors import InputError
 from handfit.fit.splits import Split
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.scene import Scene, scene_axes
+from handfit.plot.scene import Scene, above_group_key, scene_axes
 from handfit.text import counted
 
 commands = Group("In views 1 to 4")
@@ -49,14 +49,20 @@ def draw(session: Session, body: Canvas) -> None:
     plot_height = body.height - 2 - scores_height - 2 * ladder
     _draw_parameters(session, body)
     half = body.width // 2
+    plots = above_group_key(body.region(0, 1, body.width, plot_height), whole)
+    # In a fold, your curve has no scores, and points that follow it would be taken for the refit's.
+    yours = (
+        None
+        if fold is not None and (whole.binding.several or not whole.workspace.hand.values)
+        else session.yours
+    )
     titles = "Train", "Test" if fold is None else f"Test, fold {fold + 1:,} of {fold_count(whole):,}"
     for left, title, part in zip((0, half), titles, (shown.rows.train, shown.rows.test), strict=True):
         assert part is not None
-        best = if_ready(lambda: shown.best) if session.workspace.look.show_best else None
+        best = if_ready(lambda: shown.best) if session.workspace.look.show_best or fold is not None else None
         with suppress(TooSmall):
-            panel = Panel(body.region(left, 1, half, plot_height), *axes, title)
-            # Your values were not refitted without this fold, so a fold has no place for them.
-            scene = Scene(panel, shown, part, session.yours if fold is None else None)
+            panel = Panel(plots.region(left, 0, half, plots.height), *axes, title)
+            scene = Scene(panel, shown, part, yours)
             scene.draw(best, session.workspace.look.residuals)
             panel.legend(scene.legend)
         area = body.region(left + 1, max(plot_height, 0) + 1, min(half - 2, 46), scores_height)
@@ -124,7 +130,7 @@ def status(session: Session) -> str:
     elif not yours.hand.values:
         return "Tune your curve on the training rows, and watch how it does on the test rows."
     else:
-        whose, train, test = "Your curve", yours.scores(analysis.rows.train), yours.scores(analysis.rows.test)
+        whose, train, test = "Your curve", *yours.train_and_test()
     assert test is not None
     found = verdict(analysis, train, test)
     return str(found) if found.word.startswith("too") else f"{whose} {found.word}: {found.reason}"
@@ -133,7 +139,7 @@ def status(session: Session) -> str:
 def _step_fold(session: Session, by: int) -> None:
     if not (count := fold_count(session.analysis)):
         raise InputError("This split has no folds. Press s and choose kfold:5 or loo.")
-    session.look(fold=(session.workspace.look.fold + by) % count, show_best=True)
+    session.look(fold=(session.workspace.look.fold + by) % count)
 
 
 commands.family(
