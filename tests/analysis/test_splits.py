@@ -1,0 +1,92 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from handfit.analysis.validation import judge
+from handfit.fit import Scores
+from handfit.fit.splits import Split, random_share
+from support.user import User
+
+
+def sides(handfit, options):
+    assert handfit(f"fit {options} --rows rows.csv --force").status == 0
+    with Path("rows.csv").open() as rows:
+        return [row["set"] for row in csv.DictReader(rows)]
+
+
+def test_a_condition_scores_as_in_r(handfit):
+    report = handfit("fit co2 --split 'x>=1990' --json").json
+    assert (report["best"]["n"], report["test"]["best"]["n"]) == (372, 96)
+    assert report["best"]["params"]["slope"]["value"] == approx(1.22388852284)
+    assert report["test"]["best"]["rmse"] == approx(4.02088790311)
+    assert report["test"]["best"]["bias"] == approx(-3.28833711108)
+    assert report["test"]["verdict"] == "extrapolates"
+
+
+@pytest.mark.parametrize("split", ["loo", "kfold:10"])
+def test_leaving_out_one_row_at_a_time_gives_r_s_press(handfit, split):
+    test = handfit(f"fit lizards --split {split} --set slope=-1 --json").json["test"]
+    assert (test["best"]["sse"], test["hand"]) == (approx(36.8709077261), None)
+
+
+@pytest.mark.parametrize(("share", "rows", "held"), [(0.25, 333, 84), (0.07, 100, 7), (0.5, 3, 2)])
+def test_a_share_is_rounded_up(share, rows, held):
+    everything = np.ones(rows, dtype=bool)
+    assert random_share(Split("random", share), everything, everything).sum() == held
+
+
+@pytest.mark.parametrize("split", ["0.3", "last:0.3", "kfold:3"])
+def test_the_model_never_moves_a_row(handfit, split):
+    Path("d.csv").write_text("x,y\n" + "".join(f"{i},{i * i % 11}\n" for i in range(-4, 26)))
+    line, log = (sides(handfit, f"d.csv --split {split} -m {model}") for model in ("line", "log"))
+    assert log[:5] == ["left out"] * 5
+    assert log[5:] == line[5:]
+
+
+def test_a_formula_in_other_columns_moves_no_row_in_the_explorer():
+    user = User("penguins").ask("s", "last:0.2")
+    before = user.session.analysis.rows.test.rows
+    user.ask("m", "body_mass_kg ~ bill_depth_mm")
+    assert np.array_equal(user.session.analysis.rows.test.rows, before)
+
+
+def test_nothing_fitted_sees_a_test_row(handfit):
+    def report(test_y):
+        Path("d.csv").write_text(f"x,y\n1,1\n2,3\n3,4\n4,7\n5,{test_y}\n")
+        return handfit("fit d.csv --split last:0.2 --set slope=1 --json").json
+
+    first, second = report(9), report(900)
+    assert [first[key] for key in ("best", "hand", "r", "mean_only")] == [
+        second[key] for key in ("best", "hand", "r", "mean_only")
+    ]
+    assert first["test"] != second["test"]
+
+
+def test_appended_rows_move_none_and_stay_near_the_share():
+    def dealt(rows):
+        everything = np.ones(rows, dtype=bool)
+        return random_share(Split("random", 0.25, seed=5, dealt=40), everything, everything)
+
+    assert np.array_equal(dealt(400)[:41], dealt(41))
+    assert np.array_equal(dealt(400)[:40], dealt(40))
+    assert dealt(400).sum() == approx(100, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("test_rows", "test_rmse", "outside", "word"),
+    [
+        (50, 1.1, 0, "generalises"),
+        (50, 2, 0, "overfits"),
+        (50, 2, 1, "extrapolates"),
+        (3, 2, 0, "too few rows to tell"),
+    ],
+)
+def test_verdicts(test_rows, test_rmse, outside, word):
+    train, test = (
+        Scores(100, 100.0, None, 0.0, 1000.0),
+        Scores(test_rows, test_rows * test_rmse**2, None, 0.0, 1000.0),
+    )
+    assert judge(train, test, 5, outside).word == word

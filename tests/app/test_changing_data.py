@@ -1,0 +1,49 @@
+"""Reloading and following: no edit ever lands on another row."""
+
+from pathlib import Path
+
+import numpy as np
+
+from support.user import User
+
+
+def rows(numbers):
+    return "".join(f"{i},{3 * i + i % 4}\n" for i in numbers)
+
+
+def excluded_x(user):
+    return user.session.analysis.rows.excluded.x.tolist()
+
+
+def test_an_exclusion_follows_its_row_through_a_reload():
+    Path("d.csv").write_text("x,y\n" + rows(range(1, 9)))
+    user = User("d.csv").ask("D", "3")
+    Path("d.csv").write_text("x,y\n" + rows(range(-2, 9)))
+    assert excluded_x(user.press("R")) == [3]
+    Path("d.csv").write_text("x,y\n" + rows(range(4, 12)))
+    assert excluded_x(user.press("R")) == []
+    assert "Not applied: 1 edit" in user.prose
+
+
+def test_a_failed_reload_loses_nothing():
+    Path("d.csv").write_text("x,y\n" + rows(range(8)))
+    user = User("d.csv").press("right")
+    slope = user.yours("slope")
+    Path("d.csv").unlink()
+    assert user.press("R").session.message
+    assert user.yours("slope") == slope
+
+
+def test_following_keeps_your_model_and_the_sides():
+    Path("d.csv").write_text("x,y\n" + rows(range(20)))
+    user = User("d.csv", follow=True).press("4 right")
+    slope, held = user.session.yours.values["slope"], user.session.analysis.rows.test.rows
+    with Path("d.csv").open("a") as stream:
+        stream.write(rows(range(20, 60)) + "60,1")
+    user.wait_for("60 rows")
+    now_held = user.session.analysis.rows.test.rows
+    assert np.array_equal(now_held[now_held < 20], held)
+    assert 13 <= len(now_held) <= 17
+    assert user.session.yours.values["slope"] == slope
+    Path("d.csv").write_text("x,y\n" + rows(range(5)))
+    user.wait_for("truncated or replaced")

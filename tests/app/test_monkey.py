@@ -1,0 +1,20 @@
+"""Thousands of seeded random keys, answers and sizes."""
+
+from pathlib import Path
+
+import pytest
+
+from handfit.store.workspace_file import Stored, save
+from support.monkey import awkward_table, body_of, run_wild
+from support.user import User
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_nothing_crashes_and_the_work_reopens_the_same(seed):
+    awkward_table("awkward.csv")
+    user = run_wild(seed, 350, ["awkward.csv", "penguins", "lizards", None][seed % 4])
+    user.settle()
+    save(Path("wild.handfit"), Stored(user.workspace, user.session.table.fingerprint))
+    again = User("wild.handfit", seven_bit=user.session.seven_bit)
+    assert again.workspace == user.workspace
+    assert body_of(again) == body_of(user)

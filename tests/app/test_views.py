@@ -1,0 +1,149 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from handfit.app.table import all_groups, command_for, current_view
+from handfit.app.views import VIEWS
+from support.user import User
+
+
+def test_residuals_count_the_points_on_each_side():
+    assert "6 above your curve and 4 below" in User("lizards").press("2").prose  # the mean is 5.8
+
+
+def test_the_error_view_shows_the_minimum_only_once_the_best_is_shown():
+    user = User("penguins").press("3")
+    assert "51.21" not in user.screen
+    assert "lowest SSE is 51.21, at slope 50.153" in user.press("b").prose
+    before = user.press("v").screen
+    assert "height at the centre" in before
+    assert user.press("up").screen.index("◉", 200) != before.index("◉", 200)
+
+
+def test_a_frequency_has_many_valleys():
+    user = User("sine").ask("m", "sine").press("3")
+    losses = user.session.steady["profile", "omega"].losses
+    assert ((losses[1:-1] < losses[:-2]) & (losses[1:-1] < losses[2:])).sum() >= 3
+
+
+def test_opening_the_split_view_makes_a_split_and_says_so():
+    user = User("penguins").press("4")
+    assert all(
+        text in user.prose for text in ("no split, so this made one", "Train", "Test", "249 rows", "84 rows")
+    )
+    assert "split" not in user.press("u").screen.splitlines()[0].replace("4 Split", "")
+
+
+def test_folds_can_be_stepped_through():
+    user = User("lizards").ask("s", "loo").press(". .")
+    assert "fold 3 of 10" in user.screen
+    assert "36.87" in user.screen  # R's PRESS
+
+
+def test_a_higher_degree_lowers_training_error_and_raises_test_error():
+    screen = User("lizards").ask("s", "loo").press("] ] ] ]").screen
+    train, test = (
+        [float(each) for each in re.findall(r"\d: (\S+)", re.search(f"{name} RMSE.*", screen)[0])]
+        for name in ("train", "test")
+    )
+    assert train == sorted(train, reverse=True)
+    assert test[-1] > 5 * test[1]
+    assert "overfits" in screen
+
+
+def test_inspecting_finds_and_excludes_the_outlier():
+    user = User("anscombe").ask("x", "x3").ask("y", "y3").press("B i down")
+    assert "row 3: x 13 y 12.74" in user.prose
+    assert user.press("space i").best("slope") == 0.3454  # R's, without that row
+    assert "1 excluded" in user.screen
+
+
+def test_a_line_through_two_points():
+    user = User("bouncy-ball").press("i t L t")
+    assert (user.yours("slope"), user.yours("intercept")) == (50 / 80, 15 - 20 * 50 / 80)
+
+
+def test_zoom_and_log_axes_change_only_the_picture():
+    user = User("mammals").press("b")
+    before = user.best("slope")
+    assert "log scale" in user.press("X Y").screen
+    assert "zoomed" in user.press("z + right z").screen
+    assert user.best("slope") == before
+
+
+def test_kept_models_are_ranked_only_against_their_like():
+    user = (
+        User("lizards")
+        .ask("m", "y = -3x + 23")
+        .ask("n", "steep")
+        .ask("m", "y = -0.8x + 10.4")
+        .ask("n", "gentle")
+    )
+    user.ask("D", "1").ask("m", "quadratic").ask("n", "fewer rows").press("7")
+    assert re.search("gentle.*1.594.*steep.*5.916 +-9.145.*ranked apart.*fewer rows", user.screen, re.S)
+    assert "gentle has a 73.1% lower S than steep" in user.prose
+    assert user.press("down enter").yours("slope") == -3
+    assert user.workspace.problem.excluded == ()
+
+
+def test_several_predictors_can_each_be_plotted_and_nudged():
+    user = User("penguins").ask("m", "body_mass_kg ~ flipper_length_m + species").press("1")
+    assert "predicted body_mass_kg" in user.screen
+    assert "adjusted" in user.press("v").screen
+    assert user.press("tab right").yours("SSE") > user.best("SSE") == 45.84
+
+
+def test_a_class_types_in_its_measurements():
+    user = User().answer("type", "drop, bounce", "20 15", "40, 23", "70,5 40", "")
+    assert user.session.analysis.table.column("drop").values.tolist() == [20, 40, 70.5]
+    user.press("g").ask("enter", "oops")
+    assert user.session.prompt.error
+    user.answer("30").press("1 b")
+    assert user.best("slope") == approx(np.polyfit([30, 40, 70.5], [15, 23, 40], 1)[0], rel=1e-3)
+
+
+def test_the_data_view_sorts_and_corrects_without_touching_the_file():
+    Path("d.csv").write_text(original := "x,y\n1,2\n2,40\n3,6\n4,8\n")
+    user = User("d.csv").press("6 v v")
+    assert "row 2, line 3" in user.prose
+    assert user.ask("enter", "4").press("1 b").best("SSE") == approx(0, abs=1e-20)
+    assert Path("d.csv").read_text() == original
+
+
+def test_ambiguous_columns_are_asked_for():
+    Path("d.csv").write_text("Time (s),Volts,Amps\n1,2,3\n2,4,6\n3,6,9\n")
+    user = User("d.csv").answer("time", "amp").press("b")
+    assert user.best("slope") == 3
+
+
+def test_the_reading_screen_overrules_a_judgement():
+    Path("d.csv").write_text("Run 7\n\nx;y\n1;2,5\n2;4,5\n3;6,5\nTotal;13,5\n")
+    user = User("d.csv").press("T")
+    assert re.search(r"Run 7 +│ not data.*2;4,5 +│ 2 +4.5", user.screen, re.S)
+    user.ask("enter", "lines", "4-5")
+    assert len(user.session.table) == 2
+    assert len(user.press("u").session.table) == 3
+
+
+def test_guessing_r():
+    user = User("penguins").ask(":", "simulate").answer("? 200")
+    r = np.corrcoef([each.values for each in user.session.table.columns])[0, 1]
+    assert "r is hidden" in user.screen
+    assert f"r is {r:.3g}" in user.ask("G", "0").prose
+    assert "r is hidden" in user.press("g").screen
+
+
+@pytest.mark.parametrize("view", VIEWS, ids=lambda view: view.name)
+def test_every_key_in_a_footer_does_something(view):
+    user = User("penguins").ask("n", "flat").press(view.key)
+    keys = [key for keys, _ in current_view(user.session).footer(user.session) for key in keys.split()]
+    assert [key for key in keys if command_for(user.session, key) is None] == []
+
+
+def test_the_help_fits_eighty_columns():
+    assert [
+        line for group in all_groups() for line in group.listing() if len(line[0]) > 16 or len(line[1]) > 60
+    ] == []

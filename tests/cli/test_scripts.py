@@ -1,0 +1,98 @@
+"""Many fits at once, the small commands, and life in a pipeline."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from handfit import __version__
+from support.terminal import HANDFIT
+
+
+def test_each_group_gets_a_row(handfit):
+    ran = handfit("fit puromycin -m michaelis-menten --by state --format csv")
+    treated, untreated = csv.DictReader(io.StringIO(ran.out))
+    assert (treated["group"], treated["n"]) == ("treated", "12")
+    assert float(treated["km"]) == approx(0.0641212818951)  # R's nls
+    assert float(untreated["vmax_stderr"]) == approx(6.48024572429)
+
+
+def test_one_bad_file_does_not_stop_the_rest(handfit):
+    Path("a.csv").write_text("x,y\n1,2\n2,4\n3,6\n")
+    Path("flat.csv").write_text("x,y\n1,2\n1,4\n1,6\n")
+    Path("c.csv").write_text("x,y\n1,3\n2,6\n3,9\n")
+    ran = handfit("fit a.csv flat.csv c.csv --json")
+    first, failed, last = map(json.loads, ran.out.splitlines())
+    assert [each["best"]["params"]["slope"]["value"] for each in (first, last)] == approx([2, 3])
+    assert "vary" in failed["error"]
+    assert (ran.status, "flat.csv" in ran.err) == (1, True)
+    assert handfit("fit a.csv gone.csv").status == 2
+
+
+def test_simulate_is_seeded_and_has_the_chosen_correlation(handfit):
+    first, again, other = (handfit(f"simulate -r -0.6 -n 5000 --seed {seed}").out for seed in (3, 3, 4))
+    assert first == again != other
+    x, y = np.loadtxt(io.StringIO(first), delimiter=",", skiprows=1).T
+    assert np.corrcoef(x, y)[0, 1] == approx(-0.6, abs=0.03)
+    assert handfit("simulate -r 2").status == 2
+
+
+def test_every_data_set_is_listed_with_its_source_and_fits(handfit):
+    listed = handfit("datasets").out
+    names = [line.split()[0] for line in listed.splitlines()[:-1] if line[:1].isalpha()]
+    assert len(names) == listed.count("Source:") == 9
+    assert all(handfit(f"fit {name} --json").json["data"]["dropped"] == [] for name in names)
+
+
+def test_help_leads_with_examples(handfit):
+    assert handfit("--version").out == f"handfit {__version__}\n"
+    for line, example in (("--help", "handfit penguins"), ("fit -h", "handfit fit penguins")):
+        assert example in "".join(handfit(line).out.splitlines()[:4])
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        ("handfit pen", ["penguins", "pendulum"]),
+        ("handfit fit run.csv -m dec", ["decay"]),
+        ("handfit fit run.csv -y vo", ["volts"]),
+        ("handfit mammals -x b", ["body", "brain"]),
+        ("handfit ru", ["run.csv"]),
+    ],
+)
+def test_completion(words, offered):
+    Path("run.csv").write_text("time,volts\n1,2\n2,3\n")
+    asking = {"_HANDFIT_COMPLETE": "bash_complete", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
+    answer = subprocess.run(HANDFIT, env=os.environ | asking, capture_output=True, text=True).stdout
+    assert answer.split() == [f"plain,{each}" for each in offered]
+
+
+def test_standard_input_and_a_closed_pipe():
+    ran = subprocess.run(
+        [*HANDFIT, "fit", "-", "--json"], input="x y\n1 3\n2 5\n3 7\n", capture_output=True, text=True
+    )
+    assert json.loads(ran.stdout)["best"]["params"]["intercept"]["value"] == approx(1)
+    reading, writing = os.pipe()
+    os.close(reading)
+    ran = subprocess.run([*HANDFIT, "fit", "penguins"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert ran.stderr == b""
+
+
+def test_following_a_pipe_reports_until_it_ends():
+    with subprocess.Popen(
+        [*HANDFIT, "fit", "-", "--follow", "--json"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as fit:
+        fit.stdin.write("x,y\n1,2\n2,4\n3,6\n")
+        fit.stdin.flush()
+        assert json.loads(fit.stdout.readline())["best"]["n"] == 3
+        fit.stdin.write("4,8\n")
+        fit.stdin.close()
+        assert json.loads(fit.stdout.readlines()[-1])["best"]["n"] == 4
+    assert fit.returncode == 0

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from handfit.digits import next_rung, number, to_error
+from handfit.plot.axis import Axis, padded
+from handfit.plot.canvas import Canvas, Style, braille
+from handfit.plot.curves import curve_layer
+from handfit.plot.panel import Panel
+from handfit.plot.points import bin_points
+
+UNIT = Axis(0, 1)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (215.2597, "215.3"),
+        (-0.0000123456, "-1.235e-5"),
+        (38218.4, "38218"),
+        (123456.7, "123457"),
+        (5e9, "5e9"),
+        (None, "undefined"),
+    ],
+)
+def test_numbers_keep_four_digits(value, text):
+    assert number(value) == text
+
+
+def test_rounding_follows_the_error():
+    assert [to_error(656.28137, 0.00123), to_error(1234.5678, 25), to_error(1.23456e-12, 2e-15)] == [
+        "656.28137",
+        "1234.6",
+        "1.23456e-12",
+    ]
+
+
+def test_the_ladder():
+    assert [next_rung(step, 1) for step in (0.1, 0.2, 0.5)] == [0.2, 0.5, 1]
+    assert next_rung(1e-12, -1) == 5e-13
+
+
+@pytest.mark.parametrize(
+    "ends", [(0.172, 0.231), (1958, 2024), (-3e-12, 8e-12), (656.21, 656.34), (1.7e12, 1.7e12 + 3e5), (5, 5)]
+)
+def test_ticks_are_round_distinct_and_true(ends):
+    ticks = Axis(*padded(*ends)).ticks(6)
+    assert 2 <= len(ticks) <= 6
+    assert [float(label) for _, label in ticks] == pytest.approx(
+        [value for value, _ in ticks], rel=1e-14, abs=0
+    )
+    assert f"{ticks[1][0] - ticks[0][0]:.3e}"[:5] in ("1.000", "2.000", "5.000")
+
+
+def test_plotext_puts_its_dots_where_numpy_bins_them():
+    """This and the next fail if plotext's private names move."""
+    for row in (0, 7, 19):
+        dots = np.zeros((20, 24), dtype=bool)
+        dots[row] = True
+        layer = curve_layer(lambda x, row=row: np.full(len(x), 1 - (row + 0.5) / 20), UNIT, UNIT, 12, 5)
+        assert np.array_equal(layer, braille(dots))
+
+
+def test_a_tick_is_in_the_cell_of_its_value():
+    canvas = Canvas.blank(47, 19)
+    panel = Panel(canvas, Axis(-0.3, 10.4), Axis(2.6, 6.4))
+    panel.mark(4, 4, "@", Style.PLAIN)
+    lines = canvas.lines()
+    (row,) = [line for line in lines if "@" in line]
+    assert row.startswith("4┤")
+    assert lines[-3][row.index("@")] == "┬"
+    assert lines[-2][row.index("@")] == "4"
+
+
+def test_a_pole_is_not_bridged():
+    layer = curve_layer(lambda x: 0.5 + 0.0001 / (x - 0.503), UNIT, UNIT, 20, 11, arrows=False)
+    steep = curve_layer(lambda x: 0.5 + 0.45 * np.tanh(900 * (x - 0.503)), UNIT, UNIT, 20, 11)
+    step = curve_layer(lambda x: np.where(x < 0.503, 0.1, 0.9), UNIT, UNIT, 20, 11)
+    assert layer[0].any() and layer[-1].any(), "each branch runs off the plot"
+    assert steep[5].any() and not step[5].any()
+
+
+def test_a_curve_off_the_plot_leaves_an_arrow():
+    layer = curve_layer(lambda x: x + 1e200, UNIT, UNIT, 20, 6)
+    assert layer[layer != 0].tolist() == [ord("↑")]
+
+
+def test_no_curve_can_abort_plotext():
+    random = np.random.default_rng(1)
+    horrors = np.array([np.nan, np.inf, -np.inf, 1e308, -1e308, 0, 0.5, 1e7])
+    for _ in range(60):
+        share, scale = random.random(), 10 ** random.uniform(-3, 300)
+
+        def wild(x, share=share, scale=scale):
+            return np.where(
+                random.random(len(x)) < share, random.choice(horrors, len(x)), scale * np.tan(40 * x)
+            )
+
+        assert curve_layer(wild, UNIT, Axis(1e-3, 1, log=share < 0.3), 17, 5).shape == (5, 17)
+
+
+def test_few_points_are_glyphs_and_many_are_dots():
+    random = np.random.default_rng(0)
+    few, many = (bin_points(*random.random((2, rows)), (UNIT, UNIT), 40, 15) for rows in (10, 50_000))
+    assert set(few.glyphs.ravel()) == {0, ord("•")}
+    assert (many.count, many.glyphs.min()) == (50_000, ord("⣿"))
+
+
+def test_text_on_a_canvas_is_inert_and_keeps_to_its_room():
+    canvas = Canvas.blank(12, 3)
+    canvas.put(0, 0, "\x1b[1m[b]")
+    canvas.put(0, 1, "名前名前名前名前")
+    canvas.put(0, 2, "a very long name", room=6)
+    assert canvas.lines() == ["\\x1b[1m[b]", "名前名前名前"[:5] + "……", "a ver…"]

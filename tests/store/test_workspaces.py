@@ -1,0 +1,124 @@
+import json
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from handfit.store import recovery
+from handfit.store.workspace_file import Stored, load
+from handfit.workspace import Edits, Workspace
+from support.user import User
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def worked_on():
+    Path("lab").mkdir()
+    Path("lab/d.csv").write_text("x,y\n1,2\n2,40\n3,6\n4,99\n5,10\n")
+    return User("lab/d.csv").ask("D", "4").press("6 down").ask("enter", "4").ask("w", "lab/work.handfit")
+
+
+def test_format_1_opens_whole(handfit):
+    """Never change the sample. Its rows lie on y = 1 + 2x once its edits are applied to the right ones."""
+    report = handfit("fit --json", FORMAT_1 / "sample.handfit").json
+    assert [each["value"] for each in report["best"]["params"].values()] == approx([1, 2, 0], abs=1e-9)
+    assert (report["best"]["n"], report["test"]["best"]["n"]) == (7, 3)
+    assert report["hand"]["params"]["b"]["value"] == 2.5
+    assert not any("Not applied" in warning for warning in report["warnings"])
+    user = User(FORMAT_1 / "sample.handfit")
+    assert user.session.analysis.rows.test.rows.tolist() == [6, 7, 10]
+    user.ask("w", "again.handfit")
+
+    def choices(path):
+        stored = json.loads(Path(path).read_text())["workspace"]
+        return stored | {"source": stored["source"] | {"name": ""}}
+
+    assert choices("again.handfit") == choices(FORMAT_1 / "sample.handfit")
+
+
+def test_a_workspace_moves_with_its_data_or_without(handfit):
+    worked_on()
+    shutil.copy("lab/work.handfit", "alone.json")
+    assert handfit("fit alone.json --json").json["best"]["sse"] == approx(0, abs=1e-20)
+    Path("lab").rename("moved")
+    report = handfit("fit moved/work.handfit --json").json
+    assert (report["best"]["sse"], report["warnings"]) == (approx(0, abs=1e-20), [])
+    assert "d.csv" in handfit("fit alone.json").err
+
+
+def test_changed_data_is_noticed_and_edits_find_their_rows(handfit):
+    worked_on()
+    Path("lab/d.csv").write_text("x,y\n0,0\n1,2\n2,40\n3,6\n4,8\n5,10\n")
+    report = handfit("fit lab/work.handfit --json").json
+    assert (report["best"]["n"], report["best"]["sse"]) == (6, approx(0, abs=1e-20))
+    assert ["has changed" in report["warnings"][0], "Not applied: 1 edit" in report["warnings"][1]] == [
+        True,
+        True,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ('"handfit_workspace": 1', '"handfit_workspace": 2', "newer"),
+        ('"model": "line"', '"model": 7', "problem.model"),
+        ('"view": "data"', '"view": "shell"', "look.view"),
+        ('"steps": {}', '"steps": {"slope": NaN}', "steps"),
+        ('"kept": []', '"kept": [{}]', "incomplete"),
+        ('"kept": []', '"kept": [], "surprise": 1', "surprise"),
+        ('"look"', "", "damaged"),
+    ],
+)
+def test_a_bad_workspace_is_refused_and_left_alone(handfit, old, new, says):
+    worked_on()
+    path = Path("lab/work.handfit")
+    path.write_text(text := path.read_text().replace(old, new))
+    ran = handfit("fit", path)
+    assert (ran.status, says in ran.err, path.read_text()) == (2, True, text)
+
+
+def test_opening_a_workspace_writes_nothing():
+    before = sorted(FORMAT_1.iterdir())
+    assert User(FORMAT_1 / "sample.handfit").explorer.autosave.flush()
+    assert (sorted(FORMAT_1.iterdir()), list(Path().iterdir())) == (before, [])
+
+
+def test_work_is_kept_by_itself_privately_and_apart():
+    first, second = User("penguins").press("right"), User("penguins").press("left")
+    deadline = time.monotonic() + 30
+    while len(recovery.recovered()) < 2 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert {each.stored.workspace for each in recovery.recovered()} == {first.workspace, second.workspace}
+    assert {path.stat().st_mode & 0o077 for path in Path("state/handfit").rglob("*")} == {0}
+
+
+def test_opening_another_table_does_not_bury_typed_rows():
+    user = User().answer("type", "a, b", "1 2", "").ask("o", "penguins")
+    user.explorer.autosave.flush()
+    assert sorted(len(each.stored.workspace.edits.added) for each in recovery.recovered()) == [0, 1]
+
+
+def test_old_copies_are_pruned_unless_they_hold_the_only_data(handfit):
+    for workspace in (Workspace(), Workspace(edits=Edits(added=((("x", "1"),),)))):
+        slot = recovery.Slot.new()
+        slot.save(Stored(workspace, ""), None)
+        os.utime(slot.path, (0, 0))
+        slot.release()
+    recovery.prune()
+    (left,) = recovery.recovered()
+    assert load(left.path).workspace.edits.added
+    assert f"{left.name}  19" in handfit("recovered").out
+    assert (handfit("recovered --delete", left.name).out, recovery.recovered()) == ("", [])
+
+
+def test_an_unwritable_home_gets_one_message():
+    Path("state").write_text("not a folder")
+    user = User("penguins").press("right")
+    assert not user.explorer.autosave.flush()
+    assert "not being kept" in user.prose
+    user.press("right").explorer.autosave.flush()
+    assert "not being kept" not in user.prose
+    assert user.yours("slope") == 10

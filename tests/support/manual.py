@@ -1,0 +1,45 @@
+"""The generated parts of the manual. To bring them up to date: python tests/support/manual.py"""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+sys.path.insert(0, str(ROOT / "tests"))
+
+from handfit.app.table import all_groups  # noqa: E402
+from support.user import User  # noqa: E402
+
+
+def keys_page():
+    lines = [
+        "# Keys",
+        "",
+        "Generated from the command table. `?` shows this list, and `:` finds a command by name.",
+    ]
+    for group in all_groups():
+        lines += ["", f"## {group.title}", "", "| Keys | Does |", "| --- | --- |"]
+        lines += [
+            f"| {' '.join(f'`{key}`' for key in keys.split())} | {title} |" for keys, title in group.listing()
+        ]
+    prompts = (
+        "Typing filters the list. `↑` `↓` choose, and `Tab` copies the choice to the line for editing.\n"
+        "`Enter` accepts; `Esc` or `ctrl+g` cancels. `ctrl+u` clears the line, and `ctrl+a` and `ctrl+e`\n"
+        "go to its ends."
+    )
+    return "\n".join([*lines, "", "## In a dialog", "", prompts, ""])
+
+
+def readme():
+    user = User("penguins").press("right right right right right right right b")
+    user.explorer.autosave.close()
+    picture = user.screen
+    text = (ROOT / "README.md").read_text(encoding="utf-8")
+    return re.sub(r"(?s)```text\n.*?```", lambda _: f"```text\n{picture}\n```", text, count=1)
+
+
+PAGES = {"docs/keys.md": keys_page, "README.md": readme}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        (ROOT / name).write_text(page(), encoding="utf-8")

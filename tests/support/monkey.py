@@ -1,0 +1,102 @@
+"""A user who presses keys at random."""
+
+import random
+from pathlib import Path
+
+from handfit.app.table import active_groups, all_groups
+from support.user import User
+
+ANSWERS = [
+    *(
+        "",
+        "0",
+        "1",
+        "-3.5",
+        "1e300",
+        "1e-300",
+        "2*pi",
+        "y=4",
+        "1, 2, y=3",
+        "3,7",
+        "1 2",
+        "4 5 6",
+        "a=1",
+        "yes",
+    ),
+    *(
+        "line",
+        "origin",
+        "mean",
+        "decay",
+        "sine",
+        "poly:7",
+        "log",
+        "power",
+        "gaussian",
+        "y = -3x + 23",
+        "y = x",
+    ),
+    *(
+        "a/(x - b)",
+        "a*tan(b*x)",
+        "log(y) = a + b*x",
+        "sqrt(x - a)",
+        "a*b*x",
+        "1/y = a + b/x",
+        "x^x^x^a",
+        "a*(",
+    ),
+    *("y ~ x + g", "y ~ g", "y ~ x + z", "y = a*x + b*z^c", "body_mass_kg ~ flipper_length_m + species"),
+    *("0.25", "0.9", "last:0.3", "loo", "kfold:3", "x>3", "x<-1e9", 'g=="a"', "none", "file", "awkward.csv"),
+    *("log(x)", "x*1e200", "x*0", "z", "when", "sd", "g", "lizards", "penguins", "? 50", "1 5", "type"),
+    *("[bold]x[/]", "\x1b[31m", "名前", "out.svg", "/no/such/place", "2024-03-05", "a, b"),
+]
+SIZES = [(80, 24)] * 4 + [(160, 50), (40, 12), (10, 3), (1, 1), (61, 9), (200, 8), (25, 60)]
+KEYS = sorted({key for group in all_groups() for each in group.commands for key in each.keys} - {"F"})
+
+
+def awkward_table(path):
+    """Invented, with a gap, a zero, an unreadable cell, dates, groups and wide characters."""
+    rows = [
+        f"{i},{'OVRFLW' if i == 5 else 2 * i + i * 7 % 5},{'' if i == 9 else i * 13 % 7},"
+        f"{'ab名'[i % 3]},2024-03-{i + 1:02},{0.5 + i % 2}"
+        for i in range(24)
+    ]
+    Path(path).write_text("\n".join(["x,y,z,g,when,sd", *rows, ""]), encoding="utf-8")
+    return path
+
+
+def run_wild(seed, steps, source):
+    chance = random.Random(seed)
+    user = User(source, seven_bit=seed % 4 == 3)
+    for _ in range(steps):
+        prompt = user.session.prompt
+        if chance.random() < 0.02:
+            user.size = chance.choice(SIZES)
+        elif prompt is None:
+            near = [key for each in next(active_groups(user.session)).commands for key in each.keys]
+            user.explorer.press(chance.choice(near if chance.random() < 0.3 else KEYS))
+        elif chance.random() < 0.15:
+            user.session.prompt = None
+        else:
+            if prompt.shown and chance.random() < 0.5:
+                prompt.move(chance.randrange(1, len(prompt.shown) + 1))
+            elif not prompt.is_offer or chance.random() < 0.7:
+                prompt.type(chance.choice(ANSWERS))
+            user.glance()
+            user.explorer.answer()
+        screen = user.settle() if chance.random() < 0.6 else user.glance()
+        assert screen.replace("\n", "").isprintable()
+        assert screen.isascii() or not user.session.seven_bit
+    return user
+
+
+def body_of(user):
+    """The screen, less what only a session remembers: messages, trails, arrows and scrolling."""
+    session = user.session
+    session.prompt = session.message = session.mode = None
+    session.scroll, user.size = 0, (100, 30)
+    for memory in (session.steady, session.trail, session.trends):
+        memory.clear()
+    session.jobs.retry()
+    return user.screen.splitlines()[:-3]

@@ -1,0 +1,91 @@
+"""The explorer without a terminal: press keys, read the screen."""
+
+import re
+import time
+
+from handfit.analysis.cache import Cache
+from handfit.app.explorer import Explorer
+from handfit.data import ReadOptions
+from handfit.store.opening import open_named, open_source
+from handfit.workspace import Source
+
+NUMBER = r"-?\d[\d,]*\.?\d*(?:e[+-]?\d+)?"
+
+
+def figures_after(label, screen):
+    """The numbers on the first row of figures with this label."""
+    found = re.search(rf"(?<![\w*]){re.escape(label)}[ ↑↓]+((?:{NUMBER} *)+)", screen)
+    assert found, f"no figure for {label}:\n{screen}"
+    return [float(each.replace(",", "")) for each in found[1].split()]
+
+
+OPEN_EXPLORERS = []  # closed after each test
+
+
+def explorer_of(source, follow=False, seven_bit=False):
+    opened = open_named(str(source), ReadOptions(), follow) if source else open_source(Source())
+    OPEN_EXPLORERS.append(Explorer(opened, Cache(), seven_bit))
+    return OPEN_EXPLORERS[-1]
+
+
+class User:
+    def __init__(self, source=None, size=(80, 24), follow=False, seven_bit=False):
+        self.explorer = explorer_of(source, follow, seven_bit)
+        self.session, self.size = self.explorer.session, size
+        self.settle()
+
+    def glance(self):
+        """The next frame, without waiting for workers."""
+        return "\n".join(self.explorer.frame(*self.size).lines())
+
+    def settle(self):
+        deadline = time.monotonic() + 60
+        while True:
+            self.session.jobs.last_key = 0  # as if the keys had paused
+            screen = self.glance()
+            if not self.session.jobs.busy:
+                return screen
+            assert time.monotonic() < deadline, screen
+            time.sleep(0.002)
+
+    @property
+    def screen(self):
+        return self.settle()
+
+    @property
+    def prose(self):
+        """The screen as one line, for text that may have been wrapped."""
+        return " ".join(self.screen.replace("│", " ").split())
+
+    @property
+    def workspace(self):
+        return self.session.workspace
+
+    def press(self, keys):
+        for key in keys.split():
+            self.explorer.press(key)
+            self.settle()
+        return self
+
+    def answer(self, *texts):
+        for text in texts:
+            assert self.session.prompt, self.screen
+            self.session.prompt.type(text)
+            self.explorer.answer()
+            self.settle()
+        return self
+
+    def ask(self, key, *texts):
+        return self.press(key).answer(*texts)
+
+    def yours(self, label):
+        return figures_after(label, self.screen)[0]
+
+    def best(self, label):
+        return figures_after(label, self.screen)[1]
+
+    def wait_for(self, text):
+        deadline = time.monotonic() + 30
+        while text not in self.prose:
+            assert time.monotonic() < deadline, self.screen
+            time.sleep(0.02)
