@@ -38,7 +38,7 @@ class Part:
             return self
         return self.take(np.sort(np.random.RandomState(0).randint(len(self), size=KEY_ROWS)))
 
-    def take(self, places: Ints) -> "Part":
+    def take(self, places: Ints | slice) -> "Part":
         """Some of these rows, for plotting. The result does not know which rows of the table they are."""
         return Part(self.sample.take(places), self.table, None, None if self.x is None else self.x[places])
 

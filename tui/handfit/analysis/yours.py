@@ -14,6 +14,7 @@ from handfit.model import Values, Variables
 
 T = TypeVar("T")
 
+_SPARSER = 4  # every point of a stand-in moves with every key, and costs bytes on the link
 _SETTLED = Kind("solving the auto parameters", keep=16, follows_keys=True)
 _PASS = Kind("scoring", keep=16, follows_keys=True)
 
@@ -87,7 +88,7 @@ class Yours:
         try:
             return self.over(what, part, compute), self.final
         except Pending:
-            return compute(part.thinned), False
+            return compute(part.thinned.take(slice(None, None, _SPARSER))), False
 
     @cached_property
     def _resolved(self) -> tuple[dict[str, float], bool]:

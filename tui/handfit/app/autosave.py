@@ -34,8 +34,8 @@ class Autosave:
         slot = self._slots.get(self._session.document)
         return slot.path if slot and not self._due else None
 
-    def note(self) -> str:
-        """Call after every change. Returns the reason, once, if copies cannot be kept."""
+    def note(self) -> None:
+        """Call after every change."""
         if self._mark_if_changed():
             self._changed.set()
             if self._thread is None:
@@ -43,8 +43,7 @@ class Autosave:
                 self._thread.start()
         if self._failure and not self._told:
             self._told = True
-            return f"Your work is not being kept automatically. {self._failure} Press w to save it elsewhere."
-        return ""
+            self._session.warn(f"Your work is not being kept. {self._failure} Press w to save it elsewhere.")
 
     def flush(self, even_unchanged: bool = False) -> bool:
         """Write now. Returns whether everything is kept."""

@@ -68,8 +68,7 @@ class Explorer:
             session.workspace = shifted
             session.say(RECENTRED)
         self._catch_up()
-        if failure := self.autosave.note():
-            session.warn(failure)
+        self.autosave.note()
         canvas = Canvas.blank(width, height, session.seven_bit)
         draw_frame(session, canvas)
         if session.prompt:

@@ -38,6 +38,7 @@ def launch(opened: Opened, cache: Cache, seven_bit: bool, resumed: Recovered | N
         explorer.session.say("Your work is as you left it.")
     shell = Shell(explorer)
     gc.freeze()  # what has been imported stays, and need not be scanned in the middle of a key
+    gc.set_threshold(2_000)
     status = shell.run(mouse=False)
     kept = explorer.autosave.flush(even_unchanged=status not in (0, 130))
     explorer.autosave.close()

@@ -5,36 +5,44 @@ takes nothing on trust. A figure is not thread-safe: call this from one thread.
 """
 
 import sys
-from functools import cache, lru_cache
+from functools import cache
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.plot.canvas import BRAILLE, SPACE, Glyphs, glyphs_of
+from handfit.plot.canvas import BRAILLE, Glyphs, glyphs_of
 
 Ticks = tuple[tuple[float, str], ...]
+
+_INSIDE = 0.002  # of a cell: how far within the edge a clipped point is put
 
 
 def strokes(x: Floats, y: Floats, joined: Mask, width: int, height: int) -> Glyphs:
     """A braille layer of points in dots from the bottom left, each joined or not to the one before."""
     finite = np.isfinite(x) & np.isfinite(y)
     joined = (joined & np.r_[False, finite[:-1]])[finite]
-    x, y = np.clip(x[finite], 0.01, 2 * width - 0.01), np.clip(y[finite], 0.01, 4 * height - 0.01)
-    if not len(x):
+    if not finite.any():
         return np.zeros((height, width), dtype=np.uint32)
-    figure = _bare_figure(width, height)
-    figure.clear.data()
-    # figure.signal() copies the marker for every point, which takes six times as long as this.
-    signal, marker = _plotext()._signal.signal.signal_class(len(x)), _plotext().marker("braille")
-    for index, (across, up, join) in enumerate(zip(x.tolist(), y.tolist(), joined.tolist(), strict=True)):
-        signal._append_point(across, up, marker)
+    columns = np.clip(x[finite] / 2, _INSIDE, width - _INSIDE)
+    rows = np.clip(height - y[finite] / 4, _INSIDE, height - _INSIDE)
+    # These are the steps of figure.build() that draw a signal. The rest of it, and figure.signal(), which
+    # copies the marker for every point, would take most of a key's time.
+    inner = _plotext()._signal
+    signal, marker = inner.signal.signal_class(len(rows)), _plotext().marker("braille")
+    for index, (column, row, join) in enumerate(
+        zip(columns.tolist(), rows.tolist(), joined.tolist(), strict=True)
+    ):
+        signal._append_point(column, row, marker)
         signal._set_connected(index, join)
-    signal._set_marker(marker)
-    figure.draw(signal)
-    layer = _cells(figure, width, height)
-    return np.where((layer == SPACE) | (layer == BRAILLE), 0, layer).astype(np.uint32)
+    signal._plot()
+    points = signal._get_points().select_in_matrix(width, height)
+    points.squash(inner.grid.grid(width, height))
+    matrix = _plotext().matrix(width, height)
+    matrix._insert_points(points)
+    layer = _cells(matrix, width, height)
+    return np.asarray(layer * (layer > BRAILLE), dtype=np.uint32)
 
 
 def frame(width: int, height: int, x_ticks: Ticks, y_ticks: Ticks) -> Glyphs:
@@ -47,24 +55,11 @@ def frame(width: int, height: int, x_ticks: Ticks, y_ticks: Ticks) -> Glyphs:
         # plotext cannot take a blank label, and with no ticks at all it would change the box's size.
         places, labels = zip(*(ticks or ((0.5, "?"),)), strict=True)
         ruler.ticks([min(max(at, 1e-6), 1 - 1e-6) for at in places], [text.strip() or "?" for text in labels])
-    return _cells(figure, width, height).copy()
+    return _cells(figure.build(), width, height).copy()
 
 
-def _cells(figure: Any, width: int, height: int) -> Glyphs:
-    text = figure.build().string(colorless=True).replace("\n", "")
-    return glyphs_of(text).reshape(height, width)
-
-
-@lru_cache(maxsize=4)
-def _bare_figure(width: int, height: int) -> Any:
-    figure = _new_figure(width, height)
-    figure.axes(False)
-    for axis, dots in (("x", 2 * width), ("y", 4 * height)):
-        ruler = figure.ruler(axis)
-        ruler.lim(0, dots)
-        ruler.frequency(0)
-        ruler.alignment(lim="edge")
-    return figure
+def _cells(matrix: Any, width: int, height: int) -> Glyphs:
+    return glyphs_of(matrix.string(colorless=True).replace("\n", "")).reshape(height, width)
 
 
 def _new_figure(width: int, height: int) -> Any:

@@ -10,6 +10,7 @@ from handfit.plot import kernel
 from handfit.plot.axis import Axis
 from handfit.plot.canvas import SPACE, Canvas, Glyphs, Style
 from handfit.plot.curves import Function, curve_layer
+from handfit.plot.points import cell_of
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
@@ -68,6 +69,13 @@ class Panel:
     def mark(self, x: float, y: float, glyph: str, style: int) -> None:
         if cell := self.cell(x, y):
             self.area.put(*cell, glyph, style)
+
+    def marks(self, x: Floats, y: Floats, glyph: str, style: int) -> None:
+        across, up = self.x.share(x), self.y.share(y)
+        inside = (across >= 0) & (across < 1) & (up > 0) & (up <= 1)
+        layer = np.zeros((self.height, self.width), dtype=np.uint32)
+        layer[cell_of(1 - up[inside], self.height), cell_of(across[inside], self.width)] = ord(glyph)
+        self.area.overlay(layer, style)
 
     def legend(self, entries: Sequence[LegendEntry]) -> None:
         """On the top edge while there is room, then on either side of the name of x."""

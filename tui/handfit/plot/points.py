@@ -35,7 +35,7 @@ def bin_points(
         rows = slice(start, start + _CHUNK)
         across, up = axes[0].share(x[rows]), axes[1].share(y[rows])
         inside = (across >= 0) & (across < 1) & (up > 0) & (up <= 1)
-        dots = _cell(1 - up[inside], 4 * height) * (2 * width) + _cell(across[inside], 2 * width)
+        dots = cell_of(1 - up[inside], 4 * height) * (2 * width) + cell_of(across[inside], 2 * width)
         if groups is not None:
             dots += np.fmin(groups[rows][inside], kinds - 1).astype(np.intp) * (8 * width * height)
         counts += np.bincount(dots, minlength=len(counts))
@@ -71,8 +71,8 @@ def sticks(cloud: Cloud, curve_shares: Floats) -> Glyphs:
 def error_bars(across: Floats, lows: Floats, highs: Floats, width: int, height: int) -> Glyphs:
     """From shares of the axes. A bar shorter than its point's glyph is not drawn."""
     inside = (across >= 0) & (across < 1) & (highs > 0) & ~(lows > 1)
-    columns = _cell(across[inside], width)
-    tops, bottoms = (_cell(1 - np.clip(np.nan_to_num(end[inside]), 0, 1), height) for end in (highs, lows))
+    columns = cell_of(across[inside], width)
+    tops, bottoms = (cell_of(1 - np.clip(np.nan_to_num(end[inside]), 0, 1), height) for end in (highs, lows))
     edges = np.zeros((height + 1, width), dtype=np.int64)
     np.add.at(edges, (tops, columns), 1)
     np.add.at(edges, (bottoms + 1, columns), -1)
@@ -88,7 +88,7 @@ def squares(across: Floats, up: Floats, fitted: Floats, width: int, height: int)
     shown = (across >= 0) & (across < 1) & np.isfinite(up) & np.isfinite(fitted)
     ends = np.floor(np.clip(1 - np.array([up[shown], fitted[shown]]), -3, 4) * 4 * height).astype(int)
     for column, top, bottom in zip(
-        _cell(across[shown], 2 * width).tolist(), *np.sort(ends, axis=0).tolist(), strict=True
+        cell_of(across[shown], 2 * width).tolist(), *np.sort(ends, axis=0).tolist(), strict=True
     ):
         side = bottom - top
         left = column if column + side < 2 * width else column - side
@@ -101,7 +101,7 @@ def squares(across: Floats, up: Floats, fitted: Floats, width: int, height: int)
     return braille(dots)
 
 
-def _cell(shares: Floats, cells: int) -> Ints:
+def cell_of(shares: Floats, cells: int) -> Ints:
     return np.minimum((shares * cells).astype(np.intp), cells - 1)
 
 

@@ -12,6 +12,7 @@ from handfit.analysis.prediction import predict, solutions
 from handfit.analysis.projection import Curve, Projection, project
 from handfit.analysis.yours import Yours
 from handfit.arrays import Floats
+from handfit.data import Column
 from handfit.fit import Fit, bands
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style
@@ -41,16 +42,21 @@ def scene_axes(analysis: Analysis, projection: Projection) -> tuple[Axis, Axis]:
     )
 
 
+def _colours(analysis: Analysis) -> Column | None:
+    name = analysis.workspace.extras.colour
+    return analysis.table.find(name) if name else None
+
+
 def groups_of(analysis: Analysis, part: Part) -> Floats | None:
     """Each row's group for colouring. A test file's groups are its own, so it is not coloured."""
-    column = analysis.table.find(analysis.workspace.extras.colour or "\0")
+    column = _colours(analysis)
     if column is None or column.kind != "text" or part.table.fingerprint != analysis.table.fingerprint:
         return None
     return column.values[part.rows]
 
 
 def group_legend(analysis: Analysis) -> list[LegendEntry]:
-    column = analysis.table.find(analysis.workspace.extras.colour or "\0")
+    column = _colours(analysis)
     names = list(column.levels[: len(GROUP_GLYPHS) + 1]) if column else []
     if len(names) > len(GROUP_GLYPHS):
         names[len(GROUP_GLYPHS) - 1 :] = ["others"]
@@ -182,8 +188,7 @@ class Scene:
         if self.part is not rows.train:
             return
         if len(rows.excluded) and rows.excluded.x is not None:
-            for x, y in zip(rows.excluded.x[:500].tolist(), rows.excluded.sample.y.tolist(), strict=False):
-                panel.mark(x, y, "×", Style.WARNING)
+            panel.marks(rows.excluded.x, rows.excluded.sample.y, "×", Style.WARNING)
             self.legend.append(("×", "excluded", Style.WARNING))
         if analysis.model.slope and analysis.model.constant:
             panel.mark(rows.train.means[self.projection.key], rows.train.sample.mean, "+", Style.KEY)

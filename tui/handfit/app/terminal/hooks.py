@@ -49,6 +49,10 @@ class SshDriver(LinuxDriver):
             for message in parser.tick():
                 self.process_message(message)
 
+    def stop_application_mode(self) -> None:
+        self.write("\x1b[2J\x1b[H")  # a terminal with no alternate screen would keep the last frame
+        super().stop_application_mode()
+
     def disable_input(self) -> None:
         if self._key_thread is not None and self._key_thread.is_alive():
             os.write(self._wake, b".")

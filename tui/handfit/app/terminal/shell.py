@@ -15,6 +15,7 @@ from textual.widget import Widget
 from handfit.app.explorer import Explorer
 from handfit.app.prompt import Prompt
 from handfit.app.terminal.hooks import HookedApp, SshDriver
+from handfit.app.terminal.pace import Pace
 from handfit.app.terminal.paint import difference, strip
 from handfit.plot.canvas import Canvas
 
@@ -55,6 +56,7 @@ class Shell(HookedApp, inherit_bindings=False):
         )
         self._line: Line | None = None
         self._frame_due = False
+        self._pace = Pace()
         self._alarm: asyncio.TimerHandle | None = None
 
     def compose(self) -> ComposeResult:
@@ -76,6 +78,7 @@ class Shell(HookedApp, inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         """Each key is dealt with in full before the next, so none can overtake a dialog that is opening."""
         if isinstance(event, events.Key):
+            self._pace.key()
             # Esc with a key hard on its heels arrives as alt and that key.
             escaped = event.key.startswith("alt+")
             for key in ["escape"] * escaped + [_key_name(event)]:
@@ -89,7 +92,10 @@ class Shell(HookedApp, inherit_bindings=False):
         else:
             await super().on_event(event)
             return
-        await self._show_frame() if not self.message_queue_size else self._frame_soon()
+        if self.message_queue_size:
+            self._frame_soon()
+        else:
+            await self._show_frame()
 
     async def _press(self, key: str) -> None:
         session = self.session
@@ -144,9 +150,10 @@ class Shell(HookedApp, inherit_bindings=False):
 
     async def _show_frame(self) -> None:
         self._frame_due = False
-        if self.is_backed_up:  # draw only the latest state once the link has room, and so leave no backlog
+        # Draw only the latest state once the link has room, and so leave no backlog.
+        if wait := _BACKED_UP_WAIT if self.is_backed_up else self._pace.wait():
             self.explorer.autosave.note()
-            self._set_alarm(_BACKED_UP_WAIT)
+            self._set_alarm(wait)
             return
         prompt = self.session.prompt
         selection = (await self._line_for(prompt)).selection if prompt else (0, 0)
@@ -155,7 +162,8 @@ class Shell(HookedApp, inherit_bindings=False):
         if self.is_headless or old.glyphs.shape != new.glyphs.shape:
             self.cells.refresh()
         else:
-            self.send(difference(old, new, self.cells.colour))
+            self.send(changes := difference(old, new, self.cells.colour))
+            self._pace.sent(changes)
         self._set_alarm(0 if self.session.prompt is not prompt else self.explorer.next_frame())
 
     def _set_alarm(self, seconds: float | None) -> None:

@@ -65,8 +65,10 @@ def _draw_profile(session: Session, room: Canvas, name: str) -> None:
 
     layer = _drawn_once(session, (path, panel.key), lambda: panel.curve(height))
     panel.area.overlay(layer, Style.GUIDE if fresh else Style.DIM)
-    for _, values in takewhile(lambda stop: stop[0] == name, reversed(session.trail)):
-        panel.mark(values[name], float(height(np.array(values[name]))), _TRAIL[0], _TRAIL[2])
+    trail = np.array(
+        [stop[1][name] for stop in takewhile(lambda stop: stop[0] == name, reversed(session.trail))]
+    )
+    panel.marks(trail, height(trail), _TRAIL[0], _TRAIL[2])
     lowest = path.lowest if session.workspace.look.show_best and fresh else None
     if lowest:
         panel.mark(*lowest, _LOWEST[0], _LOWEST[2])
@@ -94,8 +96,8 @@ def _draw_map(session: Session, room: Canvas, names: tuple[str, str]) -> None:
         session, (land, panel.key), lambda: contour_layer(land.losses, panel.width, panel.height)
     )
     panel.area.overlay(layer, Style.GUIDE if fresh else Style.DIM)
-    for _, values in session.trail:
-        panel.mark(*map_position(yours, names, values), _TRAIL[0], _TRAIL[2])
+    trail = np.array([map_position(yours, names, values) for _, values in session.trail]).reshape(-1, 2)
+    panel.marks(trail[:, 0], trail[:, 1], _TRAIL[0], _TRAIL[2])
     if best := shown_best(session):
         panel.mark(*map_position(yours, names, best.values), _LOWEST[0], _LOWEST[2])
     panel.mark(*map_position(yours, names, yours.values), _YOU[0], _YOU[2])
