@@ -8,7 +8,7 @@ _SPELLINGS = str.maketrans(
         **dict.fromkeys("─╌−–—⠒", "-"),
         **dict.fromkeys("│┊", "|"),
         **dict(zip("←→↑↓▸•◦×▲▼■◆◉·░▒█▌⠂⠤", "<>^v>oOxAV#%@.*##=.=", strict=True)),
-        "ŷ": "y^",
+        "ŷ": "yhat",
         "±": "+/-",
         "…": "...",
         "χ": "chi",

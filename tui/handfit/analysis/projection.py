@@ -68,7 +68,7 @@ def project(analysis: Analysis) -> Projection:
 
     def run() -> Projection:
         parts = [part for part in (rows.train, rows.test, rows.excluded) if part]
-        y_range, y = _union([part.y_range for part in parts]), binding.response
+        y_range, y = _union([_with_error_bars(part) for part in parts]), binding.response
         if binding.several and not key:
             return Projection(
                 "predicted", "", f"predicted {y.label}", y.label, y, y, None, {}, y_range, y_range
@@ -85,6 +85,15 @@ def project(analysis: Analysis) -> Projection:
         return Projection("adjusted", key, x_label, y_label, x, y, levels, typical, x_range, y_range)
 
     return analysis.measure(("projection", analysis.rows_key, key), lambda: run)
+
+
+def _with_error_bars(part: Part) -> Range:
+    """Room for the bars, but not so much that one huge bar flattens the rest."""
+    (low, high), y, sigma = part.y_range, part.sample.y, part.sample.sigma
+    if sigma is None:
+        return low, high
+    most = (high - low) / 4
+    return max(span(y - sigma)[0], low - most), min(span(y + sigma)[1], high + most)
 
 
 def _union(ranges: list[Range]) -> Range:

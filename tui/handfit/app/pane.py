@@ -140,7 +140,7 @@ def _trend(session: Session, part: Part, loss: float | None) -> str:
     before, arrow = session.trends.get(key, (loss, ""))
     if loss is not None:
         if before is not None and abs(loss - before) > 1e-12 * before:
-            arrow = "↓" if loss < before else "↑"
+            arrow = (("↑", "↓"), ("(+)", "(-)"))[session.seven_bit][loss < before]
         if len(session.trends) > 8:
             session.trends.clear()
         session.trends[key] = loss, arrow

@@ -152,4 +152,4 @@ def _ascii_glyph(code: int, style: int) -> str:
         return "*" if np.ptp(rows) > 1 else '"--_'[round(rows.mean())]
     if style == Style.BEST:
         return "="
-    return "." if len(rows) < 3 or style in (Style.GUIDE, Style.RESIDUAL) else ":" if len(rows) < 7 else "#"
+    return "." if len(rows) < 5 or style in (Style.GUIDE, Style.RESIDUAL) else ":"

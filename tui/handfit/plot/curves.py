@@ -35,7 +35,8 @@ def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, a
         keep = shown & (~(joined & leads_on) | _corners(dots, joined & leads_on))
     layer = kernel.strokes(shares[keep] * 2 * width, dots[keep], joined[keep], width, height)
     if arrows:
-        exits = shown & (side != 0) if shown.any() else _middle_of(defined)
+        # Leaving through a corner, in the margin beyond the points, needs no arrow.
+        exits = shown & (side != 0) & (abs(shares - 0.5) < 0.46) if shown.any() else _middle_of(defined)
         for direction, row, arrow in ((1, 0, "↑"), (-1, -1, "↓")):
             layer[row, np.minimum(shares[exits & (side == direction)] * width, width - 1).astype(int)] = ord(
                 arrow

@@ -50,7 +50,7 @@ def draw(session: Session, body: Canvas) -> None:
     added = _added_cells(session, rows)
 
     def put_column(index: int, x: int, width: int, title: str, cells: list[str], left: bool) -> None:
-        title += ("↓" if look.descending else "↑") * (look.sort == index)
+        title += (" ↓" if look.descending else " ↑") * (look.sort == index)
         for line, (text, each) in enumerate(zip([title, *cells], [None, *rows.tolist()], strict=True)):
             style = (
                 Style.BOLD
@@ -83,7 +83,7 @@ def draw(session: Session, body: Canvas) -> None:
     x = min(x + 2, right)
     for offset, (title, cells) in enumerate(zip(_ADDED, added, strict=True)):
         put_column(
-            len(table.columns) + offset, x + offset * _ADDED_WIDTH + 1, _ADDED_WIDTH - 2, title, cells, False
+            len(table.columns) + offset, x + offset * _ADDED_WIDTH, _ADDED_WIDTH - 1, title, cells, False
         )
     draw_scroll_bar(body.region(0, 1, body.width, height), places, len(table))
 
@@ -103,7 +103,11 @@ def _columns_in_sight(
                 cell if len(cell) <= 14 else number(columns[index].values[row], 9)
                 for cell, row in zip(cells, rows, strict=True)
             ]
-        width = min(max(len(columns[index].name), 5, *map(len, cells)) + 1, _WIDEST, max(room - 2, 1))
+        width = min(
+            max(len(columns[index].name) + 2, 6, *(len(cell) + 1 for cell in cells)),
+            _WIDEST,
+            max(room - 2, 1),
+        )
         shown.append((index, cells, width))
         while sum(each[2] + 2 for each in shown) > room + 2 and len(shown) > 1:
             if index > cursor:
@@ -172,7 +176,15 @@ def sort(session: Session) -> None:
     look, column = session.workspace.look, _cursor(session)[1]
     again = look.sort == column
     session.look(sort=None if again and look.descending else column, descending=again and not look.descending)
-    _move(session, rows=-_FAR)
+    session.soon(lambda: _to_top_of_order(session))
+
+
+def _to_top_of_order(session: Session) -> None:
+    look = session.workspace.look
+    if len(session.analysis.table):
+        session.look(
+            row=0 if look.sort is None else int(by_column(session.yours, look.sort, look.descending).rows[0])
+        )
 
 
 @commands.add("space d", "Exclude this row, or restore it")

@@ -16,7 +16,7 @@ _TERMS = (
     ("SSE", "the sum of squared residuals; the best fit makes it least"),
     ("S", "the size of a typical residual, in the units of y"),
     ("RMSE", "like S, but with no allowance for the parameters fitted"),
-    ("R²", "1 is perfect; 0 is no better than the mean; below 0 is worse"),
+    ("R²", "1 is perfect, 0 is as good as the mean, less is worse"),
     ("bias", "the mean of ŷ − y: positive overestimates"),
     ("r", "the correlation of x and y, from -1 to 1"),
     ("+", "on the plot, the point of means"),

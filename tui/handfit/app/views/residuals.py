@@ -44,8 +44,9 @@ def draw(session: Session, body: Canvas) -> None:
 
         key = "residuals", panel.key, session.workspace.extras.colour, projection.key
         found, final = yours.over_or_sampled(key, train, spread)
-        panel.level(0, Style.YOURS)
         panel.area.overlay(found.cloud.glyphs, found.cloud.styles)
+        panel.level(0, Style.YOURS)
+        panel.area.overlay(found.cloud.foreground, found.cloud.styles)
         panel.legend([SAMPLE_LEGEND] * (not final))
         histogram = room.region(room.width - bars, 0, bars, room.height)
         draw_histogram(histogram.region(0, 1, bars, panel.height), found.counts)

@@ -99,7 +99,7 @@ def _draw_fold_scores(session: Session, analysis: Analysis, part: Part, area: Ca
     overall = if_ready(lambda: best_test_scores(whole) if is_test else whole.best.scores)
     rows = list(score_rows(session, part, if_ready(lambda: analysis.best_scores(part)), overall, None))
     header = Row(counted(len(part), "row"), "this refit", "all folds" if is_test else "all rows", Style.DIM)
-    _draw_table(area, header, [Row(row.label.rstrip("↑↓"), row.yours, row.best) for row in rows])
+    _draw_table(area, header, [Row(row.label.split()[0], row.yours, row.best) for row in rows])
 
 
 def _draw_table(area: Canvas, header: Row, rows: list[Row]) -> None:
