@@ -52,7 +52,16 @@ def test_a_number_unlike_the_rest_is_left_out_with_a_warning(column, cells):
     assert cells[2] in said
 
 
-@pytest.mark.parametrize(("cells", "separator"), [(["1,234", "2,345"], "\t"), (["987", "1.234"], ";")])
+@pytest.mark.parametrize(
+    ("cells", "separator"),
+    [
+        (["1,234", "2,345"], "\t"),
+        (["987", "1.234"], ";"),
+        (["1.000", "1.234"], ";"),
+        (["987", "1.234"], "\t"),
+        (['"1,234"', '"2,345"'], ","),
+    ],
+)
 def test_a_mark_that_could_be_either_is_refused_until_it_is_given(column, cells, separator):
     assert "--decimal" in column(cells, separator)[0].refusal
     as_point, as_comma = (column(cells, separator, decimal=mark)[0] for mark in ("point", "comma"))
@@ -70,6 +79,7 @@ def test_other_columns_settle_the_mark(read):
         ([315.7, 317.4, -99.99, 316.1], 1),
         ([5, 4000, -9999, 20000], 1),
         ([1.5, 2.5, 9.9e37, 999], 2),
+        ([1.5, 99, 2.5, 99], 2),
         ([-80, -99.99, -60, -90], 0),
         ([-120, -99.99, 50], 0),
         ([10, 500, 999], 0),
@@ -114,6 +124,9 @@ def test_kinds_can_be_forced(column):
         ["March 1st, 2024", "Thu Mar 14 00:00:00 2024"],
         ["2024-03-01T05:30:00+05:30", "2024-03-13 19:00 -0500"],
         ["3/1/2024 12:00 AM", "3/14/2024 0:00"],
+        ["20240301:0000", "20240314T000000Z"],
+        ["00:00:00 01/03/2024", "12:00 AM 14/03/2024"],
+        ["2024-02-29 17:00 MST", "2024-03-13 18:00 MDT"],
     ],
 )
 def test_dates(column, cells):
@@ -145,8 +158,12 @@ def test_the_unit_of_time_follows_the_spacing_unless_given(column):
     ("cells", "options", "seconds", "said"),
     [
         (["0:00:22", "36:40:13", "1 day, 0:00:01"], {}, [22, 132013, 86401], ""),
+        (["0 h", "0 h 5 min", "1 h", "1h30m", "2 h"], {}, [0, 300, 3600, 5400, 7200], ""),
+        (["PT5M", "PT25H00M01.5S"], {}, [300, 90001.5], ""),
+        (["0:00:01:250", "0:00:02:000"], {}, [1.25, 2], ""),
         (["1:04.5", "2:00.0"], {}, [64.5, 120], ""),
-        (["1:30", "2:00"], {}, [5400, 7200], "--clock m:ss"),
+        (["08:00", "08:30"], {}, [28800, 30600], "--clock m:ss"),
+        (["1:30", "2:00"], {"name": "t (h)"}, [5400, 7200], ""),
         (["1:30", "2:00"], {"clock": "m:ss"}, [90, 120], ""),
         (["1:30", "2:00"], {"name": "Time (mm:ss)"}, [90, 120], ""),
         (["23:59:59", "00:00:01"], {}, [86399, 86401], "midnight"),
@@ -164,3 +181,39 @@ def test_a_date_and_a_time_of_day_are_also_offered_as_one(read):
         read("Date,Time,y\n2024-03-01,23:59:00,1\n2024-03-02,00:01:00,2\n").column("Date Time").values[1] == 2
     )
     assert read("when y\n2024-03-01 23:59:00 1\n2024-03-02 00:01:00 2\n").column("when").values[1] == 2
+
+
+@pytest.mark.parametrize("cells", [["1:30", "2:00"], ["00:00", "00:30", "01:00"], ["21:05", "18:32"]])
+def test_hours_or_minutes_are_refused_until_it_is_said_which(column, cells):
+    assert "--clock h:mm or --clock m:ss" in column(cells)[0].refusal
+    assert not column(cells, clock="m:ss")[0].refusal
+
+
+def test_a_time_after_a_date_is_a_time_of_day_up_to_24_00(read):
+    table = read("Date,Time,y\n2024-03-01,23:00,1\n2024-03-01,24:00,2\n2024-03-02,1:00,3\n")
+    assert table.column("Date Time").values.tolist() == [0, 1, 2]
+    assert not table.column("Time").refusal
+
+
+@pytest.mark.parametrize(("name", "days"), [("Date (MM/DD/YYYY)", 1), ("dd/mm/yyyy", 29)])
+def test_a_name_can_state_the_order_of_dates(column, name, days):
+    read, _ = column(["01/02/2024", "01/03/2024"], name=name)
+    assert (read.values[1], read.refusal) == (days, "")
+
+
+def test_eight_digits_are_dates_if_all_can_be(column):
+    cells = [20240130, 20240131, 20240201]
+    assert column(cells)[0].values.tolist() == [0, 1, 2]
+    assert column(cells, as_number="y")[0].values.tolist() == cells
+    assert column([*cells, 20240232])[0].kind == "number"
+
+
+def test_a_column_of_mostly_flags_stays_numeric(column):
+    assert column(["Undetermined", "Undetermined", "No Ct", 31.5])[0].values[3] == 31.5
+
+
+@pytest.mark.parametrize("cells", [["2.5 ± 0.2", "3.5+/-0.1"], ["2.5(2)", "3.5(11)"]])
+def test_an_uncertainty_beside_a_number_is_set_aside(column, cells):
+    read, said = column(cells)
+    assert read.values.tolist() == [2.5, 3.5]
+    assert "uncertaint" in said

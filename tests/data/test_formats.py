@@ -193,3 +193,13 @@ def test_a_small_file_needs_no_heavy_library():
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split() == []
     )
+
+
+def test_times_in_a_sheet_run_on_past_one_day(read):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["t", "y"])
+    for row in range(4):
+        book.active.append([row / 2, row])
+        book.active.cell(row + 2, 1).number_format = "h:mm:ss"
+    book.save(saved)
+    assert read(saved.getvalue()).column("t").values.tolist() == [0, 43200, 86400, 129600]

@@ -51,8 +51,11 @@ def plain_row(index, chance):
         lambda i, chance: f"{START + timedelta(seconds=71.25 * i):%Y-%m-%dT%H:%M:%S.%f}+01:00,{i},1.5",
         lambda i, chance: f"{START + timedelta(minutes=i):%m/%d/%Y %I:%M %p},{i},{i // 60}:{i % 60:02}:07.5",
         lambda i, chance: f'{chance.random():.9f} mm,"{1000 * i:,}.5",' + "x" * (i > 2400),
+        lambda i, chance: (
+            f"{START + timedelta(minutes=i):%Y%m%d:%H%M},{START + timedelta(days=i):%Y%m%d},{i}"
+        ),
     ],
-    ids=["plain", "flags", "iso", "american", "units"],
+    ids=["plain", "flags", "iso", "american", "units", "compact"],
 )
 def test_kinds_of_column(both_ways, row):
     assert both_ways("\n".join(lines_of(row)) + "\n") > 0.8 * ROWS

@@ -9,7 +9,7 @@ import numpy as np
 from handfit.data.clock import Clock
 from handfit.data.columns.body import Body
 from handfit.data.columns.collector import Heading
-from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, date_column
+from handfit.data.columns.time_column import DAY_MICROS, DateCollector, DurationCollector, date_column
 from handfit.data.found import Found, choose
 from handfit.data.layout.header import Header
 from handfit.data.layout.name_rows import DATE_PART
@@ -72,7 +72,10 @@ def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Cloc
     columns = []
     for index, (name, collector) in enumerate(zip(unique_names(written), body.collectors, strict=True)):
         unit = split_unit(written[index])[1]
-        heading = Heading(name, index + 1, tidy(body.units[index]) or unit, clocks.get(index + 1))
+        follows_date = index > 0 and isinstance(body.collectors[index - 1], DateCollector)
+        heading = Heading(
+            name, index + 1, tidy(body.units[index]) or unit, clocks.get(index + 1), follows_date
+        )
         if collector:
             column = collector.column(heading, notes)
         elif written[index]:  # text, so that it is never taken for one of "the only two numeric columns"
@@ -128,10 +131,9 @@ def _timestamps(
         if not (day.clock and time.clock) or day.clock.origin is None:
             continue
         durations = body.collectors[time.position - 1]
-        if not isinstance(durations, DurationCollector) or not durations.could_be_times_of_day():
+        if not isinstance(durations, DurationCollector) or (times := durations.times_of_day()) is None:
             continue
         days = np.rint(day.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
-        times = np.rint(time.values * time.clock.seconds * MICROSECONDS)
         if (days[:_SAMPLE_ROWS] % DAY_MICROS > 0).any():
             continue
         stem = day.name.removesuffix(DATE_PART)
@@ -142,7 +144,7 @@ def _timestamps(
         position = len(body.names) + 1
         heading = Heading(name, position, "", clocks.get(position))
         unreadable = {**time.unreadable, **day.unreadable}
-        return [date_column(days + times % DAY_MICROS, heading, body.options, notes, unreadable, day.refusal)]
+        return [date_column(days + times, heading, body.options, notes, unreadable, day.refusal)]
     return []
 
 

@@ -18,6 +18,7 @@ from handfit.data.spelling.cells import DATE, DURATION, MEASURE, MISSING, NUMBER
 from handfit.data.spelling.decimal_mark import evident_mark
 from handfit.data.spelling.names import matches, split_unit, tidy, unique_names
 from handfit.data.spelling.numerals import CURRENCIES, numeral
+from handfit.data.spelling.times import are_compact_dates, duration_micros
 from handfit.data.table import LineMap
 
 _BATCH_ROWS = 2000
@@ -139,17 +140,24 @@ class Body:
 
         stated_unit = self.units[index] or split_unit(self.names[index])[1]
         unit, with_unit = _usual_unit(by_kind[MEASURE], uses, count[NUMBER], stated_unit)
+        title = f"{self.names[index]} {stated_unit}"
         numbers = count[NUMBER] + with_unit
+        if count[DURATION] and not count[NUMBER]:  # '2 h' beside '1 h 30 min'
+            count[DURATION] += sum(
+                uses[cell] for cell in by_kind[MEASURE] if duration_micros(cell) is not None
+            )
         values = max(numbers, count[DATE], count[DURATION])
-        others = sum(count.values()) - count[MISSING] - values
+        others = len(cells) - count[MISSING] - values
         # One word many times over is an instrument's flag, if the numbers are varied enough to be readings.
         one_flag = len(by_kind[WORD]) == 1 and others == count[WORD] and len(by_kind[NUMBER]) > 2
+        if not (as_number or others) and are_compact_dates(by_kind[NUMBER], title):
+            return DateCollector(self.options)
         if as_number or (numbers == values > 0 and (values >= others or one_flag)):
             return NumberCollector(self.options, self._separator, unit)
         if values >= others and values:
             if count[DATE] == values:
-                return DateCollector(self.options, by_kind[DATE])
-            return DurationCollector(self.options, by_kind[DURATION], f"{self.names[index]} {stated_unit}")
+                return DateCollector(self.options, by_kind[DATE], title)
+            return DurationCollector(self.options, by_kind[DURATION], title)
         flags = [cell for cell in by_kind[MISSING] if not says_nothing(cell) and cell not in codes]
         if not others and flags and not flags[0][0].isalpha():
             return NumberCollector(self.options, self._separator)

@@ -33,6 +33,7 @@ class Heading:
     unit: str
     earlier_clock: Clock | None = None
     """Kept while a file is followed, so that the values of earlier rows do not move."""
+    follows_date: bool = False
 
 
 class Collector(ABC):

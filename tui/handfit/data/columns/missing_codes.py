@@ -10,7 +10,7 @@ from handfit.data.spelling.numerals import numeral
 from handfit.text import counted
 
 _NINES = pattern(r"-?(?:99+(?:\.9+)?|9\.9{2,})(?:e\+\d+)?")
-_OTHER_CODES = {-999.25, -8888.0, -7777.0, -6999.0, -32768.0, -32767.0, -2147483648.0}
+_OTHER_CODES = {-999.25, -9900.0, -8888.0, -7999.0, -7777.0, -6999.0, -32768.0, -32767.0, -2147483648.0}
 _HUGE = 1e30  # instruments and NetCDF use 9.9e37, 1e35 and the like
 _MOST_CODES = 3
 
@@ -68,7 +68,7 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
     if abs(code) >= _HUGE:
         return abs(code) > 1e15 * max(abs(low), abs(high))
     if code > 0:  # 99.9 is a likely percentage, and 999 a possible dose
-        return (code >= 999 or (count > 1 and not code.is_integer())) and gap > 5 * spread and code > 5 * high
+        return (code >= 999 or count > 1) and gap > 5 * spread and code > 5 * high
     if code > -99:
         return low >= 0 and gap > spread
     if low >= 0:

@@ -29,6 +29,7 @@ class NumberCollector(Collector):
         self._separator = separator
         self._unit = unit
         self._saw_groups = False
+        self._saw_uncertainty = False
 
     @property
     def mark(self) -> str:
@@ -51,6 +52,8 @@ class NumberCollector(Collector):
         values, codes = without_codes(self._values.view(), heading.name, self._options, notes)
         refusal = self._report_mark(heading.name, notes)
         self._report_unreadable(heading.name, notes)
+        if self._saw_uncertainty:
+            notes.warn(f"The uncertainties in {heading.name} are not used. Give them a column of their own.")
         unit = heading.unit or self._unit
         if self._unit and self._unit != unit:
             notes.warn(
@@ -84,6 +87,7 @@ class NumberCollector(Collector):
         if not number or number.unit not in ("", self._unit) or (value := number.value(self.mark)) is None:
             return math.nan
         self._saw_groups |= not number.digits.replace(self.mark, "").isdecimal()
+        self._saw_uncertainty |= number.has_uncertainty
         return value
 
     def _report_mark(self, name: str, notes: Notes) -> str:

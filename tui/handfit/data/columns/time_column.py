@@ -19,17 +19,24 @@ DAY_MICROS = DAY * MICROSECONDS
 
 _TWO_PARTS = pattern(r"\d+:\d\d")
 _SAYS_MINUTES = pattern(r"(?<!h:)\bm+(?:in)?:s|\bmin(?:ute)?s?\b", re.IGNORECASE)
-_SAYS_HOURS = pattern(r"\bh+:m", re.IGNORECASE)
+_SAYS_HOURS = pattern(r"\bh+:m|\b(?:h|hrs?|hours?|clock|time of day|uhrzeit|utc)\b", re.IGNORECASE)
+_STATED_ORDERS = {
+    "day-first": pattern(r"\b(?:dd?|tt|jj)[-/.]mm?[-/.][yja]{2}", re.IGNORECASE),
+    "month-first": pattern(r"\bmm?[-/.]dd?[-/.]yy", re.IGNORECASE),
+    "year-first": pattern(r"\byy[-/.]mm[-/.]dd", re.IGNORECASE),
+}
 _SPACING_SAMPLE = 2000
 
 
 class DateCollector(Collector):
     """Reads each cell in every order that its spelling allows, as any later row may settle the order."""
 
-    def __init__(self, options: ReadOptions, sample: Sequence[str] = ()) -> None:
+    def __init__(self, options: ReadOptions, sample: Sequence[str] = (), title: str = "") -> None:
         super().__init__(options)
         self._example = next(filter(possible_orders, sample), "")
-        self.orders = (options.dates,) if options.dates else possible_orders(self._example) or ("",)
+        possible = possible_orders(self._example)
+        stated = tuple(order for order in possible if _STATED_ORDERS[order].search(title))
+        self.orders = (options.dates,) if options.dates else stated or possible or ("",)
         self._readings = [self._values, *(Buffer() for _ in self.orders[1:])]
 
     def parse(self, cells: Sequence[str]) -> Parsed:
@@ -98,23 +105,17 @@ class DurationCollector(Collector):
         is_stated = options.clock or says_minutes or _SAYS_HOURS.search(title)
         self._has_two_parts = bool(example)
         self._assumed_for = "" if is_stated else example
+        self._is_padded = all(cell.find(":") == 2 for cell in sample)
 
     def parse(self, cells: Sequence[str]) -> Parsed:
         values = np.array([duration_micros(cell, self._minutes_first) for cell in cells], np.float64)
         return Parsed(values, self._name_unreadable(cells, np.isnan(values)))
 
     def column(self, heading: Heading, notes: Notes) -> Column:
-        form, other = ("m:ss", "h:mm") if self._minutes_first else ("h:mm", "m:ss")
-        if self._has_two_parts:
-            notes.judge("clock", form)
-        if self._assumed_for:
-            notes.warn(
-                f"In {heading.name}, {quoted(self._assumed_for)} was read as {form}. "
-                f"To overrule, use --clock {other}."
-            )
         micros = self._values.view()
         if self._options.clock in ("", "time-of-day"):
             micros = self._past_midnight(micros, heading.name, notes)
+        refusal = self._report_form(micros, heading, notes)
         unit = self._options.time_unit or "s"
         clock = Clock(None, SECONDS_PER_UNIT[unit], unit)
         notes.judge("time_unit", unit)
@@ -127,13 +128,31 @@ class DurationCollector(Collector):
             unit,
             clock=clock,
             unreadable=dict(self._unreadable),
+            refusal=refusal,
         )
 
-    def could_be_times_of_day(self) -> bool:
+    def times_of_day(self) -> Floats | None:
+        """The microseconds as written, unless they cannot be times of day. Loggers end a day at 24:00."""
         micros = self._values.view()
+        if (self._minutes_first and self._has_two_parts) or ((micros < 0) | (micros > DAY_MICROS)).any():
+            return None
+        return micros
+
+    def _report_form(self, micros: Floats, heading: Heading, notes: Notes) -> str:
+        """Returns the refusal, if nothing shows whether 12:30 starts with hours or minutes."""
+        form, other = ("m:ss", "h:mm") if self._minutes_first else ("h:mm", "m:ss")
+        if self._has_two_parts:
+            notes.judge("clock", form)
+        on_a_clock = self._is_padded and self.times_of_day() is not None
+        if not self._assumed_for or (heading.follows_date and self.times_of_day() is not None):
+            return ""
+        example = f"In {heading.name}, {quoted(self._assumed_for)}"
+        if self._minutes_first or (on_a_clock and _runs_like_a_clock(micros)):
+            notes.warn(f"{example} was read as {form}. To overrule, use --clock {other}.")
+            return ""
         return (
-            not (self._minutes_first and self._has_two_parts)
-            and not ((micros < 0) | (micros >= DAY_MICROS)).any()
+            f"{example} could be hours and minutes, or minutes and seconds. "
+            "Say which with --clock h:mm or --clock m:ss."
         )
 
     def _past_midnight(self, micros: Floats, name: str, notes: Notes) -> Floats:
@@ -173,6 +192,15 @@ def date_column(
     notes.judge("time_unit", clock.unit)
     name, position = heading.name, heading.position
     return Column(name, position, "time", values, clock.description, (), clock, unreadable, refusal=refusal)
+
+
+def _runs_like_a_clock(micros: Floats) -> bool:
+    """Rising times that start late or pass midnight. A stopwatch starts within a few steps of zero."""
+    times = micros[~np.isnan(micros)]
+    steps = np.diff(times)
+    if not len(steps) or (steps < 0).any():
+        return False
+    return bool(times[-1] > DAY_MICROS or times[0] > 3 * np.median(steps))
 
 
 def _unit_for(micros: Floats) -> str:

@@ -15,6 +15,7 @@ from handfit.data.spelling.times import MICROSECONDS
 Characters = NDArray[np.uint8]
 
 _ZERO = ord("0")
+_COMPACT_DATE = len("20240131")
 
 
 def parse_times(collector: Collector, cells: NDArray[np.bytes_]) -> Parsed:
@@ -23,6 +24,9 @@ def parse_times(collector: Collector, cells: NDArray[np.bytes_]) -> Parsed:
     micros = np.zeros(len(cells))
     colons = (characters == ord(":")).argmax(axis=1)
     colons[characters[:, 0] == ord("-")] = 0
+    if isinstance(collector, DateCollector):  # in 20240131:1230 the colon does not follow an hour
+        rows = np.flatnonzero(colons == _COMPACT_DATE)
+        colons[rows[(characters[rows, :_COMPACT_DATE] - np.uint8(_ZERO) < 10).all(axis=1)]] = 0
     for colon in np.flatnonzero(np.bincount(colons)[: cells.itemsize - 6]).tolist():
         if colon:
             rows = np.flatnonzero(colons == colon)

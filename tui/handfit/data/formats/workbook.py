@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from handfit.data.found import Found
 from handfit.data.layout.block_report import found_tables
@@ -15,12 +16,14 @@ from handfit.errors import InputError
 from handfit.progress import Progress
 
 _ROWS_AT_A_TIME = 1000
+_DAY_ZERO = datetime(1899, 12, 31)
 
 
 def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
     tables = []
     for index, count, title, rows in _sheets(data):
         scanner = Scanner(Dialect(""), options)
+        _mend_long_times(rows)
         for start in range(0, len(rows), _ROWS_AT_A_TIME):
             progress((index + start / len(rows)) / count)
             batch = enumerate(rows[start : start + _ROWS_AT_A_TIME], start + 1)
@@ -30,7 +33,7 @@ def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[F
     return tables
 
 
-def _sheets(data: bytes) -> Iterator[tuple[int, int, str, Sequence[Sequence[object]]]]:
+def _sheets(data: bytes) -> Iterator[tuple[int, int, str, list[list[Any]]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
@@ -43,6 +46,15 @@ def _sheets(data: bytes) -> Iterator[tuple[int, int, str, Sequence[Sequence[obje
             f"It is not a workbook, or one that is damaged or has a password ({error}). "
             "Save it again as xlsx or CSV."
         ) from None
+
+
+def _mend_long_times(rows: list[list[Any]]) -> None:
+    """In a column formatted as a time of day, 25 hours comes as 1 a.m. on 1 January 1900."""
+    columns = {at for row in rows[:_ROWS_AT_A_TIME] for at, cell in enumerate(row) if isinstance(cell, time)}
+    for at in columns:
+        for row in rows:
+            if isinstance(row[at], date) and row[at].year == 1900:
+                row[at] = datetime.fromisoformat(row[at].isoformat()) - _DAY_ZERO
 
 
 def _line(number: int, row: Sequence[object], options: ReadOptions) -> Line:

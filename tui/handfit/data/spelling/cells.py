@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from handfit.data.patterns import pattern
 from handfit.data.spelling.numerals import numeral
-from handfit.data.spelling.times import duration_micros, is_date
+from handfit.data.spelling.times import is_date, is_duration
 
 BLANK, MISSING, NUMBER, MEASURE, DATE, DURATION, WORD = "_mnudtw"
 """A MEASURE is a number with a unit. MISSING also covers flags such as OVRFLW and <0.05."""
@@ -20,7 +20,7 @@ _FLAG = pattern(
     r"(?:[<>≤≥]=?|[~≈]) ?(?:[-+−]?[.,]?\d.*|[a-z]{2,5})|[*#]+|#[a-z/0!]+[!?]|#n[a-z]|err:\d+|[-+]?1\.#\w+"
     r"|[-+]?(?:inf|infinity|∞|nan\(\w*\)|ove?r?\.?(?:fl?o?w|load|range|flw)?|under(?:flow|range)?)"
     r"|n[./]? ?[dq]\.?|n\.m\.?|b\.?d\.?l?\.?|b?l?lo[dq]|blq|err(?:or)?|fail(?:ed)?|invalid|lost|saturated"
-    r"|no data|not (?:detected|measured|available)|k\.a\.",
+    r"|no data|not (?:detected|measured|available)|k\.a\.|undet(?:\.|ermined)?|no c[tq]|range\?",
     re.IGNORECASE,
 )
 _SIMPLE_NUMBER = pattern(r"[-+]?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
@@ -42,7 +42,7 @@ def _kind_of_other(cell: str) -> str:
         return MISSING
     if not any(map(str.isdigit, cell)):
         return WORD
-    if duration_micros(cell) is not None:
+    if is_duration(cell):
         return DURATION
     if is_date(cell):
         return DATE

@@ -58,15 +58,13 @@ def judge_mark(cells: Sequence[str], file_mark: str, separator: str) -> MarkVerd
 
     # Hundreds without a mark beside '1,234' suggest that it groups thousands.
     beside_hundreds = any(len(cell) == 3 and cell.isdecimal() for cell in cells)
-    if written == ".":
-        if separator == ";":
-            return MarkVerdict(".", example, unsettled=beside_hundreds)
-        return MarkVerdict(".", example if beside_hundreds and separator != "," else "")
-    if separator == ";":
-        return MarkVerdict(",", example if beside_hundreds else "", unsettled=beside_hundreds)
-    if separator == ",":
-        return MarkVerdict(".", "" if beside_hundreds else example)
-    return MarkVerdict(".", example, unsettled=not beside_hundreds)
+    # Semicolons go with decimal commas, and commas with decimal points.
+    usual = "," if separator == ";" else "."
+    if written == usual:
+        is_settled = separator == "," or not beside_hundreds
+    else:
+        is_settled = beside_hundreds and separator != ";"
+    return MarkVerdict(usual) if is_settled else MarkVerdict(written, example, unsettled=True)
 
 
 def unmistakable(number: str) -> str:

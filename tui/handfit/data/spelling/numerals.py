@@ -17,6 +17,7 @@ _NUMERAL = pattern(
     r"(?P<digits>[0-9]{1,3}(?:[ '][0-9]{3})+(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*\.?|[.,][0-9]+)"
     r"(?:(?:[eEdD]| ?[x×*] ?10\^)(?P<exponent>[-+]?[0-9]+)"
     r"|(?<=[0-9]{4})(?P<bare>[-+][0-9]{3}))?"  # Fortran drops the letter from an exponent of three digits
+    r"(?P<uncertainty>(?<=[0-9])\([0-9]{1,3}\)| ?(?:±|\+/-) ?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?)?"
     rf"(?P<late_sign>-?)(?P<space> ?)(?P<unit>(?:[^\W\d_]|[%‰°℃{CURRENCIES}])\S{{0,11}})?"
 )
 _WELL_FORMED = {
@@ -37,6 +38,7 @@ class Numeral(NamedTuple):
     digits: str
     exponent: str
     unit: str
+    has_uncertainty: bool
 
     def marks(self) -> str:
         """The decimal marks under which it makes sense: both for '12' and for '1,234'."""
@@ -67,7 +69,11 @@ def numeral(cell: str) -> Numeral | None:
     if len(signs) > 1 or (unit and (match["late_sign"] or not (match["space"] or _may_touch(unit)))):
         return None
     found = Numeral(
-        signs == "-", match["digits"], match["exponent"] or match["bare"] or "", match["currency"] or unit
+        signs == "-",
+        match["digits"],
+        match["exponent"] or match["bare"] or "",
+        match["currency"] or unit,
+        bool(match["uncertainty"]),
     )
     return found if found.marks() else None
 

@@ -4,6 +4,7 @@ Microseconds since 1970 are exact in a float64 for some 285 years either way, wh
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
@@ -31,7 +32,8 @@ _MONTH_NAMES = (
 _MONTHS = {
     name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in (names[:3], *names.split())
 }
-_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+_ZONE_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _LAST_SHORT_YEAR = 68  # as in POSIX: 69 is 1969
 
 _MICROSECOND = timedelta(microseconds=1)
@@ -41,6 +43,9 @@ _STAMP = pattern(
     rf"\s?(?P<zone>{'|'.join(_ZONE_HOURS)})?\s?(?P<offset>[+-]\d\d(?::?\d\d)?)?(?P<year>\s\d{{4}})?)?",
     re.IGNORECASE,
 )
+_COMPACT = pattern(r"((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T_: -]?([0-2]\d)([0-5]\d)([0-5]\d)?Z?)?")
+_TIME_FIRST = pattern(r"^(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?),? (.{6,})")
+_SAYS_DATE = pattern(r"dat[eu]|day|time|ymd|yyyy", re.IGNORECASE)
 _WEEKDAY = pattern(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
 _DATE_IN_DIGITS = pattern(r"(\d{4}|\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d?)")
 _YEAR_AND_MONTH = pattern(r"((?:1[6-9]|2[01])\d\d)[-/M](\d\d)|(\d\d?)/((?:19|20)\d\d)")
@@ -50,8 +55,13 @@ _DAY_AND_NAME = pattern(
 _NAME_AND_DAY = pattern(r"([^\W\d_]{3,10})\.?[-/\s]+(\d\d?)(?:st|nd|rd|th)?,?[-/\s]+(\d{4}|\d\d)")
 _DURATION = pattern(
     r"(?P<sign>[-+])?(?:(?P<days>\d{1,6})(?: days?,? |d ?|-))?"
-    r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d|60))?(?:[.,](?P<fraction>\d+))?"
-    r"(?:\s?(?P<half>[ap])\.?m\.?)?",
+    r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d|60))?"
+    r"(?:(?:[.,]|(?<=:\d\d:\d\d):(?=\d{3}$))(?P<fraction>\d+))?(?:\s?(?P<half>[ap])\.?m\.?)?",
+    re.IGNORECASE,
+)
+_SPELT_DURATION = pattern(
+    r"(?:P(?=.*T))?(?:(\d{1,6}) ?d(?:ays?)? ?)?T?(?:(\d{1,6}) ?h(?:rs?|ours?)? ?)?"
+    r"(?:(\d{1,6}) ?m(?:ins?)? ?)?(?:(\d{1,6}(?:\.\d+)?) ?s(?:ecs?)?)?",
     re.IGNORECASE,
 )
 
@@ -64,7 +74,9 @@ def date_micros(text: str, order: str = "") -> int | None:
     if _PLAIN_ISO.fullmatch(text):  # the usual case, several times quicker
         with suppress(ValueError):
             return (datetime.fromisoformat(text) - EPOCH) // _MICROSECOND
-    match = _STAMP.fullmatch(text)
+    if compact := _COMPACT.fullmatch(text):
+        text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00"))
+    match = _STAMP.fullmatch(_TIME_FIRST.sub(r"\2 \1", text))
     if not match or (days := _days(match["date"] + (match["year"] or ""), order)) is None:
         return None
     time = duration_micros(match["time"]) if match["time"] else 0
@@ -77,7 +89,7 @@ def duration_micros(text: str, minutes_first: bool = False) -> int | None:
     """Microseconds in '1:04:22', '2 days 01:00:00' or '3:15 pm'. `minutes_first` reads '3:15' as m:ss."""
     match = _DURATION.fullmatch(text)
     if not match:
-        return None
+        return _spelt_micros(text)
     sign, days, first, second, third, fraction, half = match.groups()
     lead = int(first)
     if half:
@@ -91,17 +103,39 @@ def duration_micros(text: str, minutes_first: bool = False) -> int | None:
     return -micros if sign == "-" else micros
 
 
+def is_duration(text: str) -> bool:
+    """'5 min' can be read as one, but on its own it is a number with a unit."""
+    if match := _SPELT_DURATION.fullmatch(text):
+        return sum(map(bool, match.groups())) > 1 or (text.startswith("PT") and any(match.groups()))
+    return duration_micros(text) is not None
+
+
+def are_compact_dates(numbers: Sequence[str], title: str) -> bool:
+    """Whether a column's distinct numbers are dates such as 20240131. One or two could be by chance."""
+    least = 1 if _SAYS_DATE.search(title) else 3
+    return len(numbers) >= least and all(_COMPACT.fullmatch(cell) and is_date(cell) for cell in numbers)
+
+
 def is_date(text: str) -> bool:
     return any(date_micros(text, order) is not None for order in ("day-first", "month-first"))
 
 
 def possible_orders(text: str) -> tuple[str, ...]:
     """The values of `--dates` that a date spelt this way could need: none if its spelling settles it."""
-    match = _DATE_IN_DIGITS.match(_WEEKDAY.sub("", text))
+    match = _DATE_IN_DIGITS.match(_WEEKDAY.sub("", _TIME_FIRST.sub(r"\2", text)))
     if not match or len(match[1]) == 4:
         return ()
     orders = ("day-first", "month-first")
     return orders if len(match[4]) == 4 else (*orders, "year-first")
+
+
+def _spelt_micros(text: str) -> int | None:
+    """Of '1 h 30 min', or of 'PT1H30M' as in ISO 8601."""
+    match = _SPELT_DURATION.fullmatch(text)
+    if not match or not any(match.groups()):
+        return None
+    days, hours, minutes, seconds = map(float, match.groups("0"))
+    return round((days * DAY + hours * 3600 + minutes * 60 + seconds) * MICROSECONDS)
 
 
 def _offset_seconds(zone: str | None, offset: str | None) -> int:
