@@ -10,6 +10,10 @@ ROWS = "1,2.1\n2,3.9\n3,6.2\n4,7.8\n"
 SPACED = ROWS.replace(",", "  ")
 
 
+def written(form):
+    return "".join(form.format(x=x, y=y) + "\n" for x, y in zip(X, Y, strict=True))
+
+
 def names(table):
     return [column.name for column in table.columns]
 
@@ -46,6 +50,20 @@ def warnings(table):
         "| x | y |\n|---|---|\n" + "".join(f"| {x} | {y} |\n" for x, y in zip(X, Y, strict=True)),
         '"x" "y"\n' + "".join(f'"{row}" {x} {y}\n' for row, x, y in zip("5678", X, Y, strict=True)),
         "x,y,,Gain,5\n" + ROWS.replace("2.1", "2.1,,Rate,6"),
+        "Sig1\tx\nSig2\ty\nMethod\t1: ramp\tfast\tdry\tonce\nStart\n" + ROWS.replace(",", "\t"),
+        "# Column 1: x\n# Column 2: y\n# made on a cold day\n" + SPACED,
+        'VARIABLES = "x", "y"\nZONE T="one", I=4, F=POINT\n' + SPACED,
+        '("x" "y")\n' + SPACED,
+        "x,y\nStartOfData\n" + ROWS,
+        "x,y\n" + written("({x}, {y})"),
+        "Ready\n" + written("x={x}, y={y}"),
+        written("x:{x} y:{y}"),
+        written("x: {x}\ty: {y} mV"),
+        written("x = {x} y = {y}"),
+        "10:00:00.000 -> x,y\n" + written("10:00:0{x}.125 -> {x},{y}"),
+        "x\ty\n" + written("{x}\t({y}dB,45.0°)"),
+        '"Log","A","B","C","D","E"\n"t","n","x","y"\n"TS","RN","V","C"\n"","","Min","Smp"\n'
+        + written('"2024-03-01 10:00",{x},{x},{y}'),
         "x,y\n" + ROWS + "\0\0\0\0\0\0\0\0\0\0\0\0",
     ],
 )
@@ -61,6 +79,7 @@ def test_reads_the_same_table_without_a_warning(read, text):
     [
         ("Total,20\n", "line 6 ('Total,20'). To keep as data, use --totals keep"),
         ("\nMean,5\nSD,2\n", "lines 7-8"),
+        ("\n2.5,5\n", "mean of the rows above: line 7"),
         (",20\n", "total of the rows above: line 6"),
         ("\nSlope,1.9\n", "line 7 ('Slope,1.9')"),
         ("5,6,7\n", "line 6 ('5,6,7')"),
@@ -91,6 +110,7 @@ def test_rows_go_on_after_an_interruption_that_is_named(read, between):
     [
         f"Run 1\nx y\n{SPACED}took 3 s\nRun 2\nx y\n{SPACED * 2}",
         f"# x y\n{SPACED}\n\n# x z\n{SPACED * 2}",
+        f"x,y\nStep: R=1K  (1/2)\n{ROWS}Step: R=2K  (2/2)\n{ROWS * 2}",
         f"4\n{SPACED}8\n{SPACED * 2}",
         f"{SPACED}&\n{SPACED * 2}",
     ],
@@ -177,8 +197,7 @@ def test_quotes_may_hold_line_ends_but_a_stray_one_swallows_nothing(read):
     [
         ("x,1,2,3,4\ny,2.1,3.9,6.2,7.8\n", "transpose"),
         ("s,x,y\nA,1,2\nB,2,3\nC,3,7\nD,4,8\n\nFit,2.1,0.3\n", "--lines 1-5"),
-        ("s,x,y\nA,1,2\nB,2,3\nC,3,5\nEurope,6,10\n", "--totals drop"),
-        ("4 2\n" + SPACED, "--lines 2-"),
+        (f"{SPACED}\n\n{SPACED}", "2 sets"),
         ("y\n1,5\n2,5\n3,25\n", "--separator semicolon"),
     ],
 )
@@ -224,3 +243,62 @@ def test_the_reading_says_what_was_done(read):
     assert reading.summary == "2 rows from line 3, semicolons, decimal commas"
     assert reading.judged["header"] == "line 2"
     assert [role for _, _, role in reading.raw] == ["skipped", "header", "data", "data"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "rows"),
+    [
+        ("s,x,y\nA,1,2\nB,2,3\nC,3,5\nEurope,6,10\n", {"totals": "drop"}, 3),
+        ("4 2\n" + SPACED, {"lines": "2-"}, 4),
+        ("0,1\n" + written("{x}.5,{y}"), {"lines": "1-"}, 5),
+        ("x,y\n" + ROWS.replace(".", ","), {"row_names": "no"}, 4),
+    ],
+)
+def test_a_layout_that_is_a_toss_up_is_refused_until_it_is_settled(read, text, options, rows):
+    flag = "--" + next(iter(options)).replace("_", "-")
+    assert all(flag in column.refusal for column in read(text).columns)
+    table = read(text, **options)
+    assert (len(table), table.columns[0].refusal) == (rows, "")
+
+
+def test_columns_may_be_numbered_from_zero(read):
+    assert names(read("0,1,2\n" + written("{x}.5,{y},0.5"))) == ["0", "1", "2"]
+
+
+def test_runs_under_titles_share_the_header(read):
+    table = read(f"x,y\nStep: R=1K  (1/2)\n{ROWS}Step: R=2K  (2/2)\n{ROWS}", table="2")
+    assert (names(table), table.lines(np.array([0])).tolist()) == (["x", "y"], [8])
+
+
+def test_a_line_with_other_labels_is_not_a_row(read):
+    table = read(written("x={x},y={y}") + "y=9,x=5\n" + written("x={x},y={y}"))
+    assert table.column("y").values.tolist() == Y + Y
+    assert "line 5" in warnings(table)
+
+
+def test_a_message_among_spaced_rows_does_not_end_the_table(read):
+    assert len(read(f"x y\n{SPACED}WARNING: drift\n{SPACED}")) == 8
+
+
+def test_vectors_in_groups_are_columns(read):
+    table = read(written("{x} (({y} 0) (1 {x}))"))
+    assert [column.values[0] for column in table.columns] == [1, 2.1, 0, 1, 1]
+
+
+def test_settings_directly_over_wider_rows_are_not_their_start(read):
+    settings = "PLACE,a,b,c,d,e,f,g\nHOLIDAYS,No,0,0\nPERIODS,One,1,1\n"
+    table = read(settings + written("2024,1,{x},{y},5,6") * 2)
+    assert table.column("4").values.tolist() == Y + Y
+
+
+def test_prose_is_refused_without_reading_it_all(read):
+    text = "Nothing to see here.\n" * 40_000 + "x,y\n" + ROWS
+    with pytest.raises(InputError, match="30,000 lines"):
+        read(text)
+    assert len(read(text, lines="40002-")) == 4
+
+
+def test_a_last_row_that_sums_many_is_a_total_without_a_label(read):
+    table = read("x,y\n" + ROWS * 2 + "20,40\n")
+    assert len(table) == 8
+    assert "--totals keep" in warnings(table)

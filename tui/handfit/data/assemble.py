@@ -13,7 +13,7 @@ from handfit.data.columns.time_column import DAY_MICROS, DateCollector, Duration
 from handfit.data.found import Found, choose
 from handfit.data.layout.header import Header
 from handfit.data.layout.name_rows import DATE_PART
-from handfit.data.layout.totals import last_row_sums_the_rest
+from handfit.data.layout.totals import is_beyond_chance, last_row_summary
 from handfit.data.notes import Notes
 from handfit.data.options import listed
 from handfit.data.spelling.cells import VALUES, kind_of
@@ -41,8 +41,8 @@ def assemble(
     columns += _timestamps(columns, body, notes, clocks)
     line_map = body.line_map()
     columns = _without_bare_total(columns, body, notes)
-    if found.header and not header.lines and body.rows > 3:
-        _warn_of_size_line(columns, int(line_map.first_lines[0]), notes)
+    if notes.refusal:
+        columns = [replace(column, refusal=notes.refusal) for column in columns]
 
     rows = len(columns[0].values)
     for option, kind in (("as_text", "text"), ("as_number", "number")):
@@ -149,21 +149,27 @@ def _timestamps(
 
 
 def _without_bare_total(columns: list[Column], body: Body, notes: Notes) -> list[Column]:
-    """A last row of sums is dropped if it also lacks a cell that the others have. Else it may be chance."""
-    if body.options.totals == "keep" or not last_row_sums_the_rest(columns):
+    """A last row of sums or means may be chance, unless something else marks it out."""
+    summary = "" if body.options.totals == "keep" else last_row_summary(columns)
+    if not summary:
         return columns
     last = body.rows - 1
     has_gap = any(
         np.isnan(column.values[last]) and not np.isnan(column.values[:last]).any() for column in columns
     )
-    if not has_gap and body.options.totals != "drop":
-        if body.rows > 5 or columns[0].kind == "text":
-            notes.warn(
-                f"Line {body.last_line} is the sum of those above. To leave it out, use --totals drop."
+    stands_apart = body.line_map().first_rows[1:].tolist() == [last]
+    is_sure = has_gap or stands_apart or (summary == "total" and is_beyond_chance(columns))
+    if not is_sure and body.options.totals != "drop":
+        if summary == "total" and (body.rows > 4 or columns[0].kind == "text"):
+            notes.refusal = (
+                f"Line {body.last_line} is the sum of those above, so it could be a total or data. "
+                "Say which with --totals drop or --totals keep."
             )
         return columns
     notes.judge("totals", "dropped")
-    notes.warn(f"Left out as the total of the rows above: line {body.last_line}. To keep it: --totals keep.")
+    notes.warn(
+        f"Left out as the {summary} of the rows above: line {body.last_line}. To keep it: --totals keep."
+    )
     return [
         replace(
             column,
@@ -172,12 +178,3 @@ def _without_bare_total(columns: list[Column], body: Body, notes: Notes) -> list
         )
         for column in columns
     ]
-
-
-def _warn_of_size_line(columns: Sequence[Column], line: int, notes: Notes) -> None:
-    """Programs that write matrices often start with a line such as '200 2'."""
-    first = [float(column.values[0]) for column in columns]
-    if sorted(first) == sorted([len(columns[0].values) - 1, len(columns)]):
-        notes.warn(
-            f"Line {line} may be the table's size, not data. To leave it out, use --lines {line + 1}-."
-        )

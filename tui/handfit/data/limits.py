@@ -12,6 +12,9 @@ MAX_ROWS = 50_000_000
 MAX_CELLS = 300_000_000
 MAX_SKIPPED_LINES = 1_200_000
 """Enough for a spreadsheet that saves all of its empty rows."""
+MAX_PREAMBLE_LINES = 30_000
+MAX_PREAMBLE_CHARACTERS = 4_000_000
+"""Of text before the first table. Searching it is slow, and a file of prose should be refused at once."""
 
 
 def check_size(size: int, limit: int) -> None:
@@ -39,6 +42,15 @@ def check_shape(rows: int, columns: int) -> None:
         raise InputError(
             f"The table is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "
             "Read a part of it with --lines."
+        )
+
+
+def check_preamble(lines: int, characters: int) -> None:
+    if lines > MAX_PREAMBLE_LINES or characters > MAX_PREAMBLE_CHARACTERS:
+        raise InputError(
+            f"No table starts within the limit of {MAX_PREAMBLE_LINES:,} lines or "
+            f"{MAX_PREAMBLE_CHARACTERS / 1e6:g} MB of text. Say where it is with --lines, "
+            "or how it is split with --separator."
         )
 
 

@@ -16,6 +16,8 @@ class Notes:
     """Parts of the one-line summary."""
     warnings: list[str] = field(default_factory=list)
     judged: dict[str, list[str]] = field(default_factory=dict)
+    refusal: str = ""
+    """Set if a toss-up concerns every column."""
 
     def judge(self, option: str, decision: str, in_summary: bool = False) -> None:
         decisions = self.judged.setdefault(option, [])

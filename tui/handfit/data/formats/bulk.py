@@ -37,7 +37,7 @@ def suits(block: Block) -> bool:
         return len(block.shape.value_columns) == block.shape.width and all(
             len(line.text.split()) == len(line.cells) for line in block.opening
         )
-    return separator.isascii() and not block.dialect.wrapped
+    return separator.isascii() and not (block.dialect.wrapped or block.dialect.labels)
 
 
 class BulkPart:

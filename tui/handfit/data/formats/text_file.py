@@ -95,7 +95,10 @@ class TextReader:
 
     def _scanning(self, head: bytes) -> tuple[Dialect, Scanner]:
         if not self._scan:
-            dialect = judge_dialect(_texts(head[: cut_after(head, _SAMPLE_BYTES)]), self._options)
+            texts = _texts(head[: cut_after(head, _SAMPLE_BYTES)])
+            if self._first > len(texts):  # what stands above `--lines` need not be split as the table is
+                texts = _texts(head)[: self._first + _LINES_NEAR_A_HEADER]
+            dialect = judge_dialect(texts, self._options)
             self._scan = dialect, Scanner(dialect, self._options)
         return self._scan
 

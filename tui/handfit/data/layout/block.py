@@ -12,7 +12,7 @@ from handfit.data.layout.shape import Fit, Shape
 from handfit.data.layout.totals import is_sure_label, total_label
 from handfit.data.notes import Tally
 from handfit.data.options import ReadOptions
-from handfit.data.spelling.cells import BLANK, WORD, Line
+from handfit.data.spelling.cells import BLANK, WORD, Line, count_values
 
 _LONGEST_GAP = 120
 _MOST_STRAY_PROSE = 10
@@ -35,6 +35,7 @@ class Block:
         options: ReadOptions,
     ) -> None:
         self.shape = shape.widened(len(header.names))
+        self._row_width = shape.width
         self.header = header
         self.above = above
         self.opening = opening
@@ -66,7 +67,7 @@ class Block:
         values, words = len(self.shape.value_columns), self.shape.kinds.count(WORD)
         if self.dialect.is_spaced and "|" in self.opening[0].cells:
             return True
-        return not self.header.lines and words >= values and (values == 1 or self.dialect.is_spaced)
+        return not any(self.header.names) and words >= values and (values == 1 or self.dialect.is_spaced)
 
     @property
     def weight(self) -> float:
@@ -129,13 +130,24 @@ class Block:
                 self.totals.add(line)
             elif (
                 fit is Fit.NONE
-                or (fit is Fit.NAMES and not self.body.rows)
+                or (fit is Fit.NAMES and (not self.body.rows or _is_message(line)))
                 or (stands_apart and self._is_wordy(line, fit))
             ):
                 self.strays.add(line)
             else:
                 self.take(line)
                 self.ordinary_labels.add(label)
+
+    def is_caption(self, line: Line) -> bool:
+        """Whether a line between the header and the rows is a title or a marker, and no spoilt row."""
+        return not count_values(line.kinds) and self.shape.fit(line) is Fit.NONE
+
+    def repeats_its_title(self, line: Line) -> bool:
+        """'Run 2' between rows that began under 'Run 1', or a count between rows that began under a count."""
+        titles = [above for above in self.above if above.cells]
+        if not titles or titles[-1].number in self.header.lines:
+            return False
+        return _without_digits(titles[-1].text) == _without_digits(line.text)
 
     def totals_below(self) -> list[Line]:
         lines = (line for line in self.below if line.is_content)
@@ -144,6 +156,8 @@ class Block:
     def _fit(self, line: Line) -> Fit:
         if not line.is_content or line.cells in self._header_cells or self._total_label(line):
             return Fit.NONE
+        if len(line.cells) > self._row_width and self.shape.has_value_for_label(line):
+            return Fit.NONE  # the first row of a wider table, directly under a few settings
         return self.shape.fit(line)
 
     def _total_label(self, line: Line) -> str:
@@ -201,17 +215,17 @@ class Block:
             return bool(prose) or (apart and bool(others))
         if len(prose) > _MOST_STRAY_PROSE and any(WORD in line.kinds for line in prose):
             return True
-        if self.header.lines or not others:
-            return False
-        return (bool(prose) and (apart or self.body.rows < _ROWS_THAT_SETTLE)) or self._repeats_the_title(
-            others[-1]
-        )
+        if others and self.repeats_its_title(others[-1]):
+            return True
+        return not self.header.lines and bool(prose) and (apart or self.body.rows < _ROWS_THAT_SETTLE)
 
     def _is_new_header(self, line: Line, apart: bool) -> bool:
         if line.comment:
             had_one = any(own.comment for own in self.header.lines.values())
             return had_one and apart and self.shape.fit(line) is Fit.NAMES
         filled = [cell for cell in line.cells if cell]
+        if _is_message(line) and not apart:
+            return False
         if self.shape.fit(line) is not Fit.NAMES:
             is_early = self.body.rows < _ROWS_THAT_SETTLE
             is_wider = set(line.kinds) <= {WORD, BLANK} and len(filled) >= self.shape.used_width
@@ -222,10 +236,10 @@ class Block:
         words = [line.cells[index] for index in self.shape.value_columns]
         return len(words) > 1 and len(set(words)) == len(words)
 
-    def _repeats_the_title(self, line: Line) -> bool:
-        """'Run 2' between rows that began under 'Run 1', or a count between rows that began under a count."""
-        titles = [above for above in self.above if above.cells]
-        return bool(titles) and _without_digits(titles[-1].text) == _without_digits(line.text)
+
+def _is_message(line: Line) -> bool:
+    """'WARNING: lost atoms' may have as many words as the table has columns."""
+    return line.loose and line.cells[0].endswith(":")
 
 
 def _without_digits(text: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from handfit.data.found import Found, RawLine
 from handfit.data.layout.block import Block
+from handfit.data.layout.header import counts_fields
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
 from handfit.data.notes import Notes, Tally, quoted
@@ -42,12 +43,15 @@ def _report(
         notes.judge("separator", dialect.description, in_summary=True)
     first, last = min(header.lines, default=0), max(header.lines, default=0)
     where = "no header" if not first else f"line {first}" if first == last else f"lines {first}-{last}"
+    if not first and any(header.names):
+        where = "names from the rows"
     notes.judge("header", where, in_summary=not first)
     notes.judge("lines", f"{int(block.body.line_map().first_lines[0])}-{block.body.last_line}")
     if header.row_names:
         notes.judge("row_names", "the first field is row names")
     if marks := {line.text.lstrip()[:1] for line in (*block.above, *block.comments.examples) if line.comment}:
         notes.judge("comments", inert("".join(sorted(marks))))
+    notes.refusal = header.refusal or _doubt_about_first_row(block)
     if header.doubt:
         notes.warn(header.doubt)
     if _may_be_one_column(block):
@@ -57,6 +61,7 @@ def _report(
         )
 
     _warn_of_odd_shape(block, notes)
+    _warn_of_data_sets(block, notes)
 
     totals_below = block.totals_below()
     next_start = min(
@@ -121,6 +126,36 @@ def _warn_of_odd_shape(block: Block, notes: Notes) -> None:
             f"The rows from line {line_map.first_lines[1]} on stand apart, and were read as data. "
             f"If they are results, use --lines 1-{last}."
         )
+
+
+def _warn_of_data_sets(block: Block, notes: Notes) -> None:
+    """In files meant for plotting, two blank lines start another data set."""
+    if not block.dialect.is_spaced or block.strays.count or block.repeats.count or block.comments.count:
+        return
+    line_map = block.body.line_map()
+    run_lengths = np.diff(line_map.first_rows)
+    last_lines = line_map.first_lines[:-1] + run_lengths - 1
+    ends = last_lines[(line_map.first_lines[1:] - last_lines > 2) & (run_lengths > 1)]
+    if len(ends):
+        notes.warn(
+            f"Blank lines part the rows into {len(ends) + 1:,} sets, which were read together. "
+            f"To read the first alone, use --lines {line_map.first_lines[0]}-{ends[0]}."
+        )
+
+
+def _doubt_about_first_row(block: Block) -> str:
+    """The refusal, if a table without a header starts with its own size or with its columns' numbers."""
+    body, first = block.body, block.opening[0]
+    if block.header.lines or body.options.lines or body.rows <= 3:
+        return ""
+    is_size = sorted(first.cells) == sorted([str(body.rows - 1), str(block.shape.width)])
+    if not is_size and (body.options.header or not counts_fields(block.opening)):
+        return ""
+    return (
+        f"Line {first.number} ({quoted(first.text)}) could be data, or the "
+        f"{'size of the table' if is_size else 'numbers of the columns'}. "
+        f"Keep it with --lines {first.number}-, or leave it out with --lines {first.number + 1}-."
+    )
 
 
 def _may_be_one_column(block: Block) -> bool:

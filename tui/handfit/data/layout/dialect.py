@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from handfit.data import limits
 from handfit.data.layout.fixed_width import Span, place_cells
+from handfit.data.layout.labels import split_label
 from handfit.data.options import SEPARATORS, SPACINGS
 from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import MISSING, Line, kind_of, line_of
@@ -16,6 +17,9 @@ _SPACED_FIELD = pattern(r'"((?:[^"\\]|""|\\.)*)"(?=\s|$)|(\S+)')
 _WIDE_GAP = pattern(r"\s{2,}|\t")
 _TOUCHING_NEGATIVE = pattern(r"(\.\d{3,}|[eEdD][-+]\d{2,3})(?=-\d*\.\d)")
 _VECTOR = pattern(r"\((-?\d[-+.\deE]*(?: -?\d[-+.\deE]*)+)\)")
+_PAIR = pattern(r"\(?(-?\d+\.\d[^,()\s]*),(-?\d+\.\d[^,()\s]*)\)?")
+_TUPLE = pattern(r'[(\[]((?:-?\d|")[^()\[\]]*[, ][^()\[\]]*[\d"])[)\]],?\s*')
+_STAMP_AND_ARROW = pattern(r"^(\d\d:\d\d:[\d.]+) -> ")
 _END_COMMENT = pattern(r"(?<=\d)[ \t]+# [^,;\t|]*$")
 _FILLER = str.maketrans("\0\x1a\ufeff", "   ")
 _MOST_LINES_IN_A_CELL = 50
@@ -38,6 +42,8 @@ class Dialect:
     """Where the columns stand. With "spaces" they only rescue rows that have too few or too many fields."""
     wrapped: bool = False
     """Each line is in quotes as a whole."""
+    labels: tuple[str, ...] = ()
+    """What stands before each value in rows such as 't=1, T=21.5'."""
 
     @property
     def is_spaced(self) -> bool:
@@ -62,6 +68,7 @@ class Dialect:
                     text = "\n".join(texts[index : index + taken])
                 has_remark = "# " in text and "#" in self.comment_marks
                 cells, loose = self.split(_END_COMMENT.sub("", text) if has_remark else text)
+                cells = self._unlabelled(cells, text) if self.labels else cells
                 lines.append(line_of(first_number + index, text, cells, False, loose))
             index += taken
         return lines
@@ -73,6 +80,7 @@ class Dialect:
 
     def split(self, text: str) -> tuple[list[str], bool]:
         """The cells, and whether they are loose (see `Line.loose`)."""
+        text = unbracketed(text)
         if not self.is_spaced:
             return [cell.strip() for cell in self._delimited(text)], False
         if self.separator == "wide-spaces":
@@ -84,14 +92,25 @@ class Dialect:
                 return placed, False
         return cells, True
 
+    def _unlabelled(self, cells: list[str], text: str) -> list[str]:
+        """A line with other labels stays whole, or its values would go under the wrong names."""
+        parts = [split_label(cell) for cell in cells]
+        is_row = tuple(label for label, _ in parts) == self.labels
+        return [value for _, value in parts] if is_row else [text.strip()]
+
     def _delimited(self, text: str) -> list[str]:
+        if " -> " in text:  # a serial monitor stamps each line that it receives
+            text = _STAMP_AND_ARROW.sub(lambda match: match[1] + self.separator, text)
         if self.wrapped:
             text = text.removeprefix('"').removesuffix('"').replace('""', '"')
         if '"' in text:
             cells = self._parse_quoted(text)
             if cells is not None:
                 return cells
-        return text.split(self.separator)
+        cells = text.split(self.separator)
+        if self.separator == "\t" and "," in text and "." in text:
+            return [part for cell in cells for part in split_pair(cell)]
+        return cells
 
     def _parse_quoted(self, text: str) -> list[str] | None:
         """None if a quote is left open."""
@@ -120,11 +139,23 @@ class Dialect:
         return bool(first.strip("#")) and kind_of(first) == MISSING
 
 
+def unbracketed(text: str) -> str:
+    """A row printed as a tuple or a list, such as '(1, 2.5)', without its brackets."""
+    match = _TUPLE.fullmatch(text) if text.startswith(("(", "[")) else None
+    return match[1] if match else text
+
+
+def split_pair(cell: str) -> Sequence[str]:
+    """The parts of a complex number such as '0.5,1.5' or '(3.0dB,45.0°)', or any other cell alone."""
+    match = _PAIR.fullmatch(cell)
+    return match.groups() if match else (cell,)
+
+
 def split_at_spaces(text: str) -> list[str]:
     if '"' in text:
         return [bare or inside.strip() for inside, bare in _SPACED_FIELD.findall(text)]
     if "(" in text:
-        text = _VECTOR.sub(r"\1", text)
+        text = _VECTOR.sub(r"\1", _VECTOR.sub(r"\1", text))  # vectors come in groups too
     return (_TOUCHING_NEGATIVE.sub(r"\1 ", text) if "-" in text else text).split()
 
 

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
+from handfit.data.layout.labels import listed_names, names_before_values
 from handfit.data.layout.name_rows import Aligner, NameRow
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.notes import quoted
 from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import (
+    BLANK,
     MEASURE,
     NUMBER,
     VALUES,
@@ -25,6 +27,7 @@ from handfit.data.spelling.names import is_unit, split_unit
 _MOST_ROWS = 4
 _MOST_LINES_BETWEEN = 4
 _GRACE_LABEL = pattern(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
+_GRACE_MARKUP = pattern(r"\\[sN]|\\f\{[^{}]*\}")
 _NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 
@@ -39,27 +42,43 @@ class Header:
     row_names: bool = False
     doubt: str = ""
     """A warning, if the names could belong to other columns or be data."""
+    refusal: str = ""
+    """Why no column may be used, if the rows could as well be cut in another way."""
 
 
 def find_header(above: Sequence[Line], aligner: Aligner) -> Header:
-    shape = aligner.shape
-    if header := _grace_header(above, shape.width):
+    width = aligner.shape.width
+    if header := _grace_header(above, width):
         return header
-    for line in takewhile(lambda line: not line.is_content, reversed(above)):
+    for line in takewhile(lambda line: not line.is_content or "=" in line.text, reversed(above)):
         if declared := aligner.declared(line):
             return Header(declared.cells, lines={line.number: line})
+    if aligner.dialect.labels:
+        return Header(aligner.dialect.labels)
+    header = _header_in_rows(above, aligner)
+    if sum(map(bool, header.names)) == width:
+        return header
+    if listed := listed_names(above, width):
+        return Header(list(listed), lines={line.number: line for line in listed.values()})
+    return header if header.lines else Header(names_before_values(aligner.rows))
+
+
+def _header_in_rows(above: Sequence[Line], aligner: Aligner) -> Header:
+    shape = aligner.shape
     rows: list[NameRow] = []
-    between = 0
+    between: list[Line] = []
     for index in reversed(range(len(above))):
-        line = above[index]
+        line, previous = above[index], above[index - 1] if index else None
         row = aligner.align(line) if line.cells else None
-        if row and _holds_names(row, shape, above[index - 1] if index else None):
+        if row and not rows and (_is_title(row, previous, shape) or _is_setting(row, between)):
+            row = None
+        if row and _holds_names(row, shape, previous):
             rows.insert(0, row)
         elif rows:
             break
         elif line.cells:
-            between += 1
-            if between > _MOST_LINES_BETWEEN or not _may_follow_a_header(line, shape):
+            between.append(line)
+            if len(between) > _MOST_LINES_BETWEEN or not _may_follow_a_header(line, shape):
                 break
         if len(rows) == _MOST_ROWS:
             break
@@ -79,8 +98,17 @@ def given_header(given: Sequence[Line], below: Sequence[Line], aligner: Aligner)
     return _combine(rows, join_all=True) if rows else Header()
 
 
+def counts_fields(rows: Sequence[Line]) -> bool:
+    """Whether the first row is '0,1,2' over numbers that all have a point, as pandas writes an array."""
+    first, *others = rows
+    is_count = not first.loose and first.cells == [str(index) for index in range(len(first.cells))]
+    return is_count and len(others) > 2 and all("." in cell for row in others for cell in row.cells)
+
+
 def is_numbered_header(rows: Sequence[Line]) -> bool:
     """Whether the first row names columns by numbers alone: 'country,1990,2000' or ',1,2,3' over a plate."""
+    if len(rows[0].cells) > 2 and counts_fields(rows):
+        return True
     if len(rows) < 3 or not re.fullmatch(f"[{WORD}_]+{NUMBER}{{2,}}_*", rows[0].kinds):
         return False
 
@@ -92,6 +120,21 @@ def is_numbered_header(rows: Sequence[Line]) -> bool:
         return 1800 <= numbers[0] <= numbers[-1] <= 2200 or (not row.cells[0] and bool(rows[1].cells[0]))
 
     return counts(rows[0]) and not any(map(counts, rows[1:]))
+
+
+def _is_title(row: NameRow, previous: Line | None, shape: Shape) -> bool:
+    """One cell that can be cut into names, under a line of names that needs no such help."""
+    if not previous or not previous.is_content or previous.loose or not row.line.is_content:
+        return False
+    return (
+        len(row.line.cells) == 1 < shape.used_width
+        and previous.kinds.rstrip(BLANK) == WORD * shape.used_width
+    )
+
+
+def _is_setting(row: NameRow, between: Sequence[Line]) -> bool:
+    """Names that neither match the rows in number nor stand directly over them."""
+    return bool(row.doubt) and any(line.kinds == WORD and line.is_content for line in between)
 
 
 def _holds_names(row: NameRow, shape: Shape, previous: Line | None) -> bool:
@@ -128,9 +171,9 @@ def _holds_units(row: NameRow, share: float = 0.5) -> bool:
 
 def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
     """The lowest row of names counts. Those above it only fill its gaps, as they may be a preamble."""
+    at = _place_of_units(rows)
     width = max(len(row.cells) for row in rows)
     rows = [replace(row, cells=[*row.cells, *[""] * (width - len(row.cells))]) for row in rows]
-    at = _place_of_units(rows)
     lowest, unit_cells = rows[at - 1], rows[at].cells if at < len(rows) else [""] * width
     upper = [
         row for row in rows[: at - 1] if join_all or not count_values(row.line.kinds.replace(MEASURE, ""))
@@ -154,6 +197,7 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
         {row.line.number: row.line for row in used},
         lowest.row_names,
         lowest.doubt or ("" if join_all else _could_be_data(lowest)),
+        lowest.refusal,
     )
 
 
@@ -193,6 +237,7 @@ def _grace_header(above: Sequence[Line], width: int) -> Header | None:
     for line in above:
         if line.comment and (match := _GRACE_LABEL.match(line.text.strip())):
             axis, series, old_series, label = match.groups()
+            label = _GRACE_MARKUP.sub("", label.replace(r"\S", "^"))
             lines[line.number] = line
             if axis == "y":
                 y_label = label

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from handfit.data.layout.dialect import Dialect, split_at_spaces, split_at_wide_gaps
+from handfit.data.layout.dialect import Dialect, split_at_spaces, split_at_wide_gaps, split_pair, unbracketed
 from handfit.data.layout.fixed_width import place_names, token_spans
 from handfit.data.layout.shape import Shape
 from handfit.data.options import ReadOptions
@@ -15,8 +15,10 @@ from handfit.text import counted
 _LEADING_LABEL = pattern(r"\s*(?:[^\s:]+:|[cC*])(?=\s)")
 _NAME_WITH_UNIT = pattern(r"[^\s(\[]*(?:\s*(?:\([^()]*\)|\[[^\[\]]*\])|\s/\s\S+)\S*|\S+")
 _MARKER = pattern(r"\s*[^\w\s]{3}")
-_DECLARATION = pattern(r"\W+(?:fields|columns|variables)\b\s*[:=]?", re.IGNORECASE)
+_DECLARATION = pattern(r"(?:\W+|(?=\w+\s*=))(?:fields|columns|variables)\b\s*[:=]?", re.IGNORECASE)
 _ANY_SEPARATOR = pattern(r"\s*[,;\t|]\s*")
+_SPLIT_DECIMAL = pattern(r"\d,\d")
+_POINT = pattern(r"(?<![\d.])\d*\.\d+(?![\d.])")
 DATE_PART, TIME_PART = " (date)", " (time)"
 
 
@@ -27,6 +29,7 @@ class NameRow:
     """One per field of the rows, or more."""
     row_names: bool = False
     doubt: str = ""
+    refusal: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Aligner:
         width = self.shape.used_width
         if not self.dialect.is_spaced and len(line.cells) >= width and self.shape.width > 1:
             return NameRow(line, line.cells)
-        text = self.dialect.uncommented(line.text) if line.comment else line.text
+        text = self.dialect.uncommented(line.text) if line.comment else unbracketed(line.text)
         if label := _LEADING_LABEL.match(text):
             unlabelled = text[label.end() :].rjust(len(text))
             if label[0].endswith(":") or len(text.split()) > width:
@@ -90,10 +93,12 @@ class Aligner:
         return names and (self._spread([name for name in names if name]) or names)
 
     def _spread(self, cells: Sequence[str]) -> list[str] | None:
-        """Spaces cut '2024-03-01 12:30' and '5 mm' in two, where the header has one name."""
+        """Spaces cut '2024-03-01 12:30' and '5 mm' in two, where the header has one name. So is a pair."""
         kinds = self.shape.kinds
         if not self.dialect.is_spaced:
-            return None
+            fields = self.rows[0].text.split("\t")
+            names = [name for name, field in zip(cells, fields, strict=False) for _ in split_pair(field)]
+            return names if len(fields) == len(cells) < len(names) == len(kinds) else None
         at = kinds.find(DATE + DURATION)
         if at >= 0 and len(cells) == len(kinds) - 1:
             return [*cells[:at], cells[at] + DATE_PART, cells[at] + TIME_PART, *cells[at + 1 :]]
@@ -105,26 +110,35 @@ class Aligner:
         }
         if not units or len(cells) + len(units) != len(kinds):
             return None
-        names = iter(cells)
-        return ["" if index in units else next(names) for index in range(len(kinds))]
+        unused = iter(cells)
+        return ["" if index in units else next(unused) for index in range(len(kinds))]
 
     def _mismatched(self, line: Line, cells: Sequence[str]) -> NameRow | None:
         width = self.shape.used_width
         quoted = line.text.startswith('"') and self.rows[0].text.startswith('"')
         names, fields = counted(len(cells), "name"), counted(width, "field")
         counts = f"The header on line {line.number} has {names} for {fields}"
-        commas = ""
-        if self.dialect.separator == ",":
-            commas = " If some of the commas are decimal commas, save the file with semicolons."
+        refusal = ""
+        if len(cells) < width and not quoted and self._may_have_decimal_commas():
+            refusal = (
+                f"{counts}, so some commas may be decimal commas. If so, save the file with semicolons. "
+                "If not, say with --row-names yes or --row-names no whether the first field has no name."
+            )
         if len(cells) == width - 1 and self._has_row_names(quoted, len(cells)):
             certain = quoted or self.options.row_names or self.shape.kinds[0] == WORD
-            doubt = f"{counts}, so the first was read as row names. To overrule, use --row-names no.{commas}"
-            return NameRow(line, ["", *cells], True, "" if certain else doubt)
+            doubt = f"{counts}, so the first was read as row names. To overrule, use --row-names no."
+            return NameRow(line, ["", *cells], True, "" if certain else doubt, refusal)
         if not 2 <= len(cells) <= width + 2 or _MARKER.match(line.text):
             return None
         way_out = "--row-names yes" if len(cells) == width - 1 else "--header none and positions"
-        doubt = f"{counts}; they were matched from the left. To overrule, use {way_out}.{commas}"
-        return NameRow(line, cells[:width], doubt="" if self.options.row_names else doubt)
+        doubt = f"{counts}; they were matched from the left. To overrule, use {way_out}."
+        return NameRow(line, cells[:width], False, "" if self.options.row_names else doubt, refusal)
+
+    def _may_have_decimal_commas(self) -> bool:
+        """Whether the rows are such as '1,2,5', which may be 1 and 2.5."""
+        if self.dialect.separator != "," or self.options.row_names or self.options.decimal_mark() == ".":
+            return False
+        return all(_SPLIT_DECIMAL.search(row.text) and not _POINT.search(row.text) for row in self.rows)
 
     def _has_row_names(self, quoted: bool, names: int) -> bool:
         """R writes a first field of distinct row names, and no name for it."""

@@ -18,6 +18,7 @@ _LOOKAHEAD = 2 * _OPENING_ROWS
 _LINES_KEPT_ABOVE = 200
 _LINES_SHOWN = 100
 _TABLES_KEPT_AS_TEXT = 8
+_WEIGHT_BEYOND_CHANCE = 5  # sentences with numbers in them can make up a few rows
 
 
 class Scanner:
@@ -38,6 +39,8 @@ class Scanner:
         self._best_scrap: Block | None = None
         self._skipped = 0
         self._may_wait = True
+        self._has_rows = False
+        self._preamble_lines = self._preamble_characters = 0
 
     def feed(self, lines: Sequence[Line], final: bool = False) -> None:
         self.first_lines += lines[: _LINES_SHOWN - len(self.first_lines)]
@@ -47,14 +50,14 @@ class Scanner:
         while self._open or len(queue) - index >= needed:
             if self._open:
                 index, ended = self._open.extend(queue, index, final)
+                self._has_rows |= self._open.weight >= _WEIGHT_BEYOND_CHANCE
                 if not ended:
                     break
                 self._close(self._open)
             else:
                 self._open = self._start(queue, index)
                 if not self._open:
-                    self._above.append(queue[index])
-                    self._skipped += 1
+                    self._skip(queue[index])
                 index += 1
         self._waiting = queue[index:]
         limits.check_skipped(self._skipped)
@@ -84,6 +87,14 @@ class Scanner:
         heaviest = max((block.weight for block in tables), default=0)
         tables += [block for block in scraps if block.weight > heaviest][:1]
         return sorted(tables, key=lambda block: block.opening[0].number)
+
+    def _skip(self, line: Line) -> None:
+        self._above.append(line)
+        self._skipped += 1
+        if line.cells and not self._has_rows:
+            self._preamble_lines += 1
+            self._preamble_characters += len(line.text)
+            limits.check_preamble(self._preamble_lines, self._preamble_characters)
 
     def _within_range(self, lines: Sequence[Line]) -> list[Line]:
         """Lines above the range can still supply its header."""
@@ -123,7 +134,8 @@ class Scanner:
         block = Block(shape, header, above[-_OPENING_ROWS:], opening, self._dialect, self._options)
         if header.lines:
             header_end = max(self._first - 1, *header.lines)
-            block.absorb([other for other in above if other.number > header_end and not other.comment])
+            between = (other for other in above if other.number > header_end and not other.comment)
+            block.absorb([other for other in between if not block.is_caption(other)])
         block.take(line)
         return block
 
@@ -131,7 +143,15 @@ class Scanner:
         if self._given and not self._tables:
             below = [line for line in above if line.number > self._given[-1].number]
             return given_header(self._given, below, aligner)
-        return Header() if self._given_numbers == range(0) else find_header(above, aligner)
+        if self._given_numbers == range(0):
+            return Header()
+        # A run under a title of its own, such as 'Step 2 of 3', shares the header of the run before.
+        before = self._tables[-1] if self._tables else None
+        between = [line for line in above if line.cells]
+        is_next_run = before and len(between) == 1 and before.repeats_its_title(between[0])
+        if before and is_next_run and before.shape.used_width == aligner.shape.used_width:
+            return before.header
+        return find_header(above, aligner)
 
     def _close(self, block: Block) -> None:
         self._open = None

@@ -7,6 +7,7 @@ from dataclasses import replace
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import COMMENT_MARKS, Dialect
 from handfit.data.layout.fixed_width import gutter_spans, token_spans
+from handfit.data.layout.labels import usual_labels
 from handfit.data.layout.scanner import Scanner
 from handfit.data.options import ReadOptions
 from handfit.data.patterns import pattern
@@ -17,6 +18,7 @@ _HINT = pattern(r'"?sep=([^\w"])"?[,;]*\s*', re.IGNORECASE)
 _UNSPLIT = pattern(r"[\t;,|][-+]?\.?\d|\d[\t;,|]|^[;,|]|[;,|]$|\d  |  [-+]?\d")
 _SPACED_DIGITS = pattern(r"(?:^|,)-?\d+ \d{3},")
 _ONE_QUOTED_CELL = pattern(r'"(?:[^"]|"")*"')
+_LABEL_AND_DIGIT = pattern(r"=\s*[-+]?\d|[^\W\d]\w?[)\]]?:\s*[-+]?\d")
 _OPENING_LINES = 100
 _LATER_LINES = 40
 _FEW_ROWS = 5
@@ -33,10 +35,12 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     first, last = options.line_range()
     sample = _sample(texts[first - 1 : last], first) if first <= len(texts) else _sample(texts, 1)
     trial = _Trial(sample, options if first <= len(texts) else replace(options, lines=""))
+    joined = "\n".join(trial.texts)
+    if labelled := trial.labelled_dialect([given] if given else [*_SEPARATORS, "spaces"]):
+        return labelled
     if given and given not in ("spaces", "fixed"):
         return trial.dialect(given)
 
-    joined = "\n".join(trial.texts)
     candidates = [] if given else [trial.dialect(mark) for mark in _SEPARATORS if mark in joined]
     if wrapped := next((dialect for dialect in candidates if trial.is_wrapped(dialect)), None):
         return replace(wrapped, wrapped=True)
@@ -70,6 +74,16 @@ class _Trial:
 
     def dialect(self, separator: str) -> Dialect:
         return Dialect(separator, tuple(mark for mark in self._marks if mark != separator))
+
+    def labelled_dialect(self, separators: Sequence[str]) -> Dialect | None:
+        """One under which most lines are such as 't=1, T=21.5'."""
+        texts = [text for text in self.texts if text.strip()]
+        if 2 * sum(bool(_LABEL_AND_DIGIT.search(text)) for text in texts) <= len(texts):
+            return None
+        for dialect in map(self.dialect, separators):
+            if labels := usual_labels([dialect.split(text)[0] for text in texts]):
+                return replace(dialect, labels=labels)
+        return None
 
     def is_full_of(self, dialect: Dialect) -> bool:
         return all(dialect.separator in text for text in self.texts if text)

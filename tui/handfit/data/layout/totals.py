@@ -1,5 +1,6 @@
 """Rows that sum up a table and are not data."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -23,6 +24,7 @@ _POSSIBLE = pattern(
     re.IGNORECASE,
 )
 _LEAST_ROWS_SUMMED = 3
+_ROWS_BEYOND_CHANCE = 6
 
 
 def total_label(line: Line) -> str:
@@ -47,20 +49,38 @@ def is_sure_label(cell: str) -> bool:
     return bool(_SURE.fullmatch(cell))
 
 
-def last_row_sums_the_rest(columns: Sequence[Column]) -> bool:
-    """Whether every number in the last row is its column's sum, which marks a total that has no label."""
-    summed = [
-        column.values for column in columns if column.kind == "number" and not np.isnan(column.values[-1])
-    ]
-    return bool(summed) and all(
-        len(values) > _LEAST_ROWS_SUMMED
-        and values[-1] not in (0, values[-2])
-        and _is_sum(float(values[-1]), values[:-1])
-        for values in summed
+def last_row_summary(columns: Sequence[Column]) -> str:
+    """ "total" or "mean" if every number in the last row is that of its column, else ""."""
+    found = set()
+    for values in _ending_in_numbers(columns):
+        found.add(_summary(float(values[-1]), values[:-1]) if len(values) > _LEAST_ROWS_SUMMED else "")
+        if "" in found:
+            break
+    return found.pop() if len(found) == 1 else ""
+
+
+def is_beyond_chance(columns: Sequence[Column]) -> bool:
+    """Whether two columns that end in their sums are two coincidences: y = 2x would be only one."""
+    first, *others = (values / values[-1] for values in _ending_in_numbers(columns))
+    return len(first) > _ROWS_BEYOND_CHANCE and any(
+        not np.allclose(first, other, equal_nan=True) for other in others
     )
 
 
-def _is_sum(total: float, parts: Floats) -> bool:
+def _ending_in_numbers(columns: Sequence[Column]) -> list[Floats]:
+    return [
+        column.values for column in columns if column.kind == "number" and not np.isnan(column.values[-1])
+    ]
+
+
+def _summary(last: float, parts: Floats) -> str:
+    if last in (0, parts[-1]):
+        return ""
     with np.errstate(over="ignore", invalid="ignore"):
-        plain = float(parts.sum())  # `nansum` copies
-        return abs((float(np.nansum(parts)) if np.isnan(plain) else plain) - total) <= 1e-9 * abs(total)
+        total = float(parts.sum())
+        if np.isnan(total):  # only then is the copy worth making
+            parts = parts[~np.isnan(parts)]
+            total = float(parts.sum())
+    if math.isclose(total, last, rel_tol=1e-9):
+        return "total"
+    return "mean" if math.isclose(total, last * len(parts), rel_tol=1e-8) else ""
