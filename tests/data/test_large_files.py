@@ -52,7 +52,7 @@ def plain_row(index, chance):
         lambda i, chance: f"{START + timedelta(minutes=i):%m/%d/%Y %I:%M %p},{i},{i // 60}:{i % 60:02}:07.5",
         lambda i, chance: f'{chance.random():.9f} mm,"{1000 * i:,}.5",' + "x" * (i > 2400),
         lambda i, chance: (
-            f"{START + timedelta(minutes=i):%Y%m%d:%H%M},{START + timedelta(days=i):%Y%m%d},{i}"
+            f"{START + timedelta(minutes=i):%Y%m%d:%H%M},{START + timedelta(seconds=77 * i):%Y%m%d%H%M%S},{i}"
         ),
     ],
     ids=["plain", "flags", "iso", "american", "units", "compact"],

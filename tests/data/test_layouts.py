@@ -276,6 +276,11 @@ def test_a_line_with_other_labels_is_not_a_row(read):
     assert "line 5" in warnings(table)
 
 
+@pytest.mark.parametrize("odd", ["no reply\n", "1,2,3\n"])
+def test_the_same_odd_line_twice_is_no_title(read, odd):
+    assert len(read(f"x,y\n{odd}{ROWS}{odd}{ROWS}")) == 8
+
+
 def test_a_message_among_spaced_rows_does_not_end_the_table(read):
     assert len(read(f"x y\n{SPACED}WARNING: drift\n{SPACED}")) == 8
 

@@ -9,7 +9,7 @@ import numpy as np
 from handfit.data.clock import Clock
 from handfit.data.columns.body import Body
 from handfit.data.columns.collector import Heading
-from handfit.data.columns.time_column import DAY_MICROS, DateCollector, DurationCollector, date_column
+from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, date_column
 from handfit.data.found import Found, choose
 from handfit.data.layout.header import Header
 from handfit.data.layout.name_rows import DATE_PART
@@ -69,10 +69,10 @@ def assemble(
 
 def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Clock]) -> list[Column]:
     written = [tidy(name) for name in body.names]
-    columns = []
+    columns: list[Column] = []
     for index, (name, collector) in enumerate(zip(unique_names(written), body.collectors, strict=True)):
         unit = split_unit(written[index])[1]
-        follows_date = index > 0 and isinstance(body.collectors[index - 1], DateCollector)
+        follows_date = bool(columns) and _has_repeated_dates(columns[-1])
         heading = Heading(
             name, index + 1, tidy(body.units[index]) or unit, clocks.get(index + 1), follows_date
         )
@@ -86,6 +86,11 @@ def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Cloc
             column = replace(column, aliases=tuple(map(tidy, header.aliases[index])))
         columns.append(column)
     return columns or [Column("column1", 1, "text", np.full(body.rows, np.nan))]
+
+
+def _has_repeated_dates(column: Column) -> bool:
+    is_date = column.clock is not None and column.clock.origin is not None
+    return is_date and bool((np.diff(column.values[:_SAMPLE_ROWS]) == 0).any())
 
 
 def _without_side_settings(columns: Sequence[Column], body: Body, notes: Notes) -> list[Column]:

@@ -34,6 +34,7 @@ class Heading:
     earlier_clock: Clock | None = None
     """Kept while a file is followed, so that the values of earlier rows do not move."""
     follows_date: bool = False
+    """The column before has several rows to a day, so times here are times of day."""
 
 
 class Collector(ABC):

@@ -143,11 +143,13 @@ class DurationCollector(Collector):
         form, other = ("m:ss", "h:mm") if self._minutes_first else ("h:mm", "m:ss")
         if self._has_two_parts:
             notes.judge("clock", form)
-        on_a_clock = self._is_padded and self.times_of_day() is not None
-        if not self._assumed_for or (heading.follows_date and self.times_of_day() is not None):
+        if not self._assumed_for:
+            return ""
+        fits_a_day = self.times_of_day() is not None
+        if fits_a_day and heading.follows_date:
             return ""
         example = f"In {heading.name}, {quoted(self._assumed_for)}"
-        if self._minutes_first or (on_a_clock and _runs_like_a_clock(micros)):
+        if self._minutes_first or (fits_a_day and self._is_padded and _runs_like_a_clock(micros)):
             notes.warn(f"{example} was read as {form}. To overrule, use --clock {other}.")
             return ""
         return (

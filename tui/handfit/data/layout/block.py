@@ -145,9 +145,14 @@ class Block:
     def repeats_its_title(self, line: Line) -> bool:
         """'Run 2' between rows that began under 'Run 1', or a count between rows that began under a count."""
         titles = [above for above in self.above if above.cells]
-        if not titles or titles[-1].number in self.header.lines:
+        if not titles or _without_digits(titles[-1].text) != _without_digits(line.text):
             return False
-        return _without_digits(titles[-1].text) == _without_digits(line.text)
+        # Under a header, a second broken row or the same error message again is likelier than a title.
+        return not self.header.lines or (
+            titles[-1].number not in self.header.lines
+            and line.kinds[0] == WORD
+            and titles[-1].text != line.text
+        )
 
     def totals_below(self) -> list[Line]:
         lines = (line for line in self.below if line.is_content)

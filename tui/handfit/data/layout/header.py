@@ -56,7 +56,8 @@ def find_header(above: Sequence[Line], aligner: Aligner) -> Header:
     if aligner.dialect.labels:
         return Header(aligner.dialect.labels)
     header = _header_in_rows(above, aligner)
-    if sum(map(bool, header.names)) == width:
+    is_adjacent = bool(above) and above[-1].number in header.lines and not header.doubt
+    if is_adjacent or sum(map(bool, header.names)) == width:
         return header
     if listed := listed_names(above, width):
         return Header(list(listed), lines={line.number: line for line in listed.values()})

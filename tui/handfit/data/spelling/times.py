@@ -43,7 +43,7 @@ _STAMP = pattern(
     rf"\s?(?P<zone>{'|'.join(_ZONE_HOURS)})?\s?(?P<offset>[+-]\d\d(?::?\d\d)?)?(?P<year>\s\d{{4}})?)?",
     re.IGNORECASE,
 )
-_COMPACT = pattern(r"((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T_: -]?([0-2]\d)([0-5]\d)([0-5]\d)?Z?)?")
+COMPACT_DATE = pattern(r"((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T_: -]?([0-2]\d)([0-5]\d)([0-5]\d)?Z?)?")
 _TIME_FIRST = pattern(r"^(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?),? (.{6,})")
 _SAYS_DATE = pattern(r"dat[eu]|day|time|ymd|yyyy", re.IGNORECASE)
 _WEEKDAY = pattern(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
@@ -74,7 +74,7 @@ def date_micros(text: str, order: str = "") -> int | None:
     if _PLAIN_ISO.fullmatch(text):  # the usual case, several times quicker
         with suppress(ValueError):
             return (datetime.fromisoformat(text) - EPOCH) // _MICROSECOND
-    if compact := _COMPACT.fullmatch(text):
+    if compact := COMPACT_DATE.fullmatch(text):
         text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00"))
     match = _STAMP.fullmatch(_TIME_FIRST.sub(r"\2 \1", text))
     if not match or (days := _days(match["date"] + (match["year"] or ""), order)) is None:
@@ -113,7 +113,7 @@ def is_duration(text: str) -> bool:
 def are_compact_dates(numbers: Sequence[str], title: str) -> bool:
     """Whether a column's distinct numbers are dates such as 20240131. One or two could be by chance."""
     least = 1 if _SAYS_DATE.search(title) else 3
-    return len(numbers) >= least and all(_COMPACT.fullmatch(cell) and is_date(cell) for cell in numbers)
+    return len(numbers) >= least and all(COMPACT_DATE.fullmatch(cell) and is_date(cell) for cell in numbers)
 
 
 def is_date(text: str) -> bool:
