@@ -90,3 +90,23 @@ def test_verdicts(test_rows, test_rmse, outside, word):
         Scores(test_rows, test_rows * test_rmse**2, None, 0.0, 1000.0),
     )
     assert judge(train, test, 5, outside).word == word
+
+
+def test_a_filter_keeps_its_rows_when_x_comes_to_mean_another_column():
+    user = User("penguins").ask("/", "x>0.19").ask("s", "y>5")
+    before = user.session.analysis.rows
+    user.ask("m", "bill_depth_mm ~ bill_length_mm").ask("m", "line").ask("x", "year")
+    assert user.workspace.problem.where == "flipper_length_m>0.19"
+    assert np.array_equal(user.session.analysis.rows.train.rows, before.train.rows)
+
+
+def test_a_value_fixed_before_the_split_is_marked_until_it_is_typed_again():
+    user = User("penguins").press("B f 4 0 B")
+    assert "slope was fixed before this split" in user.prose
+    assert "before this split" not in user.ask("enter", "45").prose
+
+
+def test_a_training_row_that_becomes_a_test_row_marks_your_values():
+    user = User("bouncy-ball").ask("s", "last:0.3").press("right")
+    assert not user.ask("A", "200 120", "").session.yours.seen_test
+    assert user.ask("A", "5 3", "6 4", "7 4", "8 5", "").session.yours.seen_test

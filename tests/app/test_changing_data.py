@@ -47,3 +47,17 @@ def test_following_keeps_your_model_and_the_sides():
     assert user.session.yours.values["slope"] == slope
     Path("d.csv").write_text("x,y\n" + rows(range(5)))
     user.wait_for("truncated or replaced")
+
+
+def test_typed_rows_keep_their_side_as_the_file_grows_and_a_reordered_file_is_noticed():
+    def typed_test_x():
+        return [x for x in user.session.analysis.rows.test.x.tolist() if x > 100]
+
+    Path("d.csv").write_text("x,y\n" + rows(range(20)))
+    user = User("d.csv").press("4 right").ask("A", *(f"{x} 1" for x in range(101, 109)), "")
+    before = typed_test_x()
+    Path("d.csv").write_text("x,y\n" + rows(range(21)))
+    user.press("R")
+    assert (typed_test_x(), len(before), user.session.yours.seen_test) == (before, 2, False)
+    Path("d.csv").write_text("x,y\n" + rows([0, 2, 1, *range(3, 21)]))
+    assert user.press("R").session.yours.seen_test

@@ -128,3 +128,9 @@ def test_a_search_can_be_cancelled_and_keys_typed_ahead_wait_for_it():
     assert "You cancelled fitting" in user.prose
     user.explorer.press("B")
     assert user.yours("omega") == approx(2 * np.pi, rel=1e-3)
+
+
+def test_a_value_beyond_the_largest_number_is_refused():
+    user = User("lizards").ask("enter", "1e308")
+    assert "largest number" in user.session.prompt.error
+    assert user.workspace.hand.values == ()

@@ -34,7 +34,7 @@ async def running(source):
 
 async def screen_of(pilot):
     await pilot.pause()
-    while pilot.app.session.jobs.busy:
+    while pilot.app.session.jobs.busy or pilot.app.explorer.is_behind or pilot.app.keyboard.can_catch_up:
         await pilot.pause(0.02)
     cells = pilot.app.cells
     return " ".join(
@@ -117,6 +117,19 @@ async def test_a_formula_s_error_points_at_the_place_and_keeps_the_text():
         )
         await pilot.press("escape")
         assert pilot.app.session.workspace.problem.model == "line"
+
+
+async def test_keys_typed_ahead_wait_for_a_worker_and_act_once(monkeypatch):
+    monkeypatch.setattr("handfit.analysis.core.CHANGE_ROWS", 5)
+    monkeypatch.setattr("handfit.analysis.ordering._QUICK_ROWS", 5)
+    async with running("lizards") as pilot:
+        type_ahead(
+            pilot,
+            ["o", *"anscombe", "enter", "x", *"x3", "enter", "y", *"y3", "enter", "B", "i", "down", " "],
+        )
+        assert "Excluded row 3" in await screen_of(pilot)
+        type_ahead(pilot, ["A", *"1 2 3 4 5 6 7 8", "enter", *"2 2 3 4 5 6 7 8", "enter", "enter"])
+        assert "13 rows" in await screen_of(pilot)
 
 
 async def test_any_keys_at_any_size():

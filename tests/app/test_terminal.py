@@ -30,6 +30,13 @@ def test_every_way_out_restores_the_terminal_and_leaves_the_result(ending, statu
         assert all(text in farewell for text in ("y = -5.872 + 50.15*x", "SSE 51.21", "handfit fit penguins"))
 
 
+def test_quitting_finishes_an_export():
+    with penguins() as pty:
+        pty.type("efig\r\rq")
+        assert pty.status() == 0
+    assert Path("penguins-figure.pdf").read_bytes().rstrip().endswith(b"%%EOF")
+
+
 def test_changes_sent_cell_by_cell_add_up_to_a_full_repaint():
     Path("wide.csv").write_text(
         "名前,y\n" + "".join(f"{i},{i * i % 17}\n" for i in range(40)), encoding="utf-8"

@@ -147,3 +147,22 @@ def test_the_help_fits_eighty_columns():
     assert [
         line for group in all_groups() for line in group.listing() if len(line[0]) > 16 or len(line[1]) > 60
     ] == []
+
+
+def test_a_refused_fit_is_said_at_once_and_no_message_hides_it():
+    user = User("lizards").ask("m", "a*b*x")
+    assert "No fit" in user.screen
+    assert all(text in user.press("r").prose for text in ("No fit", "Each stick"))
+
+
+def test_ambiguous_dates_are_asked_about():
+    Path("d.csv").write_text("day,y\n01/02/2024,1\n02/02/2024,3\n04/02/2024,7\n")
+    assert User("d.csv").answer("day-first").press("b").best("slope") == 2
+
+
+def test_edits_are_disclosed_and_a_typed_row_can_be_deleted():
+    user = User("lizards").ask("A", "9 1", "10 2", "").ask("D", "12").press("6 g").ask("enter", "7")
+    assert all(text in user.press("5").prose for text in ("weeks of row 1", "2 rows (11 and 12)"))
+    user.press("6 G up delete")
+    assert user.session.analysis.rows.excluded.x.tolist() == [10]
+    assert len(user.session.analysis.table) == 11

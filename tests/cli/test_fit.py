@@ -136,6 +136,11 @@ def test_dates_have_a_slope_per_stated_unit(handfit):
     assert report["best"]["params"]["slope"]["value"] == approx(2)
     assert report["data"]["x_unit"] == "days since 2024-03-01"
     assert report["predictions"][0]["y"] == approx(50)
+    assert handfit(f"fit {data} --where 'day<2024-03-10' --json").json["best"]["n"] == 3
+    assert all(
+        "2025-01-01" in handfit(f"fit {data} {year}").err for year in ("--predict 2025", "--where x<2025")
+    )
+    assert "counted in days since 2024-03-01" in handfit(f"fit {data} --equation spreadsheet").out
     later = table("day,mass 2024-04-01,72 2024-04-02,74", "later.csv")
     assert handfit(f"fit {data} --test {later} --json").json["test"]["best"]["sse"] == approx(0, abs=1e-12)
 

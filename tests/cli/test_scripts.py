@@ -96,3 +96,10 @@ def test_following_a_pipe_reports_until_it_ends():
         fit.stdin.close()
         assert json.loads(fit.stdout.readlines()[-1])["best"]["n"] == 4
     assert fit.returncode == 0
+
+
+def test_a_table_gives_the_solution_within_the_data_first(handfit):
+    Path("a.csv").write_text("x,y\n1,1.1\n2,3.9\n3,9.1\n4,15.9\n5,25\n")
+    (row,) = csv.DictReader(io.StringIO(handfit("fit a.csv -m quadratic --invert 9 --format csv").out))
+    assert float(row["x_at_9_low"]) < 3 < float(row["x_at_9_high"])
+    assert (row["x_at_9_extrapolated"], row["x2_at_9_extrapolated"]) == ("False", "True")

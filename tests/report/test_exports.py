@@ -106,3 +106,14 @@ def test_nothing_is_overwritten_unasked_and_the_data_never(handfit, data):
 def test_each_export_is_written(kind, has):
     User("lizards").press("b").ask("e", kind, "out.json" if kind == "json" else "out")
     assert has in next(Path().glob("out*")).read_text(encoding="utf-8")
+
+
+def test_ascii_spelling_cannot_make_a_formula(handfit):
+    Path("d.csv").write_text("x,y,g\n1,2,﹦1+1\n2,3,﹦1+1\n3,5,﹦1+1\n", encoding="utf-8")
+    assert ",'=1+1," in handfit("fit d.csv --by g --format csv --ascii").out
+
+
+def test_a_workspace_stands_for_the_command_only_if_no_option_overruled_it(handfit):
+    User("lizards").ask("A", "2 7", "").ask("w", "w.handfit")
+    assert handfit("fit w.handfit --command").out == "handfit fit w.handfit\n"
+    assert "--save" in handfit("fit w.handfit -m quadratic --command").err

@@ -21,6 +21,15 @@ def worked_on():
     return User("lab/d.csv").ask("D", "4").press("6 down").ask("enter", "4").ask("w", "lab/work.handfit")
 
 
+def holds_all(later, earlier):
+    """A later version may add fields, but may drop or change none."""
+    if isinstance(earlier, dict):
+        return all(name in later and holds_all(later[name], value) for name, value in earlier.items())
+    if isinstance(earlier, list):
+        return len(later) == len(earlier) and all(map(holds_all, later, earlier))
+    return later == earlier
+
+
 def test_format_1_opens_whole(handfit):
     """Never change the sample. Its rows lie on y = 1 + 2x once its edits are applied to the right ones."""
     report = handfit("fit --json", FORMAT_1 / "sample.handfit").json
@@ -36,7 +45,7 @@ def test_format_1_opens_whole(handfit):
         stored = json.loads(Path(path).read_text())["workspace"]
         return stored | {"source": stored["source"] | {"name": ""}}
 
-    assert choices("again.handfit") == choices(FORMAT_1 / "sample.handfit")
+    assert holds_all(choices("again.handfit"), choices(FORMAT_1 / "sample.handfit"))
 
 
 def test_a_workspace_moves_with_its_data_or_without(handfit):

@@ -70,6 +70,8 @@ def run_wild(seed, steps, source):
     chance = random.Random(seed)
     user = User(source, seven_bit=seed % 4 == 3)
     for _ in range(steps):
+        if user.explorer.is_behind and chance.random() < 0.9:
+            user.settle()
         prompt = user.session.prompt
         if chance.random() < 0.02:
             user.size = chance.choice(SIZES)

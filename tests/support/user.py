@@ -43,7 +43,7 @@ class User:
         while True:
             self.session.jobs.last_key = 0  # as if the keys had paused
             screen = self.glance()
-            if not self.session.jobs.busy:
+            if not self.session.jobs.busy and not self.explorer.is_behind:
                 return screen
             assert time.monotonic() < deadline, screen
             time.sleep(0.002)

@@ -16,8 +16,10 @@ def number(value: float | None, digits: int = 4) -> str:
         return UNDEFINED
     if value == 0:
         return "0"
-    if 1e3 <= abs(value) < 1e7:
+    if digits >= 4 and 1e3 <= abs(value) < 1e7:
         digits = max(digits, magnitude(round(value)) + 1)
+    elif 10 ** (digits - 1) <= abs(value) < 1e7:  # 350 reads better than 3.5e2
+        return f"{float(f'{value:.{digits}g}'):.0f}"
     return _short_exponent(f"{value:.{digits}g}")
 
 

@@ -4,6 +4,7 @@ These classes are also the stored format (see store/): a new field needs a defau
 needs a new format version with a migration.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -85,6 +86,19 @@ class Problem:
     fixed: Values = ()
     start: Values = ()
     steer: bool = False  # stay in the valley of `start`
+    fixed_before_split: tuple[str, ...] = ()
+
+    def before_new_split(self) -> Self:
+        """A start may owe something to the new test rows, and so may any fixed value but zero."""
+        held = tuple(name for name, value in self.fixed if value)
+        return replace(self, start=(), steer=False, fixed_before_split=held)
+
+    def fixing(self, fixed: Values, *afresh: str) -> Self:
+        """`afresh` names values that were chosen just now."""
+        earlier = tuple(
+            name for name in self.fixed_before_split if name in dict(fixed) and name not in afresh
+        )
+        return replace(self, fixed=fixed, fixed_before_split=earlier)
 
 
 @dataclass(frozen=True)
@@ -173,19 +187,27 @@ class Workspace:
     def with_look(self, **changes: Any) -> Self:
         return replace(self, look=replace(self.look, **changes))
 
+    def with_fixed(self, fixed: Mapping[str, float], *afresh: str) -> Self:
+        return replace(self, problem=self.problem.fixing(tuple(fixed.items()), *afresh))
+
+    def dealt_again(self) -> Self:
+        """Rows have changed sides, so whatever was tuned so far has seen some that are now test rows."""
+        kept = tuple(
+            Kept(each.name, each.problem.before_new_split(), each.hand and each.hand.before_new_split())
+            for each in self.kept
+        )
+        return replace(
+            self, problem=self.problem.before_new_split(), hand=self.hand.before_new_split(), kept=kept
+        )
+
     def with_split(self, split: Split | None) -> Self:
-        """Values tuned so far have seen rows that may now be test rows."""
-        if split == self.problem.split:
-            return self
-        kept = tuple(replace(each, hand=each.hand and each.hand.before_new_split()) for each in self.kept)
-        moved = replace(self, hand=self.hand.before_new_split(), kept=kept)
-        return moved.with_problem(split=split, start=(), steer=False)
+        return self if split == self.problem.split else self.dealt_again().with_problem(split=split)
 
     def with_filter(self, where: str) -> Self:
         """A share is taken of the rows that match, so a new filter deals the split again."""
         if where == self.problem.where:
             return self
-        return replace(self, hand=self.hand.before_new_split()).with_problem(where=where)
+        return (self.dealt_again() if self.problem.split else self).with_problem(where=where)
 
     def taking_up(self, kept: Kept) -> Self:
         problem = replace(kept.problem, split=self.problem.split)

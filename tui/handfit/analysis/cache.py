@@ -35,6 +35,10 @@ class Pending(Exception):
     """A worker is on it. Draw without it; the screen is drawn again when it arrives."""
 
 
+class Stopped(HandfitError):
+    """The user cancelled the work that this result needs. Unlike a refusal, it is never cached."""
+
+
 class Cache:
     def __init__(self, progress: Progress = unwatched) -> None:
         self.defer: Callable[[Kind, Hashable, Work[Any]], None] | None = None
@@ -50,7 +54,7 @@ class Cache:
         except KeyError:
             result = self._compute(kind, key, plan())
         if isinstance(result, HandfitError):
-            raise result.with_traceback(None)
+            raise _bare(result)
         return cast(T, result)
 
     def put(self, kind: Kind, key: Hashable, result: object) -> None:
@@ -73,7 +77,26 @@ def outcome(work: Work[T], progress: Progress) -> T | HandfitError:
     try:
         return work.run(progress)
     except HandfitError as error:
+        return _bare(error)
+
+
+def _bare(error: HandfitError) -> HandfitError:
+    """A copy with no traceback, whose frames would keep the rows alive for as long as it is cached."""
+    twin = type(error).__new__(type(error))
+    twin.args = error.args
+    vars(twin).update(vars(error))
+    return twin
+
+
+def refusal(result: Callable[[], object]) -> HandfitError | None:
+    """Why there is no such result; None if there is one, or may yet be."""
+    try:
+        result()
+    except HandfitError as error:
         return error
+    except Pending:
+        pass
+    return None
 
 
 def if_ready(result: Callable[[], T]) -> T | None:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from handfit.analysis.cache import Kind, Work
+from handfit.analysis.cache import Kind, Stopped, Work
 from handfit.analysis.core import Analysis
 from handfit.analysis.validation import best_test_scores
 from handfit.analysis.yours import Yours
@@ -50,6 +50,8 @@ def standing(analysis: Analysis, kept: Kept) -> Standing:
     def plan() -> Work[Standing]:
         try:
             result = _scored(own, kept)
+        except Stopped:
+            raise
         except HandfitError as error:
             result = Standing(kept, problem=str(error))
         return Work(lambda _: result)
@@ -86,4 +88,14 @@ def _scored(own: Analysis, kept: Kept) -> Standing:
     sigma = binding.sigma and binding.sigma.name
     basis = binding.response.name, sigma, rows.train.digest, rows.test and rows.test.digest
     x = binding.x.name if binding.x else ""
-    return Standing(kept, "", x, binding.response.name, basis, len(own.free), train, test, yours.seen_test)
+    return Standing(
+        kept,
+        "",
+        x,
+        binding.response.name,
+        basis,
+        len(own.free),
+        train,
+        test,
+        yours.seen_test or bool(test and kept.problem.fixed_before_split),
+    )

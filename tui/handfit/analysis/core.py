@@ -17,7 +17,7 @@ from handfit.data import Table, read_table
 from handfit.errors import FitError
 from handfit.fit import Fit, Scores, Surface, correlation, score, solve
 from handfit.model import Model
-from handfit.workspace import Problem, Workspace
+from handfit.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -41,16 +41,13 @@ class Analysis:
         """Another workspace on the same table."""
         return Analysis(self.original, workspace, self.cache, fold)
 
-    def of_problem(self, problem: Problem) -> "Analysis":
-        return self.of(replace(self.workspace, problem=problem))
-
     @cached_property
     def table_key(self) -> Hashable:
         return self.workspace.source, self.original.fingerprint, len(self.original), self.workspace.edits
 
     @cached_property
     def rows_key(self) -> Hashable:
-        problem = replace(self.problem, fixed=(), start=(), steer=False)
+        problem = replace(self.problem, fixed=(), start=(), steer=False, fixed_before_split=())
         return _Key(self.table_key, problem, self.fold, self._test_file_stamp)
 
     @cached_property
@@ -152,22 +149,15 @@ class Analysis:
         """A name for one of this analysis's parts, for use in keys."""
         return "train" if part is self.rows.train else "test" if part is self.rows.test else "excluded"
 
-    def measure(self, key: Hashable, plan: Callable[[], Callable[[], T]]) -> T:
-        """A small result of one pass over the rows. `plan` gathers the inputs and returns the pass."""
-
-        def work() -> Work[T]:
-            run = plan()
-            return Work(lambda _: run(), self.large)
-
-        return self.cache.get(_MEASURE, key, work)
+    def measure(self, key: Hashable, run: Callable[[], T]) -> T:
+        """A small result of one pass over the rows. `run` may be given to a worker, so it asks no cache."""
+        return self.cache.get(_MEASURE, key, lambda: Work(lambda _: run(), self.large))
 
     def best_scores(self, part: Part) -> Scores:
         fit, sample = self.best, part.sample
         if part is self.rows.train:
             return fit.scores
-        return self.measure(
-            ("test", self.fit_key), lambda: lambda: score(sample, fit.curve(sample.variables))
-        )
+        return self.measure(("test", self.fit_key), lambda: score(sample, fit.curve(sample.variables)))
 
     @property
     def r(self) -> float | None:
@@ -175,7 +165,7 @@ class Analysis:
         if train.x is None or self.binding.x is None or self.binding.x.levels is not None:
             return None
         x = train.x
-        return self.measure(("r", self.rows_key), lambda: lambda: correlation(x, train.sample.y))
+        return self.measure(("r", self.rows_key), lambda: correlation(x, train.sample.y))
 
     def _test_table(self) -> Table | None:
         split = self.problem.split

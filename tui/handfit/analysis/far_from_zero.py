@@ -1,5 +1,6 @@
 """A decay in Unix seconds has an amplitude at x = 0 that no float can hold, so its formula is shifted."""
 
+from handfit.analysis.cache import refusal
 from handfit.analysis.core import Analysis
 from handfit.fit import FarFromZero
 from handfit.workspace import Workspace
@@ -11,14 +12,11 @@ RECENTRED = (
 
 def recentred(analysis: Analysis) -> Workspace | None:
     """The workspace with a formula that works, if that is all that keeps this one from being fitted."""
-    try:
-        analysis.best  # noqa: B018
-    except FarFromZero as far:
-        same = (*analysis.shaping, analysis.model.constant)
-        workspace = analysis.workspace.with_hand(
-            values=tuple(each for each in analysis.workspace.hand.values if each[0] in same)
-        )
-        if far.model.text != analysis.model.text:
-            return workspace.with_problem(model=far.model.text, start=(), steer=False)
-        raise
-    return None
+    far = refusal(lambda: analysis.best)
+    if not isinstance(far, FarFromZero) or far.model.text == analysis.model.text:
+        return None
+    unmoved = (*analysis.shaping, analysis.model.constant)
+    values = tuple(each for each in analysis.workspace.hand.values if each[0] in unmoved)
+    return analysis.workspace.with_hand(values=values).with_problem(
+        model=far.model.text, start=(), steer=False
+    )

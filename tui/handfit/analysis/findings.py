@@ -13,9 +13,7 @@ from handfit.analysis.validation import Verdict, best_test_scores, verdict
 from handfit.analysis.yours import Yours
 from handfit.fit import Estimate, Fit, MeanOnly, Scores, compare_with_mean, equation, estimates
 from handfit.model import Values
-from handfit.text import counted
-
-SEEN_TEST = "Your values were chosen before this split, so they have seen the test rows."
+from handfit.text import counted, listing
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         written = equation(fit.model, fit.values, train.sample, fit)
         return estimates(fit), compare_with_mean(fit, train.sample), written
 
-    found, mean_only, written = analysis.measure(("inference", analysis.fit_key), lambda: infer)
+    found, mean_only, written = analysis.measure(("inference", analysis.fit_key), infer)
     return Findings(
         analysis,
         fit,
@@ -71,12 +69,27 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         _power_law(analysis),
         [predict(analysis, x) for x in extras.predict],
         [solutions(analysis, reading) for reading in extras.invert],
-        [*notes, *data_warnings(analysis), *fit.warnings, *[SEEN_TEST] * Yours(analysis).seen_test],
+        [*notes, *data_warnings(analysis), *fit.warnings, *leak_warnings(Yours(analysis))],
     )
 
 
 def has_hand(analysis: Analysis) -> bool:
     return bool(analysis.workspace.hand.values or analysis.model.initial)
+
+
+def leak_warnings(yours: Yours) -> list[str]:
+    """What may owe something to the test rows."""
+    problem, rows, warnings = yours.analysis.problem, yours.analysis.rows, []
+    if problem.split and (names := problem.fixed_before_split):
+        warnings.append(
+            f"The value of {listing(names)} was fixed before this split, and may have seen the test rows."
+        )
+    if yours.seen_test:
+        warnings.append("Your values were chosen before this split, so they have seen the test rows.")
+    test_file = rows.test.table if rows.test and rows.test.table is not rows.train.table else None
+    if test_file and test_file.fingerprint == rows.train.table.fingerprint:
+        warnings.append("The test file is the same as the data, so it tests nothing.")
+    return warnings
 
 
 def data_warnings(analysis: Analysis) -> list[str]:

@@ -22,5 +22,5 @@ def row_label(table: Table, spec: str, row: int) -> str:
 def colour_column(table: Table, spec: str) -> Column:
     column = table.column(spec)
     if column.kind != "text":
-        raise InputError(f"Points are coloured by a text column, and {column.name} holds numbers.")
+        raise InputError(f"Points are coloured by a text column, and {column.name} is not one.")
     return column

@@ -17,6 +17,7 @@ from handfit.progress import Progress
 _LANDSCAPE = Kind("mapping the error", keep=8, follows_keys=True)
 _POINTS = 241
 _NEAR, _FAR = 6, 160  # half-widths in steps: for one valley, and for many
+_MOST_VALLEYS = 6
 
 Loss = Callable[[Values], float]
 
@@ -62,9 +63,8 @@ def profile(yours: Yours, name: str, step: float) -> Profile:
             _LANDSCAPE, (_others(yours, base, (name,)), centre, half, lever(yours, name)), along(half)
         )
 
-    if not analysis.linear and _has_many_valleys(wide := cached(_FAR)):
-        return wide
-    return cached(_NEAR)
+    valleys = 0 if analysis.linear else _valleys(cached(_FAR))
+    return cached(_NEAR if valleys < 3 else max(_FAR * min(_MOST_VALLEYS, valleys) // valleys, _NEAR))
 
 
 def error_map(
@@ -155,12 +155,13 @@ def _traced(values: Floats, at: Callable[[float], float], sampled: int) -> Profi
     )
 
 
-def _has_many_valleys(wide: Profile) -> bool:
+def _valleys(wide: Profile) -> int:
+    """How many there are, if the error rolls within bounds as it does for a frequency; else 0."""
     losses = wide.losses
     if not np.isfinite(losses).all():
-        return False
+        return 0
     valleys = (losses[1:-1] < losses[:-2]) & (losses[1:-1] < losses[2:])
-    return int(valleys.sum()) >= 3 and losses.max() < 10 * np.median(losses)
+    return int(valleys.sum()) if losses.max() < 10 * np.median(losses) else 0
 
 
 def _centre(yours: Yours, name: str) -> float:

@@ -45,8 +45,6 @@ def path(yours: Yours, name: str) -> Callable[[Values, float], dict[str, float]]
 def stepped(yours: Yours, name: str, step: float, count: int) -> dict[str, float]:
     value = _plus_steps(yours.values[name], step, count)
     result = path(yours, name)(yours.values, value)
-    if not all(map(math.isfinite, result.values())):
-        raise InputError(f"{name} cannot go any further. Press 0 to start again.")
     low, high = yours.analysis.rows.train.y_range
     constant = yours.analysis.model.constant
     too_coarse = bool(constant) and math.ulp(result[str(constant)]) > 1e-3 * (high - low) > 0

@@ -52,7 +52,7 @@ class Part:
 
     @cached_property
     def means(self) -> dict[str, float]:
-        weights = None if self.sample.sigma is None else self.sample.sigma**-2
+        weights = None if self.sample.sigma is None else (self.sample.sigma.min() / self.sample.sigma) ** 2
         return {key: float(np.average(each, weights=weights)) for key, each in self.sample.variables.items()}
 
 

@@ -62,7 +62,7 @@ def predict(analysis: Analysis, x: float) -> Prediction:
             x, _estimated(figures), None if original is None else _estimated(original), not low <= x <= high
         )
 
-    return analysis.measure(("predict", analysis.fit_key, x), lambda: run)
+    return analysis.measure(("predict", analysis.fit_key, x), run)
 
 
 def solutions(analysis: Analysis, reading: float) -> Solutions:
@@ -76,7 +76,7 @@ def solutions(analysis: Analysis, reading: float) -> Solutions:
         found = invert(fit, key, level, train.ranges[key]) if np.isfinite(level) else []
         return Solutions(reading, level, tuple(found))
 
-    return analysis.measure(("invert", analysis.fit_key, reading), lambda: run)
+    return analysis.measure(("invert", analysis.fit_key, reading), run)
 
 
 def _estimated(figures: Floats) -> Estimated:

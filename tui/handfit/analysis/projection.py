@@ -84,7 +84,7 @@ def project(analysis: Analysis) -> Projection:
         y_label = f"{y.label}, adjusted for the others"
         return Projection("adjusted", key, x_label, y_label, x, y, levels, typical, x_range, y_range)
 
-    return analysis.measure(("projection", analysis.rows_key, key), lambda: run)
+    return analysis.measure(("projection", analysis.rows_key, key), run)
 
 
 def _with_error_bars(part: Part) -> Range:

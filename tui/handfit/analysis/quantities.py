@@ -20,6 +20,19 @@ from handfit.model import (
     quote,
 )
 
+_BARE_TIME = re.compile(
+    r"""`[^`]*`|"[^"]*"|'[^']*'  # quoted already
+    |(?<![\w.])(?P<time>
+        (?:\d{4}-\d\d?-\d\d?|\d{4}-0\d|\d\d?/\d\d?/\d{4}|\d{4}/\d\d/\d\d)(?:[T\ ]\d\d:\d\d(?::[\d.]+)?)?
+        |\d+:\d\d(?::[\d.]+)?
+    )(?![\w.])""",
+    re.VERBOSE,
+)
+
+
+class ColumnRefused(InputError):
+    """The column cannot be read until a reading option, which the message names, settles how."""
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -40,20 +53,39 @@ class Quantity:
     def as_expression(self) -> Expression:
         return self.expression or parse_expression(quote(self.name), {self.name: None})
 
+    @property
+    def is_date(self) -> bool:
+        return self.clock is not None and self.clock.origin is not None
+
     def show(self, value: float | None, digits: int = 4) -> str:
         """A value with its unit, or as the date that it stands for."""
-        if value is not None and self.clock and self.clock.origin is not None:
+        if value is not None and self.clock and self.is_date:
             return self.clock.format(value)
         unit = "" if value is None or self.name.endswith((f"({self.unit})", f"[{self.unit}]")) else self.unit
         return f"{number(value, digits)} {unit}".rstrip()
 
     def show_change(self, change: float | None) -> str:
-        return f"{number(change)} {self.clock.unit if self.clock else self.unit}".rstrip()
+        unit = self.clock.unit if self.clock else self.unit
+        is_plural = len(unit) > 3 and unit.isalpha() and unit.endswith(("ays", "ars", "eks", "nds"))
+        return f"{number(change)} {unit[:-1] if change == 1 and is_plural else unit}".rstrip()
 
     def parse_value(self, text: str) -> float:
         """A typed value: a number, or a date or duration if that is what the column holds."""
-        moment = self.clock.parse(text) if self.clock and re.search(r"\d[-:]\d", text) else None
-        return parse_number(text) if moment is None else moment
+        if self.clock and re.search(r"\d[-:/]\d", text):
+            if (moment := self.clock.parse(text)) is None:
+                raise InputError(
+                    f"'{text}' is not a time that {self.name} can have. Write it as {self.clock.format(0)}."
+                )
+            return moment
+        self.refuse_year(text)
+        return parse_number(text)
+
+    def refuse_year(self, text: str) -> None:
+        """Dates count from their first day, so 2025 would be taken as so many days on."""
+        if self.is_date and re.fullmatch(r"(19|20|21)\d\d", text):
+            raise InputError(
+                f"{self.name} holds dates. Write {text}-01-01 for the year, or {text}.0 for {self.unit}."
+            )
 
 
 def schema_of(table: Table) -> Schema:
@@ -63,7 +95,7 @@ def schema_of(table: Table) -> Schema:
 def usable_column(table: Table, spec: str) -> Column:
     column = table.column(spec)
     if column.refusal:
-        raise InputError(column.refusal)
+        raise ColumnRefused(column.refusal)
     return column
 
 
@@ -119,8 +151,16 @@ def matching_rows(table: Table, text: str, chosen: Mapping[str, Quantity]) -> Ma
         clock = quantities_for(table, [key], chosen)[key].clock
         return clock.parse(quoted) if clock else None
 
+    # Without quotes, 2024-03-01 would be a subtraction.
+    text = _BARE_TIME.sub(lambda found: f'"{found["time"]}"' if found["time"] else found[0], text)
     condition = parse_condition(text, schema_of(table), time_value)
     quantities = quantities_for(table, condition.variables, chosen)
+    for key, quantity in quantities.items():
+        name = re.escape(key.strip("`"))
+        for year in re.findall(
+            rf"{name}`?\s*[<>=!]+\s*(\d+)(?![\d.])|(?<![\d.])(\d+)\s*[<>=!]+\s*`?{name}", text
+        ):
+            quantity.refuse_year("".join(year))
     variables = {key: quantity.values(table) for key, quantity in quantities.items()}
     return np.broadcast_to(condition.evaluate(variables), len(table)).copy()
 

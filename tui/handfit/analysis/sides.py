@@ -13,10 +13,10 @@ from handfit.errors import InputError
 from handfit.fit.splits import Split, deal_folds, last_share, random_share
 
 
-def pinned(split: Split, binding: Binding, table: Table) -> Split:
+def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
     """The split, tied to today's x, y and length of table."""
-    if split.kind not in ("last", "condition"):
-        return replace(split, dealt=len(table)) if split.is_seeded else split
+    if split.kind != "last":
+        return replace(split, dealt=len(edited.original) or len(edited.table)) if split.is_seeded else split
     x, y = (binding.chosen[axis].name if axis in binding.chosen else "" for axis in "xy")
     return replace(split, x=x, y=y)
 
@@ -24,11 +24,11 @@ def pinned(split: Split, binding: Binding, table: Table) -> Split:
 def held_back(split: Split, edited: Edited, binding: Binding, matching: Mask) -> Mask:
     table = edited.table
     if split.kind == "random":
-        return random_share(split, matching, _complete(edited))
+        return random_share(split, matching, _complete(edited), _typed_beside_file(edited))
+    if split.kind == "condition":
+        return matching_rows(table, split.text, binding.chosen)
     chosen: dict[str, Quantity] = dict(binding.chosen)
     chosen |= {axis: numeric_quantity(table, spec) for axis, spec in (("x", split.x), ("y", split.y)) if spec}
-    if split.kind == "condition":
-        return matching_rows(table, split.text, chosen)
     if "x" not in chosen:
         raise InputError("A split by the last x needs an x. Choose the column that orders the rows with -x.")
     x, y = chosen["x"].values(table), chosen.get("y", chosen["x"]).values(table)
@@ -42,7 +42,7 @@ def fold_of_rows(split: Split, edited: Edited, matching: Mask, usable: Mask) -> 
         raise InputError(f"The split {split.spec} needs at least {needed} rows, and there are {rows}.")
     if split.kind == "loo":
         return np.arange(rows)
-    folds = deal_folds(split, matching, _complete(edited))[usable]
+    folds = deal_folds(split, matching, _complete(edited), _typed_beside_file(edited))[usable]
     return (np.cumsum(np.bincount(folds) > 0) - 1)[folds]
 
 
@@ -59,6 +59,10 @@ def aligned_with(test: Table, table: Table) -> Table:
         return replace(column, values=seconds / twin.clock.seconds, clock=twin.clock, unit=twin.unit)
 
     return replace(test, columns=tuple(map(aligned, test.columns)))
+
+
+def _typed_beside_file(edited: Edited) -> int:
+    return len(edited.table) - len(edited.original) if len(edited.original) else 0
 
 
 def _complete(edited: Edited) -> Mask:

@@ -45,9 +45,7 @@ def best_test_scores(analysis: Analysis) -> Scores | None:
 def fold_count(analysis: Analysis) -> int:
     folds = analysis.rows.folds
     return (
-        0
-        if folds is None
-        else analysis.measure(("folds", analysis.rows_key), lambda: lambda: int(folds.max()) + 1)
+        0 if folds is None else analysis.measure(("folds", analysis.rows_key), lambda: int(folds.max()) + 1)
     )
 
 
@@ -56,7 +54,7 @@ def verdict(analysis: Analysis, train: Scores, test: Scores) -> Verdict:
     outside = 0.0
     if test_part := rows.test:
         outside = analysis.measure(
-            ("outside", analysis.rows_key), lambda: lambda: _share_outside(rows.train, test_part)
+            ("outside", analysis.rows_key), lambda: _share_outside(rows.train, test_part)
         )
     return judge(train, test, len(analysis.free), outside)
 

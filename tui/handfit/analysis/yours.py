@@ -4,19 +4,24 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import TypeVar
 
-from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Work
+from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Stopped, Work
 from handfit.analysis.core import Analysis
 from handfit.analysis.part import Part
 from handfit.arrays import Floats
-from handfit.errors import FitError, HandfitError
+from handfit.errors import FitError
 from handfit.fit import Scores, score, settle, settles_directly
-from handfit.model import Values, Variables
+from handfit.model import Model, Values, Variables
 
 T = TypeVar("T")
 
 _SPARSER = 4  # every point of a stand-in moves with every key, and costs bytes on the link
 _SETTLED = Kind("solving the auto parameters", keep=16, follows_keys=True)
 _PASS = Kind("scoring", keep=16, follows_keys=True)
+
+
+def starts_at_best(model: Model) -> bool:
+    """A line starts flat, since finding its best fit is the lesson, and typed numbers start as typed."""
+    return model.slope is None and not model.initial
 
 
 class Yours:
@@ -37,10 +42,15 @@ class Yours:
         """False while the auto parameters are those of a sample, or of the key before."""
         return self._resolved[1]
 
+    def settled(self) -> "Yours":
+        """For whatever outlasts the frame: this, once it holds no stand-in."""
+        if not self.final:
+            raise Pending
+        return self
+
     @property
     def starts_at_best(self) -> bool:
-        model = self.analysis.model
-        return model.slope is None and not model.initial
+        return starts_at_best(self.analysis.model)
 
     @property
     def is_best(self) -> bool:
@@ -67,9 +77,7 @@ class Yours:
         return lambda variables: model.evaluate(variables, values)
 
     def scores(self, part: Part) -> Scores:
-        if not self.final:
-            raise Pending
-        if surface := self.analysis.surface(part):
+        if surface := self.settled().analysis.surface(part):
             return surface.scores(self.values)
         curve = self.curve
         return self.over("scores", part, lambda rows: score(rows.sample, curve(rows.sample.variables)))
@@ -110,8 +118,8 @@ class Yours:
             return self.analysis.best.values
         except FitError:
             return {}  # no trustworthy fit, but the nearest curve is still a place to start from
-        except HandfitError:
-            return dict.fromkeys(model.parameters, 1.0)  # the search was cancelled
+        except Stopped:
+            return dict.fromkeys(model.parameters, 1.0)
 
     def _settled(self, given: dict[str, float], loose: tuple[str, ...]) -> tuple[Values, bool]:
         analysis = self.analysis
@@ -133,5 +141,5 @@ class Yours:
             if all(name in given for name in loose):
                 return given, False
             raise
-        except HandfitError:  # cancelled
+        except Stopped:
             return {**dict.fromkeys(loose, 1.0), **given}, True

@@ -95,7 +95,7 @@ class Autosave:
                     if document not in self._slots:
                         self._slots[document] = recovery.Slot.new()
                     self._slots[document].save(stored, self._session.pipe)
-                except (OSError, RuntimeError, InputError) as error:
+                except (OSError, RuntimeError, ValueError, InputError) as error:
                     self._due.setdefault(document, stored)
                     cause = error.__context__ if isinstance(error, InputError) else error
                     self._failure = (

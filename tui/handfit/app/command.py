@@ -14,7 +14,7 @@ Hint = tuple[str, str]  # keys and a word, for the footer
 _KEY_NAMES = {
     "left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "Esc", "enter": "Enter", "tab": "Tab",
     "shift+tab": "shift+Tab", "pageup": "PgUp", "pagedown": "PgDn", "home": "Home", "end": "End",
-    "space": "Space", "delete": "Del",
+    "space": "Space", "delete": "Del", "backspace": "Backspace",
 }  # fmt: skip
 
 

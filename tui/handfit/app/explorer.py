@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from handfit.analysis.cache import Cache, Pending, if_ready
 from handfit.analysis.far_from_zero import RECENTRED, recentred
@@ -11,13 +12,12 @@ from handfit.app.commands.files import greet
 from handfit.app.dialog import draw_dialog
 from handfit.app.following import Following
 from handfit.app.session import Session
+from handfit.app.side_watch import SideWatch
 from handfit.app.table import command_for
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas
 from handfit.store.opening import Opened
 from handfit.store.recovery import Recovered
-
-_MOST_HELD = 30
 
 
 class Explorer:
@@ -27,9 +27,20 @@ class Explorer:
         self.session = Session(opened, cache, seven_bit)
         self.autosave = Autosave(self.session, resumed)
         self._following = Following(self.session, opened.follower)
-        self._held: list[Callable[[], None]] = []  # keys that came before the result that they need
+        self._sides = SideWatch()
+        self._held: Callable[[], None] | None = None  # a key that came before the result that it needs
         self.session.soon(lambda: greet(self.session))
         self._catch_up()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a command is still waiting for a worker. Keys that were typed ahead must wait with it."""
+        return bool(self._held or self.session.waiting) or self.session.jobs.running("read")
+
+    def give_up(self) -> bool:
+        """Drop a key that is still waiting, but never a typed answer. True if the way is now clear."""
+        self._held = None
+        return not self.is_behind
 
     def press(self, key: str) -> None:
         """A key that no prompt has taken."""
@@ -37,9 +48,10 @@ class Explorer:
         session.jobs.last_key = time.monotonic()
         session.message = None
         if key == "escape":
-            self._held.clear()
-        if command := command_for(session, key):
-            self._attempt(lambda: command.run(session))
+            session.waiting.clear()
+        command = command_for(session, key)
+        action = partial(command.run, session) if command else None
+        self._held = None if action is None or self._ran(action) else action
 
     def answer(self) -> None:
         """Submit the open prompt. If that is refused, it stays open with the reason."""
@@ -55,7 +67,8 @@ class Explorer:
                 session.prompt = session.prompt or prompt
 
         session.prompt = session.message = None
-        self._attempt(submit)
+        session.soon(submit)
+        self._catch_up()
 
     def frame(self, width: int, height: int, selection: tuple[int, int] = (0, 0)) -> Canvas:
         """`selection` is that of the open prompt's line."""
@@ -68,6 +81,7 @@ class Explorer:
             session.workspace = shifted
             session.say(RECENTRED)
         self._catch_up()
+        self._sides.check(session)
         self.autosave.note()
         canvas = Canvas.blank(width, height, session.seven_bit)
         draw_frame(session, canvas)
@@ -82,20 +96,16 @@ class Explorer:
         return min((wait for wait in waits if wait is not None), default=None)
 
     def _catch_up(self) -> None:
-        for queue in (self.session.waiting, self._held):
-            while queue and self._ran(queue[0]):
-                del queue[0]
-
-    def _attempt(self, action: Callable[[], None]) -> None:
-        problem = self.session.workspace.problem
-        if not self._ran(action):
-            self._held = [*self._held, action][:_MOST_HELD]
-        elif self.session.workspace.problem != problem:
-            self._held.clear()  # they were meant for the model that has just gone
+        waiting = self.session.waiting
+        while waiting and self._ran(waiting[0]):
+            del waiting[0]
+        if self._held and self._ran(self._held):
+            self._held = None
 
     def _ran(self, action: Callable[[], None]) -> bool:
         try:
-            action()
+            with self.session.all_or_nothing():
+                action()
         except Pending:
             return False
         except HandfitError as error:

@@ -1,15 +1,16 @@
 """--follow: takes in the rows that are appended to the source."""
 
 import time
-from contextlib import suppress
+from pathlib import Path
 
-from handfit.analysis.cache import Pending
+from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.validation import best_test_scores
 from handfit.app.session import Session
 from handfit.data import Follower, Growth
 from handfit.errors import HandfitError
 from handfit.store.opening import follower_of
+from handfit.workspace import Source
 
 _POLL_SECONDS = 0.4
 
@@ -20,11 +21,12 @@ class Following:
         self._arrived: Growth | None = None
         self._due = 0.0
         self._failure = ""
+        self._size = _size(self._source)
 
     def advance(self) -> None:
         session, source = self._session, self._session.workspace.source
         if source != self._source:
-            self._source, self._arrived, self._follower = source, None, None
+            self._source, self._arrived, self._follower, self._size = source, None, None, 0
         if not self._active:
             return
         if self._arrived:
@@ -34,7 +36,7 @@ class Following:
             follower = self._follower = self._follower or follower_of(
                 source, session.pipe if source.kind == "piped" else None
             )
-            session.jobs.task("", follower.poll, lambda result: self._polled(follower, result))
+            session.jobs.task("poll", "", follower.poll, lambda result: self._polled(follower, result))
 
     def next_look(self) -> float | None:
         return max(self._due - time.monotonic(), 0.05) if self._active else None
@@ -47,6 +49,10 @@ class Following:
         self._due = time.monotonic() + _POLL_SECONDS
         if follower is not self._follower:
             return
+        size, before = _size(self._source), self._size
+        self._size = size
+        if result is None and size < before:
+            self._session.warn("The file was truncated or removed. These are the rows from before.")
         if not isinstance(result, HandfitError):
             self._arrived, self._failure = result, ""
         elif str(result) != self._failure:
@@ -56,14 +62,22 @@ class Following:
     def _take(self, growth: Growth) -> None:
         """The new rows appear together with their fit, so that the figures do not blink."""
         session = self._session
-        try:
-            with suppress(HandfitError):
-                ahead = Analysis(growth.table, session.workspace, session.cache)
-                ahead.best, best_test_scores(ahead)
-        except Pending:
+        ahead = Analysis(growth.table, session.workspace, session.cache)
+
+        def figures() -> object:
+            return ahead.best, best_test_scores(ahead)
+
+        if if_ready(figures) is None and refusal(figures) is None:
             return
         self._arrived = None
         session.set_table(self._source, growth.table)
         if growth.replaced:
-            session.workspace = session.workspace.with_hand(seen_test=bool(session.workspace.hand.values))
+            session.workspace = session.workspace.dealt_again()
             session.warn("The source was truncated or replaced, and has been read afresh. Your model stays.")
+
+
+def _size(source: Source) -> int:
+    try:
+        return Path(source.name).stat().st_size if source.kind == "file" else 0
+    except OSError:
+        return 0

@@ -15,6 +15,11 @@ class History:
         self._undone: list[Workspace] = []
         self._run: Hashable = None
 
+    def copy(self) -> "History":
+        twin = History()
+        twin._done, twin._undone, twin._run = self._done.copy(), self._undone.copy(), self._run
+        return twin
+
     def record(self, before: Workspace, run: Hashable = None) -> None:
         """Consecutive changes of one `run` are undone together."""
         if run is None or run != self._run:

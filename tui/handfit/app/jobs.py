@@ -5,21 +5,18 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-from handfit.analysis.cache import Cache, Kind, Work, outcome
+from handfit.analysis.cache import Cache, Kind, Stopped, Work, outcome
 from handfit.errors import HandfitError
 from handfit.progress import Cancelled, Progress
 
 T = TypeVar("T")
+Role = Literal["read", "write", "poll"]  # keys wait for a read, and quitting for a write
 
 KEY_PAUSE = 0.15  # seconds without a key before a pass over very many rows starts
 _QUIET = 0.25  # work that ends sooner is not worth a word
 _TICK = 0.2
-
-
-class Stopped(HandfitError):
-    """The user cancelled the work that this result needs."""
 
 
 @dataclass(eq=False)
@@ -28,6 +25,7 @@ class _Job:
     work: Work[Any]
     deliver: Callable[[Any], None]
     after_pause: bool = False
+    role: Role | None = None
     started: float | None = None
     share: float = 0.0
     cancelled: bool = False
@@ -56,10 +54,17 @@ class Jobs:
     def busy(self) -> bool:
         return bool(self._results or self._tasks)
 
+    def running(self, role: Role) -> bool:
+        return any(job.role == role for job in self._tasks)
+
     def task(
-        self, activity: str, run: Callable[[Progress], T], then: Callable[[T | HandfitError], None]
+        self,
+        role: Role,
+        activity: str,
+        run: Callable[[Progress], T],
+        then: Callable[[T | HandfitError], None],
     ) -> None:
-        self._tasks.append(_Job(activity, Work(run), then))
+        self._tasks.append(_Job(activity, Work(run), then, role=role))
 
     def collect(self) -> None:
         """Before a frame: take in what has finished."""

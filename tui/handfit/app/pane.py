@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from handfit.analysis.cache import Pending, if_ready
+from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.nudge import step_of
 from handfit.analysis.part import Part
 from handfit.app.session import Session
 from handfit.digits import digits_to_show, number
-from handfit.errors import HandfitError
 from handfit.fit import Fit, Scores
 from handfit.plot.canvas import Canvas, Style
 from handfit.report.sentences import strength
@@ -90,7 +89,10 @@ def your_figures(session: Session) -> dict[str, str]:
     except Pending:
         return {}
     return {
-        name: number(0 if abs(value) < 1e-10 * steps[name] else value, digits_to_show(value, steps[name]))
+        name: number(
+            0 if abs(value) < 1e-10 * steps[name] else value,
+            min(digits_to_show(value, steps[name]), _most_digits(session)),
+        )
         for name, value in values.items()
     }
 
@@ -125,13 +127,7 @@ def score_rows(
 def _absent_best(session: Session) -> str:
     if not session.workspace.look.show_best:
         return ""
-    try:
-        session.analysis.best  # noqa: B018
-    except HandfitError:
-        return "none"
-    except Pending:
-        pass
-    return PENDING
+    return "none" if refusal(lambda: session.analysis.best) else PENDING
 
 
 def _trend(session: Session, part: Part, loss: float | None) -> str:
@@ -164,10 +160,17 @@ def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None)
     return groups
 
 
+def _most_digits(session: Session) -> int:
+    """A line's two values may be as long as they need. Many long ones would squeeze the plot."""
+    return 15 if session.size[0] >= 120 or len(session.analysis.model.parameters) <= 2 else 8
+
+
 def _best_digits(session: Session, name: str, best: Fit) -> int:
     """Enough for its error, and no fewer than yours has, so that equal values look equal."""
     error, step = best.stderr.get(name), if_ready(lambda: step_of(session.yours, name, session.plot_rows))
-    return max(min(digits_to_show(best.values[name], error), 9), digits_to_show(best.values[name], step))
+    return min(
+        max(digits_to_show(best.values[name], change) for change in (error, step)), _most_digits(session)
+    )
 
 
 def _fitted_in(groups: list[list[Row]], session: Session, room: int) -> list[Row]:

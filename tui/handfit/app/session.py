@@ -1,19 +1,19 @@
 """The state of one explorer: its workspace, and the passing things that are not part of it."""
 
 from collections import deque
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from handfit.analysis.binding import ColumnNeeded
-from handfit.analysis.cache import Cache, Kind, Pending, Work
+from handfit.analysis.cache import Cache, Kind, Pending, Work, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.sources import load_table
 from handfit.analysis.yours import Yours
 from handfit.app.history import History
-from handfit.app.jobs import Jobs
+from handfit.app.jobs import Jobs, Role
 from handfit.app.prompt import Prompt
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
@@ -45,6 +45,7 @@ class Session:
         self.jobs, self.history = Jobs(cache), History()
         self.workspace, self.pipe = opened.workspace, opened.pipe
         self.notes, self.saved_as = opened.notes, opened.saved_as
+        self.saved_state = opened.workspace if opened.is_as_saved else None
         self.document = 0  # counts the tables opened; each has its own recovery copy
         self.size = 80, 24
         self.message: Message | None = None
@@ -59,6 +60,7 @@ class Session:
         ] = {}  # the last error shown, and which way it went
         self.typed_constant: float | None = None
         self.request: Literal["quit", "suspend", "repaint"] | None = None  # of the terminal
+        self.exit_status = 0
         self.clipboard = ""  # for the terminal to pass on
         self.parting: list[str] = []  # printed on quitting
         self.saved_here: Path | None = None  # the workspace file that this explorer wrote
@@ -94,21 +96,37 @@ class Session:
         )
 
     @property
+    def is_as_saved(self) -> bool:
+        """Whether the file `saved_as` holds the analysis on screen."""
+        state = self.saved_state
+        return bool(self.saved_as and state and state == replace(self.workspace, look=state.look))
+
+    @property
     def plot_rows(self) -> int:
         return self.size[1] - _ROWS_AROUND_PLOT
 
     def table_of(self, source: Source) -> Table:
         return self.cache.get(
             _TABLE,
-            source,
+            replace(source, follow=False),
             lambda: Work(
                 lambda progress: load_table(source, self.pipe, progress), source.kind in ("file", "piped")
             ),
         )
 
     def set_table(self, source: Source, table: Table) -> None:
-        self.cache.put(_TABLE, source, table)
+        self.cache.put(_TABLE, replace(source, follow=False), table)
         self.look_again()
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """A command that must wait for a worker is run again later, so its changes are taken back."""
+        before = {**vars(self), "history": self.history.copy()}
+        try:
+            yield
+        except Pending:
+            vars(self).update(before)
+            raise
 
     def look_again(self) -> None:
         """Forget results that were stand-ins, since a worker may have brought the real ones."""
@@ -125,9 +143,10 @@ class Session:
 
     def propose(self, workspace: Workspace) -> None:
         """A change that is refused, with the reason, if it leaves nothing to fit."""
-        with suppress(Pending, ColumnNeeded):
-            analysis = self.analysis.of(workspace)
-            analysis.rows if len(analysis.table) else analysis.binding
+        analysis = self.analysis.of(workspace)
+        reason = refusal(lambda: analysis.rows if len(analysis.table) else analysis.binding)
+        if reason and not isinstance(reason, ColumnNeeded):
+            raise reason
         self.change(workspace)
 
     def travel(self, workspace: Workspace) -> None:
@@ -144,21 +163,23 @@ class Session:
         self.set_table(opened.workspace.source, opened.table)
         self.change(opened.workspace)
         self.notes, self.saved_as, self.mode, self.scroll = opened.notes, opened.saved_as, None, 0
-        self.saved_here = None
+        self.saved_state, self.saved_here = opened.workspace, None
         self.document += 1
 
     def soon(self, action: Callable[[], None]) -> None:
         """Run before the next frame, or as soon after as its results are in."""
         self.waiting.append(action)
 
-    def in_background(self, activity: str, run: Callable[[Progress], T], then: Callable[[T], None]) -> None:
+    def in_background(
+        self, role: Role, activity: str, run: Callable[[Progress], T], then: Callable[[T], None]
+    ) -> None:
         def finished(result: T | HandfitError) -> None:
             if isinstance(result, HandfitError):
                 self.warn(str(result))
             else:
                 self.soon(lambda: then(result))
 
-        self.jobs.task(activity, run, finished)
+        self.jobs.task(role, activity, run, finished)
 
     def look(self, **changes: Any) -> None:
         self.workspace = self.workspace.with_look(**changes)

@@ -1,6 +1,7 @@
 """The command table: every group of commands, and which of them a key reaches now."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from handfit.app.command import Command, Group
 from handfit.app.commands import (
@@ -13,6 +14,7 @@ from handfit.app.commands import (
     modelling,
     nudging,
     predicting,
+    rereading,
     simulating,
     splitting,
     zooming,
@@ -37,6 +39,7 @@ _EVERYWHERE = (
     inspecting.entry,
     zooming.entry,
     files.commands,
+    rereading.commands,
     exporting.commands,
     simulating.commands,
     _general,
@@ -115,7 +118,16 @@ def palette(session: Session) -> None:
         return bool(command.keys) and command_for(session, command.keys[0]) is command
 
     choices = [Choice(title, each.shown_keys if reaches(each) else "") for title, each in commands.items()]
-    session.ask(Prompt("Command", run, choices))
+    session.ask(
+        Prompt(
+            "Command",
+            run,
+            choices,
+            preview=lambda title: (
+                "" if title in commands else "No command here matches. ? lists those of every view."
+            ),
+        )
+    )
 
 
 @_general.add("u", "Undo")
@@ -148,6 +160,12 @@ def suspend(session: Session) -> None:
     session.request = "suspend"
 
 
-@_general.add("q ctrl+c", "Quit; handfit --resume brings the work back")
-def leave(session: Session) -> None:
-    session.request = "quit"
+def _leave(session: Session, status: int) -> None:
+    session.request, session.exit_status = "quit", status
+
+
+_general.family(
+    "Quit; handfit --resume brings the work back",
+    ("q", "Quit", partial(_leave, status=0)),
+    ("ctrl+c", "Quit, with the status of an interrupt", partial(_leave, status=130)),
+)

@@ -20,6 +20,7 @@ from handfit.report import exports
 from handfit.report.document import Grid, as_markdown, as_text
 from handfit.report.record import FORMAT, Record, as_json, as_record, as_row
 from handfit.report.sheets import csv_text
+from handfit.store.files import refuse_sources
 from handfit.store.opening import open_named
 from handfit.store.workspace_file import data_files
 from handfit.text import inert
@@ -68,8 +69,8 @@ def _outcomes(
     try:
         opened, cache = open_named(name, request.reading), Cache()
         for path in outputs.files:
-            exports.refuse_sources(path, data_files(opened.workspace))
-        whole = Analysis(opened.table, request.applied(opened.workspace, opened.table, cache), cache)
+            refuse_sources(path, data_files(opened.workspace))
+        whole = Analysis(opened.table, request.applied(opened, cache).workspace, cache)
         groups = _groups(whole, by) if by else {"": whole.workspace}
     except HandfitError as error:
         yield 1, _failure({"source": name, **({"group": ""} if by else {})}, error)
@@ -124,7 +125,7 @@ def _table(outcomes: list[_Outcome], outputs: Outputs) -> str:
     rows = [outcome.names | outcome.row for outcome in outcomes]
     header = sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name == "error")
     if outputs.format == "csv":
-        return outputs.spell(csv_text([header, *([row.get(name) for name in header] for row in rows)]))
+        return csv_text([header, *([row.get(name) for name in header] for row in rows)], outputs.spell)
     if "group" in header and len({row["source"] for row in rows}) == 1:
         header.remove("source")
     cells = [[_shown(name, row) for name in header] for row in rows]

@@ -4,15 +4,15 @@ import os
 import stat
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import click
 
 from handfit import __version__
 from handfit.analysis.binding import ColumnNeeded
-from handfit.analysis.cache import Cache
+from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
+from handfit.analysis.quantities import ColumnRefused
 from handfit.cli.console import complain, is_dumb, needs_ascii, progress_line
 from handfit.cli.fit import fit_one
 from handfit.cli.options import ExamplesFirst, analysis_options, complete_source
@@ -69,11 +69,13 @@ def explore(source: str | None, resume: bool, **options: Any) -> int:
             )
     cache = Cache()
     if source or resumed:
-        opened = replace(opened, workspace=request.applied(opened.workspace, opened.table, cache))
+        opened = request.applied(opened, cache)
     if source and not opened.saved_as and not opened.follower:
-        with suppress(ColumnNeeded):  # the explorer asks; any other mistake is best mended at the prompt
-            analysis = Analysis(opened.table, opened.workspace, cache)
-            analysis.rows, analysis.fixed  # noqa: B018
+        analysis = Analysis(opened.table, opened.workspace, cache)
+        reason = refusal(lambda: (analysis.rows, analysis.fixed))
+        # The explorer asks about columns. Any other mistake is best mended at the prompt.
+        if reason and not isinstance(reason, ColumnNeeded | ColumnRefused):
+            raise reason
     return start_explorer(opened, cache, request.seven_bit, resumed)
 
 

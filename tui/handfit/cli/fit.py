@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from handfit.analysis.cache import Cache
+from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.findings import gather
 from handfit.cli.batch import fit_many
@@ -57,26 +57,27 @@ def fit(sources: tuple[str, ...], by: str | None, **options: Any) -> int:
     return 0
 
 
-def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> Opened:
-    """Returns `opened` with the request applied."""
+def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> None:
     with progress_line("fitting") as progress:
         cache = Cache(progress)
         if request:
-            opened = replace(opened, workspace=request.applied(opened.workspace, opened.table, cache))
+            opened = request.applied(opened, cache)
         findings = gather(Analysis(opened.table, opened.workspace, cache), opened.notes)
     outputs.deliver(findings, opened)
-    return opened
 
 
-def _follow(opened: Opened, request: Request | None, outputs: Outputs) -> int:
+def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
     """One more report each time the source grows, until a pipe ends or the user interrupts."""
+    opened = request.applied(opened, cache := Cache())
+    if mistake := refusal(lambda: Analysis(opened.table, opened.workspace, cache).fixed):
+        raise mistake
     follower, outputs, grown, status = opened.follower, outputs.for_stream(), True, 0
     assert follower is not None
     while True:
         if grown:
             try:
-                opened, request, status = fit_one(opened, request, outputs), None, 0
-                outputs = replace(outputs, force=True)  # the files are now this run's own
+                fit_one(opened, None, outputs)
+                outputs, status = replace(outputs, force=True), 0  # the files are now this run's own
             except HandfitError as error:  # there may be too few rows as yet
                 complain(str(error))
                 status = error.exit_code

@@ -1,5 +1,6 @@
 """Where the results of `handfit fit` go: standard output, and the files asked for."""
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from handfit.report.record import as_row
 from handfit.report.sheets import csv_text
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
+from handfit.store.files import refuse_sources, write_atomically
 from handfit.store.opening import Opened, piped_bytes
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -78,7 +80,7 @@ class Outputs:
     def __post_init__(self) -> None:
         if self.plot and self.format != "text" and not self.output:
             raise InputError(f"A plot would spoil the {self.format}. Send the report to a file with -o.")
-        files = [each.absolute() for each in self.files]
+        files = [os.path.realpath(each) for each in self.files]
         if len(set(files)) < len(files):
             raise InputError("Two results would go to the same file. Give each its own name.")
 
@@ -114,7 +116,7 @@ class Outputs:
         self.clear_to_write([*self.files, *piped], [*workspace_file.data_files(opened.workspace)])
         for path, each in contents.items():
             with progress_line(f"writing {path}") as progress:
-                exports.write_export(path, each, progress)
+                write_atomically(path, each(progress))
         if self.save:
             stored = workspace_file.Stored(analysis.workspace, opened.table.fingerprint)
             workspace_file.save(self.save, stored, piped_bytes(opened.workspace.source, opened.pipe))
@@ -132,14 +134,14 @@ class Outputs:
 
     def write(self, text: str) -> None:
         if self.output:
-            exports.write_export(self.output, lambda _: [text], lambda _: None)
+            write_atomically(self.output, [text])
         else:
             show(text)
 
     def clear_to_write(self, paths: list[Path], sources: list[Path]) -> None:
         """Ask about every file before writing any."""
         for path in paths:
-            exports.refuse_sources(path, sources)
+            refuse_sources(path, sources)
             if path.is_file() and not self.force:
                 can_ask = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
                 if not (can_ask and click.confirm(f"Overwrite {str(path)!r}?", err=True)):
@@ -149,14 +151,14 @@ class Outputs:
         if self.equation:
             return exports.equation_text(findings.analysis, self.equation)
         if self.command:
-            workspace = self.save or opened.saved_as
+            workspace = self.save or (opened.saved_as if opened.is_as_saved else None)
             arguments = fit_arguments(findings.analysis) or (workspace and [short_path(workspace)])
             if not arguments:
                 raise InputError("Options alone cannot repeat this fit. Add --save FILE.")
             return fit_command(arguments, self.seven_bit) + "\n"
         if self.format == "csv":
             row = {"source": findings.analysis.table.name, **as_row(findings)}
-            return self.spell(csv_text([list(row), list(row.values())]))
+            return csv_text([list(row), list(row.values())], self.spell)
         return exports.report_text(findings, self.format, 80 if self.output else text_width(), self.spell)
 
 

@@ -11,12 +11,14 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.edits import parse_row_numbers
 from handfit.analysis.labels import colour_column
 from handfit.analysis.prediction import predictor, reading_quantity
-from handfit.analysis.quantities import schema_of
+from handfit.analysis.quantities import ColumnRefused, schema_of
 from handfit.analysis.sides import pinned
+from handfit.analysis.yours import starts_at_best
 from handfit.data import READ_OPTIONS, ReadOptions, Table
 from handfit.errors import InputError
 from handfit.fit.splits import Split, parse_split
 from handfit.model import parse_model
+from handfit.store.opening import Opened
 from handfit.workspace import Hand, Workspace
 
 
@@ -52,20 +54,21 @@ class Request:
         request._split()  # refused before a long read, not after
         return request
 
-    def applied(self, workspace: Workspace, table: Table, cache: Cache) -> Workspace:
+    def applied(self, opened: Opened, cache: Cache) -> Opened:
         """What is not given stays as the workspace has it."""
-        workspace = self._with_problem(workspace, Analysis(table, workspace, cache))
+        workspace = self._with_problem(opened.workspace, Analysis(opened.table, opened.workspace, cache))
         try:
-            workspace = self._with_answers(Analysis(table, workspace, cache))
-        except ColumnNeeded:
+            workspace = self._with_answers(Analysis(opened.table, workspace, cache))
+        except (ColumnNeeded, ColumnRefused):
             if self.predict or self.invert:
                 raise
-        return workspace
+        as_saved = workspace == opened.workspace and self.reading == ReadOptions()
+        return replace(opened, workspace=workspace, is_as_saved=opened.is_as_saved and as_saved)
 
     def _with_problem(self, workspace: Workspace, analysis: Analysis) -> Workspace:
         table = analysis.table
         if self.x or self.y or self.model:
-            workspace = replace(workspace, hand=Hand()).with_problem(fixed=(), start=(), steer=False)
+            workspace = replace(workspace, hand=Hand()).with_fixed({}).with_problem(start=(), steer=False)
         given = {"x": self.x, "y": self.y, "model": self.model, "sigma": self.sigma}
         workspace = workspace.with_problem(**{name: text for name, text in given.items() if text is not None})
         if self.where is not None:
@@ -87,12 +90,17 @@ class Request:
             workspace = workspace.with_extras(label=table.column(self.label).name)
         if self.colour:
             workspace = workspace.with_extras(colour=colour_column(table, self.colour).name)
+        if self.model or self.predict or self.invert:
+            model = parse_model(workspace.problem.model, schema_of(table))
+            workspace = workspace.with_look(
+                show_best=bool(self.predict or self.invert) or (starts_at_best(model) and not self.set)
+            )
         return self._with_values(workspace, table) if self.set or self.fix else workspace
 
     def _with_values(self, workspace: Workspace, table: Table) -> Workspace:
         model = parse_model(workspace.problem.model, schema_of(table))
-        fixed = dict(workspace.problem.fixed) | parse_assignments(",".join(self.fix), model)
-        workspace = workspace.with_problem(fixed=tuple(fixed.items()))
+        afresh = parse_assignments(",".join(self.fix), model)
+        workspace = workspace.with_fixed(fixed := dict(workspace.problem.fixed) | afresh, *afresh)
         if not (given := parse_assignments(",".join(self.set), model)):
             return workspace
         for name in given.keys() & fixed.keys():
@@ -106,7 +114,7 @@ class Request:
         """The parts that need x and y to be known."""
         workspace = analysis.workspace
         if (split := workspace.problem.split) and self._split():
-            workspace = workspace.with_problem(split=pinned(split, analysis.binding, analysis.table))
+            workspace = workspace.with_problem(split=pinned(split, analysis.binding, analysis.edited))
         if self.predict or self.invert:
             x, y = predictor(analysis)[1], reading_quantity(analysis)
             predict = tuple(map(x.parse_value, split_list(",".join(self.predict))))

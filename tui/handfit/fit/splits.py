@@ -22,7 +22,7 @@ class Split:
     folds: int = 5
     text: str = ""  # the condition, or the test file's path
     seed: int = 0
-    # What x and y meant when the split was made, so that a formula in other columns moves no row.
+    # What x and y meant when the split was made, so that a new formula moves none of the last rows.
     x: str = ""
     y: str = ""
     # The table's length when the split was made, if it may grow. Later rows are dealt as they come.
@@ -70,13 +70,13 @@ def parse_split(spec: str, seed: int = 0) -> Split:
     raise InputError(f"'{spec}' is not a split. Use {FORMS}.")
 
 
-def random_share(split: Split, among: Mask, complete: Mask) -> Mask:
+def random_share(split: Split, among: Mask, complete: Mask, typed: int = 0) -> Mask:
     """Mark a share of the rows in `among` as test rows.
 
     Rows with no missing cell get their exact share, and the others make up the total. So the share is exact
     whether a model uses all rows or only the complete ones, without looking at the model.
     """
-    dealt = _dealt(split, among)
+    dealt = _dealt(split, len(among) - typed)
     luck = _luck(split, dealt)
     test = np.zeros(len(among), dtype=bool)
     whole, holed = np.flatnonzero((among & complete)[:dealt]), np.flatnonzero((among & ~complete)[:dealt])
@@ -85,7 +85,7 @@ def random_share(split: Split, among: Mask, complete: Mask) -> Mask:
     for rows, count in ((whole, wanted), (holed, rest)):
         if count:
             test[rows[np.argpartition(luck[rows], count - 1)[:count]]] = True
-    test[dealt:] = _late_luck(split, dealt, len(among)) < split.share
+    test[dealt:] = _late_luck(split, dealt, len(among) - typed, typed) < split.share
     return test & among
 
 
@@ -103,19 +103,19 @@ def last_share(split: Split, among: Mask, x: Floats, y: Floats) -> Mask:
     return test
 
 
-def deal_folds(split: Split, among: Mask, complete: Mask) -> Ints:
+def deal_folds(split: Split, among: Mask, complete: Mask, typed: int = 0) -> Ints:
     """Each row's fold. Complete rows are dealt first, so that their folds are of equal size."""
-    dealt = _dealt(split, among)
+    dealt = _dealt(split, len(among) - typed)
     rows = np.flatnonzero(among[:dealt])
     order = np.argsort(_luck(split, dealt)[rows] + ~complete[rows])
     folds = np.zeros(len(among), dtype=np.int32)
     folds[rows[order]] = np.arange(len(rows)) % split.folds
-    folds[dealt:] = _late_luck(split, dealt, len(among)) * split.folds
+    folds[dealt:] = _late_luck(split, dealt, len(among) - typed, typed) * split.folds
     return folds
 
 
-def _dealt(split: Split, among: Mask) -> int:
-    return len(among) if split.dealt is None else min(split.dealt, len(among))
+def _dealt(split: Split, rows: int) -> int:
+    return rows if split.dealt is None else min(split.dealt, rows)
 
 
 def _luck(split: Split, rows: int) -> Floats:
@@ -123,9 +123,13 @@ def _luck(split: Split, rows: int) -> Floats:
     return np.random.RandomState(split.seed).random_sample(rows)
 
 
-def _late_luck(split: Split, first: int, end: int) -> Floats:
-    """Multiples of the golden ratio fill 0 to 1 evenly, so any run of rows comes near the share."""
-    return (float(_luck(split, 1)[0]) + np.arange(first, end, dtype=np.float64) * _GOLDEN) % 1
+def _late_luck(split: Split, first: int, end: int, typed: int) -> Floats:
+    """Multiples of the golden ratio fill 0 to 1 evenly, so any run of rows comes near the share.
+
+    The `typed` rows after a file's own count down from -1, so that they keep their side as the file grows.
+    """
+    turns = np.concatenate([np.arange(first, end), -1 - np.arange(typed)]).astype(np.float64)
+    return (float(_luck(split, 1)[0]) + turns * _GOLDEN) % 1
 
 
 def _rounded_up(share: float, rows: int) -> int:

@@ -6,7 +6,7 @@ from handfit.model.formula import parse_model
 from handfit.model.languages import LANGUAGES
 from handfit.model.model import Model
 from handfit.model.presets import MAX_DEGREE, PRESETS, Preset
-from handfit.model.tokens import FormulaError, quote
+from handfit.model.tokens import FormulaError, quote, with_names_replaced
 from handfit.model.tree import Schema, Values, Variables
 
 __all__ = [
@@ -26,4 +26,5 @@ __all__ = [
     "parse_model",
     "parse_number",
     "quote",
+    "with_names_replaced",
 ]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from handfit.errors import InputError
@@ -127,3 +128,11 @@ def _tokens_of(match: re.Match[str]) -> list[Token]:
         case "text":
             value = value[1:-1].replace(value[0] * 2, value[0])
     return [Token(kind, value, span)]
+
+
+def with_names_replaced(text: str, replacements: Mapping[str, str]) -> str:
+    """Only bare names are replaced: not those in backticks, and not quoted text."""
+    for token in reversed(tokenize(text)):
+        if token.kind == "name" and token.value in replacements:
+            text = text[: token.span[0]] + replacements[token.value] + text[token.span[1] :]
+    return text

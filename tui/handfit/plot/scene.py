@@ -212,19 +212,15 @@ def _limits(
     if zoom and zoom[0] < zoom[1] and (zoom[0] > 0 or not log):
         return padded(*zoom, log, margin=0), log
     if log and low <= 0:
-        low = analysis.measure(
-            ("positive", analysis.rows_key, projection.key, which),
-            lambda: _least_positive(analysis, projection, which, high),
-        )
+        low = _least_positive(analysis, projection, which, high)
     through_origin = analysis.model.slope and not analysis.model.constant
     if through_origin and not log and 0 < low < high - low:
         low = 0.0
     return padded(low, high, log), log
 
 
-def _least_positive(
-    analysis: Analysis, projection: Projection, which: int, high: float
-) -> Callable[[], float]:
+def _least_positive(analysis: Analysis, projection: Projection, which: int, high: float) -> float:
     train = analysis.rows.train
     values = train.sample.y if which else projection.horizontal(train, lambda: train.sample.y)
-    return lambda: float(np.min(values, where=values > 0, initial=high))
+    key = "least positive", analysis.rows_key, projection.key, which
+    return analysis.measure(key, lambda: float(np.min(values, where=values > 0, initial=high)))

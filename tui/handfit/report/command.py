@@ -27,7 +27,7 @@ def fit_arguments(analysis: Analysis) -> list[str] | None:
         return None
     if len(excluded) > _MOST_EXCLUDED or (source.kind == "bundled" and Path(source.name).is_file()):
         return None
-    if split and split != pinned(replace(split, x="", y="", dealt=None), binding, analysis.table):
+    if split and split != pinned(replace(split, x="", y="", dealt=None), binding, analysis.edited):
         return None
     options = {
         f"--{each.field.replace('_', '-')}": getattr(source.options, each.field) for each in READ_OPTIONS
@@ -65,7 +65,7 @@ def short_path(path: Path) -> str:
 def _hand(analysis: Analysis) -> str:
     if not has_hand(analysis):
         return ""
-    yours = Yours(analysis)
+    yours = Yours(analysis).settled()
     held = {name: yours.values[name] for name in analysis.free if name not in yours.auto}
     # Parameters left out of --set are auto, except where a numbers-only equation gives them a value.
     if not held or analysis.model.initial:

@@ -11,7 +11,6 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.findings import Findings, gather, has_hand
 from handfit.analysis.projection import Curve, project
 from handfit.analysis.yours import Yours
-from handfit.errors import InputError
 from handfit.fit import equation
 from handfit.plot.canvas import Canvas
 from handfit.plot.panel import Panel
@@ -22,7 +21,7 @@ from handfit.report.figure import figure_maker
 from handfit.report.record import as_json, as_record
 from handfit.report.sheets import rows_csv
 from handfit.report.summary import report_blocks
-from handfit.store.files import write_atomically
+from handfit.text import inert
 
 Contents = Callable[[Progress], Iterable[str | bytes]]
 
@@ -47,11 +46,11 @@ def report_contents(analysis: Analysis, path: Path, notes: Sequence[str] = ()) -
 
 
 def rows_contents(analysis: Analysis) -> Contents:
-    rows = analysis.rows
+    rows, edited = analysis.rows, analysis.edited
     curves: dict[str, Curve] = {"": analysis.best.curve}
     if has_hand(analysis):
-        curves["hand_"] = Yours(analysis).curve
-    return lambda progress: rows_csv(rows, curves, progress)
+        curves["hand_"] = Yours(analysis).settled().curve
+    return lambda progress: rows_csv(rows, edited, curves, progress)
 
 
 def figure_contents(analysis: Analysis, path: Path) -> Contents:
@@ -67,7 +66,7 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
         *scene_axes(analysis, project(analysis)),
         "Train" if rows.test else "",
     )
-    scene = Scene(panel, analysis, rows.train, Yours(analysis) if has_hand(analysis) else None)
+    scene = Scene(panel, analysis, rows.train, Yours(analysis).settled() if has_hand(analysis) else None)
     scene.draw(analysis.best, analysis.workspace.look.residuals)
     panel.legend(scene.legend)
     return "\n".join(canvas.lines()) + "\n"
@@ -75,23 +74,20 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
 
 def equation_text(analysis: Analysis, language: str, by_hand: bool = False) -> str:
     fit = analysis.linear_best if by_hand else analysis.best
-    values = Yours(analysis).values if by_hand else analysis.best.values
-    return equation(analysis.model, values, analysis.rows.train.sample, fit, language) + "\n"
+    values = Yours(analysis).settled().values if by_hand else analysis.best.values
+    written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
+    return "".join(f"{line}\n" for line in (written, *_equation_notes(analysis, language)))
 
 
-def refuse_sources(path: Path, sources: Iterable[Path]) -> None:
-    """No answer to "overwrite?" lets a result replace the data it came from."""
-    try:
-        is_source = path.exists() and any(each.exists() and path.samefile(each) for each in sources)
-        is_folder = path.is_dir()
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot write {path}: {getattr(error, 'strerror', error)}. Choose another name."
-        ) from None
-    if is_source or is_folder:
-        what = "a folder" if is_folder else "the data, which handfit never changes"
-        raise InputError(f"{path} is {what}. Choose another name.")
-
-
-def write_export(path: Path, contents: Contents, progress: Progress) -> None:
-    write_atomically(path, contents(progress))
+def _equation_notes(analysis: Analysis, language: str) -> list[str]:
+    """What a reader would get wrong: a variable or a result that is not simply the column."""
+    binding, comment = analysis.binding, {"python": "# ", "r": "# ", "latex": "% "}.get(language, "")
+    notes = []
+    for index, (key, each) in enumerate(zip(binding.model.variables, binding.predictors, strict=True)):
+        if each.clock or each.expression:
+            name = f"Input {index + 1}" if language == "spreadsheet" else f"Here {key}"
+            notes.append(f"{name} is {each.name}" + (f", counted in {each.unit}" if each.clock else ""))
+    if binding.response.expression or binding.response.clock:
+        unit = f", counted in {binding.response.unit}" if binding.response.clock else ""
+        notes.append(f"The result is {binding.response.name}{unit}")
+    return [comment + inert(note) for note in notes]

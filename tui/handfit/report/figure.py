@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from importlib.util import find_spec
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     fit, rows, extras, projection = analysis.best, analysis.rows, analysis.workspace.extras, project(analysis)
     x_axis, y_axis = scene_axes(analysis, projection)
     yours = Yours(analysis)
-    hand = yours.curve if has_hand(analysis) and not yours.is_best else None
+    hand = yours.settled().curve if has_hand(analysis) and not yours.is_best else None
     names = [name for _, name, _ in group_legend(analysis)]
     zoomed = analysis.workspace.look.zoom_y is not None
 
@@ -58,8 +59,12 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
-        with rc_context(_STYLE), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            figure = Figure(figsize=(6, 4.6), layout="constrained")
+        with (
+            rc_context(_STYLE),
+            warnings.catch_warnings(record=True, action="always") as caught,
+            np.errstate(all="ignore"),
+        ):
+            figure = Figure(figsize=(6, 4.9), layout="constrained")
             top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
             _points(
                 top,
@@ -75,10 +80,17 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
                 _points(top, bottom, analysis, projection, fit, rows.test, [], "test rows")
             _curves(top, projection, x_axis, fit, hand)
             _dress(top, bottom, x_axis, y_axis, zoomed)
-            top.set(title=inert(extras.title), ylabel=inert(extras.y_title or _with_unit(projection, 1)))
-            bottom.set(xlabel=inert(extras.x_title or _with_unit(projection, 0)), ylabel="residual")
+            top.set(
+                title=fill(inert(extras.title), 70),
+                ylabel=fill(inert(extras.y_title or _with_unit(projection, 1)), 42),
+            )
+            bottom.set(xlabel=fill(inert(extras.x_title or _with_unit(projection, 0)), 80), ylabel="residual")
             figure.align_ylabels()
             figure.savefig(picture := io.BytesIO(), format=file_format, dpi=300)
+        if file_format != "svg" and any("missing from font" in str(each.message) for each in caught):
+            raise InputError(
+                "The figure's font lacks some of these characters. Write it as .svg, or reword its names."
+            )
         return picture.getvalue()
 
     return make
@@ -111,7 +123,12 @@ def _points(
         chosen = slice(None) if groups is None else np.fmin(groups, len(names) - 1) == index
         colour = "#d55e00" if is_test else _COLOURS[index]
         look: dict[str, Any] = {"marker": "." if many else _MARKERS[index], "linestyle": "", "color": colour}
-        look |= {"markersize": 1 if many else 3.5, "alpha": 0.3 if many else 0.8, "rasterized": many}
+        look |= {
+            "markersize": 1 if many else 3.5,
+            "alpha": 0.3 if many else 0.8,
+            "rasterized": many,
+            "zorder": 0.5 if many else 3,
+        }
         look |= {"markerfacecolor": "none"} if is_test and not many else {"markeredgewidth": 0}
         bars = None if sample.sigma is None or many else sample.sigma[chosen]
         top.errorbar(x[chosen], y[chosen], bars, label=inert(name), elinewidth=0.7, **look)
@@ -152,7 +169,6 @@ def _dress(top: "Axes", bottom: "Axes", x: Axis, y: Axis, zoomed: bool) -> None:
     bottom.set_xlim(x.low, x.high)
     if zoomed or y.log:
         top.set_ylim(y.low, y.high)
-    top.legend(
-        frameon=False,
-        loc="best" if sum(len(np.asarray(line.get_xdata())) for line in top.lines) < 50_000 else "upper left",
+    top.figure.legend(
+        *top.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False, markerscale=1.3
     )

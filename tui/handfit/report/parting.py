@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from handfit.analysis.yours import Yours
 from handfit.digits import number, to_error
+from handfit.errors import FitError, HandfitError
 from handfit.fit import Scores, equation
 from handfit.report.summary import shown_r2
 
 
-def parting_lines(yours: Yours, show_yours: bool, show_best: bool) -> Iterator[str]:
+def parting_lines(
+    yours: Yours, show_yours: bool, show_best: bool, failure: HandfitError | None
+) -> Iterator[str]:
     analysis = yours.analysis
     rows, model, binding, free = analysis.rows, analysis.model, analysis.binding, len(analysis.free)
     named = [
@@ -18,6 +21,8 @@ def parting_lines(yours: Yours, show_yours: bool, show_best: bool) -> Iterator[s
     if show_yours:
         yield f"yours  {equation(model, yours.values, rows.train.sample, analysis.linear_best)}"
         yield (_scores(*yours.train_and_test(), free) + " (seen)" * yours.seen_test)
+    if isinstance(failure, FitError):
+        yield f"No fit: {failure}"
     if show_best:
         fit = analysis.best
         yield f"best   {equation(model, fit.values, rows.train.sample, fit)}"

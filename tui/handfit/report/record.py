@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from handfit.analysis.findings import Findings, Scored
-from handfit.analysis.prediction import Prediction
+from handfit.analysis.prediction import Interval, Prediction
 from handfit.fit import Scores
 
 FORMAT = 1
@@ -29,6 +29,10 @@ def as_record(findings: Findings) -> Record:
             "read": analysis.original.reading.summary,
             "rows": len(analysis.table),
             "used": rows.used,
+            "corrected": [
+                {"row": row + 1, "column": name} for row, name in sorted(analysis.edited.corrected)
+            ],
+            "typed": len(analysis.table) - len(analysis.original),
             "dropped": [
                 {"reason": each.reason, "count": each.count, "lines": each.lines, "rows": each.rows}
                 for each in rows.dropped
@@ -73,16 +77,21 @@ def as_row(findings: Findings) -> Record:
         figures["chi2"] = scores.chi2
     if test:
         figures |= {"test_n": test.n, "test_rmse": test.rmse, "test_r2": test.r2}
-    figures |= {f"y_at_{each.x:g}": each.fitted.y for each in findings.predictions}
-    for each in findings.solutions:
-        figures |= {
-            f"x{index + 1 if index else ''}_at_{each.reading:g}": found.x
-            for index, found in enumerate(each.found)
-        }
+    for each in findings.predictions:
+        figures |= _answer(f"y_at_{each.x:.10g}", each.fitted.y, each.fitted.ci95, each.extrapolated)
+    for result in findings.solutions:
+        for index, found in enumerate(sorted(result.found, key=lambda found: found.extrapolated)):
+            name = f"x{index + 1 if index else ''}_at_{result.reading:.10g}"
+            figures |= _answer(name, found.x, found.ci95, found.extrapolated)
     for name, estimate in findings.estimates.items():
         column = f"param_{name}" if name in (*figures, "n", "source", "group", "error") else name
         row |= {column: estimate.value, f"{column}_stderr": estimate.stderr}
     return row | figures
+
+
+def _answer(name: str, value: float | None, interval: Interval | None, extrapolated: bool) -> Record:
+    low, high = interval or (None, None)
+    return {name: value, f"{name}_low": low, f"{name}_high": high, f"{name}_extrapolated": extrapolated}
 
 
 def _scored(findings: Findings, scored: Scored) -> Record:

@@ -109,7 +109,7 @@ def _line(findings: Findings, x: Quantity, slope_name: str) -> Iterator[str]:
     if r is not None and not analysis.fixed and train.sample.sigma is None and len(train) > 1:
         columns = train.sample.variables[key], train.sample.y
         sx, sy = analysis.measure(
-            ("spreads", analysis.rows_key), lambda: lambda: [float(np.std(each, ddof=1)) for each in columns]
+            ("spreads", analysis.rows_key), lambda: [float(np.std(each, ddof=1)) for each in columns]
         )
         yield (
             f"The slope is r*sy/sx = {number(r)}*{number(sy)}/{number(sx)} = {number(slope)}, and the line "
@@ -181,9 +181,9 @@ def _solution(found: Inversion, x: Quantity) -> str:
 
 
 def _interval(ends: Interval, quantity: Quantity, digits: int) -> str:
-    is_date = quantity.clock is not None and quantity.clock.origin is not None
     low, high = (
-        "unbounded" if end is None else quantity.show(end) if is_date else number(end, digits) for end in ends
+        "unbounded" if end is None else quantity.show(end) if quantity.is_date else number(end, digits)
+        for end in ends
     )
     return "unbounded" if ends == (None, None) else f"{low} to {high}"
 

@@ -3,10 +3,11 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from handfit.analysis.edits import Edited
 from handfit.analysis.listing import list_rows
 from handfit.analysis.projection import Curve
 from handfit.analysis.rows import Rows
@@ -18,9 +19,12 @@ from handfit.text import inert
 _CHUNK = 20_000
 
 
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
+def csv_text(rows: Iterable[Sequence[object]], spell: Callable[[str], str] = str) -> str:
+    """`spell` comes before the guard, since it can turn a harmless sign into an equals sign."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_cell(cell) for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(
+        [_guarded(spell(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     return text.getvalue()
 
 
@@ -30,11 +34,14 @@ def table_csv(table: Table) -> Iterator[str]:
         yield csv_text(zip(*(_cells(column, wanted) for column in table.columns), strict=True))
 
 
-def rows_csv(rows: Rows, curves: dict[str, Curve], progress: Progress) -> Iterator[str]:
+def rows_csv(rows: Rows, edited: Edited, curves: dict[str, Curve], progress: Progress) -> Iterator[str]:
     """Every row of the table and of a test file, with each curve's ŷ and residual. Keys prefix the names."""
     table = rows.train.table
     names = [column.name for column in table.columns]
     added = ["row", *(prefix + what for prefix in curves for what in ("fitted", "residual")), "set"]
+    edits = dict.fromkeys((row for row, _ in edited.corrected), "corrected")
+    edits |= dict.fromkeys(range(len(edited.original), len(table)), "typed in")
+    added += ["edit"] if edits else []
     yield csv_text([[*names, *(f"handfit_{name}" if name in names else name for name in added)]])
     test_files = [rows.test.table] if rows.test and rows.test.table is not table else []
     for source in (table, *test_files):
@@ -43,7 +50,12 @@ def rows_csv(rows: Rows, curves: dict[str, Curve], progress: Progress) -> Iterat
             listings = [list_rows(rows, wanted, curve, source is not table) for curve in curves.values()]
             figures = [_numbers(each) for listing in listings for each in (listing.fitted, listing.residuals)]
             cells = [_cells(source.find(name), wanted) for name in names]
-            yield csv_text(zip(*cells, (wanted + 1).tolist(), *figures, listings[0].uses, strict=True))
+            marks = (
+                [[edits.get(row) if source is table else None for row in wanted.tolist()]] if edits else []
+            )
+            yield csv_text(
+                zip(*cells, (wanted + 1).tolist(), *figures, listings[0].uses, *marks, strict=True)
+            )
 
 
 def _chunks(table: Table) -> Iterator[Ints]:
@@ -62,9 +74,7 @@ def _numbers(values: Floats) -> list[float | None]:
     return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
-def _cell(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
+def _guarded(cell: str) -> str:
     # A sheet that splits at semicolons starts a new cell there, so those places are guarded too.
     pieces = inert(cell).split(";")
     return ";".join(f"'{each}" if each.lstrip(' "')[:1] in tuple("=+-@＝＋－＠") else each for each in pieces)

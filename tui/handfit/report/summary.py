@@ -13,7 +13,7 @@ from handfit.report.sentences import (
     solutions_in_words,
     split_in_words,
 )
-from handfit.text import counted
+from handfit.text import counted, listing
 
 
 def report_blocks(findings: Findings) -> list[Block]:
@@ -35,6 +35,10 @@ def _opening(findings: Findings) -> Iterator[Block]:
     yield Text(f"{table.name}: {analysis.original.reading.summary}{used}", "heading")
     for dropped in rows.dropped:
         yield Text(str(dropped), "prose" if dropped.by_choice else "warning")
+    if corrected := sorted(analysis.edited.corrected):
+        yield Text(f"Corrected by you: {listing([f'{name} of row {row + 1}' for row, name in corrected])}.")
+    if typed := [str(row + 1) for row in range(len(analysis.original), len(table))]:
+        yield Text(f"Typed in by you: {counted(len(typed), 'row')} ({listing(typed)}).")
     yield Text(analysis.model.text, "formula")
     yield Text(names_in(analysis))
     if sigma := analysis.binding.sigma:

@@ -1,4 +1,4 @@
-"""Writing a file so that it is always either the old one or the new one, whole."""
+"""Writing a file: it is always the old one or the new one, whole, and never the data."""
 
 import os
 import secrets
@@ -34,3 +34,17 @@ def _replace(path: Path, pieces: Iterable[bytes], private: bool) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def refuse_sources(path: Path, sources: Iterable[Path]) -> None:
+    """No answer to "overwrite?" lets a result replace the data it came from."""
+    try:
+        is_source = path.exists() and any(each.exists() and path.samefile(each) for each in sources)
+        is_folder = path.is_dir()
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot write {path}: {getattr(error, 'strerror', error)}. Choose another name."
+        ) from None
+    if is_source or is_folder:
+        what = "a folder" if is_folder else "the data, which handfit never changes"
+        raise InputError(f"{path} is {what}. Choose another name.")

@@ -26,6 +26,7 @@ class Opened:
     pipe: Spool | None = None
     follower: Follower | None = None
     saved_as: Path | None = None  # the workspace file, if it came from one
+    is_as_saved: bool = True  # False once options have added to it
 
 
 def piped_bytes(source: Source, pipe: Spool | None, offset: int = 0) -> bytes | None:
@@ -72,8 +73,8 @@ def open_workspace(
     opened = replace(_read(workspace, progress), saved_as=path)
     if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):
         return opened
-    if not source.follow:  # rows may have changed places, and so sides
-        workspace = replace(workspace, hand=workspace.hand.before_new_split())
+    if workspace.problem.split and not source.follow:  # rows may have changed places, and so sides
+        workspace = workspace.dealt_again()
     return replace(opened, workspace=workspace, notes=(DATA_CHANGED,))
 
 

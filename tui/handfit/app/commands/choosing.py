@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from handfit.analysis.binding import ColumnNeeded
-from handfit.analysis.cache import CHANGE_ROWS, if_ready
+from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
+from handfit.analysis.conditions import spelt_out
 from handfit.analysis.part import span
 from handfit.analysis.quantities import equals_level, matching_rows, numeric_quantity
 from handfit.analysis.sides import pinned
@@ -13,7 +14,7 @@ from handfit.app.prompt import Choice, Prompt
 from handfit.app.session import Session
 from handfit.data import Column, Table
 from handfit.digits import number
-from handfit.errors import HandfitError, InputError
+from handfit.errors import InputError
 from handfit.model import quote
 from handfit.workspace import Workspace
 
@@ -21,13 +22,9 @@ commands = Group("Columns and rows")
 
 
 def ask_for_missing_column(session: Session) -> None:
-    try:
-        session.analysis.binding  # noqa: B018
-    except ColumnNeeded as needed:
-        if needed.can_choose:
-            choose_column(session, needed.axis)
-    except HandfitError:
-        pass  # the view shows it
+    needed = refusal(lambda: session.analysis.binding)
+    if isinstance(needed, ColumnNeeded) and needed.can_choose:
+        choose_column(session, needed.axis)
 
 
 def choose_column(session: Session, axis: str) -> None:
@@ -80,6 +77,14 @@ def _with_column(session: Session, axis: str, spec: str) -> Workspace:
     workspace = replace(session.workspace, hand=session.workspace.hand.restarted())
     if before:  # the other axis may be a default, which must not move aside
         workspace = workspace.with_problem(**{name: each.name for name, each in before.chosen.items()})
+        workspace = replace(
+            workspace,
+            problem=spelt_out(
+                workspace.problem, before.chosen, {**before.chosen, axis: numeric_quantity(table, spec)}
+            ),
+        )
+    # Zero is zero in any units. Other fixed values were meant for the old axis.
+    workspace = workspace.with_fixed({name: 0.0 for name, value in workspace.problem.fixed if not value})
     workspace = workspace.with_problem(**{axis: spec}, start=(), steer=False)
     workspace = workspace.with_extras(predict=(), invert=(), **{f"log_{axis}": False, f"{axis}_title": ""})
     if (
@@ -91,14 +96,14 @@ def _with_column(session: Session, axis: str, spec: str) -> Workspace:
         workspace = workspace.with_problem(sigma="", relative_sigma=False)
         session.say("The error bars belonged to the old y, so they are off. E chooses new ones.")
     split, after = workspace.problem.split, if_ready(lambda: session.analysis.of(workspace).binding)
-    if split and after and not split.is_seeded:
-        workspace = workspace.with_split(pinned(split, after, table))
+    if split and after and split.kind == "last":
+        workspace = workspace.with_split(pinned(split, after, session.analysis.edited))
     return workspace.with_look(steps=(), zoom_x=None, zoom_y=None)
 
 
 def _about(column: Column) -> str:
     if column.refusal:
-        return "cannot be read as it is: choose it to see why"
+        return "can be read two ways: T and Enter settle it"
     if not 0 < len(column.values) <= CHANGE_ROWS:
         return column.unit
     ends = span(column.values)

@@ -12,7 +12,7 @@ from handfit.app.session import Session
 from handfit.errors import InputError
 from handfit.store.opening import open_source
 from handfit.text import counted, inert, listing
-from handfit.workspace import Correction, Edits, Source
+from handfit.workspace import Correction, Edits, Problem, RowMark, Source
 
 commands = Group("Columns and rows")
 
@@ -112,6 +112,28 @@ def add_rows(session: Session) -> None:
 
     hint = "Values with commas or spaces between. An empty line ends."
     session.ask(Prompt(f"Row {len(table) + 1}: {', '.join(names)}", submit, hint=hint))
+
+
+def delete_typed_row(session: Session, row: int) -> None:
+    workspace, index = session.workspace, row - len(session.table)
+    added = workspace.edits.added
+    if not 0 <= index < len(added):
+        raise InputError("Only a row that you typed in can be deleted. Space excludes any row.")
+
+    def renumbered(problem: Problem) -> Problem:
+        gone = -1 - index
+        marks = (
+            RowMark(each.row + 1) if each.row < gone else each
+            for each in problem.excluded
+            if each.row != gone
+        )
+        return replace(problem, excluded=tuple(marks))
+
+    kept = tuple(replace(each, problem=renumbered(each.problem)) for each in workspace.kept)
+    edits = replace(workspace.edits, added=added[:index] + added[index + 1 :])
+    workspace = replace(workspace, edits=edits, problem=renumbered(workspace.problem), kept=kept)
+    session.change(workspace.dealt_again() if workspace.problem.split else workspace)
+    session.say(f"Deleted row {row + 1}. u brings it back.")
 
 
 @commands.add("", "Start an empty table and type in measurements")

@@ -16,6 +16,7 @@ from handfit.report import exports
 from handfit.report.command import fit_arguments, fit_command, short_path
 from handfit.report.sheets import table_csv
 from handfit.store import workspace_file
+from handfit.store.files import refuse_sources, write_atomically
 from handfit.store.opening import piped_bytes
 
 commands = Group("Files")
@@ -34,6 +35,7 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
         stored = workspace_file.Stored(session.workspace, session.table.fingerprint)
         workspace_file.save(path, stored, piped_bytes(session.workspace.source, session.pipe))
         session.saved_as = session.saved_here = path.absolute()
+        session.saved_state = session.workspace
         session.say(f"Saved. Open it again with: handfit {short_path(path)}")
         if then:
             then(path)
@@ -158,8 +160,9 @@ def _ask_to_write(
     def write(path: Path) -> None:
         contents = make(path)
         session.in_background(
+            "write",
             f"writing {path.name}",
-            lambda progress: exports.write_export(path, contents, progress),
+            lambda progress: write_atomically(path, contents(progress)),
             lambda _: session.say(f"Wrote {path}."),
         )
 
@@ -183,7 +186,7 @@ def _ask_where(
         path = Path(os.path.expanduser(text))  # noqa: PTH111  (it never raises)
         targets = [path, *beside(path)]
         for target in targets:
-            exports.refuse_sources(target, workspace_file.data_files(session.workspace))
+            refuse_sources(target, workspace_file.data_files(session.workspace))
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not an ordinary file. Choose another name.")
         existing = [each for each in targets if each.exists()]

@@ -1,24 +1,19 @@
-"""Opening and reloading tables."""
+"""Opening a table."""
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from handfit.analysis.catalogue import datasets
-from handfit.analysis.findings import data_warnings
-from handfit.analysis.sources import load_table, title_of
 from handfit.app.command import Group
 from handfit.app.commands import editing, simulating
-from handfit.app.commands.choosing import ask_for_missing_column
+from handfit.app.commands.rereading import ask_what_is_missing
 from handfit.app.prompt import Choice, Prompt
 from handfit.app.session import Session
-from handfit.data import ReadOptions, Table, looks_like_table, read_table
+from handfit.data import ReadOptions, looks_like_table
 from handfit.errors import InputError
-from handfit.progress import Progress
 from handfit.store.opening import Opened, open_named
 from handfit.store.workspace_file import SUFFIX
-from handfit.workspace import Source
 
 commands = Group("Files")
 
@@ -44,7 +39,7 @@ def greet(session: Session) -> None:
         session.warn(f"{table.reading.summary}. {' '.join(table.reading.warnings)} T shows how it was read.")
     else:
         session.say(f"{table.reading.summary}. T shows how it was read.")
-    ask_for_missing_column(session)
+    ask_what_is_missing(session)
 
 
 @commands.add("o", "Open a table, a data set or a saved workspace")
@@ -60,6 +55,7 @@ def open_another(session: Session) -> None:
             raise InputError("A pipe can only be given on the command line.")
         else:
             session.in_background(
+                "read",
                 f"reading {Path(name).name}",
                 lambda progress: open_named(name, ReadOptions(), False, progress),
                 opened,
@@ -120,81 +116,3 @@ def _files_in(place: str, typed: str) -> list[Choice]:
     except (OSError, RuntimeError, ValueError):
         pass  # a path that is still being typed
     return [choice for *_, choice in sorted(found, key=lambda each: each[:2])]
-
-
-def reread(session: Session, source: Source) -> None:
-    """Read the source again, perhaps another way. If that fails, everything stays as it is."""
-    pipe, before = session.pipe, session.workspace.source
-
-    def read(progress: Progress) -> Table:
-        if pipe and source.kind == "piped" and not pipe.finished:
-            return read_table(pipe.read(), title_of(source), source.options, progress)
-        return load_table(source, pipe, progress)
-
-    def done(table: Table) -> None:
-        if session.workspace.source == before:
-            _take(session, source, table)
-
-    session.in_background(f"reading {title_of(source)}", read, done)
-
-
-def _take(session: Session, source: Source, table: Table) -> None:
-    workspace, old = replace(session.workspace, source=source), session.table
-    unchanged = source == session.workspace.source and table.fingerprint == old.fingerprint
-    if not unchanged and not _extends(table, old):  # rows may have changed places, and so sides
-        workspace = replace(workspace, hand=workspace.hand.before_new_split())
-    if any(
-        old.find(spec) and not table.find(spec) for spec in (workspace.problem.x, workspace.problem.y) if spec
-    ):
-        workspace = replace(workspace, hand=workspace.hand.restarted()).with_problem(x="", y="")
-    session.set_table(source, table)
-    session.change(workspace)
-    session.say("The source has not changed." if unchanged else f"{table.reading.summary}.")
-
-    def follow_up() -> None:
-        ask_for_missing_column(session)
-        if not session.prompt and (warnings := data_warnings(session.analysis)):
-            session.warn(f"{table.reading.summary}. {' '.join(warnings)}")
-
-    session.soon(follow_up)
-
-
-def _extends(table: Table, old: Table) -> bool:
-    ends = {0, len(old) // 2, len(old) - 1}
-    return len(table) >= len(old) > 0 and all(table.row_key(row) == old.row_key(row) for row in ends)
-
-
-@commands.add("R", "Reload the file")
-def reload(session: Session) -> None:
-    if session.workspace.source.kind != "file":
-        raise InputError("These rows are not from a file of yours, so there is nothing to reload.")
-    session.jobs.retry()
-    reread(session, session.workspace.source)
-
-
-@commands.add("F", "Follow the file as it grows, or stop")
-def toggle_follow(session: Session) -> None:
-    source, table = session.workspace.source, session.table
-    if source.kind != "file":
-        raise InputError("Only a file can be followed from here. For a pipe, start with --follow.")
-    session.set_table(followed := replace(source, follow=not source.follow), table)
-    session.change(replace(session.workspace, source=followed))
-    session.say(
-        "New rows now appear as they are written." if followed.follow else "No longer following. R reloads."
-    )
-
-
-@commands.add("t", "Choose another table or sheet of this file")
-def choose_table(session: Session) -> None:
-    source, tables = session.workspace.source, session.table.reading.tables
-    if len(tables) < 2:
-        raise InputError("No other table was found here. T shows how the file was read.")
-    choices = [Choice(str(index), about) for index, about in enumerate(tables, 1)]
-    session.ask(
-        Prompt(
-            "Table",
-            lambda text: reread(session, replace(source, options=replace(source.options, table=text))),
-            choices,
-            current=source.options.table,
-        )
-    )

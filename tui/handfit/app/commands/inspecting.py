@@ -51,7 +51,7 @@ class Inspecting(Mode):
         ]
 
     def status(self, session: Session) -> str:
-        projection, yours = project(session.analysis), session.yours
+        projection, yours = project(session.analysis), session.yours.settled()
         if self.along is not None:
             x, y = self._on_curve(session)
             best = shown_best(session)

@@ -5,8 +5,9 @@ from functools import partial
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.compare import polynomial
+from handfit.analysis.conditions import spelt_out
 from handfit.analysis.quantities import schema_of
-from handfit.analysis.yours import Yours
+from handfit.analysis.yours import Yours, starts_at_best
 from handfit.app.command import Group
 from handfit.app.commands.choosing import ask_for_missing_column
 from handfit.app.pane import your_figures
@@ -36,9 +37,7 @@ def choose_model(session: Session) -> None:
         return f"{model.text}{about}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
 
     def submit(text: str) -> None:
-        workspace, model = _with_model(session, text)
-        session.propose(workspace)
-        session.say(if_ready(lambda: names_in(session.analysis)) or _names(model))
+        session.propose(_with_model(session, text)[0])
         ask_for_missing_column(session)
 
     choices = [
@@ -77,13 +76,19 @@ def _with_model(session: Session, text: str) -> tuple[Workspace, Model]:
         old.pivot_at_axis,
         old.seen_test and bool(values),
     )
-    fixed = tuple(pair for pair in workspace.problem.fixed if pair[0] in shared)
-    workspace = replace(workspace, hand=hand).with_problem(model=text, fixed=fixed, start=(), steer=False)
+    fixed = {name: value for name, value in workspace.problem.fixed if name in shared}
+    workspace = (
+        replace(workspace, hand=hand).with_fixed(fixed).with_problem(model=text, start=(), steer=False)
+    )
     if before:  # the columns on screen stay, even if only the old formula named them
         workspace = workspace.with_problem(
             **{axis: each.name for axis, each in before.chosen.items() if axis not in before.inputs}
         )
     after = if_ready(lambda: session.analysis.of(workspace).binding)
+    if before:
+        workspace = replace(
+            workspace, problem=spelt_out(workspace.problem, before.chosen, after.chosen if after else {})
+        )
     if not (
         before
         and after
@@ -91,8 +96,7 @@ def _with_model(session: Session, text: str) -> tuple[Workspace, Model]:
         and (before.x, before.response.name) == (after.x, after.response.name)
     ):
         workspace = workspace.with_extras(predict=(), invert=()).with_look(zoom_x=None, zoom_y=None)
-    shows_best = model.slope is None and not model.initial
-    return workspace.with_look(steps=(), selected="", predictor="", show_best=shows_best), model
+    return workspace.with_look(steps=(), selected="", predictor="", show_best=starts_at_best(model)), model
 
 
 def _change_degree(session: Session, by: int) -> None:
@@ -124,7 +128,7 @@ commands.family(
 @commands.add("n", "Keep this model under a name, to compare in view 7")
 def keep(session: Session) -> None:
     workspace, model = session.workspace, session.analysis.model
-    hand = _hand_to_keep(session.yours)
+    hand = _hand_to_keep(session.yours.settled())
     figures = your_figures(session)
     by_hand = (
         model.write(figures)

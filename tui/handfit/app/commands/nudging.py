@@ -1,5 +1,6 @@
 """Moving your model: the arrow keys, steps, typed values, auto and fixed parameters."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -20,6 +21,10 @@ values = Group("Your model")
 
 def holding(session: Session, held: Values, *now_yours: str) -> Workspace:
     """The workspace with these as your values. A parameter that you set is no longer auto."""
+    if not all(map(math.isfinite, held.values())):
+        raise InputError(
+            "That takes a parameter beyond the largest number. Try a smaller value, or 0 to start again."
+        )
     hand = session.workspace.hand
     auto = tuple(name for name in hand.auto if name not in now_yours)
     pairs = tuple((name, float(value)) for name, value in held.items())
@@ -114,7 +119,7 @@ def type_value(session: Session) -> None:
         free = {each: value for each, value in typed.items() if each not in fixed}
         workspace = holding(session, _with_typed(session, free), *free) if free else session.workspace
         session.change(
-            workspace.with_problem(fixed=tuple((each, typed.get(each, old)) for each, old in fixed.items()))
+            workspace.with_fixed({each: typed.get(each, old) for each, old in fixed.items()}, *typed)
         )
 
     hint = "A number, or arithmetic such as 2*pi/12. For several at once: a=1, b=2"
@@ -140,7 +145,7 @@ def _with_typed(session: Session, typed: Values) -> Values:
 def _as_it_stands(session: Session) -> Workspace:
     """Your values written down, so that they stay put. A model still at its best fit follows that."""
     follows_best = session.yours.starts_at_best and not session.workspace.hand.values
-    return session.workspace if follows_best else holding(session, session.yours.values)
+    return session.workspace if follows_best else holding(session, session.yours.settled().values)
 
 
 @arrows.add("a", "Auto: let this parameter follow by least squares, or not")
@@ -148,8 +153,8 @@ def toggle_auto(session: Session) -> None:
     name, workspace = session.selected, _as_it_stands(session)
     was_auto = name in session.yours.auto
     auto = tuple(each for each in workspace.hand.auto if each != name) + (name,) * (not was_auto)
-    fixed = tuple(pair for pair in workspace.problem.fixed if pair[0] != name)
-    session.change(workspace.with_hand(auto=auto).with_problem(fixed=fixed))
+    fixed = {each: value for each, value in workspace.problem.fixed if each != name}
+    session.change(workspace.with_hand(auto=auto).with_fixed(fixed))
     session.say(
         f"{name} is yours again."
         if was_auto
@@ -160,11 +165,14 @@ def toggle_auto(session: Session) -> None:
 @arrows.add("f", "Fix this parameter, in the best fit too; or free it")
 def toggle_fixed(session: Session) -> None:
     name, workspace, fixed = session.selected, _as_it_stands(session), dict(session.analysis.fixed)
-    value = float(session.yours.values[name])
+    value = float(session.yours.settled().values[name])
     if fixed.pop(name, None) is None:
         fixed[name] = value
     auto = tuple(each for each in workspace.hand.auto if each != name)
-    session.change(workspace.with_hand(auto=auto).with_problem(fixed=tuple(fixed.items())))
+    workspace = workspace.with_hand(auto=auto).with_fixed(fixed)
+    if name in fixed and value and session.yours.seen_test:
+        workspace = workspace.with_problem(fixed_before_split=(*workspace.problem.fixed_before_split, name))
+    session.change(workspace)
     session.say(
         f"{name} is fixed at {number(value)}. Enter changes that; f frees it."
         if name in fixed
@@ -220,7 +228,7 @@ def steer(session: Session) -> None:
         raise InputError(
             "This model is linear in its parameters, so it has just one valley and needs no start."
         )
-    start = tuple((name, float(value)) for name, value in session.yours.values.items())
+    start = tuple((name, float(value)) for name, value in session.yours.settled().values.items())
     if problem.steer and (start == problem.start or session.yours.is_best):
         session.change(session.workspace.with_problem(start=(), steer=False))
         session.say("The fit searches everywhere again.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from handfit.analysis.assignments import split_list
 from handfit.analysis.core import Analysis
 from handfit.analysis.prediction import predict, predictor, reading_quantity, solutions
+from handfit.analysis.quantities import Quantity
 from handfit.app.command import Group
 from handfit.app.prompt import Prompt
 from handfit.app.session import Session
@@ -42,15 +43,20 @@ def ask_prediction(session: Session) -> None:
         answers = preview(text)
         workspace = session.workspace.with_extras(predict=tuple(xs), invert=tuple(readings))
         session.change(workspace.with_look(show_best=True) if text else workspace)
-        session.say(answers)
+        session.say(
+            answers if len(answers) < 3 * session.size[0] else f"View 5 has the whole answer. {answers}"
+        )
 
     text = ", ".join(
-        [*(f"{each:.12g}" for each in extras.predict), *(f"y={each:.12g}" for each in extras.invert)]
+        [*(_typed(x, each) for each in extras.predict), *(f"y={_typed(y, each)}" for each in extras.invert)]
     )
-    hint = (
-        f"Type a value of {x.name} to get {y.name}, or y= and a reading to get {x.name}. Commas part several."
-    )
+    hint = f"Type a value of {x.name} to get {y.name}, or y= and a reading to get {x.name}."
+    hint += " Separate several with commas."
     session.ask(Prompt("Predict with the best fit", submit, text=text, hint=hint, preview=preview))
+
+
+def _typed(quantity: Quantity, value: float) -> str:
+    return quantity.clock.format(value) if quantity.clock else f"{value:.12g}"
 
 
 def _answers(analysis: Analysis, xs: list[float], readings: list[float]) -> Iterator[str]:

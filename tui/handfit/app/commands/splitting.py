@@ -18,7 +18,7 @@ commands = Group("Models, splits and predictions")
 
 def set_split(session: Session, split: Split | None) -> None:
     analysis = session.analysis
-    workspace = session.workspace.with_split(split and pinned(split, analysis.binding, analysis.table))
+    workspace = session.workspace.with_split(split and pinned(split, analysis.binding, analysis.edited))
     split = workspace.problem.split
     session.propose(
         workspace.with_look(fold=0, show_best=workspace.look.show_best or bool(split and split.has_folds))

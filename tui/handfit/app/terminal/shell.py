@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,16 +12,12 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from handfit.app.explorer import Explorer
-from handfit.app.prompt import Prompt
 from handfit.app.terminal.hooks import HookedApp, SshDriver
+from handfit.app.terminal.keyboard import Keyboard
 from handfit.app.terminal.pace import Pace
 from handfit.app.terminal.paint import difference, strip
 from handfit.plot.canvas import Canvas
 
-if TYPE_CHECKING:
-    from handfit.app.terminal.line import Line
-
-_LIST_MOVES = {"down": 1, "ctrl+n": 1, "up": -1, "ctrl+p": -1, "pagedown": 10, "pageup": -10}
 _BACKED_UP_WAIT = 0.02
 
 
@@ -54,7 +49,7 @@ class Shell(HookedApp, inherit_bindings=False):
         self.cells = Cells(
             colour=not os.environ.get("NO_COLOR") and not os.environ.get("TERM", "").startswith("vt1")
         )
-        self._line: Line | None = None
+        self.keyboard = Keyboard(self, explorer)
         self._frame_due = False
         self._pace = Pace()
         self._alarm: asyncio.TimerHandle | None = None
@@ -79,34 +74,29 @@ class Shell(HookedApp, inherit_bindings=False):
         """Each key is dealt with in full before the next, so none can overtake a dialog that is opening."""
         if isinstance(event, events.Key):
             self._pace.key()
-            # Esc with a key hard on its heels arrives as alt and that key.
-            escaped = event.key.startswith("alt+")
-            for key in ["escape"] * escaped + [_key_name(event)]:
-                await self._press(key)
+            await self.keyboard.take(event)
+            self._obey()
         elif isinstance(event, events.Paste):
-            if prompt := self.session.prompt:
-                (line := await self._line_for(prompt)).insert_typed(event.text)
-                prompt.type(line.value)
-        elif isinstance(event, events.AppFocus | events.AppBlur):
-            return  # nothing here looks different out of focus
+            await self.keyboard.paste(event.text)
         else:
-            await super().on_event(event)
+            if not isinstance(
+                event, events.AppFocus | events.AppBlur
+            ):  # nothing looks different out of focus
+                await super().on_event(event)
             return
         if self.message_queue_size:
             self._frame_soon()
         else:
             await self._show_frame()
 
-    async def _press(self, key: str) -> None:
+    def _obey(self) -> None:
+        """Do what the commands have asked of the terminal."""
         session = self.session
-        if session.prompt and key not in ("ctrl+c", "ctrl+z", "ctrl+l"):
-            await self._press_in_prompt(session.prompt, key)
-        else:
-            self.explorer.press(key)
+        if session.request == "quit":
+            self.exit(session.exit_status)
+            return
         request, session.request = session.request, None
-        if request == "quit":
-            self.exit(130 if key == "ctrl+c" else 0)
-        elif request == "suspend":
+        if request == "suspend":
             self.explorer.autosave.flush()
             self.action_suspend_process()
         elif request == "repaint":
@@ -114,32 +104,6 @@ class Shell(HookedApp, inherit_bindings=False):
         if session.clipboard:
             self.copy_to_clipboard(session.clipboard.rstrip("\n"))
             session.clipboard = ""
-
-    async def _press_in_prompt(self, prompt: Prompt, key: str) -> None:
-        line = await self._line_for(prompt)
-        if key in ("enter", "ctrl+j"):
-            self.explorer.answer()
-        elif key in ("escape", "ctrl+g"):
-            self.session.prompt = None
-        elif key in _LIST_MOVES:
-            prompt.move(_LIST_MOVES[key])
-        else:
-            if key == "tab" and prompt.choice:
-                line.replace_all(prompt.choice.fill or prompt.choice.value)
-            elif len(key) == 1 or key == "space":
-                line.insert_typed(key if len(key) == 1 else " ")
-            else:
-                await line.edit(key)
-            prompt.type(line.value)
-
-    async def _line_for(self, prompt: Prompt) -> "Line":
-        if self._line is None:
-            from handfit.app.terminal.line import Line  # not needed for the first screen
-
-            self._line = Line()
-            await self.mount(self._line)
-        self._line.take_up(prompt)
-        return self._line
 
     def _frame_soon(self) -> None:
         """From any thread. Keys that are already waiting share the frame."""
@@ -155,8 +119,8 @@ class Shell(HookedApp, inherit_bindings=False):
             self.explorer.autosave.note()
             self._set_alarm(wait)
             return
-        prompt = self.session.prompt
-        selection = (await self._line_for(prompt)).selection if prompt else (0, 0)
+        await self.keyboard.catch_up()
+        prompt, selection = self.session.prompt, await self.keyboard.selection()
         old, new = self.cells.canvas, self.explorer.frame(*self.size, selection)
         self.cells.canvas = new
         if self.is_headless or old.glyphs.shape != new.glyphs.shape:
@@ -164,7 +128,9 @@ class Shell(HookedApp, inherit_bindings=False):
         else:
             self.send(changes := difference(old, new, self.cells.colour))
             self._pace.sent(changes)
-        self._set_alarm(0 if self.session.prompt is not prompt else self.explorer.next_frame())
+        self._obey()
+        at_once = self.session.prompt is not prompt or self.keyboard.can_catch_up
+        self._set_alarm(0 if at_once else self.explorer.next_frame())
 
     def _set_alarm(self, seconds: float | None) -> None:
         if self._alarm:
@@ -177,9 +143,3 @@ class Shell(HookedApp, inherit_bindings=False):
         """Any write to a lost terminal could block for ever, so keep the work and leave at once."""
         self.explorer.autosave.flush(even_unchanged=True)
         os._exit(128 + signal.SIGHUP)
-
-
-def _key_name(event: events.Key) -> str:
-    """A printable key goes by its character, as the command table has it."""
-    name = event.key.removeprefix("alt+")
-    return event.character if event.character and event.is_printable and name != "space" else name

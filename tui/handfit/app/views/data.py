@@ -176,10 +176,6 @@ def sort(session: Session) -> None:
     look, column = session.workspace.look, _cursor(session)[1]
     again = look.sort == column
     session.look(sort=None if again and look.descending else column, descending=again and not look.descending)
-    session.soon(lambda: _to_top_of_order(session))
-
-
-def _to_top_of_order(session: Session) -> None:
     look = session.workspace.look
     if len(session.analysis.table):
         session.look(
@@ -190,6 +186,11 @@ def _to_top_of_order(session: Session) -> None:
 @commands.add("space d", "Exclude this row, or restore it")
 def exclude(session: Session) -> None:
     editing.toggle_exclusion(session, _cursor(session)[0])
+
+
+@commands.add("delete backspace", "Delete this row, if you typed it in")
+def delete(session: Session) -> None:
+    editing.delete_typed_row(session, _cursor(session)[0])
 
 
 @commands.add("enter", "Correct this cell; the file is never changed")

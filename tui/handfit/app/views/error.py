@@ -86,7 +86,7 @@ def _draw_profile(session: Session, room: Canvas, name: str) -> None:
 def _draw_map(session: Session, room: Canvas, names: tuple[str, str]) -> None:
     yours = session.yours
     steps = step_of(yours, names[0], session.plot_rows), step_of(yours, names[1], session.plot_rows)
-    size = min(room.width, 72), min(room.height, 40)
+    size = min(max(room.width, 8), 72), min(max(room.height, 8), 40)
     land, fresh = _latest(session, ("map", names), lambda: error_map(yours, names, steps, size))
     up = "height at the centre" if map_lever(yours, names) else names[1]
     panel = Panel(

@@ -80,7 +80,7 @@ def _line(session: Session, kept: Kept) -> Curve:
     own = analysis_of(session.analysis, kept)
 
     def plan() -> Work[Curve]:
-        line = project(own).line(own.best.curve if kept.hand is None else Yours(own).curve)
+        line = project(own).line(own.best.curve if kept.hand is None else Yours(own).settled().curve)
         return Work(lambda _: lambda variables: line(variables[""]))
 
     return own.cache.get(_CURVE, (own.fit_key, kept), plan)
@@ -112,7 +112,7 @@ def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) 
             area.put(3, row, f"{each.kept.name}: {each.problem}", Style.WARNING)
             continue
         test = [number(each.test.rmse) if each.test else "none"] * bool(split)
-        how = "best fit" if each.kept.hand is None else "seen test" if each.seen_test else "by hand"
+        how = "seen test" if each.seen_test else "best fit" if each.kept.hand is None else "by hand"
         cells = [how, str(each.free), number(each.train.s(each.free)), shown_r2(each.train.r2), *test]
         cells += [number(each.error) if each.kept.problem.sigma else ""] * weighted
         area.put(3, row, each.kept.name, style, ends[0] - 13)

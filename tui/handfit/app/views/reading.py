@@ -1,11 +1,10 @@
 """The reading screen: the file's own lines beside what was made of them."""
 
 from bisect import bisect_left
-from dataclasses import replace
 
 import numpy as np
 
-from handfit.app.commands.files import choose_table, reread
+from handfit.app.commands.rereading import ask_option, choose_table
 from handfit.app.page import draw_scroll_bar, scrolling, visible
 from handfit.app.prompt import Choice, Prompt
 from handfit.app.session import Session
@@ -86,26 +85,11 @@ def overrule(session: Session) -> None:
     def pick(name: str) -> None:
         if name not in by_name:
             raise InputError("Choose one from the list.")
-        choose_table(session) if name == "table" else _ask_value(session, by_name[name])
+        choose_table(session) if name == "table" else ask_option(session, by_name[name])
 
     choices = [Choice(name, about(option)) for name, option in by_name.items()]
     session.ask(
         Prompt("Overrule", pick, choices, preview=lambda name: by_name[name].help if name in by_name else "")
-    )
-
-
-def _ask_value(session: Session, option: ReadOption) -> None:
-    source = session.workspace.source
-
-    def submit(text: str) -> None:
-        reread(session, replace(source, options=replace(source.options, **{option.field: text})))
-
-    choices = [Choice("", label="let handfit judge"), *map(Choice, option.examples)]
-    title = (
-        f"{option.field.replace('_', ' ').capitalize()} (--{option.field.replace('_', '-')} {option.metavar})"
-    )
-    session.ask(
-        Prompt(title, submit, choices, getattr(source.options, option.field), option.help, examples=True)
     )
 
 

@@ -1,0 +1,128 @@
+"""Reading the open source again: after it has changed, as it grows, or another way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.analysis.cache import refusal
+from handfit.analysis.findings import data_warnings
+from handfit.analysis.quantities import ColumnRefused
+from handfit.analysis.sources import load_table, title_of
+from handfit.app.command import Group
+from handfit.app.commands.choosing import ask_for_missing_column
+from handfit.app.prompt import Choice, Prompt
+from handfit.app.session import Session
+from handfit.data import READ_OPTIONS, ReadOption, Table, read_table
+from handfit.errors import InputError
+from handfit.progress import Progress
+from handfit.workspace import Source
+
+commands = Group("Files")
+
+
+def ask_what_is_missing(session: Session) -> None:
+    """How to read a column that could be read two ways, or else which columns to fit."""
+    reason = refusal(lambda: session.analysis.binding)
+    flags = [each for each in READ_OPTIONS if f"--{each.field.replace('_', '-')}" in str(reason)]
+    if isinstance(reason, ColumnRefused) and flags:
+        ask_option(session, flags[0], str(reason))
+    else:
+        ask_for_missing_column(session)
+
+
+def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
+    source = session.workspace.source
+
+    def submit(text: str) -> None:
+        reread(session, replace(source, options=replace(source.options, **{option.field: text})))
+
+    choices = [Choice("", label="let handfit judge"), *map(Choice, option.examples)]
+    title = (
+        f"{option.field.replace('_', ' ').capitalize()} (--{option.field.replace('_', '-')} {option.metavar})"
+    )
+    session.ask(
+        Prompt(
+            title, submit, choices, getattr(source.options, option.field), why or option.help, examples=True
+        )
+    )
+
+
+def reread(session: Session, source: Source) -> None:
+    """Read the source again, perhaps another way. If that fails, everything stays as it is."""
+    pipe, before = session.pipe, session.workspace.source
+
+    def read(progress: Progress) -> Table:
+        if pipe and source.kind == "piped" and not pipe.finished:
+            return read_table(pipe.read(), title_of(source), source.options, progress)
+        return load_table(source, pipe, progress)
+
+    def done(table: Table) -> None:
+        if session.workspace.source == before:
+            _take(session, source, table)
+
+    session.in_background("read", f"reading {title_of(source)}", read, done)
+
+
+def _take(session: Session, source: Source, table: Table) -> None:
+    workspace, old = replace(session.workspace, source=source), session.table
+    unchanged = source == session.workspace.source and table.fingerprint == old.fingerprint
+    if not unchanged and not _extends(table, old):  # rows may have changed places, and so sides
+        workspace = workspace.dealt_again() if workspace.problem.split else workspace
+    if any(
+        old.find(spec) and not table.find(spec) for spec in (workspace.problem.x, workspace.problem.y) if spec
+    ):
+        workspace = replace(workspace, hand=workspace.hand.restarted()).with_problem(x="", y="")
+    session.set_table(source, table)
+    session.change(workspace)
+    session.say("The source has not changed." if unchanged else f"{table.reading.summary}.")
+
+    def follow_up() -> None:
+        ask_what_is_missing(session)
+        if not session.prompt and (warnings := data_warnings(session.analysis)):
+            session.warn(f"{table.reading.summary}. {' '.join(warnings)}")
+
+    session.soon(follow_up)
+
+
+def _extends(table: Table, old: Table) -> bool:
+    """Whether the old rows are still the first, with the same numbers."""
+    numbers = [(each, table.find(each.name)) for each in old.columns if each.kind != "text"]
+    return all(
+        now and np.array_equal(then.values, now.values[: len(old)], equal_nan=True) for then, now in numbers
+    )
+
+
+@commands.add("R", "Reload the file")
+def reload(session: Session) -> None:
+    if session.workspace.source.kind != "file":
+        raise InputError("These rows are not from a file of yours, so there is nothing to reload.")
+    session.jobs.retry()
+    reread(session, session.workspace.source)
+
+
+@commands.add("F", "Follow the file as it grows, or stop")
+def toggle_follow(session: Session) -> None:
+    source = session.workspace.source
+    if source.kind != "file":
+        raise InputError("Only a file can be followed from here. For a pipe, start with --follow.")
+    followed = replace(source, follow=not source.follow)
+    session.change(replace(session.workspace, source=followed))
+    session.say(
+        "New rows now appear as they are written." if followed.follow else "No longer following. R reloads."
+    )
+
+
+@commands.add("t", "Choose another table or sheet of this file")
+def choose_table(session: Session) -> None:
+    source, tables = session.workspace.source, session.table.reading.tables
+    if len(tables) < 2:
+        raise InputError("No other table was found here. T shows how the file was read.")
+    choices = [Choice(str(index), about) for index, about in enumerate(tables, 1)]
+    session.ask(
+        Prompt(
+            "Table",
+            lambda text: reread(session, replace(source, options=replace(source.options, table=text))),
+            choices,
+            current=source.options.table,
+        )
+    )

@@ -1,0 +1,61 @@
+"""What is left to do, and to print, once the explorer's screen has gone."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from handfit.analysis.cache import Pending, if_ready, refusal
+from handfit.analysis.findings import has_hand
+from handfit.app.explorer import Explorer
+from handfit.app.session import Session
+from handfit.errors import HandfitError
+from handfit.report.command import fit_arguments, fit_command, short_path
+from handfit.report.parting import parting_lines
+
+
+def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
+    session = explorer.session
+    yield from _finish_writing(explorer)
+    with suppress(Pending, HandfitError):
+        yield from _result(session)
+        workspace_file = session.saved_as if session.is_as_saved else explorer.autosave.path
+        if arguments := fit_arguments(session.analysis) or (workspace_file and [short_path(workspace_file)]):
+            yield fit_command(arguments, session.seven_bit)
+    for text in dict.fromkeys(session.parting):
+        yield from text.splitlines()
+    if not kept:
+        yield "No recovery copy could be kept, since the state folder cannot be written."
+        yield from (", ".join(text for _, text in row) for row in session.workspace.edits.added)
+    elif session.workspace.holds_only_copy and explorer.autosave.path:
+        yield "Your data is kept. Bring it back with: handfit --resume"
+
+
+def _finish_writing(explorer: Explorer) -> Iterator[str]:
+    session = explorer.session
+    session.jobs.wake = lambda: None
+    if session.jobs.running("write"):
+        yield "Finishing the export; ctrl+c abandons it."
+        try:
+            while session.jobs.running("write"):
+                time.sleep(0.05)
+                explorer.frame(*session.size)
+        except KeyboardInterrupt:
+            session.jobs.cancel()
+            time.sleep(0.3)  # for the worker to remove its unfinished file
+            raise
+        yield session.message.text if session.message else ""
+    session.jobs.cancel()
+
+
+def _result(session: Session) -> Iterator[str]:
+    """One more pass over the rows is worth waiting for. A search that has not ended is not."""
+    analysis, show_best = session.analysis, session.workspace.look.show_best
+    has_best = if_ready(lambda: analysis.best) is not None
+    if not has_best and if_ready(lambda: session.yours.values) is None:
+        raise Pending
+    show_best = show_best and has_best
+    show_yours = not show_best or (has_hand(analysis) and not session.yours.is_best)
+    failure = refusal(lambda: analysis.best)
+    session.cache.defer = None
+    session.look_again()
+    yield from parting_lines(session.yours, show_yours, show_best, failure)

@@ -1,0 +1,36 @@
+"""A split by the last x moves as rows come and go. This notices when a training row becomes a test row."""
+
+from collections.abc import Hashable
+
+from handfit.analysis.cache import if_ready
+from handfit.analysis.rows import Rows
+from handfit.app.session import Session
+
+
+class SideWatch:
+    def __init__(self) -> None:
+        self._before: tuple[Hashable, Rows] | None = None
+
+    def check(self, session: Session) -> None:
+        problem = session.workspace.problem
+        if (
+            problem.split is None
+            or problem.split.is_seeded
+            or not (now := if_ready(lambda: session.analysis.rows))
+        ):
+            return
+        subject = session.document, problem.split, problem.where
+        before, self._before = self._before, (subject, now)
+        if before and before[0] == subject and before[1] is not now and _gave_up_rows(before[1], now):
+            session.workspace = session.workspace.dealt_again()
+
+
+def _gave_up_rows(before: Rows, now: Rows) -> bool:
+    trained, tested = (
+        before.train.mask,
+        now.test.mask if now.test and now.test.table is now.train.table else None,
+    )
+    if trained is None or tested is None:
+        return False
+    shared = min(len(trained), len(tested))
+    return bool((trained[:shared] & tested[:shared]).any())

@@ -1,0 +1,65 @@
+"""The line above the footer: work in hand, the last message, or what most needs saying."""
+
+from collections.abc import Sequence
+
+from handfit.analysis.cache import Pending, Stopped, if_ready, refusal
+from handfit.analysis.findings import data_warnings, leak_warnings
+from handfit.app.session import Message, Session
+from handfit.app.views import View
+from handfit.errors import FitError, HandfitError
+from handfit.plot.canvas import Canvas, Style
+from handfit.text import counted
+
+
+def draw_status(session: Session, view: View, canvas: Canvas) -> None:
+    """A message may cover the foot of the view until the next key. None hides that a fit is in doubt."""
+    working = session.jobs.status()
+    passing = Message(working, Style.KEY) if working else session.message
+    doubt = _doubt(session) if view.nudges else None
+    standing = None if passing or (doubt and not session.mode) else _standing_remark(session, view)
+    lines = [line for each in (doubt, passing, standing) if each for line in _lines(canvas, each)]
+    top = max(canvas.height - 1 - len(lines), 1)
+    area = canvas.region(0, top, canvas.width, canvas.height - 1 - top)
+    area.clear()
+    for row, (line, style) in enumerate(lines):
+        area.put(1, row, line, style)
+
+
+def _lines(canvas: Canvas, message: Message) -> list[tuple[str, Style]]:
+    """The last line takes all that is left, and so ends in an ellipsis if there is too much."""
+    lines, last = canvas.wrap(message.text, canvas.width - 2), message.lines - 1
+    return [(line, message.style) for line in (*lines[:last], " ".join(lines[last:])) if line]
+
+
+def _doubt(session: Session) -> Message | None:
+    failure = refusal(lambda: session.analysis.best)
+    if isinstance(failure, FitError | Stopped):
+        return Message(
+            f"No fit: {failure}" if isinstance(failure, FitError) else str(failure), Style.WARNING, 3
+        )
+    fit = if_ready(lambda: session.analysis.best)
+    return _warning(session, fit.warnings, 2) if fit and fit.warnings else None
+
+
+def _standing_remark(session: Session, view: View) -> Message:
+    try:
+        if session.mode:
+            return Message(session.mode.status(session), lines=2)
+        if view.nudges and session.yours.seen_test:
+            return Message(
+                "Your values have seen the test rows. Press 0 to start again without them.", Style.WARNING
+            )
+        if view.nudges and (leaks := leak_warnings(session.yours)):
+            return _warning(session, leaks, view.status_lines)
+        if (own := view.status(session)) or not view.nudges:
+            return Message(own, lines=view.status_lines)
+        warnings = [*session.notes, *data_warnings(session.analysis)]
+        return _warning(session, warnings, 1) if warnings else Message("")
+    except (Pending, HandfitError):  # the view shows it
+        return Message("")
+
+
+def _warning(session: Session, warnings: Sequence[str], lines: int) -> Message:
+    fits = len(warnings) == 1 and len(warnings[0]) < lines * (session.size[0] - 10)
+    pointer = "" if fits else f"{counted(len(warnings), 'warning')}, in view 5: "
+    return Message(pointer + warnings[0], Style.WARNING, lines)

@@ -1,0 +1,98 @@
+"""Routes each key to the open prompt or to the explorer, in the order that they were typed."""
+
+import time
+from collections import deque
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import App
+
+from handfit.app.explorer import Explorer
+from handfit.app.prompt import Prompt
+
+if TYPE_CHECKING:
+    from handfit.app.terminal.line import Line
+
+_LIST_MOVES = {"down": 1, "ctrl+n": 1, "up": -1, "ctrl+p": -1, "pagedown": 10, "pageup": -10}
+_ALWAYS_COMMANDS = ("ctrl+c", "ctrl+z", "ctrl+l")
+_SECOND_THOUGHT = 0.7  # seconds: a key after such a pause answers the screen, and is not typed ahead
+_MOST_AHEAD = 2_000
+
+
+class Keyboard:
+    def __init__(self, app: App[int], explorer: Explorer) -> None:
+        self._app, self._explorer, self._session = app, explorer, explorer.session
+        self._line: Line | None = None
+        self._ahead: deque[str] = deque()  # behind a command that waits for a worker
+        self._last_key = 0.0
+
+    @property
+    def can_catch_up(self) -> bool:
+        return bool(self._ahead) and not self._explorer.is_behind
+
+    async def take(self, event: events.Key) -> None:
+        paused, self._last_key = time.monotonic() - self._last_key > _SECOND_THOUGHT, time.monotonic()
+        # Esc with a key hard on its heels arrives as alt and that key.
+        for key in ("escape", _name(event)) if event.key.startswith("alt+") else (_name(event),):
+            waiting = self._explorer.is_behind or bool(self._ahead)
+            overtakes = key in ("escape", *_ALWAYS_COMMANDS) or (
+                paused and (self._explorer.give_up() or key == "q")
+            )
+            if waiting and not overtakes:
+                self._ahead.extend([key] * (len(self._ahead) < _MOST_AHEAD))
+            else:
+                self._ahead.clear()
+                await self._press(key)
+
+    async def catch_up(self) -> None:
+        while self.can_catch_up:
+            await self._press(self._ahead.popleft())
+
+    async def paste(self, text: str) -> None:
+        if prompt := self._session.prompt:
+            (line := await self._line_for(prompt)).insert_typed(text)
+            prompt.type(line.value)
+
+    async def selection(self) -> tuple[int, int]:
+        prompt = self._session.prompt
+        return (await self._line_for(prompt)).selection if prompt else (0, 0)
+
+    async def _press(self, key: str) -> None:
+        prompt = self._session.prompt
+        if self._session.request == "quit":
+            return
+        if prompt is None or key in _ALWAYS_COMMANDS:
+            self._explorer.press(key)
+        elif key in ("enter", "ctrl+j"):
+            self._explorer.answer()
+        elif key in ("escape", "ctrl+g"):
+            self._session.prompt = None
+        elif key in _LIST_MOVES:
+            prompt.move(_LIST_MOVES[key])
+        else:
+            await self._edit(prompt, key)
+
+    async def _edit(self, prompt: Prompt, key: str) -> None:
+        line = await self._line_for(prompt)
+        if key == "tab" and prompt.choice:
+            line.replace_all(prompt.choice.fill or prompt.choice.value)
+        elif len(key) == 1 or key == "space":
+            line.insert_typed(" " if key == "space" else key)
+        else:
+            await line.edit(key)
+        prompt.type(line.value)
+
+    async def _line_for(self, prompt: Prompt) -> "Line":
+        if self._line is None:
+            from handfit.app.terminal.line import Line  # not needed for the first screen
+
+            self._line = Line()
+            await self._app.mount(self._line)
+        self._line.take_up(prompt)
+        return self._line
+
+
+def _name(event: events.Key) -> str:
+    """A printable key goes by its character, as the command table has it."""
+    name = event.key.removeprefix("alt+")
+    return event.character if event.character and event.is_printable and name != "space" else name
