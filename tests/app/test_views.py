@@ -152,7 +152,7 @@ def test_the_help_fits_eighty_columns():
 def test_a_refused_fit_is_said_at_once_and_no_message_hides_it():
     user = User("lizards").ask("m", "a*b*x")
     assert "No fit" in user.screen
-    assert all(text in user.press("r").prose for text in ("No fit", "Each stick"))
+    assert re.search("No fit.*Each stick", user.press("r").prose)
 
 
 def test_ambiguous_dates_are_asked_about():

@@ -40,7 +40,16 @@ def test_the_ladder():
 
 
 @pytest.mark.parametrize(
-    "ends", [(0.172, 0.231), (1958, 2024), (-3e-12, 8e-12), (656.21, 656.34), (1.7e12, 1.7e12 + 3e5), (5, 5)]
+    "ends",
+    [
+        (0.172, 0.231),
+        (1958, 2024),
+        (-3e-12, 8e-12),
+        (656.21, 656.34),
+        (1.7e12, 1.7e12 + 3e5),
+        (5, 5),
+        (-1e300, 1e300),
+    ],
 )
 def test_ticks_are_round_distinct_and_true(ends):
     ticks = Axis(*padded(*ends)).ticks(6)

@@ -55,7 +55,7 @@ def percent(share: float) -> str:
 
 def rung_near(size: float) -> float:
     """The number on the 1-2-5 ladder nearest to a positive size."""
-    size = min(max(size, 1e-290), 1e290)
+    size = min(max(size, 1e-305), 1e305)
     return min(_rungs_around(size), key=lambda rung: abs(math.log(rung / size)))
 
 

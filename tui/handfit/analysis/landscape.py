@@ -9,13 +9,13 @@ from handfit.analysis.cache import Kind, Work, if_ready
 from handfit.analysis.nudge import lever, path
 from handfit.analysis.yours import Yours
 from handfit.arrays import Floats
-from handfit.fit import score, settle
+from handfit.fit import score, settle, settles_directly
 from handfit.fit.valley import lowest_between
 from handfit.model import Values
 from handfit.progress import Progress
 
 _LANDSCAPE = Kind("mapping the error", keep=8, follows_keys=True)
-_POINTS = 241
+_POINTS = 240
 _NEAR, _FAR = 6, 160  # half-widths in steps: for one valley, and for many
 _MOST_VALLEYS = 6
 
@@ -46,13 +46,15 @@ def profile(yours: Yours, name: str, step: float) -> Profile:
     base = move(yours.values, centre)
     loss, sampled, algebraic = _loss(yours, (name,))
 
+    coarser = _coarseness(yours, (name,))
+
     def along(half: float) -> Callable[[], Work[Profile]]:
         def run(progress: Progress) -> Profile:
             def at(value: float) -> float:
                 progress((value - centre + half) / (2 * half))
                 return loss(move(base, value))
 
-            values = np.linspace(centre - half, centre + half, _POINTS)
+            values = np.linspace(centre - half, centre + half, _POINTS // coarser + 1)
             return _parabola(values, at) if algebraic else _traced(values, at, sampled)
 
         return lambda: Work(run, slow=not algebraic)
@@ -82,7 +84,7 @@ def error_map(
     )
     arm, base = map_lever(yours, names), yours.values
     loss, sampled, _ = _loss(yours, names)
-    columns, rows = size
+    columns, rows = (cells // _coarseness(yours, names) for cells in size)
 
     def run(progress: Progress) -> ErrorMap:
         losses = np.empty((rows, columns))
@@ -125,6 +127,12 @@ def _loss(yours: Yours, moving: tuple[str, ...]) -> tuple[Loss, int, bool]:
         )
 
     return by_rows, len(sample) if len(sample) < len(train) else 0, False
+
+
+def _coarseness(yours: Yours, moving: tuple[str, ...]) -> int:
+    """Where every point is a nonlinear fit of the auto parameters, there are fewer points."""
+    auto = [name for name in yours.auto if name not in moving]
+    return 4 if auto and not settles_directly(yours.analysis.model, auto) else 1
 
 
 def _parabola(values: Floats, at: Callable[[float], float]) -> Profile:
