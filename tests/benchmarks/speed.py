@@ -90,9 +90,9 @@ def nudges(command, keys=""):
     return median(seconds), median(sizes)
 
 
-def backlog(command):
+def backlog(command, keys):
     """Seconds of frames still to come after a key is held for three seconds on a slow link."""
-    with explorer(command) as pty:
+    with explorer(command, keys) as pty:
         link_free = pressed = time.perf_counter()
         for key in THERE_AND_BACK * 4 + [None]:
             pressed = time.perf_counter() if key else pressed
@@ -105,9 +105,8 @@ def backlog(command):
 
 
 def gnuplot_redraw():
-    script = (
-        f"set term dumb size {SIZE[0]},{SIZE[1]}; set datafile separator ','; plot '{table(100)}', 2 + 0.8*x"
-    )
+    script = f"set term dumb size {SIZE[0]},{SIZE[1]}; set datafile separator ',';"
+    script += f"plot '{table(100)}' skip 1, 2 + 0.8*x"
     return len(subprocess.run(["gnuplot", "-e", script], capture_output=True, check=True).stdout)
 
 
@@ -140,7 +139,8 @@ def keys():
         )
         if index < 2:
             report(f"bytes, {name} / gnuplot redraw", size / redraw, f"{size:.0f} / {redraw}")
-    report("backlog on a 256 kbit/s link, 1e6 rows, in seconds", backlog(many))
+    for name, setting in (("view 1", ""), ("view 2", "2"), ("squares", "rr")):
+        report(f"seconds of backlog at 256 kbit/s, 1e6 rows, {name}", backlog(many, setting))
 
 
 def wall(command):
@@ -210,11 +210,11 @@ def load():
     with explorer([*HANDFIT, table(10**6)], "r") as pty:
         sizes = []
         for _ in range(2):
-            for key in [RIGHT] * 5_000:
+            for key in [RIGHT] * 2_000:
                 pty.type(key)
                 pty.listen(0.05)
             sizes.append(status_of(pty, "VmRSS"))
-        report("MB gained from nudge 5,000 to 10,000", (sizes[1] - sizes[0]) * 1024 / 1e6)
+        report("MB gained from nudge 2,000 to 4,000", (sizes[1] - sizes[0]) * 1024 / 1e6)
     Path("growing.csv").write_bytes(Path(table(10**6)).read_bytes())
     with explorer([*HANDFIT, "growing.csv", "--follow"]) as pty, Path("growing.csv").open("a") as stream:
         sizes = []

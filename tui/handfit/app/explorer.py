@@ -26,7 +26,9 @@ class Explorer:
     ) -> None:
         self.session = Session(opened, cache, seven_bit)
         self.autosave = Autosave(self.session, resumed)
-        self._following = Following(self.session, opened.follower)
+        self._following = Following(
+            self.session, opened.follower, lambda: draw_frame(self.session, Canvas.blank(*self.session.size))
+        )
         self._sides = SideWatch()
         self._held: Callable[[], None] | None = None  # a key that came before the result that it needs
         self.session.soon(lambda: greet(self.session))

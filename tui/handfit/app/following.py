@@ -1,11 +1,9 @@
 """--follow: takes in the rows that are appended to the source."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from handfit.analysis.cache import if_ready, refusal
-from handfit.analysis.core import Analysis
-from handfit.analysis.validation import best_test_scores
 from handfit.app.session import Session
 from handfit.data import Follower, Growth
 from handfit.errors import HandfitError
@@ -16,7 +14,9 @@ _POLL_SECONDS = 0.4
 
 
 class Following:
-    def __init__(self, session: Session, follower: Follower | None) -> None:
+    def __init__(self, session: Session, follower: Follower | None, rehearse: Callable[[], None]) -> None:
+        """`rehearse` draws a frame that nobody sees."""
+        self._rehearse = rehearse
         self._session, self._follower, self._source = session, follower, session.workspace.source
         self._arrived: Growth | None = None
         self._due = 0.0
@@ -60,17 +60,14 @@ class Following:
             self._session.warn(f"No new rows can be read. {result}")
 
     def _take(self, growth: Growth) -> None:
-        """The new rows appear together with their fit, so that the figures do not blink."""
-        session = self._session
-        ahead = Analysis(growth.table, session.workspace, session.cache)
-
-        def figures() -> object:
-            return ahead.best, best_test_scores(ahead)
-
-        if if_ready(figures) is None and refusal(figures) is None:
+        """The new rows appear only once a frame of them lacks nothing, so that the screen does not blink."""
+        session, shown = self._session, self._session.table
+        session.set_table(self._source, growth.table)
+        self._rehearse()
+        if session.jobs.is_awaited:
+            session.set_table(self._source, shown)
             return
         self._arrived = None
-        session.set_table(self._source, growth.table)
         if growth.replaced:
             session.workspace = session.workspace.dealt_again()
             session.warn("The source was truncated or replaced, and has been read afresh. Your model stays.")

@@ -54,6 +54,11 @@ class Jobs:
     def busy(self) -> bool:
         return bool(self._results or self._tasks)
 
+    @property
+    def is_awaited(self) -> bool:
+        """Whether this frame has asked for a result that is not there yet."""
+        return bool(self._wanted)
+
     def running(self, role: Role) -> bool:
         return any(job.role == role for job in self._tasks)
 

@@ -141,5 +141,7 @@ class Shell(HookedApp, inherit_bindings=False):
 
     def _hang_up(self) -> None:
         """Any write to a lost terminal could block for ever, so keep the work and leave at once."""
-        self.explorer.autosave.flush(even_unchanged=True)
-        os._exit(128 + signal.SIGHUP)
+        try:
+            self.explorer.autosave.flush(even_unchanged=True)
+        finally:
+            os._exit(128 + signal.SIGHUP)
