@@ -70,7 +70,7 @@ def explorer(command, keys=""):
             pty.type(ready)
             pty.drain(0.5)
             while not re.search(r"SSE[ ↑↓]+\d", pty.screen) or "…" in pty.screen:
-                pty.listen(0.1)
+                assert pty.listen(0.1) or pty.process.poll() is None, pty.screen
         pty.drain(1.5)
         yield pty
 
@@ -232,7 +232,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (keys, start, fit, load)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        os.environ["XDG_STATE_HOME"] = folder
+        os.environ["XDG_STATE_HOME"] = f"{folder}/state"
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -48,6 +48,7 @@ def test_the_text_says_what_it_means(handfit):
     assert "higher by 0.01 m, body_mass_kg is on average higher by 0.5015 kg" in text
     assert "That is an extrapolation" in text
     assert "removes 76.2%" in text
+    assert "largest miss is Human" in handfit("fit mammals -x 'log(body)' -y 'log(brain)'").prose
 
 
 def test_predictions_agree_with_r(handfit):

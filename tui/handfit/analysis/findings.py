@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handfit.analysis.cache import KEY_ROWS
 from handfit.analysis.core import Analysis
 from handfit.analysis.far_from_zero import RECENTRED, recentred
+from handfit.analysis.labels import row_label
 from handfit.analysis.prediction import Prediction, Solutions, predict, solutions
 from handfit.analysis.validation import Verdict, best_test_scores, verdict
 from handfit.analysis.yours import Yours
@@ -42,6 +44,7 @@ class Findings:
     hand: Scored | None
     verdict: Verdict | None
     power_law: PowerLaw | None
+    worst_miss: tuple[str, float] | None  # the row's name and its residual
     predictions: list[Prediction]
     solutions: list[Solutions]
     warnings: list[str]
@@ -67,6 +70,7 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         _hand(Yours(analysis)) if has_hand(analysis) else None,
         verdict(analysis, fit.scores, test) if test else None,
         _power_law(analysis),
+        _worst_miss(analysis),
         [predict(analysis, x) for x in extras.predict],
         [solutions(analysis, reading) for reading in extras.invert],
         [*notes, *data_warnings(analysis), *fit.warnings, *leak_warnings(Yours(analysis))],
@@ -108,6 +112,17 @@ def _hand(yours: Yours) -> Scored:
     train, test = yours.train_and_test()
     written = yours.over("equation", rows.train, lambda part: equation(model, values, part.sample, fit))
     return Scored(values, written, train, test)
+
+
+def _worst_miss(analysis: Analysis) -> tuple[str, float] | None:
+    """Among very many rows one always misses widely, so it is not worth a pass."""
+    fit, train = analysis.best, analysis.rows.train
+    if fit.exact or len(train) > 10 * KEY_ROWS:
+        return None
+    residuals = train.sample.y - fit.curve(train.sample.variables)
+    place = int(np.argmax(np.abs(residuals)))
+    name = row_label(analysis.table, analysis.workspace.extras.label, int(train.rows[place]))
+    return name, float(residuals[place])
 
 
 def _power_law(analysis: Analysis) -> PowerLaw | None:

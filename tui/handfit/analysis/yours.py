@@ -14,7 +14,7 @@ from handfit.model import Model, Values, Variables
 
 T = TypeVar("T")
 
-_SPARSER = 4  # every point of a stand-in moves with every key, and costs bytes on the link
+_SPARSER = 6  # every point of a stand-in moves with every key, and costs bytes on the link
 _SETTLED = Kind("solving the auto parameters", keep=16, follows_keys=True)
 _PASS = Kind("scoring", keep=16, follows_keys=True)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fit.distributions import f_test_p, quantile_975, two_sided_p
 from handfit.fit.result import Fit
 from handfit.fit.sample import Sample, squared_length
 from handfit.fit.scores import finite
@@ -39,16 +40,8 @@ class Bands:
     """For one new reading. Undefined with sigma, since the reading's own is not known."""
 
 
-def _quantile(fit: Fit) -> float:
-    from scipy import special
-
-    return float(special.ndtri(0.975) if fit.absolute_sigma else special.stdtrit(fit.df, 0.975))
-
-
-def _two_sided(fit: Fit, t: float) -> float:
-    from scipy import special
-
-    return 2 * float(special.ndtr(-abs(t)) if fit.absolute_sigma else special.stdtr(fit.df, -abs(t)))
+def _df(fit: Fit) -> int | None:
+    return None if fit.absolute_sigma else fit.df
 
 
 def estimates(fit: Fit) -> dict[str, Estimate]:
@@ -59,17 +52,15 @@ def _estimate(fit: Fit, name: str) -> Estimate:
     value, stderr = fit.values[name], fit.stderr[name]
     if stderr is None:
         return Estimate(value, None, None, None, None, fixed=name not in fit.free)
-    margin = _quantile(fit) * stderr
+    margin = quantile_975(_df(fit)) * stderr
     t = finite(value / stderr) if stderr and (fit.absolute_sigma or not fit.exact) else None
-    p = None if t is None or name in fit.searched_amplitudes else _two_sided(fit, t)
+    p = None if t is None or name in fit.searched_amplitudes else two_sided_p(t, _df(fit))
     ci95 = None if finite(abs(value) + margin) is None else (value - margin, value + margin)
     return Estimate(value, stderr, ci95, t, p, fixed=False)
 
 
 @np.errstate(all="ignore")
 def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
-    from scipy import special
-
     sse = loss = sample.sst
     if sample.sigma is not None:
         sse = sum(squared_length(chunk.y - sample.mean) for chunk in sample.chunks())
@@ -80,7 +71,7 @@ def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
     if not (holds_the_mean and extra and fit.df and left) or fit.exact:
         return MeanOnly(sse, None, None)
     f = finite(max(0.0, loss - left) / extra / (left / fit.df))
-    return MeanOnly(sse, f, None if f is None else float(special.fdtrc(extra, fit.df, f)))
+    return MeanOnly(sse, f, None if f is None else f_test_p(f, extra, fit.df))
 
 
 @np.errstate(all="ignore")
@@ -89,6 +80,6 @@ def bands(fit: Fit, variables: Variables) -> Bands:
     if fit.noise is None:
         return Bands(y, None, None)
     spread = lengths(fit.root.T @ fit.form.gradients(variables, fit.values))
-    unit = _quantile(fit) * fit.noise
+    unit = quantile_975(_df(fit)) * fit.noise
     curve, reading = unit * spread, unit * np.hypot(1.0, spread)
     return Bands(y, (y - curve, y + curve), (y - reading, y + reading) if fit.scores.chi2 is None else None)

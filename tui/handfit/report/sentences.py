@@ -1,15 +1,14 @@
 """What a fit means, in plain sentences. They say what goes with what, and never what causes what."""
 
+import math
 from collections.abc import Iterator
-
-import numpy as np
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.findings import Findings
 from handfit.analysis.prediction import Estimated, Interval, Prediction, Solutions, reading_quantity
 from handfit.analysis.quantities import Quantity
 from handfit.digits import digits_to_show, number, p_value, percent, rung_near
-from handfit.fit import Inversion
+from handfit.fit import Inversion, Sample
 from handfit.fit.splits import Split
 from handfit.text import counted, listing
 
@@ -49,6 +48,9 @@ def meaning(findings: Findings) -> Iterator[str]:
     if law := findings.power_law:
         yield f"As a power law: {law.y} = {number(law.factor)}*{law.x}^{number(law.exponent)}"
     yield from _size_of_errors(findings)
+    if worst := findings.worst_miss:
+        side, y = "above" if worst[1] > 0 else "below", analysis.binding.response
+        yield f"The largest miss is {worst[0]}, which lies {y.show_change(abs(worst[1]))} {side} the curve."
     yield from _against_the_mean(findings)
     if not findings.fit.linear:
         yield "The model is not linear in its parameters, so errors, intervals and p are approximate."
@@ -107,10 +109,9 @@ def _line(findings: Findings, x: Quantity, slope_name: str) -> Iterator[str]:
     yield f"{at_zero}." if low <= 0 <= high else f"{at_zero}. That is an extrapolation: {reach}."
     r = analysis.r
     if r is not None and not analysis.fixed and train.sample.sigma is None and len(train) > 1:
-        columns = train.sample.variables[key], train.sample.y
-        sx, sy = analysis.measure(
-            ("spreads", analysis.rows_key), lambda: [float(np.std(each, ddof=1)) for each in columns]
-        )
+        along = Sample({}, train.sample.variables[key])
+        squares = analysis.measure(("spreads", analysis.rows_key), lambda: (along.sst, train.sample.sst))
+        sx, sy = (math.sqrt(each / (len(train) - 1)) for each in squares)
         yield (
             f"The slope is r*sy/sx = {number(r)}*{number(sy)}/{number(sx)} = {number(slope)}, and the line "
             f"runs through the point of means ({number(train.means[key], digits)}, "

@@ -31,8 +31,8 @@ def report_blocks(findings: Findings) -> list[Block]:
 def _opening(findings: Findings) -> Iterator[Block]:
     analysis = findings.analysis
     table, rows = analysis.table, analysis.rows
-    used = f"; {rows.used:,} used" if rows.used != len(analysis.original) else ""
-    yield Text(f"{table.name}: {analysis.original.reading.summary}{used}", "heading")
+    left_out = f"; {len(table) - rows.used:,} left out" if rows.used < len(table) else ""
+    yield Text(f"{table.name}: {analysis.original.reading.summary}{left_out}", "heading")
     for dropped in rows.dropped:
         yield Text(str(dropped), "prose" if dropped.by_choice else "warning")
     if corrected := sorted(analysis.edited.corrected):
