@@ -63,6 +63,9 @@ class Cache:
         while len(results) > kind.keep:
             results.popitem(last=False)
 
+    def retain(self, kind: Kind, wanted: Callable[[Any], bool]) -> None:
+        self._results[kind] = OrderedDict(each for each in self._results[kind].items() if wanted(each[0]))
+
     def _compute(self, kind: Kind, key: Hashable, work: Work[T]) -> object:
         if work.slow and self.defer:
             self.defer(kind, key, work)

@@ -96,6 +96,8 @@ class Yours:
         try:
             return self.over(what, part, compute), self.final
         except Pending:
+            # A held key that came back past an earlier result would flash the whole picture for one frame.
+            self.analysis.cache.retain(_PASS, lambda key: key[1] == self.key)
             return compute(part.thinned.take(slice(None, None, _SPARSER))), False
 
     @cached_property
