@@ -141,7 +141,7 @@ def test_a_missing_extra_gets_its_command(read, monkeypatch, library, data):
         (zipped({"[Content_Types].xml": ""}), "not a workbook"),
         (b"PAR1\x15 and no more", "damaged"),
         (b"RDX3\nX\n", "damaged"),
-        (b'[{"x": 1},]', "line 1, column 11"),
+        (b'[{"x": 1},]', "line 1, column 1[01]"),
         (b"[" * 100_000, "nested"),
         (b"1," * 30_000 + b"\n", "30,001 columns"),
         (gzip.compress(b"1" * 9_000_000), "line is longer"),

@@ -17,6 +17,8 @@ from handfit.fit import Estimate, Fit, MeanOnly, Scores, compare_with_mean, equa
 from handfit.model import Values
 from handfit.text import counted, listing
 
+SEEN_TEST = "Your values predate this split, so they have seen the test rows."
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -73,7 +75,13 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         _worst_miss(analysis),
         [predict(analysis, x) for x in extras.predict],
         [solutions(analysis, reading) for reading in extras.invert],
-        [*notes, *data_warnings(analysis), *fit.warnings, *leak_warnings(Yours(analysis))],
+        [
+            *notes,
+            *data_warnings(analysis),
+            *fit.warnings,
+            *leak_warnings(analysis),
+            *([SEEN_TEST] if Yours(analysis).seen_test else []),
+        ],
     )
 
 
@@ -81,15 +89,13 @@ def has_hand(analysis: Analysis) -> bool:
     return bool(analysis.workspace.hand.values or analysis.model.initial)
 
 
-def leak_warnings(yours: Yours) -> list[str]:
-    """What may owe something to the test rows."""
-    problem, rows, warnings = yours.analysis.problem, yours.analysis.rows, []
+def leak_warnings(analysis: Analysis) -> list[str]:
+    """Why the best fit may owe something to the test rows."""
+    problem, rows, warnings = analysis.problem, analysis.rows, []
     if problem.split and (names := problem.fixed_before_split):
         warnings.append(
             f"The value of {listing(names)} was fixed before this split, and may have seen the test rows."
         )
-    if yours.seen_test:
-        warnings.append("Your values were chosen before this split, so they have seen the test rows.")
     test_file = rows.test.table if rows.test and rows.test.table is not rows.train.table else None
     if test_file and test_file.fingerprint == rows.train.table.fingerprint:
         warnings.append("The test file is the same as the data, so it tests nothing.")

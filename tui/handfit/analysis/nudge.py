@@ -89,7 +89,7 @@ def detuned(yours: Yours, text_rows: int) -> dict[str, float]:
         away = _DETUNE_STEPS * (-1) ** index
         for count in (away, -away):
             trial = path(yours, name)(values, _plus_steps(start, step, count))
-            flips = trial[name] * values[name] <= 0 and not analysis.model.is_linear([name])
+            flips = trial[name] * values[name] < 0 or (trial[name] == 0 and name in analysis.shaping)
             if not flips and np.isfinite(analysis.model.evaluate(variables, trial)).all():
                 values = trial
                 break

@@ -10,6 +10,7 @@ from handfit.app.session import Session
 from handfit.digits import digits_to_show, number
 from handfit.fit import Fit, Scores
 from handfit.plot.canvas import Canvas, Style
+from handfit.plot.scene import BEST_LEGEND, YOURS_LEGEND
 from handfit.report.sentences import strength
 from handfit.report.summary import shown_bias, shown_r2
 
@@ -59,7 +60,11 @@ def beside_pane(session: Session, body: Canvas) -> Canvas:
     for index, line in enumerate(equation[:lines]):
         cut = index == lines - 1 and len(equation) > lines
         pane.put(1, index, " ".join(equation[index:]) if cut else line, Style.YOURS)
-    header = Row("", "yours", "best" if session.workspace.look.show_best else "", Style.DIM)
+    crowded = (
+        len(analysis.binding.response.label) > body.width - width - 28
+    )  # the plot has no room for a legend
+    mine, theirs = (f"{key[0]} {key[1]}" if crowded else key[1] for key in (YOURS_LEGEND, BEST_LEGEND))
+    header = Row("", mine, theirs if session.workspace.look.show_best else "", Style.DIM)
     table = [header, *_fitted_in(parameters, session, max(spare - lines, 1)), Row(""), *scores]
     for index, row in enumerate(table, lines + (spare > 0)):
         draw_row(pane, index, row, column)
@@ -194,6 +199,8 @@ def _notes(session: Session) -> Iterator[str]:
     low, high = analysis.rows.train.y_range
     digits = digits_to_show(high, (high - low) / 100)
     yield f"y spans {number(low, digits)} to {number(high, digits)}"
+    if (x := analysis.binding.x) and x.clock:
+        yield f"x is in {x.unit}"
     if session.workspace.look.hide_r:
         yield "r is hidden: G to guess it"
     elif (r := if_ready(lambda: analysis.r)) is not None:

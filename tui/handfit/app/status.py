@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handfit.analysis.cache import Pending, Stopped, if_ready, refusal
-from handfit.analysis.findings import data_warnings, leak_warnings
+from handfit.analysis.findings import SEEN_TEST, data_warnings, leak_warnings
 from handfit.app.session import Message, Session
 from handfit.app.views import View
 from handfit.errors import FitError, HandfitError
@@ -45,14 +45,12 @@ def _standing_remark(session: Session, view: View) -> Message:
     try:
         if session.mode:
             return Message(session.mode.status(session), lines=2)
-        if view.nudges and session.yours.seen_test:
-            return Message(
-                "Your values have seen the test rows. Press 0 to start again without them.", Style.WARNING
-            )
-        if view.nudges and (leaks := leak_warnings(session.yours)):
+        if view.nudges and (leaks := leak_warnings(session.analysis)):
             return _warning(session, leaks, view.status_lines)
         if (own := view.status(session)) or not view.nudges:
             return Message(own, lines=view.status_lines)
+        if session.yours.seen_test:
+            return Message(f"{SEEN_TEST} 0 restarts.", Style.WARNING)
         warnings = [*session.notes, *data_warnings(session.analysis)]
         return _warning(session, warnings, 1) if warnings else Message("")
     except (Pending, HandfitError):  # the view shows it

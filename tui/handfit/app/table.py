@@ -5,6 +5,7 @@ from functools import partial
 
 from handfit.app.command import Command, Group
 from handfit.app.commands import (
+    best_fit,
     choosing,
     display,
     editing,
@@ -28,7 +29,7 @@ _moving = Group("Views")
 _general = Group("General")
 
 _EVERYWHERE = (
-    nudging.values,
+    best_fit.commands,
     _moving,
     display.commands,
     choosing.commands,

@@ -1,6 +1,5 @@
 """A formula as a tree of immutable nodes, and the ways to walk and take one apart."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -72,7 +71,7 @@ class Binary(Node):
     right: Node
 
 
-ZERO, ONE, TWO, PI = Number(0.0), Number(1.0), Number(2.0), Number(math.pi)
+ZERO, ONE, TWO = Number(0.0), Number(1.0), Number(2.0)
 
 
 def children(node: Node) -> tuple[Node, ...]:

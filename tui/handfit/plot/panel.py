@@ -33,13 +33,15 @@ class Panel:
         canvas.glyphs[:-1], canvas.styles[:-1] = frame.glyphs, frame.styles
         self.width, self.height = canvas.width - left - 2, canvas.height - _ROWS_AROUND
         self.area = canvas.region(left + 1, 1, self.width, self.height)
-        self._left, self._title_end = left, left + 1
+        self._title_end = left + 1
         for text, style in ((title, Style.BOLD), (y.label, Style.PLAIN)):
             if text:
                 room = canvas.width - 1 - self._title_end
-                self._title_end = canvas.put(self._title_end, 0, f" {text} ", style, room)
+                self._title_end = canvas.put(
+                    self._title_end, 0, f" {_shortened(text, room - 2)} ", style, room
+                )
         self._name_x = max(left + 1 + (self.width - canvas.measure(x.label)) // 2, 0)
-        canvas.put(self._name_x, canvas.height - 1, x.label)
+        canvas.put(self._name_x, canvas.height - 1, _shortened(x.label, canvas.width - self._name_x))
 
     @property
     def key(self) -> tuple[Axis, Axis, int, int]:
@@ -98,6 +100,11 @@ class Panel:
             x = free_end if start else 0
             for entry in chosen:
                 x = canvas.put(x, row, _legend_text(entry), entry[2])
+
+
+def _shortened(name: str, room: int) -> str:
+    """Cut in the middle, since a long name ends in its unit."""
+    return name if len(name) <= room or room < 16 else f"{name[: room - 11]}…{name[-8:]}"
 
 
 def _legend_text(entry: LegendEntry) -> str:

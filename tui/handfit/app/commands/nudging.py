@@ -1,12 +1,10 @@
 """Moving your model: the arrow keys, steps, typed values, auto and fixed parameters."""
 
 import math
-from dataclasses import replace
 from functools import partial
 
 from handfit.analysis.assignments import parse_assignments
-from handfit.analysis.nudge import detuned, lever, path, step_of, stepped
-from handfit.analysis.yours import Yours
+from handfit.analysis.nudge import lever, path, step_of, stepped
 from handfit.app.command import Group
 from handfit.app.prompt import Prompt
 from handfit.app.session import Session
@@ -16,7 +14,6 @@ from handfit.model import Values, parse_number
 from handfit.workspace import Workspace
 
 arrows = Group("In views 1 to 4")
-values = Group("Your model")
 
 
 def holding(session: Session, held: Values, *now_yours: str) -> Workspace:
@@ -178,62 +175,3 @@ def toggle_fixed(session: Session) -> None:
         if name in fixed
         else f"{name} is free."
     )
-
-
-@values.add("b", "Show or hide the best fit")
-def toggle_best(session: Session) -> None:
-    retried = session.jobs.retry()
-    session.look(show_best=retried or not session.workspace.look.show_best)
-
-
-@values.add("B", "Jump to the best fit")
-def jump_to_best(session: Session) -> None:
-    session.jobs.retry()
-    session.change(
-        holding(session, session.analysis.best.values).with_hand(seen_test=False).with_look(show_best=True)
-    )
-
-
-@values.add("0", "Start again: a flat line, or another model detuned")
-def start_again(session: Session) -> None:
-    workspace = replace(session.workspace, hand=session.workspace.hand.restarted()).with_look(
-        steps=(), show_best=False
-    )
-    if session.yours.starts_at_best:
-        off = detuned(Yours(session.analysis.of(workspace)), session.plot_rows)
-        workspace = workspace.with_hand(values=tuple(off.items()))
-    session.change(workspace)
-    session.say(
-        "Detuned. Tune it back with Tab and the arrows; b shows the best."
-        if session.yours.starts_at_best
-        else "Started again."
-    )
-
-
-@values.add("P", "Turn the line about its centre, or about the y axis")
-def toggle_pivot(session: Session) -> None:
-    at_axis = not session.workspace.hand.pivot_at_axis
-    session.change(session.workspace.with_hand(pivot_at_axis=at_axis))
-    session.say(
-        "The line turns about the y axis: a new slope leaves the intercept alone."
-        if at_axis
-        else "The line turns about its centre, and the intercept keeps up."
-    )
-
-
-@values.add("S", "Steer the fit into the valley of your values, or stop")
-def steer(session: Session) -> None:
-    problem = session.workspace.problem
-    if session.analysis.linear:
-        raise InputError(
-            "This model is linear in its parameters, so it has just one valley and needs no start."
-        )
-    start = tuple((name, float(value)) for name, value in session.yours.settled().values.items())
-    if problem.steer and (start == problem.start or session.yours.is_best):
-        session.change(session.workspace.with_problem(start=(), steer=False))
-        session.say("The fit searches everywhere again.")
-    else:
-        session.change(
-            holding(session, dict(start)).with_problem(start=start, steer=True).with_look(show_best=True)
-        )
-        session.say("The best fit now starts from your values. B jumps to it.")

@@ -6,6 +6,7 @@ from functools import partial
 from handfit.analysis.cache import if_ready
 from handfit.analysis.compare import degree_standing
 from handfit.analysis.core import Analysis
+from handfit.analysis.findings import SEEN_TEST
 from handfit.analysis.nudge import step_of
 from handfit.analysis.part import Part
 from handfit.analysis.projection import project
@@ -127,6 +128,8 @@ def status(session: Session) -> str:
         return ""
     if session.workspace.look.show_best or analysis.rows.test is None:
         whose, train, test = "The best fit", analysis.best.scores, best_test_scores(analysis)
+    elif yours.seen_test:
+        return f"{SEEN_TEST} Press 0 to start again on the training rows alone."
     elif not yours.hand.values:
         return "Tune your curve on the training rows, and watch how it does on the test rows."
     else:
