@@ -61,3 +61,24 @@ def test_typed_rows_keep_their_side_as_the_file_grows_and_a_reordered_file_is_no
     assert (typed_test_x(), len(before), user.session.yours.seen_test) == (before, 2, False)
     Path("d.csv").write_text("x,y\n" + rows([0, 2, 1, *range(3, 21)]))
     assert user.press("R").session.yours.seen_test
+
+
+def test_typed_rows_stay_with_their_table():
+    Path("d.csv").write_text("First\nx,y\n" + rows(range(4)) + "\nSecond run\nx,y\n" + rows(range(10, 18)))
+    user = User("d.csv").ask("A", "6 61", "").press("t").answer("")
+    assert len(user.session.analysis.table) == 4
+    assert len(user.press("u").session.analysis.table) == 9
+
+
+def test_numbers_meant_for_another_unit_of_time_are_dropped():
+    Path("d.csv").write_text("t,y\n0:01:00,1\n0:02:00,3\n0:04:00,7\n")
+    user = User("d.csv").press("right f T").ask("enter", "time unit", "min")
+    assert "t is now in min" in user.prose
+    assert user.press("1 b").best("slope") == 2
+
+
+def test_a_test_file_s_rows_can_be_listed():
+    Path("more.csv").write_text("pounds,weeks\n9,1\n10,2\n")
+    user = User("lizards").ask("s", "file", "more.csv").press("6 V")
+    assert "2 10 2 5.8 -3.8 test" in user.prose
+    assert "only be looked at" in user.press("space").prose

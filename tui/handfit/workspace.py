@@ -163,6 +163,7 @@ class Look:
     column: int = 0
     sort: int | None = None
     descending: bool = False
+    test_file: bool = False  # the Data view lists its rows instead
 
 
 @dataclass(frozen=True)
@@ -208,6 +209,14 @@ class Workspace:
         if where == self.problem.where:
             return self
         return (self.dealt_again() if self.problem.split else self).with_problem(where=where)
+
+    def in_other_units(self) -> Self:
+        """Drops every number that was meant for the old axes. Zero is zero in any units."""
+        zeros = {name: value for name, value in self.problem.fixed if not value}
+        fresh = (
+            replace(self, hand=self.hand.restarted()).with_fixed(zeros).with_problem(start=(), steer=False)
+        )
+        return fresh.with_extras(predict=(), invert=()).with_look(steps=(), zoom_x=None, zoom_y=None)
 
     def taking_up(self, kept: Kept) -> Self:
         problem = replace(kept.problem, split=self.problem.split)

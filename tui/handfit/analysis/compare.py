@@ -66,7 +66,8 @@ def ranked(analysis: Analysis) -> list[list[Standing]]:
         result = standing(analysis, kept)
         groups.setdefault(result.basis, []).append(result)
     return [
-        sorted(group, key=lambda each: (each.error is None, each.error or 0)) for group in groups.values()
+        sorted(group, key=lambda each: (each.error is None, each.error or 0))
+        for _, group in sorted(groups.items(), key=lambda pair: pair[0] is None)
     ]
 
 

@@ -16,13 +16,13 @@ from handfit.report.parting import parting_lines
 def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
     session = explorer.session
     yield from _finish_writing(explorer)
+    for heading, text in session.parting.items():
+        yield from (heading, *text.splitlines(), "")
     with suppress(Pending, HandfitError):
         yield from _result(session)
         workspace_file = session.saved_as if session.is_as_saved else explorer.autosave.path
         if arguments := fit_arguments(session.analysis) or (workspace_file and [short_path(workspace_file)]):
             yield fit_command(arguments, session.seven_bit)
-    for text in dict.fromkeys(session.parting):
-        yield from text.splitlines()
     if not kept:
         yield "No recovery copy could be kept, since the state folder cannot be written."
         yield from (", ".join(text for _, text in row) for row in session.workspace.edits.added)

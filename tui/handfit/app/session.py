@@ -62,7 +62,7 @@ class Session:
         self.request: Literal["quit", "suspend", "repaint"] | None = None  # of the terminal
         self.exit_status = 0
         self.clipboard = ""  # for the terminal to pass on
-        self.parting: list[str] = []  # printed on quitting
+        self.parting: dict[str, str] = {}  # printed on quitting, each under its heading
         self.saved_here: Path | None = None  # the workspace file that this explorer wrote
         self.waiting: list[Callable[[], None]] = []  # commands that need a result from a worker
         self._yours: Yours | None = None
@@ -152,7 +152,7 @@ class Session:
     def travel(self, workspace: Workspace) -> None:
         """To another point of the history."""
         before, after = self.workspace.source, workspace.source
-        if (before.kind, before.name) != (after.kind, after.name):
+        if (before.kind, before.name, before.options.table) != (after.kind, after.name, after.options.table):
             self.document += 1
             self.notes, self.saved_as, self.saved_here = (), None, None
         self.workspace, self.mode = workspace, self.mode if before == after else None

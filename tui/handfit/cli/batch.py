@@ -23,7 +23,7 @@ from handfit.report.sheets import csv_text
 from handfit.store.files import refuse_sources
 from handfit.store.opening import open_named
 from handfit.store.workspace_file import data_files
-from handfit.text import inert
+from handfit.text import counted, inert
 from handfit.workspace import Workspace
 
 _MOST_GROUPS = 5_000
@@ -53,8 +53,11 @@ def fit_many(sources: tuple[str, ...], by: str | None, request: Request, outputs
             for share, outcome in _outcomes(name, by, request, outputs):
                 outcomes.append(outcome)
                 progress((index + share) / len(sources))
+    if len(sources) == 1 and outcomes[0].status and not outcomes[0].names.get("group"):
+        complain(outcomes[0].messages[0])  # it never came to groups, so there is no table to print
+        return outcomes[0].status
     for outcome in outcomes:
-        title = ", ".join(outcome.names.values())
+        title = ", ".join(filter(None, outcome.names.values()))
         for message in outcome.messages:
             complain(f"{title}: {message}")
         if outcome.plot:
@@ -75,13 +78,12 @@ def _outcomes(
     except HandfitError as error:
         yield 1, _failure({"source": name, **({"group": ""} if by else {})}, error)
         return
-    notes = list(opened.notes)
     if by and (ungrouped := int(np.isnan(whole.table.column(by).values).sum())):
-        notes.append(f"Rows with no {by} are in no group: {ungrouped:,}.")
+        complain(f"{name}: {counted(ungrouped, 'row')} left out, having no {by}.")
     for index, (group, workspace) in enumerate(groups.items()):
         names = {"source": name, **({"group": group} if by else {})}
         try:
-            findings = gather(whole.of(workspace), notes)
+            findings = gather(whole.of(workspace), opened.notes)
             plot = (
                 exports.plot_text(findings.analysis, text_width(), 16, outputs.seven_bit)
                 if outputs.plot

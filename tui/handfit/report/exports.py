@@ -85,7 +85,7 @@ def _equation_notes(analysis: Analysis, language: str) -> list[str]:
     notes = []
     for index, (key, each) in enumerate(zip(binding.model.variables, binding.predictors, strict=True)):
         if each.clock or each.expression:
-            name = f"Input {index + 1}" if language == "spreadsheet" else f"Here {key}"
+            name = f"{chr(ord('A') + index)}2" if index < 26 and language == "spreadsheet" else f"Here {key}"
             notes.append(f"{name} is {each.name}" + (f", counted in {each.unit}" if each.clock else ""))
     if binding.response.expression or binding.response.clock:
         unit = f", counted in {binding.response.unit}" if binding.response.clock else ""

@@ -7,7 +7,7 @@ from handfit.analysis.binding import ColumnNeeded
 from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
 from handfit.analysis.conditions import spelt_out
 from handfit.analysis.part import span
-from handfit.analysis.quantities import equals_level, matching_rows, numeric_quantity
+from handfit.analysis.quantities import Quantity, equals_level, matching_rows, numeric_quantity
 from handfit.analysis.sides import pinned
 from handfit.app.command import Group
 from handfit.app.prompt import Choice, Prompt
@@ -40,7 +40,7 @@ def choose_column(session: Session, axis: str) -> None:
     def submit(text: str) -> None:
         if not text:
             raise InputError("Choose a column, or type an expression.")
-        session.propose(_with_column(session, axis, numeric_quantity(table, text).name))
+        session.propose(_with_column(session, axis, numeric_quantity(table, text)))
         ask_for_missing_column(session)
 
     columns = [each for each in table.columns if each.kind != "text"]
@@ -69,36 +69,24 @@ commands.family(
 )
 
 
-def _with_column(session: Session, axis: str, spec: str) -> Workspace:
+def _with_column(session: Session, axis: str, quantity: Quantity) -> Workspace:
     """Whatever was meant for the old axis goes with it."""
-    before, table = if_ready(lambda: session.analysis.binding), session.analysis.table
-    if before and axis in before.chosen and before.chosen[axis].name == spec:
+    before = if_ready(lambda: session.analysis.binding)
+    chosen = dict(before.chosen) if before else {}
+    if chosen.get(axis) == quantity:
         return session.workspace
-    workspace = replace(session.workspace, hand=session.workspace.hand.restarted())
-    if before:  # the other axis may be a default, which must not move aside
-        workspace = workspace.with_problem(**{name: each.name for name, each in before.chosen.items()})
-        workspace = replace(
-            workspace,
-            problem=spelt_out(
-                workspace.problem, before.chosen, {**before.chosen, axis: numeric_quantity(table, spec)}
-            ),
-        )
-    # Zero is zero in any units. Other fixed values were meant for the old axis.
-    workspace = workspace.with_fixed({name: 0.0 for name, value in workspace.problem.fixed if not value})
-    workspace = workspace.with_problem(**{axis: spec}, start=(), steer=False)
-    workspace = workspace.with_extras(predict=(), invert=(), **{f"log_{axis}": False, f"{axis}_title": ""})
-    if (
-        axis == "y"
-        and before
-        and before.sigma
-        and before.response.columns != numeric_quantity(table, spec).columns
-    ):
+    after = {**chosen, axis: quantity}
+    workspace = session.workspace.in_other_units().with_extras(**{f"log_{axis}": False, f"{axis}_title": ""})
+    workspace = replace(workspace, problem=spelt_out(workspace.problem, chosen, after))
+    # Both are written down: the other axis may be a default, which must not move aside.
+    workspace = workspace.with_problem(**{name: each.name for name, each in after.items()})
+    if axis == "y" and before and before.sigma and before.response.columns != quantity.columns:
         workspace = workspace.with_problem(sigma="", relative_sigma=False)
         session.say("The error bars belonged to the old y, so they are off. E chooses new ones.")
-    split, after = workspace.problem.split, if_ready(lambda: session.analysis.of(workspace).binding)
-    if split and after and split.kind == "last":
-        workspace = workspace.with_split(pinned(split, after, session.analysis.edited))
-    return workspace.with_look(steps=(), zoom_x=None, zoom_y=None)
+    split, binding = workspace.problem.split, if_ready(lambda: session.analysis.of(workspace).binding)
+    if split and binding and split.kind == "last":
+        return workspace.with_split(pinned(split, binding, session.analysis.edited))
+    return workspace
 
 
 def _about(column: Column) -> str:

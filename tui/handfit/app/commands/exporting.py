@@ -68,6 +68,7 @@ def export(session: Session) -> None:
     def figure(path: Path) -> exports.Contents:
         return exports.figure_contents(session.analysis, path)
 
+    session.jobs.retry()  # a fit that was cancelled is wanted after all
     table = session.analysis.table
     kinds: dict[str, tuple[str, Callable[[], None]]] = {
         "report": (
@@ -147,7 +148,7 @@ def _command(session: Session) -> None:
 def _offer_text(session: Session, text: str, what: str, ending: str) -> None:
     """Not every terminal passes a copy on to the clipboard, so it is also shown, saved and printed."""
     session.clipboard = text
-    session.parting.append(text)
+    session.parting[f"{what}, as exported:"] = text
     hint = f"{text}Sent to the clipboard if the terminal allows, and printed when you quit."
     _ask_to_write(
         session, _stem(session) + ending, hint, lambda _: lambda progress: [text], f"{what}: save it as"

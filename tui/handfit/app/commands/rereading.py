@@ -15,7 +15,8 @@ from handfit.app.session import Session
 from handfit.data import READ_OPTIONS, ReadOption, Table, read_table
 from handfit.errors import InputError
 from handfit.progress import Progress
-from handfit.workspace import Source
+from handfit.store.opening import Opened
+from handfit.workspace import Source, Workspace
 
 commands = Group("Files")
 
@@ -57,8 +58,17 @@ def reread(session: Session, source: Source) -> None:
         return load_table(source, pipe, progress)
 
     def done(table: Table) -> None:
-        if session.workspace.source == before:
+        if session.workspace.source != before:
+            return
+        if (
+            table.reading.judged.get("table") == session.table.reading.judged.get("table")
+            or source.options.table == before.options.table
+        ):
             _take(session, source, table)
+        else:  # edits and hand values belong to the table that they were made for
+            session.open(Opened(Workspace(source), table))
+            session.say(f"{table.reading.summary}. u goes back to the other table, as you left it.")
+            session.soon(lambda: ask_what_is_missing(session))
 
     session.in_background("read", f"reading {title_of(source)}", read, done)
 
@@ -72,13 +82,24 @@ def _take(session: Session, source: Source, table: Table) -> None:
         old.find(spec) and not table.find(spec) for spec in (workspace.problem.x, workspace.problem.y) if spec
     ):
         workspace = replace(workspace, hand=workspace.hand.restarted()).with_problem(x="", y="")
+    retimed = [
+        now
+        for each in old.columns
+        if each.clock and (now := table.find(each.name)) and now.clock != each.clock
+    ]
+    if retimed:
+        workspace = workspace.in_other_units()
     session.set_table(source, table)
     session.change(workspace)
     session.say("The source has not changed." if unchanged else f"{table.reading.summary}.")
 
     def follow_up() -> None:
         ask_what_is_missing(session)
-        if not session.prompt and (warnings := data_warnings(session.analysis)):
+        warnings = [
+            f"{each.name} is now in {each.unit}: your values start again. Check any number in a condition."
+            for each in retimed
+        ]
+        if not session.prompt and (warnings := warnings + data_warnings(session.analysis)):
             session.warn(f"{table.reading.summary}. {' '.join(warnings)}")
 
     session.soon(follow_up)

@@ -14,6 +14,7 @@ from handfit.app.page import draw_scroll_bar
 from handfit.app.session import Session
 from handfit.app.views.view import View
 from handfit.arrays import Floats, Ints
+from handfit.data import Table
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
@@ -38,7 +39,7 @@ def enter(session: Session) -> None:
 
 def draw(session: Session, body: Canvas) -> None:
     analysis, look = session.analysis, session.workspace.look
-    table = analysis.table
+    table = _table(session)
     if not table.columns:
         raise InputError("No table is open. Press A to type in measurements, or o to open a table.")
     row, column = _cursor(session)
@@ -48,6 +49,7 @@ def draw(session: Session, body: Canvas) -> None:
     places = range(session.scroll, min(session.scroll + height, len(table)))
     rows = order.rows[places.start : places.stop] if order else np.arange(places.start, places.stop)
     added = _added_cells(session, rows)
+    corrected = analysis.edited.corrected if table is analysis.table else frozenset()
 
     def put_column(index: int, x: int, width: int, title: str, cells: list[str], left: bool) -> None:
         title += (" ↓" if look.descending else " ↑") * (look.sort == index)
@@ -62,7 +64,7 @@ def draw(session: Session, body: Canvas) -> None:
             if (
                 each is not None
                 and index < len(table.columns)
-                and (each, table.columns[index].name) in analysis.edited.corrected
+                and (each, table.columns[index].name) in corrected
             ):
                 text, style = f"*{text}", Style.WARNING
             if (each, index) == (row, column):
@@ -88,11 +90,28 @@ def draw(session: Session, body: Canvas) -> None:
     draw_scroll_bar(body.region(0, 1, body.width, height), places, len(table))
 
 
+def _table(session: Session) -> Table:
+    test_file = _test_file(session) if session.workspace.look.test_file else None
+    return session.analysis.table if test_file is None else test_file
+
+
+def _test_file(session: Session) -> Table | None:
+    split = session.workspace.problem.split
+    rows = if_ready(lambda: session.analysis.rows) if split and split.kind == "file" else None
+    return rows.test.table if rows and rows.test else None
+
+
+def _own_cursor(session: Session) -> tuple[int, int]:
+    if _table(session) is not session.analysis.table:
+        raise InputError("A test file's rows can only be looked at. Press V for your own table.")
+    return _cursor(session)
+
+
 def _columns_in_sight(
     session: Session, rows: Ints, cursor: int, room: int
 ) -> list[tuple[int, list[str], int]]:
     """Each with its cells and width. They scroll sideways only when the cursor would leave them."""
-    columns = session.analysis.table.columns
+    columns = _table(session).columns
     first = min(session.steady.get("first column", 0), cursor)
     first = max(first, cursor - max(room // 3, 0))
     shown: list[tuple[int, list[str], int]] = []
@@ -121,7 +140,12 @@ def _columns_in_sight(
 def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
     if (used := if_ready(lambda: session.analysis.rows)) is None:
         return [[""] * len(rows)] * len(_ADDED)
-    listing = list_rows(used, rows, if_ready(lambda: session.yours.curve if session.yours.final else None))
+    listing = list_rows(
+        used,
+        rows,
+        if_ready(lambda: session.yours.settled().curve),
+        _table(session) is not session.analysis.table,
+    )
 
     def figures(values: Floats) -> list[str]:
         return [number(value) if np.isfinite(value) else "" for value in values.tolist()]
@@ -130,15 +154,17 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
 
 
 def _cursor(session: Session) -> tuple[int, int]:
-    table, look = session.analysis.table, session.workspace.look
+    table, look = _table(session), session.workspace.look
     return max(min(look.row, len(table) - 1), 0), max(
         min(look.column, len(table.columns) + len(_ADDED) - 1), 0
     )
 
 
 def _order(session: Session) -> Order | None:
-    look, table = session.workspace.look, session.analysis.table
+    look, table = session.workspace.look, _table(session)
     if look.sort is None or not len(table) or not 0 <= look.sort < len(table.columns) + len(_ADDED):
+        return None
+    if table is not session.analysis.table:
         return None
     sort = look.sort
     return if_ready(lambda: by_column(session.yours, sort, look.descending))
@@ -173,11 +199,11 @@ commands.family(
 
 @commands.add("v", "Sort by this column: up, down, as in the file")
 def sort(session: Session) -> None:
-    look, column = session.workspace.look, _cursor(session)[1]
+    look, column = session.workspace.look, _own_cursor(session)[1]
     again = look.sort == column
     session.look(sort=None if again and look.descending else column, descending=again and not look.descending)
     look = session.workspace.look
-    if len(session.analysis.table):
+    if len(_table(session)):
         session.look(
             row=0 if look.sort is None else int(by_column(session.yours, look.sort, look.descending).rows[0])
         )
@@ -185,21 +211,28 @@ def sort(session: Session) -> None:
 
 @commands.add("space d", "Exclude this row, or restore it")
 def exclude(session: Session) -> None:
-    editing.toggle_exclusion(session, _cursor(session)[0])
+    editing.toggle_exclusion(session, _own_cursor(session)[0])
 
 
 @commands.add("delete backspace", "Delete this row, if you typed it in")
 def delete(session: Session) -> None:
-    editing.delete_typed_row(session, _cursor(session)[0])
+    editing.delete_typed_row(session, _own_cursor(session)[0])
 
 
 @commands.add("enter", "Correct this cell; the file is never changed")
 def correct(session: Session) -> None:
-    editing.correct_cell(session, *_cursor(session))
+    editing.correct_cell(session, *_own_cursor(session))
+
+
+@commands.add("V", "List the test file's rows, or your own table's")
+def switch_table(session: Session) -> None:
+    if _test_file(session) is None:
+        raise InputError("There is no test file. Press s and choose file.")
+    session.look(test_file=not session.workspace.look.test_file, row=0, sort=None)
 
 
 def status(session: Session) -> str:
-    table = session.analysis.table
+    table = _table(session)
     if not len(table):
         return "Press A to type in a row." if table.columns else ""
     row, column = _cursor(session)
@@ -214,7 +247,10 @@ def status(session: Session) -> str:
 
 
 def footer(session: Session) -> list[Hint]:
+    if _table(session) is not session.analysis.table:
+        return [("V", "your own table"), ("up down", "row"), ("1", "fit")]
     return [
+        *([("V", "test file")] if _test_file(session) else []),
         ("space", "exclude"),
         ("enter", "correct"),
         ("A", "add rows"),

@@ -103,7 +103,8 @@ def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) 
         area.put_right(end, 0, title, Style.DIM)
     for row, each in enumerate(lines[first : first + area.height - 1], 1):
         if each is None:
-            area.put(1, row, _APART, Style.DIM)
+            following = lines[first + row]
+            area.put(1, row, "No fit:" if following and following.problem else _APART, Style.DIM)
             continue
         index, style = _index(session, each.kept), Style.BOLD if each is chosen else Style.PLAIN
         area.put(0, row, "▸" * (each is chosen), Style.YOURS)
@@ -126,6 +127,8 @@ def status(session: Session) -> str:
         return ""
     chosen = _chosen(session)
     group = next(group for group in ranked(session.analysis) if chosen in group)
+    if chosen.problem:
+        return f"{chosen.kept.name}: {chosen.problem}"
     if len(group) < 2:
         return "Keep another model on the same rows and the same y to compare them."
     better, worse = group[0], group[1] if chosen is group[0] else chosen
