@@ -1,0 +1,145 @@
+"""The Data view's grid of cells. Only the rows in sight are ever looked at."""
+
+import numpy as np
+
+from handfit.analysis.cache import if_ready
+from handfit.analysis.listing import list_rows
+from handfit.analysis.ordering import USE, Order, by_column
+from handfit.app.page import draw_scroll_bar
+from handfit.app.session import Session
+from handfit.arrays import Floats, Ints
+from handfit.data import Table
+from handfit.digits import number
+from handfit.errors import InputError
+from handfit.plot.canvas import Canvas, Style
+
+_ADDED = ("ŷ", "residual", "set")
+_ADDED_WIDTH = 11
+_WIDEST = 24
+
+
+def draw_grid(session: Session, body: Canvas) -> None:
+    analysis, look = session.analysis, session.workspace.look
+    table = listed_table(session)
+    if not table.columns:
+        raise InputError("No table is open. Press A to type in measurements, or o to open a table.")
+    row, column = cursor_cell(session)
+    order, height = row_order(session), max(body.height - 1, 1)
+    place = int(order.places[row]) if order else row
+    session.scroll = max(min(max(session.scroll, place - height + 1), place, len(table) - height), 0)
+    places = range(session.scroll, min(session.scroll + height, len(table)))
+    rows = order.rows[places.start : places.stop] if order else np.arange(places.start, places.stop)
+    added = _added_cells(session, rows)
+    corrected = analysis.edited.corrected if table is analysis.table else frozenset()
+
+    def put_column(index: int, x: int, width: int, title: str, cells: list[str], left: bool) -> None:
+        title += (" ↓" if look.descending else " ↑") * (look.sort == index)
+        for line, (text, each) in enumerate(zip([title, *cells], [None, *rows.tolist()], strict=True)):
+            style = (
+                Style.BOLD
+                if each is None
+                else Style.PLAIN
+                if added[USE][line - 1] not in ("excluded", "left out")
+                else Style.DIM
+            )
+            if (
+                each is not None
+                and index < len(table.columns)
+                and (each, table.columns[index].name) in corrected
+            ):
+                text, style = f"*{text}", Style.WARNING
+            if (each, index) == (row, column):
+                body.put(x, line, " " * width, style := Style.SELECTED)
+            body.put(x, line, text, style, width) if left else body.put_right(
+                x + width, line, text, style, width
+            )
+
+    x = len(f"{len(table)}") + 2
+    for line, each in enumerate(rows.tolist(), 1):
+        body.put_right(x, line, f"{'▸' * (each == row)}{each + 1}", Style.DIM)
+    right = body.width - 1 - (len(_ADDED) * _ADDED_WIDTH if body.width >= 60 else 0)
+    for index, cells, width in _columns_in_sight(
+        session, rows, min(column, len(table.columns) - 1), right - x - 2
+    ):
+        put_column(index, x + 2, width, table.columns[index].name, cells, table.columns[index].kind == "text")
+        x += width + 2
+    x = min(x + 2, right)
+    for offset, (title, cells) in enumerate(zip(_ADDED, added, strict=True)):
+        put_column(
+            len(table.columns) + offset, x + offset * _ADDED_WIDTH, _ADDED_WIDTH - 1, title, cells, False
+        )
+    draw_scroll_bar(body.region(0, 1, body.width, height), places, len(table))
+
+
+def listed_table(session: Session) -> Table:
+    test_file = test_table(session) if session.workspace.look.test_file else None
+    return session.analysis.table if test_file is None else test_file
+
+
+def test_table(session: Session) -> Table | None:
+    split = session.workspace.problem.split
+    rows = if_ready(lambda: session.analysis.rows) if split and split.kind == "file" else None
+    return rows.test.table if rows and rows.test else None
+
+
+def _columns_in_sight(
+    session: Session, rows: Ints, cursor: int, room: int
+) -> list[tuple[int, list[str], int]]:
+    """Each with its cells and width. They scroll sideways only when the cursor would leave them."""
+    columns = listed_table(session).columns
+    first = min(session.steady.get("first column", 0), cursor)
+    first = max(first, cursor - max(room // 3, 0))
+    shown: list[tuple[int, list[str], int]] = []
+    for index in range(first, len(columns)):
+        cells = [columns[index].text(row) or columns[index].unreadable.get(row, "") for row in rows.tolist()]
+        if columns[index].kind == "number":  # a number cut short would lose its exponent
+            cells = [
+                cell if len(cell) <= 14 else number(columns[index].values[row], 9)
+                for cell, row in zip(cells, rows, strict=True)
+            ]
+        width = min(
+            max(len(columns[index].name) + 2, 6, *(len(cell) + 1 for cell in cells)),
+            _WIDEST,
+            max(room - 2, 1),
+        )
+        shown.append((index, cells, width))
+        while sum(each[2] + 2 for each in shown) > room + 2 and len(shown) > 1:
+            if index > cursor:
+                session.steady["first column"] = shown[0][0]
+                return shown[:-1]
+            del shown[0]
+    session.steady["first column"] = shown[0][0]
+    return shown
+
+
+def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
+    if (used := if_ready(lambda: session.analysis.rows)) is None:
+        return [[""] * len(rows)] * len(_ADDED)
+    listing = list_rows(
+        used,
+        rows,
+        if_ready(lambda: session.yours.settled().curve),
+        listed_table(session) is not session.analysis.table,
+    )
+
+    def figures(values: Floats) -> list[str]:
+        return [number(value) if np.isfinite(value) else "" for value in values.tolist()]
+
+    return [figures(listing.fitted), figures(listing.residuals), listing.uses]
+
+
+def cursor_cell(session: Session) -> tuple[int, int]:
+    table, look = listed_table(session), session.workspace.look
+    return max(min(look.row, len(table) - 1), 0), max(
+        min(look.column, len(table.columns) + len(_ADDED) - 1), 0
+    )
+
+
+def row_order(session: Session) -> Order | None:
+    look, table = session.workspace.look, listed_table(session)
+    if look.sort is None or not len(table) or not 0 <= look.sort < len(table.columns) + len(_ADDED):
+        return None
+    if table is not session.analysis.table:
+        return None
+    sort = look.sort
+    return if_ready(lambda: by_column(session.yours, sort, look.descending))
