@@ -96,8 +96,7 @@ def leak_warnings(analysis: Analysis) -> list[str]:
         warnings.append(
             f"The value of {listing(names)} was fixed before this split, and may have seen the test rows."
         )
-    test_file = rows.test.table if rows.test and rows.test.table is not rows.train.table else None
-    if test_file and test_file.fingerprint == rows.train.table.fingerprint:
+    if rows.test_file and rows.test_file.fingerprint == rows.train.table.fingerprint:
         warnings.append("The test file is the same as the data, so it tests nothing.")
     return warnings
 
@@ -105,8 +104,8 @@ def leak_warnings(analysis: Analysis) -> list[str]:
 def data_warnings(analysis: Analysis) -> list[str]:
     rows = analysis.rows
     warnings = list(analysis.table.reading.warnings)
-    if rows.test and rows.test.table is not rows.train.table:
-        warnings += [f"{rows.test.table.name}: {each}" for each in rows.test.table.reading.warnings]
+    if test_file := rows.test_file:
+        warnings += [f"{test_file.name}: {each}" for each in test_file.reading.warnings]
     if lost := analysis.edited.lost + rows.lost_exclusions:
         warnings.append(f"Not applied: {counted(lost, 'edit')} made for rows that have changed or gone.")
     return warnings

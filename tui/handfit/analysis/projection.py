@@ -11,9 +11,9 @@ from handfit.analysis.part import Part, span
 from handfit.analysis.quantities import Quantity
 from handfit.arrays import Floats
 from handfit.model import Variables
+from handfit.workspace import Range
 
 Curve = Callable[[Variables], Floats]
-Range = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ class Quantity:
 
     @property
     def is_date(self) -> bool:
-        return self.clock is not None and self.clock.origin is not None
+        return self.clock is not None and self.clock.is_date
 
     def show(self, value: float | None, digits: int = 4) -> str:
         """A value with its unit, or as the date that it stands for."""
@@ -104,9 +104,7 @@ def of_column(column: Column) -> Quantity:
     ends_in_unit = column.name.casefold().split("_")[-1].removesuffix(
         "s"
     ) == column.unit.casefold().removesuffix("s")
-    label = (
-        column.name if ends_in_unit or (column.clock and column.clock.origin is not None) else column.label
-    )
+    label = column.name if ends_in_unit or (column.clock and column.clock.is_date) else column.label
     return Quantity(column.name, (column.name,), None, column.unit, column.clock, levels, label)
 
 

@@ -30,8 +30,12 @@ class Rows:
 
     @property
     def used(self) -> int:
-        same_table = self.test is not None and self.test.table is self.train.table
-        return len(self.train) + (len(self.test) if self.test and same_table else 0)
+        return len(self.train) + (len(self.test) if self.test and self.test_file is None else 0)
+
+    @property
+    def test_file(self) -> Table | None:
+        """The table of the test rows, if it is not that of the training rows."""
+        return self.test.table if self.test and self.test.table is not self.train.table else None
 
 
 def select_rows(

@@ -79,7 +79,7 @@ def listed_table(session: Session) -> Table:
 def test_table(session: Session) -> Table | None:
     split = session.workspace.problem.split
     rows = if_ready(lambda: session.analysis.rows) if split and split.kind == "file" else None
-    return rows.test.table if rows and rows.test else None
+    return rows.test_file if rows else None
 
 
 def _columns_in_sight(

@@ -55,9 +55,8 @@ class Session:
         self.last_view: ViewName = "fit"  # where Esc leads from the help and the reading screen
         self.trail: deque[tuple[str, Values]] = deque(maxlen=80)  # where each nudge set out from
         self.steady: dict[Hashable, Any] = {}  # what the views hold still for as long as you only nudge
-        self.trends: dict[
-            Hashable, tuple[float | None, str]
-        ] = {}  # the last error shown, and which way it went
+        # The last error shown, and which way it went.
+        self.trends: dict[Hashable, tuple[float | None, str]] = {}
         self.typed_constant: float | None = None
         self.request: Literal["quit", "suspend", "repaint"] | None = None  # of the terminal
         self.exit_status = 0

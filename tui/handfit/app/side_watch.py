@@ -26,10 +26,8 @@ class SideWatch:
 
 
 def _gave_up_rows(before: Rows, now: Rows) -> bool:
-    trained, tested = (
-        before.train.mask,
-        now.test.mask if now.test and now.test.table is now.train.table else None,
-    )
+    trained = before.train.mask
+    tested = now.test.mask if now.test and now.test_file is None else None
     if trained is None or tested is None:
         return False
     shared = min(len(trained), len(tested))

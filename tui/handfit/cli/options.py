@@ -116,7 +116,7 @@ def analysis_options(command: F) -> F:
         ),
         *(
             click.option(
-                f"--{each.field.replace('_', '-')}",
+                each.flag,
                 metavar=each.metavar,
                 help=each.help,
                 shell_complete=_among(*each.examples),

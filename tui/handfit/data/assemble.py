@@ -89,7 +89,7 @@ def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Cloc
 
 
 def _has_repeated_dates(column: Column) -> bool:
-    is_date = column.clock is not None and column.clock.origin is not None
+    is_date = column.clock is not None and column.clock.is_date
     return is_date and bool((np.diff(column.values[:_SAMPLE_ROWS]) == 0).any())
 
 

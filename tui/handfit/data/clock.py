@@ -35,6 +35,10 @@ class Clock:
         """'s' for a duration, 'days since 2024-03-01' for dates."""
         return self.unit if self.origin is None else f"{self.unit} since {self.format(0)}"
 
+    @property
+    def is_date(self) -> bool:
+        return self.origin is not None
+
     def format(self, value: float) -> str:
         """'2024-03-01', '2024-03-01 12:30' or '1:04:22'; the bare number beyond the calendar."""
         seconds = round((self.origin or 0) + float(value) * self.seconds, 3 if self.seconds == 1 else 0)

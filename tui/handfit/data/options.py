@@ -27,6 +27,10 @@ class ReadOption:
     help: str
     examples: tuple[str, ...]
 
+    @property
+    def flag(self) -> str:
+        return "--" + self.field.replace("_", "-")
+
 
 READ_OPTIONS = (
     ReadOption("table", "N|NAME", "Which table or sheet to read, instead of the largest.", ("1", "2")),

@@ -29,9 +29,7 @@ def fit_arguments(analysis: Analysis) -> list[str] | None:
         return None
     if split and split != pinned(replace(split, x="", y="", dealt=None), binding, analysis.edited):
         return None
-    options = {
-        f"--{each.field.replace('_', '-')}": getattr(source.options, each.field) for each in READ_OPTIONS
-    }
+    options = {each.flag: getattr(source.options, each.field) for each in READ_OPTIONS}
     options |= {"-x": problem.x, "-y": problem.y, "-m": problem.model if problem.model != "line" else ""}
     options |= {"--where": problem.where, "--exclude": ",".join(str(row + 1) for row in sorted(excluded))}
     options |= {"--sigma": problem.sigma, "--fix": _assignments(analysis.fixed), "--set": _hand(analysis)}

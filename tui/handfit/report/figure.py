@@ -162,7 +162,7 @@ def _dress(top: "Axes", bottom: "Axes", x: Axis, y: Axis, zoomed: bool) -> None:
     for axis, ruler, set_scale in ((x, bottom.xaxis, bottom.set_xscale), (y, top.yaxis, top.set_yscale)):
         if axis.log:
             set_scale("log")
-        if axis.log or axis.levels or (axis.clock and axis.clock.origin is not None):
+        if axis.log or axis.levels or (axis.clock and axis.clock.is_date):
             ticks = axis.ticks(7)
             ruler.set_ticks([value for value, _ in ticks], [inert(label) for _, label in ticks])
             ruler.set_tick_params(which="minor", label1On=False)

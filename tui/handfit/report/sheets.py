@@ -43,7 +43,7 @@ def rows_csv(rows: Rows, edited: Edited, curves: dict[str, Curve], progress: Pro
     edits |= dict.fromkeys(range(len(edited.original), len(table)), "typed in")
     added += ["edit"] if edits else []
     yield csv_text([[*names, *(f"handfit_{name}" if name in names else name for name in added)]])
-    test_files = [rows.test.table] if rows.test and rows.test.table is not table else []
+    test_files = [rows.test_file] if rows.test_file else []
     for source in (table, *test_files):
         for wanted in _chunks(source):
             progress(int(wanted[0]) / len(source))

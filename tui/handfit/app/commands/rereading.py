@@ -24,7 +24,7 @@ commands = Group("Files")
 def ask_what_is_missing(session: Session) -> None:
     """How to read a column that could be read two ways, or else which columns to fit."""
     reason = refusal(lambda: session.analysis.binding)
-    flags = [each for each in READ_OPTIONS if f"--{each.field.replace('_', '-')}" in str(reason)]
+    flags = [each for each in READ_OPTIONS if each.flag in str(reason)]
     if isinstance(reason, ColumnRefused) and flags:
         ask_option(session, flags[0], str(reason))
     else:
@@ -38,9 +38,7 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
         reread(session, replace(source, options=replace(source.options, **{option.field: text})))
 
     choices = [Choice("", label="let handfit judge"), *map(Choice, option.examples)]
-    title = (
-        f"{option.field.replace('_', ' ').capitalize()} (--{option.field.replace('_', '-')} {option.metavar})"
-    )
+    title = f"{option.field.replace('_', ' ').capitalize()} ({option.flag} {option.metavar})"
     session.ask(
         Prompt(
             title, submit, choices, getattr(source.options, option.field), why or option.help, examples=True
