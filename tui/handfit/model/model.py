@@ -8,6 +8,7 @@ import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.model.calculus import derivative, is_linear
+from handfit.model.constraints import Bound, Order
 from handfit.model.expression import Expression
 from handfit.model.program import Program, per_row, row_count
 from handfit.model.tree import (
@@ -27,8 +28,17 @@ from handfit.model.tree import (
     terms_of,
     variables_of,
     walk,
+    with_values,
 )
 from handfit.model.writing import Plain, Template
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A quantity that is computed from the parameters."""
+
+    name: str
+    tree: Node
 
 
 @dataclass(frozen=True)
@@ -40,10 +50,27 @@ class Model:
     """The values that a numbers-only equation gave."""
     braced: frozenset[str] = field(default=frozenset(), compare=False)
     """The parameters that `text` puts in braces, since bare they would be taken for columns."""
+    bounds: tuple[Bound, ...] = ()
+    orders: tuple[Order, ...] = ()
+    derived: tuple[Derived, ...] = ()
+    contrasts: tuple[Derived, ...] = ()
+    """Derived quantities that compare groups. Their trees hold parameters such as `ec50[treated]`."""
+    clauses: tuple[str, ...] = ()
+    """The text of each clause, the preset's own first."""
+    preset_clauses: int = 0
+    """How many of the clauses came with the preset."""
 
     @cached_property
     def text(self) -> str:
         return f"{self.response.text} = {Plain(self.braced).text(self.tree)}"
+
+    @cached_property
+    def full_text(self) -> str:
+        """Text that parses back to this model, clauses included."""
+        if self.preset:
+            return "; ".join([self.preset, *self.clauses[self.preset_clauses :]])
+        formula = Plain(self.braced).text(with_values(self.tree, self.initial))
+        return "; ".join([f"{self.response.text} = {formula}", *self.clauses])
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:

@@ -1,30 +1,47 @@
 """Tokens to a tree, by recursive descent. Text is never run as Python."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from handfit.model.functions import ALIASES, FUNCTIONS
 from handfit.model.source import Source
-from handfit.model.tokens import FormulaError, Token, tokenize
+from handfit.model.tokens import SQUARE_BRACKETS, FormulaError, Token, tokenize
 from handfit.model.tree import Binary, Call, Negate, Node, Number, Parameter, Text, children
 from handfit.text import closest
 
 MAX_NESTING = 30
 MAX_CHAIN = 100
+MAX_NODES = 4000
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _OPERANDS = ("number", "name", "column", "parameter", "text", "(")
 
 
 def parse_value(source: Source) -> Node:
     """An expression or a condition. A lone = compares."""
-    parser = _Parser(source, (*COMPARISONS, "="))
+    parser = _Parser(source, tokenize(source.text), (*COMPARISONS, "="))
     return parser.finish(parser.disjunction())
 
 
-def parse_equation(source: Source) -> tuple[Node | None, str, Node]:
+def parse_clause(source: Source, tokens: Sequence[Token]) -> Node:
+    parser = _Parser(source, tokens, (*COMPARISONS, "="), groups=True)
+    return parser.finish(parser.disjunction())
+
+
+def defined_name(tokens: Sequence[Token]) -> Token | None:
+    """The name that a statement of the form `name = ...` defines."""
+    return tokens[0] if tokens[0].kind in ("name", "parameter") and tokens[1].kind == "=" else None
+
+
+def parse_definition(source: Source, tokens: Sequence[Token], *, groups: bool = False) -> Node:
+    """The right side of `name = ...`. With `groups`, `ec50[treated]` is one parameter."""
+    parser = _Parser(source, tokens[2:], COMPARISONS, groups=groups)
+    return parser.finish(parser.disjunction())
+
+
+def parse_equation(source: Source, tokens: Sequence[Token]) -> tuple[Node | None, str, Node]:
     """The left side if there is one, the = or ~ after it, and the right side."""
-    parser = _Parser(source, COMPARISONS)
+    parser = _Parser(source, tokens, COMPARISONS)
     left = None if parser.ahead.kind in ("=", "~") else parser.disjunction()
     if left is not None and parser.ahead.kind not in ("=", "~"):
         return None, "=", parser.finish(left)
@@ -38,10 +55,13 @@ def _join(operator: str, left: Node, right: Node) -> Binary:
 
 
 class _Parser:
-    def __init__(self, source: Source, comparisons: Collection[str]) -> None:
+    def __init__(
+        self, source: Source, tokens: Sequence[Token], comparisons: Collection[str], *, groups: bool = False
+    ) -> None:
         self._source = source
         self._comparisons = comparisons
-        self._tokens = tokenize(source.text)
+        self._tokens = tokens
+        self._groups = groups
         self._position = 0
         self._nesting = 0
 
@@ -56,9 +76,11 @@ class _Parser:
     def finish(self, root: Node) -> Node:
         if self.ahead.kind != "end":
             raise self._unexpected()
-        level = [root]
+        level, count = [root], 0
         for _ in range(MAX_CHAIN):
             level = [child for node in level for child in children(node)]
+            if (count := count + len(level)) > MAX_NODES:
+                raise self._source.error(root, "with its names written out this is too long: simplify it")
         if level:
             raise self._source.error(root, f"a formula may chain {MAX_CHAIN} operations: shorten it")
         return root
@@ -145,6 +167,8 @@ class _Parser:
 
     def _atom(self) -> Node:
         token = self.ahead
+        if token.kind == "group":
+            raise self._source.error(token, SQUARE_BRACKETS)
         if token.kind not in _OPERANDS:
             where = "at the end" if token.kind == "end" else f"before {token.value}"
             raise self._source.error(token, f"a number or a name is missing {where}")
@@ -159,6 +183,9 @@ class _Parser:
             return Text(token.value, span=token.span)
         if token.kind == "name" and self.ahead.kind == "(":
             return self._call(token)
+        if self._groups and self.ahead.kind == "group":
+            group = self.take()
+            return Parameter(f"{token.value}[{group.value}]", span=(token.span[0], group.span[1]))
         return self._source.resolve(token)
 
     def _bracket(self) -> Node:
@@ -194,7 +221,8 @@ class _Parser:
         else:
             reason = {
                 ")": "this ) closes nothing: remove it, or add a (",
-                ",": "a function takes one argument, and decimals are written with a point",
+                ",": "a function takes one argument, decimals are written with a point, and ; parts clauses",
+                "group": SQUARE_BRACKETS,
                 "=": "a model has one = or ~, between its two sides",
                 "~": "~ belongs between the two sides of a model, once",
             }.get(token.kind, f"{token.value} does not belong here: remove it")

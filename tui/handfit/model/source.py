@@ -1,7 +1,8 @@
 """What the names in a piece of text mean, and what is said about those that mean nothing."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from handfit.model.functions import ALIASES, FUNCTIONS
 from handfit.model.tokens import FormulaError, Token, quote
@@ -39,6 +40,8 @@ class Source:
     columns: Schema
     chosen: bool
     """Whether x and y are the chosen columns, rather than columns with those names."""
+    names: Mapping[str, Node] = field(default_factory=dict)
+    """What the names that the text has defined so far stand for."""
 
     def excerpt(self, part: Node | Token) -> str:
         return self.text[slice(*part.span)]
@@ -64,6 +67,8 @@ class Source:
 
     def resolve(self, token: Token) -> Node:
         name, span = token.value, token.span
+        if token.kind != "column" and name in self.names:
+            return replace(self.names[name], span=span)
         if token.kind == "parameter":
             return Parameter(name, span=span)
         if token.kind == "column" and name not in self.columns:
@@ -77,6 +82,11 @@ class Source:
         if name in FUNCTIONS or name in ALIASES:
             raise self.error(token, f"{name} is a function: write {name}(...)")
         return Parameter(name, span=span)
+
+    def refuse_reserved(self, name: Token) -> None:
+        """A name that is being defined must not hide one that the language has."""
+        if name.value in ("pi", "π") or name.value in FUNCTIONS or name.value in ALIASES:
+            raise self.error(name, f"{name.value} has a meaning already: choose another name")
 
     def no_column(self, part: Node | Token, name: str) -> FormulaError:
         if not self.columns:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from handfit.errors import InputError
@@ -21,8 +21,9 @@ _TOKEN = re.compile(
     |(?P<name>{_NAME})
     |`(?P<column>(?:[^`]|``)*)`
     |\{{(?P<parameter>(?:[^}}]|\}}\}})+)\}}
+    |\[(?P<group>(?:[^\]]|\]\])+)\]
     |(?P<text>"(?:[^"]|"")*"|'(?:[^']|'')*')
-    |(?P<symbol>\*\*|[=!<>]=|&&|\|\||[-+*/^()=~<>!&|:,−–×·÷≤≥≠])""",
+    |(?P<symbol>\*\*|[=!<>]=|&&|\|\||[-+*/^()=~<>!&|:;,−–×·÷≤≥≠])""",
     re.VERBOSE,
 )
 _SPELLINGS = {
@@ -42,11 +43,12 @@ _SPELLINGS = {
     "!": "not",
 }
 _KEYWORDS = ("and", "or", "not")
+SQUARE_BRACKETS = "use round brackets, or put a column's name in backticks: `Temp [C]`"
 _STRAY = {
     "`": "this backtick is never closed: write `Time (s)`",
     "{": "this brace is never closed: write {name} for a parameter",
     **dict.fromkeys("\"'", "this quotation mark is never closed: add its partner"),
-    **dict.fromkeys("[]", "use round brackets, or put a column's name in backticks: `Temp [C]`"),
+    **dict.fromkeys("[]", SQUARE_BRACKETS),
 }
 
 
@@ -74,7 +76,7 @@ def _width(text: str) -> int:
 
 @dataclass(frozen=True)
 class Token:
-    kind: str  # number, name, column, parameter, text, end, or the symbol itself
+    kind: str  # number, name, column, parameter, group, text, end, or the symbol itself
     value: str
     span: Span
 
@@ -106,6 +108,23 @@ def tokenize(text: str) -> list[Token]:
     return [*tokens, Token("end", "", (len(text), len(text)))]
 
 
+def statements(text: str) -> list[list[Token]]:
+    """The tokens between semicolons, each run with an end token of its own. Empty runs are left out."""
+    runs: list[list[Token]] = [[]]
+    for token in tokenize(text):
+        if token.kind not in (";", "end"):
+            runs[-1].append(token)
+        elif runs[-1]:
+            runs[-1].append(Token("end", "", (token.span[0], token.span[0])))
+            runs.append([])
+    return runs[:-1]
+
+
+def span_of(tokens: Sequence[Token]) -> Span:
+    """Where a statement stands, without the spaces around it."""
+    return tokens[0].span[0], tokens[-2].span[1]
+
+
 def _tokens_of(match: re.Match[str]) -> list[Token]:
     kind, span = match.lastgroup or "", match.span()
     value = match[kind]
@@ -125,6 +144,8 @@ def _tokens_of(match: re.Match[str]) -> list[Token]:
             value = value.replace("``", "`")
         case "parameter":
             value = value.replace("}}", "}")
+        case "group":
+            value = value.replace("]]", "]").strip()
         case "text":
             value = value[1:-1].replace(value[0] * 2, value[0])
     return [Token(kind, value, span)]

@@ -1,0 +1,186 @@
+"""What follows a model after `;`: bounds, orders and derived quantities."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from handfit.model.calculus import derivative, is_linear
+from handfit.model.constraints import Inequality, Order, TooEntangled, bounds_from, contradiction
+from handfit.model.model import Derived, Model
+from handfit.model.parser import defined_name, parse_clause, parse_definition
+from handfit.model.program import Program
+from handfit.model.source import Source
+from handfit.model.tokens import Token
+from handfit.model.tree import (
+    Binary,
+    Indicator,
+    Negate,
+    Node,
+    Parameter,
+    Variable,
+    parameters_of,
+    subtract,
+    walk,
+)
+from handfit.model.writing import Plain
+from handfit.text import closest, listing
+
+_INFINITIES = [Parameter("inf"), Parameter("Inf")]
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """One inequality as it was written, with the place that an error should point at."""
+
+    text: str
+    margin: Node
+    inequality: Inequality
+    source: Source
+    node: Node
+
+
+class ClauseReader:
+    """Reads a model's clauses in order, since each may use the names that earlier ones define."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._texts: list[str] = []
+        self._comparisons: list[_Comparison] = []
+        self._derived: dict[str, Node] = {}
+
+    def read(self, source: Source, tokens: Sequence[Token]) -> None:
+        text = _without_helpers(source, tokens)
+        # Here a parameter's name means the parameter, even if a column has that name too.
+        parameters = {name: Parameter(name) for name in self._model.parameters}
+        source = replace(source, names={**source.names, **parameters, **self._derived})
+        if name := defined_name(tokens):
+            self._derive(name, source, tokens)
+        else:
+            self._restrict(parse_clause(source, tokens), source)
+        self._texts.append(text)
+
+    def finish(self) -> Model:
+        """The model with its clauses."""
+        self._refuse_contradiction()
+        inequalities = [each.inequality for each in self._comparisons]
+        orders = [each for each in self._comparisons if len(each.inequality.coefficients) > 1]
+        derived = [Derived(name, tree) for name, tree in self._derived.items()]
+        return replace(
+            self._model,
+            clauses=tuple(self._texts),
+            bounds=bounds_from(inequalities, self._model.parameters),
+            orders=tuple(dict.fromkeys(Order(each.text, each.margin) for each in orders)),
+            derived=tuple(each for each in derived if not self._names_groups(each.tree)),
+            contrasts=tuple(each for each in derived if self._names_groups(each.tree)),
+        )
+
+    def _names_groups(self, tree: Node) -> bool:
+        return not set(parameters_of(tree)) <= set(self._model.parameters)
+
+    def _derive(self, name: Token, source: Source, tokens: Sequence[Token]) -> None:
+        if name.value in self._model.parameters:
+            raise source.error(name, already_a_parameter(name.value))
+        if name.value in source.names:
+            raise source.error(
+                name, f"{name.value} is defined twice: choose another name, such as {name.value}2"
+            )
+        if name.value in (*self._model.variables, *self._model.response.variables, "x", "y"):
+            mend = "give a derived quantity, or a helper before the model, a name that no column has"
+            raise source.error(name, f"{name.value} is a column: {mend}")
+        source.refuse_reserved(name)
+        tree = source.arithmetic(parse_definition(source, tokens, groups=True), indicators=True)
+        self._refuse_other_names(tree, source, what="a derived quantity", groups=True)
+        if not parameters_of(tree):
+            raise source.error(tree, f"{name.value} uses no parameter: put a helper name before the model")
+        self._derived[name.value] = tree
+
+    def _refuse_other_names(self, tree: Node, source: Source, *, what: str, groups: bool) -> None:
+        known = [*self._model.parameters, *self._derived]
+        for node in walk(tree):
+            if isinstance(node, Variable | Indicator):
+                mend = f"{what} takes parameters and numbers only"
+                raise source.error(node, f"{node.key} is a column: {mend}")
+            if not isinstance(node, Parameter) or node.name in self._model.parameters:
+                continue
+            name, bracket, _ = node.name.partition("[")
+            if bracket and name in known:
+                if groups:
+                    continue
+                raise source.error(node, f"{what} holds for every group: leave out the group's name")
+            meant = closest(name, known)
+            mend = f"did you mean {meant}?" if meant else f"the model has {listing(known)}"
+            raise source.error(node, f"{name} is not a parameter: {mend}")
+
+    def _restrict(self, node: Node, source: Source) -> None:
+        match node:
+            case Binary("and", left, right):
+                self._restrict(left, source)
+                self._restrict(right, source)
+            case Binary("<" | "<=", smaller, larger) | Binary(">" | ">=", larger, smaller):
+                self._compare(node, source, smaller=smaller, larger=larger)
+            case Binary("==" | "!="):
+                raise source.error(node, "a bound uses < or >. To hold a parameter at one value, fix it")
+            case _:
+                name = Plain().text(Parameter(self._model.parameters[-1]))
+                examples = f"a bound, as in {name} > 0, or a derived quantity, as in twice = 2*{name}"
+                raise source.error(node, f"after ; comes {examples}")
+
+    def _compare(self, node: Binary, source: Source, *, smaller: Node, larger: Node) -> None:
+        infinities = [each for each in _INFINITIES if each.name not in self._model.parameters]
+        if larger in infinities or (isinstance(smaller, Negate) and smaller.operand in infinities):
+            return
+        smaller, larger = source.arithmetic(smaller), source.arithmetic(larger)
+        margin = subtract(larger, smaller)
+        self._refuse_other_names(margin, source, what="a bound", groups=False)
+        names = parameters_of(margin)
+        if not is_linear(margin, names):
+            mend = "limit a parameter, or a sum or difference of parameters, as in a + 2*b < 1"
+            raise source.error(node, f"this inequality is not linear in the parameters: {mend}")
+        slopes = [derivative(margin, Parameter(name)) for name in names]
+        numbers = [float(each) for each in Program([margin, *slopes])({}, dict.fromkeys(names, 0.0))]
+        if not all(map(math.isfinite, numbers)):
+            raise source.error(node, "this limit has no finite value: give an ordinary number")
+        coefficients = {
+            name: Fraction(slope) for name, slope in zip(names, numbers[1:], strict=True) if slope
+        }
+        if not coefficients:
+            raise source.error(node, "this inequality limits no parameter: remove it")
+        left, right = (Plain().text(source.arithmetic(side)) for side in (node.left, node.right))
+        inequality = Inequality(coefficients, Fraction(numbers[0]), frozenset({len(self._comparisons)}))
+        self._comparisons.append(
+            _Comparison(f"{left} {node.operator} {right}", margin, inequality, source, node)
+        )
+
+    def _refuse_contradiction(self) -> None:
+        try:
+            numbers = contradiction([each.inequality for each in self._comparisons])
+        except TooEntangled:
+            last = self._comparisons[-1]
+            raise last.source.error(
+                last.node, "these inequalities are too many to check: use fewer"
+            ) from None
+        if culprits := [self._comparisons[number] for number in sorted(numbers)]:
+            texts = listing([each.text for each in culprits])
+            last = culprits[-1]
+            raise last.source.error(last.node, f"{texts} contradict each other: change or remove one")
+
+
+def already_a_parameter(name: str) -> str:
+    return (
+        f"{name} is a parameter of the model: to hold it at one value, fix it; "
+        "to replace it, put this before the model"
+    )
+
+
+def _without_helpers(source: Source, tokens: Sequence[Token]) -> str:
+    """A clause's text with its helper names written out, so that it needs only the model before it."""
+    text, position = "", tokens[0].span[0]
+    for token in tokens[:-1]:
+        text += source.text[position : token.span[0]]
+        if token.kind in ("name", "parameter") and token.value in source.names:
+            text += f"({Plain().text(source.arithmetic(source.names[token.value], indicators=True))})"
+        else:
+            text += source.text[max(position, token.span[0]) : token.span[1]]  # ² is two tokens
+        position = token.span[1]
+    return text
