@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from handfit.analysis.validation import judge
-from handfit.fit import Scores
-from handfit.fit.splits import Split, random_share
+from handfit.analysis.results.validation import judge
+from handfit.fitting import Scores
+from handfit.fitting.splits import Split, random_share
 from support.user import User
 
 
@@ -86,8 +86,8 @@ def test_appended_rows_move_none_and_stay_near_the_share():
 )
 def test_verdicts(test_rows, test_rmse, outside, word):
     train, test = (
-        Scores(100, 100.0, None, 0.0, 1000.0),
-        Scores(test_rows, test_rows * test_rmse**2, None, 0.0, 1000.0),
+        Scores(100, 10.0, 10.0, 30.0, 0.0),
+        Scores(test_rows, *[test_rows**0.5 * test_rmse] * 2, 30.0, 0.0),
     )
     assert judge(train, test, 5, outside).word == word
 
@@ -96,7 +96,7 @@ def test_a_filter_keeps_its_rows_when_x_comes_to_mean_another_column():
     user = User("penguins").ask("/", "x>0.19").ask("s", "y>5")
     before = user.session.analysis.rows
     user.ask("m", "bill_depth_mm ~ bill_length_mm").ask("m", "line").ask("x", "year")
-    assert user.workspace.problem.where == "flipper_length_m>0.19"
+    assert user.workspace.setup.where == "flipper_length_m>0.19"
     assert np.array_equal(user.session.analysis.rows.train.rows, before.train.rows)
 
 
@@ -108,5 +108,5 @@ def test_a_value_fixed_before_the_split_is_marked_until_it_is_typed_again():
 
 def test_a_training_row_that_becomes_a_test_row_marks_your_values():
     user = User("bouncy-ball").ask("s", "last:0.3").press("right")
-    assert not user.ask("A", "200 120", "").session.yours.seen_test
-    assert user.ask("A", "5 3", "6 4", "7 4", "8 5", "").session.yours.seen_test
+    assert not user.ask("A", "200 120", "").session.hand_model.seen_test
+    assert user.ask("A", "5 3", "6 4", "7 4", "8 5", "").session.hand_model.seen_test

@@ -37,14 +37,14 @@ def test_a_failed_reload_loses_nothing():
 def test_following_keeps_your_model_and_the_sides():
     Path("d.csv").write_text("x,y\n" + rows(range(20)))
     user = User("d.csv", follow=True).press("4 right")
-    slope, held = user.session.yours.values["slope"], user.session.analysis.rows.test.rows
+    slope, held = user.session.hand_model.values["slope"], user.session.analysis.rows.test.rows
     with Path("d.csv").open("a") as stream:
         stream.write(rows(range(20, 60)) + "60,1")
     user.wait_for("60 rows")
     now_held = user.session.analysis.rows.test.rows
     assert np.array_equal(now_held[now_held < 20], held)
     assert 13 <= len(now_held) <= 17
-    assert user.session.yours.values["slope"] == slope
+    assert user.session.hand_model.values["slope"] == slope
     Path("d.csv").write_text("x,y\n" + rows(range(5)))
     user.wait_for("truncated or replaced")
 
@@ -58,9 +58,9 @@ def test_typed_rows_keep_their_side_as_the_file_grows_and_a_reordered_file_is_no
     before = typed_test_x()
     Path("d.csv").write_text("x,y\n" + rows(range(21)))
     user.press("R")
-    assert (typed_test_x(), len(before), user.session.yours.seen_test) == (before, 2, False)
+    assert (typed_test_x(), len(before), user.session.hand_model.seen_test) == (before, 2, False)
     Path("d.csv").write_text("x,y\n" + rows([0, 2, 1, *range(3, 21)]))
-    assert user.press("R").session.yours.seen_test
+    assert user.press("R").session.hand_model.seen_test
 
 
 def test_typed_rows_stay_with_their_table():

@@ -13,7 +13,7 @@ from support.user import User
 def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     if seed % 3 == 2:  # as with a large table, where nearly everything comes from a worker
         monkeypatch.setattr("handfit.analysis.core.CHANGE_ROWS", 5)
-        monkeypatch.setattr("handfit.analysis.yours.KEY_ROWS", 5)
+        monkeypatch.setattr("handfit.analysis.hand.hand_model.KEY_ROWS", 5)
     awkward_table("awkward.csv")
     user = run_wild(seed, 350, ["awkward.csv", "penguins", "lizards", None][seed % 4])
     user.settle()

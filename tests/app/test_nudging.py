@@ -35,8 +35,8 @@ def test_a_run_of_nudges_is_one_undo_step(user):
 
 def test_steps_are_round_and_cross_zero(user):
     user.press("- - - - - right right right")
-    assert user.session.yours.values["slope"] == 0.3
-    assert user.press("left left left").session.yours.values["slope"] == 0
+    assert user.session.hand_model.values["slope"] == 0.3
+    assert user.press("left left left").session.hand_model.values["slope"] == 0
 
 
 def test_a_typed_slope_follows_the_path_but_spares_a_typed_intercept(user):
@@ -69,8 +69,8 @@ def test_a_first_step_moves_any_curve_by_about_a_row(tmp_path, x_scale, y_scale)
     )
     user = User("peak.csv").ask("m", "gaussian")
     for _ in range(4):
-        before = user.press("B tab").session.yours.curve({"x": x * x_scale})
-        after = user.press("right").session.yours.curve({"x": x * x_scale})
+        before = user.press("B tab").session.hand_model.curve({"x": x * x_scale})
+        after = user.press("right").session.hand_model.curve({"x": x * x_scale})
         assert 0.5 < np.abs(after - before).max() / (np.ptp(y) * y_scale / 17) < 2
 
 
@@ -115,7 +115,7 @@ def test_over_many_rows_the_curve_moves_at_once_and_figures_wait(tmp_path):
     meanwhile = user.glance()
     assert [line[:40] for line in meanwhile.splitlines()] != [line[:40] for line in before.splitlines()]
     assert "SSE …" in " ".join(meanwhile.split())
-    sample, curve = user.session.analysis.rows.train.sample, user.session.yours.curve
+    sample, curve = user.session.analysis.rows.train.sample, user.session.hand_model.curve
     assert user.yours("SSE") == approx(((sample.y - curve(sample.variables)) ** 2).sum(), rel=1e-3)
 
 

@@ -116,12 +116,12 @@ async def test_a_formula_s_error_points_at_the_place_and_keeps_the_text():
             pilot
         )
         await pilot.press("escape")
-        assert pilot.app.session.workspace.problem.model == "line"
+        assert pilot.app.session.workspace.setup.model == "line"
 
 
 async def test_keys_typed_ahead_wait_for_a_worker_and_act_once(monkeypatch):
     monkeypatch.setattr("handfit.analysis.core.CHANGE_ROWS", 5)
-    monkeypatch.setattr("handfit.analysis.ordering._QUICK_ROWS", 5)
+    monkeypatch.setattr("handfit.analysis.results.ordering._QUICK_ROWS", 5)
     async with running("lizards") as pilot:
         type_ahead(
             pilot,

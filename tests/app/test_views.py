@@ -86,7 +86,7 @@ def test_kept_models_are_ranked_only_against_their_like():
     assert re.search("gentle.*1.594.*steep.*5.916 +-9.145.*ranked apart.*fewer rows", user.screen, re.S)
     assert "gentle has a 73.1% lower S than steep" in user.prose
     assert user.press("down enter").yours("slope") == -3
-    assert user.workspace.problem.excluded == ()
+    assert user.workspace.setup.excluded == ()
 
 
 def test_several_predictors_can_each_be_plotted_and_nudged():

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.errors import FitError
-from handfit.fit import Sample, Surface, score, solve
+from handfit.fitting import LeastSquares, Problem, QuadraticLoss, Sample, score, solve
 from handfit.model import Model, parse_model
 
 
@@ -249,14 +249,14 @@ _DILUTION_SERIES = ("dose-response", "two-sites")
 
 
 @dataclass(frozen=True)
-class Problem:
+class Case:
     model: Model
     sample: Sample
     truth: dict[str, float]
 
     @property
     def true_sse(self):
-        return score(self.sample, self.model.evaluate(self.sample.variables, self.truth)).sse
+        return score(LeastSquares(), self.sample, lambda rows: self.model.evaluate(rows, self.truth)).sse
 
 
 def problem(kind, seed, rows=None):
@@ -269,7 +269,7 @@ def problem(kind, seed, rows=None):
     x = dice.start + dice.span * (10 ** (4 * shares - 4) if kind in _DILUTION_SERIES else shares)
     curve = model.evaluate({"x": x}, truth)
     noise = random.normal(0, curve.std() * dice.decades(0.001, 0.1), rows)
-    return Problem(model, Sample({"x": x}, curve + noise), truth)
+    return Case(model, Sample({"x": x}, curve + noise), truth)
 
 
 def search_random_problems(count, kinds):
@@ -279,7 +279,7 @@ def search_random_problems(count, kinds):
         for seed in range(count):
             case, started = problem(kind, seed), time.process_time()
             try:
-                fit = solve(case.model, case.sample, {})
+                fit = solve(Problem.of(case.model, case.sample))
                 missed = fit.scores.sse > case.true_sse * (1 + 1e-9)
                 outcome, remark = "missed" if missed else "warned" if fit.warnings else "found", fit.warnings
             except FitError as error:
@@ -318,13 +318,15 @@ def time_large_fits():
 
         def fit_line(progress, x=x, y=y):
             sample = Sample({"x": x}, y)
-            Surface(solve(line, sample, {}, progress=progress), sample, progress)
+            QuadraticLoss(solve(Problem.of(line, sample), progress), sample, progress)
 
         _timed(f"line and its surface, {rows:,} rows", fit_line)
     for kind in ("decay", "logistic", "gaussian", "sine", "damped", "three-peaks"):
         case = problem(kind, 0, 10**6)
-        _timed(f"{kind}, 1,000,000 rows", lambda progress, c=case: solve(c.model, c.sample, {}, (), progress))
-        assert solve(case.model, case.sample, {}).scores.sse <= case.true_sse
+        _timed(
+            f"{kind}, 1,000,000 rows", lambda progress, c=case: solve(Problem.of(c.model, c.sample), progress)
+        )
+        assert solve(Problem.of(case.model, case.sample)).scores.sse <= case.true_sse
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from pytest import approx
 
-from handfit.analysis.findings import gather
+from handfit.analysis.results.findings import gather
 from handfit.report.record import as_json, as_record
 from support.user import User
 

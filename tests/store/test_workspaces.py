@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from handfit.fitting import Parameter
 from handfit.store import recovery
+from handfit.store.codec import decode, encode
 from handfit.store.workspace_file import Stored, load
 from handfit.workspace import Edits, Workspace
 from support.user import User
@@ -45,7 +47,18 @@ def test_format_1_opens_whole(handfit):
         stored = json.loads(Path(path).read_text())["workspace"]
         return stored | {"source": stored["source"] | {"name": ""}}
 
-    assert holds_all(choices("again.handfit"), choices(FORMAT_1 / "sample.handfit"))
+    then = choices(FORMAT_1 / "sample.handfit")
+    for holder in (then, *then["kept"]):
+        setup = holder["setup"] = holder.pop("problem")
+        assert setup.pop("relative_sigma")
+        setup["objective"] = {"kind": "error-bars", "sigma": setup.pop("sigma"), "scaling": "relative"}
+    assert holds_all(choices("again.handfit"), then)
+
+
+def test_an_infinite_bound_is_stored_as_strict_json():
+    parameter = Parameter("km", low=0.0)
+    stored = json.dumps(encode(parameter, Parameter), allow_nan=False)
+    assert decode(json.loads(stored), Parameter, "km") == parameter
 
 
 def test_a_workspace_moves_with_its_data_or_without(handfit):
@@ -72,8 +85,9 @@ def test_changed_data_is_noticed_and_edits_find_their_rows(handfit):
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
-        ('"handfit_workspace": 1', '"handfit_workspace": 2', "newer"),
-        ('"model": "line"', '"model": 7', "problem.model"),
+        ('"handfit_workspace": 2', '"handfit_workspace": 99', "newer"),
+        ('"kind": "constant"', '"kind": "magic"', "objective.kind"),
+        ('"model": "line"', '"model": 7', "setup.model"),
         ('"view": "data"', '"view": "shell"', "look.view"),
         ('"steps": {}', '"steps": {"slope": NaN}', "steps"),
         ('"kept": []', '"kept": [{}]', "incomplete"),

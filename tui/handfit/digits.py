@@ -1,6 +1,7 @@
 """Numbers as people read them: an ASCII minus, and never 0.00 for something small."""
 
 import math
+from decimal import Decimal
 
 UNDEFINED = "undefined"
 _LADDER = (1, 2, 5)
@@ -21,6 +22,14 @@ def number(value: float | None, digits: int = 4) -> str:
     elif 10 ** (digits - 1) <= abs(value) < 1e7:  # 350 reads better than 3.5e2
         return f"{float(f'{value:.{digits}g}'):.0f}"
     return _short_exponent(f"{value:.{digits}g}")
+
+
+def squared(root: float | None, digits: int = 4) -> str:
+    """The square of a number, which may be too large or too small for a float."""
+    if root is None or not root or not math.isfinite(root) or 1e-150 < abs(root) < 1e150:
+        return number(root and root * root, digits)
+    mantissa, _, exponent = f"{Decimal(root) ** 2:.{digits - 1}e}".partition("e")
+    return f"{float(mantissa):g}e{int(exponent)}"
 
 
 def digits_to_show(value: float, change: float | None) -> int:

@@ -12,3 +12,8 @@ class Cancelled(Exception):
 
 def unwatched(share: float) -> None:
     """The `Progress` of work that nobody watches."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of one stage of longer work."""
+    return lambda share: progress(start + share * (end - start))

@@ -10,7 +10,8 @@ from typing import Any, Literal, Self
 
 from handfit.data import ReadOptions
 from handfit.errors import InputError
-from handfit.fit.splits import Split
+from handfit.fitting.objectives import LeastSquares, Objective
+from handfit.fitting.splits import Split
 
 Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
@@ -72,7 +73,7 @@ class Edits:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Setup:
     """All that the best fit depends on, besides the table."""
 
     x: str = ""  # "" takes the default
@@ -80,18 +81,20 @@ class Problem:
     model: str = "line"
     where: str = ""
     excluded: tuple[RowMark, ...] = ()
-    sigma: str = ""
-    relative_sigma: bool = False
+    objective: Objective = field(default_factory=LeastSquares)
     split: Split | None = None
     fixed: Values = ()
     start: Values = ()
-    steer: bool = False  # stay in the valley of `start`
+    steer: bool = False  # stay in the minimum nearest to `start`
     fixed_before_split: tuple[str, ...] = ()
+
+    def unsteered(self) -> Self:
+        return replace(self, start=(), steer=False)
 
     def before_new_split(self) -> Self:
         """A start may owe something to the new test rows, and so may any fixed value but zero."""
         held = tuple(name for name, value in self.fixed if value)
-        return replace(self, start=(), steer=False, fixed_before_split=held)
+        return replace(self.unsteered(), fixed_before_split=held)
 
     def fixing(self, fixed: Values, *afresh: str) -> Self:
         """`afresh` names values that were chosen just now."""
@@ -122,7 +125,7 @@ class Kept:
     """A named model. It has its own rows, but is always scored on the current split."""
 
     name: str
-    problem: Problem
+    setup: Setup
     hand: Hand | None  # None keeps the best fit
 
 
@@ -170,14 +173,17 @@ class Look:
 class Workspace:
     source: Source = field(default_factory=Source)
     edits: Edits = Edits()
-    problem: Problem = Problem()
+    setup: Setup = field(default_factory=Setup)
     hand: Hand = Hand()
     kept: tuple[Kept, ...] = ()
     extras: Extras = Extras()
     look: Look = Look()
 
-    def with_problem(self, **changes: Any) -> Self:
-        return replace(self, problem=replace(self.problem, **changes))
+    def with_setup(self, **changes: Any) -> Self:
+        return replace(self, setup=replace(self.setup, **changes))
+
+    def unsteered(self) -> Self:
+        return replace(self, setup=self.setup.unsteered())
 
     def with_hand(self, **changes: Any) -> Self:
         return replace(self, hand=replace(self.hand, **changes))
@@ -189,38 +195,36 @@ class Workspace:
         return replace(self, look=replace(self.look, **changes))
 
     def with_fixed(self, fixed: Mapping[str, float], *afresh: str) -> Self:
-        return replace(self, problem=self.problem.fixing(tuple(fixed.items()), *afresh))
+        return replace(self, setup=self.setup.fixing(tuple(fixed.items()), *afresh))
 
     def dealt_again(self) -> Self:
         """Rows have changed sides, so whatever was tuned so far has seen some that are now test rows."""
         kept = tuple(
-            Kept(each.name, each.problem.before_new_split(), each.hand and each.hand.before_new_split())
+            Kept(each.name, each.setup.before_new_split(), each.hand and each.hand.before_new_split())
             for each in self.kept
         )
         return replace(
-            self, problem=self.problem.before_new_split(), hand=self.hand.before_new_split(), kept=kept
+            self, setup=self.setup.before_new_split(), hand=self.hand.before_new_split(), kept=kept
         )
 
     def with_split(self, split: Split | None) -> Self:
-        return self if split == self.problem.split else self.dealt_again().with_problem(split=split)
+        return self if split == self.setup.split else self.dealt_again().with_setup(split=split)
 
     def with_filter(self, where: str) -> Self:
         """A share is taken of the rows that match, so a new filter deals the split again."""
-        if where == self.problem.where:
+        if where == self.setup.where:
             return self
-        return (self.dealt_again() if self.problem.split else self).with_problem(where=where)
+        return (self.dealt_again() if self.setup.split else self).with_setup(where=where)
 
     def in_other_units(self) -> Self:
         """Drops every number that was meant for the old axes. Zero is zero in any units."""
-        zeros = {name: value for name, value in self.problem.fixed if not value}
-        fresh = (
-            replace(self, hand=self.hand.restarted()).with_fixed(zeros).with_problem(start=(), steer=False)
-        )
+        zeros = {name: value for name, value in self.setup.fixed if not value}
+        fresh = replace(self, hand=self.hand.restarted()).with_fixed(zeros).unsteered()
         return fresh.with_extras(predict=(), invert=()).with_look(steps=(), zoom_x=None, zoom_y=None)
 
     def taking_up(self, kept: Kept) -> Self:
-        problem = replace(kept.problem, split=self.problem.split)
-        return replace(self, problem=problem, hand=kept.hand or Hand())
+        setup = replace(kept.setup, split=self.setup.split)
+        return replace(self, setup=setup, hand=kept.hand or Hand())
 
     @property
     def holds_only_copy(self) -> bool:

@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from handfit.analysis.binding import Binding, bind, check_parameters
 from handfit.analysis.cache import CHANGE_ROWS, Cache, Kind, Work
-from handfit.analysis.catalogue import Dataset, datasets
-from handfit.analysis.edits import Edited, apply_edits
-from handfit.analysis.part import Part
-from handfit.analysis.rows import Rows, select_rows
-from handfit.analysis.sides import aligned_with
+from handfit.analysis.inputs.binding import Binding, bind, check_parameters
+from handfit.analysis.inputs.sources import Dataset, datasets
+from handfit.analysis.inputs.user_edits import Edited, apply_edits
+from handfit.analysis.rows.holdout import aligned_with
+from handfit.analysis.rows.selection import Rows, select_rows
+from handfit.analysis.rows.subset import Subset
 from handfit.data import Table, read_table
 from handfit.errors import FitError
-from handfit.fit import Fit, Scores, Surface, correlation, score, solve
+from handfit.fitting import Fit, Objective, Problem, QuadraticLoss, Scores, correlation, score, solve
 from handfit.model import Model
 from handfit.workspace import Workspace
 
@@ -26,7 +26,7 @@ _TEST_TABLE = Kind("reading the test file", keep=1)
 _BINDING = Kind("reading the formula", keep=32)
 _ROWS = Kind("choosing rows", keep=3)  # each may hold copies of the columns
 _FIT = Kind("fitting", keep=128)
-_SURFACE = Kind("scoring", keep=128)
+_QUADRATIC_LOSS = Kind("scoring", keep=128)
 _MEASURE = Kind("scoring", keep=512)
 
 
@@ -35,7 +35,7 @@ class Analysis:
 
     def __init__(self, original: Table, workspace: Workspace, cache: Cache, fold: int | None = None) -> None:
         self.original, self.workspace, self.cache, self.fold = original, workspace, cache, fold
-        self.problem = workspace.problem
+        self.setup = workspace.setup
 
     def of(self, workspace: Workspace, fold: int | None = None) -> "Analysis":
         """Another workspace on the same table."""
@@ -47,12 +47,13 @@ class Analysis:
 
     @cached_property
     def rows_key(self) -> Hashable:
-        problem = replace(self.problem, fixed=(), start=(), steer=False, fixed_before_split=())
-        return _Key(self.table_key, problem, self.fold, self._test_file_stamp)
+        setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=())
+        return _Key(self.table_key, setup, self.fold, self._test_file_stamp)
 
     @cached_property
     def fit_key(self) -> Hashable:
-        return _Key(self.rows_key, self.problem.fixed, self.problem.start, self.problem.steer)
+        """Stands for `problem`, without keeping its rows alive in the cache."""
+        return _Key(self.rows_key, self.setup.fixed, self.setup.start, self.setup.steer)
 
     @property
     def large(self) -> bool:
@@ -79,14 +80,14 @@ class Analysis:
     def binding(self) -> Binding:
         def plan() -> Work[Binding]:
             table = self.table
-            return Work(lambda _: bind(table, self.problem, self.dataset))
+            return Work(lambda _: bind(table, self.setup, self.dataset))
 
         return self.cache.get(_BINDING, self.rows_key, plan)
 
     @cached_property
     def rows(self) -> Rows:
         def plan() -> Work[Rows]:
-            inputs = self.edited, self.binding, self.problem, self._test_table(), self.fold
+            inputs = self.edited, self.binding, self.setup, self._test_table(), self.fold
             return Work(lambda _: select_rows(*inputs), self.large)
 
         return self.cache.get(_ROWS, self.rows_key, plan)
@@ -97,15 +98,15 @@ class Analysis:
 
     @cached_property
     def fixed(self) -> dict[str, float]:
-        check_parameters(self.model, [name for name, _ in self.problem.fixed])
-        return dict(self.problem.fixed)
+        check_parameters(self.model, [name for name, _ in self.setup.fixed])
+        return dict(self.setup.fixed)
 
     @cached_property
     def free(self) -> tuple[str, ...]:
         return tuple(name for name in self.model.parameters if name not in self.fixed)
 
     @cached_property
-    def shaping(self) -> tuple[str, ...]:
+    def nonlinear(self) -> tuple[str, ...]:
         """The parameters that the model is not linear in, such as a rate or a frequency."""
         model = self.model
         work = Work(lambda _: tuple(name for name in model.parameters if not model.is_linear([name])))
@@ -117,15 +118,27 @@ class Analysis:
             _BINDING, ("linear", self.fit_key), lambda: Work(lambda _: self.model.is_linear(self.free))
         )
 
+    @property
+    def objective(self) -> Objective:
+        return self.setup.objective
+
+    @cached_property
+    def problem(self) -> Problem:
+        return Problem.of(
+            self.model,
+            self.rows.train.sample,
+            self.objective,
+            fixed=self.fixed,
+            start=dict(self.setup.start),
+            steer=self.setup.steer,
+        )
+
     @cached_property
     def best(self) -> Fit:
         def plan() -> Work[Fit]:
-            model, sample, fixed = self.model, self.rows.train.sample, self.fixed
-            starts = [start for start in (dict(self.problem.start), model.initial) if start]
-            slow = not self.linear or len(sample) * len(self.free) > 2 * CHANGE_ROWS
-            return Work(
-                lambda progress: solve(model, sample, fixed, starts, progress, self.problem.steer), slow
-            )
+            problem = self.problem
+            slow = not self.linear or len(problem.sample) * len(self.free) > 2 * CHANGE_ROWS
+            return Work(lambda progress: solve(problem, progress), slow)
 
         return self.cache.get(_FIT, self.fit_key, plan)
 
@@ -137,27 +150,29 @@ class Analysis:
         except FitError:
             return None
 
-    def surface(self, part: Part) -> Surface | None:
+    def quadratic_loss(self, subset: Subset) -> QuadraticLoss | None:
         if (fit := self.linear_best) is None:
             return None
-        key = self.fit_key, self.side(part)
+        key = self.fit_key, self.name_of(subset)
         return self.cache.get(
-            _SURFACE, key, lambda: Work(lambda progress: Surface(fit, part.sample, progress), self.large)
+            _QUADRATIC_LOSS,
+            key,
+            lambda: Work(lambda progress: QuadraticLoss(fit, subset.sample, progress), self.large),
         )
 
-    def side(self, part: Part) -> str:
-        """A name for one of this analysis's parts, for use in keys."""
-        return "train" if part is self.rows.train else "test" if part is self.rows.test else "excluded"
+    def name_of(self, subset: Subset) -> str:
+        """A name for one of this analysis's subsets, for use in keys."""
+        return "train" if subset is self.rows.train else "test" if subset is self.rows.test else "excluded"
 
     def measure(self, key: Hashable, run: Callable[[], T]) -> T:
         """A small result of one pass over the rows. `run` may be given to a worker, so it asks no cache."""
         return self.cache.get(_MEASURE, key, lambda: Work(lambda _: run(), self.large))
 
-    def best_scores(self, part: Part) -> Scores:
-        fit, sample = self.best, part.sample
-        if part is self.rows.train:
+    def best_scores(self, subset: Subset) -> Scores:
+        fit, sample = self.best, subset.sample
+        if subset is self.rows.train:
             return fit.scores
-        return self.measure(("test", self.fit_key), lambda: score(sample, fit.curve(sample.variables)))
+        return self.measure(("test", self.fit_key), lambda: score(fit.objective, sample, fit.curve))
 
     @property
     def r(self) -> float | None:
@@ -168,7 +183,7 @@ class Analysis:
         return self.measure(("r", self.rows_key), lambda: correlation(x, train.sample.y))
 
     def _test_table(self) -> Table | None:
-        split = self.problem.split
+        split = self.setup.split
         if split is None or split.kind != "file":
             return None
         path, table = Path(split.text), self.table
@@ -181,7 +196,7 @@ class Analysis:
     @cached_property
     def _test_file_stamp(self) -> Hashable:
         """Changes with the test file, so that no score outlives the rows that it was for."""
-        split = self.problem.split
+        split = self.setup.split
         try:
             facts = Path(split.text).stat() if split and split.kind == "file" else None
         except (OSError, ValueError):

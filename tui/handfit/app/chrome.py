@@ -1,8 +1,8 @@
 """One frame: the view, or what stands in its way, between the header and the footer."""
 
-from handfit.analysis.binding import ColumnNeeded
 from handfit.analysis.cache import Pending, if_ready
-from handfit.analysis.quantities import ColumnRefused
+from handfit.analysis.inputs.binding import ColumnNeeded
+from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.app.command import Hint, key_name
 from handfit.app.header import draw_header
 from handfit.app.session import Session

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from handfit.analysis.cache import Cache, Pending, if_ready
-from handfit.analysis.far_from_zero import RECENTRED, recentred
+from handfit.analysis.changes import RECENTRED, recentred
 from handfit.app.autosave import Autosave
 from handfit.app.chrome import draw_frame
 from handfit.app.commands.files import greet

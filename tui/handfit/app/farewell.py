@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from handfit.analysis.cache import Pending, if_ready, refusal
-from handfit.analysis.findings import has_hand
+from handfit.analysis.results.findings import has_hand
 from handfit.app.explorer import Explorer
 from handfit.app.session import Session
 from handfit.errors import HandfitError
-from handfit.report.command import fit_arguments, fit_command, short_path
+from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.parting import parting_lines
 
 
@@ -51,11 +51,11 @@ def _result(session: Session) -> Iterator[str]:
     """One more pass over the rows is worth waiting for. A search that has not ended is not."""
     analysis, show_best = session.analysis, session.workspace.look.show_best
     has_best = if_ready(lambda: analysis.best) is not None
-    if not has_best and if_ready(lambda: session.yours.values) is None:
+    if not has_best and if_ready(lambda: session.hand_model.values) is None:
         raise Pending
     show_best = show_best and has_best
-    show_yours = not show_best or (has_hand(analysis) and not session.yours.is_best)
+    show_hand = not show_best or (has_hand(analysis) and not session.hand_model.is_best)
     failure = refusal(lambda: analysis.best)
     session.cache.defer = None
     session.look_again()
-    yield from parting_lines(session.yours, show_yours, show_best, failure)
+    yield from parting_lines(session.hand_model, show_hand, show_best, failure)

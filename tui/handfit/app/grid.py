@@ -3,8 +3,8 @@
 import numpy as np
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.listing import list_rows
-from handfit.analysis.ordering import USE, Order, by_column
+from handfit.analysis.results.ordering import USE, Order, by_column
+from handfit.analysis.rows.listing import list_rows
 from handfit.app.page import draw_scroll_bar
 from handfit.app.session import Session
 from handfit.arrays import Floats, Ints
@@ -77,7 +77,7 @@ def listed_table(session: Session) -> Table:
 
 
 def test_table(session: Session) -> Table | None:
-    split = session.workspace.problem.split
+    split = session.workspace.setup.split
     rows = if_ready(lambda: session.analysis.rows) if split and split.kind == "file" else None
     return rows.test_file if rows else None
 
@@ -118,7 +118,7 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
     listing = list_rows(
         used,
         rows,
-        if_ready(lambda: session.yours.settled().curve),
+        if_ready(lambda: session.hand_model.when_final().curve),
         listed_table(session) is not session.analysis.table,
     )
 
@@ -142,4 +142,4 @@ def row_order(session: Session) -> Order | None:
     if table is not session.analysis.table:
         return None
     sort = look.sort
-    return if_ready(lambda: by_column(session.yours, sort, look.descending))
+    return if_ready(lambda: by_column(session.hand_model, sort, look.descending))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.sources import title_of
+from handfit.analysis.inputs.sources import title_of
 from handfit.app.session import Session
 from handfit.app.table import numbered_views
 from handfit.app.views import View
@@ -42,14 +42,14 @@ def _subject(session: Session) -> str:
 
 
 def _flags(session: Session) -> Iterator[str]:
-    workspace, problem = session.workspace, session.workspace.problem
-    if split := problem.split:
+    workspace, setup = session.workspace, session.workspace.setup
+    if split := setup.split:
         yield "test file" if split.kind == "file" else f"split {split.spec}"
-    if problem.where:
-        yield f"where {problem.where}"
-    if problem.excluded:
+    if setup.where:
+        yield f"where {setup.where}"
+    if setup.excluded:
         lost = if_ready(lambda: session.analysis.rows.lost_exclusions) or 0
-        yield f"{len(problem.excluded) - lost:,} excluded" + (f", {lost:,} not found" if lost else "")
+        yield f"{len(setup.excluded) - lost:,} excluded" + (f", {lost:,} not found" if lost else "")
     if unusable := if_ready(
         lambda: sum(each.count for each in session.analysis.rows.dropped if not each.by_choice)
     ):

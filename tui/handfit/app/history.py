@@ -48,4 +48,4 @@ class History:
 
 
 def _subject(workspace: Workspace) -> Hashable:
-    return workspace.source, workspace.problem.x, workspace.problem.y, workspace.problem.model
+    return workspace.source, workspace.setup.x, workspace.setup.y, workspace.setup.model

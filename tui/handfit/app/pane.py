@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from handfit.analysis.cache import Pending, if_ready, refusal
-from handfit.analysis.nudge import step_of
-from handfit.analysis.part import Part
+from handfit.analysis.hand.nudge import step_of
+from handfit.analysis.rows.subset import Subset
 from handfit.app.session import Session
 from handfit.digits import digits_to_show, number
-from handfit.fit import Fit, Scores
+from handfit.fitting import Fit, Scores
 from handfit.plot.canvas import Canvas, Style
-from handfit.plot.scene import BEST_LEGEND, YOURS_LEGEND
+from handfit.plot.scene import BEST_LEGEND, HAND_LEGEND
+from handfit.report.score_rows import score_rows
 from handfit.report.sentences import strength
-from handfit.report.summary import shown_bias, shown_r2
 
 PENDING = "…"
 
@@ -23,7 +23,7 @@ _NARROWEST_PLOT = 24
 @dataclass(frozen=True)
 class Row:
     label: str
-    yours: str = ""
+    hand_model: str = ""
     best: str = ""
     style: Style = Style.PLAIN
 
@@ -32,16 +32,22 @@ def beside_pane(session: Session, body: Canvas) -> Canvas:
     """Draws the pane on the right, and returns the room that is left for a plot."""
     analysis = session.analysis
     train, best = analysis.rows.train, shown_best(session)
-    figures = your_figures(session)
+    figures = hand_figures(session)
     parameters = _parameter_rows(session, figures, best)
     free = len(analysis.free)
     scores = list(
-        score_rows(
-            session, train, if_ready(lambda: session.yours.scores(train)), best.scores if best else None, free
+        pane_scores(
+            session,
+            train,
+            if_ready(lambda: session.hand_model.scores(train)),
+            best.scores if best else None,
+            free,
         )
     )
     rows = [*(row for group in parameters for row in group), *scores]
-    column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.yours, row.best))) + 1
+    column = (
+        max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand_model, row.best))) + 1
+    )
     names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
     width = min(names + 2 * column + 2 + max(body.width - 100, 0) // 10, body.width)
     if body.width - width < _NARROWEST_PLOT:
@@ -59,11 +65,11 @@ def beside_pane(session: Session, body: Canvas) -> Canvas:
     lines = min(max(wanted, len(equation)), max(spare - sum(map(len, parameters)), 2), max(spare, 0))
     for index, line in enumerate(equation[:lines]):
         cut = index == lines - 1 and len(equation) > lines
-        pane.put(1, index, " ".join(equation[index:]) if cut else line, Style.YOURS)
+        pane.put(1, index, " ".join(equation[index:]) if cut else line, Style.HAND)
     crowded = (
         len(analysis.binding.response.label) > body.width - width - 28
     )  # the plot has no room for a legend
-    mine, theirs = (f"{key[0]} {key[1]}" if crowded else key[1] for key in (YOURS_LEGEND, BEST_LEGEND))
+    mine, theirs = (f"{key[0]} {key[1]}" if crowded else key[1] for key in (HAND_LEGEND, BEST_LEGEND))
     header = Row("", mine, theirs if session.workspace.look.show_best else "", Style.DIM)
     table = [header, *_fitted_in(parameters, session, max(spare - lines, 1)), Row(""), *scores]
     for index, row in enumerate(table, lines + (spare > 0)):
@@ -75,9 +81,9 @@ def beside_pane(session: Session, body: Canvas) -> Canvas:
 
 def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
     selected = row.style == Style.BOLD
-    canvas.put(0, y, "▸" if selected else "", Style.YOURS)
+    canvas.put(0, y, "▸" if selected else "", Style.HAND)
     canvas.put(1, y, row.label, row.style, canvas.width - 2 * column - 1)
-    canvas.put_right(canvas.width - column, y, row.yours, row.style)
+    canvas.put_right(canvas.width - column, y, row.hand_model, row.style)
     canvas.put_right(canvas.width, y, row.best, Style.DIM if row.style == Style.DIM else Style.BEST)
 
 
@@ -85,12 +91,12 @@ def shown_best(session: Session) -> Fit | None:
     return if_ready(lambda: session.analysis.best) if session.workspace.look.show_best else None
 
 
-def your_figures(session: Session) -> dict[str, str]:
+def hand_figures(session: Session) -> dict[str, str]:
     """Each value with digits enough to show a step of it. Empty while there are no values yet."""
-    yours = session.yours
+    hand_model = session.hand_model
     try:
-        values = yours.values
-        steps = {name: step_of(yours, name, session.plot_rows) for name in values}
+        values = hand_model.values
+        steps = {name: step_of(hand_model, name, session.plot_rows) for name in values}
     except Pending:
         return {}
     return {
@@ -102,31 +108,25 @@ def your_figures(session: Session) -> dict[str, str]:
     }
 
 
-def score_rows(
-    session: Session, part: Part, yours: Scores | None, best: Scores | None, free: int | None
+def pane_scores(
+    session: Session, subset: Subset, hand_model: Scores | None, best: Scores | None, free: int | None
 ) -> Iterator[Row]:
     """With `free`, the count of parameters, the spread is S; without, RMSE."""
-    size = max(map(abs, part.y_range))
-    constant = if_ready(lambda: session.yours.values.get(session.analysis.model.constant or "", 0.0)) or 0.0
+    size = max(map(abs, subset.y_range))
+    constant = (
+        if_ready(lambda: session.hand_model.values.get(session.analysis.model.constant or "", 0.0)) or 0.0
+    )
 
-    def figures(scores: Scores | None, absent: str) -> list[str]:
-        if scores is None:
-            return [absent] * 5
-        spread = scores.rmse if free is None else scores.s(free)
-        bias = shown_bias(scores.bias, max(size, 0.01 * abs(constant)))
-        return [number(scores.chi2), number(scores.sse), number(spread), shown_r2(scores.r2), bias]
-
-    trend = _trend(session, part, yours.loss if yours else None)
-    weighted = part.sample.sigma is not None
-    labels = [
-        f"χ² {trend}",
-        "SSE" if weighted else f"SSE {trend}",
-        "RMSE" if free is None else "S",
-        "R²",
-        "bias",
-    ]
-    rows = map(Row, labels, figures(yours, PENDING), figures(best, _absent_best(session)))
-    yield from list(rows)[not weighted :]
+    objective = session.analysis.objective
+    rows = score_rows(objective, free or 0, max(size, 0.01 * abs(constant)))
+    del rows["s" if free is None else "rmse"]
+    trend = _trend(session, subset, hand_model.root_loss if hand_model else None)
+    for field, row in rows.items():
+        yield Row(
+            f"{row.label} {trend}" if field == objective.loss_field else row.label,
+            row.text(hand_model) if hand_model else PENDING,
+            row.text(best) if best else _absent_best(session),
+        )
 
 
 def _absent_best(session: Session) -> str:
@@ -135,9 +135,9 @@ def _absent_best(session: Session) -> str:
     return "none" if refusal(lambda: session.analysis.best) else PENDING
 
 
-def _trend(session: Session, part: Part, loss: float | None) -> str:
+def _trend(session: Session, subset: Subset, loss: float | None) -> str:
     """Which way the error went at its last change."""
-    key = "trend", session.analysis.fit_key, session.analysis.side(part)
+    key = "trend", session.analysis.fit_key, session.analysis.name_of(subset)
     before, arrow = session.trends.get(key, (loss, ""))
     if loss is not None:
         if before is not None and abs(loss - before) > 1e-12 * before:
@@ -150,18 +150,18 @@ def _trend(session: Session, part: Part, loss: float | None) -> str:
 
 def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None) -> list[list[Row]]:
     """For each parameter, its row, and one below for its state and its error."""
-    analysis, yours = session.analysis, session.yours
+    analysis, hand_model = session.analysis, session.hand_model
     groups = []
     for name in analysis.model.parameters:
         error = best.stderr.get(name) if best else None
         theirs = (
             number(best.values[name], _best_digits(session, name, best)) if best else _absent_best(session)
         )
-        mine = PENDING if not figures or (name in yours.auto and not yours.final) else figures[name]
-        state = "fixed" if name in analysis.fixed else "auto" if name in yours.auto else ""
+        mine = PENDING if not figures or (name in hand_model.auto and not hand_model.final) else figures[name]
+        state = "fixed" if name in analysis.fixed else "auto" if name in hand_model.auto else ""
         below = Row("", state, f"± {number(error, 2)}" if error is not None else "", Style.DIM)
         style = Style.BOLD if name == session.selected else Style.PLAIN
-        groups.append([Row(name, mine, theirs, style), *[below] * bool(below.yours or below.best)])
+        groups.append([Row(name, mine, theirs, style), *[below] * bool(below.hand_model or below.best)])
     return groups
 
 
@@ -172,7 +172,10 @@ def _most_digits(session: Session) -> int:
 
 def _best_digits(session: Session, name: str, best: Fit) -> int:
     """Enough for its error, and no fewer than yours has, so that equal values look equal."""
-    error, step = best.stderr.get(name), if_ready(lambda: step_of(session.yours, name, session.plot_rows))
+    error, step = (
+        best.stderr.get(name),
+        if_ready(lambda: step_of(session.hand_model, name, session.plot_rows)),
+    )
     return min(
         max(digits_to_show(best.values[name], change) for change in (error, step)), _most_digits(session)
     )
@@ -183,10 +186,11 @@ def _fitted_in(groups: list[list[Row]], session: Session, room: int) -> list[Row
     if not groups:
         return []
     chosen = session.analysis.model.parameters.index(session.selected)
-    step = if_ready(lambda: step_of(session.yours, session.selected, session.plot_rows))
+    step = if_ready(lambda: step_of(session.hand_model, session.selected, session.plot_rows))
     if sum(map(len, groups)) > room:
         groups = [
-            group if index == chosen or group[-1].yours else group[:1] for index, group in enumerate(groups)
+            group if index == chosen or group[-1].hand_model else group[:1]
+            for index, group in enumerate(groups)
         ]
     rows = [row for group in groups for row in group]
     first = min(max(sum(map(len, groups[:chosen])) - (room - 1) // 2, 0), max(len(rows) - room, 0))

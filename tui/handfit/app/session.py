@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from handfit.analysis.binding import ColumnNeeded
 from handfit.analysis.cache import Cache, Kind, Pending, Work, refusal
 from handfit.analysis.core import Analysis
-from handfit.analysis.sources import load_table
-from handfit.analysis.yours import Yours
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.inputs.binding import ColumnNeeded
+from handfit.analysis.inputs.sources import load_table
 from handfit.app.history import History
 from handfit.app.jobs import Jobs, Role
 from handfit.app.prompt import Prompt
@@ -64,7 +64,7 @@ class Session:
         self.parting: dict[str, str] = {}  # printed on quitting, each under its heading
         self.saved_here: Path | None = None  # the workspace file that this explorer wrote
         self.waiting: list[Callable[[], None]] = []  # commands that need a result from a worker
-        self._yours: Yours | None = None
+        self._yours: HandModel | None = None
         self.set_table(opened.workspace.source, opened.table)
 
     @property
@@ -73,14 +73,14 @@ class Session:
         return self.table_of(self.workspace.source)
 
     @property
-    def yours(self) -> Yours:
+    def hand_model(self) -> HandModel:
         if self._yours is None or self._yours.analysis.workspace is not self.workspace:
-            self._yours = Yours(Analysis(self.table, self.workspace, self.cache))
+            self._yours = HandModel(Analysis(self.table, self.workspace, self.cache))
         return self._yours
 
     @property
     def analysis(self) -> Analysis:
-        return self.yours.analysis
+        return self.hand_model.analysis
 
     @property
     def selected(self) -> str:
@@ -91,7 +91,7 @@ class Session:
         if not model.parameters:
             raise InputError("This model has no parameter to move. Press m to choose another.")
         return model.slope or min(
-            model.parameters, key=lambda name: (name == model.constant, name not in self.analysis.shaping)
+            model.parameters, key=lambda name: (name == model.constant, name not in self.analysis.nonlinear)
         )
 
     @property

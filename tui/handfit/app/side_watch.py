@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.rows import Rows
+from handfit.analysis.rows.selection import Rows
 from handfit.app.session import Session
 
 
@@ -12,14 +12,14 @@ class SideWatch:
         self._before: tuple[Hashable, Rows] | None = None
 
     def check(self, session: Session) -> None:
-        problem = session.workspace.problem
+        setup = session.workspace.setup
         if (
-            problem.split is None
-            or problem.split.is_seeded
+            setup.split is None
+            or setup.split.is_seeded
             or not (now := if_ready(lambda: session.analysis.rows))
         ):
             return
-        subject = session.document, problem.split, problem.where
+        subject = session.document, setup.split, setup.where
         before, self._before = self._before, (subject, now)
         if before and before[0] == subject and before[1] is not now and _gave_up_rows(before[1], now):
             session.workspace = session.workspace.dealt_again()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handfit.analysis.cache import Pending, Stopped, if_ready, refusal
-from handfit.analysis.findings import SEEN_TEST, data_warnings, leak_warnings
+from handfit.analysis.results.findings import SEEN_TEST, data_warnings, leak_warnings
 from handfit.app.session import Message, Session
 from handfit.app.views import View
 from handfit.errors import FitError, HandfitError
@@ -49,7 +49,7 @@ def _standing_remark(session: Session, view: View) -> Message:
             return _warning(session, leaks, view.status_lines)
         if (own := view.status(session)) or not view.nudges:
             return Message(own, lines=view.status_lines)
-        if session.yours.seen_test:
+        if session.hand_model.seen_test:
             return Message(f"{SEEN_TEST} 0 restarts.", Style.WARNING)
         warnings = [*session.notes, *data_warnings(session.analysis)]
         return _warning(session, warnings, 1) if warnings else Message("")

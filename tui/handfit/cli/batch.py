@@ -8,8 +8,8 @@ import numpy as np
 
 from handfit.analysis.cache import Cache
 from handfit.analysis.core import Analysis
-from handfit.analysis.findings import gather
-from handfit.analysis.quantities import equals_level, matching_rows, usable_column
+from handfit.analysis.inputs.quantities import equals_level, matching_rows, usable_column
+from handfit.analysis.results.findings import gather
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.cli.outputs import Outputs, warnings_of
 from handfit.cli.request import Request
@@ -20,8 +20,8 @@ from handfit.report import exports
 from handfit.report.document import Grid, as_markdown, as_text
 from handfit.report.record import FORMAT, Record, as_json, as_record, as_row
 from handfit.report.sheets import csv_text
-from handfit.store.files import refuse_sources
 from handfit.store.opening import open_named
+from handfit.store.safe_writing import refuse_sources
 from handfit.store.workspace_file import data_files
 from handfit.text import counted, inert
 from handfit.workspace import Workspace
@@ -96,7 +96,7 @@ def _outcomes(
 
 
 def _groups(analysis: Analysis, by: str) -> dict[str, Workspace]:
-    table, where = analysis.table, analysis.problem.where
+    table, where = analysis.table, analysis.setup.where
     column = usable_column(table, by)
     rows = np.isfinite(column.values)
     if where:

@@ -9,12 +9,12 @@ from typing import Any
 import click
 
 from handfit import __version__
-from handfit.analysis.binding import ColumnNeeded
 from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
-from handfit.analysis.quantities import ColumnRefused
+from handfit.analysis.inputs.binding import ColumnNeeded
+from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.cli.console import complain, is_dumb, needs_ascii, progress_line
-from handfit.cli.fit import fit_one
+from handfit.cli.fit_command import fit_one
 from handfit.cli.options import ExamplesFirst, analysis_options, complete_source
 from handfit.cli.outputs import Outputs
 from handfit.cli.request import Request

@@ -7,7 +7,7 @@ from click.shell_completion import CompletionItem
 
 from handfit.cli.console import complain
 from handfit.cli.explore import explore
-from handfit.cli.fit import fit
+from handfit.cli.fit_command import fit
 from handfit.cli.options import complete_source
 from handfit.cli.small_commands import list_datasets, list_recovered, simulate
 from handfit.errors import HandfitError

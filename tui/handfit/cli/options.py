@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from handfit.analysis.catalogue import datasets
-from handfit.analysis.sources import load_table
+from handfit.analysis.inputs.sources import datasets, load_table
 from handfit.data import READ_OPTIONS, column_names
 from handfit.model import PRESETS
 from handfit.workspace import Source

@@ -9,18 +9,18 @@ from typing import Any, Self, TypeVar
 
 import click
 
-from handfit.analysis.findings import Findings
+from handfit.analysis.results.findings import Findings
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.errors import InputError
 from handfit.model import LANGUAGES
 from handfit.report import exports
-from handfit.report.command import fit_arguments, fit_command, short_path
+from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.record import as_row
 from handfit.report.sheets import csv_text
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
-from handfit.store.files import refuse_sources, write_atomically
 from handfit.store.opening import Opened, piped_bytes
+from handfit.store.safe_writing import refuse_sources, write_atomically
 
 F = TypeVar("F", bound=Callable[..., Any])
 

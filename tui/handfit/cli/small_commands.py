@@ -9,14 +9,13 @@ from pathlib import Path
 import click
 
 from handfit.analysis.cache import Cache
-from handfit.analysis.catalogue import datasets
-from handfit.analysis.sources import title_of
+from handfit.analysis.inputs.sources import datasets, title_of
 from handfit.cli.console import complain, show, text_width
 from handfit.cli.explore import start_explorer
 from handfit.cli.outputs import Outputs
 from handfit.digits import number
 from handfit.errors import InputError
-from handfit.fit import correlation
+from handfit.fitting import correlation
 from handfit.report.sheets import table_csv
 from handfit.store import recovery
 from handfit.store.opening import open_source
@@ -84,7 +83,7 @@ def list_recovered(delete: tuple[str, ...]) -> None:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(work.saved))
         about = "damaged, or from a newer handfit"
         if workspace := work.stored and work.stored.workspace:
-            about = f"{title_of(workspace.source)}, {workspace.problem.model}"
+            about = f"{title_of(workspace.source)}, {workspace.setup.model}"
             about += "  (the only copy of its data)" * workspace.holds_only_copy
         show(f"{work.name}  {when}  {inert(about)}\n")
     complain(

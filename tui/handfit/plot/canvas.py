@@ -25,7 +25,7 @@ class Style(IntEnum):
     PLAIN = 0
     DIM = 1
     BOLD = 2
-    YOURS = 3
+    HAND = 3
     BEST = 4
     RESIDUAL = 5
     GUIDE = 6
@@ -148,7 +148,7 @@ def _ascii_glyph(code: int, style: int) -> str:
     if not BRAILLE < code < BRAILLE + 256:
         return to_ascii(chr(code or SPACE))[0]
     rows = np.nonzero(DOT_BITS & (code - BRAILLE))[0]
-    if style == Style.YOURS or style >= Style.SERIES:
+    if style == Style.HAND or style >= Style.SERIES:
         return "*" if np.ptp(rows) > 1 else '"--_'[round(rows.mean())]
     if style == Style.BEST:
         return "="

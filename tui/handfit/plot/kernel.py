@@ -4,9 +4,7 @@ plotext aborts the whole process on a coordinate that is not finite or lies far 
 takes nothing on trust. A figure is not thread-safe: call this from one thread.
 """
 
-import sys
 from functools import cache
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -72,10 +70,6 @@ def _new_figure(width: int, height: int) -> Any:
 
 @cache
 def _plotext() -> Any:
-    # More than half of plotext's import goes on typesetting its own docstrings, which nobody here reads.
-    manual = ModuleType("plotext._doc.doc")
-    vars(manual)["docs"] = None
-    sys.modules.setdefault(manual.__name__, manual)
-    import plotext
+    import plotext  # slow, and `handfit fit` seldom needs it
 
     return plotext

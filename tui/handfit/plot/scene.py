@@ -7,13 +7,13 @@ import numpy as np
 
 from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
 from handfit.analysis.core import Analysis
-from handfit.analysis.part import Part
-from handfit.analysis.prediction import predict, solutions
-from handfit.analysis.projection import Curve, Projection, project
-from handfit.analysis.yours import Yours
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.plot_space import PlotSpace, plot_space
+from handfit.analysis.results.prediction import predict, solutions
+from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.data import Column
-from handfit.fit import Fit, bands
+from handfit.fitting import Curve, Fit, bands
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style
 from handfit.plot.curves import dashed, dotted
@@ -22,7 +22,7 @@ from handfit.plot.points import GROUP_GLYPHS, Cloud, bin_points, error_bars, squ
 
 T = TypeVar("T")
 
-YOURS_LEGEND = ("⠒⠒", "yours", Style.YOURS)
+HAND_LEGEND = ("⠒⠒", "yours", Style.HAND)
 BEST_LEGEND = ("⠤ ⠤", "best", Style.BEST)
 SAMPLE_LEGEND = ("", "a sample…", Style.WARNING)
 
@@ -30,15 +30,15 @@ _LAYER = Kind("drawing", keep=32)
 _MOST_SQUARES = 24
 
 
-def scene_axes(analysis: Analysis, projection: Projection) -> tuple[Axis, Axis]:
+def scene_axes(analysis: Analysis, space: PlotSpace) -> tuple[Axis, Axis]:
     """They depend on the rows and the zoom alone, so they hold still while you nudge."""
     extras, look = analysis.workspace.extras, analysis.workspace.look
-    x_limits, log_x = _limits(analysis, projection, 0, extras.log_x and not projection.levels, look.zoom_x)
-    y_limits, log_y = _limits(analysis, projection, 1, extras.log_y, look.zoom_y)
-    x_clock = projection.x.clock if projection.x else None
+    x_limits, log_x = _limits(analysis, space, 0, extras.log_x and not space.levels, look.zoom_x)
+    y_limits, log_y = _limits(analysis, space, 1, extras.log_y, look.zoom_y)
+    x_clock = space.x.clock if space.x else None
     return (
-        Axis(*x_limits, projection.x_label + ", log scale" * log_x, log_x, x_clock, projection.levels),
-        Axis(*y_limits, projection.y_label + ", log scale" * log_y, log_y, projection.y.clock),
+        Axis(*x_limits, space.x_label + ", log scale" * log_x, log_x, x_clock, space.levels),
+        Axis(*y_limits, space.y_label + ", log scale" * log_y, log_y, space.y.clock),
     )
 
 
@@ -47,12 +47,12 @@ def _colours(analysis: Analysis) -> Column | None:
     return analysis.table.find(name) if name else None
 
 
-def groups_of(analysis: Analysis, part: Part) -> Floats | None:
+def groups_of(analysis: Analysis, subset: Subset) -> Floats | None:
     """Each row's group for colouring. A test file's groups are its own, so it is not coloured."""
     column = _colours(analysis)
-    if column is None or column.kind != "text" or part.table.fingerprint != analysis.table.fingerprint:
+    if column is None or column.kind != "text" or subset.table.fingerprint != analysis.table.fingerprint:
         return None
-    return column.values[part.rows]
+    return column.values[subset.rows]
 
 
 def group_legend(analysis: Analysis) -> list[LegendEntry]:
@@ -74,15 +74,17 @@ def above_group_key(canvas: Canvas, analysis: Analysis) -> Canvas:
 class Scene:
     """Draws one part of the rows. Only your curve and its residuals are drawn afresh on a nudge."""
 
-    def __init__(self, panel: Panel, analysis: Analysis, part: Part, yours: Yours | None) -> None:
-        self.panel, self.analysis, self.part, self.yours = panel, analysis, part, yours
-        self.projection = project(analysis)
+    def __init__(
+        self, panel: Panel, analysis: Analysis, subset: Subset, hand_model: HandModel | None
+    ) -> None:
+        self.panel, self.analysis, self.subset, self.hand_model = panel, analysis, subset, hand_model
+        self.space = plot_space(analysis)
         self.extras = analysis.workspace.extras
-        self.curve = if_ready(lambda: yours.curve) if yours else None
+        self.curve = if_ready(lambda: hand_model.curve) if hand_model else None
         self.legend: list[LegendEntry] = []
 
     def draw(self, best: Fit | None, residuals: str = "off") -> None:
-        area, plain = self.panel.area, self.projection.mode != "predicted"
+        area, plain = self.panel.area, self.space.mode != "predicted"
         cloud = self.cloud(best)
         if self.extras.mean_line:
             self.panel.level(self.analysis.rows.train.sample.mean, Style.GUIDE)
@@ -91,71 +93,71 @@ class Scene:
         self._error_bars()
         if cloud:
             area.overlay(cloud.glyphs, cloud.styles)
-        if best and self.extras.bands and self.projection.mode == "plain":
+        if best and self.extras.bands and self.space.mode == "plain":
             self._bands(best)
         if best and (plain or not self.curve):
-            line = self.projection.line(best.curve)
+            line = self.space.line(best.curve)
             layer = self._still("best", lambda: self.panel.curve(line))
-            area.overlay(dashed(layer) if self.yours else layer, Style.BEST)
+            area.overlay(dashed(layer) if self.hand_model else layer, Style.BEST)
         if self.curve:
-            area.overlay(self.panel.curve(self.projection.line(self.curve)), Style.YOURS)
+            area.overlay(self.panel.curve(self.space.line(self.curve)), Style.HAND)
         if cloud:
             area.overlay(cloud.foreground, cloud.styles)
-        if self.projection.mode == "plain":
+        if self.space.mode == "plain":
             self._marks(best)
-        curves = [YOURS_LEGEND] * bool(self.curve) + [BEST_LEGEND] * bool(best and plain and self.yours)
+        curves = [HAND_LEGEND] * bool(self.curve) + [BEST_LEGEND] * bool(best and plain and self.hand_model)
         mean = [("╌", "mean", Style.GUIDE)] * self.extras.mean_line
         self.legend = [*self.legend, *curves, *mean]
 
     def cloud(self, best: Fit | None) -> Cloud | None:
-        panel, projection, analysis = self.panel, self.projection, self.analysis
+        panel, space, analysis = self.panel, self.space, self.analysis
         curve = self.curve or (best.curve if best else None)
 
-        def binned(part: Part) -> Cloud:
-            groups = groups_of(analysis, part) if part is self.part else None
+        def binned(subset: Subset) -> Cloud:
+            groups = groups_of(analysis, subset) if subset is self.subset else None
             return bin_points(
-                *projection.points(part, curve), (panel.x, panel.y), panel.width, panel.height, groups
+                *space.points(subset, curve), (panel.x, panel.y), panel.width, panel.height, groups
             )
 
-        key = "points", panel.key, self.extras.colour, projection.key
-        if projection.points_move and self.yours and self.curve:
-            cloud, final = self.yours.over_or_sampled(key, self.part, binned)
+        key = "points", panel.key, self.extras.colour, space.key
+        if space.points_move and self.hand_model and self.curve:
+            cloud, final = self.hand_model.over_or_sampled(key, self.subset, binned)
             self.legend += [SAMPLE_LEGEND] * (not final)
             return cloud
-        if projection.points_move:
+        if space.points_move:
             return (
-                if_ready(lambda: self._still(key, lambda: binned(self.part), analysis.large))
+                if_ready(lambda: self._still(key, lambda: binned(self.subset), analysis.large))
                 if best
                 else None
             )
-        key_of_rows = key, analysis.rows_key, analysis.side(self.part)
+        key_of_rows = key, analysis.rows_key, analysis.name_of(self.subset)
         whole = if_ready(
             lambda: analysis.cache.get(
-                _LAYER, key_of_rows, lambda: Work(lambda _: binned(self.part), analysis.large)
+                _LAYER, key_of_rows, lambda: Work(lambda _: binned(self.subset), analysis.large)
             )
         )
         self.legend += [SAMPLE_LEGEND] * (whole is None)
-        return whole or binned(self.part.thinned)
+        return whole or binned(self.subset.thinned)
 
     def _still(self, what: Hashable, make: Callable[[], T], slow: bool = False) -> T:
         """A layer that no nudge moves."""
-        key = what, self.analysis.fit_key, self.analysis.side(self.part), self.panel.key, self.projection.key
+        key = what, self.analysis.fit_key, self.analysis.name_of(self.subset), self.panel.key, self.space.key
         return self.analysis.cache.get(_LAYER, key, lambda: Work(lambda _: make(), slow))
 
     def _residuals(self, curve: Curve, cloud: Cloud, shape: str) -> None:
-        panel, line = self.panel, self.projection.line(curve)
+        panel, line = self.panel, self.space.line(curve)
         if shape == "sticks":
             panel.area.overlay(sticks(cloud, panel.y.share(line(panel.column_centres))), Style.RESIDUAL)
             return
-        every = -(-len(self.part.thinned) // _MOST_SQUARES)
-        x, y = (values[::every] for values in self.projection.points(self.part.thinned, curve))
+        every = -(-len(self.subset.thinned) // _MOST_SQUARES)
+        x, y = (values[::every] for values in self.space.points(self.subset.thinned, curve))
         layer = squares(panel.x.share(x), panel.y.share(y), panel.y.share(line(x)), panel.width, panel.height)
         panel.area.overlay(layer, Style.RESIDUAL)
-        if len(x) < len(self.part):
+        if len(x) < len(self.subset):
             self.legend.append(("", f"{len(x)} squares", Style.RESIDUAL))
 
     def _error_bars(self) -> None:
-        panel, x, sample = self.panel, self.part.x, self.part.sample
+        panel, x, sample = self.panel, self.subset.x, self.subset.sample
         if (sigma := sample.sigma) is None or x is None or len(x) > KEY_ROWS:
             return
 
@@ -168,7 +170,7 @@ class Scene:
     def _bands(self, best: Fit) -> None:
         def edge(which: str, end: int) -> Callable[[Floats], Floats]:
             def function(x: Floats) -> Floats:
-                interval = getattr(bands(best, self.projection.variables(x)), which)
+                interval = getattr(bands(best, self.space.variables(x)), which)
                 return np.full(len(x), np.nan) if interval is None else np.asarray(interval[end])
 
             return function
@@ -185,13 +187,13 @@ class Scene:
 
     def _marks(self, best: Fit | None) -> None:
         panel, analysis, rows = self.panel, self.analysis, self.analysis.rows
-        if self.part is not rows.train:
+        if self.subset is not rows.train:
             return
         if len(rows.excluded) and rows.excluded.x is not None:
             panel.marks(rows.excluded.x, rows.excluded.sample.y, "×", Style.WARNING)
             self.legend.append(("×", "excluded", Style.WARNING))
         if analysis.model.slope and analysis.model.constant:
-            panel.mark(rows.train.means[self.projection.key], rows.train.sample.mean, "+", Style.KEY)
+            panel.mark(rows.train.means[self.space.key], rows.train.sample.mean, "+", Style.KEY)
         if best:
             for x, y in if_ready(lambda: _answers(analysis)) or ():
                 panel.mark(x, y, "◉", Style.KEY)
@@ -205,22 +207,22 @@ def _answers(analysis: Analysis) -> list[tuple[float, float]]:
 
 
 def _limits(
-    analysis: Analysis, projection: Projection, which: int, log: bool, zoom: tuple[float, float] | None
+    analysis: Analysis, space: PlotSpace, which: int, log: bool, zoom: tuple[float, float] | None
 ) -> tuple[tuple[float, float], bool]:
-    low, high = (projection.x_range, projection.y_range)[which]
+    low, high = (space.x_range, space.y_range)[which]
     log = log and high > 0
     if zoom and zoom[0] < zoom[1] and (zoom[0] > 0 or not log):
         return padded(*zoom, log, margin=0), log
     if log and low <= 0:
-        low = _least_positive(analysis, projection, which, high)
+        low = _least_positive(analysis, space, which, high)
     through_origin = analysis.model.slope and not analysis.model.constant
     if through_origin and not log and 0 < low < high - low:
         low = 0.0
     return padded(low, high, log), log
 
 
-def _least_positive(analysis: Analysis, projection: Projection, which: int, high: float) -> float:
+def _least_positive(analysis: Analysis, space: PlotSpace, which: int, high: float) -> float:
     train = analysis.rows.train
-    values = train.sample.y if which else projection.horizontal(train, lambda: train.sample.y)
-    key = "least positive", analysis.rows_key, projection.key, which
+    values = train.sample.y if which else space.horizontal(train, lambda: train.sample.y)
+    key = "least positive", analysis.rows_key, space.key, which
     return analysis.measure(key, lambda: float(np.min(values, where=values > 0, initial=high)))

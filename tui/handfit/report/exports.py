@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.findings import Findings, gather, has_hand
-from handfit.analysis.projection import Curve, project
-from handfit.analysis.yours import Yours
-from handfit.fit import equation
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.findings import Findings, gather, has_hand
+from handfit.analysis.results.plot_space import plot_space
+from handfit.fitting import Curve, equation
 from handfit.plot.canvas import Canvas
 from handfit.plot.panel import Panel
 from handfit.plot.scene import Scene, above_group_key, scene_axes
@@ -49,7 +49,7 @@ def rows_contents(analysis: Analysis) -> Contents:
     rows, edited = analysis.rows, analysis.edited
     curves: dict[str, Curve] = {"": analysis.best.curve}
     if has_hand(analysis):
-        curves["hand_"] = Yours(analysis).settled().curve
+        curves["hand_"] = HandModel(analysis).when_final().curve
     return lambda progress: rows_csv(rows, edited, curves, progress)
 
 
@@ -63,10 +63,12 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
     rows = analysis.rows
     panel = Panel(
         above_group_key(canvas, analysis),
-        *scene_axes(analysis, project(analysis)),
+        *scene_axes(analysis, plot_space(analysis)),
         "Train" if rows.test else "",
     )
-    scene = Scene(panel, analysis, rows.train, Yours(analysis).settled() if has_hand(analysis) else None)
+    scene = Scene(
+        panel, analysis, rows.train, HandModel(analysis).when_final() if has_hand(analysis) else None
+    )
     scene.draw(analysis.best, analysis.workspace.look.residuals)
     panel.legend(scene.legend)
     return "\n".join(canvas.lines()) + "\n"
@@ -74,7 +76,7 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
 
 def equation_text(analysis: Analysis, language: str, by_hand: bool = False) -> str:
     fit = analysis.linear_best if by_hand else analysis.best
-    values = Yours(analysis).settled().values if by_hand else analysis.best.values
+    values = HandModel(analysis).when_final().values if by_hand else analysis.best.values
     written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
     return "".join(f"{line}\n" for line in (written, *_equation_notes(analysis, language)))
 

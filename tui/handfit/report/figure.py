@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.findings import has_hand
-from handfit.analysis.part import Part
-from handfit.analysis.projection import Curve, Projection, project
-from handfit.analysis.yours import Yours
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.findings import has_hand
+from handfit.analysis.results.plot_space import PlotSpace, plot_space
+from handfit.analysis.rows.subset import Subset
 from handfit.errors import InputError
-from handfit.fit import Fit, bands
+from handfit.fitting import Curve, Fit, bands
 from handfit.plot.axis import Axis
 from handfit.plot.scene import group_legend, groups_of, scene_axes
 from handfit.text import inert
@@ -48,10 +48,10 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
         raise InputError(
             f"Figures need matplotlib. Install it with: {sys.executable} -m pip install matplotlib"
         )
-    fit, rows, extras, projection = analysis.best, analysis.rows, analysis.workspace.extras, project(analysis)
-    x_axis, y_axis = scene_axes(analysis, projection)
-    yours = Yours(analysis)
-    hand = yours.settled().curve if has_hand(analysis) and not yours.is_best else None
+    fit, rows, extras, space = analysis.best, analysis.rows, analysis.workspace.extras, plot_space(analysis)
+    x_axis, y_axis = scene_axes(analysis, space)
+    hand_model = HandModel(analysis)
+    hand = hand_model.when_final().curve if has_hand(analysis) and not hand_model.is_best else None
     names = [name for _, name, _ in group_legend(analysis)]
     zoomed = analysis.workspace.look.zoom_y is not None
 
@@ -70,21 +70,21 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
                 top,
                 bottom,
                 analysis,
-                projection,
+                space,
                 fit,
                 rows.train,
                 names,
                 "training rows" if rows.test else "",
             )
             if rows.test:
-                _points(top, bottom, analysis, projection, fit, rows.test, [], "test rows")
-            _curves(top, projection, x_axis, fit, hand)
+                _points(top, bottom, analysis, space, fit, rows.test, [], "test rows")
+            _curves(top, space, x_axis, fit, hand)
             _dress(top, bottom, x_axis, y_axis, zoomed)
             top.set(
                 title=fill(inert(extras.title), 70),
-                ylabel=fill(inert(extras.y_title or _with_unit(projection, 1)), 42),
+                ylabel=fill(inert(extras.y_title or _with_unit(space, 1)), 42),
             )
-            bottom.set(xlabel=fill(inert(extras.x_title or _with_unit(projection, 0)), 80), ylabel="residual")
+            bottom.set(xlabel=fill(inert(extras.x_title or _with_unit(space, 0)), 80), ylabel="residual")
             figure.align_ylabels()
             figure.savefig(picture := io.BytesIO(), format=file_format, dpi=300)
         if file_format != "svg" and any("missing from font" in str(each.message) for each in caught):
@@ -96,9 +96,9 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     return make
 
 
-def _with_unit(projection: Projection, which: int) -> str:
+def _with_unit(space: PlotSpace, which: int) -> str:
     """body_mass_kg reads as 'body mass (kg)' in print."""
-    quantity, label = ((projection.x, projection.x_label), (projection.y, projection.y_label))[which]
+    quantity, label = ((space.x, space.x_label), (space.y, space.y_label))[which]
     if quantity and quantity.unit and label == quantity.name and "_" in label and not quantity.clock:
         return f"{label.rpartition('_')[0].replace('_', ' ')} ({quantity.unit})"
     return label
@@ -108,17 +108,17 @@ def _points(
     top: "Axes",
     bottom: "Axes",
     analysis: Analysis,
-    projection: Projection,
+    space: PlotSpace,
     fit: Fit,
-    part: Part,
+    subset: Subset,
     names: list[str],
     label: str,
 ) -> None:
-    sample, is_test = part.sample, part is analysis.rows.test
-    x, y = projection.points(part, fit.curve)
-    residuals = sample.y - fit.curve(sample.variables)
-    groups = groups_of(analysis, part) if names else None
-    many = len(part) > _MANY
+    sample, is_test = subset.sample, subset is analysis.rows.test
+    x, y = space.points(subset, fit.curve)
+    residuals = fit.objective.residuals(sample, fit.curve).raw
+    groups = groups_of(analysis, subset) if names else None
+    many = len(subset) > _MANY
     for index, name in enumerate(names if groups is not None else [label]):
         chosen = slice(None) if groups is None else np.fmin(groups, len(names) - 1) == index
         colour = "#d55e00" if is_test else _COLOURS[index]
@@ -135,7 +135,7 @@ def _points(
         bottom.errorbar(x[chosen], residuals[chosen], bars, elinewidth=0.7, **look)
 
 
-def _curves(top: "Axes", projection: Projection, axis: Axis, fit: Fit, hand: Curve | None) -> None:
+def _curves(top: "Axes", space: PlotSpace, axis: Axis, fit: Fit, hand: Curve | None) -> None:
     x = axis.at(np.linspace(0, 1, 2_001))
     limits = top.get_ylim()
     reach = limits[1] - limits[0]
@@ -144,16 +144,16 @@ def _curves(top: "Axes", projection: Projection, axis: Axis, fit: Fit, hand: Cur
         """Blank far off the plot, so that the two sides of a pole are not joined."""
         return np.where((values > limits[0] - reach) & (values < limits[1] + reach), values, np.nan)
 
-    if projection.mode == "plain":
-        band = bands(fit, projection.variables(x))
+    if space.mode == "plain":
+        band = bands(fit, space.variables(x))
         for ends, alpha, name in ((band.pi95, 0.08, "95% prediction"), (band.ci95, 0.22, "95% confidence")):
             if ends:
                 top.fill_between(
                     x, near(ends[0]), near(ends[1]), color="black", alpha=alpha, linewidth=0, label=name
                 )
-    top.plot(x, near(projection.line(fit.curve)(x)), color="black", linewidth=1.2, label="best fit")
-    if hand and projection.mode != "predicted":
-        top.plot(x, near(projection.line(hand)(x)), "--", color="#cc79a7", linewidth=1.2, label="by hand")
+    top.plot(x, near(space.line(fit.curve)(x)), color="black", linewidth=1.2, label="best fit")
+    if hand and space.mode != "predicted":
+        top.plot(x, near(space.line(hand)(x)), "--", color="#cc79a7", linewidth=1.2, label="by hand")
     top.set_ylim(limits[0] - 0.03 * reach, limits[1] + 0.03 * reach)
 
 

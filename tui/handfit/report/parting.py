@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator
 
-from handfit.analysis.yours import Yours
-from handfit.digits import number, to_error
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.digits import to_error
 from handfit.errors import FitError, HandfitError
-from handfit.fit import Scores, equation
-from handfit.report.summary import shown_r2
+from handfit.fitting import Scores, equation
+from handfit.report.score_rows import score_rows
 
 
 def parting_lines(
-    yours: Yours, show_yours: bool, show_best: bool, failure: HandfitError | None
+    hand_model: HandModel, show_hand: bool, show_best: bool, failure: HandfitError | None
 ) -> Iterator[str]:
-    analysis = yours.analysis
-    rows, model, binding, free = analysis.rows, analysis.model, analysis.binding, len(analysis.free)
+    analysis = hand_model.analysis
+    rows, model, binding = analysis.rows, analysis.model, analysis.binding
     named = [
         f"{key} is {each.name}" for key, each in binding.inputs.items() if key in "xy" and key != each.name
     ]
     yield ", ".join([analysis.table.name, *named])
-    if show_yours:
-        yield f"yours  {equation(model, yours.values, rows.train.sample, analysis.linear_best)}"
-        yield (_scores(*yours.train_and_test(), free) + " (seen)" * yours.seen_test)
+    if show_hand:
+        yield f"yours  {equation(model, hand_model.values, rows.train.sample, analysis.linear_best)}"
+        yield _scores(analysis, *hand_model.train_and_test()) + (" (seen)" if hand_model.seen_test else "")
     if isinstance(failure, FitError):
         yield f"No fit: {failure}"
     if show_best:
@@ -31,12 +32,15 @@ def parting_lines(
             f"       {name} {to_error(fit.values[name], error)} ± {to_error(error, error)}"
             for name, error in errors.items()
         )
-        yield _scores(fit.scores, analysis.best_scores(rows.test) if rows.test else None, free)
+        yield _scores(analysis, fit.scores, analysis.best_scores(rows.test) if rows.test else None)
         yield from (f"       Warning: {warning}" for warning in fit.warnings)
 
 
-def _scores(train: Scores, test: Scores | None, free: int) -> str:
-    chi2 = "" if train.chi2 is None else f"  χ² {number(train.chi2)}"
-    tested = f"  test RMSE {number(test.rmse)}" if test else ""
-    spread = f"S {number(train.s(free))}  R² {shown_r2(train.r2)}"
-    return f"       n {train.n:,}  SSE {number(train.sse)}{chi2}  {spread}{tested}"
+def _scores(analysis: Analysis, train: Scores, test: Scores | None) -> str:
+    rows = score_rows(analysis.objective, len(analysis.free))
+    figures = [
+        f"{row.label} {row.text(train)}" for field, row in rows.items() if field not in ("rmse", "bias")
+    ]
+    if test:
+        figures.append(f"test RMSE {rows['rmse'].text(test)}")
+    return f"       n {train.n:,}  {'  '.join(figures)}"

@@ -5,9 +5,10 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from handfit.analysis.findings import Findings, Scored
-from handfit.analysis.prediction import Interval, Prediction
-from handfit.fit import Scores
+from handfit.analysis.results.findings import Findings, Scored
+from handfit.analysis.results.prediction import Interval, Prediction
+from handfit.fitting import Scores
+from handfit.report.score_rows import score_fields
 
 FORMAT = 1
 
@@ -50,8 +51,8 @@ def as_record(findings: Findings) -> Record:
         "mean_only": asdict(findings.mean_only),
         "test": test
         and {
-            "best": _test(test),
-            "hand": hand and hand.test and _test(hand.test),
+            "best": _test(findings, test),
+            "hand": hand and hand.test and _test(findings, hand.test),
             "verdict": findings.verdict and findings.verdict.word,
         },
         "power_law": findings.power_law and asdict(findings.power_law),
@@ -72,9 +73,9 @@ def as_row(findings: Findings) -> Record:
     """Each parameter is followed by its error."""
     scores, test = findings.fit.scores, findings.best.test
     row: Record = {"n": scores.n}
-    figures: Record = {"sse": scores.sse, "s": scores.s(len(findings.fit.free)), "r2": scores.r2}
-    if scores.chi2 is not None:
-        figures["chi2"] = scores.chi2
+    objective = findings.fit.objective
+    fields = score_fields(objective, scores, len(findings.fit.free))
+    figures: Record = {field: fields[field] for field in ("sse", "s", "r2", objective.loss_field)}
     if test:
         figures |= {"test_n": test.n, "test_rmse": test.rmse, "test_r2": test.r2}
     for each in findings.predictions:
@@ -95,21 +96,14 @@ def _answer(name: str, value: float | None, interval: Interval | None, extrapola
 
 
 def _scored(findings: Findings, scored: Scored) -> Record:
-    scores = scored.train
-    return {
-        "n": scores.n,
-        "df": findings.fit.df,
-        "sse": scores.sse,
-        "s": scores.s(len(findings.fit.free)),
-        "r2": scores.r2,
-        "bias": scores.bias,
-        "chi2": scores.chi2,
-        "equation": scored.equation,
-    }
+    fit = findings.fit
+    figures = score_fields(fit.objective, scored.train, len(fit.free))
+    return {"n": scored.train.n, "df": fit.df, **figures, "equation": scored.equation}
 
 
-def _test(scores: Scores) -> Record:
-    return {name: getattr(scores, name) for name in ("n", "sse", "rmse", "r2", "bias", "chi2")}
+def _test(findings: Findings, scores: Scores) -> Record:
+    figures = score_fields(findings.fit.objective, scores)
+    return {"n": scores.n, **{field: value for field, value in figures.items() if field != "s"}}
 
 
 def _prediction(prediction: Prediction) -> Record:

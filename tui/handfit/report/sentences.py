@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.findings import Findings
-from handfit.analysis.prediction import Estimated, Interval, Prediction, Solutions, reading_quantity
-from handfit.analysis.quantities import Quantity
-from handfit.digits import digits_to_show, number, p_value, percent, rung_near
-from handfit.fit import Inversion, Sample
-from handfit.fit.splits import Split
+from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.results.findings import Findings
+from handfit.analysis.results.prediction import Estimated, Interval, Prediction, Solutions, reading_quantity
+from handfit.digits import digits_to_show, number, p_value, percent, rung_near, squared
+from handfit.fitting import Inversion, LeastSquares, Sample
+from handfit.fitting.splits import Split
 from handfit.text import counted, listing
 
 
@@ -108,10 +108,12 @@ def _line(findings: Findings, x: Quantity, slope_name: str) -> Iterator[str]:
     reach = f"the rows span {x.show(low, digits)} to {x.show(high, digits)}"
     yield f"{at_zero}." if low <= 0 <= high else f"{at_zero}. That is an extrapolation: {reach}."
     r = analysis.r
-    if r is not None and not analysis.fixed and train.sample.sigma is None and len(train) > 1:
+    if r is not None and not analysis.fixed and analysis.objective == LeastSquares() and len(train) > 1:
         along = Sample({}, train.sample.variables[key])
-        squares = analysis.measure(("spreads", analysis.rows_key), lambda: (along.sst, train.sample.sst))
-        sx, sy = (math.sqrt(each / (len(train) - 1)) for each in squares)
+        spreads = analysis.measure(
+            ("spreads", analysis.rows_key), lambda: (along.spread, train.sample.spread)
+        )
+        sx, sy = (each / math.sqrt(len(train) - 1) for each in spreads)
         yield (
             f"The slope is r*sy/sx = {number(r)}*{number(sy)}/{number(sx)} = {number(slope)}, and the line "
             f"runs through the point of means ({number(train.means[key], digits)}, "
@@ -131,17 +133,8 @@ def _size_of_errors(findings: Findings) -> Iterator[str]:
             f"{number(100 * s / (high - low), 2)}% of the range of {y.name} "
             f"({y.show(low, digits)} to {y.show(high, digits)})."
         )
-    if fit.scores.chi2 is not None and fit.df > 0:
-        relative = analysis.problem.relative_sigma
-        yield (
-            f"χ² per degree of freedom is {number(fit.scores.chi2 / fit.df, 3)}; about 1 means that "
-            "the scatter matches the error bars. "
-            + (
-                "The errors are rescaled to the scatter."
-                if relative
-                else "The errors come from the bars alone."
-            )
-        )
+    if fit.df > 0 and (remark := fit.objective.remark(fit.pearson, fit.df)):
+        yield remark
 
 
 def _against_the_mean(findings: Findings) -> Iterator[str]:
@@ -153,7 +146,9 @@ def _against_the_mean(findings: Findings) -> Iterator[str]:
         test = (
             "" if mean_only.p is None else f" (F = {number(mean_only.f)}, p {_equals(p_value(mean_only.p))})"
         )
-        yield f"Guessing the mean gives an SSE of {number(findings.fit.scores.sst)}. The model {gain}{test}."
+        label, baseline = findings.fit.objective.loss_label, squared(findings.fit.scores.root_baseline)
+        article = "an" if label == "SSE" else "a"
+        yield f"Guessing the mean gives {article} {label} of {baseline}. The model {gain}{test}."
 
 
 def _equals(figure: str) -> str:

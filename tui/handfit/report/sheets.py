@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from handfit.analysis.edits import Edited
-from handfit.analysis.listing import list_rows
-from handfit.analysis.projection import Curve
-from handfit.analysis.rows import Rows
+from handfit.analysis.inputs.user_edits import Edited
+from handfit.analysis.rows.listing import list_rows
+from handfit.analysis.rows.selection import Rows
 from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
+from handfit.fitting import Curve
 from handfit.progress import Progress
 from handfit.text import inert
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from handfit.analysis.findings import Findings, Scored
-from handfit.digits import digits_to_show, number, p_value, to_error
-from handfit.fit import Estimate, Scores
+from handfit.analysis.results.findings import Findings, Scored
+from handfit.digits import number, p_value, to_error
+from handfit.fitting import Estimate
 from handfit.report.document import Block, Grid, Text
+from handfit.report.score_rows import score_rows
 from handfit.report.sentences import (
     meaning,
     names_in,
@@ -41,8 +42,8 @@ def _opening(findings: Findings) -> Iterator[Block]:
         yield Text(f"Typed in by you: {counted(len(typed), 'row')} ({listing(typed)}).")
     yield Text(analysis.model.text, "formula")
     yield Text(names_in(analysis))
-    if sigma := analysis.binding.sigma:
-        yield Text(f"Rows are weighted by the error bars {sigma.name}.")
+    if description := analysis.objective.description:
+        yield Text(description)
 
 
 def _best_fit(findings: Findings) -> Iterator[Block]:
@@ -51,9 +52,7 @@ def _best_fit(findings: Findings) -> Iterator[Block]:
     yield Text(findings.best.equation, "formula")
     if findings.estimates:
         about = "" if findings.fit.linear else "approx. "
-        statistic = (
-            "z" if rows.train.sample.sigma is not None and not rows.train.sample.relative_sigma else "t"
-        )
+        statistic = "z" if findings.fit.scale.df is None else "t"
         header = ["", "estimate", f"{about}error", "95% interval", statistic, "p"]
         yield Grid([header, *([name, *_estimate_cells(each)] for name, each in findings.estimates.items())])
 
@@ -76,36 +75,22 @@ def _answers(findings: Findings) -> Iterator[Block]:
 
 def _scores(findings: Findings) -> Iterator[Block]:
     analysis, free = findings.analysis, len(findings.fit.free)
-    split, low_high = analysis.problem.split, analysis.rows.train.y_range
+    split, low_high = analysis.setup.split, analysis.rows.train.y_range
     models: list[tuple[str, Scored]] = [("best", findings.best)]
     yield Text("Scores", "heading")
     if findings.hand:
         models.append(("yours", findings.hand))
         yield Text(f"Yours: {findings.hand.equation}", "formula")
-    weighted = findings.fit.scores.chi2 is not None
-    grid = [["", "n", "SSE", *["χ²"] * weighted, "S", *["RMSE"] * bool(split), "R²", "bias"]]
-
-    def add(name: str, scores: Scores, s: str) -> None:
-        bias = shown_bias(scores.bias, max(map(abs, low_high)))
-        chi2, rmse = [number(scores.chi2)] * weighted, [number(scores.rmse)] * bool(split)
-        grid.append([name, f"{scores.n:,}", number(scores.sse), *chi2, s, *rmse, shown_r2(scores.r2), bias])
-
+    rows = score_rows(analysis.objective, free, max(map(abs, low_high)))
+    if not split:
+        del rows["rmse"]
+    grid = [["", "n", *(row.label for row in rows.values())]]
     for name, scored in models:
-        add(f"{name}, train" if split else name, scored.train, number(scored.train.s(free)))
-        if scored.test:
-            add(f"{name}, test", scored.test, "")
+        cells = (row.text(scored.train) for row in rows.values())
+        grid.append([f"{name}, train" if split else name, f"{scored.train.n:,}", *cells])
+        if test := scored.test:
+            cells = ("" if field == "s" else row.text(test) for field, row in rows.items())
+            grid.append([f"{name}, test", f"{test.n:,}", *cells])
     yield Grid(grid)
     if split:
         yield Text(f"Test rows: {split_in_words(split)}. {findings.verdict}")
-
-
-def shown_r2(r2: float | None) -> str:
-    """With digits enough that a calibration's 0.99998 does not read as 1."""
-    if r2 is not None and abs(r2) < 1e-12:
-        return "0"
-    return number(r2, 4 if r2 is None else min(digits_to_show(r2, (1 - r2) / 10), 7))
-
-
-def shown_bias(bias: float | None, size: float) -> str:
-    """Rounding error among numbers of this size is no bias."""
-    return "0" if bias is not None and abs(bias) <= 1e-12 * size else number(bias)

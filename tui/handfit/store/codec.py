@@ -1,10 +1,18 @@
 """Frozen dataclasses to plain JSON values and back, checked against their annotations."""
 
+import math
 import sys
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from handfit.arrays import Limit
+from handfit.fitting import OBJECTIVES, Objective
+
+_KINDS: dict[Any, Mapping[str, type]] = {Objective: OBJECTIVES}
+"""A value of one of these types is stored with the name of its subclass, under "kind"."""
 
 
 class Mismatch(ValueError):
@@ -18,6 +26,10 @@ def encode(value: Any, kind: Any) -> Any:
     if value is None:
         return None
     kind = _without_none(kind)
+    if kind in _KINDS:
+        return {"kind": value.kind, **encode(value, type(value))}
+    if kind is Limit:
+        return value if math.isfinite(value) else str(value)  # JSON has no infinity
     if is_dataclass(value):
         return {name: encode(getattr(value, name), each) for name, each in _fields(kind).items()}
     if _is_mapping(kind):
@@ -30,11 +42,17 @@ def decode(value: Any, kind: Any, place: str) -> Any:
     if value is None and NoneType in get_args(kind):
         return None
     kind = _without_none(kind)
+    if kind in _KINDS and isinstance(value, dict):
+        value = dict(value)
+        if (kind := _KINDS[kind].get(str(value.pop("kind", "")))) is None:
+            raise Mismatch(f"{place}.kind", "is unknown")
+    if kind is Limit:
+        return float(value) if value in ("inf", "-inf") else decode(value, float, place)
     origin, arguments = get_origin(kind), get_args(kind)
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
         known = _fields(kind)
-        for name in value.keys() - known.keys():
-            raise Mismatch(f"{place}.{name}", "is unknown")
+        if unknown := value.keys() - known.keys():
+            raise Mismatch(f"{place}.{min(unknown)}", "is unknown")
         try:
             return kind(
                 **{name: decode(each, known[name], f"{place}.{name}") for name, each in value.items()}

@@ -5,7 +5,7 @@ import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from handfit.analysis.sources import PIPE_NAME, load_table, source_named, title_of
+from handfit.analysis.inputs.sources import PIPE_NAME, load_table, source_named, title_of
 from handfit.data import Follower, ReadOptions, Spool, Table
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
@@ -73,7 +73,7 @@ def open_workspace(
     opened = replace(_read(workspace, progress), saved_as=path)
     if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):
         return opened
-    if workspace.problem.split and not source.follow:  # rows may have changed places, and so sides
+    if workspace.setup.split and not source.follow:  # rows may have changed places, and so sides
         workspace = workspace.dealt_again()
     return replace(opened, workspace=workspace, notes=(DATA_CHANGED,))
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from handfit.errors import InputError
 from handfit.store.codec import decode, encode
-from handfit.store.files import write_atomically
+from handfit.store.migrations import FORMAT, migrate
+from handfit.store.safe_writing import write_atomically
 from handfit.workspace import Workspace
 
-FORMAT = 1
 SUFFIX = ".handfit"
 
 _MARKER = "handfit_workspace"
@@ -36,7 +36,7 @@ def is_workspace_file(path: Path) -> bool:
 
 def data_files(workspace: Workspace) -> list[Path]:
     """The files that a workspace reads."""
-    source, split = workspace.source, workspace.problem.split
+    source, split = workspace.source, workspace.setup.split
     names = (
         source.name if source.kind in ("file", "piped") else "",
         split.text if split and split.kind == "file" else "",
@@ -87,7 +87,9 @@ def load(path: Path) -> Stored:
         if version <= FORMAT:
             fingerprint = decode(document.get("fingerprint", ""), str, "fingerprint")
             earlier = dict(decode(document.get("paths_when_saved", {}), tuple[tuple[str, str], ...], "paths"))
-            workspace = decode(document.get("workspace"), Workspace, "workspace")
+            if isinstance(body := document.get("workspace"), dict):
+                migrate(body, version)
+            workspace = decode(body, Workspace, "workspace")
             return Stored(_with_paths(workspace, lambda name: _found(path, name, earlier)), fingerprint)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -108,9 +110,9 @@ def _found(workspace_path: Path, name: str, earlier: dict[str, str]) -> str:
 
 
 def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace:
-    source, split = workspace.source, workspace.problem.split
+    source, split = workspace.source, workspace.setup.split
     if source.kind in ("file", "piped") and source.name:
         workspace = replace(workspace, source=replace(source, name=change(source.name)))
     if split and split.kind == "file":
-        workspace = workspace.with_problem(split=replace(split, text=change(split.text)))
+        workspace = workspace.with_setup(split=replace(split, text=change(split.text)))
     return workspace

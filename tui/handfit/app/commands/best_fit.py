@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from handfit.analysis.nudge import detuned
-from handfit.analysis.yours import Yours
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.hand.nudge import detuned
 from handfit.app.command import Group
 from handfit.app.commands.nudging import holding
 from handfit.app.session import Session
@@ -31,13 +31,13 @@ def start_again(session: Session) -> None:
     workspace = replace(session.workspace, hand=session.workspace.hand.restarted()).with_look(
         steps=(), show_best=False
     )
-    if session.yours.starts_at_best:
-        off = detuned(Yours(session.analysis.of(workspace)), session.plot_rows)
+    if session.hand_model.starts_at_best:
+        off = detuned(HandModel(session.analysis.of(workspace)), session.plot_rows)
         workspace = workspace.with_hand(values=tuple(off.items()))
     session.change(workspace)
     session.say(
         "Detuned. Tune it back with Tab and the arrows; b shows the best."
-        if session.yours.starts_at_best
+        if session.hand_model.starts_at_best
         else "Started again."
     )
 
@@ -55,17 +55,17 @@ def toggle_pivot(session: Session) -> None:
 
 @commands.add("S", "Steer the fit into the valley of your values, or stop")
 def steer(session: Session) -> None:
-    problem = session.workspace.problem
+    setup = session.workspace.setup
     if session.analysis.linear:
         raise InputError(
             "This model is linear in its parameters, so it has just one valley and needs no start."
         )
-    start = tuple((name, float(value)) for name, value in session.yours.settled().values.items())
-    if problem.steer and (start == problem.start or session.yours.is_best):
-        session.change(session.workspace.with_problem(start=(), steer=False))
+    start = tuple((name, float(value)) for name, value in session.hand_model.when_final().values.items())
+    if setup.steer and (start == setup.start or session.hand_model.is_best):
+        session.change(session.workspace.unsteered())
         session.say("The fit searches everywhere again.")
     else:
         session.change(
-            holding(session, dict(start)).with_problem(start=start, steer=True).with_look(show_best=True)
+            holding(session, dict(start)).with_setup(start=start, steer=True).with_look(show_best=True)
         )
         session.say("The best fit now starts from your values. B jumps to it.")

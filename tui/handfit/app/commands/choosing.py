@@ -3,20 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
-from handfit.analysis.binding import ColumnNeeded
 from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
-from handfit.analysis.conditions import spelt_out
-from handfit.analysis.part import span
-from handfit.analysis.quantities import Quantity, equals_level, matching_rows, numeric_quantity
-from handfit.analysis.sides import pinned
+from handfit.analysis.changes import with_column
+from handfit.analysis.inputs.binding import ColumnNeeded
+from handfit.analysis.inputs.quantities import equals_level, matching_rows, numeric_quantity
+from handfit.analysis.rows.subset import span
 from handfit.app.command import Group
 from handfit.app.prompt import Choice, Prompt
 from handfit.app.session import Session
 from handfit.data import Column, Table
 from handfit.digits import number
 from handfit.errors import InputError
+from handfit.fitting import LeastSquares, WeightedLeastSquares
 from handfit.model import quote
-from handfit.workspace import Workspace
 
 commands = Group("Columns and rows")
 
@@ -40,13 +39,16 @@ def choose_column(session: Session, axis: str) -> None:
     def submit(text: str) -> None:
         if not text:
             raise InputError("Choose a column, or type an expression.")
-        session.propose(_with_column(session, axis, numeric_quantity(table, text)))
+        objective = session.workspace.setup.objective
+        session.propose(with_column(session.analysis, axis, numeric_quantity(table, text)))
+        if session.workspace.setup.objective != objective:
+            session.say("The error bars belonged to the old y, so they are off. E chooses new ones.")
         ask_for_missing_column(session)
 
     columns = [each for each in table.columns if each.kind != "text"]
     choices = [Choice(each.name, _about(each), fill=quote(each.name)) for each in columns]
     now = binding.chosen[axis].name if binding and axis in binding.chosen else None
-    other = getattr(session.workspace.problem, "y" if axis == "x" else "x")
+    other = getattr(session.workspace.setup, "y" if axis == "x" else "x")
     likely = next((each.name for each in columns if each.name != other and not each.is_index), None)
     example = quote(now if now and table.find(now) else likely or "name")
     hint = f"Type to filter, or type an expression such as log({example})."
@@ -69,26 +71,6 @@ commands.family(
 )
 
 
-def _with_column(session: Session, axis: str, quantity: Quantity) -> Workspace:
-    """Whatever was meant for the old axis goes with it."""
-    before = if_ready(lambda: session.analysis.binding)
-    chosen = dict(before.chosen) if before else {}
-    if chosen.get(axis) == quantity:
-        return session.workspace
-    after = {**chosen, axis: quantity}
-    workspace = session.workspace.in_other_units().with_extras(**{f"log_{axis}": False, f"{axis}_title": ""})
-    workspace = replace(workspace, problem=spelt_out(workspace.problem, chosen, after))
-    # Both are written down: the other axis may be a default, which must not move aside.
-    workspace = workspace.with_problem(**{name: each.name for name, each in after.items()})
-    if axis == "y" and before and before.sigma and before.response.columns != quantity.columns:
-        workspace = workspace.with_problem(sigma="", relative_sigma=False)
-        session.say("The error bars belonged to the old y, so they are off. E chooses new ones.")
-    split, binding = workspace.problem.split, if_ready(lambda: session.analysis.of(workspace).binding)
-    if split and binding and split.kind == "last":
-        return workspace.with_split(pinned(split, binding, session.analysis.edited))
-    return workspace
-
-
 def _about(column: Column) -> str:
     if column.refusal:
         return "can be read two ways: T and Enter settle it"
@@ -102,7 +84,7 @@ def _about(column: Column) -> str:
 
 @commands.add("/", "Filter: keep the rows that match a condition")
 def choose_filter(session: Session) -> None:
-    table, now = session.analysis.table, session.workspace.problem.where
+    table, now = session.analysis.table, session.workspace.setup.where
     chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
 
     def preview(text: str) -> str:
@@ -135,7 +117,10 @@ def choose_sigma(session: Session) -> None:
     table = session.analysis.table
 
     def submit(text: str) -> None:
-        session.propose(session.workspace.with_problem(sigma=text and numeric_quantity(table, text).name))
+        now = session.workspace.setup.objective
+        bars = now if isinstance(now, WeightedLeastSquares) else WeightedLeastSquares()
+        objective = replace(bars, sigma=numeric_quantity(table, text).name) if text else LeastSquares()
+        session.propose(session.workspace.with_setup(objective=objective))
         if text:
             session.say("χ² now takes the place of SSE. Press % to rescale the errors to the scatter.")
 
@@ -151,19 +136,24 @@ def choose_sigma(session: Session) -> None:
             submit,
             [Choice("", label="none"), *choices],
             hint=hint,
-            current=session.workspace.problem.sigma,
+            current=session.workspace.setup.objective.columns.get("sigma", ""),
         )
     )
 
 
 @commands.add("%", "Take the error bars as absolute, or as relative weights")
 def toggle_relative(session: Session) -> None:
-    problem = session.workspace.problem
-    if not problem.sigma:
+    bars = session.workspace.setup.objective
+    if not isinstance(bars, WeightedLeastSquares):
         raise InputError("There are no error bars. Press E to choose them.")
-    session.change(session.workspace.with_problem(relative_sigma=not problem.relative_sigma))
+    was_relative = bars.scaling == "relative"
+    session.change(
+        session.workspace.with_setup(
+            objective=replace(bars, scaling="default" if was_relative else "relative")
+        )
+    )
     session.say(
         "Errors come from the bars alone."
-        if problem.relative_sigma
+        if was_relative
         else "Errors are rescaled to the scatter, as R does."
     )

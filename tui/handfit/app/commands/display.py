@@ -2,8 +2,10 @@
 
 from functools import partial
 
-from handfit.analysis.labels import colour_column
-from handfit.analysis.projection import project
+import numpy as np
+
+from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.rows.listing import colour_column
 from handfit.app.command import Group
 from handfit.app.prompt import Choice, Prompt
 from handfit.app.session import Session
@@ -40,17 +42,17 @@ def toggle_bands(session: Session) -> None:
     workspace = session.workspace.with_extras(bands=not session.workspace.extras.bands)
     session.change(workspace.with_look(show_best=True) if workspace.extras.bands else workspace)
     if workspace.extras.bands:
+        outer = session.analysis.objective.reading_sigma(np.ones(1)) is not None
         session.say(
-            "The inner band is for the mean of y"
-            + ("." if workspace.problem.sigma else ", the outer one for a new reading.")
+            "The inner band is for the mean of y" + (", the outer one for a new reading." if outer else ".")
         )
 
 
 def _toggle_log(session: Session, axis: str) -> None:
-    projection, field = project(session.analysis), f"log_{axis}"
-    low, high = projection.x_range if axis == "x" else projection.y_range
+    space, field = plot_space(session.analysis), f"log_{axis}"
+    low, high = space.x_range if axis == "x" else space.y_range
     wanted = not getattr(session.workspace.extras, field)
-    if wanted and (high <= 0 or (axis == "x" and projection.levels)):
+    if wanted and (high <= 0 or (axis == "x" and space.levels)):
         raise InputError(f"A log axis needs positive numbers, and {axis} has none.")
     session.change(session.workspace.with_extras(**{field: wanted}).with_look(**{f"zoom_{axis}": None}))
     if wanted and low <= 0:

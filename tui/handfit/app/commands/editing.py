@@ -4,28 +4,28 @@ import re
 import time
 from dataclasses import replace
 
-from handfit.analysis.edits import apply_edits, mark_row, marked_rows, parse_row_numbers
-from handfit.analysis.labels import row_label
+from handfit.analysis.inputs.user_edits import apply_edits, mark_row, marked_rows, parse_row_numbers
+from handfit.analysis.rows.listing import row_label
 from handfit.app.command import Group
 from handfit.app.prompt import Prompt
 from handfit.app.session import Session
 from handfit.errors import InputError
 from handfit.store.opening import open_source
 from handfit.text import counted, inert, listing
-from handfit.workspace import Correction, Edits, Problem, RowMark, Source
+from handfit.workspace import Correction, Edits, RowMark, Setup, Source
 
 commands = Group("Columns and rows")
 
 
 def toggle_exclusion(session: Session, row: int) -> None:
-    analysis, marks = session.analysis, session.workspace.problem.excluded
+    analysis, marks = session.analysis, session.workspace.setup.excluded
     if not 0 <= row < len(analysis.table):
         raise InputError("There is no row here. Press A to type one in.")
     others = tuple(
         mark for mark, place in zip(marks, marked_rows(analysis.edited, marks), strict=True) if place != row
     )
     restoring = len(others) < len(marks)
-    after = session.workspace.with_problem(
+    after = session.workspace.with_setup(
         excluded=others if restoring else (*marks, mark_row(analysis.original, row))
     )
     (session.change if restoring else session.propose)(after)
@@ -36,13 +36,11 @@ def toggle_exclusion(session: Session, row: int) -> None:
 @commands.add("D", "Exclude rows by number, or restore them all")
 def exclude_by_number(session: Session) -> None:
     analysis = session.analysis
-    now = sorted(
-        row + 1 for row in marked_rows(analysis.edited, analysis.problem.excluded) if row is not None
-    )
+    now = sorted(row + 1 for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None)
 
     def submit(text: str) -> None:
         marks = parse_row_numbers(text, analysis.original, len(analysis.table))
-        session.propose(session.workspace.with_problem(excluded=marks))
+        session.propose(session.workspace.with_setup(excluded=marks))
 
     hint = "Row numbers such as 3,7,10-12. Clear the line to restore every row."
     session.ask(Prompt("Excluded rows", submit, text=",".join(map(str, now)), hint=hint))
@@ -120,19 +118,17 @@ def delete_typed_row(session: Session, row: int) -> None:
     if not 0 <= index < len(added):
         raise InputError("Only a row that you typed in can be deleted. Space excludes any row.")
 
-    def renumbered(problem: Problem) -> Problem:
+    def renumbered(setup: Setup) -> Setup:
         gone = -1 - index
         marks = (
-            RowMark(each.row + 1) if each.row < gone else each
-            for each in problem.excluded
-            if each.row != gone
+            RowMark(each.row + 1) if each.row < gone else each for each in setup.excluded if each.row != gone
         )
-        return replace(problem, excluded=tuple(marks))
+        return replace(setup, excluded=tuple(marks))
 
-    kept = tuple(replace(each, problem=renumbered(each.problem)) for each in workspace.kept)
+    kept = tuple(replace(each, setup=renumbered(each.setup)) for each in workspace.kept)
     edits = replace(workspace.edits, added=added[:index] + added[index + 1 :])
-    workspace = replace(workspace, edits=edits, problem=renumbered(workspace.problem), kept=kept)
-    session.change(workspace.dealt_again() if workspace.problem.split else workspace)
+    workspace = replace(workspace, edits=edits, setup=renumbered(workspace.setup), kept=kept)
+    session.change(workspace.dealt_again() if workspace.setup.split else workspace)
     session.say(f"Deleted row {row + 1}. u brings it back.")
 
 

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from handfit.analysis.findings import has_hand
-from handfit.analysis.sources import title_of
+from handfit.analysis.inputs.sources import title_of
+from handfit.analysis.results.findings import has_hand
 from handfit.app.command import Group
 from handfit.app.prompt import Choice, Prompt
 from handfit.app.session import Session
 from handfit.errors import InputError
 from handfit.report import exports
-from handfit.report.command import fit_arguments, fit_command, short_path
+from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.sheets import table_csv
 from handfit.store import workspace_file
-from handfit.store.files import refuse_sources, write_atomically
 from handfit.store.opening import piped_bytes
+from handfit.store.safe_writing import refuse_sources, write_atomically
 
 commands = Group("Files")
 

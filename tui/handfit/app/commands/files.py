@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from handfit.analysis.catalogue import datasets
+from handfit.analysis.inputs.sources import datasets
 from handfit.app.command import Group
 from handfit.app.commands import editing, simulating
 from handfit.app.commands.rereading import ask_what_is_missing

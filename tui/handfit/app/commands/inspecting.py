@@ -5,11 +5,10 @@ from functools import partial
 import numpy as np
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.labels import row_label
-from handfit.analysis.listing import list_rows, places_in
-from handfit.analysis.ordering import along_plot, by_residual
-from handfit.analysis.part import Part
-from handfit.analysis.projection import project
+from handfit.analysis.results.ordering import along_plot, by_residual
+from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.rows.listing import list_rows, places_in, row_label
+from handfit.analysis.rows.subset import Subset
 from handfit.app.command import Group, Hint
 from handfit.app.commands.editing import toggle_exclusion
 from handfit.app.commands.nudging import holding
@@ -51,18 +50,16 @@ class Inspecting(Mode):
         ]
 
     def status(self, session: Session) -> str:
-        projection, yours = project(session.analysis), session.yours.settled()
+        space, hand_model = plot_space(session.analysis), session.hand_model.when_final()
         if self.along is not None:
             x, y = self._on_curve(session)
             best = shown_best(session)
-            theirs = (
-                f", best {number(float(projection.line(best.curve)(np.array([x]))[0]), 5)}" if best else ""
-            )
+            theirs = f", best {number(float(space.line(best.curve)(np.array([x]))[0]), 5)}" if best else ""
             return f"x {_x_text(session, x)}   ŷ yours {number(y, 5)}{theirs}"
         row = _row(session)
-        listing = list_rows(session.analysis.rows, np.array([row]), yours.curve)
+        listing = list_rows(session.analysis.rows, np.array([row]), hand_model.curve)
         name = row_label(session.analysis.table, session.workspace.extras.label, row)
-        across = "" if projection.mode == "predicted" else f"  x {_x_text(session, _point(session, row)[0])}"
+        across = "" if space.mode == "predicted" else f"  x {_x_text(session, _point(session, row)[0])}"
         y, fitted, residual = (float(each[0]) for each in (listing.y, listing.fitted, listing.residuals))
         digits = min(digits_to_show(y, residual / 10), 9)
         figures = f"y {number(y, max(digits, 6))}  ŷ {number(fitted, digits)}  residual {number(residual)}"
@@ -70,7 +67,7 @@ class Inspecting(Mode):
 
     def draw(self, session: Session, panel: Panel) -> None:
         self.columns = panel.width
-        if self.anchor is not None and _part_of(session, self.anchor):
+        if self.anchor is not None and _subset_of(session, self.anchor):
             panel.mark(*_point(session, self.anchor), "◉", Style.KEY)
         point = if_ready(
             lambda: _point(session, _row(session)) if self.along is None else self._on_curve(session)
@@ -79,9 +76,9 @@ class Inspecting(Mode):
             panel.mark(*point, "◉", Style.SELECTED)
 
     def _on_curve(self, session: Session) -> Point:
-        projection = project(session.analysis)
-        x = float(scene_axes(session.analysis, projection)[0].at(self.along or 0))
-        return x, float(projection.line(session.yours.curve)(np.array([x]))[0])
+        space = plot_space(session.analysis)
+        x = float(scene_axes(session.analysis, space)[0].at(self.along or 0))
+        return x, float(space.line(session.hand_model.curve)(np.array([x]))[0])
 
 
 @entry.add("i", "Inspect the points and the curve with a cursor")
@@ -98,15 +95,15 @@ def _mode(session: Session) -> Inspecting:
     return session.mode
 
 
-def _part_of(session: Session, row: int) -> Part | None:
+def _subset_of(session: Session, row: int) -> Subset | None:
     rows = session.analysis.rows
     if not 0 <= row < len(session.analysis.table):
         return None
     return next(
         (
-            part
-            for part in (rows.train, rows.excluded)
-            if len(part) and places_in(part, np.array([row]))[0][0]
+            subset
+            for subset in (rows.train, rows.excluded)
+            if len(subset) and places_in(subset, np.array([row]))[0][0]
         ),
         None,
     )
@@ -115,32 +112,32 @@ def _part_of(session: Session, row: int) -> Part | None:
 def _row(session: Session) -> int:
     """The cursor's row; the leftmost point if that row is not on the plot."""
     row = session.workspace.look.row
-    return row if _part_of(session, row) else int(along_plot(session.yours).rows[0])
+    return row if _subset_of(session, row) else int(along_plot(session.hand_model).rows[0])
 
 
 def _point(session: Session, row: int) -> Point:
-    part = _part_of(session, row)
-    assert part is not None
-    x, y = project(session.analysis).points(
-        part.take(places_in(part, np.array([row]))[1]), session.yours.curve
+    subset = _subset_of(session, row)
+    assert subset is not None
+    x, y = plot_space(session.analysis).points(
+        subset.take(places_in(subset, np.array([row]))[1]), session.hand_model.curve
     )
     return float(x[0]), float(y[0])
 
 
 def _x_text(session: Session, x: float) -> str:
-    projection = project(session.analysis)
-    if projection.levels:
-        return projection.levels[min(max(round(x), 0), len(projection.levels) - 1)]
-    if projection.x and projection.x.clock and np.isfinite(x):
-        return projection.x.clock.format(x)
-    return number(x, digits_to_show(x, (projection.x_range[1] - projection.x_range[0]) / 1000))
+    space = plot_space(session.analysis)
+    if space.levels:
+        return space.levels[min(max(round(x), 0), len(space.levels) - 1)]
+    if space.x and space.x.clock and np.isfinite(x):
+        return space.x.clock.format(x)
+    return number(x, digits_to_show(x, (space.x_range[1] - space.x_range[0]) / 1000))
 
 
 def _go_to_row(session: Session, row: int) -> None:
     """A zoomed plot pans along with the cursor."""
     point, look = _point(session, row), session.workspace.look
     session.look(row=row)
-    axes = scene_axes(session.analysis, project(session.analysis))
+    axes = scene_axes(session.analysis, plot_space(session.analysis))
     for name, axis, value, zoom in zip("xy", axes, point, (look.zoom_x, look.zoom_y), strict=True):
         if zoom and ((share := float(axis.share(value))) < 0 or share > 1):
             reframe(session, name, shift=share - 0.5)
@@ -151,13 +148,13 @@ def _step(session: Session, by: int, far: bool = False) -> None:
     if mode.along is not None:
         mode.along = min(max(mode.along + by * (10 if far else 1) / mode.columns, 0), 1)
         return
-    order = along_plot(session.yours)
+    order = along_plot(session.hand_model)
     mode.ranking = False
     _go_to_row(session, order.step(_row(session), by * max(len(order.rows) // 20, 10) if far else by))
 
 
 def _rank(session: Session, by: int) -> None:
-    mode, order = _mode(session), by_residual(session.yours)
+    mode, order = _mode(session), by_residual(session.hand_model)
     row = order.step(_row(session) if mode.ranking else -1, by)
     mode.along, mode.ranking = None, True
     _go_to_row(session, row)
@@ -179,7 +176,7 @@ Inspecting.commands.family(
 
 @Inspecting.commands.add("tab", "Slide along the curve, or step through the points")
 def switch_track(session: Session) -> None:
-    x_axis = scene_axes(session.analysis, project(session.analysis))[0]
+    x_axis = scene_axes(session.analysis, plot_space(session.analysis))[0]
     share = float(np.nan_to_num(x_axis.share(_point(session, _row(session))[0]), nan=0.5))
     _mode(session).along = min(max(share, 0), 1) if _mode(session).along is None else None
 
@@ -203,7 +200,7 @@ def through(session: Session) -> None:
     x, y = _point(session, row)
     if constant not in analysis.free:  # its point on the y axis is the other one
         first = 0.0, analysis.fixed.get(constant or "", 0.0)
-    elif mode.anchor is None or not _part_of(session, mode.anchor):
+    elif mode.anchor is None or not _subset_of(session, mode.anchor):
         mode.anchor = row
         session.say("That is one point. Move to another and press t again.")
         return

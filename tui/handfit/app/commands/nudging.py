@@ -3,8 +3,8 @@
 import math
 from functools import partial
 
-from handfit.analysis.assignments import parse_assignments
-from handfit.analysis.nudge import lever, path, step_of, stepped
+from handfit.analysis.hand.nudge import lever, path, step_of, stepped
+from handfit.analysis.inputs.binding import parse_assignments
 from handfit.app.command import Group
 from handfit.app.prompt import Prompt
 from handfit.app.session import Session
@@ -16,14 +16,14 @@ from handfit.workspace import Workspace
 arrows = Group("In views 1 to 4")
 
 
-def holding(session: Session, held: Values, *now_yours: str) -> Workspace:
+def holding(session: Session, held: Values, *now_by_hand: str) -> Workspace:
     """The workspace with these as your values. A parameter that you set is no longer auto."""
     if not all(map(math.isfinite, held.values())):
         raise InputError(
             "That takes a parameter beyond the largest number. Try a smaller value, or 0 to start again."
         )
     hand = session.workspace.hand
-    auto = tuple(name for name in hand.auto if name not in now_yours)
+    auto = tuple(name for name in hand.auto if name not in now_by_hand)
     pairs = tuple((name, float(value)) for name, value in held.items())
     return session.workspace.with_hand(
         values=pairs, auto=auto, seen_test=hand.seen_test and bool(hand.values)
@@ -33,7 +33,9 @@ def holding(session: Session, held: Values, *now_yours: str) -> Workspace:
 def second_parameter(session: Session) -> str | None:
     """The vertical axis of the error map."""
     analysis = session.analysis
-    others = [name for name in analysis.free if name != session.selected and name not in session.yours.auto]
+    others = [
+        name for name in analysis.free if name != session.selected and name not in session.hand_model.auto
+    ]
     return analysis.model.constant if analysis.model.constant in others else next(iter(others), None)
 
 
@@ -42,12 +44,12 @@ def _nudge(session: Session, name: str, count: int) -> None:
         raise InputError(
             f"{name} is fixed. Select it with Tab, then press f to free it or Enter to change it."
         )
-    yours = session.yours
-    step = step_of(yours, name, session.plot_rows)
-    after = holding(session, stepped(yours, name, step, count), name)
-    if name in yours.auto:
+    hand_model = session.hand_model
+    step = step_of(hand_model, name, session.plot_rows)
+    after = holding(session, stepped(hand_model, name, step, count), name)
+    if name in hand_model.auto:
         session.say(f"{name} is yours now. Press a to make it auto again.")
-    session.trail.append((name, yours.values))
+    session.trail.append((name, hand_model.values))
     session.change(after, run=name)
 
 
@@ -83,7 +85,9 @@ arrows.family(
 def _change_step(session: Session, direction: int) -> None:
     """The shift's step goes along, so that ↑ and ↓ get finer as you close in."""
     names = dict.fromkeys(filter(None, [session.selected, session.analysis.model.constant]))
-    changed = {name: next_rung(step_of(session.yours, name, session.plot_rows), direction) for name in names}
+    changed = {
+        name: next_rung(step_of(session.hand_model, name, session.plot_rows), direction) for name in names
+    }
     session.look(steps=tuple((dict(session.workspace.look.steps) | changed).items()))
 
 
@@ -120,19 +124,21 @@ def type_value(session: Session) -> None:
         )
 
     hint = "A number, or arithmetic such as 2*pi/12. For several at once: a=1, b=2"
-    session.ask(Prompt(f"Value of {name}", submit, text=number(session.yours.values[name], 10), hint=hint))
+    session.ask(
+        Prompt(f"Value of {name}", submit, text=number(session.hand_model.values[name], 10), hint=hint)
+    )
 
 
 def _with_typed(session: Session, typed: Values) -> Values:
     """The constant keeps up as it does for a nudge, unless it was typed in too, now or just before."""
-    result, constant = session.yours.values, session.analysis.model.constant
+    result, constant = session.hand_model.values, session.analysis.model.constant
     if constant in typed:
         session.typed_constant = typed[str(constant)]
     if constant in typed or (constant and result[constant] == session.typed_constant):
         return {**result, **typed}
     for name, value in typed.items():
-        result = path(session.yours, name)(result, value)
-        if lever(session.yours, name):
+        result = path(session.hand_model, name)(result, value)
+        if lever(session.hand_model, name):
             session.say(
                 f"The curve turned about its centre, so {constant} kept up. Tab and Enter set that too."
             )
@@ -141,16 +147,16 @@ def _with_typed(session: Session, typed: Values) -> Values:
 
 def _as_it_stands(session: Session) -> Workspace:
     """Your values written down, so that they stay put. A model still at its best fit follows that."""
-    follows_best = session.yours.starts_at_best and not session.workspace.hand.values
-    return session.workspace if follows_best else holding(session, session.yours.settled().values)
+    follows_best = session.hand_model.starts_at_best and not session.workspace.hand.values
+    return session.workspace if follows_best else holding(session, session.hand_model.when_final().values)
 
 
 @arrows.add("a", "Auto: let this parameter follow by least squares, or not")
 def toggle_auto(session: Session) -> None:
     name, workspace = session.selected, _as_it_stands(session)
-    was_auto = name in session.yours.auto
+    was_auto = name in session.hand_model.auto
     auto = tuple(each for each in workspace.hand.auto if each != name) + (name,) * (not was_auto)
-    fixed = {each: value for each, value in workspace.problem.fixed if each != name}
+    fixed = {each: value for each, value in workspace.setup.fixed if each != name}
     session.change(workspace.with_hand(auto=auto).with_fixed(fixed))
     session.say(
         f"{name} is yours again."
@@ -162,13 +168,13 @@ def toggle_auto(session: Session) -> None:
 @arrows.add("f", "Fix this parameter, in the best fit too; or free it")
 def toggle_fixed(session: Session) -> None:
     name, workspace, fixed = session.selected, _as_it_stands(session), dict(session.analysis.fixed)
-    value = float(session.yours.settled().values[name])
+    value = float(session.hand_model.when_final().values[name])
     if fixed.pop(name, None) is None:
         fixed[name] = value
     auto = tuple(each for each in workspace.hand.auto if each != name)
     workspace = workspace.with_hand(auto=auto).with_fixed(fixed)
-    if name in fixed and value and session.yours.seen_test:
-        workspace = workspace.with_problem(fixed_before_split=(*workspace.problem.fixed_before_split, name))
+    if name in fixed and value and session.hand_model.seen_test:
+        workspace = workspace.with_setup(fixed_before_split=(*workspace.setup.fixed_before_split, name))
     session.change(workspace)
     session.say(
         f"{name} is fixed at {number(value)}. Enter changes that; f frees it."

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from handfit.analysis.assignments import split_list
 from handfit.analysis.core import Analysis
-from handfit.analysis.prediction import predict, predictor, reading_quantity, solutions
-from handfit.analysis.quantities import Quantity
+from handfit.analysis.inputs.binding import split_list
+from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.results.prediction import predict, predictor, reading_quantity, solutions
 from handfit.app.command import Group
 from handfit.app.prompt import Prompt
 from handfit.app.session import Session

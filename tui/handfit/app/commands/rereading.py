@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from handfit.analysis.cache import refusal
-from handfit.analysis.findings import data_warnings
-from handfit.analysis.quantities import ColumnRefused
-from handfit.analysis.sources import load_table, title_of
+from handfit.analysis.inputs.quantities import ColumnRefused
+from handfit.analysis.inputs.sources import load_table, title_of
+from handfit.analysis.results.findings import data_warnings
 from handfit.app.command import Group
 from handfit.app.commands.choosing import ask_for_missing_column
 from handfit.app.prompt import Choice, Prompt
@@ -75,11 +75,11 @@ def _take(session: Session, source: Source, table: Table) -> None:
     workspace, old = replace(session.workspace, source=source), session.table
     unchanged = source == session.workspace.source and table.fingerprint == old.fingerprint
     if not unchanged and not _extends(table, old):  # rows may have changed places, and so sides
-        workspace = workspace.dealt_again() if workspace.problem.split else workspace
+        workspace = workspace.dealt_again() if workspace.setup.split else workspace
     if any(
-        old.find(spec) and not table.find(spec) for spec in (workspace.problem.x, workspace.problem.y) if spec
+        old.find(spec) and not table.find(spec) for spec in (workspace.setup.x, workspace.setup.y) if spec
     ):
-        workspace = replace(workspace, hand=workspace.hand.restarted()).with_problem(x="", y="")
+        workspace = replace(workspace, hand=workspace.hand.restarted()).with_setup(x="", y="")
     retimed = [
         now
         for each in old.columns

@@ -68,7 +68,7 @@ def draw_again(session: Session) -> None:
         workspace, source=source, edits=Edits(added=workspace.edits.added), hand=workspace.hand.restarted()
     )
     session.change(
-        workspace.with_problem(excluded=()).with_look(hide_r=workspace.look.hide_r or simulation.r is None)
+        workspace.with_setup(excluded=()).with_look(hide_r=workspace.look.hide_r or simulation.r is None)
     )
     describe(session)
 

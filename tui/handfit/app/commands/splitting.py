@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.sides import pinned
+from handfit.analysis.rows.holdout import pinned
 from handfit.app.command import Group
 from handfit.app.commands.files import ask_for_file
 from handfit.app.prompt import Choice, Prompt
 from handfit.app.session import Session
 from handfit.errors import InputError
-from handfit.fit.splits import Split, parse_split
+from handfit.fitting.splits import Split, parse_split
 from handfit.report.sentences import split_in_words
 
 commands = Group("Models, splits and predictions")
@@ -19,19 +19,19 @@ commands = Group("Models, splits and predictions")
 def set_split(session: Session, split: Split | None) -> None:
     analysis = session.analysis
     workspace = session.workspace.with_split(split and pinned(split, analysis.binding, analysis.edited))
-    split = workspace.problem.split
+    split = workspace.setup.split
     session.propose(
         workspace.with_look(fold=0, show_best=workspace.look.show_best or bool(split and split.has_folds))
     )
     text = f"Test rows: {split_in_words(split)}." if split else "No split: every row is fitted."
-    if if_ready(lambda: session.yours.seen_test):
+    if if_ready(lambda: session.hand_model.seen_test):
         text += " Your values have seen them; 0 starts again."
     session.say(text)
 
 
 @commands.add("s", "Split the rows into training and test")
 def choose_split(session: Session) -> None:
-    now = session.workspace.problem.split
+    now = session.workspace.setup.split
 
     def use(split: Split | None) -> None:
         set_split(session, split)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from handfit.analysis.projection import project
+from handfit.analysis.results.plot_space import plot_space
 from handfit.app.command import Group, Hint
 from handfit.app.mode import Mode
 from handfit.app.session import Session
@@ -33,7 +33,7 @@ class Zooming(Mode):
 
 @entry.add("z", "Zoom and pan")
 def start(session: Session) -> None:
-    project(session.analysis)  # refuses if there is nothing to plot
+    plot_space(session.analysis)  # refuses if there is nothing to plot
     if session.workspace.look.view not in ("fit", "split", "models"):
         session.go_to("fit")
     session.mode = Zooming()
@@ -41,7 +41,7 @@ def start(session: Session) -> None:
 
 def reframe(session: Session, axes: str, scale: float = 1.0, shift: float = 0.0) -> None:
     """`shift` is a share of the axis."""
-    for name, axis in zip("xy", scene_axes(session.analysis, project(session.analysis)), strict=True):
+    for name, axis in zip("xy", scene_axes(session.analysis, plot_space(session.analysis)), strict=True):
         low, high = (float(axis.at(0.5 + shift + side * scale / 2)) for side in (-1, 1))
         if name in axes and 1e-12 * max(abs(low), abs(high), 1e-280) < high - low < 1e300:
             session.look(**{f"zoom_{name}": (low, high)})

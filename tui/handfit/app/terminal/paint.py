@@ -16,7 +16,7 @@ _LOOKS = {
     Style.PLAIN: "none",
     Style.DIM: "dim",
     Style.BOLD: "bold",
-    Style.YOURS: "bold magenta",
+    Style.HAND: "bold magenta",
     Style.BEST: "green",
     Style.RESIDUAL: "red",
     Style.GUIDE: "cyan",

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.labels import row_label
-from handfit.analysis.ordering import by_column
+from handfit.analysis.results.ordering import by_column
+from handfit.analysis.rows.listing import row_label
 from handfit.app.command import Group, Hint
 from handfit.app.commands import editing
 from handfit.app.grid import cursor_cell, draw_grid, listed_table, row_order, test_table
@@ -70,7 +70,9 @@ def sort(session: Session) -> None:
     look = session.workspace.look
     if len(listed_table(session)):
         session.look(
-            row=0 if look.sort is None else int(by_column(session.yours, look.sort, look.descending).rows[0])
+            row=0
+            if look.sort is None
+            else int(by_column(session.hand_model, look.sort, look.descending).rows[0])
         )
 
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from handfit.analysis.cache import Pending, if_ready
-from handfit.analysis.landscape import error_map, map_lever, map_position, profile
-from handfit.analysis.nudge import step_of
+from handfit.analysis.hand.loss_curves import error_map, loss_curve, map_lever, map_position
+from handfit.analysis.hand.nudge import step_of
 from handfit.app.command import Group, Hint
 from handfit.app.commands.nudging import second_parameter
 from handfit.app.pane import beside_pane, shown_best
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 commands = Group("In views 1 to 4")
 
-_YOU, _LOWEST, _TRAIL = ("◉", "you", Style.YOURS), ("×", "lowest", Style.BEST), ("•", "trail", Style.RESIDUAL)
+_YOU, _LOWEST, _TRAIL = ("◉", "you", Style.HAND), ("×", "lowest", Style.BEST), ("•", "trail", Style.RESIDUAL)
 _UPDATING = ("", "updating…", Style.WARNING)
 
 
@@ -41,14 +41,14 @@ def draw(session: Session, body: Canvas) -> None:
 
 
 def _draw_profile(session: Session, room: Canvas, name: str) -> None:
-    yours, train = session.yours, session.analysis.rows.train
-    step = step_of(yours, name, session.plot_rows)
-    path, fresh = _latest(session, ("profile", name), lambda: profile(yours, name, step))
+    hand_model, train = session.hand_model, session.analysis.rows.train
+    step = step_of(hand_model, name, session.plot_rows)
+    path, fresh = _latest(session, ("profile", name), lambda: loss_curve(hand_model, name, step))
     finite = path.losses[np.isfinite(path.losses)]
     if not len(finite):
         raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
-    here = yours.values[name]
-    scores = if_ready(lambda: yours.scores(train))
+    here = hand_model.values[name]
+    scores = if_ready(lambda: hand_model.scores(train))
     mine = (
         scores.loss
         if scores and scores.loss is not None
@@ -84,24 +84,24 @@ def _draw_profile(session: Session, room: Canvas, name: str) -> None:
 
 
 def _draw_map(session: Session, room: Canvas, names: tuple[str, str]) -> None:
-    yours = session.yours
-    steps = step_of(yours, names[0], session.plot_rows), step_of(yours, names[1], session.plot_rows)
+    hand_model = session.hand_model
+    steps = step_of(hand_model, names[0], session.plot_rows), step_of(hand_model, names[1], session.plot_rows)
     size = min(max(room.width, 8), 72), min(max(room.height, 8), 40)
-    land, fresh = _latest(session, ("map", names), lambda: error_map(yours, names, steps, size))
-    up = "height at the centre" if map_lever(yours, names) else names[1]
+    grid, fresh = _latest(session, ("map", names), lambda: error_map(hand_model, names, steps, size))
+    up = "height at the centre" if map_lever(hand_model, names) else names[1]
     panel = Panel(
-        room, Axis(*padded(*land.across, margin=0), names[0]), Axis(*padded(*land.up, margin=0), up)
+        room, Axis(*padded(*grid.across, margin=0), names[0]), Axis(*padded(*grid.up, margin=0), up)
     )
     layer = _drawn_once(
-        session, (land, panel.key), lambda: contour_layer(land.losses, panel.width, panel.height)
+        session, (grid, panel.key), lambda: contour_layer(grid.losses, panel.width, panel.height)
     )
     panel.area.overlay(layer, Style.GUIDE if fresh else Style.DIM)
-    trail = np.array([map_position(yours, names, values) for _, values in session.trail]).reshape(-1, 2)
+    trail = np.array([map_position(hand_model, names, values) for _, values in session.trail]).reshape(-1, 2)
     panel.marks(trail[:, 0], trail[:, 1], _TRAIL[0], _TRAIL[2])
     if best := shown_best(session):
-        panel.mark(*map_position(yours, names, best.values), _LOWEST[0], _LOWEST[2])
-    panel.mark(*map_position(yours, names, yours.values), _YOU[0], _YOU[2])
-    panel.legend(_legend(fresh, land.sampled, bool(best)))
+        panel.mark(*map_position(hand_model, names, best.values), _LOWEST[0], _LOWEST[2])
+    panel.mark(*map_position(hand_model, names, hand_model.values), _YOU[0], _YOU[2])
+    panel.legend(_legend(fresh, grid.sampled, bool(best)))
     session.steady["error status"] = (
         f"The denser the shading, the higher the {_loss_name(session)}. The clear ground is the valley."
     )
@@ -138,7 +138,7 @@ def _legend(fresh: bool, sampled: int, with_lowest: bool) -> list[LegendEntry]:
 
 
 def _loss_name(session: Session) -> str:
-    return "χ²" if session.workspace.problem.sigma else "SSE"
+    return session.analysis.objective.loss_label
 
 
 @commands.add("v", "Error: along one parameter, or a map over two")

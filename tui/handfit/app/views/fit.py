@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from handfit.analysis.projection import project
+from handfit.analysis.results.plot_space import plot_space
 from handfit.app.command import Group, Hint
 from handfit.app.pane import beside_pane, shown_best
 from handfit.app.session import Session
@@ -17,11 +17,11 @@ commands = Group("In views 1 to 4")
 
 def draw(session: Session, body: Canvas) -> None:
     analysis = session.analysis
-    axes = scene_axes(analysis, project(analysis))
+    axes = scene_axes(analysis, plot_space(analysis))
     with suppress(TooSmall):  # the figures alone are still worth showing
         room = above_group_key(beside_pane(session, body), analysis)
         panel = Panel(room, *axes, "Train" if analysis.rows.test else "")
-        scene = Scene(panel, analysis, analysis.rows.train, session.yours)
+        scene = Scene(panel, analysis, analysis.rows.train, session.hand_model)
         scene.draw(shown_best(session), session.workspace.look.residuals)
         panel.legend(scene.legend)
         if session.mode:
@@ -54,7 +54,7 @@ def footer(session: Session) -> list[Hint]:
         ]
     rest = [("m", "model"), ("4", "split"), ("p", "predict"), ("i", "inspect"), ("e", "export")]
     residuals = "r", "residuals" if session.size[0] > 90 else "resid"
-    if session.yours.starts_at_best and not workspace.hand.values:
+    if session.hand_model.starts_at_best and not workspace.hand.values:
         return [
             *nudge_hints(session)[:2],
             ("0", "detune"),

@@ -7,18 +7,19 @@ from functools import partial
 import numpy as np
 
 from handfit.analysis.cache import Kind, Work, if_ready
-from handfit.analysis.compare import Standing, analysis_of, ranked
-from handfit.analysis.projection import Curve, project
-from handfit.analysis.yours import Yours
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.comparison import Standing, analysis_of, ranked
+from handfit.analysis.results.plot_space import plot_space
 from handfit.app.command import Group
 from handfit.app.session import Session
 from handfit.app.views.view import View
 from handfit.digits import number, percent
 from handfit.errors import InputError
+from handfit.fitting import Curve
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.scene import Scene, above_group_key, scene_axes
-from handfit.report.summary import shown_r2
+from handfit.report.score_rows import score_rows
 from handfit.workspace import Kept
 
 commands = Group("In the Models view")
@@ -45,15 +46,13 @@ def draw(session: Session, body: Canvas) -> None:
 
 def _draw_overlay(session: Session, room: Canvas, standings: list[Standing]) -> None:
     analysis = session.analysis
-    projection = project(analysis)
-    panel = Panel(above_group_key(room, analysis), *scene_axes(analysis, projection))
+    space = plot_space(analysis)
+    panel = Panel(above_group_key(room, analysis), *scene_axes(analysis, space))
     scene = Scene(panel, analysis, analysis.rows.train, None)
-    scene.draw(analysis.best if projection.points_move else None)
-    names = projection.x.name if projection.x else "", projection.y.name
+    scene.draw(analysis.best if space.points_move else None)
+    names = space.x.name if space.x else "", space.y.name
     drawn = [
-        each
-        for each in standings
-        if (each.x, each.y) == names and not each.problem and not projection.points_move
+        each for each in standings if (each.x, each.y) == names and not each.refusal and not space.points_move
     ]
     chosen = _chosen(session).kept.name
     for each in sorted(drawn, key=lambda each: each.kept.name == chosen):
@@ -68,7 +67,7 @@ def _draw_overlay(session: Session, room: Canvas, standings: list[Standing]) -> 
             panel.area.put(
                 *cell, _LETTERS[index % len(_LETTERS)], Style.SELECTED if each.kept.name == chosen else style
             )
-    if (cloud := scene.cloud(None)) and not projection.points_move:
+    if (cloud := scene.cloud(None)) and not space.points_move:
         letters = (panel.area.glyphs >= ord("A")) & (panel.area.glyphs <= ord("Z"))
         panel.area.overlay(np.where(letters, 0, cloud.foreground).astype(np.uint32), cloud.styles)
     missing = len(standings) - len(drawn)
@@ -80,14 +79,19 @@ def _line(session: Session, kept: Kept) -> Curve:
     own = analysis_of(session.analysis, kept)
 
     def plan() -> Work[Curve]:
-        line = project(own).line(own.best.curve if kept.hand is None else Yours(own).settled().curve)
+        line = plot_space(own).line(
+            own.best.curve if kept.hand is None else HandModel(own).when_final().curve
+        )
         return Work(lambda _: lambda variables: line(variables[""]))
 
     return own.cache.get(_CURVE, (own.fit_key, kept), plan)
 
 
 def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) -> None:
-    split, weighted = session.workspace.problem.split, any(each and each.kept.problem.sigma for each in lines)
+    split, weighted = (
+        session.workspace.setup.split,
+        any(each and each.kept.setup.objective.columns for each in lines),
+    )
     header = [
         "",
         "params",
@@ -104,18 +108,19 @@ def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) 
     for row, each in enumerate(lines[first : first + area.height - 1], 1):
         if each is None:
             following = lines[first + row]
-            area.put(1, row, "No fit:" if following and following.problem else _APART, Style.DIM)
+            area.put(1, row, "No fit:" if following and following.refusal else _APART, Style.DIM)
             continue
         index, style = _index(session, each.kept), Style.BOLD if each is chosen else Style.PLAIN
-        area.put(0, row, "▸" * (each is chosen), Style.YOURS)
+        area.put(0, row, "▸" * (each is chosen), Style.HAND)
         area.put(1, row, _LETTERS[index % len(_LETTERS)], SERIES_STYLES[index % len(SERIES_STYLES)])
         if each.train is None:
-            area.put(3, row, f"{each.kept.name}: {each.problem}", Style.WARNING)
+            area.put(3, row, f"{each.kept.name}: {each.refusal}", Style.WARNING)
             continue
         test = [number(each.test.rmse) if each.test else "none"] * bool(split)
         how = "seen test" if each.seen_test else "best fit" if each.kept.hand is None else "by hand"
-        cells = [how, str(each.free), number(each.train.s(each.free)), shown_r2(each.train.r2), *test]
-        cells += [number(each.error) if each.kept.problem.sigma else ""] * weighted
+        scores = score_rows(each.kept.setup.objective, each.free)
+        cells = [how, str(each.free), scores["s"].text(each.train), scores["r2"].text(each.train), *test]
+        cells += [number(each.error) if each.kept.setup.objective.columns else ""] * weighted
         area.put(3, row, each.kept.name, style, ends[0] - 13)
         for end, cell in zip(ends, cells, strict=True):
             area.put_right(end, row, cell, style)
@@ -127,14 +132,16 @@ def status(session: Session) -> str:
         return ""
     chosen = _chosen(session)
     group = next(group for group in ranked(session.analysis) if chosen in group)
-    if chosen.problem:
-        return f"{chosen.kept.name}: {chosen.problem}"
+    if chosen.refusal:
+        return f"{chosen.kept.name}: {chosen.refusal}"
     if len(group) < 2:
         return "Keep another model on the same rows and the same y to compare them."
     better, worse = group[0], group[1] if chosen is group[0] else chosen
     if better.error is None or not worse.error:
         return "" if worse.error == 0 else f"{worse.kept.name} has no score to rank it by."
-    measure = ("weighted " if better.kept.problem.sigma else "") + ("test error" if better.test else "S")
+    measure = ("weighted " if better.kept.setup.objective.columns else "") + (
+        "test error" if better.test else "S"
+    )
     gain = percent(float(f"{1 - better.error / worse.error:.6f}"))
     return f"{better.kept.name} has a {gain} lower {measure} than {worse.kept.name}."
 
@@ -166,8 +173,8 @@ commands.family(
 def take_up(session: Session) -> None:
     kept = session.workspace.kept[_index(session, _chosen(session).kept)]
     workspace = session.workspace.taking_up(kept).with_look(steps=(), selected="", zoom_x=None, zoom_y=None)
-    if kept.hand is None and not (yours := Yours(session.analysis.of(workspace))).starts_at_best:
-        workspace = workspace.with_hand(values=tuple(yours.analysis.best.values.items()))
+    if kept.hand is None and not (hand_model := HandModel(session.analysis.of(workspace))).starts_at_best:
+        workspace = workspace.with_hand(values=tuple(hand_model.analysis.best.values.items()))
     session.change(workspace.with_look(show_best=workspace.look.show_best or kept.hand is None))
     session.go_to("fit")
     session.say(f"Took up {kept.name}. u goes back.")

@@ -1,6 +1,6 @@
 """View 5: the report that `handfit fit` prints."""
 
-from handfit.analysis.findings import gather
+from handfit.analysis.results.findings import gather
 from handfit.app.page import draw_page, scrolling
 from handfit.app.session import Session
 from handfit.app.views.view import View

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from handfit.analysis.cache import Pending, if_ready
-from handfit.analysis.part import Part
-from handfit.analysis.projection import project
+from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.rows.subset import Subset
 from handfit.app.command import Group, Hint
 from handfit.app.pane import beside_pane
 from handfit.app.session import Session
@@ -12,40 +12,44 @@ from handfit.app.views.view import View, nudge_hints
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.residuals import Spread, draw_histogram, largest_residual, spread_of
+from handfit.plot.residual_plot import Spread, draw_histogram, largest_residual, spread_of
 from handfit.plot.scene import SAMPLE_LEGEND, above_group_key, groups_of, scene_axes
 
 commands = Group("In views 1 to 4")
 
 
 def draw(session: Session, body: Canvas) -> None:
-    analysis, yours, look = session.analysis, session.yours, session.workspace.look
-    train, projection = analysis.rows.train, project(analysis)
+    analysis, hand_model, look = session.analysis, session.hand_model, session.workspace.look
+    train, space = analysis.rows.train, plot_space(analysis)
     with suppress(TooSmall, Pending):
         room = above_group_key(beside_pane(session, body), analysis)
-        curve = yours.curve
-        against_fitted = look.against_fitted or projection.mode == "predicted"
+        curve = hand_model.curve
+        against_fitted = look.against_fitted or space.mode == "predicted"
         x = (
-            Axis(*padded(*projection.y_range), "ŷ, your fitted value")
+            Axis(*padded(*space.y_range), "ŷ, your fitted value")
             if against_fitted
-            else scene_axes(analysis, projection)[0]
+            else scene_axes(analysis, space)[0]
         )
         reach = _held_reach(
-            session, largest_residual(train.thinned, curve) * (1.0 if train.thinned is train else 1.4)
+            session,
+            largest_residual(train.thinned, analysis.objective, curve)
+            * (1.0 if train.thinned is train else 1.4),
         )
         bars = max(room.width // 6, 7)
         panel = Panel(
             room.region(0, 0, room.width - bars, room.height), x, Axis(-reach, reach, "residual, y − ŷ")
         )
 
-        def spread(part: Part) -> Spread:
-            groups = groups_of(analysis, part) if part is train else None
-            return spread_of(part, curve, None if against_fitted else projection, panel, groups)
+        def spread(subset: Subset) -> Spread:
+            groups = groups_of(analysis, subset) if subset is train else None
+            return spread_of(
+                subset, analysis.objective, curve, None if against_fitted else space, panel, groups
+            )
 
-        key = "residuals", panel.key, session.workspace.extras.colour, projection.key
-        found, final = yours.over_or_sampled(key, train, spread)
+        key = "residuals", panel.key, session.workspace.extras.colour, space.key
+        found, final = hand_model.over_or_sampled(key, train, spread)
         panel.area.overlay(found.cloud.glyphs, found.cloud.styles)
-        panel.level(0, Style.YOURS)
+        panel.level(0, Style.HAND)
         panel.area.overlay(found.cloud.foreground, found.cloud.styles)
         panel.legend([SAMPLE_LEGEND] * (not final))
         histogram = room.region(room.width - bars, 0, bars, room.height)
@@ -65,7 +69,7 @@ def _held_reach(session: Session, needed: float) -> float:
 
 def status(session: Session) -> str:
     found: Spread | None = session.steady.get("signs")
-    if found is None or if_ready(lambda: session.yours.values) is None:
+    if found is None or if_ready(lambda: session.hand_model.values) is None:
         return "Above and below your curve: …"
     on = f", {found.on:,} on it" if found.on else ""
     outside = f"; {found.outside:,} off this plot" if found.outside else ""

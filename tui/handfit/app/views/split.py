@@ -4,25 +4,26 @@ from contextlib import suppress
 from functools import partial
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.compare import degree_standing
 from handfit.analysis.core import Analysis
-from handfit.analysis.findings import SEEN_TEST
-from handfit.analysis.nudge import step_of
-from handfit.analysis.part import Part
-from handfit.analysis.projection import project
-from handfit.analysis.validation import best_test_scores, fold_count, verdict
+from handfit.analysis.hand.nudge import step_of
+from handfit.analysis.results.comparison import degree_standing
+from handfit.analysis.results.findings import SEEN_TEST
+from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.validation import best_test_scores, fold_count, verdict
+from handfit.analysis.rows.subset import Subset
 from handfit.app.command import Group, Hint
 from handfit.app.commands.splitting import set_split
-from handfit.app.pane import PENDING, Row, draw_row, score_rows, your_figures
+from handfit.app.pane import PENDING, Row, draw_row, hand_figures, pane_scores
 from handfit.app.session import Session
 from handfit.app.views import fit
 from handfit.app.views.view import View, nudge_hints
 from handfit.digits import number
 from handfit.errors import InputError
-from handfit.fit.splits import Split
+from handfit.fitting.splits import Split
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.scene import Scene, above_group_key, scene_axes
+from handfit.report.score_rows import score_rows
 from handfit.text import counted
 
 commands = Group("In views 1 to 4")
@@ -32,75 +33,75 @@ _COLUMN = 11
 
 
 def enter(session: Session) -> None:
-    if session.workspace.problem.split is None:
+    if session.workspace.setup.split is None:
         set_split(session, Split("random"))
         assert session.message
         session.say(f"There was no split, so this made one. {session.message.text}")
 
 
 def draw(session: Session, body: Canvas) -> None:
-    whole, split = session.analysis, session.workspace.problem.split
+    whole, split = session.analysis, session.workspace.setup.split
     if split is None:
         raise InputError("There is no split. Press s to hold some rows back for testing.")
-    axes = scene_axes(whole, project(whole))
+    axes = scene_axes(whole, plot_space(whole))
     fold = session.workspace.look.fold % fold_count(whole) if split.has_folds else None
     shown = whole if fold is None else whole.of(session.workspace, fold)
     ladder = (whole.model.degree or 0) > 1 and not whole.fixed
-    scores_height = 5 + (whole.binding.sigma is not None)
+    scores_height = len(score_rows(whole.objective))
     plot_height = body.height - 2 - scores_height - 2 * ladder
     _draw_parameters(session, body)
     half = body.width // 2
     plots = above_group_key(body.region(0, 1, body.width, plot_height), whole)
     # In a fold, your curve has no scores, and points that follow it would be taken for the refit's.
-    yours = (
+    hand_model = (
         None
         if fold is not None and (whole.binding.several or not whole.workspace.hand.values)
-        else session.yours
+        else session.hand_model
     )
     titles = "Train", "Test" if fold is None else f"Test, fold {fold + 1:,} of {fold_count(whole):,}"
-    for left, title, part in zip((0, half), titles, (shown.rows.train, shown.rows.test), strict=True):
-        assert part is not None
+    for left, title, subset in zip((0, half), titles, (shown.rows.train, shown.rows.test), strict=True):
+        assert subset is not None
         best = if_ready(lambda: shown.best) if session.workspace.look.show_best or fold is not None else None
         with suppress(TooSmall):
             panel = Panel(plots.region(left, 0, half, plots.height), *axes, title)
-            scene = Scene(panel, shown, part, yours)
+            scene = Scene(panel, shown, subset, hand_model)
             scene.draw(best, session.workspace.look.residuals)
             panel.legend(scene.legend)
         area = body.region(left + 1, max(plot_height, 0) + 1, min(half - 2, 46), scores_height)
-        (_draw_scores if fold is None else _draw_fold_scores)(session, shown, part, area)
+        (_draw_scores if fold is None else _draw_fold_scores)(session, shown, subset, area)
     if ladder:
         _draw_ladder(whole, body.region(1, body.height - 3, body.width - 2, 2))
 
 
 def _draw_parameters(session: Session, body: Canvas) -> None:
-    figures, model = your_figures(session), session.analysis.model
+    figures, model = hand_figures(session), session.analysis.model
     end = body.width
     if figures:
         name = session.selected
-        step = number(step_of(session.yours, name, session.plot_rows))
+        step = number(step_of(session.hand_model, name, session.plot_rows))
         end = body.put_right(body.width - 1, 0, f"▸{name} {figures[name]}  step {step}", Style.BOLD)
-    body.put(1, 0, model.write(figures) if figures else model.text, Style.YOURS, end - 3)
+    body.put(1, 0, model.write(figures) if figures else model.text, Style.HAND, end - 3)
 
 
-def _draw_scores(session: Session, analysis: Analysis, part: Part, area: Canvas) -> None:
-    yours, show_best = session.yours, session.workspace.look.show_best
-    best = if_ready(lambda: analysis.best_scores(part)) if show_best else None
-    seen = part is analysis.rows.test and yours.seen_test
-    rows = list(score_rows(session, part, if_ready(lambda: yours.scores(part)), best, None))
+def _draw_scores(session: Session, analysis: Analysis, subset: Subset, area: Canvas) -> None:
+    hand_model, show_best = session.hand_model, session.workspace.look.show_best
+    best = if_ready(lambda: analysis.best_scores(subset)) if show_best else None
+    seen = subset is analysis.rows.test and hand_model.seen_test
+    rows = list(pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None))
     _draw_table(
         area,
-        Row(counted(len(part), "row"), "yours, seen" if seen else "yours", "best" * show_best, Style.DIM),
+        Row(counted(len(subset), "row"), "yours, seen" if seen else "yours", "best" * show_best, Style.DIM),
         rows,
     )
 
 
-def _draw_fold_scores(session: Session, analysis: Analysis, part: Part, area: Canvas) -> None:
+def _draw_fold_scores(session: Session, analysis: Analysis, subset: Subset, area: Canvas) -> None:
     """This fold's refit, beside the fit to all rows (under Train) or the pooled test scores (under Test)."""
-    whole, is_test = session.analysis, part is analysis.rows.test
+    whole, is_test = session.analysis, subset is analysis.rows.test
     overall = if_ready(lambda: best_test_scores(whole) if is_test else whole.best.scores)
-    rows = list(score_rows(session, part, if_ready(lambda: analysis.best_scores(part)), overall, None))
-    header = Row(counted(len(part), "row"), "this refit", "all folds" if is_test else "all rows", Style.DIM)
-    _draw_table(area, header, [Row(row.label.split()[0], row.yours, row.best) for row in rows])
+    rows = list(pane_scores(session, subset, if_ready(lambda: analysis.best_scores(subset)), overall, None))
+    header = Row(counted(len(subset), "row"), "this refit", "all folds" if is_test else "all rows", Style.DIM)
+    _draw_table(area, header, [Row(row.label.split()[0], row.hand_model, row.best) for row in rows])
 
 
 def _draw_table(area: Canvas, header: Row, rows: list[Row]) -> None:
@@ -123,17 +124,17 @@ def _draw_ladder(analysis: Analysis, area: Canvas) -> None:
 
 
 def status(session: Session) -> str:
-    analysis, yours = session.analysis, session.yours
-    if analysis.problem.split is None:
+    analysis, hand_model = session.analysis, session.hand_model
+    if analysis.setup.split is None:
         return ""
     if session.workspace.look.show_best or analysis.rows.test is None:
         whose, train, test = "The best fit", analysis.best.scores, best_test_scores(analysis)
-    elif yours.seen_test:
+    elif hand_model.seen_test:
         return f"{SEEN_TEST} Press 0 to start again on the training rows alone."
-    elif not yours.hand.values:
+    elif not hand_model.hand.values:
         return "Tune your curve on the training rows, and watch how it does on the test rows."
     else:
-        whose, train, test = "Your curve", *yours.train_and_test()
+        whose, train, test = "Your curve", *hand_model.train_and_test()
     assert test is not None
     found = verdict(analysis, train, test)
     return str(found) if found.word.startswith("too") else f"{whose} {found.word}: {found.reason}"
@@ -153,7 +154,7 @@ commands.family(
 
 
 def footer(session: Session) -> list[Hint]:
-    split = session.workspace.problem.split
+    split = session.workspace.setup.split
     degree = [("[ ]", "degree")] * (session.analysis.model.degree is not None)
     if split and split.has_folds:
         return [(", .", "fold"), ("s", "split"), *degree, ("m", "model"), ("n", "keep"), ("1", "fit")]

@@ -1,0 +1,93 @@
+"""What goes, and what stays, when the model or a column changes. Every front end changes them here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from handfit.analysis.cache import if_ready, refusal
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import starts_at_best
+from handfit.analysis.inputs.quantities import Quantity, schema_of
+from handfit.analysis.rows.holdout import pinned
+from handfit.fitting import FarFromZero, LeastSquares
+from handfit.model import parse_model, quote, with_names_replaced
+from handfit.workspace import Setup, Workspace
+
+_REAL_COLUMNS = {"x": "`x`", "y": "`y`"}
+
+
+def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Workspace:
+    """An edited formula keeps the values and states of the names that it shares. A preset starts afresh."""
+    workspace, before = analysis.workspace, if_ready(lambda: analysis.binding)
+    model = parse_model(text, schema_of(analysis.table))
+    if text == workspace.setup.model and not afresh:
+        return workspace
+    shared = () if afresh or model.preset or model.initial else model.parameters
+    values = tuple(pair for pair in workspace.hand.values if pair[0] in shared)
+    workspace = workspace.with_hand(
+        values=values,
+        auto=tuple(name for name in workspace.hand.auto if name in shared),
+        seen_test=workspace.hand.seen_test and bool(values),
+    )
+    fixed = {name: value for name, value in workspace.setup.fixed if name in shared}
+    workspace = workspace.with_fixed(fixed).with_setup(model=text).unsteered()
+    if before:  # the columns on screen stay, even if only the old formula named them
+        workspace = workspace.with_setup(
+            **{axis: each.name for axis, each in before.chosen.items() if axis not in before.inputs}
+        )
+    after = if_ready(lambda: analysis.of(workspace).binding)
+    if before:
+        workspace = replace(
+            workspace, setup=_spelt_out(workspace.setup, before.chosen, after.chosen if after else {})
+        )
+    same_axes = before and after and (before.x, before.response.name) == (after.x, after.response.name)
+    if not (same_axes and after and after.x_key):
+        workspace = workspace.with_extras(predict=(), invert=()).with_look(zoom_x=None, zoom_y=None)
+    return workspace.with_look(steps=(), selected="", predictor="", show_best=starts_at_best(model))
+
+
+def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
+    """Whatever was meant for the old axis goes with it: hand values, zoom, and the error bars of a y."""
+    before = if_ready(lambda: analysis.binding)
+    chosen = dict(before.chosen) if before else {}
+    if chosen.get(axis) == quantity:
+        return analysis.workspace
+    after = {**chosen, axis: quantity}
+    workspace = analysis.workspace.in_other_units().with_extras(**{f"log_{axis}": False, f"{axis}_title": ""})
+    workspace = replace(workspace, setup=_spelt_out(workspace.setup, chosen, after))
+    # Both are written down: the other axis may be a default, which must not move aside.
+    workspace = workspace.with_setup(**{name: each.name for name, each in after.items()})
+    if axis == "y" and before and before.given and before.response.columns != quantity.columns:
+        workspace = workspace.with_setup(objective=LeastSquares())
+    split, binding = workspace.setup.split, if_ready(lambda: analysis.of(workspace).binding)
+    if split and binding and split.kind == "last":
+        return workspace.with_split(pinned(split, binding, analysis.edited))
+    return workspace
+
+
+def _spelt_out(setup: Setup, before: Mapping[str, Quantity], after: Mapping[str, Quantity]) -> Setup:
+    """A filter or a split goes on picking the same rows: an axis that has changed is named outright."""
+    changed = {axis: _written(old) for axis, old in before.items() if after.get(axis) != old}
+    split = setup.split
+    if split and split.kind == "condition":
+        split = replace(split, text=with_names_replaced(split.text, changed))
+    return replace(setup, where=with_names_replaced(setup.where, changed), split=split)
+
+
+def _written(quantity: Quantity) -> str:
+    text = quote(quantity.name) if quantity.expression is None else f"({quantity.name})"
+    return with_names_replaced(text, _REAL_COLUMNS)
+
+
+RECENTRED = (
+    "x is too far from 0 for the formula as it was, so the formula now has x minus a value near the data."
+)
+
+
+def recentred(analysis: Analysis) -> Workspace | None:
+    """The workspace with x shifted in its formula, if an amplitude at x = 0 is beyond any float."""
+    far = refusal(lambda: analysis.best)
+    if not isinstance(far, FarFromZero) or far.model.text == analysis.model.text:
+        return None
+    unmoved = (*analysis.nonlinear, analysis.model.constant)
+    values = tuple(each for each in analysis.workspace.hand.values if each[0] in unmoved)
+    return analysis.workspace.with_hand(values=values).with_setup(model=far.model.text).unsteered()

@@ -1,0 +1,1 @@
+"""The model that the user tunes by hand: its values, its steps and its error."""

@@ -1,0 +1,148 @@
+"""Your model: the Hand's values, completed by where the model starts and by its auto parameters."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TypeVar
+
+from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Stopped, Work
+from handfit.analysis.core import Analysis
+from handfit.analysis.rows.subset import Subset
+from handfit.errors import FitError
+from handfit.fitting import Curve, Scores, auto_is_direct, score, solve_auto
+from handfit.model import Model, Values
+
+T = TypeVar("T")
+
+_SPARSER = 6  # every point of a stand-in moves with every key, and costs bytes on the link
+_AUTO = Kind("solving the auto parameters", keep=16, follows_keys=True)
+_PASS = Kind("scoring", keep=16, follows_keys=True)
+
+
+def starts_at_best(model: Model) -> bool:
+    """A line starts flat, since finding its best fit is the lesson, and typed numbers start as typed."""
+    return model.slope is None and not model.initial
+
+
+class HandModel:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self.hand = analysis.workspace.hand
+
+    @cached_property
+    def auto(self) -> tuple[str, ...]:
+        return tuple(name for name in self.analysis.free if name in self.hand.auto)
+
+    @property
+    def values(self) -> dict[str, float]:
+        return self._resolved[0]
+
+    @property
+    def final(self) -> bool:
+        """False while the auto parameters are those of a sample, or of the key before."""
+        return self._resolved[1]
+
+    def when_final(self) -> "HandModel":
+        """For whatever outlasts the frame: this, once it holds no stand-in."""
+        if not self.final:
+            raise Pending
+        return self
+
+    @property
+    def starts_at_best(self) -> bool:
+        return starts_at_best(self.analysis.model)
+
+    @property
+    def is_best(self) -> bool:
+        """Whether this is the best fit itself, because it started there or jumped there."""
+        if not self.hand.values:
+            return self.starts_at_best
+        best = self.analysis.best.values
+        return all(value == best[name] for name, value in self.values.items() if name not in self.auto)
+
+    @property
+    def seen_test(self) -> bool:
+        return self.hand.seen_test and bool(self.hand.values) and self.analysis.rows.test is not None
+
+    @cached_property
+    def key(self) -> Hashable:
+        return self.analysis.fit_key, tuple(self.values.values())
+
+    @cached_property
+    def curve(self) -> Curve:
+        """A plain function, so that a worker can use it."""
+        values, fit, model = self.values, self.analysis.linear_best, self.analysis.model
+        if fit is not None:
+            return lambda variables: fit.curve(variables, values)
+        return lambda variables: model.evaluate(variables, values)
+
+    def scores(self, subset: Subset) -> Scores:
+        if quadratic_loss := self.when_final().analysis.quadratic_loss(subset):
+            return quadratic_loss.scores(self.values)
+        curve, objective = self.curve, self.analysis.objective
+        return self.over("scores", subset, lambda rows: score(objective, rows.sample, curve))
+
+    def train_and_test(self) -> tuple[Scores, Scores | None]:
+        rows = self.analysis.rows
+        return self.scores(rows.train), self.scores(rows.test) if rows.test else None
+
+    def over(self, what: Hashable, subset: Subset, compute: Callable[[Subset], T]) -> T:
+        """A result that needs your curve at every row. Over many rows it waits for a pause in the keys."""
+        work = Work(lambda _: compute(subset), slow=len(subset) > KEY_ROWS)
+        return self.analysis.cache.get(_PASS, (what, self.key, self.analysis.name_of(subset)), lambda: work)
+
+    def over_or_sampled(
+        self, what: Hashable, subset: Subset, compute: Callable[[Subset], T]
+    ) -> tuple[T, bool]:
+        """The same, or meanwhile the result for a sample of the rows; and whether it is the real thing."""
+        try:
+            return self.over(what, subset, compute), self.final
+        except Pending:
+            # A held key that came back past an earlier result would flash the whole picture for one frame.
+            self.analysis.cache.retain(_PASS, lambda key: key[1] == self.key)
+            return compute(subset.thinned.take(slice(None, None, _SPARSER))), False
+
+    @cached_property
+    def _resolved(self) -> tuple[dict[str, float], bool]:
+        analysis = self.analysis
+        parameters = analysis.model.parameters
+        given = {**(dict(self.hand.values) or self._start()), **analysis.fixed}
+        given = {name: given[name] for name in parameters if name in given}
+        loose = tuple(name for name in analysis.free if name in self.auto or name not in given)
+        if not loose or (not self.hand.values and self.starts_at_best and len(given) == len(parameters)):
+            return given, True
+        values, final = self._with_auto(given, loose)
+        return {name: values[name] for name in parameters}, final
+
+    def _start(self) -> Values:
+        model = self.analysis.model
+        if not self.starts_at_best:
+            return model.initial or {str(model.slope): 0.0}
+        try:
+            return self.analysis.best.values
+        except FitError:
+            return {}  # no trustworthy fit, but the nearest curve is still a place to start from
+        except Stopped:
+            return dict.fromkeys(model.parameters, 1.0)
+
+    def _with_auto(self, given: dict[str, float], loose: tuple[str, ...]) -> tuple[Values, bool]:
+        analysis = self.analysis
+        model, train, problem = analysis.model, analysis.rows.train, analysis.problem
+        if quadratic_loss := analysis.quadratic_loss(train):
+            return quadratic_loss.solve_auto({**analysis.best.values, **given}, loose), True
+        direct = auto_is_direct(model, loose)
+        work = Work(
+            lambda progress: solve_auto(problem, given, loose, progress),
+            slow=not direct or len(train) > KEY_ROWS,
+        )
+        try:
+            return analysis.cache.get(
+                _AUTO, (analysis.fit_key, tuple(given.items()), loose), lambda: work
+            ), True
+        except Pending:
+            if direct:
+                return solve_auto(problem.on(train.thinned.sample), given, loose), False
+            if all(name in given for name in loose):
+                return given, False
+            raise
+        except Stopped:
+            return {**dict.fromkeys(loose, 1.0), **given}, True

@@ -1,0 +1,130 @@
+"""What the arrow keys do to your model: how far a step goes, and what keeps up with it."""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+
+from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.digits import next_rung, rung_near
+from handfit.errors import InputError
+from handfit.fitting import Sample
+from handfit.model import Model, Values
+
+_FIRST_STEP = Kind("choosing a step", keep=256)
+_DETUNE_STEPS = 4
+_PROBE_ROWS = 400
+
+
+def lever(hand_model: HandModel, name: str) -> float:
+    """How far the constant falls when `name` rises by 1, so that the curve turns about its centre."""
+    analysis = hand_model.analysis
+    constant = analysis.model.constant
+    held = constant not in analysis.free or constant in hand_model.auto
+    if held or name == constant or name not in analysis.free or hand_model.hand.pivot_at_axis:
+        return 0.0
+    quadratic_loss = analysis.quadratic_loss(analysis.rows.train)
+    return quadratic_loss.means[name] if quadratic_loss else 0.0
+
+
+def path(hand_model: HandModel, name: str) -> Callable[[Values, float], dict[str, float]]:
+    """A function that gives `name` a new value, with the constant keeping up. It solves no auto parameter."""
+    arm, constant = lever(hand_model, name), hand_model.analysis.model.constant
+
+    def move(values: Values, value: float) -> dict[str, float]:
+        result = {**values, name: value}
+        if constant and arm:
+            result[constant] -= arm * (value - values[name])
+        return result
+
+    return move
+
+
+def stepped(hand_model: HandModel, name: str, step: float, count: int) -> dict[str, float]:
+    value = _plus_steps(hand_model.values[name], step, count)
+    result = path(hand_model, name)(hand_model.values, value)
+    low, high = hand_model.analysis.rows.train.y_range
+    constant = hand_model.analysis.model.constant
+    too_coarse = bool(constant) and math.ulp(result[str(constant)]) > 1e-3 * (high - low) > 0
+    if value == hand_model.values[name] or (too_coarse and hand_model.starts_at_best):
+        raise InputError(
+            f"A step this fine is lost in the size of {constant if too_coarse else name}. Press + for a "
+            "larger one; if x is far from zero, press x and subtract its first value."
+        )
+    return result
+
+
+def step_of(hand_model: HandModel, name: str, text_rows: int) -> float:
+    """The chosen step, else one that moves the curve by about a text row where it moves most."""
+    analysis = hand_model.analysis
+    if step := dict(analysis.workspace.look.steps).get(name):
+        return abs(step)
+    # Measured at the best fit where there is one, so that the step holds still while you move.
+    best = None if analysis.linear else if_ready(lambda: analysis.best)
+    values = best.values if best else hand_model.values
+    auto = [each for each in hand_model.auto if each != name]
+    arm = lever(hand_model, name)
+
+    def plan() -> Work[float]:
+        low, high = analysis.rows.train.y_range
+        row = ((high - low) or abs(high) or 1.0) / max(text_rows, 8)
+        sample = analysis.rows.train.thinned.sample
+        probe = sample.take(slice(None, None, 1 + len(sample) // _PROBE_ROWS))
+        return Work(lambda _: _first_step(analysis.model, probe, values, name, auto, arm, row))
+
+    key = analysis.fit_key, name, tuple(auto), arm, text_rows, best is None
+    return analysis.cache.get(_FIRST_STEP, key, plan)
+
+
+def detuned(hand_model: HandModel, text_rows: int) -> dict[str, float]:
+    """The best fit with each parameter a few steps off, and the curve still defined."""
+    analysis = hand_model.analysis
+    values = dict(analysis.best.values)
+    variables = analysis.rows.train.thinned.sample.variables
+    for index, name in enumerate(name for name in analysis.free if name not in hand_model.auto):
+        step = step_of(hand_model, name, text_rows)
+        start = float(round(Decimal(repr(values[name])) / Decimal(repr(step))) * Decimal(repr(step)))
+        away = _DETUNE_STEPS * (-1) ** index
+        for count in (away, -away):
+            trial = path(hand_model, name)(values, _plus_steps(start, step, count))
+            flips = trial[name] * values[name] < 0 or (trial[name] == 0 and name in analysis.nonlinear)
+            if not flips and np.isfinite(analysis.model.evaluate(variables, trial)).all():
+                values = trial
+                break
+    return values
+
+
+def _plus_steps(value: float, step: float, count: int) -> float:
+    # In decimals, so that three steps of 0.1 make 0.3 and stepping back reaches exactly 0.
+    return float(Decimal(repr(float(value))) + count * Decimal(repr(step)))
+
+
+def _first_step(
+    model: Model, probe: Sample, values: Values, name: str, auto: list[str], arm: float, row: float
+) -> float:
+    with np.errstate(all="ignore"):
+        slopes = model.jacobian(probe.variables, values, [name, *auto])
+        slopes = slopes[np.isfinite(slopes).all(axis=1)]
+        effect = slopes[:, 0] - arm
+        if auto and len(effect):
+            # Auto parameters take back their share of the move, which leaves room for a longer step.
+            others = slopes[:, 1:] / np.maximum(np.abs(slopes[:, 1:]).max(axis=0), 1e-300)
+            effect = effect - others @ np.linalg.lstsq(others, effect)[0]
+        reach = float(np.abs(effect).max(initial=0))
+        if not 0 < reach < math.inf:
+            return rung_near(abs(values[name]) / 10 or 1)
+        step = rung_near(row / reach)
+        if auto or model.is_linear([name]):
+            return step
+        # A tangent can be far flatter than the curve, so check what a whole step does.
+        now = model.evaluate(probe.variables, values)
+        for _ in range(30):
+            ends = [
+                model.evaluate(probe.variables, {**values, name: values[name] + s}) for s in (step, -step)
+            ]
+            if np.abs(np.array(ends) - now)[:, np.isfinite(now)].max(initial=0) < 3 * row:
+                break
+            step = next_rung(step, -1)
+        return step

@@ -1,0 +1,166 @@
+"""A setup's model, with each of its names tied to the table's columns."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from handfit.analysis.inputs.quantities import (
+    Quantity,
+    numeric_quantity,
+    of_expression,
+    quantities_for,
+    schema_of,
+)
+from handfit.analysis.inputs.sources import Dataset
+from handfit.data import Table
+from handfit.errors import InputError
+from handfit.model import Model, parse_model, parse_number, quote
+from handfit.text import closest, listing
+from handfit.workspace import Setup
+
+
+class ColumnNeeded(InputError):
+    """No default exists for x or y. The explorer asks; `fit` lists the columns."""
+
+    def __init__(self, axis: str, candidates: list[str]) -> None:
+        self.axis, self.can_choose = axis, len(candidates) > 1
+        if not self.can_choose:
+            found = f"only {candidates[0]} holds numbers" if candidates else "no column holds numbers"
+            super().__init__(f"A fit needs an x and a y, but {found}. Check how the file was read.")
+        else:
+            super().__init__(f"Choose the columns with -x and -y, from {listing(candidates, 40)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    model: Model
+    inputs: Mapping[str, Quantity]  # every variable of both sides, by its key in the model
+    chosen: Mapping[str, Quantity]  # what "x" and "y" mean, where they mean anything
+    response: Quantity  # the left side as a whole: what is plotted and scored
+    given: Mapping[str, Quantity]  # what the objective reads, by role
+
+    @property
+    def x_key(self) -> str | None:
+        """The model's one predictor, if it has exactly one."""
+        return self.model.variables[0] if len(self.model.variables) == 1 else None
+
+    @property
+    def several(self) -> bool:
+        return len(self.model.variables) > 1
+
+    @property
+    def x(self) -> Quantity | None:
+        """The horizontal axis. There is none with several predictors."""
+        if self.several:
+            return None
+        return self.inputs[self.x_key] if self.x_key else self.chosen.get("x")
+
+    @property
+    def predictors(self) -> list[Quantity]:
+        return [self.inputs[key] for key in self.model.variables]
+
+
+def bind(table: Table, setup: Setup, dataset: Dataset | None) -> Binding:
+    if not table.columns:
+        raise InputError("No table is open. Press o to open one, or 6 to type in measurements.")
+    model = parse_model(setup.model, schema_of(table))
+    given = {role: numeric_quantity(table, spec) for role, spec in setup.objective.columns.items()}
+    chosen = _choose(table, setup, model, dataset, given.values())
+    inputs = quantities_for(table, (*model.variables, *model.response.variables), chosen)
+    # A formula in named columns still gives x and y a meaning, for conditions and for the next model.
+    for axis, keys in (("x", model.variables), ("y", model.response.variables)):
+        if len(keys) == 1 and inputs[keys[0]].levels is None:
+            chosen[axis] = inputs[keys[0]]
+    return Binding(model, inputs, chosen, _response(model, inputs), given)
+
+
+def check_parameters(model: Model, names: list[str]) -> None:
+    for name in names:
+        if name not in model.parameters:
+            guess = closest(name, model.parameters)
+            raise InputError(
+                f"{model.text} has no parameter named {name}. "
+                + (f"Did you mean {guess}?" if guess else f"It has {listing(model.parameters) or 'none'}.")
+            )
+
+
+def _choose(
+    table: Table, setup: Setup, model: Model, dataset: Dataset | None, spare: Iterable[Quantity]
+) -> dict[str, Quantity]:
+    given = {"x": setup.x, "y": setup.y}
+    chosen = {axis: numeric_quantity(table, spec) for axis, spec in given.items() if spec}
+    named = {*model.variables, *model.response.variables}
+    for axis in ("x", "y"):
+        if axis not in chosen:
+            spec = getattr(dataset, axis, None) or _column_called(table, axis)
+            if spec and (axis in named or not table.column(spec).refusal):
+                chosen[axis] = numeric_quantity(table, spec)
+    pool = _candidates(table, spare)
+    for axis, other in (("x", "y"), ("y", "x")):
+        if axis in chosen:
+            continue
+        taken = named | set(chosen[other].columns if other in chosen else ())
+        spec = _one_of_two(table, pool, axis, taken)
+        if spec and (axis in named or not table.column(spec).refusal):
+            chosen[axis] = numeric_quantity(table, spec)
+        elif axis in named:
+            raise ColumnNeeded(axis, pool)
+    return chosen
+
+
+def _column_called(table: Table, axis: str) -> str | None:
+    column = table.find(axis)
+    return column.name if column and column.kind != "text" else None
+
+
+def _candidates(table: Table, spare: Iterable[Quantity]) -> list[str]:
+    in_use = {each.name for each in spare if each.expression is None}
+    return [
+        column.name
+        for column in table.columns
+        if column.kind != "text" and not column.is_index and column.name not in in_use
+    ]
+
+
+def _one_of_two(table: Table, pool: list[str], axis: str, taken: set[str]) -> str | None:
+    """The default where just two columns can be meant. A date is x, and counts only if it must."""
+    numbers = [name for name in pool if table.column(name).kind == "number"]
+    times = [name for name in pool if name not in numbers]
+    durations = [name for name in times if (clock := table.column(name).clock) and clock.origin is None]
+    pair = numbers if len(numbers) == 2 and not durations and not taken & set(times) else times + numbers
+    if len(pair) == 1 and axis == "y" and pair[0] not in taken:
+        return pair[0]
+    free = [name for name in pair if name not in taken]
+    if len(pair) != 2 or not free:
+        return None
+    return free[0] if axis == "x" else free[-1]
+
+
+def _response(model: Model, inputs: Mapping[str, Quantity]) -> Quantity:
+    left = model.response
+    if len(left.variables) != 1:
+        columns = tuple(name for key in left.variables for name in inputs[key].columns)
+        return Quantity(left.text, columns, label=left.text)
+    (key,) = left.variables
+    if left.text in (key, quote(key)):
+        return inputs[key]
+    return of_expression(left.substitute(key, inputs[key].as_expression()))
+
+
+def split_list(text: str) -> list[str]:
+    """At the commas that are not inside backticks."""
+    return [item.strip() for item in re.findall(r"(?:`[^`]*`|[^,])+", text) if item.strip()]
+
+
+def parse_assignments(text: str, model: Model) -> dict[str, float]:
+    values = {}
+    unquoted = {quote(name): name for name in model.parameters}
+    for item in split_list(text):
+        name, equals, value = (piece.strip() for piece in item.rpartition("="))
+        if not equals or not name:
+            example = quote(model.parameters[-1]) if model.parameters else "a"
+            raise InputError(f"'{item}' does not name a parameter and its value. Write it as {example}=1.5.")
+        name = unquoted.get(name, name if name in model.parameters else name.strip("`"))
+        check_parameters(model, [name])
+        values[name] = parse_number(value)
+    return values

@@ -1,0 +1,98 @@
+"""From a Source to its Table, and the catalogue of the bundled data sets."""
+
+import math
+import tomllib
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from handfit.data import ReadOptions, Spool, Table, numbers_table, read_table
+from handfit.errors import InputError
+from handfit.progress import Progress, unwatched
+from handfit.text import closest
+from handfit.workspace import Simulation, Source
+
+PIPE_NAME = "piped data"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    about: str
+    question: str
+    x: str
+    y: str
+    units: dict[str, str]
+    source: str
+    terms: str
+
+    def read(self) -> bytes:
+        return (files("handfit.datasets") / f"{self.name}.csv").read_bytes()
+
+
+@cache
+def datasets() -> dict[str, Dataset]:
+    entries = tomllib.loads((files("handfit.datasets") / "catalogue.toml").read_text(encoding="utf-8"))
+    return {name: Dataset(name, **entry) for name, entry in entries.items()}
+
+
+def source_named(name: str, options: ReadOptions, follow: bool = False) -> Source:
+    """A file of that name wins over a bundled data set."""
+    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    if name in datasets() and not path.is_file():
+        return Source("bundled", name, options)
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"There is no file or data set named '{name}'. {_way_out(path)}") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot open '{name}': {getattr(error, 'strerror', error)}.") from None
+    return Source("file", str(path.absolute()), options, follow)
+
+
+def _way_out(path: Path) -> str:
+    neighbours = [each.name for each in path.parent.glob("*")]
+    guess = closest(path.name, [*datasets(), *neighbours], 0.75)
+    return f"Did you mean {guess}?" if guess else "Check the path; `handfit datasets` lists the data sets."
+
+
+def title_of(source: Source) -> str:
+    names = {"file": Path(source.name).name, "bundled": source.name, "piped": PIPE_NAME, "typed": "typed in"}
+    return names.get(source.kind, "simulated")
+
+
+def load_table(source: Source, pipe: Spool | None = None, progress: Progress = unwatched) -> Table:
+    title = title_of(source)
+    if source.kind == "typed":
+        return numbers_table(title, {name: np.empty(0) for name in source.columns})
+    if source.kind == "simulated":
+        return simulate(source.simulation or Simulation())
+    if source.kind == "bundled":
+        return _bundled(source)
+    if source.name:
+        return read_table(Path(source.name), title, source.options, progress)
+    if pipe is None:
+        raise InputError("The piped data was not kept with this workspace. Pipe it in again.")
+    pipe.wait(progress)
+    return read_table(pipe.read(), title, source.options, progress)
+
+
+def _bundled(source: Source) -> Table:
+    if source.name not in datasets():
+        raise InputError(f"There is no data set named '{source.name}'; `handfit datasets` lists them.")
+    dataset = datasets()[source.name]
+    table = read_table(dataset.read(), dataset.name, source.options)
+    columns = tuple(replace(each, unit=dataset.units.get(each.name, "")) for each in table.columns)
+    return replace(table, columns=columns)
+
+
+def simulate(simulation: Simulation) -> Table:
+    """Invented rows from a standard normal population with correlation r."""
+    random = np.random.RandomState(simulation.seed)
+    x, noise = random.standard_normal((2, simulation.n))
+    r = random.uniform(-1, 1) if simulation.r is None else simulation.r
+    y = r * x + math.sqrt(1 - r**2) * noise
+    return numbers_table("simulated", {"x": x.round(6), "y": y.round(6)})

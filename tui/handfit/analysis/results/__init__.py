@@ -1,0 +1,1 @@
+"""What is worked out from a fit, for a view or a report."""

@@ -1,0 +1,147 @@
+"""Everything that a report says, gathered in one value."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.analysis.cache import KEY_ROWS
+from handfit.analysis.changes import RECENTRED, recentred
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.prediction import Prediction, Solutions, predict, solutions
+from handfit.analysis.results.validation import Verdict, best_test_scores, verdict
+from handfit.analysis.rows.listing import row_label
+from handfit.fitting import Estimate, Fit, MeanOnly, Scores, compare_with_mean, equation, estimates
+from handfit.model import Values
+from handfit.text import counted, listing
+
+SEEN_TEST = "Your values predate this split, so they have seen the test rows."
+
+
+@dataclass(frozen=True)
+class Scored:
+    values: Values
+    equation: str
+    train: Scores
+    test: Scores | None
+
+
+@dataclass(frozen=True)
+class PowerLaw:
+    y: str
+    x: str
+    factor: float
+    exponent: float
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    analysis: Analysis
+    fit: Fit
+    estimates: dict[str, Estimate]
+    mean_only: MeanOnly
+    best: Scored
+    hand: Scored | None
+    verdict: Verdict | None
+    power_law: PowerLaw | None
+    worst_miss: tuple[str, float] | None  # the row's name and its residual
+    predictions: list[Prediction]
+    solutions: list[Solutions]
+    warnings: list[str]
+
+
+def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
+    if shifted := recentred(analysis):
+        return gather(analysis.of(shifted), [*notes, RECENTRED])
+    fit, train, extras = analysis.best, analysis.rows.train, analysis.workspace.extras
+    test = best_test_scores(analysis)
+
+    def infer() -> tuple[dict[str, Estimate], MeanOnly, str]:
+        written = equation(fit.model, fit.values, train.sample, fit)
+        return estimates(fit), compare_with_mean(fit, train.sample), written
+
+    found, mean_only, written = analysis.measure(("inference", analysis.fit_key), infer)
+    warnings = [*notes, *data_warnings(analysis), *fit.warnings, *leak_warnings(analysis)]
+    if HandModel(analysis).seen_test:
+        warnings.append(SEEN_TEST)
+    return Findings(
+        analysis=analysis,
+        fit=fit,
+        estimates=found,
+        mean_only=mean_only,
+        best=Scored(fit.values, written, fit.scores, test),
+        hand=_hand(HandModel(analysis)) if has_hand(analysis) else None,
+        verdict=verdict(analysis, fit.scores, test) if test else None,
+        power_law=_power_law(analysis),
+        worst_miss=_worst_miss(analysis),
+        predictions=[predict(analysis, x) for x in extras.predict],
+        solutions=[solutions(analysis, reading) for reading in extras.invert],
+        warnings=warnings,
+    )
+
+
+def has_hand(analysis: Analysis) -> bool:
+    return bool(analysis.workspace.hand.values or analysis.model.initial)
+
+
+def leak_warnings(analysis: Analysis) -> list[str]:
+    """Why the best fit may owe something to the test rows."""
+    setup, rows, warnings = analysis.setup, analysis.rows, []
+    if setup.split and (names := setup.fixed_before_split):
+        warnings.append(
+            f"The value of {listing(names)} was fixed before this split, and may have seen the test rows."
+        )
+    if rows.test_file and rows.test_file.fingerprint == rows.train.table.fingerprint:
+        warnings.append("The test file is the same as the data, so it tests nothing.")
+    return warnings
+
+
+def data_warnings(analysis: Analysis) -> list[str]:
+    rows = analysis.rows
+    warnings = list(analysis.table.reading.warnings)
+    if test_file := rows.test_file:
+        warnings += [f"{test_file.name}: {each}" for each in test_file.reading.warnings]
+    if lost := analysis.edited.lost + rows.lost_exclusions:
+        warnings.append(f"Not applied: {counted(lost, 'edit')} made for rows that have changed or gone.")
+    return warnings
+
+
+def _hand(hand_model: HandModel) -> Scored:
+    analysis = hand_model.analysis
+    rows, model, values, fit = analysis.rows, analysis.model, hand_model.values, analysis.linear_best
+    train, test = hand_model.train_and_test()
+    written = hand_model.over(
+        "equation", rows.train, lambda subset: equation(model, values, subset.sample, fit)
+    )
+    return Scored(values, written, train, test)
+
+
+def _worst_miss(analysis: Analysis) -> tuple[str, float] | None:
+    """Among very many rows one always misses widely, so it is not worth a pass."""
+    fit, train = analysis.best, analysis.rows.train
+    if fit.exact or len(train) > 10 * KEY_ROWS:
+        return None
+    residuals = fit.objective.residuals(train.sample, fit.curve).raw
+    place = int(np.argmax(np.abs(residuals)))
+    name = row_label(analysis.table, analysis.workspace.extras.label, int(train.rows[place]))
+    return name, float(residuals[place])
+
+
+def _power_law(analysis: Analysis) -> PowerLaw | None:
+    """A straight line between two logarithms, wherever the logarithms were written."""
+    binding, model = analysis.binding, analysis.model
+    x, key, y = binding.x, binding.x_key, binding.response.expression
+    if not (y and y.log_base and x and key and len(x.columns) == 1 and x.levels is None):
+        return None
+    if len(model.parameters) > 2 or not model.is_linear(model.parameters):
+        return None
+    column, along = x.columns[0], x.as_expression()
+    raw = np.array([1.0, 2.0, 4.0, 8.0])
+    with np.errstate(all="ignore"):
+        logs = analysis.best.curve({key: along.evaluate({column: raw})}) * math.log(y.log_base)
+        exponents, factor = np.diff(logs) / math.log(2), np.exp(logs[0])
+    if not 0 < factor < math.inf or not np.allclose(exponents, exponents[0], rtol=1e-9, atol=0):
+        return None
+    return PowerLaw(y.inner.text, column, float(factor), float(exponents[0]))

@@ -1,0 +1,99 @@
+"""Rows and models as points and curves on two axes, for any number of predictors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.rows.subset import Subset, span
+from handfit.arrays import Floats
+from handfit.fitting import Curve
+from handfit.model import Variables
+from handfit.workspace import Range
+
+
+@dataclass(frozen=True, eq=False)
+class PlotSpace:
+    """Plain: y against x. Adjusted: y against one predictor, with the others' effects taken out.
+    Predicted: y against ŷ, where every model is the diagonal.
+    """
+
+    mode: Literal["plain", "adjusted", "predicted"]
+    key: str  # the variable along the horizontal axis
+    x_label: str
+    y_label: str
+    x: Quantity | None
+    y: Quantity
+    levels: tuple[str, ...] | None  # the ticks, where x is text
+    typical: dict[str, float]  # where the other predictors are held
+    x_range: Range
+    y_range: Range
+
+    @property
+    def points_move(self) -> bool:
+        return self.mode != "plain"
+
+    def variables(self, x: Floats) -> Variables:
+        along = x if self.levels is None else np.clip(np.round(x), 0, len(self.levels) - 1)
+        return {**{key: np.full(len(x), value) for key, value in self.typical.items()}, self.key: along}
+
+    def line(self, curve: Curve) -> Callable[[Floats], Floats]:
+        if self.mode == "predicted":
+            return lambda x: x
+        return lambda x: curve(self.variables(x))
+
+    def horizontal(self, subset: Subset, fitted: Callable[[], Floats]) -> Floats:
+        if self.mode == "predicted":
+            return fitted()
+        return subset.sample.variables[self.key] if subset.x is None else subset.x
+
+    def points(self, subset: Subset, curve: Curve | None) -> tuple[Floats, Floats]:
+        sample = subset.sample
+        model = curve or (lambda _: np.full(len(subset), np.nan))
+        x = self.horizontal(subset, lambda: model(sample.variables))
+        if self.mode != "adjusted":
+            return x, sample.y
+        with np.errstate(all="ignore"):
+            return x, sample.y - model(sample.variables) + self.line(model)(x)
+
+
+def plot_space(analysis: Analysis) -> PlotSpace:
+    binding, rows = analysis.binding, analysis.rows
+    chosen = analysis.workspace.look.predictor
+    key = chosen if binding.several and chosen in binding.model.variables else binding.x_key or ""
+
+    def run() -> PlotSpace:
+        subsets = [subset for subset in (rows.train, rows.test, rows.excluded) if subset]
+        y_range, y = _union([_with_error_bars(subset) for subset in subsets]), binding.response
+        if binding.several and not key:
+            return PlotSpace(
+                "predicted", "", f"predicted {y.label}", y.label, y, y, None, {}, y_range, y_range
+            )
+        x, levels = binding.inputs[key] if key else binding.x, rows.levels.get(key)
+        x_range = _union([subset.ranges[key] if subset.x is None else span(subset.x) for subset in subsets])
+        if levels:
+            x_range = (-0.4, len(levels) - 0.6)
+        x_label = x.label if x else "row"
+        if not binding.several:
+            return PlotSpace("plain", key or "x", x_label, y.label, x, y, levels, {}, x_range, y_range)
+        typical = {other: 0.0 if other in rows.levels else mean for other, mean in rows.train.means.items()}
+        y_label = f"{y.label}, adjusted for the others"
+        return PlotSpace("adjusted", key, x_label, y_label, x, y, levels, typical, x_range, y_range)
+
+    return analysis.measure(("projection", analysis.rows_key, key), run)
+
+
+def _with_error_bars(subset: Subset) -> Range:
+    """Room for the bars, but not so much that one huge bar flattens the rest."""
+    (low, high), y, sigma = subset.y_range, subset.sample.y, subset.sample.sigma
+    if sigma is None:
+        return low, high
+    most = (high - low) / 4
+    return max(span(y - sigma)[0], low - most), min(span(y + sigma)[1], high + most)
+
+
+def _union(ranges: list[Range]) -> Range:
+    return min(low for low, _ in ranges), max(high for _, high in ranges)

@@ -1,0 +1,94 @@
+"""y from x and x from a reading of y, by the best fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.quantities import Quantity
+from handfit.arrays import Floats
+from handfit.errors import InputError
+from handfit.fitting import Inversion, bands, invert
+
+Interval = tuple[float | None, float | None]
+
+
+@dataclass(frozen=True)
+class Estimated:
+    y: float | None
+    ci95: Interval | None
+    pi95: Interval | None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    x: float
+    fitted: Estimated
+    original: Estimated | None  # back-transformed, where y is a transform of one column
+    extrapolated: bool
+
+
+@dataclass(frozen=True)
+class Solutions:
+    reading: float
+    level: float  # the reading as the formula's left side transforms it
+    found: tuple[Inversion, ...]
+
+
+def predictor(analysis: Analysis) -> tuple[str, Quantity]:
+    key, x = analysis.binding.x_key, analysis.binding.x
+    if key is None or x is None or x.levels is not None:
+        raise InputError("Prediction needs a model of one numeric predictor. Choose one such as line.")
+    return key, x
+
+
+def reading_quantity(analysis: Analysis) -> Quantity:
+    """What a reading is of: y as chosen, before the formula's left side transforms it."""
+    return analysis.binding.chosen.get("y", analysis.binding.response)
+
+
+def predict(analysis: Analysis, x: float) -> Prediction:
+    key, _ = predictor(analysis)
+    fit, train = analysis.best, analysis.rows.train
+    transform = analysis.binding.response.expression
+
+    def run() -> Prediction:
+        band = bands(fit, {key: np.array([x])})
+        nothing = (np.array([np.nan]),) * 2
+        figures = np.concatenate([band.y, *(band.ci95 or nothing), *(band.pi95 or nothing)])
+        original = transform.inverse(figures) if transform else None
+        low, high = train.ranges[key]
+        return Prediction(
+            x, _estimated(figures), None if original is None else _estimated(original), not low <= x <= high
+        )
+
+    return analysis.measure(("predict", analysis.fit_key, x), run)
+
+
+def solutions(analysis: Analysis, reading: float) -> Solutions:
+    key, _ = predictor(analysis)
+    fit, train, left = analysis.best, analysis.rows.train, analysis.model.response
+    level = reading
+    if len(left.variables) == 1:
+        level = float(left.evaluate({left.variables[0]: np.array([reading])})[0])
+
+    def run() -> Solutions:
+        found = invert(fit, key, level, train.ranges[key]) if np.isfinite(level) else []
+        return Solutions(reading, level, tuple(found))
+
+    return analysis.measure(("invert", analysis.fit_key, reading), run)
+
+
+def _estimated(figures: Floats) -> Estimated:
+    """From y and the ends of both intervals. A falling transform turns an interval round."""
+    y, *ends = (float(each) if np.isfinite(each) else None for each in figures)
+
+    def interval(low: float | None, high: float | None) -> Interval | None:
+        if y is None or (low is None and high is None):
+            return None
+        below = [end for end in (low, high) if end is not None and end <= y]
+        above = [end for end in (low, high) if end is not None and end >= y]
+        # Both ends on one side means that the interval crossed a pole of the transform, as with 1/y.
+        return max(below, default=None), min(above, default=None)
+
+    return Estimated(y, interval(*ends[:2]), interval(*ends[2:]))

@@ -1,0 +1,1 @@
+"""Which rows are fitted, which are tested, and why the others are left out."""

@@ -1,0 +1,73 @@
+"""Applies a Split to a table. Sides are dealt before the model has a say in which rows are usable."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.analysis.inputs.binding import Binding
+from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_quantity
+from handfit.analysis.inputs.user_edits import Edited
+from handfit.arrays import Ints, Mask
+from handfit.data import Column, Table
+from handfit.errors import InputError
+from handfit.fitting.splits import Split, deal_folds, last_share, random_share
+
+
+def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
+    """The split, tied to today's x, y and length of table."""
+    if split.kind != "last":
+        return replace(split, dealt=len(edited.original) or len(edited.table)) if split.is_seeded else split
+    x, y = (binding.chosen[axis].name if axis in binding.chosen else "" for axis in "xy")
+    return replace(split, x=x, y=y)
+
+
+def held_back(split: Split, edited: Edited, binding: Binding, matching: Mask) -> Mask:
+    table = edited.table
+    if split.kind == "random":
+        return random_share(split, matching, _complete(edited), _typed_beside_file(edited))
+    if split.kind == "condition":
+        return matching_rows(table, split.text, binding.chosen)
+    chosen: dict[str, Quantity] = dict(binding.chosen)
+    chosen |= {axis: numeric_quantity(table, spec) for axis, spec in (("x", split.x), ("y", split.y)) if spec}
+    if "x" not in chosen:
+        raise InputError("A split by the last x needs an x. Choose the column that orders the rows with -x.")
+    x, y = chosen["x"].values(table), chosen.get("y", chosen["x"]).values(table)
+    return last_share(split, matching & np.isfinite(x) & np.isfinite(y), x, y)
+
+
+def fold_of_rows(split: Split, edited: Edited, matching: Mask, usable: Mask) -> Ints:
+    """The fold of each usable row, numbered from 0 without gaps."""
+    rows = int(usable.sum())
+    if rows < (needed := 2 if split.kind == "loo" else split.folds):
+        raise InputError(f"The split {split.spec} needs at least {needed} rows, and there are {rows}.")
+    if split.kind == "loo":
+        return np.arange(rows)
+    folds = deal_folds(split, matching, _complete(edited), _typed_beside_file(edited))[usable]
+    return (np.cumsum(np.bincount(folds) > 0) - 1)[folds]
+
+
+def aligned_with(test: Table, table: Table) -> Table:
+    """The test file, with its dates counted from the same day and in the same unit as the table's."""
+
+    def aligned(column: Column) -> Column:
+        twin = table.find(column.name)
+        if twin and (twin.kind == "text") != (column.kind == "text"):
+            return replace(column, refusal=f"Its {column.name} holds {column.kind}, not {twin.kind}.")
+        if not (twin and twin.clock and column.clock):
+            return column
+        seconds = column.values * column.clock.seconds + (column.clock.origin or 0) - (twin.clock.origin or 0)
+        return replace(column, values=seconds / twin.clock.seconds, clock=twin.clock, unit=twin.unit)
+
+    return replace(test, columns=tuple(map(aligned, test.columns)))
+
+
+def _typed_beside_file(edited: Edited) -> int:
+    return len(edited.table) - len(edited.original) if len(edited.original) else 0
+
+
+def _complete(edited: Edited) -> Mask:
+    """Rows with no missing cell as the file has them, so that a correction moves no row."""
+    complete = np.ones(len(edited.table), dtype=bool)
+    for column in edited.original.columns:
+        complete[: len(edited.original)] &= np.isfinite(column.values)
+    return complete

@@ -1,0 +1,70 @@
+"""Row by row: what each one is called and used for, and what a curve makes of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.analysis.rows.selection import Rows
+from handfit.analysis.rows.subset import Subset
+from handfit.arrays import Floats, Ints, Mask
+from handfit.data import Column, Table
+from handfit.errors import InputError
+from handfit.fitting import Curve
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    y: Floats  # the response as it is scored; NaN for a row that cannot be used
+    fitted: Floats
+    residuals: Floats
+    uses: list[str]
+
+
+def list_rows(rows: Rows, wanted: Ints, curve: Curve | None, of_test_file: bool = False) -> Listing:
+    """The cost is that of the rows wanted, whatever the size of the table."""
+    y, fitted, residuals = np.full((3, len(wanted)), np.nan)
+    uses = np.full(len(wanted), "left out", dtype=object)
+    split = rows.test is not None
+    subsets = (rows.train, "train" if split else "used"), (rows.test, "test"), (rows.excluded, "excluded")
+    for subset, use in subsets:
+        if not subset or (subset.table is not rows.train.table) != of_test_file:
+            continue
+        present, places = places_in(subset, wanted)
+        sample = subset.sample.take(places)
+        y[present], uses[present] = sample.y, use
+        if curve and len(sample):
+            found = rows.objective.residuals(sample, curve)
+            fitted[present], residuals[present] = found.fitted, found.raw
+        if subset is rows.train and rows.folds is not None:
+            uses[present] = [f"fold {fold + 1}" for fold in rows.folds[places].tolist()]
+    return Listing(y, fitted, residuals, uses.tolist())
+
+
+def places_in(subset: Subset, wanted: Ints) -> tuple[Mask, Ints]:
+    """Which of the table's rows are in this subset, and where."""
+    if subset.mask is None:
+        return np.ones(len(wanted), dtype=bool), wanted
+    present = subset.mask[wanted]
+    return present, np.searchsorted(subset.rows, wanted[present])
+
+
+def label_column(table: Table, spec: str) -> Column | None:
+    """The chosen column, else the first text column that tells every row apart."""
+    if spec:
+        return table.column(spec)
+    return next(
+        (each for each in table.columns if each.kind == "text" and len(each.levels) == len(table)), None
+    )
+
+
+def row_label(table: Table, spec: str, row: int) -> str:
+    column = table.find(spec) if spec else label_column(table, "")
+    name = column.text(row) if column else ""
+    return f"{name} (row {row + 1})" if name else f"row {row + 1}"
+
+
+def colour_column(table: Table, spec: str) -> Column:
+    column = table.column(spec)
+    if column.kind != "text":
+        raise InputError(f"Points are coloured by a text column, and {column.name} is not one.")
+    return column

@@ -1,0 +1,133 @@
+"""The rows that a setup fits and tests, and an account of every row left out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handfit.analysis.inputs.binding import Binding
+from handfit.analysis.inputs.quantities import matching_rows, schema_of
+from handfit.analysis.inputs.user_edits import Edited, marked_rows
+from handfit.analysis.rows.holdout import fold_of_rows, held_back
+from handfit.analysis.rows.subset import Subset
+from handfit.analysis.rows.usable import Dropped, Evaluated, Levels, account
+from handfit.arrays import Ints, Mask
+from handfit.data import Table
+from handfit.errors import InputError
+from handfit.fitting import Objective
+from handfit.model import Model, parse_model
+from handfit.workspace import Setup
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    model: Model  # with indicators for the text levels that these rows have
+    objective: Objective
+    levels: Levels
+    train: Subset
+    test: Subset | None
+    folds: Ints | None  # of the training rows
+    excluded: Subset  # usable, but left out by the user
+    dropped: tuple[Dropped, ...]
+    lost_exclusions: int
+
+    @property
+    def used(self) -> int:
+        return len(self.train) + (len(self.test) if self.test and self.test_file is None else 0)
+
+    @property
+    def test_file(self) -> Table | None:
+        """The table of the test rows, if it is not that of the training rows."""
+        return self.test.table if self.test and self.test.table is not self.train.table else None
+
+
+def select_rows(
+    edited: Edited, binding: Binding, setup: Setup, test_table: Table | None, fold: int | None = None
+) -> Rows:
+    """With `fold`, that one fold of a cross-validation is the test rows."""
+    table = edited.table
+    if not len(table):
+        raise InputError("There are no rows yet. Press 6 to type in measurements, or o to open a table.")
+    matching = _matching(table, setup.where, binding)
+    excluded = np.zeros(len(table), dtype=bool)
+    places = marked_rows(edited, setup.excluded)
+    excluded[[row for row in places if row is not None]] = True
+
+    columns = Evaluated(table, binding, binding.model, {})
+    usable, dropped = columns.usable(matching & ~excluded)
+    dropped += account(table, ~matching, f"not {setup.where}", by_choice=True)
+    dropped += account(table, matching & excluded, "excluded", by_choice=True)
+    if not usable.any():
+        raise InputError("No row is left to fit. " + " ".join(map(str, dropped)))
+    columns.refuse_faults(setup.objective, usable)
+
+    levels = {key: columns.levels_in(key, usable) for key in binding.model.text_variables}
+    model = binding.model
+    if levels:
+        present = {binding.inputs[key].name: names for key, names in levels.items()}
+        model = parse_model(setup.model, {**schema_of(table), **present})
+        columns = Evaluated(table, binding, model, levels)
+    set_aside = columns.subset(columns.usable(matching & excluded)[0])
+
+    split, folds, test = setup.split, None, None
+    if split and split.has_folds:
+        folds = fold_of_rows(split, edited, matching, usable)
+        if fold is not None:
+            in_fold = np.zeros(len(table), dtype=bool)
+            in_fold[usable] = folds == fold % (int(folds.max()) + 1)
+            test, usable, folds = columns.subset(in_fold), usable & ~in_fold, None
+    elif split and test_table is not None:
+        test, left_out = _test_file_subset(test_table, binding, model, levels, setup)
+        dropped += left_out
+    elif split:
+        in_test = held_back(split, edited, binding, matching) & usable
+        if not in_test.any() or not (usable & ~in_test).any():
+            side = "training" if in_test.any() else "test"
+            raise InputError(f"The split {split.spec} leaves no {side} rows. Choose another.")
+        test, usable = columns.subset(in_test), usable & ~in_test
+    train = columns.subset(usable)
+    _require_every_level(train, levels)
+    return Rows(
+        model=model,
+        objective=setup.objective,
+        levels=levels,
+        train=train,
+        test=test,
+        folds=folds,
+        excluded=set_aside,
+        dropped=tuple(dropped),
+        lost_exclusions=places.count(None),
+    )
+
+
+def _matching(table: Table, where: str, binding: Binding) -> Mask:
+    if not where:
+        return np.ones(len(table), dtype=bool)
+    matching = matching_rows(table, where, binding.chosen)
+    if not matching.any():
+        raise InputError(f"No row of {table.name} has {where}. Change the filter.")
+    return matching
+
+
+def _test_file_subset(
+    table: Table, binding: Binding, model: Model, levels: Levels, setup: Setup
+) -> tuple[Subset, list[Dropped]]:
+    try:
+        columns = Evaluated(table, binding, model, levels)
+        usable, dropped = columns.usable(_matching(table, setup.where, binding))
+        columns.refuse_faults(setup.objective, usable)
+    except InputError as error:
+        raise InputError(f"The test file {table.name} does not suit this fit. {error}") from None
+    if not usable.any():
+        raise InputError(f"No row of the test file {table.name} can be used. " + " ".join(map(str, dropped)))
+    return columns.subset(usable), [
+        replace(each, reason=f"{each.reason} in {table.name}") for each in dropped
+    ]
+
+
+def _require_every_level(train: Subset, levels: Levels) -> None:
+    for key, names in levels.items():
+        counts = np.bincount(train.sample.variables[key].astype(np.intp), minlength=len(names))
+        if not counts.all():
+            raise InputError(
+                f"No training row has {key} {names[int(counts.argmin())]}. Choose another split."
+            )

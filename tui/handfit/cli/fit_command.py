@@ -1,0 +1,92 @@
+"""`handfit fit`: the explorer's analysis, printed."""
+
+import sys
+import time
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from handfit.analysis.cache import Cache, refusal
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.findings import gather
+from handfit.cli.batch import fit_many
+from handfit.cli.console import complain, needs_ascii, progress_line
+from handfit.cli.options import ExamplesFirst, analysis_options, complete_column, complete_source
+from handfit.cli.outputs import Outputs, output_options
+from handfit.cli.request import Request
+from handfit.errors import HandfitError, InputError
+from handfit.store.opening import Opened, open_named
+
+_HELP = """\
+Fit a model to a table and print the result.
+
+  handfit fit penguins
+  handfit fit run7.csv -x time -y counts -m 'a*exp(-x/tau) + c' --plot
+  handfit fit standards.csv --invert 0.42 --figure calibration.pdf
+  handfit fit co2 -m trend-sine --split last:0.2 --json
+  handfit fit run*.csv -m decay --format csv
+  handfit fit puromycin -m michaelis-menten --by state
+
+Usage: handfit fit SOURCE... [OPTIONS]
+
+SOURCE is a file, a saved workspace, a bundled data set, or - for standard input.
+Exit status: 0; 1 if no trustworthy fit exists; 2 for bad usage or input."""
+
+_POLL_SECONDS = 0.5
+
+
+@click.command(cls=ExamplesFirst, help=_HELP, short_help="Print the fit.")
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", shell_complete=complete_source)
+@analysis_options
+@click.option("--by", metavar="COL", shell_complete=complete_column, help="Fit each group of rows apart.")
+@output_options
+def fit(sources: tuple[str, ...], by: str | None, **options: Any) -> int:
+    request = Request.taken_from(options)
+    seven_bit = sys.stdout.isatty() and needs_ascii() if request.seven_bit is None else request.seven_bit
+    outputs = Outputs(seven_bit, **options)
+    if len(sources) > 1 or by:
+        if request.follow:
+            raise InputError("--follow reads one source, without --by.")
+        return fit_many(sources, by, request, outputs)
+    with progress_line(f"reading {sources[0]}") as progress:
+        opened = open_named(sources[0], request.reading, request.follow, progress)
+    if opened.follower:
+        return _follow(opened, request, outputs)
+    fit_one(opened, request, outputs)
+    return 0
+
+
+def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> None:
+    with progress_line("fitting") as progress:
+        cache = Cache(progress)
+        if request:
+            opened = request.applied(opened, cache)
+        findings = gather(Analysis(opened.table, opened.workspace, cache), opened.notes)
+    outputs.deliver(findings, opened)
+
+
+def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
+    """One more report each time the source grows, until a pipe ends or the user interrupts."""
+    opened = request.applied(opened, cache := Cache())
+    if mistake := refusal(lambda: Analysis(opened.table, opened.workspace, cache).fixed):
+        raise mistake
+    follower, outputs, grown, status = opened.follower, outputs.for_stream(), True, 0
+    assert follower is not None
+    while True:
+        if grown:
+            try:
+                fit_one(opened, None, outputs)
+                outputs, status = replace(outputs, force=True), 0  # the files are now this run's own
+            except HandfitError as error:  # there may be too few rows as yet
+                complain(str(error))
+                status = error.exit_code
+        ended = opened.pipe is not None and opened.pipe.finished
+        time.sleep(0 if ended else _POLL_SECONDS)
+        growth = follower.poll()
+        if growth:
+            notes = ("The file was truncated or replaced, and has been read afresh.",) * growth.replaced
+            opened = replace(opened, table=growth.table, notes=notes)
+        elif ended:
+            return status
+        grown = growth is not None

@@ -1,0 +1,1 @@
+"""What a finished fit allows one to say: intervals, tests, checks and predictions."""

@@ -1,0 +1,1 @@
+"""The algebra of parameters that enter linearly: conditioned design matrices and their QR factors."""

@@ -1,0 +1,118 @@
+"""Finds the parameters that can be solved exactly once the others are chosen."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from handfit.model.calculus import derivative, is_linear
+from handfit.model.tree import (
+    ZERO,
+    Binary,
+    Call,
+    Negate,
+    Node,
+    Parameter,
+    add,
+    divide,
+    factors_of,
+    mentions,
+    multiply,
+    negate,
+    product_of,
+    subtract,
+    variables_of,
+)
+
+WAVES = ("sin", "cos")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A linear parameter and what it multiplies.
+
+    With a phase there are two columns, since a*sin(u + p) = a*cos(p)*sin(u) + a*sin(p)*cos(u).
+    """
+
+    amplitude: str
+    columns: tuple[Node, ...]
+    phase: str | None = None
+    radians: Node = ZERO
+    """How far one unit of the phase turns the wave."""
+    angle: Node = ZERO
+    """The wave's argument when the phase is zero."""
+
+    def values(self, coefficients: Sequence[float], radians: float) -> dict[str, float]:
+        if self.phase is None:
+            return {self.amplitude: coefficients[0]}
+        turn = math.atan2(coefficients[1], coefficients[0])
+        return {self.amplitude: math.hypot(*coefficients), self.phase: turn / radians if radians else 0.0}
+
+
+@dataclass(frozen=True)
+class Separation:
+    """The model as the sum of its terms and an offset. Both may depend on the `nonlinear` parameters."""
+
+    terms: tuple[Term, ...]
+    offset: Node
+    nonlinear: tuple[str, ...]
+
+
+def separate(tree: Node, free: Sequence[str]) -> Separation:
+    linear = _most_linear(tree, free)
+    others = [name for name in free if name not in linear]
+    terms: list[Term] = []
+    for name in linear:
+        column = derivative(tree, Parameter(name))
+        waves = (_wave(name, column, phase) for phase in others if _only_in(phase, name, linear, tree))
+        terms.append(next(filter(None, waves), Term(name, (column,))))
+    phases = {term.phase for term in terms}
+    return Separation(tuple(terms), without(tree, linear), tuple(n for n in others if n not in phases))
+
+
+def _most_linear(tree: Node, free: Sequence[str]) -> list[str]:
+    """A large jointly linear set. In a*(b*f + c*g) it has b and c; of equals, it has the outer factor."""
+    alone = [name for name in free if is_linear(tree, [name])]
+    if is_linear(tree, alone):
+        return alone
+    sets = []
+    for first in alone:
+        chosen = [first]
+        for name in alone:
+            if name != first and is_linear(tree, [*chosen, name]):
+                chosen.append(name)
+        sets.append([name for name in alone if name in chosen])
+    return max(sets, key=lambda names: (len(names), -mentions(without(tree, names), free)))
+
+
+def _only_in(phase: str, amplitude: str, linear: Collection[str], tree: Node) -> bool:
+    others = [name for name in linear if name != amplitude]
+    elsewhere = [without(tree, linear), *(derivative(tree, Parameter(name)) for name in others)]
+    return mentions(tree, [phase]) == 1 and not any(mentions(inner, [phase]) for inner in elsewhere)
+
+
+def _wave(amplitude: str, column: Node, phase: str) -> Term | None:
+    factors = factors_of(column)
+    for index, (exponent, factor) in enumerate(factors):
+        if exponent < 0 or not isinstance(factor, Call) or factor.function not in WAVES:
+            continue
+        radians = derivative(factor.operand, Parameter(phase))
+        if radians != ZERO and not variables_of(radians) and not mentions(radians, [phase]):
+            angle = without(factor.operand, [phase])
+            ahead = Call("cos", angle) if factor.function == "sin" else negate(Call("sin", angle))
+            envelope = product_of(factors[:index] + factors[index + 1 :])
+            columns = multiply(envelope, Call(factor.function, angle)), multiply(envelope, ahead)
+            return Term(amplitude, columns, phase, radians, angle)
+    return None
+
+
+def without(node: Node, names: Collection[str]) -> Node:
+    """The tree with these parameters at zero, and what they multiply left out."""
+    match node:
+        case Parameter(name) if name in names:
+            return ZERO
+        case Negate(operand):
+            return negate(without(operand, names))
+        case Binary(operator, left, right) if operator != "^":
+            join = {"+": add, "-": subtract, "*": multiply, "/": divide}[operator]
+            return join(without(left, names), without(right, names))
+    return node

@@ -1,0 +1,163 @@
+"""A finished fit: its values, its curve and how sure they are."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.fitting.linear.design import Design
+from handfit.fitting.linear.polynomial import to_float
+from handfit.fitting.linear.qr import column_scales, lengths
+from handfit.fitting.objectives import Objective, Scale
+from handfit.fitting.problem import Problem
+from handfit.fitting.sample import chunk_slices, length
+from handfit.fitting.scores import Scores, finite, score
+from handfit.model import Model, Values, Variables
+from handfit.model.program import row_count
+from handfit.progress import Progress
+
+_ROUNDING = 4 * float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Holds nothing per row, so it is cheap to keep."""
+
+    design: Design
+    coefficients: Floats
+    values: Values
+    objective: Objective
+    scores: Scores
+    root: Floats
+    """The covariance of the design's coordinates is `noise**2 * root @ root.T`."""
+    pearson: float
+    """The length of the weighted residuals, from which the objective takes the scale."""
+    exact: bool
+    """Whether the residuals are only rounding, so that a t would compare noise with noise."""
+    warnings: tuple[str, ...] = ()
+    searched_amplitudes: frozenset[str] = frozenset()
+    runaways: frozenset[str] = frozenset()
+
+    @property
+    def model(self) -> Model:
+        return self.design.model
+
+    @property
+    def free(self) -> tuple[str, ...]:
+        return self.design.free
+
+    @property
+    def df(self) -> int:
+        return self.scores.n - len(self.free)
+
+    @property
+    def linear(self) -> bool:
+        """In the free parameters."""
+        return not self.design.nonlinear
+
+    @cached_property
+    def scale(self) -> Scale:
+        return self.objective.scale(self.pearson, self.df)
+
+    @property
+    def noise(self) -> float | None:
+        return self.scale.noise
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def covariance(self) -> dict[str, dict[str, float | None]]:
+        """Of the free parameters."""
+        roots = dict(zip(self.design.coordinates, self.design.to_parameters(self.root), strict=True))
+        known = {name: self.noise * roots[name] for name in self.free if self.noise and self.stderr[name]}
+        zero = 0.0 if self.noise == 0 else None
+        return {
+            a: {b: finite(known[a] @ known[b]) if a in known and b in known else zero for b in self.free}
+            for a in self.free
+        }
+
+    @cached_property
+    def stderr(self) -> Mapping[str, float | None]:
+        errors: dict[str, float | None] = dict.fromkeys(self.model.parameters)
+        if self.noise is not None:
+            spreads = lengths(self.design.to_parameters(self.root), axis=1).tolist()
+            for name, spread in zip(self.design.coordinates, spreads, strict=True):
+                errors[name] = None if name in self.runaways else finite(self.noise * spread)
+        return errors
+
+    def curve(self, variables: Variables, values: Values | None = None) -> Floats:
+        """The best curve, or that of other values, which keep the fixed ones."""
+        coefficients = self.coefficients if values is None else self.coefficients_at(values)
+        curve = np.empty(row_count(variables))
+        for rows in chunk_slices(len(curve)):
+            chunk = {key: column[rows] for key, column in variables.items()}
+            curve[rows] = self.design.curve(chunk, coefficients, values or self.values)
+        return curve
+
+    def is_near(self, values: Values) -> bool:
+        """Whether these values are better read as a change from the best ones than from zero.
+
+        The best values, rounded to floats, may not give back the best curve at all. Values that were
+        nudged from them stand for the best curve plus the nudge; values typed afresh stand for themselves.
+        """
+        return self._reading(values)[1]
+
+    def coefficients_at(self, values: Values) -> Floats:
+        return self._reading(values)[0]
+
+    @np.errstate(all="ignore")
+    def _reading(self, values: Values) -> tuple[Floats, bool]:
+        basis, plain = self.design.basis, np.array([values[name] for name in self.design.plain], dtype=float)
+        change = plain - self._best_plain
+        if self._reach @ np.abs(change) <= self._reach @ np.abs(plain):
+            return self.coefficients + basis.from_parameters @ change, True
+        return basis.origin + basis.from_parameters @ plain, False
+
+    @cached_property
+    def _best_plain(self) -> Floats:
+        return np.array([self.values[name] for name in self.design.plain])
+
+    @cached_property
+    def _reach(self) -> Floats:
+        """About how far one unit of each plain parameter moves the curve."""
+        return lengths(self.design.basis.from_parameters)
+
+
+@np.errstate(all="ignore")
+def assemble(
+    problem: Problem,
+    design: Design,
+    *,
+    coefficients: Floats,
+    nonlinear: Values,
+    gradients: Floats,
+    progress: Progress,
+) -> Fit:
+    """`gradients` is the triangle of the weighted derivatives by the design's coordinates."""
+    sample, objective = problem.sample, problem.objective
+    found = {name: to_float(value) for name, value in design.exact_plain(coefficients).items()}
+    values = {name: float({**design.fixed, **found, **nonlinear}[name]) for name in design.model.parameters}
+
+    def curve(variables: Variables) -> Floats:
+        return design.curve(variables, coefficients, values)
+
+    scores = score(objective, sample, curve, progress)
+    pearson = math.nan if scores.root_loss is None else scores.root_loss
+    if not objective.has_fixed_weights:
+        working = (objective.working(chunk, curve) for chunk in sample.chunks())
+        pearson = math.hypot(*(length(rows.weigh(rows.y - curve(rows.variables))) for rows in working))
+    size = math.hypot(sample.spread, math.sqrt(len(sample)) * sample.mean)
+    scales = column_scales(gradients)
+    _, strengths, directions = np.linalg.svd(gradients / scales)
+    return Fit(
+        design=design,
+        coefficients=coefficients,
+        values=values,
+        objective=objective,
+        scores=scores,
+        root=directions.T / np.maximum(strengths, 1e-30) / scales[:, None],
+        pearson=pearson,
+        exact=scores.root_sse is not None and scores.root_sse <= _ROUNDING * size,
+    )

@@ -1,0 +1,116 @@
+"""The rows that a model is fitted to or scored on."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from handfit.arrays import Floats, Ints, Mask
+from handfit.model import Variables
+from handfit.progress import Progress, unwatched
+
+Curve = Callable[[Variables], Floats]
+
+CHUNK_ROWS = 16_384
+"""Few enough for a chunk's temporaries to stay in the processor's cache."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Every number is finite, and `y` is the evaluated response."""
+
+    variables: Variables
+    y: Floats
+    sigma: Floats | None = None  # each row weighs 1/sigma^2
+    given: Mapping[str, Floats] = field(default_factory=dict)  # what else the objective reads, by role
+
+    def __len__(self) -> int:
+        return int(self.y.shape[-1])
+
+    def take(self, rows: Ints | Mask | slice) -> "Sample":
+        return Sample(
+            {key: values[..., rows] for key, values in self.variables.items()},
+            self.y[..., rows],
+            None if self.sigma is None else self.sigma[..., rows],
+            {role: values[..., rows] for role, values in self.given.items()},
+        )
+
+    def chunks(self, progress: Progress = unwatched, size: int = CHUNK_ROWS) -> Iterator["Sample"]:
+        for rows in chunk_slices(len(self), progress, size):
+            yield self if len(self) <= size else self.take(rows)
+
+    def weigh(self, values: Floats) -> Floats:
+        """Divide by sigma along the last axis, so that plain least squares is the weighted one."""
+        return values if self.sigma is None else values / self.sigma
+
+    def weights(self, rows: slice = slice(None)) -> Floats:
+        """In proportion to 1/sigma^2, and at most 1 so that they cannot overflow."""
+        return (
+            np.ones(len(self.y[rows])) if self.sigma is None else (self._least_sigma / self.sigma[rows]) ** 2
+        )
+
+    def average(self, values: Floats) -> float:
+        """The weighted mean of one value for each row."""
+        if self.sigma is None or not len(self):
+            return plain_mean(values)
+        total = weight = 0.0
+        for rows in chunk_slices(len(self)):
+            weights = self.weights(rows)
+            total += float(weights @ (values[rows] - values[0]))
+            weight += float(weights.sum())
+        return float(values[0]) + total / weight
+
+    @cached_property
+    def mean(self) -> float:
+        return self.average(self.y)
+
+    @cached_property
+    def spread(self) -> float:
+        """The root of the unweighted sum of squares about the plain mean."""
+        return spread_about(self.y, self.mean if self.sigma is None else plain_mean(self.y))
+
+    @cached_property
+    def weighted_spread(self) -> float:
+        if self.sigma is None:
+            return self.spread
+        return math.hypot(*(length(chunk.weigh(chunk.y - self.mean)) for chunk in self.chunks()))
+
+    @cached_property
+    def _least_sigma(self) -> float:
+        return 1.0 if self.sigma is None else float(self.sigma.min())
+
+
+def chunk_slices(count: int, progress: Progress = unwatched, size: int = CHUNK_ROWS) -> Iterator[slice]:
+    for start in range(0, count, size):
+        progress(start / count)
+        yield slice(start, start + size)
+
+
+@np.errstate(all="ignore")
+def plain_mean(values: Floats) -> float:
+    """Summed about the first value, so that the mean of a constant is exactly that constant."""
+    if not len(values):
+        return np.nan
+    total = sum(float((values[rows] - values[0]).sum()) for rows in chunk_slices(len(values)))
+    return float(values[0]) + total / len(values)
+
+
+@np.errstate(all="ignore")
+def spread_about(values: Floats, centre: float) -> float:
+    return math.hypot(*(length(values[rows] - centre) for rows in chunk_slices(len(values))))
+
+
+@np.errstate(all="ignore")
+def squared_length(values: Floats) -> float:
+    return float(values @ values)
+
+
+@np.errstate(all="ignore")
+def length(values: Floats) -> float:
+    """The Euclidean length, also where the squares would overflow or vanish."""
+    if 1e-280 < (square := squared_length(values)) < math.inf:
+        return math.sqrt(square)
+    size = float(np.abs(values).max(initial=0.0))
+    return size * math.sqrt(squared_length(values / size)) if 0 < size < math.inf else size

@@ -1,0 +1,177 @@
+"""Nonlinear least squares from start to verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.errors import FitError
+from handfit.fitting import refusals
+from handfit.fitting.linear.design import Design
+from handfit.fitting.linear.polynomial import to_float
+from handfit.fitting.linear.qr import triangle
+from handfit.fitting.problem import Problem
+from handfit.fitting.result import Fit, assemble
+from handfit.fitting.sample import Sample
+from handfit.fitting.search import origin
+from handfit.fitting.search.convention import conventional
+from handfit.fitting.search.doubts import judged
+from handfit.fitting.search.exploration import explore, from_start
+from handfit.fitting.search.finalists import finalists
+from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.space import SearchSpace
+from handfit.model import Model, Values
+from handfit.model.program import compute
+from handfit.progress import Progress
+from handfit.text import listing
+
+_ENTANGLED = 1e-12
+
+
+@np.errstate(all="ignore")
+def solve_nonlinear(problem: Problem, design: Design, progress: Progress) -> Fit:
+    space = SearchSpace(design, problem.sample, progress)
+    started = from_start(space, problem.start) if problem.start else []
+    minima = explore(space, started)
+    if origin.has_unanchored_exponential(space) and _needs_another_origin(space, minima):
+        raise origin.refusal(space)
+    if not minima:
+        raise refusals.undefined(design)
+    if problem.steer and started:
+        return _steered(problem, space, started[0], minima)
+    minima = finalists(space, minima)
+    polished = _polished(space, [minimum.values for minimum in minima])
+    return _concluded(
+        problem, space, _moved(space, polished, conventional(space, polished.values)), minima[1:]
+    )
+
+
+def _needs_another_origin(space: SearchSpace, minima: Sequence[Minimum]) -> bool:
+    """Whether measuring from the data shows a better curve, which floats cannot reach from zero."""
+    design = Design(origin.from_the_data(space), space.design.fixed, space.rows, space.pulse)
+    shifted = explore(SearchSpace(design, space.rows, space.pulse), [])
+    if not shifted or origin.largest_exponent(space, shifted[0].values) < origin.LOST_IN_A_SUM:
+        return False
+    return not minima or minima[0].loss > shifted[0].loss * (1 + 1e-3) + space.rounding
+
+
+def _polished(space: SearchSpace, starts: Sequence[Values]) -> Minimum:
+    """The bottom below the first start at which the model is defined at every row."""
+    for start in starts:
+        if polished := space.polished(start):
+            return polished
+    raise refusals.undefined(space.design)
+
+
+def _moved(space: SearchSpace, polished: Minimum, values: Values) -> Minimum:
+    local = None if values == polished.values else space.whole.linearise(space.sample, values, space.pulse)
+    return Minimum(values, local) if local else polished
+
+
+def _steered(problem: Problem, space: SearchSpace, own: Minimum, minima: Sequence[Minimum]) -> Fit:
+    fit = _concluded(problem, space, _polished(space, [own.values]), [])
+    best = minima[0]
+    if best.loss >= own.loss or space.same_loss(best.loss, own.loss):
+        return fit
+    values = conventional(space, best.values)
+    where = listing([f"{name} = {value:.6g}" for name, value in values.items()], limit=4)
+    warning = f"a better fit exists, with {where}: this one stays near your starting values"
+    return replace(fit, warnings=(warning, *fit.warnings))
+
+
+def _concluded(problem: Problem, space: SearchSpace, polished: Minimum, minima: Sequence[Minimum]) -> Fit:
+    space.reach(0.9)
+    return judged(space, _fit(problem, space, polished), polished, minima)
+
+
+def _fit(problem: Problem, space: SearchSpace, polished: Minimum) -> Fit:
+    design, sample = space.design, space.sample
+    gains = (compute(gain, {}, polished.values) for piece in space.pieces for gain in piece.log_gains)
+    if any(abs(gain) > origin.LARGEST_EXPONENT for gain in gains):
+        raise origin.refusal(space)
+    nonlinear = space.nonlinear_values(polished)
+    blocks = (
+        chunk.weigh(design.gradients(chunk.variables, nonlinear)) for chunk in sample.chunks(space.pulse)
+    )
+    gradients = triangle(blocks, len(design.free))
+    if not np.isfinite(gradients).all() or not np.isfinite(polished.local.coefficients).all():
+        raise _degenerate(space, polished, list(design.nonlinear))
+    if names := refusals.entangled(design, gradients, _ENTANGLED):
+        if _is_redundant(space):
+            raise refusals.indistinguishable(design, sample, names)
+        raise _degenerate(space, polished, names)
+    fit = assemble(
+        problem,
+        design,
+        coefficients=polished.local.coefficients[: len(design.plain)],
+        nonlinear=nonlinear,
+        gradients=gradients,
+        progress=space.pulse,
+    )
+    if fit.exact and (idle := _idle(space, polished)):
+        raise refusals.indistinguishable(design, sample, idle)
+    return fit
+
+
+def _idle(space: SearchSpace, polished: Minimum) -> list[str]:
+    """The parameters of pieces whose amplitude is only rounding, as when y is constant."""
+    names: list[str] = []
+    for piece in space.pieces:
+        rest = space.projection([other for other in space.pieces if other is not piece])
+        local = rest.linearise(space.rows, polished.values, space.pulse)
+        if piece.terms and local and local.loss <= space.rounding:
+            names += [name for name in piece.names if name not in rest.names]
+    return names
+
+
+def _is_redundant(space: SearchSpace) -> bool:
+    """Whether some parameters can stand in for each other at any values, as in a*b*x."""
+    design, rows = space.design, space.rows
+    if not space.pieces:
+        return True
+    drawn = space.draw(space.pieces, {}, 64)
+    for index in np.argsort(space.whole.screen(rows, {}, drawn, space.pulse))[:32:4]:
+        values = {name: float(column[index]) for name, column in drawn.items()}
+        if local := space.whole.linearise(rows, values, space.pulse):
+            nonlinear = space.nonlinear_values(Minimum(values, local))
+            gradients = triangle([design.gradients(rows.variables, nonlinear)], len(design.free))
+            if np.isfinite(gradients).all() and not refusals.entangled(design, gradients, 100 * _ENTANGLED):
+                return False
+    return True
+
+
+def _degenerate(space: SearchSpace, polished: Minimum, names: Sequence[str]) -> FitError:
+    """The model is sound, but these data push it to a limit in which it loses a parameter."""
+    failure = f"the data cannot determine {listing(names)}"
+    for name, value in polished.values.items():
+        ordinary = name not in space.roles.positions | space.roles.steep
+        if name in names and ordinary and abs(value) > 100 * space.typical(name)[1]:
+            cause = f"{name} runs away: the fit keeps improving as it grows"
+            return FitError(f"{cause}, so {failure}; fix it, or choose a simpler model")
+    cause = "the fit runs away to a limit of the model, such as a spike, a step or a straight line"
+    return FitError(f"{failure}: {cause}; fix a parameter, or choose a simpler model")
+
+
+@np.errstate(all="ignore")
+def refit_nonlinear(problem: Problem, design: Design, start: Values, progress: Progress) -> Fit:
+    space = SearchSpace(design, problem.sample, progress)
+    return _fit(problem, space, _polished(space, [start]))
+
+
+@np.errstate(all="ignore")
+def solve_auto_nonlinear(
+    model: Model, sample: Sample, values: Values, auto: Sequence[str], progress: Progress
+) -> dict[str, float]:
+    """The auto parameters at the bottom of the valley of `values`, or of the best one if some are missing."""
+    held = {name: values.get(name, 1.0) for name in model.parameters if name not in auto}
+    space = SearchSpace(Design(model, held, sample, progress), sample, progress)
+    complete = all(name in values for name in space.whole.names)
+    polished = space.polished(values) if complete else None
+    if polished is None and (minima := explore(space, from_start(space, values))):
+        polished = space.polished(conventional(space, minima[0].values))
+    if polished is None or not all(map(math.isfinite, polished.local.coefficients)):
+        return {}
+    plain = space.design.exact_plain(polished.local.coefficients[: len(space.design.plain)])
+    found = {name: to_float(value) for name, value in plain.items() if name not in space.design.idle}
+    return found | space.nonlinear_values(polished)

@@ -1,0 +1,30 @@
+"""Brings a stored workspace from an earlier format to today's, one version at a time.
+
+A step changes only what it recognises, and leaves anything damaged for the codec to name.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+Body = dict[str, Any]
+
+
+def _objectives(workspace: Body) -> None:
+    """Format 2 calls a problem a setup, and makes its error bars one kind of objective."""
+    kept = workspace.get("kept")
+    for holder in (workspace, *(kept if isinstance(kept, list) else ())):
+        if isinstance(holder, dict) and "problem" in holder:
+            setup = holder["setup"] = holder.pop("problem")
+            if isinstance(setup, dict):
+                scaling = "relative" if setup.pop("relative_sigma", False) else "default"
+                if sigma := setup.pop("sigma", ""):
+                    setup["objective"] = {"kind": "error-bars", "sigma": sigma, "scaling": scaling}
+
+
+_STEPS: tuple[Callable[[Body], None], ...] = (_objectives,)
+FORMAT = len(_STEPS) + 1
+
+
+def migrate(workspace: Body, version: int) -> None:
+    for step in _STEPS[version - 1 :]:
+        step(workspace)
