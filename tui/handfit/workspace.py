@@ -198,7 +198,7 @@ class Workspace:
         return replace(self, setup=self.setup.fixing(tuple(fixed.items()), *afresh))
 
     def dealt_again(self) -> Self:
-        """Rows have changed sides, so whatever was tuned so far has seen some that are now test rows."""
+        """The test rows have changed, so whatever was tuned so far has seen some of them."""
         kept = tuple(
             Kept(each.name, each.setup.before_new_split(), each.hand and each.hand.before_new_split())
             for each in self.kept

@@ -1,4 +1,4 @@
-"""The bottom of one valley of a function of one number."""
+"""The minimum of a function of one number."""
 
 from collections.abc import Callable
 

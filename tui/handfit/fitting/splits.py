@@ -126,7 +126,7 @@ def _luck(split: Split, rows: int) -> Floats:
 def _late_luck(split: Split, first: int, end: int, typed: int) -> Floats:
     """Multiples of the golden ratio fill 0 to 1 evenly, so any run of rows comes near the share.
 
-    The `typed` rows after a file's own count down from -1, so that they keep their side as the file grows.
+    The `typed` rows after a file's own count down from -1, so that they stay put as the file grows.
     """
     turns = np.concatenate([np.arange(first, end), -1 - np.arange(typed)]).astype(np.float64)
     return (float(_luck(split, 1)[0]) + turns * _GOLDEN) % 1

@@ -73,7 +73,7 @@ def open_workspace(
     opened = replace(_read(workspace, progress), saved_as=path)
     if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):
         return opened
-    if workspace.setup.split and not source.follow:  # rows may have changed places, and so sides
+    if workspace.setup.split and not source.follow:  # rows may have moved into the test rows
         workspace = workspace.dealt_again()
     return replace(opened, workspace=workspace, notes=(DATA_CHANGED,))
 

@@ -16,7 +16,7 @@ from handfit.progress import Progress
 
 _LOSS_CURVE = Kind("mapping the error", keep=8, follows_keys=True)
 _POINTS = 240
-_NEAR, _FAR = 6, 160  # half-widths in steps: for one valley, and for many
+_NEAR, _FAR = 6, 160  # half-widths in steps: for one minimum, and for many
 _MOST_MINIMA = 6
 
 Loss = Callable[[Values], float]

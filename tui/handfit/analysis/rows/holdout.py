@@ -1,4 +1,4 @@
-"""Applies a Split to a table. Sides are dealt before the model has a say in which rows are usable."""
+"""Applies a Split to a table. Rows are dealt before the model has a say in which of them are usable."""
 
 from dataclasses import replace
 

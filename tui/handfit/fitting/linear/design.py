@@ -20,7 +20,7 @@ class Design:
     """The curve is `coefficients @ basis + rest(values)`.
 
     The basis carries the `plain` parameters, which multiply something known. In a linear model that is all
-    of them. The form's coordinates are the basis's coefficients, followed by the `shaping` parameters.
+    of them. The design's coordinates are the basis's coefficients, followed by the `nonlinear` parameters.
     """
 
     def __init__(self, model: Model, fixed: Values, sample: Sample, progress: Progress) -> None:

@@ -35,8 +35,8 @@ _PROFILING = Effort(1e-8, 100)
 
 
 def judged(space: SearchSpace, fit: Fit, polished: Minimum, others: Sequence[Minimum]) -> Fit:
-    """The fit with its warnings. `bottom` is its valley over every row; `others` are the search's."""
-    # Losses are compared over the search's rows, so that needs the same valley's bottom over those.
+    """The fit with its warnings. `polished` is its minimum over every row; `others` are the search's."""
+    # Losses are compared over the search's rows, so that needs the same minimum over those.
     best = next(iter(from_start(space, polished.values)), polished) if space.reduced else polished
     searched = [piece for piece in space.pieces if _is_searched(space, piece)]
     amplitudes = frozenset(term.amplitude for piece in searched for term in piece.terms)

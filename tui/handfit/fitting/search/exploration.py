@@ -21,7 +21,7 @@ _FINALISTS = 4
 
 
 def explore(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
-    """The deepest valleys of the whole model, best first. Empty if it is undefined wherever it was tried."""
+    """The lowest minima of the whole model, best first. Empty if it is undefined wherever it was tried."""
     found = list(known)
     if not space.pieces:
         return found or from_start(space, {})
@@ -35,7 +35,7 @@ def explore(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
 
 
 def from_start(space: SearchSpace, start: Values) -> list[Minimum]:
-    """The valley of some given values. Any that are missing are searched for."""
+    """The minimum below some given values. Any that are missing are searched for."""
     given = {name: start[name] for name in space.whole.names if name in start}
     if len(given) < len(space.whole.names):
         return _deepened(space, _scout(space, space.pieces, given, 4))[:1] if given else []
@@ -59,7 +59,7 @@ def _distinct(space: SearchSpace, minima: Sequence[Minimum], tolerance: float = 
 
 
 def _deepened(space: SearchSpace, minima: Sequence[Minimum], effort: Effort = THOROUGH) -> list[Minimum]:
-    """Scouts stop early, so those that could still win are followed to the bottom."""
+    """Scouts stop early, so those that could still win are followed to their minimum."""
     close = [minimum for minimum in minima if minimum.loss <= 5 * minima[0].loss + space.rounding]
     deeper = [space.descend(space.pieces, minimum.values, effort) or minimum for minimum in close]
     return _distinct(space, deeper, 1e-8)
@@ -87,7 +87,7 @@ def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int
 
 
 def _promising(candidates: dict[str, Floats], losses: Floats) -> list[int]:
-    """The best candidate of each niche, best first. The best overall would all lie in one valley."""
+    """The best candidate of each niche, best first. The best overall would all lead to one minimum."""
     divisions = max(2, round(16 ** (1 / len(candidates))))
     niches = np.zeros(len(losses), dtype=np.int64)
     for values in candidates.values():
@@ -114,7 +114,7 @@ def _assembled(space: SearchSpace) -> list[Minimum]:
 
 
 def _fresh(space: SearchSpace) -> list[Minimum]:
-    """Draw everything at once, again and again until the best valley has been reached several times."""
+    """Draw everything at once, again and again until the best minimum has been reached several times."""
     if len(space.pieces) > 1:
         return _scout(space, space.pieces, {}, 4)
     found: list[Minimum] = []
@@ -127,14 +127,14 @@ def _fresh(space: SearchSpace) -> list[Minimum]:
 
 
 def _redrawn(space: SearchSpace, found: Sequence[Minimum]) -> list[Minimum]:
-    """Keep most of the best valley's values and try the rest afresh, until no such move does better."""
+    """Keep most of the best minimum's values and try the rest afresh, until no such move does better."""
     best = _deepened(space, _distinct(space, found)[:1], FOLLOWING)[0]
     minima, idle, moves = [best], 0, _moves(space)
     for dropped, swapped in moves * _REDRAW_ROUNDS:
         held = {name: best.values[swapped.get(name, name)] for name in best.values if name not in dropped}
         minima += (new := _scout(space, space.pieces, held, 2))
         idle += 1
-        # Smaller gains than a hundredth of the noise's variance are a slide along the same valley.
+        # Smaller gains than a hundredth of the noise's variance are the same minimum again.
         enough = merit(space, best) * (1 - 0.01 / len(space.rows)) - space.rounding
         if new and merit(space, new[0]) < enough:
             best, idle = _deepened(space, new[:1], FOLLOWING)[0], 0

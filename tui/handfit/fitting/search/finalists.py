@@ -1,4 +1,4 @@
-"""Choosing among valleys when the search saw only some of the rows."""
+"""Choosing among minima when the search saw only some of the rows."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ _CLOSE = 25.0
 
 
 def finalists(space: SearchSpace, minima: Sequence[Minimum]) -> list[Minimum]:
-    """The valleys that can still be best once every row is counted, the likeliest first."""
+    """The minima that can still be best once every row is counted, the likeliest first."""
     if not space.reduced:
         return list(minima)
     margin = minima[0].loss * (1 + _CLOSE / len(space.rows))
@@ -37,7 +37,7 @@ def _depth(space: SearchSpace, values: Values) -> float:
 
 
 def _retuned(space: SearchSpace, minimum: Minimum) -> Iterator[Minimum]:
-    """The valley with each wave moved to the strongest frequency left in all the rows.
+    """The minimum with each wave moved to the strongest frequency left in all the rows.
 
     A wave that is weak or brief can be lost in the noise of the search's rows, and plain in the rest.
     """

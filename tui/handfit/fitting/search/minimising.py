@@ -1,4 +1,4 @@
-"""From a point to the bottom of its valley, by MINPACK's Levenberg-Marquardt."""
+"""From a point to the nearest minimum, by MINPACK's Levenberg-Marquardt."""
 
 import math
 from collections.abc import Collection

@@ -57,7 +57,7 @@ def _needs_another_origin(space: SearchSpace, minima: Sequence[Minimum]) -> bool
 
 
 def _polished(space: SearchSpace, starts: Sequence[Values]) -> Minimum:
-    """The bottom below the first start at which the model is defined at every row."""
+    """The minimum below the first start at which the model is defined at every row."""
     for start in starts:
         if polished := space.polished(start):
             return polished
@@ -163,7 +163,7 @@ def refit_nonlinear(problem: Problem, design: Design, start: Values, progress: P
 def solve_auto_nonlinear(
     model: Model, sample: Sample, values: Values, auto: Sequence[str], progress: Progress
 ) -> dict[str, float]:
-    """The auto parameters at the bottom of the valley of `values`, or of the best one if some are missing."""
+    """The auto parameters at the minimum nearest to `values`, or at the lowest one if some are missing."""
     held = {name: values.get(name, 1.0) for name in model.parameters if name not in auto}
     space = SearchSpace(Design(model, held, sample, progress), sample, progress)
     complete = all(name in values for name in space.whole.names)

@@ -1,4 +1,4 @@
-"""The parts that parameters play in a formula, and the patterns that reveal them."""
+"""The roles that parameters play in a formula, and the patterns that reveal them."""
 
 from dataclasses import dataclass, field
 

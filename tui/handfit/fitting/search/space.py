@@ -155,7 +155,7 @@ class SearchSpace:
         return math.isclose(first, second, rel_tol=tolerance, abs_tol=self.rounding)
 
     def nonlinear_values(self, minimum: Minimum) -> dict[str, float]:
-        """The valley's nonlinear values, with the amplitudes and phases that go with them."""
+        """The minimum's nonlinear values, with the amplitudes and phases that go with them."""
         coefficients = minimum.local.coefficients[len(self.design.plain) :].tolist()
         return {
             **minimum.values,
