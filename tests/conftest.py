@@ -12,6 +12,7 @@ from support.user import OPEN_EXPLORERS
 def own_home(tmp_path, monkeypatch):
     """Each test works in an empty folder, and never touches the state of whoever runs it."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     yield

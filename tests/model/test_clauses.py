@@ -84,7 +84,7 @@ def test_the_full_text_parses_back(text):
         (f"{PARABOLA}; a == 2", "a == 2", "fix it"),
         (f"{PARABOLA}; a = 2", "a", "fix it"),
         (f"{PARABOLA}; a", "a", "a bound"),
-        (f"{PARABOLA}; a > 0, b > 0", ",", "; parts clauses"),
+        (f"{PARABOLA}; a > 0, b > 0", ",", "; between clauses"),
         (f"{PARABOLA}; a[one] > 0", "a[one]", "every group"),
         ("line; slop > 0", "slop", "did you mean slope?"),
         ("line; z = intercpt[a]", "intercpt[a]", "did you mean intercept?"),

@@ -1,8 +1,11 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from handfit.model import PRESETS, parse_model
-from handfit.model.functions import FUNCTIONS
+from handfit.model.functions import FUNCTIONS, JUMP
 from handfit.model.languages import write_equation
 from handfit.model.tree import with_values
 
@@ -35,12 +38,47 @@ def test_linearity_is_joint():
     assert not model.is_linear(["tau"])
 
 
-@pytest.mark.parametrize(
-    "text", [*PRESETS, *(f"a*{name}(b*x/4 + {int(name == 'acosh')})" for name in FUNCTIONS)]
-)
-def test_the_jacobian_agrees_with_differences(text):
+EVERY_FUNCTION = [
+    *(f"a*{name}(b*x/4 + {int(name == 'acosh')})" for name in FUNCTIONS if name != JUMP),
+    "min(a*x, b) + max(x, c)",
+    "ifelse(x < a, b*x, x^c)",
+    "(x > a) + (x <= b) - (x != c)*x^d",
+    "atan2(a*x, b - x)",
+    "voigt(x - a, b, c) + voigt(x, -b, -c)",
+    "voigt(x - a, b/100, c)",
+]
+
+
+@pytest.mark.parametrize("text", EVERY_FUNCTION)
+def test_python_computes_the_same_curve_from_the_equation(text):
     model, x = parse_model(text, {}), {"x": np.linspace(0.5, 2, 7)}
     values = {name: 0.7 + 0.2 * index for index, name in enumerate(model.parameters)}
+    equation = write_equation(model.response.tree, with_values(model.tree, values), "python")
+    Path("equation.py").write_text(f"import numpy as np, scipy.special\n{equation}")
+    assert runpy.run_path("equation.py", x)["y"] == pytest.approx(model.evaluate(x, values))
+
+
+@pytest.mark.parametrize(
+    ("language", "written"),
+    [
+        ("r", "y <- ifelse(x != 1, pmin(x, 2), atan2(x, 3)) + (x >= 4)*pnorm(x)"),
+        ("spreadsheet", "=IF(A2<>1,MIN(A2,2),ATAN2(3,A2)) + IF(A2>=4,1,0)*NORMSDIST(A2)"),
+        (
+            "latex",
+            r"y = \begin{cases} \min\left(x, 2\right) & x \neq 1 \\ \operatorname{atan2}\left(x, 3\right) & "
+            r"\text{otherwise} \end{cases} + \left[x \geq 4\right]\,\Phi\left(x\right)",
+        ),
+    ],
+)
+def test_several_arguments_in_other_languages(language, written):
+    model = parse_model("ifelse(x != 1, min(x, 2), atan2(x, 3)) + (x >= a)*pnorm(x)", {})
+    assert write_equation(model.response.tree, with_values(model.tree, {"a": 4}), language) == written
+
+
+@pytest.mark.parametrize("text", [*PRESETS, *EVERY_FUNCTION])
+def test_the_jacobian_agrees_with_differences(text):
+    model, x = parse_model(text, {}), {"x": np.linspace(0.5, 2, 7)}
+    values = {name: 0.71 + 0.2 * index for index, name in enumerate(model.parameters)}
     for name, exact in zip(values, model.jacobian(x, values, model.parameters).T, strict=True):
         above, below = (model.evaluate(x, values | {name: values[name] + step}) for step in (1e-6, -1e-6))
         assert exact == pytest.approx((above - below) / 2e-6, rel=1e-6, abs=1e-8)
@@ -52,6 +90,8 @@ def test_the_jacobian_agrees_with_differences(text):
         ("power", 0.0, (2, 0.5), (0, 0)),
         ("dose-response", 0.0, (1, 3, 1, 0.5), (0, 1, 0, 0)),
         ("dose-response", 0.0, (1, 3, 1, -2), (1, 0, 0, 0)),
+        ("d/(1 + exp(b*(log(x) - m)))", 0.0, (3, 2, 1), (1, 0, 0)),
+        ("d/(1 + exp(b*(log(x) - m)))", 0.0, (3, -2, 1), (0, 0, 0)),
         ("logistic", -1e4, (1, 1, 0), (0, 0, 0)),
     ],
 )
@@ -70,7 +110,19 @@ def test_evaluation_never_warns_and_always_has_a_value_per_row():
 
 @pytest.mark.parametrize(
     ("text", "usable"),
-    [("log", "...#"), ("sqrt", "..##"), ("a/x", ".#.#"), ("power", ".###"), ("exp(-a/x)", ".###")],
+    [
+        ("log", "...#"),
+        ("sqrt", "..##"),
+        ("a/x", ".#.#"),
+        ("power", ".###"),
+        ("exp(-a/x)", ".###"),
+        ("d/(1 + exp(b*(log(x) - log(e))))", "..##"),
+        ("a*exp(-(log(x) - m)^2/w^2)", "..##"),
+        ("a*exp(b*log(x))", "...#"),
+        ("a*exp(b*log(x)); b > 0", "..##"),
+        ("ifelse(x > 0, a*log(x), c)", ".###"),
+        ("a*(x > b)", ".###"),
+    ],
 )
 def test_usable_rows_do_not_depend_on_parameters(text, usable):
     defined = parse_model(text, {}).defined({"x": np.array([np.nan, -1.0, 0.0, 1.0])})

@@ -31,6 +31,17 @@ COLUMNS = {
         ("ln(e^2) + log10(1000) + log2(8)", 8),
         ("4*arctan(1)", math.pi),
         ("erf(1) + erfc(1)", 1),
+        ("pnorm(3, 1, 2)", 0.841344746068543),  # this and the next four are R's
+        ("dnorm(3, 1, 2)", 0.120985362259572),
+        ("plogis(3, 1, 2)", 0.731058578630005),
+        ("gamma(4.5)", 11.6317283965675),
+        ("lgamma(100)", 359.134205369575),
+        ("log(8, 2) + np.power(2, 3) + np.square(3) + np.clip(9, 0, 4)", 24),
+        ("np.sinc(0.5) + sinc(0)", 2 / math.pi + 1),
+        ("np.arctan2(1, -1)", 0.75 * math.pi),
+        ("voigt(1, 0, 1) + voigt(0, 1, 0)", 1 / (2 * math.pi) + 1 / math.sqrt(2 * math.pi)),
+        ("(1 < 2 < 3) + 2*(1 > 2 or 5) + 4*(not 1) + 8*np.heaviside(0, 0.5) + sign(-3)", 6),
+        ("math.log(np.e)", 1),
     ],
 )
 def test_arithmetic(text, value):
@@ -65,6 +76,13 @@ def test_only_a_finite_constant_is_a_number(text):
             "intercept species_Chinstrap species_Gentoo",
         ),
         ("y ~ a*x + b", "y = a*x + b", "a b"),
+        ("y = a*(mass - mass0)", "y = a*(mass - mass0)", "a mass0"),
+        ("mass = mass0*x + {sine}", "mass = mass0*x + {sine}", "mass0 sine"),
+        ("max*x^gamma/gamma(gamma)", "y = max*x^gamma/gamma(gamma)", "max gamma"),
+        ("np.where((x > 1) & (x < b), a, np.pi)", "y = ifelse((x > 1)*(x < b), a, pi)", "b a"),
+        ("pmax(a, b*x, 0) + pnorm(x, m, s)", "y = max(max(a, b*x), 0) + pnorm((x - m)/s)", "a b m s"),
+        ('a*(species != "Gentoo")', 'y = a*(1 - (species == "Gentoo"))', "a"),
+        ("y ~ (x > 5)", "y = intercept + {x>5}*(x > 5)", "intercept x>5"),
         ("y = {masss}*x", "y = {masss}*x", "masss"),
     ],
 )
@@ -89,7 +107,18 @@ def test_a_formula_is_tidied_to_text_that_means_the_same(text, tidy, parameters)
         ("y = a*(x + 1", "(", "never closed"),
         ("y = a*x)", ")", "closes nothing"),
         ("y = a*x +", "", "missing at the end"),
-        ("y = a*log(x, 2)", ",", "one argument"),
+        ("y = a*exp(-0,5*x)", ",", "decimals with a point"),
+        ("y = a*(x - min(x))", "min", "row by row"),
+        ("y = a*pnorm(x, sd=s)", "sd", "by position"),
+        ("y = a*np.interp(x)", "np.interp", "not one of the functions"),
+        ("y = a*np.exp + x", "np.exp", "is a function"),
+        ("y = a*mass + b*masss", "masss", "did you mean mass?"),
+        ("y = a*(x - mass0)", "mass0", "did you mean mass?"),
+        ("gaussian + b*x", "gaussian", "gaussian + line"),
+        ("2*gausian + line", "gausian", "did you mean gaussian?"),
+        ("2.5*gaussian", "2.5", "whole number"),
+        ("30*gaussian", "30*gaussian", "60 parameters"),
+        ("widht = 2; gaussian", "widht", "did you mean width?"),
         ("y = a*Time (s)", "Time (s)", "`Time (s)`"),
         ("y = a*`Time`", "`Time`", "`Time (s)`"),
         ("y = a*fliper", "fliper", "did you mean flipper?"),
@@ -99,7 +128,7 @@ def test_a_formula_is_tidied_to_text_that_means_the_same(text, tidy, parameters)
         ("mass ~ flipper:bill_length", "flipper:bill_length", "I(flipper*bill_length)"),
         ("mass ~ flipper - bill_length", "bill_length", "I(a - b)"),
         ("mass = a*species", "species", "y ~ x + species"),
-        ("y = a*(x > 1)", "(x > 1)", "true or false"),
+        ("y == a*x", "y == a*x", "= between its two sides"),
         ("y = a*y + x", "y", "being predicted"),
         ("v = a*x", "v", "not a column"),
         ("f(x) = a*x", "f", "y ="),
@@ -150,7 +179,6 @@ def test_presets_bind_only_x_and_y(name):
     crowded = parse_model(name, dict.fromkeys([*bare.parameters, "x", name]))
     assert crowded == bare
     assert set(bare.variables) <= {"x"}
-    assert max(map(len, bare.parameters)) <= 9
 
 
 @pytest.mark.parametrize(

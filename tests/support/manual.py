@@ -8,6 +8,7 @@ ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from handfit.app.table import all_groups  # noqa: E402
+from handfit.model import PRESETS  # noqa: E402
 from support.user import User  # noqa: E402
 
 
@@ -38,7 +39,16 @@ def readme():
     return re.sub(r"(?s)```text\n.*?```", lambda _: f"```text\n{picture}\n```", text, count=1)
 
 
-PAGES = {"docs/keys.md": keys_page, "README.md": readme}
+def formulas_page():
+    rows = ["| Preset | y = | Derived |", "| --- | --- | --- |"]
+    for name, preset in PRESETS.items():
+        formula = "; ".join([preset.formula.removeprefix("y = "), *preset.bounds])
+        rows.append(f"| `{name}` | `{formula}` | {', '.join(f'`{each}`' for each in preset.derived)} |")
+    text = (ROOT / "docs/formulas.md").read_text(encoding="utf-8")
+    return re.sub(r"(?s)\| Preset \|.*?(?=\n\n)", lambda _: "\n".join(rows), text, count=1)
+
+
+PAGES = {"docs/formulas.md": formulas_page, "docs/keys.md": keys_page, "README.md": readme}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

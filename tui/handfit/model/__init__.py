@@ -2,11 +2,15 @@
 
 from handfit.model.condition import Condition, parse_condition
 from handfit.model.constraints import Bound, Order
+from handfit.model.definition import parse_model
 from handfit.model.expression import Expression, parse_expression, parse_number
-from handfit.model.formula import parse_model
 from handfit.model.languages import LANGUAGES
-from handfit.model.model import Derived, Model
-from handfit.model.presets import MAX_DEGREE, PRESETS, Preset
+from handfit.model.model import Component, Derived, Model
+from handfit.model.presets.log_x import refuse_wrong_scale
+from handfit.model.presets.naming import find_preset
+from handfit.model.presets.own import own_presets, own_presets_path, save_preset
+from handfit.model.presets.peaks import EditedSum, with_peak, without_peak
+from handfit.model.presets.preset import MAX_DEGREE, PRESETS, Preset
 from handfit.model.tokens import FormulaError, quote, with_names_replaced
 from handfit.model.tree import Schema, Values, Variables
 
@@ -15,8 +19,10 @@ __all__ = [
     "MAX_DEGREE",
     "PRESETS",
     "Bound",
+    "Component",
     "Condition",
     "Derived",
+    "EditedSum",
     "Expression",
     "FormulaError",
     "Model",
@@ -25,10 +31,17 @@ __all__ = [
     "Schema",
     "Values",
     "Variables",
+    "find_preset",
+    "own_presets",
+    "own_presets_path",
     "parse_condition",
     "parse_expression",
     "parse_model",
     "parse_number",
     "quote",
+    "refuse_wrong_scale",
+    "save_preset",
     "with_names_replaced",
+    "with_peak",
+    "without_peak",
 ]

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
-from handfit.model.functions import FUNCTIONS
+from handfit.model.functions import FUNCTIONS, OPERATIONS
 from handfit.model.tree import (
     ONE,
     ZERO,
+    Apply,
     Binary,
     Call,
     Negate,
@@ -29,6 +30,13 @@ def derivative(node: Node, by: Node) -> Node:
         return negate(derivative(node.operand, by))
     if isinstance(node, Call):
         return multiply(FUNCTIONS[node.function].slope(node.operand), derivative(node.operand, by))
+    if isinstance(node, Apply):
+        slopes = [derivative(operand, by) for operand in node.operands]
+        if all(slope == ZERO for slope in slopes):
+            return ZERO
+        rule = OPERATIONS[node.function].derivative
+        assert rule, f"{node.function} is a derivative already"
+        return rule(node.operands, slopes)
     if not isinstance(node, Binary):
         return ONE if node == by else ZERO
     left, right = node.left, node.right
@@ -63,4 +71,6 @@ def _degree(node: Node, names: Collection[str]) -> int:
             return sum(degrees)
         case Binary("/") if not degrees[1]:
             return degrees[0]
+        case Apply("ifelse") if not degrees[0]:
+            return max(degrees)
     return _NONLINEAR if any(degrees) else 0

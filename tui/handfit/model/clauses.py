@@ -1,7 +1,7 @@
 """What follows a model after `;`: bounds, orders and derived quantities."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -11,7 +11,7 @@ from handfit.model.model import Derived, Model
 from handfit.model.parser import defined_name, parse_clause, parse_definition
 from handfit.model.program import Program
 from handfit.model.source import Source
-from handfit.model.tokens import Token
+from handfit.model.tokens import FormulaError, Token, named_tokens, span_of, tokenize, with_tokens_replaced
 from handfit.model.tree import (
     Binary,
     Indicator,
@@ -23,10 +23,10 @@ from handfit.model.tree import (
     subtract,
     walk,
 )
-from handfit.model.writing import Plain
+from handfit.model.writing import ATOM, Plain
 from handfit.text import closest, listing
 
-_INFINITIES = [Parameter("inf"), Parameter("Inf")]
+_INFINITIES = [Parameter(name) for name in ("inf", "Inf", "np.inf")]
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class ClauseReader:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._texts: list[str] = []
+        self._presets_own = 0
         self._comparisons: list[_Comparison] = []
         self._derived: dict[str, Node] = {}
 
@@ -60,6 +61,17 @@ class ClauseReader:
             self._restrict(parse_clause(source, tokens), source)
         self._texts.append(text)
 
+    def read_presets_own(self, text: str, ties: Mapping[str, Node]) -> None:
+        """One that a tie has made meaningless, as `share = 0.5` does the bounds of share, is passed over."""
+        comparisons = len(self._comparisons)
+        try:
+            self.read(Source(text, {}, chosen=True, names=ties), tokenize(text))
+        except FormulaError:
+            if not ties:
+                raise
+            del self._comparisons[comparisons:]
+        self._presets_own = len(self._texts)
+
     def finish(self) -> Model:
         """The model with its clauses."""
         self._refuse_contradiction()
@@ -69,6 +81,7 @@ class ClauseReader:
         return replace(
             self._model,
             clauses=tuple(self._texts),
+            preset_clauses=self._presets_own,
             bounds=bounds_from(inequalities, self._model.parameters),
             orders=tuple(dict.fromkeys(Order(each.text, each.margin) for each in orders)),
             derived=tuple(each for each in derived if not self._names_groups(each.tree)),
@@ -175,12 +188,9 @@ def already_a_parameter(name: str) -> str:
 
 def _without_helpers(source: Source, tokens: Sequence[Token]) -> str:
     """A clause's text with its helper names written out, so that it needs only the model before it."""
-    text, position = "", tokens[0].span[0]
-    for token in tokens[:-1]:
-        text += source.text[position : token.span[0]]
-        if token.kind in ("name", "parameter") and token.value in source.names:
-            text += f"({Plain().text(source.arithmetic(source.names[token.value], indicators=True))})"
-        else:
-            text += source.text[max(position, token.span[0]) : token.span[1]]  # ² is two tokens
-        position = token.span[1]
-    return text
+    written = {
+        token: Plain().operand(source.arithmetic(source.names[token.value], indicators=True), ATOM)
+        for token in named_tokens(tokens)
+        if token.value in source.names
+    }
+    return with_tokens_replaced(source.text, span_of(tokens), written)

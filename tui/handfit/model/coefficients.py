@@ -1,6 +1,7 @@
 """Gives parameters to formulas that name none: R's shorthand, and equations with numbers only."""
 
 import math
+import re
 
 from handfit.model.program import compute
 from handfit.model.source import Source
@@ -57,10 +58,11 @@ def expand_shorthand(right: Node, source: Source) -> Node:
         if isinstance(term, Variable) and (levels := source.levels(term)) is not None:
             if len(levels) < 2:
                 raise source.error(term, f"{source.excerpt(term)} is the same in every row: leave it out")
-            if (count := len(named) + len(levels) - has_baseline) > MAX_PARAMETERS:
-                raise source.error(term, too_many(count))
             # Without an intercept the first text column keeps all its levels, as in R.
-            for index in range(int(has_baseline), len(levels)):
+            indexes = range(1 if has_baseline else 0, len(levels))
+            if (count := len(named) + len(indexes)) > MAX_PARAMETERS:
+                raise source.error(term, too_many(count))
+            for index in indexes:
                 named[Indicator(term.key, index, levels[index])] = f"{_name(term)}_{levels[index]}"
             has_baseline = True
         else:
@@ -84,7 +86,7 @@ def _name(term: Node) -> str:
         return SHADOWED.get(term.key, term.key)
     if isinstance(term, Indicator):
         return f"{_name(Variable(term.key))}_{term.level}"
-    return Plain().text(term).replace(" + ", "+").replace(" - ", "-").replace("`", "")
+    return re.sub(r" ([-+<>]|[<>=!]=) ", r"\1", Plain().test(term)).replace("`", "")
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -108,13 +110,16 @@ def lift_numbers(right: Node, source: Source) -> tuple[Node, Values]:
     amounts: dict[Node, float] = {}
     for sign, term in terms_of(right):
         factors = factors_of(term)
-        numeric = [(e, f) for e, f in factors if not variables_of(f)]
-        shape = product_of((e, f) for e, f in factors if variables_of(f))
+        numeric = [(power, factor) for power, factor in factors if not variables_of(factor)]
+        shape = product_of((power, factor) for power, factor in factors if variables_of(factor))
         amounts[shape] = amounts.get(shape, 0.0) + sign * float(compute(product_of(numeric), {}, {}))
         if not math.isfinite(amounts[shape]):
             raise source.error(term, "this term has no finite coefficient: check its numbers")
     shapes = [shape for shape in amounts if not isinstance(shape, Number)]
     is_line = len(shapes) == 1 and isinstance(shapes[0], Variable)
-    names = [("intercept" if s == ONE else "slope") if is_line else f"b{i}" for i, s in enumerate(amounts)]
+    if is_line:
+        names = ["intercept" if shape == ONE else "slope" for shape in amounts]
+    else:
+        names = [f"b{index}" for index in range(len(amounts))]
     tree = sum_of((1, _times(Parameter(name), shape)) for name, shape in zip(names, amounts, strict=True))
     return tree, dict(zip(names, amounts.values(), strict=True))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from handfit.arrays import Mask
-from handfit.model.functions import Elementwise
+from handfit.model.functions import COMPARISONS
 from handfit.model.parser import parse_value
 from handfit.model.program import compute
 from handfit.model.source import Source
@@ -27,15 +27,6 @@ from handfit.model.tree import (
 
 TimeValue = Callable[[str, str], float | None]
 """Turns a variable's key and a quoted date into that column's number."""
-
-_COMPARISONS: dict[str, Elementwise] = {
-    "==": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-}
 
 
 @dataclass(frozen=True)
@@ -57,10 +48,10 @@ def _verdicts(node: Node, variables: Variables) -> tuple[Mask, Mask]:
         true, false = _verdicts(node.operand, variables)
         return false, true
     assert isinstance(node, Binary)
-    if node.operator in _COMPARISONS:
+    if node.operator in COMPARISONS:
         left, right = compute(node.left, variables, {}), compute(node.right, variables, {})
         known = ~(np.isnan(left) | np.isnan(right))
-        holds = _COMPARISONS[node.operator](left, right)
+        holds = COMPARISONS[node.operator](left, right)
         return known & holds, known & ~holds
     (true, false), (also_true, also_false) = _verdicts(node.left, variables), _verdicts(node.right, variables)
     if node.operator == "and":
@@ -83,7 +74,7 @@ def _logic(node: Node, source: Source, time_value: TimeValue) -> Node:
         case Binary("and" | "or" as operator, left, right):
             sides = _logic(left, source, time_value), _logic(right, source, time_value)
             return Binary(operator, *sides, span=node.span)
-        case Binary(operator, left, right) if operator in _COMPARISONS:
+        case Binary(operator, left, right) if operator in COMPARISONS:
             if indicator := source.indicator(node):
                 if operator not in ("==", "!="):
                     raise source.error(node, "text has no order: compare it with == or !=")

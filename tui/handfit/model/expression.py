@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.model.functions import FUNCTIONS, LOG_BASES
+from handfit.model.functions import COMPARISONS, FUNCTIONS, LOG_BASES
 from handfit.model.parser import parse_value
 from handfit.model.program import Program, compute, per_row
 from handfit.model.source import Source
 from handfit.model.tree import (
+    Apply,
     Binary,
     Call,
     Negate,
@@ -74,6 +75,8 @@ def _undo(node: Node, values: Floats) -> Floats | None:
         case Call(function, operand):
             inverse = FUNCTIONS[function].inverse
             return None if inverse is None else _undo(operand, inverse(values))
+        case Apply():
+            return None
         case Binary(operator, left, right) if variables_of(left):
             undone = _solve_left(operator, compute(right, {}, {}), values)
             return None if undone is None else _undo(left, undone)
@@ -113,6 +116,8 @@ def parse_number(text: str) -> float:
     """A constant such as 2*pi or log(100)."""
     tree = parse_expression(text, {}).tree
     value = float(compute(tree, {}, {}))
+    if isinstance(tree, Apply) and tree.function in COMPARISONS:
+        raise Source(text, {}, chosen=False).error(tree, "this is a comparison: give an ordinary number")
     if not math.isfinite(value):
         raise Source(text, {}, chosen=False).error(tree, "this has no finite value: give an ordinary number")
     return value

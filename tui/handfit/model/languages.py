@@ -3,9 +3,29 @@
 import keyword
 import re
 from collections.abc import Callable, Sequence
+from typing import ClassVar
 
-from handfit.model.tree import SHADOWED, Binary, Call, Node, Number, Variable, variables_of
-from handfit.model.writing import ATOM, POWER, PRODUCT, Plain, binding
+from handfit.errors import InputError
+from handfit.model.tree import (
+    ONE,
+    PI,
+    SHADOWED,
+    TWO,
+    ZERO,
+    Apply,
+    Binary,
+    Call,
+    Negate,
+    Node,
+    Number,
+    Variable,
+    add,
+    divide,
+    multiply,
+    subtract,
+    variables_of,
+)
+from handfit.model.writing import ATOM, POWER, PRODUCT, Plain, precedence
 from handfit.text import inert
 
 
@@ -19,6 +39,31 @@ def _identifier(text: str) -> str:
     return name if name.isidentifier() and not keyword.iskeyword(name) else "y"
 
 
+def _pnorm_of_scaled(node: Node) -> Node:
+    return multiply(TWO, Call("pnorm", multiply(Call("sqrt", TWO), node)))
+
+
+def _sinc(node: Node) -> Node:
+    angle = multiply(PI, node)
+    return Apply("ifelse", (Apply("==", (node, ZERO)), ONE, divide(Call("sin", angle), angle)))
+
+
+_EQUIVALENTS: dict[str, Callable[[Node], Node]] = {
+    "erf": lambda u: subtract(_pnorm_of_scaled(u), ONE),
+    "erfc": lambda u: _pnorm_of_scaled(Negate(u)),
+    "sinc": _sinc,
+    "log1p": lambda u: Call("log", add(ONE, u)),
+    "expm1": lambda u: subtract(Call("exp", u), ONE),
+}
+"""How to write a function in a language that lacks it."""
+
+
+def _with_positive_widths(operands: Sequence[Node]) -> list[Node]:
+    """voigt ignores the signs of its widths, and other tools do not."""
+    position, *widths = operands
+    return [position, *(Number(abs(w.value)) if isinstance(w, Number) else Call("abs", w) for w in widths)]
+
+
 class _Formula(Plain):
     def __init__(self, keys: Sequence[str]) -> None:
         super().__init__()
@@ -27,9 +72,22 @@ class _Formula(Plain):
     def equation(self, left: Node, right: Node) -> str:
         return inert(f"{self.text(left)} = {self.text(right)}")
 
+    def equivalent(self, function: str, operand: Node) -> str:
+        return self.operand(_EQUIVALENTS[function](operand), ATOM)
+
 
 class _Python(_Formula):
     """For numpy as np. A column whose name is no identifier is looked up in `data`."""
+
+    _NAMES: ClassVar = {
+        "min": "np.minimum",
+        "max": "np.maximum",
+        "erf": "scipy.special.erf",
+        "erfc": "scipy.special.erfc",
+        "gamma": "scipy.special.gamma",
+        "lgamma": "scipy.special.gammaln",
+        "pnorm": "scipy.special.ndtr",
+    }
 
     def equation(self, left: Node, right: Node) -> str:
         return f"{_identifier(Plain().text(left))} = {self.text(right)}"
@@ -44,10 +102,17 @@ class _Python(_Formula):
     def indicator(self, key: str, level: str) -> str:
         return f"({self.variable(key)} == {level!r})"
 
-    def call(self, function: str, operand: Node) -> str:
-        if function.startswith("erf"):
-            return super().call(f"scipy.special.{function}", operand)
-        return super().call("np." + re.sub("^a(?=sin|cos|tan)", "arc", function), operand)
+    def call(self, function: str, *operands: Node) -> str:
+        if function == "voigt":
+            return super().call("scipy.special.voigt_profile", *_with_positive_widths(operands))
+        in_numpy = "np." + re.sub("^a(?=sin|cos|tan)", "arc", function)
+        return super().call(self._NAMES.get(function, in_numpy), *operands)
+
+    def one_or_zero(self, comparison: str) -> str:
+        return self.choice(comparison, "1.0", "0.0")  # numpy adds booleans as `or`, and cannot negate them
+
+    def choice(self, test: str, then: str, otherwise: str) -> str:
+        return f"np.where({test}, {then}, {otherwise})"
 
     def power(self, base: Node, exponent: Node) -> str:
         return f"{self.operand(base, ATOM)}**{self.operand(exponent, ATOM)}"
@@ -57,6 +122,11 @@ class _R(_Formula):
     _RESERVED = frozenset(
         {"if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
         | {"TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"}
+    )
+    # Base R has no Voigt profile, so this integrates its Fourier transform.
+    _VOIGT = (
+        "function(u, s, g) integrate(function(t) exp(-g*t - (s*t)^2/2)*cos(u*t), 0, 40/(g + 4*s), "
+        "subdivisions = 1e5, rel.tol = 1e-8, abs.tol = 1e-9/(g + s))$value/pi"
     )
 
     def equation(self, left: Node, right: Node) -> str:
@@ -71,11 +141,12 @@ class _R(_Formula):
     def indicator(self, key: str, level: str) -> str:
         return "({} == {})".format(self.variable(key), self._quoted(level, '"'))
 
-    def call(self, function: str, operand: Node) -> str:
-        if not function.startswith("erf"):
-            return super().call(function, operand)
-        scaled = f"sqrt(2)*{self.operand(operand, POWER)}"
-        return f"(2*pnorm({scaled}) - 1)" if function == "erf" else f"(2*pnorm(-{scaled}))"
+    def call(self, function: str, *operands: Node) -> str:
+        if function in ("erf", "erfc", "sinc"):
+            return self.equivalent(function, *operands)
+        if function == "voigt":
+            return f"mapply({self._VOIGT}, {', '.join(map(self.text, _with_positive_widths(operands)))})"
+        return super().call("p" + function if function in ("min", "max") else function, *operands)
 
     @staticmethod
     def _quoted(text: str, mark: str) -> str:
@@ -84,6 +155,8 @@ class _R(_Formula):
 
 class _Spreadsheet(_Formula):
     """A cell's formula. The columns are taken from A2, B2 and so on, in the order of their first use."""
+
+    _NAMES: ClassVar = {"log": "LN", "log2": "LOG", "lgamma": "GAMMALN", "pnorm": "NORMSDIST"}
 
     def equation(self, left: Node, right: Node) -> str:
         return "=" + self.text(right)
@@ -101,10 +174,29 @@ class _Spreadsheet(_Formula):
     def indicator(self, key: str, level: str) -> str:
         return 'EXACT({},"{}")'.format(self.variable(key), inert(level).replace('"', '""'))
 
-    def call(self, function: str, operand: Node) -> str:
-        if function == "log2":
-            return f"LOG({self.text(operand)},2)"
-        return super().call("LN" if function == "log" else function.upper(), operand)
+    def call(self, function: str, *operands: Node) -> str:
+        match function:
+            case "sinc" | "log1p" | "expm1":
+                return self.equivalent(function, *operands)
+            case "voigt":
+                raise InputError(
+                    "Spreadsheets have no Voigt profile. Choose python or r, or fit pseudo-voigt."
+                )
+            case "log2":
+                operands = (*operands, TWO)
+            case "atan2":
+                operands = operands[::-1]  # spreadsheets take x first
+        name = self._NAMES.get(function, function.upper())
+        return f"{name}({','.join(map(self.text, operands))})"
+
+    def comparison(self, sign: str, left: Node, right: Node) -> str:
+        return self.text(left) + {"==": "=", "!=": "<>"}.get(sign, sign) + self.text(right)
+
+    def one_or_zero(self, comparison: str) -> str:
+        return self.choice(comparison, "1", "0")
+
+    def choice(self, test: str, then: str, otherwise: str) -> str:
+        return f"IF({test},{then},{otherwise})"
 
     def negation(self, operand: Node) -> str:
         return "-" + self.operand(operand, ATOM)  # spreadsheets read -x^2 as (-x)^2
@@ -115,7 +207,16 @@ class _Latex(_Formula):
         {char: "\\" + char for char in "#$%&_{}"}
         | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     )
-    _BUILT_IN = frozenset({"exp", "sin", "cos", "tan", "sinh", "cosh", "tanh"})
+    _BUILT_IN = frozenset({"exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max"})
+    _NAMES: ClassVar = {
+        "log": r"\ln",
+        "log10": r"\log_{10}",
+        "log2": r"\log_{2}",
+        "gamma": r"\Gamma",
+        "lgamma": r"\ln\Gamma",
+        "pnorm": r"\Phi",
+    }
+    _SIGNS: ClassVar = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
 
     def bracket(self, text: str) -> str:
         return rf"\left({text}\right)"
@@ -134,16 +235,23 @@ class _Latex(_Formula):
     def indicator(self, key: str, level: str) -> str:
         return f"[{self.variable(key)} = {self._words(level)}]"
 
-    def call(self, function: str, operand: Node) -> str:
-        inner = self.text(operand)
+    def call(self, function: str, *operands: Node) -> str:
+        inner = ", ".join(map(self.text, operands))
         if function == "sqrt":
             return rf"\sqrt{{{inner}}}"
         if function == "abs":
             return rf"\left|{inner}\right|"
         name = "\\" + function if function in self._BUILT_IN else rf"\operatorname{{{function}}}"
-        return {"log": r"\ln", "log10": r"\log_{10}", "log2": r"\log_{2}"}.get(function, name) + self.bracket(
-            inner
-        )
+        return self._NAMES.get(function, name) + self.bracket(inner)
+
+    def comparison(self, sign: str, left: Node, right: Node) -> str:
+        return super().comparison(self._SIGNS.get(sign, sign), left, right)
+
+    def one_or_zero(self, comparison: str) -> str:
+        return rf"\left[{comparison}\right]"
+
+    def choice(self, test: str, then: str, otherwise: str) -> str:
+        return rf"\begin{{cases}} {then} & {test} \\ {otherwise} & \text{{otherwise}} \end{{cases}}"
 
     def product(self, left: Node, right: Node) -> str:
         second = self.operand(right, POWER)
@@ -155,7 +263,7 @@ class _Latex(_Formula):
 
     def power(self, base: Node, exponent: Node) -> str:
         written = self.text(base)
-        bare = binding(base) == ATOM and not isinstance(base, Binary | Call)
+        bare = precedence(base) == ATOM and not isinstance(base, Binary | Call | Apply)
         if not bare or (isinstance(base, Number) and "times" in written):
             written = self.bracket(written)
         return f"{written}^{{{self.text(exponent)}}}"

@@ -13,6 +13,7 @@ from handfit.model.expression import Expression
 from handfit.model.program import Program, per_row, row_count
 from handfit.model.tree import (
     ONE,
+    Apply,
     Binary,
     Indicator,
     Node,
@@ -32,6 +33,33 @@ from handfit.model.tree import (
 )
 from handfit.model.writing import Plain, Template
 
+_PROBES = 32
+
+
+@dataclass(frozen=True)
+class Component:
+    """One summand of a sum of presets. The components' trees add up to the model's."""
+
+    label: str
+    preset: str
+    """Empty for the constant that peaks stand on."""
+    tree: Node
+    names: Mapping[str, str] = field(hash=False)
+    """From the preset's own name of a parameter or derived quantity to its name in the sum."""
+    derived: tuple[str, ...] = ()
+    is_peak: bool = False
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        return parameters_of(self.tree)
+
+    def evaluate(self, variables: Variables, values: Values) -> Floats:
+        return per_row(self._program(variables, values)[0], variables)
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program([self.tree])
+
 
 @dataclass(frozen=True)
 class Derived:
@@ -46,6 +74,7 @@ class Model:
     response: Expression
     tree: Node
     preset: str = ""
+    """A preset's name, or a sum of them such as `2*gaussian + decay`. Empty for a formula."""
     initial: Values = field(default_factory=dict, hash=False)
     """The values that a numbers-only equation gave."""
     braced: frozenset[str] = field(default=frozenset(), compare=False)
@@ -59,6 +88,10 @@ class Model:
     """The text of each clause, the preset's own first."""
     preset_clauses: int = 0
     """How many of the clauses came with the preset."""
+    ties: tuple[str, ...] = ()
+    """The helper names that replaced a preset's parameters, as in `width2 = width1`."""
+    components: tuple[Component, ...] = ()
+    """Empty unless the model is a sum of presets."""
 
     @cached_property
     def text(self) -> str:
@@ -68,7 +101,7 @@ class Model:
     def full_text(self) -> str:
         """Text that parses back to this model, clauses included."""
         if self.preset:
-            return "; ".join([self.preset, *self.clauses[self.preset_clauses :]])
+            return "; ".join([*self.ties, self.preset, *self.clauses[self.preset_clauses :]])
         formula = Plain(self.braced).text(with_values(self.tree, self.initial))
         return "; ".join([f"{self.response.text} = {formula}", *self.clauses])
 
@@ -121,11 +154,35 @@ class Model:
         return columns.T
 
     def defined(self, variables: Variables) -> Mask:
-        """The rows that the model can use, whatever its parameters."""
+        """The rows that the model can use. The answer never depends on the parameters' values."""
         usable = np.ones(row_count(variables), dtype=bool)
         for part in self._parameter_free(variables, {}):
             usable &= np.isfinite(part)
+        doubtful = ~usable
+        for key in self.variables:
+            doubtful &= np.isfinite(variables[key])
+        if doubtful.any():
+            usable[doubtful] = self._has_limit({key: column[doubtful] for key, column in variables.items()})
         return usable
+
+    def _has_limit(self, variables: Variables) -> Mask:
+        """Where the curve is finite though a part of it is not, as a sigmoid in log(x) is at zero.
+
+        It must be finite for some values of the parameters, and infinite for none that the bounds allow.
+        """
+        random = np.random.default_rng(0)
+        finite = np.zeros(row_count(variables), dtype=bool)
+        infinite = finite.copy()
+        for probe in range(_PROBES):
+            sizes = random.uniform(0.5, 2, len(self.parameters))
+            signs = random.choice([-1, 1], len(sizes)) if probe else 1
+            values = dict(zip(self.parameters, (sizes * signs).tolist(), strict=True))
+            for bound in self.bounds:
+                values[bound.name] = min(max(values[bound.name], bound.low), bound.high)
+            curve = self.evaluate(variables, values)
+            finite |= np.isfinite(curve)
+            infinite |= np.isinf(curve)
+        return finite & ~infinite
 
     def is_linear(self, names: Collection[str]) -> bool:
         """Whether the model is jointly linear in these parameters, given the rest."""
@@ -149,14 +206,14 @@ class Model:
 
     @cached_property
     def _parameter_free(self) -> Program:
-        # In a/x the 1/x is such a part too. Deeper down, as in exp(-a/x), dividing by zero may have a limit.
+        """The largest parts that hold no parameter, among them the 1/x of a term a/x."""
         reciprocals = [
             Binary("/", ONE, factor)
             for _, term in terms_of(self.tree)
             for exponent, factor in factors_of(term)
             if exponent < 0 and not parameters_of(factor)
         ]
-        return Program([*_parameter_free_parts(self.tree), *reciprocals])
+        return Program([*_parameter_free_parts(self.tree), *reciprocals, *map(Variable, self.variables)])
 
     @cached_property
     def _by_power(self) -> dict[int, str]:
@@ -185,6 +242,8 @@ def _monomial(term: Node) -> tuple[int, str] | None:
 def _parameter_free_parts(node: Node) -> Iterator[Node]:
     if not parameters_of(node):
         yield node
+    elif isinstance(node, Apply) and node.function == "ifelse" and parameters_of(node.operands[0]):
+        yield from _parameter_free_parts(node.operands[0])  # either branch may turn out not to be taken
     else:
         for child in children(node):
             yield from _parameter_free_parts(child)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from handfit.model.functions import ALIASES, FUNCTIONS
+from handfit.model.functions import COMPARISONS
 from handfit.model.source import Source
+from handfit.model.spellings import ALIASES, SIGNATURES, signature_of, without_library
 from handfit.model.tokens import SQUARE_BRACKETS, FormulaError, Token, tokenize
 from handfit.model.tree import Binary, Call, Negate, Node, Number, Parameter, Text, children
 from handfit.text import closest
@@ -13,7 +14,6 @@ from handfit.text import closest
 MAX_NESTING = 30
 MAX_CHAIN = 100
 MAX_NODES = 4000
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _OPERANDS = ("number", "name", "column", "parameter", "text", "(")
 
 
@@ -191,26 +191,48 @@ class _Parser:
     def _bracket(self) -> Node:
         opening = self.take()
         node = self._nested(self.disjunction)
+        return replace(node, span=(opening.span[0], self._close(opening)))
+
+    def _close(self, opening: Token) -> int:
+        """Takes the closing bracket, and gives the place after it."""
         if self.ahead.kind == "end":
             raise self._source.error(opening, "this ( is never closed: add a )")
         if self.ahead.kind != ")":
             raise self._unexpected()
-        return replace(node, span=(opening.span[0], self.take().span[1]))
+        return self.take().span[1]
 
     def _call(self, name: Token) -> Node:
-        function = ALIASES.get(name.value, name.value)
-        if function not in FUNCTIONS and function != "I":
+        if not (signature := signature_of(name.value)):
             raise self._source.error(name, self._no_function(name.value))
-        operand = self._bracket()
-        return Call(function, operand, span=(name.span[0], operand.span[1]))
+        usage = f"{name.value}({signature.arguments})"
+        opening = self.take()
+        operands = [self._argument(usage)]
+        while self.ahead.kind == ",":
+            comma = self.take()
+            if len(operands) == signature.most:
+                reason = f"{name.value} takes no more arguments: write {usage}, and decimals with a point"
+                raise self._source.error(comma, reason)
+            operands.append(self._argument(usage))
+        end = self._close(opening)
+        if len(operands) < signature.fewest:
+            reason = f"{name.value} works row by row, on {signature.fewest} arguments: write {usage}"
+            raise self._source.error(name, reason)
+        return replace(signature.build(*operands), span=(name.span[0], end))
+
+    def _argument(self, usage: str) -> Node:
+        if self.ahead.kind == "name" and self._tokens[self._position + 1].kind == "=":
+            mend = f"write {usage}, or == to compare"
+            raise self._source.error(self.ahead, f"arguments go by position, without names: {mend}")
+        return self._nested(self.disjunction)
 
     def _no_function(self, name: str) -> str:
         if name == "f" and self._position == 1:
             return "f is not a function: start the formula with y ="
-        if name == "pow":
-            return "pow is not a function: write a^b"
-        if not self._source.is_column(name) and (meant := closest(name, [*FUNCTIONS, *ALIASES], 0.7)):
+        meant = closest(without_library(name), [*SIGNATURES.keys() - {"I"}, *ALIASES], 0.7)
+        if meant and not self._source.is_column(name):
             return f"{name} is not a function: did you mean {meant}?"
+        if name != without_library(name):
+            return f"{name} is not one of the functions that a formula may use"
         return f"{name} is not a function: to multiply, write {name}*(...)"
 
     def _unexpected(self) -> FormulaError:
@@ -221,7 +243,7 @@ class _Parser:
         else:
             reason = {
                 ")": "this ) closes nothing: remove it, or add a (",
-                ",": "a function takes one argument, decimals are written with a point, and ; parts clauses",
+                ",": "a comma parts arguments only: write decimals with a point, and ; between clauses",
                 "group": SQUARE_BRACKETS,
                 "=": "a model has one = or ~, between its two sides",
                 "~": "~ belongs between the two sides of a model, once",

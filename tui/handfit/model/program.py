@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.model.functions import FUNCTIONS, Elementwise
+from handfit.model.functions import FUNCTIONS, OPERATIONS, Elementwise
 from handfit.model.tree import (
     TWO,
+    Apply,
     Binary,
     Call,
     Indicator,
@@ -61,15 +62,10 @@ class Program:
         self._outputs = [self._place(tree) for tree in trees]
         # Letting go of each array after its last use keeps a long formula from holding one per operation.
         last_use = {source: target for target, _, sources in self._calls for source in sources}
-        self._steps = [
-            (
-                target,
-                function,
-                sources,
-                [s for s in sources if last_use[s] == target and s not in self._outputs],
-            )
-            for target, function, sources in self._calls
-        ]
+        self._steps = []
+        for target, function, sources in self._calls:
+            spent = [slot for slot in sources if last_use[slot] == target and slot not in self._outputs]
+            self._steps.append((target, function, sources, spent))
 
     def __call__(self, variables: Variables, values: Numbers, limits: bool = False) -> list[Any]:
         """One result per tree; a scalar for a tree without variables.
@@ -88,8 +84,10 @@ class Program:
                     function = _LIMITS.get(function, function)
                 if len(sources) == 1:
                     slots[target] = function(slots[sources[0]])
-                else:
+                elif len(sources) == 2:
                     slots[target] = function(slots[sources[0]], slots[sources[1]])
+                else:
+                    slots[target] = function(*[slots[source] for source in sources])
                 for slot in spent:
                     slots[slot] = None
         return [slots[slot] for slot in self._outputs]
@@ -104,6 +102,8 @@ class Program:
                 return self._call(np.negative, operand)
             case Call(function, operand):
                 return self._call(FUNCTIONS[function].compute, operand)
+            case Apply(function, operands):
+                return self._call(OPERATIONS[function].compute, *operands)
             case Indicator(key, index):
                 return self._call(_indicate, Variable(key), Number(index))
         if node not in self._known:

@@ -1,14 +1,17 @@
 """What the names in a piece of text mean, and what is said about those that mean nothing."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from handfit.model.functions import ALIASES, FUNCTIONS
+from handfit.model.functions import COMPARISONS
+from handfit.model.spellings import constant_of, is_reserved
 from handfit.model.tokens import FormulaError, Token, quote
 from handfit.model.tree import (
     CHOSEN,
+    ONE,
     SHADOWED,
+    ZERO,
+    Apply,
     Binary,
     Call,
     Indicator,
@@ -27,11 +30,32 @@ _NEAR_MISS = 0.8
 _SHORTEST_NEAR_MISS = 4
 
 
-def resembles(name: str, columns: Schema) -> str | None:
-    """The column that has this name, or one so like it that a misspelling is likely."""
+def resembles(name: str, columns: Schema, used: Collection[str]) -> str | None:
+    """The column that has this name, or one so like it that a misspelling is likely.
+
+    A name built on that of a column in `used`, as time0 is on time, is no misspelling.
+    """
     if name in columns:
         return name
-    return closest(name, columns, _NEAR_MISS) if len(name) >= _SHORTEST_NEAR_MISS else None
+    meant = closest(name, columns, _NEAR_MISS) if len(name) >= _SHORTEST_NEAR_MISS else None
+    return None if meant is None or (meant in used and _is_built_on(name, meant)) else meant
+
+
+def _is_built_on(name: str, column: str) -> bool:
+    """A doubled letter or a plural is more likely a slip."""
+    slips = (column + "s", column + column[-1], column[0] + column)
+    return (name.startswith(column) or name.endswith(column)) and name not in slips
+
+
+def _is_true_or_false(node: Node) -> bool:
+    match node:
+        case Indicator():
+            return True
+        case Binary("*", left, right) | Apply("max", (left, right)):
+            return _is_true_or_false(left) and _is_true_or_false(right)
+        case Binary("-", left, right):
+            return left == ONE and _is_true_or_false(right)
+    return isinstance(node, Apply) and node.function in COMPARISONS
 
 
 @dataclass(frozen=True)
@@ -77,15 +101,15 @@ class Source:
             # A chosen column is never text, so a text column called x can only be meant itself.
             shadowed = self.chosen and name in CHOSEN and (token.kind == "column" or self.columns.get(name))
             return Variable(f"`{name}`" if shadowed else name, span=span)
-        if name in ("pi", "π"):
-            return Number(math.pi, span=span)
-        if name in FUNCTIONS or name in ALIASES:
+        if constant := constant_of(name):
+            return Number(constant, span=span)
+        if is_reserved(name):
             raise self.error(token, f"{name} is a function: write {name}(...)")
         return Parameter(name, span=span)
 
     def refuse_reserved(self, name: Token) -> None:
         """A name that is being defined must not hide one that the language has."""
-        if name.value in ("pi", "π") or name.value in FUNCTIONS or name.value in ALIASES:
+        if name.kind == "name" and is_reserved(name.value):
             raise self.error(name, f"{name.value} has a meaning already: choose another name")
 
     def no_column(self, part: Node | Token, name: str) -> FormulaError:
@@ -101,13 +125,13 @@ class Source:
             if isinstance(node, Parameter):
                 raise self.no_column(node, node.name)
 
-    def refuse_near_misses(self, root: Node) -> None:
-        """A misspelt column would quietly become a parameter, and fit."""
+    def refuse_near_misses(self, root: Node, used: Collection[str]) -> None:
+        """A misspelt column would quietly become a parameter, and fit. `used` are the formula's columns."""
         for node in walk(root):
             if not isinstance(node, Parameter) or "{" in self.excerpt(node):
                 continue
             name = node.name
-            if meant := resembles(name, self.columns):
+            if meant := resembles(name, self.columns, used):
                 mend = f"did you mean {quote(meant)}? For a parameter, write {{{name}}}"
                 raise self.error(node, f"{name} is not a column: {mend}")
 
@@ -123,22 +147,37 @@ class Source:
                 raise self.error(text, f'{self.excerpt(column)} is never "{text.value}": {mend}')
         return None
 
-    def arithmetic(self, root: Node, indicators: bool = False) -> Node:
-        """The tree without its I(...) marks, refused unless it computes a number."""
+    def arithmetic(self, root: Node, *, indicators: bool = False) -> Node:
+        """The tree as one that computes a number: without I(...) marks, and with 1 and 0 for true and false.
+
+        With `indicators`, a text column may be compared with one of its levels.
+        """
+
+        def truth(node: Node) -> Node:
+            number = rewrite(node, rule)
+            return number if _is_true_or_false(number) else Apply("!=", (number, ZERO), span=node.span)
 
         def rule(node: Node) -> Node | None:
             match node:
                 case Call("I", operand):
                     return rewrite(operand, rule)
-                case Binary("==") if indicators and (indicator := self.indicator(node)):
-                    return indicator
+                case Binary("==" | "!=" as operator) if indicators and (level := self.indicator(node)):
+                    return level if operator == "==" else Binary("-", ONE, level, span=node.span)
+                case Binary(operator, left, right) if operator in COMPARISONS:
+                    return Apply(operator, (rewrite(left, rule), rewrite(right, rule)), span=node.span)
+                case Binary("and", left, right):
+                    return Binary("*", truth(left), truth(right), span=node.span)
+                case Binary("or", left, right):
+                    return Apply("max", (truth(left), truth(right)), span=node.span)
+                case Call("not", operand):
+                    return Binary("-", ONE, truth(operand), span=node.span)
+                case Apply("ifelse", (test, then, otherwise)):
+                    return replace(
+                        node, operands=(truth(test), rewrite(then, rule), rewrite(otherwise, rule))
+                    )
                 case Binary(":", left, right):
                     product = f"I({self.excerpt(left)}*{self.excerpt(right)})"
                     raise self.error(node, f"there is no : operator; for a product, write {product}")
-                case Binary(operator) if operator not in "+-*/^":
-                    raise self.error(node, f"{operator} gives true or false, and a number is needed here")
-                case Call("not"):
-                    raise self.error(node, "not gives true or false, and a number is needed here")
                 case Text(value):
                     raise self.error(node, f"a column's name goes in backticks, not quotes: {quote(value)}")
                 case Variable() if self.levels(node) is not None:

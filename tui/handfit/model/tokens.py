@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from handfit.errors import InputError
 from handfit.model.tree import Span
@@ -53,7 +54,7 @@ _STRAY = {
 
 
 class FormulaError(InputError):
-    """Text that is not a formula. `reason` is one line with the mend."""
+    """Text that is not a formula. `reason` is one line that says what to do."""
 
     def __init__(self, text: str, span: Span, reason: str) -> None:
         super().__init__(text, span, reason)
@@ -71,7 +72,8 @@ class FormulaError(InputError):
 
 
 def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+    spacing = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 
 
 @dataclass(frozen=True)
@@ -151,9 +153,25 @@ def _tokens_of(match: re.Match[str]) -> list[Token]:
     return [Token(kind, value, span)]
 
 
+def named_tokens(tokens: Sequence[Token]) -> list[Token]:
+    """Those that may name a parameter: names, bare or in braces, that are not called as functions."""
+    return [
+        token
+        for token, after in pairwise(tokens)
+        if token.kind == "parameter" or (token.kind == "name" and after.kind != "(")
+    ]
+
+
+def with_tokens_replaced(text: str, span: Span, replacements: Mapping[Token, str]) -> str:
+    """The stretch `span` of the text, with other text in place of some of its tokens."""
+    result, position = "", span[0]
+    for token in sorted(replacements, key=lambda token: token.span):
+        result += text[position : token.span[0]] + replacements[token]
+        position = token.span[1]
+    return result + text[position : span[1]]
+
+
 def with_names_replaced(text: str, replacements: Mapping[str, str]) -> str:
     """Only bare names are replaced: not those in backticks, and not quoted text."""
-    for token in reversed(tokenize(text)):
-        if token.kind == "name" and token.value in replacements:
-            text = text[: token.span[0]] + replacements[token.value] + text[token.span[1] :]
-    return text
+    names = [token for token in tokenize(text) if token.kind == "name" and token.value in replacements]
+    return with_tokens_replaced(text, (0, len(text)), {token: replacements[token.value] for token in names})

@@ -1,5 +1,6 @@
 """A formula as a tree of immutable nodes, and the ways to walk and take one apart."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -60,8 +61,18 @@ class Negate(Node):
 
 @dataclass(frozen=True, slots=True)
 class Call(Node):
+    """A function of one argument."""
+
     function: str
     operand: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Apply(Node):
+    """A function of several arguments, or a comparison as the number 1 or 0."""
+
+    function: str
+    operands: tuple[Node, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,12 +82,14 @@ class Binary(Node):
     right: Node
 
 
-ZERO, ONE, TWO = Number(0.0), Number(1.0), Number(2.0)
+ZERO, ONE, TWO, PI = Number(0.0), Number(1.0), Number(2.0), Number(math.pi)
 
 
 def children(node: Node) -> tuple[Node, ...]:
     if isinstance(node, Binary):
         return node.left, node.right
+    if isinstance(node, Apply):
+        return node.operands
     return (node.operand,) if isinstance(node, Negate | Call) else ()
 
 
@@ -110,17 +123,19 @@ def rewrite(node: Node, rule: Callable[[Node], Node | None]) -> Node:
         return replace(node, left=rewrite(node.left, rule), right=rewrite(node.right, rule))
     if isinstance(node, Negate | Call):
         return replace(node, operand=rewrite(node.operand, rule))
+    if isinstance(node, Apply):
+        return replace(node, operands=tuple(rewrite(operand, rule) for operand in node.operands))
     return node
+
+
+def substitute(root: Node, trees: Mapping[str, Node]) -> Node:
+    """Put trees in place of the parameters that have one."""
+    return rewrite(root, lambda node: trees.get(node.name) if isinstance(node, Parameter) else None)
 
 
 def with_values(root: Node, values: Values) -> Node:
     """Put numbers in place of the parameters that have one."""
-    return rewrite(
-        root,
-        lambda node: (
-            Number(float(values[node.name])) if isinstance(node, Parameter) and node.name in values else None
-        ),
-    )
+    return substitute(root, {name: Number(float(value)) for name, value in values.items()})
 
 
 def terms_of(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
@@ -194,3 +209,17 @@ def divide(left: Node, right: Node) -> Node:
 
 def power(base: Node, exponent: Node) -> Node:
     return ONE if exponent == ZERO else base if exponent == ONE else Binary("^", base, exponent)
+
+
+def without(node: Node, names: Collection[str]) -> Node:
+    """The tree with these parameters at zero, and what they multiply left out."""
+    match node:
+        case Negate(operand):
+            return negate(without(operand, names))
+        case Binary(operator, left, right) if operator != "^":
+            join = {"+": add, "-": subtract, "*": multiply, "/": divide}[operator]
+            return join(without(left, names), without(right, names))
+        case Apply("ifelse", (test, then, otherwise)):
+            branches = without(then, names), without(otherwise, names)
+            return ZERO if branches == (ZERO, ZERO) else Apply("ifelse", (without(test, names), *branches))
+    return substitute(node, dict.fromkeys(names, ZERO))

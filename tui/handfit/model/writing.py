@@ -3,11 +3,13 @@
 import math
 from collections.abc import Collection, Mapping
 
-from handfit.model.functions import ALIASES, FUNCTIONS
+from handfit.model.functions import COMPARISONS
+from handfit.model.spellings import is_reserved
 from handfit.model.tokens import is_plain_name, quote
 from handfit.model.tree import (
     CHOSEN,
     SHADOWED,
+    Apply,
     Binary,
     Call,
     Indicator,
@@ -20,14 +22,13 @@ from handfit.model.tree import (
 )
 
 SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)
-_BINDING = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER}
-_RESERVED = {*CHOSEN, "pi", "π", *FUNCTIONS, *ALIASES}
+_PRECEDENCE = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER}
 
 
-def binding(node: Node) -> int:
+def precedence(node: Node) -> int:
     """How tightly a node's text holds together."""
     if isinstance(node, Binary):
-        return _BINDING[node.operator]
+        return _PRECEDENCE[node.operator]
     negative = isinstance(node, Negate) or (isinstance(node, Number) and node.value < 0)
     return SIGNED if negative else ATOM
 
@@ -61,6 +62,12 @@ class Plain:
                 return self.indicator(key, level)
             case Call(function, operand):
                 return self.call(function, operand)
+            case Apply(function, (left, right)) if function in COMPARISONS:
+                return self.one_or_zero(self.comparison(function, left, right))
+            case Apply("ifelse", (test, then, otherwise)):
+                return self.choice(self.test(test), self.text(then), self.text(otherwise))
+            case Apply(function, operands):
+                return self.call(function, *operands)
             case Negate(operand):
                 positive = _without_leading_minus(operand)
                 return self.negation(operand) if positive is None else self.operand(positive, PRODUCT)
@@ -77,7 +84,7 @@ class Plain:
         raise ValueError(f"{node} is not arithmetic")
 
     def operand(self, node: Node, loosest: int) -> str:
-        return self.text(node) if binding(node) >= loosest else self.bracket(self.text(node))
+        return self.text(node) if precedence(node) >= loosest else self.bracket(self.text(node))
 
     def bracket(self, text: str) -> str:
         return f"({text})"
@@ -93,15 +100,30 @@ class Plain:
         return key if key in SHADOWED else quote(key)
 
     def parameter(self, name: str) -> str:
-        plain = is_plain_name(name) and name not in _RESERVED and name not in self._braced
+        plain = is_plain_name(name) and not is_reserved(name) and name not in (*CHOSEN, *self._braced)
         return name if plain else "{" + name.replace("}", "}}") + "}"
 
     def indicator(self, key: str, level: str) -> str:
         quoted = level.replace('"', '""')
         return f'({self.variable(key)} == "{quoted}")'
 
-    def call(self, function: str, operand: Node) -> str:
-        return f"{function}({self.text(operand)})"
+    def call(self, function: str, *operands: Node) -> str:
+        return f"{function}({', '.join(map(self.text, operands))})"
+
+    def comparison(self, sign: str, left: Node, right: Node) -> str:
+        return f"{self.text(left)} {sign} {self.text(right)}"
+
+    def one_or_zero(self, comparison: str) -> str:
+        return self.bracket(comparison)
+
+    def test(self, node: Node) -> str:
+        """A comparison where it is wanted as true or false, not as a number."""
+        if isinstance(node, Apply) and node.function in COMPARISONS:
+            return self.comparison(node.function, *node.operands)
+        return self.text(node)
+
+    def choice(self, test: str, then: str, otherwise: str) -> str:
+        return f"ifelse({test}, {then}, {otherwise})"
 
     def negation(self, operand: Node) -> str:
         return "-" + self.operand(operand, PRODUCT)
@@ -126,7 +148,7 @@ class Template(Plain):
     def __init__(self, tree: Node) -> None:
         super().__init__()
         self._names = [node.name for node in walk(tree) if isinstance(node, Parameter)]
-        # The text of the columns could hold any mark, but not one longer than itself.
+        # A column's name could hold NULs too, so the cut is more of them than the whole text has.
         self._cut = "\0" * (Plain().text(tree).count("\0") + 1)
         self._literals = self.text(tree).split(self._cut)
 

@@ -14,7 +14,7 @@ from handfit.analysis.inputs.quantities import (
 from handfit.analysis.inputs.sources import Dataset
 from handfit.data import Table
 from handfit.errors import InputError
-from handfit.model import Model, parse_model, parse_number, quote
+from handfit.model import Model, parse_model, parse_number, quote, refuse_wrong_scale
 from handfit.text import closest, listing
 from handfit.workspace import Setup
 
@@ -67,6 +67,8 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None) -> Binding:
     given = {role: numeric_quantity(table, spec) for role, spec in setup.objective.columns.items()}
     chosen = _choose(table, setup, model, dataset, given.values())
     inputs = quantities_for(table, (*model.variables, *model.response.variables), chosen)
+    if "x" in inputs:
+        refuse_wrong_scale(model, inputs["x"].as_expression())
     # A formula in named columns still gives x and y a meaning, for conditions and for the next model.
     for axis, keys in (("x", model.variables), ("y", model.response.variables)):
         if len(keys) == 1 and inputs[keys[0]].levels is None:

@@ -7,12 +7,21 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.fitting.linear.basis import Basis
 from handfit.fitting.linear.qr import stack
-from handfit.fitting.linear.separation import without
 from handfit.fitting.sample import Sample
 from handfit.model import Model, Values, Variables
 from handfit.model.calculus import derivative
 from handfit.model.program import Program, row_count
-from handfit.model.tree import ONE, ZERO, Binary, Node, Parameter, parameters_of, rewrite, with_values
+from handfit.model.tree import (
+    ONE,
+    ZERO,
+    Binary,
+    Node,
+    Parameter,
+    parameters_of,
+    rewrite,
+    with_values,
+    without,
+)
 from handfit.progress import Progress
 
 

@@ -7,20 +7,16 @@ from dataclasses import dataclass
 from handfit.model.calculus import derivative, is_linear
 from handfit.model.tree import (
     ZERO,
-    Binary,
     Call,
-    Negate,
     Node,
     Parameter,
-    add,
-    divide,
     factors_of,
     mentions,
     multiply,
     negate,
     product_of,
-    subtract,
     variables_of,
+    without,
 )
 
 WAVES = ("sin", "cos")
@@ -103,16 +99,3 @@ def _wave(amplitude: str, column: Node, phase: str) -> Term | None:
             columns = multiply(envelope, Call(factor.function, angle)), multiply(envelope, ahead)
             return Term(amplitude, columns, phase, radians, angle)
     return None
-
-
-def without(node: Node, names: Collection[str]) -> Node:
-    """The tree with these parameters at zero, and what they multiply left out."""
-    match node:
-        case Parameter(name) if name in names:
-            return ZERO
-        case Negate(operand):
-            return negate(without(operand, names))
-        case Binary(operator, left, right) if operator != "^":
-            join = {"+": add, "-": subtract, "*": multiply, "/": divide}[operator]
-            return join(without(left, names), without(right, names))
-    return node

@@ -24,6 +24,7 @@ from handfit.model.functions import FUNCTIONS
 from handfit.model.program import compute
 from handfit.model.tree import (
     ZERO,
+    Apply,
     Binary,
     Call,
     Node,
@@ -31,13 +32,14 @@ from handfit.model.tree import (
     factors_of,
     parameters_of,
     product_of,
+    subtract,
     sum_of,
     terms_of,
     variables_of,
 )
 
 PERIODIC = ("sin", "cos", "tan")
-_SCALE_FREE = ("log", "log10", "log2", "sqrt", "abs")
+_SCALE_FREE = ("log", "log10", "log2", "sqrt", "abs", "sign")
 
 
 class Seeder:
@@ -95,6 +97,38 @@ class Seeder:
             self._argument(node.operand, node.function in PERIODIC)
         elif isinstance(node, Binary):
             self._power(node.left, node.right, nested)
+        elif isinstance(node, Apply):
+            self._operation(node, nested)
+
+    def _operation(self, node: Apply, nested: bool) -> None:
+        if node.function == "ifelse":
+            for operand in node.operands:
+                self._shape(operand, nested)
+        elif node.function == "voigt":
+            position, *widths = node.operands
+            self._shape(position, nested=True)
+            self._match(position, self._decades(-1, 1))
+            distance = np.abs(self._at(position, self._partner) - self._at(position, self._anchor))
+            for width in widths:
+                self._match(width, distance * self._decades(-0.8, 0.2))
+        else:
+            self._cross(subtract(*node.operands))
+
+    def _cross(self, difference: Node) -> None:
+        """Make the two sides of a comparison, a min or a max meet between two rows."""
+        terms = [(sign, term) for sign, term in terms_of(difference) if term != ZERO]
+        for _, term in terms:
+            self._shape(term, nested=True)
+        unknown = [(sign, term) for sign, term in terms if self._unknown(term)]
+        if len(unknown) == len(terms):
+            return  # nothing here sets a scale, so the size of the whole must
+        for sign, term in unknown:
+            known = sum_of(pair for pair in terms if not self._unknown(pair[1]))
+            if variables_of(known) and not parameters_of(known) and not variables_of(term):
+                self.roles.positions.update(self._unknown(term))
+            self._new_anchor()
+            self._partner = self._anchor
+            self._match(term, -sign * self._between_rows(known))
 
     def _power(self, base: Node, exponent: Node, nested: bool) -> None:
         if not variables_of(exponent):
@@ -115,7 +149,9 @@ class Seeder:
             if known == ZERO or not self._unknown(term):
                 continue
             names = self._unknown(term)
-            rival = self._at(known, self._partner) * self._decades(-1.2, 1.2) * self._signs(0.75)
+            rival = (
+                self._usable(self._at(known, self._partner)) * self._decades(-1.2, 1.2) * self._signs(0.75)
+            )
             if variables_of(known) and not parameters_of(known) and not variables_of(term):
                 self._new_anchor()
                 located = self._either(
@@ -185,7 +221,7 @@ class Seeder:
             return
         terms, factors = terms_of(node), factors_of(node)
         if isinstance(node, Parameter):
-            self.values[node.name] = target
+            self.values[node.name] = self._usable(target)
             self._new_partner()
         elif len(terms) > 1:
             known = sum_of(pair for pair in terms if not self._unknown(pair[1]))
@@ -197,6 +233,11 @@ class Seeder:
         elif isinstance(node, Call):
             inverse = FUNCTIONS[node.function].inverse
             self._match(node.operand, target if inverse is None else inverse(np.abs(target)))
+        elif isinstance(node, Apply):
+            partner = self._partner
+            for operand in node.operands:
+                self._partner = partner
+                self._match(operand, target)
         elif isinstance(node, Binary):
             self._match(node.right, self._decades(-0.5, 0.6))
             exponent = self._at(node.right, self._partner)
@@ -212,6 +253,14 @@ class Seeder:
         self._partner = partner
         rest = self._at(product_of(pair for pair in factors if not self._unknown(pair[1])), partner)
         self._match(last, (target / rest) ** exponent)
+
+    def _usable(self, values: Floats) -> Floats:
+        """A row where a dose or an indicator is zero gives no scale, so other candidates lend theirs."""
+        usable = np.isfinite(values) & (values != 0)
+        if usable.all():
+            return values
+        others = self._random.choice(values[usable], self._count) if usable.any() else self._decades(-3, 3)
+        return np.where(usable, values, others)
 
     def _unknown(self, node: Node) -> list[str]:
         return [name for name in parameters_of(node) if name not in self.values]

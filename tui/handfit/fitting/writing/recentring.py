@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from handfit.fitting.linear.polynomial import Expander, Polynomial, combine, degree, to_float
-from handfit.fitting.linear.separation import WAVES, without
+from handfit.fitting.linear.separation import WAVES
 from handfit.fitting.sample import Sample
 from handfit.model import Model, Values
 from handfit.model.calculus import derivative
@@ -32,6 +32,7 @@ from handfit.model.tree import (
     sum_of,
     terms_of,
     variables_of,
+    without,
 )
 
 

@@ -1,0 +1,1 @@
+"""Named models as data: those that come with handfit, a lab's own, and sums of them."""

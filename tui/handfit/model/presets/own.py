@@ -1,0 +1,140 @@
+"""A lab's own presets, in a file in the user's config folder."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+
+from handfit.errors import InputError
+from handfit.model.model import Model
+from handfit.model.presets.preset import PRESETS, Preset, from_table
+from handfit.model.tokens import FormulaError
+from handfit.model.tree import Node, Values, Variable, rewrite
+from handfit.model.writing import Plain
+from handfit.text import inert, listing
+
+NAME = r"[a-z][a-z0-9_]*(?:-[a-z0-9_]+)*"
+
+
+@dataclass(frozen=True)
+class OwnPresets:
+    """A fault spoils only the preset that has it."""
+
+    presets: Mapping[str, Preset] = field(default_factory=dict)
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """A sentence for each preset that cannot be used."""
+    unreadable: str = ""
+    """A sentence, if the whole file cannot be read."""
+
+
+def own_presets_path() -> Path:
+    return user_config_path("handfit", appauthor=False) / "presets.toml"
+
+
+def own_presets() -> OwnPresets:
+    path = own_presets_path()
+    try:
+        return _read(path, _text_of(path))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else str(error)
+        return OwnPresets(unreadable=inert(f"your presets in {path} cannot be read: {cause}"))
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig") if path.exists() else ""
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, text: str) -> OwnPresets:
+    presets: dict[str, Preset] = {}
+    faults: dict[str, str] = {}
+    for written, table in tomllib.loads(text).items():
+        name = written.lower()
+        try:
+            if name in presets or name in faults:
+                raise InputError("another has the same name but for capitals: rename one")
+            presets[name] = _checked(name, table)
+        except InputError as error:
+            cause = error.reason if isinstance(error, FormulaError) else str(error)
+            faults[name] = inert(f"the preset {written} in {path} is faulty: {cause}")
+            presets.pop(name, None)
+    return OwnPresets(presets, faults)
+
+
+def _checked(name: str, table: Any) -> Preset:
+    if name in PRESETS or name in ("auto", "poly", "x", "y"):
+        raise InputError(f"{name} has a meaning already: choose another name")
+    if not re.fullmatch(NAME, name):
+        raise InputError("a name starts with a letter, and has only letters, digits, - and _")
+    preset = from_table(table)
+    model = preset.model
+    if not model.variables:
+        raise InputError("its formula must be written in x and y")
+    if preset.example and set(preset.example) != set(model.parameters):
+        raise InputError(
+            f"its example must give a value to each of {listing(model.parameters)}, and no other"
+        )
+    if preset.baseline and preset.baseline not in model.parameters:
+        raise InputError(f"its baseline must be one of {listing(model.parameters, last='or')}")
+    return replace(preset, about=inert(preset.about), field=inert(preset.field))
+
+
+def save_preset(
+    name: str,
+    model: Model,
+    *,
+    about: str = "",
+    example: Values | None = None,
+    x_range: tuple[float, float] | None = None,
+) -> Path:
+    """Add the model, written in x and y and with its clauses, to the end of the user's file."""
+    name, path, known = name.strip().lower(), own_presets_path(), own_presets()
+    if known.unreadable:
+        raise InputError(f"Nothing was saved, since {known.unreadable}.")
+    if name in known.presets or name in known.faults:
+        raise InputError(f"You have a preset called {name}. Choose another name, or edit {path}.")
+    table = _table_of(model) | {
+        "about": inert(about),
+        "example": {each: float(example[each]) for each in model.parameters} if example else {},
+        "x_range": [float(end) for end in x_range] if x_range and x_range[0] < x_range[1] else [],
+    }
+    table = {key: value for key, value in table.items() if value}
+    try:
+        _checked(name, table)
+    except InputError as error:
+        cause = error.reason if isinstance(error, FormulaError) else str(error)
+        raise InputError(f"Nothing was saved: {cause}.") from None
+    lines = [f"[{name}]", *(f"{key} = {_toml(value)}" for key, value in table.items())]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8") as file:  # appending keeps the user's comments
+            file.write("\n" + "\n".join(lines) + "\n")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
+
+
+def _table_of(model: Model) -> dict[str, Any]:
+    if len(model.variables) != 1 or len(model.response.variables) != 1 or model.text_variables:
+        raise InputError("A preset is a formula in one x and one y, so this model cannot be one.")
+
+    def written(tree: Node, axis: str) -> str:
+        return Plain().text(
+            rewrite(tree, lambda node: Variable(axis) if isinstance(node, Variable) else None)
+        )
+
+    formula = f"{written(model.response.tree, 'y')} = {written(model.tree, 'x')}"
+    return {"formula": "; ".join([formula, *model.clauses])}
+
+
+def _toml(value: Any) -> str:
+    """JSON's strings, numbers and lists are TOML's too."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
