@@ -18,6 +18,6 @@ def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     user = run_wild(seed, 350, ["awkward.csv", "penguins", "lizards", None][seed % 4])
     user.settle()
     save(Path("wild.handfit"), Stored(user.workspace, user.session.table.fingerprint))
-    again = User("wild.handfit", seven_bit=user.session.seven_bit)
+    again = User("wild.handfit", seven_bit=user.session.screen.seven_bit)
     assert again.workspace == user.workspace
     assert body_of(again) == body_of(user)

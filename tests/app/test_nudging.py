@@ -87,7 +87,7 @@ def test_an_edited_formula_keeps_your_values():
     assert (user.yours("a"), user.yours("w")) == (1.5, 3)
 
 
-def test_steering_stays_in_your_valley():
+def test_steering_stays_in_your_minimum():
     user = User("sine").ask("m", "sine").ask("enter", "4.5").press("S")
     assert user.best("omega") > 3.5
     assert user.press("S").best("omega") == 2.99

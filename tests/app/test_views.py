@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from handfit.app.table import all_groups, command_for, current_view
+from handfit.analysis.hand.loss_curves import loss_curve
+from handfit.analysis.hand.nudge import step_of
+from handfit.app.keymap import all_groups, command_for, current_view
 from handfit.app.views import VIEWS
 from support.user import User
 
@@ -23,9 +25,12 @@ def test_the_error_view_shows_the_minimum_only_once_the_best_is_shown():
     assert user.press("up").screen.index("◉", 200) != before.index("◉", 200)
 
 
-def test_a_frequency_has_many_valleys():
+def test_a_frequency_has_many_minima():
     user = User("sine").ask("m", "sine").press("3")
-    losses = user.session.steady["profile", "omega"].losses
+    hand_model = user.session.hand_model
+    losses = loss_curve(
+        hand_model, "omega", step_of(hand_model, "omega", user.session.screen.plot_rows)
+    ).losses
     assert ((losses[1:-1] < losses[:-2]) & (losses[1:-1] < losses[2:])).sum() >= 3
 
 
@@ -166,3 +171,27 @@ def test_edits_are_disclosed_and_a_typed_row_can_be_deleted():
     user.press("6 G up delete")
     assert user.session.analysis.rows.excluded.x.tolist() == [10]
     assert len(user.session.analysis.table) == 11
+
+
+def test_error_bars_weight_the_fit_and_are_drawn():
+    x, y, sd = np.arange(1, 6), np.array([2.0, 9, 5, 12, 10]), np.array([1.0, 4, 1, 3, 0.5])
+    Path("d.csv").write_text("x,y,sd\n" + "".join(f"{a},{b},{c}\n" for a, b, c in zip(x, y, sd, strict=True)))
+    user = User("d.csv").press("b")
+    assert "┴" not in user.screen
+    line = np.polyfit(x, y, 1, w=1 / sd)
+    assert user.ask("E", "sd").best("slope") == approx(line[0], rel=1e-3)
+    assert user.best("χ²") == approx((((y - np.polyval(line, x)) / sd) ** 2).sum(), rel=1e-3)
+    assert "┴" in user.screen
+    assert user.press("u").best("slope") == approx(np.polyfit(x, y, 1)[0], rel=1e-3)
+
+
+def test_only_advancing_recentres_a_formula_and_drawing_never_does():
+    rows = "".join(f"{1e6 + i},{5 * np.exp(-i / 4) + 0.01 * (-1) ** i}\n" for i in range(20))
+    Path("d.csv").write_text("x,y\n" + rows)
+    user = User("d.csv")
+    user.session.cache.defer = None  # so that the search ends while the frame is being drawn
+    user.session.workspace = typed = user.workspace.with_setup(model="a*exp(-x/tau)")
+    user.explorer.draw()
+    assert user.workspace is typed
+    user.explorer.advance()
+    assert "x - " in user.workspace.setup.model

@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
-from handfit.app.table import all_groups  # noqa: E402
+from handfit.app.keymap import all_groups  # noqa: E402
 from handfit.model import PRESETS  # noqa: E402
 from support.user import User  # noqa: E402
 

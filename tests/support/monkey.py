@@ -3,7 +3,8 @@
 import random
 from pathlib import Path
 
-from handfit.app.table import active_groups, all_groups
+from handfit.app.keymap import active_groups, all_groups
+from handfit.app.state.screen import ViewMemory
 from support.user import User
 
 ANSWERS = [
@@ -69,7 +70,7 @@ def awkward_table(path):
 def run_wild(seed, steps, source):
     chance = random.Random(seed)
     user = User(source, seven_bit=seed % 4 == 3)
-    for _ in range(steps):
+    for step in range(steps):
         if user.explorer.is_behind and chance.random() < 0.9:
             user.settle()
         prompt = user.session.prompt
@@ -87,18 +88,27 @@ def run_wild(seed, steps, source):
                 prompt.type(chance.choice(ANSWERS))
             user.glance()
             user.explorer.answer()
+        if step % 4 == 0:
+            assert_drawing_changes_nothing(user)
         screen = user.settle() if chance.random() < 0.6 else user.glance()
         assert screen.replace("\n", "").isprintable()
-        assert screen.isascii() or not user.session.seven_bit
+        assert screen.isascii() or not user.session.screen.seven_bit
     return user
+
+
+def assert_drawing_changes_nothing(user):
+    session = user.session
+    before = session.workspace, session.document, session.message, session.prompt, session.mode
+    user.explorer.draw()
+    assert (session.workspace, session.document, session.message, session.prompt, session.mode) == before
 
 
 def body_of(user):
     """The screen, less what only a session remembers: messages, trails, arrows and scrolling."""
     session = user.session
     session.prompt = session.message = session.mode = None
-    session.scroll, user.size = 0, (100, 30)
-    for memory in (session.steady, session.trail, session.trends):
-        memory.clear()
+    session.screen.scroll, user.size = 0, (100, 30)
+    session.memory = ViewMemory()
+    session.screen.trends.clear()
     session.jobs.retry()
     return user.screen.splitlines()[:-3]

@@ -3,12 +3,11 @@
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
-from handfit.app.command import Hint, key_name
-from handfit.app.header import draw_header
-from handfit.app.session import Session
-from handfit.app.status import draw_status
-from handfit.app.table import current_view
-from handfit.app.views import View
+from handfit.app.declarations import Hint, View, key_name
+from handfit.app.keymap import current_mode, current_view, numbered_views
+from handfit.app.state.session import Session
+from handfit.app.widgets.status_line import draw_status
+from handfit.app.widgets.title_bar import draw_title_bar
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import TooSmall
@@ -30,8 +29,8 @@ def draw_frame(session: Session, canvas: Canvas) -> None:
     except (Pending, HandfitError, TooSmall) as obstacle:
         _draw_obstacle(body, obstacle)
     if_ready(lambda: session.analysis.best)  # the search goes on whichever view is open
-    draw_header(session, view, canvas)
-    draw_status(session, view, canvas)
+    draw_title_bar(session, canvas, view, numbered_views())
+    draw_status(session, canvas, view, current_mode(session))
     _draw_footer(session, view, canvas)
 
 
@@ -52,7 +51,10 @@ def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:
     if prompt := session.prompt:
         hints, always = _PROMPT_HINTS[: 3 if prompt.shown else 1], _PROMPT_HINTS[3:]
     else:
-        hints = if_ready(lambda: (session.mode or view).footer(session)) or [("o", "open"), ("u", "undo")]
+        hints = if_ready(lambda: (current_mode(session) or view).footer(session)) or [
+            ("o", "open"),
+            ("u", "undo"),
+        ]
         always = _ALWAYS
     spelt = [("".join(map(key_name, keys.split())), f" {word}") for keys, word in (*hints, *always)]
     while (

@@ -6,14 +6,14 @@ from functools import partial
 
 from handfit.analysis.cache import Cache, Pending, if_ready
 from handfit.analysis.changes import RECENTRED, recentred
-from handfit.app.autosave import Autosave
 from handfit.app.chrome import draw_frame
 from handfit.app.commands.files import greet
-from handfit.app.dialog import draw_dialog
-from handfit.app.following import Following
-from handfit.app.session import Session
-from handfit.app.side_watch import SideWatch
-from handfit.app.table import command_for
+from handfit.app.keymap import command_for
+from handfit.app.state.session import Session
+from handfit.app.watchers.autosave import Autosave
+from handfit.app.watchers.following import Following
+from handfit.app.watchers.moving_split import MovingSplit
+from handfit.app.widgets.dialog import draw_dialog
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas
 from handfit.store.opening import Opened
@@ -26,10 +26,8 @@ class Explorer:
     ) -> None:
         self.session = Session(opened, cache, seven_bit)
         self.autosave = Autosave(self.session, resumed)
-        self._following = Following(
-            self.session, opened.follower, lambda: draw_frame(self.session, Canvas.blank(*self.session.size))
-        )
-        self._sides = SideWatch()
+        self._following = Following(self.session, opened.follower, rehearse=self.draw)
+        self._moving_split = MovingSplit()
         self._held: Callable[[], None] | None = None  # a key that came before the result that it needs
         self.session.soon(lambda: greet(self.session))
         self._catch_up()
@@ -73,23 +71,33 @@ class Explorer:
         self._catch_up()
 
     def frame(self, width: int, height: int, selection: tuple[int, int] = (0, 0)) -> Canvas:
-        """`selection` is that of the open prompt's line."""
+        """Catch up, draw, and start the slow work that the drawing asked for."""
+        self.session.screen.width, self.session.screen.height = width, height
+        self.advance()
+        canvas = self.draw(selection)
+        self.session.jobs.dispatch()
+        return canvas
+
+    def advance(self) -> None:
+        """Every change that no key makes: results from workers, followed rows, and what those bring about."""
         session = self.session
-        session.size = width, height
         session.jobs.collect()
-        session.look_again()
+        session.refresh_results()
         self._following.advance()
         if shifted := if_ready(lambda: recentred(session.analysis)):
             session.workspace = shifted
             session.say(RECENTRED)
         self._catch_up()
-        self._sides.check(session)
+        self._moving_split.check(session)
         self.autosave.note()
-        canvas = Canvas.blank(width, height, session.seven_bit)
+
+    def draw(self, selection: tuple[int, int] = (0, 0)) -> Canvas:
+        """The screen as it stands; this changes no workspace. `selection` is that of a prompt's line."""
+        session, screen = self.session, self.session.screen
+        canvas = Canvas.blank(screen.width, screen.height, screen.seven_bit)
         draw_frame(session, canvas)
         if session.prompt:
             draw_dialog(canvas, session.prompt, selection)
-        session.jobs.dispatch()
         return canvas
 
     def next_frame(self) -> float | None:

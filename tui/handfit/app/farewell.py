@@ -7,7 +7,7 @@ from contextlib import suppress
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.results.findings import has_hand
 from handfit.app.explorer import Explorer
-from handfit.app.session import Session
+from handfit.app.state.session import Session
 from handfit.errors import HandfitError
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.parting import parting_lines
@@ -16,13 +16,13 @@ from handfit.report.parting import parting_lines
 def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
     session = explorer.session
     yield from _finish_writing(explorer)
-    for heading, text in session.parting.items():
+    for heading, text in session.requests.print_on_exit.items():
         yield from (heading, *text.splitlines(), "")
     with suppress(Pending, HandfitError):
         yield from _result(session)
-        workspace_file = session.saved_as if session.is_as_saved else explorer.autosave.path
+        workspace_file = session.document.saved_as if session.is_as_saved else explorer.autosave.path
         if arguments := fit_arguments(session.analysis) or (workspace_file and [short_path(workspace_file)]):
-            yield fit_command(arguments, session.seven_bit)
+            yield fit_command(arguments, session.screen.seven_bit)
     if not kept:
         yield "No recovery copy could be kept, since the state folder cannot be written."
         yield from (", ".join(text for _, text in row) for row in session.workspace.edits.added)
@@ -38,7 +38,7 @@ def _finish_writing(explorer: Explorer) -> Iterator[str]:
         try:
             while session.jobs.running("write"):
                 time.sleep(0.05)
-                explorer.frame(*session.size)
+                explorer.frame(session.screen.width, session.screen.height)
         except KeyboardInterrupt:
             session.jobs.cancel()
             time.sleep(0.3)  # for the worker to remove its unfinished file
@@ -57,5 +57,5 @@ def _result(session: Session) -> Iterator[str]:
     show_hand = not show_best or (has_hand(analysis) and not session.hand_model.is_best)
     failure = refusal(lambda: analysis.best)
     session.cache.defer = None
-    session.look_again()
+    session.refresh_results()
     yield from parting_lines(session.hand_model, show_hand, show_best, failure)

@@ -7,13 +7,15 @@ import numpy as np
 from handfit.arrays import Floats, Mask
 from handfit.plot import kernel
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import BRAILLE, DOT_BITS, Glyphs
+from handfit.plot.canvas import BRAILLE, DOT_BITS, Glyphs, glyphs_of
 
 Function = Callable[[Floats], Floats]
 
 _SAMPLES_PER_CELL = 8  # four to a dot, so that a fast wave fills its envelope and does not alias
 _STEEP = 3  # a jump of this many dots between samples may be a pole
 _FAR = 1e9  # dots
+_SHADES = " ·:░▒"
+_SHARES = (0.05, 0.2, 0.45, 0.75)  # of the map that lies below each shade
 
 
 def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, arrows: bool = True) -> Glyphs:
@@ -57,6 +59,16 @@ def dotted(layer: Glyphs, every: int = 1) -> Glyphs:
     return np.where((bits > 0) & (np.arange(layer.shape[1]) % every == 0), bits + BRAILLE, 0).astype(
         np.uint32
     )
+
+
+def contour_layer(heights: Floats, width: int, height: int) -> Glyphs:
+    """A function of two variables, given on a grid, as bands of shading."""
+    rows = ((np.arange(height) + 0.5) * heights.shape[0] / height).astype(int)
+    columns = ((np.arange(width) + 0.5) * heights.shape[1] / width).astype(int)
+    known = np.isfinite(heights)
+    edges = np.quantile(heights[known], _SHARES) if known.any() else np.zeros(len(_SHARES))
+    bands = np.digitize(np.where(known, heights, np.inf), edges, right=True)
+    return np.asarray(glyphs_of(_SHADES)[bands[np.ix_(rows, columns)]], dtype=np.uint32)
 
 
 def _break_at_poles(heights: Function, shares: Floats, dots: Floats, top: int) -> tuple[Floats, Floats]:

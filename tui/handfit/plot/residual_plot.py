@@ -37,7 +37,7 @@ def spread_of(
     panel: Panel,
     groups: Floats | None,
 ) -> Spread:
-    """Against the projection's x, or without one against ŷ."""
+    """Against the plot's x, or without one against ŷ."""
     found = objective.residuals(subset.sample, curve)
     fitted, residuals = found.fitted, found.raw
     x = along.horizontal(subset, lambda: fitted) if along else fitted

@@ -37,9 +37,13 @@ def scene_axes(analysis: Analysis, space: PlotSpace) -> tuple[Axis, Axis]:
     y_limits, log_y = _limits(analysis, space, 1, extras.log_y, look.zoom_y)
     x_clock = space.x.clock if space.x else None
     return (
-        Axis(*x_limits, space.x_label + ", log scale" * log_x, log_x, x_clock, space.levels),
-        Axis(*y_limits, space.y_label + ", log scale" * log_y, log_y, space.y.clock),
+        Axis(*x_limits, _scale_label(space.x_label, log_x), log_x, x_clock, space.levels),
+        Axis(*y_limits, _scale_label(space.y_label, log_y), log_y, space.y.clock),
     )
+
+
+def _scale_label(label: str, log: bool) -> str:
+    return f"{label}, log scale" if log else label
 
 
 def _colours(analysis: Analysis) -> Column | None:
@@ -72,7 +76,7 @@ def above_group_key(canvas: Canvas, analysis: Analysis) -> Canvas:
 
 
 class Scene:
-    """Draws one part of the rows. Only your curve and its residuals are drawn afresh on a nudge."""
+    """Draws one subset of the rows. Only your curve and its residuals are drawn afresh on a nudge."""
 
     def __init__(
         self, panel: Panel, analysis: Analysis, subset: Subset, hand_model: HandModel | None
@@ -105,9 +109,12 @@ class Scene:
             area.overlay(cloud.foreground, cloud.styles)
         if self.space.mode == "plain":
             self._marks(best)
-        curves = [HAND_LEGEND] * bool(self.curve) + [BEST_LEGEND] * bool(best and plain and self.hand_model)
-        mean = [("╌", "mean", Style.GUIDE)] * self.extras.mean_line
-        self.legend = [*self.legend, *curves, *mean]
+        if self.curve:
+            self.legend.append(HAND_LEGEND)
+        if best and plain and self.hand_model:
+            self.legend.append(BEST_LEGEND)
+        if self.extras.mean_line:
+            self.legend.append(("╌", "mean", Style.GUIDE))
 
     def cloud(self, best: Fit | None) -> Cloud | None:
         panel, space, analysis = self.panel, self.space, self.analysis
@@ -122,7 +129,8 @@ class Scene:
         key = "points", panel.key, self.extras.colour, space.key
         if space.points_move and self.hand_model and self.curve:
             cloud, final = self.hand_model.over_or_sampled(key, self.subset, binned)
-            self.legend += [SAMPLE_LEGEND] * (not final)
+            if not final:
+                self.legend.append(SAMPLE_LEGEND)
             return cloud
         if space.points_move:
             return (
@@ -136,7 +144,8 @@ class Scene:
                 _LAYER, key_of_rows, lambda: Work(lambda _: binned(self.subset), analysis.large)
             )
         )
-        self.legend += [SAMPLE_LEGEND] * (whole is None)
+        if whole is None:
+            self.legend.append(SAMPLE_LEGEND)
         return whole or binned(self.subset.thinned)
 
     def _still(self, what: Hashable, make: Callable[[], T], slow: bool = False) -> T:

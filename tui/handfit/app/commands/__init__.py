@@ -1,1 +1,1 @@
-"""Commands that work in more than one view, a module to a subject. table.py lists their groups."""
+"""Commands that work in more than one view, a module to a subject. keymap.py lists their groups."""

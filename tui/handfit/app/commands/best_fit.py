@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import detuned
-from handfit.app.command import Group
 from handfit.app.commands.nudging import holding
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.session import Session
 from handfit.errors import InputError
 
 commands = Group("Your model")
@@ -32,7 +32,7 @@ def start_again(session: Session) -> None:
         steps=(), show_best=False
     )
     if session.hand_model.starts_at_best:
-        off = detuned(HandModel(session.analysis.of(workspace)), session.plot_rows)
+        off = detuned(HandModel(session.analysis.of(workspace)), session.screen.plot_rows)
         workspace = workspace.with_hand(values=tuple(off.items()))
     session.change(workspace)
     session.say(
@@ -53,12 +53,12 @@ def toggle_pivot(session: Session) -> None:
     )
 
 
-@commands.add("S", "Steer the fit into the valley of your values, or stop")
+@commands.add("S", "Steer the fit to the minimum nearest your values, or stop")
 def steer(session: Session) -> None:
     setup = session.workspace.setup
     if session.analysis.linear:
         raise InputError(
-            "This model is linear in its parameters, so it has just one valley and needs no start."
+            "This model is linear in its parameters, so it has just one minimum and needs no start."
         )
     start = tuple((name, float(value)) for name, value in session.hand_model.when_final().values.items())
     if setup.steer and (start == setup.start or session.hand_model.is_best):

@@ -8,9 +8,9 @@ from handfit.analysis.changes import with_column
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
-from handfit.app.command import Group
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
 from handfit.data import Column, Table
 from handfit.digits import number
 from handfit.errors import InputError
@@ -31,7 +31,7 @@ def choose_column(session: Session, axis: str) -> None:
     if not table.columns:
         raise InputError("No table is open. Press o to open one.")
     if binding and binding.model.variables and axis not in binding.inputs:
-        more = " Press v to plot against another predictor." * (binding.several and axis == "x")
+        more = " Press v to plot against another predictor." if binding.several and axis == "x" else ""
         raise InputError(
             f"The formula names its own columns. Press m to edit it or to choose a preset.{more}"
         )
@@ -56,9 +56,9 @@ def choose_column(session: Session, axis: str) -> None:
         Prompt(
             f"Column for {axis}",
             submit,
-            choices,
-            now if now and not table.find(now) else "",
-            hint,
+            choices=choices,
+            text=now if now and not table.find(now) else "",
+            hint=hint,
             current=now or likely,
         )
     )
@@ -92,16 +92,18 @@ def choose_filter(session: Session) -> None:
             return ""
         return f"Keeps {int(matching_rows(table, text, chosen).sum()):,} of {len(table):,} rows."
 
-    choices = [*[Choice("", label="no filter")] * bool(now), *_level_conditions(table)]
+    choices = _level_conditions(table)
+    if now:
+        choices.insert(0, Choice("", label="no filter"))
     hint = 'A condition such as x > 2 and y < 10, or state == "treated".'
     session.ask(
         Prompt(
             "Keep rows where",
             lambda text: session.propose(session.workspace.with_filter(text)),
-            choices,
-            now,
-            hint,
-            preview,
+            choices=choices,
+            text=now,
+            hint=hint,
+            preview=preview,
             examples=True,
         )
     )
@@ -134,7 +136,7 @@ def choose_sigma(session: Session) -> None:
         Prompt(
             "Error bars",
             submit,
-            [Choice("", label="none"), *choices],
+            choices=[Choice("", label="none"), *choices],
             hint=hint,
             current=session.workspace.setup.objective.columns.get("sigma", ""),
         )

@@ -6,9 +6,9 @@ import numpy as np
 
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import colour_column
-from handfit.app.command import Group
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.text import counted
 
@@ -86,7 +86,7 @@ def choose_colour(session: Session) -> None:
         Prompt(
             "Colour by",
             submit,
-            [*choices, Choice("", label="no colours")],
+            choices=[*choices, Choice("", label="no colours")],
             current=session.workspace.extras.colour or None,
         )
     )
@@ -102,4 +102,6 @@ def choose_label(session: Session) -> None:
 
     columns = sorted(table.columns, key=lambda each: each.kind != "text")
     choices = [*(Choice(each.name, each.kind) for each in columns), Choice("", label="the default")]
-    session.ask(Prompt("Name the points by", submit, choices, current=session.workspace.extras.label or None))
+    session.ask(
+        Prompt("Name the points by", submit, choices=choices, current=session.workspace.extras.label or None)
+    )

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from handfit.analysis.inputs.user_edits import apply_edits, mark_row, marked_rows, parse_row_numbers
 from handfit.analysis.rows.listing import row_label
-from handfit.app.command import Group
-from handfit.app.prompt import Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Prompt
+from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.store.opening import open_source
 from handfit.text import counted, inert, listing
@@ -28,7 +28,10 @@ def toggle_exclusion(session: Session, row: int) -> None:
     after = session.workspace.with_setup(
         excluded=others if restoring else (*marks, mark_row(analysis.original, row))
     )
-    (session.change if restoring else session.propose)(after)
+    if restoring:
+        session.change(after)
+    else:
+        session.propose(after)
     name = row_label(analysis.table, session.workspace.extras.label, row)
     session.say(f"Restored {name}." if restoring else f"Excluded {name}. Space restores it.")
 
@@ -69,10 +72,9 @@ def correct_cell(session: Session, row: int, column_index: int) -> None:
             for each, place in zip(edits.corrections, places, strict=True)
             if (place, each.column) != (row, column.name)
         ]
-        changed = text != original.column(column.name).text(row)
-        _apply(
-            session, replace(edits, corrections=(*others, *[Correction(mark, column.name, text)] * changed))
-        )
+        if text != original.column(column.name).text(row):
+            others.append(Correction(mark, column.name, text))
+        _apply(session, replace(edits, corrections=tuple(others)))
 
     was = (
         f"The file has {original.column(column.name).text(row) or 'no value'}, and keeps it. "

@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from handfit.analysis.inputs.sources import title_of
 from handfit.analysis.results.findings import has_hand
-from handfit.app.command import Group
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
@@ -34,8 +35,9 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
     def write(path: Path) -> None:
         stored = workspace_file.Stored(session.workspace, session.table.fingerprint)
         workspace_file.save(path, stored, piped_bytes(session.workspace.source, session.pipe))
-        session.saved_as = session.saved_here = path.absolute()
-        session.saved_state = session.workspace
+        session.document = replace(
+            session.document, saved_as=path.absolute(), saved_state=session.workspace, saved_here=True
+        )
         session.say(f"Saved. Open it again with: handfit {short_path(path)}")
         if then:
             then(path)
@@ -47,8 +49,13 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
 
     if not session.table.columns:
         raise InputError("There is nothing to save yet. Press o to open a table.")
-    name = short_path(session.saved_as) if session.saved_as else _stem(session) + workspace_file.SUFFIX
-    _ask_where(session, "Save the workspace as", name, hint, write, beside, session.saved_here)
+    name = (
+        short_path(session.document.saved_as)
+        if session.document.saved_as
+        else _stem(session) + workspace_file.SUFFIX
+    )
+    own = session.document.saved_as if session.document.saved_here else None
+    _ask_where(session, "Save the workspace as", name=name, hint=hint, write=write, beside=beside, own=own)
 
 
 @commands.add("e", "Export: report, rows, plot, figure, equation, or the command")
@@ -57,11 +64,14 @@ def export(session: Session) -> None:
         return lambda: _ask_to_write(session, _stem(session) + ending, hint, make)
 
     def report(path: Path) -> exports.Contents:
-        return exports.report_contents(session.analysis, path, session.notes)
+        return exports.report_contents(session.analysis, path, session.document.notes)
 
     def plot(path: Path) -> exports.Contents:
         text = exports.plot_text(
-            session.analysis, max(session.size[0], 60), max(session.size[1] - 2, 16), session.seven_bit
+            session.analysis,
+            max(session.screen.width, 60),
+            max(session.screen.height - 2, 16),
+            session.screen.seven_bit,
         )
         return lambda _: [text]
 
@@ -104,7 +114,7 @@ def export(session: Session) -> None:
         Prompt(
             "Export",
             pick,
-            [Choice(kind, about) for kind, (about, _) in kinds.items()],
+            choices=[Choice(kind, about) for kind, (about, _) in kinds.items()],
             hint="Type to filter. The next step asks for the file's name.",
         )
     )
@@ -136,7 +146,9 @@ def _equation(session: Session, language: str) -> None:
 
 def _command(session: Session) -> None:
     def offer(arguments: list[str]) -> None:
-        _offer_text(session, fit_command(arguments, session.seven_bit) + "\n", "The command", "-command.sh")
+        _offer_text(
+            session, fit_command(arguments, session.screen.seven_bit) + "\n", "The command", "-command.sh"
+        )
 
     if arguments := fit_arguments(session.analysis):
         offer(arguments)
@@ -147,8 +159,8 @@ def _command(session: Session) -> None:
 
 def _offer_text(session: Session, text: str, what: str, ending: str) -> None:
     """Not every terminal passes a copy on to the clipboard, so it is also shown, saved and printed."""
-    session.clipboard = text
-    session.parting[f"{what}, as exported:"] = text
+    session.requests.clipboard = text
+    session.requests.print_on_exit[f"{what}, as exported:"] = text
     hint = f"{text}Sent to the clipboard if the terminal allows, and printed when you quit."
     _ask_to_write(
         session, _stem(session) + ending, hint, lambda _: lambda progress: [text], f"{what}: save it as"
@@ -167,12 +179,13 @@ def _ask_to_write(
             lambda _: session.say(f"Wrote {path}."),
         )
 
-    _ask_where(session, title, name, hint, write)
+    _ask_where(session, title, name=name, hint=hint, write=write)
 
 
 def _ask_where(
     session: Session,
     title: str,
+    *,
     name: str,
     hint: str,
     write: Callable[[Path], None],
@@ -196,10 +209,13 @@ def _ask_where(
             return
 
         def confirm(answer: str) -> None:
-            write(path) if answer == "yes" else _ask_where(session, title, text, hint, write, beside, own)
+            if answer == "yes":
+                write(path)
+            else:
+                _ask_where(session, title, name=text, hint=hint, write=write, beside=beside, own=own)
 
         choices = [Choice("no", "choose another name"), Choice("yes", "overwrite it")]
-        session.ask(Prompt(f"{existing[0].name} exists. Overwrite it?", confirm, choices))
+        session.ask(Prompt(f"{existing[0].name} exists. Overwrite it?", confirm, choices=choices))
 
     session.ask(Prompt(title, submit, text=name, hint=hint))
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from handfit.analysis.inputs.sources import datasets
-from handfit.app.command import Group
 from handfit.app.commands import editing, simulating
 from handfit.app.commands.rereading import ask_what_is_missing
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
 from handfit.data import ReadOptions, looks_like_table
 from handfit.errors import InputError
 from handfit.store.opening import Opened, open_named
@@ -29,9 +29,9 @@ def greet(session: Session) -> None:
         return
     if source.kind == "simulated":
         simulating.describe(session)
-    elif session.notes:
-        session.warn(" ".join(session.notes))
-    elif session.saved_as:
+    elif session.document.notes:
+        session.warn(" ".join(session.document.notes))
+    elif session.document.saved_as:
         session.say("Your work is as you left it.")
     elif dataset := session.analysis.dataset:
         session.say(dataset.question)
@@ -88,7 +88,7 @@ def ask_for_file(
         else:
             then(name if name in _STARTS else os.path.expanduser(name))  # noqa: PTH111
 
-    prompt = Prompt(title, submit, choices, hint="Type to filter, or type a path.")
+    prompt = Prompt(title, submit, choices=choices, hint="Type to filter, or type a path.")
     prompt.type(folder)
     session.ask(prompt)
 

@@ -9,13 +9,13 @@ from handfit.analysis.results.ordering import along_plot, by_residual
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_rows, places_in, row_label
 from handfit.analysis.rows.subset import Subset
-from handfit.app.command import Group, Hint
 from handfit.app.commands.editing import toggle_exclusion
 from handfit.app.commands.nudging import holding
 from handfit.app.commands.zooming import reframe
-from handfit.app.mode import Mode
-from handfit.app.pane import shown_best
-from handfit.app.session import Session
+from handfit.app.declarations import Group, Hint, Mode
+from handfit.app.state.screen import Inspection
+from handfit.app.state.session import Session
+from handfit.app.widgets.pane import shown_best
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
 from handfit.plot.canvas import Style
@@ -23,76 +23,67 @@ from handfit.plot.panel import Panel
 from handfit.plot.scene import scene_axes
 
 entry = Group("The plot")
+commands = Group("While inspecting")
 
 Point = tuple[float, float]
 
 
-class Inspecting(Mode):
-    commands = Group("While inspecting")
+def _footer(session: Session) -> list[Hint]:
+    if session.inspection.along is not None:
+        return [("left right", "slide"), ("H L", "farther"), ("tab", "points"), ("i", "done")]
+    through = [("t", "line through")] if session.analysis.model.slope else []
+    return [
+        ("left right", "step"),
+        ("down", "worst"),
+        ("space", "exclude"),
+        *through,
+        ("tab", "curve"),
+        ("i", "done"),
+    ]
 
-    def __init__(self) -> None:
-        self.along: float | None = None  # a share of the x axis, while the cursor is on the curve
-        self.anchor: int | None = None  # the first of two rows to put the line through
-        self.ranking = False  # whether the last move was by size of residual
-        self.columns = 40
 
-    def footer(self, session: Session) -> list[Hint]:
-        if self.along is not None:
-            return [("left right", "slide"), ("H L", "farther"), ("tab", "points"), ("i", "done")]
-        through = [("t", "line through")] * bool(session.analysis.model.slope)
-        return [
-            ("left right", "step"),
-            ("down", "worst"),
-            ("space", "exclude"),
-            *through,
-            ("tab", "curve"),
-            ("i", "done"),
-        ]
+def _status(session: Session) -> str:
+    space, hand_model = plot_space(session.analysis), session.hand_model.when_final()
+    if session.inspection.along is not None:
+        x, y = _on_curve(session)
+        best = shown_best(session)
+        theirs = f", best {number(float(space.line(best.curve)(np.array([x]))[0]), 5)}" if best else ""
+        return f"x {_x_text(session, x)}   ŷ yours {number(y, 5)}{theirs}"
+    row = _row(session)
+    listing = list_rows(session.analysis.rows, np.array([row]), hand_model.curve)
+    name = row_label(session.analysis.table, session.workspace.extras.label, row)
+    across = "" if space.mode == "predicted" else f"  x {_x_text(session, _point(session, row)[0])}"
+    y, fitted, residual = (float(each[0]) for each in (listing.y, listing.fitted, listing.residuals))
+    digits = min(digits_to_show(y, residual / 10), 9)
+    figures = f"y {number(y, max(digits, 6))}  ŷ {number(fitted, digits)}  residual {number(residual)}"
+    if listing.uses[0] == "excluded":
+        name += ", excluded"
+    return f"{name}:{across}  {figures}"
 
-    def status(self, session: Session) -> str:
-        space, hand_model = plot_space(session.analysis), session.hand_model.when_final()
-        if self.along is not None:
-            x, y = self._on_curve(session)
-            best = shown_best(session)
-            theirs = f", best {number(float(space.line(best.curve)(np.array([x]))[0]), 5)}" if best else ""
-            return f"x {_x_text(session, x)}   ŷ yours {number(y, 5)}{theirs}"
-        row = _row(session)
-        listing = list_rows(session.analysis.rows, np.array([row]), hand_model.curve)
-        name = row_label(session.analysis.table, session.workspace.extras.label, row)
-        across = "" if space.mode == "predicted" else f"  x {_x_text(session, _point(session, row)[0])}"
-        y, fitted, residual = (float(each[0]) for each in (listing.y, listing.fitted, listing.residuals))
-        digits = min(digits_to_show(y, residual / 10), 9)
-        figures = f"y {number(y, max(digits, 6))}  ŷ {number(fitted, digits)}  residual {number(residual)}"
-        return f"{name}{', excluded' * (listing.uses[0] == 'excluded')}:{across}  {figures}"
 
-    def draw(self, session: Session, panel: Panel) -> None:
-        self.columns = panel.width
-        if self.anchor is not None and _subset_of(session, self.anchor):
-            panel.mark(*_point(session, self.anchor), "◉", Style.KEY)
-        point = if_ready(
-            lambda: _point(session, _row(session)) if self.along is None else self._on_curve(session)
-        )
-        if point:
-            panel.mark(*point, "◉", Style.SELECTED)
+def draw_cursor(session: Session, panel: Panel) -> None:
+    session.inspection.columns = panel.width
+    if session.inspection.anchor is not None and _subset_of(session, session.inspection.anchor):
+        panel.mark(*_point(session, session.inspection.anchor), "◉", Style.KEY)
+    point = if_ready(
+        lambda: _point(session, _row(session)) if session.inspection.along is None else _on_curve(session)
+    )
+    if point:
+        panel.mark(*point, "◉", Style.SELECTED)
 
-    def _on_curve(self, session: Session) -> Point:
-        space = plot_space(session.analysis)
-        x = float(scene_axes(session.analysis, space)[0].at(self.along or 0))
-        return x, float(space.line(session.hand_model.curve)(np.array([x]))[0])
+
+def _on_curve(session: Session) -> Point:
+    space = plot_space(session.analysis)
+    x = float(scene_axes(session.analysis, space)[0].at(session.inspection.along or 0))
+    return x, float(space.line(session.hand_model.curve)(np.array([x]))[0])
 
 
 @entry.add("i", "Inspect the points and the curve with a cursor")
 def start(session: Session) -> None:
     row = _row(session)
     session.go_to("fit")
-    session.mode = Inspecting()
+    session.mode, session.inspection = "inspecting", Inspection()
     _go_to_row(session, row)
-
-
-def _mode(session: Session) -> Inspecting:
-    if not isinstance(session.mode, Inspecting):
-        raise InputError("Press i to inspect the points.")
-    return session.mode
 
 
 def _subset_of(session: Session, row: int) -> Subset | None:
@@ -144,54 +135,54 @@ def _go_to_row(session: Session, row: int) -> None:
 
 
 def _step(session: Session, by: int, far: bool = False) -> None:
-    mode = _mode(session)
-    if mode.along is not None:
-        mode.along = min(max(mode.along + by * (10 if far else 1) / mode.columns, 0), 1)
+    cursor = session.inspection
+    if cursor.along is not None:
+        cursor.along = min(max(cursor.along + by * (10 if far else 1) / cursor.columns, 0), 1)
         return
     order = along_plot(session.hand_model)
-    mode.ranking = False
+    cursor.ranking = False
     _go_to_row(session, order.step(_row(session), by * max(len(order.rows) // 20, 10) if far else by))
 
 
 def _rank(session: Session, by: int) -> None:
-    mode, order = _mode(session), by_residual(session.hand_model)
-    row = order.step(_row(session) if mode.ranking else -1, by)
-    mode.along, mode.ranking = None, True
+    cursor, order = session.inspection, by_residual(session.hand_model)
+    row = order.step(_row(session) if cursor.ranking else -1, by)
+    cursor.along, cursor.ranking = None, True
     _go_to_row(session, row)
 
 
-Inspecting.commands.family(
+commands.family(
     "Step through the points; H and L go farther",
     ("left h", "The next point to the left", partial(_step, by=-1)),
     ("right l", "The next point to the right", partial(_step, by=1)),
     ("H", "A point far to the left", partial(_step, by=-1, far=True)),
     ("L", "A point far to the right", partial(_step, by=1, far=True)),
 )
-Inspecting.commands.family(
+commands.family(
     "Down the largest residuals, and back up",
     ("down j", "The largest residual, then the next largest", partial(_rank, by=1)),
     ("up k", "Back towards the largest residual", partial(_rank, by=-1)),
 )
 
 
-@Inspecting.commands.add("tab", "Slide along the curve, or step through the points")
+@commands.add("tab", "Slide along the curve, or step through the points")
 def switch_track(session: Session) -> None:
     x_axis = scene_axes(session.analysis, plot_space(session.analysis))[0]
     share = float(np.nan_to_num(x_axis.share(_point(session, _row(session))[0]), nan=0.5))
-    _mode(session).along = min(max(share, 0), 1) if _mode(session).along is None else None
+    session.inspection.along = min(max(share, 0), 1) if session.inspection.along is None else None
 
 
-@Inspecting.commands.add("space d", "Exclude this point, or restore it")
+@commands.add("space d", "Exclude this point, or restore it")
 def exclude(session: Session) -> None:
-    if _mode(session).along is not None:
+    if session.inspection.along is not None:
         raise InputError("The cursor is on the curve. Press Tab to get back to the points.")
     session.look(row=_row(session))
     toggle_exclusion(session, _row(session))
 
 
-@Inspecting.commands.add("t", "Put the line through this point and another")
+@commands.add("t", "Put the line through this point and another")
 def through(session: Session) -> None:
-    mode, analysis, row = _mode(session), session.analysis, _row(session)
+    cursor, analysis, row = session.inspection, session.analysis, _row(session)
     slope, constant = analysis.model.slope, analysis.model.constant
     if slope is None or slope in analysis.fixed:
         raise InputError(
@@ -200,20 +191,23 @@ def through(session: Session) -> None:
     x, y = _point(session, row)
     if constant not in analysis.free:  # its point on the y axis is the other one
         first = 0.0, analysis.fixed.get(constant or "", 0.0)
-    elif mode.anchor is None or not _subset_of(session, mode.anchor):
-        mode.anchor = row
+    elif cursor.anchor is None or not _subset_of(session, cursor.anchor):
+        cursor.anchor = row
         session.say("That is one point. Move to another and press t again.")
         return
     else:
-        first = _point(session, mode.anchor)
+        first = _point(session, cursor.anchor)
     if x == first[0]:
         raise InputError("These two points have the same x. Move to another and press t.")
     rise = (y - first[1]) / (x - first[0])
     line = {slope: rise, **({constant: first[1] - rise * first[0]} if constant else {})}
     session.change(holding(session, line, *line).with_hand(seen_test=False))
-    mode.anchor = None
+    cursor.anchor = None
 
 
-@Inspecting.commands.add("i enter escape", "Stop inspecting")
+@commands.add("i enter escape", "Stop inspecting")
 def stop(session: Session) -> None:
     session.mode = None
+
+
+MODE = Mode(commands=commands, footer=_footer, status=_status)

@@ -8,11 +8,11 @@ from handfit.analysis.changes import with_model
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.quantities import schema_of
 from handfit.analysis.results.comparison import polynomial
-from handfit.app.command import Group
 from handfit.app.commands.choosing import ask_for_missing_column
-from handfit.app.pane import hand_figures
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
+from handfit.app.widgets.pane import hand_figures
 from handfit.errors import InputError
 from handfit.model import MAX_DEGREE, PRESETS, Model, parse_model
 from handfit.report.sentences import names_in
@@ -48,11 +48,11 @@ def choose_model(session: Session) -> None:
         Prompt(
             "Model: a preset, or your own formula",
             submit,
-            choices,
-            "" if now in PRESETS else now,
-            hint,
-            preview,
-            now,
+            choices=choices,
+            text="" if now in PRESETS else now,
+            hint=hint,
+            preview=preview,
+            current=now,
         )
     )
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from handfit.analysis.hand.nudge import lever, path, step_of, stepped
 from handfit.analysis.inputs.binding import parse_assignments
-from handfit.app.command import Group
-from handfit.app.prompt import Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group, Hint
+from handfit.app.state.prompt import Prompt
+from handfit.app.state.session import Session
 from handfit.digits import next_rung, number
 from handfit.errors import InputError
 from handfit.model import Values, parse_number
@@ -39,17 +39,30 @@ def second_parameter(session: Session) -> str | None:
     return analysis.model.constant if analysis.model.constant in others else next(iter(others), None)
 
 
+def nudge_hints(session: Session) -> list[Hint]:
+    model = session.analysis.model
+    if not model.parameters:
+        return [("m", "model")]
+    name = session.selected
+    hints = [("left right", name if len(name) <= 12 else "nudge")]
+    if set(model.parameters) - {name, model.constant}:
+        hints.append(("tab", "next"))
+    if model.constant not in (None, name):
+        hints.append(("up down", "shift"))
+    return [*hints, ("+ -", "step")]
+
+
 def _nudge(session: Session, name: str, count: int) -> None:
     if name in session.analysis.fixed:
         raise InputError(
             f"{name} is fixed. Select it with Tab, then press f to free it or Enter to change it."
         )
     hand_model = session.hand_model
-    step = step_of(hand_model, name, session.plot_rows)
+    step = step_of(hand_model, name, session.screen.plot_rows)
     after = holding(session, stepped(hand_model, name, step, count), name)
     if name in hand_model.auto:
         session.say(f"{name} is yours now. Press a to make it auto again.")
-    session.trail.append((name, hand_model.values))
+    session.memory.trail.append((name, hand_model.values))
     session.change(after, run=name)
 
 
@@ -86,7 +99,8 @@ def _change_step(session: Session, direction: int) -> None:
     """The shift's step goes along, so that ↑ and ↓ get finer as you close in."""
     names = dict.fromkeys(filter(None, [session.selected, session.analysis.model.constant]))
     changed = {
-        name: next_rung(step_of(session.hand_model, name, session.plot_rows), direction) for name in names
+        name: next_rung(step_of(session.hand_model, name, session.screen.plot_rows), direction)
+        for name in names
     }
     session.look(steps=tuple((dict(session.workspace.look.steps) | changed).items()))
 
@@ -155,7 +169,9 @@ def _as_it_stands(session: Session) -> Workspace:
 def toggle_auto(session: Session) -> None:
     name, workspace = session.selected, _as_it_stands(session)
     was_auto = name in session.hand_model.auto
-    auto = tuple(each for each in workspace.hand.auto if each != name) + (name,) * (not was_auto)
+    auto = tuple(each for each in workspace.hand.auto if each != name)
+    if not was_auto:
+        auto = (*auto, name)
     fixed = {each: value for each, value in workspace.setup.fixed if each != name}
     session.change(workspace.with_hand(auto=auto).with_fixed(fixed))
     session.say(

@@ -7,9 +7,9 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import split_list
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.prediction import predict, predictor, reading_quantity, solutions
-from handfit.app.command import Group
-from handfit.app.prompt import Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Prompt
+from handfit.app.state.session import Session
 from handfit.report.sentences import prediction_in_words, solutions_in_words
 
 commands = Group("Models, splits and predictions")
@@ -44,7 +44,7 @@ def ask_prediction(session: Session) -> None:
         workspace = session.workspace.with_extras(predict=tuple(xs), invert=tuple(readings))
         session.change(workspace.with_look(show_best=True) if text else workspace)
         session.say(
-            answers if len(answers) < 3 * session.size[0] else f"View 5 has the whole answer. {answers}"
+            answers if len(answers) < 3 * session.screen.width else f"View 5 has the whole answer. {answers}"
         )
 
     text = ", ".join(

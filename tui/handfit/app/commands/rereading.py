@@ -8,10 +8,10 @@ from handfit.analysis.cache import refusal
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.analysis.inputs.sources import load_table, title_of
 from handfit.analysis.results.findings import data_warnings
-from handfit.app.command import Group
 from handfit.app.commands.choosing import ask_for_missing_column
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
 from handfit.data import READ_OPTIONS, ReadOption, Table, read_table
 from handfit.errors import InputError
 from handfit.progress import Progress
@@ -41,7 +41,12 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
     title = f"{option.field.replace('_', ' ').capitalize()} ({option.flag} {option.metavar})"
     session.ask(
         Prompt(
-            title, submit, choices, getattr(source.options, option.field), why or option.help, examples=True
+            title,
+            submit,
+            choices=choices,
+            text=getattr(source.options, option.field),
+            hint=why or option.help,
+            examples=True,
         )
     )
 
@@ -74,7 +79,7 @@ def reread(session: Session, source: Source) -> None:
 def _take(session: Session, source: Source, table: Table) -> None:
     workspace, old = replace(session.workspace, source=source), session.table
     unchanged = source == session.workspace.source and table.fingerprint == old.fingerprint
-    if not unchanged and not _extends(table, old):  # rows may have changed places, and so sides
+    if not unchanged and not _extends(table, old):  # a training row may now be a test row
         workspace = workspace.dealt_again() if workspace.setup.split else workspace
     if any(
         old.find(spec) and not table.find(spec) for spec in (workspace.setup.x, workspace.setup.y) if spec
@@ -141,7 +146,7 @@ def choose_table(session: Session) -> None:
         Prompt(
             "Table",
             lambda text: reread(session, replace(source, options=replace(source.options, table=text))),
-            choices,
+            choices=choices,
             current=source.options.table,
         )
     )

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from handfit.app.command import Group
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.model import parse_number
@@ -43,7 +43,7 @@ def simulate(session: Session) -> None:
         Choice("? 100", "a hidden correlation to guess"),
     ]
     hint = "The correlation, then the number of rows, then perhaps a seed: 0.6 200 seed 1"
-    session.ask(Prompt("Simulate", submit, choices, hint=hint, current="0.9 100", examples=True))
+    session.ask(Prompt("Simulate", submit, choices=choices, hint=hint, current="0.9 100", examples=True))
 
 
 def describe(session: Session) -> None:

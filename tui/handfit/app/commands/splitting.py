@@ -5,10 +5,10 @@ from pathlib import Path
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.rows.holdout import pinned
-from handfit.app.command import Group
 from handfit.app.commands.files import ask_for_file
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, parse_split
 from handfit.report.sentences import split_in_words
@@ -61,7 +61,18 @@ def choose_split(session: Session) -> None:
         "" if now is None or now.kind == "file" else now.spec + (f" seed {now.seed}" if now.is_seeded else "")
     )
     hint = "Type a share, or a condition for the test rows such as x>=1990."
-    session.ask(Prompt("Split", submit, choices, text, hint, preview, None if now else "0.25", examples=True))
+    session.ask(
+        Prompt(
+            "Split",
+            submit,
+            choices=choices,
+            text=text,
+            hint=hint,
+            preview=preview,
+            current=None if now else "0.25",
+            examples=True,
+        )
+    )
 
 
 def _typed(text: str) -> Split | None:

@@ -3,32 +3,15 @@
 from functools import partial
 
 from handfit.analysis.results.plot_space import plot_space
-from handfit.app.command import Group, Hint
-from handfit.app.mode import Mode
-from handfit.app.session import Session
+from handfit.app.declarations import Group, Mode
+from handfit.app.state.session import Session
 from handfit.plot.scene import scene_axes
 
 entry = Group("The plot")
+commands = Group("While zooming")
 
 _ZOOM = 0.6
 _PAN = 0.2
-
-
-class Zooming(Mode):
-    commands = Group("While zooming")
-
-    def footer(self, session: Session) -> list[Hint]:
-        return [
-            ("+ -", "zoom"),
-            ("left right up down", "pan"),
-            ("x X", "x only"),
-            ("y Y", "y only"),
-            ("0", "all"),
-            ("z", "done"),
-        ]
-
-    def status(self, session: Session) -> str:
-        return "Zooming changes the picture only: every row is still fitted."
 
 
 @entry.add("z", "Zoom and pan")
@@ -36,7 +19,7 @@ def start(session: Session) -> None:
     plot_space(session.analysis)  # refuses if there is nothing to plot
     if session.workspace.look.view not in ("fit", "split", "models"):
         session.go_to("fit")
-    session.mode = Zooming()
+    session.mode = "zooming"
 
 
 def reframe(session: Session, axes: str, scale: float = 1.0, shift: float = 0.0) -> None:
@@ -47,19 +30,19 @@ def reframe(session: Session, axes: str, scale: float = 1.0, shift: float = 0.0)
             session.look(**{f"zoom_{name}": (low, high)})
 
 
-Zooming.commands.family(
+commands.family(
     "Zoom in or out",
     ("+ =", "Zoom in", partial(reframe, axes="xy", scale=_ZOOM)),
     ("-", "Zoom out", partial(reframe, axes="xy", scale=1 / _ZOOM)),
 )
-Zooming.commands.family(
+commands.family(
     "Zoom one axis in, or with the capital, out",
     ("x", "Zoom in on x only", partial(reframe, axes="x", scale=_ZOOM)),
     ("X", "Zoom out on x only", partial(reframe, axes="x", scale=1 / _ZOOM)),
     ("y", "Zoom in on y only", partial(reframe, axes="y", scale=_ZOOM)),
     ("Y", "Zoom out on y only", partial(reframe, axes="y", scale=1 / _ZOOM)),
 )
-Zooming.commands.family(
+commands.family(
     "Pan",
     ("left h", "Pan left", partial(reframe, axes="x", shift=-_PAN)),
     ("right l", "Pan right", partial(reframe, axes="x", shift=_PAN)),
@@ -68,11 +51,25 @@ Zooming.commands.family(
 )
 
 
-@Zooming.commands.add("0", "Show all the points")
+@commands.add("0", "Show all the points")
 def reset(session: Session) -> None:
     session.look(zoom_x=None, zoom_y=None)
 
 
-@Zooming.commands.add("z enter escape", "Stop zooming and keep the picture")
+@commands.add("z enter escape", "Stop zooming and keep the picture")
 def stop(session: Session) -> None:
     session.mode = None
+
+
+MODE = Mode(
+    commands=commands,
+    footer=lambda _: [
+        ("+ -", "zoom"),
+        ("left right up down", "pan"),
+        ("x X", "x only"),
+        ("y Y", "y only"),
+        ("0", "all"),
+        ("z", "done"),
+    ],
+    status=lambda _: "Zooming changes the picture only: every row is still fitted.",
+)

@@ -8,7 +8,7 @@ from textual import events
 from textual.app import App
 
 from handfit.app.explorer import Explorer
-from handfit.app.prompt import Prompt
+from handfit.app.state.prompt import Prompt
 
 if TYPE_CHECKING:
     from handfit.app.terminal.line import Line
@@ -39,7 +39,8 @@ class Keyboard:
                 paused and (self._explorer.give_up() or key == "q")
             )
             if waiting and not overtakes:
-                self._ahead.extend([key] * (len(self._ahead) < _MOST_AHEAD))
+                if len(self._ahead) < _MOST_AHEAD:
+                    self._ahead.append(key)
             else:
                 self._ahead.clear()
                 await self._press(key)
@@ -59,7 +60,7 @@ class Keyboard:
 
     async def _press(self, key: str) -> None:
         prompt = self._session.prompt
-        if self._session.request == "quit":
+        if self._session.requests.action == "quit":
             return
         if prompt is None or key in _ALWAYS_COMMANDS:
             self._explorer.press(key)

@@ -3,7 +3,7 @@
 from textual.binding import Binding
 from textual.widgets import Input
 
-from handfit.app.prompt import Prompt
+from handfit.app.state.prompt import Prompt
 from handfit.text import inert
 
 _LONGEST = 5_000

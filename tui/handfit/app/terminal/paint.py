@@ -73,11 +73,13 @@ def difference(old: Canvas, new: Canvas, colour: bool) -> str:
             sent.append(_switch(pen := style, colour))
         sent.append(chr(glyph))
         at_row, at_column, in_doubt = row, column + 1, False
-    return "".join(sent) + _switch(Style.PLAIN, colour) * (pen != Style.PLAIN)
+    if pen != Style.PLAIN:
+        sent.append(_switch(Style.PLAIN, colour))
+    return "".join(sent)
 
 
 def _visible_styles(canvas: Canvas) -> Styles:
-    """A space looks the same in every style but one."""
+    """Spaces count as plain, unless they are selected: only reverse video shows on them."""
     return np.asarray(
         canvas.styles * ((canvas.glyphs != SPACE) | (canvas.styles == Style.SELECTED)), dtype=np.uint8
     )

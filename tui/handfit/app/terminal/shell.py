@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import time
 from contextlib import suppress
 
 from textual import events
@@ -14,11 +15,33 @@ from textual.widget import Widget
 from handfit.app.explorer import Explorer
 from handfit.app.terminal.hooks import HookedApp, SshDriver
 from handfit.app.terminal.keyboard import Keyboard
-from handfit.app.terminal.pace import Pace
 from handfit.app.terminal.paint import difference, strip
 from handfit.plot.canvas import Canvas
 
 _BACKED_UP_WAIT = 0.02
+_BYTES_PER_SECOND = 31_000  # a little under 256 kbit/s
+_KEY_REPEAT = 0.045  # keys that come closer together than this are being held
+
+
+class Pace:
+    """Keeps a held key from queueing frames on a slow link, whose buffers cannot be seen from here."""
+
+    def __init__(self) -> None:
+        self._link_free = self._last_key = 0.0
+        self._held = False
+
+    def key(self) -> None:
+        now = time.monotonic()
+        self._held, self._last_key = now - self._last_key < _KEY_REPEAT, now
+        if not self._held:
+            self._link_free = 0.0
+
+    def sent(self, frame: str) -> None:
+        self._link_free = time.monotonic() + len(frame.encode()) / _BYTES_PER_SECOND
+
+    def wait(self) -> float:
+        """Seconds until such a link would have carried the last frame. A single press never waits."""
+        return max(self._link_free - time.monotonic(), 0) if self._held else 0
 
 
 class Cells(Widget):
@@ -92,18 +115,18 @@ class Shell(HookedApp, inherit_bindings=False):
     def _obey(self) -> None:
         """Do what the commands have asked of the terminal."""
         session = self.session
-        if session.request == "quit":
-            self.exit(session.exit_status)
+        if session.requests.action == "quit":
+            self.exit(session.requests.exit_status)
             return
-        request, session.request = session.request, None
+        request, session.requests.action = session.requests.action, None
         if request == "suspend":
             self.explorer.autosave.flush()
             self.action_suspend_process()
         elif request == "repaint":
             self.screen.refresh()
-        if session.clipboard:
-            self.copy_to_clipboard(session.clipboard.rstrip("\n"))
-            session.clipboard = ""
+        if session.requests.clipboard:
+            self.copy_to_clipboard(session.requests.clipboard.rstrip("\n"))
+            session.requests.clipboard = ""
 
     def _frame_soon(self) -> None:
         """From any thread. Keys that are already waiting share the frame."""

@@ -1,8 +1,5 @@
 """The views. To add one, write its module and list it here."""
 
 from handfit.app.views import data, error, fit, models, reading, report, residuals, split
-from handfit.app.views.view import View
 
 VIEWS = (fit.VIEW, residuals.VIEW, error.VIEW, split.VIEW, report.VIEW, data.VIEW, models.VIEW, reading.VIEW)
-
-__all__ = ["VIEWS", "View"]

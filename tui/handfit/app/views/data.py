@@ -7,11 +7,10 @@ import numpy as np
 from handfit.analysis.cache import if_ready
 from handfit.analysis.results.ordering import by_column
 from handfit.analysis.rows.listing import row_label
-from handfit.app.command import Group, Hint
 from handfit.app.commands import editing
-from handfit.app.grid import cursor_cell, draw_grid, listed_table, row_order, test_table
-from handfit.app.session import Session
-from handfit.app.views.view import View
+from handfit.app.declarations import Group, Hint, View
+from handfit.app.state.session import Session
+from handfit.app.widgets.grid import cursor_cell, draw_grid, listed_table, row_order, test_table
 from handfit.errors import InputError
 
 commands = Group("In the Data view")
@@ -37,7 +36,7 @@ def _own_cursor(session: Session) -> tuple[int, int]:
 
 def _move(session: Session, rows: int = 0, pages: int = 0, columns: int = 0) -> None:
     (row, column), order = cursor_cell(session), row_order(session)
-    by = rows + pages * max(session.size[1] - 5, 1)
+    by = rows + pages * session.screen.page_rows
     session.look(row=order.step(row, by) if order else row + by, column=column + columns)
     row, column = cursor_cell(session)
     session.look(row=row, column=column)
@@ -129,14 +128,13 @@ def footer(session: Session) -> list[Hint]:
 
 
 VIEW = View(
-    "data",
-    "6",
-    "Data",
-    "the rows: sort, exclude, correct, add",
-    draw_grid,
-    footer,
-    commands,
-    False,
-    enter,
-    status,
+    name="data",
+    key="6",
+    title="Data",
+    about="the rows: sort, exclude, correct, add",
+    draw=draw_grid,
+    footer=footer,
+    commands=commands,
+    enter=enter,
+    status=status,
 )

@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from handfit.analysis.results.plot_space import plot_space
-from handfit.app.command import Group, Hint
-from handfit.app.pane import beside_pane, shown_best
-from handfit.app.session import Session
-from handfit.app.views.view import View, nudge_hints
+from handfit.app.commands.inspecting import draw_cursor
+from handfit.app.commands.nudging import nudge_hints
+from handfit.app.declarations import Group, Hint, View
+from handfit.app.state.session import Session
+from handfit.app.widgets.pane import beside_pane, shown_best
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
 from handfit.plot.panel import Panel, TooSmall
@@ -24,8 +25,8 @@ def draw(session: Session, body: Canvas) -> None:
         scene = Scene(panel, analysis, analysis.rows.train, session.hand_model)
         scene.draw(shown_best(session), session.workspace.look.residuals)
         panel.legend(scene.legend)
-        if session.mode:
-            session.mode.draw(session, panel)
+        if session.mode == "inspecting":
+            draw_cursor(session, panel)
 
 
 @commands.add("v", "Fit, Split: plot against the next of several predictors")
@@ -53,7 +54,7 @@ def footer(session: Session) -> list[Hint]:
             ("4", "split"),
         ]
     rest = [("m", "model"), ("4", "split"), ("p", "predict"), ("i", "inspect"), ("e", "export")]
-    residuals = "r", "residuals" if session.size[0] > 90 else "resid"
+    residuals = "r", "residuals" if session.screen.width > 90 else "resid"
     if session.hand_model.starts_at_best and not workspace.hand.values:
         return [
             *nudge_hints(session)[:2],
@@ -73,4 +74,13 @@ def footer(session: Session) -> list[Hint]:
     ]
 
 
-VIEW = View("fit", "1", "Fit", "the scatter and your curve", draw, footer, commands, nudges=True)
+VIEW = View(
+    name="fit",
+    key="1",
+    title="Fit",
+    about="the scatter and your curve",
+    draw=draw,
+    footer=footer,
+    commands=commands,
+    nudges=True,
+)

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from handfit.app.command import Group
-from handfit.app.page import draw_page, scrolling
-from handfit.app.session import Session
-from handfit.app.views.view import View
+from handfit.app.declarations import Group, View
+from handfit.app.state.session import Session
+from handfit.app.widgets.page import draw_page, scrolling
 from handfit.plot.canvas import Canvas, Style
 
 _KEYS_WIDTH = 17
@@ -49,17 +48,17 @@ def help_view(groups: Callable[[], list[Group]]) -> View:
         draw_page(session, body, page)
 
     return View(
-        "help",
-        "?",
-        "Help",
-        "this list",
-        draw,
-        lambda _: [
+        name="help",
+        key="?",
+        title="Help",
+        about="this list",
+        draw=draw,
+        footer=lambda _: [
             ("up down", "scroll"),
             ("space", "page"),
             ("escape", "back"),
             ("1", "fit"),
             (":", "find a command"),
         ],
-        scrolling(),
+        commands=scrolling(),
     )

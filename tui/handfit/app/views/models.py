@@ -10,9 +10,8 @@ from handfit.analysis.cache import Kind, Work, if_ready
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.comparison import Standing, analysis_of, ranked
 from handfit.analysis.results.plot_space import plot_space
-from handfit.app.command import Group
-from handfit.app.session import Session
-from handfit.app.views.view import View
+from handfit.app.declarations import Group, View
+from handfit.app.state.session import Session
 from handfit.digits import number, percent
 from handfit.errors import InputError
 from handfit.fitting import Curve
@@ -71,7 +70,9 @@ def _draw_overlay(session: Session, room: Canvas, standings: list[Standing]) -> 
         letters = (panel.area.glyphs >= ord("A")) & (panel.area.glyphs <= ord("Z"))
         panel.area.overlay(np.where(letters, 0, cloud.foreground).astype(np.uint32), cloud.styles)
     missing = len(standings) - len(drawn)
-    panel.legend([*[("", f"{missing} not on these axes", Style.WARNING)] * bool(missing), *scene.legend])
+    if missing:
+        scene.legend.insert(0, ("", f"{missing} not on these axes", Style.WARNING))
+    panel.legend(scene.legend)
 
 
 def _line(session: Session, kept: Kept) -> Curve:
@@ -92,14 +93,11 @@ def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) 
         session.workspace.setup.split,
         any(each and each.kept.setup.objective.columns for each in lines),
     )
-    header = [
-        "",
-        "params",
-        "S",
-        "R²",
-        *["test RMSE"] * bool(split),
-        *["√(χ²/n)" if split else "√(χ²/df)"] * weighted,
-    ]
+    header = ["", "params", "S", "R²"]
+    if split:
+        header.append("test RMSE")
+    if weighted:
+        header.append("√(χ²/n)" if split else "√(χ²/df)")
     chosen = _chosen(session)
     first = min(max(lines.index(chosen) - (area.height - 2), 0), max(len(lines) - area.height + 1, 0))
     ends = [area.width - 10 * (len(header) - 1 - column) for column in range(len(header))]
@@ -111,16 +109,18 @@ def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) 
             area.put(1, row, "No fit:" if following and following.refusal else _APART, Style.DIM)
             continue
         index, style = _index(session, each.kept), Style.BOLD if each is chosen else Style.PLAIN
-        area.put(0, row, "▸" * (each is chosen), Style.HAND)
+        area.put(0, row, "▸" if each is chosen else "", Style.HAND)
         area.put(1, row, _LETTERS[index % len(_LETTERS)], SERIES_STYLES[index % len(SERIES_STYLES)])
         if each.train is None:
             area.put(3, row, f"{each.kept.name}: {each.refusal}", Style.WARNING)
             continue
-        test = [number(each.test.rmse) if each.test else "none"] * bool(split)
         how = "seen test" if each.seen_test else "best fit" if each.kept.hand is None else "by hand"
         scores = score_rows(each.kept.setup.objective, each.free)
-        cells = [how, str(each.free), scores["s"].text(each.train), scores["r2"].text(each.train), *test]
-        cells += [number(each.error) if each.kept.setup.objective.columns else ""] * weighted
+        cells = [how, str(each.free), scores["s"].text(each.train), scores["r2"].text(each.train)]
+        if split:
+            cells.append(number(each.test.rmse) if each.test else "none")
+        if weighted:
+            cells.append(number(each.error) if each.kept.setup.objective.columns else "")
         area.put(3, row, each.kept.name, style, ends[0] - 13)
         for end, cell in zip(ends, cells, strict=True):
             area.put_right(end, row, cell, style)
@@ -150,8 +150,8 @@ def _chosen(session: Session) -> Standing:
     order = [each for group in ranked(session.analysis) for each in group]
     if not order:
         raise InputError("No model is kept yet. Press n to keep this one.")
-    session.scroll = min(max(session.scroll, 0), len(order) - 1)
-    return order[session.scroll]
+    session.screen.scroll = min(max(session.screen.scroll, 0), len(order) - 1)
+    return order[session.screen.scroll]
 
 
 def _index(session: Session, kept: Kept) -> int:
@@ -159,7 +159,7 @@ def _index(session: Session, kept: Kept) -> int:
 
 
 def _choose(session: Session, by: int) -> None:
-    session.scroll += by
+    session.screen.scroll += by
 
 
 commands.family(
@@ -188,12 +188,12 @@ def forget(session: Session) -> None:
 
 
 VIEW = View(
-    "models",
-    "7",
-    "Models",
-    "the models you kept, ranked",
-    draw,
-    lambda _: [
+    name="models",
+    key="7",
+    title="Models",
+    about="the models you kept, ranked",
+    draw=draw,
+    footer=lambda _: [
         ("up down", "choose"),
         ("enter", "take up"),
         ("d", "forget"),
@@ -202,7 +202,7 @@ VIEW = View(
         ("s", "split"),
         ("1", "fit"),
     ],
-    commands,
+    commands=commands,
     status=status,
     status_lines=2,
 )

@@ -5,10 +5,10 @@ from bisect import bisect_left
 import numpy as np
 
 from handfit.app.commands.rereading import ask_option, choose_table
-from handfit.app.page import draw_scroll_bar, scrolling, visible
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
-from handfit.app.views.view import View
+from handfit.app.declarations import View
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
+from handfit.app.widgets.page import draw_scroll_bar, scrolling, visible
 from handfit.data import READ_OPTIONS, ReadOption, Table
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
@@ -85,26 +85,34 @@ def overrule(session: Session) -> None:
     def pick(name: str) -> None:
         if name not in by_name:
             raise InputError("Choose one from the list.")
-        choose_table(session) if name == "table" else ask_option(session, by_name[name])
+        if name == "table":
+            choose_table(session)
+        else:
+            ask_option(session, by_name[name])
 
     choices = [Choice(name, about(option)) for name, option in by_name.items()]
     session.ask(
-        Prompt("Overrule", pick, choices, preview=lambda name: by_name[name].help if name in by_name else "")
+        Prompt(
+            "Overrule",
+            pick,
+            choices=choices,
+            preview=lambda name: by_name[name].help if name in by_name else "",
+        )
     )
 
 
 VIEW = View(
-    "reading",
-    "T",
-    "Reading",
-    "how the file was read, and how to overrule it",
-    draw,
-    lambda _: [
+    name="reading",
+    key="T",
+    title="Reading",
+    about="how the file was read, and how to overrule it",
+    draw=draw,
+    footer=lambda _: [
         ("enter", "overrule"),
         ("t", "other table"),
         ("up down", "scroll"),
         ("u", "undo"),
         ("1", "fit"),
     ],
-    commands,
+    commands=commands,
 )

@@ -1,9 +1,9 @@
 """View 5: the report that `handfit fit` prints."""
 
 from handfit.analysis.results.findings import gather
-from handfit.app.page import draw_page, scrolling
-from handfit.app.session import Session
-from handfit.app.views.view import View
+from handfit.app.declarations import View
+from handfit.app.state.session import Session
+from handfit.app.widgets.page import draw_page, scrolling
 from handfit.plot.canvas import Canvas, Style
 from handfit.report.document import as_lines
 from handfit.report.summary import report_blocks
@@ -13,18 +13,18 @@ _STYLES = {"heading": Style.BOLD, "formula": Style.BEST, "warning": Style.WARNIN
 
 
 def draw(session: Session, body: Canvas) -> None:
-    blocks = report_blocks(gather(session.analysis, session.notes))
+    blocks = report_blocks(gather(session.analysis, session.document.notes))
     lines = as_lines(blocks, min(body.width - 3, 110), to_ascii if body.seven_bit else str)
     draw_page(session, body, [[(1, text, _STYLES.get(tone, Style.PLAIN))] for text, tone in lines])
 
 
 VIEW = View(
-    "report",
-    "5",
-    "Report",
-    "estimates, errors, and what they mean",
-    draw,
-    lambda _: [
+    name="report",
+    key="5",
+    title="Report",
+    about="estimates, errors, and what they mean",
+    draw=draw,
+    footer=lambda _: [
         ("up down", "scroll"),
         ("space", "page"),
         ("p", "predict"),
@@ -32,5 +32,5 @@ VIEW = View(
         ("m", "model"),
         ("1", "fit"),
     ],
-    scrolling(),
+    commands=scrolling(),
 )

@@ -1,14 +1,16 @@
 """View 2: your residuals against x or ŷ, with their histogram."""
 
+from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.subset import Subset
-from handfit.app.command import Group, Hint
-from handfit.app.pane import beside_pane
-from handfit.app.session import Session
-from handfit.app.views.view import View, nudge_hints
+from handfit.app.commands.nudging import nudge_hints
+from handfit.app.declarations import Group, Hint, View
+from handfit.app.state.session import Session
+from handfit.app.widgets.pane import beside_pane
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import Panel, TooSmall
@@ -16,6 +18,12 @@ from handfit.plot.residual_plot import Spread, draw_histogram, largest_residual,
 from handfit.plot.scene import SAMPLE_LEGEND, above_group_key, groups_of, scene_axes
 
 commands = Group("In views 1 to 4")
+
+
+@dataclass
+class _Memory:
+    reach: dict[Hashable, float] = field(default_factory=dict)  # of the vertical axis, for each set of rows
+    drawn: Spread | None = None  # None while a sample stands in
 
 
 def draw(session: Session, body: Canvas) -> None:
@@ -51,30 +59,30 @@ def draw(session: Session, body: Canvas) -> None:
         panel.area.overlay(found.cloud.glyphs, found.cloud.styles)
         panel.level(0, Style.HAND)
         panel.area.overlay(found.cloud.foreground, found.cloud.styles)
-        panel.legend([SAMPLE_LEGEND] * (not final))
+        panel.legend([] if final else [SAMPLE_LEGEND])
         histogram = room.region(room.width - bars, 0, bars, room.height)
         draw_histogram(histogram.region(0, 1, bars, panel.height), found.counts)
         histogram.put(1, 0, "rows", Style.DIM)
-        session.steady["signs"] = found if final else None
+        session.memory.of(_Memory).drawn = found if final else None
 
 
 def _held_reach(session: Session, needed: float) -> float:
     """The axis holds still while you nudge, until the residuals outgrow it or shrink to a sliver of it."""
-    key = "residual reach", session.analysis.rows_key
-    reach = float(session.steady.get(key, 0.0))
+    held, key = session.memory.of(_Memory).reach, session.analysis.rows_key
+    reach = held.get(key, 0.0)
     if not reach / 5 < needed < reach:
-        reach = session.steady[key] = needed * (1.6 if 0 < reach <= needed else 1.15)
+        reach = held[key] = needed * (1.6 if 0 < reach <= needed else 1.15)
     return reach
 
 
 def status(session: Session) -> str:
-    found: Spread | None = session.steady.get("signs")
+    found = session.memory.of(_Memory).drawn
     if found is None or if_ready(lambda: session.hand_model.values) is None:
         return "Above and below your curve: …"
     on = f", {found.on:,} on it" if found.on else ""
     outside = f"; {found.outside:,} off this plot" if found.outside else ""
-    sides = f"{found.above:,} above your curve and {found.below:,} below"
-    return f"{sides}{on}{outside}." + " A good model leaves no pattern." * (not on and not outside)
+    counts = f"{found.above:,} above your curve and {found.below:,} below"
+    return f"{counts}{on}{outside}." if on or outside else f"{counts}. A good model leaves no pattern."
 
 
 @commands.add("v", "Residuals: against x, or against ŷ")
@@ -95,5 +103,13 @@ def footer(session: Session) -> list[Hint]:
 
 
 VIEW = View(
-    "residuals", "2", "Residuals", "what your curve misses", draw, footer, commands, True, status=status
+    name="residuals",
+    key="2",
+    title="Residuals",
+    about="what your curve misses",
+    draw=draw,
+    footer=footer,
+    commands=commands,
+    nudges=True,
+    status=status,
 )

@@ -11,12 +11,12 @@ from handfit.analysis.results.findings import SEEN_TEST
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.validation import best_test_scores, fold_count, verdict
 from handfit.analysis.rows.subset import Subset
-from handfit.app.command import Group, Hint
+from handfit.app.commands.nudging import nudge_hints
 from handfit.app.commands.splitting import set_split
-from handfit.app.pane import PENDING, Row, draw_row, hand_figures, pane_scores
-from handfit.app.session import Session
+from handfit.app.declarations import Group, Hint, View
+from handfit.app.state.session import Session
 from handfit.app.views import fit
-from handfit.app.views.view import View, nudge_hints
+from handfit.app.widgets.pane import PENDING, Row, draw_row, hand_figures, pane_scores
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.fitting.splits import Split
@@ -78,7 +78,7 @@ def _draw_parameters(session: Session, body: Canvas) -> None:
     end = body.width
     if figures:
         name = session.selected
-        step = number(step_of(session.hand_model, name, session.plot_rows))
+        step = number(step_of(session.hand_model, name, session.screen.plot_rows))
         end = body.put_right(body.width - 1, 0, f"▸{name} {figures[name]}  step {step}", Style.BOLD)
     body.put(1, 0, model.write(figures) if figures else model.text, Style.HAND, end - 3)
 
@@ -90,7 +90,12 @@ def _draw_scores(session: Session, analysis: Analysis, subset: Subset, area: Can
     rows = list(pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None))
     _draw_table(
         area,
-        Row(counted(len(subset), "row"), "yours, seen" if seen else "yours", "best" * show_best, Style.DIM),
+        Row(
+            counted(len(subset), "row"),
+            "yours, seen" if seen else "yours",
+            "best" if show_best else "",
+            Style.DIM,
+        ),
         rows,
     )
 
@@ -101,7 +106,7 @@ def _draw_fold_scores(session: Session, analysis: Analysis, subset: Subset, area
     overall = if_ready(lambda: best_test_scores(whole) if is_test else whole.best.scores)
     rows = list(pane_scores(session, subset, if_ready(lambda: analysis.best_scores(subset)), overall, None))
     header = Row(counted(len(subset), "row"), "this refit", "all folds" if is_test else "all rows", Style.DIM)
-    _draw_table(area, header, [Row(row.label.split()[0], row.hand_model, row.best) for row in rows])
+    _draw_table(area, header, [Row(row.label.split()[0], row.hand, row.best) for row in rows])
 
 
 def _draw_table(area: Canvas, header: Row, rows: list[Row]) -> None:
@@ -155,7 +160,7 @@ commands.family(
 
 def footer(session: Session) -> list[Hint]:
     split = session.workspace.setup.split
-    degree = [("[ ]", "degree")] * (session.analysis.model.degree is not None)
+    degree = [("[ ]", "degree")] if session.analysis.model.degree is not None else []
     if split and split.has_folds:
         return [(", .", "fold"), ("s", "split"), *degree, ("m", "model"), ("n", "keep"), ("1", "fit")]
     return [
@@ -171,5 +176,15 @@ def footer(session: Session) -> list[Hint]:
 
 
 VIEW = View(
-    "split", "4", "Split", "training rows beside test rows", draw, footer, commands, True, enter, status, 2
+    name="split",
+    key="4",
+    title="Split",
+    about="training rows beside test rows",
+    draw=draw,
+    footer=footer,
+    commands=commands,
+    nudges=True,
+    enter=enter,
+    status=status,
+    status_lines=2,
 )

@@ -1,7 +1,7 @@
 """Draws an open prompt as a box over the view."""
 
 from handfit.analysis.cache import Pending
-from handfit.app.prompt import Prompt
+from handfit.app.state.prompt import Prompt
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas, Style
 
@@ -70,7 +70,8 @@ def _note_lines(canvas: Canvas, note: str, width: int) -> list[str]:
 
 def _draw_line(area: Canvas, text: str, selection: tuple[int, int]) -> None:
     cursor, (start, end) = selection[1], sorted(selection)
-    end += start == end
+    if start == end:
+        end += 1  # with nothing selected, the cursor shows as one selected cell
     padded, first = f"{text} ", max(cursor - area.width, 0)
     while first < cursor and area.measure(padded[first : cursor + 1]) > area.width - 3:
         first += 1

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from handfit.app.command import Command, Group
 from handfit.app.commands import (
     best_fit,
     choosing,
@@ -20,9 +19,10 @@ from handfit.app.commands import (
     splitting,
     zooming,
 )
-from handfit.app.prompt import Choice, Prompt
-from handfit.app.session import Session
-from handfit.app.views import VIEWS, View
+from handfit.app.declarations import Command, Group, Mode, View
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
+from handfit.app.views import VIEWS
 from handfit.app.views.help import help_view
 
 _moving = Group("Views")
@@ -53,8 +53,8 @@ def all_groups() -> list[Group]:
     groups = [
         nudging.arrows,
         *_EVERYWHERE,
-        inspecting.Inspecting.commands,
-        zooming.Zooming.commands,
+        inspecting.MODE.commands,
+        zooming.MODE.commands,
         *in_views,
     ]
     merged: dict[str, Group] = {}
@@ -65,10 +65,15 @@ def all_groups() -> list[Group]:
 
 
 _ALL_VIEWS = {view.name: view for view in (*VIEWS, help_view(all_groups))}
+_MODES = {"inspecting": inspecting.MODE, "zooming": zooming.MODE}
 
 
 def current_view(session: Session) -> View:
     return _ALL_VIEWS[session.workspace.look.view]
+
+
+def current_mode(session: Session) -> Mode | None:
+    return _MODES[session.mode] if session.mode else None
 
 
 def numbered_views() -> list[View]:
@@ -78,8 +83,8 @@ def numbered_views() -> list[View]:
 def active_groups(session: Session) -> Iterator[Group]:
     """The most particular first."""
     view = current_view(session)
-    if session.mode:
-        yield session.mode.commands
+    if mode := current_mode(session):
+        yield mode.commands
     if view.commands:
         yield view.commands
     if view.nudges:
@@ -91,18 +96,18 @@ def command_for(session: Session, key: str) -> Command | None:
     return next(filter(None, (group.find(key) for group in active_groups(session))), None)
 
 
-def _opening(view: View) -> None:
+def _add_key_for(view: View) -> None:
     @_moving.add(view.key, f"{view.title}: {view.about}")
     def show(session: Session) -> None:
         if view.name == "help" == session.workspace.look.view:
-            session.go_to(session.last_view)
+            session.go_to(session.screen.last_view)
             return
         session.go_to(view.name)
         view.enter(session)
 
 
 for _view in _ALL_VIEWS.values():
-    _opening(_view)
+    _add_key_for(_view)
 
 
 @_general.add(":", "Find a command by name")
@@ -123,7 +128,7 @@ def palette(session: Session) -> None:
         Prompt(
             "Command",
             run,
-            choices,
+            choices=choices,
             preview=lambda title: (
                 "" if title in commands else "No command here matches. ? lists those of every view."
             ),
@@ -148,21 +153,23 @@ def redo(session: Session) -> None:
 @_general.add("escape", "Cancel the work in hand, or go back")
 def back(session: Session) -> None:
     if not session.jobs.cancel():
-        session.go_to(session.last_view if session.workspace.look.view in ("help", "reading") else "fit")
+        session.go_to(
+            session.screen.last_view if session.workspace.look.view in ("help", "reading") else "fit"
+        )
 
 
 @_general.add("ctrl+l", "Paint the screen again")
 def repaint(session: Session) -> None:
-    session.request = "repaint"
+    session.requests.action = "repaint"
 
 
 @_general.add("ctrl+z", "Suspend; fg in the shell resumes")
 def suspend(session: Session) -> None:
-    session.request = "suspend"
+    session.requests.action = "suspend"
 
 
 def _leave(session: Session, status: int) -> None:
-    session.request, session.exit_status = "quit", status
+    session.requests.action, session.requests.exit_status = "quit", status
 
 
 _general.family(

@@ -1,14 +1,14 @@
-"""One declaration per command feeds the keys, the palette, the help and the manual."""
+"""Commands, views and modes. One declaration feeds the keys, the palette, the help and the manual."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from handfit.app.session import Session
+from handfit.app.state.session import Session
+from handfit.plot.canvas import Canvas
+from handfit.workspace import ViewName
 
-Action = Callable[["Session"], None]
+Action = Callable[[Session], None]
 Hint = tuple[str, str]  # keys and a word, for the footer
 
 _KEY_NAMES = {
@@ -58,6 +58,30 @@ class Group:
 
     def find(self, key: str) -> Command | None:
         return next((command for command in self.commands if key in command.keys), None)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class View:
+    name: ViewName
+    key: str
+    title: str
+    about: str
+    draw: Callable[[Session, Canvas], None]  # may raise Pending, or a HandfitError to show in its place
+    footer: Callable[[Session], list[Hint]]  # the most useful first
+    commands: Group | None = None
+    nudges: bool = False  # whether the arrow keys move your model
+    enter: Action = lambda session: None
+    status: Callable[[Session], str] = lambda session: ""
+    status_lines: int = 1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mode:
+    """Takes over some keys of a view until the user leaves it."""
+
+    commands: Group
+    footer: Callable[[Session], list[Hint]]
+    status: Callable[[Session], str]
 
 
 def key_name(key: str) -> str:

@@ -1,70 +1,64 @@
 """The state of one explorer: its workspace, and the passing things that are not part of it."""
 
-from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from handfit.analysis.cache import Cache, Kind, Pending, Work, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.sources import load_table
-from handfit.app.history import History
-from handfit.app.jobs import Jobs, Role
-from handfit.app.prompt import Prompt
+from handfit.app.state.history import History
+from handfit.app.state.jobs import Jobs, Role
+from handfit.app.state.prompt import Prompt
+from handfit.app.state.screen import Inspection, Message, ModeName, Requests, Screen, ViewMemory
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
-from handfit.model import Values
 from handfit.plot.canvas import Style
 from handfit.progress import Progress
 from handfit.store.opening import Opened
 from handfit.workspace import Source, ViewName, Workspace
 
-if TYPE_CHECKING:
-    from handfit.app.mode import Mode
-
 T = TypeVar("T")
 
 _TABLE = Kind("reading the table", keep=2)
-_ROWS_AROUND_PLOT = 7
 
 
 @dataclass(frozen=True)
-class Message:
-    text: str
-    style: Style = Style.PLAIN
-    lines: int = 5  # at most
+class Document:
+    """The table that is open, and the workspace file that goes with it."""
+
+    number: int = 0  # counts the tables opened; each has its own recovery copy
+    notes: tuple[str, ...] = ()  # what was noticed on opening it
+    saved_as: Path | None = None
+    saved_state: Workspace | None = None  # what that file holds
+    saved_here: bool = False  # whether this explorer wrote that file
 
 
 class Session:
     def __init__(self, opened: Opened, cache: Cache, seven_bit: bool = False) -> None:
-        self.cache, self.seven_bit = cache, seven_bit
-        self.jobs, self.history = Jobs(cache), History()
-        self.workspace, self.pipe = opened.workspace, opened.pipe
-        self.notes, self.saved_as = opened.notes, opened.saved_as
-        self.saved_state = opened.workspace if opened.is_as_saved else None
-        self.document = 0  # counts the tables opened; each has its own recovery copy
-        self.size = 80, 24
+        self.workspace, self.history = opened.workspace, History()
+        self.pipe = opened.pipe
+        self.document = Document(
+            notes=opened.notes,
+            saved_as=opened.saved_as,
+            saved_state=opened.workspace if opened.is_as_saved else None,
+        )
+
+        self.cache, self.jobs = cache, Jobs(cache)
+        self.waiting: list[Callable[[], None]] = []  # commands that need a result from a worker
+        self._hand_model: HandModel | None = None
+
+        self.screen, self.memory, self.requests = Screen(seven_bit), ViewMemory(), Requests()
         self.message: Message | None = None
         self.prompt: Prompt | None = None
-        self.mode: Mode | None = None
-        self.scroll = 0
-        self.last_view: ViewName = "fit"  # where Esc leads from the help and the reading screen
-        self.trail: deque[tuple[str, Values]] = deque(maxlen=80)  # where each nudge set out from
-        self.steady: dict[Hashable, Any] = {}  # what the views hold still for as long as you only nudge
-        # The last error shown, and which way it went.
-        self.trends: dict[Hashable, tuple[float | None, str]] = {}
-        self.typed_constant: float | None = None
-        self.request: Literal["quit", "suspend", "repaint"] | None = None  # of the terminal
-        self.exit_status = 0
-        self.clipboard = ""  # for the terminal to pass on
-        self.parting: dict[str, str] = {}  # printed on quitting, each under its heading
-        self.saved_here: Path | None = None  # the workspace file that this explorer wrote
-        self.waiting: list[Callable[[], None]] = []  # commands that need a result from a worker
-        self._yours: HandModel | None = None
+        self.mode: ModeName | None = None
+        self.inspection = Inspection()
+        self.typed_constant: float | None = None  # the last value typed for the constant term
         self.set_table(opened.workspace.source, opened.table)
 
     @property
@@ -74,9 +68,9 @@ class Session:
 
     @property
     def hand_model(self) -> HandModel:
-        if self._yours is None or self._yours.analysis.workspace is not self.workspace:
-            self._yours = HandModel(Analysis(self.table, self.workspace, self.cache))
-        return self._yours
+        if self._hand_model is None or self._hand_model.analysis.workspace is not self.workspace:
+            self._hand_model = HandModel(Analysis(self.table, self.workspace, self.cache))
+        return self._hand_model
 
     @property
     def analysis(self) -> Analysis:
@@ -97,12 +91,8 @@ class Session:
     @property
     def is_as_saved(self) -> bool:
         """Whether the file `saved_as` holds the analysis on screen."""
-        state = self.saved_state
-        return bool(self.saved_as and state and state == replace(self.workspace, look=state.look))
-
-    @property
-    def plot_rows(self) -> int:
-        return self.size[1] - _ROWS_AROUND_PLOT
+        state = self.document.saved_state
+        return bool(self.document.saved_as and state and state == replace(self.workspace, look=state.look))
 
     def table_of(self, source: Source) -> Table:
         return self.cache.get(
@@ -115,29 +105,33 @@ class Session:
 
     def set_table(self, source: Source, table: Table) -> None:
         self.cache.put(_TABLE, replace(source, follow=False), table)
-        self.look_again()
+        self.refresh_results()
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """A command that must wait for a worker is run again later, so its changes are taken back."""
-        before = {**vars(self), "history": self.history.copy()}
+        before = {
+            **vars(self),
+            "history": self.history.copy(),
+            "screen": copy(self.screen),
+            "requests": copy(self.requests),
+        }
         try:
             yield
         except Pending:
             vars(self).update(before)
             raise
 
-    def look_again(self) -> None:
+    def refresh_results(self) -> None:
         """Forget results that were stand-ins, since a worker may have brought the real ones."""
-        self._yours = None
+        self._hand_model = None
 
     def change(self, workspace: Workspace, run: Hashable = None) -> None:
         """An undoable change. `run` names a series of nudges, which is undone as one."""
         if replace(workspace, look=self.workspace.look) != self.workspace:
             self.history.record(self.workspace, run)
         if run is None:
-            self.steady.clear()
-            self.trail.clear()
+            self.memory = ViewMemory()
         self.workspace = workspace
 
     def propose(self, workspace: Workspace) -> None:
@@ -152,18 +146,21 @@ class Session:
         """To another point of the history."""
         before, after = self.workspace.source, workspace.source
         if (before.kind, before.name, before.options.table) != (after.kind, after.name, after.options.table):
-            self.document += 1
-            self.notes, self.saved_as, self.saved_here = (), None, None
-        self.workspace, self.mode = workspace, self.mode if before == after else None
-        self.steady.clear()
-        self.trail.clear()
+            self.document = Document(number=self.document.number + 1)
+        if before != after:
+            self.mode = None
+        self.workspace, self.memory = workspace, ViewMemory()
 
     def open(self, opened: Opened) -> None:
         self.set_table(opened.workspace.source, opened.table)
         self.change(opened.workspace)
-        self.notes, self.saved_as, self.mode, self.scroll = opened.notes, opened.saved_as, None, 0
-        self.saved_state, self.saved_here = opened.workspace, None
-        self.document += 1
+        self.mode, self.screen.scroll = None, 0
+        self.document = Document(
+            number=self.document.number + 1,
+            notes=opened.notes,
+            saved_as=opened.saved_as,
+            saved_state=opened.workspace,
+        )
 
     def soon(self, action: Callable[[], None]) -> None:
         """Run before the next frame, or as soon after as its results are in."""
@@ -185,8 +182,8 @@ class Session:
 
     def go_to(self, view: ViewName) -> None:
         if (now := self.workspace.look.view) not in ("help", "reading"):
-            self.last_view = now
-        self.mode, self.scroll = None, 0
+            self.screen.last_view = now
+        self.mode, self.screen.scroll = None, 0
         self.look(view=view)
 
     def say(self, text: str) -> None:

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 from handfit.analysis.cache import Pending, Stopped, if_ready, refusal
 from handfit.analysis.results.findings import SEEN_TEST, data_warnings, leak_warnings
-from handfit.app.session import Message, Session
-from handfit.app.views import View
+from handfit.app.declarations import Mode, View
+from handfit.app.state.screen import Message
+from handfit.app.state.session import Session
 from handfit.errors import FitError, HandfitError
 from handfit.plot.canvas import Canvas, Style
 from handfit.text import counted
 
 
-def draw_status(session: Session, view: View, canvas: Canvas) -> None:
-    """A message may cover the foot of the view until the next key. None hides that a fit is in doubt."""
+def draw_status(session: Session, canvas: Canvas, view: View, mode: Mode | None) -> None:
+    """A message may cover the foot of the view until the next key. It never hides a doubt about the fit."""
     working = session.jobs.status()
     passing = Message(working, Style.KEY) if working else session.message
     doubt = _doubt(session) if view.nudges else None
-    standing = None if passing or (doubt and not session.mode) else _standing_remark(session, view)
+    standing = None if passing or (doubt and not mode) else _standing_remark(session, view, mode)
     lines = [line for each in (doubt, passing, standing) if each for line in _lines(canvas, each)]
     top = max(canvas.height - 1 - len(lines), 1)
     area = canvas.region(0, top, canvas.width, canvas.height - 1 - top)
@@ -41,23 +42,23 @@ def _doubt(session: Session) -> Message | None:
     return _warning(session, fit.warnings, 2) if fit and fit.warnings else None
 
 
-def _standing_remark(session: Session, view: View) -> Message:
+def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message:
     try:
-        if session.mode:
-            return Message(session.mode.status(session), lines=2)
+        if mode:
+            return Message(mode.status(session), lines=2)
         if view.nudges and (leaks := leak_warnings(session.analysis)):
             return _warning(session, leaks, view.status_lines)
         if (own := view.status(session)) or not view.nudges:
             return Message(own, lines=view.status_lines)
         if session.hand_model.seen_test:
             return Message(f"{SEEN_TEST} 0 restarts.", Style.WARNING)
-        warnings = [*session.notes, *data_warnings(session.analysis)]
+        warnings = [*session.document.notes, *data_warnings(session.analysis)]
         return _warning(session, warnings, 1) if warnings else Message("")
     except (Pending, HandfitError):  # the view shows it
         return Message("")
 
 
 def _warning(session: Session, warnings: Sequence[str], lines: int) -> Message:
-    fits = len(warnings) == 1 and len(warnings[0]) < lines * (session.size[0] - 10)
+    fits = len(warnings) == 1 and len(warnings[0]) < lines * (session.screen.width - 10)
     pointer = "" if fits else f"{counted(len(warnings), 'warning')}, in view 5: "
     return Message(pointer + warnings[0], Style.WARNING, lines)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from handfit.app.command import Group
-from handfit.app.session import Session
+from handfit.app.declarations import Group
+from handfit.app.state.session import Session
 from handfit.plot.canvas import Canvas, Style
 
 _FAR = 10**9
@@ -34,8 +34,8 @@ def scrolling() -> Group:
 
 def visible(session: Session, canvas: Canvas, length: int) -> range:
     """The lines of a page this long that are in view."""
-    session.scroll = max(min(session.scroll, length - canvas.height), 0)
-    return range(session.scroll, min(session.scroll + canvas.height, length))
+    session.screen.scroll = max(min(session.screen.scroll, length - canvas.height), 0)
+    return range(session.screen.scroll, min(session.screen.scroll + canvas.height, length))
 
 
 def draw_scroll_bar(canvas: Canvas, shown: range, length: int) -> None:
@@ -57,4 +57,4 @@ def draw_page(session: Session, canvas: Canvas, lines: Sequence[Sequence[tuple[i
 
 
 def _scroll(session: Session, rows: int = 0, pages: int = 0) -> None:
-    session.scroll = max(session.scroll + rows + pages * max(session.size[1] - 5, 1), 0)
+    session.screen.scroll = max(session.screen.scroll + rows + pages * session.screen.page_rows, 0)

@@ -1,7 +1,7 @@
 """A question to the user: a line to type, with a list that filters as they do."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Choice:
 class Prompt:
     title: str
     submit: Callable[[str], None]  # a HandfitError keeps the prompt open, with the reason
+    _: KW_ONLY
     choices: Sequence[Choice] | Callable[[str], Sequence[Choice]] = ()
     text: str = ""  # offered selected, so that typing replaces it
     hint: str = ""

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from handfit.analysis.cache import if_ready
-from handfit.app.session import Session
+from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.store import recovery
 from handfit.store.workspace_file import Stored
@@ -31,7 +31,7 @@ class Autosave:
     @property
     def path(self) -> Path | None:
         """The copy of the work on screen, if it is there and up to date."""
-        slot = self._slots.get(self._session.document)
+        slot = self._slots.get(self._session.document.number)
         return slot.path if slot and not self._due else None
 
     def note(self) -> None:
@@ -72,7 +72,7 @@ class Autosave:
         session = self._session
         table = if_ready(lambda: session.table)
         piped = session.pipe.size if session.pipe and session.workspace.source.kind == "piped" else 0
-        return session.document, Stored(session.workspace, table.fingerprint if table else ""), piped
+        return session.document.number, Stored(session.workspace, table.fingerprint if table else ""), piped
 
     def _keep_writing(self) -> None:
         pruned = False

@@ -1,12 +1,14 @@
 """The Data view's grid of cells. Only the rows in sight are ever looked at."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.results.ordering import USE, Order, by_column
 from handfit.analysis.rows.listing import list_rows
-from handfit.app.page import draw_scroll_bar
-from handfit.app.session import Session
+from handfit.app.state.session import Session
+from handfit.app.widgets.page import draw_scroll_bar
 from handfit.arrays import Floats, Ints
 from handfit.data import Table
 from handfit.digits import number
@@ -18,6 +20,11 @@ _ADDED_WIDTH = 11
 _WIDEST = 24
 
 
+@dataclass
+class _Memory:
+    first_column: int = 0
+
+
 def draw_grid(session: Session, body: Canvas) -> None:
     analysis, look = session.analysis, session.workspace.look
     table = listed_table(session)
@@ -26,14 +33,17 @@ def draw_grid(session: Session, body: Canvas) -> None:
     row, column = cursor_cell(session)
     order, height = row_order(session), max(body.height - 1, 1)
     place = int(order.places[row]) if order else row
-    session.scroll = max(min(max(session.scroll, place - height + 1), place, len(table) - height), 0)
-    places = range(session.scroll, min(session.scroll + height, len(table)))
+    session.screen.scroll = max(
+        min(max(session.screen.scroll, place - height + 1), place, len(table) - height), 0
+    )
+    places = range(session.screen.scroll, min(session.screen.scroll + height, len(table)))
     rows = order.rows[places.start : places.stop] if order else np.arange(places.start, places.stop)
     added = _added_cells(session, rows)
     corrected = analysis.edited.corrected if table is analysis.table else frozenset()
 
     def put_column(index: int, x: int, width: int, title: str, cells: list[str], left: bool) -> None:
-        title += (" ↓" if look.descending else " ↑") * (look.sort == index)
+        if look.sort == index:
+            title += " ↓" if look.descending else " ↑"
         for line, (text, each) in enumerate(zip([title, *cells], [None, *rows.tolist()], strict=True)):
             style = (
                 Style.BOLD
@@ -56,7 +66,7 @@ def draw_grid(session: Session, body: Canvas) -> None:
 
     x = len(f"{len(table)}") + 2
     for line, each in enumerate(rows.tolist(), 1):
-        body.put_right(x, line, f"{'▸' * (each == row)}{each + 1}", Style.DIM)
+        body.put_right(x, line, f"▸{each + 1}" if each == row else str(each + 1), Style.DIM)
     right = body.width - 1 - (len(_ADDED) * _ADDED_WIDTH if body.width >= 60 else 0)
     for index, cells, width in _columns_in_sight(
         session, rows, min(column, len(table.columns) - 1), right - x - 2
@@ -87,7 +97,8 @@ def _columns_in_sight(
 ) -> list[tuple[int, list[str], int]]:
     """Each with its cells and width. They scroll sideways only when the cursor would leave them."""
     columns = listed_table(session).columns
-    first = min(session.steady.get("first column", 0), cursor)
+    memory = session.memory.of(_Memory)
+    first = min(memory.first_column, cursor)
     first = max(first, cursor - max(room // 3, 0))
     shown: list[tuple[int, list[str], int]] = []
     for index in range(first, len(columns)):
@@ -105,10 +116,10 @@ def _columns_in_sight(
         shown.append((index, cells, width))
         while sum(each[2] + 2 for each in shown) > room + 2 and len(shown) > 1:
             if index > cursor:
-                session.steady["first column"] = shown[0][0]
+                memory.first_column = shown[0][0]
                 return shown[:-1]
             del shown[0]
-    session.steady["first column"] = shown[0][0]
+    memory.first_column = shown[0][0]
     return shown
 
 

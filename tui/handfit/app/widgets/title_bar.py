@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.inputs.sources import title_of
-from handfit.app.session import Session
-from handfit.app.table import numbered_views
-from handfit.app.views import View
+from handfit.app.declarations import View
+from handfit.app.state.session import Session
 from handfit.plot.canvas import Canvas, Style
 from handfit.text import counted
 
 
-def draw_header(session: Session, view: View, canvas: Canvas) -> None:
-    tabs = numbered_views() if canvas.width >= 150 and view.key.isdigit() else [view]
+def draw_title_bar(session: Session, canvas: Canvas, view: View, numbered: list[View]) -> None:
+    tabs = numbered if canvas.width >= 150 and view.key.isdigit() else [view]
     end = canvas.width
     for tab in reversed(tabs):
         end = canvas.put_right(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from handfit.app.session import Session
+from handfit.app.state.session import Session
 from handfit.data import Follower, Growth
 from handfit.errors import HandfitError
 from handfit.store.opening import follower_of
@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.4
 
 
 class Following:
-    def __init__(self, session: Session, follower: Follower | None, rehearse: Callable[[], None]) -> None:
+    def __init__(self, session: Session, follower: Follower | None, rehearse: Callable[[], object]) -> None:
         """`rehearse` draws a frame that nobody sees."""
         self._rehearse = rehearse
         self._session, self._follower, self._source = session, follower, session.workspace.source

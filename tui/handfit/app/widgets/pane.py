@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.rows.subset import Subset
-from handfit.app.session import Session
+from handfit.app.state.session import Session
 from handfit.digits import digits_to_show, number
 from handfit.fitting import Fit, Scores
 from handfit.plot.canvas import Canvas, Style
@@ -23,7 +23,7 @@ _NARROWEST_PLOT = 24
 @dataclass(frozen=True)
 class Row:
     label: str
-    hand_model: str = ""
+    hand: str = ""
     best: str = ""
     style: Style = Style.PLAIN
 
@@ -45,9 +45,7 @@ def beside_pane(session: Session, body: Canvas) -> Canvas:
         )
     )
     rows = [*(row for group in parameters for row in group), *scores]
-    column = (
-        max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand_model, row.best))) + 1
-    )
+    column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand, row.best))) + 1
     names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
     width = min(names + 2 * column + 2 + max(body.width - 100, 0) // 10, body.width)
     if body.width - width < _NARROWEST_PLOT:
@@ -83,7 +81,7 @@ def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
     selected = row.style == Style.BOLD
     canvas.put(0, y, "▸" if selected else "", Style.HAND)
     canvas.put(1, y, row.label, row.style, canvas.width - 2 * column - 1)
-    canvas.put_right(canvas.width - column, y, row.hand_model, row.style)
+    canvas.put_right(canvas.width - column, y, row.hand, row.style)
     canvas.put_right(canvas.width, y, row.best, Style.DIM if row.style == Style.DIM else Style.BEST)
 
 
@@ -96,7 +94,7 @@ def hand_figures(session: Session) -> dict[str, str]:
     hand_model = session.hand_model
     try:
         values = hand_model.values
-        steps = {name: step_of(hand_model, name, session.plot_rows) for name in values}
+        steps = {name: step_of(hand_model, name, session.screen.plot_rows) for name in values}
     except Pending:
         return {}
     return {
@@ -109,7 +107,7 @@ def hand_figures(session: Session) -> dict[str, str]:
 
 
 def pane_scores(
-    session: Session, subset: Subset, hand_model: Scores | None, best: Scores | None, free: int | None
+    session: Session, subset: Subset, hand: Scores | None, best: Scores | None, free: int | None
 ) -> Iterator[Row]:
     """With `free`, the count of parameters, the spread is S; without, RMSE."""
     size = max(map(abs, subset.y_range))
@@ -120,11 +118,11 @@ def pane_scores(
     objective = session.analysis.objective
     rows = score_rows(objective, free or 0, max(size, 0.01 * abs(constant)))
     del rows["s" if free is None else "rmse"]
-    trend = _trend(session, subset, hand_model.root_loss if hand_model else None)
+    trend = _trend(session, subset, hand.root_loss if hand else None)
     for field, row in rows.items():
         yield Row(
             f"{row.label} {trend}" if field == objective.loss_field else row.label,
-            row.text(hand_model) if hand_model else PENDING,
+            row.text(hand) if hand else PENDING,
             row.text(best) if best else _absent_best(session),
         )
 
@@ -138,13 +136,14 @@ def _absent_best(session: Session) -> str:
 def _trend(session: Session, subset: Subset, loss: float | None) -> str:
     """Which way the error went at its last change."""
     key = "trend", session.analysis.fit_key, session.analysis.name_of(subset)
-    before, arrow = session.trends.get(key, (loss, ""))
+    before, arrow = session.screen.trends.get(key, (loss, ""))
     if loss is not None:
         if before is not None and abs(loss - before) > 1e-12 * before:
-            arrow = (("↑", "↓"), ("(+)", "(-)"))[session.seven_bit][loss < before]
-        if len(session.trends) > 8:
-            session.trends.clear()
-        session.trends[key] = loss, arrow
+            up, down = ("(+)", "(-)") if session.screen.seven_bit else ("↑", "↓")
+            arrow = down if loss < before else up
+        if len(session.screen.trends) > 8:
+            session.screen.trends.clear()
+        session.screen.trends[key] = loss, arrow
     return str(arrow)
 
 
@@ -161,20 +160,22 @@ def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None)
         state = "fixed" if name in analysis.fixed else "auto" if name in hand_model.auto else ""
         below = Row("", state, f"± {number(error, 2)}" if error is not None else "", Style.DIM)
         style = Style.BOLD if name == session.selected else Style.PLAIN
-        groups.append([Row(name, mine, theirs, style), *[below] * bool(below.hand_model or below.best)])
+        groups.append([Row(name, mine, theirs, style)])
+        if below.hand or below.best:
+            groups[-1].append(below)
     return groups
 
 
 def _most_digits(session: Session) -> int:
     """A line's two values may be as long as they need. Many long ones would squeeze the plot."""
-    return 15 if session.size[0] >= 120 or len(session.analysis.model.parameters) <= 2 else 8
+    return 15 if session.screen.width >= 120 or len(session.analysis.model.parameters) <= 2 else 8
 
 
 def _best_digits(session: Session, name: str, best: Fit) -> int:
     """Enough for its error, and no fewer than yours has, so that equal values look equal."""
     error, step = (
         best.stderr.get(name),
-        if_ready(lambda: step_of(session.hand_model, name, session.plot_rows)),
+        if_ready(lambda: step_of(session.hand_model, name, session.screen.plot_rows)),
     )
     return min(
         max(digits_to_show(best.values[name], change) for change in (error, step)), _most_digits(session)
@@ -186,11 +187,10 @@ def _fitted_in(groups: list[list[Row]], session: Session, room: int) -> list[Row
     if not groups:
         return []
     chosen = session.analysis.model.parameters.index(session.selected)
-    step = if_ready(lambda: step_of(session.hand_model, session.selected, session.plot_rows))
+    step = if_ready(lambda: step_of(session.hand_model, session.selected, session.screen.plot_rows))
     if sum(map(len, groups)) > room:
         groups = [
-            group if index == chosen or group[-1].hand_model else group[:1]
-            for index, group in enumerate(groups)
+            group if index == chosen or group[-1].hand else group[:1] for index, group in enumerate(groups)
         ]
     rows = [row for group in groups for row in group]
     first = min(max(sum(map(len, groups[:chosen])) - (room - 1) // 2, 0), max(len(rows) - room, 0))

@@ -4,10 +4,10 @@ from collections.abc import Hashable
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.rows.selection import Rows
-from handfit.app.session import Session
+from handfit.app.state.session import Session
 
 
-class SideWatch:
+class MovingSplit:
     def __init__(self) -> None:
         self._before: tuple[Hashable, Rows] | None = None
 
@@ -19,13 +19,18 @@ class SideWatch:
             or not (now := if_ready(lambda: session.analysis.rows))
         ):
             return
-        subject = session.document, setup.split, setup.where
+        subject = session.document.number, setup.split, setup.where
         before, self._before = self._before, (subject, now)
-        if before and before[0] == subject and before[1] is not now and _gave_up_rows(before[1], now):
+        if (
+            before
+            and before[0] == subject
+            and before[1] is not now
+            and _training_row_is_tested(before[1], now)
+        ):
             session.workspace = session.workspace.dealt_again()
 
 
-def _gave_up_rows(before: Rows, now: Rows) -> bool:
+def _training_row_is_tested(before: Rows, now: Rows) -> bool:
     trained = before.train.mask
     tested = now.test.mask if now.test and now.test_file is None else None
     if trained is None or tested is None:

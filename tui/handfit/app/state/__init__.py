@@ -1,0 +1,1 @@
+"""What an explorer holds between keys: its workspace, its history, and what is on screen."""
