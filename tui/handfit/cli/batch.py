@@ -12,10 +12,10 @@ from handfit.analysis.inputs.quantities import equals_level, matching_rows, usab
 from handfit.analysis.results.findings import gather
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.cli.outputs import Outputs, warnings_of
-from handfit.cli.request import Request
 from handfit.digits import number
 from handfit.errors import HandfitError, InputError
 from handfit.model import quote
+from handfit.options import Request
 from handfit.report import exports
 from handfit.report.document import Grid, as_markdown, as_text
 from handfit.report.record import FORMAT, Record, as_json, as_record, as_row
@@ -45,7 +45,7 @@ def fit_many(sources: tuple[str, ...], by: str | None, request: Request, outputs
     """One failure is reported and the rest go on. Returns the worst exit status."""
     if outputs.rows or outputs.figure or outputs.save or outputs.equation or outputs.command:
         raise InputError("--rows, --figure, --save, --equation and --command take one fit, not several.")
-    data = [Path(name) for name in (*sources, *filter(None, [request.test]))]
+    data = [Path(name) for name in (*sources, *filter(None, [request.given.get("test")]))]
     outputs.clear_to_write(outputs.files, data)
     outcomes = []
     with progress_line("fitting") as progress:

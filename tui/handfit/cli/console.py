@@ -4,11 +4,12 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
+from handfit.remedies import as_option, spelled
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
@@ -25,6 +26,13 @@ def needs_ascii() -> bool:
     terminal = os.environ.get("TERM", "")
     is_plain = terminal.startswith(_PLAIN_TERMINALS) and not terminal.startswith("vte")
     return is_plain or "utf8" not in locale.lower().replace("-", "")
+
+
+def chosen_seven_bit(options: Mapping[str, object]) -> bool | None:
+    """None leaves it to the terminal."""
+    if options["ascii"] or options["unicode"]:
+        return bool(options["ascii"])
+    return None
 
 
 def is_dumb() -> bool:
@@ -44,7 +52,7 @@ def show(text: str) -> None:
 
 
 def complain(message: str) -> None:
-    lines = inert(message, keep="\n")
+    lines = inert(spelled(message, as_option), keep="\n")
     plain = "--ascii" in sys.argv or (sys.stderr.isatty() and needs_ascii())
     print(f"handfit: {to_ascii(lines) if plain else lines}", file=sys.stderr)
 

@@ -13,12 +13,12 @@ from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
-from handfit.cli.console import complain, is_dumb, needs_ascii, progress_line
+from handfit.cli.arguments import ExamplesFirst, complete_source, with_options
+from handfit.cli.console import chosen_seven_bit, complain, is_dumb, needs_ascii, progress_line
 from handfit.cli.fit_command import fit_one
-from handfit.cli.options import ExamplesFirst, analysis_options, complete_source
 from handfit.cli.outputs import Outputs
-from handfit.cli.request import Request
 from handfit.errors import InputError
+from handfit.options import ANALYSIS_OPTIONS, READING_OPTIONS, Request
 from handfit.store.opening import Opened, open_named, open_source, open_workspace
 from handfit.store.recovery import Recovered, find_recovered
 from handfit.workspace import Source
@@ -43,7 +43,7 @@ Completion in bash: eval "$(_HANDFIT_COMPLETE=bash_source handfit)"; likewise fo
 
 @click.command(cls=ExamplesFirst, help=_HELP, hidden=True)
 @click.argument("source", required=False, shell_complete=complete_source)
-@analysis_options
+@with_options(*ANALYSIS_OPTIONS, *READING_OPTIONS)
 @click.option(
     "--resume",
     is_flag=True,
@@ -51,7 +51,7 @@ Completion in bash: eval "$(_HANDFIT_COMPLETE=bash_source handfit)"; likewise fo
 )
 @click.version_option(__version__, "--version", message="handfit %(version)s")
 def explore(source: str | None, resume: bool, **options: Any) -> int:
-    request = Request.taken_from(options)
+    request = Request.of(options)
     resumed = find_recovered(source) if resume else None
     if source is None and not resume and _is_piped_in():
         source = "-"
@@ -76,7 +76,7 @@ def explore(source: str | None, resume: bool, **options: Any) -> int:
         # The explorer asks about columns. Any other mistake is best mended at the prompt.
         if reason and not isinstance(reason, ColumnNeeded | ColumnRefused):
             raise reason
-    return start_explorer(opened, cache, request.seven_bit, resumed)
+    return start_explorer(opened, cache, chosen_seven_bit(options), resumed)
 
 
 def start_explorer(

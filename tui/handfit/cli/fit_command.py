@@ -10,12 +10,12 @@ import click
 from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import gather
+from handfit.cli.arguments import ExamplesFirst, complete_source, with_options
 from handfit.cli.batch import fit_many
-from handfit.cli.console import complain, needs_ascii, progress_line
-from handfit.cli.options import ExamplesFirst, analysis_options, complete_column, complete_source
-from handfit.cli.outputs import Outputs, output_options
-from handfit.cli.request import Request
+from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
+from handfit.cli.outputs import Outputs
 from handfit.errors import HandfitError, InputError
+from handfit.options import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS, Request
 from handfit.store.opening import Opened, open_named
 
 _HELP = """\
@@ -38,13 +38,13 @@ _POLL_SECONDS = 0.5
 
 @click.command(cls=ExamplesFirst, help=_HELP, short_help="Print the fit.")
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", shell_complete=complete_source)
-@analysis_options
-@click.option("--by", metavar="COL", shell_complete=complete_column, help="Fit each group of rows apart.")
-@output_options
+@with_options(*ANALYSIS_OPTIONS, BY, *OUTPUT_OPTIONS, *READING_OPTIONS)
 def fit(sources: tuple[str, ...], by: str | None, **options: Any) -> int:
-    request = Request.taken_from(options)
-    seven_bit = sys.stdout.isatty() and needs_ascii() if request.seven_bit is None else request.seven_bit
-    outputs = Outputs(seven_bit, **options)
+    request = Request.of(options)
+    seven_bit = chosen_seven_bit(options)
+    if seven_bit is None:
+        seven_bit = sys.stdout.isatty() and needs_ascii()
+    outputs = Outputs.of(options, seven_bit=seven_bit)
     if len(sources) > 1 or by:
         if request.follow:
             raise InputError("--follow reads one source, without --by.")

@@ -5,10 +5,10 @@ import sys
 import click
 from click.shell_completion import CompletionItem
 
+from handfit.cli.arguments import complete_source
 from handfit.cli.console import complain
 from handfit.cli.explore import explore
 from handfit.cli.fit_command import fit
-from handfit.cli.options import complete_source
 from handfit.cli.small_commands import list_datasets, list_recovered, simulate
 from handfit.errors import HandfitError
 

@@ -2,17 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import click
 
 from handfit.analysis.results.findings import Findings
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.errors import InputError
-from handfit.model import LANGUAGES
+from handfit.options import OUTPUT_OPTIONS, Value, given_among
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.record import as_row
@@ -22,48 +22,11 @@ from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
 from handfit.store.safe_writing import refuse_sources, write_atomically
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_FILE = click.Path(path_type=Path, readable=False)
-
-
-def output_options(command: F) -> F:
-    options = [
-        click.option(
-            "--json",
-            "as_json",
-            is_flag=True,
-            help="Strict JSON at full precision; a line each for many fits.",
-        ),
-        click.option(
-            "--format",
-            "chosen_format",
-            type=click.Choice(["text", "markdown", "json", "jsonl", "csv"]),
-            help="The default is text, or what --output's name ends in.",
-        ),
-        click.option("-o", "--output", type=_FILE, metavar="FILE", help="Write the report here instead."),
-        click.option("--plot", is_flag=True, help="Print the plot too."),
-        click.option(
-            "--equation", type=click.Choice(list(LANGUAGES)), help="Print only the best fit's equation."
-        ),
-        click.option("--command", is_flag=True, help="Print only the command that repeats this fit."),
-        click.option("--rows", type=_FILE, metavar="FILE", help="Write the rows with fitted values as CSV."),
-        click.option("--figure", type=_FILE, metavar="FILE", help="Write a figure: .svg, .png or .pdf."),
-        click.option("--title", metavar="TEXT", help="The figure's title."),
-        click.option("--x-title", metavar="TEXT", help="The figure's name for x."),
-        click.option("--y-title", metavar="TEXT", help="The figure's name for y."),
-        click.option("--save", type=_FILE, metavar="FILE", help="Save a workspace for the explorer."),
-        click.option("--force", is_flag=True, help="Overwrite files without asking. Never the data."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
-
 
 @dataclass(frozen=True)
 class Outputs:
     seven_bit: bool
-    as_json: bool = False
+    json: bool = False
     chosen_format: str | None = None
     output: Path | None = None
     plot: bool = False
@@ -77,6 +40,16 @@ class Outputs:
     save: Path | None = None
     force: bool = False
 
+    @classmethod
+    def of(cls, values: Mapping[str, Value], *, seven_bit: bool) -> Self:
+        """Each of OUTPUT_OPTIONS is a field."""
+        given = given_among(OUTPUT_OPTIONS, values)
+        fields: dict[str, Any] = {}
+        for option in OUTPUT_OPTIONS:
+            if text := given.get(option.name):
+                fields[option.name] = option.is_switch or (Path(text) if option.takes == "file" else text)
+        return cls(seven_bit, chosen_format=fields.pop("format", None), **fields)
+
     def __post_init__(self) -> None:
         if self.plot and self.format != "text" and not self.output:
             raise InputError(f"A plot would spoil the {self.format}. Send the report to a file with -o.")
@@ -87,7 +60,7 @@ class Outputs:
     @property
     def format(self) -> str:
         by_name = exports.format_of(self.output) if self.output else "text"
-        return self.chosen_format or ("json" if self.as_json else by_name)
+        return self.chosen_format or ("json" if self.json else by_name)
 
     @property
     def files(self) -> list[Path]:

@@ -1,0 +1,22 @@
+"""Each option, declared once.
+
+The command line, its help and completion, the manual's tables, `--command` and the keywords of
+`handfit.fit` all follow from `catalogue`. To add an option, add an entry there.
+"""
+
+from handfit.options.catalogue import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS
+from handfit.options.option import BeyondOptions, Given, Option
+from handfit.options.request import Request, Value, given_among
+
+__all__ = [
+    "ANALYSIS_OPTIONS",
+    "BY",
+    "OUTPUT_OPTIONS",
+    "READING_OPTIONS",
+    "BeyondOptions",
+    "Given",
+    "Option",
+    "Request",
+    "Value",
+    "given_among",
+]

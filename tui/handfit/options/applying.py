@@ -1,0 +1,146 @@
+"""What the options do to a workspace, and how each is read back from one."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from handfit.analysis.changes import with_model
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, split_list
+from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
+from handfit.analysis.inputs.user_edits import marked_rows, parse_row_numbers
+from handfit.analysis.results.findings import has_hand
+from handfit.analysis.results.prediction import predictor, reading_quantity
+from handfit.analysis.rows.holdout import pinned
+from handfit.analysis.rows.listing import colour_column
+from handfit.errors import InputError
+from handfit.fitting.splits import Split, parse_split
+from handfit.model import Values, parse_model, quote
+from handfit.options.option import BeyondOptions, Given
+from handfit.remedies import remedy
+from handfit.workspace import Hand, Workspace
+
+_MOST_EXCLUDED_IN_A_COMMAND = 200
+
+
+def apply_model(analysis: Analysis, given: Given) -> Workspace:
+    setup = analysis.setup
+    workspace = analysis.workspace.with_setup(x=given.get("x", setup.x), y=given.get("y", setup.y))
+    if not (given.get("x") or given.get("y") or "model" in given):
+        return workspace
+    return with_model(analysis.of(workspace), given.get("model", setup.model), afresh=True)
+
+
+def apply_exclusions(analysis: Analysis, given: Given) -> Workspace:
+    marks = parse_row_numbers(given.get("exclude"), analysis.original, len(analysis.table))
+    return analysis.workspace.with_setup(excluded=tuple(dict.fromkeys(analysis.setup.excluded + marks)))
+
+
+def read_exclusions(analysis: Analysis) -> str:
+    rows = [row for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None]
+    if len(rows) > _MOST_EXCLUDED_IN_A_COMMAND:
+        raise BeyondOptions
+    return ",".join(str(row + 1) for row in sorted(rows))
+
+
+def given_split(given: Given) -> Split | None:
+    if given.get("split") and given.get("test"):
+        raise InputError(
+            f"{remedy('split')} and {remedy('test')} both choose the test rows. Give one of them."
+        )
+    if given.get("test"):
+        return Split("file", text=str(Path(given.get("test")).absolute()))
+    return parse_split(given.get("split")) if "split" in given else None
+
+
+def given_seed(given: Given) -> int:
+    text = given.get("seed").strip()
+    if not (text.isdecimal() and len(text) <= 10 and int(text) < 2**32):
+        raise InputError(f"{remedy('seed')} cannot be '{text}': give a whole number from 0 to {2**32 - 1}.")
+    return int(text)
+
+
+def apply_split(analysis: Analysis, given: Given) -> Workspace:
+    new = given_split(given)
+    split = new or analysis.setup.split
+    if split and "seed" in given:
+        split = replace(split, seed=given_seed(given))
+    workspace = analysis.workspace.with_split(split)
+    if not (split and new):
+        return workspace
+    try:
+        return workspace.with_setup(split=pinned(split, analysis.binding, analysis.edited))
+    except (ColumnNeeded, ColumnRefused):  # the explorer will ask for the columns
+        return workspace
+
+
+def read_split(analysis: Analysis) -> str:
+    split = analysis.setup.split
+    if split is None or split.kind == "file":
+        return ""
+    if split != pinned(replace(split, x="", y="", dealt=None), analysis.binding, analysis.edited):
+        raise BeyondOptions  # it was dealt on other columns, or before the file grew
+    return split.spec
+
+
+def read_seed(analysis: Analysis) -> str:
+    split = analysis.setup.split
+    return str(split.seed) if split and split.is_seeded and split.seed else ""
+
+
+def read_test_file(analysis: Analysis) -> Path | None:
+    split = analysis.setup.split
+    return Path(split.text) if split and split.kind == "file" else None
+
+
+def apply_values(analysis: Analysis, given: Given) -> Workspace:
+    model = parse_model(analysis.setup.model, schema_of(analysis.table))
+    newly_fixed = parse_assignments(given.get("fix"), model)
+    fixed = dict(analysis.setup.fixed) | newly_fixed
+    workspace = analysis.workspace.with_fixed(fixed, *newly_fixed)
+    by_hand = parse_assignments(given.get("set"), model)
+    if not by_hand:
+        return workspace
+    for name in by_hand.keys() & fixed.keys():
+        if by_hand[name] != fixed[name]:
+            raise InputError(f"{name} is both set and fixed, to different values. Give one of them.")
+    values = {**model.initial, **by_hand}
+    auto = tuple(name for name in model.parameters if name not in values and name not in fixed)
+    if given.get("model"):
+        workspace = workspace.with_look(show_best=False)
+    pairs = tuple(values.items())
+    return replace(workspace, hand=Hand(pairs, auto)).with_setup(start=pairs)
+
+
+def read_hand(analysis: Analysis) -> str:
+    if analysis.setup.steer:
+        raise BeyondOptions  # a start is only tried; no option keeps the fit in the minimum nearest to it
+    if not has_hand(analysis):
+        return ""
+    hand_model = HandModel(analysis).when_final()
+    names = [name for name in analysis.free if name not in hand_model.auto]
+    # Parameters left out of --set are auto, except where a numbers-only equation gives them a value.
+    if not names or analysis.model.initial:
+        names = list(analysis.free)
+    return assignments({name: hand_model.values[name] for name in names})
+
+
+def assignments(values: Values) -> str:
+    return ",".join(f"{quote(name)}={float(value)!r}" for name, value in values.items())
+
+
+def apply_questions(analysis: Analysis, given: Given) -> Workspace:
+    x, y = predictor(analysis)[1], reading_quantity(analysis)
+    return analysis.workspace.with_look(show_best=True).with_extras(
+        predict=tuple(map(x.parse_value, split_list(given.get("predict")))),
+        invert=tuple(map(y.parse_value, split_list(given.get("invert")))),
+    )
+
+
+def apply_marking(analysis: Analysis, given: Given) -> Workspace:
+    workspace, table = analysis.workspace, analysis.table
+    if label := given.get("label"):
+        workspace = workspace.with_extras(label=table.column(label).name)
+    if colour := given.get("colour"):
+        workspace = workspace.with_extras(colour=colour_column(table, colour).name)
+    return workspace
