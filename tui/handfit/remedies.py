@@ -4,12 +4,15 @@ A lower layer writes `f"Say where it is with {remedy('lines', '9-')}."`. The tex
 whatever shows it calls `spelled` first.
 """
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-# Unicode keeps these three noncharacters for a program's internal use.
-_MARKED = re.compile("\ufdd0([a-z_]+)\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2")
+# Unicode keeps these three noncharacters for a program's internal use. A file could still hold them, so a
+# marker also has a token that is drawn anew for each run, and users' text cannot pass for one.
+_OPEN, _VALUE, _CLOSE = f"\ufdd0{os.urandom(6).hex()}", "\ufdd1", "\ufdd2"
+_MARKED = re.compile(f"{_OPEN}([a-z_]+){_VALUE}([^{_CLOSE}]*){_CLOSE}")
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ Speller = Callable[[Remedy], str]
 
 def remedy(name: str, value: str = "") -> str:
     """Stands in a sentence as a noun: "with --lines 9-", or "with lines 9- (T, Enter)"."""
-    return f"\ufdd0{name}\ufdd1{value}\ufdd2"
+    return f"{_OPEN}{name}{_VALUE}{value.replace(_CLOSE, '?')}{_CLOSE}"
 
 
 def remedies_in(text: str) -> list[Remedy]:

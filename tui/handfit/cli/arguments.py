@@ -66,7 +66,7 @@ def with_options(*options: Option) -> Callable[[F], F]:
                 option.name,
                 metavar=option.metavar or None,
                 help=option.help,
-                is_flag=option.is_switch,
+                is_flag=option.is_switch or None,  # with False, click takes a value such as -2 for an option
                 multiple=option.repeats,
                 shell_complete=partial(_complete_value, option),
             )(command)
