@@ -9,6 +9,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from handfit.app.keymap import all_groups  # noqa: E402
 from handfit.model import PRESETS  # noqa: E402
+from handfit.options import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS  # noqa: E402
 from support.user import User  # noqa: E402
 
 
@@ -48,7 +49,28 @@ def formulas_page():
     return re.sub(r"(?s)\| Preset \|.*?(?=\n\n)", lambda _: "\n".join(rows), text, count=1)
 
 
-PAGES = {"docs/formulas.md": formulas_page, "docs/keys.md": keys_page, "README.md": readme}
+def command_line_page():
+    text = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
+    for header, options in (("Option", ANALYSIS_OPTIONS), ("Option of `fit`", (BY, *OUTPUT_OPTIONS))):
+        start = text.index(f"| {header} |")
+        table = "\n".join([f"| {header} | |", "| --- | --- |", *map(_option_row, options)])
+        text = text[:start] + table + text[text.index("\n\n", start) :]
+    return text
+
+
+def _option_row(option):
+    usage = f"{option.flags[0]} {option.metavar}".strip()
+    flags = ", ".join(f"`{each}`" for each in (usage, *option.flags[1:]))
+    about = re.sub(r"(?<= )'[^']+'", r"`\g<0>`", option.help)
+    return f"| {flags} | {about} {option.details}".rstrip() + " |"
+
+
+PAGES = {
+    "docs/formulas.md": formulas_page,
+    "docs/keys.md": keys_page,
+    "docs/command-line.md": command_line_page,
+    "README.md": readme,
+}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

@@ -1,12 +1,14 @@
-"""Ways out that a message names, for each front end to spell: as an option, a key or an argument.
+"""Ways out that a message names, for each front end to spell: as an option, or as a key.
 
 A lower layer writes `f"Say where it is with {remedy('lines', '9-')}."`. The text travels as any other, and
-whatever shows it calls `spelled` first.
+whatever shows it calls `spelled` before it measures, cuts or wraps it.
 """
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 # Unicode keeps these three noncharacters for a program's internal use. A file could still hold them, so a
@@ -14,10 +16,12 @@ from dataclasses import dataclass
 _OPEN, _VALUE, _CLOSE = f"\ufdd0{os.urandom(6).hex()}", "\ufdd1", "\ufdd2"
 _MARKED = re.compile(f"{_OPEN}([a-z_]+){_VALUE}([^{_CLOSE}]*){_CLOSE}")
 
+EXPLORER_ONLY = ("open", "add_rows", "larger_step", "reading_screen")
+
 
 @dataclass(frozen=True)
 class Remedy:
-    name: str  # an option's, such as time_unit, or that of an action of the explorer alone
+    name: str  # an option's, such as time_unit, or one of EXPLORER_ONLY
     value: str = ""
 
 
@@ -33,13 +37,32 @@ def remedies_in(text: str) -> list[Remedy]:
     return [Remedy(*found) for found in _MARKED.findall(text)]
 
 
-def spelled(text: str, speller: Speller) -> str:
-    return _MARKED.sub(lambda found: speller(Remedy(*found.groups())), text)
-
-
 def as_option(way_out: Remedy) -> str:
-    """The spelling of the command line, and of exported reports."""
-    flag = f"-{way_out.name}" if len(way_out.name) == 1 else f"--{way_out.name.replace('_', '-')}"
-    if not way_out.value:
+    """The spelling of the command line, of Python and of exported reports."""
+    name, value = way_out.name, way_out.value
+    if name in EXPLORER_ONLY:
+        return f"the explorer's '{name.replace('_', ' ')}'"
+    flag = "-m" if name == "model" else f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
+    if not value:
         return flag
-    return f"{flag}={way_out.value}" if way_out.value.startswith("-") else f"{flag} {way_out.value}"
+    return f"{flag}={value}" if value.startswith("-") and flag.startswith("--") else f"{flag} {value}"
+
+
+_speller: ContextVar[Speller] = ContextVar("speller", default=as_option)
+
+
+@contextmanager
+def spelling_with(speller: Speller) -> Iterator[None]:
+    """The explorer draws its frames inside this, so that all text on its screen names keys."""
+    token = _speller.set(speller)
+    try:
+        yield
+    finally:
+        _speller.reset(token)
+
+
+def spelled(text: str, speller: Speller | None = None) -> str:
+    if _OPEN not in text:
+        return text
+    spell = speller or _speller.get()
+    return _MARKED.sub(lambda found: spell(Remedy(*found.groups())), text)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
-from handfit.remedies import as_option, spelled
+from handfit.remedies import spelled
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
@@ -52,7 +52,7 @@ def show(text: str) -> None:
 
 
 def complain(message: str) -> None:
-    lines = inert(spelled(message, as_option), keep="\n")
+    lines = inert(spelled(message), keep="\n")
     plain = "--ascii" in sys.argv or (sys.stderr.isatty() and needs_ascii())
     print(f"handfit: {to_ascii(lines) if plain else lines}", file=sys.stderr)
 
