@@ -6,12 +6,11 @@ All of them know a cell's possible spellings from `spelling`.
 """
 
 from handfit.data.clock import Clock
-from handfit.data.edits import numbers_table, with_edits
-from handfit.data.follow import Follower, Growth
-from handfit.data.options import READ_OPTIONS, ReadOption, ReadOptions
+from handfit.data.data_table import Column, Reading, Table
+from handfit.data.follow import Follower, Growth, Spool
 from handfit.data.read import column_names, looks_like_table, read_table
-from handfit.data.spool import Spool
-from handfit.data.table import Column, Reading, Table
+from handfit.data.read_options import READ_OPTIONS, ReadOption, ReadOptions
+from handfit.data.typed_cells import numbers_table, with_edits
 
 __all__ = [
     "READ_OPTIONS",

@@ -10,16 +10,16 @@ from handfit.data.clock import Clock
 from handfit.data.columns.body import Body
 from handfit.data.columns.collector import Heading
 from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, date_column
+from handfit.data.data_table import Column, Reading, Table
 from handfit.data.found import Found, choose
-from handfit.data.layout.header import Header
+from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import DATE_PART
 from handfit.data.layout.totals import is_beyond_chance, last_row_summary
 from handfit.data.notes import Notes
-from handfit.data.options import listed
+from handfit.data.read_options import listed
 from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.times import MICROSECONDS
-from handfit.data.table import Column, Reading, Table
 from handfit.text import counted, listing
 
 _SAMPLE_ROWS = 2000

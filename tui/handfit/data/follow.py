@@ -1,6 +1,9 @@
 """Keeps reading a file or a pipe that is still being written."""
 
 import io
+import os
+import select
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,19 +12,76 @@ from typing import IO
 
 import numpy as np
 
+from handfit.data import limits
 from handfit.data.clock import Clock
-from handfit.data.formats.source import Stream, explained, is_packed, opened
+from handfit.data.data_table import Table
+from handfit.data.formats.streams import Stream, explained, is_packed, opened
 from handfit.data.formats.text_file import SETTLING_BYTES
 from handfit.data.found import NoTable
-from handfit.data.options import ReadOptions
 from handfit.data.read import Intake
-from handfit.data.spool import Spool
-from handfit.data.table import Table
+from handfit.data.read_options import ReadOptions
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 
 _WITNESS_BYTES = 65536
 _SETTLING_LINES = 200
+_READ_BYTES = 1 << 20
+_PROGRESS_SECONDS = 0.05
+
+
+class Spool:
+    """Reads its own duplicate of the descriptor, so the caller may close or replace the original."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._data = bytearray()
+        self._lock = threading.Lock()
+        self._ended = threading.Event()
+        self._failure: InputError | None = None
+        threading.Thread(target=self._drain, args=(os.dup(descriptor),), name="spool", daemon=True).start()
+
+    @property
+    def finished(self) -> bool:
+        return self._ended.is_set()
+
+    @property
+    def size(self) -> int:
+        return len(self._data)
+
+    def wait(self, progress: Progress = unwatched) -> None:
+        """Returns when the pipe ends. Its length is unknown, so the share done stays 0."""
+        while not self._ended.wait(_PROGRESS_SECONDS):
+            progress(0)
+        if self._failure:
+            raise self._failure
+
+    def read(self, offset: int = 0) -> bytes:
+        """What has arrived so far, from `offset` on."""
+        if self._failure:
+            raise self._failure
+        with self._lock, memoryview(self._data) as view:
+            return bytes(view[offset:])
+
+    def _drain(self, descriptor: int) -> None:
+        try:
+            while data := _read_when_ready(descriptor):
+                limits.check_size(self.size + len(data), limits.MAX_WHOLE_BYTES)
+                with self._lock:
+                    self._data += data
+        except InputError as error:
+            self._failure = error
+        except OSError as error:
+            self._failure = InputError(f"The piped input cannot be read: {error.strerror}.")
+        finally:
+            os.close(descriptor)
+            self._ended.set()
+
+
+def _read_when_ready(descriptor: int) -> bytes:
+    while True:
+        try:
+            return os.read(descriptor, _READ_BYTES)
+        except BlockingIOError:  # the program at the other end left the pipe non-blocking
+            select.select([descriptor], [], [])
 
 
 @dataclass(frozen=True)

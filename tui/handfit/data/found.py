@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from handfit.data.columns.body import Body
-from handfit.data.layout.header import Header
+from handfit.data.layout.header_lines import Header
 from handfit.data.notes import Notes
 from handfit.data.spelling.names import matches, tidy
 from handfit.errors import InputError

@@ -8,18 +8,15 @@ import numpy as np
 
 from handfit.arrays import Ints
 from handfit.data import limits
-from handfit.data.columns.buffer import Buffer
-from handfit.data.columns.collector import Collector
+from handfit.data.columns.collector import Buffer, Collector, TextCollector
 from handfit.data.columns.number_column import NumberCollector
-from handfit.data.columns.text_column import TextCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
-from handfit.data.options import ReadOptions, listed
+from handfit.data.data_table import LineMap
+from handfit.data.read_options import ReadOptions, listed
 from handfit.data.spelling.cells import DATE, DURATION, MEASURE, MISSING, NUMBER, WORD, kind_of, says_nothing
-from handfit.data.spelling.decimal_mark import evident_mark
 from handfit.data.spelling.names import matches, split_unit, tidy, unique_names
-from handfit.data.spelling.numerals import CURRENCIES, numeral
+from handfit.data.spelling.numerals import CURRENCIES, evident_mark, numeral
 from handfit.data.spelling.times import are_compact_dates, duration_micros
-from handfit.data.table import LineMap
 
 _BATCH_ROWS = 2000
 _BATCH_CELLS = 500_000

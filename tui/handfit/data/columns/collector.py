@@ -1,21 +1,52 @@
-"""What the three kinds of column have in common while they are being filled."""
+"""Collectors fill a column batch by batch. This is their base, and the one for text."""
 
+import math
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from handfit.arrays import Floats, Mask
 from handfit.data.clock import Clock
-from handfit.data.columns.buffer import Buffer
-from handfit.data.notes import Notes
-from handfit.data.options import ReadOptions
-from handfit.data.spelling.cells import says_nothing
-from handfit.data.table import Column
+from handfit.data.data_table import Column
+from handfit.data.notes import Notes, quoted
+from handfit.data.read_options import ReadOptions
+from handfit.data.spelling.cells import MISSING_TEXT, says_nothing
 from handfit.text import inert
 
 _LONGEST_QUOTE = 60
+
+_MOST_LEVELS_COMPARED = 200
+
+
+class Buffer:
+    """Views handed out stay valid, since what is written is never changed."""
+
+    def __init__(self) -> None:
+        self._store = np.empty(0)
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def extend(self, values: ArrayLike) -> None:
+        new = np.asarray(values)
+        end = self._length + len(new)
+        if end > len(self._store):
+            # Pages cost nothing until they are written, while a late copy would double the memory in use.
+            larger = np.empty(end * (8 if end < 4_000_000 else 2))
+            larger[: self._length] = self._store[: self._length]
+            self._store = larger
+        self._store[self._length : end] = new
+        self._length = end
+
+    def view(self) -> Floats:
+        view = self._store[: self._length]
+        view.flags.writeable = False
+        return view
 
 
 @dataclass(frozen=True)
@@ -67,3 +98,49 @@ class Collector(ABC):
             if not says_nothing(cell)
         }
         return {row: named[cells[row]] for row in rows if cells[row] in named}
+
+
+class TextCollector(Collector):
+    def __init__(self, options: ReadOptions) -> None:
+        super().__init__(options)
+        self._codes: dict[str, int] = {}
+        self._blanks = frozenset({""}) if options.missing == "none" else MISSING_TEXT | self._missing_words
+
+    def parse(self, cells: Sequence[str]) -> Parsed:
+        """The levels are remembered at once, so what is parsed must be appended."""
+        joined = "".join(cells)
+        if not (joined.isascii() and joined.isprintable()):
+            cells = [_printable(cell) for cell in cells]
+        codes, blanks = self._codes, self._blanks
+        found = [math.nan if cell in blanks else codes.setdefault(cell, len(codes)) for cell in cells]
+        return Parsed(np.array(found, np.float64))
+
+    def column(self, heading: Heading, notes: Notes) -> Column:
+        as_met = list(self._codes)
+        order = sorted(range(len(as_met)), key=as_met.__getitem__)
+        levels = [as_met[code] for code in order]
+        ranks = np.full(len(levels) + 1, np.nan)
+        ranks[order] = np.arange(len(levels))
+        codes = np.fmin(self._values.view(), len(levels)).astype(np.int32)  # NaN takes the last rank
+        if len(levels) <= _MOST_LEVELS_COMPARED:
+            _report_near_twins(levels, heading.name, notes)
+        return Column(heading.name, heading.position, "text", ranks[codes], levels=tuple(levels))
+
+
+def _printable(cell: str) -> str:
+    if not cell.isprintable():
+        cell = inert(" ".join(cell.split()))
+    return unicodedata.normalize("NFC", cell)
+
+
+def _report_near_twins(levels: Sequence[str], name: str, notes: Notes) -> None:
+    """'Control' beside 'control' is usually a slip, and would split a group in two."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        twin = seen.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
+        if twin != level and len(level) > 2:
+            notes.warn(
+                f"{name} has both {quoted(twin)} and {quoted(level)}, which count as different values. "
+                "If they mean the same, correct one."
+            )
+            return

@@ -1,15 +1,16 @@
 """Numbers such as -9999 that stand for 'missing'."""
 
+import re
+
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.data.notes import Notes
-from handfit.data.options import ReadOptions
-from handfit.data.patterns import pattern
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import numeral
 from handfit.text import counted
 
-_NINES = pattern(r"-?(?:99+(?:\.9+)?|9\.9{2,})(?:e\+\d+)?")
+_NINES = re.compile(r"-?(?:99+(?:\.9+)?|9\.9{2,})(?:e\+\d+)?")
 _OTHER_CODES = {-999.25, -9900.0, -8888.0, -7999.0, -7777.0, -6999.0, -32768.0, -32767.0, -2147483648.0}
 _HUGE = 1e30  # instruments and NetCDF use 9.9e37, 1e35 and the like
 _MOST_CODES = 3

@@ -1,6 +1,7 @@
 """Fills a column of numbers."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,15 +9,13 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.data.columns.collector import Collector, Heading, Parsed
 from handfit.data.columns.missing_codes import without_codes
+from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted
-from handfit.data.options import ReadOptions
-from handfit.data.patterns import pattern
-from handfit.data.spelling.decimal_mark import MarkVerdict, judge_mark
-from handfit.data.spelling.numerals import PLAIN, numeral
-from handfit.data.table import Column
+from handfit.data.read_options import ReadOptions
+from handfit.data.spelling.numerals import PLAIN, MarkVerdict, judge_mark, numeral
 from handfit.text import counted
 
-_PLAIN_CHARACTERS = {mark: pattern(rf"[-+0-9eEdD{mark}\n]*") for mark in ".,"}
+_PLAIN_CHARACTERS = {mark: re.compile(rf"[-+0-9eEdD{mark}\n]*") for mark in ".,"}
 _TO_PYTHON = str.maketrans(",dD", ".ee")
 _MARK_NAMES = {".": "point", ",": "comma"}
 

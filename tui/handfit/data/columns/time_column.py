@@ -7,23 +7,21 @@ import numpy as np
 
 from handfit.arrays import Floats
 from handfit.data.clock import SECONDS_PER_UNIT, Clock
-from handfit.data.columns.buffer import Buffer
-from handfit.data.columns.collector import Collector, Heading, Parsed
+from handfit.data.columns.collector import Buffer, Collector, Heading, Parsed
+from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted
-from handfit.data.options import ReadOptions
-from handfit.data.patterns import pattern
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.times import DAY, MICROSECONDS, date_micros, duration_micros, possible_orders
-from handfit.data.table import Column
 
 DAY_MICROS = DAY * MICROSECONDS
 
-_TWO_PARTS = pattern(r"\d+:\d\d")
-_SAYS_MINUTES = pattern(r"(?<!h:)\bm+(?:in)?:s|\bmin(?:ute)?s?\b", re.IGNORECASE)
-_SAYS_HOURS = pattern(r"\bh+:m|\b(?:h|hrs?|hours?|clock|time of day|uhrzeit|utc)\b", re.IGNORECASE)
+_TWO_PARTS = re.compile(r"\d+:\d\d")
+_SAYS_MINUTES = re.compile(r"(?<!h:)\bm+(?:in)?:s|\bmin(?:ute)?s?\b", re.IGNORECASE)
+_SAYS_HOURS = re.compile(r"\bh+:m|\b(?:h|hrs?|hours?|clock|time of day|uhrzeit|utc)\b", re.IGNORECASE)
 _STATED_ORDERS = {
-    "day-first": pattern(r"\b(?:dd?|tt|jj)[-/.]mm?[-/.][yja]{2}", re.IGNORECASE),
-    "month-first": pattern(r"\bmm?[-/.]dd?[-/.]yy", re.IGNORECASE),
-    "year-first": pattern(r"\byy[-/.]mm[-/.]dd", re.IGNORECASE),
+    "day-first": re.compile(r"\b(?:dd?|tt|jj)[-/.]mm?[-/.][yja]{2}", re.IGNORECASE),
+    "month-first": re.compile(r"\bmm?[-/.]dd?[-/.]yy", re.IGNORECASE),
+    "year-first": re.compile(r"\byy[-/.]mm[-/.]dd", re.IGNORECASE),
 }
 _SPACING_SAMPLE = 2000
 

@@ -15,16 +15,14 @@ import numpy as np
 import pandas as pd
 
 from handfit.arrays import Ints, Mask
-from handfit.data.columns.collector import Collector, Parsed
+from handfit.data.columns.collector import Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
-from handfit.data.columns.text_column import TextCollector
 from handfit.data.formats.bulk_times import parse_times
 from handfit.data.layout.block import Block
 from handfit.data.layout.totals import is_total_label
-from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import MISSING, MISSING_TEXT, is_blank, kind_of
 
-_FIRST_LINE = pattern(rb"[^\r\n]*")
+_FIRST_LINE = re.compile(rb"[^\r\n]*")
 _TIME_BYTES = 40
 _MOST_THREADS = 4
 _pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "pandas")

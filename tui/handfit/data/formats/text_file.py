@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from handfit.data import limits
-from handfit.data.formats.pieces import Pieces, cut_after
-from handfit.data.formats.source import CHUNK_BYTES
+from handfit.data.formats.decoding import Pieces, cut_after
+from handfit.data.formats.streams import CHUNK_BYTES
 from handfit.data.found import Found, NoTable
 from handfit.data.layout.block_report import found_tables
 from handfit.data.layout.cut_off import judge_last_line
@@ -12,7 +12,7 @@ from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.sniff import judge_dialect
 from handfit.data.notes import Notes, quoted
-from handfit.data.options import ReadOptions
+from handfit.data.read_options import ReadOptions
 from handfit.progress import Progress
 
 if TYPE_CHECKING:

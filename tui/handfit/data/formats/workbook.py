@@ -9,9 +9,9 @@ from handfit.data.found import Found
 from handfit.data.layout.block_report import found_tables
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
-from handfit.data.options import ReadOptions
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import Line, line_of
-from handfit.data.spelling.decimal_mark import unmistakable
+from handfit.data.spelling.numerals import unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
 

@@ -7,11 +7,11 @@ from itertools import takewhile
 
 from handfit.data.columns.body import Body
 from handfit.data.layout.dialect import Dialect
-from handfit.data.layout.header import Header
+from handfit.data.layout.header_lines import Header
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.layout.totals import is_sure_label, total_label
 from handfit.data.notes import Tally
-from handfit.data.options import ReadOptions
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, WORD, Line, count_values
 
 _LONGEST_GAP = 120

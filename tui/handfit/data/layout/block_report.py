@@ -9,7 +9,7 @@ import numpy as np
 
 from handfit.data.found import Found, RawLine
 from handfit.data.layout.block import Block
-from handfit.data.layout.header import counts_fields
+from handfit.data.layout.header_lines import counts_fields
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
 from handfit.data.notes import Notes, Tally, quoted

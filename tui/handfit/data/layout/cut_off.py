@@ -5,10 +5,9 @@ from typing import Literal
 
 from handfit.data.layout.block import Block
 from handfit.data.layout.shape import Fit
-from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import BLANK, MISSING, VALUES, WORD, Line
 
-_DIGITS_AFTER_MARK = pattern(r"[.,]\d+.*")
+_DIGITS_AFTER_MARK = re.compile(r"[.,]\d+.*")
 _LEAST_ROWS = 3
 _CONVINCING_ROWS = 10
 

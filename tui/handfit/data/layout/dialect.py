@@ -1,26 +1,26 @@
 """One way of cutting lines of text into cells."""
 
 import csv
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handfit.data import limits
 from handfit.data.layout.fixed_width import Span, place_cells
-from handfit.data.layout.labels import split_label
-from handfit.data.options import SEPARATORS, SPACINGS
-from handfit.data.patterns import pattern
+from handfit.data.layout.inline_names import split_label
+from handfit.data.read_options import SEPARATORS, SPACINGS
 from handfit.data.spelling.cells import MISSING, Line, kind_of, line_of
 
 COMMENT_MARKS = ("#", "@", "//", "%", "!", ";")
 
-_SPACED_FIELD = pattern(r'"((?:[^"\\]|""|\\.)*)"(?=\s|$)|(\S+)')
-_WIDE_GAP = pattern(r"\s{2,}|\t")
-_TOUCHING_NEGATIVE = pattern(r"(\.\d{3,}|[eEdD][-+]\d{2,3})(?=-\d*\.\d)")
-_VECTOR = pattern(r"\((-?\d[-+.\deE]*(?: -?\d[-+.\deE]*)+)\)")
-_PAIR = pattern(r"\(?(-?\d+\.\d[^,()\s]*),(-?\d+\.\d[^,()\s]*)\)?")
-_TUPLE = pattern(r'[(\[]((?:-?\d|")[^()\[\]]*[, ][^()\[\]]*[\d"])[)\]],?\s*')
-_STAMP_AND_ARROW = pattern(r"^(\d\d:\d\d:[\d.]+) -> ")
-_END_COMMENT = pattern(r"(?<=\d)[ \t]+# [^,;\t|]*$")
+_SPACED_FIELD = re.compile(r'"((?:[^"\\]|""|\\.)*)"(?=\s|$)|(\S+)')
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
+_TOUCHING_NEGATIVE = re.compile(r"(\.\d{3,}|[eEdD][-+]\d{2,3})(?=-\d*\.\d)")
+_VECTOR = re.compile(r"\((-?\d[-+.\deE]*(?: -?\d[-+.\deE]*)+)\)")
+_PAIR = re.compile(r"\(?(-?\d+\.\d[^,()\s]*),(-?\d+\.\d[^,()\s]*)\)?")
+_TUPLE = re.compile(r'[(\[]((?:-?\d|")[^()\[\]]*[, ][^()\[\]]*[\d"])[)\]],?\s*')
+_STAMP_AND_ARROW = re.compile(r"^(\d\d:\d\d:[\d.]+) -> ")
+_END_COMMENT = re.compile(r"(?<=\d)[ \t]+# [^,;\t|]*$")
 _FILLER = str.maketrans("\0\x1a\ufeff", "   ")
 _MOST_LINES_IN_A_CELL = 50
 _DESCRIPTIONS = {

@@ -1,15 +1,15 @@
 """Columns that are known by where they stand on the line."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import WORD, kind_of
 
 Span = tuple[int, int]
 
-_TOKEN = pattern(r"\S+")
-_PHRASE = pattern(r"\S+(?: \S+)*")
+_TOKEN = re.compile(r"\S+")
+_PHRASE = re.compile(r"\S+(?: \S+)*")
 
 
 def token_spans(rows: Sequence[str], width: int) -> tuple[Span, ...]:

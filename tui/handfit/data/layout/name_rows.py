@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from handfit.data.layout.dialect import Dialect, split_at_spaces, split_at_wide_gaps, split_pair, unbracketed
 from handfit.data.layout.fixed_width import place_names, token_spans
 from handfit.data.layout.shape import Shape
-from handfit.data.options import ReadOptions
-from handfit.data.patterns import pattern
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, DATE, DURATION, NUMBER, WORD, Line
 from handfit.text import counted
 
-_LEADING_LABEL = pattern(r"\s*(?:[^\s:]+:|[cC*])(?=\s)")
-_NAME_WITH_UNIT = pattern(r"[^\s(\[]*(?:\s*(?:\([^()]*\)|\[[^\[\]]*\])|\s/\s\S+)\S*|\S+")
-_MARKER = pattern(r"\s*[^\w\s]{3}")
-_DECLARATION = pattern(r"(?:\W+|(?=\w+\s*=))(?:fields|columns|variables)\b\s*[:=]?", re.IGNORECASE)
-_ANY_SEPARATOR = pattern(r"\s*[,;\t|]\s*")
-_SPLIT_DECIMAL = pattern(r"\d,\d")
-_POINT = pattern(r"(?<![\d.])\d*\.\d+(?![\d.])")
+_LEADING_LABEL = re.compile(r"\s*(?:[^\s:]+:|[cC*])(?=\s)")
+_NAME_WITH_UNIT = re.compile(r"[^\s(\[]*(?:\s*(?:\([^()]*\)|\[[^\[\]]*\])|\s/\s\S+)\S*|\S+")
+_MARKER = re.compile(r"\s*[^\w\s]{3}")
+_DECLARATION = re.compile(r"(?:\W+|(?=\w+\s*=))(?:fields|columns|variables)\b\s*[:=]?", re.IGNORECASE)
+_ANY_SEPARATOR = re.compile(r"\s*[,;\t|]\s*")
+_SPLIT_DECIMAL = re.compile(r"\d,\d")
+_POINT = re.compile(r"(?<![\d.])\d*\.\d+(?![\d.])")
 DATE_PART, TIME_PART = " (date)", " (time)"
 
 

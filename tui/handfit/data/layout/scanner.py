@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from handfit.data import limits
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import Dialect
-from handfit.data.layout.header import Header, find_header, given_header, is_numbered_header
+from handfit.data.layout.header_lines import Header, find_header, given_header, is_numbered_header
 from handfit.data.layout.name_rows import Aligner
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.layout.totals import total_label
-from handfit.data.options import ReadOptions
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import WORD, Line, count_values
 
 _OPENING_ROWS = 24

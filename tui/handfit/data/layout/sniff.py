@@ -7,18 +7,17 @@ from dataclasses import replace
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import COMMENT_MARKS, Dialect
 from handfit.data.layout.fixed_width import gutter_spans, token_spans
-from handfit.data.layout.labels import usual_labels
+from handfit.data.layout.inline_names import usual_labels
 from handfit.data.layout.scanner import Scanner
-from handfit.data.options import ReadOptions
-from handfit.data.patterns import pattern
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, VALUES, WORD, Line, kind_of
 
 _SEPARATORS = "\t;,|"
-_HINT = pattern(r'"?sep=([^\w"])"?[,;]*\s*', re.IGNORECASE)
-_UNSPLIT = pattern(r"[\t;,|][-+]?\.?\d|\d[\t;,|]|^[;,|]|[;,|]$|\d  |  [-+]?\d")
-_SPACED_DIGITS = pattern(r"(?:^|,)-?\d+ \d{3},")
-_ONE_QUOTED_CELL = pattern(r'"(?:[^"]|"")*"')
-_LABEL_AND_DIGIT = pattern(r"=\s*[-+]?\d|[^\W\d]\w?[)\]]?:\s*[-+]?\d")
+_HINT = re.compile(r'"?sep=([^\w"])"?[,;]*\s*', re.IGNORECASE)
+_UNSPLIT = re.compile(r"[\t;,|][-+]?\.?\d|\d[\t;,|]|^[;,|]|[;,|]$|\d  |  [-+]?\d")
+_SPACED_DIGITS = re.compile(r"(?:^|,)-?\d+ \d{3},")
+_ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+_LABEL_AND_DIGIT = re.compile(r"=\s*[-+]?\d|[^\W\d]\w?[)\]]?:\s*[-+]?\d")
 _OPENING_LINES = 100
 _LATER_LINES = 40
 _FEW_ROWS = 5

@@ -8,17 +8,16 @@ from functools import lru_cache
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.data.patterns import pattern
+from handfit.data.data_table import Column
 from handfit.data.spelling.cells import NUMBER, WORD, Line, count_values
-from handfit.data.table import Column
 
-_SURE = pattern(
+_SURE = re.compile(
     r"(?:(?:grand|sub|overall|column)[- ]?)?(?:totals?|totale?|totaal|sum|summe|somme|suma|gesamt|mean"
     r"|average|avg|mittelwert|moyenne|median|std\.? ?dev|stdev|standard (?:deviation|error)|variance"
     r"|Σ|合計|合计)\.?(?: ?\(.*\)| (?:of|for|over|all) .*)?:?",
     re.IGNORECASE,
 )
-_POSSIBLE = pattern(
+_POSSIBLE = re.compile(
     r"(?:min|max|minimum|maximum|s\.?d|std|s\.?e\.?m?|%?cv|%?rsd|n|count|range|all(?: \w+s)?|overall"
     r"|slope|gradient|intercept|r\^?[2²]|r[- ]squared?)\.?%?:?",
     re.IGNORECASE,

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from handfit.data.patterns import pattern
 from handfit.data.spelling.numerals import numeral
 from handfit.data.spelling.times import is_date, is_duration
 
@@ -15,16 +14,18 @@ VALUES = NUMBER + MEASURE + DATE + DURATION
 MISSING_TEXT = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "NaT"})
 """Missing even in a text column, where 'None' or '-' may well be a level."""
 
-_NOTHING = pattern(r"[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|nat|null|nil|none|missing|\\n|[-–—.?_]*", re.IGNORECASE)
-_FLAG = pattern(
+_NOTHING = re.compile(
+    r"[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|nat|null|nil|none|missing|\\n|[-–—.?_]*", re.IGNORECASE
+)
+_FLAG = re.compile(
     r"(?:[<>≤≥]=?|[~≈]) ?(?:[-+−]?[.,]?\d.*|[a-z]{2,5})|[*#]+|#[a-z/0!]+[!?]|#n[a-z]|err:\d+|[-+]?1\.#\w+"
     r"|[-+]?(?:inf|infinity|∞|nan\(\w*\)|ove?r?\.?(?:fl?o?w|load|range|flw)?|under(?:flow|range)?)"
     r"|n[./]? ?[dq]\.?|n\.m\.?|b\.?d\.?l?\.?|b?l?lo[dq]|blq|err(?:or)?|fail(?:ed)?|invalid|lost|saturated"
     r"|no data|not (?:detected|measured|available)|k\.a\.|undet(?:\.|ermined)?|no c[tq]|range\?",
     re.IGNORECASE,
 )
-_SIMPLE_NUMBER = pattern(r"[-+]?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_RULE = pattern(r"[-=_+|:,;\s─-╿]*")
+_SIMPLE_NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_RULE = re.compile(r"[-=_+|:,;\s─-╿]*")
 _LONGEST_VALUE = 400
 
 

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from handfit.data.patterns import pattern
 from handfit.text import inert
 
 _SYMBOL = (
@@ -18,9 +17,9 @@ _SPELT = (
     r"|m?abs|a\.\s?u\.?|arb\.?(?: units?)?|h+:mm(?::ss)?|mm:ss"
 )
 _FACTOR = rf"(?:{_SYMBOL}|(?i:{_SPELT}))(?:\^-?\d|-\d|[²³]|⁻[¹²³])?"
-_UNIT = pattern(rf"(?:1/)?{_FACTOR}(?:[/*·. ]{_FACTOR}[23]?)*|[cm]?m[23]|[%‰$€£].{{0,3}}|[°º℃].{{0,6}}")
-_BRACKETED = pattern(r"(.*?)(\s*)(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
-_AFTER_SLASH = pattern(r"(.+?)(?: ?/ ?| in )(\S+)")
+_UNIT = re.compile(rf"(?:1/)?{_FACTOR}(?:[/*·. ]{_FACTOR}[23]?)*|[cm]?m[23]|[%‰$€£].{{0,3}}|[°º℃].{{0,6}}")
+_BRACKETED = re.compile(r"(.*?)(\s*)(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
+_AFTER_SLASH = re.compile(r"(.+?)(?: ?/ ?| in )(\S+)")
 _LONGEST_NAME = 200
 
 

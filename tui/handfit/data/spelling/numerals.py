@@ -1,18 +1,23 @@
-"""The spellings of numbers: decimal marks, grouped thousands, signs, exponents, and a unit alongside."""
+"""The spellings of numbers (marks, signs, exponents, a unit), and which decimal mark a column has."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
-from handfit.data.patterns import pattern
 from handfit.data.spelling.names import is_unit
 
-PLAIN = pattern(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 CURRENCIES = "$€£¥₹₩₽"
 
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "‐": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
     | {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # full-width forms
 )
-_NUMERAL = pattern(
+_NUMERAL = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<currency>[{CURRENCIES}]?) ?(?P<inner_sign>[-+]?)"
     r"(?P<digits>[0-9]{1,3}(?:[ '][0-9]{3})+(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*\.?|[.,][0-9]+)"
     r"(?:(?:[eEdD]| ?[x×*] ?10\^)(?P<exponent>[-+]?[0-9]+)"
@@ -21,7 +26,7 @@ _NUMERAL = pattern(
     rf"(?P<late_sign>-?)(?P<space> ?)(?P<unit>(?:[^\W\d_]|[%‰°℃{CURRENCIES}])\S{{0,11}})?"
 )
 _WELL_FORMED = {
-    mark: pattern(
+    mark: re.compile(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}})+"
         rf"|[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}})"  # lakhs: 12,34,567
         rf"(?:[{mark}][0-9]*)?"
@@ -29,6 +34,12 @@ _WELL_FORMED = {
     for mark, group in (".,", ",.")
 }
 _UNGROUP = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+EITHER_WAY = re.compile(r"\D*[1-9]\d{0,2}([.,])\d{3}(?![.,\d]|[eEdD][-+]?\d)\D*")
+"""Matches a number such as 1,234 or 1.234, which makes sense under both marks."""
+
+_VOTERS = 25
+_SAME_DIGITS = str.maketrans("23456789", "11111111")  # so that cells of one form share a cache entry
+_UNGROUPED = re.compile(r"[-+]?\d{4,}")
 
 
 class Numeral(NamedTuple):
@@ -80,3 +91,58 @@ def numeral(cell: str) -> Numeral | None:
 
 def _may_touch(unit: str) -> bool:
     return unit in CURRENCIES or is_unit(unit)
+
+
+@dataclass(frozen=True)
+class MarkVerdict:
+    mark: str
+    example: str = ""
+    """A cell that could be read the other way, if the mark is only likely."""
+    unsettled: bool = False
+    """The mark is a toss-up."""
+
+
+def evident_mark(cells: Sequence[str]) -> str:
+    """The mark that the cells themselves prove, or ""."""
+    marked = (cell for cell in cells if ("." in cell or "," in cell) and not EITHER_WAY.fullmatch(cell))
+    votes = Counter(_marks(cell.translate(_SAME_DIGITS)) for cell in islice(marked, _VOTERS))
+    return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else ""
+
+
+@lru_cache(maxsize=1024)
+def _marks(cell: str) -> str:
+    number = numeral(cell)
+    return number.marks() if number else ""
+
+
+def judge_mark(cells: Sequence[str], file_mark: str, separator: str) -> MarkVerdict | None:
+    """None if no cell has a mark. `file_mark` is what the other columns prove."""
+    if mark := evident_mark(cells):
+        return MarkVerdict(mark)
+    match = next(
+        filter(None, (EITHER_WAY.fullmatch(cell) for cell in cells if "." in cell or "," in cell)), None
+    )
+    if not match:
+        return MarkVerdict(file_mark) if file_mark else None
+    example, written = match[0], match[1]
+    if written == file_mark or any(map(_UNGROUPED.fullmatch, cells)):
+        return MarkVerdict(written)
+    if file_mark == "." or example.lstrip("-(").startswith(("$", "£")):
+        return MarkVerdict(".")
+    if file_mark:
+        return MarkVerdict(file_mark, example)
+
+    # Hundreds without a mark beside '1,234' suggest that it groups thousands.
+    beside_hundreds = any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+    # Semicolons go with decimal commas, and commas with decimal points.
+    usual = "," if separator == ";" else "."
+    if written == usual:
+        is_settled = separator == "," or not beside_hundreds
+    else:
+        is_settled = beside_hundreds and separator != ";"
+    return MarkVerdict(usual) if is_settled else MarkVerdict(written, example, unsettled=True)
+
+
+def unmistakable(number: str) -> str:
+    """A number from a source that stores numbers as such, spelt so that its point cannot be doubted."""
+    return f"{number}0" if EITHER_WAY.fullmatch(number) else number

@@ -9,8 +9,6 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from handfit.data.patterns import pattern
-
 DAY = 86400
 MICROSECONDS = 1_000_000
 EPOCH = datetime(1970, 1, 1)
@@ -37,29 +35,29 @@ _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6
 _LAST_SHORT_YEAR = 68  # as in POSIX: 69 is 1969
 
 _MICROSECOND = timedelta(microseconds=1)
-_PLAIN_ISO = pattern(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
-_STAMP = pattern(
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_STAMP = re.compile(
     r"(?P<date>.{6,32}?)(?:(?:T|_|,?\s+)(?P<time>\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?)"
     rf"\s?(?P<zone>{'|'.join(_ZONE_HOURS)})?\s?(?P<offset>[+-]\d\d(?::?\d\d)?)?(?P<year>\s\d{{4}})?)?",
     re.IGNORECASE,
 )
-COMPACT_DATE = pattern(r"((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T_: -]?([0-2]\d)([0-5]\d)([0-5]\d)?Z?)?")
-_TIME_FIRST = pattern(r"^(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?),? (.{6,})")
-_SAYS_DATE = pattern(r"dat[eu]|day|time|ymd|yyyy", re.IGNORECASE)
-_WEEKDAY = pattern(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
-_DATE_IN_DIGITS = pattern(r"(\d{4}|\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d?)")
-_YEAR_AND_MONTH = pattern(r"((?:1[6-9]|2[01])\d\d)[-/M](\d\d)|(\d\d?)/((?:19|20)\d\d)")
-_DAY_AND_NAME = pattern(
+COMPACT_DATE = re.compile(r"((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T_: -]?([0-2]\d)([0-5]\d)([0-5]\d)?Z?)?")
+_TIME_FIRST = re.compile(r"^(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?),? (.{6,})")
+_SAYS_DATE = re.compile(r"dat[eu]|day|time|ymd|yyyy", re.IGNORECASE)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
+_DATE_IN_DIGITS = re.compile(r"(\d{4}|\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d?)")
+_YEAR_AND_MONTH = re.compile(r"((?:1[6-9]|2[01])\d\d)[-/M](\d\d)|(\d\d?)/((?:19|20)\d\d)")
+_DAY_AND_NAME = re.compile(
     r"(?:(\d{4}|\d\d?)(?:st|nd|rd|th|\.)?[-/\s]?)?([^\W\d_]{3,10})\.?,?[-/\s]?(\d{4}|\d\d)"
 )
-_NAME_AND_DAY = pattern(r"([^\W\d_]{3,10})\.?[-/\s]+(\d\d?)(?:st|nd|rd|th)?,?[-/\s]+(\d{4}|\d\d)")
-_DURATION = pattern(
+_NAME_AND_DAY = re.compile(r"([^\W\d_]{3,10})\.?[-/\s]+(\d\d?)(?:st|nd|rd|th)?,?[-/\s]+(\d{4}|\d\d)")
+_DURATION = re.compile(
     r"(?P<sign>[-+])?(?:(?P<days>\d{1,6})(?: days?,? |d ?|-))?"
     r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d|60))?"
     r"(?:(?:[.,]|(?<=:\d\d:\d\d):(?=\d{3}$))(?P<fraction>\d+))?(?:\s?(?P<half>[ap])\.?m\.?)?",
     re.IGNORECASE,
 )
-_SPELT_DURATION = pattern(
+_SPELT_DURATION = re.compile(
     r"(?:P(?=.*T))?(?:(\d{1,6}) ?d(?:ays?)? ?)?T?(?:(\d{1,6}) ?h(?:rs?|ours?)? ?)?"
     r"(?:(\d{1,6}) ?m(?:ins?)? ?)?(?:(\d{1,6}(?:\.\d+)?) ?s(?:ecs?)?)?",
     re.IGNORECASE,

@@ -1,23 +1,23 @@
 """Turns bytes that come in any portions into UTF-8 pieces that hold whole lines."""
 
 import codecs
+import re
 
 from handfit.data import limits
 from handfit.data.notes import Notes
-from handfit.data.patterns import pattern
 from handfit.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """In order of preference: bytes that are sound UTF-8 are hardly ever meant as anything else."""
 _SAMPLE_BYTES = 65536
 _HIGH_BYTES = bytes(range(0x80, 0x100))
-_LINE_END = pattern(rb"\r\n?|\n")
+_LINE_END = re.compile(rb"\r\n?|\n")
 _LONGEST_QUOTED_BYTES = 2000
 _NOT_TEXT = (
     "It is binary, or text in an unusual encoding. Export it as CSV, or name the encoding, "
     "as in --encoding utf-16-le."
 )
-_CONTROL = pattern(rb"[\0-\x08\x0e-\x19\x1c-\x1e]")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1e]")
 
 
 class Pieces:

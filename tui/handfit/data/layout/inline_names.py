@@ -1,14 +1,14 @@
 """Names that stand elsewhere than in a header row: beside each value, or in a numbered list."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
-from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import DATE, DURATION, VALUES, WORD, Line, kind_of
 
-_LABELLED = pattern(r"([^\W\d][^:=]{0,39}?)\s*[:=]\s*([^:=]*)")
-_NUMBERED = pattern(r"(\D{0,20}?)(\d{1,3})(?:[.):=]\s*|\s+[-:=]?\s*)([^\W\d].*)")
-_DIGIT = pattern(r"\d")
+_LABELLED = re.compile(r"([^\W\d][^:=]{0,39}?)\s*[:=]\s*([^:=]*)")
+_NUMBERED = re.compile(r"(\D{0,20}?)(\d{1,3})(?:[.):=]\s*|\s+[-:=]?\s*)([^\W\d].*)")
+_DIGIT = re.compile(r"\d")
 _LONGEST_LISTED_NAME = 60
 
 

@@ -17,8 +17,8 @@ from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
 from handfit.data.found import Found, RawLine
 from handfit.data.notes import Notes
-from handfit.data.options import ReadOptions
-from handfit.data.spelling.decimal_mark import unmistakable
+from handfit.data.read_options import ReadOptions
+from handfit.data.spelling.numerals import unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
 

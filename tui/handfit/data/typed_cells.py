@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.data.data_table import Column, Reading, Table
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.numerals import PLAIN, numeral
-from handfit.data.table import Column, Reading, Table
 from handfit.errors import InputError
 from handfit.text import counted, inert
 

@@ -1,11 +1,11 @@
 """The ways to overrule each judgement made in reading a file."""
 
 import codecs
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from handfit.data.clock import SECONDS_PER_UNIT
-from handfit.data.patterns import pattern
 from handfit.errors import InputError
 from handfit.text import inert, listing
 
@@ -14,7 +14,7 @@ SPACINGS = ("spaces", "wide-spaces", "fixed")
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _DATE_ORDERS = ("day-first", "month-first", "year-first")
 _CLOCKS = ("h:mm", "m:ss", "time-of-day")
-_LINE_RANGE = pattern(r"([1-9][0-9]{0,11})?(?:\s*([-:])\s*([1-9][0-9]{0,11})?)?")
+_LINE_RANGE = re.compile(r"([1-9][0-9]{0,11})?(?:\s*([-:])\s*([1-9][0-9]{0,11})?)?")
 _MOST_HEADER_LINES = 10
 
 

@@ -8,19 +8,18 @@ from typing import Any
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
-from handfit.data.formats.pieces import Pieces
+from handfit.data.formats.decoding import Pieces
 from handfit.data.found import Found, NoTable, RawLine
 from handfit.data.notes import Notes, Tally
-from handfit.data.options import ReadOptions
-from handfit.data.patterns import pattern
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import WORD, kind_of, line_of
-from handfit.data.spelling.decimal_mark import unmistakable
+from handfit.data.spelling.numerals import unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
 from handfit.text import inert
 
-_WRAPPING = pattern(r"^[ \t]*(?:```|//).*$", re.MULTILINE)
-_OPENING = pattern(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*$))')
+_WRAPPING = re.compile(r"^[ \t]*(?:```|//).*$", re.MULTILINE)
+_OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*$))')
 _DEEPEST = 6
 _RAW_LINES = 100
 _ROWS_PER_PROGRESS = 2000

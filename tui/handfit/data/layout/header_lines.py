@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from handfit.data.layout.labels import listed_names, names_before_values
+from handfit.data.layout.inline_names import listed_names, names_before_values
 from handfit.data.layout.name_rows import Aligner, NameRow
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.notes import quoted
-from handfit.data.patterns import pattern
 from handfit.data.spelling.cells import (
     BLANK,
     MEASURE,
@@ -26,8 +25,8 @@ from handfit.data.spelling.names import is_unit, split_unit
 
 _MOST_ROWS = 4
 _MOST_LINES_BETWEEN = 4
-_GRACE_LABEL = pattern(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
-_GRACE_MARKUP = pattern(r"\\[sN]|\\f\{[^{}]*\}")
+_GRACE_LABEL = re.compile(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
+_GRACE_MARKUP = re.compile(r"\\[sN]|\\f\{[^{}]*\}")
 _NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 
