@@ -1,5 +1,7 @@
 """Numbers, missing values, text, dates and durations as people and instruments spell them."""
 
+from datetime import date, datetime
+
 import numpy as np
 import pytest
 
@@ -26,8 +28,13 @@ def column(read):
         (["1,234.5", "12,345,678", "1,200"], [1234.5, 12345678, 1200], ""),
         (["1.234,5", "1.200"], [1234.5, 1200], ""),
         (["1\xa0234,5", "2'000"], [1234.5, 2000], ""),
-        (["−1.5", "(2)", "3-", "１２"], [-1.5, -2, -3, 12], ""),
-        (["$1,200", "-$3"], [1200, -3], "$"),
+        (["−1.5", "(-2)", "3-", "１２"], [-1.5, -2, -3, 12], ""),
+        (["$1,200", "-$3", "($4)"], [1200, -3, -4], "$"),
+        (["980 mV", "1.001 V", "990mV", "20 µV"], [980, 1001, 990, 0.02], "mV"),
+        (["1 kΩ", "470 Ohm", "2.2 MΩ"], [1, 0.47, 2200], "kΩ"),
+        (["30 s", "45 s", "2 min", "1.5 h"], [30, 45, 120, 5400], "s"),
+        (["0", "5 mg/L", "7 µg/mL", "2 g/L"], [0, 5, 7, 2000], "mg/L"),
+        (["3 cm²", "50 mm^2"], [3, 0.5], "cm²"),
         (["5%", "6.5 %"], [5, 6.5], "%"),
         (["5 mm", "6mm", "7"], [5, 6, 7], "mm"),
         (["0.30000000000000004", "1e-320"], [0.30000000000000004, 1e-320], ""),
@@ -45,7 +52,7 @@ def test_flags_are_named_and_leave_the_column_numeric(column):
     assert read.unreadable == {3: "OVRFLW", 4: "<0.05", 5: "#DIV/0!", 6: "inf", 7: "1e999"}
 
 
-@pytest.mark.parametrize("cells", [["5 mV", "6 mV", "1 V"], ["1.5", "2.5", "3,5"], ["1", "2", "3 k"]])
+@pytest.mark.parametrize("cells", [["5 mV", "6 mV", "1 approx"], ["1.5", "2.5", "3,5"], ["1", "2", "3 k"]])
 def test_a_number_unlike_the_rest_is_left_out_with_a_warning(column, cells):
     read, said = column(cells)
     assert read.unreadable == {2: cells[2]}
@@ -217,3 +224,56 @@ def test_an_uncertainty_beside_a_number_is_set_aside(column, cells):
     read, said = column(cells)
     assert read.values.tolist() == [2.5, 3.5]
     assert "uncertaint" in said
+
+
+def test_the_header_gives_the_unit_of_bare_numbers(column):
+    assert column(["1.5", "980 mV", "990 mV"], name="U (V)")[0].values.tolist() == [1.5, 0.98, 0.99]
+    assert "has no unit" in column(["1.5", "980 mV", "1.2 V"])[0].refusal
+
+
+def test_units_that_do_not_convert_are_refused(column):
+    cells = ["20 °C", "21 °C", "70 °F"]
+    assert "'70 °F' cannot be converted to °C" in column(cells)[0].refusal
+    read, _ = column(cells, missing="70 °F")
+    assert (read.refusal, read.unreadable) == ("", {2: "70 °F"})
+
+
+@pytest.mark.parametrize(("sign", "value"), [("negative", -10.2), ("positive", 10.2)])
+def test_brackets_are_refused_until_their_sign_is_given(column, sign, value):
+    assert "--brackets negative or --brackets positive" in column([8.1, "(10.2)", 12.3])[0].refusal
+    read, _ = column([8.1, "(10.2)", 12.3], brackets=sign)
+    assert (read.values.tolist(), read.refusal) == ([8.1, value, 12.3], "")
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%y", "%d-%b-%y", "%m/%d/%y %H:%M"])
+def test_two_digit_years_are_in_the_past(column, form):
+    days = [datetime(year, 6, 15) for year in (1958, 1964, 1968, 1969, 1985, 2001)]
+    read, said = column([format(day, form) for day in days])
+    assert [read.text(row) for row in range(6)] == [str(day.date()) for day in days]
+    assert "--years-from" in said
+
+
+def test_two_digit_years_that_run_into_the_future_are_refused(column):
+    days = [date(date.today().year + step, 6, 15) for step in range(-2, 6)]
+    cells = [f"{day:%d %b %y}" for day in days]
+    assert "--years-from" in column(cells)[0].refusal
+    read, _ = column(cells, years_from="2000")
+    assert (read.refusal, read.text(7)) == ("", str(days[7]))
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "is_kept"),
+    [
+        ([0, 1, 2, 3, 4, 200], [1, 4, 11, 15, 21, 999], True),
+        ([1, 2, 3, 4, 5, 100], [1.1, 3.9, 9.2, 16, 25, 9999], True),
+        ([1, 2, 3, 4, 10], [2, 4.1, 7.9, 16, 999], True),
+        ([1, 2, 3, 4, 100], [-9, -21, -30, -41, -999], True),
+        ([1, 10, 100, 999], [5, 40, 48, 49], True),
+        ([1, 2, 3, 4, 5, 6], [2, 4, 6, 8, 10, 999], False),
+        ([1, 2, 3, 4, -999], [1.1, 2, 2.9, 4, -999], False),
+    ],
+)
+def test_nines_on_the_trend_are_data(read, x, y, is_kept):
+    table = read("x,y\n" + "".join(f"{a},{b}\n" for a, b in zip(x, y, strict=True)))
+    assert [np.isfinite(each.values).all() for each in table.columns][1:] == [is_kept]
+    assert not is_kept or table.column("x").values.tolist() == x

@@ -8,14 +8,16 @@ import subprocess
 import sys
 import zipfile
 from datetime import date, timedelta
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from handfit.data import ReadOptions, column_names, limits, looks_like_table, read_table
+from handfit.data import ReadOptions, column_names, limits, looks_like_table, read_table, with_edits
 from handfit.errors import InputError
 
+R_SAMPLE = Path(__file__).parent / "samples" / "mixed.RData"
 TEXT = "Zeit (µs),T (°C)\n1,2.5\n2,3.5\n"
 
 
@@ -203,3 +205,51 @@ def test_times_in_a_sheet_run_on_past_one_day(read):
         book.active.cell(row + 2, 1).number_format = "h:mm:ss"
     book.save(saved)
     assert read(saved.getvalue()).column("t").values.tolist() == [0, 43200, 86400, 129600]
+
+
+def test_json_of_any_depth(read):
+    record = '{"a":' * 10 + '{"x": %d, "y": 2.5}' + "}" * 10
+    assert read(f"[{record % 1}, {record % 2}]").column("a." * 10 + "x").values.tolist() == [1, 2]
+    assert len(read('{"a":' * 10 + '[{"x": 1}, {"x": 2}]' + "}" * 10)) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"missing": "-99.99"}])
+def test_a_code_in_single_precision(read, options):
+    frame = pd.DataFrame({"x": range(5), "y": [1.5, 2.5, -99.99, 3.5, 4.5]}, dtype="float32")
+    assert read(frame.to_parquet(), **options).column("y").unreadable == {2: "-99.99"}
+
+
+@pytest.mark.parametrize("index", [[1990, 1995, 2010], pd.RangeIndex(1990, 2020, 10)])
+def test_an_unnamed_parquet_index_is_kept(read, index):
+    frame = pd.DataFrame({"a": [1.5, 2, 4], "b": [3, 5, 6]}, index=index)
+    beside_two, beside_one = read(frame.to_parquet()).columns[2], read(frame[["a"]].to_parquet()).columns[0]
+    assert beside_two.values.tolist() == beside_one.values.tolist() == list(index)
+    assert (beside_two.is_index, beside_one.is_index) == (True, False)
+    assert len(read(frame.reset_index(drop=True).to_parquet()).columns) == 2
+
+
+def test_an_r_workspace_with_models_functions_and_series():
+    table = read_table(R_SAMPLE, "r")
+    cells = {column.name: [column.text(row) for row in range(4)] for column in table.columns}
+    assert cells == {
+        "x": ["1", "2", "3", "4"],
+        "y": ["1", "3", "", "5"],
+        "grade": ["low", "high", "", "mid"],
+        "batch": ["10", "2", "2", "10"],
+        "z": ["-1", "0", "", "1"],
+        "big": ["5", "-7", "", "4294967296"],
+        "day": ["2024-03-01", "2024-03-02", "2024-03-03", "2024-03-04"],
+    }
+    assert (table.column("grade").levels, table.column("batch").levels) == (
+        ("low", "mid", "high"),
+        ("2", "10"),
+    )
+    assert read_table(R_SAMPLE, "r", ReadOptions(as_number="batch")).column("batch").values[0] == 10
+    series = read_table(R_SAMPLE, "r", ReadOptions(table="series"))
+    assert series.column("time").values == pytest.approx([2000 + quarter / 4 for quarter in range(8)])
+    assert read_table(R_SAMPLE, "r", ReadOptions(table="grid")).column("b").values.tolist() == [3, 4]
+
+
+def test_an_edit_keeps_the_order_of_a_factor():
+    edited = with_edits(read_table(R_SAMPLE, "r"), {(2, "grade"): "extra"}, [])
+    assert edited.column("grade").levels == ("low", "mid", "high", "extra")

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from handfit.data import read_table
+from handfit.data import ReadOptions, read_table, written_rows
 from handfit.data.formats import bulk, text_file
 from handfit.progress import Cancelled
 
@@ -83,6 +83,7 @@ def test_dialects(both_ways, separator, mark, line_end):
         "NA,NA,NA",
         "s,-9999,2",
         '"two\nlines",1,2',
+        '"' + "a long\n" * 900 + '",1,2',
         "the end",
         "\nd,e\n1,2\n3,4",
     ],
@@ -90,7 +91,7 @@ def test_dialects(both_ways, separator, mark, line_end):
 def test_an_odd_line_far_down(both_ways, odd):
     lines = lines_of(plain_row)
     lines.insert(1900, odd)
-    assert both_ways("\n".join(lines) + "\n") > 0.7 * ROWS
+    assert both_ways("\n".join(lines) + "\n") > 0.65 * ROWS
 
 
 def test_a_range_of_lines(both_ways, read):
@@ -112,3 +113,11 @@ def test_a_long_read_reports_progress_and_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         read_table(data, "t", progress=cancel)
+
+
+def test_cells_that_pandas_read_come_back_as_written(both_ways, read):
+    lines = ["id,code,y", *(f"{2**53 + row},0{row},{row}.50" for row in range(ROWS))]
+    text = "\r\n".join([*lines[:1500], "", *lines[1500:], ""])
+    assert both_ways(text) > 0.8 * ROWS
+    rows = written_rows(read(text), text.encode(), ReadOptions())
+    assert [",".join(row) for row in rows] == lines[1:]

@@ -79,12 +79,10 @@ def test_reads_the_same_table_without_a_warning(read, text):
     [
         ("Total,20\n", "line 6 ('Total,20'). To keep as data, use --totals keep"),
         ("\nMean,5\nSD,2\n", "lines 7-8"),
-        ("\n2.5,5\n", "mean of the rows above: line 7"),
-        (",20\n", "total of the rows above: line 6"),
+        ("\n2.5,5\n", "summary of other rows: line 7"),
+        (",20\n", "summary of other rows: line 6"),
         ("\nSlope,1.9\n", "line 7 ('Slope,1.9')"),
         ("5,6,7\n", "line 6 ('5,6,7')"),
-        ("5,", "cut off"),
-        ("5,9.9e", "cut off"),
         ("5", "cut off"),
         ("a,b\n1,2\n3,4\n", "--table 2: 2 rows of a and b"),
         ("\n1,2,3\n4,5,6\n", "2 tables"),
@@ -195,7 +193,7 @@ def test_quotes_may_hold_line_ends_but_a_stray_one_swallows_nothing(read):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("x,1,2,3,4\ny,2.1,3.9,6.2,7.8\n", "transpose"),
+        ("x,1,2,3,4\ny,2.1,3.9,6.2,7.8\n", "--transpose"),
         ("s,x,y\nA,1,2\nB,2,3\nC,3,7\nD,4,8\n\nFit,2.1,0.3\n", "--lines 1-5"),
         (f"{SPACED}\n\n{SPACED}", "2 sets"),
         ("y\n1,5\n2,5\n3,25\n", "--separator semicolon"),
@@ -211,11 +209,11 @@ def test_labels_that_are_data_stay(read):
     assert len(read("id,x\n#1,2\n#2,3\n#3,4\n")) == 3
 
 
-def test_a_last_line_with_fewer_decimals_than_all_others_is_cut_off(read):
-    text = "x,y\n" + "".join(f"{x},{x}.125\n" for x in range(12)) + "12,12.1"
-    assert len(read(text)) == 12
-    assert len(read(text, lines="1-14")) == 13
-    assert len(read(text + "\n")) == 13
+@pytest.mark.parametrize("last", ["12,12.1", "12,7", "12,12."])
+def test_a_last_line_with_all_its_fields_is_a_row(read, last):
+    table = read("x,y\n" + "".join(f"{x},{x}.125\n" for x in range(12)) + last)
+    assert (len(table), table.column("y").values[-1]) == (13, float(last[3:]))
+    assert "was kept" in warnings(table)
 
 
 @pytest.mark.parametrize(
@@ -307,3 +305,119 @@ def test_a_last_row_that_sums_many_is_a_total_without_a_label(read):
     table = read("x,y\n" + ROWS * 2 + "20,40\n")
     assert len(table) == 8
     assert "--totals keep" in warnings(table)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    ["Poor Fair Average Good", "Free Bound Total Other", "Low Mid High Average", "Total Free Total Free"],
+)
+def test_a_level_named_like_a_summary_is_data(read, labels):
+    rows = zip(labels.split(), X, Y, strict=True)
+    assert read("g,x,y\n" + "".join(f"{g},{x},{y}\n" for g, x, y in rows)).column("y").values.tolist() == Y
+
+
+@pytest.mark.parametrize(
+    "after",
+    ["Total,10,20\n", "Total,,20\n", "Mean,2.5,5\nSD,1.29,2.5\nN,4,4\n", "Min,1,2.1\nMedian,2.5,5.05\n"],
+)
+def test_a_summary_that_its_numbers_bear_out_is_left_out(read, after):
+    table = read("g,x,y\n" + written("s,{x},{y}") + after)
+    assert (table.column("y").values.tolist(), table.column("g").levels) == (Y, ("s",))
+    assert "--totals keep" in warnings(table)
+
+
+def test_subtotals_are_left_out(read):
+    table = read("g,x,y\n" + (written("s,{x},{y}") + "Subtotal,10,20\n") * 2 + "Total,20,40\n")
+    assert table.lines(np.arange(len(table))).tolist() == [2, 3, 4, 5, 7, 8, 9, 10]
+
+
+def test_a_total_that_only_half_adds_up_is_a_toss_up(read):
+    text = "g,x,y\n" + written("s,{x},{y}") + "Total,10,77\n"
+    assert "--totals drop" in read(text).column("y").refusal
+    assert [len(read(text, totals=choice)) for choice in ("drop", "keep")] == [4, 5]
+
+
+def test_a_last_row_with_an_odd_first_cell_is_a_row(read):
+    assert read("id,x,y\n" + written("{x},{x},{y}") + "5b,5,9.9\n").column("y").values.tolist() == [*Y, 9.9]
+
+
+@pytest.mark.parametrize("length", [60, 400, 9000])
+def test_a_quoted_cell_may_have_many_lines(read, length):
+    note = "\n".join(f"remark {number}" for number in range(length))
+    table = read(f'x,y,note\n1,2.1,a\n2,3.9,"{note}"\n3,6.2,b\n4,7.8,c\n')
+    assert (table.column("y").values.tolist(), table.reading.warnings) == (Y, ())
+    assert table.lines(np.arange(4)).tolist() == [2, 3, length + 3, length + 4]
+
+
+def test_ditto_marks_swallow_no_rows(read):
+    assert read("x,y,note\n" + written('{x},{y},"')).column("y").values.tolist() == Y
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "[09:15:0{x}] {y}",
+        "[09:15:0{x}.250] {x},{y}",
+        "[09:15:0{x}]\t{y}",
+        "[09:15:0{x}],{y}",
+        "[2024-03-01 09:15:0{x}] {y}",
+        "[2024-03-01T09:15:0{x}] INFO n={x} T={y}",
+        "[   {x}.500000] {y}",
+    ],
+)
+def test_a_clock_in_brackets_is_a_column(read, form):
+    columns = read(written(form)).columns
+    assert any(each.values.tolist() == Y for each in columns)
+    clock = [each for each in columns if each.kind == "time"] or columns[:1]
+    assert np.diff(clock[-1].values) == pytest.approx(1)
+
+
+def test_a_header_need_not_name_the_stamp(read):
+    assert read("x,y\n" + written("[09:15:0{x}] {x},{y}")).column("y").values.tolist() == Y
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,1,2,3,4\ny,2.1,3.9,6.2,7.8\n",
+        "Run 7\nGain;2\nx (s);1;2;3;4\ny;2,1;3,9;6,2;7,8\n",
+        "# made today\nx 1 2 3 4\ny 2.1 3.9 6.2 7.8",
+        "well\tA1\tA2\tA3\tA4\nx\t1\t2\t3\t4\ny\t2.1\t3.9\t6.2\t7.8\n",
+    ],
+)
+def test_variables_in_rows(read, text):
+    table = read(text, transpose="yes")
+    assert (table.column("x").values.tolist(), table.column("y").values.tolist()) == (X, Y)
+    assert table.reading.warnings == ()
+    assert "--transpose" in read(text).reading.advice
+    with pytest.raises(InputError, match="--transpose"):
+        read(text).column("y")
+
+
+def test_rows_may_be_longer_than_a_table_may_be_wide(read):
+    row = ",".join(map(str, range(25_000)))
+    assert len(read(f"x,{row}\ny,{row}\n", transpose="yes")) == 25_000
+
+
+@pytest.mark.parametrize(
+    "sentence", ["These notes say nothing of use here.", "Note {} says that the bench, as ever, was level."]
+)
+@pytest.mark.parametrize("after", [0, 300])
+def test_a_table_after_much_prose(read, sentence, after):
+    above, below = ("".join(sentence.format(n) + "\n" for n in range(count)) for count in (6000, after))
+    assert read(above + "x,y\n" + ROWS + below).column("y").values.tolist() == Y
+
+
+@pytest.mark.parametrize(
+    ("factor", "data"),
+    [("1", "400 145 133 188\n403 310 346 396"), ("1", "400A45J2\n403C10L6"), ("0.01", "1 5\n2 6")],
+)
+def test_packed_or_scaled_jcamp_is_refused_by_name(read, factor, data):
+    text = f"##TITLE=invented\n##JCAMP-DX=4.24\n##YFACTOR={factor}\n##XYDATA=(X++(Y..Y))\n{data}\n##END=\n"
+    with pytest.raises(InputError, match="JCAMP"):
+        raise InputError(read(text).columns[0].refusal)
+
+
+def test_jcamp_with_a_pair_to_a_line_is_read(read):
+    column = read(f"##JCAMP-DX=4.24\n##YFACTOR=1.0\n##XYPOINTS=(XY..XY)\n{ROWS}##END=\n").columns[1]
+    assert (column.values.tolist(), column.refusal) == (Y, "")

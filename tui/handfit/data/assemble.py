@@ -1,4 +1,4 @@
-"""Turns the chosen table into a Table, with the judgements that need all of its columns."""
+"""Makes the columns and the report of the chosen table, with the judgements that need all of its columns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,86 +6,90 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from handfit.arrays import Ints
 from handfit.data.clock import Clock
 from handfit.data.columns.body import Body
-from handfit.data.columns.collector import Heading
+from handfit.data.columns.missing_codes import without_codes
 from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, date_column
-from handfit.data.data_table import Column, Reading, Table
-from handfit.data.found import Found, choose
+from handfit.data.columns.totals import summary_rows
+from handfit.data.data_table import Column, LineMap, Reading
+from handfit.data.found import Found, ranked
 from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import DATE_PART
-from handfit.data.layout.totals import is_beyond_chance, last_row_summary
 from handfit.data.notes import Notes
-from handfit.data.read_options import listed
 from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.times import MICROSECONDS
 from handfit.text import counted, listing
 
 _SAMPLE_ROWS = 2000
-_INDEX_NAMES = ("", "Unnamed: 0", "#")
+_INDEX_NAMES = ("", "Unnamed: 0", "#", "dim_0")
 
 
 def assemble(
-    tables: Sequence[Found], name: str, fingerprint: str, notes: Notes, clocks: Mapping[int, Clock]
-) -> Table:
+    tables: Sequence[Found], index: int, notes: Notes, clocks: Mapping[int, Clock]
+) -> tuple[tuple[Column, ...], Reading, LineMap]:
     """`notes` holds what is known of the source as a whole; `clocks`, by position, those to keep."""
-    options = tables[0].body.options
-    found = choose(tables, options.table, notes)
-    body, header = found.body, found.header or Header()
+    found = tables[index]
+    body, options = found.body, found.body.options
+    notes.judge("table", f"table {index + 1} of {len(tables)}", in_summary=len(tables) > 1)
     body.flush()
     raw = found.report(notes)
-    columns = _columns(body, header, notes, clocks)
-    columns = _without_side_settings(columns, body, notes)
-    columns = _with_index_marked(columns, body)
+    columns = [found.revise(column) for column in _columns(body, found.header, notes, clocks)]
+    columns = _with_index_marked(_without_side_settings(columns, body, notes), body)
+    columns = [
+        without_codes(column, columns, options, notes) if column.kind == "number" else column
+        for column in columns
+    ]
     columns += _timestamps(columns, body, notes, clocks)
     line_map = body.line_map()
-    columns = _without_bare_total(columns, body, notes)
+    if summaries := summary_rows(columns, body, notes):
+        kept = np.delete(np.arange(body.rows), summaries)
+        columns, line_map = [_with_rows(column, kept) for column in columns], LineMap.of(line_map(kept))
     if notes.refusal:
         columns = [replace(column, refusal=notes.refusal) for column in columns]
 
-    rows = len(columns[0].values)
     for option, kind in (("as_text", "text"), ("as_number", "number")):
         if names := [column.name for column in columns if column.kind == kind]:
             notes.judge(option, listing(names, limit=4))
     origin = f" from line {int(line_map.first_lines[0])}" if found.place else ""
     title = f" of {tidy(found.title)}" if found.title else ""
-    summary = ", ".join([f"{counted(rows, 'row')}{origin}{title}", *notes.phrases])
+    summary = ", ".join([f"{counted(line_map.rows, 'row')}{origin}{title}", *notes.phrases])
     if unreadable := sum(len(column.unreadable) for column in columns):
         summary += f"; {counted(unreadable, 'cell')} left out"
     reading = Reading(
         summary,
-        tuple(notes.warnings),
-        {option: ", ".join(decisions) for option, decisions in notes.judged.items()},
-        tuple(table.description for table in tables),
-        tuple(raw),
+        warnings=tuple(notes.warnings),
+        judged={option: ", ".join(decisions) for option, decisions in notes.judged.items()},
+        tables=tuple(table.description for table in tables),
+        raw=tuple(raw),
+        number=index + 1,
+        headers={other + 1: tuple(tables[other].body.names) for other in ranked(tables)},
+        advice=notes.advice,
     )
-    table = Table(name, tuple(columns), reading, fingerprint, replace(line_map, rows=rows))
-    for specs in (options.as_text, options.as_number):
-        for spec in () if not specs or table.find(specs) else listed(specs):
-            table.column(spec)
-    return table
+    return tuple(columns), reading, line_map
 
 
 def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Clock]) -> list[Column]:
     written = [tidy(name) for name in body.names]
+    nothing = np.broadcast_to(np.nan, body.rows)
     columns: list[Column] = []
     for index, (name, collector) in enumerate(zip(unique_names(written), body.collectors, strict=True)):
-        unit = split_unit(written[index])[1]
-        follows_date = bool(columns) and _has_repeated_dates(columns[-1])
-        heading = Heading(
-            name, index + 1, tidy(body.units[index]) or unit, clocks.get(index + 1), follows_date
+        blank = Column(
+            name,
+            position=index + 1,
+            kind="text",  # if it stays blank, it is not taken for one of "the only two numeric columns"
+            values=nothing,
+            aliases=tuple(map(tidy, header.aliases[index])) if index < len(header.aliases) else (),
         )
+        if isinstance(collector, DurationCollector):
+            collector.follows_date = bool(columns) and _has_repeated_dates(columns[-1])
         if collector:
-            column = collector.column(heading, notes)
-        elif written[index]:  # text, so that it is never taken for one of "the only two numeric columns"
-            column = Column(name, index + 1, "text", np.full(body.rows, np.nan))
-        else:
-            continue
-        if index < len(header.aliases):
-            column = replace(column, aliases=tuple(map(tidy, header.aliases[index])))
-        columns.append(column)
-    return columns or [Column("column1", 1, "text", np.full(body.rows, np.nan))]
+            unit = tidy(body.units[index]) or split_unit(written[index])[1]
+            columns.append(collector.column(replace(blank, unit=unit, clock=clocks.get(index + 1)), notes))
+        elif written[index]:
+            columns.append(blank)
+    return columns or [Column("column1", 1, "text", nothing)]
 
 
 def _has_repeated_dates(column: Column) -> bool:
@@ -138,48 +142,29 @@ def _timestamps(
         durations = body.collectors[time.position - 1]
         if not isinstance(durations, DurationCollector) or (times := durations.times_of_day()) is None:
             continue
-        days = np.rint(day.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
+        days, former = (
+            np.rint(each.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
+            for each in (day, day.former or day)
+        )
         if (days[:_SAMPLE_ROWS] % DAY_MICROS > 0).any():
             continue
         stem = day.name.removesuffix(DATE_PART)
-        name = unique_names(
-            [*(column.name for column in columns), stem if stem != day.name else f"{stem} {time.name}"]
-        )[-1]
+        wanted = stem if stem != day.name else f"{stem} {time.name}"
+        name, position = unique_names([*(each.name for each in columns), wanted])[-1], len(body.names) + 1
         notes.phrases.append(f"date and time joined as {name}")
-        position = len(body.names) + 1
-        heading = Heading(name, position, "", clocks.get(position))
-        unreadable = {**time.unreadable, **day.unreadable}
-        return [date_column(days + times, heading, body.options, notes, unreadable, day.refusal)]
+        blank = Column(name, position, "time", days, clock=clocks.get(position), refusal=day.refusal)
+        blank, micros = replace(blank, unreadable={**time.unreadable, **day.unreadable}), days + times
+        return [date_column(blank, micros, body.options, notes, former + times if day.former else micros)]
     return []
 
 
-def _without_bare_total(columns: list[Column], body: Body, notes: Notes) -> list[Column]:
-    """A last row of sums or means may be chance, unless something else marks it out."""
-    summary = "" if body.options.totals == "keep" else last_row_summary(columns)
-    if not summary:
-        return columns
-    last = body.rows - 1
-    has_gap = any(
-        np.isnan(column.values[last]) and not np.isnan(column.values[:last]).any() for column in columns
+def _with_rows(column: Column, rows: Ints) -> Column:
+    new_rows = dict(zip(rows.tolist(), range(len(rows)), strict=True)) if column.unreadable else {}
+    column = replace(
+        column,
+        values=column.values[rows],
+        unreadable={new_rows[row]: text for row, text in column.unreadable.items() if row in new_rows},
+        former=column.former and _with_rows(column.former, rows),
     )
-    stands_apart = body.line_map().first_rows[1:].tolist() == [last]
-    is_sure = has_gap or stands_apart or (summary == "total" and is_beyond_chance(columns))
-    if not is_sure and body.options.totals != "drop":
-        if summary == "total" and (body.rows > 4 or columns[0].kind == "text"):
-            notes.refusal = (
-                f"Line {body.last_line} is the sum of those above, so it could be a total or data. "
-                "Say which with --totals drop or --totals keep."
-            )
-        return columns
-    notes.judge("totals", "dropped")
-    notes.warn(
-        f"Left out as the {summary} of the rows above: line {body.last_line}. To keep it: --totals keep."
-    )
-    return [
-        replace(
-            column,
-            values=column.values[:last],
-            unreadable={row: text for row, text in column.unreadable.items() if row != last},
-        )
-        for column in columns
-    ]
+    order = {level: code for code, level in enumerate(column.levels)}
+    return column.with_levels_sorted(order.__getitem__) if order else column

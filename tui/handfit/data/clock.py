@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+import numpy as np
+
+from handfit.arrays import Floats
 from handfit.data.spelling.times import DAY, EPOCH, MICROSECONDS, date_micros, duration_micros
 
 SECONDS_PER_UNIT = {"s": 1.0, "min": 60.0, "h": 3600.0, "days": 86400.0}
@@ -57,9 +60,13 @@ class Clock:
         """The value of a typed date or duration, or None if the text is neither."""
         text = text.strip()
         micros = duration_micros(text) if self.origin is None else date_micros(text)
-        if micros is None:
-            return None
-        return (micros - round((self.origin or 0) * MICROSECONDS)) / (self.seconds * MICROSECONDS)
+        return None if micros is None else float(self.count(np.array([micros], np.float64))[0])
+
+    def count(self, micros: Floats) -> Floats:
+        """The values of moments or durations that are given in microseconds."""
+        values = micros - round((self.origin or 0) * MICROSECONDS)
+        values /= self.seconds * MICROSECONDS
+        return values
 
     def ticks(self, low: float, high: float, count: int) -> list[tuple[float, str]]:
         """At most about `count` round moments from `low` to `high`, with short labels."""

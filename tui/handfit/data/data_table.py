@@ -1,16 +1,17 @@
 """A table as the rest of handfit sees it: columns of floats, and how they were read."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.data import row_keys
 from handfit.data.clock import Clock
-from handfit.data.spelling.names import folded, matches, split_unit
+from handfit.data.spelling.names import NameIndex, folded, split_unit
 from handfit.errors import InputError
 from handfit.text import closest, inert, listing
 
@@ -35,6 +36,10 @@ class Column:
     """If not empty, using this column must fail with this message."""
     aliases: tuple[str, ...] = ()
     """Other names that a header of several lines could be said to give it."""
+    former: "Column | None" = None
+    """The column as the first release read it, where that differs. Saved row keys may be digests of it."""
+    is_new: bool = False
+    """The first release did not read this column, so saved row keys may leave it out."""
 
     @property
     def label(self) -> str:
@@ -53,6 +58,19 @@ class Column:
             return self.levels[int(value)]
         return self.clock.format(value) if self.clock else repr(value).removesuffix(".0")
 
+    def formerly(self, values: Floats) -> "Column":
+        return replace(self, former=replace(self, values=values, former=None))
+
+    def with_levels_sorted(self, key: Callable[[str], Any]) -> "Column":
+        """Levels that no row has are dropped."""
+        codes = np.fmin(self.values, len(self.levels)).astype(np.int32)  # NaN takes one past the last
+        in_use = np.zeros(len(self.levels) + 1, bool)
+        in_use[codes] = True
+        order = sorted(np.flatnonzero(in_use[:-1]).tolist(), key=lambda code: key(self.levels[code]))
+        ranks = np.full(len(in_use), np.nan)
+        ranks[order] = np.arange(len(order))
+        return replace(self, values=ranks[codes], levels=tuple(self.levels[code] for code in order))
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -63,6 +81,12 @@ class Reading:
     tables: tuple[str, ...] = ()
     raw: tuple[tuple[int, str, str], ...] = ()
     """A sample of lines: number, text, and "header", "data" or "skipped"."""
+    number: int = 1
+    """Which of `tables` was read, from 1."""
+    headers: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """The column names of each table by its number, the likeliest table first."""
+    advice: str = ""
+    """What to try if x and y cannot be chosen from the columns. It is among the warnings too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +97,11 @@ class LineMap:
     first_lines: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
     rows: int = 0
     """How many rows came from the source. Later ones were typed in."""
+
+    @classmethod
+    def of(cls, lines: Ints) -> "LineMap":
+        first_rows = np.flatnonzero(np.diff(lines, prepend=-1) != 1)
+        return cls(first_rows, lines[first_rows], len(lines))
 
     def __call__(self, rows: Ints) -> Ints:
         rows = np.asarray(rows, np.int64)
@@ -110,6 +139,8 @@ class Table:
             choices = listing([f"'{column.name}'" for column in found], last="or")
             raise InputError(f"'{inert(spec)}' could be {choices}. Give the exact name or the position.")
         missed = f"{inert(self.name)} has no column '{inert(spec)}'."
+        if folded(spec) in map(folded, self.columns[0].levels if self.columns else ()):
+            raise InputError(f"{missed} A row has that name: to read variables from rows, use --transpose.")
         if not spec.isdigit() and (near := closest(spec, [column.name for column in self.columns])):
             raise InputError(f"{missed} Did you mean '{near}'?")
         choices = listing([f"{column.position} '{column.name}'" for column in self.columns], limit=20)
@@ -117,26 +148,46 @@ class Table:
 
     def row_key(self, row: int) -> str:
         """A digest of the row's cells that does not depend on the other rows."""
-        return f"{int(self._digests(slice(row, row + 1))[0]):016x}"
+        return f"{int(_digests(self.columns, slice(row, row + 1))[0]):016x}"
 
     def locate(self, marks: Sequence[tuple[int, str]]) -> list[int | None]:
         """Where rows marked (row, key) in an earlier version of the data are now."""
-        places = [row if 0 <= row < len(self) and self.row_key(row) == key else None for row, key in marks]
-        moved = [key for (_, key), place in zip(marks, places, strict=True) if place is None]
-        if not moved:
-            return places
-        found = row_keys.sole_rows(self._digests(slice(None)), moved)
-        return [found.get(key) if at is None else at for (_, key), at in zip(marks, places, strict=True)]
+        places = _locate(self.columns, marks)
+        if None in places and any(column.former or column.is_new for column in self.columns):
+            former = [column.former or column for column in self.columns if not column.is_new]
+            places = [
+                old if at is None else at for at, old in zip(places, _locate(former, marks), strict=True)
+            ]
+        return places
 
-    def _digests(self, rows: slice) -> Ints:
-        return row_keys.digests(
-            row_keys.cell_bits(column.values[rows], column.levels, column.clock) for column in self.columns
+    @cached_property
+    def _index(self) -> NameIndex:
+        return NameIndex(
+            [column.name for column in self.columns], (column.position for column in self.columns)
         )
 
+    @cached_property
+    def _by_alias(self) -> dict[str, list[Column]]:
+        columns: dict[str, list[Column]] = {}
+        for column in self.columns:
+            for alias in set(map(folded, (column.label, *column.aliases))):
+                columns.setdefault(alias, []).append(column)
+        return columns
+
     def _candidates(self, spec: str) -> list[Column]:
-        names = [column.name for column in self.columns]
-        found = matches(spec, names, [column.position for column in self.columns])
-        if found:
-            return [self.columns[index] for index in found]
-        wanted = folded(spec)
-        return [column for column in self.columns if wanted in map(folded, (column.label, *column.aliases))]
+        found = [self.columns[index] for index in self._index.matches(spec)]
+        return found or self._by_alias.get(folded(spec), [])
+
+
+def _digests(columns: Sequence[Column], rows: slice | Ints) -> Ints:
+    return row_keys.digests(
+        row_keys.cell_bits(each.values[rows], each.levels, each.clock) for each in columns
+    )
+
+
+def _locate(columns: Sequence[Column], marks: Sequence[tuple[int, str]]) -> list[int | None]:
+    rows = np.array([row for row, _ in marks if columns and 0 <= row < len(columns[0].values)], np.int64)
+    unmoved = {(int(row), f"{key:016x}") for row, key in zip(rows, _digests(columns, rows), strict=False)}
+    moved = [key for row, key in marks if (row, key) not in unmoved]
+    found = row_keys.sole_rows(_digests(columns, slice(None)), moved) if moved else {}
+    return [row if (row, key) in unmoved else found.get(key) for row, key in marks]

@@ -1,12 +1,13 @@
 """A table found in a source of any format, and the choice among several."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from handfit.data.columns.body import Body
+from handfit.data.data_table import Column
 from handfit.data.layout.header_lines import Header
 from handfit.data.notes import Notes
-from handfit.data.spelling.names import matches, tidy
+from handfit.data.spelling.names import NameIndex, tidy
 from handfit.errors import InputError
 from handfit.text import counted, inert, listing
 
@@ -27,39 +28,49 @@ class Found:
     title: str = ""
     """The name of its sheet or object."""
     place: str = ""
-    header: Header | None = None
+    header: Header = field(default_factory=Header)
+    revise: Callable[[Column], Column] = lambda column: column
+    """Adds to a column what only the format knows."""
+    is_hidden: bool = False
 
     @property
     def description(self) -> str:
-        where = ", ".join(filter(None, (tidy(self.title), self.place)))
+        where = ", ".join(filter(None, (tidy(self.title), "hidden" if self.is_hidden else "", self.place)))
         names = listing([tidy(name)[:24] for name in self.body.names if name], limit=3)
         parts = (counted(self.body.rows, "row"), names and f"of {names}", where and f"({where})")
         return " ".join(filter(None, parts))
 
 
-def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> Found:
-    """The table that `--table` names, else the largest, in which case the others are named in a warning."""
+def ranked(tables: Sequence[Found]) -> list[int]:
+    """The indices of the tables, the likeliest to be wanted first."""
+
+    def merit(index: int) -> tuple[bool, float, int]:
+        table = tables[index]
+        return not table.is_hidden, table.weight, len(table.body.names)
+
+    return sorted(range(len(tables)), key=merit, reverse=True)
+
+
+def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> int:
+    """The index of the table that is named, else of the likeliest. A warning then names the others."""
     numbered = [f"{number}: {table.description}" for number, table in enumerate(tables[:50], 1)]
-    indices: Sequence[int] = range(len(tables))
+    indices = ranked(tables)
     if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(tables):
         indices = [int(wanted) - 1]
     elif wanted:
-        titles = [table.title for table in tables]
-        named = {titles[index] for index in matches(wanted, titles, ())}
-        indices = [index for index in indices if titles[index] in named]
+        named = set(NameIndex([table.title for table in tables]).matches(wanted))
+        indices = [index for index in indices if index in named]
         if not indices:
-            raise InputError(
-                f"There is no table '{inert(wanted)}'. --table can be {_some(numbered, len(tables))}."
-            )
-    best = max(indices, key=lambda index: (tables[index].weight, len(tables[index].body.names), -index))
-    notes.judge("table", f"table {best + 1} of {len(tables)}", in_summary=len(tables) > 1)
+            choices = _some(numbered, len(tables))
+            raise InputError(f"There is no table '{inert(wanted)}'. --table can be {choices}.")
+    best = indices[0]
     if len(indices) > 1:
         others = [text for index, text in enumerate(numbered) if index != best]
         notes.warn(
             f"There are {len(tables):,} tables. Read table {best + 1}: {tables[best].description}. "
             f"Choose another with --table {_some(others, len(tables) - 1)}."
         )
-    return tables[best]
+    return best
 
 
 def _some(descriptions: Sequence[str], total: int, limit: int = 5) -> str:

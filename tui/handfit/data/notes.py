@@ -14,10 +14,12 @@ _KEPT_RUNS = 6
 class Notes:
     phrases: list[str] = field(default_factory=list)
     """Parts of the one-line summary."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: dict[str, None] = field(default_factory=dict)
+    """Used as an ordered set."""
     judged: dict[str, list[str]] = field(default_factory=dict)
     refusal: str = ""
     """Set if a toss-up concerns every column."""
+    advice: str = ""
 
     def judge(self, option: str, decision: str, in_summary: bool = False) -> None:
         decisions = self.judged.setdefault(option, [])
@@ -27,8 +29,8 @@ class Notes:
                 self.phrases.append(decision)
 
     def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
+        if message:
+            self.warnings[message] = None
 
 
 class Tally:
@@ -56,7 +58,7 @@ class Tally:
         return more
 
     def __str__(self) -> str:
-        """ "line 5 ('3,4,5')" or "lines 5, 9-12 and 3 more (first '3,4,5')"."""
+        """Such as: lines 5, 9-12 and 3 more (first '3,4,5')."""
         parts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in self._runs]
         if unlisted := self.count - sum(map(len, self._runs)):
             parts.append(f"{unlisted:,} more")

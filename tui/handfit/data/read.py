@@ -1,23 +1,29 @@
 """From a file or its bytes to a Table, through the reader that its first bytes call for."""
 
+import io
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain, compress
 from pathlib import Path
 from typing import Protocol
+
+import numpy as np
 
 from handfit.data import limits
 from handfit.data.assemble import assemble
 from handfit.data.clock import Clock
-from handfit.data.data_table import Table
-from handfit.data.formats import json_files, typed_files, workbook
-from handfit.data.formats.decoding import Pieces
+from handfit.data.data_table import Column, Table
+from handfit.data.formats import json_files, r_files, transposed, typed_files, workbook
+from handfit.data.formats.decoding import LineDecoder
 from handfit.data.formats.streams import Fingerprint, Stream, explained, opened
 from handfit.data.formats.text_file import TextReader
-from handfit.data.found import Found, NoTable
+from handfit.data.found import Found, NoTable, choose
 from handfit.data.notes import Notes
-from handfit.data.read_options import ReadOptions
+from handfit.data.read_options import KeepingText, ReadOptions, listed
+from handfit.data.spelling.names import tidy
+from handfit.data.spelling.numerals import PaddedNumber
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 
@@ -35,8 +41,7 @@ _Parser = Callable[[bytes, ReadOptions, Progress], list[Found]]
 _SIGNATURES: dict[bytes, _Parser] = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": workbook.read_sheets,
     rb"PAR1\x15": typed_files.read_parquet,
-    rb"RD[XAB][23]\r?\n": partial(typed_files.read_r, is_single=False),
-    rb"X\n\0{3}|B\n[\2\3]\0{3}|A\r?\n[23](?:\r?\n\d{6}){2}": partial(typed_files.read_r, is_single=True),
+    rb"RD[XAB][23]\r?\n|X\n\0{3}|B\n[\2\3]\0{3}|A\r?\n[23](?:\r?\n\d{6}){2}": r_files.read_r,
 }
 _FOREIGN_FORMATS = {
     b"%PDF": "a binary PDF document. Export the table as CSV",
@@ -69,9 +74,15 @@ def reader_for(head: bytes, options: ReadOptions) -> Reader:
             raise InputError(f"It is {description}.")
     if head[257:262] == b"ustar":
         raise InputError("It is a tar archive. Unpack it and name a file in it.")
-    pieces = Pieces(options.encoding)
-    text = pieces.push(head[:_HEAD_BYTES]).decode(errors="replace")
-    form = "" if options.separator else json_files.json_form(text + pieces.unended().decode(errors="replace"))
+    decoder = LineDecoder(options.encoding)
+    text = (decoder.push(head[:_HEAD_BYTES]) + decoder.unended()).decode(errors="replace")
+    form = "" if options.separator else json_files.json_form(text)
+    if options.transpose == "yes":
+        if form:
+            raise InputError(
+                "It is JSON, and only delimited text and workbooks can be read with --transpose."
+            )
+        return _WholeReader(transposed.read_text, options)
     if form == "lines":
         return json_files.JsonLinesReader(options)
     return _WholeReader(json_files.read_document, options) if form else TextReader(options)
@@ -136,9 +147,19 @@ class Intake:
         done = 1 if self.reader.can_grow else 0.1
         self.reader.finish(with_last_line, lambda share: progress(done + share * (1 - done)))
 
-    def table(self, name: str, clocks: Mapping[int, Clock]) -> Table:
-        notes = Notes([self.packing] if self.packing else [], [self.warning] if self.warning else [])
-        return assemble(self.reader.tables(notes), name, str(self.fingerprint), notes, clocks)
+    def table(self, name: str, clocks: Mapping[int, Clock], number: int = 0) -> Table:
+        """The table with this number, or without one the table that the options or the sizes point to."""
+        notes = Notes([self.packing] if self.packing else [])
+        notes.warn(self.warning)
+        tables = self.reader.tables(notes)
+        options = tables[0].body.options
+        index = number - 1 if number else choose(tables, options.table, notes)
+        columns, reading, line_map = assemble(tables, index, notes, clocks)
+        table = Table(name, columns, reading, str(self.fingerprint), line_map)
+        for specs in (options.as_text, options.as_number):
+            for spec in () if not specs or table.find(specs) else listed(specs):
+                table.column(spec)  # raises if there is none
+        return table
 
 
 def read_table(
@@ -149,6 +170,49 @@ def read_table(
         intake = Intake.of(stream, options, progress)
         intake.finish(progress)
         return intake.table(name, {})
+
+
+def read_tables(
+    source: Path | bytes, name: str, options: ReadOptions = _JUDGE_ALL, progress: Progress = unwatched
+) -> dict[str, Table]:
+    """Every table that is not hidden, under its sheet's name or a label such as 'table 2'."""
+    with explained(name), opened(source) as stream:
+        intake = Intake.of(stream, options, progress)
+        intake.finish(progress)
+        found = intake.reader.tables(Notes())
+        shown = {number: each for number, each in enumerate(found, 1) if not each.is_hidden}
+        uses = Counter(each.title for each in shown.values())
+        tables = {}
+        for number, each in (shown or dict(enumerate(found, 1))).items():
+            label = each.title if each.title and uses[each.title] == 1 else f"{each.title} table {number}"
+            tables[tidy(label)] = intake.table(name, {}, number)
+        return tables
+
+
+def written_rows(
+    table: Table, source: Path | bytes, options: ReadOptions, progress: Progress = unwatched
+) -> Iterator[list[str]]:
+    """The cells of each row that `table` has from `source`, as written there. It is read again for this."""
+    size = int(table.fingerprint.partition("-")[0], 16)  # a file that is followed may have grown since
+    with explained(table.name), opened(source) as stream:
+        intake = Intake.of(
+            replace(stream, content=io.BytesIO(stream.read(size))), KeepingText(**asdict(options)), progress
+        )
+        if str(intake.fingerprint) != table.fingerprint:
+            raise InputError("It has changed since it was opened. Reload it first.")
+        intake.finish(progress)
+        body = intake.reader.tables(Notes())[table.reading.number - 1].body
+        body.flush()
+    is_wanted = np.isin(body.line_map()(np.arange(body.rows)), table.lines(np.arange(table.line_map.rows)))
+    rows = compress(chain.from_iterable(body.texts or ()), is_wanted)
+    return ([_written(cells, column, row) for column in table.columns] for row, cells in enumerate(rows))
+
+
+def _written(cells: Sequence[str], column: Column, row: int) -> str:
+    if column.position > len(cells):  # the row is short, or the column is a date joined with its time
+        return column.text(row)
+    cell = cells[column.position - 1]
+    return cell[:-1] if isinstance(cell, PaddedNumber) else cell
 
 
 def column_names(path: Path) -> list[str]:

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from handfit.data.clock import SECONDS_PER_UNIT
@@ -11,11 +10,13 @@ from handfit.text import inert, listing
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 SPACINGS = ("spaces", "wide-spaces", "fixed")
+_SEPARATOR_NAMES = {**SEPARATORS, "\\t": "\t", " ": "spaces", "space": "spaces"}
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _DATE_ORDERS = ("day-first", "month-first", "year-first")
 _CLOCKS = ("h:mm", "m:ss", "time-of-day")
 _LINE_RANGE = re.compile(r"([1-9][0-9]{0,11})?(?:\s*([-:])\s*([1-9][0-9]{0,11})?)?")
 _MOST_HEADER_LINES = 10
+_ONLY_EXAMPLES = ("transpose", "hidden", "brackets", "row_names", "totals", "dates", "clock", "time_unit")
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,23 @@ class ReadOption:
     def flag(self) -> str:
         return "--" + self.field.replace("_", "-")
 
+    @property
+    def is_switch(self) -> bool:
+        """Whether it takes no value on the command line, where giving it means "yes"."""
+        return not self.metavar
+
 
 READ_OPTIONS = (
     ReadOption("table", "N|NAME", "Which table or sheet to read, instead of the largest.", ("1", "2")),
     ReadOption("lines", "FIRST-LAST", "Read only these lines, as one table.", ("9-200", "9-", "-200")),
+    ReadOption("transpose", "", "Read each variable from a row, not from a column.", ("yes", "no")),
+    ReadOption("hidden", "keep|skip", "Whether a workbook's hidden rows and sheets count.", ("keep", "skip")),
     ReadOption("header", "LINE", "The line or lines with the column names, or none.", ("none", "1", "3-4")),
     ReadOption(
         "separator", "SEP", "What stands between fields: a name or one character.", (*SEPARATORS, *SPACINGS)
     ),
     ReadOption("decimal", "MARK", "The decimal mark; the other one groups thousands.", ("point", "comma")),
+    ReadOption("brackets", "SIGN", "Whether (10.2) is -10.2 or 10.2.", ("negative", "positive")),
     ReadOption(
         "comments", "MARKS", "The characters that start a comment line, or none.", ("none", "#", "#%")
     ),
@@ -49,6 +58,7 @@ READ_OPTIONS = (
     ),
     ReadOption("totals", "keep|drop", "Whether rows such as Total and Mean are data.", ("keep", "drop")),
     ReadOption("dates", "ORDER", "How to read a date such as 01/02/2024.", _DATE_ORDERS),
+    ReadOption("years_from", "YEAR", "The earliest year that two digits can mean.", ("1930", "2000")),
     ReadOption("clock", "FORM", "How to read 12:30; only a time of day runs on past midnight.", _CLOCKS),
     ReadOption("time_unit", "UNIT", "The unit in which dates and durations count.", tuple(SECONDS_PER_UNIT)),
     ReadOption("as_text", "COLS", "Columns to read as text, by name or position.", ("1", "batch,site")),
@@ -63,14 +73,18 @@ class ReadOptions:
 
     table: str = ""
     lines: str = ""
+    transpose: str = ""
+    hidden: str = ""
     header: str = ""
     separator: str = ""
     decimal: str = ""
+    brackets: str = ""
     comments: str = ""
     row_names: str = ""
     missing: str = ""
     totals: str = ""
     dates: str = ""
+    years_from: str = ""
     clock: str = ""
     time_unit: str = ""
     as_text: str = ""
@@ -78,12 +92,14 @@ class ReadOptions:
     encoding: str = ""
 
     def __post_init__(self) -> None:
-        _check_choice("decimal", self.decimal, _DECIMAL_MARKS)
-        _check_choice("row-names", self.row_names, ("yes", "no"))
-        _check_choice("totals", self.totals, ("keep", "drop"))
-        _check_choice("dates", self.dates, _DATE_ORDERS)
-        _check_choice("clock", self.clock, _CLOCKS)
-        _check_choice("time-unit", self.time_unit, SECONDS_PER_UNIT)
+        for option in READ_OPTIONS:
+            value = getattr(self, option.field)
+            if option.field in _ONLY_EXAMPLES and value not in ("", *option.examples):
+                raise _bad(option.field, value, listing(option.examples, last="or"))
+        if self.decimal and not self.decimal_mark():
+            raise _bad("decimal", self.decimal, "point or comma")
+        if self.years_from and not re.fullmatch("(1[6-9]|20)[0-9]{2}", self.years_from):
+            raise _bad("years_from", self.years_from, "a year from 1600 to 2099")
         self.line_range()
         self.header_lines()
         self.separator_mark()
@@ -99,13 +115,9 @@ class ReadOptions:
 
     def separator_mark(self) -> str:
         """One character, one of `SPACINGS`, or "" to judge it."""
-        mark = {**SEPARATORS, "\\t": "\t", " ": "spaces", "space": "spaces"}.get(
-            self.separator, self.separator
-        )
+        mark = _SEPARATOR_NAMES.get(self.separator, self.separator)
         if mark and mark not in SPACINGS and (len(mark) > 1 or mark.isalnum() or mark in '"\r\n\0'):
-            raise _bad(
-                "separator", mark, listing([*SEPARATORS, *SPACINGS, "one punctuation mark"], last="or")
-            )
+            raise _bad("separator", mark, f"{', '.join([*SEPARATORS, *SPACINGS])} or one punctuation mark")
         return mark
 
     def line_range(self) -> tuple[int, int | None]:
@@ -129,15 +141,14 @@ class ReadOptions:
         return [] if self.missing == "none" else listed(self.missing)
 
 
+class KeepingText(ReadOptions):
+    """Options under which the cells are also kept as text, which costs too much memory to do always."""
+
+
 def listed(value: str) -> list[str]:
     """The items of an option that takes several."""
     return [item.strip() for item in value.split(",") if item.strip()]
 
 
-def _check_choice(flag: str, value: str, choices: Collection[str]) -> None:
-    if value and value not in choices:
-        raise _bad(flag, value, listing([choice for choice in choices if choice[0].isalpha()], last="or"))
-
-
-def _bad(flag: str, value: str, expected: str) -> InputError:
-    return InputError(f"--{flag} cannot be '{inert(value)}': give {expected}.")
+def _bad(field: str, value: str, expected: str) -> InputError:
+    return InputError(f"--{field.replace('_', '-')} cannot be '{inert(value)}': give {expected}.")

@@ -1,7 +1,7 @@
 """A table's rows as they arrive: judges each column's kind on its first cells, then only converts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -12,11 +12,22 @@ from handfit.data.columns.collector import Buffer, Collector, TextCollector
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
 from handfit.data.data_table import LineMap
-from handfit.data.read_options import ReadOptions, listed
-from handfit.data.spelling.cells import DATE, DURATION, MEASURE, MISSING, NUMBER, WORD, kind_of, says_nothing
-from handfit.data.spelling.names import matches, split_unit, tidy, unique_names
+from handfit.data.read_options import KeepingText, ReadOptions, listed
+from handfit.data.spelling.cells import (
+    DATE,
+    DURATION,
+    MEASURE,
+    MISSING,
+    NUMBER,
+    VALUES,
+    WORD,
+    kind_of,
+    says_nothing,
+)
+from handfit.data.spelling.names import NameIndex, split_unit, tidy, unique_names
 from handfit.data.spelling.numerals import CURRENCIES, evident_mark, numeral
 from handfit.data.spelling.times import are_compact_dates, duration_micros
+from handfit.data.spelling.unit_symbols import unit_ratio
 
 _BATCH_ROWS = 2000
 _BATCH_CELLS = 500_000
@@ -24,15 +35,12 @@ _BATCH_CELLS = 500_000
 
 class Body:
     def __init__(
-        self,
-        width: int,
-        options: ReadOptions,
-        separator: str = "",
-        names: Sequence[str] = (),
-        units: Sequence[str] = (),
+        self, names: Sequence[str], options: ReadOptions, separator: str = ",", units: Sequence[str] = ()
     ) -> None:
+        """There is a name, which may be blank, for each field."""
+        width = len(names)
         self.options = options
-        self.names = [*names[:width], *[""] * (width - len(names))]
+        self.names = list(names)
         self.units = [*units[:width], *[""] * (width - len(units))]
         self.collectors: list[Collector | None] = [None] * width
         """None for a column that has been blank so far."""
@@ -40,6 +48,8 @@ class Body:
         self.file_mark = options.decimal_mark()
         """The decimal mark that most columns prove, or ""."""
         self.last_line = 0
+        self.texts: list[Iterable[Sequence[str]]] | None = [] if isinstance(options, KeepingText) else None
+        """The rows as they were written, batch by batch, if that was asked for."""
         self._separator = separator
         self._batch: list[Sequence[str]] = []
         self._batch_lines: list[int] = []
@@ -77,6 +87,8 @@ class Body:
         count, width = len(self._batch), len(self.names)
         columns = list(zip_longest(*self._batch, fillvalue=""))[:width]
         columns += [("",) * count] * (width - len(columns))
+        if self.texts is not None:
+            self.texts.append(self._batch)
         lines, self._batch, self._batch_lines = self._batch_lines, [], []
         self.rows -= count
         self.add_cells(dict(enumerate(columns)))
@@ -92,18 +104,17 @@ class Body:
                 collector.append(collector.parse(cells))
 
     def line_map(self) -> LineMap:
-        return LineMap(
-            self._run_rows.view().astype(np.int64), self._run_lines.view().astype(np.int64), self.rows
-        )
+        first_rows, first_lines = (run.view().astype(np.int64) for run in (self._run_rows, self._run_lines))
+        return LineMap(first_rows, first_lines, self.rows)
 
     def forced(self, specs: str) -> set[int]:
         """The indices of the columns that `--as-text` or `--as-number` names."""
         if not specs:
             return set()
         names = unique_names([tidy(name) for name in self.names])
-        positions = range(1, len(names) + 1)
+        known = NameIndex(names, range(1, len(names) + 1))
         wanted = [specs] if specs in names else listed(specs)
-        return {index for spec in wanted for index in matches(spec, names, positions)}
+        return {index for spec in wanted for index in known.matches(spec)}
 
     def _judge(self, columns: dict[int, Sequence[str]]) -> None:
         as_text, as_number = self.forced(self.options.as_text), self.forced(self.options.as_number)
@@ -128,9 +139,7 @@ class Body:
     def _collector_for(self, index: int, cells: Sequence[str], as_number: bool) -> Collector | None:
         codes = self.options.missing_codes()
         uses = Counter(cells)
-        by_kind: dict[str, list[str]] = {
-            kind: [] for kind in (NUMBER, MEASURE, DATE, DURATION, WORD, MISSING)
-        }
+        by_kind: dict[str, list[str]] = {kind: [] for kind in VALUES + WORD + MISSING}
         for cell in uses:
             by_kind[MISSING if cell in codes else kind_of(cell)].append(cell)
         count = {kind: sum(uses[cell] for cell in distinct) for kind, distinct in by_kind.items()}
@@ -140,16 +149,16 @@ class Body:
         title = f"{self.names[index]} {stated_unit}"
         numbers = count[NUMBER] + with_unit
         if count[DURATION] and not count[NUMBER]:  # '2 h' beside '1 h 30 min'
-            count[DURATION] += sum(
-                uses[cell] for cell in by_kind[MEASURE] if duration_micros(cell) is not None
-            )
+            timed = [cell for cell in by_kind[MEASURE] if duration_micros(cell) is not None]
+            count[DURATION] += sum(uses[cell] for cell in timed)
         values = max(numbers, count[DATE], count[DURATION])
         others = len(cells) - count[MISSING] - values
         # One word many times over is an instrument's flag, if the numbers are varied enough to be readings.
         one_flag = len(by_kind[WORD]) == 1 and others == count[WORD] and len(by_kind[NUMBER]) > 2
         if not (as_number or others) and are_compact_dates(by_kind[NUMBER], title):
             return DateCollector(self.options)
-        if as_number or (numbers == values > 0 and (values >= others or one_flag)):
+        is_numeric = numbers == values > 0 and not 0 < numbers <= count[DURATION]
+        if as_number or (is_numeric and (values >= others or one_flag)):
             return NumberCollector(self.options, self._separator, unit)
         if values >= others and values:
             if count[DATE] == values:
@@ -162,12 +171,13 @@ class Body:
 
 
 def _usual_unit(measures: Sequence[str], uses: Counter[str], bare: int, stated: str) -> tuple[str, int]:
-    """The unit that the cells may carry, and how many do. A lone '5 k' among bare numbers sets none."""
+    """The column's unit, and how many cells convert to it. A lone '5 k' among bare numbers sets none."""
     units: Counter[str] = Counter()
     for cell in measures:
         if number := numeral(cell):
             units[number.unit] += uses[cell]
-    if units[stated] or not units:
-        return (stated, units[stated]) if units else ("", 0)
-    unit, count = units.most_common(1)[0]
-    return (unit, count) if count >= bare or unit in CURRENCIES else ("", 0)
+    unit = max(units, key=units.__getitem__, default=stated)
+    if units[stated] or (bare and unit_ratio(unit, stated)):
+        unit = stated
+    count = sum(count for other, count in units.items() if unit_ratio(other, unit))
+    return (unit, count) if unit == stated or count >= bare or unit in CURRENCIES else ("", 0)

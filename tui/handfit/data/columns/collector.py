@@ -4,13 +4,12 @@ import math
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from handfit.arrays import Floats, Mask
-from handfit.data.clock import Clock
 from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
@@ -55,17 +54,8 @@ class Parsed:
 
     values: Floats
     unreadable: dict[int, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Heading:
-    name: str
-    position: int
-    unit: str
-    earlier_clock: Clock | None = None
-    """Kept while a file is followed, so that the values of earlier rows do not move."""
-    follows_date: bool = False
-    """The column before has several rows to a day, so times here are times of day."""
+    converted: Sequence[int] = ()
+    """The rows whose cells had another unit than the column."""
 
 
 class Collector(ABC):
@@ -79,8 +69,8 @@ class Collector(ABC):
     def parse(self, cells: Sequence[str]) -> Parsed: ...
 
     @abstractmethod
-    def column(self, heading: Heading, notes: Notes) -> Column:
-        """The column so far. More cells may be added afterwards."""
+    def column(self, blank: Column, notes: Notes) -> Column:
+        """`blank`, which has the name and the unit, filled with the cells so far. More may be added later."""
 
     def append(self, parsed: Parsed) -> None:
         start = len(self._values)
@@ -92,11 +82,8 @@ class Collector(ABC):
 
     def _name_unreadable(self, cells: Sequence[str], failed: Mask) -> dict[int, str]:
         rows = np.flatnonzero(failed).tolist()
-        named = {
-            cell: inert(cell[:_LONGEST_QUOTE])
-            for cell in {cells[row] for row in rows}
-            if not says_nothing(cell)
-        }
+        distinct = {cells[row] for row in rows}
+        named = {cell: inert(cell[:_LONGEST_QUOTE]) for cell in distinct if not says_nothing(cell)}
         return {row: named[cells[row]] for row in rows if cells[row] in named}
 
 
@@ -110,24 +97,20 @@ class TextCollector(Collector):
         """The levels are remembered at once, so what is parsed must be appended."""
         joined = "".join(cells)
         if not (joined.isascii() and joined.isprintable()):
-            cells = [_printable(cell) for cell in cells]
+            cells = [printable(cell) for cell in cells]
         codes, blanks = self._codes, self._blanks
         found = [math.nan if cell in blanks else codes.setdefault(cell, len(codes)) for cell in cells]
         return Parsed(np.array(found, np.float64))
 
-    def column(self, heading: Heading, notes: Notes) -> Column:
-        as_met = list(self._codes)
-        order = sorted(range(len(as_met)), key=as_met.__getitem__)
-        levels = [as_met[code] for code in order]
-        ranks = np.full(len(levels) + 1, np.nan)
-        ranks[order] = np.arange(len(levels))
-        codes = np.fmin(self._values.view(), len(levels)).astype(np.int32)  # NaN takes the last rank
-        if len(levels) <= _MOST_LEVELS_COMPARED:
-            _report_near_twins(levels, heading.name, notes)
-        return Column(heading.name, heading.position, "text", ranks[codes], levels=tuple(levels))
+    def column(self, blank: Column, notes: Notes) -> Column:
+        if len(self._codes) <= _MOST_LEVELS_COMPARED:
+            _report_near_twins(sorted(self._codes), blank.name, notes)
+        return replace(
+            blank, values=self._values.view(), unit="", clock=None, levels=tuple(self._codes)
+        ).with_levels_sorted(str)
 
 
-def _printable(cell: str) -> str:
+def printable(cell: str) -> str:
     if not cell.isprintable():
         cell = inert(" ".join(cell.split()))
     return unicodedata.normalize("NFC", cell)

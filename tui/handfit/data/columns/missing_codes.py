@@ -1,10 +1,14 @@
 """Numbers such as -9999 that stand for 'missing'."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Mask
+from handfit.data.data_table import Column
 from handfit.data.notes import Notes
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import numeral
@@ -14,51 +18,66 @@ _NINES = re.compile(r"-?(?:99+(?:\.9+)?|9\.9{2,})(?:e\+\d+)?")
 _OTHER_CODES = {-999.25, -9900.0, -8888.0, -7999.0, -7777.0, -6999.0, -32768.0, -32767.0, -2147483648.0}
 _HUGE = 1e30  # instruments and NetCDF use 9.9e37, 1e35 and the like
 _MOST_CODES = 3
+_MOST_PREDICTORS = 12
+_TREND_ROWS = 2000
 
 
-def without_codes(
-    values: Floats, name: str, options: ReadOptions, notes: Notes
-) -> tuple[Floats, dict[int, str]]:
-    """The values with codes as NaN, and the code that each such row held."""
-    given = [number.value(".") for number in map(numeral, options.missing_codes()) if number]
-    found: dict[int, str] = {}
-    for attempt in range(len(given) if options.missing else _MOST_CODES):
-        code = given[attempt] if options.missing else _apparent_code(values, name, notes)
-        if code is None:
+def without_codes(column: Column, columns: Sequence[Column], options: ReadOptions, notes: Notes) -> Column:
+    """The column with NaN for the codes that were given, or else for those that it seems to have."""
+    if options.missing:
+        for number in filter(None, map(numeral, options.missing_codes())):
+            if not number.unit and (code := number.value(".")) is not None:
+                column = _without(column, code, notes)
+                column = _without(column, _in_single_precision(code), notes)
+        return column
+    for _ in range(_MOST_CODES):
+        before = column.values
+        for code in filter(_is_code_like, (float(np.fmin.reduce(before)), float(np.fmax.reduce(before)))):
+            column = _judged(column, code, columns, notes)
+        if column.values is before:
             break
-        rows = np.flatnonzero(values == code)
-        if len(rows):
-            values = values.copy()
-            values[rows] = np.nan
-            found |= dict.fromkeys(rows.tolist(), _spelt(code))
-            notes.judge("missing", f"{_spelt(code)} is missing", in_summary=True)
-        if not options.missing:
-            notes.warn(
-                f"{_spelt(code)} stands apart from the rest of {name} and was read as missing in "
-                f"{counted(len(rows), 'row')}. To keep it, use --missing none."
-            )
-    return values, found
+    return column
 
 
-def _apparent_code(values: Floats, name: str, notes: Notes) -> float | None:
-    """A code can only stand apart as the least or the greatest value."""
-    if not len(values):
-        return None
-    for extreme in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
-        if not (_NINES.fullmatch(_spelt(extreme)) or extreme in _OTHER_CODES or abs(extreme) >= _HUGE):
-            continue
-        is_code = values == extreme
-        count = int(np.count_nonzero(is_code))
-        rest = values[~is_code & ~np.isnan(values)]
-        if _stands_apart(extreme, count, rest):
-            return extreme
-        if _is_suspect(extreme, count, rest):
-            notes.judge("missing", f"{_spelt(extreme)} is data")
-            notes.warn(
-                f"{_spelt(extreme)} in {counted(count, 'row')} of {name} could be a real value and was kept. "
-                f"If it means missing, use --missing={_spelt(extreme)}."
-            )
-    return None
+def _judged(column: Column, code: float, columns: Sequence[Column], notes: Notes) -> Column:
+    """`code` is the column's least or greatest value."""
+    is_code = column.values == code
+    count, rest = int(np.count_nonzero(is_code)), column.values[~is_code & ~np.isnan(column.values)]
+    where = f"{_spelt(code)} in {counted(count, 'row')} of {column.name}"
+    if _stands_apart(code, count, rest):
+        others = [each.values for each in columns[:_MOST_PREDICTORS] if each.kind != "text"]
+        if not (
+            _continues_series(code, rest) or any(_is_on_trend(column.values, is_code, x) for x in others)
+        ):
+            notes.warn(f"{where} stands apart and was read as missing. To keep it, use --missing none.")
+            return _without(column, code, notes)
+        column = column.formerly(np.where(is_code, np.nan, (column.former or column).values))
+    elif not _is_suspect(code, count, rest):
+        return column
+    notes.judge("missing", f"{_spelt(code)} is data")
+    notes.warn(
+        f"{where} could be a real value and was kept. If it means missing, use --missing={_spelt(code)}."
+    )
+    return column
+
+
+def _without(column: Column, code: float, notes: Notes) -> Column:
+    is_code = column.values == code
+    if not is_code.any():
+        return column
+    notes.judge("missing", f"{_spelt(code)} is missing", in_summary=True)
+    if float(_spelt(code)) != code and abs(code) < _HUGE:  # single precision, which was once overlooked
+        column = column.formerly((column.former or column).values)
+    elif column.former:
+        column = column.formerly(np.where(is_code, np.nan, column.former.values))
+    named = dict.fromkeys(np.flatnonzero(is_code).tolist(), _spelt(code))
+    return replace(
+        column, values=np.where(is_code, np.nan, column.values), unreadable={**column.unreadable, **named}
+    )
+
+
+def _is_code_like(value: float) -> bool:
+    return bool(_NINES.fullmatch(_spelt(value))) or value in _OTHER_CODES or abs(value) >= _HUGE
 
 
 def _stands_apart(code: float, count: int, rest: Floats) -> bool:
@@ -86,5 +105,36 @@ def _is_suspect(code: float, count: int, rest: Floats) -> bool:
     return gaps > (0.05 if code < 0 else 1) if count > 1 else gaps > (0.5 if code < 0 else 3)
 
 
+def _continues_series(code: float, rest: Floats) -> bool:
+    """Whether the step to it is by the factor of the step before, up to ten, as in doses of 10, 100, 999."""
+    high = float(rest.max(initial=0))
+    before = float(rest[rest < high].max(initial=0))
+    return 0 < high / 11 < before and high < code < 1.1 * high * high / before
+
+
+def _is_on_trend(y: Floats, is_code: Mask, x: Floats) -> bool:
+    """Whether a line, exponential or power law in `x` fits the other rows well and predicts the code."""
+    rest = np.flatnonzero(~is_code & ~np.isnan(x + y))
+    rest = rest[:: len(rest) // _TREND_ROWS + 1]
+    coded = np.flatnonzero(is_code & (x != y))[:_TREND_ROWS]  # a failed row may have the code throughout
+    if len(rest) < 3 or not len(coded):
+        return False
+    with np.errstate(all="ignore"):
+        for x_scale, y_scale in product((np.positive, np.log), repeat=2):
+            u, v, code = x_scale(x[rest]), y_scale(y[rest]), y_scale(y[coded[0]])
+            r = np.corrcoef(u, v)[0, 1]
+            predicted = v.mean() + r * v.std() / u.std() * (x_scale(x[coded]) - u.mean())
+            if abs(r) > 0.9 and (abs(predicted - code) < abs(v - code).min() / 2).all():
+                return True
+    return False
+
+
+def _in_single_precision(value: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(value))
+
+
 def _spelt(code: float) -> str:
-    return f"{code:.12g}"
+    """-99.99 also for -99.98999786, which is what single precision makes of it."""
+    short = f"{code:.6g}"
+    return short if _in_single_precision(float(short)) == code and abs(code) < 1e6 else f"{code:.12g}"

@@ -3,16 +3,19 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.data.columns.collector import Collector, Heading, Parsed
-from handfit.data.columns.missing_codes import without_codes
+from handfit.data.columns.collector import Collector, Parsed
 from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.numerals import PLAIN, MarkVerdict, judge_mark, numeral
+from handfit.data.spelling.names import tidy
+from handfit.data.spelling.numerals import CURRENCIES, PLAIN, MarkVerdict, judge_mark, numeral
+from handfit.data.spelling.unit_symbols import is_unit, unit_ratio
 from handfit.text import counted
 
 _PLAIN_CHARACTERS = {mark: re.compile(rf"[-+0-9eEdD{mark}\n]*") for mark in ".,"}
@@ -22,13 +25,14 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 
 class NumberCollector(Collector):
     def __init__(self, options: ReadOptions, separator: str, unit: str = "") -> None:
-        """`unit` is the one that cells may carry. A cell with another is unreadable."""
+        """Cells in another unit are converted to `unit`."""
         super().__init__(options)
         self.verdict = MarkVerdict(options.decimal_mark()) if options.decimal else None
         self._separator = separator
         self._unit = unit
-        self._saw_groups = False
-        self._saw_uncertainty = False
+        self._converted: list[int] = []
+        self._examples: dict[str, str] = {}
+        """The first cell met of each form that the user may need to hear about."""
 
     @property
     def mark(self) -> str:
@@ -45,29 +49,32 @@ class NumberCollector(Collector):
             values = np.fromiter(map(self._value, cells), np.float64, len(cells))
         failed = ~np.isfinite(values)
         values[failed] = np.nan
-        return Parsed(values, self._name_unreadable(cells, failed))
+        converted = []
+        if "converted" in self._examples:
+            units = (number.unit if number else "" for number in map(numeral, cells))
+            converted = [row for row, unit in enumerate(units) if unit not in ("", self._unit)]
+        return Parsed(values, self._name_unreadable(cells, failed), converted)
 
-    def column(self, heading: Heading, notes: Notes) -> Column:
-        values, codes = without_codes(self._values.view(), heading.name, self._options, notes)
-        refusal = self._report_mark(heading.name, notes)
-        self._report_unreadable(heading.name, notes)
-        if self._saw_uncertainty:
-            notes.warn(f"The uncertainties in {heading.name} are not used. Give them a column of their own.")
-        unit = heading.unit or self._unit
-        if self._unit and self._unit != unit:
-            notes.warn(
-                f"The numbers of {heading.name} carry the unit {self._unit}, but its header says {unit}."
-            )
-            unit = self._unit
-        return Column(
-            heading.name,
-            heading.position,
-            "number",
-            values,
-            unit,
-            unreadable=self._unreadable | codes,
-            refusal=refusal,
-        )
+    def append(self, parsed: Parsed) -> None:
+        self._converted += [len(self._values) + row for row in parsed.converted]
+        super().append(parsed)
+
+    def column(self, blank: Column, notes: Notes) -> Column:
+        name, unit = blank.name, tidy(self._unit) or blank.unit
+        if blank.unit not in ("", unit):
+            notes.warn(f"The numbers of {name} carry the unit {unit}, but its header says {blank.unit}.")
+        if "uncertainty" in self._examples:
+            notes.warn(f"The uncertainties in {name} are not used. Give them a column of their own.")
+        refusal = self._report_mark(name, notes) or self._report_forms(blank, notes)
+        self._report_unreadable(name, notes)
+        column = replace(blank, kind="number", values=self._values.view(), unit=unit, refusal=refusal)
+        column = replace(column, clock=None, unreadable=dict(self._unreadable))
+        if not self._converted:
+            return column
+        notes.phrases.append(f"{name} converted to {unit}")
+        former = column.values.copy()
+        former[self._converted] = np.nan
+        return column.formerly(former)
 
     def _all_plain(self, cells: Sequence[str]) -> Floats | None:
         joined = "\n".join(cells)
@@ -77,17 +84,55 @@ class NumberCollector(Collector):
             numbers = [float(cell or "nan") for cell in joined.translate(_TO_PYTHON).split("\n")]
         except ValueError:
             return None
+        if self._unit and (bare := next((cell for cell in cells if cell.strip("0.,")), "")):
+            self._examples.setdefault("bare", bare)
         return np.array(numbers) if len(numbers) == len(cells) else None
 
     def _value(self, cell: str) -> float:
         if self.mark == "." and PLAIN.fullmatch(cell):
+            self._examples.setdefault("bare" if float(cell) else "zero", cell)
             return float(cell)
         number = numeral(cell)
-        if not number or number.unit not in ("", self._unit) or (value := number.value(self.mark)) is None:
+        if not number or (value := number.value(self.mark)) is None:
             return math.nan
-        self._saw_groups |= not number.digits.replace(self.mark, "").isdecimal()
-        self._saw_uncertainty |= number.has_uncertainty
-        return value
+        if not number.digits.replace(self.mark, "").isdecimal():
+            self._examples.setdefault("groups", cell)
+        if number.has_uncertainty:
+            self._examples.setdefault("uncertainty", cell)
+        if number.is_bracketed:
+            self._examples.setdefault("brackets", cell)
+            value = value if self._options.brackets == "positive" else -value
+        if not number.unit:
+            self._examples.setdefault("bare" if value else "zero", cell)
+        return value if number.unit in ("", self._unit) else self._in_own_unit(value, number.unit, cell)
+
+    def _in_own_unit(self, value: float, unit: str, cell: str) -> float:
+        if not self._unit or cell in self._missing_words:
+            return math.nan
+        if ratio := unit_ratio(unit, self._unit):
+            self._examples.setdefault("converted", cell)
+            return float(Decimal(repr(value)) * ratio)  # so that 1.001 V is exactly 1001 mV
+        if is_unit(unit):
+            self._examples.setdefault("foreign unit", cell)
+        return math.nan
+
+    def _report_forms(self, blank: Column, notes: Notes) -> str:
+        """Returns the refusal, if a unit or a sign cannot be known."""
+        examples = {form: f"In {blank.name}, {quoted(cell)}" for form, cell in self._examples.items()}
+        way_out = "Correct such cells, or leave them out by listing them in --missing."
+        if "foreign unit" in examples:
+            return f"{examples['foreign unit']} cannot be converted to {tidy(self._unit)}. {way_out}"
+        if {"converted", "bare"} <= examples.keys() and not blank.unit:
+            return f"{examples['bare']} has no unit, and the others have several. Add one to the header."
+        if "brackets" not in examples:
+            return ""
+        if self._options.brackets or self._unit in tuple(CURRENCIES):
+            notes.judge("brackets", f"brackets are {self._options.brackets or 'negative'}", in_summary=True)
+            return ""
+        return (
+            f"{examples['brackets']} could be negative, as in accounts, or a reading in brackets. "
+            "Say which with --brackets negative or --brackets positive."
+        )
 
     def _report_mark(self, name: str, notes: Notes) -> str:
         """Returns the refusal, if the mark is a toss-up."""
@@ -95,7 +140,7 @@ class NumberCollector(Collector):
             return ""
         mark, other = _MARK_NAMES[self.mark], _MARK_NAMES["," if self.mark == "." else "."]
         notes.judge("decimal", f"decimal {mark}s", in_summary=self.mark == ",")
-        if self._saw_groups:
+        if "groups" in self._examples:
             notes.judge("decimal", "thousands separators", in_summary=True)
         example = self.verdict.example
         if self.verdict.unsettled:
@@ -112,7 +157,7 @@ class NumberCollector(Collector):
 
     def _report_unreadable(self, name: str, notes: Notes) -> None:
         """Flags are named with the rows left out. Numbers that were not read need a warning of their own."""
-        numbers = {text for text in set(self._unreadable.values()) if numeral(text)}
+        numbers = {text for text in set(self._unreadable.values()) if numeral(text)} - self._missing_words
         if numbers:
             cells = [text for text in self._unreadable.values() if text in numbers]
             notes.warn(

@@ -2,16 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.data.clock import SECONDS_PER_UNIT, Clock
-from handfit.data.columns.collector import Buffer, Collector, Heading, Parsed
+from handfit.data.columns.collector import Buffer, Collector, Parsed
 from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.times import DAY, MICROSECONDS, date_micros, duration_micros, possible_orders
+from handfit.data.spelling.times import (
+    DAY,
+    MICROSECONDS,
+    date_micros,
+    duration_micros,
+    has_short_year,
+    possible_orders,
+)
 
 DAY_MICROS = DAY * MICROSECONDS
 
@@ -35,6 +44,7 @@ class DateCollector(Collector):
         possible = possible_orders(self._example)
         stated = tuple(order for order in possible if _STATED_ORDERS[order].search(title))
         self.orders = (options.dates,) if options.dates else stated or possible or ("",)
+        self._short_year = next(filter(has_short_year, sample[:_SPACING_SAMPLE]), "")
         self._readings = [self._values, *(Buffer() for _ in self.orders[1:])]
 
     def parse(self, cells: Sequence[str]) -> Parsed:
@@ -48,9 +58,33 @@ class DateCollector(Collector):
         for buffer, values in zip(self._readings[1:], others, strict=True):
             buffer.extend(values)
 
-    def column(self, heading: Heading, notes: Notes) -> Column:
-        micros, refusal = self._chosen_reading(heading.name, notes)
-        return date_column(micros, heading, self._options, notes, dict(self._unreadable), refusal)
+    def column(self, blank: Column, notes: Notes) -> Column:
+        as_parsed, refusal = self._chosen_reading(blank.name, notes)
+        micros = as_parsed
+        if self._short_year and not refusal:
+            micros, refusal = self._in_their_century(as_parsed, blank.name, notes)
+        column = replace(blank, unreadable=dict(self._unreadable), refusal=refusal)
+        return date_column(column, micros, self._options, notes, former=as_parsed)
+
+    def _in_their_century(self, micros: Floats, name: str, notes: Notes) -> tuple[Floats, str]:
+        """Two-digit years are in the past, unless that would tear the column in two."""
+        first_year = int(self._options.years_from or date.today().year - 98)
+        notes.judge("years_from", str(first_year))
+        moments = np.nan_to_num(micros).astype("M8[us]")
+        months = moments.astype("M8[M]")
+        centuries = (months.astype(np.int64) // 12 + 1970 - first_year) // 100
+        if not self._options.years_from:
+            centuries = np.maximum(centuries, 0)  # an older year was written in full
+        if not centuries[~np.isnan(micros)].any():
+            return micros, ""
+        moved = micros + ((months - centuries * 1200).astype("M8[us]") - months).astype(np.float64)
+        example = f"The years in {name} (such as {quoted(self._short_year)}) have two digits"
+        if self._options.years_from:
+            return moved, ""
+        if _span(moved) > _span(micros) + DAY_MICROS:
+            return micros, f"{example}, and the century is unclear. Give the earliest year with --years-from."
+        notes.warn(f"{example} and were read as past years. To overrule, use --years-from 2000.")
+        return moved, ""
 
     def _chosen_reading(self, name: str, notes: Notes) -> tuple[Floats, str]:
         readings = {order: buffer.view() for order, buffer in zip(self.orders, self._readings, strict=True)}
@@ -59,9 +93,7 @@ class DateCollector(Collector):
                 notes.judge("dates", self.orders[0])
             return readings[self.orders[0]], ""
         unreadable = np.logical_and.reduce([np.isnan(micros) for micros in readings.values()])
-        whole = {
-            order: micros for order, micros in readings.items() if (np.isnan(micros) == unreadable).all()
-        }
+        whole = {order: each for order, each in readings.items() if (np.isnan(each) == unreadable).all()}
         example = f"{name} (such as {quoted(self._example)})"
         if not whole:
             return self._values.view(), (
@@ -69,23 +101,16 @@ class DateCollector(Collector):
                 "--dates day-first or --dates month-first to leave out the others."
             )
         # Years that lead are rare enough to count only if they bring the dates closer together.
-        if (
-            len(whole) > 1
-            and "year-first" in whole
-            and _span(whole["year-first"])
-            >= min(_span(micros) for order, micros in whole.items() if order != "year-first")
-        ):
-            del whole["year-first"]
+        spans = {order: _span(micros) for order, micros in whole.items()}
+        if min(spans, key=spans.__getitem__) != "year-first":
+            whole.pop("year-first", None)
         order, micros = next(iter(whole.items()))
         rivals = [other for other in whole if not np.array_equal(whole[other], micros, equal_nan=True)]
         choices = " or ".join(f"--dates {other}" for other in (order, *rivals))
         # Dots mean day first wherever they are used, and within one day the order cannot change a fit.
         dotted = bool(re.match(r"\d+\.", self._example)) and "year-first" not in rivals
         if rivals and not dotted and _span(np.floor(micros / DAY_MICROS)):
-            return (
-                micros,
-                f"The day and the month cannot be told apart in {example}. Say which with {choices}.",
-            )
+            return micros, f"The day and month cannot be told apart in {example}. Say which with {choices}."
         notes.judge("dates", f"{order} dates", in_summary=True)
         if rivals:
             notes.warn(f"The dates in {example} were read {order}. To overrule, use --dates {rivals[0]}.")
@@ -103,31 +128,24 @@ class DurationCollector(Collector):
         is_stated = options.clock or says_minutes or _SAYS_HOURS.search(title)
         self._has_two_parts = bool(example)
         self._assumed_for = "" if is_stated else example
+        self.follows_date = False
+        """The column before has several rows to a day, so times here are times of day."""
         self._is_padded = all(cell.find(":") == 2 for cell in sample)
 
     def parse(self, cells: Sequence[str]) -> Parsed:
         values = np.array([duration_micros(cell, self._minutes_first) for cell in cells], np.float64)
         return Parsed(values, self._name_unreadable(cells, np.isnan(values)))
 
-    def column(self, heading: Heading, notes: Notes) -> Column:
+    def column(self, blank: Column, notes: Notes) -> Column:
         micros = self._values.view()
         if self._options.clock in ("", "time-of-day"):
-            micros = self._past_midnight(micros, heading.name, notes)
-        refusal = self._report_form(micros, heading, notes)
+            micros = self._past_midnight(micros, blank.name, notes)
+        refusal = self._report_form(micros, blank.name, notes)
         unit = self._options.time_unit or "s"
         clock = Clock(None, SECONDS_PER_UNIT[unit], unit)
         notes.judge("time_unit", unit)
-        values = micros / (clock.seconds * MICROSECONDS)
-        return Column(
-            heading.name,
-            heading.position,
-            "time",
-            values,
-            unit,
-            clock=clock,
-            unreadable=dict(self._unreadable),
-            refusal=refusal,
-        )
+        column = replace(blank, unreadable=dict(self._unreadable), refusal=refusal)
+        return replace(column, kind="time", values=clock.count(micros), unit=unit, clock=clock)
 
     def times_of_day(self) -> Floats | None:
         """The microseconds as written, unless they cannot be times of day. Loggers end a day at 24:00."""
@@ -136,7 +154,7 @@ class DurationCollector(Collector):
             return None
         return micros
 
-    def _report_form(self, micros: Floats, heading: Heading, notes: Notes) -> str:
+    def _report_form(self, micros: Floats, name: str, notes: Notes) -> str:
         """Returns the refusal, if nothing shows whether 12:30 starts with hours or minutes."""
         form, other = ("m:ss", "h:mm") if self._minutes_first else ("h:mm", "m:ss")
         if self._has_two_parts:
@@ -144,9 +162,9 @@ class DurationCollector(Collector):
         if not self._assumed_for:
             return ""
         fits_a_day = self.times_of_day() is not None
-        if fits_a_day and heading.follows_date:
+        if fits_a_day and self.follows_date:
             return ""
-        example = f"In {heading.name}, {quoted(self._assumed_for)}"
+        example = f"In {name}, {quoted(self._assumed_for)}"
         if self._minutes_first or (fits_a_day and self._is_padded and _runs_like_a_clock(micros)):
             notes.warn(f"{example} was read as {form}. To overrule, use --clock {other}.")
             return ""
@@ -173,25 +191,16 @@ class DurationCollector(Collector):
         return micros
 
 
-def date_column(
-    micros: Floats,
-    heading: Heading,
-    options: ReadOptions,
-    notes: Notes,
-    unreadable: dict[int, str],
-    refusal: str,
-) -> Column:
-    """Dates as a count of some unit since the earliest."""
-    clock = heading.earlier_clock
+def date_column(blank: Column, micros: Floats, options: ReadOptions, notes: Notes, former: Floats) -> Column:
+    """Dates as a count of some unit since the earliest. A clock that `blank` has already is kept."""
+    clock = blank.clock
     if clock is None or clock.origin is None:
         earliest = float(np.fmin.reduce(micros, initial=np.inf))
         unit = options.time_unit or _unit_for(micros)
         clock = Clock(earliest / MICROSECONDS if earliest < np.inf else 0.0, SECONDS_PER_UNIT[unit], unit)
-    values = micros - round((clock.origin or 0) * MICROSECONDS)
-    values /= clock.seconds * MICROSECONDS
     notes.judge("time_unit", clock.unit)
-    name, position = heading.name, heading.position
-    return Column(name, position, "time", values, clock.description, (), clock, unreadable, refusal=refusal)
+    column = replace(blank, kind="time", values=clock.count(micros), unit=clock.description, clock=clock)
+    return column if former is micros else column.formerly(clock.count(former))
 
 
 def _runs_like_a_clock(micros: Floats) -> bool:

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from handfit.data.columns.collector import Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.formats.bulk_times import parse_times
 from handfit.data.layout.block import Block
-from handfit.data.layout.totals import is_total_label
+from handfit.data.layout.dialect import STAMP
 from handfit.data.spelling.cells import MISSING, MISSING_TEXT, is_blank, kind_of
 
 _FIRST_LINE = re.compile(rb"[^\r\n]*")
@@ -35,7 +36,8 @@ def suits(block: Block) -> bool:
         return len(block.shape.value_columns) == block.shape.width and all(
             len(line.text.split()) == len(line.cells) for line in block.opening
         )
-    return separator.isascii() and not (block.dialect.wrapped or block.dialect.labels)
+    is_rewritten = block.dialect.wrapped or block.dialect.labels or STAMP.match(block.opening[0].text)
+    return separator.isascii() and not is_rewritten
 
 
 class BulkPart:
@@ -72,7 +74,7 @@ class BulkPart:
             else:
                 return 0
         keep = self._rows_to_keep(gaps)
-        if keep is None or any(self._has_totals(levels) for _, levels in texts.values()):
+        if keep is None:
             return 0
 
         for index, collector in enumerate(body.collectors):
@@ -83,10 +85,14 @@ class BulkPart:
                 collector.append(parsed[index] if keep.all() else _selected(parsed[index], keep))
         every = range(first_line, first_line + len(frame))
         body.add_lines(every if keep.all() else first_line + np.flatnonzero(keep))
+        if body.texts is not None:
+            lines = compress(io.TextIOWrapper(io.BytesIO(self._data), "utf-8", "replace"), keep)
+            split = self.block.dialect.split
+            body.texts.append(split(line.removesuffix("\n"))[0] for line in lines)
         return len(frame)
 
     def _type_for(self, collector: Collector | None) -> str:
-        """ "" lets pandas find numbers. It hands back the text of a column where it cannot."""
+        """With no type given, pandas finds numbers, and hands back the text of a column where it cannot."""
         if collector is None or (isinstance(collector, NumberCollector) and collector.mark == self._mark):
             return ""
         return "object" if isinstance(collector, NumberCollector | TextCollector) else f"S{_TIME_BYTES}"
@@ -140,12 +146,6 @@ class BulkPart:
             parsed = collector.parse([str(cell).strip() for cell in series.to_numpy(object, na_value="")])
         return parsed if all(kind_of(text) == MISSING for text in set(parsed.unreadable.values())) else None
 
-    def _has_totals(self, levels: Sequence[str]) -> bool:
-        if not self.block.finds_totals:
-            return False
-        words = (level for level in levels if level and not level[-1].isdigit())
-        return any(is_total_label(word) and word not in self.block.ordinary_labels for word in words)
-
     def _rows_to_keep(self, gaps: Sequence[Mask]) -> Mask | None:
         """Leaves out blank lines. None if a line is short: pandas fills it in silence."""
         dialect, shape = self.block.dialect, self.block.shape
@@ -181,4 +181,4 @@ def _has_comments(data: bytes, marks: Sequence[str]) -> bool:
 def _selected(parsed: Parsed, keep: Mask) -> Parsed:
     new_rows = np.cumsum(keep) - 1
     unreadable = {int(new_rows[row]): text for row, text in parsed.unreadable.items()}
-    return Parsed(parsed.values[..., keep], unreadable)
+    return Parsed(parsed.values[..., keep], unreadable, new_rows[list(parsed.converted)].tolist())

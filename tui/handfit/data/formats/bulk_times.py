@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from handfit.arrays import Floats, Ints
 from handfit.data.columns.collector import Collector, Parsed
 from handfit.data.columns.time_column import DateCollector
-from handfit.data.spelling.times import COMPACT_DATE, MICROSECONDS
+from handfit.data.spelling.times import MICROSECONDS
 
 Characters = NDArray[np.uint8]
 
@@ -21,7 +21,7 @@ _DATE_DIGITS = len("20240131")
 def parse_times(collector: Collector, cells: NDArray[np.bytes_]) -> Parsed:
     """As `collector.parse`, except that an unreadable cell may be quoted with zeros in it."""
     characters = cells.copy().view(np.uint8).reshape(len(cells), cells.itemsize)
-    micros = _take_from_compact(characters) if isinstance(collector, DateCollector) else np.zeros(len(cells))
+    micros = np.zeros(len(cells))
     colons = (characters == ord(":")).argmax(axis=1)
     colons[characters[:, 0] == ord("-")] = 0
     if isinstance(collector, DateCollector):
@@ -59,21 +59,6 @@ def _take_minutes_and_seconds(tails: Characters, is_date: bool) -> Floats:
     for place, worth, mask in places:
         micros += digits[place] * mask * float(worth)
         tails[place, mask] = _ZERO
-    return micros
-
-
-def _take_from_compact(characters: Characters) -> Floats:
-    """The minutes and seconds of the cells spelt as the first, if that is such as 20240131T123005."""
-    micros = np.zeros(len(characters))
-    match = COMPACT_DATE.fullmatch(characters[0].tobytes().rstrip(b"\0").decode(errors="replace"))
-    if match and match[5]:
-        digits = characters[:, : match.end() + 1] - np.uint8(_ZERO)
-        alike = ((digits < 10) == (digits[0] < 10)).all(axis=1)
-        for start, seconds in ((match.start(5), 60), (match.start(6), 1)):
-            if start > 0:
-                rows = alike & (digits[:, start] < 6)
-                micros += (digits[:, start] * 10.0 + digits[:, start + 1]) * rows * seconds * MICROSECONDS
-                characters[rows, start : start + 2] = _ZERO
     return micros
 
 

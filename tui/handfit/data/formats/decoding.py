@@ -12,7 +12,6 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 65536
 _HIGH_BYTES = bytes(range(0x80, 0x100))
 _LINE_END = re.compile(rb"\r\n?|\n")
-_LONGEST_QUOTED_BYTES = 2000
 _NOT_TEXT = (
     "It is binary, or text in an unusual encoding. Export it as CSV, or name the encoding, "
     "as in --encoding utf-16-le."
@@ -20,7 +19,7 @@ _NOT_TEXT = (
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1e]")
 
 
-class Pieces:
+class LineDecoder:
     def __init__(self, encoding: str, has_lines: bool = True) -> None:
         self._encoding = codecs.lookup(encoding).name if encoding else ""
         self._has_lines = has_lines
@@ -36,9 +35,8 @@ class Pieces:
         if text and self._after_return:  # the two bytes of a line end may come apart
             text, self._after_return = text.removeprefix(b"\n"), False
         data = self._partial + text
-        end = _before_open_quote(
-            data, max(data.rfind(b"\n"), data.rfind(b"\r", max(data.rfind(b"\n"), 0))) + 1
-        )
+        last_feed = data.rfind(b"\n")
+        end = max(last_feed, data.rfind(b"\r", max(last_feed, 0))) + 1
         piece, self._partial = data[:end], data[end:]
         if self._has_lines:
             limits.check_line_length(len(self._partial))
@@ -83,22 +81,9 @@ class Pieces:
 
 
 def cut_after(data: bytes, offset: int) -> int:
-    """The end of the line that holds this offset, or of the record if a quoted cell goes on."""
-    for _ in range(50):
-        match = _LINE_END.search(data, offset)
-        offset = match.end() if match else len(data)
-        if not match or _before_open_quote(data, offset) == offset:
-            break
-    return offset
-
-
-def _before_open_quote(data: bytes, end: int) -> int:
-    """`end`, or the start of the line just before it in which a quoted cell opens and does not close."""
-    quote = data.rfind(b'"', max(end - _LONGEST_QUOTED_BYTES, 0), end)
-    if quote < 0 or data[max(quote - 1, 0) : quote] not in b",;\t|\r\n":
-        return end
-    start = max(data.rfind(b"\n", 0, quote), data.rfind(b"\r", max(quote - _SAMPLE_BYTES, 0), quote)) + 1
-    return start if data.count(b'"', start, end) % 2 else end
+    """The end of the line that holds this offset."""
+    match = _LINE_END.search(data, offset)
+    return match.end() if match else len(data)
 
 
 def _judge_encoding(data: bytes) -> str:
@@ -118,3 +103,9 @@ def _judge_encoding(data: bytes) -> str:
     if not names:
         raise InputError(_NOT_TEXT)
     return codecs.lookup(min(names, key=_ENCODINGS.index)).name
+
+
+def decoded(data: bytes, encoding: str) -> bytes:
+    """A whole source in UTF-8."""
+    decoder = LineDecoder(encoding, has_lines=False)
+    return decoder.push(data) + decoder.rest()

@@ -8,19 +8,17 @@ from typing import Any
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
-from handfit.data.formats.decoding import Pieces
+from handfit.data.formats.decoding import LineDecoder, decoded
 from handfit.data.found import Found, NoTable, RawLine
 from handfit.data.notes import Notes, Tally
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import WORD, kind_of, line_of
-from handfit.data.spelling.numerals import unmistakable
-from handfit.errors import InputError
+from handfit.data.spelling.numerals import PaddedNumber, unmistakable
 from handfit.progress import Progress
 from handfit.text import inert
 
 _WRAPPING = re.compile(r"^[ \t]*(?:```|//).*$", re.MULTILINE)
 _OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*$))')
-_DEEPEST = 6
 _RAW_LINES = 100
 _ROWS_PER_PROGRESS = 2000
 # Numbers stay text, so that they take the same way as those of any other file.
@@ -28,9 +26,9 @@ _DECODER = json.JSONDecoder(parse_float=unmistakable, parse_int=str, parse_const
 
 
 def json_form(head: str) -> str:
-    """ "lines", "document", or "" for other text."""
+    """Either "lines" or "document", or "" for other text."""
     lines = [line for line in _WRAPPING.sub("", head).splitlines() if line.strip()]
-    if len(lines) > 1 and isinstance(_decoded(lines[0]), dict | list) and lines[1].lstrip()[0] in "{[":
+    if len(lines) > 1 and isinstance(_parsed(lines[0]), dict | list) and lines[1].lstrip()[0] in "{[":
         return "lines"
     return "document" if _OPENING.match("\n".join(lines[:3])) else ""
 
@@ -39,7 +37,7 @@ class _Rows:
     """Gathers records or arrays as rows. A new key starts a new column."""
 
     def __init__(self, options: ReadOptions, names: Sequence[str] = ()) -> None:
-        self.body = Body(len(names), options, ",", names)
+        self.body = Body(names, options)
         self._index = {name: index for index, name in enumerate(names)}
         self._first, self._last = options.line_range()
 
@@ -70,7 +68,7 @@ class JsonLinesReader:
     can_grow = True
 
     def __init__(self, options: ReadOptions) -> None:
-        self._pieces = Pieces(options.encoding)
+        self._decoder = LineDecoder(options.encoding)
         self._rows = _Rows(options)
         self._strays = Tally()
         self._raw: list[RawLine] = []
@@ -80,10 +78,10 @@ class JsonLinesReader:
     def feed(self, chunk: bytes, progress: Progress) -> None:
         self._size += len(chunk)
         limits.check_size(self._size, limits.MAX_BYTES)
-        self._read(self._pieces.push(chunk), progress)
+        self._read(self._decoder.push(chunk), progress)
 
     def finish(self, with_last_line: bool, progress: Progress) -> None:
-        self._read(self._pieces.rest() if with_last_line else b"", progress)
+        self._read(self._decoder.rest() if with_last_line else b"", progress)
 
     def tables(self, notes: Notes) -> list[Found]:
         if not self._rows.body.rows:
@@ -97,19 +95,14 @@ class JsonLinesReader:
                 progress(index / len(lines))
             self._lines += 1
             text = line.decode(errors="replace")
-            row = _decoded(text)
+            row = _parsed(text)
             if isinstance(row, dict | list):
                 self._rows.add(self._lines, row)
             elif text.strip() and not _WRAPPING.match(text):
                 self._strays.add(line_of(self._lines, text, []))
             if len(self._raw) < _RAW_LINES:
-                self._raw.append(
-                    (
-                        self._lines,
-                        inert(text[:400]),
-                        "data" if self._rows.body.last_line == self._lines else "skipped",
-                    )
-                )
+                role = "data" if self._rows.body.last_line == self._lines else "skipped"
+                self._raw.append((self._lines, inert(text[:400]), role))
         limits.check_skipped(self._lines - self._rows.body.rows if not self._rows.body.options.lines else 0)
 
     def _report(self, notes: Notes) -> list[RawLine]:
@@ -122,18 +115,14 @@ class JsonLinesReader:
 
 
 def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    pieces = Pieces(options.encoding, has_lines=False)
-    text = _WRAPPING.sub("", (pieces.push(data) + pieces.rest()).decode(errors="replace"))
+    text = _WRAPPING.sub("", decoded(data, options.encoding).decode(errors="replace"))
     try:
         document = _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        raise NoTable(
-            f"It is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
-        ) from None
-    except RecursionError:
-        raise InputError("Its JSON is nested too deeply to be a table.") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise NoTable(f"It is not valid JSON at {place}: {error.msg}.") from None
     tables = []
-    for title, names, rows in list(_tables_in(document, "", 0)) or [("", (), [document])]:
+    for title, names, rows in list(_tables_in(document, "")) or [("", (), [document])]:
         gathered = _Rows(options, names)
         for number, row in enumerate(rows, 1):
             if number % _ROWS_PER_PROGRESS == 0:
@@ -149,11 +138,11 @@ def _report_document(notes: Notes) -> list[RawLine]:
     return []
 
 
-def _tables_in(node: Any, path: str, depth: int) -> Iterator[tuple[str, Sequence[str], list[Any]]]:
+def _tables_in(node: Any, path: str) -> Iterator[tuple[str, Sequence[str], list[Any]]]:
     """Each table as its path, its names if the rows are arrays, and its rows."""
     if isinstance(node, list) and any(isinstance(item, dict | list) for item in node):
         yield path, (), node
-    if not isinstance(node, dict) or depth > _DEEPEST:
+    if not isinstance(node, dict):
         return
     if isinstance(node.get("columns"), list) and isinstance(node.get("data"), list):
         yield path, [_cell_text(name) for name in node["columns"]], node["data"]
@@ -172,22 +161,24 @@ def _tables_in(node: Any, path: str, depth: int) -> Iterator[tuple[str, Sequence
         alike = {key: value for key, value in columns.items() if len(value) == length}
         yield path, list(alike), [list(row) for row in zip_longest(*alike.values())]
     for key, value in node.items():
-        yield from _tables_in(value, f"{path}.{key}".lstrip("."), depth + 1)
+        yield from _tables_in(value, f"{path}.{key}".lstrip("."))
 
 
 def _is_flat(values: Any) -> bool:
     return not any(isinstance(value, dict | list) for value in values)
 
 
-def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in record.items():
-        if isinstance(value, dict) and depth < _DEEPEST:
-            yield from _flattened(value, f"{prefix}{key}.", depth + 1)
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, _cell_text(value)
 
 
 def _cell_text(value: Any) -> str:
+    if isinstance(value, PaddedNumber):
+        return value
     if isinstance(value, str):
         return value.strip() if value.isascii() else value.strip().encode(errors="replace").decode()
     if isinstance(value, dict | list):
@@ -195,7 +186,7 @@ def _cell_text(value: Any) -> str:
     return "" if value is None else str(value).lower()
 
 
-def _decoded(text: str) -> Any:
+def _parsed(text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):

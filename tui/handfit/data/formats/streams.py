@@ -19,6 +19,13 @@ CHUNK_BYTES = 4 << 20
 _GZIP, _XZ, _ZIP = b"\x1f\x8b", b"\xfd7zXZ", b"PK\x03\x04"
 _BZIP2 = tuple(b"BZh%d1AY" % level for level in range(1, 10))
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_REASONS: dict[type[Exception], str] = {
+    FileNotFoundError: "There is no such file. Check the name and the folder.",
+    IsADirectoryError: "It is a folder. Name a file in it.",
+    PermissionError: "Permission denied. Ask its owner for access, or work on a copy.",
+    MemoryError: "It does not fit in memory. Try --lines.",
+    RecursionError: "Its content is nested too deeply to be a table.",
+}
 
 
 @dataclass
@@ -63,19 +70,9 @@ def explained(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"Cannot read {quoted(name, 200)}. {error}") from None
-    except OSError as error:
-        reasons = {
-            FileNotFoundError: "There is no such file. Check the name and the folder.",
-            IsADirectoryError: "It is a folder. Name a file in it.",
-            PermissionError: "Permission denied. Ask its owner for access, or work on a copy.",
-        }
-        raise InputError(
-            f"Cannot read {quoted(name, 200)}. {reasons.get(type(error), f'{error.strerror}.')}"
-        ) from None
-    except MemoryError:
-        raise InputError(
-            f"Cannot read {quoted(name, 200)}: it does not fit in memory. Try --lines."
-        ) from None
+    except (OSError, MemoryError, RecursionError) as error:
+        reason = _REASONS.get(type(error)) or f"{getattr(error, 'strerror', error)}."
+        raise InputError(f"Cannot read {quoted(name, 200)}. {reason}") from None
 
 
 @contextmanager

@@ -1,18 +1,21 @@
 """Reads delimited text piece by piece: line by line where judgement is needed, else in bulk."""
 
+import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from handfit.data import limits
-from handfit.data.formats.decoding import Pieces, cut_after
+from handfit.data.formats.decoding import LineDecoder, cut_after
 from handfit.data.formats.streams import CHUNK_BYTES
 from handfit.data.found import Found, NoTable
+from handfit.data.layout.block import Block
 from handfit.data.layout.block_report import found_tables
-from handfit.data.layout.cut_off import judge_last_line
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.sniff import judge_dialect
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
+from handfit.data.spelling.cells import NUMBER, Line, count_values
 from handfit.progress import Progress
 
 if TYPE_CHECKING:
@@ -21,7 +24,6 @@ if TYPE_CHECKING:
 SETTLING_BYTES = 48_000
 """With this much read, the dialect is judged without waiting for more."""
 
-_SAMPLE_BYTES = 128_000
 _BY_LINE_BYTES = 16_000
 _BULK_BYTES = 1_000_000
 _WORTH_PANDAS_BYTES = 600_000  # below this, importing pandas takes longer than reading without it
@@ -29,6 +31,14 @@ _TAIL_BYTES = 4_000
 _PARTS = 8
 _LEAST_BULK_ROWS = 30
 _LINES_NEAR_A_HEADER = 1000
+_LONGEST_CELL = 1_000_000
+_JCAMP_FACTOR = re.compile(rb"(?m)^##[XY]FACTOR\s*=(?!\s*1(?:\.0*)?(?:E[-+]?0+)?\s)")
+_JCAMP_DATA = re.compile(rb"(?m)^##(?:XYDATA|XYPOINTS|PEAK ?TABLE|DATA TABLE)\s*=.*[\r\n]+(.*)")
+_PAIR = re.compile(rb"\s*[-+.\dE]+[,\s]+[-+.\dE]+;?\s*")
+_JCAMP_REFUSAL = (
+    "It is a JCAMP-DX file whose readings are packed or scaled, so its fields are not x and y. "
+    "Export it as CSV, or take the fields as they stand with --lines."
+)
 
 
 class _Part(NamedTuple):
@@ -42,17 +52,20 @@ class TextReader:
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
         self._first, self._last = options.line_range()
-        self._pieces = Pieces(options.encoding)
+        self._decoder = LineDecoder(options.encoding)
         self._head = b""
         self._scan: tuple[Dialect, Scanner] | None = None
         self._next_line = 1
         self._size = 0
-        self._last_line_warning = ""
+        self._open_record: list[str] = []
+        """The lines from a quote on, while more may come to close it."""
+        self._recent: list[Line] = []
+        self._warning = self._refusal = ""
 
     def feed(self, chunk: bytes, progress: Progress) -> None:
         self._size += len(chunk)
         limits.check_size(self._size, limits.MAX_BYTES)
-        piece, self._head = self._head + self._pieces.push(chunk), b""
+        piece, self._head = self._head + self._decoder.push(chunk), b""
         if not self._scan and len(piece) < SETTLING_BYTES:
             self._head = piece
             return
@@ -62,43 +75,41 @@ class TextReader:
 
     def finish(self, with_last_line: bool, progress: Progress) -> None:
         """`with_last_line` is False while a line without an end may still be half-written."""
-        rest = self._pieces.rest() if with_last_line else b""
-        dialect, scanner = self._scanning(self._head + rest)
-        last = dialect.lines(_texts(rest), self._next_line + len(self._head.splitlines()))
-        self._by_line(self._head)
-        self._head = b""
-        scanner.feed(last[:-1])
-        last = last[-1:]
-        if last and not self._last and not rest.endswith((b"\n", b"\r")):
-            block = scanner.block_ending_at(last[0])
-            verdict = judge_last_line(block, last[0]) if block else "whole"
-            line = f"The last line, {last[0].number} ({quoted(last[0].text)}), has no line end"
-            if verdict == "cut off":
-                keep = f"--lines {self._first}-{last[0].number}"
-                self._last_line_warning = (
-                    f"{line} and looks cut off, so it was left out. To keep it, use {keep}."
+        rest = self._decoder.rest() if with_last_line else b""
+        data, self._head = self._head + rest, b""
+        dialect, scanner = self._scanning(data)
+        lines = dialect.lines([*self._open_record, *text_lines(data)], self._next_line)
+        if rest and lines and not self._last and not rest.endswith((b"\n", b"\r")):
+            *above, last = [*self._recent, *lines][-4:]
+            said = f"The last line, {last.number} ({quoted(last.text)}), has no line end"
+            if above and _lacks_fields(last, above[-1]):
+                self._warning = f"{said} and looks cut off, so it was left out. To keep it, use --lines "
+                self._warning += f"{self._first}-{lines.pop().number}."
+            elif len(above) == 3 and _lacks_decimals(last, above):
+                self._warning = (
+                    f"{said} and was kept. If it is cut off, use --lines {self._first}-{last.number - 1}."
                 )
-                last = []
-            elif verdict == "doubtful":
-                drop = f"--lines {self._first}-{last[0].number - 1}"
-                self._last_line_warning = f"{line} and may be cut off. To leave it out, use {drop}."
-        scanner.feed(last, final=True)
+        scanner.feed(lines, final=True)
 
     def tables(self, notes: Notes) -> list[Found]:
-        self._pieces.report(notes)
-        if self._last_line_warning:
-            notes.warn(self._last_line_warning)
+        self._decoder.report(notes)
+        notes.warn(self._warning)
+        notes.refusal = self._refusal
         tables = found_tables(self._scan[1]) if self._scan else []
         if not tables:
-            raise NoTable(self._why_no_table())
+            raise NoTable(self._refusal or self._why_no_table())
         return tables
 
     def _scanning(self, head: bytes) -> tuple[Dialect, Scanner]:
         if not self._scan:
-            texts = _texts(head[: cut_after(head, _SAMPLE_BYTES)])
-            if self._first > len(texts):  # what stands above `--lines` need not be split as the table is
-                texts = _texts(head)[: self._first + _LINES_NEAR_A_HEADER]
-            dialect = judge_dialect(texts, self._options)
+            jcamp = _JCAMP_DATA.search(head) if head.lstrip().startswith(b"##") else None
+            if (
+                jcamp
+                and not self._options.lines
+                and (_JCAMP_FACTOR.search(head) or not _PAIR.fullmatch(jcamp[1]))
+            ):
+                self._refusal = _JCAMP_REFUSAL
+            dialect = judge_dialect(text_lines(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)
         return self._scan
 
@@ -121,6 +132,8 @@ class TextReader:
     def _try_whole(self, part: _Part, scanner: Scanner) -> list[_Part]:
         """Reads or skips the part at one go if it can. Otherwise returns it in smaller parts."""
         data = part.data
+        if self._open_record:
+            return _first_and_rest(part)
         if not data.lstrip(b",; \t\r\n"):
             blank_lines = len(data.splitlines())
             scanner.pass_over(blank_lines)
@@ -134,32 +147,26 @@ class TextReader:
             if lines[0] < self._first or lines[-1] > (self._last or lines[-1]):
                 return [_Part(smaller) for smaller in _split(data, _PARTS)]
         block = scanner.block_awaiting_rows() if self._size > _WORTH_PANDAS_BYTES else None
-        if block:
-            from handfit.data.formats.bulk import BulkPart, suits
+        return self._try_bulk(part, block) if block else _first_and_rest(part)
 
-            # pandas spends as long on starting a column as on dozens of its cells.
-            least = _LEAST_BULK_ROWS * len(block.opening[0].text)
-            if suits(block) and len(data) >= least:
-                count = len(data) // max(_BULK_BYTES, 4 * least)
-                if count < 2:
-                    bulk = (
-                        part.started
-                        if part.started and part.started.block is block
-                        else BulkPart(block, data)
-                    )
-                    if taken := bulk.append(self._next_line):
-                        self._next_line += taken
-                        return []
-                    count = _PARTS
-                return [
-                    _Part(
-                        smaller,
-                        BulkPart(block, smaller) if len(smaller) > max(least, _BY_LINE_BYTES) else None,
-                    )
-                    for smaller in _split(data, count)
-                ]
-        end = cut_after(data, _BY_LINE_BYTES // 2)
-        return [_Part(data[:end]), _Part(data[end:])] if end < len(data) else [part]
+    def _try_bulk(self, part: _Part, block: Block) -> list[_Part]:
+        from handfit.data.formats.bulk import BulkPart, suits
+
+        # pandas spends as long on starting a column as on dozens of its cells.
+        least = max(_LEAST_BULK_ROWS * len(block.opening[0].text), _BY_LINE_BYTES)
+        if not suits(block) or len(part.data) < least:
+            return _first_and_rest(part)
+        count = len(part.data) // max(_BULK_BYTES, 4 * least)
+        if count < 2:
+            bulk = (
+                part.started if part.started and part.started.block is block else BulkPart(block, part.data)
+            )
+            if taken := bulk.append(self._next_line):
+                self._next_line += taken
+                return []
+            count = _PARTS
+        parts = _split(part.data, count)
+        return [_Part(data, BulkPart(block, data) if len(data) > least else None) for data in parts]
 
     def _is_unwanted(self, lines: range) -> bool:
         """Whether `--lines` leaves these out, and they are too far above it to hold its header."""
@@ -169,9 +176,13 @@ class TextReader:
 
     def _by_line(self, part: bytes) -> None:
         dialect, scanner = self._scanning(part)
-        texts = _texts(part)
-        scanner.feed(dialect.lines(texts, self._next_line))
-        self._next_line += len(texts)
+        texts = [*self._open_record, *text_lines(part)]
+        is_overdue = sum(map(len, self._open_record)) > _LONGEST_CELL
+        lines = dialect.lines(texts, self._next_line, final=is_overdue)
+        scanner.feed(lines)
+        taken = lines[-1].number + lines[-1].text.count("\n") + 1 - self._next_line if lines else 0
+        self._next_line += taken
+        self._open_record, self._recent = texts[taken:], (self._recent + lines)[-3:]
 
     def _why_no_table(self) -> str:
         lines = [line for line in self._scan[1].first_lines if line.text.strip()] if self._scan else []
@@ -187,7 +198,7 @@ class TextReader:
         )
 
 
-def _texts(part: bytes) -> list[str]:
+def text_lines(part: bytes) -> list[str]:
     """Unlike those of `str`, the line ends of `bytes` are only the three that tables use."""
     lines = part.splitlines()
     limits.check_line_length(max(map(len, lines), default=0))
@@ -201,3 +212,21 @@ def _split(part: bytes, count: int) -> list[bytes]:
         parts.append(part[start:end])
         start = end
     return parts
+
+
+def _first_and_rest(part: _Part) -> list[_Part]:
+    end = cut_after(part.data, _BY_LINE_BYTES // 2)
+    return [_Part(part.data[:end]), _Part(part.data[end:])] if end < len(part.data) else [part]
+
+
+def _lacks_fields(last: Line, above: Line) -> bool:
+    is_alike = last.is_content and above.is_content and count_values(last.kinds) > 0
+    return is_alike and count_values(above.kinds[len(last.cells) :]) > 0
+
+
+def _lacks_decimals(last: Line, above: Sequence[Line]) -> bool:
+    """A program writes as many decimals in every row. A person does not, so this is only worth a warning."""
+    if not all(line.is_content and line.kinds[-1] == NUMBER for line in (*above, last)):
+        return False
+    *usual, own = (len(line.cells[-1].lstrip("+-0123456789")) for line in (*above, last))
+    return own < min(usual) == max(usual)

@@ -1,10 +1,9 @@
-"""Parquet and R files, whose columns come with their types. Their libraries are optional extras."""
+"""Parquet files, and the data frames of any format whose columns come with their types."""
 
 import io
 import shlex
 import sys
-import warnings
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,139 +11,113 @@ import numpy as np
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
-from handfit.data.columns.collector import Collector, Parsed
+from handfit.data.columns.collector import Collector, Parsed, TextCollector, printable
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
+from handfit.data.data_table import Column
 from handfit.data.found import Found, RawLine
 from handfit.data.notes import Notes
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.numerals import unmistakable
+from handfit.data.spelling.numerals import PLAIN, unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_R_TIME_UNITS: dict[str, Any] = {"secs": "s", "mins": "min", "hours": "h", "days": "D", "weeks": "W"}
-
 
 def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise _missing_extra("Parquet", "parquet", "pyarrow") from None
+        raise missing_extra("Parquet", "parquet", "pyarrow") from None
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
         limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read(use_threads=False).to_pandas(use_threads=False, date_as_object=False)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"It is a damaged or unsupported Parquet file ({error}). Write it again.") from None
-    return _found({"": frame}, "Parquet", options, progress)
+    index, added = frame.index, 0
+    if index.dtype.kind not in "iu" or any(index.names):
+        frame = frame.reset_index(names=[name or "" for name in index.names], allow_duplicates=True)
+    elif not np.array_equal(index, np.arange(len(frame))):
+        # Beside one numeric column it is x. Otherwise it comes last, so that the others keep their positions.
+        is_x = sum(dtype.kind in "iufmM" for dtype in frame.dtypes) < 2
+        added = 1 if is_x else frame.shape[1] + 1
+        frame.insert(added - 1, "index", index, allow_duplicates=True)
+    found = frame_table(frame, "Parquet", options, progress)
+
+    def revise(column: Column) -> Column:
+        return (
+            replace(column, is_new=True, is_index=added > 1)
+            if column.position == added
+            else found.revise(column)
+        )
+
+    return [replace(found, revise=revise)] if found.body.rows else []
 
 
-def read_r(data: bytes, options: ReadOptions, progress: Progress, is_single: bool) -> list[Found]:
-    """`is_single` tells an .rds file, with one object, from an .RData file, with several by name."""
-    try:
-        import rdata
-    except ImportError:
-        raise _missing_extra("R", "r", "rdata") from None
-    import pandas as pd
-
-    constructors: dict[str | bytes, Any] = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "Date": partial(_r_moments, "D"),
-        "POSIXct": partial(_r_moments, "s"),
-        "difftime": lambda values, attrs: (
-            pd.to_timedelta(_floats(values), _R_TIME_UNITS[attrs["units"][0]]).array
-        ),
-    }
-    try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # it warns of each class that it reads as a plainer one
-            parsed = rdata.parser.parse_data(data, extension=".rds" if is_single else ".rda")
-            content = rdata.conversion.convert(parsed, constructors)
-    except Exception as error:  # rdata lets errors of every type through
-        raise InputError(
-            f"It is a damaged or unsupported R file ({error}). Save it with write.csv."
-        ) from None
-    objects = content if isinstance(content, dict) else {"": content}
-    frames = {}
-    for title, value in objects.items():
-        if isinstance(value, pd.DataFrame):
-            frames[str(title)] = value
-        elif getattr(value, "ndim", 0) == 2:  # a matrix; it is labelled if it has dimnames
-            frames[str(title)] = (
-                value.to_pandas()
-                if hasattr(value, "to_pandas")
-                else pd.DataFrame(value).rename(columns=lambda _: "")
-            )
-    return _found(frames, "R data", options, progress)
-
-
-def _floats(values: Any) -> Any:
-    return np.ma.filled(np.ma.asarray(values).astype(np.float64), np.nan)
-
-
-def _r_moments(unit: Any, values: Any, attrs: Mapping[str, Any]) -> Any:
-    import pandas as pd
-
-    return pd.to_datetime(_floats(values), unit=unit).round("us").to_numpy()
-
-
-def _missing_extra(format_name: str, extra: str, library: str) -> InputError:
+def missing_extra(format_name: str, extra: str, library: str) -> InputError:
     command = f"{shlex.quote(sys.executable)} -m pip install {library}"
     return InputError(f"{format_name} files need the extra '{extra}'. Install it with: {command}")
 
 
-def _found(
-    frames: Mapping[str, "pd.DataFrame"], format_name: str, options: ReadOptions, progress: Progress
-) -> list[Found]:
+def frame_table(frame: "pd.DataFrame", format_name: str, options: ReadOptions, progress: Progress) -> Found:
+    if options.transpose == "yes":
+        raise InputError(f"It is {format_name}, and only text and workbooks can be read with --transpose.")
+    first, last = options.line_range()
+    frame = frame.iloc[first - 1 : last]
+    body = Body([str(name) for name in frame.columns], options)
+
     def report(notes: Notes) -> list[RawLine]:
         notes.phrases.append(format_name)
         return []
 
-    bodies = {title: _body(frame, options, progress) for title, frame in frames.items()}
-    return [Found(body, body.rows, report, title) for title, body in bodies.items() if body.rows]
+    if not frame.empty:
+        as_text, as_number = body.forced(options.as_text), body.forced(options.as_number)
+        for index, (_, series) in enumerate(frame.items()):
+            progress(index / frame.shape[1])
+            if series.dtype.kind in "iufmM" and index not in as_text:
+                body.collectors[index] = _typed(series, options)
+                continue
+            if series.dtype == "category" and index not in as_number:
+                body.collectors[index] = TextCollector(options)
+            body.add_cells({index: _cells(series)})
+        body.add_lines(range(first, first + len(frame)))
+    if body.texts is not None:
+        body.texts.append(zip(*(series.astype(str).fillna("") for _, series in frame.items()), strict=True))
+    return Found(body, body.rows, report, revise=partial(_in_factor_order, frame))
 
 
-def _body(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Body:
-    first, last = options.line_range()
-    frame = frame.iloc[first - 1 : last]
-    if frame.index.dtype.kind not in "iu" or any(frame.index.names):
-        frame = frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
-    body = Body(frame.shape[1], options, ",", [str(name) for name in frame.columns])
-    if frame.empty:
-        return body
-    as_text = body.forced(options.as_text)
-    for index, (_, series) in enumerate(frame.items()):
-        progress(index / frame.shape[1])
-        typed = None if index in as_text else _typed(series, options)
-        if typed:
-            collector, values = typed
-            collector.append(Parsed(np.where(np.isfinite(values), values, np.nan)))
-            body.collectors[index] = collector
-        else:
-            cells = series.astype(object).where(series.notna(), "").tolist()
-            body.add_cells(
-                {
-                    index: [
-                        cell.strip() if isinstance(cell, str) else unmistakable(str(cell)) for cell in cells
-                    ]
-                }
-            )
-    body.add_lines(range(first, first + len(frame)))
-    return body
+def _cells(series: "pd.Series[Any]") -> list[str]:
+    cells = series.astype(object).where(series.notna(), "").tolist()
+    return [cell.strip() if isinstance(cell, str) else unmistakable(str(cell)) for cell in cells]
 
 
-def _typed(series: "pd.Series[Any]", options: ReadOptions) -> tuple[Collector, Any] | None:
+def _typed(series: "pd.Series[Any]", options: ReadOptions) -> Collector:
     kind = series.dtype.kind
+    collector: Collector
     if kind in "iuf":
-        return NumberCollector(options, ","), series.to_numpy(np.float64, na_value=np.nan)
-    if kind not in "mM":
-        return None
-    if getattr(series.dtype, "tz", None):
-        series = series.dt.tz_convert(None)
-    moments = series.to_numpy(f"{kind}8[us]")
-    collector = DateCollector(options) if kind == "M" else DurationCollector(options, (), "")
-    return collector, np.where(np.isnat(moments), np.nan, moments.view(np.int64))
+        collector, values = NumberCollector(options, ","), series.to_numpy(np.float64, na_value=np.nan)
+    else:
+        collector = DateCollector(options) if kind == "M" else DurationCollector(options, (), "")
+        moments = (series.dt.tz_convert(None) if getattr(series.dtype, "tz", None) else series).to_numpy(
+            f"{kind}8[us]"
+        )
+        values = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
+    collector.append(Parsed(np.where(np.isfinite(values), values, np.nan)))
+    return collector
+
+
+def _in_factor_order(frame: "pd.DataFrame", column: Column) -> Column:
+    series = frame.iloc[:, column.position - 1]
+    if series.dtype != "category" or column.kind != "text":
+        return column
+    order = {printable(level): rank for rank, level in enumerate(_cells(series.cat.categories.to_series()))}
+    column = column.with_levels_sorted(order.__getitem__)
+    if not all(map(PLAIN.fullmatch, column.levels)):
+        return column
+    numbers = np.array([*map(float, column.levels), np.nan])[
+        np.fmin(column.values, len(column.levels)).astype(int)
+    ]
+    return replace(column, former=replace(column, kind="number", values=numbers, levels=()))

@@ -6,56 +6,39 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from handfit.data.columns.body import Body
-from handfit.data.layout.dialect import Dialect
+from handfit.data.columns.totals import is_summary_label
 from handfit.data.layout.header_lines import Header
-from handfit.data.layout.shape import Fit, Shape
-from handfit.data.layout.totals import is_sure_label, total_label
+from handfit.data.layout.name_rows import Opening
+from handfit.data.layout.shape import Fit
 from handfit.data.notes import Tally
-from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, WORD, Line, count_values
 
 _LONGEST_GAP = 120
 _MOST_STRAY_PROSE = 10
-_MOST_LABELLED_AFTER = 6
 _RECENT_ROWS = 20
 _ROWS_THAT_SETTLE = 3
-_TAKEN_UNDER_A_ROW = (Fit.ROW, Fit.EMPTY, Fit.SHORT, Fit.NOTED)
+_SENTENCE = WORD * 4
+_TAKEN_UNDER_A_ROW = (Fit.ROW, Fit.EMPTY, Fit.SHORT, Fit.NOTED, Fit.DOUBTFUL)
 
 
 class Block:
     """Lines that do not fit form a gap. If rows follow it, it either interrupts the table or ends it."""
 
-    def __init__(
-        self,
-        shape: Shape,
-        header: Header,
-        above: Sequence[Line],
-        opening: Sequence[Line],
-        dialect: Dialect,
-        options: ReadOptions,
-    ) -> None:
-        self.shape = shape.widened(len(header.names))
-        self._row_width = shape.width
+    def __init__(self, start: Opening, header: Header, above: Sequence[Line]) -> None:
+        self.shape = start.shape.widened(len(header.names))
         self.header = header
         self.above = above
-        self.opening = opening
-        self.dialect = dialect
-        self.body = Body(self.shape.width, options, dialect.separator, header.names, header.units)
+        self.opening, self.dialect, self._options = start.rows, start.dialect, start.options
+        names = [*header.names, *[""] * (self.shape.width - len(header.names))]
+        self.body = Body(names, self._options, self.dialect.separator, header.units)
         self.recent: deque[Line] = deque(maxlen=_RECENT_ROWS)
         self.below: Sequence[Line] = ()
         """The gap after the last row so far."""
         self.strays, self.short, self.noted = Tally(), Tally(), Tally()
         self.totals, self.repeats, self.comments = Tally(), Tally(), Tally()
-        self.ordinary_labels: set[str] = set()
-        """Labels such as 'Max' that have proved to be data."""
-        self._options = options
+        self._row_width = start.shape.width
         self._spoilt = 0
         self._header_cells = [line.cells for line in header.lines.values()]
-        labelled = [bool(total_label(line)) for line in opening]
-        labels_are_data = labelled[0] or (
-            sum(labelled) > 0.4 * len(opening) and any(labelled[: len(opening) // 2])
-        )
-        self.finds_totals = options.totals == "drop" or not (options.totals or labels_are_data)
 
     @property
     def ragged(self) -> int:
@@ -77,6 +60,8 @@ class Block:
             use = 0.1
         if len(self.opening) > 5 and len({row.text for row in self.opening}) == 1 == self.shape.used_width:
             use = 0  # filler
+        if self.is_list and _SENTENCE in self.shape.kinds:
+            use = 0.0001
         return (self.body.rows - 0.9 * self._spoilt) * use * (1.25 if self.header.lines else 1)
 
     def take(self, line: Line) -> None:
@@ -106,27 +91,20 @@ class Block:
                 if self._options.lines or self._is_filler(lines[start:index]):
                     self.absorb(lines[start : index + 1])
                     start = index + 1
-                elif taken := self._take_doubtful_run(lines[start:index]):
-                    start += taken
                 else:
                     return self._stop(lines, start, index, ended=True)
-        if final:
-            start += self._take_doubtful_run(lines[start:])
         return self._stop(lines, start, len(lines), ended=final)
 
     def absorb(self, gap: Sequence[Line]) -> None:
         """Sorts the lines that lie between rows into spoilt rows and lines to report."""
-        sums_up = (
-            any(is_sure_label(self._total_label(line)) for line in gap) or self._options.totals == "drop"
-        )
         stands_apart = not all(line.cells for line in gap)
         for line in filter(lambda line: line.cells, gap):
-            fit, label = self.shape.fit(line), self._total_label(line)
+            fit = self.shape.fit(line)
             if line.cells in self._header_cells:
                 self.repeats.add(line)
             elif line.comment:
                 self.comments.add(line)
-            elif label and sums_up:
+            elif self._is_summary(line):
                 self.totals.add(line)
             elif (
                 fit is Fit.NONE
@@ -136,7 +114,6 @@ class Block:
                 self.strays.add(line)
             else:
                 self.take(line)
-                self.ordinary_labels.add(label)
 
     def is_caption(self, line: Line) -> bool:
         """Whether a line between the header and the rows is a title or a marker, and no spoilt row."""
@@ -156,18 +133,22 @@ class Block:
 
     def totals_below(self) -> list[Line]:
         lines = (line for line in self.below if line.is_content)
-        return list(takewhile(self._total_label, lines))
+        return list(takewhile(self._is_summary, lines))
 
     def _fit(self, line: Line) -> Fit:
-        if not line.is_content or line.cells in self._header_cells or self._total_label(line):
+        if not line.is_content or line.cells in self._header_cells or self._is_summary(line):
             return Fit.NONE
         if len(line.cells) > self._row_width and self.shape.has_value_for_label(line):
             return Fit.NONE  # the first row of a wider table, directly under a few settings
         return self.shape.fit(line)
 
-    def _total_label(self, line: Line) -> str:
-        label = total_label(line) if self.finds_totals and not line.comment else ""
-        return "" if label in self.ordinary_labels else label
+    def _is_summary(self, line: Line) -> bool:
+        """A line such as 'Total,42' that is no valid row. A valid one is judged later, by its numbers."""
+        at = line.kinds.find(WORD)
+        if at < 0 or self._options.totals == "keep" or not is_summary_label(line.cells[at]):
+            return False
+        is_valid = self.shape.fit(line) is Fit.ROW and at not in self.shape.value_columns[:1]
+        return not is_valid and not line.comment and count_values(line.kinds[at:]) > 0
 
     def _is_filler(self, gap: Sequence[Line]) -> bool:
         """Instruments pad a table to its planned length with one line, over and over."""
@@ -182,21 +163,6 @@ class Block:
             start += self.below.index(totals[-1]) + 1
         return start, ended
 
-    def _take_doubtful_run(self, gap: Sequence[Line]) -> int:
-        """A few labelled lines under the rows are results such as 'Slope,2', but many are more rows."""
-        lone = [line for line in gap if line.cells]
-        if len(lone) == 1 and lone[0] is gap[0] and self.shape.fit(gap[0]) is Fit.ROW:
-            label = self._total_label(gap[0])
-            if label and not is_sure_label(label) and self._options.totals != "drop":
-                self.take(gap[0])
-                return 1
-        run = list(takewhile(lambda line: self._fit(line) in (Fit.DOUBTFUL, *_TAKEN_UNDER_A_ROW), gap))
-        if len(run) <= _MOST_LABELLED_AFTER and self._options.totals != "keep":
-            return 0
-        for line in run:
-            self.take(line)
-        return len(run)
-
     def _ends_at(self, gap: Sequence[Line], row: Line) -> bool:
         """Whether the row after this gap belongs to another table."""
         if self._options.lines:
@@ -206,9 +172,8 @@ class Block:
         is_marked = filled or len(self.shape.value_columns) == 1
         if could_be_settings and is_marked and self.shape.has_value_for_label(row):
             return True
-        others = [
-            line for line in filled if line.cells not in self._header_cells and not self._total_label(line)
-        ]
+        repeats = [line for line in filled if line.cells in self._header_cells]
+        others = [line for line in filled if line not in repeats and not self._is_summary(line)]
         content = [line for line in others if not line.comment]
         prose = [line for line in content if self.shape.fit(line) in (Fit.NONE, Fit.EMPTY, Fit.NAMES)]
         apart = len(filled) < len(gap)
@@ -216,7 +181,7 @@ class Block:
             return True
         if any(self._is_new_header(line, apart) for line in others):
             return True
-        if any(line.cells in self._header_cells for line in filled):
+        if repeats:
             return bool(prose) or (apart and bool(others))
         if len(prose) > _MOST_STRAY_PROSE and any(WORD in line.kinds for line in prose):
             return True

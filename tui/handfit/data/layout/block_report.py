@@ -7,13 +7,14 @@ from itertools import takewhile
 
 import numpy as np
 
+from handfit.data.columns.totals import report_summaries
 from handfit.data.found import Found, RawLine
 from handfit.data.layout.block import Block
 from handfit.data.layout.header_lines import counts_fields
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
 from handfit.data.notes import Notes, Tally, quoted
-from handfit.data.spelling.cells import WORD, Line
+from handfit.data.spelling.cells import WORD, Line, kind_of
 from handfit.text import counted, inert
 
 _LONGEST_RAW_LINE = 400
@@ -25,11 +26,11 @@ def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
     return [
         Found(
             block.body,
-            np.inf if given and given[0] in block.header.lines else block.weight,
-            partial(_report, block, blocks[index + 1 : index + 2], scanner.first_lines),
-            title,
-            f"lines {block.opening[0].number}-{block.body.last_line}",
-            block.header,
+            weight=np.inf if given and given[0] in block.header.lines else block.weight,
+            report=partial(_report, block, blocks[index + 1 : index + 2], scanner.first_lines),
+            title=title,
+            place=f"lines {block.opening[0].number}-{block.body.last_line}",
+            header=block.header,
         )
         for index, block in enumerate(blocks)
     ]
@@ -51,9 +52,8 @@ def _report(
         notes.judge("row_names", "the first field is row names")
     if marks := {line.text.lstrip()[:1] for line in (*block.above, *block.comments.examples) if line.comment}:
         notes.judge("comments", inert("".join(sorted(marks))))
-    notes.refusal = header.refusal or _doubt_about_first_row(block)
-    if header.doubt:
-        notes.warn(header.doubt)
+    notes.refusal = notes.refusal or header.refusal or _doubt_about_first_row(block)
+    notes.warn(header.doubt)
     if _may_be_one_column(block):
         notes.warn(
             f"Lines such as {quoted(block.opening[0].text)} were read as two whole numbers. "
@@ -76,21 +76,13 @@ def _report(
 
     tallies = (strays, totals, block.short, block.noted, block.repeats, block.comments)
     examples = [line for tally in tallies for line in tally.examples]
-    shown = (
-        *first_lines,
-        *header.lines.values(),
-        *block.above,
-        *block.opening,
-        *block.recent,
-        *block.below[:20],
-    )
-    return _raw_lines(block, [*shown, *examples])
+    shown = [*first_lines, *header.lines.values(), *block.above, *block.opening, *block.recent]
+    return _raw_lines(block, [*shown, *block.below[:20], *examples])
 
 
 def _warn_of_lines(block: Block, strays: Tally, totals: Tally, notes: Notes) -> None:
     if totals.count:
-        notes.judge("totals", "dropped")
-        notes.warn(f"Left out as a summary of other rows: {totals}. To keep as data, use --totals keep.")
+        report_summaries(totals, notes)
     if strays.count:
         notes.warn(
             f"Left out for not fitting the table's {counted(block.shape.used_width, 'field')}: {strays}. "
@@ -115,10 +107,14 @@ def _warn_of_lines(block: Block, strays: Tally, totals: Tally, notes: Notes) -> 
 def _warn_of_odd_shape(block: Block, notes: Notes) -> None:
     """Rows that start with a label can be something else than measurements and still fit."""
     body, line_map = block.body, block.body.line_map()
-    if not block.shape.kinds.startswith(WORD) or body.options.lines:
+    is_labelled, variables = block.shape.kinds.startswith(WORD), len(block.shape.value_columns)
+    is_unnamed = all(kind_of(name) != WORD for name in body.names[1:])
+    is_wide = variables > max(body.rows, 3) and (is_labelled or body.rows <= 2)
+    if is_wide and (is_unnamed or (is_labelled and body.rows <= 2)) and not body.options.transpose:
+        notes.advice = "Each line seems to hold one variable. If so, use --transpose."
+        notes.warn(notes.advice)
+    if not is_labelled or body.options.lines:
         return
-    if not block.header.lines and len(block.shape.value_columns) > max(body.rows, 3):
-        notes.warn("Each line seems to hold one variable. handfit needs one per column: transpose the table.")
     is_only_gap = len(line_map.first_rows) == 2 and not (block.strays.count or block.repeats.count)
     if is_only_gap and body.rows - line_map.first_rows[1] <= min(3, body.rows // 4):
         last = int(line_map.first_lines[0] + line_map.first_rows[1] - 1)

@@ -9,7 +9,7 @@ from handfit.data import limits
 from handfit.data.layout.fixed_width import Span, place_cells
 from handfit.data.layout.inline_names import split_label
 from handfit.data.read_options import SEPARATORS, SPACINGS
-from handfit.data.spelling.cells import MISSING, Line, kind_of, line_of
+from handfit.data.spelling.cells import MISSING, VALUES, Line, kind_of, line_of
 
 COMMENT_MARKS = ("#", "@", "//", "%", "!", ";")
 
@@ -19,10 +19,12 @@ _TOUCHING_NEGATIVE = re.compile(r"(\.\d{3,}|[eEdD][-+]\d{2,3})(?=-\d*\.\d)")
 _VECTOR = re.compile(r"\((-?\d[-+.\deE]*(?: -?\d[-+.\deE]*)+)\)")
 _PAIR = re.compile(r"\(?(-?\d+\.\d[^,()\s]*),(-?\d+\.\d[^,()\s]*)\)?")
 _TUPLE = re.compile(r'[(\[]((?:-?\d|")[^()\[\]]*[, ][^()\[\]]*[\d"])[)\]],?\s*')
-_STAMP_AND_ARROW = re.compile(r"^(\d\d:\d\d:[\d.]+) -> ")
+STAMP = re.compile(
+    r"(\d\d:\d\d:[\d.]+) -> |\[ *((?:[^\[\]]{0,24}\d:\d\d[^\[\]]{0,16}|\d+\.\d+))\]:? *(?=\S|\t)"
+)
+"""What a serial monitor or a logger puts before each line: '12:30:01 -> ', '[12:30:01] ' or '[ 2.50] '."""
 _END_COMMENT = re.compile(r"(?<=\d)[ \t]+# [^,;\t|]*$")
 _FILLER = str.maketrans("\0\x1a\ufeff", "   ")
-_MOST_LINES_IN_A_CELL = 50
 _DESCRIPTIONS = {
     **{mark: f"{name}s" for name, mark in SEPARATORS.items()},
     "spaces": "spaces",
@@ -53,23 +55,28 @@ class Dialect:
     def description(self) -> str:
         return _DESCRIPTIONS.get(self.separator, f"separator {self.separator!r}")
 
-    def lines(self, texts: Sequence[str], first_number: int) -> list[Line]:
-        """One Line per text, except that a quoted cell may take in the following ones."""
+    def lines(self, texts: Sequence[str], first_number: int, final: bool = True) -> list[Line]:
+        """One Line per text, except that a quoted cell may take in the following ones.
+
+        Unless the texts are `final`, the lines stop before a quote that later texts may close.
+        """
         lines, index = [], 0
         while index < len(texts):
             text, taken = texts[index], 1
             if not text.isprintable():
                 text = text.translate(_FILLER) if text[0] != "\ufeff" else text[1:]
-            if text.lstrip().startswith(self.comment_marks) and not self._starts_with_flag(text):
+            is_comment = text.lstrip().startswith(self.comment_marks) and not self._starts_with_flag(text)
+            if is_comment:
                 cells, loose = self.split(self.uncommented(text))
-                lines.append(line_of(first_number + index, text, cells, True, loose))
             else:
-                if '"' in text and not self.is_spaced and (taken := self._lines_in_record(texts, index)) > 1:
-                    text = "\n".join(texts[index : index + taken])
+                if '"' in text and not self.is_spaced:
+                    if not (taken := self._lines_in_record(texts, index, final)):
+                        break
+                    text = "\n".join([text, *texts[index + 1 : index + taken]])
                 has_remark = "# " in text and "#" in self.comment_marks
                 cells, loose = self.split(_END_COMMENT.sub("", text) if has_remark else text)
                 cells = self._unlabelled(cells, text) if self.labels else cells
-                lines.append(line_of(first_number + index, text, cells, False, loose))
+            lines.append(line_of(first_number + index, text, cells, comment=is_comment, loose=loose))
             index += taken
         return lines
 
@@ -80,6 +87,9 @@ class Dialect:
 
     def split(self, text: str) -> tuple[list[str], bool]:
         """The cells, and whether they are loose (see `Line.loose`)."""
+        if stamp := STAMP.match(text):
+            gap, rest = "  " if self.is_spaced else self.separator, text[stamp.end() :]
+            text = (stamp[1] or stamp[2]) + gap + rest.removeprefix(gap)
         text = unbracketed(text)
         if not self.is_spaced:
             return [cell.strip() for cell in self._delimited(text)], False
@@ -99,8 +109,6 @@ class Dialect:
         return [value for _, value in parts] if is_row else [text.strip()]
 
     def _delimited(self, text: str) -> list[str]:
-        if " -> " in text:  # a serial monitor stamps each line that it receives
-            text = _STAMP_AND_ARROW.sub(lambda match: match[1] + self.separator, text)
         if self.wrapped:
             text = text.removeprefix('"').removesuffix('"').replace('""', '"')
         if '"' in text:
@@ -121,17 +129,28 @@ class Dialect:
             return None
         return cells if reader.line_num == 1 else None
 
-    def _lines_in_record(self, texts: Sequence[str], index: int) -> int:
-        """A stray quote must not swallow rows, so the one that closes it has to end a cell."""
+    def _lines_in_record(self, texts: Sequence[str], index: int, final: bool) -> int:
+        """0 if only later texts can tell. A quote is a stray one unless another closes it and ends a cell."""
         if texts[index].count('"') % 2 == 0 or self._parse_quoted(texts[index]) is not None:
             return 1
-        following = texts[index : index + _MOST_LINES_IN_A_CELL]
+        if self._are_rows(texts[index : index + 3]):
+            return 1
+        following = (f"{texts[at]}\n" for at in range(index, len(texts)))
         reader = csv.reader(following, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
             next(reader)
         except csv.Error:
-            return 1
+            return 1 if final or index + reader.line_num < len(texts) else 0
         return reader.line_num
+
+    def _are_rows(self, texts: Sequence[str]) -> bool:
+        """Whether the lines, quotes aside, have as many fields each and values in the same one."""
+        rows = [text.split(self.separator) for text in texts]
+        if len(rows) < 2 or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
+            return False
+        return any(
+            all(kind_of(cell.strip()) in VALUES for cell in field) for field in zip(*rows, strict=True)
+        )
 
     def _starts_with_flag(self, text: str) -> bool:
         """'#N/A' and '#DIV/0!' are cells, not comments."""

@@ -7,21 +7,22 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from handfit.data.layout.inline_names import listed_names, names_before_values
-from handfit.data.layout.name_rows import Aligner, NameRow
+from handfit.data.layout.name_rows import NameRow, Opening
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.notes import quoted
 from handfit.data.spelling.cells import (
     BLANK,
-    MEASURE,
+    DATE,
+    DURATION,
     NUMBER,
     VALUES,
     WORD,
     Line,
-    count_values,
     kind_of,
     says_nothing,
 )
-from handfit.data.spelling.names import is_unit, split_unit
+from handfit.data.spelling.names import split_unit
+from handfit.data.spelling.unit_symbols import is_unit
 
 _MOST_ROWS = 4
 _MOST_LINES_BETWEEN = 4
@@ -45,31 +46,31 @@ class Header:
     """Why no column may be used, if the rows could as well be cut in another way."""
 
 
-def find_header(above: Sequence[Line], aligner: Aligner) -> Header:
-    width = aligner.shape.width
+def find_header(above: Sequence[Line], start: Opening) -> Header:
+    width = start.shape.width
     if header := _grace_header(above, width):
         return header
     for line in takewhile(lambda line: not line.is_content or "=" in line.text, reversed(above)):
-        if declared := aligner.declared(line):
+        if declared := start.declared(line):
             return Header(declared.cells, lines={line.number: line})
-    if aligner.dialect.labels:
-        return Header(aligner.dialect.labels)
-    header = _header_in_rows(above, aligner)
+    if start.dialect.labels:
+        return Header(start.dialect.labels)
+    header = _header_in_rows(above, start)
     is_adjacent = bool(above) and above[-1].number in header.lines and not header.doubt
     if is_adjacent or sum(map(bool, header.names)) == width:
         return header
     if listed := listed_names(above, width):
         return Header(list(listed), lines={line.number: line for line in listed.values()})
-    return header if header.lines else Header(names_before_values(aligner.rows))
+    return header if header.lines else Header(names_before_values(start.rows))
 
 
-def _header_in_rows(above: Sequence[Line], aligner: Aligner) -> Header:
-    shape = aligner.shape
+def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
+    shape = start.shape
     rows: list[NameRow] = []
     between: list[Line] = []
     for index in reversed(range(len(above))):
         line, previous = above[index], above[index - 1] if index else None
-        row = aligner.align(line) if line.cells else None
+        row = start.align(line) if line.cells else None
         if row and not rows and (_is_title(row, previous, shape) or _is_setting(row, between)):
             row = None
         if row and _holds_names(row, shape, previous):
@@ -89,10 +90,10 @@ def _header_in_rows(above: Sequence[Line], aligner: Aligner) -> Header:
     return header if 2 * named >= len(shape.value_columns) else Header()
 
 
-def given_header(given: Sequence[Line], below: Sequence[Line], aligner: Aligner) -> Header:
+def given_header(given: Sequence[Line], below: Sequence[Line], start: Opening) -> Header:
     """The header in the lines that the user named, and in a row of units under them."""
-    rows = [aligner.align(line) or NameRow(line, line.cells) for line in given if line.cells]
-    units = aligner.align(below[0]) if below and below[0].cells else None
+    rows = [start.align(line) or NameRow(line, line.cells) for line in given if line.cells]
+    units = start.align(below[0]) if below and below[0].cells else None
     if rows and units and _holds_units(units):
         rows.append(units)
     return _combine(rows, join_all=True) if rows else Header()
@@ -175,11 +176,9 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
     width = max(len(row.cells) for row in rows)
     rows = [replace(row, cells=[*row.cells, *[""] * (width - len(row.cells))]) for row in rows]
     lowest, unit_cells = rows[at - 1], rows[at].cells if at < len(rows) else [""] * width
-    upper = [
-        row for row in rows[: at - 1] if join_all or not count_values(row.line.kinds.replace(MEASURE, ""))
-    ]
+    upper = rows[: at - 1]
     if not join_all:
-        upper = upper[-1:]
+        upper = [row for row in upper if not set(row.line.kinds) & {NUMBER, DATE, DURATION}][-1:]
     over = [" ".join(filter(None, parts)) for parts in zip(*(row.cells for row in upper), strict=True)]
     names = _joined(over, lowest.cells, join_all) if upper else lowest.cells
     used = rows[at - 1 :] if names == lowest.cells else [*upper, *rows[at - 1 :]]
@@ -189,16 +188,18 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
     ]
     return Header(
         names,
-        [
-            "" if cell in _NO_UNIT else cell if split_unit(cell)[0] else split_unit(cell)[1]
-            for cell in unit_cells
-        ],
-        aliases if len(rows) > 1 else (),
-        {row.line.number: row.line for row in used},
-        lowest.row_names,
-        lowest.doubt or ("" if join_all else _could_be_data(lowest)),
-        lowest.refusal,
+        units=[_unit_in(cell) for cell in unit_cells],
+        aliases=aliases if len(rows) > 1 else (),
+        lines={row.line.number: row.line for row in used},
+        row_names=lowest.row_names,
+        doubt=lowest.doubt or ("" if join_all else _could_be_data(lowest)),
+        refusal=lowest.refusal,
     )
+
+
+def _unit_in(cell: str) -> str:
+    stem, bracketed = split_unit(cell)
+    return "" if cell in _NO_UNIT else cell if stem else bracketed
 
 
 def _place_of_units(rows: Sequence[NameRow]) -> int:

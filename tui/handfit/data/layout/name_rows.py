@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from handfit.data.layout.dialect import Dialect, split_at_spaces, split_at_wide_gaps, split_pair, unbracketed
+from handfit.data.layout.dialect import (
+    STAMP,
+    Dialect,
+    split_at_spaces,
+    split_at_wide_gaps,
+    split_pair,
+    unbracketed,
+)
 from handfit.data.layout.fixed_width import place_names, token_spans
 from handfit.data.layout.shape import Shape
 from handfit.data.read_options import ReadOptions
@@ -32,7 +39,9 @@ class NameRow:
 
 
 @dataclass(frozen=True)
-class Aligner:
+class Opening:
+    """A table's first rows, with which a header has to line up."""
+
     shape: Shape
     rows: Sequence[Line]
     dialect: Dialect
@@ -114,6 +123,8 @@ class Aligner:
 
     def _mismatched(self, line: Line, cells: Sequence[str]) -> NameRow | None:
         width = self.shape.used_width
+        if len(cells) == width - 1 and STAMP.match(self.rows[0].text) and not STAMP.match(line.text):
+            return NameRow(line, ["", *cells])
         quoted = line.text.startswith('"') and self.rows[0].text.startswith('"')
         names, fields = counted(len(cells), "name"), counted(width, "field")
         counts = f"The header on line {line.number} has {names} for {fields}"
@@ -126,12 +137,14 @@ class Aligner:
         if len(cells) == width - 1 and self._has_row_names(quoted, len(cells)):
             certain = quoted or self.options.row_names or self.shape.kinds[0] == WORD
             doubt = f"{counts}, so the first was read as row names. To overrule, use --row-names no."
-            return NameRow(line, ["", *cells], True, "" if certain else doubt, refusal)
+            return NameRow(
+                line, ["", *cells], row_names=True, doubt="" if certain else doubt, refusal=refusal
+            )
         if not 2 <= len(cells) <= width + 2 or _MARKER.match(line.text):
             return None
         way_out = "--row-names yes" if len(cells) == width - 1 else "--header none and positions"
         doubt = f"{counts}; they were matched from the left. To overrule, use {way_out}."
-        return NameRow(line, cells[:width], False, "" if self.options.row_names else doubt, refusal)
+        return NameRow(line, cells[:width], doubt="" if self.options.row_names else doubt, refusal=refusal)
 
     def _may_have_decimal_commas(self) -> bool:
         """Whether the rows are such as '1,2,5', which may be 1 and 2.5."""

@@ -2,14 +2,15 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 from handfit.data import limits
+from handfit.data.columns.totals import is_summary_label
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.header_lines import Header, find_header, given_header, is_numbered_header
-from handfit.data.layout.name_rows import Aligner
+from handfit.data.layout.name_rows import Opening
 from handfit.data.layout.shape import Fit, Shape
-from handfit.data.layout.totals import total_label
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import WORD, Line, count_values
 
@@ -38,7 +39,6 @@ class Scanner:
         self._tables: list[Block] = []
         self._best_scrap: Block | None = None
         self._skipped = 0
-        self._may_wait = True
         self._has_rows = False
         self._preamble_lines = self._preamble_characters = 0
 
@@ -46,7 +46,7 @@ class Scanner:
         self.first_lines += lines[: _LINES_SHOWN - len(self.first_lines)]
         queue = self._waiting + (self._within_range(lines) if self._first > 1 or self._last else list(lines))
         index = 0
-        needed = _LOOKAHEAD if self._may_wait and not final else 1
+        needed = 1 if final else _LOOKAHEAD
         while self._open or len(queue) - index >= needed:
             if self._open:
                 index, ended = self._open.extend(queue, index, final)
@@ -73,12 +73,6 @@ class Scanner:
             return None
         self._waiting, self._open.below = [], ()
         return self._open
-
-    def block_ending_at(self, line: Line) -> Block | None:
-        """The table whose last row is just above this line. No line but this one may follow."""
-        self._may_wait = False
-        self.feed([])
-        return self._open if self._open and self._open.body.last_line == line.number - 1 else None
 
     def blocks(self) -> list[Block]:
         """The tables so far in their order, or failing any, the likeliest scrap of one."""
@@ -111,27 +105,26 @@ class Scanner:
         if line.comment or not count_values(line.kinds):
             return None
         opening = _opening_rows(lines[index : index + _LOOKAHEAD])
-        shape = Shape.of([row for row in opening[1:] if not total_label(row)] or opening)
+        shape = Shape.of([row for row in opening[1:] if not _has_summary_label(row)] or opening)
         if not shape.value_columns or len(opening) < 3:
             shape = _shape_of_few(opening)
         if not shape.value_columns or shape.fit(line) in (Fit.NONE, Fit.NAMES):
             return None
         limits.check_shape(1, shape.width)
         above = list(self._above)
-        header = self._header(above, Aligner(shape, opening, self._dialect, self._options))
+        start = Opening(shape, opening, self._dialect, self._options)
+        header = self._header(above, start)
         last_above = next((other for other in reversed(above) if other.cells), line)
         # 'Gain,2' above 'Offset,3' is one more setting, not a header.
-        under_header = (
-            last_above.number in header.lines and not last_above.comment and last_above.kinds != line.kinds
-        )
-        if self._given_numbers is None and not under_header:
+        is_setting = last_above.comment or last_above.kinds == line.kinds
+        if self._given_numbers is None and (last_above.number not in header.lines or is_setting):
             if is_numbered_header(opening):
                 header = Header(line.cells, lines={line.number: line})
-                return Block(shape, header, [*above, line], opening[1:], self._dialect, self._options)
+                return Block(replace(start, rows=opening[1:]), header, [*above, line])
             if shape.could_name(line.kinds) or shape.fit(line) is Fit.SHORT:
                 return None
 
-        block = Block(shape, header, above[-_OPENING_ROWS:], opening, self._dialect, self._options)
+        block = Block(start, header, above[-_OPENING_ROWS:])
         if header.lines:
             header_end = max(self._first - 1, *header.lines)
             between = (other for other in above if other.number > header_end and not other.comment)
@@ -139,19 +132,19 @@ class Scanner:
         block.take(line)
         return block
 
-    def _header(self, above: Sequence[Line], aligner: Aligner) -> Header:
+    def _header(self, above: Sequence[Line], start: Opening) -> Header:
         if self._given and not self._tables:
             below = [line for line in above if line.number > self._given[-1].number]
-            return given_header(self._given, below, aligner)
+            return given_header(self._given, below, start)
         if self._given_numbers == range(0):
             return Header()
         # A run under a title of its own, such as 'Step 2 of 3', shares the header of the run before.
         before = self._tables[-1] if self._tables else None
         between = [line for line in above if line.cells]
         is_next_run = before and len(between) == 1 and before.repeats_its_title(between[0])
-        if before and is_next_run and before.shape.used_width == aligner.shape.used_width:
+        if before and is_next_run and before.shape.used_width == start.shape.used_width:
             return before.header
-        return find_header(above, aligner)
+        return find_header(above, start)
 
     def _close(self, block: Block) -> None:
         self._open = None
@@ -179,8 +172,8 @@ def _opening_rows(lines: Sequence[Line]) -> list[Line]:
             if rows and line.loose and line.kinds.count(WORD) > rows[0].kinds.count(WORD) + 3:
                 break
             rows.append(line)
-        elif line.kinds.count(WORD) > (line.kinds[0] == rows[0].kinds[0] == WORD):
-            break
+        elif WORD in line.kinds[1:] or (line.kinds[0] == WORD and rows[0].kinds[0] != WORD):
+            break  # names or prose, unlike a row that has only its label
         if len(rows) == _OPENING_ROWS:
             break
     return rows
@@ -188,7 +181,9 @@ def _opening_rows(lines: Sequence[Line]) -> list[Line]:
 
 def _shape_of_few(rows: Sequence[Line]) -> Shape:
     """Too few rows to vote: the last of those as wide as the first decides, as it is not the header."""
-    alike = [row for row in rows if len(row.kinds) == len(rows[0].kinds) and not total_label(row)] or rows[:1]
+    alike = [
+        row for row in rows if len(row.kinds) == len(rows[0].kinds) and not _has_summary_label(row)
+    ] or rows[:1]
     return Shape.of([max(reversed(alike), key=lambda row: count_values(row.kinds))])
 
 
@@ -200,3 +195,7 @@ def _is_table(block: Block) -> bool:
     if values == 1:
         return rows >= (3 if block.header.lines else 5)
     return rows >= 2 or (bool(block.header.lines) and WORD not in block.shape.kinds)
+
+
+def _has_summary_label(line: Line) -> bool:
+    return WORD in line.kinds and is_summary_label(line.cells[line.kinds.index(WORD)])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate, takewhile
 
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import COMMENT_MARKS, Dialect
@@ -18,6 +19,10 @@ _UNSPLIT = re.compile(r"[\t;,|][-+]?\.?\d|\d[\t;,|]|^[;,|]|[;,|]$|\d  |  [-+]?\d
 _SPACED_DIGITS = re.compile(r"(?:^|,)-?\d+ \d{3},")
 _ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 _LABEL_AND_DIGIT = re.compile(r"=\s*[-+]?\d|[^\W\d]\w?[)\]]?:\s*[-+]?\d")
+_QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"(?:[^"]|"")*+"(?![^,;\t|\n])')
+_PROSE = re.compile(r"[^\W\d](?:[,.;:]? [^\W\d]+){3}")
+_FIELD_OF_DIGITS = re.compile(r"(?:^|[,;\t|])[-+.\d]+(?:$|[;\t|]|,\S)")
+_SAMPLE_CHARACTERS = 128_000
 _OPENING_LINES = 100
 _LATER_LINES = 40
 _FEW_ROWS = 5
@@ -32,8 +37,13 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     hint = _HINT.fullmatch(texts[0]) if texts else None
     given = options.separator_mark() or (hint[1].replace(" ", "spaces") if hint else "")
     first, last = options.line_range()
-    sample = _sample(texts[first - 1 : last], first) if first <= len(texts) else _sample(texts, 1)
-    trial = _Trial(sample, options if first <= len(texts) else replace(options, lines=""))
+    if first > len(texts):
+        first, options = 1, replace(options, lines="")
+    if (start := _first_rows(texts[first - 1 : last])) > _OPENING_LINES:
+        first += start - _FEW_ROWS  # past the prose, but not past the header
+    sizes = accumulate(map(len, texts[first - 1 : last]), initial=0)
+    count = sum(1 for _ in takewhile(lambda size: size < _SAMPLE_CHARACTERS, sizes))
+    trial = _Trial(_sample(texts[first - 1 : last][:count], first), options)
     joined = "\n".join(trial.texts)
     if labelled := trial.labelled_dialect([given] if given else [*_SEPARATORS, "spaces"]):
         return labelled
@@ -55,12 +65,29 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
 
 def _sample(texts: Sequence[str], first: int) -> Sample:
     """The start, middle and end, since a preamble or a log can be longer than the table."""
+    joined = "\n".join(texts)
+    if '"' in joined:  # the lines of a long note must not pass for rows
+        texts = _QUOTED_CELL.sub(
+            lambda match: '"note"' if match[0].count("\n") > 2 else match[0], joined
+        ).split("\n")
     if len(texts) <= _OPENING_LINES + 4 * _LATER_LINES:
         return [(first, texts)]
     if len(texts[-1]) > _LONGEST_SAMPLED_LINE:
         return [(first, texts[:_OPENING_LINES])]
     starts = (len(texts) // 2, len(texts) - _LATER_LINES)
     return [(first, texts[:_OPENING_LINES]), *((first + at, texts[at : at + _LATER_LINES]) for at in starts)]
+
+
+def _first_rows(texts: Sequence[str]) -> int:
+    """Where three lines in a row first have digits and are no prose; 0 if nowhere."""
+    run = 0
+    for index, text in enumerate(texts):
+        if text.strip():
+            is_prose = _PROSE.search(text[:200]) and not _FIELD_OF_DIGITS.search(text[:200])
+            run = run + 1 if not is_prose and any(map(str.isdigit, text)) else 0
+        if run == 3:
+            return index - 2
+    return 0
 
 
 class _Trial:
@@ -89,9 +116,7 @@ class _Trial:
 
     def is_wrapped(self, dialect: Dialect) -> bool:
         """Whether each line is one quoted cell, as a spreadsheet saves a CSV file that it did not split."""
-        return self.is_full_of(dialect) and all(
-            _ONE_QUOTED_CELL.fullmatch(text) for text in self.texts if text
-        )
+        return self.is_full_of(dialect) and all(map(_ONE_QUOTED_CELL.fullmatch, filter(None, self.texts)))
 
     def cuts_alike(self, one: Dialect, other: Dialect) -> bool:
         """Whether their best tables end in the same rows, so that they differ only in the lines above."""
@@ -103,9 +128,8 @@ class _Trial:
     def score(self, dialect: Dialect) -> float:
         """Tables like the best one count too, or a dialect would gain by running them together."""
         best = self._best_block(dialect)
-        return sum(
-            _score(block) for block in self._blocks(dialect) if best and block.shape.kinds == best.shape.kinds
-        )
+        alike = (block for block in self._blocks(dialect) if best and block.shape.kinds == best.shape.kinds)
+        return sum(map(_score, alike))
 
     def spaced_dialects(self) -> list[Dialect]:
         """The ways to cut at spaces, in order of preference."""

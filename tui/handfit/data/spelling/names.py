@@ -2,29 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
+from handfit.data.spelling.unit_symbols import is_unit
 from handfit.text import inert
 
-_SYMBOL = (
-    r"[fpnuµμmcdhkMG]?(?:s|m|g|l|L|V|A|W|J|N|K|F|T|S|M|Hz|Pa|eV|Wh|Ah|mol|bar|Ohm|ohm|Ω|Bq|Gy|Sv|Da|cal|rad)"
-    r"|C|h|d|Å|AU|OD|U|RFU|RLU|dBm?|mmHg|[kMG]B"
-)
-_SPELT = (
-    r"(?:milli|micro|nano|kilo|centi)?(?:sec|second|volt|amp|ampere|watt|met(?:er|re)|gram|lit(?:er|re)|newton)s?"
-    r"|(?:min|minute|hr|hour|day|week|month|yr|year|deg|degree|count|ohm|joule|lb|pixel|unit|bit)s?"
-    r"|deg ?[CFK]|celsius|kelvin|hertz|percent|pp[mbt]|rpm|cps|psi|atm|torr|lux|ft|inch|px|usd|eur|gbp"
-    r"|m?abs|a\.\s?u\.?|arb\.?(?: units?)?|h+:mm(?::ss)?|mm:ss"
-)
-_FACTOR = rf"(?:{_SYMBOL}|(?i:{_SPELT}))(?:\^-?\d|-\d|[²³]|⁻[¹²³])?"
-_UNIT = re.compile(rf"(?:1/)?{_FACTOR}(?:[/*·. ]{_FACTOR}[23]?)*|[cm]?m[23]|[%‰$€£].{{0,3}}|[°º℃].{{0,6}}")
 _BRACKETED = re.compile(r"(.*?)(\s*)(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _AFTER_SLASH = re.compile(r"(.+?)(?: ?/ ?| in )(\S+)")
 _LONGEST_NAME = 200
-
-
-def is_unit(text: str) -> bool:
-    return len(text) < 40 and bool(_UNIT.fullmatch(text))
 
 
 def split_unit(name: str) -> tuple[str, str]:
@@ -45,30 +32,43 @@ def tidy(text: str) -> str:
 
 def unique_names(names: Sequence[str]) -> list[str]:
     """A blank becomes 'column4' after its position, and the second 'y' becomes 'y_2'."""
-    written, taken, result = set(names), set[str](), []
+    written, copies, taken = set(names), Counter[str](), dict[str, None]()
     for position, name in enumerate(names, 1):
         base = candidate = name or f"column{position}"
-        copy = 1
         while candidate in taken or (candidate != name and candidate in written):
-            copy += 1
-            candidate = f"{base}_{copy}"
-        taken.add(candidate)
-        result.append(candidate)
-    return result
+            copies[base] += 1
+            candidate = f"{base}_{copies[base] + 1}"
+        taken[candidate] = None
+    return list(taken)
 
 
-def matches(spec: str, names: Sequence[str], positions: Sequence[int]) -> list[int]:
-    """The indices that `spec` could mean, under the strictest rule that any name meets."""
-    if spec in names:
-        return [names.index(spec)]
-    if re.fullmatch(r"\s*[0-9]{1,9}\s*", spec) and int(spec) in positions:
-        return [positions.index(int(spec))]
-    stems = [split_unit(name)[0] for name in names]
-    for fold, spellings in ((str.strip, stems), (folded, names), (folded, stems)):
-        wanted = fold(spec)
-        if wanted and (found := [index for index, name in enumerate(spellings) if fold(name) == wanted]):
+class NameIndex:
+    """Finds the names that a user could mean, at a cost that does not grow with their number."""
+
+    def __init__(self, names: Sequence[str], positions: Iterable[int] = ()) -> None:
+        self._names = names
+        self._exact = _places(names)
+        self._positions = _places(map(str, positions))
+
+    def matches(self, spec: str) -> list[int]:
+        """The indices that `spec` could mean, under the strictest rule that any name meets."""
+        if found := self._exact.get(spec) or self._positions.get(spec.strip().lstrip("0")):
             return found
-    return []
+        stems, folded_names, folded_stems = self._loose
+        return stems.get(spec.strip()) or folded_names.get(folded(spec)) or folded_stems.get(folded(spec), [])
+
+    @cached_property
+    def _loose(self) -> tuple[dict[str, list[int]], ...]:
+        stems = [split_unit(name)[0].strip() for name in self._names]
+        return _places(stems), _places(map(folded, self._names)), _places(map(folded, stems))
+
+
+def _places(names: Iterable[str]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        if name:
+            places.setdefault(name, []).append(index)
+    return places
 
 
 def folded(name: str) -> str:

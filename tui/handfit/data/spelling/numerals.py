@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from handfit.data.spelling.names import is_unit
+from handfit.data.spelling.unit_symbols import is_unit
 
 PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 CURRENCIES = "$€£¥₹₩₽"
@@ -50,6 +50,8 @@ class Numeral(NamedTuple):
     exponent: str
     unit: str
     has_uncertainty: bool
+    is_bracketed: bool
+    """Accountants write a loss so. Others mean a doubtful reading, so `value` leaves the sign open."""
 
     def marks(self) -> str:
         """The decimal marks under which it makes sense: both for '12' and for '1,234'."""
@@ -72,19 +74,20 @@ def numeral(cell: str) -> Numeral | None:
     match = _NUMERAL.fullmatch(text[1:-1] if bracketed else text)
     if not match or (match["bare"] and "." not in match["digits"]):
         return None
-    signs = match["sign"] + match["inner_sign"] + match["late_sign"] + "-" * bracketed
+    signs = match["sign"] + match["inner_sign"] + match["late_sign"]
     unit = match["unit"] or ""
-    if bracketed and unit[:1].isalpha():  # '(8 rows)' is a remark, not a loss
+    if bracketed and unit[:1].isalpha() and not is_unit(unit):  # '(8 rows)' is a remark, not a loss
         return None
     # '3b' and '2nd' are labels, while a word after a space is a unit even if unknown.
     if len(signs) > 1 or (unit and (match["late_sign"] or not (match["space"] or _may_touch(unit)))):
         return None
     found = Numeral(
-        signs == "-",
-        match["digits"],
-        match["exponent"] or match["bare"] or "",
-        match["currency"] or unit,
-        bool(match["uncertainty"]),
+        negative=signs == "-",
+        digits=match["digits"],
+        exponent=match["exponent"] or match["bare"] or "",
+        unit=match["currency"] or unit,
+        has_uncertainty=bool(match["uncertainty"]),
+        is_bracketed=bracketed and not signs,
     )
     return found if found.marks() else None
 
@@ -119,9 +122,7 @@ def judge_mark(cells: Sequence[str], file_mark: str, separator: str) -> MarkVerd
     """None if no cell has a mark. `file_mark` is what the other columns prove."""
     if mark := evident_mark(cells):
         return MarkVerdict(mark)
-    match = next(
-        filter(None, (EITHER_WAY.fullmatch(cell) for cell in cells if "." in cell or "," in cell)), None
-    )
+    match = next(filter(None, map(EITHER_WAY.fullmatch, cells)), None)
     if not match:
         return MarkVerdict(file_mark) if file_mark else None
     example, written = match[0], match[1]
@@ -143,6 +144,10 @@ def judge_mark(cells: Sequence[str], file_mark: str, separator: str) -> MarkVerd
     return MarkVerdict(usual) if is_settled else MarkVerdict(written, example, unsettled=True)
 
 
+class PaddedNumber(str):
+    """A number with one zero more than its source has."""
+
+
 def unmistakable(number: str) -> str:
     """A number from a source that stores numbers as such, spelt so that its point cannot be doubted."""
-    return f"{number}0" if EITHER_WAY.fullmatch(number) else number
+    return PaddedNumber(f"{number}0") if EITHER_WAY.fullmatch(number) else number

@@ -32,7 +32,7 @@ _MONTHS = {
 }
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_LAST_SHORT_YEAR = 68  # as in POSIX: 69 is 1969
+_LAST_SHORT_YEAR = 68  # 69 is 1969, as in POSIX, until the column as a whole is judged
 
 _MICROSECOND = timedelta(microseconds=1)
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
@@ -175,3 +175,8 @@ def _year_month_day(text: str, order: str) -> tuple[str, str, str] | None:
         year_leads = len(lead) == 4 or (order == "year-first" and len(last) == 2)
         return (lead, month, last) if year_leads else (last, month, lead)
     return None
+
+
+def has_short_year(date_text: str) -> bool:
+    match = _STAMP.fullmatch(_TIME_FIRST.sub(r"\2 \1", date_text))
+    return match is not None and not match["year"] and not re.search(r"\d{4}", match["date"])

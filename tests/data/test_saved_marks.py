@@ -1,0 +1,49 @@
+"""Rows that the first release marked are found, also in files that are now read otherwise."""
+
+import io
+
+import openpyxl
+import pandas as pd
+import pytest
+
+
+def sheet(rows, number_format="General", merged=None):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [["g", "x", "y"], *rows]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 3).number_format = number_format
+    if merged:
+        book.active.merge_cells(merged)
+    book.save(file)
+    return file.getvalue()
+
+
+def parquet(y, index=None):
+    return pd.DataFrame({"x": [1, 2, 3, 4], "y": y}, index=index).to_parquet()
+
+
+# Each source, with the key that commit 7d7c73f gave its third row, and the row that this is now.
+SOURCES = {
+    "prefix": ("x,y\n1,250 mV\n2,980 mV\n3,1.26 V\n", "8b6af7419053e578", 2),
+    "brackets": ("x,y\n1,8.1\n2,9.3\n3,(10.2)\n", "75afa7afb6e1d901", 2),
+    "nines": ("x,y\n0,2\n1,11\n100,999\n2,19\n5,52\n", "a6cc91e070445346", 2),
+    "years": (
+        "day,at,y\n15/06/75,10:00:00,1\n15/06/70,11:00:00,2\n15/06/55,12:00:00,3\n",
+        "16a570d07cff2704",
+        2,
+    ),
+    "level": ("g,x,y\nPoor,1,2\nFair,2,4\nAverage,3,6\nGood,4,8\nGreat,5,9\n", "072d2cfbde7edcc2", 3),
+    "total": ("g,x,y\na,1,2\nb,2,4\nc,3,7\nTotal,6,13\n", "2a3019f92458ad15", 2),
+    "percent": (sheet([["a", 1, 0.1], ["b", 2, 0.2], ["c", 3, 1 / 3]], "0%"), "776ee8eb8c5d068c", 2),
+    "merged": (sheet([["a", 1, 2], ["b", 2, 4], [None, 3, 7]], merged="A3:A4"), "f0d2d70f0844070a", 2),
+    "single": (parquet(pd.array([1.5, 2.5, -99.99, 3.5], "float32")), "6efde1bcb86b6e5a", 2),
+    "index": (parquet([2, 4, 7, 8], index=[5, 6, 8, 9]), "e8c3d1ca78e12e5a", 2),
+    "factor": (parquet(pd.Categorical(["10", "2", "2", "10"])), "c73732a068650854", 2),
+}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_a_saved_mark_finds_its_row(read, name):
+    source, key, row = SOURCES[name]
+    table = read(source)
+    assert table.locate([(2, key), (0, table.row_key(0)), (1, "0" * 16)]) == [row, 0, None]

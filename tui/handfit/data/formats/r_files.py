@@ -1,0 +1,164 @@
+"""R's .RData and .rds files. rdata parses them, and only the objects that are tables are converted."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from handfit.data.data_table import Column
+from handfit.data.formats.typed_files import frame_table, missing_extra
+from handfit.data.found import Found
+from handfit.data.read_options import ReadOptions
+from handfit.errors import InputError
+from handfit.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rdata.parser import RObject
+
+_TIME_UNITS: dict[str, Any] = {"secs": "s", "mins": "min", "hours": "h", "days": "D", "weeks": "W"}
+_STRING, _RAW, _BASE_NAMESPACE, _UNBOUND, _NULL = 9, 24, 250, 252, 254  # type codes in R's serialize.c
+_ARRAYS: dict[str, Any] = {"LGL": "boolean", "INT": "Int32", "REAL": "float64"}
+
+
+def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+    try:
+        import rdata  # noqa: F401
+    except ImportError:
+        raise missing_extra("R", "r", "rdata") from None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            root = _parse(data)
+            objects = _pairs(root)
+            if not objects:  # an .rds file, with one object or a list of them
+                is_list = root.info.type.name == "VEC" and "data.frame" not in _attribute(root, "class")
+                objects = (
+                    dict(zip(_attribute(root, "names"), root.value, strict=False)) if is_list else {"": root}
+                )
+            frames = {title: _frame(node) for title, node in objects.items()}
+    except Exception as error:  # rdata lets errors of every type through
+        raise InputError(
+            f"It is a damaged or unsupported R file ({error}). Save it with write.csv."
+        ) from None
+    tables = []
+    for title, frame in frames.items():
+        if frame is not None and (found := frame_table(frame, "R data", options, progress)).body.rows:
+            is_series = "tsp" in _pairs(objects[title].attributes)  # a data frame is likelier to be wanted
+            revise = partial(_revise, frame, found)
+            tables.append(replace(found, title=title, weight=0 if is_series else found.weight, revise=revise))
+    return tables
+
+
+def _revise(frame: "pd.DataFrame", found: Found, column: Column) -> Column:
+    if (
+        frame.dtypes.iloc[column.position - 1] == "Int64"
+    ):  # an integer64, whose bits were once read as a double
+        return column.formerly(np.nan_to_num(column.values, nan=0).astype(np.int64).view(np.float64))
+    return found.revise(column)
+
+
+def _parse(data: bytes) -> "RObject":
+    from rdata.parser import DEFAULT_ALTREP_MAP, _xdr, parse_data
+
+    class Parser(_xdr.ParserXDR):
+        """Passes over three types that rdata lacks, and that fitted models and functions hold."""
+
+        def parse_R_object(self, *args: Any, info_int: int | None = None) -> "RObject":
+            buffer, at = self.file.getbuffer(), self.file.tell()
+            if buffer[at + 3] in (_BASE_NAMESPACE, _UNBOUND) and not any(buffer[at : at + 3]):
+                buffer[at + 3] = _NULL
+            elif buffer[at + 3] == _RAW and info_int in (None, 0):
+                buffer[at + 3] = _STRING  # which is laid out in the same way
+            return super().parse_R_object(*args, info_int=info_int)  # type: ignore[misc]
+
+    content = data[5:] if data.startswith(b"RD") else data
+    if not content.startswith(b"X\n"):  # saved as text, or in the machine's byte order
+        return parse_data(data).object
+    parser = Parser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
+    return parser.parse_all().object
+
+
+def _frame(node: "RObject") -> "pd.DataFrame | None":
+    """None unless it is a data frame, a matrix or a time series."""
+    import pandas as pd
+
+    attributes = _pairs(node.attributes)
+    is_array = node.info.type.name in _ARRAYS
+    columns: list[tuple[str, Any]]
+    if "data.frame" in _attribute(node, "class"):
+        labels = _attribute(node, "row.names")
+        columns = [("", labels)] if isinstance(labels, list) else []
+    elif is_array and "tsp" in attributes:
+        start, end, frequency = _attribute(node, "tsp")
+        columns = [("time", np.linspace(start, end, round((end - start) * frequency) + 1))]
+    elif is_array and len(_attribute(node, "dim")) == 2:
+        labels = _vector(attributes["dimnames"].value[0]) if "dimnames" in attributes else []
+        columns = (
+            [("dim_0", labels or np.arange(_attribute(node, "dim")[0]))] if "dimnames" in attributes else []
+        )
+    else:
+        return None
+    columns += _columns(node, "value" if "tsp" in attributes and "dim" not in attributes else "")
+    frame = pd.DataFrame({place: values for place, (_, values) in enumerate(columns)})
+    return frame.set_axis([name for name, _ in columns], axis=1)
+
+
+def _columns(node: "RObject", name: str) -> Iterator[tuple[str, Any]]:
+    """A column of a data frame may itself be a data frame or a matrix, as scale() makes."""
+    prefix, shape = f"{name}." if name else "", _attribute(node, "dim")
+    if "data.frame" in _attribute(node, "class"):
+        for part, column in zip(_attribute(node, "names"), node.value, strict=True):
+            yield from _columns(column, prefix + part)
+    elif len(shape) == 2 and (shape[1] > 1 or not name):
+        rows, values, dimnames = shape[0], _column(node), _pairs(node.attributes).get("dimnames")
+        names = _vector(dimnames.value[1]) if dimnames else []
+        for index in range(shape[1]):
+            part = names[index] if names else str(index + 1) if name else ""
+            yield prefix + part, values[index * rows : (index + 1) * rows]
+    elif node.info.type.name in (*_ARRAYS, "STR"):
+        yield name, _column(node)
+
+
+def _column(node: "RObject") -> Any:
+    import pandas as pd
+
+    values, classes = _vector(node), _attribute(node, "class")
+    if node.info.type.name == "STR":
+        return values
+    if "integer64" in classes:  # the bits of an integer, stored as a double
+        whole = np.asarray(values, np.float64).view(np.int64)
+        return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
+    numbers = np.ma.filled(np.ma.asarray(values).astype(np.float64), np.nan)
+    if "factor" in classes:
+        return pd.Categorical.from_codes(np.nan_to_num(numbers).astype(int) - 1, _attribute(node, "levels"))
+    if "Date" in classes or "POSIXct" in classes:
+        return pd.to_datetime(numbers, unit="D" if "Date" in classes else "s").round("us").array
+    if "difftime" in classes:
+        return pd.to_timedelta(numbers, _TIME_UNITS[_attribute(node, "units")[0]]).array
+    return pd.Series(numbers).astype(_ARRAYS[node.info.type.name]).array
+
+
+def _vector(node: "RObject") -> Any:
+    """An array of numbers or a list of strings. Anything else gives an empty list."""
+    from rdata.conversion import convert_char
+
+    if node.info.type.name == "STR":
+        return [str(convert_char(each, default_encoding="utf-8") or "") for each in node.value]
+    return node.value if node.info.type.name in _ARRAYS else []
+
+
+def _attribute(node: "RObject", name: str) -> Any:
+    found = _pairs(node.attributes).get(name)
+    return _vector(found) if found else []
+
+
+def _pairs(node: "RObject | None") -> "dict[str, RObject]":
+    """The items of a pairlist, in which R keeps an object's attributes and a file's objects."""
+    items = {}
+    while node and node.info.type.name == "LIST" and node.tag:
+        symbol = node.tag.referenced_object or node.tag
+        items[symbol.value.value.decode(errors="replace")], node = node.value
+    return items
