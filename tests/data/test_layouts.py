@@ -421,3 +421,8 @@ def test_packed_or_scaled_jcamp_is_refused_by_name(read, factor, data):
 def test_jcamp_with_a_pair_to_a_line_is_read(read):
     column = read(f"##JCAMP-DX=4.24\n##YFACTOR=1.0\n##XYPOINTS=(XY..XY)\n{ROWS}##END=\n").columns[1]
     assert (column.values.tolist(), column.refusal) == (Y, "")
+
+
+@pytest.mark.parametrize("label", ["Average", "Total"])
+def test_the_third_row_of_a_straight_line_is_no_sum(read, label):
+    assert len(read(f"g,x,y\na,1,2\nb,2,4\n{label},3,6\nd,4,8\n")) == 4

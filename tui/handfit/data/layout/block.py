@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from handfit.data.columns.body import Body
-from handfit.data.columns.totals import is_summary_label
+from handfit.data.columns.totals import SUMMARY_LABEL
 from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import Opening
 from handfit.data.layout.shape import Fit
@@ -145,7 +145,7 @@ class Block:
     def _is_summary(self, line: Line) -> bool:
         """A line such as 'Total,42' that is no valid row. A valid one is judged later, by its numbers."""
         at = line.kinds.find(WORD)
-        if at < 0 or self._options.totals == "keep" or not is_summary_label(line.cells[at]):
+        if at < 0 or self._options.totals == "keep" or not SUMMARY_LABEL.fullmatch(line.cells[at]):
             return False
         is_valid = self.shape.fit(line) is Fit.ROW and at not in self.shape.value_columns[:1]
         return not is_valid and not line.comment and count_values(line.kinds[at:]) > 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from handfit.data import limits
-from handfit.data.columns.totals import is_summary_label
+from handfit.data.columns.totals import SUMMARY_LABEL
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.header_lines import Header, find_header, given_header, is_numbered_header
@@ -198,4 +198,4 @@ def _is_table(block: Block) -> bool:
 
 
 def _has_summary_label(line: Line) -> bool:
-    return WORD in line.kinds and is_summary_label(line.cells[line.kinds.index(WORD)])
+    return WORD in line.kinds and bool(SUMMARY_LABEL.fullmatch(line.cells[line.kinds.index(WORD)]))
