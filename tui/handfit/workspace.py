@@ -6,6 +6,7 @@ needs a new format version with a migration.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from handfit.data import ReadOptions
@@ -87,6 +88,10 @@ class Setup:
     start: Values = ()
     steer: bool = False  # stay in the minimum nearest to `start`
     fixed_before_split: tuple[str, ...] = ()
+
+    @property
+    def test_file(self) -> Path | None:
+        return Path(self.split.text) if self.split and self.split.kind == "file" else None
 
     def unsteered(self) -> Self:
         return replace(self, start=(), steer=False)
@@ -199,6 +204,8 @@ class Workspace:
 
     def dealt_again(self) -> Self:
         """The test rows have changed, so whatever was tuned so far has seen some of them."""
+        if self.setup.test_file:
+            return self
         kept = tuple(
             Kept(each.name, each.setup.before_new_split(), each.hand and each.hand.before_new_split())
             for each in self.kept
@@ -208,7 +215,20 @@ class Workspace:
         )
 
     def with_split(self, split: Split | None) -> Self:
-        return self if split == self.setup.split else self.dealt_again().with_setup(split=split)
+        if split == self.setup.split:
+            return self
+        if split and split.kind == "file":  # nothing was tuned on the rows of another file
+            kept = tuple(
+                Kept(
+                    each.name,
+                    replace(each.setup, fixed_before_split=()),
+                    each.hand and replace(each.hand, seen_test=False),
+                )
+                for each in self.kept
+            )
+            unseen = replace(self, kept=kept).with_hand(seen_test=False)
+            return unseen.with_setup(split=split, fixed_before_split=())
+        return self.with_setup(split=split).dealt_again()
 
     def with_filter(self, where: str) -> Self:
         """A share is taken of the rows that match, so a new filter deals the split again."""

@@ -8,7 +8,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import starts_at_best
 from handfit.analysis.inputs.quantities import Quantity, schema_of
 from handfit.analysis.rows.holdout import pinned
-from handfit.fitting import FarFromZero, LeastSquares
+from handfit.fitting import FarFromZero, LeastSquares, Objective
 from handfit.model import parse_model, quote, with_names_replaced
 from handfit.workspace import Setup, Workspace
 
@@ -62,6 +62,19 @@ def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
     if split and binding and split.kind == "last":
         return workspace.with_split(pinned(split, binding, analysis.edited))
     return workspace
+
+
+def with_objective(analysis: Analysis, objective: Objective) -> Workspace:
+    """The columns on screen stay, though the defaults for x and y depend on which hold error bars."""
+    workspace, before = analysis.workspace.with_setup(objective=objective), if_ready(lambda: analysis.binding)
+    if before is None:
+        return workspace
+    on_screen = {axis: each.name for axis, each in before.chosen.items()}
+    after = if_ready(lambda: analysis.of(workspace).binding)
+    # Of a date, a value and its error, the last two were only a guess at x and y.
+    if after and (after.chosen == before.chosen or set(objective.columns.values()) & set(on_screen.values())):
+        return workspace
+    return workspace.with_setup(**on_screen)
 
 
 def _spelt_out(setup: Setup, before: Mapping[str, Quantity], after: Mapping[str, Quantity]) -> Setup:

@@ -7,8 +7,10 @@ from functools import partial
 from handfit.analysis.cache import Cache, Pending, if_ready
 from handfit.analysis.changes import RECENTRED, recentred
 from handfit.app.chrome import draw_frame
+from handfit.app.commands.editing import paste_rows
 from handfit.app.commands.files import greet
 from handfit.app.keymap import command_for
+from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.app.watchers.autosave import Autosave
 from handfit.app.watchers.following import Following
@@ -55,13 +57,30 @@ class Explorer:
 
     def answer(self) -> None:
         """Submit the open prompt. If that is refused, it stays open with the reason."""
-        session, prompt = self.session, self.session.prompt
+        prompt = self.session.prompt
         assert prompt is not None
-        answer = prompt.answer
+        self._submit(prompt, partial(prompt.submit, prompt.answer))
+
+    def paste_rows(self, text: str) -> bool:
+        """False if the text is not rows, or nothing on screen takes any."""
+        session, prompt = self.session, self.session.prompt
+        if "\t" not in text and len(text.strip().splitlines()) < 2:
+            return False
+        if prompt and prompt.take_rows:
+            self._submit(prompt, partial(prompt.take_rows, text))
+        elif prompt is None and session.workspace.look.view == "data":
+            session.soon(lambda: paste_rows(session, text))
+            self._catch_up()
+        else:
+            return False
+        return True
+
+    def _submit(self, prompt: Prompt, action: Callable[[], None]) -> None:
+        session = self.session
 
         def submit() -> None:
             try:
-                prompt.submit(answer)
+                action()
             except HandfitError as error:
                 prompt.error = str(error)
                 session.prompt = session.prompt or prompt

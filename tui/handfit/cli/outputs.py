@@ -20,7 +20,7 @@ from handfit.report.sheets import csv_text
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
-from handfit.store.safe_writing import refuse_sources, write_atomically
+from handfit.store.safe_writing import refuse_sources, would_overwrite, write_atomically
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Outputs:
         """Ask about every file before writing any."""
         for path in paths:
             refuse_sources(path, sources)
-            if path.is_file() and not self.force:
+            if would_overwrite(path) and not self.force:
                 can_ask = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
                 if not (can_ask and click.confirm(f"Overwrite {str(path)!r}?", err=True)):
                     raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")

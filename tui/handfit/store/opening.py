@@ -5,7 +5,10 @@ import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from handfit.analysis.inputs.sources import PIPE_NAME, load_table, source_named, title_of
+from handfit.analysis.cache import Cache, if_ready
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.sources import PIPE_NAME, load_table, source_named, table_before_growth, title_of
+from handfit.analysis.rows.selection import tests_a_training_row
 from handfit.data import Follower, ReadOptions, Spool, Table
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
@@ -16,6 +19,7 @@ DATA_CHANGED = (
     "The data has changed since this workspace was saved. Edits and exclusions apply only to rows that are "
     "the same as before."
 )
+TEST_FILE_CHANGED = "The test file has changed since this workspace was saved, and so have the test scores."
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,7 @@ class Opened:
     pipe: Spool | None = None
     follower: Follower | None = None
     saved_as: Path | None = None  # the workspace file, if it came from one
+    saved_digest: str = ""  # of that file, to notice if another explorer writes it
     is_as_saved: bool = True  # False once options have added to it
 
 
@@ -62,7 +67,7 @@ def open_workspace(
     path: Path, options: ReadOptions, follow: bool = False, progress: Progress = unwatched
 ) -> Opened:
     """Options that are given overrule the stored ones."""
-    stored = workspace_file.load(path)
+    digest, stored = workspace_file.digest_of(path), workspace_file.load(path)
     source = stored.workspace.source
     if source.kind in ("file", "piped") and not Path(source.name).is_file():
         raise InputError(
@@ -70,12 +75,26 @@ def open_workspace(
         )
     options = replace(source.options, **{key: value for key, value in asdict(options).items() if value})
     workspace = replace(stored.workspace, source=replace(source, options=options, follow=follow))
-    opened = replace(_read(workspace, progress), saved_as=path)
+    opened = replace(_read(workspace, progress), saved_as=path, saved_digest=digest)
+    if stored.test_digest not in ("", workspace_file.digest_of(workspace.setup.test_file)):
+        opened = replace(opened, notes=(TEST_FILE_CHANGED,))
     if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):
         return opened
-    if workspace.setup.split and not source.follow:  # rows may have moved into the test rows
-        workspace = workspace.dealt_again()
-    return replace(opened, workspace=workspace, notes=(DATA_CHANGED,))
+    dealt_again = workspace.dealt_again() if workspace.setup.split else workspace
+    if dealt_again != workspace and not _keeps_test_rows_unseen(opened, stored.fingerprint):
+        workspace = dealt_again
+    return replace(opened, workspace=workspace, notes=(DATA_CHANGED, *opened.notes))
+
+
+def _keeps_test_rows_unseen(opened: Opened, earlier_fingerprint: str) -> bool:
+    """Whether the file has only grown, and none of its earlier training rows has become a test row."""
+    workspace = opened.workspace
+    earlier = if_ready(lambda: table_before_growth(workspace.source, earlier_fingerprint))
+    if earlier is None:
+        return False
+    before = if_ready(lambda: Analysis(earlier, workspace, Cache()).rows)
+    now = if_ready(lambda: Analysis(opened.table, workspace, Cache()).rows)
+    return before is not None and now is not None and not tests_a_training_row(before, now)
 
 
 def _read(workspace: Workspace, progress: Progress, pipe: Spool | None = None) -> Opened:

@@ -8,11 +8,17 @@ from pathlib import Path
 
 from handfit.errors import InputError
 
+_MOST_LINKS = 40
+
 
 def write_atomically(path: Path, pieces: Iterable[str | bytes], private: bool = False) -> None:
     encoded = (each.encode("utf-8", "replace") if isinstance(each, str) else each for each in pieces)
     try:
-        if path.exists() and not path.is_file():  # a device or a pipe, which must not be replaced
+        if (descriptor := _own_descriptor(path)) is not None:
+            # Opening the name again would empty a log that the shell has opened for appending.
+            with os.fdopen(descriptor, "wb", closefd=False) as stream:
+                stream.writelines(encoded)
+        elif path.exists() and not path.is_file():  # a device or a pipe, which must not be replaced
             with path.open("wb") as stream:
                 stream.writelines(encoded)
         else:
@@ -22,11 +28,36 @@ def write_atomically(path: Path, pieces: Iterable[str | bytes], private: bool = 
         raise InputError(f"Cannot write {path}: {reason}. Choose another place.") from None
 
 
+def would_overwrite(path: Path) -> bool:
+    return path.is_file() and _own_descriptor(path) is None
+
+
+def _own_descriptor(path: Path) -> int | None:
+    """The descriptor behind a name such as /dev/stdout or /dev/fd/3, or a file that output goes to."""
+    for descriptor in (1, 2):
+        with suppress(OSError, ValueError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name) if path.exists() else None
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
 def _replace(path: Path, pieces: Iterable[bytes], private: bool) -> None:
     draft = path.with_name(f".handfit-{secrets.token_hex(6)}.tmp")
-    mode = path.stat().st_mode & 0o777 if path.exists() else 0o600 if private else 0o666
+    old = path.stat() if path.exists() else None
+    mode = 0o600 if private or old else 0o666
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
+            if old:  # whoever shared the old file shares the new one, whatever the umask
+                with suppress(OSError):
+                    os.fchown(stream.fileno(), -1, old.st_gid)
+                with suppress(OSError):  # some file systems have no modes
+                    os.fchmod(stream.fileno(), old.st_mode & 0o777)
             stream.writelines(pieces)
             stream.flush()
             os.fsync(stream.fileno())

@@ -1,9 +1,11 @@
 """A workspace as a readable, versioned JSON file."""
 
+import hashlib
 import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from handfit.errors import InputError
@@ -22,6 +24,7 @@ _LARGEST = 50_000_000
 class Stored:
     workspace: Workspace
     fingerprint: str  # of the data when it was saved; "" if it had not been read
+    test_digest: str = ""  # of the test file when it was saved; `save` works it out
 
 
 def is_workspace_file(path: Path) -> bool:
@@ -36,12 +39,27 @@ def is_workspace_file(path: Path) -> bool:
 
 def data_files(workspace: Workspace) -> list[Path]:
     """The files that a workspace reads."""
-    source, split = workspace.source, workspace.setup.split
-    names = (
-        source.name if source.kind in ("file", "piped") else "",
-        split.text if split and split.kind == "file" else "",
-    )
-    return [Path(name) for name in names if name]
+    source = workspace.source
+    own = Path(source.name) if source.kind in ("file", "piped") and source.name else None
+    return [path for path in (own, workspace.setup.test_file) if path]
+
+
+def digest_of(path: Path | None) -> str:
+    """Of a file's content; "" if there is none to read."""
+    try:
+        if path is None or not path.is_file():
+            return ""
+        facts = path.stat()
+        return _digest(path.absolute(), (facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
+    except (OSError, ValueError):
+        return ""
+
+
+@lru_cache(maxsize=8)
+def _digest(path: Path, version: tuple[int, ...]) -> str:
+    """Kept by `version`, so that each recovery copy does not read a large test file again."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
 
 def piped_data_beside(path: Path) -> Path:
@@ -70,6 +88,7 @@ def save(path: Path, stored: Stored, piped: bytes | None = None, private: bool =
     document = {
         _MARKER: FORMAT,
         "fingerprint": stored.fingerprint,
+        "test_digest": digest_of(workspace.setup.test_file),
         "paths_when_saved": absolute,
         "workspace": body,
     }
@@ -90,7 +109,8 @@ def load(path: Path) -> Stored:
             if isinstance(body := document.get("workspace"), dict):
                 migrate(body, version)
             workspace = decode(body, Workspace, "workspace")
-            return Stored(_with_paths(workspace, lambda name: _found(path, name, earlier)), fingerprint)
+            workspace = _with_paths(workspace, lambda name: _found(path, name, earlier))
+            return Stored(workspace, fingerprint, decode(document.get("test_digest", ""), str, "test_digest"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError, InputError) as error:

@@ -12,9 +12,10 @@ from handfit.analysis.inputs.quantities import (
     schema_of,
 )
 from handfit.analysis.inputs.sources import Dataset
-from handfit.data import Table
+from handfit.data import Column, Table
 from handfit.errors import InputError
-from handfit.model import Model, parse_model, parse_number, quote, refuse_wrong_scale
+from handfit.model import Model, parse_expression, parse_model, parse_number, quote, refuse_wrong_scale
+from handfit.remedies import remedy
 from handfit.text import closest, listing
 from handfit.workspace import Setup
 
@@ -28,7 +29,9 @@ class ColumnNeeded(InputError):
             found = f"only {candidates[0]} holds numbers" if candidates else "no column holds numbers"
             super().__init__(f"A fit needs an x and a y, but {found}. Check how the file was read.")
         else:
-            super().__init__(f"Choose the columns with -x and -y, from {listing(candidates, 40)}.")
+            super().__init__(
+                f"Choose the columns with {remedy('x')} and {remedy('y')}, from {listing(candidates, 40)}."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +65,14 @@ class Binding:
 
 def bind(table: Table, setup: Setup, dataset: Dataset | None) -> Binding:
     if not table.columns:
-        raise InputError("No table is open. Press o to open one, or 6 to type in measurements.")
+        raise InputError(
+            f"No table is open. Open one with {remedy('open')}, "
+            f"or type in measurements with {remedy('add_rows')}."
+        )
     model = parse_model(setup.model, schema_of(table))
-    given = {role: numeric_quantity(table, spec) for role, spec in setup.objective.columns.items()}
-    chosen = _choose(table, setup, model, dataset, given.values())
+    specs = setup.objective.columns
+    reserved = [numeric_quantity(table, spec) for spec in specs.values() if not _axes_in(table, spec)]
+    chosen = _choose(table, setup, model, dataset, reserved)
     inputs = quantities_for(table, (*model.variables, *model.response.variables), chosen)
     if "x" in inputs:
         refuse_wrong_scale(model, inputs["x"].as_expression())
@@ -73,7 +80,29 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None) -> Binding:
     for axis, keys in (("x", model.variables), ("y", model.response.variables)):
         if len(keys) == 1 and inputs[keys[0]].levels is None:
             chosen[axis] = inputs[keys[0]]
+    given = {role: objective_quantity(table, spec, chosen) for role, spec in specs.items()}
     return Binding(model, inputs, chosen, _response(model, inputs), given)
+
+
+def objective_quantity(table: Table, spec: str, chosen: Mapping[str, Quantity]) -> Quantity:
+    """A column or an expression, such as sqrt(y), in which x and y are the axes unless they name columns."""
+    axes = _axes_in(table, spec)
+    if not axes:
+        return numeric_quantity(table, spec)
+    typed = expression = parse_expression(spec, {**schema_of(table), **dict.fromkeys(axes)})
+    for axis, quantity in quantities_for(table, axes, chosen).items():
+        if axis == "y" and len(quantity.columns) == 1:
+            # Error bars are in the units of y's column, and are stretched later as y is.
+            quantity = numeric_quantity(table, quantity.columns[0])
+        expression = expression.substitute(axis, quantity.as_expression())
+    return Quantity(typed.text, expression.variables, expression, label=typed.text)
+
+
+def _axes_in(table: Table, spec: str) -> list[str]:
+    if table.find(spec):
+        return []
+    words = re.findall(r"`[^`]*`|[\w.]+", spec)
+    return [axis for axis in ("x", "y") if axis in words and not table.find(axis)]
 
 
 def check_parameters(model: Model, names: list[str]) -> None:
@@ -87,7 +116,7 @@ def check_parameters(model: Model, names: list[str]) -> None:
 
 
 def _choose(
-    table: Table, setup: Setup, model: Model, dataset: Dataset | None, spare: Iterable[Quantity]
+    table: Table, setup: Setup, model: Model, dataset: Dataset | None, reserved: Iterable[Quantity]
 ) -> dict[str, Quantity]:
     given = {"x": setup.x, "y": setup.y}
     chosen = {axis: numeric_quantity(table, spec) for axis, spec in given.items() if spec}
@@ -97,16 +126,18 @@ def _choose(
             spec = getattr(dataset, axis, None) or _column_called(table, axis)
             if spec and (axis in named or not table.column(spec).refusal):
                 chosen[axis] = numeric_quantity(table, spec)
-    pool = _candidates(table, spare)
+    # A column of error bars is no candidate, unless it is an axis too.
+    on_axes = named.union(*(each.columns for each in chosen.values()))
+    pool = _candidates(table, {each.name for each in reserved if each.expression is None} - on_axes)
     for axis, other in (("x", "y"), ("y", "x")):
         if axis in chosen:
             continue
         taken = named | set(chosen[other].columns if other in chosen else ())
-        spec = _one_of_two(table, pool, axis, taken)
+        spec = _one_of_two(pool, axis, taken)
         if spec and (axis in named or not table.column(spec).refusal):
             chosen[axis] = numeric_quantity(table, spec)
         elif axis in named:
-            raise ColumnNeeded(axis, pool)
+            raise ColumnNeeded(axis, [column.name for column in pool])
     return chosen
 
 
@@ -115,21 +146,20 @@ def _column_called(table: Table, axis: str) -> str | None:
     return column.name if column and column.kind != "text" else None
 
 
-def _candidates(table: Table, spare: Iterable[Quantity]) -> list[str]:
-    in_use = {each.name for each in spare if each.expression is None}
+def _candidates(table: Table, reserved: set[str]) -> list[Column]:
     return [
-        column.name
+        column
         for column in table.columns
-        if column.kind != "text" and not column.is_index and column.name not in in_use
+        if column.kind != "text" and not column.is_index and column.name not in reserved
     ]
 
 
-def _one_of_two(table: Table, pool: list[str], axis: str, taken: set[str]) -> str | None:
+def _one_of_two(pool: list[Column], axis: str, taken: set[str]) -> str | None:
     """The default where just two columns can be meant. A date is x, and counts only if it must."""
-    numbers = [name for name in pool if table.column(name).kind == "number"]
-    times = [name for name in pool if name not in numbers]
-    durations = [name for name in times if (clock := table.column(name).clock) and clock.origin is None]
-    pair = numbers if len(numbers) == 2 and not durations and not taken & set(times) else times + numbers
+    numbers = [column.name for column in pool if column.kind == "number"]
+    times = [column.name for column in pool if column.kind != "number"]
+    has_duration = any(column.clock and not column.clock.is_date for column in pool)
+    pair = numbers if len(numbers) == 2 and not has_duration and not taken & set(times) else times + numbers
     if len(pair) == 1 and axis == "y" and pair[0] not in taken:
         return pair[0]
     free = [name for name in pair if name not in taken]

@@ -19,6 +19,7 @@ from handfit.model import (
     parse_number,
     quote,
 )
+from handfit.remedies import remedy
 
 _BARE_TIME = re.compile(
     r"""`[^`]*`|"[^"]*"|'[^']*'  # quoted already
@@ -138,7 +139,9 @@ def quantities_for(table: Table, keys: Iterable[str], chosen: Mapping[str, Quant
     found = {}
     for key in keys:
         if key in ("x", "y") and key not in chosen:
-            raise InputError(f"Nothing is chosen as {key}. Name a column instead, or choose one with -{key}.")
+            raise InputError(
+                f"Nothing is chosen as {key}. Name a column instead, or choose one with {remedy(key)}."
+            )
         name = key.strip("`") if key in ("`x`", "`y`") else key
         found[key] = chosen[key] if key in ("x", "y") else of_column(usable_column(table, name))
     return found

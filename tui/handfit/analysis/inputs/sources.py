@@ -80,6 +80,18 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
     return read_table(pipe.read(), title, source.options, progress)
 
 
+def table_before_growth(source: Source, fingerprint: str) -> Table | None:
+    """The file as it was when it had this fingerprint, if it has only been appended to since."""
+    try:
+        size = int(fingerprint.partition("-")[0], 16)
+        with Path(source.name).open("rb") as stream:
+            beginning = stream.read(min(size, Path(source.name).stat().st_size))
+    except (OSError, ValueError):
+        return None
+    table = read_table(beginning, title_of(source), source.options)
+    return table if table.fingerprint == fingerprint else None
+
+
 def _bundled(source: Source) -> Table:
     if source.name not in datasets():
         raise InputError(f"There is no data set named '{source.name}'; `handfit datasets` lists them.")

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from handfit.data import Table, with_edits
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.workspace import Edits, RowMark
+
+_MOST_EXCLUDED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +60,8 @@ def parse_row_numbers(text: str, original: Table, rows: int) -> tuple[RowMark, .
         if not 1 <= int(ends[0]) <= int(ends[1]) <= rows:
             raise InputError(f"Cannot exclude row {piece}: the rows are numbered 1 to {rows:,}.")
         if len(numbers) + int(ends[1]) - int(ends[0]) >= _MOST_EXCLUDED:
-            raise InputError(f"Exclude at most {_MOST_EXCLUDED:,} rows by number; --where leaves out more.")
+            raise InputError(
+                f"Exclude at most {_MOST_EXCLUDED:,} rows by number; {remedy('where')} leaves out more."
+            )
         numbers.update(range(int(ends[0]) - 1, int(ends[1])))
     return tuple(mark_row(original, row) for row in sorted(numbers))
-
-
-_MOST_EXCLUDED = 10_000

@@ -11,6 +11,7 @@ from handfit.arrays import Ints, Mask
 from handfit.data import Column, Table
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, deal_folds, last_share, random_share
+from handfit.remedies import remedy
 
 
 def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
@@ -30,7 +31,9 @@ def held_back(split: Split, edited: Edited, binding: Binding, matching: Mask) ->
     chosen: dict[str, Quantity] = dict(binding.chosen)
     chosen |= {axis: numeric_quantity(table, spec) for axis, spec in (("x", split.x), ("y", split.y)) if spec}
     if "x" not in chosen:
-        raise InputError("A split by the last x needs an x. Choose the column that orders the rows with -x.")
+        raise InputError(
+            f"A split by the last x needs an x. Choose the column that orders the rows with {remedy('x')}."
+        )
     x, y = chosen["x"].values(table), chosen.get("y", chosen["x"]).values(table)
     return last_share(split, matching & np.isfinite(x) & np.isfinite(y), x, y)
 

@@ -15,6 +15,7 @@ from handfit.data import Table
 from handfit.errors import InputError
 from handfit.fitting import Objective
 from handfit.model import Model, parse_model
+from handfit.remedies import remedy
 from handfit.workspace import Setup
 
 
@@ -46,7 +47,10 @@ def select_rows(
     """With `fold`, that one fold of a cross-validation is the test rows."""
     table = edited.table
     if not len(table):
-        raise InputError("There are no rows yet. Press 6 to type in measurements, or o to open a table.")
+        raise InputError(
+            f"There are no rows yet. Type in measurements with {remedy('add_rows')}, "
+            f"or open a table with {remedy('open')}."
+        )
     matching = _matching(table, setup.where, binding)
     excluded = np.zeros(len(table), dtype=bool)
     places = marked_rows(edited, setup.excluded)
@@ -97,6 +101,16 @@ def select_rows(
         dropped=tuple(dropped),
         lost_exclusions=places.count(None),
     )
+
+
+def tests_a_training_row(before: Rows, now: Rows) -> bool:
+    """Whether a row has crossed from training to test, given that rows only come and go at the end."""
+    trained = before.train.mask
+    tested = now.test.mask if now.test and now.test_file is None else None
+    if trained is None or tested is None:
+        return False
+    shared = min(len(trained), len(tested))
+    return bool((trained[:shared] & tested[:shared]).any())
 
 
 def _matching(table: Table, where: str, binding: Binding) -> Mask:

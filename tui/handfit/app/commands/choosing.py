@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
-from handfit.analysis.changes import with_column
-from handfit.analysis.inputs.binding import ColumnNeeded
+from handfit.analysis.changes import with_column, with_objective
+from handfit.analysis.inputs.binding import ColumnNeeded, objective_quantity
 from handfit.analysis.inputs.quantities import equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
 from handfit.app.declarations import Group
@@ -121,8 +121,11 @@ def choose_sigma(session: Session) -> None:
     def submit(text: str) -> None:
         now = session.workspace.setup.objective
         bars = now if isinstance(now, WeightedLeastSquares) else WeightedLeastSquares()
-        objective = replace(bars, sigma=numeric_quantity(table, text).name) if text else LeastSquares()
-        session.propose(session.workspace.with_setup(objective=objective))
+        chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
+        objective = (
+            replace(bars, sigma=objective_quantity(table, text, chosen).name) if text else LeastSquares()
+        )
+        session.propose(with_objective(session.analysis, objective))
         if text:
             session.say("χ² now takes the place of SSE. Press % to rescale the errors to the scatter.")
 
@@ -131,7 +134,7 @@ def choose_sigma(session: Session) -> None:
         for each in table.columns
         if each.kind == "number"
     ]
-    hint = "A column or an expression, in the units of y. It must be positive."
+    hint = "A column, or an expression such as sqrt(y), in the units of y. It must be positive."
     session.ask(
         Prompt(
             "Error bars",

@@ -1,7 +1,10 @@
 """Excluding rows, correcting cells and typing in measurements. The source itself is never written."""
 
+import csv
+import io
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from handfit.analysis.inputs.user_edits import apply_edits, mark_row, marked_rows, parse_row_numbers
@@ -110,8 +113,57 @@ def add_rows(session: Session) -> None:
         session.look(row=len(table))
         add_rows(session)
 
-    hint = "Values with commas or spaces between. An empty line ends."
-    session.ask(Prompt(f"Row {len(table) + 1}: {', '.join(names)}", submit, hint=hint))
+    def take_rows(text: str) -> None:
+        paste_rows(session, text)
+        add_rows(session)
+
+    hint = "Values with commas or spaces between, or pasted rows. An empty line ends."
+    session.ask(Prompt(f"Row {len(table) + 1}: {', '.join(names)}", submit, hint=hint, take_rows=take_rows))
+
+
+def paste_rows(session: Session, text: str) -> None:
+    """All of them or none, as one change. A first line that repeats the names is skipped."""
+    table = session.analysis.table
+    names = [column.name for column in table.columns]
+    rows = _pasted(text, len(names))
+    if not names:
+        _start_table_from(session, rows)
+        return
+    if rows and not any(map(_is_number, rows[0])) and tuple(map(table.find, rows[0])) == table.columns:
+        rows = rows[1:]
+    _add_pasted(session, names, rows)
+
+
+def _add_pasted(session: Session, names: Sequence[str], rows: list[list[str]]) -> None:
+    _check_widths(names, rows)
+    edits, first = session.workspace.edits, len(session.analysis.table)
+    added = (tuple(zip(names, cells, strict=True)) for cells in rows)
+    _apply(session, replace(edits, added=(*edits.added, *added)))
+    session.look(row=first + max(len(rows) - 1, 0))
+    session.say(f"Added {counted(len(rows), 'row')}. u takes them back.")
+
+
+def _check_widths(names: Sequence[str], rows: list[list[str]]) -> None:
+    for number, cells in enumerate(rows, 1):
+        if len(cells) != len(names):
+            raise InputError(
+                f"Pasted row {number} has {counted(len(cells), 'value')}; give {len(names)}: "
+                f"{listing(names)}. Nothing was added."
+            )
+
+
+def _pasted(text: str, wanted: int) -> list[list[str]]:
+    if "\t" not in text:
+        return [_cells(line.strip(), wanted) for line in text.splitlines() if line.strip()]
+    try:
+        rows = list(csv.reader(io.StringIO(text, newline=None), csv.excel_tab))
+    except csv.Error as error:
+        raise InputError(f"What was pasted is not rows of a table: {error}.") from None
+    return [[cell.strip() for cell in cells] for cells in rows if "".join(cells).strip()]
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.match(r"[-+]?[.,]?\d", cell))
 
 
 def delete_typed_row(session: Session, row: int) -> None:
@@ -137,23 +189,50 @@ def delete_typed_row(session: Session, row: int) -> None:
 @commands.add("", "Start an empty table and type in measurements")
 def new_table(session: Session) -> None:
     def submit(text: str) -> None:
-        names = tuple(inert(name) for name in _cells(text, 0) if name)
-        if len(set(names)) != len(names) or not 2 <= len(names) <= 50:
-            raise InputError("Give two or more different names, such as drop_cm, bounce_cm.")
-        # The name tells this table from any other typed one, each with its own recovery copy.
-        session.open(open_source(Source("typed", time.strftime("%Y-%m-%d %H:%M:%S"), columns=names)))
-        session.go_to("data")
+        _start_table(session, _cells(text, 0))
         add_rows(session)
 
     session.ask(
-        Prompt("Names of the columns", submit, text="x, y", hint="What you set first, then what you measure.")
+        Prompt(
+            "Names of the columns",
+            submit,
+            text="x, y",
+            hint="What you set first, then what you measure. Or paste a table.",
+            take_rows=lambda text: _start_table_from(session, _pasted(text, 0)),
+        )
     )
+
+
+def _start_table_from(session: Session, rows: list[list[str]]) -> None:
+    """The first row names the columns, unless it holds a number."""
+    if rows and not any(map(_is_number, rows[0])):
+        header, *rows = rows
+    else:
+        width = len(rows[0]) if rows else 0
+        header = ["x", "y"] if width == 2 else [f"column{number}" for number in range(1, width + 1)]
+    _check_widths(header, rows)
+    names = _start_table(session, header)
+    if rows:
+        _add_pasted(session, names, rows)
+    else:
+        add_rows(session)
+
+
+def _start_table(session: Session, header: list[str]) -> tuple[str, ...]:
+    names = tuple(inert(name) for name in header if name)
+    if len(set(names)) != len(names) or not 2 <= len(names) <= 50:
+        raise InputError("Give two or more different names, such as drop_cm, bounce_cm.")
+    # The name tells this table from any other typed one, each with its own recovery copy.
+    session.open(open_source(Source("typed", time.strftime("%Y-%m-%d %H:%M:%S"), columns=names)))
+    session.go_to("data")
+    return names
 
 
 def _cells(text: str, wanted: int) -> list[str]:
     """Semicolons or spaces win over commas where they give the right count, so 1,5 2,5 is two values."""
     readings = [text.split(";"), re.split(r",?\s+", text), text.split(",")]
-    cells = next((each for each in readings if len(each) == wanted), text.split("," if "," in text else None))
+    separator = next((mark for mark in ";," if mark in text), None)
+    cells = next((each for each in readings if len(each) == wanted), text.split(separator))
     return [cell.strip() for cell in cells]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from handfit.analysis.inputs.sources import title_of
@@ -36,7 +37,11 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
         stored = workspace_file.Stored(session.workspace, session.table.fingerprint)
         workspace_file.save(path, stored, piped_bytes(session.workspace.source, session.pipe))
         session.document = replace(
-            session.document, saved_as=path.absolute(), saved_state=session.workspace, saved_here=True
+            session.document,
+            saved_as=path.absolute(),
+            saved_state=session.workspace,
+            saved_digest=workspace_file.digest_of(path),
+            saved_here=True,
         )
         session.say(f"Saved. Open it again with: handfit {short_path(path)}")
         if then:
@@ -194,6 +199,9 @@ def _ask_where(
 ) -> None:
     """`own` is a file that this explorer wrote, and may write again without asking."""
 
+    def ask_again(offered: str) -> None:
+        _ask_where(session, title, name=offered, hint=hint, write=write, beside=beside, own=own)
+
     def submit(text: str) -> None:
         if not text:
             raise InputError("Type a name for the file.")
@@ -203,6 +211,15 @@ def _ask_where(
             refuse_sources(target, workspace_file.data_files(session.workspace))
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not an ordinary file. Choose another name.")
+        if _was_written_by_another(session, path):
+            other = _unused_name(path)
+            _ask_about_conflict(
+                session,
+                path,
+                overwrite=lambda: write(path),
+                rename=lambda: ask_again(other),
+            )
+            return
         existing = [each for each in targets if each.exists()]
         if not existing or path.absolute() == own:
             write(path)
@@ -212,12 +229,40 @@ def _ask_where(
             if answer == "yes":
                 write(path)
             else:
-                _ask_where(session, title, name=text, hint=hint, write=write, beside=beside, own=own)
+                ask_again(text)
 
         choices = [Choice("no", "choose another name"), Choice("yes", "overwrite it")]
         session.ask(Prompt(f"{existing[0].name} exists. Overwrite it?", confirm, choices=choices))
 
     session.ask(Prompt(title, submit, text=name, hint=hint))
+
+
+def _was_written_by_another(session: Session, path: Path) -> bool:
+    saved_as = session.document.saved_as
+    if not (saved_as and path.exists() and saved_as.exists() and path.samefile(saved_as)):
+        return False
+    return workspace_file.digest_of(path) != session.document.saved_digest
+
+
+def _ask_about_conflict(
+    session: Session, path: Path, *, overwrite: Callable[[], None], rename: Callable[[], None]
+) -> None:
+    session.ask(
+        Prompt(
+            f"{path.name} has changed since you {'saved' if session.document.saved_here else 'opened'} it",
+            lambda answer: overwrite() if answer == "overwrite" else rename(),
+            choices=[
+                Choice("keep both", "save yours under another name"),
+                Choice("overwrite", "lose what was saved there, with any rows typed in"),
+            ],
+            hint="Another explorer may have saved its work there.",
+        )
+    )
+
+
+def _unused_name(path: Path) -> str:
+    names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return short_path(next(name for name in names if not name.exists()))
 
 
 def _stem(session: Session) -> str:

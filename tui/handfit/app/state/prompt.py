@@ -27,6 +27,7 @@ class Prompt:
     preview: Callable[[str], str] | None = None
     current: str | None = None  # the choice highlighted at first
     examples: bool = False  # the choices are only examples, and what is typed is taken as it is
+    take_rows: Callable[[str], None] | None = None  # takes a paste that has tabs or several lines
 
     def __post_init__(self) -> None:
         self.error, self.is_offer = "", bool(self.text)

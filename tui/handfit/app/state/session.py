@@ -36,6 +36,7 @@ class Document:
     notes: tuple[str, ...] = ()  # what was noticed on opening it
     saved_as: Path | None = None
     saved_state: Workspace | None = None  # what that file holds
+    saved_digest: str = ""  # of that file when this explorer last read or wrote it
     saved_here: bool = False  # whether this explorer wrote that file
 
 
@@ -46,6 +47,7 @@ class Session:
         self.document = Document(
             notes=opened.notes,
             saved_as=opened.saved_as,
+            saved_digest=opened.saved_digest,
             saved_state=opened.workspace if opened.is_as_saved else None,
         )
 
@@ -159,6 +161,7 @@ class Session:
             number=self.document.number + 1,
             notes=opened.notes,
             saved_as=opened.saved_as,
+            saved_digest=opened.saved_digest,
             saved_state=opened.workspace,
         )
 

@@ -1,6 +1,7 @@
 """Every use of Textual's private names. tests/app/test_terminal.py fails if they move."""
 
 import os
+import re
 import select
 import signal
 from codecs import getincrementaldecoder
@@ -12,6 +13,17 @@ from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 
 _ESCAPE_WAIT = 0.03  # how often to ask the parser whether a lone Esc has waited long enough
+_AFTER_LONE_ESCAPE = re.compile(r"(?<=\x1b)(?=[^\x1b\[O])")  # a key's own sequence goes on with [ or O
+_FOCUS_IN = "\x1b[I"
+
+
+def with_escapes_apart(text: str, previous: str) -> str:
+    """Textual takes Esc and a quick key for one key, such as ctrl+left for Esc b, or drops the Esc.
+
+    So a sequence that the explorer ignores is put between them. `previous` is the text that came last.
+    """
+    last = previous[-1:]
+    return _AFTER_LONE_ESCAPE.sub(_FOCUS_IN, last + text).removeprefix(last)
 
 
 class SshDriver(LinuxDriver):
@@ -27,7 +39,7 @@ class SshDriver(LinuxDriver):
 
     def run_input_thread(self) -> None:
         parser, decoder = XTermParser(), getincrementaldecoder("utf-8")(errors="ignore")
-        quiet_turns = 0
+        quiet_turns, previous = 0, ""
         while True:
             ready = select.select(
                 [self.fileno, self._woken], [], [], _ESCAPE_WAIT if quiet_turns < 10 else None
@@ -44,8 +56,9 @@ class SshDriver(LinuxDriver):
                     os.kill(os.getpid(), signal.SIGHUP)
                     return
                 if text := decoder.decode(data):
-                    for message in parser.feed(text):
+                    for message in parser.feed(with_escapes_apart(text, previous)):
                         self.process_message(message)
+                    previous = text
             for message in parser.tick():
                 self.process_message(message)
 

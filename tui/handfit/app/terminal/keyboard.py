@@ -32,7 +32,7 @@ class Keyboard:
 
     async def take(self, event: events.Key) -> None:
         paused, self._last_key = time.monotonic() - self._last_key > _SECOND_THOUGHT, time.monotonic()
-        # Esc with a key hard on its heels arrives as alt and that key.
+        # Esc with O hard on its heels arrives as alt and that key.
         for key in ("escape", _name(event)) if event.key.startswith("alt+") else (_name(event),):
             waiting = self._explorer.is_behind or bool(self._ahead)
             overtakes = key in ("escape", *_ALWAYS_COMMANDS) or (
@@ -50,7 +50,7 @@ class Keyboard:
             await self._press(self._ahead.popleft())
 
     async def paste(self, text: str) -> None:
-        if prompt := self._session.prompt:
+        if not self._explorer.paste_rows(text) and (prompt := self._session.prompt):
             (line := await self._line_for(prompt)).insert_typed(text)
             prompt.type(line.value)
 
@@ -77,6 +77,8 @@ class Keyboard:
         line = await self._line_for(prompt)
         if key == "tab" and prompt.choice:
             line.replace_all(prompt.choice.fill or prompt.choice.value)
+        elif key == "tab" and prompt.take_rows:  # some terminals send a paste as keys
+            line.insert_typed("; ")
         elif len(key) == 1 or key == "space":
             line.insert_typed(" " if key == "space" else key)
         else:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from handfit.app.state.session import Session
-from handfit.data import Follower, Growth
+from handfit.data import Follower, Growth, Table
 from handfit.errors import HandfitError
 from handfit.store.opening import follower_of
 from handfit.workspace import Source
 
 _POLL_SECONDS = 0.4
+_ROWS_COMPARED = 200
 
 
 class Following:
@@ -69,8 +70,15 @@ class Following:
             return
         self._arrived = None
         if growth.replaced:
-            session.workspace = session.workspace.dealt_again()
+            if _shares_rows(shown, growth.table):  # a training row may now be a test row
+                session.workspace = session.workspace.dealt_again()
             session.warn("The source was truncated or replaced, and has been read afresh. Your model stays.")
+
+
+def _shares_rows(old: Table, new: Table) -> bool:
+    """Judged by rows from all along the old table."""
+    rows = range(0, len(old), len(old) // _ROWS_COMPARED + 1)
+    return any(place is not None for place in new.locate([(row, old.row_key(row)) for row in rows]))
 
 
 def _size(source: Source) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.rows.selection import Rows
+from handfit.analysis.rows.selection import Rows, tests_a_training_row
 from handfit.app.state.session import Session
 
 
@@ -21,19 +21,5 @@ class MovingSplit:
             return
         subject = session.document.number, setup.split, setup.where
         before, self._before = self._before, (subject, now)
-        if (
-            before
-            and before[0] == subject
-            and before[1] is not now
-            and _training_row_is_tested(before[1], now)
-        ):
+        if before and before[0] == subject and before[1] is not now and tests_a_training_row(before[1], now):
             session.workspace = session.workspace.dealt_again()
-
-
-def _training_row_is_tested(before: Rows, now: Rows) -> bool:
-    trained = before.train.mask
-    tested = now.test.mask if now.test and now.test_file is None else None
-    if trained is None or tested is None:
-        return False
-    shared = min(len(trained), len(tested))
-    return bool((trained[:shared] & tested[:shared]).any())
