@@ -1,11 +1,13 @@
 """Which columns x, y and the error bars are."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
 
+from handfit.report.command_line import fit_arguments
 from support.user import User
 
 T, COUNTS = np.arange(1.0, 7), np.array([12.0, 19, 33, 38, 54, 57])
@@ -49,3 +51,77 @@ def test_error_bars_settle_the_axes_and_may_then_go():
     user = User("d.csv").ask("E", "error")
     assert axes(user) == ["day", "level"]
     assert axes(user.ask("E", "none")) == ["day", "level"]
+
+
+@pytest.fixture
+def doses():
+    """Invented: the response comes first, and the dose is set in triplicate."""
+    dose = np.repeat([1, 2, 4, 8], 3)
+    response = 20 - 2 * dose + np.tile([-0.31, 0.07, 0.24], 4)
+    Path("d.csv").write_text(
+        "response,dose\n" + "".join(f"{y},{x}\n" for x, y in zip(dose, response, strict=True))
+    )
+    return "d.csv"
+
+
+def test_fit_does_not_toss_up(handfit, doses):
+    for line in ("fit d.csv", "fit d.csv d.csv", "d.csv"):
+        ran = handfit(line)
+        assert (ran.status, "-x dose or -x response" in ran.err) == (2, True)
+    for choice in ("-x dose", "-y response", "-m response=slope*dose+b"):
+        assert handfit(f"fit d.csv {choice} --json").json["best"]["params"]["slope"]["value"] == approx(-2)
+
+
+def test_the_explorer_asks_about_a_toss_up(doses):
+    user = User(doses)
+    assert "Which column is x?" in user.screen
+    assert axes(user.answer("")) == ["dose", "response"]
+
+
+def test_a_toss_up_that_was_left_alone_is_repeated_as_it_was_seen(handfit, doses):
+    user = User(doses)
+    user.session.prompt = None
+    assert fit_arguments(user.session.analysis) == ["d.csv", "-x", "response"]
+    user.ask("w", "w.handfit")
+    assert handfit("fit w.handfit --json").json["data"]["x"] == "response"
+    assert User("w.handfit").session.prompt is None
+
+
+@pytest.mark.parametrize(
+    ("options", "n"),
+    [
+        ("-x conc -y signal", 4),
+        ("-y log(signal)", 4),
+        ("-m signal~conc", 4),
+        ("-m signal=k*x", 4),
+        ("-m conc*x+signal", 30),  # parameters
+        ("-x 1 -y 2", 30),
+    ],
+)
+def test_the_table_with_the_named_columns_is_read(handfit, options, n):
+    log = "".join(f"{t},{20 + t + t % 3}\n" for t in range(30))
+    Path("d.csv").write_text(f"time,temp\n{log}\nconc,signal\n1,2.1\n2,3.9\n3,6.2\n4,8\n")
+    assert handfit(f"fit d.csv {options} --json").json["best"]["n"] == n
+    assert ("--table 2" in handfit(f"fit d.csv {options} --command").out) == (n == 4)
+
+
+def test_variables_in_rows(handfit):
+    Path("d.csv").write_text("t,0,1,2,3,4,5,6,7\nv,1,3,5,7,9,11,13,15\n")
+    assert "--transpose" in handfit("fit d.csv").err
+    assert handfit("fit d.csv --transpose --json").json["best"]["params"]["slope"]["value"] == approx(2)
+    assert handfit("fit d.csv --transpose --command").out == "handfit fit d.csv --transpose\n"
+    user = User("d.csv")
+    user.session.prompt = None
+    assert axes(user.press("T").ask("enter", "transpose", "yes")) == ["t", "v"]
+
+
+def test_several_files_share_their_units(handfit):
+    """Both rise by 1 mV each second."""
+    Path("a.csv").write_text("t,v\n" + "".join(f"2024-03-01T09:00:{s:02},{s} mV\n" for s in range(0, 50, 5)))
+    Path("b.csv").write_text(
+        "t,v\n" + "".join(f"2024-03-05T{h:02}:00:00,{3.6 * h:.1f} V\n" for h in range(20))
+    )
+    Path("c.csv").write_text("t,v\n" + "".join(f"2024-03-05T{h:02}:00:00,{h} kg\n" for h in range(20)))
+    a, b, c = map(json.loads, handfit("fit a.csv b.csv c.csv --json").out.splitlines())
+    assert [each["best"]["params"]["slope"]["value"] for each in (a, b)] == approx([1, 1])
+    assert "kg, which cannot be converted to mV" in c["error"]

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 _OPEN, _VALUE, _CLOSE = f"\ufdd0{os.urandom(6).hex()}", "\ufdd1", "\ufdd2"
 _MARKED = re.compile(f"{_OPEN}([a-z_]+){_VALUE}([^{_CLOSE}]*){_CLOSE}")
 
-EXPLORER_ONLY = ("open", "add_rows", "larger_step", "reading_screen")
+EXPLORER_ONLY = ("open", "add_rows", "larger_step")
 
 
 @dataclass(frozen=True)

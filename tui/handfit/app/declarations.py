@@ -1,6 +1,6 @@
 """Commands, views and modes. One declaration feeds the keys, the palette, the help and the manual."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 
@@ -24,6 +24,7 @@ class Command:
     title: str
     run: Action
     listed_as: str = ""  # neighbours that share this are one line of the help
+    remedy: str = ""  # the name by which a lower layer's message points to it
 
     @property
     def shown_keys(self) -> str:
@@ -35,18 +36,20 @@ class Group:
     title: str
     commands: list[Command] = field(default_factory=list)
 
-    def add(self, keys: str, title: str) -> Callable[[Action], Action]:
+    def add(self, keys: str, title: str, *, remedy: str = "") -> Callable[[Action], Action]:
         """`keys` are separated by spaces."""
 
         def register(run: Action) -> Action:
-            self.commands.append(Command(tuple(keys.split()), title, run))
+            self.commands.append(Command(tuple(keys.split()), title, run, remedy=remedy))
             return run
 
         return register
 
-    def family(self, listed_as: str, *members: tuple[str, str, Action]) -> None:
+    def family(self, listed_as: str, *members: tuple[str, str, Action], remedies: Sequence[str] = ()) -> None:
         """Commands that differ only in direction."""
-        self.commands += [Command(tuple(keys.split()), title, run, listed_as) for keys, title, run in members]
+        for index, (keys, title, run) in enumerate(members):
+            remedy = remedies[index] if index < len(remedies) else ""
+            self.commands.append(Command(tuple(keys.split()), title, run, listed_as=listed_as, remedy=remedy))
 
     def listing(self) -> list[tuple[str, str]]:
         """Keys and meaning for the help and the manual. A family's main keys come before the others."""

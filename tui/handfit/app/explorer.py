@@ -9,7 +9,7 @@ from handfit.analysis.changes import RECENTRED, recentred
 from handfit.app.chrome import draw_frame
 from handfit.app.commands.editing import paste_rows
 from handfit.app.commands.files import greet
-from handfit.app.keymap import command_for
+from handfit.app.keymap import as_keys, command_for
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.app.watchers.autosave import Autosave
@@ -18,6 +18,7 @@ from handfit.app.watchers.moving_split import MovingSplit
 from handfit.app.widgets.dialog import draw_dialog
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas
+from handfit.remedies import spelling_with
 from handfit.store.opening import Opened
 from handfit.store.recovery import Recovered
 
@@ -114,9 +115,10 @@ class Explorer:
         """The screen as it stands; this changes no workspace. `selection` is that of a prompt's line."""
         session, screen = self.session, self.session.screen
         canvas = Canvas.blank(screen.width, screen.height, screen.seven_bit)
-        draw_frame(session, canvas)
-        if session.prompt:
-            draw_dialog(canvas, session.prompt, selection)
+        with spelling_with(as_keys):
+            draw_frame(session, canvas)
+            if session.prompt:
+                draw_dialog(canvas, session.prompt, selection)
         return canvas
 
     def next_frame(self) -> float | None:

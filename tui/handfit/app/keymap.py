@@ -19,11 +19,13 @@ from handfit.app.commands import (
     splitting,
     zooming,
 )
-from handfit.app.declarations import Command, Group, Mode, View
+from handfit.app.declarations import Command, Group, Mode, View, key_name
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
-from handfit.app.views import VIEWS
+from handfit.app.views import VIEWS, reading
 from handfit.app.views.help import help_view
+from handfit.data import READ_OPTIONS
+from handfit.remedies import Remedy, as_option
 
 _moving = Group("Views")
 _general = Group("General")
@@ -94,6 +96,20 @@ def active_groups(session: Session) -> Iterator[Group]:
 
 def command_for(session: Session, key: str) -> Command | None:
     return next(filter(None, (group.find(key) for group in active_groups(session))), None)
+
+
+def as_keys(way_out: Remedy) -> str:
+    """A remedy as the explorer spells it: "x", "decay (m)", or "lines 9- (T, Enter)"."""
+    name, value = way_out.name, way_out.value
+    commands = (command for group in all_groups() for command in group.commands)
+    if command := next((each for each in commands if each.remedy == name and each.keys), None):
+        key = key_name(command.keys[0])
+        return f"{value} ({key})" if value else key
+    if name not in (option.field for option in READ_OPTIONS):
+        return as_option(way_out)
+    (overrule,) = (each for each in reading.commands.commands if each.run is reading.overrule)
+    setting = f"{name.replace('_', ' ')} {value}".strip()
+    return f"'{setting}' ({reading.VIEW.key}, {overrule.shown_keys})"
 
 
 def _add_key_for(view: View) -> None:

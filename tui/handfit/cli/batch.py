@@ -1,7 +1,7 @@
 """Many fits in one table: a row for each file, or for each group of rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +12,17 @@ from handfit.analysis.inputs.quantities import equals_level, matching_rows, usab
 from handfit.analysis.results.findings import gather
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.cli.outputs import Outputs, warnings_of
+from handfit.data import Table, in_units_of
 from handfit.digits import number
 from handfit.errors import HandfitError, InputError
 from handfit.model import quote
-from handfit.options import Request
+from handfit.options import Request, refuse_toss_up
+from handfit.remedies import spelled
 from handfit.report import exports
 from handfit.report.document import Grid, as_markdown, as_text
 from handfit.report.record import FORMAT, Record, as_json, as_record, as_row
 from handfit.report.sheets import csv_text
-from handfit.store.opening import open_named
+from handfit.store.opening import Opened
 from handfit.store.safe_writing import refuse_sources
 from handfit.store.workspace_file import data_files
 from handfit.text import counted, inert
@@ -41,16 +43,37 @@ class _Outcome:
     plot: str = ""
 
 
+class _CommonUnits:
+    """Each file chooses its own unit of time and its own SI prefix. Those of the first serve for all."""
+
+    def __init__(self) -> None:
+        self._first: Table | None = None
+
+    def converted(self, opened: Opened) -> Opened:
+        if opened.saved_as or opened.workspace.source.kind == "bundled":
+            return opened  # a workspace holds numbers that are meant for its own units
+        if self._first is None:
+            self._first = opened.table
+            return opened
+        table = in_units_of(opened.table, self._first, same_origin=False)
+        notes = [
+            f"{now.name} is in {now.unit}, as in {self._first.name}."
+            for was, now in zip(opened.table.columns, table.columns, strict=True)
+            if was.unit != now.unit
+        ]
+        return replace(opened, table=table, notes=(*opened.notes, *notes))
+
+
 def fit_many(sources: tuple[str, ...], by: str | None, request: Request, outputs: Outputs) -> int:
     """One failure is reported and the rest go on. Returns the worst exit status."""
     if outputs.rows or outputs.figure or outputs.save or outputs.equation or outputs.command:
         raise InputError("--rows, --figure, --save, --equation and --command take one fit, not several.")
     data = [Path(name) for name in (*sources, *filter(None, [request.given.get("test")]))]
     outputs.clear_to_write(outputs.files, data)
-    outcomes = []
+    outcomes, units = [], _CommonUnits()
     with progress_line("fitting") as progress:
         for index, name in enumerate(sources):
-            for share, outcome in _outcomes(name, by, request, outputs):
+            for share, outcome in _outcomes(name, by=by, request=request, outputs=outputs, units=units):
                 outcomes.append(outcome)
                 progress((index + share) / len(sources))
     if len(sources) == 1 and outcomes[0].status and not outcomes[0].names.get("group"):
@@ -67,13 +90,15 @@ def fit_many(sources: tuple[str, ...], by: str | None, request: Request, outputs
 
 
 def _outcomes(
-    name: str, by: str | None, request: Request, outputs: Outputs
+    name: str, *, by: str | None, request: Request, outputs: Outputs, units: _CommonUnits
 ) -> Iterator[tuple[float, _Outcome]]:
     try:
-        opened, cache = open_named(name, request.reading), Cache()
+        opened, cache = units.converted(request.open(name)), Cache()
         for path in outputs.files:
             refuse_sources(path, data_files(opened.workspace))
-        whole = Analysis(opened.table, request.applied(opened, cache).workspace, cache)
+        opened = request.applied(opened, cache)
+        refuse_toss_up(opened, cache)
+        whole = Analysis(opened.table, opened.workspace, cache)
         groups = _groups(whole, by) if by else {"": whole.workspace}
     except HandfitError as error:
         yield 1, _failure({"source": name, **({"group": ""} if by else {})}, error)
@@ -84,12 +109,14 @@ def _outcomes(
         names = {"source": name, **({"group": group} if by else {})}
         try:
             findings = gather(whole.of(workspace), opened.notes)
-            plot = (
-                exports.plot_text(findings.analysis, text_width(), 16, outputs.seven_bit)
-                if outputs.plot
-                else ""
+            outcome = _Outcome(
+                names, row=as_row(findings), record=as_record(findings), messages=warnings_of(findings)
             )
-            outcome = _Outcome(names, as_row(findings), as_record(findings), warnings_of(findings), 0, plot)
+            if outputs.plot:
+                plot = exports.plot_text(
+                    findings.analysis, text_width(), height=16, seven_bit=outputs.seven_bit
+                )
+                outcome = replace(outcome, plot=plot)
         except HandfitError as error:
             outcome = _failure(names, error)
         yield (index + 1) / len(groups), outcome
@@ -117,8 +144,11 @@ def _groups(analysis: Analysis, by: str) -> dict[str, Workspace]:
 
 
 def _failure(names: Record, error: HandfitError) -> _Outcome:
-    record = {"format": FORMAT, "data": {"source": names["source"]}, "error": str(error)}
-    return _Outcome(names, {"error": str(error).splitlines()[0]}, record, [str(error)], error.exit_code)
+    reason = spelled(str(error))
+    record = {"format": FORMAT, "data": {"source": names["source"]}, "error": reason}
+    return _Outcome(
+        names, row={"error": reason.splitlines()[0]}, record=record, messages=[reason], status=error.exit_code
+    )
 
 
 def _table(outcomes: list[_Outcome], outputs: Outputs) -> str:

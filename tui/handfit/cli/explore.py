@@ -18,8 +18,8 @@ from handfit.cli.console import chosen_seven_bit, complain, is_dumb, needs_ascii
 from handfit.cli.fit_command import fit_one
 from handfit.cli.outputs import Outputs
 from handfit.errors import InputError
-from handfit.options import ANALYSIS_OPTIONS, READING_OPTIONS, Request
-from handfit.store.opening import Opened, open_named, open_source, open_workspace
+from handfit.options import ANALYSIS_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
+from handfit.store.opening import Opened, open_source, open_workspace
 from handfit.store.recovery import Recovered, find_recovered
 from handfit.workspace import Source
 
@@ -55,18 +55,13 @@ def explore(source: str | None, resume: bool, **options: Any) -> int:
     resumed = find_recovered(source) if resume else None
     if source is None and not resume and _is_piped_in():
         source = "-"
-    with progress_line(
-        f"{'waiting for rows of' if request.follow else 'reading'} {source or 'the data'}"
-    ) as progress:
+    activity = "waiting for rows of" if request.follow else "reading"
+    with progress_line(f"{activity} {source or 'the data'}") as progress:
         if resumed:
             follow = request.follow or bool(resumed.stored and resumed.stored.workspace.source.follow)
             opened = open_workspace(resumed.path, request.reading, follow, progress)
         else:
-            opened = (
-                open_named(source, request.reading, request.follow, progress)
-                if source
-                else open_source(Source())
-            )
+            opened = request.open(source, progress) if source else open_source(Source())
     cache = Cache()
     if source or resumed:
         opened = request.applied(opened, cache)
@@ -87,6 +82,7 @@ def start_explorer(
         complain("The explorer needs a terminal that can move its cursor. `handfit fit` works anywhere.")
         if not opened.table.columns:
             raise InputError("Give a file or a data set, as in: handfit fit penguins")
+        refuse_toss_up(opened, cache)
         fit_one(opened, None, Outputs(seven_bit, plot=True))
         return 0
     from handfit.app.launch import launch

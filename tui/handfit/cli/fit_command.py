@@ -15,8 +15,8 @@ from handfit.cli.batch import fit_many
 from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
 from handfit.cli.outputs import Outputs
 from handfit.errors import HandfitError, InputError
-from handfit.options import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS, Request
-from handfit.store.opening import Opened, open_named
+from handfit.options import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
+from handfit.store.opening import Opened
 
 _HELP = """\
 Fit a model to a table and print the result.
@@ -34,6 +34,7 @@ SOURCE is a file, a saved workspace, a bundled data set, or - for standard input
 Exit status: 0; 1 if no trustworthy fit exists; 2 for bad usage or input."""
 
 _POLL_SECONDS = 0.5
+_REPLACED = "The file was truncated or replaced, and has been read afresh."
 
 
 @click.command(cls=ExamplesFirst, help=_HELP, short_help="Print the fit.")
@@ -50,7 +51,7 @@ def fit(sources: tuple[str, ...], by: str | None, **options: Any) -> int:
             raise InputError("--follow reads one source, without --by.")
         return fit_many(sources, by, request, outputs)
     with progress_line(f"reading {sources[0]}") as progress:
-        opened = open_named(sources[0], request.reading, request.follow, progress)
+        opened = request.open(sources[0], progress)
     if opened.follower:
         return _follow(opened, request, outputs)
     fit_one(opened, request, outputs)
@@ -62,6 +63,7 @@ def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> None:
         cache = Cache(progress)
         if request:
             opened = request.applied(opened, cache)
+            refuse_toss_up(opened, cache)
         findings = gather(Analysis(opened.table, opened.workspace, cache), opened.notes)
     outputs.deliver(findings, opened)
 
@@ -71,13 +73,17 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
     opened = request.applied(opened, cache := Cache())
     if mistake := refusal(lambda: Analysis(opened.table, opened.workspace, cache).fixed):
         raise mistake
-    follower, outputs, grown, status = opened.follower, outputs.for_stream(), True, 0
+    follower, outputs = opened.follower, outputs.for_stream()
+    grown, has_reported, status = True, False, 0
     assert follower is not None
     while True:
         if grown:
+            if not has_reported:  # later rows must not end a run that has begun
+                refuse_toss_up(opened, cache)
             try:
                 fit_one(opened, None, outputs)
                 outputs, status = replace(outputs, force=True), 0  # the files are now this run's own
+                has_reported = True
             except HandfitError as error:  # there may be too few rows as yet
                 complain(str(error))
                 status = error.exit_code
@@ -85,8 +91,7 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
         time.sleep(0 if ended else _POLL_SECONDS)
         growth = follower.poll()
         if growth:
-            notes = ("The file was truncated or replaced, and has been read afresh.",) * growth.replaced
-            opened = replace(opened, table=growth.table, notes=notes)
+            opened = replace(opened, table=growth.table, notes=(_REPLACED,) if growth.replaced else ())
         elif ended:
             return status
         grown = growth is not None

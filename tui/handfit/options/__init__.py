@@ -6,7 +6,7 @@ The command line, its help and completion, the manual's tables, `--command` and 
 
 from handfit.options.catalogue import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS
 from handfit.options.option import BeyondOptions, Given, Option
-from handfit.options.request import Request, Value, given_among
+from handfit.options.request import Request, Value, given_among, refuse_toss_up
 
 __all__ = [
     "ANALYSIS_OPTIONS",
@@ -19,4 +19,5 @@ __all__ = [
     "Request",
     "Value",
     "given_among",
+    "refuse_toss_up",
 ]

@@ -31,6 +31,11 @@ def apply_model(analysis: Analysis, given: Given) -> Workspace:
     return with_model(analysis.of(workspace), given.get("model", setup.model), afresh=True)
 
 
+def read_x(analysis: Analysis) -> str:
+    binding = analysis.binding
+    return binding.chosen["x"].name if binding.is_toss_up else analysis.setup.x
+
+
 def apply_exclusions(analysis: Analysis, given: Given) -> Workspace:
     marks = parse_row_numbers(given.get("exclude"), analysis.original, len(analysis.table))
     return analysis.workspace.with_setup(excluded=tuple(dict.fromkeys(analysis.setup.excluded + marks)))
@@ -86,11 +91,6 @@ def read_split(analysis: Analysis) -> str:
 def read_seed(analysis: Analysis) -> str:
     split = analysis.setup.split
     return str(split.seed) if split and split.is_seeded and split.seed else ""
-
-
-def read_test_file(analysis: Analysis) -> Path | None:
-    split = analysis.setup.split
-    return Path(split.text) if split and split.kind == "file" else None
 
 
 def apply_values(analysis: Analysis, given: Given) -> Workspace:

@@ -2,7 +2,7 @@
 
 from handfit.analysis.core import Analysis
 from handfit.data import READ_OPTIONS, ReadOption
-from handfit.model import LANGUAGES, PRESETS
+from handfit.model import LANGUAGES, PRESETS, own_presets
 from handfit.options import applying
 from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import ON, Option
@@ -14,7 +14,7 @@ ANALYSIS_OPTIONS = (
         "A column's name, its position from 1, or an expression such as log(body).",
         takes="column",
         apply=applying.apply_model,
-        read=lambda analysis: analysis.setup.x,
+        read=applying.read_x,
     ),
     Option(
         "y",
@@ -30,7 +30,7 @@ ANALYSIS_OPTIONS = (
         "A preset, or a formula such as 'a*exp(-x/tau) + c'; line unless given.",
         details="See [formulas](formulas.md).",
         short="m",
-        examples=lambda: PRESETS,
+        examples=lambda: (*PRESETS, *own_presets()),
         apply=applying.apply_model,
         read=lambda analysis: "" if analysis.setup.model == "line" else analysis.setup.model,
     ),
@@ -75,7 +75,7 @@ ANALYSIS_OPTIONS = (
         "Take the test rows from another file.",
         takes="file",
         apply=applying.apply_split,
-        read=applying.read_test_file,
+        read=lambda analysis: analysis.setup.test_file,
     ),
     Option(
         "fix",

@@ -1,17 +1,22 @@
 """The options that a user gave, checked and laid over a workspace."""
 
+import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from handfit.analysis.cache import Cache
+from handfit.analysis.cache import Cache, if_ready
 from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.binding import toss_up_in_words
 from handfit.data import ReadOptions
 from handfit.errors import InputError
+from handfit.model import PRESETS
 from handfit.options.catalogue import ANALYSIS_OPTIONS, READING_OPTIONS
 from handfit.options.option import ON, Given, Option
+from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
-from handfit.store.opening import Opened
+from handfit.store.opening import Opened, open_named
 from handfit.text import listing
 
 Value = str | bool | Sequence[str] | None
@@ -37,6 +42,18 @@ def given_among(options: Sequence[Option], values: Mapping[str, Value]) -> Given
     return given
 
 
+def _words(text: str) -> list[str]:
+    return [word.strip("`") for word in re.findall(r"`[^`]*`|(?<![\w.])[^\W\d][\w.]*", text)]
+
+
+def refuse_toss_up(opened: Opened, cache: Cache) -> None:
+    """Where nobody can be asked which column is x. Whoever saved a workspace has seen its axes."""
+    binding = if_ready(lambda: Analysis(opened.table, opened.workspace, cache).binding)
+    if binding and binding.is_toss_up and not opened.saved_as:
+        first, second = (remedy("x", shlex.quote(binding.chosen[axis].name)) for axis in "xy")
+        raise InputError(f"{toss_up_in_words(binding)} Say which with {second} or {first}.")
+
+
 @dataclass(frozen=True)
 class Request:
     reading: ReadOptions
@@ -53,6 +70,19 @@ class Request:
     @property
     def follow(self) -> bool:
         return "follow" in self.given
+
+    def open(self, name: str, progress: Progress = unwatched) -> Opened:
+        """Of a file's tables, the one that has the columns which the options name."""
+        return open_named(name, self.reading, follow=self.follow, progress=progress, columns=self._columns())
+
+    def _columns(self) -> list[str]:
+        """Every word that could be a column's name."""
+        axes = [*self.given.each("x"), *self.given.each("y")]
+        formula = "" if self.given.get("model") in PRESETS else self.given.get("model")
+        if "x" in _words(formula):  # then the other names on the right are parameters
+            formula = re.split("[=~]", formula)[0] if re.search("[=~]", formula) else ""
+        in_formula = [word for word in _words(formula) if word != "y" and word not in PRESETS]
+        return [*axes, *(word for each in axes for word in _words(each)), *in_formula]
 
     def applied(self, opened: Opened, cache: Cache) -> Opened:
         """What is not given stays as the workspace has it."""

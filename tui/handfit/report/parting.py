@@ -16,12 +16,15 @@ def parting_lines(
     analysis = hand_model.analysis
     rows, model, binding = analysis.rows, analysis.model, analysis.binding
     named = [
-        f"{key} is {each.name}" for key, each in binding.inputs.items() if key in "xy" and key != each.name
+        f"{key} is {each.name}"
+        for key, each in binding.inputs.items()
+        if key in ("x", "y") and key != each.name
     ]
     yield ", ".join([analysis.table.name, *named])
     if show_hand:
         yield f"yours  {equation(model, hand_model.values, rows.train.sample, analysis.linear_best)}"
-        yield _scores(analysis, *hand_model.train_and_test()) + (" (seen)" if hand_model.seen_test else "")
+        scores = _scores(analysis, *hand_model.train_and_test())
+        yield f"{scores} (seen)" if hand_model.seen_test else scores
     if isinstance(failure, FitError):
         yield f"No fit: {failure}"
     if show_best:

@@ -14,6 +14,7 @@ from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 from handfit.fitting import Curve
 from handfit.progress import Progress
+from handfit.remedies import spelled
 from handfit.text import inert
 
 _CHUNK = 20_000
@@ -23,7 +24,7 @@ def csv_text(rows: Iterable[Sequence[object]], spell: Callable[[str], str] = str
     """`spell` comes before the guard, since it can turn a harmless sign into an equals sign."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [_guarded(spell(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [_guarded(spell(spelled(cell))) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue()
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from handfit.analysis.cache import Cache, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import PIPE_NAME, load_table, source_named, table_before_growth, title_of
 from handfit.analysis.rows.selection import tests_a_training_row
-from handfit.data import Follower, ReadOptions, Spool, Table
+from handfit.data import Follower, ReadOptions, Spool, Table, table_holding
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 from handfit.store import workspace_file
@@ -49,14 +50,23 @@ def piped_bytes(source: Source, pipe: Spool | None, offset: int = 0) -> bytes | 
 
 
 def open_named(
-    name: str, options: ReadOptions, follow: bool = False, progress: Progress = unwatched
+    name: str,
+    options: ReadOptions,
+    follow: bool = False,
+    progress: Progress = unwatched,
+    columns: Sequence[str] = (),
 ) -> Opened:
+    """`columns` are names that may be wanted. If only another of the file's tables has them, that is read."""
     if name == "-" or _is_pipe(name):
-        return _read(Workspace(Source("piped", "", options, follow)), progress, _drained(name))
-    source = source_named(name, options, follow)
+        source, pipe = Source("piped", "", options, follow), _drained(name)
+    else:
+        source, pipe = source_named(name, options, follow), None
     if source.kind == "file" and workspace_file.is_workspace_file(Path(source.name)):
         return open_workspace(Path(source.name), options, follow, progress)
-    return _read(Workspace(source), progress)
+    opened = _read(Workspace(source), progress, pipe)
+    if options.table or not (number := table_holding(opened.table, columns)):
+        return opened
+    return _read(Workspace(replace(source, options=replace(options, table=number))), progress, pipe)
 
 
 def open_source(source: Source) -> Opened:

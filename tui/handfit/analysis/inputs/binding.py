@@ -12,7 +12,7 @@ from handfit.analysis.inputs.quantities import (
     schema_of,
 )
 from handfit.analysis.inputs.sources import Dataset
-from handfit.data import Column, Table
+from handfit.data import Column, Table, only_second_is_set
 from handfit.errors import InputError
 from handfit.model import Model, parse_expression, parse_model, parse_number, quote, refuse_wrong_scale
 from handfit.remedies import remedy
@@ -23,15 +23,19 @@ from handfit.workspace import Setup
 class ColumnNeeded(InputError):
     """No default exists for x or y. The explorer asks; `fit` lists the columns."""
 
-    def __init__(self, axis: str, candidates: list[str]) -> None:
+    def __init__(self, axis: str, candidates: list[str], advice: str = "") -> None:
         self.axis, self.can_choose = axis, len(candidates) > 1
-        if not self.can_choose:
-            found = f"only {candidates[0]} holds numbers" if candidates else "no column holds numbers"
-            super().__init__(f"A fit needs an x and a y, but {found}. Check how the file was read.")
-        else:
-            super().__init__(
+        if self.can_choose:
+            problem = (
                 f"Choose the columns with {remedy('x')} and {remedy('y')}, from {listing(candidates, 40)}."
             )
+        else:
+            found = f"only {candidates[0]} holds numbers" if candidates else "no column holds numbers"
+            problem, advice = (
+                f"A fit needs an x and a y, but {found}.",
+                advice or "Check how the file was read.",
+            )
+        super().__init__(f"{problem} {advice}".rstrip())
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,7 @@ class Binding:
     chosen: Mapping[str, Quantity]  # what "x" and "y" mean, where they mean anything
     response: Quantity  # the left side as a whole: what is plotted and scored
     given: Mapping[str, Quantity]  # what the objective reads, by role
+    is_toss_up: bool = False  # x and y were left to the order of the columns, and y looks more like an x
 
     @property
     def x_key(self) -> str | None:
@@ -81,7 +86,28 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None) -> Binding:
         if len(keys) == 1 and inputs[keys[0]].levels is None:
             chosen[axis] = inputs[keys[0]]
     given = {role: objective_quantity(table, spec, chosen) for role, spec in specs.items()}
-    return Binding(model, inputs, chosen, _response(model, inputs), given)
+    return Binding(
+        model=model,
+        inputs=inputs,
+        chosen=chosen,
+        response=_response(model, inputs),
+        given=given,
+        is_toss_up=dataset is None and _is_toss_up(table, setup, model, chosen),
+    )
+
+
+def _is_toss_up(table: Table, setup: Setup, model: Model, chosen: Mapping[str, Quantity]) -> bool:
+    named = {*model.variables, *model.response.variables}
+    if setup.x or setup.y or len(chosen) < 2 or not named <= {"x", "y"}:
+        return False
+    if _column_called(table, "x") or _column_called(table, "y"):
+        return False
+    return only_second_is_set(table.column(chosen["x"].name), table.column(chosen["y"].name))
+
+
+def toss_up_in_words(binding: Binding) -> str:
+    first, second = (binding.chosen[axis].name for axis in "xy")
+    return f"Either column could be x: {first} comes first, but only {second} looks set by design."
 
 
 def objective_quantity(table: Table, spec: str, chosen: Mapping[str, Quantity]) -> Quantity:
@@ -137,7 +163,7 @@ def _choose(
         if spec and (axis in named or not table.column(spec).refusal):
             chosen[axis] = numeric_quantity(table, spec)
         elif axis in named:
-            raise ColumnNeeded(axis, [column.name for column in pool])
+            raise ColumnNeeded(axis, [column.name for column in pool], table.reading.advice)
     return chosen
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
 from handfit.analysis.changes import with_column, with_objective
-from handfit.analysis.inputs.binding import ColumnNeeded, objective_quantity
+from handfit.analysis.inputs.binding import ColumnNeeded, objective_quantity, toss_up_in_words
 from handfit.analysis.inputs.quantities import equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
 from handfit.app.declarations import Group
@@ -24,6 +24,22 @@ def ask_for_missing_column(session: Session) -> None:
     needed = refusal(lambda: session.analysis.binding)
     if isinstance(needed, ColumnNeeded) and needed.can_choose:
         choose_column(session, needed.axis)
+
+
+def ask_about_toss_up(session: Session) -> None:
+    binding = if_ready(lambda: session.analysis.binding)
+    if not (binding and binding.is_toss_up):
+        return
+    first, second = (binding.chosen[axis].name for axis in "xy")
+    y_for = {second: first, first: second}
+
+    def submit(x: str) -> None:
+        if x not in y_for:
+            raise InputError("Choose one from the list.")
+        session.propose(session.workspace.with_setup(x=x, y=y_for[x]))
+
+    choices = [Choice(x, f"and {y} is y") for x, y in y_for.items()]
+    session.ask(Prompt("Which column is x?", submit, choices=choices, hint=toss_up_in_words(binding)))
 
 
 def choose_column(session: Session, axis: str) -> None:
@@ -68,6 +84,7 @@ commands.family(
     "Choose x or y: a column or an expression",
     ("x", "Choose the column for x", partial(choose_column, axis="x")),
     ("y", "Choose the column for y", partial(choose_column, axis="y")),
+    remedies=("x", "y"),
 )
 
 
@@ -82,7 +99,7 @@ def _about(column: Column) -> str:
     return f"{number(ends[0])} to {number(ends[1])} {column.unit}"
 
 
-@commands.add("/", "Filter: keep the rows that match a condition")
+@commands.add("/", "Filter: keep the rows that match a condition", remedy="where")
 def choose_filter(session: Session) -> None:
     table, now = session.analysis.table, session.workspace.setup.where
     chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
@@ -114,7 +131,7 @@ def _level_conditions(table: Table) -> list[Choice]:
     return [Choice(equals_level(each.name, level)) for each in few_levels for level in each.levels]
 
 
-@commands.add("E", "Error bars: weight the rows by a column of σ")
+@commands.add("E", "Error bars: weight the rows by a column of σ", remedy="sigma")
 def choose_sigma(session: Session) -> None:
     table = session.analysis.table
 
@@ -146,7 +163,7 @@ def choose_sigma(session: Session) -> None:
     )
 
 
-@commands.add("%", "Take the error bars as absolute, or as relative weights")
+@commands.add("%", "Take the error bars as absolute, or as relative weights", remedy="relative_sigma")
 def toggle_relative(session: Session) -> None:
     bars = session.workspace.setup.objective
     if not isinstance(bars, WeightedLeastSquares):

@@ -39,7 +39,7 @@ def toggle_exclusion(session: Session, row: int) -> None:
     session.say(f"Restored {name}." if restoring else f"Excluded {name}. Space restores it.")
 
 
-@commands.add("D", "Exclude rows by number, or restore them all")
+@commands.add("D", "Exclude rows by number, or restore them all", remedy="exclude")
 def exclude_by_number(session: Session) -> None:
     analysis = session.analysis
     now = sorted(row + 1 for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None)
@@ -94,7 +94,7 @@ def correct_cell(session: Session, row: int, column_index: int) -> None:
     )
 
 
-@commands.add("A", "Add rows: type in measurements")
+@commands.add("A", "Add rows: type in measurements", remedy="add_rows")
 def add_rows(session: Session) -> None:
     table = session.analysis.table
     names = [column.name for column in table.columns]

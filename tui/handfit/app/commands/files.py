@@ -42,7 +42,7 @@ def greet(session: Session) -> None:
     ask_what_is_missing(session)
 
 
-@commands.add("o", "Open a table, a data set or a saved workspace")
+@commands.add("o", "Open a table, a data set or a saved workspace", remedy="open")
 def open_another(session: Session) -> None:
     def opened(result: Opened) -> None:
         session.open(result)

@@ -24,7 +24,7 @@ commands = Group("Models, splits and predictions")
 _MOST_KEPT = 26  # one letter each
 
 
-@commands.add("m", "Choose a model, or type a formula")
+@commands.add("m", "Choose a model, or type a formula", remedy="model")
 def choose_model(session: Session) -> None:
     if not session.table.columns:
         raise InputError("No table is open. Press o to open one.")

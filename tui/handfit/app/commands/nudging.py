@@ -109,6 +109,7 @@ arrows.family(
     "Coarser or finer steps",
     ("+ =", "Take coarser steps", partial(_change_step, direction=1)),
     ("-", "Take finer steps", partial(_change_step, direction=-1)),
+    remedies=("larger_step",),
 )
 
 

@@ -8,7 +8,7 @@ from handfit.analysis.cache import refusal
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.analysis.inputs.sources import load_table, title_of
 from handfit.analysis.results.findings import data_warnings
-from handfit.app.commands.choosing import ask_for_missing_column
+from handfit.app.commands.choosing import ask_about_toss_up, ask_for_missing_column
 from handfit.app.declarations import Group
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
@@ -29,6 +29,12 @@ def ask_what_is_missing(session: Session) -> None:
         ask_option(session, flags[0], str(reason))
     else:
         ask_for_missing_column(session)
+    # Whoever saved a workspace has seen its axes, and rows are typed in the order x, y.
+    if not (session.prompt or session.document.saved_as) and session.workspace.source.kind in (
+        "file",
+        "piped",
+    ):
+        ask_about_toss_up(session)
 
 
 def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
@@ -38,7 +44,8 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
         reread(session, replace(source, options=replace(source.options, **{option.field: text})))
 
     choices = [Choice("", label="let handfit judge"), *map(Choice, option.examples)]
-    title = f"{option.field.replace('_', ' ').capitalize()} ({option.flag} {option.metavar})"
+    usage = f"{option.flag} {option.metavar}".strip()
+    title = f"{option.field.replace('_', ' ').capitalize()} ({usage})"
     session.ask(
         Prompt(
             title,
@@ -136,7 +143,7 @@ def toggle_follow(session: Session) -> None:
     )
 
 
-@commands.add("t", "Choose another table or sheet of this file")
+@commands.add("t", "Choose another table or sheet of this file", remedy="table")
 def choose_table(session: Session) -> None:
     source, tables = session.workspace.source, session.table.reading.tables
     if len(tables) < 2:
