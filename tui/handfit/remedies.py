@@ -1,7 +1,7 @@
 """Ways out that a message names, for each front end to spell: as an option, or as a key.
 
 A lower layer writes `f"Say where it is with {remedy('lines', '9-')}."`. The text travels as any other, and
-whatever shows it calls `spelled` before it measures, cuts or wraps it.
+is spelled by `text.inert` on its way to a screen or a report, before it is measured, cut or wrapped.
 """
 
 import os

@@ -4,16 +4,21 @@ import difflib
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from handfit.remedies import spelled
+
 _UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
 
 def inert(text: str, keep: str = "") -> str:
-    """Spell out the characters that a terminal would act on, except those in `keep`."""
+    """Text as it may be shown. Everything that goes to a screen or a report passes through here.
+
+    Characters that a terminal would act on are spelled out, except those in `keep`, and so are remedies.
+    """
     if text.isprintable():
         return text
     return "".join(
         ascii(char)[1:-1] if char not in keep and unicodedata.category(char) in _UNSAFE_CATEGORIES else char
-        for char in text
+        for char in spelled(text)
     )
 
 

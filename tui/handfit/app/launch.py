@@ -10,7 +10,6 @@ from dataclasses import replace
 from handfit.analysis.cache import Cache
 from handfit.app.explorer import Explorer
 from handfit.app.farewell import farewell
-from handfit.remedies import spelled
 from handfit.sevenbit import to_ascii
 from handfit.store.crashes import report_crash
 from handfit.store.opening import Opened
@@ -44,7 +43,7 @@ def launch(opened: Opened, cache: Cache, seven_bit: bool, resumed: Recovered | N
         print(report_crash(shell.crash) + resume, file=sys.stderr)
         return _CRASHED
     with suppress(OSError):
-        for line in (inert(spelled(each)) for each in farewell(explorer, kept)):
+        for line in map(inert, farewell(explorer, kept)):
             sys.stdout.buffer.write(f"{to_ascii(line) if seven_bit else line}\n".encode("utf-8", "replace"))
             sys.stdout.flush()
     return status or 0

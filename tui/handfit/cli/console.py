@@ -9,7 +9,6 @@ from contextlib import contextmanager
 
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
-from handfit.remedies import spelled
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
@@ -52,7 +51,7 @@ def show(text: str) -> None:
 
 
 def complain(message: str) -> None:
-    lines = inert(spelled(message), keep="\n")
+    lines = inert(message, keep="\n")
     plain = "--ascii" in sys.argv or (sys.stderr.isatty() and needs_ascii())
     print(f"handfit: {to_ascii(lines) if plain else lines}", file=sys.stderr)
 

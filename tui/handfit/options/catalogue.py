@@ -30,7 +30,7 @@ ANALYSIS_OPTIONS = (
         "A preset, or a formula such as 'a*exp(-x/tau) + c'; line unless given.",
         details="See [formulas](formulas.md).",
         short="m",
-        examples=lambda: (*PRESETS, *own_presets()),
+        examples=lambda: (*PRESETS, *own_presets().presets),
         apply=applying.apply_model,
         read=lambda analysis: "" if analysis.setup.model == "line" else analysis.setup.model,
     ),

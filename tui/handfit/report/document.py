@@ -8,7 +8,6 @@ from typing import Literal
 
 from rich.cells import cell_len
 
-from handfit.remedies import spelled
 from handfit.text import inert
 
 Tone = Literal["heading", "prose", "formula", "warning", "header", "row"]
@@ -42,9 +41,9 @@ def as_lines(
         if before and not under_heading and (is_heading or Grid in (type(block), type(before))):
             lines.append(("", "prose"))
         if isinstance(block, Grid):
-            lines += _grid_lines([[spell(_shown(cell)) for cell in row] for row in block.rows], width)
+            lines += _grid_lines([[spell(inert(cell)) for cell in row] for row in block.rows], width)
             continue
-        text = spell(_shown(block.text))
+        text = spell(inert(block.text))
         if whole_formulas and block.tone == "formula":
             lines.append((text, block.tone))
             continue
@@ -59,10 +58,6 @@ def as_text(blocks: Sequence[Block], width: int = 80, spell: Callable[[str], str
 
 def as_markdown(blocks: Sequence[Block]) -> str:
     return "\n\n".join(map(_markdown, blocks)) + "\n"
-
-
-def _shown(text: str) -> str:
-    return inert(spelled(text))
 
 
 def _grid_lines(rows: list[list[str]], width: int) -> Iterator[Line]:
@@ -87,9 +82,9 @@ def _markdown(block: Block) -> str:
         header, *body = ("| " + " | ".join(map(_escaped, row)) + " |" for row in block.rows)
         return "\n".join([header, "| --- |" + " ---: |" * (len(block.rows[0]) - 1), *body])
     if block.tone == "formula":
-        return f"    {_shown(block.text)}"
+        return f"    {inert(block.text)}"
     return {"heading": "## ", "warning": "> "}.get(block.tone, "") + _escaped(block.text)
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|#!~$&]", r"\\\g<0>", _shown(text))
+    return re.sub(r"[\\`*_\[\]<>|#!~$&]", r"\\\g<0>", inert(text))
