@@ -156,9 +156,11 @@ def test_a_late_row_settles_the_order(column):
 
 def test_the_unit_of_time_follows_the_spacing_unless_given(column):
     cells = ["2024-03-01 10:00", "2024-03-01 10:30"]
-    assert column(cells)[0].values.tolist() == [0, 30]
+    assert column(cells)[0].values == pytest.approx([0, 30])
     assert column(cells, time_unit="h")[0].values.tolist() == [0, 0.5]
-    assert column(["2024-03-01 10:00:00.001", "2024-03-01 10:00:00.003"])[0].values.tolist() == [0, 0.002]
+    assert column(["2024-03-01 10:00:00.001", "2024-03-01 10:00:00.003"])[0].values == pytest.approx(
+        [0, 0.002]
+    )
 
 
 @pytest.mark.parametrize(

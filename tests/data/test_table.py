@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from handfit.data import READ_OPTIONS, Clock, ReadOptions, numbers_table, with_edits
+from handfit.data.spelling import names
 from handfit.errors import InputError
 
 TEXT = "day,site,Mass (kg)\n2024-03-02,b,1.5\n2024-03-03,c,OVRFLW\n2024-03-05,b,3\n"
@@ -113,3 +114,17 @@ def test_ticks_are_round(clock, high, labels):
 def test_clocks_survive_a_view_beyond_the_calendar():
     assert len(MARCH.ticks(-1e12, 1e12, 5)) <= 6
     assert MARCH.format(1e12) == "1e+12"
+
+
+def test_lookups_do_not_go_through_every_column(monkeypatch):
+    table = numbers_table("wide", {f"Well {number} (mV)": np.zeros(1) for number in range(500)})
+    calls = []
+    monkeypatch.setattr(
+        names, "split_unit", lambda name, split=names.split_unit: calls.append(name) or split(name)
+    )
+    assert [table.column(f"well_{number}").position for number in range(500)] == list(range(1, 501))
+    assert len(calls) == 500
+
+
+def test_a_typed_number_is_converted_to_the_unit_of_its_column(read):
+    assert with_edits(read(TEXT), {(0, "Mass"): "250 g"}, []).column("Mass").text(0) == "0.25"

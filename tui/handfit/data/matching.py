@@ -82,10 +82,7 @@ def _in_unit_of(column: Column, twin: Column, source: str, same_origin: bool) ->
         return column
     if not (ratio := unit_ratio(own, wanted)):
         return replace(column, refusal=f"{where} is in {own}, which cannot be converted to {wanted}.")
-    values, clock = (
-        column.values * float(ratio) if ratio >= 1 else column.values / float(1 / ratio),
-        twin.clock,
-    )
+    values, clock = column.values * float(ratio), twin.clock
     if clock and clock.origin is not None and column.clock and column.clock.origin is not None:
         if same_origin:
             values += (column.clock.origin - clock.origin) / clock.seconds

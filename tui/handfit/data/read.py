@@ -77,11 +77,9 @@ def reader_for(head: bytes, options: ReadOptions) -> Reader:
     decoder = LineDecoder(options.encoding)
     text = (decoder.push(head[:_HEAD_BYTES]) + decoder.unended()).decode(errors="replace")
     form = "" if options.separator else json_files.json_form(text)
+    if options.transpose == "yes" and form:
+        raise InputError("It is JSON, and only text and workbooks can be read with --transpose.")
     if options.transpose == "yes":
-        if form:
-            raise InputError(
-                "It is JSON, and only delimited text and workbooks can be read with --transpose."
-            )
         return _WholeReader(transposed.read_text, options)
     if form == "lines":
         return json_files.JsonLinesReader(options)
@@ -195,16 +193,15 @@ def written_rows(
     """The cells of each row that `table` has from `source`, as written there. It is read again for this."""
     size = int(table.fingerprint.partition("-")[0], 16)  # a file that is followed may have grown since
     with explained(table.name), opened(source) as stream:
-        intake = Intake.of(
-            replace(stream, content=io.BytesIO(stream.read(size))), KeepingText(**asdict(options)), progress
-        )
+        as_opened = replace(stream, content=io.BytesIO(stream.read(size)))
+        intake = Intake.of(as_opened, KeepingText(**asdict(options)), progress)
         if str(intake.fingerprint) != table.fingerprint:
             raise InputError("It has changed since it was opened. Reload it first.")
         intake.finish(progress)
         body = intake.reader.tables(Notes())[table.reading.number - 1].body
         body.flush()
     is_wanted = np.isin(body.line_map()(np.arange(body.rows)), table.lines(np.arange(table.line_map.rows)))
-    rows = compress(chain.from_iterable(body.texts or ()), is_wanted)
+    rows = (cells[: len(body.names)] for cells in compress(chain.from_iterable(body.texts or ()), is_wanted))
     return ([_written(cells, column, row) for column in table.columns] for row, cells in enumerate(rows))
 
 

@@ -46,9 +46,8 @@ def _judged(column: Column, code: float, columns: Sequence[Column], notes: Notes
     where = f"{_spelt(code)} in {counted(count, 'row')} of {column.name}"
     if _stands_apart(code, count, rest):
         others = [each.values for each in columns[:_MOST_PREDICTORS] if each.kind != "text"]
-        if not (
-            _continues_series(code, rest) or any(_is_on_trend(column.values, is_code, x) for x in others)
-        ):
+        on_trend = any(_is_on_trend(column.values, is_code, x) for x in others)
+        if not on_trend and not _continues_series(code, rest):
             notes.warn(f"{where} stands apart and was read as missing. To keep it, use --missing none.")
             return _without(column, code, notes)
         column = column.formerly(np.where(is_code, np.nan, (column.former or column).values))
@@ -71,9 +70,8 @@ def _without(column: Column, code: float, notes: Notes) -> Column:
     elif column.former:
         column = column.formerly(np.where(is_code, np.nan, column.former.values))
     named = dict.fromkeys(np.flatnonzero(is_code).tolist(), _spelt(code))
-    return replace(
-        column, values=np.where(is_code, np.nan, column.values), unreadable={**column.unreadable, **named}
-    )
+    values = np.where(is_code, np.nan, column.values)
+    return replace(column, values=values, unreadable={**column.unreadable, **named})
 
 
 def _is_code_like(value: float) -> bool:
@@ -81,6 +79,7 @@ def _is_code_like(value: float) -> bool:
 
 
 def _stands_apart(code: float, count: int, rest: Floats) -> bool:
+    """The less likely a code is as a reading, the smaller the gap that it needs from the other values."""
     if len(rest) < 2:
         return code <= -999 and count > 1
     low, high = float(rest.min()), float(rest.max())
@@ -97,12 +96,13 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
 
 
 def _is_suspect(code: float, count: int, rest: Floats) -> bool:
-    """Not far enough from the rest to drop, but repeated or far enough to mention."""
+    """Too near the rest to drop, but far enough to mention. The gap counts in ranges of the rest."""
     if len(rest) < 2 or not 99 <= abs(code) < _HUGE:
         return False
     low, high = float(rest.min()), float(rest.max())
     gaps = max(low - code, code - high) / ((high - low) or 1)
-    return gaps > (0.05 if code < 0 else 1) if count > 1 else gaps > (0.5 if code < 0 else 3)
+    least_if_repeated, least = (0.05, 0.5) if code < 0 else (1, 3)
+    return gaps > (least_if_repeated if count > 1 else least)
 
 
 def _continues_series(code: float, rest: Floats) -> bool:

@@ -57,7 +57,7 @@ def _take_minutes_and_seconds(tails: Characters, is_date: bool) -> Floats:
         places.append((place, MICROSECONDS // 10 ** (place - 5), in_fraction))
     micros = np.zeros(tails.shape[1])
     for place, worth, mask in places:
-        micros += digits[place] * mask * float(worth)
+        micros += np.where(mask, digits[place] * float(worth), 0)
         tails[place, mask] = _ZERO
     return micros
 

@@ -31,18 +31,10 @@ def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]
         raise missing_extra("R", "r", "rdata") from None
     try:
         with warnings.catch_warnings(action="ignore"):
-            root = _parse(data)
-            objects = _pairs(root)
-            if not objects:  # an .rds file, with one object or a list of them
-                is_list = root.info.type.name == "VEC" and "data.frame" not in _attribute(root, "class")
-                objects = (
-                    dict(zip(_attribute(root, "names"), root.value, strict=False)) if is_list else {"": root}
-                )
+            objects = _objects(_parse(data))
             frames = {title: _frame(node) for title, node in objects.items()}
     except Exception as error:  # rdata lets errors of every type through
-        raise InputError(
-            f"It is a damaged or unsupported R file ({error}). Save it with write.csv."
-        ) from None
+        raise InputError(f"It is a damaged or unsupported R file ({error}). Use write.csv.") from None
     tables = []
     for title, frame in frames.items():
         if frame is not None and (found := frame_table(frame, "R data", options, progress)).body.rows:
@@ -53,9 +45,8 @@ def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]
 
 
 def _revise(frame: "pd.DataFrame", found: Found, column: Column) -> Column:
-    if (
-        frame.dtypes.iloc[column.position - 1] == "Int64"
-    ):  # an integer64, whose bits were once read as a double
+    """The bits of an integer64 were once read as a double."""
+    if frame.iloc[:, column.position - 1].dtype == "Int64":
         return column.formerly(np.nan_to_num(column.values, nan=0).astype(np.int64).view(np.float64))
     return found.revise(column)
 
@@ -71,7 +62,7 @@ def _parse(data: bytes) -> "RObject":
             if buffer[at + 3] in (_BASE_NAMESPACE, _UNBOUND) and not any(buffer[at : at + 3]):
                 buffer[at + 3] = _NULL
             elif buffer[at + 3] == _RAW and info_int in (None, 0):
-                buffer[at + 3] = _STRING  # which is laid out in the same way
+                buffer[at + 3] = _STRING  # a string is laid out as a raw vector is
             return super().parse_R_object(*args, info_int=info_int)  # type: ignore[misc]
 
     content = data[5:] if data.startswith(b"RD") else data
@@ -79,6 +70,13 @@ def _parse(data: bytes) -> "RObject":
         return parse_data(data).object
     parser = Parser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
     return parser.parse_all().object
+
+
+def _objects(root: "RObject") -> "dict[str, RObject]":
+    """By name. An .rds file holds one object, which may be a list of them."""
+    if root.info.type.name == "VEC" and "data.frame" not in _attribute(root, "class"):
+        return dict(zip(_attribute(root, "names"), root.value, strict=False))
+    return _pairs(root) or {"": root}
 
 
 def _frame(node: "RObject") -> "pd.DataFrame | None":
@@ -95,10 +93,8 @@ def _frame(node: "RObject") -> "pd.DataFrame | None":
         start, end, frequency = _attribute(node, "tsp")
         columns = [("time", np.linspace(start, end, round((end - start) * frequency) + 1))]
     elif is_array and len(_attribute(node, "dim")) == 2:
-        labels = _vector(attributes["dimnames"].value[0]) if "dimnames" in attributes else []
-        columns = (
-            [("dim_0", labels or np.arange(_attribute(node, "dim")[0]))] if "dimnames" in attributes else []
-        )
+        dimnames, numbers = attributes.get("dimnames"), np.arange(_attribute(node, "dim")[0])
+        columns = [("dim_0", _vector(dimnames.value[0]) or numbers)] if dimnames else []
     else:
         return None
     columns += _columns(node, "value" if "tsp" in attributes and "dim" not in attributes else "")

@@ -82,13 +82,12 @@ class TextReader:
         if rest and lines and not self._last and not rest.endswith((b"\n", b"\r")):
             *above, last = [*self._recent, *lines][-4:]
             said = f"The last line, {last.number} ({quoted(last.text)}), has no line end"
+            keep, drop = (f"{self._first}-{end}" for end in (last.number, last.number - 1))
             if above and _lacks_fields(last, above[-1]):
-                self._warning = f"{said} and looks cut off, so it was left out. To keep it, use --lines "
-                self._warning += f"{self._first}-{lines.pop().number}."
+                self._warning = f"{said} and was left out as cut off. To keep it, use --lines {keep}."
+                lines.pop()
             elif len(above) == 3 and _lacks_decimals(last, above):
-                self._warning = (
-                    f"{said} and was kept. If it is cut off, use --lines {self._first}-{last.number - 1}."
-                )
+                self._warning = f"{said} and was kept. If it is cut off, use --lines {drop}."
         scanner.feed(lines, final=True)
 
     def tables(self, notes: Notes) -> list[Found]:
@@ -102,12 +101,7 @@ class TextReader:
 
     def _scanning(self, head: bytes) -> tuple[Dialect, Scanner]:
         if not self._scan:
-            jcamp = _JCAMP_DATA.search(head) if head.lstrip().startswith(b"##") else None
-            if (
-                jcamp
-                and not self._options.lines
-                and (_JCAMP_FACTOR.search(head) or not _PAIR.fullmatch(jcamp[1]))
-            ):
+            if not self._options.lines and _is_packed_jcamp(head):
                 self._refusal = _JCAMP_REFUSAL
             dialect = judge_dialect(text_lines(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)
@@ -158,9 +152,8 @@ class TextReader:
             return _first_and_rest(part)
         count = len(part.data) // max(_BULK_BYTES, 4 * least)
         if count < 2:
-            bulk = (
-                part.started if part.started and part.started.block is block else BulkPart(block, part.data)
-            )
+            started = part.started if part.started and part.started.block is block else None
+            bulk = started or BulkPart(block, part.data)
             if taken := bulk.append(self._next_line):
                 self._next_line += taken
                 return []
@@ -230,3 +223,8 @@ def _lacks_decimals(last: Line, above: Sequence[Line]) -> bool:
         return False
     *usual, own = (len(line.cells[-1].lstrip("+-0123456789")) for line in (*above, last))
     return own < min(usual) == max(usual)
+
+
+def _is_packed_jcamp(head: bytes) -> bool:
+    data = _JCAMP_DATA.search(head) if head.lstrip().startswith(b"##") else None
+    return data is not None and bool(_JCAMP_FACTOR.search(head) or not _PAIR.fullmatch(data[1]))

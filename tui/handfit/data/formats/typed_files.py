@@ -48,11 +48,9 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
     found = frame_table(frame, "Parquet", options, progress)
 
     def revise(column: Column) -> Column:
-        return (
-            replace(column, is_new=True, is_index=added > 1)
-            if column.position == added
-            else found.revise(column)
-        )
+        if column.position == added:
+            return replace(column, is_new=True, is_index=added > 1)
+        return found.revise(column)
 
     return [replace(found, revise=revise)] if found.body.rows else []
 
@@ -101,9 +99,7 @@ def _typed(series: "pd.Series[Any]", options: ReadOptions) -> Collector:
         collector, values = NumberCollector(options, ","), series.to_numpy(np.float64, na_value=np.nan)
     else:
         collector = DateCollector(options) if kind == "M" else DurationCollector(options, (), "")
-        moments = (series.dt.tz_convert(None) if getattr(series.dtype, "tz", None) else series).to_numpy(
-            f"{kind}8[us]"
-        )
+        moments = series.to_numpy(f"{kind}8[us]")  # in UTC, if they have a zone
         values = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
     collector.append(Parsed(np.where(np.isfinite(values), values, np.nan)))
     return collector
@@ -117,7 +113,6 @@ def _in_factor_order(frame: "pd.DataFrame", column: Column) -> Column:
     column = column.with_levels_sorted(order.__getitem__)
     if not all(map(PLAIN.fullmatch, column.levels)):
         return column
-    numbers = np.array([*map(float, column.levels), np.nan])[
-        np.fmin(column.values, len(column.levels)).astype(int)
-    ]
+    codes = np.fmin(column.values, len(column.levels)).astype(int)
+    numbers = np.array([*map(float, column.levels), np.nan])[codes]  # as such a factor was once read
     return replace(column, former=replace(column, kind="number", values=numbers, levels=()))

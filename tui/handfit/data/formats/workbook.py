@@ -58,10 +58,8 @@ def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[F
                 progress(done + share * batch[0].number / len(sheet.rows))
                 scanner.feed(batch)
             scanner.feed([], final=True)
-            found = [
-                replace(each, revise=partial(_revise, sheet, each))
-                for each in found_tables(scanner, sheet.title)
-            ]
+            found = found_tables(scanner, sheet.title)
+            found = [replace(each, revise=partial(_revise, sheet, each)) for each in found]
         is_hidden = sheet.is_hidden and not options.hidden
         tables += [replace(each, report=partial(_report, sheet, each), is_hidden=is_hidden) for each in found]
     return tables
@@ -69,7 +67,7 @@ def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[F
 
 def _sheets(data: bytes) -> Iterator[tuple[float, float, _Sheet]]:
     """Each sheet, after the share of the work that is done and its own share."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     from handfit.data.formats.sheet_formats import SheetFormats, sheet_formats
 
@@ -86,7 +84,7 @@ def _sheets(data: bytes) -> Iterator[tuple[float, float, _Sheet]]:
             _show_percentages(sheet, formats.percentages)
             _fill_merged(sheet, content.merged_cell_ranges or formats.merged)
             yield index / len(listed), 1 / len(listed), sheet
-    except (CalamineError, SyntaxError, LookupError, ValueError) as error:  # bad XML is a SyntaxError
+    except Exception as error:  # calamine, zipfile, zlib and the XML parser each have errors of their own
         raise InputError(
             f"It is not a workbook, or one that is damaged or has a password ({error}). "
             "Save it again as xlsx or CSV."
@@ -107,12 +105,9 @@ def _mend_times(sheet: _Sheet, durations: dict[tuple[int, int], timedelta]) -> N
 def _show_percentages(sheet: _Sheet, places: Sequence[tuple[int, int]]) -> None:
     """A cell that shows 10% stores 0.1. It is read as shown, which is how the sheet is saved as CSV."""
     for row, column in places:
-        if (
-            row < len(sheet.rows)
-            and column < len(sheet.rows[row])
-            and isinstance(sheet.rows[row][column], float)
-        ):
-            sheet.change(row, column, Decimal(repr(sheet.rows[row][column])).scaleb(2))
+        cells = sheet.rows[row] if row < len(sheet.rows) else []
+        if column < len(cells) and isinstance(cells[column], float):
+            sheet.change(row, column, Decimal(repr(cells[column])).scaleb(2))
 
 
 def _fill_merged(sheet: _Sheet, ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]]) -> None:

@@ -55,8 +55,8 @@ class Block:
     @property
     def weight(self) -> float:
         """How likely this is the table that the user wants: its rows, unless they are of little use."""
-        use = 0.1 if self.is_list else 0.4 if len(self.shape.value_columns) == 1 else 1
-        if self.shape.used_width == 1 and not self.header.lines:
+        use = 0.4 if len(self.shape.value_columns) == 1 else 1
+        if self.is_list or (self.shape.used_width == 1 and not self.header.lines):
             use = 0.1
         if len(self.opening) > 5 and len({row.text for row in self.opening}) == 1 == self.shape.used_width:
             use = 0  # filler

@@ -1,8 +1,10 @@
 """Columns that are known by where they stand on the line."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 
 from handfit.data.spelling.cells import WORD, kind_of
 
@@ -66,7 +68,8 @@ def place_names(text: str, spans: Sequence[Span]) -> list[str] | None:
 
 
 def _overlapping(start: int, end: int, spans: Sequence[Span]) -> list[int]:
-    return [index for index, (left, right) in enumerate(spans) if start < right and left < end]
+    first = bisect_right(spans, start, key=itemgetter(1))
+    return list(range(first, bisect_left(spans, end, key=itemgetter(0))))
 
 
 def _are_touching_fields(token: str, pieces: Sequence[str]) -> bool:

@@ -86,7 +86,7 @@ def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
     if not rows and above and _names_like_flags(above[-1], shape):
         rows = [NameRow(above[-1], above[-1].cells)]
     header = _combine(rows, join_all=False) if rows else Header()
-    named = sum(bool(name) for index, name in enumerate(header.names) if index in shape.value_columns)
+    named = sum(kind in VALUES for name, kind in zip(header.names, shape.kinds, strict=False) if name)
     return header if 2 * named >= len(shape.value_columns) else Header()
 
 
@@ -213,7 +213,8 @@ def _place_of_units(rows: Sequence[NameRow]) -> int:
 
 
 def _joined(upper: Sequence[str], lower: Sequence[str], join_all: bool) -> list[str]:
-    if join_all or sum(bool(high) and not low for high, low in zip(upper, lower, strict=True)) > 1:
+    only_upper = [high for high, low in zip(upper, lower, strict=True) if high and not low]
+    if join_all or len(only_upper) > 1:
         return [f"{high} {low}".strip() for high, low in zip(upper, lower, strict=True)]
     names, group, uses = [], "", Counter(lower)
     for index, (high, low) in enumerate(zip(upper, lower, strict=True)):

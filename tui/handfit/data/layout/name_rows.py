@@ -98,10 +98,12 @@ class Opening:
         if len(spans) != self.shape.width:
             spans = token_spans([row.text for row in self.rows], self.shape.width)
         names = place_names(text, spans) if spans else None
-        return names and (self._spread([name for name in names if name]) or names)
+        if not names:
+            return None
+        return self._spread([name for name in names if name]) or names
 
     def _spread(self, cells: Sequence[str]) -> list[str] | None:
-        """Spaces cut '2024-03-01 12:30' and '5 mm' in two, where the header has one name. So is a pair."""
+        """Names for rows in which one name covers two fields: '2024-03-01 12:30', '5 mm', a complex pair."""
         kinds = self.shape.kinds
         if not self.dialect.is_spaced:
             fields = self.rows[0].text.split("\t")

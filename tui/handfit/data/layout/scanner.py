@@ -37,7 +37,7 @@ class Scanner:
         self._waiting: list[Line] = []
         self._open: Block | None = None
         self._tables: list[Block] = []
-        self._best_scrap: Block | None = None
+        self._best_fragment: Block | None = None
         self._skipped = 0
         self._has_rows = False
         self._preamble_lines = self._preamble_characters = 0
@@ -75,11 +75,11 @@ class Scanner:
         return self._open
 
     def blocks(self) -> list[Block]:
-        """The tables so far in their order, or failing any, the likeliest scrap of one."""
+        """The tables so far, and the best run of lines that is no table, if it outweighs them."""
         tables = [*self._tables, *([self._open] if self._open and _is_table(self._open) else [])]
-        scraps = [block for block in (self._best_scrap, self._open) if block and block not in tables]
+        fragments = [block for block in (self._best_fragment, self._open) if block and block not in tables]
         heaviest = max((block.weight for block in tables), default=0)
-        tables += [block for block in scraps if block.weight > heaviest][:1]
+        tables += [block for block in fragments if block.weight > heaviest][:1]
         return sorted(tables, key=lambda block: block.opening[0].number)
 
     def _skip(self, line: Line) -> None:
@@ -157,8 +157,8 @@ class Scanner:
         self._above.extend(block.recent)  # it may yet prove to be a header such as 'x,1,2'
         self._skipped += len(block.recent)
         is_usable = block.body.rows > 1 or block.header.lines or WORD not in block.shape.kinds
-        if is_usable and (not self._best_scrap or block.weight > self._best_scrap.weight):
-            self._best_scrap = block
+        if is_usable and (not self._best_fragment or block.weight > self._best_fragment.weight):
+            self._best_fragment = block
 
 
 def _opening_rows(lines: Sequence[Line]) -> list[Line]:
