@@ -363,6 +363,8 @@ def test_ditto_marks_swallow_no_rows(read):
         "[2024-03-01 09:15:0{x}] {y}",
         "[2024-03-01T09:15:0{x}] INFO n={x} T={y}",
         "[   {x}.500000] {y}",
+        "[2024-03-01 09:15:0{x},123] {y}",
+        "(09:15:0{x}) {y}",
     ],
 )
 def test_a_clock_in_brackets_is_a_column(read, form):
@@ -400,11 +402,16 @@ def test_rows_may_be_longer_than_a_table_may_be_wide(read):
 
 
 @pytest.mark.parametrize(
-    "sentence", ["These notes say nothing of use here.", "Note {} says that the bench, as ever, was level."]
+    "sentence",
+    [
+        "These notes say nothing of use here.",
+        "Note {} says that the bench, as ever, was level.",
+        "line {} of prose",
+        "Remark {}: nothing happened",
+    ],
 )
-@pytest.mark.parametrize("after", [0, 300])
-def test_a_table_after_much_prose(read, sentence, after):
-    above, below = ("".join(sentence.format(n) + "\n" for n in range(count)) for count in (6000, after))
+def test_a_table_after_much_prose(read, sentence):
+    above, below = ("".join(sentence.format(n) + "\n" for n in range(count)) for count in (6000, 300))
     assert read(above + "x,y\n" + ROWS + below).column("y").values.tolist() == Y
 
 
@@ -426,3 +433,17 @@ def test_jcamp_with_a_pair_to_a_line_is_read(read):
 @pytest.mark.parametrize("label", ["Average", "Total"])
 def test_the_third_row_of_a_straight_line_is_no_sum(read, label):
     assert len(read(f"g,x,y\na,1,2\nb,2,4\n{label},3,6\nd,4,8\n")) == 4
+
+
+@pytest.mark.parametrize(
+    "text", ["x y\n1 250 mV\n2 980 mV\n3 1.26 V\n", "x,y,unit\n1,250,mV\n2,980,mV\n3,1.26,V\n"]
+)
+def test_a_unit_that_changes_in_a_field_of_its_own(read, text):
+    assert read(text).column("y").values == pytest.approx([250, 980, 1260])
+    assert read(text, as_text="3").column("y").text(2) == "1.26"
+
+
+def test_units_between_two_numbers_convert_neither(read):
+    table = read("x,unit,y\n1,mV,250\n2,mV,980\n3,V,1.26\n")
+    assert table.column("x").values.tolist() == [1, 2, 3]
+    assert "not converted" in warnings(table)

@@ -20,6 +20,7 @@ from handfit.data.notes import Notes
 from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.times import MICROSECONDS
+from handfit.data.spelling.unit_symbols import is_unit, unit_ratio
 from handfit.text import counted, listing
 
 _SAMPLE_ROWS = 2000
@@ -41,6 +42,7 @@ def assemble(
         without_codes(column, columns, options, notes) if column.kind == "number" else column
         for column in columns
     ]
+    columns[:-1] = [_in_one_unit(columns[at : at + 3], body, notes) for at in range(len(columns) - 1)]
     columns += _timestamps(columns, body, notes, clocks)
     line_map = body.line_map()
     if summaries := summary_rows(columns, body, notes):
@@ -130,6 +132,28 @@ def _with_index_marked(columns: list[Column], body: Body) -> list[Column]:
     if named_after and (counts_rows or (whole_and_distinct and is_spare)):
         return [replace(first, is_index=True), *columns[1:]]
     return columns
+
+
+def _in_one_unit(neighbours: Sequence[Column], body: Body, notes: Notes) -> Column:
+    """A meter that changes range may write its unit as the next field. Single letters may be labels."""
+    column, units, *after = neighbours
+    levels = units.levels
+    may_be_units = 1 < len(levels) < 9 and max(map(len, levels)) > 1 and is_unit(levels[0])
+    if column.kind != "number" or not may_be_units:
+        return column
+    codes = np.fmin(units.values, len(levels)).astype(np.int32)  # a missing unit takes one past the last
+    unit = levels[int(np.bincount(codes)[: len(levels)].argmax())]
+    ratios = np.array([*(unit_ratio(level, unit) for level in levels), None], np.float64)
+    if np.isnan(ratios[:-1]).any() or units.position - 1 in body.forced(body.options.as_text):
+        return column
+    if after and after[0].kind == "number" and body.names[units.position - 1]:  # they could be of either
+        notes.warn(f"{units.name} holds {listing(levels)}, and the numbers beside it were not converted.")
+        return column
+    notes.warn(
+        f"{column.name} was converted to {unit} from the units in {units.name}. "
+        f"To overrule, use --as-text {units.position}."
+    )
+    return replace(column, values=column.values * ratios[codes], unit=unit, former=column.former or column)
 
 
 def _timestamps(

@@ -25,17 +25,13 @@ class ReadOption:
 
     field: str
     metavar: str
+    """Empty for a switch, which stands for "yes"."""
     help: str
     examples: tuple[str, ...]
 
     @property
     def flag(self) -> str:
         return "--" + self.field.replace("_", "-")
-
-    @property
-    def is_switch(self) -> bool:
-        """Whether it takes no value on the command line, where giving it means "yes"."""
-        return not self.metavar
 
 
 READ_OPTIONS = (

@@ -20,7 +20,8 @@ _VECTOR = re.compile(r"\((-?\d[-+.\deE]*(?: -?\d[-+.\deE]*)+)\)")
 _PAIR = re.compile(r"\(?(-?\d+\.\d[^,()\s]*),(-?\d+\.\d[^,()\s]*)\)?")
 _TUPLE = re.compile(r'[(\[]((?:-?\d|")[^()\[\]]*[, ][^()\[\]]*[\d"])[)\]],?\s*')
 STAMP = re.compile(
-    r"(\d\d:\d\d:[\d.]+) -> |\[ *((?:[^\[\]]{0,24}\d:\d\d[^\[\]]{0,16}|\d+\.\d+))\]:? *(?=\S|\t)"
+    r"(\d\d:\d\d:[\d.]+) -> |"
+    r"[\[(] *([\w ,./-]{0,24}\d:\d\d[\w :.,+-]{0,16}|\d+\.\d+(?=\]))[\])]:? *(?=.)"
 )
 """What a serial monitor or a logger puts before each line: '12:30:01 -> ', '[12:30:01] ' or '[ 2.50] '."""
 _END_COMMENT = re.compile(r"(?<=\d)[ \t]+# [^,;\t|]*$")
@@ -89,7 +90,7 @@ class Dialect:
         """The cells, and whether they are loose (see `Line.loose`)."""
         if stamp := STAMP.match(text):
             gap, rest = "  " if self.is_spaced else self.separator, text[stamp.end() :]
-            text = (stamp[1] or stamp[2]) + gap + rest.removeprefix(gap)
+            text = (stamp[1] or stamp[2]).replace(",", ".") + gap + rest.removeprefix(gap)
         text = unbracketed(text)
         if not self.is_spaced:
             return [cell.strip() for cell in self._delimited(text)], False

@@ -16,6 +16,7 @@ from handfit.data.layout.fixed_width import place_names, token_spans
 from handfit.data.layout.shape import Shape
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, DATE, DURATION, NUMBER, WORD, Line
+from handfit.data.spelling.unit_symbols import is_unit
 from handfit.text import counted
 
 _LEADING_LABEL = re.compile(r"\s*(?:[^\s:]+:|[cC*])(?=\s)")
@@ -113,11 +114,9 @@ class Opening:
         if at >= 0 and len(cells) == len(kinds) - 1:
             return [*cells[:at], cells[at] + DATE_PART, cells[at] + TIME_PART, *cells[at + 1 :]]
         whole = [row.cells for row in self.rows if len(row.cells) == len(kinds)]
-        units = {
-            index: whole[0][index]
-            for index in range(1, len(kinds))
-            if kinds[index - 1 : index + 1] == NUMBER + WORD and len({row[index] for row in whole}) == 1
-        }
+        after_numbers = (at for at in range(1, len(kinds)) if kinds[at - 1 : at + 1] == NUMBER + WORD)
+        words = {at: {row[at] for row in whole} for at in after_numbers}
+        units = {at for at, found in words.items() if len(found) == 1 or all(map(is_unit, found))}
         if not units or len(cells) + len(units) != len(kinds):
             return None
         unused = iter(cells)

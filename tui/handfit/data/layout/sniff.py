@@ -20,8 +20,7 @@ _SPACED_DIGITS = re.compile(r"(?:^|,)-?\d+ \d{3},")
 _ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 _LABEL_AND_DIGIT = re.compile(r"=\s*[-+]?\d|[^\W\d]\w?[)\]]?:\s*[-+]?\d")
 _QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"(?:[^"]|"")*+"(?![^,;\t|\n])')
-_PROSE = re.compile(r"[^\W\d](?:[,.;:]? [^\W\d]+){3}")
-_FIELD_OF_DIGITS = re.compile(r"(?:^|[,;\t|])[-+.\d]+(?:$|[;\t|]|,\S)")
+_TWO_NUMBERS = re.compile(r'\d"?(?:[,;\t|] *"?|\s+)[-+]?\.?\d')
 _SAMPLE_CHARACTERS = 128_000
 _OPENING_LINES = 100
 _LATER_LINES = 40
@@ -39,11 +38,10 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     first, last = options.line_range()
     if first > len(texts):
         first, options = 1, replace(options, lines="")
-    if (start := _first_rows(texts[first - 1 : last])) > _OPENING_LINES:
-        first += start - _FEW_ROWS  # past the prose, but not past the header
-    sizes = accumulate(map(len, texts[first - 1 : last]), initial=0)
-    count = sum(1 for _ in takewhile(lambda size: size < _SAMPLE_CHARACTERS, sizes))
-    trial = _Trial(_sample(texts[first - 1 : last][:count], first), options)
+    texts, sample = texts[first - 1 : last], []
+    if (start := _first_rows(texts) - _FEW_ROWS) > _OPENING_LINES:  # a long preamble, then perhaps a header
+        sample, texts, first = _sample(texts[:_OPENING_LINES], first), texts[start:], first + start
+    trial = _Trial(sample + _sample(texts, first), options)
     joined = "\n".join(trial.texts)
     if labelled := trial.labelled_dialect([given] if given else [*_SEPARATORS, "spaces"]):
         return labelled
@@ -60,16 +58,20 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
         spaced = []
     if given:
         return next((dialect for dialect in spaced if dialect.separator == given), spaced[0])
-    return max(candidates + spaced, key=lambda dialect: round(trial.score(dialect), 6))
+    ranked = sorted(candidates + spaced, key=lambda dialect: -round(trial.score(dialect), 6))
+    # Numbered sentences make a longer list, cut at spaces, than the table that follows them.
+    is_list = (best := trial.best_block(ranked[0])) and best.is_list
+    return next(filter(trial.has_named_table, ranked), ranked[0]) if is_list else ranked[0]
 
 
 def _sample(texts: Sequence[str], first: int) -> Sample:
     """The start, middle and end, since a preamble or a log can be longer than the table."""
+    sizes = takewhile(lambda size: size < _SAMPLE_CHARACTERS, accumulate(map(len, texts), initial=0))
+    texts = texts[: len(list(sizes))]
     joined = "\n".join(texts)
     if '"' in joined:  # the lines of a long note must not pass for rows
-        texts = _QUOTED_CELL.sub(
-            lambda match: '"note"' if match[0].count("\n") > 2 else match[0], joined
-        ).split("\n")
+        joined = _QUOTED_CELL.sub(lambda cell: '"note"' if cell[0].count("\n") > 2 else cell[0], joined)
+        texts = joined.split("\n")
     if len(texts) <= _OPENING_LINES + 4 * _LATER_LINES:
         return [(first, texts)]
     if len(texts[-1]) > _LONGEST_SAMPLED_LINE:
@@ -79,12 +81,11 @@ def _sample(texts: Sequence[str], first: int) -> Sample:
 
 
 def _first_rows(texts: Sequence[str]) -> int:
-    """Where three lines in a row first have digits and are no prose; 0 if nowhere."""
+    """Where three lines in a row first have two numbers side by side; 0 if nowhere."""
     run = 0
     for index, text in enumerate(texts):
         if text.strip():
-            is_prose = _PROSE.search(text[:200]) and not _FIELD_OF_DIGITS.search(text[:200])
-            run = run + 1 if not is_prose and any(map(str.isdigit, text)) else 0
+            run = run + 1 if _TWO_NUMBERS.search(text) else 0
         if run == 3:
             return index - 2
     return 0
@@ -118,23 +119,27 @@ class _Trial:
         """Whether each line is one quoted cell, as a spreadsheet saves a CSV file that it did not split."""
         return self.is_full_of(dialect) and all(map(_ONE_QUOTED_CELL.fullmatch, filter(None, self.texts)))
 
+    def has_named_table(self, dialect: Dialect) -> bool:
+        named = (block for block in self._blocks(dialect) if block.header.lines and not block.header.doubt)
+        return any(len(block.shape.value_columns) > 1 and block.body.rows > 2 for block in named)
+
     def cuts_alike(self, one: Dialect, other: Dialect) -> bool:
         """Whether their best tables end in the same rows, so that they differ only in the lines above."""
-        first, second = self._best_block(one), self._best_block(other)
+        first, second = self.best_block(one), self.best_block(other)
         if not first or not second or second.body.rows > first.body.rows + _FEW_ROWS:
             return False
         return _last_rows(first) == _last_rows(second)
 
     def score(self, dialect: Dialect) -> float:
         """Tables like the best one count too, or a dialect would gain by running them together."""
-        best = self._best_block(dialect)
+        best = self.best_block(dialect)
         alike = (block for block in self._blocks(dialect) if best and block.shape.kinds == best.shape.kinds)
         return sum(map(_score, alike))
 
     def spaced_dialects(self) -> list[Dialect]:
         """The ways to cut at spaces, in order of preference."""
         plain = self.dialect("spaces")
-        block = self._best_block(plain)
+        block = self.best_block(plain)
         if block is None or not any("  " in text or "\t" in text for text in self.texts):
             return [plain]
         dialects = [plain, self.dialect("wide-spaces")] if block.shape.width > 1 else [plain]
@@ -148,7 +153,7 @@ class _Trial:
     def _lines(self, dialect: Dialect) -> list[Line]:
         return [line for first, texts in self._sample for line in dialect.lines(texts, first)]
 
-    def _best_block(self, dialect: Dialect) -> Block | None:
+    def best_block(self, dialect: Dialect) -> Block | None:
         return max(self._blocks(dialect), key=_score, default=None)
 
     def _blocks(self, dialect: Dialect) -> list[Block]:
