@@ -34,6 +34,7 @@ SOURCES = {
     ),
     "level": ("g,x,y\nPoor,1,2\nFair,2,4\nAverage,3,6\nGood,4,8\nGreat,5,9\n", "072d2cfbde7edcc2", 3),
     "total": ("g,x,y\na,1,2\nb,2,4\nc,3,7\nTotal,6,13\n", "2a3019f92458ad15", 2),
+    "stamp": ("[09:15:00] 1 2\n[09:15:05] 2 4\n[09:15:10] 3 7\n", "f5cdd64565f484b4", 2),
     "percent": (sheet([["a", 1, 0.1], ["b", 2, 0.2], ["c", 3, 1 / 3]], "0%"), "776ee8eb8c5d068c", 2),
     "merged": (sheet([["a", 1, 2], ["b", 2, 4], [None, 3, 7]], merged="A3:A4"), "f0d2d70f0844070a", 2),
     "single": (parquet(pd.array([1.5, 2.5, -99.99, 3.5], "float32")), "6efde1bcb86b6e5a", 2),

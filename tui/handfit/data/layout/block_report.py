@@ -31,6 +31,7 @@ def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
             title=title,
             place=f"lines {block.opening[0].number}-{block.body.last_line}",
             header=block.header,
+            revise=block.with_former_stamps,
         )
         for index, block in enumerate(blocks)
     ]
