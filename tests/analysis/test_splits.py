@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from handfit.analysis.results.validation import judge
-from handfit.fitting import Scores
 from handfit.fitting.splits import Split, random_share
 from support.user import User
 
@@ -75,21 +73,48 @@ def test_appended_rows_move_none_and_stay_near_the_share():
     assert dealt(400).sum() == approx(100, abs=3)
 
 
+def verdicts(handfit, x, y, options):
+    Path("d.csv").write_text("x,y\n" + "".join(f"{a},{b}\n" for a, b in zip(x, y, strict=True)))
+    test = handfit(f"fit d.csv {options} --json").json["test"]
+    return test["verdict"], test["hand_verdict"]
+
+
+X, NOISE = np.linspace(0, 10, 40), np.random.default_rng(4).normal(size=40)
+
+
 @pytest.mark.parametrize(
-    ("test_rows", "test_rmse", "outside", "word"),
+    ("y", "options", "words"),
     [
-        (50, 1.1, 0, "generalises"),
-        (50, 2, 0, "overfits"),
-        (50, 2, 1, "extrapolates"),
-        (3, 2, 0, "too few rows to tell"),
+        (2 * X + NOISE, "--split 0.3", ("generalises", None)),
+        (2 * X + NOISE, "--split 0.3 --set slope=-3", ("generalises", "no better than the mean")),
+        (NOISE, "--split kfold:5", ("no better than the mean", None)),
+        (X**2 + NOISE, "--split loo", ("misses the shape", None)),
+        (X**2 + NOISE, "--split last:0.25", ("extrapolates", None)),
+        (2 * X + NOISE, "--split loo -m poly:18", ("overfits", None)),
+        (0.3 * X + NOISE, "--split 0.05", ("too few rows to tell", None)),
     ],
 )
-def test_verdicts(test_rows, test_rmse, outside, word):
-    train, test = (
-        Scores(100, 10.0, 10.0, 30.0, 0.0),
-        Scores(test_rows, *[test_rows**0.5 * test_rmse] * 2, 30.0, 0.0),
+def test_verdicts(handfit, y, options, words):
+    assert verdicts(handfit, X, y, options) == words
+
+
+def test_the_degree_that_predicts_best_does_not_overfit(handfit):
+    assert handfit("fit lizards -m quadratic --split loo --json").json["test"]["verdict"] != "overfits"
+
+
+def test_the_verdict_and_r2_are_weighted(handfit):
+    """Half of the rows are nearly all noise, and their bars say so."""
+    sigma = np.resize([0.01, 100], 40)
+    y = X + NOISE * sigma
+    Path("d.csv").write_text(
+        "x,y,s\n" + "".join(f"{a},{b},{s}\n" for a, b, s in zip(X, y, sigma, strict=True))
     )
-    assert judge(train, test, 5, outside).word == word
+    report = handfit("fit d.csv --sigma s --split loo --json").json
+    fitted, mean = np.polyval(np.polyfit(X, y, 1, w=1 / sigma), X), np.average(y, weights=sigma**-2)
+    assert report["best"]["r2"] == approx(
+        1 - (((y - fitted) / sigma) ** 2).sum() / (((y - mean) / sigma) ** 2).sum()
+    )
+    assert report["test"]["verdict"] == "generalises"
 
 
 def test_a_filter_keeps_its_rows_when_x_comes_to_mean_another_column():

@@ -49,8 +49,8 @@ def test_values_typed_afresh_owe_nothing_to_an_ill_conditioned_fit():
 def test_amplitude_and_phase_follow_a_frequency_directly():
     sine, rows = parse_model("sine", {}), Sample({"x": X}, 1 + 2 * np.sin(3 * X - 2))
     auto = ["amplitude", "phase", "offset"]
-    assert auto_is_direct(sine, auto)
-    assert not auto_is_direct(sine, ["phase"])
+    assert auto_is_direct(Problem.of(sine, rows), auto)
+    assert not auto_is_direct(Problem.of(sine, rows), ["phase"])
     assert solve_auto(Problem.of(sine, rows), {"omega": 3}, auto) == approx(
         {"amplitude": 2, "omega": 3, "phase": -2, "offset": 1}
     )

@@ -65,7 +65,7 @@ def test_relative_sigma_rescales_the_errors():
 
 
 def test_absolute_sigma_uses_normal_quantiles():
-    slope = estimates(fit_of(LINE, X, Y, SIGMA))["slope"]
+    slope = estimates(fit_of(LINE, X, Y, SIGMA, WeightedLeastSquares(scaling="absolute")))["slope"]
     assert slope.stderr == approx(0.02582947933657)
     assert slope.ci95[1] - slope.value == approx(1.959963985 * 0.02582947933657)
 

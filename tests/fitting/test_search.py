@@ -30,7 +30,7 @@ def test_the_search_does_as_well_as_the_truth_without_alarm(kind):
     case = problem(kind, 0)
     fit = solve(Problem.of(case.model, case.sample))
     assert fit.scores.sse <= case.true_sse
-    assert fit.warnings == ()
+    assert [each for each in fit.warnings if "can trade values" not in each] == []
 
 
 @pytest.mark.parametrize("kind", ["gaussian", "sine"])

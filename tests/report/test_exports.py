@@ -28,6 +28,7 @@ def run_exported_command(user):
     printed = json.loads(
         subprocess.run(["bash", "-c", script], capture_output=True, check=True, env=os.environ).stdout
     )
+    user.session.cache.defer = None  # work out on the spot what no view has asked for
     shown = json.loads(as_json(as_record(gather(user.session.analysis))))
     for part in ("best", "hand", "test", "predictions", "inversions"):
         assert printed[part] == shown[part]

@@ -14,9 +14,20 @@ from handfit.analysis.rows.holdout import aligned_with
 from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Table, read_table
-from handfit.errors import FitError
-from handfit.fitting import Fit, Objective, Problem, QuadraticLoss, Scores, correlation, score, solve
+from handfit.errors import FitError, InputError
+from handfit.fitting import (
+    Fit,
+    Objective,
+    Problem,
+    QuadraticLoss,
+    Scores,
+    constraints_of,
+    correlation,
+    score,
+    solve,
+)
 from handfit.model import Model
+from handfit.text import listing
 from handfit.workspace import Workspace
 
 T = TypeVar("T")
@@ -99,7 +110,12 @@ class Analysis:
     @cached_property
     def fixed(self) -> dict[str, float]:
         check_parameters(self.model, [name for name, _ in self.setup.fixed])
-        return dict(self.setup.fixed)
+        fixed = dict(self.setup.fixed)
+        for each in constraints_of(self.model):
+            if each.weights.keys() <= fixed.keys() and not each.holds(fixed):
+                names = listing(list(each.weights))
+                raise InputError(f"The fixed value of {names} contradicts {each.text}. Change one of them.")
+        return fixed
 
     @cached_property
     def free(self) -> tuple[str, ...]:
@@ -137,7 +153,11 @@ class Analysis:
     def best(self) -> Fit:
         def plan() -> Work[Fit]:
             problem = self.problem
-            slow = not self.linear or len(problem.sample) * len(self.free) > 2 * CHANGE_ROWS
+            slow = (
+                not self.linear
+                or not self.objective.has_fixed_weights
+                or len(problem.sample) * len(self.free) > 2 * CHANGE_ROWS
+            )
             return Work(lambda progress: solve(problem, progress), slow)
 
         return self.cache.get(_FIT, self.fit_key, plan)
@@ -151,7 +171,8 @@ class Analysis:
             return None
 
     def quadratic_loss(self, subset: Subset) -> QuadraticLoss | None:
-        if (fit := self.linear_best) is None:
+        """None where the loss is not a quadratic in the parameters."""
+        if (fit := self.linear_best) is None or not self.objective.has_fixed_weights:
             return None
         key = self.fit_key, self.name_of(subset)
         return self.cache.get(

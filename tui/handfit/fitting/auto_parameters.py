@@ -1,16 +1,19 @@
-"""Auto parameters: their least-squares values, given the others."""
+"""Auto parameters: their best values, given the others."""
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fitting.descent import Descent
+from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.qr import column_scales, stack, triangle
 from handfit.fitting.linear.separation import Term, separate
-from handfit.fitting.problem import Problem
+from handfit.fitting.problem import Problem, parameters_for
+from handfit.fitting.refitting import lowest_below
 from handfit.fitting.sample import CHUNK_ROWS, Sample
 from handfit.model import Model, Values
 from handfit.model.program import Program
@@ -39,16 +42,19 @@ def _in_order(model: Model, auto: Collection[str]) -> tuple[str, ...]:
     return tuple(name for name in model.parameters if name in auto)
 
 
-def auto_is_direct(model: Model, auto: Collection[str]) -> bool:
+def auto_is_direct(problem: Problem, auto: Collection[str]) -> bool:
     """Whether one small solve is enough: the parameters are linear, counting an amplitude with its phase."""
-    return _direct(model, _in_order(model, auto)) is not None
+    return (
+        problem.objective.has_fixed_weights
+        and _direct(problem.model, _in_order(problem.model, auto)) is not None
+    )
 
 
 def solve_auto(
     problem: Problem, values: Values, auto: Collection[str], progress: Progress = unwatched
 ) -> dict[str, float]:
     """All values, with the auto ones at their best. Failing that they stay as given, or are 1."""
-    model, sample = problem.model, problem.sample
+    model, sample = problem.model, problem.objective.stand_in(problem.sample)
     names = _in_order(model, auto)
     solved = {name: values.get(name, 1.0) for name in model.parameters}
     if not names or not len(sample):
@@ -59,7 +65,22 @@ def solve_auto(
         from handfit.fitting.search import solve_auto_nonlinear  # brings scipy
 
         found = solve_auto_nonlinear(model, sample, values, names, progress)
-    return solved | found if all(map(math.isfinite, found.values())) else solved
+    least_squares = solved | found if all(map(math.isfinite, found.values())) else solved
+    held = replace(problem, parameters=parameters_for(model)).fixing(
+        {name: value for name, value in solved.items() if name not in names}
+    )
+    if problem.objective.has_fixed_weights and held.allows(least_squares):
+        return least_squares
+    descent = Descent(held, Design(model, held.fixed, sample, progress), None, progress)
+    lowest = lowest_below(descent, [least_squares, solved], progress)
+    if lowest is None:
+        return solved
+    values = descent.batch.values(lowest.coordinates[0])
+    return solved | {
+        each.name: min(max(values[each.name], each.low), each.high)
+        for each in held.parameters
+        if not each.fixed
+    }
 
 
 @np.errstate(all="ignore")

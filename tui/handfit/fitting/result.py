@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import column_scales, lengths
 from handfit.fitting.objectives import Objective, Scale
-from handfit.fitting.problem import Problem
+from handfit.fitting.problem import Constraint, Problem
 from handfit.fitting.sample import chunk_slices, length
 from handfit.fitting.scores import Scores, finite, score
 from handfit.model import Model, Values, Variables
@@ -40,6 +40,11 @@ class Fit:
     warnings: tuple[str, ...] = ()
     searched_amplitudes: frozenset[str] = frozenset()
     runaways: frozenset[str] = frozenset()
+    unsigned: frozenset[str] = frozenset()
+    """The parameters whose sign is only a convention, as that of a width is."""
+    trusted: bool = True
+    """False if chance would give as good a fit, or a parameter runs away. The warnings say which."""
+    binding: tuple[Constraint, ...] = ()
 
     @property
     def model(self) -> Model:
@@ -58,6 +63,15 @@ class Fit:
         """In the free parameters."""
         return not self.design.nonlinear
 
+    @property
+    def point(self) -> Floats:
+        """The design's coordinates."""
+        return np.array([*self.coefficients, *(self.values[name] for name in self.design.nonlinear)])
+
+    @property
+    def at_bound(self) -> frozenset[str]:
+        return frozenset(name for each in self.binding for name in each.weights if name in self.free)
+
     @cached_property
     def scale(self) -> Scale:
         return self.objective.scale(self.pearson, self.df)
@@ -67,16 +81,23 @@ class Fit:
         return self.scale.noise
 
     @cached_property
-    @np.errstate(all="ignore")
     def covariance(self) -> dict[str, dict[str, float | None]]:
         """Of the free parameters."""
-        roots = dict(zip(self.design.coordinates, self.design.to_parameters(self.root), strict=True))
-        known = {name: self.noise * roots[name] for name in self.free if self.noise and self.stderr[name]}
-        zero = 0.0 if self.noise == 0 else None
-        return {
-            a: {b: finite(known[a] @ known[b]) if a in known and b in known else zero for b in self.free}
-            for a in self.free
-        }
+        return {a: {b: self._covariance(a, b) for b in self.free} for a in self.free}
+
+    def _covariance(self, a: str, b: str) -> float | None:
+        first, second, r = self.stderr[a], self.stderr[b], self.correlation(a, b)
+        return None if first is None or second is None or r is None else finite(first * second * r)
+
+    def correlation(self, a: str, b: str) -> float | None:
+        """Between the estimates of two free parameters."""
+        return finite(float(self._directions[a] @ self._directions[b]))
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _directions(self) -> dict[str, Floats]:
+        roots = self.design.to_parameters(self.root)
+        return dict(zip(self.design.coordinates, roots / lengths(roots, axis=1)[:, None], strict=True))
 
     @cached_property
     def stderr(self) -> Mapping[str, float | None]:
@@ -86,6 +107,17 @@ class Fit:
             for name, spread in zip(self.design.coordinates, spreads, strict=True):
                 errors[name] = None if name in self.runaways else finite(self.noise * spread)
         return errors
+
+    def with_doubts_of(self, other: "Fit") -> "Fit":
+        """`other` is the same curve, judged in another form."""
+        return replace(
+            self,
+            warnings=tuple(dict.fromkeys(self.warnings + other.warnings)),
+            searched_amplitudes=other.searched_amplitudes,
+            runaways=other.runaways,
+            unsigned=other.unsigned,
+            trusted=other.trusted,
+        )
 
     def curve(self, variables: Variables, values: Values | None = None) -> Floats:
         """The best curve, or that of other values, which keep the fixed ones."""

@@ -30,11 +30,22 @@ class Sample:
         return int(self.y.shape[-1])
 
     def take(self, rows: Ints | Mask | slice) -> "Sample":
+        return self._picked(lambda values: values[..., rows])
+
+    def of_cases(self, cases: Ints) -> "Sample":
+        """For a descent on many sets of rows: an array that differs between them has a line for each."""
+        return self._picked(lambda values: values[cases] if values.ndim > 1 else values)
+
+    def thinned(self, most: int) -> "Sample":
+        """Evenly spaced rows."""
+        return self.take(slice(None, None, -(-len(self) // most))) if len(self) > most else self
+
+    def _picked(self, pick: Callable[[Floats], Floats]) -> "Sample":
         return Sample(
-            {key: values[..., rows] for key, values in self.variables.items()},
-            self.y[..., rows],
-            None if self.sigma is None else self.sigma[..., rows],
-            {role: values[..., rows] for role, values in self.given.items()},
+            {key: pick(values) for key, values in self.variables.items()},
+            pick(self.y),
+            None if self.sigma is None else pick(self.sigma),
+            {role: pick(values) for role, values in self.given.items()},
         )
 
     def chunks(self, progress: Progress = unwatched, size: int = CHUNK_ROWS) -> Iterator["Sample"]:

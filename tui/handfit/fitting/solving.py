@@ -1,21 +1,34 @@
 """The way in: the best fit of any problem, from no start or from a near one."""
 
 import math
+from dataclasses import replace
+
+import numpy as np
 
 from handfit.fitting import refusals
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.direct import solve_linear
+from handfit.fitting.linear.separation import separate
+from handfit.fitting.objectives import LeastSquares
 from handfit.fitting.problem import Problem
+from handfit.fitting.refitting import descended
 from handfit.fitting.result import Fit
+from handfit.fitting.sample import Sample
 from handfit.model import Values
+from handfit.model.calculus import derivative
+from handfit.model.tree import ZERO, Number, Parameter, divide, multiply, sum_of, with_values
 from handfit.progress import Progress, unwatched
+
+_ORDINARY = 1e60  # the search squares its residuals, so numbers beyond this or its inverse are rescaled
 
 
 def solve(problem: Problem, progress: Progress = unwatched) -> Fit:
     """The best fit that a search finds, or FitError when none exists."""
     design = _design(problem, progress)
     if not design.nonlinear:
-        return _defined(solve_linear(problem, design, progress))
+        return _defined(_linear(problem, design, progress))
+    if (units := _units(problem.sample)) != (1, 1):
+        return _defined(_in_units(problem, design, *units, progress))
     from handfit.fitting.search import solve_nonlinear  # brings scipy, which a line must not wait for
 
     return _defined(solve_nonlinear(problem, design, progress))
@@ -25,10 +38,8 @@ def refit(problem: Problem, start: Values, progress: Progress = unwatched) -> Fi
     """The minimum that one descent reaches from `start`."""
     design = _design(problem, progress)
     if not design.nonlinear:
-        return _defined(solve_linear(problem, design, progress))
-    from handfit.fitting.search import refit_nonlinear
-
-    return _defined(refit_nonlinear(problem, design, start, progress))
+        return _defined(_linear(problem, design, progress))
+    return _defined(descended(problem, design, [start], progress))
 
 
 def _design(problem: Problem, progress: Progress) -> Design:
@@ -39,6 +50,51 @@ def _design(problem: Problem, progress: Progress) -> Design:
     if design.idle:
         raise refusals.indistinguishable(design, sample, list(design.idle))
     return design
+
+
+def _linear(problem: Problem, design: Design, progress: Progress) -> Fit:
+    objective = problem.objective
+    if objective.has_fixed_weights:
+        fit = solve_linear(problem, design, progress)
+        return fit if problem.allows(fit.values) else descended(problem, design, [fit.values], progress)
+    rows = objective.stand_in(problem.sample)
+    # A flat curve is a start at which the likelihood is defined, where the stand-in's best may not be.
+    samples = rows, replace(rows, y=np.full(len(rows), rows.mean))
+    fits = [
+        solve_linear(replace(problem, sample=each, objective=LeastSquares()), design, progress)
+        for each in samples
+    ]
+    return descended(problem, design, [fit.values for fit in fits], progress)
+
+
+def _units(sample: Sample) -> tuple[float, float]:
+    """For y and for sigma: its size if that is extreme, else 1."""
+
+    def unit(size: float) -> float:
+        return size if size and not 1 / _ORDINARY < size < _ORDINARY else 1.0
+
+    largest = max(-float(sample.y.min()), float(sample.y.max()))
+    return unit(largest), 1.0 if sample.sigma is None else unit(float(sample.sigma.min()))
+
+
+def _in_units(problem: Problem, design: Design, y_unit: float, sigma_unit: float, progress: Progress) -> Fit:
+    """Searches with y and the linear parameters divided by y's unit, and finishes as the user wrote it."""
+    sample, tree = problem.sample, with_values(problem.model.tree, problem.fixed)
+    separation = separate(tree, problem.free)
+    linear = [term.amplitude for term in separation.terms]
+    if separation.offset != ZERO:
+        terms = [multiply(Parameter(name), derivative(tree, Parameter(name))) for name in linear]
+        tree = sum_of((1, term) for term in (*terms, divide(separation.offset, Number(y_unit))))
+    model = replace(problem.model, tree=tree, bounds=(), orders=())
+    rows = Sample(
+        sample.variables, sample.y / y_unit, None if sample.sigma is None else sample.sigma / sigma_unit
+    )
+    scaled = Problem.of(model, rows)
+    from handfit.fitting.search import solve_nonlinear
+
+    found = solve_nonlinear(scaled, _design(scaled, progress), progress)
+    start = {name: value * y_unit if name in linear else value for name, value in found.values.items()}
+    return descended(problem, design, [start], progress).with_doubts_of(found)
 
 
 def _defined(fit: Fit) -> Fit:

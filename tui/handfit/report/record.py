@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from handfit.analysis.results.findings import Findings, Scored
-from handfit.analysis.results.prediction import Interval, Prediction
-from handfit.fitting import Scores
+from handfit.analysis.results.prediction import Prediction
+from handfit.fitting import Interval, Scores, derived_values
 from handfit.report.score_rows import score_fields
 
 FORMAT = 1
@@ -18,7 +18,6 @@ Record = dict[str, Any]
 def as_record(findings: Findings) -> Record:
     analysis, hand, test = findings.analysis, findings.hand, findings.best.test
     binding, rows, source = analysis.binding, analysis.rows, analysis.workspace.source
-    params = {name: asdict(estimate) for name, estimate in findings.estimates.items()}
     return {
         "format": FORMAT,
         "data": {
@@ -40,25 +39,34 @@ def as_record(findings: Findings) -> Record:
             ],
         },
         "model": analysis.model.text,
+        "clauses": analysis.model.clauses,
         "columns": {key: each.name for key, each in binding.inputs.items()},
         "r": analysis.r,
-        "best": {**_scored(findings, findings.best), "linear": findings.fit.linear, "params": params},
+        "best": _best(findings),
         "hand": hand
         and {
             **_scored(findings, hand),
             "params": {name: {"value": value} for name, value in hand.values.items()},
+            "derived": {
+                name: {"value": value} for name, value in derived_values(analysis.model, hand.values).items()
+            },
         },
         "mean_only": asdict(findings.mean_only),
         "test": test
         and {
             "best": _test(findings, test),
             "hand": hand and hand.test and _test(findings, hand.test),
-            "verdict": findings.verdict and findings.verdict.word,
+            "verdict": findings.best.verdict and findings.best.verdict.word,
+            "hand_verdict": hand and hand.verdict and hand.verdict.word,
         },
         "power_law": findings.power_law and asdict(findings.power_law),
         "predictions": [_prediction(each) for each in findings.predictions],
         "inversions": [
             {"y": each.reading, **asdict(found)} for each in findings.solutions for found in each.found
+        ],
+        "checks": [
+            {"kind": each.kind, "text": each.text, "rows": [row + 1 for row in each.rows]}
+            for each in findings.checks
         ],
         "warnings": findings.warnings
         + [f"No x gives y = {each.reading!r}." for each in findings.solutions if not each.found],
@@ -70,7 +78,7 @@ def as_json(record: Record, indent: int | None = 2) -> str:
 
 
 def as_row(findings: Findings) -> Record:
-    """Each parameter is followed by its error."""
+    """Each parameter is followed by its error. Intervals, derived quantities and warnings come last."""
     scores, test = findings.fit.scores, findings.best.test
     row: Record = {"n": scores.n}
     objective = findings.fit.objective
@@ -84,15 +92,36 @@ def as_row(findings: Findings) -> Record:
         for index, found in enumerate(sorted(result.found, key=lambda found: found.extrapolated)):
             name = f"x{index + 1 if index else ''}_at_{result.reading:.10g}"
             figures |= _answer(name, found.x, found.ci95, found.extrapolated)
-    for name, estimate in findings.estimates.items():
-        column = f"param_{name}" if name in (*figures, "n", "source", "group", "error") else name
-        row |= {column: estimate.value, f"{column}_stderr": estimate.stderr}
-    return row | figures
+    taken = {*figures, "n", "source", "group", "error", "warnings"}
+    estimates = {**findings.intervals.parameters, **findings.intervals.derived}
+    later: Record = {}
+    for name, estimate in estimates.items():
+        column = f"param_{name}" if name in taken else name
+        cells = {column: estimate.value, f"{column}_stderr": estimate.stderr}
+        (later if name in findings.intervals.derived else row).update(cells)
+        later[f"{column}_low"], later[f"{column}_high"] = estimate.ci95 or (None, None)
+    return {**row, **figures, **_strict(later), "warnings": " | ".join(findings.cautions)}
 
 
 def _answer(name: str, value: float | None, interval: Interval | None, extrapolated: bool) -> Record:
     low, high = interval or (None, None)
     return {name: value, f"{name}_low": low, f"{name}_high": high, f"{name}_extrapolated": extrapolated}
+
+
+def _best(findings: Findings) -> Record:
+    fit, found = findings.fit, findings.intervals
+    return {
+        **_scored(findings, findings.best),
+        "aicc": findings.aicc,
+        "linear": fit.linear,
+        "trusted": fit.trusted,
+        "params": {name: asdict(each) for name, each in found.parameters.items()},
+        "derived": {
+            name: {"value": each.value, "stderr": each.stderr, "ci95": each.ci95}
+            for name, each in found.derived.items()
+        },
+        "covariance": fit.covariance,
+    }
 
 
 def _scored(findings: Findings, scored: Scored) -> Record:

@@ -6,15 +6,35 @@ from collections.abc import Iterator
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.findings import Findings
-from handfit.analysis.results.prediction import Estimated, Interval, Prediction, Solutions, reading_quantity
-from handfit.digits import digits_to_show, number, p_value, percent, rung_near, squared
-from handfit.fitting import Inversion, LeastSquares, Sample
+from handfit.analysis.results.prediction import Estimated, Prediction, Solutions, reading_quantity
+from handfit.digits import digits_to_show, number, p_value, percent, rung_near, squared, to_error
+from handfit.fitting import Estimate, Interval, Inversion, LeastSquares, Sample
 from handfit.fitting.splits import Split
 from handfit.text import counted, listing
 
+_STRENGTHS = ((0.9, "very strong"), (0.7, "strong"), (0.4, "moderate"), (0.1, "weak"), (0.0, "very weak"))
+
 
 def strength(r: float) -> str:
-    return "none" if abs(r) < 0.3 else "weak to moderate" if abs(r) < 0.6 else "moderate to strong"
+    """How closely the rows follow a straight line. It says nothing of whether that could be chance."""
+    return next(word for least, word in _STRENGTHS if abs(r) >= least)
+
+
+def interval_in_words(estimate: Estimate) -> str:
+    """Each end to the place of the error's third digit, unless it is far smaller or far larger."""
+
+    def end(value: float | None) -> str:
+        if value is None:
+            return "open"
+        if (
+            estimate.stderr
+            and abs(value) >= 0.1 * estimate.stderr
+            and abs(value - estimate.value) < 1e3 * estimate.stderr
+        ):
+            return to_error(value, min(estimate.stderr, abs(value - estimate.value) or math.inf))
+        return number(value, min(digits_to_show(value, value - estimate.value), 10) - 1)
+
+    return " to ".join(map(end, estimate.ci95)) if estimate.ci95 else ""
 
 
 def names_in(analysis: Analysis) -> str:
@@ -52,8 +72,11 @@ def meaning(findings: Findings) -> Iterator[str]:
         side, y = "above" if worst[1] > 0 else "below", analysis.binding.response
         yield f"The largest miss is {worst[0]}, which lies {y.show_change(abs(worst[1]))} {side} the curve."
     yield from _against_the_mean(findings)
-    if not findings.fit.linear:
-        yield "The model is not linear in its parameters, so errors, intervals and p are approximate."
+    if findings.intervals.are_profiled:
+        yield (
+            "Each interval holds the values that fit nearly as well once all else is refitted, so it can be "
+            "lopsided. Trust it over the error and p, which take the model to be linear near the fit."
+        )
 
 
 def prediction_in_words(analysis: Analysis, prediction: Prediction) -> str:
@@ -97,7 +120,8 @@ def _line(findings: Findings, x: Quantity, slope_name: str) -> Iterator[str]:
         f"Where {x.name} is higher by {x.show_change(stride)}, {y.name} is on average "
         f"{'higher' if slope >= 0 else 'lower'} by {y.show_change(abs(slope) * stride)}."
     )
-    if (interval := findings.estimates[slope_name].ci95) and interval[0] <= 0 <= interval[1]:
+    least, most = findings.intervals.parameters[slope_name].ci95 or (None, None)
+    if least is not None and most is not None and least <= 0 <= most:
         yield "A slope of 0 lies within the 95% interval, so these rows may show no trend at all."
     if constant is None:
         return

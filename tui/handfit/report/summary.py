@@ -1,13 +1,15 @@
 """The report: what `handfit fit` prints and the Report view shows."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.digits import number, p_value, to_error
-from handfit.fitting import Estimate
+from handfit.fitting import Estimate, Fit
 from handfit.report.document import Block, Grid, Text
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import (
+    interval_in_words,
     meaning,
     names_in,
     prediction_in_words,
@@ -16,12 +18,15 @@ from handfit.report.sentences import (
 )
 from handfit.text import counted, listing
 
+_MOST_CORRELATED = 6  # parameters; of more, only the closest pairs are shown
+
 
 def report_blocks(findings: Findings) -> list[Block]:
     return [
         *_opening(findings),
         *(Text(f"Warning: {warning}", "warning") for warning in findings.warnings),
         *_best_fit(findings),
+        *_checks(findings),
         *_answers(findings),
         *_scores(findings),
         Text("What it means", "heading"),
@@ -41,29 +46,60 @@ def _opening(findings: Findings) -> Iterator[Block]:
     if typed := [str(row + 1) for row in range(len(analysis.original), len(table))]:
         yield Text(f"Typed in by you: {counted(len(typed), 'row')} ({listing(typed)}).")
     yield Text(analysis.model.text, "formula")
+    yield from (Text(clause, "formula") for clause in analysis.model.clauses)
     yield Text(names_in(analysis))
     if description := analysis.objective.description:
         yield Text(description)
 
 
 def _best_fit(findings: Findings) -> Iterator[Block]:
-    rows = findings.analysis.rows
-    yield Text(f"Best fit to {counted(len(rows.train), 'training row' if rows.test else 'row')}", "heading")
+    rows, fit, found = findings.analysis.rows, findings.fit, findings.intervals
+    heading = f"Best fit to {counted(len(rows.train), 'training row' if rows.test else 'row')}"
+    yield Text(heading if fit.trusted else f"{heading}: not to be trusted", "heading")
     yield Text(findings.best.equation, "formula")
-    if findings.estimates:
-        about = "" if findings.fit.linear else "approx. "
-        statistic = "z" if findings.fit.scale.df is None else "t"
-        header = ["", "estimate", f"{about}error", "95% interval", statistic, "p"]
-        yield Grid([header, *([name, *_estimate_cells(each)] for name, each in findings.estimates.items())])
+    everything = {**found.parameters, **found.derived}
+    if everything:
+        header = ["", "estimate", "error", "95% interval", "z" if fit.scale.df is None else "t", "p"]
+        yield Grid([header, *([name, *_estimate_cells(each)] for name, each in everything.items())])
+    if any(None in (each.ci95 or ()) for each in everything.values()):
+        yield Text("An open end is never reached: the data set no limit on that side.")
+    yield from _correlations(fit)
+
+
+def _correlations(fit: Fit) -> Iterator[Block]:
+    names = [name for name in fit.free if fit.stderr[name]]
+
+    def shown(a: str, b: str) -> str:
+        r = fit.correlation(a, b)
+        return number(None) if r is None else f"{r:.{3 if abs(r) < 0.9995 else 6}f}"
+
+    if len(names) == 2:
+        yield Text(f"The estimates of {listing(names)} have a correlation of {shown(*names)}.")
+    elif 2 < len(names) <= _MOST_CORRELATED:
+        triangle = [
+            [a, *(shown(a, b) if column < row else "" for column, b in enumerate(names[:-1]))]
+            for row, a in enumerate(names)
+        ]
+        yield Grid([["correlation", *names[:-1]], *triangle[1:]])
+    elif len(names) > 2:
+        pairs = sorted(combinations(names, 2), key=lambda pair: -abs(fit.correlation(*pair) or 0))
+        closest = [f"{a} with {b} {shown(a, b)}" for a, b in pairs[:_MOST_CORRELATED]]
+        yield Text(f"The strongest correlations between estimates: {listing(closest)}.")
+
+
+def _checks(findings: Findings) -> Iterator[Block]:
+    if findings.checks:
+        yield Text("Checks", "heading")
+    yield from (Text(each.text, "warning") for each in findings.checks)
 
 
 def _estimate_cells(estimate: Estimate) -> list[str]:
     error = estimate.stderr
-    if estimate.fixed or error is None or estimate.ci95 is None:
+    if estimate.fixed or (error is None and estimate.ci95 is None):
         return [number(estimate.value, 7), "fixed" if estimate.fixed else number(None), "", "", ""]
-    interval = " to ".join(to_error(end, error) for end in estimate.ci95)
-    test = ["-", "-"] if estimate.p is None else [number(estimate.t, 3), p_value(estimate.p)]
-    return [to_error(estimate.value, error), to_error(error, error), interval, *test]
+    test = ["", ""] if estimate.p is None else [number(estimate.t, 3), p_value(estimate.p)]
+    spread = "at bound" if estimate.at_bound else to_error(error, error)
+    return [to_error(estimate.value, error), spread, interval_in_words(estimate), *test]
 
 
 def _answers(findings: Findings) -> Iterator[Block]:
@@ -93,4 +129,7 @@ def _scores(findings: Findings) -> Iterator[Block]:
             grid.append([f"{name}, test", f"{test.n:,}", *cells])
     yield Grid(grid)
     if split:
-        yield Text(f"Test rows: {split_in_words(split)}. {findings.verdict}")
+        yield Text(f"Test rows: {split_in_words(split)}.")
+    for name, scored in models:
+        if scored.verdict:
+            yield Text(scored.verdict.about("The best fit" if name == "best" else "Your curve"))

@@ -116,7 +116,7 @@ class HandModel:
     def _start(self) -> Values:
         model = self.analysis.model
         if not self.starts_at_best:
-            return model.initial or {str(model.slope): 0.0}
+            return model.initial or {str(model.slope): self._flattest_slope()}
         try:
             return self.analysis.best.values
         except FitError:
@@ -124,12 +124,19 @@ class HandModel:
         except Stopped:
             return dict.fromkeys(model.parameters, 1.0)
 
+    def _flattest_slope(self) -> float:
+        model = self.analysis.model
+        slope = next(each for each in self.analysis.problem.parameters if each.name == model.slope)
+        return min(max(0.0, slope.low), slope.high)
+
     def _with_auto(self, given: dict[str, float], loose: tuple[str, ...]) -> tuple[Values, bool]:
         analysis = self.analysis
-        model, train, problem = analysis.model, analysis.rows.train, analysis.problem
+        train, problem = analysis.rows.train, analysis.problem
         if quadratic_loss := analysis.quadratic_loss(train):
-            return quadratic_loss.solve_auto({**analysis.best.values, **given}, loose), True
-        direct = auto_is_direct(model, loose)
+            solved = quadratic_loss.solve_auto({**analysis.best.values, **given}, loose)
+            if problem.allows(solved):
+                return solved, True
+        direct = auto_is_direct(problem, loose)
         work = Work(
             lambda progress: solve_auto(problem, given, loose, progress),
             slow=not direct or len(train) > KEY_ROWS,

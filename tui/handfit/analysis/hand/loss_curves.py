@@ -136,7 +136,7 @@ def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bo
 def _coarseness(hand_model: HandModel, moving: tuple[str, ...]) -> int:
     """Where every point is a nonlinear fit of the auto parameters, there are fewer points."""
     auto = [name for name in hand_model.auto if name not in moving]
-    return 4 if auto and not auto_is_direct(hand_model.analysis.model, auto) else 1
+    return 4 if auto and not auto_is_direct(hand_model.analysis.problem, auto) else 1
 
 
 def _parabola(values: Floats, at: Callable[[float], float]) -> LossCurve:

@@ -10,7 +10,7 @@ from handfit.analysis.cache import Kind, Work, if_ready
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.digits import next_rung, rung_near
 from handfit.errors import InputError
-from handfit.fitting import Sample
+from handfit.fitting import Constraint, Sample
 from handfit.model import Model, Values
 
 _FIRST_STEP = Kind("choosing a step", keep=256)
@@ -56,6 +56,26 @@ def stepped(hand_model: HandModel, name: str, step: float, count: int) -> dict[s
     return result
 
 
+def stopped(hand_model: HandModel, target: Values) -> tuple[dict[str, float], Constraint | None]:
+    """As far towards `target` as the bounds and orders allow, and the one that is in the way.
+
+    Auto parameters keep within their limits by themselves, so a limit that involves one is no obstacle.
+    """
+    now, share, obstacle = hand_model.values, 1.0, None
+    auto = {name for name in hand_model.auto if target[name] == now[name]}
+    for each in hand_model.analysis.problem.constraints:
+        before, after = each.margin(now), each.margin(target)
+        if not each.holds(target) and after < before and not auto & each.weights.keys():
+            reach = max(before, 0.0) / (before - after)
+            share, obstacle = (reach, each) if reach < share else (share, obstacle)
+    if obstacle is None:
+        return dict(target), None
+    values = {name: value + share * (target[name] - value) for name, value in now.items()}
+    name = next(name for name in obstacle.weights if target[name] != now[name])
+    values[name] = obstacle.meeting(values, name) if share else now[name]
+    return values, obstacle
+
+
 def step_of(hand_model: HandModel, name: str, text_rows: int) -> float:
     """The chosen step, else one that moves the curve by about a text row where it moves most."""
     analysis = hand_model.analysis
@@ -90,7 +110,11 @@ def detuned(hand_model: HandModel, text_rows: int) -> dict[str, float]:
         for count in (away, -away):
             trial = path(hand_model, name)(values, _plus_steps(start, step, count))
             flips = trial[name] * values[name] < 0 or (trial[name] == 0 and name in analysis.nonlinear)
-            if not flips and np.isfinite(analysis.model.evaluate(variables, trial)).all():
+            if (
+                not flips
+                and analysis.problem.allows(trial)
+                and np.isfinite(analysis.model.evaluate(variables, trial)).all()
+            ):
                 values = trial
                 break
     return values

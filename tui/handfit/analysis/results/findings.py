@@ -11,9 +11,11 @@ from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.prediction import Prediction, Solutions, predict, solutions
-from handfit.analysis.results.validation import Verdict, best_test_scores, verdict
+from handfit.analysis.results.uncertainty import Intervals, Remark, checks, intervals
+from handfit.analysis.results.validation import best_test_scores, best_verdict, hand_verdict
 from handfit.analysis.rows.listing import row_label
-from handfit.fitting import Estimate, Fit, MeanOnly, Scores, compare_with_mean, equation, estimates
+from handfit.fitting import Fit, MeanOnly, Scores, aicc, compare_with_mean, equation
+from handfit.fitting.inference.verdicts import Verdict
 from handfit.model import Values
 from handfit.text import counted, listing
 
@@ -26,6 +28,7 @@ class Scored:
     equation: str
     train: Scores
     test: Scores | None
+    verdict: Verdict | None
 
 
 @dataclass(frozen=True)
@@ -40,40 +43,48 @@ class PowerLaw:
 class Findings:
     analysis: Analysis
     fit: Fit
-    estimates: dict[str, Estimate]
+    intervals: Intervals
+    checks: list[Remark]
+    aicc: float | None
     mean_only: MeanOnly
     best: Scored
     hand: Scored | None
-    verdict: Verdict | None
     power_law: PowerLaw | None
     worst_miss: tuple[str, float] | None  # the row's name and its residual
     predictions: list[Prediction]
     solutions: list[Solutions]
     warnings: list[str]
 
+    @property
+    def cautions(self) -> list[str]:
+        """All that must travel with the numbers: rows that could not be used, warnings and checks."""
+        unusable = [str(each) for each in self.analysis.rows.dropped if not each.by_choice]
+        return [*unusable, *self.warnings, *(each.text for each in self.checks)]
+
 
 def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
     if shifted := recentred(analysis):
         return gather(analysis.of(shifted), [*notes, RECENTRED])
     fit, train, extras = analysis.best, analysis.rows.train, analysis.workspace.extras
-    test = best_test_scores(analysis)
+    problem, test = analysis.problem, best_test_scores(analysis)
 
-    def infer() -> tuple[dict[str, Estimate], MeanOnly, str]:
+    def infer() -> tuple[float | None, MeanOnly, str]:
         written = equation(fit.model, fit.values, train.sample, fit)
-        return estimates(fit), compare_with_mean(fit, train.sample), written
+        return aicc(problem, fit), compare_with_mean(fit, train.sample), written
 
-    found, mean_only, written = analysis.measure(("inference", analysis.fit_key), infer)
+    information, mean_only, written = analysis.measure(("inference", analysis.fit_key), infer)
     warnings = [*notes, *data_warnings(analysis), *fit.warnings, *leak_warnings(analysis)]
     if HandModel(analysis).seen_test:
         warnings.append(SEEN_TEST)
     return Findings(
         analysis=analysis,
         fit=fit,
-        estimates=found,
+        intervals=intervals(analysis),
+        checks=checks(analysis),
+        aicc=information,
         mean_only=mean_only,
-        best=Scored(fit.values, written, fit.scores, test),
+        best=Scored(fit.values, written, fit.scores, test, best_verdict(analysis) if test else None),
         hand=_hand(HandModel(analysis)) if has_hand(analysis) else None,
-        verdict=verdict(analysis, fit.scores, test) if test else None,
         power_law=_power_law(analysis),
         worst_miss=_worst_miss(analysis),
         predictions=[predict(analysis, x) for x in extras.predict],
@@ -115,7 +126,7 @@ def _hand(hand_model: HandModel) -> Scored:
     written = hand_model.over(
         "equation", rows.train, lambda subset: equation(model, values, subset.sample, fit)
     )
-    return Scored(values, written, train, test)
+    return Scored(values, written, train, test, hand_verdict(hand_model))
 
 
 def _worst_miss(analysis: Analysis) -> tuple[str, float] | None:

@@ -1,28 +1,27 @@
 """How a model does on rows it has not seen, and what that says."""
 
-import math
-from dataclasses import dataclass
-
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work
+from handfit.analysis.cache import Kind, Work, if_ready
 from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.subset import Subset
-from handfit.digits import number, percent
+from handfit.arrays import Floats
+from handfit.errors import FitError
 from handfit.fitting import Scores, held_out, pooled
-from handfit.text import counted
+from handfit.fitting.inference.verdicts import (
+    MOST_TEST_ROWS,
+    Showing,
+    Verdict,
+    judge,
+    simpler_models,
+    thinned_like_test_rows,
+)
+from handfit.progress import Progress
 
 _POOLED = Kind("cross-validating", keep=64)
-_FEWEST_TEST_ROWS = 5
-
-
-@dataclass(frozen=True)
-class Verdict:
-    word: str  # generalises, overfits, extrapolates, or too few rows to tell
-    reason: str
-
-    def __str__(self) -> str:
-        return f"{self.word.capitalize()}: {self.reason}"
+_SIMPLER = Kind("testing simpler models", keep=8)
 
 
 def best_test_scores(analysis: Analysis) -> Scores | None:
@@ -32,17 +31,7 @@ def best_test_scores(analysis: Analysis) -> Scores | None:
         return None
     if not split.has_folds or analysis.fold is not None:
         return analysis.best_scores(analysis.rows.test) if analysis.rows.test else None
-
-    def plan() -> Work[Scores]:
-        fit, problem, folds = analysis.best, analysis.problem, analysis.rows.folds
-        assert folds is not None
-        slow = not fit.linear or len(problem.sample) > 20_000 or split.folds > 20
-        return Work(
-            lambda progress: pooled(fit.objective, problem.sample, [held_out(problem, fit, folds, progress)]),
-            slow,
-        )
-
-    return analysis.cache.get(_POOLED, analysis.fit_key, plan)
+    return _cross_validated(analysis)[0]
 
 
 def fold_count(analysis: Analysis) -> int:
@@ -52,47 +41,80 @@ def fold_count(analysis: Analysis) -> int:
     )
 
 
-def verdict(analysis: Analysis, train: Scores, test: Scores) -> Verdict:
+def best_verdict(analysis: Analysis) -> Verdict:
+    fit, test = analysis.best, analysis.rows.test
+
+    def on_test_rows() -> Floats:
+        assert test is not None
+        return fit.objective.residuals(test.sample.thinned(MOST_TEST_ROWS), fit.curve).standardised
+
+    residuals = on_test_rows() if test else _cross_validated(analysis)[1]
+    return _judged(analysis, Showing("", fit.scores, len(fit.free), residuals))
+
+
+def hand_verdict(hand_model: HandModel) -> Verdict | None:
+    """None with folds, where a hand model has no test rows."""
+    analysis, curve = hand_model.analysis, hand_model.when_final().curve
+    if (test := analysis.rows.test) is None:
+        return None
+
+    def on_test_rows(rows: Subset) -> Floats:
+        return analysis.objective.residuals(rows.sample.thinned(MOST_TEST_ROWS), curve).standardised
+
+    residuals = hand_model.over("test residuals", test, on_test_rows)
+    return _judged(
+        analysis, Showing("", hand_model.scores(analysis.rows.train), len(analysis.free), residuals)
+    )
+
+
+def _cross_validated(analysis: Analysis) -> tuple[Scores, Floats]:
+    """The pooled scores, and the residuals that a verdict looks at."""
+
+    def plan() -> Work[tuple[Scores, Floats]]:
+        fit, problem, folds = analysis.best, analysis.problem, analysis.rows.folds
+        assert folds is not None
+
+        def run(progress: Progress) -> tuple[Scores, Floats]:
+            residuals = held_out(problem, fit, folds, progress)
+            return pooled(fit.objective, problem.sample, [residuals]), thinned_like_test_rows(
+                residuals.standardised
+            )
+
+        return Work(run, slow=not analysis.linear or len(problem.sample) > 20_000)
+
+    return analysis.cache.get(_POOLED, analysis.fit_key, plan)
+
+
+def _judged(analysis: Analysis, own: Showing) -> Verdict:
     rows = analysis.rows
-    outside = 0.0
-    if test_rows := rows.test:
-        outside = analysis.measure(
-            ("outside", analysis.rows_key), lambda: _share_outside(rows.train, test_rows)
+
+    def plan() -> Work[tuple[list[Showing], float]]:
+        problem, test = analysis.problem, rows.test.sample if rows.test else rows.folds
+        assert test is not None
+        return Work(
+            lambda progress: (simpler_models(problem, test, progress), _share_outside(rows.train, rows.test)),
+            True,
         )
-    return judge(train, test, len(analysis.free), outside)
+
+    simpler, outside = analysis.cache.get(_SIMPLER, analysis.fit_key, plan)
+    try:
+        misses_shape = any(each.kind == "shape" for each in checks(analysis))
+    except FitError:  # a hand model is judged even where there is no best fit
+        misses_shape = False
+    return judge(own, simpler, misses_shape=misses_shape, outside=outside)
 
 
-def judge(train: Scores, test: Scores, free: int, outside: float) -> Verdict:
-    """Compare the two RMSEs, allowing for what chance alone does to so few rows."""
-    trained, tested = train.error(), test.error()
-    if trained is None or tested is None:
-        return Verdict("extrapolates" if outside else "overfits", "the curve is undefined at some rows.")
-    rounding = 1e-9 * train.root_baseline / math.sqrt(train.n)
-    ratio = max(tested, rounding) / max(trained, rounding) if max(trained, rounding) else 1.0
-    chance = 1 + 2 * math.sqrt(1 / (2 * test.n) + 1 / (2 * train.n))  # two standard errors of the ratio
-    worse = ratio > max(1.25, chance)
-    times = f"{number(ratio, 2)} times" if ratio < 1e6 else "far above"
-    errors = f"test error is {times} training error"
-    if outside > 0.5:
-        ending = errors if worse else "the model holds there so far"
-        return Verdict(
-            "extrapolates",
-            f"{percent(round(outside, 2))} of the test rows lie beyond the training rows; {ending}.",
-        )
-    if test.n < _FEWEST_TEST_ROWS and ratio < 5:
-        return Verdict("too few rows to tell", f"only {counted(test.n, 'test row')}. Try the split loo.")
-    if worse:
-        return Verdict("overfits", f"{errors}." + (" Try fewer parameters." if free > 2 else ""))
-    if test.r2 is not None and test.r2 <= 0:
-        return Verdict(
-            "generalises", "test error is close to training error, but no better than guessing the mean."
-        )
-    return Verdict("generalises", "test error is in line with training error.")
-
-
-def _share_outside(train: Subset, test: Subset) -> float:
+def _share_outside(train: Subset, test: Subset | None) -> float:
+    if test is None:
+        return 0.0
     outside = np.zeros(len(test), dtype=bool)
     for key, (low, high) in train.ranges.items():
         values = test.sample.variables[key]
         outside |= (values < low) | (values > high)
     return float(outside.mean())
+
+
+def verdict(analysis: Analysis, train: Scores, test: Scores) -> Verdict:
+    """For the curve that has these scores."""
+    is_best = if_ready(lambda: analysis.best.scores) is train
+    return (None if is_best else hand_verdict(HandModel(analysis))) or best_verdict(analysis)

@@ -6,68 +6,80 @@ import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.errors import FitError
+from handfit.fitting.batch import Batch
+from handfit.fitting.descent import Descent
+from handfit.fitting.inference.leverage import weighted_basis
 from handfit.fitting.objectives import Residuals
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
-from handfit.fitting.sample import Sample, chunk_slices
+from handfit.fitting.sample import chunk_slices
 from handfit.fitting.solving import refit
 from handfit.progress import Progress, stage, unwatched
 
 _FRAGILE = 1e-6
 """A fold that holds all but this share of what is known about a coefficient is refitted from scratch."""
+_SLIGHT = 0.01
+"""A row with less leverage than this moves any fit so little that one linear step finds the new one."""
+_CELLS = 2_000_000
 
 
 @np.errstate(all="ignore")
 def held_out(problem: Problem, fit: Fit, folds: Ints, progress: Progress = unwatched) -> Residuals:
     """`fit` is the fit to all the rows, and `folds` numbers each row's fold from 0."""
-    sample, sizes = problem.sample, np.bincount(folds)
-    predicted = np.full(len(sample), np.nan)
-    if fit.linear and sizes.max() == 1:
-        _by_leverage(fit, sample, predicted, stage(progress, 0.0, 0.9))
-    elif fit.linear:
-        _by_downdating(fit, sample, folds, predicted, stage(progress, 0.0, 0.9))
-    pending = np.unique(folds[np.isnan(predicted)]).tolist()
-    for done, fold in enumerate(pending):
-        start = 0.9 if fit.linear else 0.0
-        share = (1 - start) / len(pending)
-        watched = stage(progress, start + done * share, start + (done + 1) * share)
-        left_out = folds == fold
+    batch, is_one_by_one = Batch(fit.design), np.bincount(folds).max() == 1
+    steps, kept = (_by_leverage if is_one_by_one else _by_downdating)(
+        problem, fit, folds, stage(progress, 0, 0.3)
+    )
+    points = fit.point - steps @ fit.root.T
+    if not (fit.linear and problem.objective.has_fixed_weights) or problem.constraints:
+        is_slight = is_one_by_one & (kept > 1 - _SLIGHT) & (not fit.binding)
+        bent = np.flatnonzero(~is_slight & (kept > _FRAGILE))
+        for some in chunk_slices(len(bent), stage(progress, 0.3, 0.9), max(_CELLS // len(folds), 1)):
+            points[bent[some]] = _descended(problem, fit, folds, bent[some], lambda _: progress(0.3))
+    for fold in np.flatnonzero(~(kept > _FRAGILE)).tolist():
         try:
-            without = refit(problem.on(sample.take(~left_out)), fit.values, watched)
+            points[fold] = batch.point(
+                refit(problem.on(problem.sample.take(folds != fold)), fit.values).values
+            )
         except FitError as error:
-            raise FitError(f"without fold {fold + 1} of {len(sizes)}, {error}") from None
-        predicted[left_out] = without.curve(sample.take(left_out).variables)
-    return fit.objective.residuals(sample, lambda _: predicted)
+            raise FitError(f"without fold {fold + 1} of {len(points)}, {error}") from None
+    found = np.empty((3, len(folds)))
+    for rows in chunk_slices(len(folds), stage(progress, 0.9, 1)):
+        run = problem.objective.residuals(problem.sample.take(rows), batch.curve_per_row(points[folds[rows]]))
+        found[:, rows] = run.fitted, run.raw, run.standardised
+    return Residuals(*found)
 
 
-def _orthonormal(
-    fit: Fit, sample: Sample, progress: Progress
-) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
-    """Per chunk: the rows, the basis that is orthonormal once weighted, the curve and the weights."""
-    for rows in chunk_slices(len(sample), progress):
-        chunk = sample.take(rows)
-        basis = fit.root.T @ fit.design.gradients(chunk.variables, fit.values)
-        yield rows, basis, fit.curve(chunk.variables), chunk.weigh(np.ones(len(chunk))) ** 2
+def _descended(problem: Problem, fit: Fit, folds: Ints, chosen: Ints, progress: Progress) -> Floats:
+    descent = Descent(problem, fit.design, (folds != chosen[:, None]).astype(float), progress)
+    start = descent.at(np.tile(fit.point, (len(chosen), 1)), np.arange(len(chosen)))
+    return descent.run(start, steps=60).coordinates
 
 
-def _by_leverage(fit: Fit, sample: Sample, predicted: Floats, progress: Progress) -> None:
-    for rows, basis, curve, weights in _orthonormal(fit, sample, progress):
-        rest = 1 - weights * (basis * basis).sum(axis=0)
-        predicted[rows] = np.where(rest > _FRAGILE, sample.y[rows] - (sample.y[rows] - curve) / rest, np.nan)
+def _chunks(problem: Problem, fit: Fit, progress: Progress) -> Iterator[tuple[slice, Floats, Floats]]:
+    for rows in chunk_slices(len(problem.sample), progress):
+        yield rows, *weighted_basis(fit, problem.sample.take(rows))
 
 
-def _by_downdating(fit: Fit, sample: Sample, folds: Ints, predicted: Floats, progress: Progress) -> None:
-    """Takes each fold's share out of the normal equations, which in this basis are the identity."""
+def _by_leverage(problem: Problem, fit: Fit, folds: Ints, progress: Progress) -> tuple[Floats, Floats]:
+    """For each fold, what it adds to the fit in the orthonormal basis, and the share of information left."""
+    steps, kept = np.empty((len(folds), len(fit.free))), np.empty(len(folds))
+    for rows, basis, residuals in _chunks(problem, fit, progress):
+        kept[folds[rows]] = rest = 1 - (basis * basis).sum(axis=0)
+        steps[folds[rows]] = (basis * (residuals / rest)).T
+    return steps, kept
+
+
+def _by_downdating(problem: Problem, fit: Fit, folds: Ints, progress: Progress) -> tuple[Floats, Floats]:
+    """The same, by taking each fold's share out of the normal equations, which here are the identity."""
     count, size = int(folds.max()) + 1, len(fit.free)
     remaining, pulls = np.tile(np.eye(size), (count, 1, 1)), np.zeros((count, size))
-    for rows, basis, curve, weights in _orthonormal(fit, sample, stage(progress, 0.0, 0.7)):
+    for rows, basis, residuals in _chunks(problem, fit, progress):
         labels = folds[rows].astype(np.intp)
-        for i, weighted in enumerate(basis * weights):
-            pulls[:, i] += np.bincount(labels, weighted * (sample.y[rows] - curve), count)
+        for i, column in enumerate(basis):
+            pulls[:, i] += np.bincount(labels, column * residuals, count)
             for j in range(i + 1):  # eigh reads the lower triangle only
-                remaining[:, i, j] -= np.bincount(labels, weighted * basis[j], count)
+                remaining[:, i, j] -= np.bincount(labels, column * basis[j], count)
     strengths, directions = np.linalg.eigh(remaining)
-    along = np.einsum("fij,fi->fj", directions, pulls) / np.where(strengths > _FRAGILE, strengths, np.nan)
-    changes = np.einsum("fij,fj->fi", directions, along)
-    for rows, basis, curve, _ in _orthonormal(fit, sample, stage(progress, 0.7, 1.0)):
-        predicted[rows] = curve - np.einsum("ri,ir->r", changes[folds[rows]], basis)
+    along = np.einsum("fij,fi->fj", directions, pulls) / strengths
+    return np.einsum("fij,fj->fi", directions, along), strengths.min(axis=1, initial=1.0)

@@ -1,4 +1,4 @@
-"""Student's t and F. A `df` of None means the normal distribution."""
+"""Tails of t, F, χ² and beta. A `df` of None means the normal distribution."""
 
 from statistics import NormalDist
 
@@ -21,3 +21,17 @@ def f_test_p(f: float, extra: int, df: int) -> float:
     from scipy import special
 
     return float(special.fdtrc(extra, df, f))
+
+
+def chi2_p(chi2: float, df: int) -> float:
+    from scipy import special
+
+    return float(special.chdtrc(df, chi2))
+
+
+def beta_below(share: float, mean: float, variance: float) -> float:
+    """The chance of a lesser value under the beta distribution with these moments."""
+    from scipy import special
+
+    size = mean * (1 - mean) / variance - 1
+    return float(special.betainc(mean * size, (1 - mean) * size, share))

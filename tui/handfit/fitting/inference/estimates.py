@@ -1,27 +1,34 @@
-"""Intervals and tests, from the linear approximation at the best fit."""
+"""Estimates with their errors and intervals, the test against the mean, and the bands about a curve."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fitting.batch import Batch
 from handfit.fitting.inference.distributions import f_test_p, quantile_975, two_sided_p
+from handfit.fitting.inference.profiles import Interval, Quantities
 from handfit.fitting.linear.qr import lengths
+from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample, spread_about
 from handfit.fitting.scores import finite, square
-from handfit.model import Variables
-from handfit.model.tree import ZERO
+from handfit.model import Model, Values, Variables
+from handfit.model.program import compute
+from handfit.model.tree import ZERO, parameters_of
 
 
 @dataclass(frozen=True)
 class Estimate:
-    value: float
+    value: float  # NaN for a derived quantity that is undefined
     stderr: float | None
-    ci95: tuple[float, float] | None
-    t: float | None
-    p: float | None
-    fixed: bool
+    ci95: Interval | None
+    t: float | None = None
+    p: float | None = None
+    fixed: bool = False
+    at_bound: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,26 +47,76 @@ class Bands:
     """For one new reading. Undefined where the objective does not know a new reading's scatter."""
 
 
-def estimates(fit: Fit) -> dict[str, Estimate]:
-    return {name: _estimate(fit, name) for name in fit.model.parameters}
+def estimates(fit: Fit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
+    """Of the parameters. One without a profile interval gets the quadratic one."""
+    return {name: _estimate(fit, name, profiles or {}) for name in fit.model.parameters}
 
 
-def _estimate(fit: Fit, name: str) -> Estimate:
-    value, stderr = fit.values[name], fit.stderr[name]
-    if stderr is None:
-        return Estimate(value, None, None, None, None, fixed=name not in fit.free)
+@np.errstate(all="ignore")
+def derived_estimates(fit: Fit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
+    """Their errors are by the delta method."""
+    if not (derived := fit.model.derived):
+        return {}
+    quantities = Quantities(Batch(fit.design), [each.tree for each in derived])
+    gradients = quantities.at(np.tile(fit.point, (len(derived), 1)), np.arange(len(derived)))[1]
+    values, found = derived_values(fit.model, fit.values), {}
+    for each, spread in zip(derived, lengths(gradients @ fit.root, axis=1).tolist(), strict=True):
+        names, value = set(parameters_of(each.tree)), values[each.name]
+        if not names & set(fit.free):
+            found[each.name] = Estimate(value, None, None, fixed=True)
+            continue
+        is_known = all(fit.stderr[name] is not None for name in names & set(fit.free)) and math.isfinite(
+            value
+        )
+        stderr = finite(fit.noise * spread) if is_known and fit.noise is not None else None
+        found[each.name] = Estimate(
+            value, stderr, _interval(fit, value, stderr, (profiles or {}).get(each.name))
+        )
+    return found
+
+
+def derived_values(model: Model, values: Values) -> dict[str, float]:
+    return {each.name: float(compute(each.tree, {}, values)) for each in model.derived}
+
+
+def aicc(problem: Problem, fit: Fit) -> float | None:
+    """As R's AIC, the scale counts among the parameters where it is estimated."""
+    count, n = len(fit.free) + (fit.scale.df is not None), fit.scores.n
+    if n <= count + 1 or fit.scores.root_loss is None:
+        return None
+    information = fit.objective.information(problem.sample, fit.scores.root_loss, fit.scale)
+    return finite(information + 2 * count + 2 * count * (count + 1) / (n - count - 1))
+
+
+def _estimate(fit: Fit, name: str, profiles: Mapping[str, Interval]) -> Estimate:
+    value, stderr, at_bound = fit.values[name], fit.stderr[name], name in fit.at_bound
+    is_testable = stderr and (fit.scale.df is None or not fit.exact) and not at_bound
+    t = finite(value / stderr) if stderr and is_testable else None
+    return Estimate(
+        value,
+        stderr,
+        _interval(fit, value, stderr, profiles.get(name)),
+        t=t,
+        p=None if t is None or name in fit.searched_amplitudes else two_sided_p(t, fit.scale.df),
+        fixed=name not in fit.free,
+        at_bound=at_bound,
+    )
+
+
+def _interval(fit: Fit, value: float, stderr: float | None, profile: Interval | None) -> Interval | None:
+    if profile or stderr is None:
+        return profile
     margin = quantile_975(fit.scale.df) * stderr
-    t = finite(value / stderr) if stderr and (fit.scale.df is None or not fit.exact) else None
-    p = None if t is None or name in fit.searched_amplitudes else two_sided_p(t, fit.scale.df)
-    ci95 = None if finite(abs(value) + margin) is None else (value - margin, value + margin)
-    return Estimate(value, stderr, ci95, t, p, fixed=False)
+    return None if finite(abs(value) + margin) is None else (value - margin, value + margin)
 
 
 @np.errstate(all="ignore")
 def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
     sse = square(spread_about(sample.y, sample.mean) if sample.sigma is not None else sample.spread)
     # A term with a fixed coefficient leaves an offset, and then the mean is not one of the model's curves.
-    holds_the_mean = fit.linear and fit.design.basis.has_constant and fit.design.basis.offset == ZERO
+    holds_the_mean = (
+        fit.linear and not fit.binding and fit.design.basis.has_constant and fit.design.basis.offset == ZERO
+    )
     extra, left = len(fit.free) - 1, fit.scores.root_loss
     if not (holds_the_mean and extra and fit.df and left) or fit.exact:
         return MeanOnly(sse, None, None)

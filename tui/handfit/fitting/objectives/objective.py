@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from handfit.arrays import Floats, Mask
+from handfit.fitting.inference.distributions import chi2_p
 from handfit.fitting.sample import Curve, Sample
 
 
@@ -24,6 +25,9 @@ class Scale:
 
     noise: float | None  # the size of a standardised residual; None if no row is left to estimate it
     df: int | None  # of that estimate; None if the size is known, so that quantiles are normal
+
+
+KNOWN_SCALE = Scale(1.0, None)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,10 @@ class Objective:
         """The weighted least-squares problem that has the slope and the expected curvature of the loss."""
         return sample
 
+    def stand_in(self, sample: Sample) -> Sample:
+        """A weighted least-squares problem near the real one, for the search to work on."""
+        return sample
+
     def baseline(self, sample: Sample) -> float:
         """The root of the loss of the best constant, which R² compares with."""
         return sample.weighted_spread
@@ -74,6 +82,19 @@ class Objective:
         """The scatter of one new reading, in units of the scale's noise. None if it is not known."""
         return np.ones_like(fitted)
 
+    def check_scale(self, pearson: float, df: int) -> str:
+        """A sentence, if the scatter disagrees with the stated or implied errors."""
+        return ""
+
+    @np.errstate(all="ignore")
+    def information(self, sample: Sample, root_loss: float, scale: Scale) -> float:
+        """Minus twice the log likelihood of a fit, for AIC."""
+        spreads = 0.0 if sample.sigma is None else 2 * float(np.log(sample.sigma).sum())
+        n = len(sample)
+        if scale.df is None:
+            return spreads + n * math.log(math.tau) + root_loss * root_loss
+        return spreads + n * (math.log(math.tau / n) + 2 * float(np.log(root_loss)) + 1)
+
     def remark(self, pearson: float, df: int) -> str:
         """What the report says of the size of the misfit."""
         return ""
@@ -82,3 +103,8 @@ class Objective:
 @dataclass(frozen=True)
 class LeastSquares(Objective):
     kind = "constant"
+
+
+def is_overdispersed(pearson: float, df: int) -> bool:
+    """Whether the scatter is clearly more than the known scale allows, so that it must be estimated."""
+    return df > 0 and chi2_p(pearson * pearson, df) < 0.01

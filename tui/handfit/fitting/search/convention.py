@@ -6,23 +6,94 @@ stay the same once the linear parameters have been solved again.
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from handfit.fitting.sample import squared_length
-from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.minimising import Effort, Minimum
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.space import SearchSpace
-from handfit.model import Values
+from handfit.model import Values, quote
 from handfit.model.program import compute
 from handfit.model.tree import Node
 
+Allows = Callable[[Values], bool]
+
+_CONVENTIONS = 4  # the entries of oddness that are conventions; the others only break ties
+_ADJUSTING = Effort(1e-13, 25)
 _UPPER_AND_LOWER = (("top", "bottom"), ("max", "min"), ("high", "low"), ("upper", "lower"))
 
 
-def conventional(space: SearchSpace, values: Values) -> Values:
-    """Positive widths, frequencies and amplitudes, phases within a turn, and like pieces in rising order."""
+def conventional(space: SearchSpace, values: Values, allows: Allows) -> Values:
+    """Within the bounds if it can be; then positive widths, frequencies and amplitudes, phases within a turn,
+    and like pieces in rising order.
+    """
+    same_curve = _sameness(space, values)
+    oddness = _oddness(space, values, allows)
+    for _ in range(2 * len(values)):
+        moves = _moves(space, values, with_swaps_of_pieces=bool(oddness[0]))
+        options = ((_oddness(space, other, allows), other) for other in filter(same_curve, moves))
+        if not (better := next((option for option in options if option[0] < oddness), None)):
+            break
+        oddness, values = better
+    ordered = _in_rising_order(space, values)
+    return ordered if same_curve(ordered) and _oddness(space, ordered, allows)[0] <= oddness[0] else values
+
+
+def chosen_twin(space: SearchSpace, values: Values, allows: Allows) -> tuple[Values, list[str]]:
+    """The conventional form, where two parameters can trade values, and a warning for each such pair.
+
+    If no bound, order or convention chooses, the one that the formula names first is the larger. So every
+    group of rows takes the same branch.
+    """
+    values, warnings = conventional(space, values, allows), []
+    for pair in dict.fromkeys(
+        pair for piece in space.pieces for pair in itertools.combinations(piece.names, 2)
+    ):
+        first, second = sorted(pair, key=space.design.free.index)
+        if (twin := _traded(space, values, first, second)) is None:
+            continue
+        twin = _with_conventional_signs(space, twin, allows)
+        own, other = (_oddness(space, each, allows)[:_CONVENTIONS] for each in (values, twin))
+        if other < own or (other == own and twin[first] > values[first]):
+            values = twin
+        if other == own:
+            a, b = quote(first), quote(second)
+            warnings.append(
+                f"{first} and {second} can trade values and give the same curve, so the data cannot tell "
+                f"which is which. Here {first} is the larger; to choose, end the model with '; {a} > {b}' "
+                f"or '; {a} < {b}'"
+            )
+    return values, warnings
+
+
+def _with_conventional_signs(space: SearchSpace, values: Values, allows: Allows) -> Values:
+    same_curve = _sameness(space, values)
+    flips = ({**values, name: -value} for name, value in values.items() if value < 0)
+    return min([values, *filter(same_curve, flips)], key=lambda each: _oddness(space, each, allows))
+
+
+def _traded(space: SearchSpace, values: Values, first: str, second: str) -> Values | None:
+    """The same curve with these two values exchanged and the others adjusted, if there is one."""
+    if (
+        math.isclose(values[first], values[second], rel_tol=1e-6)
+        or {first, second} & space.roles.phases.keys()
+    ):
+        return None
+    same_curve = _sameness(space, values)
+    traded = {**values, first: values[second], second: values[first]}
+    if same_curve(traded):
+        return traded
+    piece = next(piece for piece in space.pieces if {first, second} <= set(piece.names))
+    if len(piece.names) == 2:
+        return None
+    held = [name for name in values if name in (first, second) or name not in piece.names]
+    adjusted = space.descend(space.pieces, traded, _ADJUSTING, held)
+    return adjusted.values if adjusted and same_curve(adjusted.values) else None
+
+
+def _sameness(space: SearchSpace, values: Values) -> Callable[[Values], bool]:
     residuals = space.whole.residuals(space.rows, values)
     allowed = 1e-10 * squared_length(residuals) + 1e6 * space.rounding
 
@@ -30,17 +101,14 @@ def conventional(space: SearchSpace, values: Values) -> Values:
         space.pulse(0.0)
         return squared_length(space.whole.residuals(space.rows, other) - residuals) <= allowed
 
-    oddness = _oddness(space, values)
-    for _ in range(2 * len(values)):
-        options = ((_oddness(space, other), other) for other in filter(same_curve, _moves(space, values)))
-        if not (better := next((option for option in options if option[0] < oddness), None)):
-            break
-        oddness, values = better
-    ordered = _in_rising_order(space, values)
-    return ordered if same_curve(ordered) else values
+    return same_curve
 
 
-def _moves(space: SearchSpace, values: Values) -> Iterator[Values]:
+def _moves(space: SearchSpace, values: Values, with_swaps_of_pieces: bool) -> Iterator[Values]:
+    for one, other in itertools.combinations(space.pieces, 2):
+        if with_swaps_of_pieces and one.shape == other.shape:
+            partners = dict(zip(one.names + other.names, other.names + one.names, strict=True))
+            yield {name: values[partners.get(name, name)] for name in values}
     for piece in space.pieces:
         phases = [name for name in piece.names if name in space.roles.phases]
         flips = [(name,) for name in piece.names] + [
@@ -59,16 +127,17 @@ def _moves(space: SearchSpace, values: Values) -> Iterator[Values]:
             yield {**values, first: values[second], second: values[first]}
 
 
-def _oddness(space: SearchSpace, values: Values) -> tuple[float, ...]:
+def _oddness(space: SearchSpace, values: Values, allows: Allows) -> tuple[float, ...]:
     """Smaller for the more conventional form; earlier entries matter more."""
     local = space.whole.linearise(space.rows, values, space.pulse)
     if local is None:
         return (math.inf,)
-    everything = space.nonlinear_values(Minimum(values, local))
+    everything = space.all_values(Minimum(values, local))
     by_name = {name.lower(): value for name, value in everything.items()}
     phases = space.roles.phases
     amplitudes = [term.amplitude for piece in space.pieces for term in piece.terms]
     return (
+        not allows(everything),
         # A sigmoid can be turned over, and the names that the user gave its levels say which way is up.
         sum(by_name[up] < by_name[down] for up, down in _UPPER_AND_LOWER if {up, down} <= by_name.keys()),
         sum(value < 0 for name, value in values.items() if name not in phases),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.search.convention import conventional
 from handfit.fitting.search.exploration import from_start
@@ -26,6 +27,7 @@ from handfit.model.tree import (
 )
 from handfit.text import listing
 
+_MEND = "fix a parameter, choose a simpler model, or measure over a wider range"
 _AS_GOOD = 3.84
 """A rise of the loss, in units of the noise's variance, that stays inside a 95% region."""
 _NO_WORSE = 1e-3
@@ -34,13 +36,15 @@ _HALVINGS = 30
 _PROFILING = Effort(1e-8, 100)
 
 
-def judged(space: SearchSpace, fit: Fit, polished: Minimum, others: Sequence[Minimum]) -> Fit:
+def judged(
+    problem: Problem, space: SearchSpace, fit: Fit, polished: Minimum, others: Sequence[Minimum]
+) -> Fit:
     """The fit with its warnings. `polished` is its minimum over every row; `others` are the search's."""
     # Losses are compared over the search's rows, so that needs the same minimum over those.
     best = next(iter(from_start(space, polished.values)), polished) if space.reduced else polished
     searched = [piece for piece in space.pieces if _is_searched(space, piece)]
     amplitudes = frozenset(term.amplitude for piece in searched for term in piece.terms)
-    fit = replace(fit, searched_amplitudes=amplitudes)
+    fit = replace(fit, searched_amplitudes=amplitudes, unsigned=frozenset(space.mirrored))
     warnings = []
     if _has_pole(space, fit):
         warnings.append(
@@ -54,42 +58,57 @@ def judged(space: SearchSpace, fit: Fit, polished: Minimum, others: Sequence[Min
         warnings.append(
             "there are as many parameters as rows, so other values may fit just as well: add rows"
         )
-    if not fit.noise or (fit.exact and fit.scale.df is not None):
+    if fit.noise is None:
         return replace(fit, warnings=tuple(warnings))
-
-    rises = {name: _rise_far_away(space, fit, best, name) for name in best.values}
+    if (fit.exact or not fit.noise) and fit.scale.df is not None:
+        return _judged_exact(problem, space, replace(fit, warnings=tuple(warnings)), best)
+    rises = {name: _rise_far_away(problem, space, fit, best, name) for name in best.values}
     runaways = [name for name, rise in rises.items() if rise < _NO_WORSE]
     # The A of A*exp(-k*x) is the curve's size at x = 0, so it is loose whenever the data lie far from there.
     loose = [
         n for n, rise in rises.items() if _NO_WORSE <= rise < _AS_GOOD and n not in space.roles.prefactors
     ]
-    mend = "fix a parameter, choose a simpler model, or measure over a wider range"
     if runaways:
-        verb = "run" if len(runaways) > 1 else "runs"
-        warnings.append(
-            f"{listing(runaways)} {verb} away: very different values fit as well or better; {mend}"
-        )
+        warnings.append(_running_away(runaways))
     if loose:
         cause = "very different values fit nearly as well, which the errors do not show"
-        warnings.append(f"the data barely determine {listing(loose)}: {cause}; {mend}")
-    for piece in searched:
-        if _chance_in_noise(space, fit, piece) > 0.05:
-            names = listing([term.amplitude for term in piece.terms])
-            cause = f"a search over {listing(piece.names)} finds one as strong in pure noise"
-            warnings.append(f"the term with {names} may be chance: {cause}")
+        warnings.append(f"the data barely determine {listing(loose)}: {cause}; {_MEND}")
+    by_chance = [piece for piece in space.pieces if _chance_in_noise(space, fit, piece, best) > 0.05]
+    for piece in by_chance:
+        names = listing([term.amplitude for term in piece.terms])
+        cause = f"a search over {listing(piece.names)} finds one as strong in pure noise"
+        warnings.append(f"the term with {names} may be chance: {cause}; choose a simpler model, or add rows")
     if not runaways and not loose:
-        warnings += _rivals(space, fit, best, others)[:1]
+        warnings += _rivals(problem, space, fit, best, others)[:1]
     if not warnings and polished.step()[1] > _UNSETTLED * fit.noise**2:
         cause = "the fit stopped at a corner or at the edge of where the model is defined"
         warnings.append(f"{cause}, so its errors are rough: check the curve against the data")
-    return replace(fit, warnings=tuple(warnings), runaways=frozenset(runaways))
+    trusted = not runaways and not by_chance
+    return replace(fit, warnings=tuple(warnings), runaways=frozenset(runaways), trusted=trusted)
+
+
+def _judged_exact(problem: Problem, space: SearchSpace, fit: Fit, best: Minimum) -> Fit:
+    """With no noise to go by, a parameter runs away if far values fit as well to within rounding."""
+    rounded = replace(fit, pearson=1e3 * math.sqrt(space.rounding) or 1e-300)
+    runaways = [
+        name for name in best.values if _rise_far_away(problem, space, rounded, best, name) < _NO_WORSE
+    ]
+    if not runaways:
+        return fit
+    warnings = (*fit.warnings, _running_away(runaways))
+    return replace(fit, warnings=warnings, runaways=frozenset(runaways), trusted=False)
+
+
+def _running_away(names: Sequence[str]) -> str:
+    verb = "run" if len(names) > 1 else "runs"
+    return f"{listing(names)} {verb} away: very different values fit as well or better; {_MEND}"
 
 
 def _is_searched(space: SearchSpace, piece: Piece) -> bool:
     return any(name in space.roles.positions or name in space.roles.waves for name in piece.names)
 
 
-def _rise_far_away(space: SearchSpace, fit: Fit, best: Minimum, name: str) -> float:
+def _rise_far_away(problem: Problem, space: SearchSpace, fit: Fit, best: Minimum, name: str) -> float:
     """The least rise of the loss, in variances, when the parameter is held far off and the rest adjust."""
     assert fit.noise
     value, error = best.values[name], fit.stderr[name] or math.inf
@@ -109,7 +128,8 @@ def _rise_far_away(space: SearchSpace, fit: Fit, best: Minimum, name: str) -> fl
     far = [value + direction * 9 * max(scale, min(error, 100 * scale)) for direction in directions]
     rise = _AS_GOOD / 2 if error > 3 * scale and name not in space.roles.steep else math.inf
     for held in [*far, *([value / 30] if by_ratio else [])]:
-        if minimum := space.descend(space.pieces, {**best.values, name: held}, _PROFILING, [name]):
+        minimum = space.descend(space.pieces, {**best.values, name: held}, _PROFILING, [name])
+        if minimum and problem.allows(space.all_values(minimum)):
             rise = min(rise, (minimum.loss - best.loss) / fit.noise**2)
     return rise
 
@@ -121,28 +141,48 @@ def _is_divisor(tree: Node, name: str) -> bool:
     return any(mentions(f, [name]) and len(terms_of(f)) == 1 and not variables_of(f) for f in factors)
 
 
-def _chance_in_noise(space: SearchSpace, fit: Fit, piece: Piece) -> float:
+def _chance_in_noise(space: SearchSpace, fit: Fit, piece: Piece, best: Minimum) -> float:
     """About how often noise would gain as much from this piece, given the many places that were tried."""
-    clear = (abs(fit.values[t.amplitude]) > 10 * (fit.stderr[t.amplitude] or math.inf) for t in piece.terms)
-    if not piece.terms or (fit.df > 20 and any(clear)):
+    searched = _is_searched(space, piece)
+    # A lone exponential or power law holds the flat line as an ordinary case, with a rate of zero.
+    can_vanish = searched or len(piece.terms) > 1 or bool(space.design.plain) or len(space.pieces) > 1
+    if not piece.terms or not can_vanish:
         return 0.0
-    rest = space.projection([other for other in space.pieces if other is not piece])
-    without, loss = rest.linearise(space.sample, fit.values, space.pulse), fit.scores.loss
-    if without is None or loss is None or without.loss <= loss:
-        return float(without is not None)
-    once = (
-        math.exp((loss - without.loss) / 2) if fit.scale.df is None else (loss / without.loss) ** (fit.df / 2)
+    loss = best.loss if not space.reduced else fit.pearson**2
+
+    def once(without: float) -> float:
+        if without <= loss:
+            return 1.0
+        return (
+            math.exp((loss - without) / 2)
+            if fit.scale.df is None
+            else float((loss / without) ** (fit.df / 2))
+        )
+
+    by_mean = (
+        once(space.sample.weighted_spread**2) if len(space.pieces) == 1 and not space.design.fixed else 0.0
     )
-    return float(2 * fit.scores.n * once)
+    if fit.df > 20 and any(
+        abs(fit.values[t.amplitude]) > 10 * (fit.stderr[t.amplitude] or math.inf) for t in piece.terms
+    ):
+        return by_mean
+    rest = space.projection([other for other in space.pieces if other is not piece])
+    without = rest.linearise(space.sample, fit.values, space.pulse)
+    tries = 2 * fit.scores.n if searched else 1
+    return max(by_mean, tries * once(without.loss) if without else 0.0)
 
 
-def _rivals(space: SearchSpace, fit: Fit, best: Minimum, others: Sequence[Minimum]) -> list[str]:
+def _rivals(
+    problem: Problem, space: SearchSpace, fit: Fit, best: Minimum, others: Sequence[Minimum]
+) -> list[str]:
     assert fit.noise
-    own, warnings = conventional(space, best.values), []
+    own, warnings = conventional(space, best.values, problem.allows), []
     for other in others:
         if abs(other.loss - best.loss) > _AS_GOOD * fit.noise**2 or space.is_alias(other.values):
             continue
-        values = conventional(space, other.values)
+        values = conventional(space, other.values, problem.allows)
+        if not problem.allows(values):
+            continue
         apart = [name for name in own if abs(values[name] - own[name]) > 3 * (fit.stderr[name] or math.inf)]
         if apart and not space.same_loss(other.loss, best.loss, 1e-7):
             where = listing([f"{name} = {values[name]:.6g}" for name in apart], limit=3)

@@ -12,10 +12,12 @@ from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import triangle
 from handfit.fitting.problem import Problem
+from handfit.fitting.refitting import descended
 from handfit.fitting.result import Fit, assemble
 from handfit.fitting.sample import Sample
 from handfit.fitting.search import origin
-from handfit.fitting.search.convention import conventional
+from handfit.fitting.search.bounded import starts_within
+from handfit.fitting.search.convention import chosen_twin, conventional
 from handfit.fitting.search.doubts import judged
 from handfit.fitting.search.exploration import explore, from_start
 from handfit.fitting.search.finalists import finalists
@@ -31,7 +33,7 @@ _ENTANGLED = 1e-12
 
 @np.errstate(all="ignore")
 def solve_nonlinear(problem: Problem, design: Design, progress: Progress) -> Fit:
-    space = SearchSpace(design, problem.sample, progress)
+    space = SearchSpace(design, problem.objective.stand_in(problem.sample), progress)
     started = from_start(space, problem.start) if problem.start else []
     minima = explore(space, started)
     if origin.has_unanchored_exponential(space) and _needs_another_origin(space, minima):
@@ -42,9 +44,9 @@ def solve_nonlinear(problem: Problem, design: Design, progress: Progress) -> Fit
         return _steered(problem, space, started[0], minima)
     minima = finalists(space, minima)
     polished = _polished(space, [minimum.values for minimum in minima])
-    return _concluded(
-        problem, space, _moved(space, polished, conventional(space, polished.values)), minima[1:]
-    )
+    values, twins = chosen_twin(space, polished.values, problem.allows)
+    fit = _concluded(problem, space, _moved(space, polished, values), minima[1:])
+    return replace(fit, warnings=(*fit.warnings, *twins))
 
 
 def _needs_another_origin(space: SearchSpace, minima: Sequence[Minimum]) -> bool:
@@ -72,17 +74,52 @@ def _moved(space: SearchSpace, polished: Minimum, values: Values) -> Minimum:
 def _steered(problem: Problem, space: SearchSpace, own: Minimum, minima: Sequence[Minimum]) -> Fit:
     fit = _concluded(problem, space, _polished(space, [own.values]), [])
     best = minima[0]
-    if best.loss >= own.loss or space.same_loss(best.loss, own.loss):
+    values = conventional(space, best.values, problem.allows)
+    if best.loss >= own.loss or space.same_loss(best.loss, own.loss) or not problem.allows(values):
         return fit
-    values = conventional(space, best.values)
     where = listing([f"{name} = {value:.6g}" for name, value in values.items()], limit=4)
     warning = f"a better fit exists, with {where}: this one stays near your starting values"
     return replace(fit, warnings=(warning, *fit.warnings))
 
 
-def _concluded(problem: Problem, space: SearchSpace, polished: Minimum, minima: Sequence[Minimum]) -> Fit:
+def _concluded(problem: Problem, space: SearchSpace, polished: Minimum, others: Sequence[Minimum]) -> Fit:
     space.reach(0.9)
-    return judged(space, _fit(problem, space, polished), polished, minima)
+    starts: list[Values] = [space.all_values(minimum) for minimum in (polished, *others)]
+    is_allowed = problem.allows(starts[0])
+    if is_allowed and problem.objective.has_fixed_weights:
+        return judged(problem, space, _fit(problem, space, polished), polished, others)
+    if problem.steer:
+        starts = [{**starts[0], **problem.start}] if not is_allowed else starts[:1]
+    elif not is_allowed or not problem.objective.has_fixed_weights:
+        starts += starts_within(problem, space, polished.values)
+    fit = descended(problem, space.design, starts, space.pulse)
+    working = problem.objective.working(problem.sample, fit.curve)
+    if not fit.binding and not problem.steer:
+        fit = _in_conventional_form(problem, SearchSpace(space.design, working, space.pulse), fit)
+    return _judged_in_place(problem, working, fit, space.pulse)
+
+
+def _in_conventional_form(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
+    own = {name: fit.values[name] for name in space.whole.names}
+    values = chosen_twin(space, own, problem.allows)[0]
+    local = None if values == own else space.whole.linearise(space.sample, values, space.pulse)
+    return (
+        descended(problem, space.design, [space.all_values(Minimum(values, local))], space.pulse)
+        if local
+        else fit
+    )
+
+
+def _judged_in_place(problem: Problem, working: Sample, fit: Fit, progress: Progress) -> Fit:
+    """The fit is a least-squares minimum of its working problem, once what is at a limit is held there."""
+    held = problem.fixing({name: fit.values[name] for name in fit.at_bound})
+    design = Design(problem.model, held.fixed, working, progress)
+    if not design.nonlinear or design.idle:
+        return fit
+    space = SearchSpace(design, working, progress)
+    values = {name: fit.values[name] for name in space.whole.names}
+    local = space.whole.linearise(space.sample, values, space.pulse)
+    return fit.with_doubts_of(judged(held, space, fit, Minimum(values, local), [])) if local else fit
 
 
 def _fit(problem: Problem, space: SearchSpace, polished: Minimum) -> Fit:
@@ -154,12 +191,6 @@ def _degenerate(space: SearchSpace, polished: Minimum, names: Sequence[str]) -> 
 
 
 @np.errstate(all="ignore")
-def refit_nonlinear(problem: Problem, design: Design, start: Values, progress: Progress) -> Fit:
-    space = SearchSpace(design, problem.sample, progress)
-    return _fit(problem, space, _polished(space, [start]))
-
-
-@np.errstate(all="ignore")
 def solve_auto_nonlinear(
     model: Model, sample: Sample, values: Values, auto: Sequence[str], progress: Progress
 ) -> dict[str, float]:
@@ -169,7 +200,7 @@ def solve_auto_nonlinear(
     complete = all(name in values for name in space.whole.names)
     polished = space.polished(values) if complete else None
     if polished is None and (minima := explore(space, from_start(space, values))):
-        polished = space.polished(conventional(space, minima[0].values))
+        polished = space.polished(conventional(space, minima[0].values, lambda _: True))
     if polished is None or not all(map(math.isfinite, polished.local.coefficients)):
         return {}
     plain = space.design.exact_plain(polished.local.coefficients[: len(space.design.plain)])

@@ -41,7 +41,7 @@ class SearchSpace:
         self.pieces = [piece for piece in self._all_pieces if piece.names]
         self._projections: dict[tuple[Piece, ...], VariableProjection] = {}
         self._limits: dict[Node, float] = {}
-        self._random = np.random.default_rng(SEED)
+        self.random = np.random.default_rng(SEED)
         self.whole = self.projection(self.pieces)
         self.rounding = 1e-28 * squared_length(self.rows.weigh(self.rows.y))
         """A loss that cannot be told from zero."""
@@ -74,9 +74,7 @@ class SearchSpace:
         heights = (False, True) if any(not piece.terms for piece in pieces) else (False,)
         seeders = []
         for heights_first in heights:
-            seeders.append(
-                Seeder(self.rows, residuals, held, count // len(heights), self._random, self.limit)
-            )
+            seeders.append(Seeder(self.rows, residuals, held, count // len(heights), self.random, self.limit))
             for piece in pieces:
                 self.pulse(0.0)
                 seeders[-1].draw(piece, heights_first)
@@ -94,6 +92,8 @@ class SearchSpace:
     @cached_property
     def mirrored(self) -> set[str]:
         """The parameters whose sign makes no difference, so that half of the candidates would be repeats."""
+        if not self.pieces:
+            return set()
         few = {name: values[:: _SURVEY // 8] for name, values in self._survey[0].items()}
         losses = self.whole.screen(self.rows, {}, few, self.pulse)
         mirrored = set()
@@ -160,4 +160,16 @@ class SearchSpace:
         return {
             **minimum.values,
             **linear_values(self.whole.pieces, coefficients, minimum.values, self.edges),
+        }
+
+    def all_values(self, minimum: Minimum) -> dict[str, float]:
+        """The value of every parameter, the plain and the fixed ones too."""
+        design = self.design
+        plain = design.basis.to_parameters @ (
+            minimum.local.coefficients[: len(design.plain)] - design.basis.origin
+        )
+        return {
+            **design.fixed,
+            **dict(zip(design.plain, plain.tolist(), strict=True)),
+            **self.nonlinear_values(minimum),
         }

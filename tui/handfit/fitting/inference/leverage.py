@@ -1,0 +1,98 @@
+"""What single rows do to a fit: their leverage, and those that lie far off or decide it alone."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.arrays import Floats, Ints
+from handfit.fitting.inference.distributions import f_test_p, two_sided_p
+from handfit.fitting.result import Fit
+from handfit.fitting.sample import Sample, chunk_slices
+from handfit.progress import Progress
+
+_CANDIDATES = 500
+_LOOK_AHEAD = 2  # outliers can hide each other, so this many rows are set aside before giving up
+_LEVEL, _MASKED_LEVEL = 0.008, 0.001
+
+
+@np.errstate(all="ignore")
+def weighted_basis(fit: Fit, sample: Sample) -> tuple[Floats, Floats]:
+    """The curve's derivatives, orthonormal over the fit's own rows, and the residuals; both weighted."""
+    rows = fit.objective.working(sample, fit.curve)
+    basis = fit.root.T @ rows.weigh(fit.design.gradients(rows.variables, fit.values))
+    return basis, rows.weigh(rows.y - fit.curve(rows.variables))
+
+
+@dataclass(frozen=True)
+class Outlier:
+    place: int
+    t: float  # its residual from the fit to the other rows, in standard errors
+    leverage: float
+
+
+class Extremes:
+    """The rows with the largest residuals and the one with the most leverage, from one pass over all."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, fit: Fit, sample: Sample, progress: Progress) -> None:
+        self._fit, self._sample = fit, sample
+        places, sizes, most = np.empty(0, dtype=np.intp), np.empty(0), (-1.0, 0)
+        for rows in chunk_slices(len(sample), progress):
+            basis, residuals = weighted_basis(fit, sample.take(rows))
+            leverages = np.einsum("ij,ij->j", basis, basis)
+            most = max(most, (float(leverages.max()), rows.start + int(leverages.argmax())))
+            size = np.abs(residuals) / np.sqrt(np.maximum(1 - leverages, 1e-6))
+            new = np.flatnonzero(size > sizes.min()) if len(sizes) == _CANDIDATES else np.arange(len(size))
+            places, sizes = np.r_[places, rows.start + new], np.r_[sizes, size[new]]
+            largest = np.argsort(-sizes)[:_CANDIDATES]
+            places, sizes = places[largest], sizes[largest]
+        self._places: Ints = places
+        self.most_leverage, self.most_leveraged = most
+
+    @np.errstate(all="ignore")
+    def outliers(self) -> list[Outlier]:
+        """Rosner's test: set the worst row aside, refit by algebra, and test the next."""
+        fit, n = self._fit, len(self._sample)
+        basis, residuals = weighted_basis(fit, self._sample.take(self._places))
+        residuals, loss = residuals / fit.pearson, 1.0
+        inverse, rest = np.eye(len(basis)), 1 - (basis * basis).sum(axis=0)
+        tried: list[Outlier] = []
+        confirmed = 0
+        for df in range(fit.df - 1, max(2 * fit.df // 3 - 1, 0), -1):
+            shares = np.where(rest > 1e-6, residuals**2 / rest, 0.0)
+            worst = int(shares.argmax())
+            if not shares[worst] or loss < 1e-10 or len(tried) > confirmed + _LOOK_AHEAD:
+                break
+            loss = max(loss - float(shares[worst]), 1e-20)
+            t = math.copysign(math.sqrt(shares[worst] * df / loss), residuals[worst])
+            tried.append(Outlier(int(self._places[worst]), t, float(1 - rest[worst])))
+            if n * two_sided_p(t, df) < (_LEVEL if len(tried) == confirmed + 1 else _MASKED_LEVEL):
+                confirmed = len(tried)
+            along = inverse @ basis[:, worst]
+            hat, room = along @ basis, rest[worst]
+            residuals, rest = residuals + hat * residuals[worst] / room, rest - hat**2 / room
+            inverse, rest[worst] = inverse + np.outer(along, along) / room, 0.0
+        return tried[:confirmed]
+
+    @np.errstate(all="ignore")
+    def decides_alone(self) -> bool:
+        """Whether, without the row of most leverage, the fit is undetermined or no better than the mean."""
+        fit, n, room = self._fit, len(self._sample), 1 - self.most_leverage
+        extra = len(fit.free) - 1
+        if room > 0.2 or self.most_leverage < 2.5 * len(fit.free) / n or fit.df < 3:
+            return False
+        if room < 1e-8:
+            return True
+        if not extra:
+            return False
+        rows = fit.objective.working(self._sample, fit.curve)
+        residual = weighted_basis(fit, self._sample.take(np.array([self.most_leveraged])))[1][0] / fit.pearson
+        others = rows.take(np.arange(n) != self.most_leveraged)
+
+        def chance(baseline: float, loss: float, df: int) -> float:
+            gain = float(np.square(baseline / fit.pearson)) - loss
+            return f_test_p(max(gain, 0.0) / extra / (max(loss, 1e-20) / df), extra, df)
+
+        without = chance(others.weighted_spread, float(1 - residual**2 / room), fit.df - 1)
+        return chance(rows.weighted_spread, 1.0, fit.df) < 0.01 and without > 0.1

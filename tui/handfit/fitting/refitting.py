@@ -1,0 +1,73 @@
+"""From starts to a finished fit by descent alone, for any objective and within bounds and orders."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.errors import FitError
+from handfit.fitting import refusals
+from handfit.fitting.descent import Descent, Points
+from handfit.fitting.linear.design import Design
+from handfit.fitting.problem import Problem
+from handfit.fitting.result import Fit, assemble
+from handfit.model import Values
+from handfit.progress import Progress
+from handfit.text import listing
+
+_ROWS_FOR_RIVALS = 5_000
+_ENTANGLED = 1e-12
+
+
+def lowest_below(descent: Descent, starts: Sequence[Values], progress: Progress) -> Points | None:
+    """The lowest of the minima below the starts. None if the curve is undefined at all of them."""
+    problem, coordinates = descent.problem, np.array([descent.batch.point(each) for each in starts])
+    if len(starts) > 1:
+        scout = Descent(problem.on(problem.sample.thinned(_ROWS_FOR_RIVALS)), descent.design, None, progress)
+        rivals = scout.run(scout.at(coordinates), tolerance=1e-4, steps=40)
+        order = np.argsort(np.where(scout.breaks_constraints(rivals), np.inf, rivals.losses), kind="stable")
+        coordinates = rivals.coordinates[order]
+    for start in coordinates:
+        found = descent.run(descent.at(start[None]))
+        if np.isfinite(found.losses[0]) and not descent.breaks_constraints(found)[0]:
+            return found
+    return None
+
+
+@np.errstate(all="ignore")
+def descended(problem: Problem, design: Design, starts: Sequence[Values], progress: Progress) -> Fit:
+    descent = Descent(problem, design, None, progress)
+    if (found := lowest_below(descent, starts, progress)) is None:
+        raise _no_start(problem, design)
+    point, gradients = found.coordinates[0], found.factors[0, :, :-1] * descent.unit
+    binding = tuple(
+        each for each, binds in zip(problem.constraints, descent.binding(found)[0], strict=True) if binds
+    )
+    texts = listing([each.text for each in binding])
+    if names := refusals.entangled(design, gradients, _ENTANGLED):
+        refusal = refusals.indistinguishable(design, problem.sample, names)
+        raise FitError(f"the fit ends at the limit {texts}, and there {refusal}") if binding else refusal
+    values = descent.batch.values(point)
+    fit = assemble(
+        problem,
+        design,
+        coefficients=point[: len(design.plain)],
+        nonlinear={name: values[name] for name in design.nonlinear},
+        gradients=gradients,
+        progress=progress,
+    )
+    values = dict(fit.values)
+    for each in binding:  # the descent stops a hair beyond a constraint
+        name = next(name for name in each.weights if name in design.free)
+        values[name] = each.meeting(values, name)
+    warnings = (f"the fit ends at the limit {texts}: the data would go beyond it",) if binding else ()
+    return replace(fit, values=values, binding=binding, warnings=warnings)
+
+
+def _no_start(problem: Problem, design: Design) -> FitError:
+    if not problem.constraints:
+        return refusals.undefined(design)
+    limits = listing([each.text for each in problem.constraints])
+    return FitError(
+        f"the model is undefined at some rows wherever it was tried with {limits}: widen the limits"
+    )

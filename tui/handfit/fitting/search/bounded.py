@@ -1,0 +1,62 @@
+"""Starts for a fit whose lowest minimum breaks a bound or an order."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.fitting.problem import Parameter, Problem
+from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.pieces import Piece
+from handfit.fitting.search.space import SearchSpace
+from handfit.model import Values
+
+_DRAWN = 600
+_COMPLETED = 80
+_KEPT = 8
+
+
+def starts_within(problem: Problem, space: SearchSpace, best: Values) -> list[Values]:
+    """Whole sets of values: with every piece drawn afresh within its bounds, and with each piece alone."""
+    limited = {name for each in problem.constraints for name in each.weights}
+    choices: list[Sequence[Piece]] = [space.pieces]
+    if len(space.pieces) > 1:
+        choices += [[piece] for piece in space.pieces if limited & _names(piece)]
+    return [start for pieces in choices if pieces for start in _redrawn(problem, space, pieces, best)]
+
+
+def _names(piece: Piece) -> set[str]:
+    return {*piece.names, *(term.amplitude for term in piece.terms)}
+
+
+def _redrawn(problem: Problem, space: SearchSpace, pieces: Sequence[Piece], best: Values) -> list[Values]:
+    by_name = {each.name: each for each in problem.parameters}
+    dropped = {name for piece in pieces for name in piece.names}
+    held = {
+        name: min(max(best[name], by_name[name].low), by_name[name].high)
+        for name in space.whole.names
+        if name not in dropped
+    }
+    drawn = {
+        name: _inside(values, by_name[name], space.random)
+        for name, values in space.draw(pieces, held, _DRAWN).items()
+    }
+    losses = space.whole.screen(space.rows, held, drawn, space.pulse)
+    starts: list[Values] = []
+    for index in np.argsort(losses)[: min(_COMPLETED, int(np.isfinite(losses).sum()))]:
+        values = {**held, **{name: float(column[index]) for name, column in drawn.items()}}
+        if local := space.whole.linearise(space.rows, values, space.pulse):
+            starts.append(space.all_values(Minimum(values, local)))
+    # The best few whatever their amplitudes, since a bound on one may bind, and the best that break none.
+    return [*starts[:_KEPT:2], *[each for each in starts if problem.allows(each)][:_KEPT]]
+
+
+def _inside(drawn: Floats, parameter: Parameter, random: np.random.Generator) -> Floats:
+    """A draw beyond a bound is replaced by one anywhere between two bounds, or mirrored in a lone one."""
+    low, high = parameter.low, parameter.high
+    if math.isfinite(high - low):
+        others = random.uniform(low, high, len(drawn))
+    else:
+        others = 2 * (low if math.isfinite(low) else high) - drawn
+    return np.where((low <= drawn) & (drawn <= high), drawn, others)
