@@ -8,7 +8,9 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.fitting.inference.distributions import beta_below, f_test_p, two_sided_p
 
-_LEAST_SHARE = 0.01  # of the residuals' variance
+# Few real curves are exact, so a bend that explains under a tenth of the residuals' variance is remarked on
+# only where the evidence is overwhelming, and one under a hundredth never.
+_SLIGHT_SHARE, _LEAST_SHARE, _OVERWHELMING = 0.1, 0.01, 1e-10
 _LEAST_RATIO = 1.25
 _LEAST_CORRELATION = 0.1
 
@@ -101,9 +103,10 @@ class Patterns:
 
     def _f_test(self, gain: float, extra: int) -> Finding:
         left = self.df - extra
-        if extra < 1 or left < 2 or gain / self._loss - extra / self.df < _LEAST_SHARE:
+        if extra < 1 or left < 2 or (share := gain / self._loss - extra / self.df) < _LEAST_SHARE:
             return _NOTHING
-        return Finding(f_test_p(gain / extra / (max(self._loss - gain, 1e-300) / left), extra, left))
+        p = f_test_p(gain / extra / (max(self._loss - gain, 1e-300) / left), extra, left)
+        return Finding(p, share) if share >= _SLIGHT_SHARE or p < _OVERWHELMING else _NOTHING
 
 
 def _ranks(values: Floats) -> Floats:
