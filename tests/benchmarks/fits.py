@@ -1,19 +1,27 @@
 """Seeded curves of the kinds that labs fit, and a benchmark of the search on them.
 
-    python tests/benchmarks/fits.py random [PROBLEMS PER KIND] [KIND...]
+    python tests/benchmarks/fits.py random [PROBLEMS PER KIND] [FIRST SEED] [KIND...]
+    python tests/benchmarks/fits.py peaks
     python tests/benchmarks/fits.py large
 
-A search has missed when its SSE is above that of the values that made the data.
+The best known fit is scipy's, started at the values that made the data and, for a model in pieces, with its
+break in each gap nearby. A fit is worse if its SSE is higher by a hundredth of the noise's variance.
 """
 
+import json
+import os
+import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 import zlib
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from handfit.errors import FitError
 from handfit.fitting import LeastSquares, Problem, QuadraticLoss, Sample, score, solve
@@ -70,6 +78,40 @@ def _gaussian(n):
 
 def _lorentzian(n):
     return f"a{n}/(1 + ((x - m{n})/s{n})^2)"
+
+
+def _crowd(d, count):
+    """Peaks of unlike heights and widths that may overlap, to within about one and a half widths."""
+    values, place = [], d.between(0.12, 0.25)
+    widths = [d.decades(0.012, 0.3 / (count + 1)) for _ in range(count)]
+    gaps = np.array([d.between(0.8, 2.5) * (a + b) for a, b in zip(widths, [*widths[1:], 0], strict=True)])
+    for width, gap in zip(widths, gaps * min(1, 0.7 / gaps.sum()), strict=True):
+        values.append((d.height * d.decades(0.15, 1), d.start + d.span * place, d.span * width))
+        place += gap
+    return values
+
+
+def _each(peaks, spell=lambda *values: values):
+    return [value for peak in peaks for value in spell(*peak)]
+
+
+def _in_rate_form(height, center, width):
+    return height, 0.5 / width**2, center
+
+
+def _slope(d):
+    return d.y(-3, 3) / d.span
+
+
+def _bend(d):
+    """Two slopes that differ."""
+    first = _slope(d)
+    return first, first + d.sign() * d.y(1.5, 4) / d.span
+
+
+def _segmented(d):
+    first, second = _bend(d)
+    return d.level(), first, d.at(), second
 
 
 def _growth(d):
@@ -244,8 +286,189 @@ KINDS = {
     ),
     "second-order": ("1/(a + b*x)", 0, lambda d: (1 / d.y(), 1 / d.y() / d.length(0.05, 1))),
     "curie-weiss": ("C/(x - T) + c", 10, lambda d: (d.y() * d.span, d.start - d.length(0.03, 0.5), d.y())),
+    "line": ("line", 1e6, lambda d: (d.level(), d.y() / d.span)),
+    "origin": ("origin", 10, lambda d: (d.y() / d.span,)),
+    "cubic": ("cubic", 0, lambda d: [d.y(-1, 1) / d.span**power for power in range(4)]),
+    "sqrt": ("sqrt", 3, lambda d: (d.y() / d.span**0.5, d.level())),
+    "log": ("log", 3, lambda d: (d.y(), d.level())),
+    "power-law": ("power", 2, lambda d: (d.y() / d.span ** (b := d.sign() * d.between(0.3, 2)), b)),
+    "two-decays-preset": ("two-decays", 0, lambda d: (*d.decay(0.02, 0.05), *d.decay(0.2, 0.4), d.level())),
+    "stretched-preset": ("stretched-decay", 0, lambda d: (*d.decay(0.08, 0.3), d.between(0.5, 2), d.level())),
+    "damped-preset": ("damped-sine", 20, _damped),
+    "gompertz-preset": ("gompertz", 1e6, lambda d: (d.y(), 1 / d.length(0.05, 0.2), d.at(0.2, 0.5))),
+    "hill-preset": ("hill", 0, _hill),
+    "inhibition-preset": (
+        "substrate-inhibition",
+        0,
+        lambda d: (d.y(), d.length(0.03, 0.15), d.length(0.2, 0.8)),
+    ),
+    "oral": ("oral", 0, lambda d: (d.y(), 1 / d.length(0.02, 0.08), 1 / d.length(0.2, 0.6))),
+    "arrhenius-preset": ("arrhenius", 1.2, lambda d: (d.y(), (d.start + d.span) * d.between(20, 120))),
+    "log-dose-preset": (
+        "log-dose-response",
+        1,
+        lambda d: (d.y(0, 0.2), d.y(0.7), d.sign() / d.length(0.08, 0.3), d.at(0.3, 0.7)),
+    ),
+    "five-parameters": (
+        "five-parameter-logistic",
+        0,
+        lambda d: (
+            d.y(0, 0.2),
+            d.y(0.7),
+            d.length(0.003, 0.03),
+            d.sign() * d.between(1, 3),
+            d.decades(0.4, 2.5),
+        ),
+    ),
+    "zero-dose": (
+        "c + (d - c)/(1 + exp(b*(log(x) - log(e))))",
+        0,
+        lambda d: (d.y(0, 0.2), d.y(0.7), d.between(0.7, 3), d.length(0.003, 0.1)),
+    ),
+    "weibull": (
+        "c + (d - c)*exp(-exp(b*(log(x) - m)))",
+        0,
+        lambda d: (d.y(0, 0.2), d.y(0.7), d.sign() * d.between(0.7, 2), np.log(d.length(0.003, 0.1))),
+    ),
+    "probit": ("g + a*pnorm(x, m, s)", 1e4, lambda d: (d.level(), *d.peak(0.3, 0.7, 0.2))),
+    "gamma-density": (
+        "a*(x/s)^(k - 1)*exp(-x/s)/gamma(k)",
+        0,
+        lambda d: (d.y(), d.length(0.04, 0.1), d.between(2, 6)),
+    ),
+    "sinc": ("a*sinc((x - m)/w)^2 + c", 100, lambda d: (d.y(), d.at(0.4, 0.6), d.length(0.08, 0.25), d.y())),
+    "voigt": ("voigt", 1e4, lambda d: (*d.peak(0.3, 0.7), d.length(0.02, 0.06), d.level())),
+    "pseudo-voigt-preset": (
+        "pseudo-voigt",
+        1e4,
+        lambda d: (d.y(), d.between(0.2, 0.8), d.at(), d.length(0.03, 0.1), d.level()),
+    ),
+    "segmented": ("segmented", 1e6, _segmented),
+    "step": ("step", 1e6, lambda d: (d.level(), d.y() * d.sign(), d.at(0.1, 0.9))),
+    "step-on-line": ("a + b*x + h*(x > x0)", 100, lambda d: (d.level(), _slope(d), d.y() * d.sign(), d.at())),
+    "plateau": ("ifelse(x < x0, a + b*x, a + b*x0)", 10, lambda d: (d.at(), d.level(), d.y() / d.span)),
+    "ceiling": ("min(a + b*x, c)", 0, lambda d: (d.y(-0.2, 0.1), d.y(1.4, 2) / d.span, d.y(0.6, 0.9))),
+    "delayed-decay": (
+        "np.where(x < x0, a, a*np.exp(-k*(x - x0)))",
+        1e4,
+        lambda d: (d.at(0.15, 0.5), d.y(), 1 / d.length(0.08, 0.4)),
+    ),
+    "delayed-rise": (
+        "c + a*(x > x0)*(1 - exp(-(x - x0)/tau))",
+        1e4,
+        lambda d: (d.level(), d.y(), d.at(0.15, 0.5), d.length(0.08, 0.3)),
+    ),
+    "flash": (
+        "c + a*(x > x0)*exp(-(x - x0)/tau)",
+        1e4,
+        lambda d: (d.level(), d.y(), d.at(0.15, 0.5), d.length(0.08, 0.3)),
+    ),
+    "two-lines": (
+        "ifelse(x < x0, a + b*x, c + d*x)",
+        0,
+        lambda d: (d.at(0.3, 0.7), d.y(), d.y(-1, 1) / d.span, d.y(3, 4), d.y(-1, 1) / d.span),
+    ),
+    "two-breaks": (
+        "a + b*x + c*max(x - x0, 0) + d*max(x - x1, 0)",
+        100,
+        lambda d: (
+            d.level(),
+            _slope(d),
+            d.y(3, 5) / d.span,
+            d.at(0.2, 0.4),
+            -d.y(3, 8) / d.span,
+            d.at(0.6, 0.8),
+        ),
+    ),
+    "pulse": ("c + a*(x0 < x < x1)", 1e4, lambda d: (d.level(), d.y(), d.at(0.2, 0.4), d.at(0.6, 0.8))),
+    "box": ("c + a*(abs(x - x0) < w)", 1e4, lambda d: (d.level(), d.y(), d.at(0.4, 0.6), d.length(0.1, 0.3))),
+    "stairs": (
+        "3*step",
+        1e4,
+        lambda d: (*(v for k in (0.15, 0.45, 0.75) for v in (d.y(), d.at(k, k + 0.1))), d.level()),
+    ),
+    "threshold-power": (
+        "c + a*max(x - x0, 0)^p",
+        100,
+        lambda d: (d.level(), d.y() / d.span ** (p := d.between(0.6, 2)), d.at(0.2, 0.6), p),
+    ),
 }
-_DILUTION_SERIES = ("dose-response", "two-sites")
+
+# Overlapping peaks, in which the data may rightly leave a doubt.
+CROWDED = {
+    "2-gaussians": (
+        "2*gaussian + decay",
+        0,
+        lambda d: (*_each(_crowd(d, 2)), *d.decay(0.15, 0.5), d.level()),
+    ),
+    "4-gaussians": ("4*gaussian + line", 1e4, lambda d: (*_each(_crowd(d, 4)), d.level(), _slope(d) / 3)),
+    "6-gaussians": ("6*gaussian", 1e4, lambda d: (*_each(_crowd(d, 6)), d.level())),
+    "4-lorentzians": (
+        "4*lorentzian + quadratic",
+        0,
+        lambda d: (*_each(_crowd(d, 4)), d.y(), _slope(d) / 3, d.y(-1, 1) / d.span**2),
+    ),
+    "unlike-peaks": (
+        "gaussian + lorentzian + gaussian + line",
+        100,
+        lambda d: (*_each(_crowd(d, 3)), d.y(), _slope(d) / 3),
+    ),
+    "3-pseudo-voigts": (
+        "3*pseudo-voigt + line",
+        100,
+        lambda d: (
+            *_each(_crowd(d, 3), lambda a, m, w: (a, d.between(0.2, 0.8), m, w)),
+            d.y(),
+            _slope(d) / 3,
+        ),
+    ),
+    "2-voigts": (
+        "2*voigt + line",
+        100,
+        lambda d: (
+            *_each(_crowd(d, 2), lambda a, m, w: (a, m, 0.7 * w, d.between(0.3, 0.8) * w)),
+            d.y(),
+            _slope(d) / 3,
+        ),
+    ),
+    "rate-form": (
+        "b*exp(-k*x) + " + " + ".join(f"a{n}*exp(-k{n}*(x - c{n})^2)" for n in range(3)),
+        0,
+        lambda d: (d.y(1, 2), 1 / d.length(0.15, 0.6), *_each(_crowd(d, 3), _in_rate_form)),
+    ),
+    "rate-lorentzians": (
+        " + ".join(f"a{n}/(1 + k{n}*(x - c{n})^2)" for n in range(3)) + " + b",
+        1e3,
+        lambda d: (*_each(_crowd(d, 3), _in_rate_form), d.level()),
+    ),
+    "area-form": (
+        " + ".join(f"a{n}*g{n}/((x - c{n})^2 + g{n}^2)" for n in range(3)) + " + b",
+        1e3,
+        lambda d: (*_each(_crowd(d, 3), lambda a, m, w: (a * w, w, m)), d.level()),
+    ),
+    "sech-peaks": (
+        " + ".join(f"a{n}/cosh((x - c{n})/w{n})^2" for n in range(3)) + " + b",
+        1e3,
+        lambda d: (*_each(_crowd(d, 3)), d.level()),
+    ),
+    "shared-width": (
+        "width2 = width1; width3 = width1; 3*gaussian",
+        1e3,
+        lambda d: (*d.peak(0.25, 0.35), d.y(0.2), d.at(0.44, 0.5), d.y(0.2), d.at(0.6, 0.8), d.level()),
+    ),
+    "peak-on-step": (
+        "gaussian + logistic",
+        1e3,
+        lambda d: (*d.peak(0.3, 0.7), d.y(), 1 / d.length(0.02, 0.08), d.at(0.3, 0.7), d.level()),
+    ),
+    "peak-on-wave": (
+        "lorentzian + sine",
+        100,
+        lambda d: (*d.peak(0.2, 0.8), d.y(0.2), d.omega(2, 8), d.phase(), d.level()),
+    ),
+}
+_DILUTION_SERIES = ("dose-response", "two-sites", "five-parameters", "zero-dose", "weibull")
+_WITH_ZERO = ("zero-dose", "weibull", "hill-preset", "oral", "stretched-preset")
 
 
 @dataclass(frozen=True)
@@ -258,40 +481,126 @@ class Case:
     def true_sse(self):
         return score(LeastSquares(), self.sample, lambda rows: self.model.evaluate(rows, self.truth)).sse
 
+    @property
+    def best_known_sse(self):
+        starts, x = [self.truth], np.unique(self.sample.variables["x"])
+        if any(mark in self.model.text for mark in ("<", ">", "min", "max")):
+            for name in {"x0", "x1"} & set(self.truth):
+                row = int(np.searchsorted(x, self.truth[name]))
+                near = x[max(0, row - 6) : row + 6]
+                starts += [self.truth | {name: middle} for middle in (near[1:] + near[:-1]) / 2]
+        return min(self.true_sse, *map(self._descend, starts))
+
+    @np.errstate(all="ignore")
+    def _descend(self, start):
+        names, origin, y = list(start), np.array([*start.values()]), self.sample.y
+        slopes = np.abs(self.model.jacobian(self.sample.variables, start, names)).max(axis=0)
+        units = np.where(slopes > 0, y.std() / slopes, 1e-30)
+        limits = np.array([(-np.inf, np.inf)] * len(names))
+        for bound in self.model.bounds:
+            limits[names.index(bound.name)] = bound.low, bound.high
+
+        def values(steps):
+            return dict(zip(names, origin + units * steps, strict=True))
+
+        def slopes_at(steps):
+            return (
+                np.nan_to_num(self.model.jacobian(self.sample.variables, values(steps), names))
+                * units
+                / y.std()
+            )
+
+        found = least_squares(
+            lambda steps: (self.model.evaluate(self.sample.variables, values(steps)) - y) / y.std(),
+            np.zeros(len(names)),
+            slopes_at,
+            (limits.T - origin) / units,
+            max_nfev=200,
+        )
+        return 2 * found.cost * y.var()
+
 
 def problem(kind, seed, rows=None):
     random = np.random.default_rng([zlib.crc32(kind.encode()), seed])
-    formula, farthest, make_values = KINDS[kind]
+    formula, farthest, make_values = (KINDS | CROWDED)[kind]
     model, dice = parse_model(formula, {}), Dice(random, farthest)
     truth = dict(zip(model.parameters, map(float, make_values(dice)), strict=True))
-    rows = rows or int(dice.decades(15 * len(truth), 400))
+    rows = rows or int(dice.decades(15 * len(truth), max(400, 30 * len(truth))))
     shares = np.linspace(0, 1, rows + 1)[1:] if random.random() < 0.6 else random.random(rows)
     x = dice.start + dice.span * (10 ** (4 * shares - 4) if kind in _DILUTION_SERIES else shares)
+    if kind in _WITH_ZERO:
+        x[:2] = 0.0
     curve = model.evaluate({"x": x}, truth)
     noise = random.normal(0, curve.std() * dice.decades(0.001, 0.1), rows)
     return Case(model, Sample({"x": x}, curve + noise), truth)
 
 
-def search_random_problems(count, kinds):
+def outcome_of(case):
+    """How the search did, what it said, and its processor time."""
+    started = time.process_time()
+    try:
+        fit = solve(Problem.of(case.model, case.sample))
+    except FitError as error:
+        return "refused", error, time.process_time() - started
+    seconds, best = time.process_time() - started, case.best_known_sse
+    excess = (fit.scores.sse - best) / (best / fit.df)
+    if excess <= 0.01:
+        return "best fit found, with a warning" if fit.warnings else "best fit found", fit.warnings, seconds
+    outcome = "worse and said so" if fit.warnings else "worse in silence"
+    return outcome, f"by {excess:.3g} variances {fit.warnings}", seconds
+
+
+def search_random_problems(seeds, kinds):
     totals, times = Counter(), []
     for kind in kinds:
-        outcomes, seconds = Counter(), []
-        for seed in range(count):
-            case, started = problem(kind, seed), time.process_time()
-            try:
-                fit = solve(Problem.of(case.model, case.sample))
-                missed = fit.scores.sse > case.true_sse * (1 + 1e-9)
-                outcome, remark = "missed" if missed else "warned" if fit.warnings else "found", fit.warnings
-            except FitError as error:
-                outcome, remark = "refused", error
-            seconds.append(time.process_time() - started)
-            outcomes[outcome] += 1
-            if outcome != "found":
-                print(f"    {kind} {seed} {outcome}: {remark}")
-        print(f"{kind:18} median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s  {dict(outcomes)}")
-        totals += outcomes
-        times += seconds
-    print(f"all: median {np.median(times):.2f} s, worst {max(times):.2f} s  {dict(totals)}")
+        for seed in seeds:
+            outcome, remark, seconds = outcome_of(problem(kind, seed))
+            totals[outcome] += 1
+            times.append((seconds, kind))
+            if outcome != "best fit found":
+                print(f"{kind} {seed} {outcome}: {remark}", flush=True)
+    (longest, kind), median = max(times), np.median([seconds for seconds, _ in times])
+    print(f"{len(times)} problems: {dict(totals)}; median {median:.2f} s, longest {longest:.2f} s ({kind})")
+
+
+_CURVE_FIT = """
+import json, sys, numpy as np, pandas as pd
+from scipy.optimize import curve_fit
+def peaks(x, *p):
+    return p[-1] + sum(a*np.exp(-(x - m)**2/(2*s**2)) for a, m, s in zip(p[0:-1:3], p[1::3], p[2::3]))
+table = pd.read_csv(sys.argv[1])
+found = curve_fit(peaks, table.x.to_numpy(), table.y.to_numpy(), json.loads(sys.argv[2]))[0]
+print(((peaks(table.x, *found) - table.y)**2).sum())
+"""
+
+
+def time_ten_peaks():
+    """Whole process against whole process, with curve_fit started at the true values."""
+    model, x = parse_model("10*gaussian", {}), np.linspace(0, 100, 5000)
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        centers = np.arange(9, 99, 9) + random.uniform(-2.5, 2.5, 10)
+        truth = [
+            *np.c_[random.uniform(1, 10, 10), centers, random.uniform(0.5, 2.5, 10)].ravel().tolist(),
+            1.0,
+        ]
+        y = model.evaluate({"x": x}, dict(zip(model.parameters, truth, strict=True))) + random.normal(
+            0, 0.1, 5000
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "peaks.csv"
+            np.savetxt(path, np.c_[x, y], delimiter=",", header="x,y", comments="")
+            ours, report = _process("-m", "handfit", "fit", path, "-m", model.preset, "--json")
+            theirs, sse = _process("-c", _CURVE_FIT, path, json.dumps(truth))
+        ratio = report["best"]["sse"] / sse
+        print(f"handfit {ours:.2f} s, curve_fit {theirs:.2f} s: {ours / theirs:.1f} times; SSE x {ratio:.6f}")
+
+
+def _process(*arguments):
+    """The processor time of a Python process, and the JSON that it printed."""
+    before = sum(os.times()[2:4])
+    printed = subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout
+    return sum(os.times()[2:4]) - before, json.loads(printed)
 
 
 def _timed(name, work):
@@ -330,12 +639,13 @@ def time_large_fits():
 
 
 if __name__ == "__main__":
-    import scipy.optimize  # noqa: F401  (its import is no part of any fit's time)
-
     match sys.argv[1:]:
         case ["large"]:
             time_large_fits()
         case ["random", *rest]:
-            search_random_problems(int(rest[0]) if rest else 20, rest[1:] or KINDS)
+            count, first = int(rest[0]) if rest else 5, int(rest[1]) if rest[1:] else 0
+            search_random_problems(range(first, first + count), rest[2:] or KINDS | CROWDED)
+        case ["peaks"]:
+            time_ten_peaks()
         case _:
             sys.exit(__doc__)

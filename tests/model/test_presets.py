@@ -110,6 +110,12 @@ def test_a_sum_has_one_constant_and_distinct_names(text, parameters, derived):
     assert sum(each.evaluate(x, values) for each in model.components) == approx(model.evaluate(x, values))
 
 
+def test_a_presets_parameter_may_be_replaced_by_a_number_or_a_column():
+    model = parse_model("share = 0.5; amplitude = a*dose; pseudo-voigt", {"dose": None})
+    assert (model.parameters, model.bounds) == (("a", "center", "width", "offset"), ())
+    assert [each.name for each in model.derived] == ["fwhm"]
+
+
 def test_components_know_their_names():
     second, constant = parse_model("2*gaussian", {}).components[1:]
     assert (second.label, second.derived, second.names["center"]) == (

@@ -5,7 +5,7 @@ resamples and rival starts are the points of one descent, so that numpy's overhe
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -57,8 +57,15 @@ class Descent:
     """The sample's arrays may have a leading axis of cases. `repeats` says how often each counts each row."""
 
     def __init__(
-        self, problem: Problem, design: Design, repeats: Floats | None = None, progress: Progress = unwatched
+        self,
+        problem: Problem,
+        design: Design,
+        repeats: Floats | None = None,
+        progress: Progress = unwatched,
+        *,
+        held: Collection[str] = (),
     ) -> None:
+        self._held = [design.coordinates.index(name) for name in held]
         self.problem, self.design, self.batch = problem, design, Batch(design)
         self._root_repeats = None if repeats is None else np.sqrt(repeats)
         self._progress = progress
@@ -93,6 +100,8 @@ class Descent:
             chunk = self.problem.sample.take(rows).of_cases(cases)
             working = objective.working(chunk, curves)
             block = self.batch.linearised(working.variables, coordinates)
+            if self._held:
+                block[:, self._held] = 0.0
             np.subtract(working.y, block[:, -1], out=block[:, -1])
             block /= self.unit if working.sigma is None else (self.unit * working.sigma)[..., None, :]
             misfit = block[:, -1]

@@ -11,6 +11,7 @@ from handfit.fitting.descent import Descent, Points
 from handfit.fitting.linear.design import Design
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit, assemble
+from handfit.fitting.steps import settled, steps_among
 from handfit.model import Values
 from handfit.progress import Progress
 from handfit.text import listing
@@ -39,21 +40,29 @@ def descended(problem: Problem, design: Design, starts: Sequence[Values], progre
     descent = Descent(problem, design, None, progress)
     if (found := lowest_below(descent, starts, progress)) is None:
         raise _no_start(problem, design)
+    names = refusals.entangled(design, found.factors[0, :, :-1] * descent.unit, _ENTANGLED)
+    if steps := steps_among(names, design, problem.sample, descent.batch.values(found.coordinates[0])):
+        descent = Descent(problem, design, None, progress, held=steps)
+        found = settled(descent, found, steps)
     point, gradients = found.coordinates[0], found.factors[0, :, :-1] * descent.unit
+    values = descent.batch.values(point)
     binding = tuple(
-        each for each, binds in zip(problem.constraints, descent.binding(found)[0], strict=True) if binds
+        each
+        for each, binds in zip(problem.constraints, descent.binding(found)[0], strict=True)
+        # A step has no slope by which to judge how near a limit is.
+        if binds and not (set(each.weights) <= set(steps) and each.margin(values) > 0)
     )
     texts = listing([each.text for each in binding])
-    if names := refusals.entangled(design, gradients, _ENTANGLED):
+    if names := [name for name in refusals.entangled(design, gradients, _ENTANGLED) if name not in steps]:
         refusal = refusals.indistinguishable(design, problem.sample, names)
         raise FitError(f"the fit ends at the limit {texts}, and there {refusal}") if binding else refusal
-    values = descent.batch.values(point)
     fit = assemble(
         problem,
         design,
         coefficients=point[: len(design.plain)],
         nonlinear={name: values[name] for name in design.nonlinear},
         gradients=gradients,
+        steps=steps,
         progress=progress,
     )
     values = dict(fit.values)

@@ -1,7 +1,7 @@
 """A finished fit: its values, its curve and how sure they are."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -45,6 +45,8 @@ class Fit:
     trusted: bool = True
     """False if chance would give as good a fit, or a parameter runs away. The warnings say which."""
     binding: tuple[Constraint, ...] = ()
+    steps: frozenset[str] = frozenset()
+    """The parameters that place a jump between two rows. They have no error."""
 
     @property
     def model(self) -> Model:
@@ -105,7 +107,7 @@ class Fit:
         if self.noise is not None:
             spreads = lengths(self.design.to_parameters(self.root), axis=1).tolist()
             for name, spread in zip(self.design.coordinates, spreads, strict=True):
-                errors[name] = None if name in self.runaways else finite(self.noise * spread)
+                errors[name] = None if name in self.runaways | self.steps else finite(self.noise * spread)
         return errors
 
     def with_doubts_of(self, other: "Fit") -> "Fit":
@@ -166,6 +168,7 @@ def assemble(
     nonlinear: Values,
     gradients: Floats,
     progress: Progress,
+    steps: Collection[str] = (),
 ) -> Fit:
     """`gradients` is the triangle of the weighted derivatives by the design's coordinates."""
     sample, objective = problem.sample, problem.objective
@@ -181,15 +184,18 @@ def assemble(
         working = (objective.working(chunk, curve) for chunk in sample.chunks())
         pearson = math.hypot(*(length(rows.weigh(rows.y - curve(rows.variables))) for rows in working))
     size = math.hypot(sample.spread, math.sqrt(len(sample)) * sample.mean)
-    scales = column_scales(gradients)
-    _, strengths, directions = np.linalg.svd(gradients / scales)
+    smooth = [index for index, name in enumerate(design.coordinates) if name not in steps]
+    scales, root = column_scales(gradients[:, smooth]), np.zeros((len(design.free), len(design.free)))
+    _, strengths, directions = np.linalg.svd(gradients[:, smooth] / scales)
+    root[smooth, : len(smooth)] = directions.T / np.maximum(strengths, 1e-30) / scales[:, None]
     return Fit(
         design=design,
         coefficients=coefficients,
         values=values,
         objective=objective,
         scores=scores,
-        root=directions.T / np.maximum(strengths, 1e-30) / scales[:, None],
+        root=root,
+        steps=frozenset(steps),
         pearson=pearson,
         exact=scores.root_sse is not None and scores.root_sse <= _ROUNDING * size,
     )

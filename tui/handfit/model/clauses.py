@@ -21,6 +21,7 @@ from handfit.model.tree import (
     Variable,
     parameters_of,
     subtract,
+    variables_of,
     walk,
 )
 from handfit.model.writing import ATOM, Plain
@@ -63,9 +64,11 @@ class ClauseReader:
 
     def read_presets_own(self, text: str, ties: Mapping[str, Node]) -> None:
         """One that a tie has made meaningless, as `share = 0.5` does the bounds of share, is passed over."""
-        comparisons = len(self._comparisons)
+        comparisons, tokens = len(self._comparisons), tokenize(text)
+        if any(token.value in ties and variables_of(ties[token.value]) for token in named_tokens(tokens)):
+            return
         try:
-            self.read(Source(text, {}, chosen=True, names=ties), tokenize(text))
+            self.read(Source(text, {}, chosen=True, names=ties), tokens)
         except FormulaError:
             if not ties:
                 raise

@@ -14,6 +14,7 @@ from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import chunk_slices
 from handfit.fitting.solving import refit
+from handfit.fitting.steps import rows_beside
 from handfit.progress import Progress, stage, unwatched
 
 _FRAGILE = 1e-6
@@ -31,6 +32,8 @@ def held_out(problem: Problem, fit: Fit, folds: Ints, progress: Progress = unwat
         problem, fit, folds, stage(progress, 0, 0.3)
     )
     points = fit.point - steps @ fit.root.T
+    if fit.steps:  # the rows beside a step chose its place, so their folds must choose again without them
+        kept[folds[rows_beside(fit.steps, fit.design, problem.sample, fit.values)]] = 0.0
     if not (fit.linear and problem.objective.has_fixed_weights) or problem.constraints:
         is_slight = is_one_by_one & (kept > 1 - _SLIGHT) & (not fit.binding)
         bent = np.flatnonzero(~is_slight & (kept > _FRAGILE))
@@ -51,7 +54,7 @@ def held_out(problem: Problem, fit: Fit, folds: Ints, progress: Progress = unwat
 
 
 def _descended(problem: Problem, fit: Fit, folds: Ints, chosen: Ints, progress: Progress) -> Floats:
-    descent = Descent(problem, fit.design, (folds != chosen[:, None]).astype(float), progress)
+    descent = Descent(problem, fit.design, (folds != chosen[:, None]).astype(float), progress, held=fit.steps)
     start = descent.at(np.tile(fit.point, (len(chosen), 1)), np.arange(len(chosen)))
     return descent.run(start, steps=60).coordinates
 

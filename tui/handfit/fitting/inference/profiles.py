@@ -91,7 +91,9 @@ def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched
     leverage = gradients @ fit.root
     errors, reach = fit.noise * lengths(leverage, axis=1), quantile_975(fit.scale.df)
     wanted = np.isfinite(values + errors) & (errors > 1e-11 * np.abs(values))
-    wanted &= [name not in fit.runaways for name in names]
+    wanted &= [
+        name not in fit.runaways and fit.steps.isdisjoint(parameters_of(trees[name])) for name in names
+    ]
     moves = reach * fit.noise * (leverage / lengths(leverage, axis=1)[:, None]) @ fit.root.T
     for index in np.flatnonzero(wanted).tolist():
         wanted[index] = not _is_quadratic(descent, fit, quantities, index, moves[index])
@@ -102,7 +104,7 @@ def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched
     traces = [
         _Trace(sign * values[index], errors[index], reach) for index, sign in zip(which, signs, strict=True)
     ]
-    descent = Descent(_on_its_branch(problem, fit), fit.design, None, progress)
+    descent = Descent(_on_its_branch(problem, fit), fit.design, None, progress, held=fit.steps)
     start = descent.at(fit.point[None]).take(np.zeros(len(which), dtype=np.intp))
     _follow(descent, start, quantities, which, signs, traces, fit.noise / descent.unit)
     bounds = {each.name: (each.low, each.high) for each in problem.parameters}

@@ -59,8 +59,9 @@ def separate(tree: Node, free: Sequence[str]) -> Separation:
     terms: list[Term] = []
     for name in linear:
         column = derivative(tree, Parameter(name))
-        waves = (_wave(name, column, phase) for phase in others if _only_in(phase, name, linear, tree))
-        terms.append(next(filter(None, waves), Term(name, (column,))))
+        waves = ((phase, wave) for phase in others if (wave := _wave(name, column, phase)))
+        usable = (wave for phase, wave in waves if _only_in(phase, name, linear, tree))
+        terms.append(next(usable, Term(name, (column,))))
     phases = {term.phase for term in terms}
     return Separation(tuple(terms), without(tree, linear), tuple(n for n in others if n not in phases))
 

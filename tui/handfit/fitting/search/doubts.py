@@ -111,6 +111,8 @@ def _is_searched(space: SearchSpace, piece: Piece) -> bool:
 def _rise_far_away(problem: Problem, space: SearchSpace, fit: Fit, best: Minimum, name: str) -> float:
     """The least rise of the loss, in variances, when the parameter is held far off and the rest adjust."""
     assert fit.noise
+    if name in fit.steps:
+        return math.inf
     value, error = best.values[name], fit.stderr[name] or math.inf
     # Zero is as far off as infinity for a time constant, or for a frequency, whose sign means nothing.
     by_ratio = _is_divisor(fit.model.tree, name) or name in space.mirrored

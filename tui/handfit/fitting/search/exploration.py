@@ -1,13 +1,17 @@
 """The global search: build the model piece by piece, then redraw each piece until none does better."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.fitting.search.minimising import FOLLOWING, SCOUTING, THOROUGH, Effort, Minimum
 from handfit.fitting.search.pieces import Piece
+from handfit.fitting.search.scanning import scanned
+from handfit.fitting.search.shapes import plausible, splits
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values
 
@@ -18,6 +22,10 @@ _BEAM = 2
 _FRESH_ROUNDS = 4
 _REDRAW_ROUNDS = 5
 _FINALISTS = 4
+_ATTEMPTS = 8
+_LARGE = 300_000
+"""Rows times the square of the searched parameters, beyond which an attempt takes seconds."""
+_WEAKEST = 3
 
 
 def explore(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
@@ -25,13 +33,62 @@ def explore(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
     found = list(known)
     if not space.pieces:
         return found or from_start(space, {})
-    found += _assembled(space) if len(space.pieces) > 1 else []
-    space.reach(0.4)
-    found += _fresh(space)
-    space.reach(0.55)
-    found += _redrawn(space, found) if found and len(space.whole.names) > 1 else []
+    if len(space.pieces) > 1:
+        found += _attempts(space, known)
+    else:
+        found += _fresh(space)
+        space.reach(0.55)
+        found += _redrawn(space, found) if found and len(space.whole.names) > 1 else []
     space.reach(0.8)
     return _deepened(space, _distinct(space, found)[:_FINALISTS])
+
+
+def _attempts(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
+    """Search a sum from scratch, again and again, until its lowest minimum has been reached twice."""
+    is_large = _is_large(space)
+    found: list[Minimum] = []
+    reached: list[Minimum] = []
+    space.confirmed = False
+    for attempt in range(_ATTEMPTS // 2 if is_large else _ATTEMPTS):
+        minima = _assembled(space, first=attempt == 0) + _scout(space, space.pieces, {}, 1 if is_large else 4)
+        if not (minima := [*known, *minima] if attempt == 0 else minima):
+            continue
+        minima += _redrawn(space, minima)
+        found += minima
+        reached.append(_distinct(space, minima)[0])
+        best = _distinct(space, reached)[0]
+        repeats = sum(not _is_better(space, best, other) for other in reached)
+        is_noise = _leaves_only_noise(space, best)
+        if repeats >= (1 if is_noise else 2) + (0 if is_large else 1):
+            space.confirmed = True
+            break
+        space.confirmed = repeats > 1
+        space.reach(0.8 - 0.2 / (attempt + 1))
+    return found
+
+
+def _is_large(space: SearchSpace) -> bool:
+    return len(space.rows) * len(space.whole.names) ** 2 > _LARGE
+
+
+def _is_better(space: SearchSpace, one: Minimum, other: Minimum) -> bool:
+    """A gain below a hundredth of the noise's variance is only a slide along the same trough."""
+    return merit(space, one) < merit(space, other) * (1 - 0.01 / len(space.rows)) - space.rounding
+
+
+def _leaves_only_noise(space: SearchSpace, minimum: Minimum) -> bool:
+    """Whether the sums of neighbouring residuals are no larger than chance makes them."""
+    residuals = space.whole.residuals(space.rows, minimum.values)
+    if minimum.loss <= 1e6 * space.rounding:
+        return True
+    for size in (2, 8, 32, 128):
+        count = len(residuals) // size
+        sums = residuals[: count * size].reshape(count, size).sum(axis=1)
+        if count >= 4 and np.mean(sums**2) > size * np.mean(residuals**2) * (
+            1 + 3 * np.sqrt(2 / count) * (1 - 1 / size)
+        ):
+            return False
+    return True
 
 
 def from_start(space: SearchSpace, start: Values) -> list[Minimum]:
@@ -62,7 +119,7 @@ def _deepened(space: SearchSpace, minima: Sequence[Minimum], effort: Effort = TH
     """Scouts stop early, so those that could still win are followed to their minimum."""
     close = [minimum for minimum in minima if minimum.loss <= 5 * minima[0].loss + space.rounding]
     deeper = [space.descend(space.pieces, minimum.values, effort) or minimum for minimum in close]
-    return _distinct(space, deeper, 1e-8)
+    return _distinct(space, [scanned(space, minimum) for minimum in deeper], 1e-8)
 
 
 def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int) -> list[Minimum]:
@@ -73,6 +130,14 @@ def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int
     if missing:
         count = min(_CANDIDATES[min(missing, 3) - 1], _CELLS_PER_SCREEN // len(space.rows))
         candidates = space.draw(pieces, held, count)
+        for piece in pieces if len(space.pieces) > 1 and len(candidates) <= 4 else ():
+            kept = (
+                plausible(space, piece, {**held, **candidates})
+                if set(piece.names) & set(candidates)
+                else None
+            )
+            if kept is not None:
+                candidates = {name: drawn[kept] for name, drawn in candidates.items()}
         losses = projection.screen(space.rows, held, candidates, space.pulse)
         picks = _promising(candidates, losses)[:tries]
         if known := space.known_pieces(held):
@@ -97,26 +162,44 @@ def _promising(candidates: dict[str, Floats], losses: Floats) -> list[int]:
     return order[np.sort(np.unique(niches[order], return_index=True)[1])].tolist()  # type: ignore[no-any-return]
 
 
-def _assembled(space: SearchSpace) -> list[Minimum]:
-    """Add the pieces one at a time, each to what the earlier ones left, keeping the best few ways."""
+def _with_piece(space: SearchSpace, placed: Sequence[Piece], piece: Piece, values: Values) -> list[Minimum]:
+    """Add a piece where it helps most, or by parting a like one in two."""
+    pieces = [*placed, piece]
+    projection, promises = space.projection(pieces), []
+    for start in splits(space, piece, placed, values):
+        if local := projection.linearise(space.rows, start, space.pulse):
+            promises.append((local.loss - Minimum(start, local).step()[1], start))
+    starts = [start for _, start in sorted(promises, key=lambda pair: pair[0])[:2]]
+    parted = filter(None, (space.descend(pieces, start, SCOUTING) for start in starts))
+    return sorted([*_scout(space, pieces, values, 2), *parted], key=lambda minimum: merit(space, minimum))
+
+
+def _assembled(space: SearchSpace, first: bool) -> list[Minimum]:
+    """Add the pieces one at a time, each to what the earlier ones left.
+
+    The first attempt keeps the best few ways. Later ones take the pieces in a random order.
+    """
     beam: list[tuple[list[Piece], Values]] = [([], {})]
     minima: list[Minimum] = []
+    order = [space.pieces[index] for index in space.random.permutation(len(space.pieces))]
     for added in range(len(space.pieces)):
         grown: dict[Minimum, list[Piece]] = {}
-        for pieces, values in beam:
-            kinds = {piece.shape: piece for piece in reversed(space.pieces) if piece not in pieces}
-            for piece in kinds.values():
-                grown |= {minimum: [*pieces, piece] for minimum in _scout(space, [*pieces, piece], values, 2)}
+        for placed, values in beam:
+            kinds = {piece.shape: piece for piece in reversed(space.pieces) if piece not in placed}
+            for piece in kinds.values() if first else [order[added]]:
+                grown |= {minimum: [*placed, piece] for minimum in _with_piece(space, placed, piece, values)}
         minima = _distinct(space, list(grown))
-        beam = [(grown[minimum], minimum.values) for minimum in minima[:_BEAM]]
+        if first:
+            kept = minima[: 1 if _is_large(space) else _BEAM]
+        else:
+            kept = [minima[space.random.integers(min(3, len(minima)))]] if minima else []
+        beam = [(grown[minimum], minimum.values) for minimum in kept]
         space.reach(0.4 * (added + 1) / len(space.pieces))
     return minima
 
 
 def _fresh(space: SearchSpace) -> list[Minimum]:
     """Draw everything at once, again and again until the best minimum has been reached several times."""
-    if len(space.pieces) > 1:
-        return _scout(space, space.pieces, {}, 4)
     found: list[Minimum] = []
     for _ in range(_FRESH_ROUNDS):
         found += _scout(space, space.pieces, {}, 3 + 2 * len(space.whole.names))
@@ -129,19 +212,43 @@ def _fresh(space: SearchSpace) -> list[Minimum]:
 def _redrawn(space: SearchSpace, found: Sequence[Minimum]) -> list[Minimum]:
     """Keep most of the best minimum's values and try the rest afresh, until no such move does better."""
     best = _deepened(space, _distinct(space, found)[:1], FOLLOWING)[0]
-    minima, idle, moves = [best], 0, _moves(space)
-    for dropped, swapped in moves * _REDRAW_ROUNDS:
-        held = {name: best.values[swapped.get(name, name)] for name in best.values if name not in dropped}
-        minima += (new := _scout(space, space.pieces, held, 2))
+    minima, idle = [best], 0
+    moves: list[Callable[[Minimum], list[Minimum]]] = [
+        partial(_redraw, space, *move) for move in _moves(space)
+    ]
+    if len(space.pieces) > 1:
+        moves[:0] = [partial(_reassign, space, rank) for rank in range(min(_WEAKEST, len(space.pieces)))]
+    for move in moves * _REDRAW_ROUNDS:
+        minima += (new := move(best))
         idle += 1
-        # Smaller gains than a hundredth of the noise's variance are the same minimum again.
-        enough = merit(space, best) * (1 - 0.01 / len(space.rows)) - space.rounding
-        if new and merit(space, new[0]) < enough:
+        if new and _is_better(space, new[0], best):
             best, idle = _deepened(space, new[:1], FOLLOWING)[0], 0
             minima.append(best)
-        if idle == len(moves):
+        if idle == len(moves) or (idle == _WEAKEST and _is_large(space) and _leaves_only_noise(space, best)):
             break
     return minima
+
+
+def _redraw(space: SearchSpace, dropped: set[str], swapped: dict[str, str], best: Minimum) -> list[Minimum]:
+    held = {name: best.values[swapped.get(name, name)] for name in best.values if name not in dropped}
+    return _scout(space, space.pieces, held, 2)
+
+
+def _reassign(space: SearchSpace, rank: int, best: Minimum) -> list[Minimum]:
+    """Take out one of the pieces that are missed least, let the others close up, and add it again.
+
+    That frees one of two pieces that share a peak, or that cancel each other.
+    """
+
+    def loss_without(piece: Piece) -> float:
+        rest = space.projection([other for other in space.pieces if other is not piece])
+        local = rest.linearise(space.rows, best.values, space.pulse)
+        return local.loss - Minimum(best.values, local).step()[1] if local else math.inf
+
+    piece = sorted(space.pieces, key=loss_without)[rank]
+    placed = [other for other in space.pieces if other is not piece]
+    closed = space.descend(placed, best.values, SCOUTING)
+    return _with_piece(space, placed, piece, closed.values) if closed else []
 
 
 def _moves(space: SearchSpace) -> list[tuple[set[str], dict[str, str]]]:

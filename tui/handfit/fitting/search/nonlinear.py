@@ -22,13 +22,19 @@ from handfit.fitting.search.doubts import judged
 from handfit.fitting.search.exploration import explore, from_start
 from handfit.fitting.search.finalists import finalists
 from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.scanning import on_every_row, scanned
 from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.steps import steps_among
 from handfit.model import Model, Values
 from handfit.model.program import compute
 from handfit.progress import Progress
 from handfit.text import listing
 
 _ENTANGLED = 1e-12
+_UNCONFIRMED = (
+    "the search reached this fit only once in several attempts, so a better one may exist: "
+    "give starting values, or use fewer terms"
+)
 
 
 @np.errstate(all="ignore")
@@ -43,10 +49,10 @@ def solve_nonlinear(problem: Problem, design: Design, progress: Progress) -> Fit
     if problem.steer and started:
         return _steered(problem, space, started[0], minima)
     minima = finalists(space, minima)
-    polished = _polished(space, [minimum.values for minimum in minima])
+    polished = on_every_row(space, _polished(space, [minimum.values for minimum in minima]))
     values, twins = chosen_twin(space, polished.values, problem.allows)
     fit = _concluded(problem, space, _moved(space, polished, values), minima[1:])
-    return replace(fit, warnings=(*fit.warnings, *twins))
+    return replace(fit, warnings=(*fit.warnings, *twins, *([] if space.confirmed else [_UNCONFIRMED])))
 
 
 def _needs_another_origin(space: SearchSpace, minima: Sequence[Minimum]) -> bool:
@@ -135,6 +141,8 @@ def _fit(problem: Problem, space: SearchSpace, polished: Minimum) -> Fit:
     if not np.isfinite(gradients).all() or not np.isfinite(polished.local.coefficients).all():
         raise _degenerate(space, polished, list(design.nonlinear))
     if names := refusals.entangled(design, gradients, _ENTANGLED):
+        if steps_among(names, design, sample, nonlinear):
+            return descended(problem, design, [space.all_values(polished)], space.pulse)
         if _is_redundant(space):
             raise refusals.indistinguishable(design, sample, names)
         raise _degenerate(space, polished, names)
@@ -199,6 +207,8 @@ def solve_auto_nonlinear(
     space = SearchSpace(Design(model, held, sample, progress), sample, progress)
     complete = all(name in values for name in space.whole.names)
     polished = space.polished(values) if complete else None
+    if polished and not space.reduced:
+        polished = scanned(space, polished, only_jumps=True)
     if polished is None and (minima := explore(space, from_start(space, values))):
         polished = space.polished(conventional(space, minima[0].values, lambda _: True))
     if polished is None or not all(map(math.isfinite, polished.local.coefficients)):

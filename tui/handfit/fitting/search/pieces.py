@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Piece:
     log_gains: tuple[Node, ...]
     """For each term, the logarithm of what that took out of its columns."""
 
-    @property
+    @cached_property
     def shape(self) -> tuple[Node, ...]:
         """Equal for pieces that differ only in the names of their parameters."""
         aliases = {Parameter(name): Parameter(str(index)) for index, name in enumerate(self.names)}

@@ -45,6 +45,8 @@ class SearchSpace:
         self.whole = self.projection(self.pieces)
         self.rounding = 1e-28 * squared_length(self.rows.weigh(self.rows.y))
         """A loss that cannot be told from zero."""
+        self.confirmed = True
+        """False if a sum was searched several times, and its lowest minimum reached only once."""
 
     def reach(self, share: float) -> None:
         self._done = max(self._done, share)
