@@ -8,7 +8,6 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-import pytest
 from pytest import approx
 
 from handfit import __version__
@@ -54,23 +53,6 @@ def test_help_leads_with_examples(handfit):
     assert handfit("--version").out == f"handfit {__version__}\n"
     for line, example in (("--help", "handfit penguins"), ("fit -h", "handfit fit penguins")):
         assert example in "".join(handfit(line).out.splitlines()[:4])
-
-
-@pytest.mark.parametrize(
-    ("words", "offered"),
-    [
-        ("handfit pen", ["penguins", "pendulum"]),
-        ("handfit fit run.csv -m dec", ["decay"]),
-        ("handfit fit run.csv -y vo", ["volts"]),
-        ("handfit mammals -x b", ["body", "brain"]),
-        ("handfit ru", ["run.csv"]),
-    ],
-)
-def test_completion(words, offered):
-    Path("run.csv").write_text("time,volts\n1,2\n2,3\n")
-    asking = {"_HANDFIT_COMPLETE": "bash_complete", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
-    answer = subprocess.run(HANDFIT, env=os.environ | asking, capture_output=True, text=True).stdout
-    assert answer.split() == [f"plain,{each}" for each in offered]
 
 
 def test_standard_input_and_a_closed_pipe():

@@ -15,9 +15,7 @@ from handfit.report.parting import parting_lines
 
 def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
     session = explorer.session
-    yield from _finish_writing(explorer)
-    for heading, text in session.requests.print_on_exit.items():
-        yield from (heading, *text.splitlines(), "")
+    yield from last_exports(explorer)
     with suppress(Pending, HandfitError):
         yield from _result(session)
         workspace_file = session.document.saved_as if session.is_as_saved else explorer.autosave.path
@@ -28,6 +26,12 @@ def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
         yield from (", ".join(text for _, text in row) for row in session.workspace.edits.added)
     elif session.workspace.holds_only_copy and explorer.autosave.path:
         yield "Your data is kept. Bring it back with: handfit --resume"
+
+
+def last_exports(explorer: Explorer) -> Iterator[str]:
+    yield from _finish_writing(explorer)
+    for heading, text in explorer.session.requests.print_on_exit.items():
+        yield from (heading, *text.splitlines(), "")
 
 
 def _finish_writing(explorer: Explorer) -> Iterator[str]:

@@ -6,20 +6,26 @@ import signal
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from handfit.analysis.cache import Cache
+from handfit.analysis.cache import Cache, if_ready
 from handfit.app.explorer import Explorer
-from handfit.app.farewell import farewell
+from handfit.app.farewell import farewell, last_exports
 from handfit.sevenbit import to_ascii
+from handfit.store import recovery, workspace_file
 from handfit.store.crashes import report_crash
-from handfit.store.opening import Opened
+from handfit.store.opening import Opened, piped_bytes
 from handfit.store.recovery import Recovered
 from handfit.text import inert
+from handfit.workspace import Edits
 
 _CRASHED = 70
 
 
-def launch(opened: Opened, cache: Cache, seven_bit: bool, resumed: Recovered | None) -> int:
+def launch(
+    opened: Opened, cache: Cache, *, seven_bit: bool, resumed: Recovered | None, hand_back: Path | None
+) -> int:
+    """With `hand_back`, the work is left in that file for `handfit.explore`, which prints the result."""
     # Textual reads these as it is imported. The kitty protocol is noise to old terminals.
     os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
     os.environ.setdefault("ESCDELAY", "50")
@@ -42,8 +48,23 @@ def launch(opened: Opened, cache: Cache, seven_bit: bool, resumed: Recovered | N
         resume = " Your work is kept: handfit --resume" if kept else ""
         print(report_crash(shell.crash) + resume, file=sys.stderr)
         return _CRASHED
+    lines = farewell(explorer, kept)
+    if hand_back and status in (0, 130):
+        _hand_back(explorer, hand_back)
+        lines = last_exports(explorer)
     with suppress(OSError):
-        for line in map(inert, farewell(explorer, kept)):
+        for line in map(inert, lines):
             sys.stdout.buffer.write(f"{to_ascii(line) if seven_bit else line}\n".encode("utf-8", "replace"))
             sys.stdout.flush()
     return status or 0
+
+
+def _hand_back(explorer: Explorer, path: Path) -> None:
+    session = explorer.session
+    workspace, table = session.workspace, if_ready(lambda: session.table)
+    stored = workspace_file.Stored(workspace, table.fingerprint if table else "")
+    workspace_file.save(path, stored, piped_bytes(workspace.source, session.pipe))
+    # A copy of piped data is kept until it is deleted, but the caller still has this data.
+    is_spare = workspace.source.kind == "piped" and workspace.edits == Edits()
+    if is_spare and explorer.autosave.path and if_ready(lambda: session.analysis.best):
+        recovery.delete(recovery.find_recovered(explorer.autosave.path.parent.name))

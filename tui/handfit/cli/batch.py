@@ -99,7 +99,7 @@ def _outcomes(
         opened = request.applied(opened, cache)
         refuse_toss_up(opened, cache)
         whole = Analysis(opened.table, opened.workspace, cache)
-        groups = _groups(whole, by) if by else {"": whole.workspace}
+        groups = groups_of(whole, by) if by else {"": whole.workspace}
     except HandfitError as error:
         yield 1, _failure({"source": name, **({"group": ""} if by else {})}, error)
         return
@@ -122,7 +122,7 @@ def _outcomes(
         yield (index + 1) / len(groups), outcome
 
 
-def _groups(analysis: Analysis, by: str) -> dict[str, Workspace]:
+def groups_of(analysis: Analysis, by: str) -> dict[str, Workspace]:
     table, where = analysis.table, analysis.setup.where
     column = usable_column(table, by)
     rows = np.isfinite(column.values)

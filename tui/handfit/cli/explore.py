@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,7 +14,8 @@ from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
-from handfit.cli.arguments import ExamplesFirst, complete_source, with_options
+from handfit.cli.arguments import ExamplesFirst, with_options
+from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, is_dumb, needs_ascii, progress_line
 from handfit.cli.fit_command import fit_one
 from handfit.cli.outputs import Outputs
@@ -49,8 +51,9 @@ Completion in bash: eval "$(_HANDFIT_COMPLETE=bash_source handfit)"; likewise fo
     is_flag=True,
     help="Reopen the latest work, or the one that SOURCE names in `handfit recovered`.",
 )
+@click.option("--hand-back", type=click.Path(path_type=Path), hidden=True)  # for handfit.explore
 @click.version_option(__version__, "--version", message="handfit %(version)s")
-def explore(source: str | None, resume: bool, **options: Any) -> int:
+def explore(source: str | None, resume: bool, hand_back: Path | None, **options: Any) -> int:
     request = Request.of(options)
     resumed = find_recovered(source) if resume else None
     if source is None and not resume and _is_piped_in():
@@ -65,17 +68,30 @@ def explore(source: str | None, resume: bool, **options: Any) -> int:
     cache = Cache()
     if source or resumed:
         opened = request.applied(opened, cache)
-    if source and not opened.saved_as and not opened.follower:
-        analysis = Analysis(opened.table, opened.workspace, cache)
-        reason = refusal(lambda: (analysis.rows, analysis.fixed))
-        # The explorer asks about columns. Any other mistake is best mended at the prompt.
-        if reason and not isinstance(reason, ColumnNeeded | ColumnRefused):
-            raise reason
-    return start_explorer(opened, cache, chosen_seven_bit(options), resumed)
+    if source:
+        refuse_mistakes(opened, cache)
+    return start_explorer(
+        opened, cache, seven_bit=chosen_seven_bit(options), resumed=resumed, hand_back=hand_back
+    )
+
+
+def refuse_mistakes(opened: Opened, cache: Cache) -> None:
+    """The explorer asks about columns. Any other mistake in the options is best mended where it was typed."""
+    if opened.saved_as or opened.follower:
+        return
+    analysis = Analysis(opened.table, opened.workspace, cache)
+    reason = refusal(lambda: (analysis.rows, analysis.fixed))
+    if reason and not isinstance(reason, ColumnNeeded | ColumnRefused):
+        raise reason
 
 
 def start_explorer(
-    opened: Opened, cache: Cache, seven_bit: bool | None, resumed: Recovered | None = None
+    opened: Opened,
+    cache: Cache,
+    *,
+    seven_bit: bool | None,
+    resumed: Recovered | None = None,
+    hand_back: Path | None = None,
 ) -> int:
     seven_bit = needs_ascii() if seven_bit is None else seven_bit
     if is_dumb() or not _keyboard_on_standard_input():
@@ -87,7 +103,7 @@ def start_explorer(
         return 0
     from handfit.app.launch import launch
 
-    return launch(opened, cache, seven_bit, resumed)
+    return launch(opened, cache, seven_bit=seven_bit, resumed=resumed, hand_back=hand_back)
 
 
 def _is_piped_in() -> bool:

@@ -10,8 +10,9 @@ import click
 from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import gather
-from handfit.cli.arguments import ExamplesFirst, complete_source, with_options
+from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.batch import fit_many
+from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
 from handfit.cli.outputs import Outputs
 from handfit.errors import HandfitError, InputError

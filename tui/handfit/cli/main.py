@@ -5,7 +5,7 @@ import sys
 import click
 from click.shell_completion import CompletionItem
 
-from handfit.cli.arguments import complete_source
+from handfit.cli.completion import complete_source
 from handfit.cli.console import complain
 from handfit.cli.explore import explore
 from handfit.cli.fit_command import fit

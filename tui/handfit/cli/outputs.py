@@ -74,36 +74,41 @@ class Outputs:
         return replace(self, chosen_format="jsonl") if self.format == "json" else self
 
     def deliver(self, findings: Findings, opened: Opened) -> None:
-        analysis = findings.analysis
+        text = self.main_text(findings, opened)
+        self.write_files(findings, opened)
+        show(self.plot_text(findings))
+        self.write(text)
+        is_report_on_screen = (
+            self.format == "text"
+            and sys.stdout.isatty()
+            and not (self.output or self.equation or self.command)
+        )
+        if not is_report_on_screen:
+            for warning in warnings_of(findings):
+                complain(warning)
+
+    def write_files(self, findings: Findings, opened: Opened) -> None:
+        """All but the report's. Each is cleared for writing before any is written, that one included."""
         titles = {name: text for name in ("title", "x_title", "y_title") if (text := getattr(self, name))}
-        analysis = analysis.of(analysis.workspace.with_extras(**titles))
+        analysis = findings.analysis.of(findings.analysis.workspace.with_extras(**titles))
         contents = {self.rows: exports.rows_contents(analysis)} if self.rows else {}
         if self.figure:
             contents[self.figure] = exports.figure_contents(analysis, self.figure)
-        text = self._main_text(findings, opened)
-        piped = (
-            [workspace_file.piped_data_beside(self.save)]
-            if self.save and opened.workspace.source.kind == "piped"
-            else []
-        )
-        self.clear_to_write([*self.files, *piped], [*workspace_file.data_files(opened.workspace)])
+        targets = self.files
+        if self.save and opened.workspace.source.kind == "piped":
+            targets.append(workspace_file.piped_data_beside(self.save))
+        self.clear_to_write(targets, workspace_file.data_files(opened.workspace))
         for path, each in contents.items():
             with progress_line(f"writing {path}") as progress:
                 write_atomically(path, each(progress))
         if self.save:
             stored = workspace_file.Stored(analysis.workspace, opened.table.fingerprint)
             workspace_file.save(self.save, stored, piped_bytes(opened.workspace.source, opened.pipe))
-        if self.plot:
-            show(exports.plot_text(analysis, text_width(), seven_bit=self.seven_bit) + "\n")
-        self.write(text)
-        if (
-            not (self.format == "text" and sys.stdout.isatty())
-            or self.output
-            or self.equation
-            or self.command
-        ):
-            for warning in warnings_of(findings):
-                complain(warning)
+
+    def plot_text(self, findings: Findings) -> str:
+        if not self.plot:
+            return ""
+        return exports.plot_text(findings.analysis, text_width(), seven_bit=self.seven_bit) + "\n"
 
     def write(self, text: str) -> None:
         if self.output:
@@ -120,7 +125,7 @@ class Outputs:
                 if not (can_ask and click.confirm(f"Overwrite {str(path)!r}?", err=True)):
                     raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
 
-    def _main_text(self, findings: Findings, opened: Opened) -> str:
+    def main_text(self, findings: Findings, opened: Opened) -> str:
         if self.equation:
             return exports.equation_text(findings.analysis, self.equation)
         if self.command:

@@ -57,13 +57,15 @@ def simulate(
     r: float | None, n: int, seed: int, hide_r: bool, output: Path | None, force: bool, seven_bit: bool | None
 ) -> int:
     """Explore an invented scatter with a chosen correlation. Piped or redirected, it prints CSV."""
-    simulation = Simulation(None if r is None and hide_r else 0.7 if r is None else r, n, seed)
+    if r is None and not hide_r:
+        r = Simulation().r
+    simulation = Simulation(r=r, n=n, seed=seed)
     opened = open_source(Source("simulated", simulation=simulation))
     if output is None and sys.stdout.isatty():
         return start_explorer(
-            replace(opened, workspace=opened.workspace.with_look(hide_r=hide_r)), Cache(), seven_bit
+            replace(opened, workspace=opened.workspace.with_look(hide_r=hide_r)), Cache(), seven_bit=seven_bit
         )
-    outputs = Outputs(False, output=output, force=force)
+    outputs = Outputs(seven_bit=False, output=output, force=force)
     outputs.clear_to_write(outputs.files, [])
     outputs.write("".join(table_csv(opened.table)))
     if not hide_r:
@@ -84,7 +86,8 @@ def list_recovered(delete: tuple[str, ...]) -> None:
         about = "damaged, or from a newer handfit"
         if workspace := work.stored and work.stored.workspace:
             about = f"{title_of(workspace.source)}, {workspace.setup.model}"
-            about += "  (the only copy of its data)" * workspace.holds_only_copy
+            if workspace.holds_only_copy:
+                about += "  (the only copy of its data)"
         show(f"{work.name}  {when}  {inert(about)}\n")
     complain(
         "Reopen one with `handfit --resume NAME`; --delete NAME removes it." if kept else "No work is kept."

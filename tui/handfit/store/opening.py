@@ -73,6 +73,10 @@ def open_source(source: Source) -> Opened:
     return _read(Workspace(source), unwatched)
 
 
+def open_piped(pipe: Spool, options: ReadOptions) -> Opened:
+    return _read(Workspace(Source("piped", options=options)), unwatched, pipe)
+
+
 def open_workspace(
     path: Path, options: ReadOptions, follow: bool = False, progress: Progress = unwatched
 ) -> Opened:

@@ -1,0 +1,143 @@
+"""`handfit.fit` and `handfit.explore`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, overload
+
+from handfit.analysis.cache import Cache
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.findings import gather
+from handfit.api.fit_result import Result
+from handfit.api.in_memory import Columns, as_csv
+from handfit.api.keywords import as_arguments, option_values, plain_messages
+from handfit.api.own_process import run_handfit
+from handfit.cli.batch import groups_of
+from handfit.cli.console import is_dumb
+from handfit.cli.explore import refuse_mistakes
+from handfit.cli.outputs import Outputs
+from handfit.data import ReadOptions, Spool
+from handfit.errors import HandfitError, InputError
+from handfit.options import (
+    ANALYSIS_OPTIONS,
+    BY,
+    OUTPUT_OPTIONS,
+    READING_OPTIONS,
+    Request,
+    Value,
+    refuse_toss_up,
+)
+from handfit.store.opening import Opened, open_piped, open_workspace
+from handfit.text import counted
+
+Data = Columns | str | os.PathLike[str]
+
+_EXPLORE_OPTIONS = (*ANALYSIS_OPTIONS, *READING_OPTIONS)
+_FIT_OPTIONS = (*(each for each in _EXPLORE_OPTIONS if each.name != "follow"), BY, *OUTPUT_OPTIONS)
+_LEFT_BY_A_KEY = (0, 130)
+
+
+@overload
+def fit(data: Data, model: str | None = None, *, by: None = None, **options: object) -> Result: ...
+@overload
+def fit(data: Data, model: str | None = None, *, by: str, **options: object) -> dict[str, Result]: ...
+def fit(
+    data: Data, model: str | None = None, *, by: str | None = None, **options: object
+) -> Result | dict[str, Result]:
+    """Fit a preset or a formula to a DataFrame, a mapping of arrays, a file or a bundled data set.
+
+    The keywords are the options of `handfit fit`: x="t", sigma="error", fix={"offset": 0}, time_unit="h".
+    With `by`, there is a result for each group. Raises InputError, or FitError if no trustworthy fit exists.
+    """
+    values = option_values("fit", _FIT_OPTIONS, {"model": model, "by": by, **options})
+    with plain_messages(), _given(data, values) as given:
+        outputs, cache = Outputs.of(values, seven_bit=bool(values.get("ascii"))), Cache()
+        opened = given.opened(cache)
+        refuse_toss_up(opened, cache)
+        analysis = Analysis(opened.table, opened.workspace, cache)
+        if by is None:
+            return _result(analysis, opened, outputs)
+        if outputs.files:
+            raise InputError("Files are written for one fit, not for several. Choose a group with where.")
+        results = {}
+        for group, workspace in groups_of(analysis, str(by)).items():
+            try:
+                results[group] = _result(analysis.of(workspace), opened, outputs)
+            except HandfitError as error:
+                error.args = (f"{group}: {error}",)
+                raise
+        return results
+
+
+def explore(data: Data, model: str | None = None, **options: object) -> Result:
+    """Open the explorer in this terminal, and return the fit that it is left with.
+
+    The data and the keywords are those of `fit`, apart from the ones that print or write results.
+    """
+    values = option_values("explore", _EXPLORE_OPTIONS, {"model": model, **options})
+    if is_dumb():
+        raise InputError(
+            "The explorer needs a terminal that can move its cursor. handfit.fit works anywhere."
+        )
+    with plain_messages(), _given(data, values) as given, TemporaryDirectory(prefix="handfit-") as folder:
+        cache = Cache()
+        refuse_mistakes(given.opened(cache), cache)
+        left = Path(folder) / "left.handfit"
+        words = as_arguments(_EXPLORE_OPTIONS, given.values)
+        if given.stream:
+            given.stream.seek(0)
+        status = run_handfit(["explore", "--hand-back", str(left), *words, "--", given.name], given.stream)
+        if status not in _LEFT_BY_A_KEY or not left.exists():
+            raise InputError(f"The explorer ended with status {status}. `handfit --resume` reopens its work.")
+        opened = open_workspace(left, ReadOptions())
+        if given.stream and opened.workspace.source.kind == "piped":
+            opened = _named_as_data(opened)
+        return _result(Analysis(opened.table, opened.workspace, Cache()), opened, Outputs(seven_bit=False))
+
+
+@dataclass(frozen=True)
+class _GivenData:
+    """The caller's data and options, as a command line would have them."""
+
+    name: str
+    values: dict[str, Value]
+    stream: IO[bytes] | None = None  # holds data that came from memory
+
+    def opened(self, cache: Cache) -> Opened:
+        request = Request.of(self.values | {"follow": False})
+        if self.stream is None:
+            return request.applied(request.open(self.name), cache)
+        return request.applied(
+            _named_as_data(open_piped(Spool(self.stream.fileno()), request.reading)), cache
+        )
+
+
+@contextmanager
+def _given(data: Data, values: dict[str, Value]) -> Iterator[_GivenData]:
+    if isinstance(data, str | os.PathLike):
+        yield _GivenData(os.fspath(data), values)
+        return
+    text, reading = as_csv(data)
+    with TemporaryFile() as stream:
+        stream.write(text)
+        stream.seek(0)
+        yield _GivenData("-", reading | values, stream)
+
+
+def _named_as_data(opened: Opened) -> Opened:
+    """That it went by way of CSV is nothing to the caller."""
+    table = opened.table
+    reading = replace(table.reading, summary=f"{counted(len(table), 'row')} from Python")
+    return replace(opened, table=replace(table, name="data", reading=reading))
+
+
+def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> Result:
+    findings = gather(analysis, opened.notes)
+    text = outputs.main_text(findings, opened)
+    outputs.write_files(findings, opened)
+    if outputs.output:
+        outputs.write(text)
+    return Result(findings, outputs.plot_text(findings) + text)

@@ -1,0 +1,107 @@
+"""A DataFrame or a mapping of arrays, as piped CSV: so it is saved, recovered and exported as a pipe is."""
+
+import csv
+import io
+from collections.abc import Hashable, Iterable, Iterator
+from datetime import date, timedelta
+from typing import Any, Protocol
+
+import numpy as np
+
+from handfit.errors import InputError
+from handfit.options import Value
+from handfit.text import counted
+
+MISSING = "NA"  # a row of empty cells would be no row, and the later ones would change their numbers
+
+# Nothing about this text is in doubt, so the reader is left nothing to judge: -999 is a number.
+_READING: dict[str, Value] = {
+    "separator": "comma",
+    "header": "1",
+    "lines": "1-",
+    "decimal": "point",
+    "comments": "none",
+    "row_names": "no",
+    "missing": "none",
+    "totals": "keep",
+    "encoding": "utf-8",
+}
+
+
+class Columns(Protocol):
+    """A pandas DataFrame is one, and so is a dict of lists."""
+
+    def items(self) -> Iterable[tuple[Hashable, Any]]: ...
+
+
+def as_csv(data: Columns) -> tuple[bytes, dict[str, Value]]:
+    """The text, and the options that read it back."""
+    columns = [(_name(label), values) for label, values in _columns(data)]
+    if not columns:
+        raise InputError("The data has no columns.")
+    cells = [cell_texts(name, values) for name, values in columns]
+    for (name, _), column in zip(columns, cells, strict=True):
+        if len(column) != len(cells[0]):
+            raise InputError(
+                f"{name} has {counted(len(column), 'value')}, but {columns[0][0]} has {len(cells[0]):,}."
+            )
+    if not cells[0]:
+        raise InputError("The data has no rows.")
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [[name for name, _ in columns], *zip(*cells, strict=True)]
+    )
+    categories = [
+        str(position)
+        for position, (_, values) in enumerate(columns, 1)
+        if str(getattr(values, "dtype", "")) == "category"
+    ]
+    return text.getvalue().encode("utf-8", "replace"), _READING | {"as_text": ",".join(categories)}
+
+
+def _columns(data: Any) -> Iterator[tuple[Hashable, Any]]:
+    if hasattr(data, "to_frame"):  # a Series
+        data = data.to_frame()
+    if not hasattr(data, "items"):
+        raise TypeError(f"The data is a DataFrame, a mapping of arrays or a path, not {type(data).__name__}.")
+    if (index := getattr(data, "index", None)) is not None:
+        for level, name in enumerate(index.names):
+            values = index.get_level_values(level)
+            only_counts_rows = name is None and values.dtype.kind in "iu"
+            if not only_counts_rows and name not in list(data.columns):
+                yield "index" if name is None else name, values
+    yield from data.items()
+
+
+def _name(label: Hashable) -> str:
+    return " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
+
+
+def cell_texts(name: str, values: Any) -> list[str]:
+    array = np.asarray(list(values) if isinstance(values, Iterator) else values)
+    if array.ndim != 1 or array.dtype.kind == "c":
+        raise InputError(f"{name} is not a column: give one real number, time or text for each row.")
+    if array.dtype.kind in "mM":
+        array = array.astype(f"{array.dtype.kind}8[us]")  # the finest that Python's own times hold
+    if array.dtype.kind == "f":
+        cells = list(map(repr, array.astype(float).tolist()))
+    else:
+        cells = list(map(_cell, array.tolist()))
+    is_missing = np.asarray(values.isna()) if hasattr(values, "isna") else array != array
+    if np.ma.is_masked(values):
+        is_missing = is_missing | values.mask
+    for row in np.flatnonzero(is_missing):
+        cells[row] = MISSING
+    return cells
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return MISSING
+    if isinstance(value, bool | np.bool_):
+        return str(int(value))
+    if isinstance(value, timedelta):
+        minutes, micros = divmod(abs(value) // timedelta(microseconds=1), 60_000_000)
+        sign = "-" if value < timedelta(0) else ""
+        return f"{sign}{minutes // 60}:{minutes % 60:02}:{micros / 1e6:09.6f}"
+    return value.isoformat() if isinstance(value, date) else str(value)
