@@ -125,3 +125,20 @@ def test_several_files_share_their_units(handfit):
     a, b, c = map(json.loads, handfit("fit a.csv b.csv c.csv --json").out.splitlines())
     assert [each["best"]["params"]["slope"]["value"] for each in (a, b)] == approx([1, 1])
     assert "kg, which cannot be converted to mV" in c["error"]
+
+
+@pytest.mark.parametrize(
+    "test_file",
+    [
+        "t,v (mV)\n5,10000\n6,12000\n",
+        "t,v\n5,10000 mV\n6,12000 mV\n",
+        "a,b,c\n" + "1,2,3\n2,3,5\n" * 9 + "\nt,v (kV)\n5,0.010\n6,0.012\n",
+    ],
+)
+def test_a_test_file_is_scored_in_the_units_of_the_fit(handfit, test_file):
+    Path("d.csv").write_text("t,v (V)\n1,2\n2,4\n3,6\n")
+    Path("t.csv").write_text(test_file)
+    scores = handfit("fit d.csv --test t.csv --json").json["test"]["best"]
+    assert (scores["n"], scores["rmse"]) == (2, approx(0, abs=1e-9))
+    Path("t.csv").write_text("t,v (mA)\n5,10\n6,12\n")
+    assert "cannot be converted to V" in handfit("fit d.csv --test t.csv").err

@@ -112,3 +112,14 @@ def test_exploring_returns_what_was_left_and_changes_nothing_else():
         terminal.expect("slope 2.0 hand True same True")
         assert (terminal.status(), terminal.is_as_found) == (0, True)
     assert recovery.recovered() == []
+
+
+def test_exploring_can_be_suspended():
+    Path("script.py").write_text(_EXPLORING)
+    with Pty(["bash", "--norc"]) as terminal:
+        terminal.type(f"{sys.executable} script.py\r")
+        terminal.expect("quit").type("\x1a")
+        terminal.expect("Stopped").type("fg\r")
+        terminal.expect("quit").type("D3\rq")
+        terminal.expect("slope 2.0 hand False same True")
+        assert b"Warning" not in terminal.received

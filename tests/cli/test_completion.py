@@ -27,7 +27,7 @@ def files():
         ("--transp", ["plain,--transpose"]),
         ("fit penguins --format js", ["plain,json", "plain,jsonl"]),
         ("fit penguins --test ru", ["file,ru"]),
-        ("fit 'runs/my run.csv' -y vo", ["plain,volts, $net"]),
+        ("fit 'runs/my run.csv' -y vo", [r"plain,volts,\ \$net"]),
     ],
 )
 def test_what_is_offered(words, offered, monkeypatch, capsys):
@@ -62,5 +62,5 @@ def test_a_real_shell_quotes_what_it_completes(shell):
     path = {"PATH": f"{program.parent.absolute()}:{os.environ['PATH']}"}
     with Pty([shell, *flags], size=(160, 24), env=path) as terminal:
         terminal.type(f"{setup}; printf 'ready%s\\n' 1\r")
-        terminal.expect("ready1").type("handfit fit ru\tm\t-y vo\t\r")
-        terminal.expect("<fit><runs/my run.csv><-y><volts, $net>")
+        terminal.expect("ready1").type("handfit fit ru\tm\t-y vo\t-x 'Ti\t\r")
+        terminal.expect("<fit><runs/my run.csv><-y><volts, $net><-x><Time (s)>")

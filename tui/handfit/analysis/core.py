@@ -3,17 +3,15 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TypeVar
 
 from handfit.analysis.cache import CHANGE_ROWS, Cache, Kind, Work
 from handfit.analysis.inputs.binding import Binding, bind, check_parameters
-from handfit.analysis.inputs.sources import Dataset, datasets
+from handfit.analysis.inputs.sources import Dataset, datasets, load_test_table
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
-from handfit.analysis.rows.holdout import aligned_with
 from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.analysis.rows.subset import Subset
-from handfit.data import Table, read_table
+from handfit.data import Table
 from handfit.errors import FitError, InputError
 from handfit.fitting import (
     Fit,
@@ -204,22 +202,25 @@ class Analysis:
         return self.measure(("r", self.rows_key), lambda: correlation(x, train.sample.y))
 
     def _test_table(self) -> Table | None:
-        split = self.setup.split
-        if split is None or split.kind != "file":
+        path = self.setup.test_file
+        if path is None:
             return None
-        path, table = Path(split.text), self.table
-        options = self.workspace.source.options
-        # How numbers and dates are spelt carries over to the test file; where its table lies does not.
-        shared = type(options)(decimal=options.decimal, dates=options.dates, missing=options.missing)
-        work = Work(lambda progress: aligned_with(read_table(path, path.name, shared, progress), table), True)
-        return self.cache.get(_TEST_TABLE, (self.table_key, path, self._test_file_stamp), lambda: work)
+        table, options, columns = self.table, self.workspace.source.options, self.binding.columns
+        work = Work(
+            lambda progress: load_test_table(
+                path, like=table, options=options, columns=columns, progress=progress
+            ),
+            slow=True,
+        )
+        return self.cache.get(
+            _TEST_TABLE, (self.table_key, path, columns, self._test_file_stamp), lambda: work
+        )
 
     @cached_property
     def _test_file_stamp(self) -> Hashable:
         """Changes with the test file, so that no score outlives the rows that it was for."""
-        split = self.setup.split
         try:
-            facts = Path(split.text).stat() if split and split.kind == "file" else None
+            facts = self.setup.test_file.stat() if self.setup.test_file else None
         except (OSError, ValueError):
             return None  # reading it will say what is wrong
         return facts and (facts.st_size, facts.st_mtime_ns)

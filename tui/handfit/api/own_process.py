@@ -21,12 +21,20 @@ def run_handfit(arguments: Sequence[str], stdin: IO[bytes] | None) -> int:
     command = [sys.executable, "-P", "-m", "handfit", *arguments]
     with subprocess.Popen(command, stdin=stdin, env=environment) as child:
         try:
-            while os.WIFSTOPPED(status := os.waitpid(child.pid, os.WUNTRACED)[1]):
-                # ctrl+z stopped only the explorer, and the shell is waiting for this process.
-                os.killpg(0, signal.SIGTSTP)
-                os.kill(child.pid, signal.SIGCONT)
+            child.returncode = _wait(child.pid)
         except BaseException:
             child.terminate()  # it restores the terminal and keeps the work
             raise
-        child.returncode = os.waitstatus_to_exitcode(status)
     return child.returncode
+
+
+def _wait(child: int) -> int:
+    """ctrl+z stops only the explorer, while the shell waits for this process. So this one stops too."""
+    while os.WIFSTOPPED(status := os.waitpid(child, os.WUNTRACED)[1]):
+        os.killpg(0, signal.SIGTSTP)
+        has_changed, status = os.waitpid(child, os.WNOHANG | os.WCONTINUED)
+        if not has_changed:  # `fg` would have woken both, so no shell is there to do it
+            os.kill(child, signal.SIGCONT)
+        elif not os.WIFCONTINUED(status):
+            break
+    return os.waitstatus_to_exitcode(status)

@@ -1,5 +1,7 @@
 """Shell completion: options, presets, data sets, files, and the columns of the file that is named."""
 
+import os
+import re
 from pathlib import Path
 
 import click
@@ -44,11 +46,11 @@ class _Bash(BashComplete):
 %(complete_func)s() {
     local IFS=$'\\n' type value
     COMPREPLY=()
-    compopt -o filenames
     while IFS=, read -r type value; do
         case $type in
             plain) COMPREPLY+=("$value") ;;
-            file) while read -r value; do COMPREPLY+=("$value"); done < <(compgen -f -- "$value") ;;
+            file) compopt -o filenames
+                while read -r value; do COMPREPLY+=("$value"); done < <(compgen -f -- "$value") ;;
         esac
     done < <(COMP_WORDS="${COMP_WORDS[*]}" COMP_CWORD=$COMP_CWORD %(complete_var)s=bash_complete "$1")
 }
@@ -59,6 +61,17 @@ complete -F %(complete_func)s %(prog_name)s
         """bash breaks --model=line into three words."""
         arguments, incomplete = super().get_completion_args()
         return [word for word in arguments if word != "="], incomplete
+
+    def format_completion(self, item: CompletionItem) -> str:
+        """Escaped to suit the quotation mark that the word began with. bash does that only for files."""
+        if item.type != "plain":
+            return f"{item.type},{item.value}"
+        words = os.environ["COMP_WORDS"].split("\n")  # the script joins them so
+        opening = "".join(words[int(os.environ["COMP_CWORD"]) :][:1])[:1]
+        if opening == "'":
+            return "plain," + str(item.value).replace("'", "'\\''")
+        special = r'["$`\\]' if opening == '"' else r"[^\w.,:/+-]"
+        return "plain," + re.sub(special, r"\\\g<0>", item.value)
 
 
 @add_completion_class

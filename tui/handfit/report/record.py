@@ -8,6 +8,7 @@ from typing import Any
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.analysis.results.prediction import Prediction
 from handfit.fitting import Interval, Scores, derived_values
+from handfit.remedies import spelled
 from handfit.report.score_rows import score_fields
 
 FORMAT = 1
@@ -145,6 +146,8 @@ def _prediction(prediction: Prediction) -> Record:
 
 
 def _strict(value: Any) -> Any:
+    if isinstance(value, str):
+        return spelled(value)
     if isinstance(value, dict):
         return {key: _strict(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

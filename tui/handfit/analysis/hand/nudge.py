@@ -12,6 +12,7 @@ from handfit.digits import next_rung, rung_near
 from handfit.errors import InputError
 from handfit.fitting import Constraint, Sample
 from handfit.model import Model, Values
+from handfit.remedies import remedy
 
 _FIRST_STEP = Kind("choosing a step", keep=256)
 _DETUNE_STEPS = 4
@@ -50,8 +51,9 @@ def stepped(hand_model: HandModel, name: str, step: float, count: int) -> dict[s
     too_coarse = bool(constant) and math.ulp(result[str(constant)]) > 1e-3 * (high - low) > 0
     if value == hand_model.values[name] or (too_coarse and hand_model.starts_at_best):
         raise InputError(
-            f"A step this fine is lost in the size of {constant if too_coarse else name}. Press + for a "
-            "larger one; if x is far from zero, press x and subtract its first value."
+            f"A step this fine is lost in the size of {constant if too_coarse else name}. "
+            f"Take a larger one with {remedy('larger_step')}. If x is far from zero, "
+            f"subtract its first value with {remedy('x')}."
         )
     return result
 

@@ -64,6 +64,12 @@ class Binding:
         return self.inputs[self.x_key] if self.x_key else self.chosen.get("x")
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the fit reads."""
+        quantities = (*self.inputs.values(), *self.given.values())
+        return tuple(dict.fromkeys(name for each in quantities for name in each.columns))
+
+    @property
     def predictors(self) -> list[Quantity]:
         return [self.inputs[key] for key in self.model.variables]
 

@@ -2,6 +2,7 @@
 
 import math
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from handfit.data import ReadOptions, Spool, Table, numbers_table, read_table
+from handfit.data import ReadOptions, Spool, Table, in_units_of, numbers_table, read_table, table_holding
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 from handfit.text import closest
@@ -78,6 +79,23 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
         raise InputError("The piped data was not kept with this workspace. Pipe it in again.")
     pipe.wait(progress)
     return read_table(pipe.read(), title, source.options, progress)
+
+
+def options_for_test_file(options: ReadOptions) -> ReadOptions:
+    """How its cells are spelt and which way its variables run carry over; where its table lies does not."""
+    shared = ("transpose", "decimal", "brackets", "missing", "dates", "years_from", "clock")
+    return ReadOptions(**{field: getattr(options, field) for field in shared})
+
+
+def load_test_table(
+    path: Path, *, like: Table, options: ReadOptions, columns: Sequence[str], progress: Progress
+) -> Table:
+    """The file's table that has these columns, in the units of `like`, which was read with `options`."""
+    options = options_for_test_file(options)
+    table = read_table(path, path.name, options, progress)
+    if number := table_holding(table, columns):
+        table = read_table(path, path.name, replace(options, table=number), progress)
+    return in_units_of(table, like)
 
 
 def table_before_growth(source: Source, fingerprint: str) -> Table | None:

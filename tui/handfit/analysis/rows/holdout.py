@@ -8,7 +8,6 @@ from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_quantity
 from handfit.analysis.inputs.user_edits import Edited
 from handfit.arrays import Ints, Mask
-from handfit.data import Column, Table
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, deal_folds, last_share, random_share
 from handfit.remedies import remedy
@@ -47,21 +46,6 @@ def fold_of_rows(split: Split, edited: Edited, matching: Mask, usable: Mask) -> 
         return np.arange(rows)
     folds = deal_folds(split, matching, _complete(edited), _typed_beside_file(edited))[usable]
     return (np.cumsum(np.bincount(folds) > 0) - 1)[folds]
-
-
-def aligned_with(test: Table, table: Table) -> Table:
-    """The test file, with its dates counted from the same day and in the same unit as the table's."""
-
-    def aligned(column: Column) -> Column:
-        twin = table.find(column.name)
-        if twin and (twin.kind == "text") != (column.kind == "text"):
-            return replace(column, refusal=f"Its {column.name} holds {column.kind}, not {twin.kind}.")
-        if not (twin and twin.clock and column.clock):
-            return column
-        seconds = column.values * column.clock.seconds + (column.clock.origin or 0) - (twin.clock.origin or 0)
-        return replace(column, values=seconds / twin.clock.seconds, clock=twin.clock, unit=twin.unit)
-
-    return replace(test, columns=tuple(map(aligned, test.columns)))
 
 
 def _typed_beside_file(edited: Edited) -> int:
