@@ -110,9 +110,8 @@ def test_variables_in_rows(handfit):
     assert "--transpose" in handfit("fit d.csv").err
     assert handfit("fit d.csv --transpose --json").json["best"]["params"]["slope"]["value"] == approx(2)
     assert handfit("fit d.csv --transpose --command").out == "handfit fit d.csv --transpose\n"
-    user = User("d.csv")
-    user.session.prompt = None
-    assert axes(user.press("T").ask("enter", "transpose", "yes")) == ["t", "v"]
+    assert axes(User("d.csv").answer("yes")) == ["t", "v"]
+    assert "Column for x" in User("d.csv").answer("no").screen
 
 
 def test_several_files_share_their_units(handfit):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from handfit.analysis.cache import refusal
+from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.analysis.inputs.sources import load_table, title_of
 from handfit.analysis.results.findings import data_warnings
@@ -15,6 +16,7 @@ from handfit.app.state.session import Session
 from handfit.data import READ_OPTIONS, ReadOption, Table, read_table
 from handfit.errors import InputError
 from handfit.progress import Progress
+from handfit.remedies import remedies_in
 from handfit.store.opening import Opened
 from handfit.workspace import Source, Workspace
 
@@ -22,18 +24,19 @@ commands = Group("Files")
 
 
 def ask_what_is_missing(session: Session) -> None:
-    """How to read a column that could be read two ways, or else which columns to fit."""
-    reason = refusal(lambda: session.analysis.binding)
-    flags = [each for each in READ_OPTIONS if each.flag in str(reason)]
-    if isinstance(reason, ColumnRefused) and flags:
-        ask_option(session, flags[0], str(reason))
-    else:
+    """How to read the source, if that is why there is nothing to fit; or else which columns to fit."""
+    source, reason = session.workspace.source, refusal(lambda: session.analysis.binding)
+    unsettled = {each.field: each for each in READ_OPTIONS if not getattr(source.options, each.field)}
+    ways_out = [unsettled[each.name] for each in remedies_in(str(reason)) if each.name in unsettled]
+    ways_out = ways_out or [each for each in unsettled.values() if each.flag in str(reason)]
+    if isinstance(reason, ColumnRefused) and ways_out:
+        ask_option(session, ways_out[0], str(reason))
+    elif isinstance(reason, ColumnNeeded) and ways_out:
+        ask_option(session, ways_out[0], session.table.reading.advice)
+    elif reason:
         ask_for_missing_column(session)
-    # Whoever saved a workspace has seen its axes, and rows are typed in the order x, y.
-    if not (session.prompt or session.document.saved_as) and session.workspace.source.kind in (
-        "file",
-        "piped",
-    ):
+    elif source.kind in ("file", "piped") and not session.document.saved_as:
+        # Whoever saved a workspace has seen its axes, and rows are typed in the order x, y.
         ask_about_toss_up(session)
 
 
