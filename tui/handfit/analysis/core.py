@@ -24,7 +24,9 @@ from handfit.fitting import (
     score,
     solve,
 )
-from handfit.model import Model
+from handfit.fitting.refusals import AtRows
+from handfit.model import Model, Values
+from handfit.progress import Progress
 from handfit.text import listing
 from handfit.workspace import Workspace
 
@@ -124,7 +126,7 @@ class Analysis:
         """The parameters that the model is not linear in, such as a rate or a frequency."""
         model = self.model
         work = Work(lambda _: tuple(name for name in model.parameters if not model.is_linear([name])))
-        return self.cache.get(_BINDING, ("shaping", self.rows_key), lambda: work)
+        return self.cache.get(_BINDING, ("nonlinear", self.rows_key), lambda: work)
 
     @cached_property
     def linear(self) -> bool:
@@ -134,10 +136,20 @@ class Analysis:
 
     @property
     def objective(self) -> Objective:
+        """As chosen. What measures a curve is that of `problem`."""
         return self.setup.objective
 
     @cached_property
     def problem(self) -> Problem:
+        """With the best fit's own objective, since a robust one takes its scale from that fit."""
+        return (
+            replace(self._posed, objective=self.best.objective)
+            if self.objective.learns_scale
+            else self._posed
+        )
+
+    @cached_property
+    def _posed(self) -> Problem:
         return Problem.of(
             self.model,
             self.rows.train.sample,
@@ -150,13 +162,13 @@ class Analysis:
     @cached_property
     def best(self) -> Fit:
         def plan() -> Work[Fit]:
-            problem = self.problem
+            problem, train = self._posed, self.rows.train
             slow = (
                 not self.linear
                 or not self.objective.has_fixed_weights
                 or len(problem.sample) * len(self.free) > 2 * CHANGE_ROWS
             )
-            return Work(lambda progress: solve(problem, progress), slow)
+            return Work(lambda progress: _solved(problem, train, progress), slow)
 
         return self.cache.get(_FIT, self.fit_key, plan)
 
@@ -170,7 +182,16 @@ class Analysis:
 
     def quadratic_loss(self, subset: Subset) -> QuadraticLoss | None:
         """None where the loss is not a quadratic in the parameters."""
-        if (fit := self.linear_best) is None or not self.objective.has_fixed_weights:
+        return self._reduced(subset) if self.objective.has_fixed_weights else None
+
+    @property
+    def column_means(self) -> Values:
+        """For a linear model, the mean over the training rows of what each free parameter multiplies."""
+        reduced = self._reduced(self.rows.train)
+        return reduced.means if reduced else {}
+
+    def _reduced(self, subset: Subset) -> QuadraticLoss | None:
+        if (fit := self.linear_best) is None:
             return None
         key = self.fit_key, self.name_of(subset)
         return self.cache.get(
@@ -224,6 +245,16 @@ class Analysis:
         except (OSError, ValueError):
             return None  # reading it will say what is wrong
         return facts and (facts.st_size, facts.st_mtime_ns)
+
+
+def _solved(problem: Problem, train: Subset, progress: Progress) -> Fit:
+    try:
+        return solve(problem, progress)
+    except AtRows as refusal:
+        rows = [str(row + 1) for row in train.rows[refusal.places].tolist()]
+        raise FitError(
+            f"{refusal} (see row{'s' if len(rows) > 1 else ''} {listing(rows, 6)})" if rows else str(refusal)
+        ) from None
 
 
 class _Key(tuple[Hashable, ...]):

@@ -11,7 +11,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import equals_level, matching_rows, usable_column
 from handfit.analysis.results.findings import gather
 from handfit.cli.console import complain, progress_line, show, text_width
-from handfit.cli.outputs import Outputs, warnings_of
+from handfit.cli.outputs import Outputs
 from handfit.data import Table, in_units_of
 from handfit.digits import number
 from handfit.errors import HandfitError, InputError
@@ -110,7 +110,11 @@ def _outcomes(
         try:
             findings = gather(whole.of(workspace), opened.notes)
             outcome = _Outcome(
-                names, row=as_row(findings), record=as_record(findings), messages=warnings_of(findings)
+                names,
+                row=as_row(findings),
+                record=as_record(findings),
+                messages=findings.cautions,
+                status=findings.exit_status,
             )
             if outputs.plot:
                 plot = exports.plot_text(

@@ -55,11 +55,11 @@ def fit(sources: tuple[str, ...], by: str | None, **options: Any) -> int:
         opened = request.open(sources[0], progress)
     if opened.follower:
         return _follow(opened, request, outputs)
-    fit_one(opened, request, outputs)
-    return 0
+    return fit_one(opened, request, outputs)
 
 
-def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> None:
+def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> int:
+    """A fit that cannot be trusted is printed all the same, with its warnings and a status of 1."""
     with progress_line("fitting") as progress:
         cache = Cache(progress)
         if request:
@@ -67,6 +67,7 @@ def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> None:
             refuse_toss_up(opened, cache)
         findings = gather(Analysis(opened.table, opened.workspace, cache), opened.notes)
     outputs.deliver(findings, opened)
+    return findings.exit_status
 
 
 def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
@@ -82,8 +83,8 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
             if not has_reported:  # later rows must not end a run that has begun
                 refuse_toss_up(opened, cache)
             try:
-                fit_one(opened, None, outputs)
-                outputs, status = replace(outputs, force=True), 0  # the files are now this run's own
+                status = fit_one(opened, None, outputs)
+                outputs = replace(outputs, force=True)  # the files are now this run's own
                 has_reported = True
             except HandfitError as error:  # there may be too few rows as yet
                 complain(str(error))

@@ -84,7 +84,7 @@ class Outputs:
             and not (self.output or self.equation or self.command)
         )
         if not is_report_on_screen:
-            for warning in warnings_of(findings):
+            for warning in findings.cautions:
                 complain(warning)
 
     def write_files(self, findings: Findings, opened: Opened) -> None:
@@ -138,7 +138,3 @@ class Outputs:
             row = {"source": findings.analysis.table.name, **as_row(findings)}
             return csv_text([list(row), list(row.values())], self.spell)
         return exports.report_text(findings, self.format, 80 if self.output else text_width(), self.spell)
-
-
-def warnings_of(findings: Findings) -> list[str]:
-    return [*(str(each) for each in findings.analysis.rows.dropped if not each.by_choice), *findings.warnings]

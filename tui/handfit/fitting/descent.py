@@ -79,13 +79,13 @@ class Descent:
         self._offsets = np.array([each.margin(at_zero) for each in constraints])
         self._normals = self._weights @ design.to_parameters(np.eye(size))
 
+    def count_rows(self, repeats: Floats) -> None:
+        self._root_repeats = np.sqrt(repeats)
+
     @cached_property
     def unit(self) -> float:
         """Residuals are measured in this, so that their squares stay within a float's range."""
-        sample = self.problem.sample
-        size = (
-            float(np.abs(sample.weigh(sample.y)).max()) if self.problem.objective.has_fixed_weights else 1.0
-        )
+        size = self.problem.objective.unit(self.problem.sample)
         return size if 0 < size < math.inf else 1.0
 
     @np.errstate(all="ignore")

@@ -9,6 +9,7 @@ from handfit.errors import FitError
 from handfit.fitting import refusals
 from handfit.fitting.descent import Descent, Points
 from handfit.fitting.linear.design import Design
+from handfit.fitting.objectives import LeastSquares
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit, assemble
 from handfit.fitting.steps import settled, steps_among
@@ -35,11 +36,24 @@ def lowest_below(descent: Descent, starts: Sequence[Values], progress: Progress)
     return None
 
 
+def flattened(problem: Problem, design: Design, start: Values, progress: Progress) -> list[Values]:
+    """Starts whose curves are drawn towards the mean of y, where a likelihood is defined if anywhere."""
+    rows = problem.objective.stand_in(problem.sample.thinned(_ROWS_FOR_RIVALS))
+    shares = np.array([[0.05], [0.4], [0.97]])
+    blends = replace(rows, y=rows.y + shares * (float(rows.y.mean()) - rows.y))
+    descent = Descent(replace(problem, sample=blends, objective=LeastSquares()), design, None, progress)
+    starts = descent.at(np.tile(descent.batch.point(start), (len(shares), 1)), np.arange(len(shares)))
+    return [descent.batch.values(point) for point in descent.run(starts, 1e-2, steps=15).coordinates]
+
+
 @np.errstate(all="ignore")
 def descended(problem: Problem, design: Design, starts: Sequence[Values], progress: Progress) -> Fit:
     descent = Descent(problem, design, None, progress)
     if (found := lowest_below(descent, starts, progress)) is None:
         raise _no_start(problem, design)
+    curves = descent.batch.curves(found.coordinates)
+    if why := problem.objective.degenerate(problem.sample, lambda rows: curves(rows)[0], len(design.free)):
+        raise refusals.AtRows(*why)
     names = refusals.entangled(design, found.factors[0, :, :-1] * descent.unit, _ENTANGLED)
     if steps := steps_among(names, design, problem.sample, descent.batch.values(found.coordinates[0])):
         descent = Descent(problem, design, None, progress, held=steps)
@@ -74,6 +88,10 @@ def descended(problem: Problem, design: Design, starts: Sequence[Values], progre
 
 
 def _no_start(problem: Problem, design: Design) -> FitError:
+    if must := problem.objective.curve_must:
+        return FitError(
+            f"the curve must {must} at every row, and none was found that does: choose another model"
+        )
     if not problem.constraints:
         return refusals.undefined(design)
     limits = listing([each.text for each in problem.constraints])

@@ -20,6 +20,14 @@ class FarFromZero(FitError):
         self.model = model
 
 
+class AtRows(FitError):
+    """`places` are in the sample. Whoever knows the table adds the rows' names to the message."""
+
+    def __init__(self, message: str, places: list[int]) -> None:
+        super().__init__(message)
+        self.places = places
+
+
 def too_few_rows(rows: int, free: int) -> FitError:
     mend = (
         "add rows, fix a parameter or choose a simpler model" if rows else "check the filter and the columns"

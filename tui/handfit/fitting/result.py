@@ -11,9 +11,9 @@ from handfit.arrays import Floats
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import column_scales, lengths
-from handfit.fitting.objectives import Objective, Scale
+from handfit.fitting.objectives import Objective, Scale, Scatter
 from handfit.fitting.problem import Constraint, Problem
-from handfit.fitting.sample import chunk_slices, length
+from handfit.fitting.sample import chunk_slices
 from handfit.fitting.scores import Scores, finite, score
 from handfit.model import Model, Values, Variables
 from handfit.model.program import row_count
@@ -33,8 +33,7 @@ class Fit:
     scores: Scores
     root: Floats
     """The covariance of the design's coordinates is `noise**2 * root @ root.T`."""
-    pearson: float
-    """The length of the weighted residuals, from which the objective takes the scale."""
+    scatter: Scatter
     exact: bool
     """Whether the residuals are only rounding, so that a t would compare noise with noise."""
     warnings: tuple[str, ...] = ()
@@ -76,7 +75,7 @@ class Fit:
 
     @cached_property
     def scale(self) -> Scale:
-        return self.objective.scale(self.pearson, self.df)
+        return self.objective.scale(self.scatter)
 
     @property
     def noise(self) -> float | None:
@@ -179,10 +178,7 @@ def assemble(
         return design.curve(variables, coefficients, values)
 
     scores = score(objective, sample, curve, progress)
-    pearson = math.nan if scores.root_loss is None else scores.root_loss
-    if not objective.has_fixed_weights:
-        working = (objective.working(chunk, curve) for chunk in sample.chunks())
-        pearson = math.hypot(*(length(rows.weigh(rows.y - curve(rows.variables))) for rows in working))
+    root_loss = math.nan if scores.root_loss is None else scores.root_loss
     size = math.hypot(sample.spread, math.sqrt(len(sample)) * sample.mean)
     smooth = [index for index, name in enumerate(design.coordinates) if name not in steps]
     scales, root = column_scales(gradients[:, smooth]), np.zeros((len(design.free), len(design.free)))
@@ -196,6 +192,6 @@ def assemble(
         scores=scores,
         root=root,
         steps=frozenset(steps),
-        pearson=pearson,
+        scatter=objective.scatter(sample, curve, root_loss, len(sample) - len(design.free)),
         exact=scores.root_sse is not None and scores.root_sse <= _ROUNDING * size,
     )

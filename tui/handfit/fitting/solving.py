@@ -3,15 +3,16 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
+from handfit.errors import FitError
 from handfit.fitting import refusals
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.direct import solve_linear
 from handfit.fitting.linear.separation import separate
 from handfit.fitting.objectives import LeastSquares
+from handfit.fitting.objectives.robust import Robust, ScaledRobust
 from handfit.fitting.problem import Problem
-from handfit.fitting.refitting import descended
+from handfit.fitting.refitting import descended, flattened
+from handfit.fitting.resistant import s_estimate, without_spikes
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample
 from handfit.model import Values
@@ -25,6 +26,8 @@ _ORDINARY = 1e60  # the search squares its residuals, so numbers beyond this or 
 def solve(problem: Problem, progress: Progress = unwatched) -> Fit:
     """The best fit that a search finds, or FitError when none exists."""
     design = _design(problem, progress)
+    if isinstance(problem.objective, Robust):
+        return _defined(_robust(problem, problem.objective, design, progress))
     if not design.nonlinear:
         return _defined(_linear(problem, design, progress))
     if (units := _units(problem.sample)) != (1, 1):
@@ -35,9 +38,9 @@ def solve(problem: Problem, progress: Progress = unwatched) -> Fit:
 
 
 def refit(problem: Problem, start: Values, progress: Progress = unwatched) -> Fit:
-    """The minimum that one descent reaches from `start`."""
+    """The minimum that one descent reaches from `start`. The objective is that of an earlier fit."""
     design = _design(problem, progress)
-    if not design.nonlinear:
+    if not design.nonlinear and problem.objective.has_fixed_weights:
         return _defined(_linear(problem, design, progress))
     return _defined(descended(problem, design, [start], progress))
 
@@ -57,14 +60,30 @@ def _linear(problem: Problem, design: Design, progress: Progress) -> Fit:
     if objective.has_fixed_weights:
         fit = solve_linear(problem, design, progress)
         return fit if problem.allows(fit.values) else descended(problem, design, [fit.values], progress)
-    rows = objective.stand_in(problem.sample)
-    # A flat curve is a start at which the likelihood is defined, where the stand-in's best may not be.
-    samples = rows, replace(rows, y=np.full(len(rows), rows.mean))
-    fits = [
-        solve_linear(replace(problem, sample=each, objective=LeastSquares()), design, progress)
-        for each in samples
-    ]
-    return descended(problem, design, [fit.values for fit in fits], progress)
+    stand_in = replace(problem, sample=objective.stand_in(problem.sample), objective=LeastSquares())
+    start = solve_linear(stand_in, design, progress).values
+    return descended(problem, design, [start, *flattened(problem, design, start, progress)], progress)
+
+
+def _robust(problem: Problem, objective: Robust, design: Design, progress: Progress) -> Fit:
+    """Least-squares fits lend the first starts, the S estimate the next, and the bisquare ends it."""
+    starts, refusal = [], refusals.undefined(design)
+    for rows in (without_spikes(problem.sample.thinned(5_000)), problem.sample.thinned(5_000)):
+        try:
+            starts.append(solve(replace(problem, sample=rows, objective=LeastSquares()), progress).values)
+        except FitError as error:
+            refusal = error
+    if not starts:
+        raise refusal
+    start, scale = s_estimate(problem, design, starts, progress)
+    if not isinstance(objective, ScaledRobust):
+        problem = replace(problem, objective=ScaledRobust(objective.sigma, scale))
+    fit = descended(problem, design, [start], progress)
+    if not design.nonlinear:
+        return fit
+    from handfit.fitting.search import finished
+
+    return finished(problem, fit, progress)
 
 
 def _units(sample: Sample) -> tuple[float, float]:

@@ -157,7 +157,7 @@ def _size_of_errors(findings: Findings) -> Iterator[str]:
             f"{number(100 * s / (high - low), 2)}% of the range of {y.name} "
             f"({y.show(low, digits)} to {y.show(high, digits)})."
         )
-    if fit.df > 0 and (remark := fit.objective.remark(fit.pearson, fit.df)):
+    if fit.df > 0 and (remark := fit.objective.remark(fit.scatter)):
         yield remark
 
 

@@ -9,6 +9,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError
 from handfit.fitting import Curve, Scores, auto_is_direct, score, solve_auto
+from handfit.fitting.problem import parameters_for
 from handfit.model import Model, Values
 
 T = TypeVar("T")
@@ -78,7 +79,7 @@ class HandModel:
     def scores(self, subset: Subset) -> Scores:
         if quadratic_loss := self.when_final().analysis.quadratic_loss(subset):
             return quadratic_loss.scores(self.values)
-        curve, objective = self.curve, self.analysis.objective
+        curve, objective = self.curve, self.analysis.problem.objective
         return self.over("scores", subset, lambda rows: score(objective, rows.sample, curve))
 
     def train_and_test(self) -> tuple[Scores, Scores | None]:
@@ -126,7 +127,7 @@ class HandModel:
 
     def _flattest_slope(self) -> float:
         model = self.analysis.model
-        slope = next(each for each in self.analysis.problem.parameters if each.name == model.slope)
+        slope = next(each for each in parameters_for(model) if each.name == model.slope)
         return min(max(0.0, slope.low), slope.high)
 
     def _with_auto(self, given: dict[str, float], loose: tuple[str, ...]) -> tuple[Values, bool]:

@@ -26,8 +26,7 @@ def lever(hand_model: HandModel, name: str) -> float:
     held = constant not in analysis.free or constant in hand_model.auto
     if held or name == constant or name not in analysis.free or hand_model.hand.pivot_at_axis:
         return 0.0
-    quadratic_loss = analysis.quadratic_loss(analysis.rows.train)
-    return quadratic_loss.means[name] if quadratic_loss else 0.0
+    return analysis.column_means.get(name, 0.0)
 
 
 def path(hand_model: HandModel, name: str) -> Callable[[Values, float], dict[str, float]]:

@@ -14,6 +14,7 @@ from handfit.analysis.inputs.quantities import (
 from handfit.analysis.inputs.sources import Dataset
 from handfit.data import Column, Table, only_second_is_set
 from handfit.errors import InputError
+from handfit.fitting import Objective
 from handfit.model import Model, parse_expression, parse_model, parse_number, quote, refuse_wrong_scale
 from handfit.remedies import remedy
 from handfit.text import closest, listing
@@ -44,6 +45,7 @@ class Binding:
     inputs: Mapping[str, Quantity]  # every variable of both sides, by its key in the model
     chosen: Mapping[str, Quantity]  # what "x" and "y" mean, where they mean anything
     response: Quantity  # the left side as a whole: what is plotted and scored
+    objective: Objective
     given: Mapping[str, Quantity]  # what the objective reads, by role
     is_toss_up: bool = False  # x and y were left to the order of the columns, and y looks more like an x
 
@@ -92,11 +94,19 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None) -> Binding:
         if len(keys) == 1 and inputs[keys[0]].levels is None:
             chosen[axis] = inputs[keys[0]]
     given = {role: objective_quantity(table, spec, chosen) for role, spec in specs.items()}
+    if "x_sigma" in given and (len(model.variables) != 1 or model.text_variables):
+        raise InputError(
+            f"Errors in x need a model of one numeric x. Choose one, or leave out {remedy('x_sigma')}."
+        )
+    response = _response(model, inputs)
+    if (name := setup.objective.response_name(response.name)) != response.name:
+        response = Quantity(name, response.columns, label=name)
     return Binding(
         model=model,
         inputs=inputs,
         chosen=chosen,
-        response=_response(model, inputs),
+        response=response,
+        objective=setup.objective,
         given=given,
         is_toss_up=dataset is None and _is_toss_up(table, setup, model, chosen),
     )

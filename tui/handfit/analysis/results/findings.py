@@ -14,6 +14,7 @@ from handfit.analysis.results.prediction import Prediction, Solutions, predict, 
 from handfit.analysis.results.uncertainty import Intervals, Remark, checks, intervals
 from handfit.analysis.results.validation import best_test_scores, best_verdict, hand_verdict
 from handfit.analysis.rows.listing import row_label
+from handfit.errors import FitError
 from handfit.fitting import Fit, MeanOnly, Scores, aicc, compare_with_mean, equation
 from handfit.fitting.inference.verdicts import Verdict
 from handfit.model import Values
@@ -54,6 +55,10 @@ class Findings:
     predictions: list[Prediction]
     solutions: list[Solutions]
     warnings: list[str]
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.fit.trusted else FitError.exit_code
 
     @property
     def cautions(self) -> list[str]:

@@ -58,8 +58,10 @@ def hand_verdict(hand_model: HandModel) -> Verdict | None:
     if (test := analysis.rows.test) is None:
         return None
 
+    objective = analysis.problem.objective
+
     def on_test_rows(rows: Subset) -> Floats:
-        return analysis.objective.residuals(rows.sample.thinned(MOST_TEST_ROWS), curve).standardised
+        return objective.residuals(rows.sample.thinned(MOST_TEST_ROWS), curve).standardised
 
     residuals = hand_model.over("test residuals", test, on_test_rows)
     return _judged(

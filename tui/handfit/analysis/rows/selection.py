@@ -62,7 +62,7 @@ def select_rows(
     dropped += account(table, matching & excluded, "excluded", by_choice=True)
     if not usable.any():
         raise InputError("No row is left to fit. " + " ".join(map(str, dropped)))
-    columns.refuse_faults(setup.objective, usable)
+    columns.refuse_faults(usable)
 
     levels = {key: columns.levels_in(key, usable) for key in binding.model.text_variables}
     model = binding.model
@@ -128,7 +128,7 @@ def _test_file_subset(
     try:
         columns = Evaluated(table, binding, model, levels)
         usable, dropped = columns.usable(_matching(table, setup.where, binding))
-        columns.refuse_faults(setup.objective, usable)
+        columns.refuse_faults(usable)
     except InputError as error:
         raise InputError(f"The test file {table.name} does not suit this fit. {error}") from None
     if not usable.any():

@@ -1,6 +1,6 @@
 """Which rows a model can use, and why not the others. It never depends on a parameter's value."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Table
 from handfit.errors import InputError
-from handfit.fitting import Objective, Sample
+from handfit.fitting import Sample
 from handfit.model import Model
 from handfit.text import counted, listing
 
@@ -28,13 +28,17 @@ class Dropped:
     lines: tuple[int, ...]
     by_choice: bool = False
 
-    def __str__(self) -> str:
+    @property
+    def named(self) -> str:
         named = [
             f"row {row}" + (f" (line {line})" if line else "")
             for row, line in zip(self.rows[:4], self.lines, strict=False)
         ]
         rest = f" and {self.count - len(named):,} more" if self.count > len(named) else ""
-        return f"{counted(self.count, 'row')} left out ({self.reason}): {', '.join(named)}{rest}."
+        return f"{', '.join(named)}{rest}"
+
+    def __str__(self) -> str:
+        return f"{counted(self.count, 'row')} left out ({self.reason}): {self.named}."
 
 
 def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) -> list[Dropped]:
@@ -44,16 +48,30 @@ def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) 
     return [Dropped(reason, len(rows), numbers, lines, by_choice)] if len(rows) else []
 
 
+def coded_values(table: Table, quantity: Quantity, levels: tuple[str, ...] | None) -> Floats:
+    """For a text column, each row's place among the fit's `levels`."""
+    values = quantity.values(table)
+    if levels is None:
+        return values
+    place = {name: float(index) for index, name in enumerate(levels)}
+    own = table.column(quantity.name).levels
+    recoded = np.array([*(place.get(name, np.nan) for name in own), np.nan])
+    return recoded[np.nan_to_num(values, nan=len(own)).astype(np.intp)]
+
+
 class Evaluated:
     """A model's variables, its response and what its objective reads, over every row of one table."""
 
     def __init__(self, table: Table, binding: Binding, model: Model, levels: Levels) -> None:
         self._table, self._binding, self._model = table, binding, model
-        self._values = {key: self._read(each, levels.get(key)) for key, each in binding.inputs.items()}
+        self._values = {
+            key: coded_values(table, each, levels.get(key)) for key, each in binding.inputs.items()
+        }
         self._y = model.response.evaluate(self._values)
         self._given = {role: each.values(table) for role, each in binding.given.items()}
-        if "sigma" in self._given:
-            self._given["sigma"] = self._stretched(self._given["sigma"])
+        for role, axis in (("sigma", binding.response), ("x_sigma", binding.x)):
+            if role in self._given and axis:
+                self._given[role] = self._stretched(self._given[role], axis)
 
     def usable(self, among: Mask) -> tuple[Mask, list[Dropped]]:
         usable, dropped = among.copy(), []
@@ -63,14 +81,22 @@ class Evaluated:
                 dropped += self._explain(unsound, what, column)
         return usable, dropped
 
-    def refuse_faults(self, objective: Objective, among: Mask) -> None:
-        whole = self.subset(np.ones(len(among), dtype=bool)).sample
-        for faulty, complaint in objective.faults(whole):
+    def refuse_faults(self, among: Mask) -> None:
+        for faulty, complaint in self._binding.objective.faults(self._sample(lambda values: values)):
             for wrong in account(self._table, among & faulty, ""):
                 raise InputError(
-                    f"{complaint} in {counted(wrong.count, 'row')}, first in row {wrong.rows[0]} "
-                    f"(line {wrong.lines[0]}). Correct or exclude those rows."
+                    f"{complaint} in {counted(wrong.count, 'row')}: {wrong.named}. "
+                    "Correct or exclude those rows."
                 )
+
+    def unknowns(self, among: Mask) -> Mask:
+        """The rows that have a y and no x."""
+        key = self._binding.x_key
+        if key is None:
+            return np.zeros(len(among), dtype=bool)
+        columns = [self._table.column(name).values for name in self._binding.inputs[key].columns]
+        y = self._binding.objective.prepared(self._sample(lambda values: values)).y
+        return np.asarray(among & np.isfinite(y) & np.isnan(columns).any(axis=0))
 
     def levels_in(self, key: str, among: Mask) -> tuple[str, ...]:
         names = self._binding.inputs[key].levels or ()
@@ -82,36 +108,29 @@ class Evaluated:
         def pick(values: Floats) -> Floats:
             return values if whole else values[mask]
 
+        sample = self._binding.objective.prepared(self._sample(pick))
+        if self._model.variables:
+            x = sample.variables[self._binding.x_key] if self._binding.x_key else None
+        else:
+            axis = self._binding.x
+            x = pick(axis.values(self._table) if axis else np.arange(1.0, len(self._table) + 1))
+        return Subset(sample, self._table, None if whole else mask, x)
+
+    def _sample(self, pick: Callable[[Floats], Floats]) -> Sample:
         y = pick(self._y)
         variables = {key: pick(self._values[key]) for key in self._model.variables}
         given = {role: pick(values) for role, values in self._given.items()}
-        sample = Sample(variables or {"x": np.zeros(len(y))}, y, given.pop("sigma", None), given)
-        if variables:
-            x = variables[self._binding.x_key] if self._binding.x_key else None
-        else:
-            axis = self._binding.x
-            x = pick(self._read(axis, None) if axis else np.arange(1.0, len(self._table) + 1))
-        return Subset(sample, self._table, None if whole else mask, x)
+        return Sample(variables or {"x": np.zeros(len(y))}, y, given.pop("sigma", None), given)
 
-    def _read(self, quantity: Quantity, levels: tuple[str, ...] | None) -> Floats:
-        values = quantity.values(self._table)
-        if levels is None:
-            return values
-        place = {name: float(index) for index, name in enumerate(levels)}
-        own = self._table.column(quantity.name).levels
-        recoded = np.array([*(place.get(name, np.nan) for name in own), np.nan])
-        return recoded[np.nan_to_num(values, nan=len(own)).astype(np.intp)]
-
-    def _stretched(self, given: Floats) -> Floats:
-        """Error bars are given in the units of y's column, and stretch as a transformed y does."""
-        response = self._binding.response
-        if response.expression is None or len(response.columns) != 1:
+    def _stretched(self, given: Floats, axis: Quantity) -> Floats:
+        """Error bars are given in the units of their column, and stretch as a transform of it does."""
+        if axis.expression is None or len(axis.columns) != 1:
             return given
-        (name,) = response.columns
+        (name,) = axis.columns
         raw = self._table.column(name).values
         step = 1e-6 * np.where(raw == 0, np.abs(given), np.abs(raw))
         with np.errstate(all="ignore"):
-            above, below = (response.expression.evaluate({name: raw + each}) for each in (step, -step))
+            above, below = (axis.expression.evaluate({name: raw + each}) for each in (step, -step))
             return given * np.abs((above - below) / (2 * step))
 
     def _tests(self) -> Iterator[tuple[Mask, str, str | None]]:

@@ -3,7 +3,7 @@
 The levels of the tests add up to under one in twenty, which is how often they may speak of sound data.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,13 +11,14 @@ import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.digits import number, p_value
+from handfit.fitting.inference import noise_advice
 from handfit.fitting.inference.leverage import Extremes, Outlier, weighted_basis
 from handfit.fitting.inference.patterns import Finding, Patterns
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
-from handfit.fitting.sample import Sample
+from handfit.fitting.sample import Sample, length
 from handfit.progress import Progress, unwatched
-from handfit.text import listing
+from handfit.text import counted, listing
 
 CheckKind = Literal["shape", "spread", "outlier", "influence", "serial", "bars"]
 
@@ -25,6 +26,7 @@ _MOST_ROWS = 10_000  # show any pattern that is large enough to matter
 _BEND_LEVELS = {1: 0.005, 3: 0.003, 10: 0.002}  # by the number of curves tried at once
 _LACK_OF_FIT_LEVEL, _SPREAD_LEVEL, _SERIAL_LEVEL = 0.003, 0.007, 0.006
 _ROUNDING = 1e-7
+_MOST_NAMED = 1_000
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,24 @@ def run_checks(
 ) -> list[Check]:
     """`name_of` names the row at a place in the sample."""
     sample = problem.sample
-    bars = [Check("bars", text)] if (text := fit.objective.check_scale(fit.pearson, fit.df)) else []
-    if fit.df < 2 or fit.exact or not fit.pearson > _ROUNDING * fit.scores.root_baseline:
+    about_bars = noise_advice.about_roots_as_bars(fit, sample) or fit.objective.check_scale(fit.scatter)
+    bars = [Check("bars", about_bars)] if about_bars else []
+    if fit.df < 2 or fit.exact or not (fit.scores.root_loss or 0) > _ROUNDING * fit.scores.root_baseline:
         return bars
+    if (discounted := fit.objective.discounted(sample, fit.curve)) is not None:
+        places = np.flatnonzero(discounted).tolist()
+        return [*_patterns(fit, sample, places), *([_discounting(places, name_of)] if places else [])]
     extremes = Extremes(fit, sample, progress)
     outliers = extremes.outliers()
     patterns = list(_patterns(fit, sample, [each.place for each in outliers]))
+    if text := noise_advice.about_whole_numbers(fit, sample):
+        patterns = [Check("spread", text), *(each for each in patterns if each.kind != "spread")]
     if any(each.kind in ("shape", "spread") for each in patterns):
         outliers = [each for each in outliers if abs(each.t) > 10]  # lesser ones are part of that pattern
     deciding = [each.place for each in outliers if each.leverage > 0.5]
     if not deciding and extremes.decides_alone():
         deciding = [extremes.most_leveraged]
-    rows = [_outlying(outliers, name_of)] if outliers else []
+    rows = [_outlying(outliers, name_of, noise_advice.for_outliers(fit))] if outliers else []
     if deciding:
         advice = "Check it, and measure near it, or see what the fit says without it."
         rows.append(
@@ -60,16 +68,26 @@ def run_checks(
     return [*patterns, *rows, *bars]
 
 
-def _outlying(outliers: list[Outlier], name_of: Callable[[int], str]) -> Check:
+def _discounting(places: list[int], name_of: Callable[[int], str]) -> Check:
+    text = f"The fit discounts {counted(len(places), 'row')} far from the curve: {_named(places, name_of)}."
+    return Check("outlier", text, tuple(places[:_MOST_NAMED]))
+
+
+def _named(places: Sequence[int], name_of: Callable[[int], str]) -> str:
+    names = [name_of(place) for place in places[:6]]
+    return listing(names if len(places) <= 6 else [*names, f"{len(places) - 6:,} more"])
+
+
+def _outlying(outliers: list[Outlier], name_of: Callable[[int], str], advice: str) -> Check:
     places = tuple(each.place for each in outliers)
     if len(outliers) == 1:
         far, side = number(abs(outliers[0].t), 2), "above" if outliers[0].t > 0 else "below"
         how_far = f"{far} standard errors" if abs(outliers[0].t) < 1000 else "far"
         text = f"One row lies {how_far} {side} the curve of the others: {name_of(places[0])}. Check it"
     else:
-        names = listing([name_of(place) for place in places], limit=4)
+        names = _named(places, name_of)
         text = f"{len(places):,} rows lie far from the curve of the others: {names}. Check them"
-    return Check("outlier", f"{text} for a mistake before you exclude any.", places)
+    return Check("outlier", f"{text} for a mistake{advice}.", places)
 
 
 def _patterns(fit: Fit, sample: Sample, outliers: list[int]) -> Iterator[Check]:
@@ -93,7 +111,15 @@ def _patterns(fit: Fit, sample: Sample, outliers: list[int]) -> Iterator[Check]:
         yield shape
     else:
         is_bent = is_single and not _is_monotone(fitted[np.argsort(numeric[0])])
-        yield from _spread(patterns, {"the fitted value": fitted, **({"x": numeric[0]} if is_bent else {})})
+        yield from _spread(
+            fit,
+            rows,
+            patterns,
+            {
+                "the fitted value": fitted if rows.mean >= 0 else -fitted,
+                **({"x": numeric[0]} if is_bent else {}),
+            },
+        )
     if serial:
         yield Check(
             "serial",
@@ -102,7 +128,7 @@ def _patterns(fit: Fit, sample: Sample, outliers: list[int]) -> Iterator[Check]:
         )
 
 
-def _spread(patterns: Patterns, axes: dict[str, Floats]) -> Iterator[Check]:
+def _spread(fit: Fit, rows: Sample, patterns: Patterns, axes: dict[str, Floats]) -> Iterator[Check]:
     trends = {name: patterns.spread(along) for name, along in axes.items()}
     name = min(trends, key=lambda name: trends[name].p)
     if (trend := trends[name]).p < _SPREAD_LEVEL / len(axes):
@@ -111,7 +137,7 @@ def _spread(patterns: Patterns, axes: dict[str, Floats]) -> Iterator[Check]:
         yield Check(
             "spread",
             f"The scatter {change}, by about {factor} times (p {_is(trend.p)}), so the errors are off. "
-            "Give error bars, or fit log(y).",
+            + noise_advice.for_changing_spread(fit, rows, trend.size > 1 and name != "x"),
         )
 
 
@@ -149,9 +175,9 @@ def _shape(
 
 def _prepared(fit: Fit, sample: Sample, places: Ints) -> tuple[Sample, Patterns]:
     rows = sample.take(places)
-    basis, residuals = weighted_basis(fit, rows)
+    basis, residuals = weighted_basis(fit, rows), fit.objective.normal_scores(rows, fit.curve)
     weights = np.sqrt(fit.objective.working(rows, fit.curve).weights())
-    return rows, Patterns(basis, residuals / fit.pearson, weights)
+    return rows, Patterns(basis, residuals / (length(residuals) or 1.0), weights)
 
 
 def _is_monotone(values: Floats) -> bool:

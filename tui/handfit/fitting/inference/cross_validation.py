@@ -61,7 +61,8 @@ def _descended(problem: Problem, fit: Fit, folds: Ints, chosen: Ints, progress: 
 
 def _chunks(problem: Problem, fit: Fit, progress: Progress) -> Iterator[tuple[slice, Floats, Floats]]:
     for rows in chunk_slices(len(problem.sample), progress):
-        yield rows, *weighted_basis(fit, problem.sample.take(rows))
+        chunk = problem.sample.take(rows)
+        yield rows, weighted_basis(fit, chunk), fit.objective.pearson(chunk, fit.curve)
 
 
 def _by_leverage(problem: Problem, fit: Fit, folds: Ints, progress: Progress) -> tuple[Floats, Floats]:

@@ -23,7 +23,7 @@ def f_test_p(f: float, extra: int, df: int) -> float:
     return float(special.fdtrc(extra, df, f))
 
 
-def chi2_p(chi2: float, df: int) -> float:
+def chi2_p(chi2: float, df: float) -> float:
     from scipy import special
 
     return float(special.chdtrc(df, chi2))

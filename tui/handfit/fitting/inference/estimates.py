@@ -1,7 +1,7 @@
 """Estimates with their errors and intervals, the test against the mean, and the bands about a curve."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,10 @@ from handfit.fitting.scores import finite, square
 from handfit.model import Model, Values, Variables
 from handfit.model.program import compute
 from handfit.model.tree import ZERO, parameters_of
+
+Readings = Sequence[Mapping[str, float]]
+"""What is known of each of some new readings, by the objective's roles: its error bar, or its trials."""
+ONE_READING: Readings = ({},)
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ def aicc(problem: Problem, fit: Fit) -> float | None:
     count, n = len(fit.free) + (fit.scale.df is not None), fit.scores.n
     if n <= count + 1 or fit.scores.root_loss is None:
         return None
-    information = fit.objective.information(problem.sample, fit.scores.root_loss, fit.scale)
+    information = fit.objective.information(problem.sample, fit.curve, fit.scores.root_loss, fit.scale)
     return finite(information + 2 * count + 2 * count * (count + 1) / (n - count - 1))
 
 
@@ -115,7 +119,11 @@ def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
     sse = square(spread_about(sample.y, sample.mean) if sample.sigma is not None else sample.spread)
     # A term with a fixed coefficient leaves an offset, and then the mean is not one of the model's curves.
     holds_the_mean = (
-        fit.linear and not fit.binding and fit.design.basis.has_constant and fit.design.basis.offset == ZERO
+        fit.linear
+        and fit.objective.has_fixed_weights
+        and not fit.binding
+        and fit.design.basis.has_constant
+        and fit.design.basis.offset == ZERO
     )
     extra, left = len(fit.free) - 1, fit.scores.root_loss
     if not (holds_the_mean and extra and fit.df and left) or fit.exact:
@@ -125,14 +133,20 @@ def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
 
 
 @np.errstate(all="ignore")
-def bands(fit: Fit, variables: Variables) -> Bands:
+def bands(fit: Fit, variables: Variables, readings: Readings = ONE_READING) -> Bands:
+    """The prediction band is for the mean of `readings`. Neither band leaves the range of the mean."""
     y = fit.curve(variables)
     if fit.noise is None:
         return Bands(y, None, None)
     spread = lengths(fit.root.T @ fit.design.gradients(variables, fit.values))
-    unit = quantile_975(fit.scale.df) * fit.noise
-    curve = y - unit * spread, y + unit * spread
-    if (scatter := fit.objective.reading_sigma(y)) is None:
-        return Bands(y, curve, None)
-    reading = unit * np.hypot(scatter, spread)
-    return Bands(y, curve, (y - reading, y + reading))
+    unit, (low, high) = quantile_975(fit.scale.df) * fit.noise, fit.objective.mean_range
+
+    def band(half: Floats) -> tuple[Floats, Floats]:
+        return np.clip(y - unit * half, low, high), np.clip(y + unit * half, low, high)
+
+    scatters = [
+        scatter for given in readings if (scatter := fit.objective.reading_sigma(y, given)) is not None
+    ]
+    if len(scatters) < len(readings):
+        return Bands(y, band(spread), None)
+    return Bands(y, band(spread), band(np.hypot(lengths(np.array(scatters)) / len(readings), spread)))

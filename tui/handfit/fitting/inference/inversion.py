@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.inference.estimates import bands
+from handfit.fitting.inference.estimates import ONE_READING, Readings, bands
 from handfit.fitting.result import Fit
 from handfit.model.program import compute
 from handfit.model.tree import Call, variables_of, walk
@@ -31,21 +31,27 @@ class Inversion:
 
 
 @np.errstate(all="ignore")
-def invert(fit: Fit, key: str, reading: float, data_range: tuple[float, float]) -> list[Inversion]:
+def invert(
+    fit: Fit, key: str, reading: float, data_range: tuple[float, float], readings: Readings = ONE_READING
+) -> list[Inversion]:
     """Every x at which the curve has this value; for a periodic one, the first 500 in and near the data."""
 
     def miss(x: Floats) -> Floats:
         return fit.curve({key: x}) - reading
 
+    def band_at(x: Floats) -> tuple[Floats, Floats] | None:
+        found = bands(fit, {key: x}, readings)
+        return found.pi95 or (found.ci95 if fit.objective.inverts_the_mean else None)
+
     def outside_band(x: Floats) -> Floats:
-        band = bands(fit, {key: x}).pi95
+        band = band_at(x)
         return np.full(len(x), np.nan) if band is None else np.maximum(band[0] - reading, reading - band[1])
 
     low, high = data_range
     grid = _grid(fit, key, low, high)
     grid = np.union1d(grid, _domain_edges(miss, grid))
     grid = np.union1d(grid, _turning_points(miss, grid))
-    has_band = bands(fit, {key: grid[:1]}).pi95 is not None
+    has_band = band_at(grid[:1]) is not None
     outside, slack = outside_band(grid), 1e-9 * (high - low)
     return [
         Inversion(
@@ -55,6 +61,21 @@ def invert(fit: Fit, key: str, reading: float, data_range: tuple[float, float]) 
         )
         for x in _roots(miss, grid, 1e-6 * (high - low))
     ]
+
+
+@np.errstate(all="ignore")
+def on_the_standards_branch(
+    fit: Fit, key: str, found: list[Inversion], data_range: tuple[float, float]
+) -> list[Inversion]:
+    """The solutions among the standards; else those that the curve goes on to without a pole or a turn."""
+
+    def is_reached(x: float) -> bool:
+        edge = min(max(x, data_range[0]), data_range[1])
+        steps = np.diff(fit.curve({key: edge + (x - edge) * np.r_[0, np.geomspace(1e-9, 1, 400)]}))
+        rounding = 1e-9 * np.abs(steps).max()
+        return bool((steps >= -rounding).all() or (steps <= rounding).all())
+
+    return [each for each in found if not each.extrapolated] or [each for each in found if is_reached(each.x)]
 
 
 def _grid(fit: Fit, key: str, low: float, high: float) -> Floats:

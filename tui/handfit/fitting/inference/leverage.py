@@ -8,7 +8,7 @@ import numpy as np
 from handfit.arrays import Floats, Ints
 from handfit.fitting.inference.distributions import f_test_p, two_sided_p
 from handfit.fitting.result import Fit
-from handfit.fitting.sample import Sample, chunk_slices
+from handfit.fitting.sample import Sample, chunk_slices, length
 from handfit.progress import Progress
 
 _CANDIDATES = 500
@@ -17,11 +17,10 @@ _LEVEL, _MASKED_LEVEL = 0.008, 0.001
 
 
 @np.errstate(all="ignore")
-def weighted_basis(fit: Fit, sample: Sample) -> tuple[Floats, Floats]:
-    """The curve's derivatives, orthonormal over the fit's own rows, and the residuals; both weighted."""
+def weighted_basis(fit: Fit, sample: Sample) -> Floats:
+    """The curve's weighted derivatives, made orthonormal over the fit's own rows."""
     rows = fit.objective.working(sample, fit.curve)
-    basis = fit.root.T @ rows.weigh(fit.design.gradients(rows.variables, fit.values))
-    return basis, rows.weigh(rows.y - fit.curve(rows.variables))
+    return np.asarray(fit.root.T @ rows.weigh(fit.design.gradients(rows.variables, fit.values)))
 
 
 @dataclass(frozen=True)
@@ -37,25 +36,27 @@ class Extremes:
     @np.errstate(all="ignore")
     def __init__(self, fit: Fit, sample: Sample, progress: Progress) -> None:
         self._fit, self._sample = fit, sample
-        places, sizes, most = np.empty(0, dtype=np.intp), np.empty(0), (-1.0, 0)
+        places, sizes, scores = np.empty(0, dtype=np.intp), np.empty(0), np.empty(0)
+        most, total = (-1.0, 0), 0.0
         for rows in chunk_slices(len(sample), progress):
-            basis, residuals = weighted_basis(fit, sample.take(rows))
-            leverages = np.einsum("ij,ij->j", basis, basis)
+            chunk = sample.take(rows)
+            basis, residuals = weighted_basis(fit, chunk), fit.objective.normal_scores(chunk, fit.curve)
+            leverages, total = np.einsum("ij,ij->j", basis, basis), math.hypot(total, length(residuals))
             most = max(most, (float(leverages.max()), rows.start + int(leverages.argmax())))
             size = np.abs(residuals) / np.sqrt(np.maximum(1 - leverages, 1e-6))
             new = np.flatnonzero(size > sizes.min()) if len(sizes) == _CANDIDATES else np.arange(len(size))
-            places, sizes = np.r_[places, rows.start + new], np.r_[sizes, size[new]]
-            largest = np.argsort(-sizes)[:_CANDIDATES]
-            places, sizes = places[largest], sizes[largest]
+            largest = np.argsort(-np.r_[sizes, size[new]])[:_CANDIDATES]
+            places, sizes = np.r_[places, rows.start + new][largest], np.r_[sizes, size[new]][largest]
+            scores = np.r_[scores, residuals[new]][largest]
         self._places: Ints = places
+        self._residuals = scores / total  # so that the squares of all rows add up to 1
         self.most_leverage, self.most_leveraged = most
 
     @np.errstate(all="ignore")
     def outliers(self) -> list[Outlier]:
         """Rosner's test: set the worst row aside, refit by algebra, and test the next."""
         fit, n = self._fit, len(self._sample)
-        basis, residuals = weighted_basis(fit, self._sample.take(self._places))
-        residuals, loss = residuals / fit.pearson, 1.0
+        basis, residuals, loss = weighted_basis(fit, self._sample.take(self._places)), self._residuals, 1.0
         inverse, rest = np.eye(len(basis)), 1 - (basis * basis).sum(axis=0)
         tried: list[Outlier] = []
         confirmed = 0
@@ -87,11 +88,13 @@ class Extremes:
         if not extra:
             return False
         rows = fit.objective.working(self._sample, fit.curve)
-        residual = weighted_basis(fit, self._sample.take(np.array([self.most_leveraged])))[1][0] / fit.pearson
+        residuals = fit.objective.pearson(self._sample, fit.curve)
+        size = length(residuals)
+        residual = residuals[self.most_leveraged] / size
         others = rows.take(np.arange(n) != self.most_leveraged)
 
         def chance(baseline: float, loss: float, df: int) -> float:
-            gain = float(np.square(baseline / fit.pearson)) - loss
+            gain = float(np.square(baseline / size)) - loss
             return f_test_p(max(gain, 0.0) / extra / (max(loss, 1e-20) / df), extra, df)
 
         without = chance(others.weighted_spread, float(1 - residual**2 / room), fit.df - 1)

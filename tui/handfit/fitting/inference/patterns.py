@@ -32,7 +32,7 @@ class Patterns:
         directions, strengths, _ = np.linalg.svd(basis.T, full_matrices=False)
         self._basis = directions[:, strengths > 1e-8 * strengths.max(initial=0.0)]
         self._weights, self._residuals = weights, self._off_the_fit(residuals)
-        self._loss = float(self._residuals @ self._residuals)
+        self._loss = max(float(self._residuals @ self._residuals), 1e-300)
         self.df = len(residuals) - self._basis.shape[1]
 
     def bend(self, along: Floats, degree: int, count: int, correlation: float = 0.0) -> Finding:

@@ -1,13 +1,14 @@
 """Least squares, weighted by an error bar on each y."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
+
+import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.digits import number, squared
-from handfit.fitting.inference.distributions import chi2_p
-from handfit.fitting.objectives.objective import KNOWN_SCALE, Objective, Scale, is_overdispersed
+from handfit.fitting.objectives.objective import KNOWN_SCALE, UNKNOWN, Objective, Scale, Scatter
 from handfit.fitting.sample import Sample
 from handfit.remedies import remedy
 
@@ -15,6 +16,9 @@ from handfit.remedies import remedy
 @dataclass(frozen=True)
 class WeightedLeastSquares(Objective):
     kind = "error-bars"
+    noise = "constant"
+    needs: ClassVar[tuple[str, ...]] = ("sigma",)
+    about = "a column gives each y its error: weighted least squares"
     loss_label = "χ²"
     loss_field = "chi2"
 
@@ -30,40 +34,60 @@ class WeightedLeastSquares(Objective):
         return f"Rows are weighted by the error bars {self.sigma}."
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
-        assert sample.sigma is not None
-        yield sample.sigma <= 0, f"An error bar (sigma) must be positive, but {self.sigma} is not"
+        return unusable_bars(sample, self.sigma)
 
-    def scale(self, pearson: float, df: int) -> Scale:
-        if self.scaling == "relative" or (self.scaling == "default" and is_overdispersed(pearson, df)):
-            return super().scale(pearson, df)
+    def scale(self, scatter: Scatter) -> Scale:
+        if self.scaling == "relative" or (self.scaling == "default" and scatter.is_too_wide):
+            return super().scale(scatter)
         return KNOWN_SCALE
 
-    def check_scale(self, pearson: float, df: int) -> str:
-        if self.scaling == "relative" or not df:
+    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+        return np.full_like(fitted, given["sigma"]) if "sigma" in given else None
+
+    def check_scale(self, scatter: Scatter) -> str:
+        if self.scaling == "relative" or not scatter.df:
             return ""
-        ratio = pearson / df**0.5
-        figure = f"χ²/df is {squared(ratio, 3)}"
-        if is_overdispersed(pearson, df):
+        figure = f"χ²/df is {squared(scatter.ratio, 3)}"
+        if scatter.is_too_wide:
             outcome = (
                 f"Errors are scaled up to match; to insist on the bars, use {remedy('absolute_sigma')}."
                 if self.scaling == "default"
                 else "The errors come from the bars, so they are too small."
             )
-            return f"The scatter is {number(ratio, 2)} times what the error bars allow ({figure}). {outcome}"
-        if ratio < 0.9 and chi2_p(pearson * pearson, df) > 0.999:
+            times = number(scatter.ratio, 2)
+            return f"The scatter is {times} times what the error bars allow ({figure}). {outcome}"
+        if scatter.ratio < 0.9 and scatter.p > 0.999:
             return (
                 f"The scatter is far less than the bars say ({figure}), so the errors may be too large. "
                 f"If the bars are only relative weights, use {remedy('relative_sigma')}."
             )
         return ""
 
-    def reading_sigma(self, fitted: Floats) -> Floats | None:
-        return None
-
-    def remark(self, pearson: float, df: int) -> str:
-        known = self.scale(pearson, df).df is None
-        source = "come from the bars alone" if known else "are rescaled to the scatter"
+    def remark(self, scatter: Scatter) -> str:
+        source = (
+            "come from the bars alone" if self.scale(scatter).df is None else "are rescaled to the scatter"
+        )
         return (
-            f"χ² per degree of freedom is {squared(pearson / df**0.5, 3)}; about 1 means that the scatter "
+            f"χ² per degree of freedom is {squared(scatter.ratio, 3)}; about 1 means that the scatter "
             f"matches the error bars. The errors {source}."
         )
+
+
+def are_roots_of_counts(sample: Sample) -> bool:
+    """Whether the error bars are √y of whole numbers, the usual stand-in for a Poisson fit."""
+    rows = sample.thinned(1_000)
+    if rows.sigma is None:
+        return False
+    known = np.isfinite(rows.y + rows.sigma)
+    y, sigma = rows.y[known], rows.sigma[known]
+    return bool(len(y) and (y == np.round(y)).all() and np.allclose(sigma * sigma, y, rtol=1e-3))
+
+
+def unusable_bars(sample: Sample, name: str) -> Iterator[tuple[Mask, str]]:
+    if sample.sigma is not None and (unusable := sample.sigma <= 0).any():
+        advice = (
+            f"For counts, {remedy('noise', 'counts')} keeps the empty bins. "
+            if are_roots_of_counts(sample)
+            else ""
+        )
+        yield unusable, f"{advice}An error bar (sigma) must be positive, but {name} is not"

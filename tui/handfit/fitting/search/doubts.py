@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from handfit.fitting.objectives import Scatter
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.search.convention import conventional
@@ -89,7 +90,7 @@ def judged(
 
 def _judged_exact(problem: Problem, space: SearchSpace, fit: Fit, best: Minimum) -> Fit:
     """With no noise to go by, a parameter runs away if far values fit as well to within rounding."""
-    rounded = replace(fit, pearson=1e3 * math.sqrt(space.rounding) or 1e-300)
+    rounded = replace(fit, scatter=Scatter(1e3 * math.sqrt(space.rounding) or 1e-300, fit.df))
     runaways = [
         name for name in best.values if _rise_far_away(problem, space, rounded, best, name) < _NO_WORSE
     ]
@@ -150,7 +151,7 @@ def _chance_in_noise(space: SearchSpace, fit: Fit, piece: Piece, best: Minimum) 
     can_vanish = searched or len(piece.terms) > 1 or bool(space.design.plain) or len(space.pieces) > 1
     if not piece.terms or not can_vanish:
         return 0.0
-    loss = best.loss if not space.reduced else fit.pearson**2
+    loss = best.loss if not space.reduced else fit.scatter.root**2
 
     def once(without: float) -> float:
         if without <= loss:

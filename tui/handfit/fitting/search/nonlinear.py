@@ -12,7 +12,7 @@ from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import triangle
 from handfit.fitting.problem import Problem
-from handfit.fitting.refitting import descended
+from handfit.fitting.refitting import descended, flattened
 from handfit.fitting.result import Fit, assemble
 from handfit.fitting.sample import Sample
 from handfit.fitting.search import origin
@@ -52,7 +52,10 @@ def solve_nonlinear(problem: Problem, design: Design, progress: Progress) -> Fit
     polished = on_every_row(space, _polished(space, [minimum.values for minimum in minima]))
     values, twins = chosen_twin(space, polished.values, problem.allows)
     fit = _concluded(problem, space, _moved(space, polished, values), minima[1:])
-    return replace(fit, warnings=(*fit.warnings, *twins, *([] if space.confirmed else [_UNCONFIRMED])))
+    return replace(
+        fit,
+        warnings=tuple(dict.fromkeys([*fit.warnings, *twins, *([] if space.confirmed else [_UNCONFIRMED])])),
+    )
 
 
 def _needs_another_origin(space: SearchSpace, minima: Sequence[Minimum]) -> bool:
@@ -96,33 +99,40 @@ def _concluded(problem: Problem, space: SearchSpace, polished: Minimum, others: 
         return judged(problem, space, _fit(problem, space, polished), polished, others)
     if problem.steer:
         starts = [{**starts[0], **problem.start}] if not is_allowed else starts[:1]
-    elif not is_allowed or not problem.objective.has_fixed_weights:
+    elif not is_allowed:
         starts += starts_within(problem, space, polished.values)
-    fit = descended(problem, space.design, starts, space.pulse)
+    if not problem.objective.has_fixed_weights:
+        starts += flattened(problem, space.design, starts[0], space.pulse)
+    return finished(problem, descended(problem, space.design, starts, space.pulse), space.pulse)
+
+
+@np.errstate(all="ignore")
+def finished(problem: Problem, fit: Fit, progress: Progress) -> Fit:
+    """A fit that a descent found, in its conventional form and with its doubts."""
     working = problem.objective.working(problem.sample, fit.curve)
+    space = SearchSpace(fit.design, working, progress)
     if not fit.binding and not problem.steer:
-        fit = _in_conventional_form(problem, SearchSpace(space.design, working, space.pulse), fit)
-    return _judged_in_place(problem, working, fit, space.pulse)
+        fit = _in_conventional_form(problem, space, fit)
+    return _judged_in_place(problem, space, fit)
 
 
 def _in_conventional_form(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
     own = {name: fit.values[name] for name in space.whole.names}
-    values = chosen_twin(space, own, problem.allows)[0]
-    local = None if values == own else space.whole.linearise(space.sample, values, space.pulse)
-    return (
-        descended(problem, space.design, [space.all_values(Minimum(values, local))], space.pulse)
-        if local
-        else fit
-    )
+    values, twins = chosen_twin(space, own, problem.allows)
+    if values != own and (local := space.whole.linearise(space.sample, values, space.pulse)):
+        twin = descended(problem, space.design, [space.all_values(Minimum(values, local))], space.pulse)
+        fit = twin if (twin.scores.root_loss or 0) <= (fit.scores.root_loss or 0) * (1 + 1e-6) else fit
+    return replace(fit, warnings=(*fit.warnings, *twins))
 
 
-def _judged_in_place(problem: Problem, working: Sample, fit: Fit, progress: Progress) -> Fit:
+def _judged_in_place(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
     """The fit is a least-squares minimum of its working problem, once what is at a limit is held there."""
     held = problem.fixing({name: fit.values[name] for name in fit.at_bound})
-    design = Design(problem.model, held.fixed, working, progress)
-    if not design.nonlinear or design.idle:
-        return fit
-    space = SearchSpace(design, working, progress)
+    if fit.at_bound:
+        design = Design(problem.model, held.fixed, space.sample, space.pulse)
+        if not design.nonlinear or design.idle:
+            return fit
+        space = SearchSpace(design, space.sample, space.pulse)
     values = {name: fit.values[name] for name in space.whole.names}
     local = space.whole.linearise(space.sample, values, space.pulse)
     return fit.with_doubts_of(judged(held, space, fit, Minimum(values, local), [])) if local else fit

@@ -1,0 +1,147 @@
+"""The noise models, on invented rows. Literals are from R 4.2: glm, confint, nls and robustbase's lmrob."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import optimize
+
+from benchmarks import noise
+from handfit.errors import FitError
+from handfit.fitting import Problem, Sample, aicc, estimates, held_out, profile_intervals, run_checks, solve
+from handfit.fitting.objectives import Counts, OrthogonalDistance, Proportion, Relative, Robust
+from handfit.model import parse_model
+
+X = np.arange(1.0, 13)
+COUNTS = np.array([21.0, 14, 15, 8, 9, 3, 5, 2, 0, 2, 0, 1])
+FANNING = np.array([2.1, 4.3, 5.6, 8.9, 9.2, 13.1, 13.0, 17.8, 16.1, 22.5, 19.9, 26.0])
+WON = np.array([0.0, 1, 1, 3, 4, 8, 9, 13, 15, 18, 17, 20])
+LOGISTIC = "1/(1 + exp(-k*(x - x0)))"
+SMALL_SAMPLE = 2 * 2 * 3 / (12 - 3)  # what AICc adds to AIC
+
+
+def posed(text, objective, y, x=X, sigma=None, **given):
+    sample = objective.prepared(Sample({"x": x}, y, sigma, given))
+    return Problem.of(parse_model(text, {}), sample, objective)
+
+
+def figures(fit, name):
+    return fit.values[name], fit.stderr[name], fit.scores.loss
+
+
+def test_counts_are_fitted_as_by_glm():
+    fit = solve(problem := posed("exp", Counts(), COUNTS))
+    assert (*figures(fit, "rate"), aicc(problem, fit) - SMALL_SAMPLE) == approx(
+        (-0.31815009, 0.043892619, 9.5622844, 49.190108), rel=1e-6
+    )
+    assert profile_intervals(problem, fit)["rate"] == approx((-0.40836367, -0.23577374), rel=2e-4)
+    assert figures(solve(posed("line", Counts(), COUNTS[:8], X[:8])), "slope") == approx(
+        (-2.2687507, 0.40207356, 4.214849), rel=1e-6
+    )
+
+
+def test_counts_that_scatter_too_much_are_fitted_as_by_quasipoisson():
+    fit = solve(problem := posed("exp", Counts(), np.array([60.0, 14, 45, 8, 29, 3, 15, 22, 0, 9, 0, 4])))
+    assert figures(fit, "rate")[:2] == approx((-0.23614279, 0.070341257), rel=1e-6)
+    assert "bars" in [each.kind for each in run_checks(problem, fit)]
+
+
+def test_proportions_are_fitted_as_by_glm():
+    fit = solve(problem := posed(LOGISTIC, Proportion("n"), WON, trials=np.full(12, 20.0)))
+    assert (*figures(fit, "k"), aicc(problem, fit) - SMALL_SAMPLE) == approx(
+        (0.63606256, 0.076031193, 4.8752357, 37.461523), rel=1e-6
+    )
+    single = solve(posed(LOGISTIC, Proportion(), np.array([0.0, 0, 1, 0, 0, 1, 0, 1, 1, 1, 0, 1])))
+    assert figures(single, "k") == approx((0.28633111, 0.20316897, 14.224798), rel=1e-6)
+
+
+def test_relative_noise_is_reweighting_until_it_settles():
+    assert figures(solve(posed("line", Relative(), FANNING)), "slope") == approx(
+        (2.0141767, 0.08082138, 0.092797682), rel=1e-6
+    )
+    rates = np.array([3.1, 5.2, 6.0, 7.4, 7.3, 8.6, 8.2, 9.4, 8.6, 9.9, 9.0, 10.2])
+    assert figures(solve(posed("michaelis-menten", Relative(), rates)), "km")[:2] == approx(
+        (2.8319596, 0.26649533), rel=1e-6
+    )
+
+
+def test_a_reading_across_zero_still_counts_under_relative_noise():
+    y = np.r_[FANNING[:5], -1.0, FANNING[6:]]
+    fit = solve(posed("line", Relative(), y))
+    weights = 1 / fit.curve({"x": X})
+    assert [fit.values["slope"], fit.values["intercept"]] == approx(np.polyfit(X, y, 1, w=weights), rel=1e-5)
+
+
+def test_a_robust_line_resists_far_rows_as_lmrob_s_does():
+    fit = solve(problem := posed("line", Robust(), np.r_[FANNING, 3, 2.5, 4], np.r_[X, 30, 31, 32]))
+    assert (*fit.values.values(), fit.objective.s) == approx((-0.063435147, 2.0444082, 2.3240617), rel=1e-3)
+    assert [each.places for each in run_checks(problem, fit) if each.kind == "outlier"] == [(12, 13, 14)]
+
+
+@pytest.mark.parametrize(("text", "name", "truth"), [("decay", "tau", 2), ("gaussian", "center", 4)])
+def test_spikes_do_not_move_a_robust_curve(text, name, truth):
+    x, random = np.linspace(0, 10, 80), np.random.default_rng(0)
+    clean = np.exp(-x / 2) if text == "decay" else np.exp(-((x - 4) ** 2))
+    y = clean + random.normal(0, 0.02, 80) + 30 * (np.arange(80) % 11 == 5)
+    assert solve(posed(text, Robust(), y, x)).values[name] == approx(truth, rel=0.03)
+
+
+def test_errors_in_x_give_york_s_line():
+    """Pearson's (1901) points with York's (1966) weights, and the solution of York and others (2004)."""
+    x = np.array([0, 0.9, 1.8, 2.6, 3.3, 4.4, 5.2, 6.1, 6.5, 7.4])
+    y = np.array([5.9, 5.4, 4.4, 4.6, 3.5, 3.7, 2.8, 2.8, 2.4, 1.5])
+    x_sigma = np.array([1000, 1000, 500, 800, 200, 80, 60, 20, 1.8, 1]) ** -0.5
+    sigma = np.array([1, 1.8, 4, 8, 20, 20, 70, 70, 100, 500]) ** -0.5
+    fit = solve(posed("line", OrthogonalDistance("s", x_sigma="t"), y, x, sigma, x_sigma=x_sigma))
+    assert (*figures(fit, "slope"), fit.values["intercept"]) == approx(
+        (-0.4805, 0.0580, 11.866, 5.4799), abs=5e-4
+    )
+
+
+def test_errors_in_x_for_a_curve_match_a_fit_of_every_true_x():
+    y, sigma, x_sigma = COUNTS + 0.5, np.full(12, 1.5), np.full(12, 0.4)
+    fit = solve(posed("exp", OrthogonalDistance("s", x_sigma="t"), y, X, sigma, x_sigma=x_sigma))
+    full = optimize.least_squares(
+        lambda p: np.r_[(y - p[0] * np.exp(p[1] * p[2:])) / sigma, (X - p[2:]) / x_sigma],
+        [25, -0.3, *X],
+        xtol=1e-14,
+        ftol=1e-14,
+    )
+    error = np.sqrt(np.linalg.inv(full.jac.T @ full.jac)[1, 1])
+    assert figures(fit, "rate") == approx((full.x[1], error, 2 * full.cost), rel=1e-4)
+
+
+@pytest.mark.parametrize("objective", [Counts(), Relative(), Robust()], ids=lambda each: each.kind)
+def test_every_noise_takes_bounds_derived_quantities_and_folds(objective):
+    y = COUNTS + 1
+    fit = solve(problem := posed("exp; rate > -0.1; half = -log(2)/rate", objective, y))
+    problem = Problem.of(problem.model, problem.sample, fit.objective)
+    assert estimates(fit)["rate"].at_bound
+    assert profile_intervals(problem, fit)["half"][0] == approx(10 * np.log(2))
+    free = solve(problem := posed("exp", objective, y))
+    problem = Problem.of(problem.model, problem.sample, free.objective)
+    without = solve(problem.on(problem.sample.take(slice(1, None))))
+    assert held_out(problem, free, np.arange(12)).fitted[0] == approx(
+        without.curve({"x": X[:1]})[0], rel=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "objective", "y", "says"),
+    [
+        (LOGISTIC, Proportion(), 1.0 * (X > 5), "separate completely"),
+        (LOGISTIC, Proportion(), 0 * X, "every trial failed"),
+        ("line", Counts(), np.array([30.0, 14, 9, 4, 1, 1, 0, 0, 0, 0, 0, 0]), "cannot stay positive"),
+        ("exp", Counts(), 0 * X, "every count is 0"),
+        ("a*(x - 6)", Counts(), COUNTS, "must be positive"),
+    ],
+)
+def test_what_has_no_fit_is_named(text, objective, y, says):
+    with pytest.raises(FitError, match=says):
+        solve(posed(text, objective, y))
+
+
+@pytest.mark.parametrize("kind", ["counts", "proportion"])
+def test_sound_whole_numbers_are_covered_and_seldom_remarked_on(kind):
+    """A small run of the benchmark, with limits of three standard errors."""
+    covered, remarked = noise.rates(kind, 80)
+    assert (min(covered.values()) >= 0.875, remarked <= 0.125) == (True, True)

@@ -1,0 +1,53 @@
+"""Scatter in proportion to the curve. Weighting by 1/ŷ² until it settles minimises the gamma deviance."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handfit.arrays import Floats, Mask
+from handfit.digits import percent
+from handfit.fitting.objectives.likelihood import Likelihood
+from handfit.fitting.objectives.objective import UNKNOWN, Scale, Scatter
+from handfit.fitting.sample import Curve, Sample
+
+_WRONG_SIGN = 3.0
+
+
+@dataclass(frozen=True)
+class Relative(Likelihood):
+    kind = noise = "relative"
+    about = "the scatter is a share of y, as in most assays: weights 1/ŷ²"
+    curve_must = "keep clear of zero, where it would have no scatter,"
+
+    @property
+    def description(self) -> str:
+        return "The scatter is taken to be in proportion to the curve, so rows are weighted by 1/ŷ²."
+
+    def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
+        yield sample.y == 0, "A y of 0 has no relative error, but y is 0"
+
+    def sigma_at(self, sample: Sample, mean: Floats) -> Floats:
+        return np.abs(mean)
+
+    def deviance(self, sample: Sample, mean: Floats) -> Floats:
+        """A reading that noise has taken across zero has the same slope, raised to be positive."""
+        ratio = sample.y / mean
+        same_sign = np.maximum(ratio - 1 - np.log(ratio), 0)
+        return 2 * np.where(ratio > 0, same_sign, ratio - np.log(-ratio) + _WRONG_SIGN)
+
+    def stand_in(self, sample: Sample) -> Sample:
+        sizes = np.abs(sample.y)
+        return replace(sample, sigma=np.hypot(sizes, np.quantile(sizes, 0.1)))
+
+    def information(self, sample: Sample, curve: Curve, root_loss: float, scale: Scale) -> float:
+        """That of normal noise with these weights, so that it compares with least squares."""
+        pearson = (scale.noise or math.nan) * math.sqrt(scale.df or 0)
+        return super().information(self.working(sample, curve), curve, pearson, scale)
+
+    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+        return np.abs(fitted)
+
+    def remark(self, scatter: Scatter) -> str:
+        return f"A typical row misses the curve by {percent(scatter.ratio)} of its height."

@@ -1,0 +1,114 @@
+"""An MM estimate: Tukey's bisquare at 95% efficiency, on a scale that outliers cannot inflate."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from handfit.arrays import Floats, Mask
+from handfit.digits import number
+from handfit.fitting.objectives.error_bars import unusable_bars
+from handfit.fitting.objectives.objective import UNKNOWN, Objective, Scale, Scatter
+from handfit.fitting.sample import Curve, Sample, length
+
+_TUNING = 4.685061  # in scales: a row this far off has no weight
+_DISCOUNTED = 0.1
+# Means over normal noise, of the weight, of the slope of psi and of its square.
+_MEAN_WEIGHT, _MEAN_SLOPE, _MEAN_SQUARE = 0.9151097, 0.7577814, 0.6044555
+
+
+@dataclass(frozen=True)
+class Robust(Objective):
+    """As chosen. It measures nothing until `fitting.resistant` has found its scale."""
+
+    kind = noise = "robust"
+    about = "a few rows may be wild, and are discounted: MM estimate"
+    loss_label = "robust SS"
+    loss_field = "robust_ss"
+    has_fixed_weights = False
+    learns_scale = True
+
+    sigma: str = ""  # optional, as relative weights
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"sigma": self.sigma} if self.sigma else {}
+
+    @property
+    def description(self) -> str:
+        weights = f", with {self.sigma} as relative error bars" if self.sigma else ""
+        return f"The fit is robust{weights}: an MM estimate that discounts rows far from the curve."
+
+    def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
+        return unusable_bars(sample, self.sigma)
+
+    def working(self, sample: Sample, curve: Curve) -> Sample:
+        raise TypeError("use the objective of the fit, which has a scale")
+
+
+@dataclass(frozen=True)
+class ScaledRobust(Robust):
+    s: float = 1.0  # the S estimate of the weighted residuals' scale
+
+    def standardised(self, sample: Sample, fitted: Floats, raw: Floats) -> Floats:
+        """Like the residual while that is small, and never beyond a ceiling."""
+        near = self._nearness(sample, raw)
+        return self.s * _TUNING * near * np.sqrt(1 - near**2 + near**4 / 3)
+
+    @np.errstate(all="ignore")
+    def working(self, sample: Sample, curve: Curve) -> Sample:
+        """Reweighting, lightened to the curvature of the loss, with longer residuals to match."""
+        fitted, lighter = curve(sample.variables), _MEAN_SLOPE / _MEAN_WEIGHT
+        room = 1 - self._nearness(sample, raw := sample.y - fitted) ** 2
+        sigma = (1.0 if sample.sigma is None else sample.sigma) / (
+            math.sqrt(lighter) * np.maximum(room, 1e-9)
+        )
+        return Sample(sample.variables, fitted + np.where(room > 0, raw / lighter, 0.0), sigma)
+
+    def unit(self, sample: Sample) -> float:
+        return self.s
+
+    def baseline(self, sample: Sample) -> float:
+        rows = sample.thinned(1_000)
+        level = float(np.median(rows.y))
+        for _ in range(10):
+            weights = rows.weights() * (1 - self._nearness(rows, rows.y - level) ** 2) ** 2
+            level += float(weights @ (rows.y - level)) / (float(weights.sum()) or 1.0)
+        return math.hypot(
+            *(length(self.standardised(rows, rows.y, rows.y - level)) for rows in sample.chunks())
+        )
+
+    def scatter(self, sample: Sample, curve: Curve, root_loss: float, df: int) -> Scatter:
+        """Huber's variance of an M estimate, with his correction for few rows."""
+        near = np.concatenate(
+            [self._nearness(rows, rows.y - curve(rows.variables)) for rows in sample.chunks()]
+        )
+        room = 1 - near**2
+        slopes, weight = room * (1 - 5 * near**2), float((room**2).mean())
+        slope = max(float(slopes.mean()), 0.05)
+        correction = 1 + (1 - df / len(near)) * float(slopes.var()) / slope**2
+        size = self.s * _TUNING * length(near * room**2) / slope * correction
+        return Scatter(size * math.sqrt(weight * _MEAN_SLOPE / _MEAN_WEIGHT), df)
+
+    def information(self, sample: Sample, curve: Curve, root_loss: float, scale: Scale) -> float:
+        """That of normal noise at the robust scale, which ranks models as their scales do."""
+        return super().information(sample, curve, self.s * math.sqrt(scale.df or 1), scale)
+
+    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+        sigma = given.get("sigma") if self.sigma else 1.0
+        return None if sigma is None else np.full_like(fitted, sigma * math.sqrt(_MEAN_SLOPE / _MEAN_SQUARE))
+
+    def normal_scores(self, sample: Sample, curve: Curve) -> Floats:
+        return sample.weigh(sample.y - curve(sample.variables))
+
+    def discounted(self, sample: Sample, curve: Curve) -> Mask | None:
+        return (1 - self._nearness(sample, sample.y - curve(sample.variables)) ** 2) ** 2 < _DISCOUNTED
+
+    def remark(self, scatter: Scatter) -> str:
+        return f"The robust scale of the residuals, which wild rows cannot inflate, is {number(self.s)}."
+
+    @np.errstate(all="ignore")
+    def _nearness(self, sample: Sample, raw: Floats) -> Floats:
+        """The residual as a share of the distance at which its weight ends, from -1 to 1."""
+        return np.clip(sample.weigh(raw) / (self.s * _TUNING), -1, 1)
