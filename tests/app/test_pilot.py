@@ -129,7 +129,7 @@ async def test_keys_typed_ahead_wait_for_a_worker_and_act_once(monkeypatch):
         )
         assert "Excluded row 3" in await screen_of(pilot)
         type_ahead(pilot, ["A", *"1 2 3 4 5 6 7 8", "enter", *"2 2 3 4 5 6 7 8", "enter", "enter"])
-        assert "13 rows" in await screen_of(pilot)
+        assert "12 of 13" in await screen_of(pilot)
 
 
 async def test_any_keys_at_any_size():

@@ -9,7 +9,7 @@ from handfit.analysis.hand.loss_curves import loss_curve
 from handfit.analysis.hand.nudge import step_of
 from handfit.app.keymap import all_groups, command_for, current_view
 from handfit.app.views import VIEWS
-from support.user import User
+from support.user import User, dots_on
 
 
 def test_residuals_count_the_points_on_each_side():
@@ -34,29 +34,47 @@ def test_a_frequency_has_many_minima():
     assert ((losses[1:-1] < losses[:-2]) & (losses[1:-1] < losses[2:])).sum() >= 3
 
 
-def test_opening_the_split_view_makes_a_split_and_says_so():
+def test_a_split_that_was_only_looked_at_changes_nothing():
+    user = User("penguins")
+    before = user.workspace
+    assert all(text in user.press("4").prose for text in ("trial split", "Train, 249 rows", "Test, 84 rows"))
+    assert user.workspace == before.with_look(view="split")
+    assert "split" not in user.press("b + ] [ 1").screen.splitlines()[0]
+    assert user.best("SSE") == 51.21  # R's, on all the rows
+
+
+@pytest.mark.parametrize("keys", ["right", "B", "a", "s enter"])
+def test_a_split_that_was_set_or_tuned_under_stays(keys):
     user = User("penguins").press("4")
-    assert all(
-        text in user.prose for text in ("no split, so this made one", "Train", "Test", "249 rows", "84 rows")
-    )
-    assert "split" not in user.press("u").screen.splitlines()[0].replace("4 Split", "")
+    if keys == "s enter":
+        user.ask("s", "0.25")
+    else:
+        user.press(keys)
+    assert "249 of 333" in user.press("1").screen
+    assert not user.session.hand_model.seen_test
+    assert user.press("u u").workspace.setup.split is None
 
 
 def test_folds_can_be_stepped_through():
     user = User("lizards").ask("s", "loo").press(". .")
-    assert "fold 3 of 10" in user.screen
+    x, y = (
+        np.delete(values, 2)
+        for values in (user.session.analysis.rows.train.x, user.session.analysis.rows.train.sample.y)
+    )
+    assert f"Refitted without fold 3 of 10: y = {np.polyfit(x, y, 1)[1]:.4g}" in user.screen
     assert "36.87" in user.screen  # R's PRESS
 
 
-def test_a_higher_degree_lowers_training_error_and_raises_test_error():
-    screen = User("lizards").ask("s", "loo").press("] ] ] ]").screen
-    train, test = (
-        [float(each) for each in re.findall(r"\d: (\S+)", re.search(f"{name} RMSE.*", screen)[0])]
-        for name in ("train", "test")
-    )
-    assert train == sorted(train, reverse=True)
-    assert test[-1] > 5 * test[1]
-    assert "overfits" in screen
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
+def test_overfitting_is_a_chart_of_error_against_degree(size):
+    user = User("lizards", size).ask("s", "loo").press("] ] ]")
+    assert "2 tests best" in user.screen  # R's PRESS is least for the parabola
+    lines = user.screen.splitlines()
+    top = next(row for row, line in enumerate(lines) if "◉ you" in line)
+    ticks = next(line for line in lines[top:] if re.search(r" 0 +1 +2 +3 +4 +5", line))
+    you = [(row, line.index("◉")) for row, line in enumerate(lines) if "◉" in line and row > top]
+    assert [column for _, column in you] == [ticks.rindex("4")] * 2
+    assert you[1][0] - you[0][0] > 2, "test error is far above training error"
 
 
 def test_inspecting_finds_and_excludes_the_outlier():
@@ -177,11 +195,11 @@ def test_error_bars_weight_the_fit_and_are_drawn():
     x, y, sd = np.arange(1, 6), np.array([2.0, 9, 5, 12, 10]), np.array([1.0, 4, 1, 3, 0.5])
     Path("d.csv").write_text("x,y,sd\n" + "".join(f"{a},{b},{c}\n" for a, b, c in zip(x, y, sd, strict=True)))
     user = User("d.csv").press("b")
-    assert "┴" not in user.screen
+    before = dots_on(user.screen)
     line = np.polyfit(x, y, 1, w=1 / sd)
     assert user.ask("E", "sd").best("slope") == approx(line[0], rel=1e-3)
     assert user.best("χ²") == approx((((y - np.polyval(line, x)) / sd) ** 2).sum(), rel=1e-3)
-    assert "┴" in user.screen
+    assert dots_on(user.screen) > before + 60
     assert user.press("u").best("slope") == approx(np.polyfit(x, y, 1)[0], rel=1e-3)
 
 

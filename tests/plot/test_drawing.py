@@ -3,8 +3,9 @@ import pytest
 
 from handfit.digits import next_rung, number, to_error
 from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import Canvas, Style, braille
+from handfit.plot.canvas import BRAILLE, Canvas, Style, braille
 from handfit.plot.curves import curve_layer
+from handfit.plot.overlays import squares
 from handfit.plot.panel import Panel
 from handfit.plot.points import bin_points
 
@@ -75,7 +76,7 @@ def test_a_tick_is_in_the_cell_of_its_value():
     panel.mark(4, 4, "@", Style.PLAIN)
     lines = canvas.lines()
     (row,) = [line for line in lines if "@" in line]
-    assert row.startswith("4┤")
+    assert row.startswith(" 4┤")
     assert lines[-3][row.index("@")] == "┬"
     assert lines[-2][row.index("@")] == "4"
 
@@ -107,11 +108,57 @@ def test_no_curve_can_abort_plotext():
         assert curve_layer(wild, UNIT, Axis(1e-3, 1, log=share < 0.3), 17, 5).shape == (5, 17)
 
 
-def test_few_points_are_glyphs_and_many_are_dots():
-    random = np.random.default_rng(0)
-    few, many = (bin_points(*random.random((2, rows)), (UNIT, UNIT), 40, 15) for rows in (10, 50_000))
-    assert set(few.glyphs.ravel()) == {0, ord("•")}
-    assert (many.count, many.glyphs.min()) == (50_000, ord("⣿"))
+def scatter_of(x, y, curve=None):
+    panel = Panel(Canvas.blank(46, 19), UNIT, UNIT)
+    if curve:
+        panel.stroke(panel.curve(curve), Style.HAND)
+    panel.scatter(panel.bin(np.array(x), np.array(y)))
+    return np.where(panel.area.glyphs > BRAILLE, panel.area.glyphs - BRAILLE, 0), panel
+
+
+def test_each_point_is_on_the_dot_of_its_row():
+    x, y = np.random.default_rng(0).random((2, 300))
+    drawn, panel = scatter_of(x, y)
+    dots = np.zeros((4 * panel.height, 2 * panel.width), dtype=bool)
+    dots[((1 - y) * len(dots)).astype(int), (x * dots.shape[1]).astype(int)] = True
+    wanted = braille(dots) & 255
+    assert np.array_equal(drawn & wanted, wanted)
+    assert np.bitwise_count(drawn).sum() <= 300
+
+
+@pytest.mark.parametrize("rows", [12, 400])
+def test_a_curve_erases_no_point(rows):
+    x = np.random.default_rng(1).random(rows)
+    y = 0.2 + 0.5 * x + 0.02 * np.sin(90 * x)
+    alone, crossed = scatter_of(x, y)[0], scatter_of(x, y, lambda x: 0.2 + 0.5 * x)[0]
+    assert np.array_equal(crossed & alone, alone) and not np.array_equal(crossed, alone)
+
+
+@pytest.mark.parametrize("others", [3, 300])
+def test_a_pile_of_rows_looks_heavier_than_one(others):
+    x = np.r_[np.linspace(0.6, 0.9, others), 0.1]
+    one, pile = (scatter_of(np.r_[x, [0.1] * more], np.r_[x, [0.1] * more])[0][:, :10] for more in (0, 20))
+    assert np.bitwise_count(pile).sum() >= 2 * np.bitwise_count(one).sum()
+
+
+def test_rows_off_the_axes_are_counted():
+    assert bin_points(np.array([0.5, 2, np.nan, 1]), np.full(4, 0.5), (UNIT, UNIT), 10, 5).outside == 2
+
+
+def test_a_square_is_as_wide_as_its_residual_is_long():
+    one = np.ones(1)
+    outline, _ = squares(0.2 * one, 0.74 * one, 0.24 * one, one < 0, 20, 10)  # 20 of 40 dots
+    rows, columns = np.nonzero(outline)
+    assert np.bitwise_count(outline & 255).sum() == 4 * 20
+    assert (np.ptp(rows), np.ptp(columns)) == (5, 10)
+
+
+def test_zero_has_a_place_before_the_break_in_a_log_axis():
+    axis = Axis(0.01, 100, log=True, has_zero=True)
+    zero, least, middle, most, negative = axis.share(np.array([0, 0.01, 1, 100, -1]))
+    assert 0 < zero < least and middle == pytest.approx((least + most) / 2) and not negative >= 0
+    assert axis.ticks(6)[0] == (0, "0")
+    assert axis.at(middle) == pytest.approx(1)
 
 
 def test_text_on_a_canvas_is_inert_and_keeps_to_its_room():

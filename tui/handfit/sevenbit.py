@@ -8,6 +8,7 @@ _SPELLINGS = str.maketrans(
         **dict.fromkeys("─╌−–—⠒", "-"),
         **dict.fromkeys("│┊", "|"),
         **dict(zip("←→↑↓▸•◦×▲▼■◆◉·░▒█▌⠂⠤", "<>^v>oOxAV#%@.*##=.=", strict=True)),
+        **dict(zip("△□▽○≈━⠶⢕⢺⡂", "ADVt~#o~I ", strict=True)),
         "ŷ": "yhat",
         "±": "+/-",
         "…": "...",

@@ -144,6 +144,7 @@ class Extras:
     log_y: bool = False
     bands: bool = False
     mean_line: bool = False
+    replicates: Literal["off", "sd", "sem"] = "off"  # rows that share an x, drawn as a mean with this bar
     predict: tuple[float, ...] = ()
     invert: tuple[float, ...] = ()
     title: str = ""  # these three reword an exported figure
@@ -160,6 +161,7 @@ class Look:
     steps: Values = ()
     show_best: bool = False
     hide_r: bool = False
+    hide_gauge: bool = False
     residuals: Literal["off", "sticks", "squares"] = "off"
     zoom_x: Range | None = None
     zoom_y: Range | None = None
@@ -234,7 +236,8 @@ class Workspace:
         """A share is taken of the rows that match, so a new filter deals the split again."""
         if where == self.setup.where:
             return self
-        return (self.dealt_again() if self.setup.split else self).with_setup(where=where)
+        filtered = (self.dealt_again() if self.setup.split else self).with_setup(where=where)
+        return filtered.with_look(zoom_x=None, zoom_y=None)
 
     def in_other_units(self) -> Self:
         """Drops every number that was meant for the old axes. Zero is zero in any units."""

@@ -79,14 +79,15 @@ def with_objective(analysis: Analysis, objective: Objective) -> Workspace:
 
 def _spelt_out(setup: Setup, before: Mapping[str, Quantity], after: Mapping[str, Quantity]) -> Setup:
     """A filter or a split goes on picking the same rows: an axis that has changed is named outright."""
-    changed = {axis: _written(old) for axis, old in before.items() if after.get(axis) != old}
+    changed = {axis: as_written(old) for axis, old in before.items() if after.get(axis) != old}
     split = setup.split
     if split and split.kind == "condition":
         split = replace(split, text=with_names_replaced(split.text, changed))
     return replace(setup, where=with_names_replaced(setup.where, changed), split=split)
 
 
-def _written(quantity: Quantity) -> str:
+def as_written(quantity: Quantity) -> str:
+    """As a condition names it, whatever is later chosen as x and y."""
     text = quote(quantity.name) if quantity.expression is None else f"({quantity.name})"
     return with_names_replaced(text, _REAL_COLUMNS)
 

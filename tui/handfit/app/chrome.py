@@ -6,12 +6,18 @@ from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.app.declarations import Hint, View, key_name
 from handfit.app.keymap import current_mode, current_view, numbered_views
 from handfit.app.state.session import Session
-from handfit.app.widgets.status_line import draw_status
+from handfit.app.widgets.status_line import status_lines
 from handfit.app.widgets.title_bar import draw_title_bar
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import TooSmall
 
+_ARROW_WORDS = {
+    "left right": "Left/Right",
+    "up down": "Up/Down",
+    "left right up down": "Arrows",
+    "down": "Down",
+}
 _ALWAYS: list[Hint] = [("?", "help"), ("q", "quit")]
 _PROMPT_HINTS: list[Hint] = [
     ("enter", "accept"),
@@ -22,16 +28,28 @@ _PROMPT_HINTS: list[Hint] = [
 
 
 def draw_frame(session: Session, canvas: Canvas) -> None:
-    view = current_view(session)
-    body = canvas.region(0, 1, canvas.width, canvas.height - 3)
+    """The view makes room for a long message. What it says depends on what it drew, so it may draw twice."""
+    view, screen = current_view(session), session.screen
+    top = draw_title_bar(session, canvas, view, numbered_views())
+    room = canvas.region(0, top, canvas.width, canvas.height - top - 1)
+    _draw_view(session, view, room)
+    lines = status_lines(session, canvas, view, current_mode(session))
+    if (rows := max(len(lines), view.status_lines)) != screen.status_rows:
+        screen.status_rows = rows
+        room.clear()
+        _draw_view(session, view, room)
+    for row, (line, style) in enumerate(lines, max(room.height - len(lines), 0)):
+        room.put(1, row, line, style)
+    if_ready(lambda: session.analysis.best)  # the search goes on whichever view is open
+    _draw_footer(session, view, canvas)
+
+
+def _draw_view(session: Session, view: View, room: Canvas) -> None:
+    body = room.region(0, 0, room.width, room.height - session.screen.status_rows)
     try:
         view.draw(session, body)
     except (Pending, HandfitError, TooSmall) as obstacle:
         _draw_obstacle(body, obstacle)
-    if_ready(lambda: session.analysis.best)  # the search goes on whichever view is open
-    draw_title_bar(session, canvas, view, numbered_views())
-    draw_status(session, canvas, view, current_mode(session))
-    _draw_footer(session, view, canvas)
 
 
 def _draw_obstacle(body: Canvas, obstacle: Exception) -> None:
@@ -47,6 +65,13 @@ def _draw_obstacle(body: Canvas, obstacle: Exception) -> None:
         body.put(left, max(body.height // 2 - len(lines), 0) + row, line)
 
 
+def _spelt_keys(keys: str, seven_bit: bool) -> str:
+    """ASCII has no arrows, and < or ^ would be taken for those keys."""
+    if seven_bit and keys in _ARROW_WORDS:
+        return _ARROW_WORDS[keys]
+    return "".join(map(key_name, keys.split()))
+
+
 def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:
     if prompt := session.prompt:
         hints, always = _PROMPT_HINTS[: 3 if prompt.shown else 1], _PROMPT_HINTS[3:]
@@ -56,7 +81,7 @@ def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:
             ("u", "undo"),
         ]
         always = _ALWAYS
-    spelt = [("".join(map(key_name, keys.split())), f" {word}") for keys, word in (*hints, *always)]
+    spelt = [(_spelt_keys(keys, canvas.seven_bit), f" {word}") for keys, word in (*hints, *always)]
     while (
         len(spelt) > len(always)
         and sum(canvas.measure(keys + word) + 2 for keys, word in spelt) > canvas.width

@@ -114,7 +114,7 @@ class Explorer:
     def draw(self, selection: tuple[int, int] = (0, 0)) -> Canvas:
         """The screen as it stands; this changes no workspace. `selection` is that of a prompt's line."""
         session, screen = self.session, self.session.screen
-        canvas = Canvas.blank(screen.width, screen.height, screen.seven_bit)
+        canvas = Canvas.blank(screen.width, screen.height, screen.seven_bit, screen.colour)
         with spelling_with(as_keys):
             draw_frame(session, canvas)
             if session.prompt:

@@ -52,13 +52,8 @@ _EVERYWHERE = (
 def all_groups() -> list[Group]:
     """In the order of the help. Groups of one title are listed as one."""
     in_views = [view.commands for view in VIEWS if view.commands]
-    groups = [
-        nudging.arrows,
-        *_EVERYWHERE,
-        inspecting.MODE.commands,
-        zooming.MODE.commands,
-        *in_views,
-    ]
+    modes = [mode.commands for mode in _MODES.values()]
+    groups = [_moving, nudging.arrows, best_fit.commands, *in_views, *_EVERYWHERE, *modes]
     merged: dict[str, Group] = {}
     for group in groups:
         listed = merged.setdefault(group.title, Group(group.title)).commands

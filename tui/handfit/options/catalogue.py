@@ -6,6 +6,7 @@ from handfit.model import LANGUAGES, PRESETS, own_presets
 from handfit.options import applying
 from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import ON, Option
+from handfit.options.picture import PICTURE_OPTIONS
 
 ANALYSIS_OPTIONS = (
     Option(
@@ -127,6 +128,7 @@ ANALYSIS_OPTIONS = (
         takes="column",
         apply=applying.apply_marking,
     ),
+    *PICTURE_OPTIONS,
     Option(
         "follow",
         "",

@@ -10,6 +10,8 @@ from handfit.data import Clock
 from handfit.digits import digits_to_show, magnitude, next_rung, number, rung_near
 
 _LIMIT = 1e300
+# Where a log axis has a place for zero: that place, the break after it, and the start of the scale proper.
+ZERO_SHARE, BREAK_SHARE, _LOG_SHARE = 0.025, 0.075, 0.13
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Axis:
     log: bool = False
     clock: Clock | None = None
     levels: tuple[str, ...] | None = None
+    whole_numbers: bool = False  # no tick falls between them
+    has_zero: bool = False  # a log axis that is broken, to give zero a place before `low`
 
     def share(self, values: Floats | float) -> Floats:
         """0 at the low end and 1 at the high. What a log axis cannot show is NaN."""
@@ -27,15 +31,27 @@ class Axis:
             if not self.log:
                 return np.asarray((values - self.low) / (self.high - self.low))
             logs = np.log(np.where(np.asarray(values) > 0, values, np.nan))
-            return (logs - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
+            shares = (logs - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
+            if not self.has_zero:
+                return shares
+            on_scale = np.where(shares < 0, -1.0, _LOG_SHARE + (1 - _LOG_SHARE) * shares)
+            return np.where(np.asarray(values) == 0, ZERO_SHARE, on_scale)
 
     def at(self, shares: Floats | float) -> Floats:
         shares = np.asarray(shares)
+        if self.has_zero:
+            shares = (shares - _LOG_SHARE) / (1 - _LOG_SHARE)
         if self.log:
             return np.exp(
                 np.clip(math.log(self.low) * (1 - shares) + math.log(self.high) * shares, -690, 690)
             )
         return self.low + shares * (self.high - self.low)
+
+    def sample(self, shares: Floats) -> Floats:
+        """Where to evaluate a curve: as `at`, but 0 around the place of zero and NaN across the break."""
+        if not self.has_zero:
+            return self.at(shares)
+        return np.where(shares < 2 * ZERO_SHARE, 0.0, np.where(shares < _LOG_SHARE, np.nan, self.at(shares)))
 
     def ticks(self, count: int) -> list[tuple[float, str]]:
         """About `count` ticks, and no more."""
@@ -44,11 +60,14 @@ class Axis:
             ticks = [(float(index), name) for index, name in enumerate(self.levels)]
         elif self.log and self.high > 8 * self.low:
             ticks = _log_ticks(self.low, self.high, count)
+        elif self.whole_numbers:
+            ticks = _round_ticks(self.low, self.high, min(2 * count, int(self.high - self.low) + 1))
         elif self.clock:
             ticks = self.clock.ticks(self.low, self.high, count)
         else:
             ticks = _round_ticks(self.low, self.high, count)
-        return [tick for tick in ticks if self.low <= tick[0] <= self.high]
+        inside = [tick for tick in ticks if self.low <= tick[0] <= self.high]
+        return [(0.0, "0"), *inside] if self.has_zero else inside
 
 
 def padded(low: float, high: float, log: bool = False, margin: float = 0.04) -> tuple[float, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.cells import cell_len, get_character_cell_size
 
+from handfit.arrays import Ints, Mask
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
@@ -32,27 +33,32 @@ class Style(IntEnum):
     KEY = 7
     WARNING = 8
     SELECTED = 9
-    SERIES = 10  # and the next five
+    RESIDUAL_AREA = 10
+    BAND = 11
+    NOTE = 12  # what a plot cannot show, and rows set aside
+    SERIES = 13  # and the next five
 
 
+COVERS = 128  # added to a style: a curve or a mark lies behind this glyph
 SERIES_STYLES = [Style.SERIES + index for index in range(6)]
 
 
 class Canvas:
-    def __init__(self, glyphs: Glyphs, styles: Styles, seven_bit: bool) -> None:
-        self.glyphs, self.styles, self.seven_bit = glyphs, styles, seven_bit
+    def __init__(self, glyphs: Glyphs, styles: Styles, seven_bit: bool, colour: bool) -> None:
+        self.glyphs, self.styles = glyphs, styles
+        self.seven_bit, self.colour = seven_bit, colour  # what the terminal can show
         self.height, self.width = glyphs.shape
 
     @classmethod
-    def blank(cls, width: int, height: int, seven_bit: bool = False) -> "Canvas":
+    def blank(cls, width: int, height: int, seven_bit: bool = False, colour: bool = True) -> "Canvas":
         shape = max(height, 0), max(width, 0)
-        return cls(np.full(shape, SPACE, dtype=np.uint32), np.zeros(shape, dtype=np.uint8), seven_bit)
+        return cls(np.full(shape, SPACE, dtype=np.uint32), np.zeros(shape, dtype=np.uint8), seven_bit, colour)
 
     def region(self, x: int, y: int, width: int, height: int) -> "Canvas":
         """A window onto the same cells."""
         x, y = max(x, 0), max(y, 0)
         window = slice(y, y + max(height, 0)), slice(x, x + max(width, 0))
-        return Canvas(self.glyphs[window], self.styles[window], self.seven_bit)
+        return Canvas(self.glyphs[window], self.styles[window], self.seven_bit, self.colour)
 
     def clear(self) -> None:
         self.glyphs[:], self.styles[:] = SPACE, Style.PLAIN
@@ -114,6 +120,12 @@ def braille(dots: NDArray[np.bool_]) -> Glyphs:
     return np.where(bits > 0, bits + BRAILLE, 0).astype(np.uint32)
 
 
+def per_cell(dots: Ints | Mask) -> Ints:
+    """The sum over each cell's eight dots."""
+    rows = dots[0::4].astype(np.intp) + dots[1::4] + dots[2::4] + dots[3::4]
+    return np.asarray(rows[:, 0::2] + rows[:, 1::2])
+
+
 @lru_cache(maxsize=4096)
 def _cells(text: str, seven_bit: bool) -> Glyphs:
     text = inert(text)
@@ -147,9 +159,15 @@ def _ascii_layer(layer: Glyphs, style: int | Styles) -> Glyphs:
 def _ascii_glyph(code: int, style: int) -> str:
     if not BRAILLE < code < BRAILLE + 256:
         return to_ascii(chr(code or SPACE))[0]
-    rows = np.nonzero(DOT_BITS & (code - BRAILLE))[0]
-    if style == Style.HAND or style >= Style.SERIES:
-        return "*" if np.ptp(rows) > 1 else '"--_'[round(rows.mean())]
+    rows, columns = np.nonzero(DOT_BITS & (code - BRAILLE))
     if style == Style.BEST:
         return "="
-    return "." if len(rows) < 5 or style in (Style.GUIDE, Style.RESIDUAL) else ":"
+    if style in (Style.BAND, Style.RESIDUAL_AREA):
+        return "~" if style == Style.BAND else ","
+    if np.ptp(rows) <= 1:
+        return '"--_'[round(rows.mean())]
+    if style not in (Style.RESIDUAL, Style.DIM):
+        lean = (rows - rows.mean()) @ columns
+        return "/" if lean < 0 else "\\" if lean > 0 else "!"
+    is_corner = np.ptp(columns) > 0 and len(rows) < 8
+    return "+" if is_corner else "|"

@@ -7,22 +7,21 @@ import numpy as np
 from handfit.arrays import Floats, Mask
 from handfit.plot import kernel
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import BRAILLE, DOT_BITS, Glyphs, glyphs_of
+from handfit.plot.canvas import BRAILLE, Glyphs
 
 Function = Callable[[Floats], Floats]
 
 _SAMPLES_PER_CELL = 8  # four to a dot, so that a fast wave fills its envelope and does not alias
 _STEEP = 3  # a jump of this many dots between samples may be a pole
 _FAR = 1e9  # dots
-_SHADES = " ·:░▒"
-_SHARES = (0.05, 0.2, 0.45, 0.75)  # of the map that lies below each shade
 
 
 def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, arrows: bool = True) -> Glyphs:
     top = 4 * height
 
     def heights(shares: Floats) -> Floats:
-        values = function(x.at(shares))
+        places = x.sample(shares)
+        values = np.where(np.isnan(places), np.nan, function(places))
         dots = y.share(values) * top
         return np.clip(np.where(values <= 0, -_FAR, dots) if y.log else dots, -_FAR, _FAR)
 
@@ -47,28 +46,15 @@ def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, a
 
 
 def dashed(layer: Glyphs) -> Glyphs:
-    """A gap in every third column tells a curve from a solid one without colour."""
+    """A gap in every fourth column tells a curve from a solid one without colour."""
     broken = layer.copy()
-    broken[:, 2::3] *= broken[:, 2::3] < BRAILLE  # arrows stay
+    broken[:, 3::4] *= broken[:, 3::4] < BRAILLE  # arrows stay
     return broken
 
 
-def dotted(layer: Glyphs, every: int = 1) -> Glyphs:
-    """One column of dots in every so many cells."""
-    bits = layer & DOT_BITS[:, 0].sum()
-    return np.where((bits > 0) & (np.arange(layer.shape[1]) % every == 0), bits + BRAILLE, 0).astype(
-        np.uint32
-    )
-
-
-def contour_layer(heights: Floats, width: int, height: int) -> Glyphs:
-    """A function of two variables, given on a grid, as bands of shading."""
-    rows = ((np.arange(height) + 0.5) * heights.shape[0] / height).astype(int)
-    columns = ((np.arange(width) + 0.5) * heights.shape[1] / width).astype(int)
-    known = np.isfinite(heights)
-    edges = np.quantile(heights[known], _SHARES) if known.any() else np.zeros(len(_SHARES))
-    bands = np.digitize(np.where(known, heights, np.inf), edges, right=True)
-    return np.asarray(glyphs_of(_SHADES)[bands[np.ix_(rows, columns)]], dtype=np.uint32)
+def dash_columns(width: int) -> Mask:
+    """The columns in which a dashed curve keeps its style, where it shares cells with a solid one."""
+    return np.arange(width) % 4 < 2
 
 
 def _break_at_poles(heights: Function, shares: Floats, dots: Floats, top: int) -> tuple[Floats, Floats]:

@@ -33,7 +33,8 @@ def strokes(x: Floats, y: Floats, joined: Mask, width: int, height: int) -> Glyp
         zip(columns.tolist(), rows.tolist(), joined.tolist(), strict=True)
     ):
         signal._append_point(column, row, marker)
-        signal._set_connected(index, join)
+        if join:
+            signal._set_connected(index, True)
     signal._plot()
     points = signal._get_points().select_in_matrix(width, height)
     points.squash(inner.grid.grid(width, height))
@@ -41,6 +42,14 @@ def strokes(x: Floats, y: Floats, joined: Mask, width: int, height: int) -> Glyp
     matrix._insert_points(points)
     layer = _cells(matrix, width, height)
     return np.asarray(layer * (layer > BRAILLE), dtype=np.uint32)
+
+
+def scatter(dots: Mask) -> Glyphs:
+    """A braille layer with a point at each of these dots, which are four high and two wide to a cell."""
+    rows, columns = np.nonzero(dots)
+    apart = np.zeros(len(rows), dtype=bool)
+    x, y = np.array([columns, len(dots) - 1 - rows], dtype=float) + 0.5
+    return strokes(x, y, apart, dots.shape[1] // 2, len(dots) // 4)
 
 
 def frame(width: int, height: int, x_ticks: Ticks, y_ticks: Ticks) -> Glyphs:

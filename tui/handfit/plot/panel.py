@@ -1,22 +1,26 @@
-"""A framed plot on a canvas, onto which layers are laid from the bottom up."""
+"""A plot on a canvas: its axes, its legend, and the rules by which its layers share a cell.
+
+A cell has one glyph and one style. Lay the layers in this order: `shade`, `stroke`, `scatter`, `marks`.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Mask
 from handfit.plot import kernel
-from handfit.plot.axis import Axis
-from handfit.plot.canvas import SPACE, Canvas, Glyphs, Style
+from handfit.plot.axis import BREAK_SHARE, Axis
+from handfit.plot.canvas import BRAILLE, COVERS, SPACE, Canvas, Glyphs, Style
 from handfit.plot.curves import Function, curve_layer
-from handfit.plot.points import cell_of
+from handfit.plot.points import Cloud, bin_points, cell_of, is_inside
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
 LegendEntry = tuple[str, str, int]  # glyphs, meaning, style
 
-_ROWS_AROUND = 4  # two of the frame, the ticks, and the name of x
+_ROWS_BELOW = 3  # the axis, its ticks and its name
 _SMALLEST = 16, 6
 
 
@@ -25,23 +29,33 @@ class TooSmall(Exception):
 
 
 class Panel:
-    def __init__(self, canvas: Canvas, x: Axis, y: Axis, title: str = "") -> None:
+    def __init__(
+        self,
+        canvas: Canvas,
+        x: Axis,
+        y: Axis,
+        *,
+        title: str = "",
+        legend: Sequence[LegendEntry] = (),
+        margin: int = 0,
+    ) -> None:
+        """`margin` is the least room for the ticks of y, so that one plot can stand exactly over another."""
         if canvas.width < _SMALLEST[0] or canvas.height < _SMALLEST[1]:
             raise TooSmall
         self.canvas, self.x, self.y = canvas, x, y
-        frame, left = _frame(canvas.width, canvas.height - 1, x, y, canvas.seven_bit)
-        canvas.glyphs[:-1], canvas.styles[:-1] = frame.glyphs, frame.styles
-        self.width, self.height = canvas.width - left - 2, canvas.height - _ROWS_AROUND
-        self.area = canvas.region(left + 1, 1, self.width, self.height)
-        self._title_end = left + 1
-        for text, style in ((title, Style.BOLD), (y.label, Style.PLAIN)):
-            if text:
-                room = canvas.width - 1 - self._title_end
-                self._title_end = canvas.put(
-                    self._title_end, 0, f" {_shortened(text, room - 2)} ", style, room
-                )
-        self._name_x = max(left + 1 + (self.width - canvas.measure(x.label)) // 2, 0)
-        canvas.put(self._name_x, canvas.height - 1, _shortened(x.label, canvas.width - self._name_x))
+        end = canvas.put(1, 0, f"{title}  ", Style.BOLD) if title else 1
+        end = canvas.put(end, 0, _shortened(y.label, canvas.width - end - 1))
+        top = draw_legend(canvas.region(0, 0, canvas.width, canvas.height - _SMALLEST[1] + 1), legend, end)
+        frame, self.margin = _frame(canvas.width, canvas.height - top - 1, x, y, margin, canvas.seven_bit)
+        canvas.glyphs[top:-1], canvas.styles[top:-1] = frame.glyphs, frame.styles
+        self.width, self.height = canvas.width - self.margin - 2, canvas.height - top - _ROWS_BELOW
+        self.area = canvas.region(self.margin + 1, top, self.width, self.height)
+        self.top = top
+        self._strokes = np.zeros((self.height, self.width), dtype=np.uint32)
+        self.has_points = np.zeros((self.height, self.width), dtype=bool)
+        self.covered_marks = 0
+        self._notes: list[str] = []
+        self._name_x()
 
     @property
     def key(self) -> tuple[Axis, Axis, int, int]:
@@ -49,57 +63,117 @@ class Panel:
         return self.x, self.y, self.width, self.height
 
     @property
-    def column_centres(self) -> Floats:
-        return self.x.at((np.arange(self.width) + 0.5) / self.width)
+    def dot_columns(self) -> Floats:
+        """The x of each column of dots."""
+        return self.x.sample((np.arange(2 * self.width) + 0.5) / (2 * self.width))
 
     def curve(self, function: Function, arrows: bool = True) -> Glyphs:
         return curve_layer(function, *self.key, arrows)
 
-    def level(self, value: float, style: Style) -> None:
-        """A dashed horizontal line."""
-        if cell := self.cell(float(self.x.at(0.5)), value):
-            self.area.put(0, cell[1], "╌" * self.width, style)
+    def upright(self, x: float) -> Glyphs:
+        """A dotted vertical line."""
+        layer = np.zeros((self.height, self.width), dtype=np.uint32)
+        if cell := self.cell(x, float(self.y.at(0.5))):
+            layer[:, cell[0]] = ord("┊")
+        return layer
+
+    def bin(self, x: Floats, y: Floats, groups: Floats | None = None) -> Cloud:
+        return bin_points(x, y, (self.x, self.y), self.width, self.height, groups)
+
+    def shade(self, layer: Glyphs, style: int) -> None:
+        """A background, which gives up any cell that something else needs."""
+        self.area.overlay(layer, style)
+
+    def stroke(self, layer: Glyphs, style: int, *, restyle: Mask | bool = True) -> None:
+        """A line, whose dots join those of earlier lines. A shared cell takes its style if `restyle`."""
+        before = self._strokes
+        shared = (before > BRAILLE) & (layer > BRAILLE)
+        self._strokes = np.where(shared, before | layer, np.where(layer > 0, layer, before))
+        yielded = shared & np.logical_not(restyle)
+        self.area.overlay(layer * ~yielded, style)
+        if not self.area.seven_bit:
+            np.copyto(self.area.glyphs, self._strokes, where=shared)
+
+    def scatter(self, cloud: Cloud, *, faint: bool = False) -> None:
+        """Every point stays in sight, except that a model's curve is cut through a solid crowd.
+
+        Faint points take the style of any shading that they lie on, so that it still reads as one area.
+        """
+        glyphs, styles = cloud.look_on(self.area)
+        beneath, on_line = self.area.styles, (glyphs > 0) & (self._strokes > 0)
+        joined = on_line & (glyphs >> 8 == BRAILLE >> 8) & (self._strokes > BRAILLE)
+        cut = on_line & cloud.solid & (beneath != Style.RESIDUAL)
+        if faint:
+            styles = np.where(self.area.glyphs == SPACE, np.uint8(Style.DIM), beneath)
+        # Among many points a line needs its colour to be followed. A few points keep their own.
+        if cloud.count > self.width or not cloud.large_points:
+            styles = np.where(on_line, beneath, styles)
+        glyphs = np.where(joined, glyphs | self._strokes, glyphs)
+        behind = on_line & ~joined & ((beneath == Style.HAND) | (beneath == Style.BEST))
+        if self.area.seven_bit and cloud.groups is None:
+            glyphs[behind] = ord("*")  # a point and a curve in one cell
+        elif not self.area.colour:
+            styles = styles | behind * np.uint8(COVERS)
+        self.area.overlay(glyphs * ~cut, styles)
+        self.has_points |= glyphs > 0
 
     def cell(self, x: float, y: float) -> tuple[int, int] | None:
         across, up = float(self.x.share(x)), float(self.y.share(y))
         if not (0 <= across <= 1 and 0 <= up <= 1):
             return None
-        return min(int(across * self.width), self.width - 1), min(
-            int((1 - up) * self.height), self.height - 1
-        )
+        column, row = int(across * self.width), int((1 - up) * self.height)
+        return min(column, self.width - 1), min(row, self.height - 1)
 
     def mark(self, x: float, y: float, glyph: str, style: int) -> None:
+        """One glyph over whatever is there, such as a cursor."""
         if cell := self.cell(x, y):
             self.area.put(*cell, glyph, style)
 
-    def marks(self, x: Floats, y: Floats, glyph: str, style: int) -> None:
+    def marks(self, x: Floats, y: Floats, glyph: str, style: int) -> int:
+        """A glyph at each place, or under points a line. Returns how many are off the axes."""
         across, up = self.x.share(x), self.y.share(y)
-        inside = (across >= 0) & (across < 1) & (up > 0) & (up <= 1)
+        inside = is_inside(across, up)
         layer = np.zeros((self.height, self.width), dtype=np.uint32)
         layer[cell_of(1 - up[inside], self.height), cell_of(across[inside], self.width)] = ord(glyph)
-        self.area.overlay(layer, style)
+        covered = self.has_points & (layer > 0)
+        self.area.overlay(layer * ~covered, style)
+        self.area.styles[covered] = style + COVERS
+        self.covered_marks += int(covered.sum())
+        return len(x) - int(inside.sum())
 
-    def legend(self, entries: Sequence[LegendEntry]) -> None:
-        """On the top edge while there is room, then on either side of the name of x."""
-        canvas, bottom = self.canvas, self.canvas.height - 1
-        name_end = self._name_x + canvas.measure(self.x.label)
-        gaps = [
-            [0, self._title_end + 1, canvas.width - 1],
-            [bottom, 0, self._name_x],
-            [bottom, name_end + 1, canvas.width],
-        ]
-        placed: list[list[LegendEntry]] = [[], [], []]
-        for entry in entries:
-            size = canvas.measure(_legend_text(entry))
-            for gap, chosen in zip(gaps, placed, strict=True):
-                if size <= gap[2] - gap[1]:
-                    gap[2] -= size
-                    chosen.append(entry)
-                    break
-        for (row, start, free_end), chosen in zip(gaps, placed, strict=True):
-            x = free_end if start else 0
-            for entry in chosen:
-                x = canvas.put(x, row, _legend_text(entry), entry[2])
+    def note(self, text: str) -> None:
+        """Says what the picture cannot show, at the end of the row that names x."""
+        self._notes.append(text)
+        self._name_x()
+
+    def _name_x(self) -> None:
+        row = self.canvas.region(0, self.canvas.height - 1, self.canvas.width - 1, 1)
+        row.clear()
+        length, end = row.measure(self.x.label), row.width
+        if self._notes:
+            end = row.put_right(end, 0, "; ".join(self._notes), Style.NOTE, end - min(length, 8) - 3) - 2
+        start = max(min(self.margin + 1 + (self.width - length) // 2, end - length), 1)
+        row.put(start, 0, _shortened(self.x.label, end - start), room=end - start)
+
+
+def draw_legend(canvas: Canvas, entries: Sequence[LegendEntry], taken: int = 0) -> int:
+    """At the right of the first row, after `taken` columns, and in more rows if need be. Returns how many."""
+    rows: list[list[tuple[str, int]]] = [[]]
+    room = canvas.width - 1 - taken
+    for is_group, run in groupby(entries, lambda entry: entry[2] >= Style.SERIES):
+        texts = [(f"  {glyphs} {_shortened(meaning, 24)}", style) for glyphs, meaning, style in run]
+        together = sum(canvas.measure(text) for text, _ in texts) if is_group else 0
+        for text, style in texts:
+            if canvas.measure(text) > room or room < together < canvas.width:
+                rows.append([])
+                room = canvas.width - 1
+            rows[-1].append((text, style))
+            room, together = room - canvas.measure(text), 0
+    for row, texts in enumerate(rows):
+        end = canvas.width - 1
+        for text, style in reversed(texts):
+            end = canvas.put_right(end, row, text, style)
+    return min(len(rows), canvas.height)
 
 
 def _shortened(name: str, room: int) -> str:
@@ -107,27 +181,32 @@ def _shortened(name: str, room: int) -> str:
     return name if len(name) <= room or room < 16 else f"{name[: room - 11]}…{name[-8:]}"
 
 
-def _legend_text(entry: LegendEntry) -> str:
-    return f" {entry[0]} {entry[1]} " if entry[0] else f" {entry[1]} "
-
-
-@lru_cache(maxsize=8)
-def _frame(width: int, height: int, x: Axis, y: Axis, seven_bit: bool) -> tuple[Canvas, int]:
-    """The frame, and the column of its left edge."""
-    rows = height - _ROWS_AROUND + 1
+@lru_cache(maxsize=16)
+def _frame(width: int, height: int, x: Axis, y: Axis, margin: int, seven_bit: bool) -> tuple[Canvas, int]:
+    """The two axes with their ticks, and the column of the vertical one."""
+    rows = height - 2
     down = _placed(y, y.ticks(min(max(rows // 3 + 1, 3), 9)), max(width // 3, 5))
-    columns = width - max((len(label) for _, label in down), default=1) - 2
+    labels = max((len(label) for _, label in down), default=1)
+    left = max(labels + 1, min(margin, width // 3))
+    columns = width - left - 2
     count = min(columns // 7, 12)
     while (
         (ticks := x.ticks(count)) and count > 2 and len(ticks) * (max(len(t) for _, t in ticks) + 3) > columns
     ):
         count -= 1
     longest = max(columns // len(ticks) - 1, 3) if x.levels and ticks else columns // 2
-    glyphs = kernel.frame(width, height, _placed(x, ticks, longest), down)
+    # plotext draws a box. Its top and right edges go, which leaves the top row to the legend.
+    glyphs = kernel.frame(columns + labels + 2, height + 1, _placed(x, ticks, longest), down)[1:]
+    glyphs[:-1, -1] = SPACE
     frame = Canvas.blank(width, height, seven_bit)
-    frame.overlay(np.where(glyphs == SPACE, 0, glyphs).astype(np.uint32), Style.DIM)
-    frame.styles[glyphs < 128] = Style.PLAIN
-    return frame, int(np.argmax(glyphs[0] != SPACE))
+    axes = frame.region(left - labels, 0, width, height)
+    axes.overlay(glyphs, Style.DIM)
+    axes.styles[glyphs < 128] = Style.PLAIN
+    if x.has_zero:
+        frame.put(left + int(BREAK_SHARE * columns) + 1, rows, "//")
+    if y.has_zero:
+        frame.put(left, min(int((1 - BREAK_SHARE) * rows), rows - 2), "≈")
+    return frame, left
 
 
 def _placed(axis: Axis, ticks: list[tuple[float, str]], longest: int) -> kernel.Ticks:

@@ -1,28 +1,124 @@
-"""Rows as layers. numpy bins them to the grid, so the cost of drawing does not grow with the rows."""
+"""Rows as a scatter. numpy thins them to one for each dot of the screen, and plotext draws those."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints, Mask
+from handfit.plot import kernel
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import SERIES_STYLES, Glyphs, Style, Styles, braille, glyphs_of
+from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style, Styles, glyphs_of, per_cell
 
-GROUP_GLYPHS = "•▲◦◆▼■"
+GROUP_GLYPHS = "•△□◆▽■"
+
 _CHUNK = 1 << 17
-_CROWDED = 2.6  # points to a cell, past which whole glyphs hide too much
-_MOST_GLYPHS = 1_200
-_HANDFUL = 1.6  # points to a column, up to which every one is drawn over the curves
+_CELLS_PER_LARGE_POINT = 8  # with fewer cells to a row than this, points are single dots
+_DENSE = 24  # rows in the fullest cell, from which cells are shaded by density
 
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    glyphs: Glyphs
-    styles: Styles
-    foreground: Glyphs  # the points that are drawn over the curves
-    top: Ints  # each column's highest and lowest occupied row; top > bottom where there is none
-    bottom: Ints
-    count: int  # of the points inside the axes
+    """Binning touches no figure of plotext's, so a worker may do it. Drawing is for the main thread."""
+
+    on_dot: Ints  # the number of rows on each dot, four high and two wide to a cell
+    groups: Ints | None  # the commonest group of each dot
+    outside: int  # rows that are off the axes
+
+    @cached_property
+    def in_cell(self) -> Ints:
+        return per_cell(self.on_dot)
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.in_cell.sum())
+
+    @property
+    def large_points(self) -> bool:
+        return self.count * _CELLS_PER_LARGE_POINT <= self.in_cell.size
+
+    @cached_property
+    def ends(self) -> tuple[Ints, Ints]:
+        """The highest and the lowest occupied dot of each column of dots; top > bottom if there is none."""
+        occupied, height = self.on_dot > 0, len(self.on_dot)
+        any_row = occupied.any(axis=0)
+        top = np.where(any_row, occupied.argmax(axis=0), height)
+        return top, np.where(any_row, height - 1 - occupied[::-1].argmax(axis=0), -1)
+
+    @cached_property
+    def solid(self) -> Mask:
+        """Cells deep in a crowd with no gap left, where a curve could not be seen among the points."""
+        full = per_cell(self.on_dot > 0) >= 7
+        padded = np.pad(full, ((1, 1), (0, 0)))
+        return np.asarray(full & (padded[:-2] | padded[2:]) & (self.in_cell >= 16))
+
+    @cached_property
+    def piled_up(self) -> int:
+        """How many rows lie in the fullest patch of two cells by three."""
+        rows = self.in_cell[:-1] + self.in_cell[1:]
+        return int((rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]).max(initial=0))
+
+    def look_on(self, canvas: Canvas) -> tuple[Glyphs, Styles]:
+        """Dots where the terminal has them. Without colour, groups need a glyph each instead."""
+        if self.groups is not None and (canvas.seven_bit or not canvas.colour):
+            occupied = self.in_cell > 0
+            return glyphs_of(GROUP_GLYPHS)[self._cell_groups] * occupied, self._styles
+        glyphs = self._ascii if canvas.seven_bit else self._braille
+        if canvas.colour or self.large_points or self._is_dense:
+            return glyphs, self._styles
+        # Only weight can set a curve apart from the dots around it.
+        return glyphs, np.where(self._styles == Style.BOLD, Style.PLAIN, Style.DIM).astype(np.uint8)
+
+    @cached_property
+    def _is_dense(self) -> bool:
+        return bool(self.in_cell.max() >= _DENSE) and not self.large_points
+
+    @cached_property
+    def _markers(self) -> Mask:
+        """A dot with many rows on it grows, so that a pile looks heavier than one row."""
+        occupied = self.on_dot > 0
+        usual = float(np.median(self.on_dot[occupied])) if self.count else 1.0
+        sizes: list[tuple[float, tuple[int, int]]]  # from so many rows, so many dots high and wide
+        if self.large_points:
+            sizes = [(1, (2, 2)), (2, (3, 2)), (4, (3, 3)), (10, (4, 4))]
+        else:
+            sizes = [(1, (1, 1)), (2 * usual, (2, 1)), (4 * usual, (2, 2))]
+        markers = np.zeros_like(occupied)
+        for least, size in sizes:
+            markers |= marker_dots(self.on_dot >= least, *size)
+        return markers
+
+    @cached_property
+    def _braille(self) -> Glyphs:
+        return kernel.scatter(self._markers)
+
+    @cached_property
+    def _ascii(self) -> Glyphs:
+        weight = np.digitize(self.in_cell, [1, 2, 3, max(8, self.in_cell.max() / 2)])
+        if self.large_points:
+            return glyphs_of("\0oO8#")[weight]
+        upper_half = np.arange(len(self.on_dot))[:, None] % 4 < 2
+        high = (weight == 1) & (per_cell(self.on_dot * upper_half) > 0)
+        return np.where(high, ord("'"), glyphs_of("\0.:o#")[weight]).astype(np.uint32)
+
+    @cached_property
+    def _cell_groups(self) -> Ints:
+        """The group with most rows in each cell, or else that of a marker which reaches into it."""
+        assert self.groups is not None
+        weights = []
+        for group in range(int(self.groups.max()) + 1):
+            rows = self.on_dot * (self.groups == group)
+            weights.append(16 * per_cell(rows) + per_cell(marker_dots(rows > 0, 4, 4)))
+        return np.asarray(np.argmax(weights, axis=0))
+
+    @cached_property
+    def _styles(self) -> Styles:
+        if self.groups is not None:
+            return np.array(SERIES_STYLES, dtype=np.uint8)[self._cell_groups]
+        most = int(self.in_cell.max())
+        edges = [0.1 * most, 0.5 * most] if self._is_dense else [0, 4]
+        shades = np.array([Style.DIM, Style.PLAIN, Style.BOLD], dtype=np.uint8)
+        return shades[np.digitize(self.in_cell, edges)]
 
 
 def bin_points(
@@ -34,85 +130,29 @@ def bin_points(
     for start in range(0, len(x), _CHUNK):
         rows = slice(start, start + _CHUNK)
         across, up = axes[0].share(x[rows]), axes[1].share(y[rows])
-        inside = (across >= 0) & (across < 1) & (up > 0) & (up <= 1)
+        inside = is_inside(across, up)
         dots = cell_of(1 - up[inside], 4 * height) * (2 * width) + cell_of(across[inside], 2 * width)
         if groups is not None:
             dots += np.fmin(groups[rows][inside], kinds - 1).astype(np.intp) * (8 * width * height)
         counts += np.bincount(dots, minlength=len(counts))
     grid = counts.reshape(kinds, 4 * height, 2 * width)
-    by_group = sum(grid[:, row::4, column::2] for row in range(4) for column in range(2))
-    in_cell = np.sum(by_group, axis=0)
-    occupied = in_cell > 0
-    few = in_cell.sum() <= min(_CROWDED * occupied.sum(), _MOST_GLYPHS) or in_cell.sum() <= _HANDFUL * width
-    commonest = np.argmax(by_group, axis=0) if groups is not None else np.zeros_like(in_cell)
-    glyphs = glyphs_of(GROUP_GLYPHS)[commonest] * occupied if few else braille(grid.sum(axis=0) > 0)
-    if groups is not None:
-        styles = np.array(SERIES_STYLES, dtype=np.uint8)[commonest]
-    else:
-        styles = np.zeros(in_cell.shape, dtype=np.uint8) if few else _shades(in_cell)
-    top = np.where(occupied.any(axis=0), occupied.argmax(axis=0), height)
-    bottom = np.where(occupied.any(axis=0), height - 1 - occupied[::-1].argmax(axis=0), -1)
-    count = int(in_cell.sum())
-    # A curve must stay in sight through a thick crowd, and must not wholly hide a thin one.
-    thin = bottom - top < 3
-    in_front = thin & (np.arange(width) % 2 == 0) | (count <= _HANDFUL * width)
-    return Cloud(glyphs, styles, glyphs * in_front, top, bottom, count)
+    commonest = None if groups is None else grid.argmax(axis=0)
+    return Cloud(grid.sum(axis=0), commonest, len(x) - int(counts.sum()))
 
 
-def sticks(cloud: Cloud, curve_shares: Floats) -> Glyphs:
-    """One bar to a column, from the curve to the farthest points. `curve_shares` is its height in each."""
-    height = len(cloud.glyphs)
-    curve = np.floor(np.clip(1 - curve_shares, -1, 2) * height)
-    rows = np.arange(height)[:, None]
-    between = (rows >= np.minimum(cloud.top, curve)) & (rows <= np.maximum(cloud.bottom, curve))
-    return _bars(between & (cloud.top <= cloud.bottom))
-
-
-def error_bars(across: Floats, lows: Floats, highs: Floats, width: int, height: int) -> Glyphs:
-    """From shares of the axes. A bar shorter than its point's glyph is not drawn."""
-    inside = (across >= 0) & (across < 1) & (highs > 0) & ~(lows > 1)
-    columns = cell_of(across[inside], width)
-    tops, bottoms = (cell_of(1 - np.clip(np.nan_to_num(end[inside]), 0, 1), height) for end in (highs, lows))
-    edges = np.zeros((height + 1, width), dtype=np.int64)
-    np.add.at(edges, (tops, columns), 1)
-    np.add.at(edges, (bottoms + 1, columns), -1)
-    covered = np.cumsum(edges, axis=0)[:height] > 0
-    above, below = np.zeros_like(covered), np.zeros_like(covered)
-    above[1:], below[:-1] = covered[:-1], covered[1:]
-    return np.asarray(glyphs_of("\0┬┴│")[below + 2 * above] * covered, dtype=np.uint32)
-
-
-def squares(across: Floats, up: Floats, fitted: Floats, width: int, height: int) -> Glyphs:
-    """A square on each residual, from shares of the axes. Dots are about as tall as they are wide."""
-    dots = np.zeros((4 * height, 2 * width), dtype=bool)
-    shown = (across >= 0) & (across < 1) & np.isfinite(up) & np.isfinite(fitted)
-    ends = np.floor(np.clip(1 - np.array([up[shown], fitted[shown]]), -3, 4) * 4 * height).astype(int)
-    for column, top, bottom in zip(
-        cell_of(across[shown], 2 * width).tolist(), *np.sort(ends, axis=0).tolist(), strict=True
-    ):
-        side = bottom - top
-        left = column if column + side < 2 * width else column - side
-        for row in (top, bottom):
-            if 0 <= row < 4 * height:
-                dots[row, max(left, 0) : left + side + 1] = True
-        for edge in (left, left + side):
-            if edge >= 0 and bottom >= 0:
-                dots[max(top, 0) : bottom + 1, edge] = True
-    return braille(dots)
+def is_inside(across: Floats, up: Floats) -> Mask:
+    return (across >= 0) & (across <= 1) & (up >= 0) & (up <= 1)
 
 
 def cell_of(shares: Floats, cells: int) -> Ints:
     return np.minimum((shares * cells).astype(np.intp), cells - 1)
 
 
-def _bars(drawn: Mask) -> Glyphs:
-    return np.asarray(drawn * np.uint32(ord("│")), dtype=np.uint32)
-
-
-def _shades(in_cell: Ints) -> Styles:
-    """Dim, plain and bold by density, once the dots themselves are too full to show it."""
-    most = int(in_cell.max())
-    if most < 24:
-        return np.zeros(in_cell.shape, dtype=np.uint8)
-    levels = np.array([Style.DIM, Style.PLAIN, Style.BOLD], dtype=np.uint8)
-    return levels[np.digitize(in_cell, [0.1 * most, 0.5 * most])]
+def marker_dots(centres: Mask, high: int, wide: int) -> Mask:
+    """A block of dots about each centre."""
+    rows, columns = np.nonzero(centres)
+    dots = np.zeros_like(centres)
+    for down in range(-((high - 1) // 2), high // 2 + 1):
+        for right in range(-((wide - 1) // 2), wide // 2 + 1):
+            dots[(rows + down).clip(0, len(dots) - 1), (columns + right).clip(0, dots.shape[1] - 1)] = True
+    return dots

@@ -1,58 +1,71 @@
-"""Residuals as a cloud, with their histogram on the same vertical axis."""
+"""Residuals as a scatter about zero, with their histogram on the same vertical axis."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from handfit.analysis.results.plot_space import PlotSpace
-from handfit.analysis.rows.subset import Subset
+from handfit.analysis.rows.subset import Subset, span
 from handfit.arrays import Floats, Ints
 from handfit.fitting import Curve, Objective
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import Panel
-from handfit.plot.points import Cloud, bin_points
+from handfit.plot.points import Cloud
+from handfit.workspace import Range
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What the axes must hold."""
+
+    reach: float  # the largest residual; never less than rounding error, so that a perfect fit looks flat
+    fitted: Range
+    standardised: bool  # whether the objective's residuals are other than y − ŷ
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
     cloud: Cloud
-    counts: Ints  # in each text row, from the top
     above: int
     below: int
     on: int
-    outside: int
 
 
-def largest_residual(subset: Subset, objective: Objective, curve: Curve) -> float:
-    """Never less than rounding error, so that a perfect fit shows as flat and not as noise."""
-    sizes = np.abs(objective.residuals(subset.sample, curve).raw)
-    return min(max(float(np.max(sizes, where=np.isfinite(sizes), initial=0)), 100 * _rounding(subset)), 1e300)
+def extent_of(subset: Subset, objective: Objective, curve: Curve) -> Extent:
+    found = objective.residuals(subset.sample, curve)
+    standardised = found.standardised is not found.raw and not np.array_equal(found.standardised, found.raw)
+    least = 1e-6 if standardised else 100 * _rounding(subset)
+    sizes = np.abs(found.standardised)
+    reach = float(np.max(sizes, where=np.isfinite(sizes), initial=least))
+    return Extent(min(reach, 1e300), span(found.fitted), standardised)
 
 
 def spread_of(
     subset: Subset,
     objective: Objective,
     curve: Curve,
+    *,
     along: PlotSpace | None,
     panel: Panel,
     groups: Floats | None,
 ) -> Spread:
     """Against the plot's x, or without one against ŷ."""
-    found = objective.residuals(subset.sample, curve)
-    fitted, residuals = found.fitted, found.raw
-    x = along.horizontal(subset, lambda: fitted) if along else fitted
-    cloud = bin_points(x, residuals, (panel.x, panel.y), panel.width, panel.height, groups)
-    counts, _ = np.histogram(residuals[np.isfinite(residuals)], panel.height, (panel.y.low, panel.y.high))
-    above, below = int((residuals > _rounding(subset)).sum()), int((residuals < -_rounding(subset)).sum())
-    on = int((np.abs(residuals) <= _rounding(subset)).sum())
-    return Spread(cloud, counts[::-1], above, below, on, len(subset) - cloud.count)
+    found, rounding = objective.residuals(subset.sample, curve), _rounding(subset)
+    x = along.horizontal(subset, lambda: found.fitted) if along else found.fitted
+    return Spread(
+        panel.bin(x, found.standardised, groups),
+        above=int((found.raw > rounding).sum()),
+        below=int((found.raw < -rounding).sum()),
+        on=int((np.abs(found.raw) <= rounding).sum()),
+    )
 
 
 def draw_histogram(canvas: Canvas, counts: Ints) -> None:
+    """A bar for each row of the canvas."""
     most = max(int(counts.max()), 1)
     for row, count in enumerate(counts.tolist()):
-        halves = -(-count * 2 * (canvas.width - 1) // most)
-        canvas.put(0, row, "█" * (halves // 2) + "▌" * (halves % 2), Style.RESIDUAL)
+        whole, half = divmod(-(-count * 2 * (canvas.width - 1) // most), 2)
+        canvas.put(0, row, "█" * whole + ("▌" if half else ""), Style.RESIDUAL)
 
 
 def _rounding(subset: Subset) -> float:

@@ -1,6 +1,7 @@
-"""The scatter with its models: the picture of the Fit and Split views, and of a printed plot."""
+"""The scatter with its models: the picture of the Fit, Split and Models views, and of a printed plot."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -8,230 +9,295 @@ import numpy as np
 from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.results.plot_space import PlotSpace, plot_space
+from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.prediction import predict, solutions
+from handfit.analysis.results.replicates import Means, replicate_means
 from handfit.analysis.rows.subset import Subset
-from handfit.arrays import Floats
-from handfit.data import Column
+from handfit.arrays import Floats, Ints
 from handfit.fitting import Curve, Fit, bands
-from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style
-from handfit.plot.curves import dashed, dotted
+from handfit.plot.canvas import Canvas, Glyphs, Style
+from handfit.plot.curves import Function, dash_columns, dashed
+from handfit.plot.overlays import error_bars, filled_band, squares, sticks
 from handfit.plot.panel import LegendEntry, Panel
-from handfit.plot.points import GROUP_GLYPHS, Cloud, bin_points, error_bars, squares, sticks
+from handfit.plot.points import Cloud
+from handfit.plot.scales import group_legend, groups_of, scene_axes
+from handfit.text import counted
 
 T = TypeVar("T")
 
 HAND_LEGEND = ("⠒⠒", "yours", Style.HAND)
 BEST_LEGEND = ("⠤ ⠤", "best", Style.BEST)
-SAMPLE_LEGEND = ("", "a sample…", Style.WARNING)
+TEST_LEGEND = ("○", "test", Style.GUIDE)
+SAMPLE_NOTE = "a sample…"
 
-_LAYER = Kind("drawing", keep=32)
-_MOST_SQUARES = 24
-
-
-def scene_axes(analysis: Analysis, space: PlotSpace) -> tuple[Axis, Axis]:
-    """They depend on the rows and the zoom alone, so they hold still while you nudge."""
-    extras, look = analysis.workspace.extras, analysis.workspace.look
-    x_limits, log_x = _limits(analysis, space, 0, extras.log_x and not space.levels, look.zoom_x)
-    y_limits, log_y = _limits(analysis, space, 1, extras.log_y, look.zoom_y)
-    x_clock = space.x.clock if space.x else None
-    return (
-        Axis(*x_limits, _scale_label(space.x_label, log_x), log_x, x_clock, space.levels),
-        Axis(*y_limits, _scale_label(space.y_label, log_y), log_y, space.y.clock),
-    )
+_LAYER = Kind("drawing", keep=64)
+_ALL_SQUARES = 24  # with more rows than this, only some get a square
 
 
-def _scale_label(label: str, log: bool) -> str:
-    return f"{label}, log scale" if log else label
+@dataclass(frozen=True)
+class Line:
+    """A curve besides yours and the best. It is drawn once for each `key`."""
+
+    key: Hashable
+    function: Function
+    style: int
+    legend: LegendEntry | None = None
 
 
-def _colours(analysis: Analysis) -> Column | None:
-    name = analysis.workspace.extras.colour
-    return analysis.table.find(name) if name else None
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """Places that get a glyph of their own."""
 
-
-def groups_of(analysis: Analysis, subset: Subset) -> Floats | None:
-    """Each row's group for colouring. A test file's groups are its own, so it is not coloured."""
-    column = _colours(analysis)
-    if column is None or column.kind != "text" or subset.table.fingerprint != analysis.table.fingerprint:
-        return None
-    return column.values[subset.rows]
-
-
-def group_legend(analysis: Analysis) -> list[LegendEntry]:
-    column = _colours(analysis)
-    names = list(column.levels[: len(GROUP_GLYPHS) + 1]) if column else []
-    if len(names) > len(GROUP_GLYPHS):
-        names[len(GROUP_GLYPHS) - 1 :] = ["others"]
-    return list(zip(GROUP_GLYPHS, names, SERIES_STYLES, strict=False))
-
-
-def above_group_key(canvas: Canvas, analysis: Analysis) -> Canvas:
-    """Names the colours in the bottom row, if there are any, and returns the room that is left."""
-    entries, x = group_legend(analysis), 1
-    for glyph, name, style in entries:
-        x = canvas.put(x, canvas.height - 1, f"{glyph} {name}", style, canvas.width // len(entries) + 4) + 2
-    return canvas.region(0, 0, canvas.width, canvas.height - bool(entries))
+    x: Floats
+    y: Floats
+    look: LegendEntry  # with no meaning, it stays out of the legend
+    are_rows: bool = False  # so that those off the axes are counted
 
 
 class Scene:
-    """Draws one subset of the rows. Only your curve and its residuals are drawn afresh on a nudge."""
+    """Draws one subset of the rows. Only your curve and its residuals are drawn afresh on a nudge.
+
+    To show more, add to `lines` or `marked` before `draw`.
+    """
 
     def __init__(
-        self, panel: Panel, analysis: Analysis, subset: Subset, hand_model: HandModel | None
+        self,
+        analysis: Analysis,
+        subset: Subset,
+        *,
+        hand_model: HandModel | None = None,
+        best: Fit | None = None,
+        residuals: str = "off",
     ) -> None:
-        self.panel, self.analysis, self.subset, self.hand_model = panel, analysis, subset, hand_model
-        self.space = plot_space(analysis)
-        self.extras = analysis.workspace.extras
-        self.curve = if_ready(lambda: hand_model.curve) if hand_model else None
-        self.legend: list[LegendEntry] = []
-
-    def draw(self, best: Fit | None, residuals: str = "off") -> None:
-        area, plain = self.panel.area, self.space.mode != "predicted"
-        cloud = self.cloud(best)
+        self.analysis, self.subset, self.hand_model, self.best = analysis, subset, hand_model, best
+        self.space, self.extras = plot_space(analysis), analysis.workspace.extras
+        self.axes = scene_axes(analysis, self.space)
+        self.hand_curve = if_ready(lambda: hand_model.curve) if hand_model else None
+        # Whose residuals are drawn, and whom the points follow where there are several predictors.
+        self.subject: Curve | None = self.hand_curve or (best.curve if best else None)
+        self.residuals = residuals
+        self.keys_elsewhere = False  # whether a table beside the plot shows the looks of yours and the best
+        self.show_groups = True
+        self.lines: list[Line] = []
+        self.marked: list[Marked] = []
         if self.extras.mean_line:
-            self.panel.level(self.analysis.rows.train.sample.mean, Style.GUIDE)
-        if self.curve and cloud and residuals != "off":
-            self._residuals(self.curve, cloud, residuals)
-        self._error_bars()
-        if cloud:
-            area.overlay(cloud.glyphs, cloud.styles)
-        if best and self.extras.bands and self.space.mode == "plain":
-            self._bands(best)
-        if best and (plain or not self.curve):
-            line = self.space.line(best.curve)
-            layer = self._still("best", lambda: self.panel.curve(line))
-            area.overlay(dashed(layer) if self.hand_model else layer, Style.BEST)
-        if self.curve:
-            area.overlay(self.panel.curve(self.space.line(self.curve)), Style.HAND)
-        if cloud:
-            area.overlay(cloud.foreground, cloud.styles)
-        if self.space.mode == "plain":
-            self._marks(best)
-        if self.curve:
-            self.legend.append(HAND_LEGEND)
-        if best and plain and self.hand_model:
-            self.legend.append(BEST_LEGEND)
-        if self.extras.mean_line:
-            self.legend.append(("╌", "mean", Style.GUIDE))
+            mean = analysis.rows.train.sample.mean
+            legend = "⠒⠒", "mean", Style.DIM
+            self.lines.append(Line(("mean", mean), lambda x: np.full(len(x), mean), Style.DIM, legend))
+        if subset is analysis.rows.train:
+            self._add_marks()
 
-    def cloud(self, best: Fit | None) -> Cloud | None:
-        panel, space, analysis = self.panel, self.space, self.analysis
-        curve = self.curve or (best.curve if best else None)
+    def add_test_rows(self) -> None:
+        if test := self.analysis.rows.test:
+            self.marked.append(Marked(*self.space.points(test, self.subject), TEST_LEGEND, are_rows=True))
+
+    def legend(self, canvas: Canvas) -> list[LegendEntry]:
+        entries: list[LegendEntry] = []
+        if self.hand_model and not self.keys_elsewhere:
+            entries.append(HAND_LEGEND)
+            if self.best and self.space.mode != "predicted":
+                entries.append(BEST_LEGEND)
+        if self._has_bands:
+            entries.append(("⢕", "95% bands", Style.BAND))
+        if self._has_means:
+            entries.append(("⢺⡂", f"mean ± {self.extras.replicates.upper()}", Style.PLAIN))
+        entries += [line.legend for line in self.lines if line.legend]
+        entries += [each.look for each in self.marked if each.look[1]]
+        return entries + group_legend(self.analysis, canvas) if self.show_groups else entries
+
+    def draw(
+        self, canvas: Canvas, *, title: str = "", legend: bool = True, name_x: bool = True, margin: int = 0
+    ) -> Panel:
+        x, y = self.axes
+        panel = Panel(
+            canvas,
+            x if name_x else replace(x, label=""),
+            y,
+            title=title,
+            legend=self.legend(canvas) if legend else (),
+            margin=margin,
+        )
+        means = if_ready(self._means) if self._has_means else None
+        cloud = self._cloud(panel, means)
+        if self.best and self._has_bands:
+            self._draw_bands(panel, self.best)
+        self._draw_error_bars(panel, means)
+        if self.subject and cloud and self.residuals == "sticks":
+            layer = sticks(cloud, panel.y.share(self.space.line(self.subject)(panel.dot_columns)))
+            panel.stroke(layer, Style.RESIDUAL)
+        elif self.subject and self.residuals == "squares":
+            self._draw_squares(panel, self.subject)
+        self._draw_curves(panel)
+        outside = 0
+        if cloud:
+            panel.scatter(cloud, faint=self.residuals == "squares" and not cloud.large_points)
+            outside = cloud.outside
+        for each in self.marked:
+            missed = panel.marks(each.x, each.y, each.look[0], each.look[2])
+            outside += missed if each.are_rows else 0
+        if outside:
+            panel.note(f"{counted(outside, 'mean' if means else 'row')} off the axes")
+        elif cloud and cloud.piled_up > max(cloud.count / 2, 10) and not self.space.levels:
+            panel.note(f"{cloud.piled_up:,} rows in one spot{self._way_to_spread}")
+        return panel
+
+    @property
+    def _groups(self) -> Floats | None:
+        return groups_of(self.analysis, self.subset) if self.show_groups else None
+
+    @property
+    def _has_bands(self) -> bool:
+        return self.best is not None and self.extras.bands and self.space.mode == "plain"
+
+    @property
+    def _has_means(self) -> bool:
+        """Residuals belong to single rows, so the rows come back while those are shown."""
+        return self.extras.replicates != "off" and self.space.mode == "plain" and self.residuals == "off"
+
+    @property
+    def _way_to_spread(self) -> str:
+        ranges = self.space.x_range, self.space.y_range
+        skewed = [
+            not axis.log and 0 <= 100 * low < high
+            for axis, (low, high) in zip(self.axes, ranges, strict=True)
+        ]
+        return ": try log axes" if any(skewed) else ""
+
+    def _means(self) -> Means:
+        bar, subset, groups = self.extras.replicates, self.subset, self._groups
+        assert bar != "off"
+        key = (
+            "means",
+            self.analysis.rows_key,
+            self.analysis.name_of(subset),
+            self.extras.colour,
+            self.show_groups,
+            bar,
+        )
+        return self.analysis.measure(
+            key, lambda: replicate_means(*self.space.points(subset, None), groups, bar)
+        )
+
+    def _cloud(self, panel: Panel, means: Means | None) -> Cloud | None:
+        space, analysis, curve = self.space, self.analysis, self.subject
+        key = "points", self.show_groups, self.extras.colour, space.key, panel.key
+        if means:
+            key_of_means = key, self.extras.replicates
+            return self._still(panel, key_of_means, lambda: panel.bin(means.x, means.y, means.groups))
 
         def binned(subset: Subset) -> Cloud:
-            groups = groups_of(analysis, subset) if subset is self.subset else None
-            return bin_points(
-                *space.points(subset, curve), (panel.x, panel.y), panel.width, panel.height, groups
-            )
+            groups = self._groups if subset is self.subset else None
+            return panel.bin(*space.points(subset, curve), groups)
 
-        key = "points", panel.key, self.extras.colour, space.key
-        if space.points_move and self.hand_model and self.curve:
+        if space.points_move and self.hand_model and self.hand_curve:
             cloud, final = self.hand_model.over_or_sampled(key, self.subset, binned)
-            if not final:
-                self.legend.append(SAMPLE_LEGEND)
-            return cloud
-        if space.points_move:
-            return (
-                if_ready(lambda: self._still(key, lambda: binned(self.subset), analysis.large))
-                if best
-                else None
-            )
-        key_of_rows = key, analysis.rows_key, analysis.name_of(self.subset)
-        whole = if_ready(
-            lambda: analysis.cache.get(
-                _LAYER, key_of_rows, lambda: Work(lambda _: binned(self.subset), analysis.large)
-            )
-        )
-        if whole is None:
-            self.legend.append(SAMPLE_LEGEND)
-        return whole or binned(self.subset.thinned)
+        elif space.points_move:
+            if curve is None:
+                return None
+            return if_ready(lambda: self._still(panel, key, lambda: binned(self.subset), analysis.large))
+        else:
+            work = Work(lambda _: binned(self.subset), analysis.large)
+            key_of_rows = key, analysis.rows_key, analysis.name_of(self.subset)
+            whole = if_ready(lambda: analysis.cache.get(_LAYER, key_of_rows, lambda: work))
+            cloud, final = whole or binned(self.subset.thinned), whole is not None
+        if not final:
+            panel.note(SAMPLE_NOTE)
+        return cloud
 
-    def _still(self, what: Hashable, make: Callable[[], T], slow: bool = False) -> T:
+    def _still(self, panel: Panel, what: Hashable, make: Callable[[], T], slow: bool = False) -> T:
         """A layer that no nudge moves."""
-        key = what, self.analysis.fit_key, self.analysis.name_of(self.subset), self.panel.key, self.space.key
+        key = what, self.analysis.fit_key, self.analysis.name_of(self.subset), panel.key, self.space.key
         return self.analysis.cache.get(_LAYER, key, lambda: Work(lambda _: make(), slow))
 
-    def _residuals(self, curve: Curve, cloud: Cloud, shape: str) -> None:
-        panel, line = self.panel, self.space.line(curve)
-        if shape == "sticks":
-            panel.area.overlay(sticks(cloud, panel.y.share(line(panel.column_centres))), Style.RESIDUAL)
-            return
-        every = -(-len(self.subset.thinned) // _MOST_SQUARES)
-        x, y = (values[::every] for values in self.space.points(self.subset.thinned, curve))
-        layer = squares(panel.x.share(x), panel.y.share(y), panel.y.share(line(x)), panel.width, panel.height)
-        panel.area.overlay(layer, Style.RESIDUAL)
-        if len(x) < len(self.subset):
-            self.legend.append(("", f"{len(x)} squares", Style.RESIDUAL))
+    def _still_curve(self, panel: Panel, key: Hashable, function: Function) -> Glyphs:
+        return self._still(panel, key, lambda: panel.curve(function))
 
-    def _error_bars(self) -> None:
-        panel, x, sample = self.panel, self.subset.x, self.subset.sample
-        if (sigma := sample.sigma) is None or x is None or len(x) > KEY_ROWS:
+    def _draw_curves(self, panel: Panel) -> None:
+        for line in self.lines:
+            panel.stroke(self._still_curve(panel, line.key, line.function), line.style)
+        if self.hand_curve:
+            panel.stroke(panel.curve(self.space.line(self.hand_curve)), Style.HAND)
+        if self.best and (self.space.mode != "predicted" or not self.hand_curve):
+            layer = self._still_curve(panel, "best", self.space.line(self.best.curve))
+            if self.hand_model:  # where the two share cells, they take turns at the colour
+                panel.stroke(dashed(layer), Style.BEST, restyle=dash_columns(panel.width))
+            else:
+                panel.stroke(layer, Style.BEST)
+
+    def _draw_squares(self, panel: Panel, curve: Curve) -> None:
+        rows, line = self.subset.thinned, self.space.line(curve)
+        x, y = self.space.points(rows, curve)
+        across = panel.x.share(x)
+        if len(rows) > _ALL_SQUARES:
+            chosen = _spread_out(across, max(panel.width // 6, 3))
+            x, y, across = x[chosen], y[chosen], across[chosen]
+            panel.note(f"{len(chosen)} of {len(self.subset):,} squares")
+        if panel.y.log:
+            panel.note("log y distorts areas")
+        fitted, further = line(x), line(panel.x.at(across + 0.05))
+        up, level = panel.y.share(y), panel.y.share(fitted)
+        outlines, insides = squares(across, up, level, further > fitted, panel.width, panel.height)
+        panel.shade(insides, Style.RESIDUAL_AREA)
+        panel.stroke(outlines, Style.RESIDUAL)
+
+    def _draw_error_bars(self, panel: Panel, means: Means | None) -> None:
+        sample = self.subset.sample
+        x, y, bars = (means.x, means.y, means.bars) if means else (self.subset.x, sample.y, sample.sigma)
+        if bars is None or x is None or len(x) > KEY_ROWS:
             return
 
         def make() -> Glyphs:
-            lows, highs = panel.y.share(sample.y - sigma), panel.y.share(sample.y + sigma)
+            lows, highs = panel.y.share(y - bars), panel.y.share(y + bars)
             return error_bars(panel.x.share(x), lows, highs, panel.width, panel.height)
 
-        panel.area.overlay(self._still("bars", make), Style.DIM)
+        key = "bars", self.extras.colour, self.show_groups, self.extras.replicates if means else ""
+        panel.stroke(self._still(panel, key, make), Style.DIM)
 
-    def _bands(self, best: Fit) -> None:
-        def edge(which: str, end: int) -> Callable[[Floats], Floats]:
+    def _draw_bands(self, panel: Panel, best: Fit) -> None:
+        """The confidence band is filled, and the prediction band is a line on either side."""
+
+        def edge(end: int) -> Function:
             def function(x: Floats) -> Floats:
-                interval = getattr(bands(best, self.space.variables(x)), which)
+                interval = bands(best, self.space.variables(x)).pi95
                 return np.full(len(x), np.nan) if interval is None else np.asarray(interval[end])
 
             return function
 
-        def make() -> Glyphs:
-            inner, outer = (
-                np.maximum(*(self.panel.curve(edge(which, end), arrows=False) for end in (0, 1)))
-                for which in ("ci95", "pi95")
-            )
-            return np.maximum(dotted(inner), dotted(outer, 2))
+        def make() -> tuple[Glyphs, Glyphs]:
+            edges = panel.curve(edge(0), arrows=False) | panel.curve(edge(1), arrows=False)
+            inner = bands(best, self.space.variables(panel.dot_columns)).ci95
+            if inner is None:
+                return np.zeros_like(edges), edges
+            return filled_band(panel.y.share(inner[0]), panel.y.share(inner[1]), panel.height), edges
 
-        self.panel.area.overlay(self._still("bands", make), Style.GUIDE)
-        self.legend.append(("⠂", "95% bands", Style.GUIDE))
+        inside, edges = self._still(panel, "bands", make)
+        panel.shade(inside, Style.BAND)
+        panel.stroke(edges, Style.BAND)
 
-    def _marks(self, best: Fit | None) -> None:
-        panel, analysis, rows = self.panel, self.analysis, self.analysis.rows
-        if self.subset is not rows.train:
+    def _add_marks(self) -> None:
+        analysis, rows = self.analysis, self.analysis.rows
+        if len(rows.excluded):
+            look = "×", "excluded", Style.NOTE
+            self.marked.append(Marked(*self.space.points(rows.excluded, self.subject), look, are_rows=True))
+        if self.space.mode != "plain":
             return
-        if len(rows.excluded) and rows.excluded.x is not None:
-            panel.marks(rows.excluded.x, rows.excluded.sample.y, "×", Style.WARNING)
-            self.legend.append(("×", "excluded", Style.WARNING))
-        if analysis.model.slope and analysis.model.constant:
-            panel.mark(rows.train.means[self.space.key], rows.train.sample.mean, "+", Style.KEY)
-        if best:
-            for x, y in if_ready(lambda: _answers(analysis)) or ():
-                panel.mark(x, y, "◉", Style.KEY)
+        if analysis.model.slope and analysis.model.constant and self.hand_model:
+            centre = np.array([[rows.train.means[self.space.key]], [rows.train.sample.mean]])
+            self.marked.append(Marked(centre[0], centre[1], ("+", "", Style.KEY)))
+        if self.best and (answers := if_ready(lambda: answer_places(analysis))):
+            x, y = np.array(answers).T
+            self.marked.append(Marked(x, y, ("◉", "predicted", Style.KEY)))
 
 
-def _answers(analysis: Analysis) -> list[tuple[float, float]]:
+def answer_places(analysis: Analysis) -> list[tuple[float, float]]:
+    """Where the predictions, and the readings turned into x, lie on the best curve."""
     extras = analysis.workspace.extras
     predicted = [(x, y) for x in extras.predict if (y := predict(analysis, x).fitted.y) is not None]
     solved = [solutions(analysis, reading) for reading in extras.invert]
     return predicted + [(each.x, result.level) for result in solved for each in result.found]
 
 
-def _limits(
-    analysis: Analysis, space: PlotSpace, which: int, log: bool, zoom: tuple[float, float] | None
-) -> tuple[tuple[float, float], bool]:
-    low, high = (space.x_range, space.y_range)[which]
-    log = log and high > 0
-    if zoom and zoom[0] < zoom[1] and (zoom[0] > 0 or not log):
-        return padded(*zoom, log, margin=0), log
-    if log and low <= 0:
-        low = _least_positive(analysis, space, which, high)
-    through_origin = analysis.model.slope and not analysis.model.constant
-    if through_origin and not log and 0 < low < high - low:
-        low = 0.0
-    return padded(low, high, log), log
-
-
-def _least_positive(analysis: Analysis, space: PlotSpace, which: int, high: float) -> float:
-    train = analysis.rows.train
-    values = train.sample.y if which else space.horizontal(train, lambda: train.sample.y)
-    key = "least positive", analysis.rows_key, space.key, which
-    return analysis.measure(key, lambda: float(np.min(values, where=values > 0, initial=high)))
+def _spread_out(across: Floats, count: int) -> Ints:
+    """The rows nearest to evenly spaced places along the axis."""
+    places = (np.arange(count) + 0.5) / count
+    return np.unique(np.nan_to_num(np.abs(across - places[:, None]), nan=np.inf).argmin(axis=1))

@@ -10,18 +10,16 @@ from pathlib import Path
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, gather, has_hand
-from handfit.analysis.results.plot_space import plot_space
 from handfit.fitting import Curve, equation
 from handfit.plot.canvas import Canvas
-from handfit.plot.panel import Panel
-from handfit.plot.scene import Scene, above_group_key, scene_axes
+from handfit.plot.scene import Scene
 from handfit.progress import Progress
 from handfit.report.document import as_markdown, as_text
 from handfit.report.figure import figure_maker
 from handfit.report.record import as_json, as_record
 from handfit.report.sheets import rows_csv
 from handfit.report.summary import report_blocks
-from handfit.text import inert
+from handfit.text import counted, inert
 
 Contents = Callable[[Progress], Iterable[str | bytes]]
 
@@ -59,18 +57,18 @@ def figure_contents(analysis: Analysis, path: Path) -> Contents:
 
 
 def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: bool = False) -> str:
-    canvas = Canvas.blank(width, height, seven_bit)
-    rows = analysis.rows
-    panel = Panel(
-        above_group_key(canvas, analysis),
-        *scene_axes(analysis, plot_space(analysis)),
-        "Train" if rows.test else "",
-    )
+    canvas = Canvas.blank(width, height, seven_bit, colour=False)
     scene = Scene(
-        panel, analysis, rows.train, HandModel(analysis).when_final() if has_hand(analysis) else None
+        analysis,
+        analysis.rows.train,
+        hand_model=HandModel(analysis).when_final() if has_hand(analysis) else None,
+        best=analysis.best,
+        residuals=analysis.workspace.look.residuals,
     )
-    scene.draw(analysis.best, analysis.workspace.look.residuals)
-    panel.legend(scene.legend)
+    scene.add_test_rows()
+    panel = scene.draw(canvas)
+    if panel.covered_marks:  # plain text cannot underline them
+        panel.note(f"{counted(panel.covered_marks, 'mark')} behind points")
     return "\n".join(canvas.lines()) + "\n"
 
 

@@ -4,6 +4,7 @@ import io
 import sys
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -14,11 +15,15 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import has_hand
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
+from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.subset import Subset
+from handfit.arrays import Floats
 from handfit.errors import InputError
 from handfit.fitting import Curve, Fit, bands
-from handfit.plot.axis import Axis
-from handfit.plot.scene import group_legend, groups_of, scene_axes
+from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis
+from handfit.plot.residual_plot import extent_of
+from handfit.plot.scales import group_names, groups_of, scene_axes
+from handfit.plot.scene import answer_places
 from handfit.text import inert
 
 if TYPE_CHECKING:
@@ -26,18 +31,36 @@ if TYPE_CHECKING:
 
 FIGURE_FORMATS = ("svg", "png", "pdf")
 
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#555555")  # Okabe and Ito's, and a grey
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#8c6d31", "#555555")  # mostly Okabe and Ito's
 _MARKERS = "o^sDvP"
+_HAND, _TEST = "#cc79a7", "#d55e00"
 _MANY = 5_000
 _STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # a dollar sign in a column's name is a dollar sign
+    # Whatever the user's own settings, a dollar sign in a name is a dollar sign, and ticks are plain text.
+    "text.parse_math": False,
     "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
     "font.size": 9,
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+
+
+@dataclass(frozen=True, eq=False)
+class _Sheet:
+    """The two plots, and what has been drawn on them that the legend names."""
+
+    top: "Axes"
+    bottom: "Axes"
+    x: Axis
+    y: Axis
+    legend: list[tuple[Any, str]] = field(default_factory=list)
+
+    def name(self, drawn: Any, label: str) -> None:
+        if label:
+            self.legend.append((drawn, inert(label)))
 
 
 def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
@@ -52,7 +75,7 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     x_axis, y_axis = scene_axes(analysis, space)
     hand_model = HandModel(analysis)
     hand = hand_model.when_final().curve if has_hand(analysis) and not hand_model.is_best else None
-    names = [name for _, name, _ in group_legend(analysis)]
+    answers = answer_places(analysis) if space.mode == "plain" else []
     zoomed = analysis.workspace.look.zoom_y is not None
 
     def make() -> bytes:
@@ -66,25 +89,27 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
         ):
             figure = Figure(figsize=(6, 4.9), layout="constrained")
             top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-            _points(
-                top,
-                bottom,
-                analysis,
-                space,
-                fit,
-                rows.train,
-                names,
-                "training rows" if rows.test else "",
-            )
-            if rows.test:
-                _points(top, bottom, analysis, space, fit, rows.test, [], "test rows")
-            _curves(top, space, x_axis, fit, hand)
-            _dress(top, bottom, x_axis, y_axis, zoomed)
+            sheet = _Sheet(top, bottom, x_axis, y_axis)
+            for subset in (rows.train, rows.test, rows.excluded):
+                if subset:
+                    _draw_rows(sheet, analysis, space, fit, subset)
+            _draw_curves(sheet, space, fit, hand)
+            if extras.mean_line:
+                sheet.name(top.axhline(rows.train.sample.mean, color="grey", linestyle=":"), "mean")
+            if answers:
+                x, y = np.array(answers).T
+                marks = top.plot(_placed(x_axis, x), _placed(y_axis, y), "k*", markersize=7, zorder=4)
+                sheet.name(marks[0], "predicted")
+            _dress(sheet, zoomed)
+            standardised = extent_of(rows.train.thinned, fit.objective, fit.curve).standardised
             top.set(
                 title=fill(inert(extras.title), 70),
                 ylabel=fill(inert(extras.y_title or _with_unit(space, 1)), 42),
             )
-            bottom.set(xlabel=fill(inert(extras.x_title or _with_unit(space, 0)), 80), ylabel="residual")
+            bottom.set(
+                xlabel=fill(inert(extras.x_title or _with_unit(space, 0)), 80),
+                ylabel="standardised\nresidual" if standardised else "residual",
+            )
             figure.align_ylabels()
             figure.savefig(picture := io.BytesIO(), format=file_format, dpi=300)
         if file_format != "svg" and any("missing from font" in str(each.message) for each in caught):
@@ -104,71 +129,106 @@ def _with_unit(space: PlotSpace, which: int) -> str:
     return label
 
 
-def _points(
-    top: "Axes",
-    bottom: "Axes",
-    analysis: Analysis,
-    space: PlotSpace,
-    fit: Fit,
-    subset: Subset,
-    names: list[str],
-    label: str,
-) -> None:
-    sample, is_test = subset.sample, subset is analysis.rows.test
+def _placed(axis: Axis, values: Floats) -> Floats:
+    """On a broken log axis, zero is drawn at a small positive number."""
+    return np.where(values == 0, axis.at(ZERO_SHARE), values) if axis.has_zero else values
+
+
+def _draw_rows(sheet: _Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, subset: Subset) -> None:
+    rows, sample, bar = analysis.rows, subset.sample, analysis.workspace.extras.replicates
     x, y = space.points(subset, fit.curve)
-    residuals = fit.objective.residuals(sample, fit.curve).raw
-    groups = groups_of(analysis, subset) if names else None
+    residuals = fit.objective.residuals(sample, fit.curve).standardised
+    groups = groups_of(analysis, subset) if subset is rows.train else None
+    as_means = subset is rows.train and bar != "off" and space.mode == "plain"
+    label = "test rows" if subset is rows.test else "excluded" if subset is rows.excluded else ""
+    if subset is rows.train and rows.test:
+        label = "training rows"
+    names = [label] if groups is None else group_names(analysis)
     many = len(subset) > _MANY
-    for index, name in enumerate(names if groups is not None else [label]):
+    for index, name in enumerate(names):
         chosen = slice(None) if groups is None else np.fmin(groups, len(names) - 1) == index
-        colour = "#d55e00" if is_test else _COLOURS[index]
-        look: dict[str, Any] = {"marker": "." if many else _MARKERS[index], "linestyle": "", "color": colour}
-        look |= {
-            "markersize": 1 if many else 3.5,
-            "alpha": 0.3 if many else 0.8,
-            "rasterized": many,
-            "zorder": 0.5 if many else 3,
-        }
-        look |= {"markerfacecolor": "none"} if is_test and not many else {"markeredgewidth": 0}
-        bars = None if sample.sigma is None or many else sample.sigma[chosen]
-        top.errorbar(x[chosen], y[chosen], bars, label=inert(name), elinewidth=0.7, **look)
-        bottom.errorbar(x[chosen], residuals[chosen], bars, elinewidth=0.7, **look)
+        look = _look(index, many)
+        if subset is rows.test:
+            look |= (
+                {"color": _TEST}
+                if many
+                else {"color": _TEST, "markerfacecolor": "none", "markeredgewidth": 1}
+            )
+        elif subset is rows.excluded:
+            look |= {"color": "grey", "marker": "x", "markersize": 5, "markeredgewidth": 1}
+        across, up, bars = (
+            x[chosen],
+            y[chosen],
+            None if sample.sigma is None or many else sample.sigma[chosen],
+        )
+        if subset is not rows.excluded:  # the residual of an outlier would flatten all the others
+            sheet.bottom.plot(_placed(sheet.x, across), residuals[chosen], **look)
+        if as_means and bar != "off" and len(across):
+            means = replicate_means(across, up, None, bar)
+            across, up, bars, look = means.x, means.y, means.bars, _look(index, len(means.x) > _MANY)
+            name = ", ".join(filter(None, [name, f"mean ± {bar.upper()}"]))
+        across, up = _placed(sheet.x, across), _placed(sheet.y, up)
+        sheet.name(sheet.top.errorbar(across, up, bars, elinewidth=0.7, **look), name)
 
 
-def _curves(top: "Axes", space: PlotSpace, axis: Axis, fit: Fit, hand: Curve | None) -> None:
-    x = axis.at(np.linspace(0, 1, 2_001))
+def _look(index: int, many: bool) -> dict[str, Any]:
+    look = {"linestyle": "", "color": _COLOURS[index], "markeredgewidth": 0}
+    if many:
+        return {**look, "marker": ".", "markersize": 1, "alpha": 0.3, "rasterized": True, "zorder": 0.5}
+    return {**look, "marker": _MARKERS[index], "markersize": 3.5, "alpha": 0.8, "zorder": 3}
+
+
+def _draw_curves(sheet: _Sheet, space: PlotSpace, fit: Fit, hand: Curve | None) -> None:
+    top, shares = sheet.top, np.linspace(0, 1, 2_001)
+    x, places = sheet.x.sample(shares), sheet.x.at(shares)
     limits = top.get_ylim()
     reach = limits[1] - limits[0]
 
-    def near(values: np.ndarray) -> np.ndarray:
+    def near(values: Floats) -> Floats:
         """Blank far off the plot, so that the two sides of a pole are not joined."""
-        return np.where((values > limits[0] - reach) & (values < limits[1] + reach), values, np.nan)
+        return np.where(
+            (values > limits[0] - reach) & (values < limits[1] + reach) & ~np.isnan(x), values, np.nan
+        )
 
     if space.mode == "plain":
         band = bands(fit, space.variables(x))
         for ends, alpha, name in ((band.pi95, 0.08, "95% prediction"), (band.ci95, 0.22, "95% confidence")):
             if ends:
-                top.fill_between(
-                    x, near(ends[0]), near(ends[1]), color="black", alpha=alpha, linewidth=0, label=name
+                area = top.fill_between(
+                    places, near(ends[0]), near(ends[1]), color="k", alpha=alpha, linewidth=0
                 )
-    top.plot(x, near(space.line(fit.curve)(x)), color="black", linewidth=1.2, label="best fit")
+                sheet.name(area, name)
+    sheet.name(top.plot(places, near(space.line(fit.curve)(x)), color="k", linewidth=1.2)[0], "best fit")
     if hand and space.mode != "predicted":
-        top.plot(x, near(space.line(hand)(x)), "--", color="#cc79a7", linewidth=1.2, label="by hand")
+        sheet.name(
+            top.plot(places, near(space.line(hand)(x)), "--", color=_HAND, linewidth=1.2)[0], "by hand"
+        )
     top.set_ylim(limits[0] - 0.03 * reach, limits[1] + 0.03 * reach)
 
 
-def _dress(top: "Axes", bottom: "Axes", x: Axis, y: Axis, zoomed: bool) -> None:
+def _dress(sheet: _Sheet, zoomed: bool) -> None:
+    top, bottom, x, y = sheet.top, sheet.bottom, sheet.x, sheet.y
     bottom.axhline(0, color="black", linewidth=0.7)
     for axis, ruler, set_scale in ((x, bottom.xaxis, bottom.set_xscale), (y, top.yaxis, top.set_yscale)):
         if axis.log:
             set_scale("log")
         if axis.log or axis.levels or (axis.clock and axis.clock.is_date):
             ticks = axis.ticks(7)
-            ruler.set_ticks([value for value, _ in ticks], [inert(label) for _, label in ticks])
+            ruler.set_ticks(
+                _placed(axis, np.array([value for value, _ in ticks])), [inert(label) for _, label in ticks]
+            )
             ruler.set_tick_params(which="minor", label1On=False)
-    bottom.set_xlim(x.low, x.high)
+        if axis.has_zero:
+            ruler.set_ticks([each for each in ruler.get_minorticklocs() if each >= axis.low], minor=True)
+    bottom.set_xlim(float(x.at(0)), x.high)
     if zoomed or y.log:
-        top.set_ylim(y.low, y.high)
-    top.figure.legend(
-        *top.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False, markerscale=1.3
-    )
+        top.set_ylim(float(y.at(0)), y.high)
+    breaks = [(top, BREAK_SHARE, 0.0), (bottom, BREAK_SHARE, 0.0)] if x.has_zero else []
+    if y.has_zero:
+        breaks.append((top, 0.0, BREAK_SHARE))
+    for plot, across, up in breaks:
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 0}
+        plot.text(across, up, "//", transform=plot.transAxes, ha="center", va="center", bbox=box)
+    # Named outright, since matplotlib passes over an artist whose own label starts with an underscore.
+    drawn, labels = zip(*sheet.legend, strict=True)
+    top.figure.legend(drawn, labels, loc="outside lower center", ncols=4, frameon=False, markerscale=1.3)

@@ -62,7 +62,10 @@ class Quantity:
         """A value with its unit, or as the date that it stands for."""
         if value is not None and self.clock and self.is_date:
             return self.clock.format(value)
-        unit = "" if value is None or self.name.endswith((f"({self.unit})", f"[{self.unit}]")) else self.unit
+        name_says_it = self.name.endswith((f"({self.unit})", f"[{self.unit}]")) or (
+            self.name.casefold().removesuffix("s") == self.unit.casefold().removesuffix("s")
+        )
+        unit = "" if value is None or name_says_it else self.unit
         return f"{number(value, digits)} {unit}".rstrip()
 
     def show_change(self, change: float | None) -> str:

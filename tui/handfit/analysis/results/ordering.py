@@ -1,5 +1,6 @@
 """Orders in which to walk through the rows: by a column, along the plot, and by size of residual."""
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_rows
 from handfit.arrays import Floats, Ints
+from handfit.data import Column
 
 _ORDER = Kind("sorting", keep=2)  # each holds two numbers a row
 _QUICK_ROWS = 50_000
@@ -34,9 +36,10 @@ def by_column(hand_model: HandModel, column: int, descending: bool) -> Order:
     table = analysis.table
     sign = -1 if descending else 1
     if column < len(table.columns):
-        values = table.columns[column].values
         return _order(
-            analysis, (analysis.table_key, column, sign), lambda: (np.arange(len(table)), sign * values)
+            analysis,
+            (analysis.table_key, column, sign),
+            lambda: (np.arange(len(table)), sign * _sort_keys(table.columns[column])),
         )
     rows, curve, which = analysis.rows, hand_model.curve, column - len(table.columns)
 
@@ -51,6 +54,24 @@ def by_column(hand_model: HandModel, column: int, descending: bool) -> Order:
         return np.arange(len(table)), sign * (listing.fitted if which == FITTED else listing.residuals)
 
     return _order(analysis, (hand_model.key, column, sign), keyed)
+
+
+def _sort_keys(column: Column) -> Floats:
+    """Text sorts as people count: A1, A2, A10."""
+    if column.kind != "text":
+        return column.values
+
+    def natural(level: int) -> list[tuple[int, str]]:
+        pieces = re.split("([0-9]+)", column.levels[level].casefold())
+        return [
+            (len(each.lstrip("0")), each.lstrip("0")) if odd % 2 else (0, each)
+            for odd, each in enumerate(pieces)
+        ]
+
+    count = len(column.levels)
+    ranks = np.full(count + 1, np.nan)  # the last is that of a missing cell
+    ranks[sorted(range(count), key=natural)] = np.arange(count)
+    return ranks[np.fmin(column.values, count).astype(np.intp)]
 
 
 def along_plot(hand_model: HandModel) -> Order:

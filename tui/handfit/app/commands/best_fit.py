@@ -18,9 +18,15 @@ def toggle_best(session: Session) -> None:
     session.look(show_best=retried or not session.workspace.look.show_best)
 
 
+@commands.add("W", "Hide or show the gauge of how near the best you are")
+def toggle_gauge(session: Session) -> None:
+    session.look(hide_gauge=not session.workspace.look.hide_gauge)
+
+
 @commands.add("B", "Jump to the best fit")
 def jump_to_best(session: Session) -> None:
     session.jobs.retry()
+    session.keep_trial_split()
     session.change(
         holding(session, session.analysis.best.values).with_hand(seen_test=False).with_look(show_best=True)
     )
@@ -28,6 +34,8 @@ def jump_to_best(session: Session) -> None:
 
 @commands.add("0", "Start again: a flat line, or another model detuned")
 def start_again(session: Session) -> None:
+    if session.hand_model.starts_at_best:
+        session.keep_trial_split()
     workspace = replace(session.workspace, hand=session.workspace.hand.restarted()).with_look(
         steps=(), show_best=False
     )
@@ -55,6 +63,8 @@ def toggle_pivot(session: Session) -> None:
 
 @commands.add("S", "Steer the fit to the minimum nearest your values, or stop")
 def steer(session: Session) -> None:
+    if not session.analysis.linear:
+        session.keep_trial_split()
     setup = session.workspace.setup
     if session.analysis.linear:
         raise InputError(

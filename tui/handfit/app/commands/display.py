@@ -15,17 +15,29 @@ from handfit.text import counted
 commands = Group("The plot")
 
 _NEXT_SHAPE = {"off": "sticks", "sticks": "squares", "squares": "off"}
+_NEXT_BAR = {"off": "sd", "sd": "sem", "sem": "off"}
 
 
 @commands.add("r", "Residuals as sticks, as squares, or off")
 def cycle_residuals(session: Session) -> None:
     shape = _NEXT_SHAPE[session.workspace.look.residuals]
     session.look(residuals=shape)
-    remarks = {
-        "sticks": "Each stick is a residual: how far your curve misses a point.",
-        "squares": "Each square stands on a residual. SSE is the sum of their areas.",
-    }
-    session.say(remarks.get(shape, ""))
+    if shape == "sticks":
+        session.say("Each stick is a residual: how far the curve misses a point.")
+    elif shape == "squares" and session.workspace.look.view != "fit":  # that view adds them up
+        session.say("Each square stands on a residual. SSE is the sum of their areas.")
+
+
+@commands.add("O", "Rows that share an x: as mean ± SD, mean ± SEM, or each")
+def cycle_replicates(session: Session) -> None:
+    analysis, bar = session.analysis, _NEXT_BAR[session.workspace.extras.replicates]
+    if bar != "off":
+        if (x := analysis.rows.train.x) is None:
+            raise InputError("Replicates are rows that share an x, and this model has several predictors.")
+        if analysis.measure(("distinct x", analysis.rows_key), lambda: len(np.unique(x))) == len(x):
+            raise InputError("No two rows share an x, so there are no replicates to average.")
+        session.say(f"Each point is a mean ± {bar.upper()}. Only the picture changes: every row is fitted.")
+    session.change(session.workspace.with_extras(replicates=bar).with_look(residuals="off"))
 
 
 @commands.add("M", "Draw the mean of y, the model to beat")
@@ -44,7 +56,8 @@ def toggle_bands(session: Session) -> None:
     if workspace.extras.bands:
         outer = session.analysis.objective.reading_sigma(np.ones(1)) is not None
         session.say(
-            "The inner band is for the mean of y" + (", the outer one for a new reading." if outer else ".")
+            "The filled band is for the mean of y"
+            + (", the outer lines for a new reading." if outer else ".")
         )
 
 
@@ -55,10 +68,10 @@ def _toggle_log(session: Session, axis: str) -> None:
     if wanted and (high <= 0 or (axis == "x" and space.levels)):
         raise InputError(f"A log axis needs positive numbers, and {axis} has none.")
     session.change(session.workspace.with_extras(**{field: wanted}).with_look(**{f"zoom_{axis}": None}))
-    if wanted and low <= 0:
-        session.warn(
-            f"Points with {axis} at or below 0 cannot be drawn on a log axis. They are still fitted."
-        )
+    if wanted and low < 0:
+        session.warn(f"Points with {axis} below 0 cannot be drawn on a log axis. They are still fitted.")
+    elif wanted and low == 0:
+        session.say("A log axis has no 0, so those points stand apart, before the break in it.")
     elif wanted:
         session.say(f"Only the picture changes. To fit logarithms, press {axis} and type log(name).")
 

@@ -20,7 +20,7 @@ from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
 from handfit.plot.canvas import Style
 from handfit.plot.panel import Panel
-from handfit.plot.scene import scene_axes
+from handfit.plot.scales import scene_axes
 
 entry = Group("The plot")
 commands = Group("While inspecting")

@@ -13,7 +13,7 @@ from handfit.errors import InputError
 from handfit.model import Values, parse_number
 from handfit.workspace import Workspace
 
-arrows = Group("In views 1 to 4")
+arrows = Group("Moving your model, in views 1 to 4")
 
 
 def holding(session: Session, held: Values, *now_by_hand: str) -> Workspace:
@@ -57,6 +57,7 @@ def _nudge(session: Session, name: str, count: int) -> None:
         raise InputError(
             f"{name} is fixed. Select it with Tab, then press f to free it or Enter to change it."
         )
+    session.keep_trial_split()
     hand_model = session.hand_model
     step = step_of(hand_model, name, session.screen.plot_rows)
     after = holding(session, stepped(hand_model, name, step, count), name)
@@ -97,11 +98,9 @@ arrows.family(
 
 def _change_step(session: Session, direction: int) -> None:
     """The shift's step goes along, so that ↑ and ↓ get finer as you close in."""
+    shown = session.with_trial_split().hand_model
     names = dict.fromkeys(filter(None, [session.selected, session.analysis.model.constant]))
-    changed = {
-        name: next_rung(step_of(session.hand_model, name, session.screen.plot_rows), direction)
-        for name in names
-    }
+    changed = {name: next_rung(step_of(shown, name, session.screen.plot_rows), direction) for name in names}
     session.look(steps=tuple((dict(session.workspace.look.steps) | changed).items()))
 
 
@@ -131,6 +130,7 @@ def type_value(session: Session) -> None:
 
     def submit(text: str) -> None:
         typed = parse_assignments(text, model) if "=" in text else {name: parse_number(text)}
+        session.keep_trial_split()
         fixed = session.analysis.fixed
         free = {each: value for each, value in typed.items() if each not in fixed}
         workspace = holding(session, _with_typed(session, free), *free) if free else session.workspace
@@ -140,7 +140,12 @@ def type_value(session: Session) -> None:
 
     hint = "A number, or arithmetic such as 2*pi/12. For several at once: a=1, b=2"
     session.ask(
-        Prompt(f"Value of {name}", submit, text=number(session.hand_model.values[name], 10), hint=hint)
+        Prompt(
+            f"Value of {name}",
+            submit,
+            text=number(session.with_trial_split().hand_model.values[name], 10),
+            hint=hint,
+        )
     )
 
 
@@ -168,6 +173,7 @@ def _as_it_stands(session: Session) -> Workspace:
 
 @arrows.add("a", "Auto: let this parameter follow by least squares, or not")
 def toggle_auto(session: Session) -> None:
+    session.keep_trial_split()
     name, workspace = session.selected, _as_it_stands(session)
     was_auto = name in session.hand_model.auto
     auto = tuple(each for each in workspace.hand.auto if each != name)
@@ -184,6 +190,7 @@ def toggle_auto(session: Session) -> None:
 
 @arrows.add("f", "Fix this parameter, in the best fit too; or free it")
 def toggle_fixed(session: Session) -> None:
+    session.keep_trial_split()
     name, workspace, fixed = session.selected, _as_it_stands(session), dict(session.analysis.fixed)
     value = float(session.hand_model.when_final().values[name])
     if fixed.pop(name, None) is None:

@@ -8,11 +8,13 @@ from handfit.analysis.inputs.binding import split_list
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.prediction import predict, predictor, reading_quantity, solutions
 from handfit.app.declarations import Group
-from handfit.app.state.prompt import Prompt
+from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.report.sentences import prediction_in_words, solutions_in_words
 
 commands = Group("Models, splits and predictions")
+
+_MOST_IN_WORDS = 2
 
 
 @commands.add("p", "Predict y from x, or x from a reading of y")
@@ -34,18 +36,24 @@ def ask_prediction(session: Session) -> None:
         return asked["x"], asked["y"]
 
     def preview(text: str) -> str:
+        if re.fullmatch(r"[xy]\s*=?", text):
+            return ""
+        answers = list(_answers(session.analysis, *parsed(text)))
         return (
-            "" if re.fullmatch(r"[xy]\s*=?", text) else "\n".join(_answers(session.analysis, *parsed(text)))
+            "\n".join(answers)
+            if len(answers) <= _MOST_IN_WORDS
+            else f"Enter lists the {len(answers)} answers."
         )
 
     def submit(text: str) -> None:
         xs, readings = parsed(text)
-        answers = preview(text)
+        answers = list(_answers(session.analysis, xs, readings))
         workspace = session.workspace.with_extras(predict=tuple(xs), invert=tuple(readings))
         session.change(workspace.with_look(show_best=True) if text else workspace)
-        session.say(
-            answers if len(answers) < 3 * session.screen.width else f"View 5 has the whole answer. {answers}"
-        )
+        if len(answers) <= _MOST_IN_WORDS:
+            session.say("\n".join(answers))
+        else:
+            _list_answers(session, xs, readings)
 
     text = ", ".join(
         [*(_typed(x, each) for each in extras.predict), *(f"y={_typed(y, each)}" for each in extras.invert)]
@@ -53,6 +61,33 @@ def ask_prediction(session: Session) -> None:
     hint = f"Type a value of {x.name} to get {y.name}, or y= and a reading to get {x.name}."
     hint += " Separate several with commas."
     session.ask(Prompt("Predict with the best fit", submit, text=text, hint=hint, preview=preview))
+
+
+def _list_answers(session: Session, xs: list[float], readings: list[float]) -> None:
+    """A table that scrolls, with the whole sentence for the chosen row above it."""
+    analysis = session.analysis
+    x, y, reading_of = predictor(analysis)[1], analysis.binding.response, reading_quantity(analysis)
+    rows = []
+    for value in xs:
+        prediction = predict(analysis, value)
+        remark = "  extrapolated" if prediction.extrapolated else ""
+        rows.append((f"{x.name} = {_typed(x, value)}", f"{y.name} {y.show(prediction.fitted.y)}{remark}"))
+    for reading in readings:
+        found = ", ".join(x.show(each.x) for each in solutions(analysis, reading).found)
+        rows.append((f"{reading_of.name} = {_typed(reading_of, reading)}", f"{x.name} {found or 'none'}"))
+    width = max(len(asked) for asked, _ in rows)
+    sentences = {str(index): text for index, text in enumerate(_answers(analysis, xs, readings))}
+    session.ask(
+        Prompt(
+            "Predictions; view 5 has them too",
+            lambda _: None,
+            choices=[
+                Choice(str(index), label=f"{asked:<{width}}   {answer}")
+                for index, (asked, answer) in enumerate(rows)
+            ],
+            preview=lambda index: sentences.get(index, ""),
+        )
+    )
 
 
 def _typed(quantity: Quantity, value: float) -> str:

@@ -2,10 +2,15 @@
 
 from functools import partial
 
+from handfit.analysis.changes import as_written
+from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.plot_space import plot_space
 from handfit.app.declarations import Group, Mode
 from handfit.app.state.session import Session
-from handfit.plot.scene import scene_axes
+from handfit.digits import digits_to_show, number
+from handfit.errors import InputError
+from handfit.plot.scales import scene_axes
+from handfit.workspace import Range
 
 entry = Group("The plot")
 commands = Group("While zooming")
@@ -20,6 +25,40 @@ def start(session: Session) -> None:
     if session.workspace.look.view not in ("fit", "split", "models"):
         session.go_to("fit")
     session.mode = "zooming"
+
+
+@entry.add("Z", "Fit only the range that you have zoomed to")
+def fit_in_view(session: Session) -> None:
+    """By x wherever that narrows the rows, since a choice of rows by y biases the fit."""
+    analysis, look = session.analysis, session.workspace.look
+    space = plot_space(analysis)
+    if space.mode != "plain" or space.x is None or space.levels:
+        raise InputError("This plot's x is not a column of numbers. Press / to filter the rows.")
+    by_x = _narrowing(space.x, look.zoom_x, space.x_range)
+    condition = by_x or _narrowing(space.y, look.zoom_y, space.y_range)
+    if not condition:
+        raise InputError("Every row is in view. Press z to zoom in on a range first.")
+    before = analysis.setup.where
+    session.propose(session.workspace.with_filter(f"({before}) and {condition}" if before else condition))
+    session.mode = None
+    caution = "" if by_x else " Choosing rows by y biases the fit."
+    session.say(f"Only the rows in that range are fitted.{caution} u takes it back.")
+
+
+def _narrowing(quantity: Quantity, zoom: Range | None, whole: Range) -> str:
+    """The condition for the rows within the zoom; empty if that is all of them."""
+    if zoom is None:
+        return ""
+
+    def written(end: float) -> str:
+        if quantity.clock and quantity.is_date:
+            return f'"{quantity.clock.format(end)}"'
+        return number(end, digits_to_show(end, min(zoom[1] - zoom[0], abs(end)) / 200))
+
+    name, low, high = as_written(quantity), written(zoom[0]), written(zoom[1])
+    if zoom[0] <= whole[0]:
+        return f"{name} <= {high}" if zoom[1] < whole[1] else ""
+    return f"{low} <= {name} <= {high}" if zoom[1] < whole[1] else f"{name} >= {low}"
 
 
 def reframe(session: Session, axes: str, scale: float = 1.0, shift: float = 0.0) -> None:
@@ -66,10 +105,10 @@ MODE = Mode(
     footer=lambda _: [
         ("+ -", "zoom"),
         ("left right up down", "pan"),
-        ("x X", "x only"),
-        ("y Y", "y only"),
+        ("Z", "fit these"),
+        ("x X y Y", "one axis"),
         ("0", "all"),
         ("z", "done"),
     ],
-    status=lambda _: "Zooming changes the picture only: every row is still fitted.",
+    status=lambda _: "Zooming changes the picture only: every row is fitted until you press Z.",
 )

@@ -40,10 +40,11 @@ class History:
         return self._arrive(self._undone.pop(), now)
 
     def _arrive(self, then: Workspace, now: Workspace) -> Workspace:
-        """The look stays as it is, unless its steps and zoom were meant for other axes or another model."""
+        """The look stays as it is, unless its steps and zoom were meant for other axes, rows or models."""
         self._run = None
         if _subject(then) == _subject(now):
-            return replace(then, look=now.look)
+            zoomed = now.look if then.setup.where == now.setup.where else then.look
+            return replace(then, look=replace(now.look, zoom_x=zoomed.zoom_x, zoom_y=zoomed.zoom_y))
         return then.with_look(view=now.look.view)
 
 

@@ -26,8 +26,10 @@ class Message:
 @dataclass
 class Screen:
     seven_bit: bool = False
+    colour: bool = True
     width: int = 80
     height: int = 24
+    status_rows: int = 1  # in the last frame
     scroll: int = 0
     last_view: ViewName = "fit"  # where Esc leads from the help and the reading screen
     # For each set of rows, the last loss shown and an arrow for the way it went.
@@ -36,6 +38,11 @@ class Screen:
     @property
     def plot_rows(self) -> int:
         return self.height - _ROWS_AROUND_PLOT
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a view has room for the plots of its neighbours too."""
+        return self.width >= 130 and self.height >= 42
 
     @property
     def page_rows(self) -> int:

@@ -12,12 +12,14 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.sources import load_table
+from handfit.analysis.rows.holdout import pinned
 from handfit.app.state.history import History
 from handfit.app.state.jobs import Jobs, Role
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.screen import Inspection, Message, ModeName, Requests, Screen, ViewMemory
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
+from handfit.fitting.splits import Split
 from handfit.plot.canvas import Style
 from handfit.progress import Progress
 from handfit.store.opening import Opened
@@ -143,6 +145,19 @@ class Session:
         if reason and not isinstance(reason, ColumnNeeded):
             raise reason
         self.change(workspace)
+
+    def with_trial_split(self) -> "Session":
+        """What view 4 shows: where there is no split, a copy with one, so that looking changes nothing."""
+        if self.workspace.setup.split is not None or self.workspace.look.view != "split":
+            return self
+        trial, split = copy(self), pinned(Split("random"), self.analysis.binding, self.analysis.edited)
+        trial.workspace = self.workspace.with_split(split)
+        return trial
+
+    def keep_trial_split(self) -> None:
+        """Before your values move: what is tuned under a split belongs to that split."""
+        if (trial := self.with_trial_split()) is not self:
+            self.propose(trial.workspace)
 
     def travel(self, workspace: Workspace) -> None:
         """To another point of the history."""

@@ -2,6 +2,7 @@
 
 from functools import cache
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 from rich.color import ColorSystem
@@ -9,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style as RichStyle
 from textual.strip import Strip
 
-from handfit.plot.canvas import SPACE, WIDE_TAIL, Canvas, Style, Styles, text_of
+from handfit.plot.canvas import COVERS, SPACE, WIDE_TAIL, Canvas, Style, Styles, text_of
 
 # The terminal's own colours, so that they suit a light or a dark one. Yellow and white suit only one.
 _LOOKS = {
@@ -18,39 +19,50 @@ _LOOKS = {
     Style.BOLD: "bold",
     Style.HAND: "bold magenta",
     Style.BEST: "green",
+    Style.BAND: "dim green",
     Style.RESIDUAL: "red",
+    Style.RESIDUAL_AREA: "dim red",
     Style.GUIDE: "cyan",
     Style.KEY: "bold cyan",
+    Style.NOTE: "bold",
     Style.WARNING: "bold red",
     Style.SELECTED: "reverse",
-    **dict(enumerate(["bright_blue", "red", "green", "cyan", "magenta", "none"], Style.SERIES)),
+}
+# Groups keep clear of magenta, green and red. With 256 colours they get mid-tones, which suit any background.
+_SERIES = {
+    16: ["bright_blue", "yellow", "none", "cyan", "blue", "bright_black"],
+    256: ["color(33)", "color(208)", "none", "color(38)", "color(99)", "color(142)"],
 }
 
-
-@cache
-def _rich(style: int, colour: bool) -> RichStyle:
-    look = RichStyle.parse(_LOOKS[style])
-    return look if colour else look.without_color
+Palette = Literal[0, 16, 256]  # how many colours the terminal has
 
 
 @cache
-def _switch(style: int, colour: bool) -> str:
+def _rich(style: int, palette: Palette) -> RichStyle:
+    if style & COVERS:
+        return _rich(style - COVERS, palette) + RichStyle(underline=True)
+    name = _SERIES[palette or 16][style - Style.SERIES] if style >= Style.SERIES else _LOOKS[Style(style)]
+    return RichStyle.parse(name) if palette else RichStyle.parse(name).without_color
+
+
+@cache
+def _switch(style: int, palette: Palette) -> str:
     """The sequence that resets the pen and takes up this style."""
-    opening = _rich(style, colour).render("\0", color_system=ColorSystem.STANDARD).partition("\0")[0]
+    opening = _rich(style, palette).render("\0", color_system=ColorSystem.EIGHT_BIT).partition("\0")[0]
     return opening.replace("[", "[0;") if opening else "\x1b[m"
 
 
-def strip(canvas: Canvas, row: int, colour: bool) -> Strip:
+def strip(canvas: Canvas, row: int, palette: Palette) -> Strip:
     styles = _visible_styles(canvas)[row]
     edges = [0, *(np.flatnonzero(np.diff(styles)) + 1).tolist(), canvas.width]
     pieces = pairwise(edges)
     return Strip(
-        [Segment(text_of(canvas.glyphs[row, a:b]), _rich(int(styles[a]), colour)) for a, b in pieces],
+        [Segment(text_of(canvas.glyphs[row, a:b]), _rich(int(styles[a]), palette)) for a, b in pieces],
         canvas.width,
     )
 
 
-def difference(old: Canvas, new: Canvas, colour: bool) -> str:
+def difference(old: Canvas, new: Canvas, palette: Palette) -> str:
     """Textual would resend each changed row from its left edge, which takes several times the bytes."""
     styles = _visible_styles(new)
     changed = (old.glyphs != new.glyphs) | (_visible_styles(old) != styles)
@@ -69,12 +81,12 @@ def difference(old: Canvas, new: Canvas, colour: bool) -> str:
             sent.append(f"\x1b[{row + 1};{column + 1}H")
         elif gap := column - at_column:
             sent.append("\x1b[C" if gap == 1 else f"\x1b[{gap}C")
-        if style != pen and (glyph != SPACE or Style.SELECTED in (pen, style)):
-            sent.append(_switch(pen := style, colour))
+        if style != pen and (glyph != SPACE or Style.SELECTED in (pen, style) or pen & COVERS):
+            sent.append(_switch(pen := style, palette))
         sent.append(chr(glyph))
         at_row, at_column, in_doubt = row, column + 1, False
     if pen != Style.PLAIN:
-        sent.append(_switch(Style.PLAIN, colour))
+        sent.append(_switch(Style.PLAIN, palette))
     return "".join(sent)
 
 

@@ -15,7 +15,7 @@ from textual.widget import Widget
 from handfit.app.explorer import Explorer
 from handfit.app.terminal.hooks import HookedApp, SshDriver
 from handfit.app.terminal.keyboard import Keyboard
-from handfit.app.terminal.paint import difference, strip
+from handfit.app.terminal.paint import Palette, difference, strip
 from handfit.plot.canvas import Canvas
 
 _BACKED_UP_WAIT = 0.02
@@ -47,14 +47,14 @@ class Pace:
 class Cells(Widget):
     """Shows the latest frame whenever Textual paints: at the start, on a resize and after `fg`."""
 
-    def __init__(self, colour: bool) -> None:
+    def __init__(self, palette: Palette) -> None:
         super().__init__()
-        self.colour = colour
+        self.palette = palette
         self.canvas = Canvas.blank(0, 0)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         rows = (
-            strip(self.canvas, row, self.colour)
+            strip(self.canvas, row, self.palette)
             if row < self.canvas.height and self.canvas.width
             else Strip([])
             for row in crop.line_range
@@ -69,13 +69,17 @@ class Shell(HookedApp, inherit_bindings=False):
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(driver_class=SshDriver, ansi_color=True)
         self.explorer, self.session = explorer, explorer.session
-        self.cells = Cells(
-            colour=not os.environ.get("NO_COLOR") and not os.environ.get("TERM", "").startswith("vt1")
-        )
+        self.cells = Cells(self._palette())
+        self.session.screen.colour = self.cells.palette > 0
         self.keyboard = Keyboard(self, explorer)
         self._frame_due = False
         self._pace = Pace()
         self._alarm: asyncio.TimerHandle | None = None
+
+    def _palette(self) -> Palette:
+        if os.environ.get("NO_COLOR") or os.environ.get("TERM", "").startswith("vt1"):
+            return 0
+        return 256 if self.console.color_system in ("256", "truecolor") else 16
 
     def compose(self) -> ComposeResult:
         yield self.cells
@@ -149,7 +153,7 @@ class Shell(HookedApp, inherit_bindings=False):
         if self.is_headless or old.glyphs.shape != new.glyphs.shape:
             self.cells.refresh()
         else:
-            self.send(changes := difference(old, new, self.cells.colour))
+            self.send(changes := difference(old, new, self.cells.palette))
             self._pace.sent(changes)
         self._obey()
         at_once = self.session.prompt is not prompt or self.keyboard.can_catch_up

@@ -13,7 +13,7 @@ from handfit.app.state.session import Session
 from handfit.app.widgets.grid import cursor_cell, draw_grid, listed_table, row_order, test_table
 from handfit.errors import InputError
 
-commands = Group("In the Data view")
+commands = Group("In view 6, Data")
 
 _FAR = 2**40
 

@@ -2,34 +2,87 @@
 
 from contextlib import suppress
 
-from handfit.analysis.results.plot_space import plot_space
+import numpy as np
+
+from handfit.analysis.cache import Pending
+from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.inspecting import draw_cursor
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Group, Hint, View
 from handfit.app.state.session import Session
+from handfit.app.widgets.loss_panel import draw_loss_curve
 from handfit.app.widgets.pane import beside_pane, shown_best
-from handfit.errors import InputError
+from handfit.app.widgets.residual_panel import draw_residuals
+from handfit.digits import squared
+from handfit.errors import HandfitError, InputError
 from handfit.plot.canvas import Canvas
-from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.scene import Scene, above_group_key, scene_axes
+from handfit.plot.panel import TooSmall
+from handfit.plot.scene import Scene
 
-commands = Group("In views 1 to 4")
+commands = Group("In view 1, Fit")
+
+_SHARED_MARGIN = 7  # for the ticks of y, so that the residuals stand exactly under their points
+_AREAS_NAMED = 4
 
 
 def draw(session: Session, body: Canvas) -> None:
-    analysis = session.analysis
-    axes = scene_axes(analysis, plot_space(analysis))
+    scene = _scene(session)
+    room, corner = beside_pane(session, body)
+    below = room.height // 3 if session.screen.is_large else 0
     with suppress(TooSmall):  # the figures alone are still worth showing
-        room = above_group_key(beside_pane(session, body), analysis)
-        panel = Panel(room, *axes, "Train" if analysis.rows.test else "")
-        scene = Scene(panel, analysis, analysis.rows.train, session.hand_model)
-        scene.draw(shown_best(session), session.workspace.look.residuals)
-        panel.legend(scene.legend)
+        panel = scene.draw(
+            room.region(0, 0, room.width, room.height - below),
+            title="Train" if session.analysis.rows.test else "",
+            name_x=not below,
+            margin=_SHARED_MARGIN if below else 0,
+        )
         if session.mode == "inspecting":
             draw_cursor(session, panel)
+        if below:
+            with suppress(Pending):
+                draw_residuals(
+                    session, room.region(0, room.height - below, room.width, below), margin=panel.margin
+                )
+    if corner.height:
+        with suppress(TooSmall, Pending, HandfitError):  # view 3 gives the reason
+            draw_loss_curve(session, corner, session.selected)
 
 
-@commands.add("v", "Fit, Split: plot against the next of several predictors")
+def draw_small_fit(session: Session, corner: Canvas) -> None:
+    """So that on a large terminal, views 2 and 3 also show the curve that is being moved."""
+    if corner.height:
+        with suppress(TooSmall, Pending):
+            _scene(session).draw(corner)
+
+
+def _scene(session: Session) -> Scene:
+    return Scene(
+        session.analysis,
+        session.analysis.rows.train,
+        hand_model=session.hand_model,
+        best=shown_best(session),
+        residuals=session.workspace.look.residuals,
+    )
+
+
+def status(session: Session) -> str:
+    """With squares, the sum of their areas."""
+    if session.workspace.look.residuals != "squares":
+        return ""
+    analysis, hand_model = session.analysis, session.hand_model
+    train, curve = analysis.rows.train, hand_model.curve
+
+    def largest(subset: Subset) -> list[float]:
+        sizes = np.abs(analysis.objective.residuals(subset.sample, curve).raw)
+        return [float(size) for size in np.sort(sizes)[::-1][:_AREAS_NAMED]]
+
+    terms = [squared(size, 3) for size in hand_model.over("largest residuals", train, largest)]
+    if len(train) > len(terms):
+        terms.append(f"{len(train) - len(terms):,} smaller")
+    return f"Their areas add up: {' + '.join(terms)} = SSE {squared(hand_model.scores(train).root_sse)}"
+
+
+@commands.add("v", "Plot against the next of several predictors")
 def next_predictor(session: Session) -> None:
     if not session.analysis.binding.several:
         raise InputError("With several predictors, v plots against each in turn. This model has just one.")
@@ -83,4 +136,5 @@ VIEW = View(
     footer=footer,
     commands=commands,
     nudges=True,
+    status=status,
 )

@@ -10,6 +10,16 @@ from handfit.plot.canvas import Canvas, Style
 _KEYS_WIDTH = 17
 _COLUMN_WIDTH = 78
 
+_FIRST_KEYS = (
+    ("← →", "Tilt the line, to make its total error, SSE, smaller"),
+    ("↑ ↓", "Move the line up and down"),
+    ("r", "Show how far the line misses each point"),
+    ("b", "Show the best line there is"),
+    ("u", "Undo the last step"),
+    ("q", "Quit. Esc only closes this help"),
+)
+_ARROW_WORDS = str.maketrans({"←": "Left", "→": "Right", "↑": "Up", "↓": "Down"})
+
 _TERMS = (
     ("residual", "y − ŷ: how far a row lies above your curve"),
     ("SSE", "the sum of squared residuals; the best fit makes it least"),
@@ -18,7 +28,9 @@ _TERMS = (
     ("R²", "1 is perfect, 0 is as good as the mean, less is worse"),
     ("bias", "the mean of ŷ − y: positive overestimates"),
     ("r", "the correlation of x and y, from -1 to 1"),
+    ("━━━╌╌", "the gauge: the best fit's SSE as a share of yours"),
     ("+", "on the plot, the point of means"),
+    ("underlining", "on the plot, a mark or a curve lies behind those points"),
 )
 
 
@@ -27,24 +39,23 @@ def help_view(groups: Callable[[], list[Group]]) -> View:
 
     def draw(session: Session, body: Canvas) -> None:
         sections = [(group.title, group.listing()) for group in groups()]
-        sections.insert(3, ("What the figures mean", list(_TERMS)))
+        opening = [("Start with these six keys", list(_FIRST_KEYS)), ("What the figures mean", list(_TERMS))]
         lines: list[list[tuple[int, str, int]]] = []
-        for title, entries in sections:
+        for title, entries in (*opening, *sections):
             lines.append([(1, title, Style.BOLD)])
-            lines += [
-                [(2, keys, Style.KEY), (2 + _KEYS_WIDTH, about, Style.PLAIN)] for keys, about in entries
-            ]
+            for keys, about in entries:
+                spelt = keys.translate(_ARROW_WORDS) if body.seven_bit else keys
+                indent = max(_KEYS_WIDTH, body.measure(spelt) + 1)
+                lines.append([(2, spelt, Style.KEY), (2 + indent, about, Style.PLAIN)])
             lines.append([])
         columns = max(body.width // _COLUMN_WIDTH, 1)
-        length = -(-len(lines) // columns)
-        page = [
-            [
-                (x + column * _COLUMN_WIDTH, text, style)
-                for column, line in enumerate(lines[row::length])
-                for x, text, style in line
-            ]
-            for row in range(length)
-        ]
+        # Side by side, a column is a screen high, so that the list reads on from one to the next.
+        page: list[list[tuple[int, str, int]]] = []
+        for index, line in enumerate(lines):
+            column, row = divmod(index, max(body.height, 1))
+            row += column // columns * body.height
+            page += [[] for _ in range(row + 1 - len(page))]
+            page[row] += [(x + column % columns * _COLUMN_WIDTH, text, style) for x, text, style in line]
         draw_page(session, body, page)
 
     return View(

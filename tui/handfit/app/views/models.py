@@ -14,17 +14,18 @@ from handfit.app.declarations import Group, View
 from handfit.app.state.session import Session
 from handfit.digits import number, percent
 from handfit.errors import InputError
-from handfit.fitting import Curve
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
+from handfit.plot.curves import Function
 from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.scene import Scene, above_group_key, scene_axes
+from handfit.plot.scene import Line, Scene
 from handfit.report.score_rows import score_rows
 from handfit.workspace import Kept
 
-commands = Group("In the Models view")
+commands = Group("In view 7, Models")
 
 _CURVE = Kind("drawing", keep=64)
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_STYLES = [*SERIES_STYLES[:2], *SERIES_STYLES[3:]]  # the third is the colour of the points
 _APART = "Fitted to other rows or another y, so ranked apart:"
 
 
@@ -44,46 +45,53 @@ def draw(session: Session, body: Canvas) -> None:
 
 
 def _draw_overlay(session: Session, room: Canvas, standings: list[Standing]) -> None:
-    analysis = session.analysis
+    """The chosen model is drawn last, and has the residuals if those are shown."""
+    analysis, chosen = session.analysis, _chosen(session).kept
     space = plot_space(analysis)
-    panel = Panel(above_group_key(room, analysis), *scene_axes(analysis, space))
-    scene = Scene(panel, analysis, analysis.rows.train, None)
-    scene.draw(analysis.best if space.points_move else None)
     names = space.x.name if space.x else "", space.y.name
-    drawn = [
-        each for each in standings if (each.x, each.y) == names and not each.refusal and not space.points_move
+    on_axes = [
+        each.kept
+        for each in standings
+        if (each.x, each.y) == names and not each.refusal and not space.points_move
     ]
-    chosen = _chosen(session).kept.name
-    for each in sorted(drawn, key=lambda each: each.kept.name == chosen):
-        if (line := if_ready(lambda each=each: _line(session, each.kept))) is None:  # type: ignore[misc]
-            continue
-        index = _index(session, each.kept)
-        style = SERIES_STYLES[index % len(SERIES_STYLES)]
-        panel.area.overlay(panel.curve(lambda x, line=line: line({"": x})), style)  # type: ignore[misc]
-        places = panel.x.at((0.96 - 0.13 * index - np.linspace(0, 1, 20)) % 1)
-        cells = filter(None, map(panel.cell, places.tolist(), line({"": places}).tolist()))
-        if cell := next(cells, None):
-            panel.area.put(
-                *cell, _LETTERS[index % len(_LETTERS)], Style.SELECTED if each.kept.name == chosen else style
-            )
-    if (cloud := scene.cloud(None)) and not space.points_move:
-        letters = (panel.area.glyphs >= ord("A")) & (panel.area.glyphs <= ord("Z"))
-        panel.area.overlay(np.where(letters, 0, cloud.foreground).astype(np.uint32), cloud.styles)
-    missing = len(standings) - len(drawn)
-    if missing:
-        scene.legend.insert(0, ("", f"{missing} not on these axes", Style.WARNING))
-    panel.legend(scene.legend)
+    curves = {kept: curve for kept in on_axes if (curve := if_ready(partial(_line, session, kept)))}
+    best = analysis.best if space.points_move else None
+    scene = Scene(analysis, analysis.rows.train, best=best, residuals=session.workspace.look.residuals)
+    for kept in sorted(curves, key=lambda kept: kept == chosen):
+        key = analysis_of(analysis, kept).fit_key, kept
+        scene.lines.append(Line(key, curves[kept], _style(session, kept)))
+    if own := curves.get(chosen):
+        scene.subject = lambda variables: own(variables[space.key])
+    scene.show_groups = False  # the models have their colours
+    panel = scene.draw(room)
+    for kept, curve in curves.items():
+        _put_letter(session, panel, kept, curve, Style.SELECTED if kept == chosen else _style(session, kept))
+    if missing := len(standings) - len(on_axes):
+        panel.note(f"{missing} not on these axes")
 
 
-def _line(session: Session, kept: Kept) -> Curve:
-    """The model's curve, as a function of its one variable under any key."""
+def _put_letter(session: Session, panel: Panel, kept: Kept, curve: Function, style: int) -> None:
+    """On the curve and clear of the points, each letter starting from a place of its own."""
+    index = _index(session, kept)
+    places = panel.x.at((0.96 - 0.13 * index - np.linspace(0, 1, 40)) % 1)
+    cells = [cell for cell in map(panel.cell, places.tolist(), curve(places).tolist()) if cell]
+    if cells:
+        column, row = next((cell for cell in cells if not panel.has_points[cell[1], cell[0]]), cells[0])
+        panel.area.put(column, row, _LETTERS[index % len(_LETTERS)], style)
+
+
+def _style(session: Session, kept: Kept) -> int:
+    return _STYLES[_index(session, kept) % len(_STYLES)]
+
+
+def _line(session: Session, kept: Kept) -> Function:
     own = analysis_of(session.analysis, kept)
 
-    def plan() -> Work[Curve]:
+    def plan() -> Work[Function]:
         line = plot_space(own).line(
             own.best.curve if kept.hand is None else HandModel(own).when_final().curve
         )
-        return Work(lambda _: lambda variables: line(variables[""]))
+        return Work(lambda _: line)
 
     return own.cache.get(_CURVE, (own.fit_key, kept), plan)
 
@@ -110,7 +118,7 @@ def _draw_ranking(session: Session, area: Canvas, lines: list[Standing | None]) 
             continue
         index, style = _index(session, each.kept), Style.BOLD if each is chosen else Style.PLAIN
         area.put(0, row, "▸" if each is chosen else "", Style.HAND)
-        area.put(1, row, _LETTERS[index % len(_LETTERS)], SERIES_STYLES[index % len(SERIES_STYLES)])
+        area.put(1, row, _LETTERS[index % len(_LETTERS)], _style(session, each.kept))
         if each.train is None:
             area.put(3, row, f"{each.kept.name}: {each.refusal}", Style.WARNING)
             continue

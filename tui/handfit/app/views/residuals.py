@@ -1,91 +1,55 @@
 """View 2: your residuals against x or ŷ, with their histogram."""
 
-from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from handfit.analysis.cache import Pending, if_ready
+from handfit.analysis.cache import Pending
 from handfit.analysis.results.plot_space import plot_space
-from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Group, Hint, View
 from handfit.app.state.session import Session
+from handfit.app.views.fit import draw_small_fit
 from handfit.app.widgets.pane import beside_pane
-from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import Canvas, Style
-from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.residual_plot import Spread, draw_histogram, largest_residual, spread_of
-from handfit.plot.scene import SAMPLE_LEGEND, above_group_key, groups_of, scene_axes
+from handfit.app.widgets.residual_panel import draw_residuals
+from handfit.plot.canvas import Canvas
+from handfit.plot.panel import TooSmall
+from handfit.plot.residual_plot import Spread, draw_histogram
+from handfit.plot.scales import group_legend
 
-commands = Group("In views 1 to 4")
+commands = Group("In view 2, Residuals")
 
 
 @dataclass
 class _Memory:
-    reach: dict[Hashable, float] = field(default_factory=dict)  # of the vertical axis, for each set of rows
     drawn: Spread | None = None  # None while a sample stands in
 
 
 def draw(session: Session, body: Canvas) -> None:
-    analysis, hand_model, look = session.analysis, session.hand_model, session.workspace.look
-    train, space = analysis.rows.train, plot_space(analysis)
+    analysis, memory = session.analysis, session.memory.of(_Memory)
+    against_fitted = session.workspace.look.against_fitted or plot_space(analysis).mode == "predicted"
+    room, corner = beside_pane(session, body)
+    memory.drawn, bars = None, max(room.width // 7, 6)
     with suppress(TooSmall, Pending):
-        room = above_group_key(beside_pane(session, body), analysis)
-        curve = hand_model.curve
-        against_fitted = look.against_fitted or space.mode == "predicted"
-        x = (
-            Axis(*padded(*space.y_range), "ŷ, your fitted value")
-            if against_fitted
-            else scene_axes(analysis, space)[0]
+        plot = room.region(0, 0, room.width - bars, room.height)
+        legend = group_legend(analysis, body)
+        panel, found, final = draw_residuals(session, plot, against_fitted=against_fitted, legend=legend)
+        draw_histogram(
+            room.region(plot.width, panel.top, bars, panel.height), found.cloud.in_cell.sum(axis=1)
         )
-        reach = _held_reach(
-            session,
-            largest_residual(train.thinned, analysis.objective, curve)
-            * (1.0 if train.thinned is train else 1.4),
-        )
-        bars = max(room.width // 6, 7)
-        panel = Panel(
-            room.region(0, 0, room.width - bars, room.height), x, Axis(-reach, reach, "residual, y − ŷ")
-        )
-
-        def spread(subset: Subset) -> Spread:
-            groups = groups_of(analysis, subset) if subset is train else None
-            return spread_of(
-                subset, analysis.objective, curve, None if against_fitted else space, panel, groups
-            )
-
-        key = "residuals", panel.key, session.workspace.extras.colour, space.key
-        found, final = hand_model.over_or_sampled(key, train, spread)
-        panel.area.overlay(found.cloud.glyphs, found.cloud.styles)
-        panel.level(0, Style.HAND)
-        panel.area.overlay(found.cloud.foreground, found.cloud.styles)
-        panel.legend([] if final else [SAMPLE_LEGEND])
-        histogram = room.region(room.width - bars, 0, bars, room.height)
-        draw_histogram(histogram.region(0, 1, bars, panel.height), found.counts)
-        histogram.put(1, 0, "rows", Style.DIM)
-        session.memory.of(_Memory).drawn = found if final else None
-
-
-def _held_reach(session: Session, needed: float) -> float:
-    """The axis holds still while you nudge, until the residuals outgrow it or shrink to a sliver of it."""
-    held, key = session.memory.of(_Memory).reach, session.analysis.rows_key
-    reach = held.get(key, 0.0)
-    if not reach / 5 < needed < reach:
-        reach = held[key] = needed * (1.6 if 0 < reach <= needed else 1.15)
-    return reach
+        room.put(plot.width, panel.top - 1, "rows")
+        memory.drawn = found if final else None
+    draw_small_fit(session, corner)
 
 
 def status(session: Session) -> str:
     found = session.memory.of(_Memory).drawn
-    if found is None or if_ready(lambda: session.hand_model.values) is None:
+    if found is None:
         return "Above and below your curve: …"
-    on = f", {found.on:,} on it" if found.on else ""
-    outside = f"; {found.outside:,} off this plot" if found.outside else ""
     counts = f"{found.above:,} above your curve and {found.below:,} below"
-    return f"{counts}{on}{outside}." if on or outside else f"{counts}. A good model leaves no pattern."
+    return f"{counts}, {found.on:,} on it." if found.on else f"{counts}. A good model leaves no pattern."
 
 
-@commands.add("v", "Residuals: against x, or against ŷ")
+@commands.add("v", "Against x, or against ŷ")
 def switch_axis(session: Session) -> None:
     session.look(against_fitted=not session.workspace.look.against_fitted)
 

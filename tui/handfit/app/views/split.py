@@ -1,76 +1,98 @@
-"""View 4: the training rows beside the test rows, on the same axes and each with its own scores."""
+"""View 4: the training rows beside the test rows, each with its own scores."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.nudge import step_of
-from handfit.analysis.results.comparison import degree_standing
 from handfit.analysis.results.findings import SEEN_TEST
-from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.validation import best_test_scores, fold_count, verdict
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.nudging import nudge_hints
-from handfit.app.commands.splitting import set_split
 from handfit.app.declarations import Group, Hint, View
 from handfit.app.state.session import Session
-from handfit.app.views import fit
-from handfit.app.widgets.pane import PENDING, Row, draw_row, hand_figures, pane_scores
+from handfit.app.views.fit import next_predictor
+from handfit.app.widgets.degree_chart import draw_degree_chart, errors_of, has_degree_chart
+from handfit.app.widgets.pane import Row, draw_row, hand_figures, pane_scores
 from handfit.digits import number
 from handfit.errors import InputError
-from handfit.fitting.splits import Split
 from handfit.plot.canvas import Canvas, Style
-from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.scene import Scene, above_group_key, scene_axes
+from handfit.plot.panel import TooSmall, draw_legend
+from handfit.plot.scene import BEST_LEGEND, HAND_LEGEND, Scene
 from handfit.report.score_rows import score_rows
 from handfit.text import counted
 
-commands = Group("In views 1 to 4")
-commands.commands += fit.commands.commands
+commands = Group("In view 4, Split")
+commands.add("v", "Plot against the next of several predictors")(next_predictor)
 
-_COLUMN = 11
-
-
-def enter(session: Session) -> None:
-    if session.workspace.setup.split is None:
-        set_split(session, Split("random"))
-        assert session.message
-        session.say(f"There was no split, so this made one. {session.message.text}")
+_COLUMN = 12
 
 
 def draw(session: Session, body: Canvas) -> None:
-    whole, split = session.analysis, session.workspace.setup.split
-    if split is None:
-        raise InputError("There is no split. Press s to hold some rows back for testing.")
-    axes = scene_axes(whole, plot_space(whole))
-    fold = session.workspace.look.fold % fold_count(whole) if split.has_folds else None
+    session = session.with_trial_split()
+    whole = session.analysis
+    count = fold_count(whole)
+    fold = session.workspace.look.fold % count if count else None
     shown = whole if fold is None else whole.of(session.workspace, fold)
-    ladder = (whole.model.degree or 0) > 1 and not whole.fixed
-    scores_height = len(score_rows(whole.objective))
-    plot_height = body.height - 2 - scores_height - 2 * ladder
-    _draw_parameters(session, body)
-    half = body.width // 2
-    plots = above_group_key(body.region(0, 1, body.width, plot_height), whole)
-    # In a fold, your curve has no scores, and points that follow it would be taken for the refit's.
-    hand_model = (
-        None
-        if fold is not None and (whole.binding.several or not whole.workspace.hand.values)
-        else session.hand_model
-    )
-    titles = "Train", "Test" if fold is None else f"Test, fold {fold + 1:,} of {fold_count(whole):,}"
-    for left, title, subset in zip((0, half), titles, (shown.rows.train, shown.rows.test), strict=True):
-        assert subset is not None
-        best = if_ready(lambda: shown.best) if session.workspace.look.show_best or fold is not None else None
+    assert shown.rows.test is not None
+    if fold is None:
+        _draw_parameters(session, body)
+    else:
+        _draw_refit(shown, body, f"Refitted without fold {fold + 1:,} of {count:,}: ")
+    scores_height, half = len(score_rows(whole.objective)), body.width // 2
+    room = body.region(0, 1, body.width, body.height - 1)
+    if session.screen.is_large and has_degree_chart(whole):
+        chart_height = room.height // 3
         with suppress(TooSmall):
-            panel = Panel(plots.region(left, 0, half, plots.height), *axes, title)
-            scene = Scene(panel, shown, subset, hand_model)
-            scene.draw(best, session.workspace.look.residuals)
-            panel.legend(scene.legend)
-        area = body.region(left + 1, max(plot_height, 0) + 1, min(half - 2, 46), scores_height)
-        (_draw_scores if fold is None else _draw_fold_scores)(session, shown, subset, area)
-    if ladder:
-        _draw_ladder(whole, body.region(1, body.height - 3, body.width - 2, 2))
+            chart = room.region(0, room.height - chart_height, room.width, chart_height)
+            _draw_chart(session, chart, by_hand=fold is None)
+        room = room.region(0, 0, room.width, room.height - chart_height - 1)
+    with suppress(TooSmall):
+        _draw_plots(session, shown, room.region(0, 0, room.width, room.height - scores_height))
+    for left, name, subset in ((0, "Train", shown.rows.train), (half, "Test", shown.rows.test)):
+        area = room.region(left, room.height - scores_height, min(half - 1, 48), scores_height)
+        title = f"{name}, {counted(len(subset), 'row')}"
+        if fold is None:
+            rows = _scores(session, subset, title)
+        else:
+            rows = _fold_scores(session, shown, subset, title)
+        for index, row in enumerate(rows):
+            draw_row(area, index, row, min(_COLUMN, (area.width - 17) // 2) if area.width > 36 else 9)
+
+
+def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
+    """Short of room for a chart of the degrees too, the training and the test rows share one plot."""
+    look, is_fold = session.workspace.look, shown.fold is not None
+    # In a fold, your curve has no scores, and points that follow it would be taken for the refit's.
+    without_hand = is_fold and (shown.binding.several or not session.workspace.hand.values)
+    scene_of = partial(
+        Scene,
+        shown,
+        hand_model=None if without_hand else session.hand_model,
+        best=if_ready(lambda: shown.best) if look.show_best or is_fold else None,
+        residuals=look.residuals,
+    )
+    train, half = scene_of(shown.rows.train), room.width // 2
+    if not session.screen.is_large and has_degree_chart(shown) and (shown.model.degree or 0) > 1:
+        train.add_test_rows()
+        train.keys_elsewhere = True
+        train.draw(room.region(0, 0, half, room.height))
+        _draw_chart(session, room.region(half, 0, half, room.height), by_hand=not is_fold)
+        return
+    train.keys_elsewhere = not is_fold or without_hand
+    if legend := train.legend(room):
+        used = draw_legend(room, legend)
+        room = room.region(0, used, room.width, room.height - used)
+    train.draw(room.region(0, 0, half, room.height), title="Train", legend=False)
+    assert shown.rows.test is not None
+    scene_of(shown.rows.test).draw(room.region(half, 0, half, room.height), title="Test", legend=False)
+
+
+def _draw_chart(session: Session, canvas: Canvas, by_hand: bool) -> None:
+    yours = if_ready(lambda: errors_of(*session.hand_model.train_and_test())) if by_hand else None
+    draw_degree_chart(session.analysis, canvas, yours)
 
 
 def _draw_parameters(session: Session, body: Canvas) -> None:
@@ -83,55 +105,46 @@ def _draw_parameters(session: Session, body: Canvas) -> None:
     body.put(1, 0, model.write(figures) if figures else model.text, Style.HAND, end - 3)
 
 
-def _draw_scores(session: Session, analysis: Analysis, subset: Subset, area: Canvas) -> None:
-    hand_model, show_best = session.hand_model, session.workspace.look.show_best
+def _draw_refit(shown: Analysis, body: Canvas, heading: str) -> None:
+    end = body.put(1, 0, heading, Style.BOLD)
+    if refit := if_ready(lambda: shown.best):
+        figures = {name: number(value) for name, value in refit.values.items()}
+        body.put(end, 0, shown.model.write(figures), Style.BEST, body.width - end - 1)
+
+
+def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
+    analysis, hand_model, show_best = session.analysis, session.hand_model, session.workspace.look.show_best
     best = if_ready(lambda: analysis.best_scores(subset)) if show_best else None
-    seen = subset is analysis.rows.test and hand_model.seen_test
-    rows = list(pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None))
-    _draw_table(
-        area,
-        Row(
-            counted(len(subset), "row"),
-            "yours, seen" if seen else "yours",
-            "best" if show_best else "",
-            Style.DIM,
-        ),
-        rows,
+    yours = (
+        "yours, seen" if subset is analysis.rows.test and hand_model.seen_test else " ".join(HAND_LEGEND[:2])
     )
+    header = Row(title, yours, " ".join(BEST_LEGEND[:2]) if show_best else "", is_header=True)
+    return [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
 
 
-def _draw_fold_scores(session: Session, analysis: Analysis, subset: Subset, area: Canvas) -> None:
+def _fold_scores(session: Session, shown: Analysis, subset: Subset, title: str) -> list[Row]:
     """This fold's refit, beside the fit to all rows (under Train) or the pooled test scores (under Test)."""
-    whole, is_test = session.analysis, subset is analysis.rows.test
+    whole, is_test = session.analysis, subset is shown.rows.test
     overall = if_ready(lambda: best_test_scores(whole) if is_test else whole.best.scores)
-    rows = list(pane_scores(session, subset, if_ready(lambda: analysis.best_scores(subset)), overall, None))
-    header = Row(counted(len(subset), "row"), "this refit", "all folds" if is_test else "all rows", Style.DIM)
-    _draw_table(area, header, [Row(row.label.split()[0], row.hand, row.best) for row in rows])
-
-
-def _draw_table(area: Canvas, header: Row, rows: list[Row]) -> None:
-    for index, row in enumerate([header, *rows]):
-        draw_row(area, index, row, _COLUMN)
-
-
-def _draw_ladder(analysis: Analysis, area: Canvas) -> None:
-    """The best fit's RMSE at each degree up to this one."""
-    degree = analysis.model.degree or 0
-    degrees = range(max(degree - (area.width - 11) // 11 + 1, 1), degree + 1)
-    area.put(0, 0, "train RMSE", Style.DIM)
-    area.put(0, 1, "test RMSE", Style.DIM)
-    for place, each in enumerate(degrees):
-        result = if_ready(lambda each=each: degree_standing(analysis, each))  # type: ignore[misc]
-        style, left = Style.BEST if each == degree else Style.PLAIN, 12 + 11 * place
-        for row, scores in enumerate((result and result.train, result and result.test)):
-            x = area.put(left, row, f"{each}: ", Style.DIM)
-            area.put(x, row, number(scores.rmse, 3) if scores else "none" if result else PENDING, style)
+    rows = pane_scores(session, subset, if_ready(lambda: shown.best_scores(subset)), overall, None)
+    header = Row(title, "this refit", "all folds" if is_test else "all rows", Style.DIM)
+    return [header, *(replace(row, label=row.label.split()[0]) for row in rows)]
 
 
 def status(session: Session) -> str:
+    trial = session.with_trial_split()
+    if trial is session:
+        return _judgement(session)
+    if trial.workspace.look.show_best or trial.hand_model.seen_test:
+        return _judgement(trial)
+    return (
+        "A trial split: a random quarter of the rows is held back to test on. "
+        "It stays only if you nudge here, or choose one with s."
+    )
+
+
+def _judgement(session: Session) -> str:
     analysis, hand_model = session.analysis, session.hand_model
-    if analysis.setup.split is None:
-        return ""
     if session.workspace.look.show_best or analysis.rows.test is None:
         whose, train, test = "The best fit", analysis.best.scores, best_test_scores(analysis)
     elif hand_model.seen_test:
@@ -152,7 +165,7 @@ def _step_fold(session: Session, by: int) -> None:
 
 
 commands.family(
-    "Split: step through the folds",
+    "Step through the folds",
     (",", "Show the previous fold", partial(_step_fold, by=-1)),
     (".", "Show the next fold", partial(_step_fold, by=1)),
 )
@@ -184,7 +197,6 @@ VIEW = View(
     footer=footer,
     commands=commands,
     nudges=True,
-    enter=enter,
     status=status,
     status_lines=2,
 )

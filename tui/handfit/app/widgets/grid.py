@@ -1,5 +1,6 @@
 """The Data view's grid of cells. Only the rows in sight are ever looked at."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
 
 _ADDED = ("ŷ", "residual", "set")
-_ADDED_WIDTH = 11
+_ADDED_WIDTH = 10  # at least
 _WIDEST = 24
 
 
@@ -44,41 +45,48 @@ def draw_grid(session: Session, body: Canvas) -> None:
     def put_column(index: int, x: int, width: int, title: str, cells: list[str], left: bool) -> None:
         if look.sort == index:
             title += " ↓" if look.descending else " ↑"
-        for line, (text, each) in enumerate(zip([title, *cells], [None, *rows.tolist()], strict=True)):
-            style = (
-                Style.BOLD
-                if each is None
-                else Style.PLAIN
-                if added[USE][line - 1] not in ("excluded", "left out")
-                else Style.DIM
-            )
-            if (
-                each is not None
-                and index < len(table.columns)
-                and (each, table.columns[index].name) in corrected
-            ):
+        name = table.columns[index].name if index < len(table.columns) else None
+        _put_cell(body.region(x, 0, width, 1), title, Style.BOLD, left)
+        for line, (text, each) in enumerate(zip(cells, rows.tolist(), strict=True)):
+            style = Style.DIM if added[USE][line] in ("excluded", "left out") else Style.PLAIN
+            if (each, name) in corrected:
                 text, style = f"*{text}", Style.WARNING
             if (each, index) == (row, column):
-                body.put(x, line, " " * width, style := Style.SELECTED)
-            body.put(x, line, text, style, width) if left else body.put_right(
-                x + width, line, text, style, width
-            )
+                style = Style.SELECTED
+            _put_cell(body.region(x, line + 1, width, 1), text, style, left)
 
     x = len(f"{len(table)}") + 2
     for line, each in enumerate(rows.tolist(), 1):
         body.put_right(x, line, f"▸{each + 1}" if each == row else str(each + 1), Style.DIM)
-    right = body.width - 1 - (len(_ADDED) * _ADDED_WIDTH if body.width >= 60 else 0)
+    widths = [max([_ADDED_WIDTH, *map(len, cells)]) for cells in added]
+    right = body.width - 1 - (sum(widths) + len(widths) if body.width >= 60 else 0)
     for index, cells, width in _columns_in_sight(
         session, rows, min(column, len(table.columns) - 1), right - x - 2
     ):
         put_column(index, x + 2, width, table.columns[index].name, cells, table.columns[index].kind == "text")
         x += width + 2
     x = min(x + 2, right)
-    for offset, (title, cells) in enumerate(zip(_ADDED, added, strict=True)):
-        put_column(
-            len(table.columns) + offset, x + offset * _ADDED_WIDTH, _ADDED_WIDTH - 1, title, cells, False
-        )
+    for index, (title, cells, width) in enumerate(
+        zip(_ADDED, added, widths, strict=True), len(table.columns)
+    ):
+        put_column(index, x, width, title, cells, left=False)
+        x += width + 1
     draw_scroll_bar(body.region(0, 1, body.width, height), places, len(table))
+
+
+def _put_cell(cell: Canvas, text: str, style: Style, left: bool) -> None:
+    cell.put(0, 0, " " * cell.width, style)
+    if left:
+        cell.put(0, 0, text, style)
+    else:
+        cell.put_right(cell.width, 0, text, style)
+
+
+def _aligned(numbers: list[str]) -> list[str]:
+    """Padded on the right, so that their decimal points line up when they are set flush right."""
+    tails = [len(text) - len(re.split("[.e]", text)[0]) for text in numbers]
+    longest = max(tails, default=0)
+    return [text + " " * (longest - tail) for text, tail in zip(numbers, tails, strict=True)]
 
 
 def listed_table(session: Session) -> Table:
@@ -108,6 +116,8 @@ def _columns_in_sight(
                 cell if len(cell) <= 14 else number(columns[index].values[row], 9)
                 for cell, row in zip(cells, rows, strict=True)
             ]
+            if max(map(len, aligned := _aligned(cells)), default=0) < min(_WIDEST, room - 2):
+                cells = aligned
         width = min(
             max(len(columns[index].name) + 2, 6, *(len(cell) + 1 for cell in cells)),
             _WIDEST,
@@ -134,7 +144,7 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
     )
 
     def figures(values: Floats) -> list[str]:
-        return [number(value) if np.isfinite(value) else "" for value in values.tolist()]
+        return _aligned([number(value) if np.isfinite(value) else "" for value in values.tolist()])
 
     return [figures(listing.fitted), figures(listing.residuals), listing.uses]
 

@@ -1,7 +1,9 @@
 """The stats pane: the equation, the parameters and the scores, yours beside the best."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.nudge import step_of
@@ -10,78 +12,98 @@ from handfit.app.state.session import Session
 from handfit.digits import digits_to_show, number
 from handfit.fitting import Fit, Scores
 from handfit.plot.canvas import Canvas, Style
-from handfit.plot.scene import BEST_LEGEND, HAND_LEGEND
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import strength
+from handfit.text import counted
 
 PENDING = "…"
 
 _FIGURE_WIDTH = 9
 _NARROWEST_PLOT = 24
+_LEAST_CORNER = 10  # rows, for a plot under the pane
+
+
+class Need(IntEnum):
+    """Short of room, the pane drops its lines in this order. After that, the parameters scroll."""
+
+    SPACING = auto()
+    NOTE = auto()
+    LONG_EQUATION = auto()
+    OTHER_ERRORS = auto()
+    EQUATION = auto()
+    GAUGE = auto()
+    DETAIL = auto()
+    ALWAYS = auto()
 
 
 @dataclass(frozen=True)
 class Row:
+    """A label with your figure and the best fit's."""
+
     label: str
     hand: str = ""
     best: str = ""
     style: Style = Style.PLAIN
+    need: Need = Need.ALWAYS
+    is_header: bool = False
 
 
-def beside_pane(session: Session, body: Canvas) -> Canvas:
-    """Draws the pane on the right, and returns the room that is left for a plot."""
-    analysis = session.analysis
-    train, best = analysis.rows.train, shown_best(session)
-    figures = hand_figures(session)
+@dataclass(frozen=True)
+class Text:
+    """A line across the whole pane."""
+
+    text: str = ""
+    style: Style = Style.PLAIN
+    need: Need = Need.SPACING
+
+
+def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
+    """Draws the pane on the right. Returns the room to its left, and on a large terminal that under it."""
+    analysis, large = session.analysis, session.screen.is_large
+    train, best, figures = analysis.rows.train, shown_best(session), hand_figures(session)
+    hand = if_ready(lambda: session.hand_model.scores(train))
     parameters = _parameter_rows(session, figures, best)
-    free = len(analysis.free)
-    scores = list(
-        pane_scores(
-            session,
-            train,
-            if_ready(lambda: session.hand_model.scores(train)),
-            best.scores if best else None,
-            free,
-        )
-    )
-    rows = [*(row for group in parameters for row in group), *scores]
+    scores = list(pane_scores(session, train, hand, best.scores if best else None, len(analysis.free)))
+    rows = [*parameters, *scores]
     column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand, row.best))) + 1
     names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
-    width = min(names + 2 * column + 2 + max(body.width - 100, 0) // 10, body.width)
+    width = min(max(names + 2 * column + 2, 3 * body.width // 10), body.width)
     if body.width - width < _NARROWEST_PLOT:
         width = body.width
     pane = body.region(body.width - width, 0, width - 1, body.height)
+    column = max(column, (pane.width - names) // 3)
 
-    notes = list(_notes(session))
-    equation = pane.wrap(analysis.model.write(figures) if figures else analysis.model.text, pane.width - 1)
-    spare = pane.height - len(scores) - len(notes) - 5
-    # The equation gets the lines that it could ever need, so that the rows below do not jump as it changes.
-    wanted = -(
-        -(len(analysis.model.write(dict.fromkeys(analysis.model.parameters, "0" * 8))) + 3)
-        // max(pane.width - 4, 1)
+    total = len(analysis.table)
+    count = counted(total, "row") if len(train) == total else f"{len(train):,} of {total:,}"
+    header = Row(count, "yours", "best" if session.workspace.look.show_best else "", is_header=True)
+    above: list[Row | Text] = [*_equation(session, pane, figures), Text(), header]
+    below: list[Row | Text] = [
+        *_step_row(session),
+        Text(),
+        *scores,
+        *_gauge(session, pane, hand),
+        Text(),
+        *_notes(session),
+    ]
+    lines = _fitted_in(above, parameters, below, pane.height)
+    for index, line in enumerate(lines):
+        if isinstance(line, Row):
+            draw_row(pane, index, line, column)
+        else:
+            pane.put(1, index, line.text, line.style)
+    # From a fixed row where it can be, so that it does not jump as the pane gains a line.
+    top = max(len(lines) + 1, 2 * body.height // 5)
+    height = body.height - top if large and body.height - top >= _LEAST_CORNER else 0
+    return body.region(0, 0, body.width - width - 1, body.height), body.region(
+        body.width - width, top, width, height
     )
-    lines = min(max(wanted, len(equation)), max(spare - sum(map(len, parameters)), 2), max(spare, 0))
-    for index, line in enumerate(equation[:lines]):
-        cut = index == lines - 1 and len(equation) > lines
-        pane.put(1, index, " ".join(equation[index:]) if cut else line, Style.HAND)
-    crowded = (
-        len(analysis.binding.response.label) > body.width - width - 28
-    )  # the plot has no room for a legend
-    mine, theirs = (f"{key[0]} {key[1]}" if crowded else key[1] for key in (HAND_LEGEND, BEST_LEGEND))
-    header = Row("", mine, theirs if session.workspace.look.show_best else "", Style.DIM)
-    table = [header, *_fitted_in(parameters, session, max(spare - lines, 1)), Row(""), *scores]
-    for index, row in enumerate(table, lines + (spare > 0)):
-        draw_row(pane, index, row, column)
-    for index, note in enumerate(notes, lines + len(table) + 2):
-        pane.put(1, index, note)
-    return body.region(0, 0, body.width - width - 1, body.height)
 
 
 def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
-    selected = row.style == Style.BOLD
-    canvas.put(0, y, "▸" if selected else "", Style.HAND)
-    canvas.put(1, y, row.label, row.style, canvas.width - 2 * column - 1)
-    canvas.put_right(canvas.width - column, y, row.hand, row.style)
+    if row.style == Style.BOLD:
+        canvas.put(0, y, "▸", Style.HAND)
+    start = canvas.put_right(canvas.width - column, y, row.hand, Style.HAND if row.is_header else row.style)
+    canvas.put(1, y, row.label, Style.DIM if row.is_header else row.style, start - 2)
     canvas.put_right(canvas.width, y, row.best, Style.DIM if row.style == Style.DIM else Style.BEST)
 
 
@@ -147,23 +169,62 @@ def _trend(session: Session, subset: Subset, loss: float | None) -> str:
     return str(arrow)
 
 
-def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None) -> list[list[Row]]:
+def _equation(session: Session, pane: Canvas, figures: dict[str, str]) -> Iterator[Text]:
+    """It gets the lines that it could ever need, so that the rows below do not jump as it changes."""
+    model = session.analysis.model
+    lines = pane.wrap(model.write(figures) if figures else model.text, pane.width - 1)
+    longest = len(model.write(dict.fromkeys(model.parameters, "0" * 8))) + 3
+    for index in range(max(math.ceil(longest / max(pane.width - 4, 1)), len(lines))):
+        need = Need.EQUATION if index < 2 else Need.LONG_EQUATION
+        yield Text(lines[index] if index < len(lines) else "", Style.HAND, need)
+
+
+def _gauge(session: Session, pane: Canvas, hand: Scores | None) -> Iterator[Text]:
+    """How near your loss is to the least there is. The bar is the one as a share of the other."""
+    if session.workspace.look.hide_gauge:
+        return
+    best = if_ready(lambda: session.analysis.best.scores)
+    if hand is None or best is None or hand.root_loss is None or best.root_loss is None:
+        yield Text(need=Need.GAUGE)
+        return
+    rounding = 1e-9 * best.root_baseline
+    nearness = (max(best.root_loss, rounding) / hand.root_loss) ** 2 if hand.root_loss > rounding else 1.0
+    if abs(nearness - 1) < 1e-9:
+        words = "at the best"
+    elif nearness > 1:
+        words = "below the best"  # the fit was steered to another minimum
+    elif nearness > 0.5:
+        words = f"{number(100 * (1 / nearness - 1), 2)}% over best" if nearness < 0.9999 else "all but best"
+    else:
+        words = f"{number(1 / nearness, 2)} × the best" if nearness > 1e-4 else "far over best"
+    cells = max(pane.width - 18, 4)
+    filled = min(int(cells * nearness + 0.01), cells)
+    yield Text(f"{'━' * filled}{'╌' * (cells - filled)} {words:>16}", Style.GUIDE, Need.GAUGE)
+
+
+def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None) -> list[Row]:
     """For each parameter, its row, and one below for its state and its error."""
     analysis, hand_model = session.analysis, session.hand_model
-    groups = []
+    rows = []
     for name in analysis.model.parameters:
-        error = best.stderr.get(name) if best else None
+        is_selected = name == session.selected
         theirs = (
             number(best.values[name], _best_digits(session, name, best)) if best else _absent_best(session)
         )
         mine = PENDING if not figures or (name in hand_model.auto and not hand_model.final) else figures[name]
+        rows.append(Row(name, mine, theirs, Style.BOLD if is_selected else Style.PLAIN))
         state = "fixed" if name in analysis.fixed else "auto" if name in hand_model.auto else ""
-        below = Row("", state, f"± {number(error, 2)}" if error is not None else "", Style.DIM)
-        style = Style.BOLD if name == session.selected else Style.PLAIN
-        groups.append([Row(name, mine, theirs, style)])
-        if below.hand or below.best:
-            groups[-1].append(below)
-    return groups
+        error = best.stderr.get(name) if best else None
+        if state or error is not None:
+            need = Need.ALWAYS if state else Need.DETAIL if is_selected else Need.OTHER_ERRORS
+            rows.append(Row("", state, "" if error is None else f"± {number(error, 2)}", Style.DIM, need))
+    return rows
+
+
+def _step_row(session: Session) -> Iterator[Row]:
+    if session.analysis.model.parameters:
+        step = if_ready(lambda: step_of(session.hand_model, session.selected, session.screen.plot_rows))
+        yield Row("step", number(step) if step else PENDING, style=Style.DIM)
 
 
 def _most_digits(session: Session) -> int:
@@ -182,30 +243,43 @@ def _best_digits(session: Session, name: str, best: Fit) -> int:
     )
 
 
-def _fitted_in(groups: list[list[Row]], session: Session, room: int) -> list[Row]:
-    """The parameters and the step. Short of room, errors go first; then the list scrolls."""
-    if not groups:
-        return []
-    chosen = session.analysis.model.parameters.index(session.selected)
-    step = if_ready(lambda: step_of(session.hand_model, session.selected, session.screen.plot_rows))
-    if sum(map(len, groups)) > room:
-        groups = [
-            group if index == chosen or group[-1].hand else group[:1] for index, group in enumerate(groups)
-        ]
-    rows = [row for group in groups for row in group]
-    first = min(max(sum(map(len, groups[:chosen])) - (room - 1) // 2, 0), max(len(rows) - room, 0))
-    place = f"{chosen + 1} of {len(groups)}" if len(rows) > room else ""
-    return [*rows[first : first + room], Row("step", number(step) if step else PENDING, place, Style.DIM)]
+def _fitted_in(
+    above: Sequence[Row | Text], parameters: Sequence[Row], below: Sequence[Row | Text], height: int
+) -> list[Row | Text]:
+    lines = [*above, *parameters, *below]
+    for need in Need:
+        kept = [line for line in lines if line.need >= need]
+        if len(kept) <= height:
+            break
+    if Need.LONG_EQUATION < need <= Need.EQUATION:
+        _mark_cut_equation(kept, above)
+    if len(kept) <= height:
+        return kept
+    rows = [row for row in parameters if row.need == Need.ALWAYS]
+    room = max(height - (len(kept) - len(rows)) - 1, 1)
+    selected = next((index for index, row in enumerate(rows) if row.style == Style.BOLD), 0)
+    first = max(min(selected - (room - 1) // 2, len(rows) - room), 0)
+    before, after = (sum(bool(row.label) for row in rest) for rest in (rows[:first], rows[first + room :]))
+    hidden = [f"{count} {where}" for count, where in ((before, "above"), (after, "below")) if count]
+    more = Text(f"Tab reaches {', '.join(hidden)}", Style.DIM, need)
+    return [line for line in (*above, *rows[first : first + room], more, *below) if line.need == need]
 
 
-def _notes(session: Session) -> Iterator[str]:
+def _mark_cut_equation(kept: list[Row | Text], above: Sequence[Row | Text]) -> None:
+    """Its last line takes the rest, and so ends in an ellipsis."""
+    rest = [line.text for line in above if isinstance(line, Text) and line.need == Need.LONG_EQUATION]
+    if rest and isinstance(last := kept[1], Text):
+        kept[1] = replace(last, text=" ".join([last.text, *rest]).rstrip())
+
+
+def _notes(session: Session) -> Iterator[Text]:
     analysis = session.analysis
     low, high = analysis.rows.train.y_range
     digits = digits_to_show(high, (high - low) / 100)
-    yield f"y spans {number(low, digits)} to {number(high, digits)}"
+    yield Text(f"y spans {number(low, digits)} to {number(high, digits)}", need=Need.NOTE)
     if (x := analysis.binding.x) and x.clock:
-        yield f"x is in {x.unit}"
+        yield Text(f"x is in {x.unit}", need=Need.DETAIL)
     if session.workspace.look.hide_r:
-        yield "r is hidden: G to guess it"
+        yield Text("r is hidden: G to guess it", need=Need.DETAIL)
     elif (r := if_ready(lambda: analysis.r)) is not None:
-        yield f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}"
+        yield Text(f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}", need=Need.NOTE)

@@ -12,18 +12,13 @@ from handfit.plot.canvas import Canvas, Style
 from handfit.text import counted
 
 
-def draw_status(session: Session, canvas: Canvas, view: View, mode: Mode | None) -> None:
-    """A message may cover the foot of the view until the next key. It never hides a doubt about the fit."""
+def status_lines(session: Session, canvas: Canvas, view: View, mode: Mode | None) -> list[tuple[str, Style]]:
+    """A message stays until the next key. It never hides a doubt about the fit."""
     working = session.jobs.status()
     passing = Message(working, Style.KEY) if working else session.message
     doubt = _doubt(session) if view.nudges else None
     standing = None if passing or (doubt and not mode) else _standing_remark(session, view, mode)
-    lines = [line for each in (doubt, passing, standing) if each for line in _lines(canvas, each)]
-    top = max(canvas.height - 1 - len(lines), 1)
-    area = canvas.region(0, top, canvas.width, canvas.height - 1 - top)
-    area.clear()
-    for row, (line, style) in enumerate(lines):
-        area.put(1, row, line, style)
+    return [line for each in (doubt, passing, standing) if each for line in _lines(canvas, each)]
 
 
 def _lines(canvas: Canvas, message: Message) -> list[tuple[str, Style]]:

@@ -9,28 +9,54 @@ from handfit.app.state.session import Session
 from handfit.plot.canvas import Canvas, Style
 from handfit.text import counted
 
+_LEAST_TITLE = 12
 
-def draw_title_bar(session: Session, canvas: Canvas, view: View, numbered: list[View]) -> None:
-    tabs = numbered if canvas.width >= 150 and view.key.isdigit() else [view]
-    end = canvas.width
-    for tab in reversed(tabs):
-        end = canvas.put_right(
-            end, 0, f" {tab.key} {tab.title} ", Style.SELECTED if tab is view else Style.DIM
-        )
-    flags = list(_flags(session))
-    room = end - 2 - sum(canvas.measure(flag) + 2 for flag in flags)
+
+def draw_title_bar(session: Session, canvas: Canvas, view: View, numbered: list[View]) -> int:
+    """Returns its rows. An active split, filter or exclusion is always shown, if need be in a second row."""
+    end = _draw_tabs(canvas, view, numbered) - 1
     source = session.workspace.source
     title = title_of(source) if source.kind != "typed" or source.columns else "handfit"
-    x = canvas.put(1, 0, title, Style.BOLD, max(min(room, 36), 8))
-    # What fits of the rest is shown; an active split, filter or exclusion always is.
+    flags = list(_flags(session))
+    flags_width = sum(canvas.measure(flag) + 2 for flag in flags)
+    own_row = bool(flags) and 1 + min(canvas.measure(title), 20) + flags_width > end
+    room = end if own_row else end - flags_width
+    x = canvas.put(1, 0, title, Style.BOLD, min(room - 1, 36))
     count = if_ready(lambda: counted(len(session.analysis.table), "row")) if title != "handfit" else None
     for extras in ([if_ready(lambda: _subject(session)), count], [count]):
-        if x + canvas.measure(text := "".join(f"  {each}" for each in extras if each)) <= room + 1:
+        if x + canvas.measure(text := "".join(f"  {each}" for each in extras if each)) <= room:
             x = canvas.put(x, 0, text)
             break
+    x, row, end = (1, 1, canvas.width) if own_row else (x + 2, 0, end)
     for index, flag in enumerate(flags):
-        later = sum(min(canvas.measure(each), 12) + 2 for each in flags[index + 1 :])
-        x = canvas.put(x + 2, 0, flag, Style.KEY, end - x - 3 - later)
+        later = sum(min(canvas.measure(each), 14) + 2 for each in flags[index + 1 :])
+        x = canvas.put(x, row, flag, Style.KEY, end - x - later) + 2
+    return row + 1
+
+
+def _draw_tabs(canvas: Canvas, view: View, numbered: list[View]) -> int:
+    """Every view by name, as fully as there is room for. Returns where they start."""
+    spellings = [
+        [(tab, f" {tab.key} {tab.title} ") for tab in numbered] if canvas.width >= 120 else [],
+        [(tab, f" {tab.key} {tab.title if len(tab.title) <= 6 else tab.title[:5]}") for tab in numbered],
+        [(view, f" {view.key} {view.title}")],
+    ]
+    tabs = next(
+        (
+            each
+            for each in spellings
+            if each and sum(len(text) for _, text in each) < canvas.width - _LEAST_TITLE
+        ),
+        spellings[-1],
+    )
+    end: int = canvas.width - 1
+    for tab, text in reversed(tabs):
+        end = canvas.put_right(end, 0, text, Style.DIM)
+        if tab is view:
+            canvas.put(end + 1, 0, text.strip(), Style.SELECTED)
+        else:
+            canvas.put(end + 1, 0, tab.key, Style.PLAIN)
+    return end + 1
 
 
 def _subject(session: Session) -> str:
@@ -44,6 +70,8 @@ def _flags(session: Session) -> Iterator[str]:
     workspace, setup = session.workspace, session.workspace.setup
     if split := setup.split:
         yield "test file" if split.kind == "file" else f"split {split.spec}"
+    elif workspace.look.view == "split":
+        yield "trial split"
     if setup.where:
         yield f"where {setup.where}"
     if setup.excluded:

@@ -1,0 +1,157 @@
+"""What the screen shows, and that looking at it changes nothing."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from handfit.analysis.results.replicates import replicate_means
+from handfit.app.keymap import numbered_views
+from handfit.plot.canvas import Style
+from support.user import User, dots_on
+
+
+def table(name="d.csv", **columns):
+    rows = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
+    Path(name).write_text("\n".join([",".join(columns), *rows, ""]))
+    return name
+
+
+def test_every_view_is_named_at_eighty_columns_even_beside_a_filter():
+    top, second = User("penguins").ask("/", 'species == "Gentoo"').screen.splitlines()[:2]
+    assert [view.title for view in numbered_views() if f"{view.key} {view.title[:3]}" not in top] == []
+    assert 'where species == "Gentoo"' in second
+
+
+def test_the_gauge_gives_the_distance_but_not_the_line():
+    user = User("penguins")
+    assert "4.2 × the best" in user.screen  # 215.26 / 51.21
+    assert "50.15" not in user.screen
+    assert "29% over best" in user.press("right " * 7).screen  # 66.19 / 51.21
+    assert "at the best" in user.press("B").screen
+    assert "at the best" not in user.press("W").screen
+
+
+def test_the_best_line_shows_where_yours_lies_on_it():
+    plot = User("lizards").press("B").explorer.draw().region(4, 3, 40, 15)
+    assert min((plot.styles == style).sum() for style in (Style.HAND, Style.BEST)) > 10
+
+
+def test_the_areas_of_the_squares_add_up():
+    user = User(table(x=[1, 2, 3, 4], y=[1, 6, 2, 7])).press("r r")
+    assert "9 + 9 + 4 + 4 = SSE 26" in user.screen
+
+
+def test_piled_up_rows_are_counted_until_log_axes_spread_them():
+    user = User("mammals")
+    assert re.search(r"5\d rows in one spot: try log axes", user.screen)
+    assert "one spot" not in user.press("X Y").screen
+
+
+def test_a_log_axis_keeps_zero_and_counts_what_it_cannot_show():
+    user = User(table(x=[-1, 0, 0, 1, 10, 100], y=[5, 9, 8, 7, 4, 1])).press("X")
+    assert re.search(r"//.*\n +0 +1 +10", user.screen)
+    assert "1 row off the axes" in user.screen
+
+
+@pytest.mark.parametrize("keys", ["2", "2 v"])
+def test_the_residual_axes_hold_a_poor_line(keys):
+    user = User("lizards").ask("m", "y = 1000x + 3").press(keys)
+    assert "off the axes" not in user.screen and "-5000" in user.screen
+
+
+def test_weighted_residuals_are_standardised():
+    user = User(table(x=[1, 2, 3, 4], y=[100, 600, 200, 700], sd=[100] * 4)).ask("E", "sd").press("2")
+    assert "standardised residual" in user.screen
+    assert max(map(int, re.findall(r"(\d+)┤", user.screen))) <= 3
+
+
+def test_the_range_in_view_becomes_a_filter_that_undo_takes_back():
+    x = np.arange(40)
+    user = User(table(x=x, y=np.minimum(x, 20))).press("z x x right right right")
+    zoom = user.workspace.look.zoom_x
+    user.press("Z b")
+    assert user.session.analysis.rows.train.x.tolist() == [each for each in x if zoom[0] <= each <= zoom[1]]
+    assert (user.best("slope"), user.workspace.look.zoom_x) == (approx(0, abs=1e-12), None)
+    assert "where " in user.screen
+    user.press("u")
+    assert (user.workspace.setup.where, user.workspace.look.zoom_x) == ("", zoom)
+
+
+def test_a_range_of_dates_becomes_a_filter():
+    user = User(table(day=[f"2024-03-{day:02}" for day in range(1, 31)], y=np.arange(30) % 7)).press("z x Z")
+    assert '"2024-03-' in user.workspace.setup.where
+    assert len(user.session.analysis.rows.train) == 18
+
+
+def test_replicates_are_averaged_by_group():
+    x, y = np.array([2.0, 1, 1, 2, 1, 1]), np.array([5.0, 1, 2, 9, 6, 40])
+    sd, sem = (replicate_means(x, y, np.array([0.0, 0, 0, 0, 0, 1]), bar) for bar in ("sd", "sem"))
+    assert (sd.x.tolist(), sd.y.tolist()) == ([1, 2, 1], approx([3, 7, 40]))
+    assert sd.bars.tolist() == approx([7**0.5, 8**0.5, 0])
+    assert sem.bars.tolist() == approx([(7 / 3) ** 0.5, 2, 0])
+
+
+def test_replicates_change_only_the_picture():
+    user = User("puromycin").press("b")
+    before = user.best("SSE")
+    assert "mean ± SD" in user.press("O").screen and "mean ± SEM" in user.press("O").screen
+    assert user.best("SSE") == before
+    assert "no replicates" in User("sine").press("O").prose
+
+
+def test_a_large_terminal_shows_more():
+    screen = User("penguins", (160, 50)).screen
+    assert "residual, y − ŷ" in screen and "◉ you" in screen
+    assert len({line.index("└") for line in screen.splitlines() if "└" in line[:12]}) == 1
+
+
+def test_a_long_message_leaves_the_axes_in_sight():
+    screen = User("lizards").ask("p", "2, 3").screen
+    assert re.search(r"└─.*\n.*\n +pounds .*\n At pounds = 2, weeks is", screen)
+
+
+def test_many_predictions_are_a_list_that_scrolls():
+    user = User("lizards").ask("p", ", ".join(map(str, range(30))))
+    assert "pounds = 0 " in user.screen and "pounds = 29" not in user.screen
+    user.session.prompt.move(29)
+    assert re.search(r"pounds = 29 +weeks -7.182 +extrapolated", user.screen)  # 8.636 - 0.5455 * 29
+
+
+def test_fourteen_parameters_fit_the_pane_and_more_scroll():
+    user = User("sine").ask("m", "poly:13")
+    assert len(re.findall(r"[ ▸]b\d+ +-?\d", user.screen.rpartition("bias")[0])) == 14
+    assert "Tab reaches" in user.ask("m", "poly:19").screen
+    assert "▸b19" in user.press("shift+tab shift+tab").screen
+
+
+def test_the_data_view_aligns_decimals_and_counts_wells():
+    user = User(table(well=["A10", "A2", "B1", "A1"], x=[1, 2, 3, 4], y=[100.5, 2.25, 30, 0.125]))
+    rows = user.press("6 left left v").screen.splitlines()[2:6]
+    assert [re.search(r"[AB]\d+", row)[0] for row in rows] == ["A1", "A2", "A10", "B1"]
+    assert (
+        rows[0].index("0.125")
+        == rows[1].index("2.25")
+        == rows[2].index("100.5") + 2
+        == rows[3].index("30") + 1
+    )
+
+
+def test_the_models_view_shows_the_chosen_model_s_residuals():
+    user = User("lizards").ask("n", "flat").press("7")
+    before = dots_on(user.screen)
+    assert dots_on(user.press("r").screen) > before + 50
+
+
+def test_groups_differ_without_colour():
+    user = User("penguins").ask("c", "species")
+    user.session.screen.colour = False
+    assert all(user.screen.count(glyph) > 10 for glyph in "•△□")
+
+
+def test_ascii_names_the_arrow_keys():
+    user = User("penguins", seven_bit=True)
+    assert "Left/Right slope  Up/Down shift" in user.screen
+    assert "Left Right" in user.press("?").screen.splitlines()[2]

@@ -1,0 +1,161 @@
+"""The loss along one parameter, or over two: view 3, and beside the fit on a large terminal."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import TypeVar
+
+import numpy as np
+
+from handfit.analysis.cache import Pending, if_ready
+from handfit.analysis.hand.loss_curves import (
+    ErrorMap,
+    LossCurve,
+    error_map,
+    loss_curve,
+    map_lever,
+    map_position,
+)
+from handfit.analysis.hand.nudge import step_of
+from handfit.app.state.session import Session
+from handfit.app.widgets.pane import shown_best
+from handfit.digits import digits_to_show, number
+from handfit.errors import InputError
+from handfit.plot.axis import Axis, padded
+from handfit.plot.canvas import Canvas, Glyphs, Style
+from handfit.plot.overlays import shaded_map
+from handfit.plot.panel import LegendEntry, Panel
+
+T = TypeVar("T")
+
+
+_YOU, _LOWEST, _TRAIL = ("◉", "you", Style.HAND), ("×", "lowest", Style.BEST), ("•", "trail", Style.PLAIN)
+
+
+@dataclass
+class _Memory:
+    curves: dict[Hashable, LossCurve] = field(
+        default_factory=dict
+    )  # each stands in while the next is pending
+    maps: dict[Hashable, ErrorMap] = field(default_factory=dict)
+    limits: dict[str, tuple[float, float]] = field(default_factory=dict)  # of the loss, by parameter
+    layer: tuple[Hashable, Glyphs] | None = None
+
+
+def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
+    """Returns a caption."""
+    hand_model, train = session.hand_model, session.analysis.rows.train
+    step = step_of(hand_model, name, session.screen.plot_rows)
+    path, fresh = _latest(session.memory.of(_Memory).curves, name, lambda: loss_curve(hand_model, name, step))
+    finite = path.losses[np.isfinite(path.losses)]
+    if not len(finite):
+        raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
+    here = hand_model.values[name]
+    scores = if_ready(lambda: hand_model.scores(train))
+    mine = (
+        scores.loss
+        if scores and scores.loss is not None
+        else float(np.interp(here, path.values, path.losses))
+    )
+    # Near a pole the error has no bound, and would flatten the rest of the curve.
+    top = float(np.nanmax([min(finite.max(), 4 * np.median(finite)), mine]))
+    floor = 0.0 if finite.min() < 0.6 * top else float(finite.min())
+    y = Axis(*_held(session, name, floor, top), _loss_name(session))
+    lowest = path.lowest if session.workspace.look.show_best and fresh else None
+    x = Axis(*padded(path.values[0], path.values[-1], margin=0.01), name)
+    panel = Panel(room, x, y, legend=_legend(session))
+
+    def height(values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.interp(values, path.values, path.losses, left=np.nan, right=np.nan))
+
+    layer = _drawn_once(session, (path, panel.key), lambda: panel.curve(height))
+    panel.shade(layer, Style.GUIDE if fresh else Style.DIM)
+    trail = np.array(
+        [stop[1][name] for stop in takewhile(lambda stop: stop[0] == name, reversed(session.memory.trail))]
+    )
+    panel.marks(trail, height(trail), _TRAIL[0], _TRAIL[2])
+    if lowest:
+        panel.mark(*lowest, _LOWEST[0], _LOWEST[2])
+    panel.mark(here, mine, _YOU[0], _YOU[2])
+    _add_notes(panel, fresh, path.sampled)
+    about = "about " if path.sampled else ""
+    return (
+        f"Along this path the lowest {y.label} is {about}{number(lowest[1])}, at {name} "
+        f"{number(lowest[0], digits_to_show(lowest[0], step / 100) + 1)}."
+        if lowest
+        else f"{y.label} for each {name} that ← and → can reach. Head downhill."
+    )
+
+
+def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str:
+    """Returns a caption."""
+    hand_model = session.hand_model
+    steps = (
+        step_of(hand_model, names[0], session.screen.plot_rows),
+        step_of(hand_model, names[1], session.screen.plot_rows),
+    )
+    size = min(max(room.width, 8), 72), min(max(room.height, 8), 40)
+    grid, fresh = _latest(
+        session.memory.of(_Memory).maps, names, lambda: error_map(hand_model, names, steps, size)
+    )
+    up = "height at the centre" if map_lever(hand_model, names) else names[1]
+    panel = Panel(
+        room,
+        Axis(*padded(*grid.across, margin=0), names[0]),
+        Axis(*padded(*grid.up, margin=0), up),
+        legend=_legend(session),
+    )
+    layer = _drawn_once(
+        session, (grid, panel.key), lambda: shaded_map(grid.losses, panel.width, panel.height)
+    )
+    panel.shade(layer, Style.GUIDE if fresh else Style.DIM)
+    trail = np.array([map_position(hand_model, names, values) for _, values in session.memory.trail]).reshape(
+        -1, 2
+    )
+    panel.marks(trail[:, 0], trail[:, 1], _TRAIL[0], _TRAIL[2])
+    if best := shown_best(session):
+        panel.mark(*map_position(hand_model, names, best.values), _LOWEST[0], _LOWEST[2])
+    panel.mark(*map_position(hand_model, names, hand_model.values), _YOU[0], _YOU[2])
+    _add_notes(panel, fresh, grid.sampled)
+    return f"The denser the shading, the higher the {_loss_name(session)}. The clear ground is lowest."
+
+
+def _latest(held: dict[Hashable, T], key: Hashable, result: Callable[[], T]) -> tuple[T, bool]:
+    """The result and True; or while it is pending, the one before and False."""
+    try:
+        held[key] = result()
+    except Pending:
+        if key not in held:
+            raise
+        return held[key], False
+    return held[key], True
+
+
+def _drawn_once(session: Session, key: Hashable, draw: Callable[[], Glyphs]) -> Glyphs:
+    memory = session.memory.of(_Memory)
+    if memory.layer is None or memory.layer[0] != key:
+        memory.layer = key, draw()
+    return memory.layer[1]
+
+
+def _held(session: Session, name: str, floor: float, top: float) -> tuple[float, float]:
+    limits = session.memory.of(_Memory).limits
+    low, high = limits.get(name, (0.0, 0.0))
+    if not (low <= floor and top <= high and top - floor > (high - low) / 3):
+        low, high = limits[name] = padded(floor, top, margin=0.06)
+    return (max(low, 0.0) if high > 0 else low), high
+
+
+def _legend(session: Session) -> list[LegendEntry]:
+    return [_YOU, _LOWEST, _TRAIL] if session.workspace.look.show_best else [_YOU, _TRAIL]
+
+
+def _add_notes(panel: Panel, fresh: bool, sampled: int) -> None:
+    if sampled:
+        panel.note(f"from {sampled:,} rows")
+    if not fresh:
+        panel.note("updating…")
+
+
+def _loss_name(session: Session) -> str:
+    return session.analysis.objective.loss_label
