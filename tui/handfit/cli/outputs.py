@@ -91,7 +91,7 @@ class Outputs:
         """All but the report's. Each is cleared for writing before any is written, that one included."""
         titles = {name: text for name in ("title", "x_title", "y_title") if (text := getattr(self, name))}
         analysis = findings.analysis.of(findings.analysis.workspace.with_extras(**titles))
-        contents = {self.rows: exports.rows_contents(analysis)} if self.rows else {}
+        contents = {self.rows: exports.rows_contents(analysis, opened.pipe)} if self.rows else {}
         if self.figure:
             contents[self.figure] = exports.figure_contents(analysis, self.figure)
         targets = self.files

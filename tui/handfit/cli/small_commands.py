@@ -10,12 +10,14 @@ import click
 
 from handfit.analysis.cache import Cache
 from handfit.analysis.inputs.sources import datasets, title_of
+from handfit.analysis.inputs.user_edits import apply_edits
 from handfit.cli.console import complain, show, text_width
 from handfit.cli.explore import start_explorer
 from handfit.cli.outputs import Outputs
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.fitting import correlation
+from handfit.progress import unwatched
 from handfit.report.sheets import table_csv
 from handfit.store import recovery
 from handfit.store.opening import open_source
@@ -67,7 +69,8 @@ def simulate(
         )
     outputs = Outputs(seven_bit=False, output=output, force=force)
     outputs.clear_to_write(outputs.files, [])
-    outputs.write("".join(table_csv(opened.table)))
+    edited = apply_edits(opened.table, opened.workspace.edits)
+    outputs.write("".join(table_csv(edited, opened.workspace, None, unwatched)))
     if not hide_r:
         x, y = (column.values for column in opened.table.columns)
         complain(f"{n:,} invented rows; their r is {number(correlation(x, y))}.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, gather, has_hand
+from handfit.data import Spool
 from handfit.fitting import Curve, equation
 from handfit.plot.canvas import Canvas
 from handfit.plot.scene import Scene
@@ -17,7 +18,7 @@ from handfit.progress import Progress
 from handfit.report.document import as_markdown, as_text
 from handfit.report.figure import figure_maker
 from handfit.report.record import as_json, as_record
-from handfit.report.sheets import rows_csv
+from handfit.report.sheets import rows_csv, table_csv
 from handfit.report.summary import report_blocks
 from handfit.text import counted, inert
 
@@ -43,12 +44,19 @@ def report_contents(analysis: Analysis, path: Path, notes: Sequence[str] = ()) -
     return lambda _: [text]
 
 
-def rows_contents(analysis: Analysis) -> Contents:
+def rows_contents(analysis: Analysis, pipe: Spool | None) -> Contents:
     rows, edited = analysis.rows, analysis.edited
     curves: dict[str, Curve] = {"": analysis.best.curve}
     if has_hand(analysis):
         curves["hand_"] = HandModel(analysis).when_final().curve
-    return lambda progress: rows_csv(rows, edited, curves, progress)
+    return lambda progress: rows_csv(
+        rows, curves, edited=edited, workspace=analysis.workspace, pipe=pipe, progress=progress
+    )
+
+
+def table_contents(analysis: Analysis, pipe: Spool | None) -> Contents:
+    edited = analysis.edited
+    return lambda progress: table_csv(edited, analysis.workspace, pipe, progress)
 
 
 def figure_contents(analysis: Analysis, path: Path) -> Contents:

@@ -3,71 +3,136 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
+from handfit.analysis.inputs.sources import cells_as_written, options_for_test_file
 from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.listing import list_rows
 from handfit.analysis.rows.selection import Rows
 from handfit.arrays import Floats, Ints
-from handfit.data import Column, Table
+from handfit.data import Column, Spool, Table
 from handfit.fitting import Curve
-from handfit.progress import Progress
+from handfit.progress import Progress, unwatched
 from handfit.remedies import spelled
 from handfit.text import inert
+from handfit.workspace import Source, Workspace
 
 _CHUNK = 20_000
+_HARMLESS = re.compile(r" *[-+]?[\d.,][\w.,:%°/ +-]*")  # nothing that could call a function or a program
+
+_Cells = dict[str, list[object]]  # of a run of rows, by column
+
+
+class _Number(str):
+    """A number as the user wrote it. Its sign needs no guard."""
 
 
 def csv_text(rows: Iterable[Sequence[object]], spell: Callable[[str], str] = str) -> str:
     """`spell` comes before the guard, since it can turn a harmless sign into an equals sign."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [_guarded(spell(spelled(cell))) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [
+            _guarded(spell(spelled(cell)))
+            if isinstance(cell, str) and not isinstance(cell, _Number)
+            else cell
+            for cell in row
+        ]
+        for row in rows
     )
     return text.getvalue()
 
 
-def table_csv(table: Table) -> Iterator[str]:
-    yield csv_text([[column.name for column in table.columns]])
-    for wanted in _chunks(table):
-        yield csv_text(zip(*(_cells(column, wanted) for column in table.columns), strict=True))
+def table_csv(edited: Edited, workspace: Workspace, pipe: Spool | None, progress: Progress) -> Iterator[str]:
+    """Just the data, with the user's edits."""
+    yield csv_text([[column.name for column in edited.table.columns]])
+    for _, cells in _own_cells(edited, workspace, pipe, progress):
+        yield csv_text(zip(*cells.values(), strict=True))
 
 
-def rows_csv(rows: Rows, edited: Edited, curves: dict[str, Curve], progress: Progress) -> Iterator[str]:
+def rows_csv(
+    rows: Rows,
+    curves: Mapping[str, Curve],
+    *,
+    edited: Edited,
+    workspace: Workspace,
+    pipe: Spool | None,
+    progress: Progress,
+) -> Iterator[str]:
     """Every row of the table and of a test file, with each curve's ŷ and residual. Keys prefix the names."""
-    table = rows.train.table
-    names = [column.name for column in table.columns]
-    added = ["row", *(prefix + what for prefix in curves for what in ("fitted", "residual")), "set"]
+    names = dict.fromkeys(column.name for column in edited.table.columns)
     edits = dict.fromkeys((row for row, _ in edited.corrected), "corrected")
-    edits |= dict.fromkeys(range(len(edited.original), len(table)), "typed in")
-    added += ["edit"] if edits else []
+    edits |= dict.fromkeys(range(len(edited.original), len(edited.table)), "typed in")
+    added = ["row", *(prefix + what for prefix in curves for what in ("fitted", "residual")), "set"]
+    if edits:
+        added.append("edit")
     yield csv_text([[*names, *(f"handfit_{name}" if name in names else name for name in added)]])
-    test_files = [rows.test_file] if rows.test_file else []
-    for source in (table, *test_files):
-        for wanted in _chunks(source):
-            progress(int(wanted[0]) / len(source))
-            listings = [list_rows(rows, wanted, curve, source is not table) for curve in curves.values()]
-            figures = [_numbers(each) for listing in listings for each in (listing.fitted, listing.residuals)]
-            cells = [_cells(source.find(name), wanted) for name in names]
-            marks = (
-                [[edits.get(row) if source is table else None for row in wanted.tolist()]] if edits else []
-            )
-            yield csv_text(
-                zip(*cells, (wanted + 1).tolist(), *figures, listings[0].uses, *marks, strict=True)
-            )
+
+    def lines(wanted: Ints, cells: _Cells, *, in_test_file: bool) -> str:
+        listings = [list_rows(rows, wanted, curve, in_test_file) for curve in curves.values()]
+        columns: list[Sequence[object]] = [cells.get(name, [None] * len(wanted)) for name in names]
+        columns.append((wanted + 1).tolist())
+        columns += [_numbers(each) for listing in listings for each in (listing.fitted, listing.residuals)]
+        columns.append(listings[0].uses)
+        if edits:
+            columns.append([None if in_test_file else edits.get(row) for row in wanted.tolist()])
+        return csv_text(zip(*columns, strict=True))
+
+    for wanted, cells in _own_cells(edited, workspace, pipe, progress):
+        yield lines(wanted, cells, in_test_file=False)
+    if test_file := rows.test_file:
+        options = options_for_test_file(workspace.source.options)
+        source = Source("file", str(workspace.setup.test_file), options)
+        written = cells_as_written(test_file, source, None, unwatched)
+        for wanted, cells in _chunks(test_file, written, progress):
+            for column in test_file.columns:
+                if column.former and column.former.unit != column.unit and not _is_date(column):
+                    cells[column.name] = _cells(column, wanted)  # it now has the unit of the header
+            yield lines(wanted, cells, in_test_file=True)
 
 
-def _chunks(table: Table) -> Iterator[Ints]:
-    return (np.arange(start, min(start + _CHUNK, len(table))) for start in range(0, len(table), _CHUNK))
+def _own_cells(
+    edited: Edited, workspace: Workspace, pipe: Spool | None, progress: Progress
+) -> Iterator[tuple[Ints, _Cells]]:
+    """As the source has them or as they were typed, so that the code 01007 does not become 1007.0."""
+    table = edited.table
+    written = cells_as_written(edited.original, workspace.source, pipe, lambda share: progress(share / 2))
+    for wanted, cells in _chunks(table, written, lambda share: progress((1 + share) / 2)):
+        for (row, name), text in edited.typed.items():
+            if wanted[0] <= row <= wanted[-1]:
+                cells[name][row - int(wanted[0])] = _as_written(text, table.column(name), row)
+        yield wanted, cells
 
 
-def _cells(column: Column | None, wanted: Ints) -> Sequence[object]:
-    if column is None:
-        return [None] * len(wanted)
+def _chunks(
+    table: Table, written: Iterator[list[str]] | None, progress: Progress
+) -> Iterator[tuple[Ints, _Cells]]:
+    for start in range(0, len(table), _CHUNK):
+        progress(start / len(table))
+        wanted = np.arange(start, min(start + _CHUNK, len(table)))
+        lines = list(islice(written or (), len(wanted)))
+        cells = {}
+        for index, column in enumerate(table.columns):
+            known = [_as_written(line[index], column, row) for row, line in enumerate(lines, start)]
+            cells[column.name] = [*known, *_cells(column, wanted[len(lines) :])]
+        yield wanted, cells
+
+
+def _as_written(text: str, column: Column, row: int) -> object:
+    is_number = column.kind != "text" and _HARMLESS.fullmatch(text) and not math.isnan(column.values[row])
+    return _Number(text) if is_number else text
+
+
+def _is_date(column: Column) -> bool:
+    return column.clock is not None and column.clock.is_date
+
+
+def _cells(column: Column, wanted: Ints) -> list[object]:
     if column.kind == "number":
-        return _numbers(column.values[wanted])
+        return [*_numbers(column.values[wanted])]
     return [column.text(row) for row in wanted.tolist()]
 
 

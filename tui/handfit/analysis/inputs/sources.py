@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -10,7 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from handfit.data import ReadOptions, Spool, Table, in_units_of, numbers_table, read_table, table_holding
+from handfit.data import (
+    ReadOptions,
+    Spool,
+    Table,
+    in_units_of,
+    numbers_table,
+    read_table,
+    table_holding,
+    written_rows,
+)
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 from handfit.text import closest
@@ -79,6 +88,22 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
         raise InputError("The piped data was not kept with this workspace. Pipe it in again.")
     pipe.wait(progress)
     return read_table(pipe.read(), title, source.options, progress)
+
+
+def cells_as_written(
+    table: Table, source: Source, pipe: Spool | None, progress: Progress
+) -> Iterator[list[str]] | None:
+    """Each row's cells, from reading the source again. None if the table is all that there is."""
+    content: Path | bytes
+    if source.kind == "bundled":
+        content = datasets()[source.name].read()
+    elif source.kind in ("file", "piped") and source.name and Path(source.name).is_file():
+        content = Path(source.name)
+    elif source.kind == "piped" and pipe:
+        content = pipe.read()
+    else:
+        return None
+    return written_rows(table, content, source.options, progress)
 
 
 def options_for_test_file(options: ReadOptions) -> ReadOptions:

@@ -1,7 +1,7 @@
 """The user's corrections, typed-in rows and exclusions, matched to the table as it is now."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from handfit.data import Table, with_edits
 from handfit.errors import InputError
@@ -17,6 +17,7 @@ class Edited:
     table: Table
     corrected: frozenset[tuple[int, str]]
     lost: int  # edits whose row or column is no longer in the data
+    typed: Mapping[tuple[int, str], str] = field(default_factory=dict)  # each corrected or added cell
 
 
 def mark_row(original: Table, row: int) -> RowMark:
@@ -35,7 +36,7 @@ def marked_rows(edited: Edited, marks: Sequence[RowMark]) -> list[int | None]:
 
 def apply_edits(original: Table, edits: Edits) -> Edited:
     if edits == Edits():
-        return Edited(original, original, frozenset(), 0)
+        return Edited(original=original, table=original, corrected=frozenset(), lost=0)
     names = {column.name for column in original.columns}
     rows = original.locate([(each.mark.row, each.mark.key) for each in edits.corrections])
     corrections = {
@@ -46,7 +47,16 @@ def apply_edits(original: Table, edits: Edits) -> Edited:
     added = [{name: text for name, text in cells if name in names} for cells in edits.added]
     lost = len(edits.corrections) - len(corrections)
     lost += sum(len(cells) != len(kept) for cells, kept in zip(edits.added, added, strict=True))
-    return Edited(original, with_edits(original, corrections, added), frozenset(corrections), lost)
+    new_cells = {
+        (row, name): text for row, cells in enumerate(added, len(original)) for name, text in cells.items()
+    }
+    return Edited(
+        original=original,
+        table=with_edits(original, corrections, added),
+        corrected=frozenset(corrections),
+        lost=lost,
+        typed=corrections | new_cells,
+    )
 
 
 def parse_row_numbers(text: str, original: Table, rows: int) -> tuple[RowMark, ...]:

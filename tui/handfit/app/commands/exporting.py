@@ -16,7 +16,6 @@ from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
-from handfit.report.sheets import table_csv
 from handfit.store import workspace_file
 from handfit.store.opening import piped_bytes
 from handfit.store.safe_writing import refuse_sources, write_atomically
@@ -84,7 +83,6 @@ def export(session: Session) -> None:
         return exports.figure_contents(session.analysis, path)
 
     session.jobs.retry()  # a fit that was cancelled is wanted after all
-    table = session.analysis.table
     kinds: dict[str, tuple[str, Callable[[], None]]] = {
         "report": (
             "as text",
@@ -94,11 +92,11 @@ def export(session: Session) -> None:
         "json": ("the report at full precision", contents(report, "-report.json")),
         "rows": (
             "CSV with ŷ, residual, and train or test",
-            contents(lambda _: exports.rows_contents(session.analysis), "-rows.csv"),
+            contents(lambda _: exports.rows_contents(session.analysis, session.pipe), "-rows.csv"),
         ),
         "table": (
             "CSV of just the data, with your edits",
-            contents(lambda _: lambda progress: table_csv(table), "-table.csv"),
+            contents(lambda _: exports.table_contents(session.analysis, session.pipe), "-table.csv"),
         ),
         "plot": ("as text", contents(plot, "-plot.txt")),
         "figure": (
