@@ -123,3 +123,10 @@ def test_exploring_can_be_suspended():
         terminal.expect("quit").type("D3\rq")
         terminal.expect("slope 2.0 hand False same True")
         assert b"Warning" not in terminal.received
+
+
+def test_a_fit_that_cannot_be_trusted_is_not_returned_in_silence():
+    assert library.fit(DATA).is_trusted
+    noise = {"t": np.arange(40.0), "v": np.random.RandomState(1).normal(size=40)}
+    with pytest.warns(UserWarning, match="cannot be trusted"):
+        assert not library.fit(noise, "sine").is_trusted

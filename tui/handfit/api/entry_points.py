@@ -1,6 +1,7 @@
 """`handfit.fit` and `handfit.explore`."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -30,6 +31,7 @@ from handfit.options import (
     Value,
     refuse_toss_up,
 )
+from handfit.remedies import spelled
 from handfit.store.opening import Opened, open_piped, open_workspace
 from handfit.text import counted
 
@@ -50,7 +52,7 @@ def fit(
     """Fit a preset or a formula to a DataFrame, a mapping of arrays, a file or a bundled data set.
 
     The keywords are the options of `handfit fit`: x="t", sigma="error", fix={"offset": 0}, time_unit="h".
-    With `by`, there is a result for each group. Raises InputError, or FitError if no trustworthy fit exists.
+    With `by`, there is a result for each group. Raises InputError, or FitError if there is no fit.
     """
     values = option_values("fit", _FIT_OPTIONS, {"model": model, "by": by, **options})
     with plain_messages(), _given(data, values) as given:
@@ -140,4 +142,6 @@ def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> Result:
     outputs.write_files(findings, opened)
     if outputs.output:
         outputs.write(text)
+    if findings.exit_status:  # a script that only reads the parameters must hear of it too
+        warnings.warn(spelled(" ".join(["This fit cannot be trusted.", *findings.warnings])), stacklevel=3)
     return Result(findings, outputs.plot_text(findings) + text)

@@ -72,6 +72,7 @@ class Result:
 
     def __init__(self, findings: Findings, text: str) -> None:
         self._analysis, self._fit, self._text = findings.analysis, findings.fit, text
+        self.is_trusted = not findings.exit_status  # if not, `warnings` says why
         self._json = as_json(as_record(findings))
         record = self.to_dict()
         self._fields = Fields(record["best"] | record)
