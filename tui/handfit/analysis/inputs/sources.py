@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from handfit.data import (
+    Column,
     ReadOptions,
     Spool,
     Table,
@@ -120,7 +121,14 @@ def load_test_table(
     table = read_table(path, path.name, options, progress)
     if number := table_holding(table, columns):
         table = read_table(path, path.name, replace(options, table=number), progress)
-    return in_units_of(table, like)
+    table = in_units_of(table, like)
+    return replace(table, columns=tuple(_with_levels_of(like, column) for column in table.columns))
+
+
+def _with_levels_of(like: Table, column: Column) -> Column:
+    """A filter may name a level that no test row has."""
+    twin = like.find(column.name) if column.kind == "text" else None
+    return replace(column, levels=tuple(dict.fromkeys(column.levels + twin.levels))) if twin else column
 
 
 def table_before_growth(source: Source, fingerprint: str) -> Table | None:
