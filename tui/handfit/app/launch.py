@@ -13,9 +13,9 @@ from handfit.app.explorer import Explorer
 from handfit.app.farewell import farewell, last_exports
 from handfit.sevenbit import to_ascii
 from handfit.store import recovery, workspace_file
-from handfit.store.crashes import report_crash
 from handfit.store.opening import Opened, piped_bytes
 from handfit.store.recovery import Recovered
+from handfit.store.state_folder import report_crash
 from handfit.text import inert
 from handfit.workspace import Edits
 

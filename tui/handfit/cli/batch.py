@@ -57,7 +57,7 @@ class _CommonUnits:
             return opened
         table = in_units_of(opened.table, self._first, same_origin=False)
         notes = [
-            f"{now.name} is in {now.unit}, as in {self._first.name}."
+            f"{now.name} is in {now.clock.unit if now.clock else now.unit}, as in {self._first.name}."
             for was, now in zip(opened.table.columns, table.columns, strict=True)
             if was.unit != now.unit
         ]

@@ -48,7 +48,7 @@ def run(arguments: list[str] | None = None) -> int:
         complain("There is not enough memory for this table. Try part of it with --lines.")
         return 2
     except Exception as error:  # a bug: the user gets one line, and the log gets the traceback
-        from handfit.store.crashes import report_crash
+        from handfit.store.state_folder import report_crash
 
         print(report_crash(error), file=sys.stderr)
         return 70

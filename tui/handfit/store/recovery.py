@@ -11,7 +11,7 @@ from pathlib import Path
 from handfit.data import Spool
 from handfit.errors import InputError
 from handfit.store.opening import piped_bytes
-from handfit.store.places import private_folder, state_folder
+from handfit.store.state_folder import private_folder, state_folder
 from handfit.store.workspace_file import SUFFIX, Stored, load, piped_data_beside, save
 
 KEEP_DAYS = 30

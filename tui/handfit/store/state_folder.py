@@ -1,11 +1,24 @@
-"""The details of an unexpected error, kept out of the user's way."""
+"""The folder where handfit keeps its own files, and the logs of unexpected errors that go there."""
 
 import tempfile
 import traceback
+from pathlib import Path
+
+from platformdirs import user_state_path
 
 from handfit import __version__
-from handfit.store.places import private_folder
 from handfit.text import inert
+
+
+def state_folder() -> Path:
+    return user_state_path("handfit")
+
+
+def private_folder(name: str) -> Path:
+    """A folder that only this user can enter, made if need be."""
+    state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder := state_folder() / name).mkdir(mode=0o700, exist_ok=True)
+    return folder
 
 
 def report_crash(error: BaseException) -> str:
