@@ -1,0 +1,190 @@
+"""The lowest loss of a shared fit, and what the rows determine there."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from handfit.arrays import Floats, Mask
+from handfit.errors import FitError
+from handfit.fitting.descent import RIDGE, Points
+from handfit.fitting.groups.apart import solve_apart
+from handfit.fitting.groups.blocks import BlockTriangle, Sharing
+from handfit.fitting.groups.grouped_problem import GroupedProblem
+from handfit.fitting.groups.joint import JointDescent
+from handfit.fitting.groups.stacked import StackedDescent
+from handfit.fitting.objectives import Scatter
+from handfit.fitting.result import Fit
+from handfit.fitting.sample import length
+from handfit.fitting.scores import score
+from handfit.progress import Progress
+
+_BLIND = 1e-10  # a singular value, among columns of unit length
+_SEARCHES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class JointMinimum:
+    problem: GroupedProblem
+    descent: JointDescent
+    found: Points  # one
+    steps: frozenset[str]
+
+    @property
+    def root_loss(self) -> float:
+        return float(np.sqrt(self.found.losses[0])) * self.descent.unit
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        """Each group's, in the design."""
+        return np.asarray(self.descent.of_members(self.found.coordinates)[0])
+
+    @cached_property
+    def values(self) -> list[dict[str, float]]:
+        each = [self.descent.batch.values(point) for point in self.coordinates]
+        return [{**values, **{name: each[0][name] for name in self.problem.shared}} for values in each]
+
+    @cached_property
+    def scales(self) -> Floats:
+        """Of each group's turned coordinates."""
+        return np.asarray(self.descent.sharing.spread(self.descent.scales(self.found), len(self.problem))[0])
+
+    @cached_property
+    def triangle(self) -> BlockTriangle:
+        """In coordinates times `scales`. A step has no slope, so it is taken as known."""
+        sharing, rows = self.descent.sharing, self.found.factors.copy()
+        rows[0, ..., :-1] /= self.scales[:, None]
+        size = rows.shape[2]
+        ridge = np.eye(size, size + 1) * np.where(self._is_step[sharing.order], 1.0, RIDGE)[:, None]
+        rows = np.concatenate([rows, np.broadcast_to(ridge, rows.shape)], axis=2)
+        return BlockTriangle.of(rows, np.zeros((1, 0, sharing.shared + 1)))
+
+    @cached_property
+    def roots(self) -> Floats:
+        """For each group, as `Fit.root`."""
+        turned = self.triangle.roots() / self.scales[..., None] / self.descent.unit
+        return np.asarray(self.descent.sharing.rotation @ turned * ~self._is_step[:, None])
+
+    @cached_property
+    def own_blind(self) -> Floats:
+        """For each group, how many directions among its own parameters its rows do not determine."""
+        own = self.triangle.own[0, ..., : self.descent.sharing.own]
+        return np.asarray((np.linalg.svd(own, compute_uv=False) < _BLIND).sum(axis=1))
+
+    @cached_property
+    def shared_blind(self) -> int:
+        return int((np.linalg.svd(self.triangle.shared[0, :, :-1], compute_uv=False) < _BLIND).sum())
+
+    @property
+    def rank(self) -> int:
+        """The count of parameters that the rows determine."""
+        return self.found.coordinates.shape[1] - int(self.own_blind.sum()) - self.shared_blind
+
+    @cached_property
+    def df_shares(self) -> list[int]:
+        """The degrees of freedom, dealt to the groups by their rows."""
+        ends = np.cumsum([0, *map(len, self.problem.places)])
+        return list(map(int, np.diff(np.round(ends * max(ends[-1] - self.rank, 0) / ends[-1]))))
+
+    @cached_property
+    def scatter(self) -> Scatter:
+        pooled, df = self.problem.pooled, sum(self.df_shares)
+        if pooled.objective.has_fixed_weights:
+            return Scatter(self.root_loss, df)
+        each, excess = [], 0.0
+        for index, problem in enumerate(self.problem.groups.values()):
+            coefficients = self.coordinates[index, : len(self.problem.design.plain)]
+            curve = partial(self.problem.design.curve, coefficients=coefficients, values=self.values[index])
+            loss = score(pooled.objective, problem.sample, curve).root_loss or 0.0
+            own = pooled.objective.scatter(problem.sample, curve, loss, self.df_shares[index])
+            each.append(own.root)
+            excess += own.excess * len(problem.sample) / len(pooled.sample)
+        return Scatter(length(np.array(each)), df, excess)
+
+    @cached_property
+    def _is_step(self) -> Mask:
+        return np.array([name in self.steps for name in self.problem.design.coordinates], dtype=bool)
+
+
+def joint_descent(problem: GroupedProblem, steps: Collection[str], progress: Progress) -> JointDescent:
+    stack = StackedDescent(problem.pooled, problem.design, problem.places, progress, held=steps)
+    return JointDescent(stack, Sharing(problem.design, problem.shared), np.arange(len(problem))[None])
+
+
+class Undefined(FitError):
+    """The curve is undefined at some rows of these groups, wherever it was tried."""
+
+    def __init__(self, groups: list[str]) -> None:
+        super().__init__("the model is undefined at some of its rows, given the shared values")
+        self.groups = groups
+
+
+@np.errstate(all="ignore")
+def lowest_minimum(
+    problem: GroupedProblem, *, own: Floats, shared: Floats, steps: frozenset[str], progress: Progress
+) -> JointMinimum:
+    """Each of the `shared` starts, with each group from the best of its `own`, descends as a whole.
+
+    Both are in the design's coordinates. `own` has the shape (starts, groups, coordinates).
+    """
+    descent, groups = joint_descent(problem, steps, progress), len(problem)
+    sharing, singly = descent.sharing, descent.singly
+    rivals = np.unique((shared @ sharing.rotation)[:, sharing.own :], axis=0) if sharing.shared else [[]]
+    turned = own @ sharing.rotation
+    starts = np.vstack([descent.parted(sharing.joined(turned, np.tile(each, (len(own), 1)))) for each in rivals])
+    each = singly.run(singly.at(starts, np.resize(np.arange(groups), len(starts))), 1e-3, steps=30)
+    losses = np.where(np.isfinite(each.losses), each.losses + 1e100 * singly.breaks_constraints(each), np.inf)
+    lowest = losses.reshape(len(rivals), len(own), groups).argmin(axis=1)
+    chosen = ((np.arange(len(rivals))[:, None] * len(own) + lowest) * groups + np.arange(groups)).ravel()
+    is_undefined = ~np.isfinite(each.losses[chosen]).reshape(len(rivals), groups)
+    if (hopeless := is_undefined[is_undefined.sum(axis=1).argmin()]).any():
+        raise Undefined([name for name, lost in zip(problem.groups, hopeless, strict=True) if lost])
+    points = descent.united(singly.run(each.take(chosen), 1e-6, 30), np.zeros(len(rivals), dtype=np.intp))
+    points = descent.run(points, 1e-4, steps=40)
+    best = np.argmin(points.losses + 1e100 * descent.breaks_constraints(points), keepdims=True)
+    each = singly.run(singly.at(descent.parted(points.coordinates[best]), np.arange(groups)), steps=60)
+    found = descent.run(descent.united(each, points.cases[best]), steps=60)
+    if descent.breaks_constraints(found)[0]:
+        raise FitError("no shared values were found that keep every group within the limits: widen them")
+    return JointMinimum(problem, descent, found, steps)
+
+
+def searched(
+    minimum: JointMinimum, names: Sequence[str], progress: Progress
+) -> tuple[JointMinimum, dict[str, Fit | FitError]]:
+    """With these groups searched in full, given the shared values. Also gives what each search found."""
+    problem, batch = minimum.problem, minimum.descent.batch
+    index_of = {name: index for index, name in enumerate(problem.groups)}
+    found: dict[str, Fit | FitError] = {}
+    for _ in range(_SEARCHES if problem.own and names else 0):
+        shared = {name: minimum.values[0][name] for name in problem.shared}
+        found = solve_apart({name: problem.groups[name].fixing(shared) for name in names}, progress)
+        rivals = minimum.coordinates.copy()
+        for name, fit in found.items():
+            if isinstance(fit, Fit):
+                rivals[index_of[name]] = batch.point(fit.values)
+        lower = lowest_minimum(
+            problem,
+            own=np.array([minimum.coordinates, rivals]),
+            shared=minimum.coordinates[:1],
+            steps=minimum.steps,
+            progress=progress,
+        )
+        if lower.root_loss >= minimum.root_loss * (1 - 1e-7):
+            break
+        minimum = lower
+    return minimum, found
+
+
+def with_held(minimum: JointMinimum, name: str, value: float) -> float:
+    """The root of the lowest loss nearby, with a nonlinear shared parameter at this value."""
+    old, sharing = minimum.descent, minimum.descent.sharing
+    place = list(sharing.order).index(old.design.coordinates.index(name)) - sharing.own
+    descent, start = JointDescent(old.stack, sharing, old.members, held=[place]), minimum.found.coordinates.copy()
+    start[0, place] = value
+    each = descent.singly.at(descent.parted(start), np.arange(descent.count))
+    points = descent.run(descent.united(descent.singly.run(each, 1e-8, 40), minimum.found.cases), 1e-8, 40)
+    if points.coordinates[0, place] != value or descent.breaks_constraints(points)[0]:
+        return np.inf
+    return replace(minimum, found=points).root_loss
