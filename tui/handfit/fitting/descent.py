@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -25,8 +25,8 @@ PRECISE = 1e-13
 """A tolerance: the gain that another step must promise, in variances of one residual."""
 
 _CELLS = 150_000  # of derivatives at a time
-_WALL = 1e5  # the weight of a broken constraint, against 1 for the data
-_RIDGE = 1e-12  # keeps a step finite where the data say nothing
+WALL = 1e5  # the weight of a broken constraint, against 1 for the data
+RIDGE = 1e-12  # keeps a step finite where the data say nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,13 @@ Pull = Callable[[Floats, Ints], tuple[Floats, Floats]]
 """One more residual for some points, and its gradient, from their coordinates and their places in the run."""
 
 
+class LocalProblem(Protocol):
+    scales: Floats
+    merit: Floats
+
+    def step(self, damping: Floats, movable: Mask | bool = True) -> tuple[Floats, Floats]: ...
+
+
 class Descent:
     """The sample's arrays may have a leading axis of cases. `repeats` says how often each counts each row."""
 
@@ -68,7 +75,7 @@ class Descent:
         self._held = [design.coordinates.index(name) for name in held]
         self.problem, self.design, self.batch = problem, design, Batch(design)
         self._root_repeats = None if repeats is None else np.sqrt(repeats)
-        self._progress = progress
+        self._progress, self.row_count = progress, len(problem.sample)
         by_name = {each.name: each for each in problem.parameters}
         ends = [(by_name[name].low, by_name[name].high) for name in design.nonlinear]
         self._low, self._high = np.array([(-math.inf, math.inf)] * len(design.plain) + ends).reshape(-1, 2).T
@@ -123,18 +130,18 @@ class Descent:
     ) -> Points:
         """Each point at the minimum below it. One where the curve is undefined stays there."""
         points = start.take(np.arange(len(start)))
-        scales, damping = _column_lengths(points), np.zeros(len(points))
+        scales, damping = self.scales(points), np.zeros(len(points))
         failed = np.zeros(len(points), dtype=bool)
         moving = np.flatnonzero(np.isfinite(points.losses) & bool(self.design.free))
         for _ in range(steps):
             if not len(moving):
                 break
             here = points.take(moving)
-            scales[moving] = np.maximum(scales[moving] / 2, _column_lengths(here))
-            local = _Local(self, here, moving, scales[moving], pull)
+            scales[moving] = np.maximum(scales[moving] / 2, self.scales(here))
+            local = self.local(here, moving, scales[moving], pull)
             step, promise = local.step(damping[moving])
             target = here.coordinates + step / local.scales
-            worthwhile = (promise > tolerance * local.merit / len(self.problem.sample)) & (
+            worthwhile = (promise > tolerance * local.merit / self.row_count) & (
                 target != here.coordinates
             ).any(axis=1)
             # A damped step may promise little only because it is short, so try a full one before giving up.
@@ -144,8 +151,8 @@ class Descent:
             if len(moving):
                 before = local.merit[worthwhile]
                 trial, after = self._tried(
+                    here.take(worthwhile),
                     target[worthwhile],
-                    points.cases[moving],
                     moving,
                     scales[moving],
                     before - promise / 2,
@@ -160,14 +167,20 @@ class Descent:
             moving = np.concatenate([moving, retry])
         return points
 
+    def scales(self, points: Points) -> Floats:
+        """How far one unit of each coordinate moves the residuals."""
+        sizes = lengths(points.factors[..., :-1], axis=1)
+        return np.where(sizes > 1e-305, sizes, 1.0)
+
+    def local(self, points: Points, places: Ints, scales: Floats, pull: Pull | None) -> LocalProblem:
+        return _Local(self, points, places, scales, pull)
+
     def binding(self, points: Points) -> Mask:
         """Which of the problem's constraints each point is pressed against, or beyond."""
-        return (
-            self.walls(points, _column_lengths(points))[0] <= 1e-8 * np.sqrt(points.losses)[:, None] + 1e-14
-        )
+        return self.walls(points, self.scales(points))[0] <= 1e-8 * np.sqrt(points.losses)[:, None] + 1e-14
 
     def breaks_constraints(self, points: Points) -> Mask:
-        margins = self.walls(points, _column_lengths(points))[0]
+        margins = self.walls(points, self.scales(points))[0]
         return np.asarray((margins < -1e-6 * np.sqrt(points.losses)[:, None] - 1e-12).any(axis=1))
 
     @np.errstate(all="ignore")
@@ -179,20 +192,20 @@ class Descent:
         return margins / sizes, normals / sizes[..., None]
 
     def _tried(
-        self, targets: Floats, cases: Ints, places: Ints, scales: Floats, hoped: Floats, pull: Pull | None
+        self, here: Points, targets: Floats, places: Ints, scales: Floats, hoped: Floats, pull: Pull | None
     ) -> tuple[Points, Floats]:
         """The targets and their merits. Those that disappoint have their linear parameters solved again.
 
         That follows a curved trough as variable projection does.
         """
-        trial = self.at(targets, cases)
-        merit = _Local(self, trial, places, scales, pull).merit
+        trial = self.at(targets, here.cases)
+        merit = self.local(trial, places, scales, pull).merit
         poor = np.flatnonzero((merit > hoped * (1 + 1e-14)) & np.isfinite(merit))
         if len(poor) and 0 < self._linear.sum() < len(self._linear):
-            local = _Local(self, trial.take(poor), places[poor], _column_lengths(trial)[poor], pull)
+            local = self.local(trial.take(poor), places[poor], self.scales(trial)[poor], pull)
             step = local.step(np.zeros(len(poor)), self._linear)[0]
-            mended = self.at(trial.coordinates[poor] + step / local.scales, cases[poor])
-            mended_merit = _Local(self, mended, places[poor], scales[poor], pull).merit
+            mended = self.at(trial.coordinates[poor] + step / local.scales, here.cases[poor])
+            mended_merit = self.local(mended, places[poor], scales[poor], pull).merit
             better = mended_merit < merit[poor]
             trial.put(poor[better], mended.take(better))
             merit[poor[better]] = mended_merit[better]
@@ -218,7 +231,7 @@ class _Local:
             self._rows = np.concatenate([np.column_stack([gradient, -residual])[:, None], self._rows], axis=1)
             merit = merit + residual**2
         self._walls = descent.walls(points, scales) if descent.problem.constraints else None
-        self._broken = _penalty(self._walls[0]) if self._walls else 0.0
+        self._broken = penalty(self._walls[0]) if self._walls else 0.0
         self.merit = np.where(np.isfinite(self._rows.sum(axis=(1, 2)) + merit), merit + self._broken, np.inf)
 
     def step(self, damping: Floats, movable: Mask | bool = True) -> tuple[Floats, Floats]:
@@ -226,11 +239,11 @@ class _Local:
         count, size = self.scales.shape
         rows = np.nan_to_num(self._rows, nan=0, posinf=0, neginf=0)
         rows[..., :-1] *= movable / self.scales[:, None]
-        brakes = np.eye(size, size + 1) * np.hypot(np.sqrt(damping), _RIDGE)[:, None, None]
+        brakes = np.eye(size, size + 1) * np.hypot(np.sqrt(damping), RIDGE)[:, None, None]
         step, still_broken = _solved([rows, brakes]), np.zeros(count)
         if self._walls:
             margins, normals = self._walls[0], self._walls[1] * movable
-            walls = _WALL * np.nan_to_num(np.concatenate([normals, -margins[..., None]], axis=2))
+            walls = WALL * np.nan_to_num(np.concatenate([normals, -margins[..., None]], axis=2))
             active = np.zeros(margins.shape, dtype=bool)
             for _ in range(3 + margins.shape[1]):
                 left = margins + np.matvec(normals, step)
@@ -238,13 +251,13 @@ class _Local:
                     break
                 active = left < 0
                 step = _solved([walls * active[..., None], rows, brakes])
-            still_broken = _penalty(margins + np.matvec(normals, step))
+            still_broken = penalty(margins + np.matvec(normals, step))
         change = np.matvec(rows[..., :-1], step)
         return step, np.vecdot(change, 2 * rows[..., -1] - change) + self._broken - still_broken
 
 
-def _penalty(margins: Floats) -> Floats:
-    return np.asarray(((_WALL * np.fmin(margins, 0)) ** 2).sum(axis=1))
+def penalty(margins: Floats) -> Floats:
+    return np.asarray(((WALL * np.fmin(margins, 0)) ** 2).sum(axis=1))
 
 
 def _solved(blocks: list[Floats]) -> Floats:
@@ -254,11 +267,6 @@ def _solved(blocks: list[Floats]) -> Floats:
     return np.asarray(
         np.linalg.solve(factors[:, :size, :size], factors[:, :size, size:])[..., 0], dtype=float
     )
-
-
-def _column_lengths(points: Points) -> Floats:
-    sizes = lengths(points.factors[..., :-1], axis=1)
-    return np.where(sizes > 1e-305, sizes, 1.0)
 
 
 def lowest_between(function: Callable[[float], float], low: float, high: float) -> tuple[float, float]:

@@ -26,6 +26,11 @@ class Parameter:
     fixed: bool = False
     low: Limit = _NO_FLOOR
     high: Limit = _NO_CEILING
+    group: str | None = None  # in a fit of several groups, the one whose own it is
+
+    @property
+    def label(self) -> str:
+        return self.name if self.group is None else f"{self.name}[{self.group}]"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """From starts to a finished fit by descent alone, for any objective and within bounds and orders."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from handfit.fitting import refusals
 from handfit.fitting.descent import Descent, Points
 from handfit.fitting.linear.design import Design
 from handfit.fitting.objectives import LeastSquares
-from handfit.fitting.problem import Problem
+from handfit.fitting.problem import Constraint, Problem
 from handfit.fitting.result import Fit, assemble
 from handfit.fitting.steps import settled, steps_among
 from handfit.model import Values
@@ -79,12 +79,18 @@ def descended(problem: Problem, design: Design, starts: Sequence[Values], progre
         steps=steps,
         progress=progress,
     )
+    return at_limits(fit, binding)
+
+
+def at_limits(fit: Fit, binding: Sequence[Constraint], first: Collection[str] = ()) -> Fit:
+    """The descent stops a hair beyond a constraint. One parameter meets it: one of `first`, if it can."""
     values = dict(fit.values)
-    for each in binding:  # the descent stops a hair beyond a constraint
-        name = next(name for name in each.weights if name in design.free)
+    for each in binding:
+        name = min((name for name in each.weights if name in fit.free), key=lambda name: name not in first)
         values[name] = each.meeting(values, name)
+    texts = listing([each.text for each in binding])
     warnings = (f"the fit ends at the limit {texts}: the data would go beyond it",) if binding else ()
-    return replace(fit, values=values, binding=binding, warnings=warnings)
+    return replace(fit, values=values, binding=tuple(binding), warnings=warnings)
 
 
 def _no_start(problem: Problem, design: Design) -> FitError:

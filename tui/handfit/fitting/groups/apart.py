@@ -59,7 +59,7 @@ def solve_apart(problems: Mapping[str, Problem], progress: Progress = unwatched)
 
 def _can_lend(problem: Problem, fit: Fit) -> bool:
     # An objective that takes its scale from the rows is another objective in each group.
-    return not (fit.linear or problem.steer or problem.objective.learns_scale) and is_decisive(problem, fit)
+    return not (fit.linear or problem.steer or problem.objective.learns_scale) and _is_decisive(problem, fit)
 
 
 @np.errstate(all="ignore")
@@ -72,7 +72,9 @@ def _borrow(
     descent = StackedDescent(pooled, design, grouped.places, progress)
     starts: Sequence[Values] = [lent, {**lent, **pooled.start}] if pooled.start else [lent]
     coordinates = np.repeat([descent.batch.point(each) for each in starts], len(grouped), axis=0)
-    rough = descent.run(descent.at(coordinates, np.resize(np.arange(len(grouped)), len(coordinates))), 1e-6, _STEPS)
+    rough = descent.run(
+        descent.at(coordinates, np.resize(np.arange(len(grouped)), len(coordinates))), 1e-6, _STEPS
+    )
     lowest = rough.losses.reshape(len(starts), -1).argmin(axis=0)
     rough = rough.take(lowest * len(grouped) + np.arange(len(grouped)))
     points = descent.run(rough, steps=_STEPS)
@@ -90,8 +92,10 @@ def _borrow(
             gradients=points.factors[index, :, :-1] * descent.unit,
             progress=progress,
         )
+        if problem.objective.degenerate(problem.sample, fit.curve, len(fit.free)):
+            continue
         try:
-            if is_decisive(problem, fit) and not _has_doubts(fit := finished(problem, fit, progress)):
+            if _is_decisive(problem, fit) and not _has_doubts(fit := finished(problem, fit, progress)):
                 keep(name, fit)
         except FitError:
             continue  # the full search will say why
@@ -103,7 +107,7 @@ def _has_doubts(fit: Fit) -> bool:
     return not fit.trusted or not all(map(is_about_twins, fit.warnings))
 
 
-def is_decisive(problem: Problem, fit: Fit) -> bool:
+def _is_decisive(problem: Problem, fit: Fit) -> bool:
     """Whether another minimum is out of the question.
 
     A rival would have to put some term to a better use. It cannot if every term explains more than all that

@@ -47,7 +47,9 @@ def split_label(label: str) -> tuple[str, str | None]:
 class Contrasts:
     """Their values and gradients at joint points."""
 
-    def __init__(self, descent: JointDescent, groups: Sequence[str], trees: Sequence[Node], fixed: Values) -> None:
+    def __init__(
+        self, descent: JointDescent, groups: Sequence[str], trees: Sequence[Node], fixed: Values
+    ) -> None:
         self._descent, design = descent, descent.design
         self._programs, self._places = [], []
         for tree in (with_values(each, fixed) for each in trees):

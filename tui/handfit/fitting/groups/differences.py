@@ -20,7 +20,7 @@ _LEAST_RATIO = 1.5
 
 @dataclass(frozen=True)
 class Difference:
-    """The test of a parameter shared against apart. Where the scale is known, `df` is None and f is χ²/extra."""
+    """The test of a parameter shared against apart. With a known scale, `df` is None and f is χ²/extra."""
 
     f: float
     p: float
@@ -92,5 +92,5 @@ def scatter_check(fit: SharedFit) -> Check | None:
     return Check(
         "spread",
         f"{widest} scatters {how_much} {narrowest} (p {'= ' + p_value(p) if p >= 1e-15 else '< 1e-15'}), but "
-        "the errors rest on one scatter for all. Look at its curve, give error bars, or fit the groups apart.",
+        "the errors rest on one scatter for all. Give error bars, or fit the groups apart.",
     )

@@ -28,7 +28,11 @@ def held_out_together(
 ) -> dict[str, Residuals]:
     """`folds` numbers the fold of each row of each group. With None, each row is a fold."""
     minimum = minimum_of(fit, lambda _: progress(0.0))
-    points = _without_each_row(fit, minimum, progress) if folds is None else _without_each_fold(minimum, folds, progress)
+    points = (
+        _without_each_row(fit, minimum, progress)
+        if folds is None
+        else _without_each_fold(minimum, folds, progress)
+    )
     return {
         name: fit.objective.residuals(problem.sample, minimum.descent.batch.curve_per_row(each))
         for (name, problem), each in zip(fit.problem.groups.items(), points, strict=True)
@@ -66,7 +70,9 @@ def _without_each_row(fit: SharedFit, minimum: JointMinimum, progress: Progress)
         leverages = (basis * basis).sum(axis=0)
         if not (leverages < _ALL).all():
             raise FitError(f"without one of its rows, too few are left to fit {name}")
-        points = own.point - (own.root @ (basis * fit.objective.pearson(sample, own.curve) / (1 - leverages))).T
+        points = (
+            own.point - (own.root @ (basis * fit.objective.pearson(sample, own.curve) / (1 - leverages))).T
+        )
         if not is_paraboloid and len(bent := np.flatnonzero(leverages > _SLIGHT)):
             others = Background(background.centre, background.factors[np.full(len(bent), index)])
             points[bent] = _refitted(minimum, index, bent, others if knows_little[index] else None)
@@ -78,7 +84,10 @@ def _refitted(minimum: JointMinimum, group: int, rows: Ints, background: Backgro
     """The group's coordinates without each of these rows. With a background, no other group takes part."""
     problem = minimum.problem
     others = [] if background else [index for index in range(len(problem)) if index != group]
-    sets = [*(np.delete(problem.places[group], row) for row in rows), *(problem.places[each] for each in others)]
+    sets = [
+        *(np.delete(problem.places[group], row) for row in rows),
+        *(problem.places[each] for each in others),
+    ]
     members = np.array([[case, *range(len(rows), len(sets))] for case in range(len(rows))])
     stack = StackedDescent(problem.pooled, problem.design, sets, unwatched, held=minimum.steps)
     descent = JointDescent(stack, minimum.descent.sharing, members, background=background)

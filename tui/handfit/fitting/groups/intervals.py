@@ -64,7 +64,9 @@ def profiles_apart(
         wanted = [(case, *each) for case, fit in enumerate(chosen) for each in _targets(grouped.pooled, fit)]
         found |= {name: {} for name in names}
         if wanted:
-            points = descent.at(np.array([descent.batch.point(fit.values) for fit in chosen]), np.arange(len(names)))
+            points = descent.at(
+                np.array([descent.batch.point(fit.values) for fit in chosen]), np.arange(len(names))
+            )
             start = points.take(np.array([case for case, _, _ in wanted]))
             quantities = Quantities(descent.batch, list(trees.values()))
             ends = traced_intervals(descent, start, quantities, [target for _, _, target in wanted])
@@ -88,7 +90,9 @@ def profiles_together(fit: SharedFit, progress: Progress = unwatched) -> Profile
     for member, each in enumerate(fit.fits.values()):
         for quantity, target in _targets(problem.pooled, each):
             if is_own[quantity] or not member:
-                wanted[singly if is_own[quantity] and knows_little[member] else whole].append((member, quantity, target))
+                wanted[singly if is_own[quantity] and knows_little[member] else whole].append(
+                    (member, quantity, target)
+                )
     for descent, traces in wanted.items():
         if not traces:
             continue
@@ -98,7 +102,9 @@ def profiles_together(fit: SharedFit, progress: Progress = unwatched) -> Profile
         else:
             points = singly.at(whole.parted(minimum.found.coordinates), np.arange(len(names)))
             start, slots = points.take(members), 0 * members
-        quantities = _OfMembers(descent, list(trees.values()), slots, [each.quantity for _, _, each in traces])
+        quantities = _OfMembers(
+            descent, list(trees.values()), slots, [each.quantity for _, _, each in traces]
+        )
         targets = [replace(each, quantity=index) for index, (_, _, each) in enumerate(traces)]
         ends = traced_intervals(descent, start, quantities, targets)
         for (member, quantity, _), interval in zip(traces, ends, strict=True):
@@ -120,13 +126,17 @@ def contrast_estimates(
     descent, first, own = _whole_descent(fit, progress), fit.first, len(fit.problem.own)
     contrasts = Contrasts(descent, list(fit.fits), [trees[name] for name in names], fit.problem.pooled.fixed)
     point = descent.at(descent.point(np.array([[each.point for each in fit.fits.values()]])))
-    values, gradients = contrasts.by_member(np.tile(point.coordinates, (len(names), 1)), np.arange(len(names)))
+    values, gradients = contrasts.by_member(
+        np.tile(point.coordinates, (len(names), 1)), np.arange(len(names))
+    )
     roots, targets = np.array([each.root for each in fit.fits.values()]), {}
     for index, (name, value) in enumerate(zip(names, values.tolist(), strict=True)):
         parts = np.matvec(roots.mT, gradients[index])
         spread = math.hypot(length(parts[:, :own].ravel()), length(parts[:, own:].sum(axis=0)))
         errors = [
-            fit.fits.get(group or "", first).stderr.get(each) for each, group in uses[name] if each in first.free
+            fit.fits.get(group or "", first).stderr.get(each)
+            for each, group in uses[name]
+            if each in first.free
         ]
         error = first.noise * spread if first.noise is not None and None not in errors else math.nan
         found[name] = Estimate(value, error if math.isfinite(value + error) else None, None)
@@ -134,7 +144,9 @@ def contrast_estimates(
             targets[name] = Target(index, value, error, quantile_975(first.scale.df), first.noise)
     if targets:
         start = point.take(np.zeros(len(targets), dtype=np.intp))
-        for name, ends in zip(targets, traced_intervals(descent, start, contrasts, [*targets.values()]), strict=True):
+        for name, ends in zip(
+            targets, traced_intervals(descent, start, contrasts, [*targets.values()]), strict=True
+        ):
             found[name] = replace(found[name], ci95=ends)
     return found
 
@@ -148,7 +160,10 @@ def _targets(problem: Problem, fit: Fit) -> list[tuple[str, Target]]:
     """Numbered as in `quantities_of`."""
     figures = {name: (fit.values[name], fit.stderr[name]) for name in fit.free}
     figures |= {name: (each.value, each.stderr) for name, each in derived_estimates(fit).items()}
-    bounds, reach = {each.name: (each.low, each.high) for each in problem.parameters}, quantile_975(fit.scale.df)
+    bounds, reach = (
+        {each.name: (each.low, each.high) for each in problem.parameters},
+        quantile_975(fit.scale.df),
+    )
     is_paraboloid = fit.linear and problem.objective.has_fixed_weights and not problem.constraints
     return [
         (name, Target(index, value, error, reach, fit.noise or 0.0, *bounds.get(name, ())))
@@ -175,7 +190,9 @@ def _whole_descent(fit: SharedFit, progress: Progress) -> JointDescent:
 class _OfMembers:
     """Quantities that each belong to one member of a joint point."""
 
-    def __init__(self, descent: JointDescent, trees: Sequence[Node], members: Ints, which: Sequence[int]) -> None:
+    def __init__(
+        self, descent: JointDescent, trees: Sequence[Node], members: Ints, which: Sequence[int]
+    ) -> None:
         self._descent, self._quantities = descent, Quantities(descent.batch, trees)
         self._members, self._which = members, np.array(which)
 

@@ -76,7 +76,8 @@ class JointDescent(Descent):
     def scales(self, points: Points) -> Floats:
         sizes = lengths(points.factors[..., :-1], axis=2)
         shared = np.hypot(
-            lengths(sizes[..., self.sharing.own :], axis=1), lengths(self.shared_rows(points)[..., :-1], axis=1)
+            lengths(sizes[..., self.sharing.own :], axis=1),
+            lengths(self.shared_rows(points)[..., :-1], axis=1),
         )
         joint = self.sharing.joined(sizes, shared)
         return np.where(joint > 1e-305, joint, 1.0)
@@ -144,8 +145,8 @@ class JointDescent(Descent):
 
     @cached_property
     def _linear(self) -> Mask:
-        turned = np.tile(self.stack._linear[self.sharing.order], (1, self.count, 1))
-        return np.asarray(self.sharing.joined(turned, turned[:, 0, self.sharing.own :])[0], dtype=bool)
+        turned = np.tile(self.stack._linear[self.sharing.order], (1, self.count, 1)).astype(float)
+        return np.asarray(self.sharing.joined(turned, turned[:, 0, self.sharing.own :])[0] > 0)
 
 
 class _JointLocal:
@@ -174,7 +175,7 @@ class _JointLocal:
         """The step, and the gain in merit that it promises."""
         descent, sharing, count = self._descent, self._descent.sharing, len(self.scales)
         members, own, shared = descent.count, sharing.own, sharing.shared
-        moves = np.broadcast_to(movable & descent.movable, self.scales.shape)
+        moves = np.broadcast_to(movable & descent.movable, self.scales.shape).astype(float)
         stretch = moves / self.scales
         rows, shared_rows = self._points.factors.copy(), descent.shared_rows(self._points)
         rows[..., :-1] *= sharing.spread(stretch, members)[:, :, None]
@@ -188,18 +189,18 @@ class _JointLocal:
         triangle = BlockTriangle.of(np.concatenate([rows, own_brakes], axis=2), braked)
         still_broken = np.zeros(count)
         if self._walls:
-            normals = np.nan_to_num(self._walls[1] * sharing.spread(moves, members)[:, :, None])
+            normals: Floats = np.nan_to_num(self._walls[1] * sharing.spread(moves, members)[:, :, None])
             margins = self._walls[0].reshape(normals.shape[:3])
             walls = WALL * np.nan_to_num(np.concatenate([normals, -margins[..., None]], axis=3))
             active = np.zeros(margins.shape, dtype=bool)
-            for _ in range(3 + margins.shape[2]):
+            for _ in range(3 + len(descent.problem.constraints)):
                 left = margins + np.matvec(normals, sharing.spread(self._solved(triangle, gradient), members))
                 if ((left < 0) == active).all():
                     break
                 active = left < 0
                 blocks = [walls * active[..., None], rows, own_brakes]
                 triangle = BlockTriangle.of(np.concatenate(blocks, axis=2), braked)
-        # Among several members, each is at its own minimum already. What it may still promise is not to be had.
+        # Each of several members is at its own minimum already. What it still promises is not to be had.
         step = self._solved(triangle, gradient, self.pulled if members > 1 else None)
         turned = sharing.spread(step, members)
         if self._walls:
@@ -213,7 +214,7 @@ class _JointLocal:
         return step, promise + self._broken - still_broken
 
     def _solved(self, triangle: BlockTriangle, gradient: Floats, unsettled: Mask | None = None) -> Floats:
-        """A pull may tie groups together. As one more row, it is taken in by Sherman and Morrison's formula."""
+        """A pull may tie groups together, so its row is taken in by Sherman and Morrison's formula."""
         sharing = self._descent.sharing
         own, shared = triangle.own[..., -1], triangle.shared[..., -1]
         if unsettled is not None:
@@ -222,7 +223,9 @@ class _JointLocal:
             by_own = gradient[:, sharing.shared :].reshape(own.shape)
             along = sharing.joined(*triangle.whitened(by_own, gradient[:, : sharing.shared]))
             joint = sharing.joined(own, shared)
-            joint -= along * ((np.vecdot(along, joint) + self._residual) / (1 + np.vecdot(along, along)))[:, None]
+            joint -= (
+                along * ((np.vecdot(along, joint) + self._residual) / (1 + np.vecdot(along, along)))[:, None]
+            )
             own, shared = joint[:, sharing.shared :].reshape(own.shape), joint[:, : sharing.shared]
         return sharing.joined(*triangle.solved(own, shared))
 

@@ -79,7 +79,7 @@ class JointMinimum:
     @property
     def rank(self) -> int:
         """The count of parameters that the rows determine."""
-        return self.found.coordinates.shape[1] - int(self.own_blind.sum()) - self.shared_blind
+        return len(self.found.coordinates[0]) - int(self.own_blind.sum()) - self.shared_blind
 
     @cached_property
     def df_shares(self) -> list[int]:
@@ -130,9 +130,12 @@ def lowest_minimum(
     """
     descent, groups = joint_descent(problem, steps, progress), len(problem)
     sharing, singly = descent.sharing, descent.singly
-    rivals = np.unique((shared @ sharing.rotation)[:, sharing.own :], axis=0) if sharing.shared else [[]]
+    rivals = (shared @ sharing.rotation)[:, sharing.own :]
+    rivals = np.unique(rivals, axis=0) if sharing.shared else rivals[:1]
     turned = own @ sharing.rotation
-    starts = np.vstack([descent.parted(sharing.joined(turned, np.tile(each, (len(own), 1)))) for each in rivals])
+    starts = np.vstack(
+        [descent.parted(sharing.joined(turned, np.tile(each, (len(own), 1)))) for each in rivals]
+    )
     each = singly.run(singly.at(starts, np.resize(np.arange(groups), len(starts))), 1e-3, steps=30)
     losses = np.where(np.isfinite(each.losses), each.losses + 1e100 * singly.breaks_constraints(each), np.inf)
     lowest = losses.reshape(len(rivals), len(own), groups).argmin(axis=1)
@@ -181,7 +184,10 @@ def with_held(minimum: JointMinimum, name: str, value: float) -> float:
     """The root of the lowest loss nearby, with a nonlinear shared parameter at this value."""
     old, sharing = minimum.descent, minimum.descent.sharing
     place = list(sharing.order).index(old.design.coordinates.index(name)) - sharing.own
-    descent, start = JointDescent(old.stack, sharing, old.members, held=[place]), minimum.found.coordinates.copy()
+    descent, start = (
+        JointDescent(old.stack, sharing, old.members, held=[place]),
+        minimum.found.coordinates.copy(),
+    )
     start[0, place] = value
     each = descent.singly.at(descent.parted(start), np.arange(descent.count))
     points = descent.run(descent.united(descent.singly.run(each, 1e-8, 40), minimum.found.cases), 1e-8, 40)

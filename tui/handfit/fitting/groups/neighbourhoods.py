@@ -23,9 +23,9 @@ def backgrounds(minimum: JointMinimum) -> tuple[Mask, Background]:
     knows_little = np.trace(shares, axis1=1, axis2=2) < _LITTLE * max(shared, 1)
     if shared:
         knows_little &= np.linalg.eigvalsh(shares)[:, -1] < 2 * _LITTLE
-    binds = descent.binding(minimum.found).reshape(count, len(descent.problem.constraints)).any(axis=0)
-    for limit, is_binding in zip(descent.problem.constraints, binds, strict=True):
-        if is_binding and minimum.problem.shared & set(limit.weights) and len(limit.weights) > 1:
+    binds = descent.binding(minimum.found).reshape(count, len(descent.problem.constraints))
+    for limit, is_binding in zip(descent.problem.constraints, binds.T, strict=True):
+        if is_binding.any() and minimum.problem.shared & set(limit.weights) and len(limit.weights) > 1:
             knows_little[:] = False  # through such an order, a group pushes on the shared values directly
     roots = np.linalg.cholesky(np.eye(shared) - shares * knows_little[:, None, None])
     factors, scales = minimum.found.factors[0], minimum.scales[0, own:]

@@ -67,7 +67,9 @@ class SharedFit:
 
         sse = total([one.root_sse for one in each])
         bias = None if sse is None else sum((one.bias or 0.0) * one.n for one in each) / len(sample)
-        return Scores(len(sample), sse, total([one.root_loss for one in each]), self.objective.baseline(sample), bias)
+        return Scores(
+            len(sample), sse, total([one.root_loss for one in each]), self.objective.baseline(sample), bias
+        )
 
     @cached_property
     def aicc(self) -> float | None:

@@ -37,7 +37,7 @@ class StackedDescent(Descent):
             self._line_of[cases] = np.arange(len(cases))
             counted = np.arange(max(sizes[cases].max(), 1)) < sizes[cases, None]
             places = np.zeros(counted.shape, dtype=np.intp)
-            places[counted] = np.concatenate([sets[case] for case in cases])
+            places[counted] = np.concatenate([sets[case] for case in cases.tolist()])
             rows, repeats = problem.sample.take(places), None if counted.all() else counted.astype(float)
             descent = Descent(problem.on(rows), design, repeats, progress, held=held)
             descent.unit = self.unit

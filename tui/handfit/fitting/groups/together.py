@@ -123,17 +123,23 @@ def _starts(
     if pooled.steer:
         return own[-1:], common[-1][None]
     has_steps = any(each.steps for each in known)
-    return own, np.vstack([*common, *(points[: 8 * FEW_GROUPS] if len(problem) <= FEW_GROUPS or has_steps else [])])
+    return own, np.vstack(
+        [*common, *(points[: 8 * FEW_GROUPS] if len(problem) <= FEW_GROUPS or has_steps else [])]
+    )
 
 
 def _unsure(minimum: JointMinimum, sound: Mapping[str, Fit]) -> list[str]:
-    """The groups to search in full. The others came down from a sound fit of their own, and are held firmly."""
+    """The groups to search in full. The others came from a sound fit of their own, and are held firmly."""
     problem, design = minimum.problem, minimum.problem.design
     if not problem.own or problem.pooled.steer:
         return []
     if len(problem) <= FEW_GROUPS or minimum.steps - problem.shared:
         return list(problem.groups)
-    own = [index for index, name in enumerate(design.coordinates) if name in design.nonlinear and name in problem.own]
+    own = [
+        index
+        for index, name in enumerate(design.coordinates)
+        if name in design.nonlinear and name in problem.own
+    ]
     noise = problem.pooled.objective.scale(minimum.scatter).noise or 0.0
     errors = noise * lengths(minimum.roots[:, own], axis=2)
     # A position may well be near zero, so errors are also held against how much the groups differ.

@@ -38,9 +38,14 @@ class Check:
 
 @np.errstate(all="ignore")
 def run_checks(
-    problem: Problem, fit: Fit, name_of: Callable[[int], str] = str, progress: Progress = unwatched
+    problem: Problem,
+    fit: Fit,
+    name_of: Callable[[int], str] = str,
+    progress: Progress = unwatched,
+    *,
+    among: int = 1,
 ) -> list[Check]:
-    """`name_of` names the row at a place in the sample."""
+    """`name_of` names the row at a place in the sample. One `among` several groups of a fit speaks less."""
     sample = problem.sample
     about_bars = noise_advice.about_roots_as_bars(fit, sample) or fit.objective.check_scale(fit.scatter)
     bars = [Check("bars", about_bars)] if about_bars else []
@@ -48,10 +53,10 @@ def run_checks(
         return bars
     if (discounted := fit.objective.discounted(sample, fit.curve)) is not None:
         places = np.flatnonzero(discounted).tolist()
-        return [*_patterns(fit, sample, places), *([_discounting(places, name_of)] if places else [])]
+        return [*_patterns(fit, sample, places, among), *([_discounting(places, name_of)] if places else [])]
     extremes = Extremes(fit, sample, progress)
-    outliers = extremes.outliers()
-    patterns = list(_patterns(fit, sample, [each.place for each in outliers]))
+    outliers = extremes.outliers(among)
+    patterns = list(_patterns(fit, sample, [each.place for each in outliers], among))
     if text := noise_advice.about_whole_numbers(fit, sample):
         patterns = [Check("spread", text), *(each for each in patterns if each.kind != "spread")]
     if any(each.kind in ("shape", "spread") for each in patterns):
@@ -90,9 +95,11 @@ def _outlying(outliers: list[Outlier], name_of: Callable[[int], str], advice: st
     return Check("outlier", f"{text} for a mistake{advice}.", places)
 
 
-def _patterns(fit: Fit, sample: Sample, outliers: list[int]) -> Iterator[Check]:
+def _patterns(fit: Fit, sample: Sample, outliers: list[int], among: int) -> Iterator[Check]:
     n, model = len(sample), fit.model
-    rows, patterns = _prepared(fit, sample, np.setdiff1d(np.arange(0, n, -(-n // _MOST_ROWS)), outliers))
+    rows, patterns = _prepared(
+        fit, sample, np.setdiff1d(np.arange(0, n, -(-n // _MOST_ROWS)), outliers), among
+    )
     if not model.variables or patterns.df < 3:
         return
     fitted = fit.curve(rows.variables)
@@ -103,7 +110,7 @@ def _patterns(fit: Fit, sample: Sample, outliers: list[int]) -> Iterator[Check]:
     run = rows, patterns
     if n > _MOST_ROWS:  # rows that were picked far apart are no neighbours
         start = (n - _MOST_ROWS) // 2
-        run = _prepared(fit, sample, np.setdiff1d(np.arange(start, start + _MOST_ROWS), outliers))
+        run = _prepared(fit, sample, np.setdiff1d(np.arange(start, start + _MOST_ROWS), outliers), among)
     serial = _serial(*run, model.variables[0] if is_single else None, degree if shape else None)
     if serial and shape:
         shape = _shape(patterns, rows, axes, degree, serial.size)
@@ -173,11 +180,11 @@ def _shape(
     return None
 
 
-def _prepared(fit: Fit, sample: Sample, places: Ints) -> tuple[Sample, Patterns]:
+def _prepared(fit: Fit, sample: Sample, places: Ints, among: int) -> tuple[Sample, Patterns]:
     rows = sample.take(places)
     basis, residuals = weighted_basis(fit, rows), fit.objective.normal_scores(rows, fit.curve)
     weights = np.sqrt(fit.objective.working(rows, fit.curve).weights())
-    return rows, Patterns(basis, residuals / (length(residuals) or 1.0), weights)
+    return rows, Patterns(basis, residuals / (length(residuals) or 1.0), weights, among)
 
 
 def _is_monotone(values: Floats) -> bool:

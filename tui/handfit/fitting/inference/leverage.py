@@ -53,7 +53,7 @@ class Extremes:
         self.most_leverage, self.most_leveraged = most
 
     @np.errstate(all="ignore")
-    def outliers(self) -> list[Outlier]:
+    def outliers(self, among: int = 1) -> list[Outlier]:
         """Rosner's test: set the worst row aside, refit by algebra, and test the next."""
         fit, n = self._fit, len(self._sample)
         basis, residuals, loss = weighted_basis(fit, self._sample.take(self._places)), self._residuals, 1.0
@@ -68,7 +68,7 @@ class Extremes:
             loss = max(loss - float(shares[worst]), 1e-20)
             t = math.copysign(math.sqrt(shares[worst] * df / loss), residuals[worst])
             tried.append(Outlier(int(self._places[worst]), t, float(1 - rest[worst])))
-            if n * two_sided_p(t, df) < (_LEVEL if len(tried) == confirmed + 1 else _MASKED_LEVEL):
+            if among * n * two_sided_p(t, df) < (_LEVEL if len(tried) == confirmed + 1 else _MASKED_LEVEL):
                 confirmed = len(tried)
             along = inverse @ basis[:, worst]
             hat, room = along @ basis, rest[worst]

@@ -27,8 +27,9 @@ _NOTHING = Finding(1.0)
 class Patterns:
     """Weighted residuals, with the fit's own directions taken out so that the tests hold on any few rows."""
 
-    def __init__(self, basis: Floats, residuals: Floats, weights: Floats) -> None:
-        """`weights` is in proportion to 1/sigma."""
+    def __init__(self, basis: Floats, residuals: Floats, weights: Floats, among: int = 1) -> None:
+        """`weights` is in proportion to 1/sigma. Each p allows for being one `among` so many such tests."""
+        self._among = among
         directions, strengths, _ = np.linalg.svd(basis.T, full_matrices=False)
         self._basis = directions[:, strengths > 1e-8 * strengths.max(initial=0.0)]
         self._weights, self._residuals = weights, self._off_the_fit(residuals)
@@ -42,7 +43,10 @@ class Patterns:
 
     def without_bends(self, along: Floats, degree: int, count: int) -> "Patterns":
         return Patterns(
-            np.hstack([self._basis, self._bends(along, degree, count)]).T, self._residuals, self._weights
+            np.hstack([self._basis, self._bends(along, degree, count)]).T,
+            self._residuals,
+            self._weights,
+            self._among,
         )
 
     def _bends(self, along: Floats, degree: int, count: int) -> Floats:
@@ -80,7 +84,7 @@ class Patterns:
         if not (ratio > _LEAST_RATIO if r > 0 else ratio < 1 / _LEAST_RATIO):
             return _NOTHING
         df = self.df - 1
-        return Finding(two_sided_p(r * math.sqrt(df / max(1 - r * r, 1e-12)), df), ratio)
+        return Finding(self._among * two_sided_p(r * math.sqrt(df / max(1 - r * r, 1e-12)), df), ratio)
 
     def serial(self, along: Floats) -> Finding:
         """Durbin and Watson's test, with its exact mean and variance. The size is the correlation."""
@@ -96,7 +100,9 @@ class Patterns:
         correlation = 1 - statistic / 2
         if correlation < _LEAST_CORRELATION:
             return _NOTHING
-        return Finding(beta_below(statistic / 4, float(trace / df / 4), float(variance / 16)), correlation)
+        return Finding(
+            self._among * beta_below(statistic / 4, float(trace / df / 4), float(variance / 16)), correlation
+        )
 
     def _off_the_fit(self, values: Floats) -> Floats:
         return np.asarray(values - self._basis @ (self._basis.T @ values))
@@ -105,7 +111,7 @@ class Patterns:
         left = self.df - extra
         if extra < 1 or left < 2 or (share := gain / self._loss - extra / self.df) < _LEAST_SHARE:
             return _NOTHING
-        p = f_test_p(gain / extra / (max(self._loss - gain, 1e-300) / left), extra, left)
+        p = self._among * f_test_p(gain / extra / (max(self._loss - gain, 1e-300) / left), extra, left)
         return Finding(p, share) if share >= _SLIGHT_SHARE or p < _OVERWHELMING else _NOTHING
 
 

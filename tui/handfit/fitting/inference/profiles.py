@@ -8,6 +8,7 @@ model's domain simply stops it. Both ends of every interval are points of one de
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from handfit.fitting.linear.qr import lengths
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import length
+from handfit.model import Values
 from handfit.model.calculus import derivative
 from handfit.model.program import Program
 from handfit.model.tree import Node, Parameter, parameters_of, with_values
@@ -32,8 +34,25 @@ _CLOSE = 1e-3  # in standard errors
 _GROWTH = 8.0
 _STIFFNESS = 10.0
 _NEARLY_ZERO = 1e-9
-_MANY_ROWS = 2_000
+MANY_ROWS = 2_000
 _STRAIGHT = 5e-3
+
+
+@dataclass(frozen=True)
+class Target:
+    """A quantity whose interval is wanted."""
+
+    quantity: int
+    value: float
+    error: float
+    reach: float  # in standard errors
+    noise: float
+    low: float = -math.inf
+    high: float = math.inf
+
+
+class HasGradients(Protocol):
+    def at(self, points: Floats, which: Ints) -> tuple[Floats, Floats]: ...
 
 
 class Quantities:
@@ -97,30 +116,45 @@ def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched
     moves = reach * fit.noise * (leverage / lengths(leverage, axis=1)[:, None]) @ fit.root.T
     for index in np.flatnonzero(wanted).tolist():
         wanted[index] = not _is_quadratic(descent, fit, quantities, index, moves[index])
-    which = np.repeat(which[wanted], 2)
-    if not len(which):
-        return {}
-    signs = np.resize([-1.0, 1.0], len(which))
-    traces = [
-        _Trace(sign * values[index], errors[index], reach) for index, sign in zip(which, signs, strict=True)
-    ]
-    descent = Descent(_on_its_branch(problem, fit), fit.design, None, progress, held=fit.steps)
-    start = descent.at(fit.point[None]).take(np.zeros(len(which), dtype=np.intp))
-    _follow(descent, start, quantities, which, signs, traces, fit.noise / descent.unit)
     bounds = {each.name: (each.low, each.high) for each in problem.parameters}
-    ends = [
-        _end(trace, sign, bounds.get(names[index], (-math.inf, math.inf))[sign > 0])
-        for trace, sign, index in zip(traces, signs.tolist(), which.tolist(), strict=True)
+    targets = {
+        names[index]: Target(
+            index, values[index], errors[index], reach, fit.noise, *bounds.get(names[index], ())
+        )
+        for index in np.flatnonzero(wanted).tolist()
+    }
+    if not targets:
+        return {}
+    branch = on_its_branch(problem, {name: fit.values[name] for name in fit.unsigned})
+    descent = Descent(branch, fit.design, None, progress, held=fit.steps)
+    start = descent.at(fit.point[None]).take(np.zeros(len(targets), dtype=np.intp))
+    return dict(
+        zip(targets, traced_intervals(descent, start, quantities, list(targets.values())), strict=True)
+    )
+
+
+def traced_intervals(
+    descent: Descent, start: Points, quantities: HasGradients, targets: Sequence[Target]
+) -> list[Interval]:
+    """`start` has the best fit of each target."""
+    twice = np.repeat(np.arange(len(targets)), 2)
+    signs = np.resize([-1.0, 1.0], len(twice))
+    traces = [_Trace(sign * each.value, each.error, each.reach) for each in targets for sign in (-1, 1)]
+    which = np.array([each.quantity for each in targets])[twice]
+    noises = np.array([each.noise for each in targets])[twice] / descent.unit
+    _follow(descent, start.take(twice), quantities, which, signs, traces, noises)
+    return [
+        (_end(traces[2 * place], -1.0, each.low), _end(traces[2 * place + 1], 1.0, each.high))
+        for place, each in enumerate(targets)
     ]
-    return {names[index]: (ends[2 * place], ends[2 * place + 1]) for place, index in enumerate(which[::2])}
 
 
-def _on_its_branch(problem: Problem, fit: Fit) -> Problem:
+def on_its_branch(problem: Problem, unsigned: Values) -> Problem:
     """Keeps a parameter such as a width from passing through zero to the mirror image of the fit."""
     parameters = []
     for each in problem.parameters:
-        if each.name in fit.unsigned and not each.fixed:
-            edge = Limit(_NEARLY_ZERO * fit.values[each.name])
+        if each.name in unsigned and not each.fixed:
+            edge = Limit(_NEARLY_ZERO * unsigned[each.name])
             each = (
                 replace(each, low=max(each.low, edge))
                 if edge > 0
@@ -141,7 +175,7 @@ def _is_quadratic(descent: Descent, fit: Fit, quantities: Quantities, index: int
     """Whether the curve and the quantity are straight along `move`, to the ends of the quadratic interval."""
     problem, batch = descent.problem, descent.batch
     is_paraboloid = fit.linear and problem.objective.has_fixed_weights
-    has_many_rows = len(problem.sample) >= _MANY_ROWS
+    has_many_rows = len(problem.sample) >= MANY_ROWS
     if not is_paraboloid and not has_many_rows:
         return False
     points = fit.point + np.array([[-1.0], [0.0], [1.0]]) * move
@@ -152,7 +186,7 @@ def _is_quadratic(descent: Descent, fit: Fit, quantities: Quantities, index: int
         return False
     if is_paraboloid:
         return True
-    rows = problem.objective.working(problem.sample.thinned(2 * _MANY_ROWS), fit.curve)
+    rows = problem.objective.working(problem.sample.thinned(2 * MANY_ROWS), fit.curve)
     below, here, above = rows.weigh(batch.curves(points)(rows.variables))
     return bool(length(below + above - 2 * here) <= _STRAIGHT * length(above - below))
 
@@ -219,13 +253,13 @@ class _Trace:
 def _follow(
     descent: Descent,
     inside: Points,
-    quantities: Quantities,
+    quantities: HasGradients,
     which: Ints,
     signs: Floats,
     traces: list[_Trace],
-    noise: float,
+    noises: Floats,
 ) -> None:
-    """`noise` is in the descent's unit. `inside` keeps each trace's last point inside the interval."""
+    """`noises` are in the descent's unit. `inside` keeps each trace's last point inside the interval."""
     floor = inside.losses.copy()
     for _ in range(_ROUNDS):
         if not len(active := np.flatnonzero([not trace.done for trace in traces])):
@@ -248,12 +282,12 @@ def _follow(
             stiffness: Floats = stiffness,
         ) -> tuple[Floats, Floats]:
             values, gradients = quantities.at(points, which[active[places]])
-            sign, weight = signs[active[places]], noise * stiffness[places]
+            sign, weight = signs[active[places]], noises[active[places]] * stiffness[places]
             return weight * (sign * values - targets[places]), gradients * (weight * sign)[:, None]
 
         found = descent.run(inside.take(active), tolerance=1e-5, steps=40, pull=pull)
         values = signs[active] * quantities.at(found.coordinates, which[active])[0]
-        heights = np.sqrt(np.maximum(found.losses - floor[active], 0)) / noise
+        heights = np.sqrt(np.maximum(found.losses - floor[active], 0)) / noises[active]
         at_limit = np.count_nonzero(descent.binding(found), axis=1) > 0
         places = zip(active.tolist(), values.tolist(), heights.tolist(), at_limit.tolist(), strict=True)
         kept = np.array(

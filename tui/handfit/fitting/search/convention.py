@@ -22,6 +22,7 @@ Allows = Callable[[Values], bool]
 
 _CONVENTIONS = 4  # the entries of oddness that are conventions; the others only break ties
 _ADJUSTING = Effort(1e-13, 25)
+_TRADING = "can trade values and give the same curve"
 _UPPER_AND_LOWER = (("top", "bottom"), ("max", "min"), ("high", "low"), ("upper", "lower"))
 
 
@@ -61,11 +62,16 @@ def chosen_twin(space: SearchSpace, values: Values, allows: Allows) -> tuple[Val
         if other == own:
             a, b = quote(first), quote(second)
             warnings.append(
-                f"{first} and {second} can trade values and give the same curve, so the data cannot tell "
+                f"{first} and {second} {_TRADING}, so the data cannot tell "
                 f"which is which. Here {first} is the larger; to choose, end the model with '; {a} > {b}' "
                 f"or '; {a} < {b}'"
             )
     return values, warnings
+
+
+def is_about_twins(warning: str) -> bool:
+    """Such a warning is about the formula, and casts no doubt on the fit."""
+    return _TRADING in warning
 
 
 def _with_conventional_signs(space: SearchSpace, values: Values, allows: Allows) -> Values:

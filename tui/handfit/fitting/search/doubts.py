@@ -70,7 +70,7 @@ def judged(
         n for n, rise in rises.items() if _NO_WORSE <= rise < _AS_GOOD and n not in space.roles.prefactors
     ]
     if runaways:
-        warnings.append(_running_away(runaways))
+        warnings.append(running_away(runaways))
     if loose:
         cause = "very different values fit nearly as well, which the errors do not show"
         warnings.append(f"the data barely determine {listing(loose)}: {cause}; {_MEND}")
@@ -96,11 +96,11 @@ def _judged_exact(problem: Problem, space: SearchSpace, fit: Fit, best: Minimum)
     ]
     if not runaways:
         return fit
-    warnings = (*fit.warnings, _running_away(runaways))
+    warnings = (*fit.warnings, running_away(runaways))
     return replace(fit, warnings=warnings, runaways=frozenset(runaways), trusted=False)
 
 
-def _running_away(names: Sequence[str]) -> str:
+def running_away(names: Sequence[str]) -> str:
     verb = "run" if len(names) > 1 else "runs"
     return f"{listing(names)} {verb} away: very different values fit as well or better; {_MEND}"
 
