@@ -211,7 +211,10 @@ class _JointLocal:
             + _gain(shared_rows, step[:, :shared])
             - pulled * (2 * self._residual + pulled)
         )
-        return step, promise + self._broken - still_broken
+        promise += self._broken - still_broken
+        if self._walls:  # a wall gives by a hair, but a bound does not, so that much is promised in vain
+            promise[active.any(axis=(1, 2)) & (promise < 2 * self.merit / WALL**2)] = 0.0
+        return step, promise
 
     def _solved(self, triangle: BlockTriangle, gradient: Floats, unsettled: Mask | None = None) -> Floats:
         """A pull may tie groups together, so its row is taken in by Sherman and Morrison's formula."""
