@@ -172,10 +172,10 @@ def test_paths_that_are_no_files(tmp_path):
     "option",
     ["lines=9-2", "header=0", "separator=ab", "decimal=dot", "dates=us", "time_unit=weeks", "encoding=zip"],
 )
-def test_bad_options_name_their_flag(option):
+def test_bad_options_name_their_flag(read, option):
     field, value = option.split("=")
     with pytest.raises(InputError, match=f"--{field.replace('_', '-')} cannot be '{value}'"):
-        ReadOptions(**{field: value})
+        read(TEXT, **{field: value})
 
 
 def test_names_and_suffixes_for_completion(tmp_path):

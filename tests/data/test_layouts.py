@@ -392,7 +392,7 @@ def test_variables_in_rows(read, text):
     assert (table.column("x").values.tolist(), table.column("y").values.tolist()) == (X, Y)
     assert table.reading.warnings == ()
     assert "--transpose" in read(text).reading.advice
-    with pytest.raises(InputError, match="--transpose"):
+    with pytest.raises(InputError, match="A row has that name"):
         read(text).column("y")
 
 

@@ -21,6 +21,7 @@ from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.times import MICROSECONDS
 from handfit.data.spelling.unit_symbols import is_unit, unit_ratio
+from handfit.remedies import remedy
 from handfit.text import counted, listing
 
 _SAMPLE_ROWS = 2000
@@ -151,7 +152,7 @@ def _in_one_unit(neighbours: Sequence[Column], body: Body, notes: Notes) -> Colu
         return column
     notes.warn(
         f"{column.name} was converted to {unit} from the units in {units.name}. "
-        f"To overrule, use --as-text {units.position}."
+        f"To overrule, use {remedy('as_text', str(units.position))}."
     )
     return replace(column, values=column.values * ratios[codes], unit=unit, former=column.former or column)
 

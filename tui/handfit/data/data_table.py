@@ -13,6 +13,7 @@ from handfit.data import row_keys
 from handfit.data.clock import Clock
 from handfit.data.spelling.names import NameIndex, folded, split_unit
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.text import closest, inert, listing
 
 Kind = Literal["number", "text", "time"]
@@ -140,7 +141,7 @@ class Table:
             raise InputError(f"'{inert(spec)}' could be {choices}. Give the exact name or the position.")
         missed = f"{inert(self.name)} has no column '{inert(spec)}'."
         if folded(spec) in map(folded, self.columns[0].levels if self.columns else ()):
-            raise InputError(f"{missed} A row has that name: to read variables from rows, use --transpose.")
+            raise InputError(f"{missed} A row has that name: try {remedy('transpose')}.")
         if not spec.isdigit() and (near := closest(spec, [column.name for column in self.columns])):
             raise InputError(f"{missed} Did you mean '{near}'?")
         choices = listing([f"{column.position} '{column.name}'" for column in self.columns], limit=20)

@@ -9,6 +9,7 @@ from handfit.data.layout.header_lines import Header
 from handfit.data.notes import Notes
 from handfit.data.spelling.names import NameIndex, tidy
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.text import counted, inert, listing
 
 RawLine = tuple[int, str, str]
@@ -62,13 +63,13 @@ def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> int:
         indices = [index for index in indices if index in named]
         if not indices:
             choices = _some(numbered, len(tables))
-            raise InputError(f"There is no table '{inert(wanted)}'. --table can be {choices}.")
+            raise InputError(f"There is no table '{inert(wanted)}'. {remedy('table')} can be {choices}.")
     best = indices[0]
     if len(indices) > 1:
         others = [text for index, text in enumerate(numbered) if index != best]
         notes.warn(
             f"There are {len(tables):,} tables. Read table {best + 1}: {tables[best].description}. "
-            f"Choose another with --table {_some(others, len(tables) - 1)}."
+            f"Choose another with {remedy('table')} {_some(others, len(tables) - 1)}."
         )
     return best
 

@@ -1,6 +1,7 @@
 """Limits on input, well above real use, and the refusals that state them."""
 
 from handfit.errors import InputError
+from handfit.remedies import remedy
 
 MAX_BYTES = 4_000_000_000
 """Of delimited text, after unpacking. It is read in pieces."""
@@ -41,7 +42,7 @@ def check_shape(rows: int, columns: int) -> None:
     if rows > MAX_ROWS or rows * columns > MAX_CELLS:
         raise InputError(
             f"The table is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "
-            "Read a part of it with --lines."
+            f"Read a part of it with {remedy('lines')}."
         )
 
 
@@ -49,8 +50,8 @@ def check_preamble(lines: int, characters: int) -> None:
     if lines > MAX_PREAMBLE_LINES or characters > MAX_PREAMBLE_CHARACTERS:
         raise InputError(
             f"No table starts within the limit of {MAX_PREAMBLE_LINES:,} lines or "
-            f"{MAX_PREAMBLE_CHARACTERS / 1e6:g} MB of text. Say where it is with --lines, "
-            "or how it is split with --separator."
+            f"{MAX_PREAMBLE_CHARACTERS / 1e6:g} MB of text. Say where it is with {remedy('lines')}, "
+            f"or how it is split with {remedy('separator')}."
         )
 
 
@@ -58,5 +59,6 @@ def check_skipped(lines: int) -> None:
     if lines > MAX_SKIPPED_LINES:
         raise InputError(
             f"More than the limit of {MAX_SKIPPED_LINES:,} lines belong to no table. "
-            "Say where the table is with --lines, or how it is split with --separator."
+            f"Say where the table is with {remedy('lines')}, "
+            f"or how it is split with {remedy('separator')}."
         )

@@ -26,6 +26,7 @@ from handfit.data.spelling.names import tidy
 from handfit.data.spelling.numerals import PaddedNumber
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
+from handfit.remedies import remedy
 
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".asc", ".prn", ".out", ".log"),
@@ -78,7 +79,7 @@ def reader_for(head: bytes, options: ReadOptions) -> Reader:
     text = (decoder.push(head[:_HEAD_BYTES]) + decoder.unended()).decode(errors="replace")
     form = "" if options.separator else json_files.json_form(text)
     if options.transpose == "yes" and form:
-        raise InputError("It is JSON, and only text and workbooks can be read with --transpose.")
+        raise InputError(f"It is JSON, and only text and workbooks can be read with {remedy('transpose')}.")
     if options.transpose == "yes":
         return _WholeReader(transposed.read_text, options)
     if form == "lines":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from handfit.data.clock import SECONDS_PER_UNIT
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.text import inert, listing
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
@@ -147,4 +148,4 @@ def listed(value: str) -> list[str]:
 
 
 def _bad(field: str, value: str, expected: str) -> InputError:
-    return InputError(f"--{field.replace('_', '-')} cannot be '{inert(value)}': give {expected}.")
+    return InputError(f"{remedy(field)} cannot be '{inert(value)}': give {expected}.")

@@ -12,6 +12,7 @@ from handfit.data.data_table import Column
 from handfit.data.notes import Notes
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import numeral
+from handfit.remedies import remedy
 from handfit.text import counted
 
 _NINES = re.compile(r"-?(?:99+(?:\.9+)?|9\.9{2,})(?:e\+\d+)?")
@@ -48,14 +49,17 @@ def _judged(column: Column, code: float, columns: Sequence[Column], notes: Notes
         others = [each.values for each in columns[:_MOST_PREDICTORS] if each.kind != "text"]
         on_trend = any(_is_on_trend(column.values, is_code, x) for x in others)
         if not on_trend and not _continues_series(code, rest):
-            notes.warn(f"{where} stands apart and was read as missing. To keep it, use --missing none.")
+            notes.warn(
+                f"{where} stands apart and was read as missing. To keep it, use {remedy('missing', 'none')}."
+            )
             return _without(column, code, notes)
         column = column.formerly(np.where(is_code, np.nan, (column.former or column).values))
     elif not _is_suspect(code, count, rest):
         return column
     notes.judge("missing", f"{_spelt(code)} is data")
     notes.warn(
-        f"{where} could be a real value and was kept. If it means missing, use --missing={_spelt(code)}."
+        f"{where} could be a real value and was kept. "
+        f"If it means missing, use {remedy('missing', _spelt(code))}."
     )
     return column
 

@@ -16,6 +16,7 @@ from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.names import tidy
 from handfit.data.spelling.numerals import CURRENCIES, PLAIN, MarkVerdict, judge_mark, numeral
 from handfit.data.spelling.unit_symbols import is_unit, unit_ratio
+from handfit.remedies import remedy
 from handfit.text import counted
 
 _PLAIN_CHARACTERS = {mark: re.compile(rf"[-+0-9eEdD{mark}\n]*") for mark in ".,"}
@@ -119,7 +120,7 @@ class NumberCollector(Collector):
     def _report_forms(self, blank: Column, notes: Notes) -> str:
         """Returns the refusal, if a unit or a sign cannot be known."""
         examples = {form: f"In {blank.name}, {quoted(cell)}" for form, cell in self._examples.items()}
-        way_out = "Correct such cells, or leave them out by listing them in --missing."
+        way_out = f"Correct such cells, or leave them out by listing them in {remedy('missing')}."
         if "foreign unit" in examples:
             return f"{examples['foreign unit']} cannot be converted to {tidy(self._unit)}. {way_out}"
         if {"converted", "bare"} <= examples.keys() and not blank.unit:
@@ -131,7 +132,7 @@ class NumberCollector(Collector):
             return ""
         return (
             f"{examples['brackets']} could be negative, as in accounts, or a reading in brackets. "
-            "Say which with --brackets negative or --brackets positive."
+            f"Say which with {remedy('brackets', 'negative')} or {remedy('brackets', 'positive')}."
         )
 
     def _report_mark(self, name: str, notes: Notes) -> str:
@@ -146,12 +147,13 @@ class NumberCollector(Collector):
         if self.verdict.unsettled:
             return (
                 f"In {name}, {quoted(example)} could have a decimal mark or a thousands separator. "
-                "Say which is the decimal mark with --decimal point or --decimal comma."
+                "Say which is the decimal mark with "
+                f"{remedy('decimal', 'point')} or {remedy('decimal', 'comma')}."
             )
         if example:
             notes.warn(
                 f"In {name}, {quoted(example)} was read as {self._value(example):g}, with a decimal {mark}. "
-                f"If that is wrong, use --decimal {other}."
+                f"If that is wrong, use {remedy('decimal', other)}."
             )
         return ""
 
@@ -163,5 +165,5 @@ class NumberCollector(Collector):
             notes.warn(
                 f"In {name}, {counted(len(cells), 'number')} such as {quoted(cells[0])} could not be read: "
                 "the unit or the decimal mark differs from the column's, or the number is too large. "
-                "Correct the cells, or use --decimal."
+                f"Correct the cells, or use {remedy('decimal')}."
             )

@@ -21,6 +21,7 @@ from handfit.data.spelling.times import (
     has_short_year,
     possible_orders,
 )
+from handfit.remedies import remedy
 
 DAY_MICROS = DAY * MICROSECONDS
 
@@ -82,8 +83,8 @@ class DateCollector(Collector):
         if self._options.years_from:
             return moved, ""
         if _span(moved) > _span(micros) + DAY_MICROS:
-            return micros, f"{example}, and the century is unclear. Give the earliest year with --years-from."
-        notes.warn(f"{example} and were read as past years. To overrule, use --years-from 2000.")
+            return micros, f"{example}, and the century is unclear. Give it with {remedy('years_from')}."
+        notes.warn(f"{example} and were read as past years. To overrule, use {remedy('years_from', '2000')}.")
         return moved, ""
 
     def _chosen_reading(self, name: str, notes: Notes) -> tuple[Floats, str]:
@@ -98,7 +99,8 @@ class DateCollector(Collector):
         if not whole:
             return self._values.view(), (
                 f"Some dates in {example} have the day first and some the month. Correct them, or use "
-                "--dates day-first or --dates month-first to leave out the others."
+                f"{remedy('dates', 'day-first')} or "
+                f"{remedy('dates', 'month-first')} to leave out the others."
             )
         # Years that lead are rare enough to count only if they bring the dates closer together.
         spans = {order: _span(micros) for order, micros in whole.items()}
@@ -106,14 +108,16 @@ class DateCollector(Collector):
             whole.pop("year-first", None)
         order, micros = next(iter(whole.items()))
         rivals = [other for other in whole if not np.array_equal(whole[other], micros, equal_nan=True)]
-        choices = " or ".join(f"--dates {other}" for other in (order, *rivals))
+        choices = " or ".join(remedy("dates", other) for other in (order, *rivals))
         # Dots mean day first wherever they are used, and within one day the order cannot change a fit.
         dotted = bool(re.match(r"\d+\.", self._example)) and "year-first" not in rivals
         if rivals and not dotted and _span(np.floor(micros / DAY_MICROS)):
             return micros, f"The day and month cannot be told apart in {example}. Say which with {choices}."
         notes.judge("dates", f"{order} dates", in_summary=True)
         if rivals:
-            notes.warn(f"The dates in {example} were read {order}. To overrule, use --dates {rivals[0]}.")
+            notes.warn(
+                f"The dates in {example} were read {order}. To overrule, use {remedy('dates', rivals[0])}."
+            )
         return micros, ""
 
 
@@ -166,11 +170,11 @@ class DurationCollector(Collector):
             return ""
         example = f"In {name}, {quoted(self._assumed_for)}"
         if self._minutes_first or (fits_a_day and self._is_padded and _runs_like_a_clock(micros)):
-            notes.warn(f"{example} was read as {form}. To overrule, use --clock {other}.")
+            notes.warn(f"{example} was read as {form}. To overrule, use {remedy('clock', other)}.")
             return ""
         return (
             f"{example} could be hours and minutes, or minutes and seconds. "
-            "Say which with --clock h:mm or --clock m:ss."
+            f"Say which with {remedy('clock', 'h:mm')} or {remedy('clock', 'm:ss')}."
         )
 
     def _past_midnight(self, micros: Floats, name: str, notes: Notes) -> Floats:
@@ -184,7 +188,8 @@ class DurationCollector(Collector):
         notes.judge("clock", "times of day past midnight", in_summary=True)
         if not self._options.clock:
             notes.warn(
-                f"{name} passes midnight, so later times count on from 24:00. To overrule, use --clock h:mm."
+                f"{name} passes midnight, so later times count on from 24:00. "
+                f"To overrule, use {remedy('clock', 'h:mm')}."
             )
         micros = micros.copy()
         micros[rows[1:]] += np.cumsum(falls) * DAY_MICROS

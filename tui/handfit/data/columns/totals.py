@@ -11,6 +11,7 @@ from handfit.data.columns.body import Body
 from handfit.data.data_table import Column
 from handfit.data.notes import Notes, Tally, quoted
 from handfit.data.spelling.cells import Line
+from handfit.remedies import remedy
 
 SUMMARY_LABEL = re.compile(
     r"(?:(?:grand|sub|overall|column)[- ]?)?(?:(?P<sum>totals?|totale?|totaal|sum|summe|somme|suma|gesamt"
@@ -22,7 +23,7 @@ SUMMARY_LABEL = re.compile(
 )
 _ROWS_BEYOND_CHANCE = 6
 _MOST_SUMMARIES = 12
-_SAY_WHICH = "It could be a total or data: say which with --totals drop or --totals keep."
+_SAY_WHICH = f"Say if it is a total, with {remedy('totals', 'drop')} or {remedy('totals', 'keep')}."
 
 _Labels = dict[int, re.Match[str]]
 
@@ -53,7 +54,9 @@ def summary_rows(columns: Sequence[Column], body: Body, notes: Notes) -> list[in
 
 def report_summaries(lines: Tally, notes: Notes) -> None:
     notes.judge("totals", "dropped")
-    notes.warn(f"Left out as a summary of other rows: {lines}. To keep as data, use --totals keep.")
+    notes.warn(
+        f"Left out as a summary of other rows: {lines}. To keep as data, use {remedy('totals', 'keep')}."
+    )
 
 
 def _borne_out(numbers: Sequence[Floats], labels: _Labels, body: Body, notes: Notes) -> list[int]:
@@ -81,7 +84,9 @@ def _borne_out(numbers: Sequence[Floats], labels: _Labels, body: Body, notes: No
         if best:
             notes.refusal = f"{line}, and only some of its numbers sum up the rows above. {_SAY_WHICH}"
         else:
-            notes.warn(f"{line} but is no sum or mean of the rows above, so it was kept. See --totals.")
+            notes.warn(
+                f"{line} but is no sum or mean of the rows above, so it was kept. See {remedy('totals')}."
+            )
     return subtotals
 
 

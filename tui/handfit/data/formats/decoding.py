@@ -6,6 +6,7 @@ import re
 from handfit.data import limits
 from handfit.data.notes import Notes
 from handfit.errors import InputError
+from handfit.remedies import remedy
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """In order of preference: bytes that are sound UTF-8 are hardly ever meant as anything else."""
@@ -14,7 +15,7 @@ _HIGH_BYTES = bytes(range(0x80, 0x100))
 _LINE_END = re.compile(rb"\r\n?|\n")
 _NOT_TEXT = (
     "It is binary, or text in an unusual encoding. Export it as CSV, or name the encoding, "
-    "as in --encoding utf-16-le."
+    f"as in {remedy('encoding', 'utf-16-le')}."
 )
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1e]")
 
@@ -70,7 +71,7 @@ class LineDecoder:
                 chunk = self._decoder.decode(chunk, final).encode(errors="replace")
             except UnicodeError as error:
                 raise InputError(
-                    f"It is not {self._encoding} text ({error}). Try another --encoding."
+                    f"It is not {self._encoding} text ({error}). Try another {remedy('encoding')}."
                 ) from None
         if chunk and not self._started:
             self._started, chunk = True, chunk.removeprefix(codecs.BOM_UTF8)

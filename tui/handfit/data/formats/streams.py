@@ -12,6 +12,7 @@ from typing import IO, cast
 from handfit.data import limits
 from handfit.data.notes import quoted
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.text import listing
 
 CHUNK_BYTES = 4 << 20
@@ -23,7 +24,7 @@ _REASONS: dict[type[Exception], str] = {
     FileNotFoundError: "There is no such file. Check the name and the folder.",
     IsADirectoryError: "It is a folder. Name a file in it.",
     PermissionError: "Permission denied. Ask its owner for access, or work on a copy.",
-    MemoryError: "It does not fit in memory. Try --lines.",
+    MemoryError: f"It does not fit in memory. Try {remedy('lines')}.",
     RecursionError: "Its content is nested too deeply to be a table.",
 }
 

@@ -17,6 +17,7 @@ from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import NUMBER, Line, count_values
 from handfit.progress import Progress
+from handfit.remedies import remedy
 
 if TYPE_CHECKING:
     from handfit.data.formats.bulk import BulkPart
@@ -37,7 +38,7 @@ _JCAMP_DATA = re.compile(rb"(?m)^##(?:XYDATA|XYPOINTS|PEAK ?TABLE|DATA TABLE)\s*
 _PAIR = re.compile(rb"\s*[-+.\dE]+[,\s]+[-+.\dE]+;?\s*")
 _JCAMP_REFUSAL = (
     "It is a JCAMP-DX file whose readings are packed or scaled, so its fields are not x and y. "
-    "Export it as CSV, or take the fields as they stand with --lines."
+    f"Export it as CSV, or take the fields as they stand with {remedy('lines')}."
 )
 
 
@@ -84,10 +85,12 @@ class TextReader:
             said = f"The last line, {last.number} ({quoted(last.text)}), has no line end"
             keep, drop = (f"{self._first}-{end}" for end in (last.number, last.number - 1))
             if above and _lacks_fields(last, above[-1]):
-                self._warning = f"{said} and was left out as cut off. To keep it, use --lines {keep}."
+                self._warning = (
+                    f"{said} and was left out as cut off. To keep it, use {remedy('lines', keep)}."
+                )
                 lines.pop()
             elif len(above) == 3 and _lacks_decimals(last, above):
-                self._warning = f"{said} and was kept. If it is cut off, use --lines {drop}."
+                self._warning = f"{said} and was kept. If it is cut off, use {remedy('lines', drop)}."
         scanner.feed(lines, final=True)
 
     def tables(self, notes: Notes) -> list[Found]:
@@ -180,14 +183,17 @@ class TextReader:
     def _why_no_table(self) -> str:
         lines = [line for line in self._scan[1].first_lines if line.text.strip()] if self._scan else []
         if self._options.lines or self._options.header or self._options.separator:
-            return "It has no rows of numbers where --lines, --header or --separator say. Check them."
+            return (
+                f"It has no rows of numbers where {remedy('lines')}, "
+                f"{remedy('header')} or {remedy('separator')} say. Check them."
+            )
         if not lines:
             return "It is empty: there are no rows of data."
         if len(lines) == 1:
             return f"It has one line, {quoted(lines[0].text)}, and no rows of numbers under it."
         return (
             f"It has no rows of numbers. It starts with {quoted(lines[0].text)}. "
-            "If it is a table, say how its fields are split with --separator."
+            f"If it is a table, say how its fields are split with {remedy('separator')}."
         )
 
 

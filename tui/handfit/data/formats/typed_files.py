@@ -21,6 +21,7 @@ from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import PLAIN, unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
+from handfit.remedies import remedy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +63,9 @@ def missing_extra(format_name: str, extra: str, library: str) -> InputError:
 
 def frame_table(frame: "pd.DataFrame", format_name: str, options: ReadOptions, progress: Progress) -> Found:
     if options.transpose == "yes":
-        raise InputError(f"It is {format_name}, and only text and workbooks can be read with --transpose.")
+        raise InputError(
+            f"It is {format_name}, and only text and workbooks can be read with {remedy('transpose')}."
+        )
     first, last = options.line_range()
     frame = frame.iloc[first - 1 : last]
     body = Body([str(name) for name in frame.columns], options)

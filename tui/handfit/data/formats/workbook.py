@@ -23,6 +23,7 @@ from handfit.data.spelling.cells import Line, line_of
 from handfit.data.spelling.numerals import unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
+from handfit.remedies import remedy
 from handfit.text import counted
 
 _ROWS_AT_A_TIME = 1000
@@ -127,7 +128,10 @@ def _report(sheet: _Sheet, found: Found, notes: Notes) -> Sequence[RawLine]:
         hidden.add(_line(number, sheet.rows[number - 1], body.options))
     if hidden.count and not body.options.hidden:
         notes.judge("hidden", counted(hidden.count, "hidden row"), in_summary=True)
-        notes.warn(f"Hidden rows were read with the others: {hidden}. To leave them out, use --hidden skip.")
+        notes.warn(
+            f"Hidden rows were read with the others: {hidden}. "
+            f"To leave them out, use {remedy('hidden', 'skip')}."
+        )
     if sheet.is_hidden:
         notes.warn(f"The sheet {quoted(sheet.title)} is hidden in the workbook.")
     return found.report(notes)

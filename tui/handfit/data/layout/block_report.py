@@ -15,6 +15,7 @@ from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
 from handfit.data.notes import Notes, Tally, quoted
 from handfit.data.spelling.cells import WORD, Line, kind_of
+from handfit.remedies import remedy
 from handfit.text import counted, inert
 
 _LONGEST_RAW_LINE = 400
@@ -58,7 +59,7 @@ def _report(
     if _may_be_one_column(block):
         notes.warn(
             f"Lines such as {quoted(block.opening[0].text)} were read as two whole numbers. "
-            "If they are one number with a decimal comma, use --separator semicolon."
+            f"If they are one number with a decimal comma, use {remedy('separator', 'semicolon')}."
         )
 
     _warn_of_odd_shape(block, notes)
@@ -87,21 +88,23 @@ def _warn_of_lines(block: Block, strays: Tally, totals: Tally, notes: Notes) -> 
     if strays.count:
         notes.warn(
             f"Left out for not fitting the table's {counted(block.shape.used_width, 'field')}: {strays}. "
-            "Correct the file, or check --separator, --lines and --totals."
+            f"Correct the file, or check {remedy('separator')}, {remedy('lines')} and {remedy('totals')}."
         )
     if block.short.count:
-        notes.warn(f"Too few fields, so the last are taken as missing: {block.short}. Check --separator.")
+        notes.warn(
+            f"Too few fields, so the last are taken as missing: {block.short}. Check {remedy('separator')}."
+        )
     if block.noted.count:
-        notes.warn(f"Text beside the last column is ignored: {block.noted}. Check --separator.")
+        notes.warn(f"Text beside the last column is ignored: {block.noted}. Check {remedy('separator')}.")
     if block.repeats.count:
         notes.warn(
             f"The header is repeated on {block.repeats}, and all rows were read together. "
-            "To read one part, use --lines."
+            f"To read one part, use {remedy('lines')}."
         )
     if block.comments.count:
         notes.warn(
             f"Skipped as comments among the rows: {block.comments}. "
-            "To read one part, use --lines; to read them as data, --comments none."
+            f"To read one part, use {remedy('lines')}; to read them as data, {remedy('comments', 'none')}."
         )
 
 
@@ -112,7 +115,7 @@ def _warn_of_odd_shape(block: Block, notes: Notes) -> None:
     is_unnamed = all(kind_of(name) != WORD for name in body.names[1:])
     is_wide = variables > max(body.rows, 3) and (is_labelled or body.rows <= 2)
     if is_wide and (is_unnamed or (is_labelled and body.rows <= 2)) and not body.options.transpose:
-        notes.advice = "Each line seems to hold one variable. If so, use --transpose."
+        notes.advice = f"Each line seems to hold one variable. If so, use {remedy('transpose')}."
         notes.warn(notes.advice)
     if not is_labelled or body.options.lines:
         return
@@ -121,7 +124,7 @@ def _warn_of_odd_shape(block: Block, notes: Notes) -> None:
         last = int(line_map.first_lines[0] + line_map.first_rows[1] - 1)
         notes.warn(
             f"The rows from line {line_map.first_lines[1]} on stand apart, and were read as data. "
-            f"If they are results, use --lines 1-{last}."
+            f"If they are results, use {remedy('lines', f'1-{last}')}."
         )
 
 
@@ -136,7 +139,7 @@ def _warn_of_data_sets(block: Block, notes: Notes) -> None:
     if len(ends):
         notes.warn(
             f"Blank lines part the rows into {len(ends) + 1:,} sets, which were read together. "
-            f"To read the first alone, use --lines {line_map.first_lines[0]}-{ends[0]}."
+            f"To read the first alone, use {remedy('lines', f'{line_map.first_lines[0]}-{ends[0]}')}."
         )
 
 
@@ -151,7 +154,8 @@ def _doubt_about_first_row(block: Block) -> str:
     return (
         f"Line {first.number} ({quoted(first.text)}) could be data, or the "
         f"{'size of the table' if is_size else 'numbers of the columns'}. "
-        f"Keep it with --lines {first.number}-, or leave it out with --lines {first.number + 1}-."
+        f"Keep it with {remedy('lines', f'{first.number}-')}, "
+        f"or leave it out with {remedy('lines', f'{first.number + 1}-')}."
     )
 
 

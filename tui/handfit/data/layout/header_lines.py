@@ -23,6 +23,7 @@ from handfit.data.spelling.cells import (
 )
 from handfit.data.spelling.names import split_unit
 from handfit.data.spelling.unit_symbols import is_unit
+from handfit.remedies import remedy
 
 _MOST_ROWS = 4
 _MOST_LINES_BETWEEN = 4
@@ -229,7 +230,7 @@ def _could_be_data(row: NameRow) -> str:
         return ""
     return (
         f"Line {row.line.number} ({quoted(row.line.text)}) was read as the header although it holds "
-        "numbers. If it is data, use --header none."
+        f"numbers. If it is data, use {remedy('header', 'none')}."
     )
 
 

@@ -17,6 +17,7 @@ from handfit.data.layout.shape import Shape
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, DATE, DURATION, NUMBER, WORD, Line
 from handfit.data.spelling.unit_symbols import is_unit
+from handfit.remedies import remedy
 from handfit.text import counted
 
 _LEADING_LABEL = re.compile(r"\s*(?:[^\s:]+:|[cC*])(?=\s)")
@@ -133,17 +134,20 @@ class Opening:
         if len(cells) < width and not quoted and self._may_have_decimal_commas():
             refusal = (
                 f"{counts}, so some commas may be decimal commas. If so, save the file with semicolons. "
-                "If not, say with --row-names yes or --row-names no whether the first field has no name."
+                f"If not, say with {remedy('row_names', 'yes')} or "
+                f"{remedy('row_names', 'no')} whether the first field has no name."
             )
         if len(cells) == width - 1 and self._has_row_names(quoted, len(cells)):
             certain = quoted or self.options.row_names or self.shape.kinds[0] == WORD
-            doubt = f"{counts}, so the first was read as row names. To overrule, use --row-names no."
+            doubt = (
+                f"{counts}, so the first was read as row names. To overrule, use {remedy('row_names', 'no')}."
+            )
             return NameRow(
                 line, ["", *cells], row_names=True, doubt="" if certain else doubt, refusal=refusal
             )
         if not 2 <= len(cells) <= width + 2 or _MARKER.match(line.text):
             return None
-        way_out = "--row-names yes" if len(cells) == width - 1 else "--header none and positions"
+        way_out = remedy("row_names", "yes") if len(cells) == width - 1 else remedy("header", "none")
         doubt = f"{counts}; they were matched from the left. To overrule, use {way_out}."
         return NameRow(line, cells[:width], doubt="" if self.options.row_names else doubt, refusal=refusal)
 
