@@ -236,7 +236,7 @@ def test_the_header_gives_the_unit_of_bare_numbers(column):
 def test_units_that_do_not_convert_are_refused(column):
     cells = ["20 °C", "21 °C", "70 °F"]
     assert "'70 °F' cannot be converted to °C" in column(cells)[0].refusal
-    read, _ = column(cells, missing="70 °F")
+    read, _ = column(cells, convert="no")
     assert (read.refusal, read.unreadable) == ("", {2: "70 °F"})
 
 

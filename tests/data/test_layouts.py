@@ -194,7 +194,7 @@ def test_quotes_may_hold_line_ends_but_a_stray_one_swallows_nothing(read):
     ("text", "said"),
     [
         ("x,1,2,3,4\ny,2.1,3.9,6.2,7.8\n", "--transpose"),
-        ("s,x,y\nA,1,2\nB,2,3\nC,3,7\nD,4,8\n\nFit,2.1,0.3\n", "--lines 1-5"),
+        ("s,x,y\nA,1,2\nB,2,3\nC,3,7\nD,4,8\n\nFit,2.1,0.3\n", "--lines 2-5"),
         (f"{SPACED}\n\n{SPACED}", "2 sets"),
         ("y\n1,5\n2,5\n3,25\n", "--separator semicolon"),
     ],
@@ -318,7 +318,13 @@ def test_a_level_named_like_a_summary_is_data(read, labels):
 
 @pytest.mark.parametrize(
     "after",
-    ["Total,10,20\n", "Total,,20\n", "Mean,2.5,5\nSD,1.29,2.5\nN,4,4\n", "Min,1,2.1\nMedian,2.5,5.05\n"],
+    [
+        "Total,10,20\n",
+        "Total,10,5\n",
+        "Total,,20\n",
+        "Mean,2.5,5\nSD,1.29,2.5\nN,4,4\n",
+        "Min,1,2.1\nMedian,2.5,5.05\n",
+    ],
 )
 def test_a_summary_that_its_numbers_bear_out_is_left_out(read, after):
     table = read("g,x,y\n" + written("s,{x},{y}") + after)
@@ -331,8 +337,8 @@ def test_subtotals_are_left_out(read):
     assert table.lines(np.arange(len(table))).tolist() == [2, 3, 4, 5, 7, 8, 9, 10]
 
 
-def test_a_total_that_only_half_adds_up_is_a_toss_up(read):
-    text = "g,x,y\n" + written("s,{x},{y}") + "Total,10,77\n"
+def test_a_mean_that_only_half_adds_up_is_a_toss_up(read):
+    text = "g,x,y\n" + written("s,{x},{y}") + "Mean,2.5,77\n"
     assert "--totals drop" in read(text).column("y").refusal
     assert [len(read(text, totals=choice)) for choice in ("drop", "keep")] == [4, 5]
 
@@ -440,7 +446,7 @@ def test_the_third_row_of_a_straight_line_is_no_sum(read, label):
 )
 def test_a_unit_that_changes_in_a_field_of_its_own(read, text):
     assert read(text).column("y").values == pytest.approx([250, 980, 1260])
-    assert read(text, as_text="3").column("y").text(2) == "1.26"
+    assert read(text, convert="no").column("y").text(2) == "1.26"
 
 
 def test_units_between_two_numbers_convert_neither(read):

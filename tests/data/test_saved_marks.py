@@ -46,5 +46,5 @@ SOURCES = {
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_saved_mark_finds_its_row(read, name):
     source, key, row = SOURCES[name]
-    table = read(source)
+    table = read(source, percent="stored", convert="no", years_from="1969")  # as its workspace is migrated
     assert table.locate([(2, key), (0, table.row_key(0)), (1, "0" * 16)]) == [row, 0, None]

@@ -37,6 +37,11 @@ def test_a_percentage_is_what_the_sheet_shows(read, form, values, unit):
     assert (column.values.tolist(), column.unit) == (values, unit)
 
 
+def test_a_percentage_can_be_read_as_stored(read):
+    data = saved(book_of([["x", "y"], [1, 0.07], [2, 0.5]], "0%"))
+    assert read(data, percent="stored").column("y").values.tolist() == [0.07, 0.5]
+
+
 @pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904])
 @pytest.mark.parametrize("form", ["h:mm:ss", "[h]:mm:ss", "mm:ss"])
 @pytest.mark.parametrize("days", [[-0.25, 0.5, 1, 1.5, 61.25], [1.5, 2, 3]])

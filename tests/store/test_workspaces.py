@@ -55,6 +55,19 @@ def test_format_1_opens_whole(handfit):
     assert holds_all(choices("again.handfit"), then)
 
 
+@pytest.mark.parametrize(
+    ("name", "rows", "line"),
+    [("book", 5, [0, 0.1]), ("ledger", 5, [-4, 2]), ("meter", 3, [0, 200])],
+    ids=["hidden-percentages", "brackets-and-years", "other-units"],
+)
+def test_format_1_reads_its_file_as_it_did_then(handfit, name, rows, line):
+    """Saved by the first release, each with its third row excluded. The other rows lie on the line."""
+    report = handfit("fit --json", FORMAT_1 / f"{name}.handfit").json
+    assert [each["value"] for each in report["best"]["params"].values()] == approx(line, abs=1e-9)
+    assert report["best"]["n"] == rows
+    assert not User(FORMAT_1 / f"{name}.handfit").session.prompt
+
+
 def test_an_infinite_bound_is_stored_as_strict_json():
     parameter = Parameter("km", low=0.0)
     stored = json.dumps(encode(parameter, Parameter), allow_nan=False)

@@ -10,7 +10,7 @@ from handfit.arrays import Ints
 from handfit.data.clock import Clock
 from handfit.data.columns.body import Body
 from handfit.data.columns.missing_codes import without_codes
-from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, date_column
+from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, time_column
 from handfit.data.columns.totals import summary_rows
 from handfit.data.data_table import Column, LineMap, Reading
 from handfit.data.found import Found, ranked
@@ -89,7 +89,8 @@ def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Cloc
             collector.follows_date = bool(columns) and _has_repeated_dates(columns[-1])
         if collector:
             unit = tidy(body.units[index]) or split_unit(written[index])[1]
-            columns.append(collector.column(replace(blank, unit=unit, clock=clocks.get(index + 1)), notes))
+            blank = replace(blank, unit=unit, unreadable=dict(collector.unreadable))
+            columns.append(collector.column(replace(blank, clock=clocks.get(index + 1)), notes))
         elif written[index]:
             columns.append(blank)
     return columns or [Column("column1", 1, "text", nothing)]
@@ -140,21 +141,21 @@ def _in_one_unit(neighbours: Sequence[Column], body: Body, notes: Notes) -> Colu
     column, units, *after = neighbours
     levels = units.levels
     may_be_units = 1 < len(levels) < 9 and max(map(len, levels)) > 1 and is_unit(levels[0])
-    if column.kind != "number" or not may_be_units:
+    if column.kind != "number" or not may_be_units or body.options.convert == "no":
         return column
     codes = np.fmin(units.values, len(levels)).astype(np.int32)  # a missing unit takes one past the last
     unit = levels[int(np.bincount(codes)[: len(levels)].argmax())]
     ratios = np.array([*(unit_ratio(level, unit) for level in levels), None], np.float64)
-    if np.isnan(ratios[:-1]).any() or units.position - 1 in body.forced(body.options.as_text):
+    if np.isnan(ratios[:-1]).any():
         return column
     if after and after[0].kind == "number" and body.names[units.position - 1]:  # they could be of either
         notes.warn(f"{units.name} holds {listing(levels)}, and the numbers beside it were not converted.")
         return column
     notes.warn(
         f"{column.name} was converted to {unit} from the units in {units.name}. "
-        f"To overrule, use {remedy('as_text', str(units.position))}."
+        f"To overrule, use {remedy('convert', 'no')}."
     )
-    return replace(column, values=column.values * ratios[codes], unit=unit, former=column.former or column)
+    return replace(column, values=column.values * ratios[codes], unit=unit)
 
 
 def _timestamps(
@@ -167,10 +168,7 @@ def _timestamps(
         durations = body.collectors[time.position - 1]
         if not isinstance(durations, DurationCollector) or (times := durations.times_of_day()) is None:
             continue
-        days, former = (
-            np.rint(each.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
-            for each in (day, day.former or day)
-        )
+        days = np.rint(day.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
         if (days[:_SAMPLE_ROWS] % DAY_MICROS > 0).any():
             continue
         stem = day.name.removesuffix(DATE_PART)
@@ -178,8 +176,8 @@ def _timestamps(
         name, position = unique_names([*(each.name for each in columns), wanted])[-1], len(body.names) + 1
         notes.phrases.append(f"date and time joined as {name}")
         blank = Column(name, position, "time", days, clock=clocks.get(position), refusal=day.refusal)
-        blank, micros = replace(blank, unreadable={**time.unreadable, **day.unreadable}), days + times
-        return [date_column(blank, micros, body.options, notes, former + times if day.former else micros)]
+        blank = replace(blank, unreadable={**time.unreadable, **day.unreadable})
+        return [time_column(blank, days + times, body.options, notes)]
     return []
 
 

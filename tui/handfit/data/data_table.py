@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -109,6 +110,12 @@ class LineMap:
         run = np.searchsorted(self.first_rows, rows, "right") - 1
         return np.where(rows < self.rows, self.first_lines[run] + rows - self.first_rows[run], 0)
 
+    def among(self, lines: Sequence[int]) -> list[int]:
+        """Those of the lines on which a row starts."""
+        run = np.searchsorted(self.first_lines, lines, "right") - 1
+        ends = self.first_lines + np.diff(self.first_rows, append=self.rows)
+        return list(compress(lines, (run >= 0) & (lines < ends[run])))
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -149,23 +156,15 @@ class Table:
 
     def row_key(self, row: int) -> str:
         """A digest of the row's cells that does not depend on the other rows."""
-        return f"{int(_digests(self.columns, slice(row, row + 1))[0]):016x}"
+        return row_keys.key_of(self.columns, row)
 
     def locate(self, marks: Sequence[tuple[int, str]]) -> list[int | None]:
         """Where rows marked (row, key) in an earlier version of the data are now."""
-        places = _locate(self.columns, marks)
-        if None in places and any(column.former or column.is_new for column in self.columns):
-            former = [column.former or column for column in self.columns if not column.is_new]
-            places = [
-                old if at is None else at for at, old in zip(places, _locate(former, marks), strict=True)
-            ]
-        return places
+        return row_keys.locate(self.columns, marks)
 
     @cached_property
     def _index(self) -> NameIndex:
-        return NameIndex(
-            [column.name for column in self.columns], (column.position for column in self.columns)
-        )
+        return NameIndex([each.name for each in self.columns], [each.position for each in self.columns])
 
     @cached_property
     def _by_alias(self) -> dict[str, list[Column]]:
@@ -178,17 +177,3 @@ class Table:
     def _candidates(self, spec: str) -> list[Column]:
         found = [self.columns[index] for index in self._index.matches(spec)]
         return found or self._by_alias.get(folded(spec), [])
-
-
-def _digests(columns: Sequence[Column], rows: slice | Ints) -> Ints:
-    return row_keys.digests(
-        row_keys.cell_bits(each.values[rows], each.levels, each.clock) for each in columns
-    )
-
-
-def _locate(columns: Sequence[Column], marks: Sequence[tuple[int, str]]) -> list[int | None]:
-    rows = np.array([row for row, _ in marks if columns and 0 <= row < len(columns[0].values)], np.int64)
-    unmoved = {(int(row), f"{key:016x}") for row, key in zip(rows, _digests(columns, rows), strict=False)}
-    moved = [key for row, key in marks if (row, key) not in unmoved]
-    found = row_keys.sole_rows(_digests(columns, slice(None)), moved) if moved else {}
-    return [row if (row, key) in unmoved else found.get(key) for row, key in marks]

@@ -1,23 +1,19 @@
 """Keeps reading a file or a pipe that is still being written."""
 
-import io
 import os
 import select
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
 from handfit.data import limits
-from handfit.data.clock import Clock
 from handfit.data.data_table import Table
-from handfit.data.formats.streams import Stream, explained, is_packed, opened
+from handfit.data.formats.streams import CHUNK_BYTES, PACKED, explained
 from handfit.data.formats.text_file import SETTLING_BYTES
 from handfit.data.found import NoTable
+from handfit.data.notes import Notes
 from handfit.data.read import Intake
 from handfit.data.read_options import ReadOptions
 from handfit.errors import InputError
@@ -25,7 +21,6 @@ from handfit.progress import Progress, unwatched
 
 _WITNESS_BYTES = 65536
 _SETTLING_LINES = 200
-_READ_BYTES = 1 << 20
 _PROGRESS_SECONDS = 0.05
 
 
@@ -54,16 +49,23 @@ class Spool:
         if self._failure:
             raise self._failure
 
-    def read(self, offset: int = 0) -> bytes:
+    def read(self, offset: int = 0, size: int = limits.MAX_WHOLE_BYTES) -> bytes:
         """What has arrived so far, from `offset` on."""
         if self._failure:
             raise self._failure
         with self._lock, memoryview(self._data) as view:
-            return bytes(view[offset:])
+            return bytes(view[offset : offset + size])
 
     def _drain(self, descriptor: int) -> None:
         try:
-            while data := _read_when_ready(descriptor):
+            while True:
+                try:
+                    data = os.read(descriptor, CHUNK_BYTES // 4)
+                except BlockingIOError:  # the program at the other end left the pipe non-blocking
+                    select.select([descriptor], [], [])
+                    continue
+                if not data:
+                    break
                 limits.check_size(self.size + len(data), limits.MAX_WHOLE_BYTES)
                 with self._lock:
                     self._data += data
@@ -74,14 +76,6 @@ class Spool:
         finally:
             os.close(descriptor)
             self._ended.set()
-
-
-def _read_when_ready(descriptor: int) -> bytes:
-    while True:
-        try:
-            return os.read(descriptor, _READ_BYTES)
-        except BlockingIOError:  # the program at the other end left the pipe non-blocking
-            select.select([descriptor], [], [])
 
 
 @dataclass(frozen=True)
@@ -148,65 +142,44 @@ class Follower:
     def _read(self, status: _Status, progress: Progress) -> Table | None:
         # Taken out while in use, so that a cancelled read leaves no half-fed reader behind.
         intake, self._intake = self._intake, None
-        if isinstance(self._source, Path) and self._was_rewritten(self._source, status):
-            intake, self._replaced = None, True
-        elif self._status and status.size == self._status.size and not status.ended:
-            intake = None  # touched, or edited in place: only reading it all can tell
+        self._replaced |= self._was_rewritten(status)
+        # If it was touched, or edited in place, only reading it all can tell.
+        is_touched = self._status is not None and status.size == self._status.size and not status.ended
         try:
-            if intake:
-                with self._appended(intake.fingerprint.size, status.size) as stream:
-                    intake.read_on(stream.read(), stream, progress)
-                is_settled = not status.ended
+            if intake and not (self._replaced or is_touched):
+                while intake.size < status.size and (chunk := self._bytes(intake.size, CHUNK_BYTES)):
+                    intake.feed(chunk, progress)
             else:
-                intake, is_settled = self._read_afresh(status, progress)
+                whole = self._source if isinstance(self._source, Path) else self._source.read()
+                intake = Intake(whole, self._options, progress)
+            is_settled = not status.ended and _is_settled(intake)
             if not is_settled:
                 intake.finish(progress, with_last_line=status.ended)
-            table = intake.table(self._name, self._clocks())
+            columns = self._table.columns if self._table and not self._replaced else ()
+            clocks = {each.position: each.clock for each in columns if each.clock and not each.refusal}
+            table = intake.table(self._name, clocks)
         except InputError as error:
-            is_unfinished = isinstance(error, NoTable) or is_packed(self._head())
+            is_unfinished = isinstance(error, NoTable) or PACKED.match(self._witnesses[0])
             if status.ended or not is_unfinished:
                 raise
             return None
         self._intake = intake if is_settled else None
-        if self._table and self._status and status.size == self._status.size:
-            self._replaced |= not status.ended and table.fingerprint != self._table.fingerprint
+        if self._table and is_touched:
+            self._replaced |= table.fingerprint != self._table.fingerprint
         return table
 
-    def _read_afresh(self, status: _Status, progress: Progress) -> tuple[Intake, bool]:
-        with opened(self._source if isinstance(self._source, Path) else self._source.read()) as stream:
-            intake = Intake.of(stream, self._options, progress)
-        is_long = status.size > 3 * SETTLING_BYTES // 2 and intake.reader.can_grow and not stream.packing
-        return intake, is_long and not status.ended and self._has_settled_rows(intake)
-
-    def _has_settled_rows(self, intake: Intake) -> bool:
-        try:
-            return len(intake.table(self._name, {})) >= _SETTLING_LINES
-        except NoTable:
-            return False
-
-    @contextmanager
-    def _appended(self, offset: int, size: int) -> Iterator[Stream]:
+    def _bytes(self, offset: int, size: int) -> bytes:
         if isinstance(self._source, Spool):
-            data = io.BytesIO(self._source.read(offset))
-            yield Stream(data, lambda: data.tell() / max(size - offset, 1))
-            return
+            return self._source.read(offset, size)
         with self._source.open("rb") as file:
             file.seek(offset)
-            yield Stream(file, lambda: (file.tell() - offset) / max(size - offset, 1))
+            return file.read(size)
 
-    def _was_rewritten(self, path: Path, status: _Status) -> bool:
-        with path.open("rb") as file:
-            changed = any(_bytes_at(file, at, len(seen)) != seen for at, seen in self._witnesses.items())
-            offsets = (0, max(status.size - _WITNESS_BYTES, 0))
-            self._witnesses = {at: _bytes_at(file, at, _WITNESS_BYTES) for at in offsets}
-        return changed or (self._status is not None and status.identity != self._status.identity)
-
-    def _head(self) -> bytes:
-        return self._source.read()[:8] if isinstance(self._source, Spool) else self._witnesses[0]
-
-    def _clocks(self) -> dict[int, Clock]:
-        columns = self._table.columns if self._table and not self._replaced else ()
-        return {column.position: column.clock for column in columns if column.clock and not column.refusal}
+    def _was_rewritten(self, status: _Status) -> bool:
+        changed = any(self._bytes(at, len(seen)) != seen for at, seen in self._witnesses.items())
+        offsets = (0, max(status.size - _WITNESS_BYTES, 0))
+        self._witnesses = {at: self._bytes(at, _WITNESS_BYTES) for at in offsets}
+        return changed or status.identity != (self._status or status).identity
 
     def _growth(self, table: Table) -> Growth | None:
         earlier, self._table = self._table, table
@@ -219,9 +192,13 @@ class Follower:
         return Growth(table, False) if is_news else None
 
 
-def _bytes_at(file: IO[bytes], offset: int, size: int) -> bytes:
-    file.seek(offset)
-    return file.read(size)
+def _is_settled(intake: Intake) -> bool:
+    if not intake.can_grow or intake.size <= 3 * SETTLING_BYTES // 2:
+        return False
+    try:
+        return any(table.body.rows >= _SETTLING_LINES for table in intake.found(Notes()))
+    except NoTable:
+        return False
 
 
 def _continues(earlier: Table, later: Table) -> bool:

@@ -24,7 +24,7 @@ class Found:
     body: Body
     weight: float
     """The heaviest table is read unless the user picks another."""
-    report: Callable[[Notes], Sequence[RawLine]]
+    report: Callable[[Notes], Sequence[RawLine]] = lambda notes: ()
     """Notes how the table was found, and returns a sample of its lines."""
     title: str = ""
     """The name of its sheet or object."""

@@ -1,6 +1,5 @@
 """What the user will be told about a reading, gathered while it is judged."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from handfit.data.spelling.cells import Line
@@ -28,39 +27,32 @@ class Notes:
             if in_summary:
                 self.phrases.append(decision)
 
-    def warn(self, message: str) -> None:
-        if message:
-            self.warnings[message] = None
+    def warn(self, *messages: str) -> None:
+        self.warnings |= dict.fromkeys(filter(None, messages))
 
 
+@dataclass
 class Tally:
     """Counts lines of one sort and remembers the first few."""
 
-    def __init__(self) -> None:
-        self.count = 0
-        self.examples: list[Line] = []
-        self._runs: list[range] = []
+    count: int = 0
+    examples: tuple[Line, ...] = ()
+    runs: tuple[range, ...] = ()
 
-    def add(self, line: Line) -> None:
-        self.count += 1
-        if len(self.examples) < _KEPT_LINES:
-            self.examples.append(line)
-        if self._runs and self._runs[-1].stop == line.number:
-            self._runs[-1] = range(self._runs[-1].start, line.number + 1)
-        elif len(self._runs) < _KEPT_RUNS:
-            self._runs.append(range(line.number, line.number + 1))
-
-    def plus(self, lines: Iterable[Line]) -> "Tally":
-        more = Tally()
-        more.count, more.examples, more._runs = self.count, self.examples.copy(), self._runs.copy()
+    def add(self, *lines: Line) -> "Tally":
+        self.count += len(lines)
+        self.examples += lines[: _KEPT_LINES - len(self.examples)]
         for line in lines:
-            more.add(line)
-        return more
+            if self.runs and self.runs[-1].stop == line.number:
+                self.runs = (*self.runs[:-1], range(self.runs[-1].start, line.number + 1))
+            elif len(self.runs) < _KEPT_RUNS:
+                self.runs += (range(line.number, line.number + 1),)
+        return self
 
     def __str__(self) -> str:
         """Such as: lines 5, 9-12 and 3 more (first '3,4,5')."""
-        parts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in self._runs]
-        if unlisted := self.count - sum(map(len, self._runs)):
+        parts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in self.runs]
+        if unlisted := self.count - sum(map(len, self.runs)):
             parts.append(f"{unlisted:,} more")
         first = quoted(self.examples[0].text)
         return f"lines {listing(parts)} (first {first})" if self.count > 1 else f"line {parts[0]} ({first})"

@@ -2,22 +2,23 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, field, fields
 
 from handfit.data.clock import SECONDS_PER_UNIT
+from handfit.data.spelling.times import DATE_ORDERS
 from handfit.errors import InputError
 from handfit.remedies import remedy
 from handfit.text import inert, listing
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 SPACINGS = ("spaces", "wide-spaces", "fixed")
+_SEPARATOR_WORDS = (*SEPARATORS, *SPACINGS)
+_CLOCKS = ("h:mm", "m:ss", "time-of-day")
 _SEPARATOR_NAMES = {**SEPARATORS, "\\t": "\t", " ": "spaces", "space": "spaces"}
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
-_DATE_ORDERS = ("day-first", "month-first", "year-first")
-_CLOCKS = ("h:mm", "m:ss", "time-of-day")
 _LINE_RANGE = re.compile(r"([1-9][0-9]{0,11})?(?:\s*([-:])\s*([1-9][0-9]{0,11})?)?")
 _MOST_HEADER_LINES = 10
-_ONLY_EXAMPLES = ("transpose", "hidden", "brackets", "row_names", "totals", "dates", "clock", "time_unit")
 
 
 @dataclass(frozen=True)
@@ -29,69 +30,54 @@ class ReadOption:
     """Empty for a switch, which stands for "yes"."""
     help: str
     examples: tuple[str, ...]
+    is_choice: bool
+    """The examples are the only values."""
 
     @property
     def flag(self) -> str:
         return "--" + self.field.replace("_", "-")
 
 
-READ_OPTIONS = (
-    ReadOption("table", "N|NAME", "Which table or sheet to read, instead of the largest.", ("1", "2")),
-    ReadOption("lines", "FIRST-LAST", "Read only these lines, as one table.", ("9-200", "9-", "-200")),
-    ReadOption("transpose", "", "Read each variable from a row, not from a column.", ("yes", "no")),
-    ReadOption("hidden", "keep|skip", "Whether a workbook's hidden rows and sheets count.", ("keep", "skip")),
-    ReadOption("header", "LINE", "The line or lines with the column names, or none.", ("none", "1", "3-4")),
-    ReadOption(
-        "separator", "SEP", "What stands between fields: a name or one character.", (*SEPARATORS, *SPACINGS)
-    ),
-    ReadOption("decimal", "MARK", "The decimal mark; the other one groups thousands.", ("point", "comma")),
-    ReadOption("brackets", "SIGN", "Whether (10.2) is -10.2 or 10.2.", ("negative", "positive")),
-    ReadOption(
-        "comments", "MARKS", "The characters that start a comment line, or none.", ("none", "#", "#%")
-    ),
-    ReadOption("row_names", "yes|no", "Whether the header skips a first field of row names.", ("yes", "no")),
-    ReadOption(
-        "missing", "CODES", "Codes that mean missing, or none to keep every number.", ("none", "-999", "-1,0")
-    ),
-    ReadOption("totals", "keep|drop", "Whether rows such as Total and Mean are data.", ("keep", "drop")),
-    ReadOption("dates", "ORDER", "How to read a date such as 01/02/2024.", _DATE_ORDERS),
-    ReadOption("years_from", "YEAR", "The earliest year that two digits can mean.", ("1930", "2000")),
-    ReadOption("clock", "FORM", "How to read 12:30; only a time of day runs on past midnight.", _CLOCKS),
-    ReadOption("time_unit", "UNIT", "The unit in which dates and durations count.", tuple(SECONDS_PER_UNIT)),
-    ReadOption("as_text", "COLS", "Columns to read as text, by name or position.", ("1", "batch,site")),
-    ReadOption("as_number", "COLS", "Columns to read as numbers, by name or position.", ("2", "dose,signal")),
-    ReadOption("encoding", "NAME", "The text encoding.", ("utf-8", "cp1252", "utf-16-le", "shift-jis")),
-)
+def _free(metavar: str, about: str, *examples: str, is_choice: bool = False) -> str:
+    return field(default="", metadata={"offer": (metavar, about, examples, is_choice)})
+
+
+def _choice(metavar: str, about: str, *values: str) -> str:
+    return _free(metavar, about, *values, is_choice=True)
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """Each field is as the user typed it. An empty one leaves the judgement to the reader."""
 
-    table: str = ""
-    lines: str = ""
-    transpose: str = ""
-    hidden: str = ""
-    header: str = ""
-    separator: str = ""
-    decimal: str = ""
-    brackets: str = ""
-    comments: str = ""
-    row_names: str = ""
-    missing: str = ""
-    totals: str = ""
-    dates: str = ""
-    years_from: str = ""
-    clock: str = ""
-    time_unit: str = ""
-    as_text: str = ""
-    as_number: str = ""
-    encoding: str = ""
+    table: str = _free("N|NAME", "Which table or sheet to read, instead of the largest.", "1", "2")
+    lines: str = _free("FIRST-LAST", "Read only these lines, as one table.", "9-200", "9-", "-200")
+    transpose: str = _choice("", "Read each variable from a row, not from a column.", "yes", "no")
+    hidden: str = _choice("keep|skip", "Whether a workbook's hidden rows and sheets count.", "keep", "skip")
+    percent: str = _choice("AS", "Whether a workbook's 10% is 10, as shown, or 0.1.", "shown", "stored")
+    header: str = _free("LINE", "The line or lines with the column names, or none.", "none", "1", "3-4")
+    separator: str = _free("SEP", "What stands between fields: a name or one character.", *_SEPARATOR_WORDS)
+    decimal: str = _free("MARK", "The decimal mark; the other one groups thousands.", "point", "comma")
+    brackets: str = _choice("SIGN", "Whether (10.2) is -10.2 or 10.2.", "negative", "positive")
+    convert: str = _choice("yes|no", "Whether to convert cells in another unit, or skip them.", "yes", "no")
+    comments: str = _free("MARKS", "The characters that start a comment line, or none.", "none", "#", "#%")
+    row_names: str = _choice("yes|no", "Whether the header skips a first field of row names.", "yes", "no")
+    missing: str = _free(
+        "CODES", "Codes that mean missing, or none to keep every number.", "none", "-999", "-1,0"
+    )
+    totals: str = _choice("keep|drop", "Whether rows such as Total and Mean are data.", "keep", "drop")
+    dates: str = _choice("ORDER", "How to read a date such as 01/02/2024.", *DATE_ORDERS)
+    years_from: str = _free("YEAR", "The earliest year that two digits can mean.", "1930", "2000")
+    clock: str = _choice("FORM", "How to read 12:30; only a time of day runs on past midnight.", *_CLOCKS)
+    time_unit: str = _choice("UNIT", "The unit in which dates and durations count.", *SECONDS_PER_UNIT)
+    as_text: str = _free("COLS", "Columns to read as text, by name or position.", "1", "batch,site")
+    as_number: str = _free("COLS", "Columns to read as numbers, by name or position.", "2", "dose,signal")
+    encoding: str = _free("NAME", "The text encoding.", "utf-8", "cp1252", "utf-16-le", "shift-jis")
 
     def __post_init__(self) -> None:
         for option in READ_OPTIONS:
             value = getattr(self, option.field)
-            if option.field in _ONLY_EXAMPLES and value not in ("", *option.examples):
+            if option.is_choice and value not in ("", *option.examples):
                 raise _bad(option.field, value, listing(option.examples, last="or"))
         if self.decimal and not self.decimal_mark():
             raise _bad("decimal", self.decimal, "point or comma")
@@ -114,15 +100,14 @@ class ReadOptions:
         """One character, one of `SPACINGS`, or "" to judge it."""
         mark = _SEPARATOR_NAMES.get(self.separator, self.separator)
         if mark and mark not in SPACINGS and (len(mark) > 1 or mark.isalnum() or mark in '"\r\n\0'):
-            raise _bad("separator", mark, f"{', '.join([*SEPARATORS, *SPACINGS])} or one punctuation mark")
+            raise _bad("separator", mark, f"{', '.join(_SEPARATOR_WORDS)} or one punctuation mark")
         return mark
 
-    def line_range(self) -> tuple[int, int | None]:
-        """The first line to read and the last, which is None for the end of the file."""
+    def line_range(self) -> range:
         match = _LINE_RANGE.fullmatch(self.lines.strip())
         if not match or (match[3] and int(match[3]) < int(match[1] or 1)):
             raise _bad("lines", self.lines, "line numbers from 1, such as 9-200, 9- or -200")
-        return int(match[1] or 1), int(match[3]) if match[3] else None
+        return range(int(match[1] or 1), int(match[3]) + 1 if match[3] else sys.maxsize)
 
     def header_lines(self) -> range | None:
         """The lines that hold the names: empty for none, None to judge it."""
@@ -136,6 +121,9 @@ class ReadOptions:
 
     def missing_codes(self) -> list[str]:
         return [] if self.missing == "none" else listed(self.missing)
+
+
+READ_OPTIONS = tuple(ReadOption(each.name, *each.metadata["offer"]) for each in fields(ReadOptions))
 
 
 class KeepingText(ReadOptions):

@@ -8,6 +8,14 @@ from typing import Any
 
 Body = dict[str, Any]
 
+_EARLIER_READING = {
+    "hidden": "keep",
+    "percent": "stored",
+    "brackets": "negative",
+    "convert": "no",
+    "years_from": "1969",
+}
+
 
 def _objectives(workspace: Body) -> None:
     """Format 2 calls a problem a setup, and makes its error bars one kind of objective."""
@@ -21,10 +29,20 @@ def _objectives(workspace: Body) -> None:
                     setup["objective"] = {"kind": "error-bars", "sigma": sigma, "scaling": scaling}
 
 
-_STEPS: tuple[Callable[[Body], None], ...] = (_objectives,)
+def _reading(workspace: Body) -> None:
+    """Format 2 came with other defaults for reading a file. Options hold a file to the earlier ones."""
+    source = workspace.get("source")
+    if not isinstance(source, dict) or source.get("kind") not in ("file", "piped"):
+        return
+    if isinstance(options := source.get("options", {}), dict):
+        source["options"] = _EARLIER_READING | options
+
+
+_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading),)
 FORMAT = len(_STEPS) + 1
 
 
 def migrate(workspace: Body, version: int) -> None:
-    for step in _STEPS[version - 1 :]:
-        step(workspace)
+    for steps in _STEPS[version - 1 :]:
+        for step in steps:
+            step(workspace)

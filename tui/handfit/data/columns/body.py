@@ -1,5 +1,6 @@
 """A table's rows as they arrive: judges each column's kind on its first cells, then only converts."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -8,22 +9,12 @@ import numpy as np
 
 from handfit.arrays import Ints
 from handfit.data import limits
-from handfit.data.columns.collector import Buffer, Collector, TextCollector
+from handfit.data.columns.collector import Buffer, Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
 from handfit.data.data_table import LineMap
 from handfit.data.read_options import KeepingText, ReadOptions, listed
-from handfit.data.spelling.cells import (
-    DATE,
-    DURATION,
-    MEASURE,
-    MISSING,
-    NUMBER,
-    VALUES,
-    WORD,
-    kind_of,
-    says_nothing,
-)
+from handfit.data.spelling.cells import DATE, DURATION, FLAG, MEASURE, MISSING, NUMBER, VALUES, WORD, kind_of
 from handfit.data.spelling.names import NameIndex, split_unit, tidy, unique_names
 from handfit.data.spelling.numerals import CURRENCIES, evident_mark, numeral
 from handfit.data.spelling.times import are_compact_dates, duration_micros
@@ -107,6 +98,9 @@ class Body:
         first_rows, first_lines = (run.view().astype(np.int64) for run in (self._run_rows, self._run_lines))
         return LineMap(first_rows, first_lines, self.rows)
 
+    def lines(self) -> Ints:
+        return self.line_map()(np.arange(self.rows))
+
     def forced(self, specs: str) -> set[int]:
         """The indices of the columns that `--as-text` or `--as-number` names."""
         if not specs:
@@ -126,7 +120,7 @@ class Body:
             else:
                 collector = self._collector_for(index, sample, index in as_number)
             if collector:
-                collector.pad(self.rows)
+                collector.append(Parsed(np.full(self.rows, np.nan)))
                 self.collectors[index] = collector
             if isinstance(collector, NumberCollector):
                 numbers.append((collector, sample))
@@ -145,7 +139,7 @@ class Body:
         count = {kind: sum(uses[cell] for cell in distinct) for kind, distinct in by_kind.items()}
 
         stated_unit = self.units[index] or split_unit(self.names[index])[1]
-        unit, with_unit = _usual_unit(by_kind[MEASURE], uses, count[NUMBER], stated_unit)
+        unit, with_unit = self._unit_of(by_kind[MEASURE], uses, count[NUMBER], stated_unit)
         title = f"{self.names[index]} {stated_unit}"
         numbers = count[NUMBER] + with_unit
         if count[DURATION] and not count[NUMBER]:  # '2 h' beside '1 h 30 min'
@@ -164,20 +158,20 @@ class Body:
             if count[DATE] == values:
                 return DateCollector(self.options, by_kind[DATE], title)
             return DurationCollector(self.options, by_kind[DURATION], title)
-        flags = [cell for cell in by_kind[MISSING] if not says_nothing(cell) and cell not in codes]
+        flags = [cell for cell in by_kind[MISSING] if FLAG.fullmatch(cell) and cell not in codes]
         if not others and flags and not flags[0][0].isalpha():
             return NumberCollector(self.options, self._separator)
         return TextCollector(self.options) if others or flags else None
 
-
-def _usual_unit(measures: Sequence[str], uses: Counter[str], bare: int, stated: str) -> tuple[str, int]:
-    """The column's unit, and how many cells convert to it. A lone '5 k' among bare numbers sets none."""
-    units: Counter[str] = Counter()
-    for cell in measures:
-        if number := numeral(cell):
-            units[number.unit] += uses[cell]
-    unit = max(units, key=units.__getitem__, default=stated)
-    if units[stated] or (bare and unit_ratio(unit, stated)):
-        unit = stated
-    count = sum(count for other, count in units.items() if unit_ratio(other, unit))
-    return (unit, count) if unit == stated or count >= bare or unit in CURRENCIES else ("", 0)
+    def _unit_of(self, cells: Sequence[str], uses: Counter[str], bare: int, stated: str) -> tuple[str, int]:
+        """The column's unit, and how many cells convert to it. A lone '5 k' among bare numbers sets none."""
+        converts = operator.eq if self.options.convert == "no" else unit_ratio
+        units: Counter[str] = Counter()
+        for cell in cells:
+            if number := numeral(cell):
+                units[number.unit] += uses[cell]
+        unit = max(units, key=units.__getitem__, default=stated)
+        if units[stated] or (bare and converts(unit, stated)):
+            unit = stated
+        count = sum(count for other, count in units.items() if converts(other, unit))
+        return (unit, count) if unit == stated or count >= bare or unit in CURRENCIES else ("", 0)

@@ -3,8 +3,9 @@
 import math
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +18,6 @@ from handfit.data.spelling.cells import MISSING_TEXT, says_nothing
 from handfit.text import inert
 
 _LONGEST_QUOTE = 60
-
 _MOST_LEVELS_COMPARED = 200
 
 
@@ -48,14 +48,11 @@ class Buffer:
         return view
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     """A batch of cells, read but not yet added."""
 
     values: Floats
-    unreadable: dict[int, str] = field(default_factory=dict)
-    converted: Sequence[int] = ()
-    """The rows whose cells had another unit than the column."""
+    unreadable: Mapping[int, str] = {}
 
 
 class Collector(ABC):
@@ -63,28 +60,25 @@ class Collector(ABC):
         self._options = options
         self._missing_words = frozenset(options.missing_codes())
         self._values = Buffer()
-        self._unreadable: dict[int, str] = {}
+        self.unreadable: dict[int, str] = {}
 
     @abstractmethod
     def parse(self, cells: Sequence[str]) -> Parsed: ...
 
     @abstractmethod
     def column(self, blank: Column, notes: Notes) -> Column:
-        """`blank`, which has the name and the unit, filled with the cells so far. More may be added later."""
+        """`blank`, which has all but the values, filled with the cells so far. More may be added later."""
 
     def append(self, parsed: Parsed) -> None:
         start = len(self._values)
-        self._unreadable.update((start + row, text) for row, text in parsed.unreadable.items())
+        self.unreadable.update((start + row, text) for row, text in parsed.unreadable.items())
         self._values.extend(parsed.values)
 
-    def pad(self, rows: int) -> None:
-        self.append(Parsed(np.full(rows, np.nan)))
-
-    def _name_unreadable(self, cells: Sequence[str], failed: Mask) -> dict[int, str]:
+    def _parsed(self, cells: Sequence[str], values: Floats, failed: Mask) -> Parsed:
         rows = np.flatnonzero(failed).tolist()
         distinct = {cells[row] for row in rows}
         named = {cell: inert(cell[:_LONGEST_QUOTE]) for cell in distinct if not says_nothing(cell)}
-        return {row: named[cells[row]] for row in rows if cells[row] in named}
+        return Parsed(values, {row: named[cells[row]] for row in rows if cells[row] in named})
 
 
 class TextCollector(Collector):

@@ -31,7 +31,6 @@ class NumberCollector(Collector):
         self.verdict = MarkVerdict(options.decimal_mark()) if options.decimal else None
         self._separator = separator
         self._unit = unit
-        self._converted: list[int] = []
         self._examples: dict[str, str] = {}
         """The first cell met of each form that the user may need to hear about."""
 
@@ -50,15 +49,7 @@ class NumberCollector(Collector):
             values = np.fromiter(map(self._value, cells), np.float64, len(cells))
         failed = ~np.isfinite(values)
         values[failed] = np.nan
-        converted = []
-        if "converted" in self._examples:
-            units = (number.unit if number else "" for number in map(numeral, cells))
-            converted = [row for row, unit in enumerate(units) if unit not in ("", self._unit)]
-        return Parsed(values, self._name_unreadable(cells, failed), converted)
-
-    def append(self, parsed: Parsed) -> None:
-        self._converted += [len(self._values) + row for row in parsed.converted]
-        super().append(parsed)
+        return self._parsed(cells, values, failed)
 
     def column(self, blank: Column, notes: Notes) -> Column:
         name, unit = blank.name, tidy(self._unit) or blank.unit
@@ -68,14 +59,10 @@ class NumberCollector(Collector):
             notes.warn(f"The uncertainties in {name} are not used. Give them a column of their own.")
         refusal = self._report_mark(name, notes) or self._report_forms(blank, notes)
         self._report_unreadable(name, notes)
-        column = replace(blank, kind="number", values=self._values.view(), unit=unit, refusal=refusal)
-        column = replace(column, clock=None, unreadable=dict(self._unreadable))
-        if not self._converted:
-            return column
-        notes.phrases.append(f"{name} converted to {unit}")
-        former = column.values.copy()
-        former[self._converted] = np.nan
-        return column.formerly(former)
+        if "converted" in self._examples:
+            notes.judge("convert", f"{name} converted to {unit}", in_summary=True)
+        values = self._values.view()
+        return replace(blank, kind="number", values=values, unit=unit, refusal=refusal, clock=None)
 
     def _all_plain(self, cells: Sequence[str]) -> Floats | None:
         joined = "\n".join(cells)
@@ -108,7 +95,7 @@ class NumberCollector(Collector):
         return value if number.unit in ("", self._unit) else self._in_own_unit(value, number.unit, cell)
 
     def _in_own_unit(self, value: float, unit: str, cell: str) -> float:
-        if not self._unit or cell in self._missing_words:
+        if not self._unit or cell in self._missing_words or self._options.convert == "no":
             return math.nan
         if ratio := unit_ratio(unit, self._unit):
             self._examples.setdefault("converted", cell)
@@ -120,7 +107,7 @@ class NumberCollector(Collector):
     def _report_forms(self, blank: Column, notes: Notes) -> str:
         """Returns the refusal, if a unit or a sign cannot be known."""
         examples = {form: f"In {blank.name}, {quoted(cell)}" for form, cell in self._examples.items()}
-        way_out = f"Correct such cells, or leave them out by listing them in {remedy('missing')}."
+        way_out = f"Correct such cells, or leave them out with {remedy('convert', 'no')}."
         if "foreign unit" in examples:
             return f"{examples['foreign unit']} cannot be converted to {tidy(self._unit)}. {way_out}"
         if {"converted", "bare"} <= examples.keys() and not blank.unit:
@@ -159,11 +146,11 @@ class NumberCollector(Collector):
 
     def _report_unreadable(self, name: str, notes: Notes) -> None:
         """Flags are named with the rows left out. Numbers that were not read need a warning of their own."""
-        numbers = {text for text in set(self._unreadable.values()) if numeral(text)} - self._missing_words
+        numbers = {text for text in set(self.unreadable.values()) if numeral(text)} - self._missing_words
         if numbers:
-            cells = [text for text in self._unreadable.values() if text in numbers]
+            cells = [text for text in self.unreadable.values() if text in numbers]
             notes.warn(
                 f"In {name}, {counted(len(cells), 'number')} such as {quoted(cells[0])} could not be read: "
                 "the unit or the decimal mark differs from the column's, or the number is too large. "
-                f"Correct the cells, or use {remedy('decimal')}."
+                f"Correct the cells, or check {remedy('decimal')} and {remedy('convert')}."
             )

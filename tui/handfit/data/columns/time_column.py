@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 
@@ -13,14 +12,8 @@ from handfit.data.columns.collector import Buffer, Collector, Parsed
 from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.times import (
-    DAY,
-    MICROSECONDS,
-    date_micros,
-    duration_micros,
-    has_short_year,
-    possible_orders,
-)
+from handfit.data.spelling import times
+from handfit.data.spelling.times import DAY, MICROSECONDS
 from handfit.remedies import remedy
 
 DAY_MICROS = DAY * MICROSECONDS
@@ -34,6 +27,7 @@ _STATED_ORDERS = {
     "year-first": re.compile(r"\byy[-/.]mm[-/.]dd", re.IGNORECASE),
 }
 _SPACING_SAMPLE = 2000
+_HALF_A_CENTURY = 50 * 365.25 * DAY_MICROS
 
 
 class DateCollector(Collector):
@@ -41,17 +35,19 @@ class DateCollector(Collector):
 
     def __init__(self, options: ReadOptions, sample: Sequence[str] = (), title: str = "") -> None:
         super().__init__(options)
-        self._example = next(filter(possible_orders, sample), "")
-        possible = possible_orders(self._example)
+        self._example = next(filter(times.possible_orders, sample), "")
+        possible = times.possible_orders(self._example)
         stated = tuple(order for order in possible if _STATED_ORDERS[order].search(title))
         self.orders = (options.dates,) if options.dates else stated or possible or ("",)
-        self._short_year = next(filter(has_short_year, sample[:_SPACING_SAMPLE]), "")
+        self._short_year = next(filter(times.has_short_year, sample[:_SPACING_SAMPLE]), "")
+        self._first_year = int(options.years_from or times.USUAL_FIRST_YEAR)
         self._readings = [self._values, *(Buffer() for _ in self.orders[1:])]
 
     def parse(self, cells: Sequence[str]) -> Parsed:
         """The values have a row for each order."""
-        values = np.array([[date_micros(cell, order) for cell in cells] for order in self.orders], np.float64)
-        return Parsed(values, self._name_unreadable(cells, np.logical_and.reduce(np.isnan(values))))
+        rows = [[times.date_micros(cell, order, self._first_year) for cell in cells] for order in self.orders]
+        values = np.array(rows, np.float64)
+        return self._parsed(cells, values, np.logical_and.reduce(np.isnan(values)))
 
     def append(self, parsed: Parsed) -> None:
         first, *others = np.broadcast_to(parsed.values, (len(self.orders), parsed.values.shape[-1]))
@@ -60,32 +56,22 @@ class DateCollector(Collector):
             buffer.extend(values)
 
     def column(self, blank: Column, notes: Notes) -> Column:
-        as_parsed, refusal = self._chosen_reading(blank.name, notes)
-        micros = as_parsed
-        if self._short_year and not refusal:
-            micros, refusal = self._in_their_century(as_parsed, blank.name, notes)
-        column = replace(blank, unreadable=dict(self._unreadable), refusal=refusal)
-        return date_column(column, micros, self._options, notes, former=as_parsed)
+        micros, refusal = self._chosen_reading(blank.name, notes)
+        refusal = refusal or self._report_century(micros, blank.name, notes)
+        clock = blank.clock if blank.clock and blank.clock.is_date else None
+        return time_column(replace(blank, refusal=refusal, clock=clock), micros, self._options, notes)
 
-    def _in_their_century(self, micros: Floats, name: str, notes: Notes) -> tuple[Floats, str]:
-        """Two-digit years are in the past, unless that would tear the column in two."""
-        first_year = int(self._options.years_from or date.today().year - 98)
-        notes.judge("years_from", str(first_year))
-        moments = np.nan_to_num(micros).astype("M8[us]")
-        months = moments.astype("M8[M]")
-        centuries = (months.astype(np.int64) // 12 + 1970 - first_year) // 100
-        if not self._options.years_from:
-            centuries = np.maximum(centuries, 0)  # an older year was written in full
-        if not centuries[~np.isnan(micros)].any():
-            return micros, ""
-        moved = micros + ((months - centuries * 1200).astype("M8[us]") - months).astype(np.float64)
+    def _report_century(self, micros: Floats, name: str, notes: Notes) -> str:
+        """Returns the refusal, if reading two-digit years as past ones tears the column in two."""
+        if self._short_year:
+            notes.judge("years_from", str(self._first_year))
+        if not self._short_year or self._options.years_from or not (micros < 0).any():
+            return ""
         example = f"The years in {name} (such as {quoted(self._short_year)}) have two digits"
-        if self._options.years_from:
-            return moved, ""
-        if _span(moved) > _span(micros) + DAY_MICROS:
-            return micros, f"{example}, and the century is unclear. Give it with {remedy('years_from')}."
+        if (np.diff(np.sort(micros)) > _HALF_A_CENTURY).any():
+            return f"{example}, and the century is unclear. Give it with {remedy('years_from')}."
         notes.warn(f"{example} and were read as past years. To overrule, use {remedy('years_from', '2000')}.")
-        return moved, ""
+        return ""
 
     def _chosen_reading(self, name: str, notes: Notes) -> tuple[Floats, str]:
         readings = {order: buffer.view() for order, buffer in zip(self.orders, self._readings, strict=True)}
@@ -137,8 +123,8 @@ class DurationCollector(Collector):
         self._is_padded = all(cell.find(":") == 2 for cell in sample)
 
     def parse(self, cells: Sequence[str]) -> Parsed:
-        values = np.array([duration_micros(cell, self._minutes_first) for cell in cells], np.float64)
-        return Parsed(values, self._name_unreadable(cells, np.isnan(values)))
+        values = np.array([times.duration_micros(cell, self._minutes_first) for cell in cells], np.float64)
+        return self._parsed(cells, values, np.isnan(values))
 
     def column(self, blank: Column, notes: Notes) -> Column:
         micros = self._values.view()
@@ -146,10 +132,8 @@ class DurationCollector(Collector):
             micros = self._past_midnight(micros, blank.name, notes)
         refusal = self._report_form(micros, blank.name, notes)
         unit = self._options.time_unit or "s"
-        clock = Clock(None, SECONDS_PER_UNIT[unit], unit)
-        notes.judge("time_unit", unit)
-        column = replace(blank, unreadable=dict(self._unreadable), refusal=refusal)
-        return replace(column, kind="time", values=clock.count(micros), unit=unit, clock=clock)
+        blank = replace(blank, clock=Clock(None, SECONDS_PER_UNIT[unit], unit), refusal=refusal)
+        return time_column(blank, micros, self._options, notes)
 
     def times_of_day(self) -> Floats | None:
         """The microseconds as written, unless they cannot be times of day. Loggers end a day at 24:00."""
@@ -196,25 +180,23 @@ class DurationCollector(Collector):
         return micros
 
 
-def date_column(blank: Column, micros: Floats, options: ReadOptions, notes: Notes, former: Floats) -> Column:
-    """Dates as a count of some unit since the earliest. A clock that `blank` has already is kept."""
-    clock = blank.clock
-    if clock is None or clock.origin is None:
+def time_column(blank: Column, micros: Floats, options: ReadOptions, notes: Notes) -> Column:
+    """The times as the clock of `blank` counts them. Dates without one count from the earliest."""
+    if not (clock := blank.clock):
         earliest = float(np.fmin.reduce(micros, initial=np.inf))
         unit = options.time_unit or _unit_for(micros)
         clock = Clock(earliest / MICROSECONDS if earliest < np.inf else 0.0, SECONDS_PER_UNIT[unit], unit)
     notes.judge("time_unit", clock.unit)
-    column = replace(blank, kind="time", values=clock.count(micros), unit=clock.description, clock=clock)
-    return column if former is micros else column.formerly(clock.count(former))
+    return replace(blank, kind="time", values=clock.count(micros), unit=clock.description, clock=clock)
 
 
 def _runs_like_a_clock(micros: Floats) -> bool:
     """Rising times that start late or pass midnight. A stopwatch starts within a few steps of zero."""
-    times = micros[~np.isnan(micros)]
-    steps = np.diff(times)
+    known = micros[~np.isnan(micros)]
+    steps = np.diff(known)
     if not len(steps) or (steps < 0).any():
         return False
-    return bool(times[-1] > DAY_MICROS or times[0] > 3 * np.median(steps))
+    return bool(known[-1] > DAY_MICROS or known[0] > 3 * np.median(steps))
 
 
 def _unit_for(micros: Floats) -> str:

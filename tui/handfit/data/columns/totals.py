@@ -10,16 +10,19 @@ from handfit.arrays import Floats, Ints
 from handfit.data.columns.body import Body
 from handfit.data.data_table import Column
 from handfit.data.notes import Notes, Tally, quoted
-from handfit.data.spelling.cells import Line
+from handfit.data.spelling.cells import WORD, Line
 from handfit.remedies import remedy
 
-SUMMARY_LABEL = re.compile(
+_LABEL = re.compile(
     r"(?:(?:grand|sub|overall|column)[- ]?)?(?:(?P<sum>totals?|totale?|totaal|sum|summe|somme|suma|gesamt"
     r"|Σ|合計|合计)|mean|average|avg|mittelwert|moyenne|median|std\.? ?dev|stdev|standard (?:deviation|error)"
     r"|variance)\.?(?: ?\(.*\)| (?:of|for|over|all) .*)?:?"
     r"|(?P<also_a_name>min|max|minimum|maximum|s\.?d|std|s\.?e\.?m?|%?cv|%?rsd|n|count|range|all(?: \w+s)?"
     r"|overall|slope|gradient|intercept|r\^?[2²]|r[- ]squared?)\.?%?:?",
     re.IGNORECASE,
+)
+SUMMARIES_LEFT_OUT = (
+    f"Left out as a summary of other rows: {{lines}}. To keep as data, use {remedy('totals', 'keep')}."
 )
 _ROWS_BEYOND_CHANCE = 6
 _MOST_SUMMARIES = 12
@@ -28,6 +31,11 @@ _SAY_WHICH = f"Say if it is a total, with {remedy('totals', 'drop')} or {remedy(
 _Labels = dict[int, re.Match[str]]
 
 
+def has_summary_label(line: Line) -> bool:
+    return WORD in line.kinds and bool(_LABEL.fullmatch(line.cells[line.kinds.index(WORD)]))
+
+
+@np.errstate(all="ignore")
 def summary_rows(columns: Sequence[Column], body: Body, notes: Notes) -> list[int]:
     """The rows to leave out. Notes say why, or that it is a toss-up."""
     numbers = [column.values for column in columns if column.kind == "number"]
@@ -35,9 +43,7 @@ def summary_rows(columns: Sequence[Column], body: Body, notes: Notes) -> list[in
         return []
     labels: _Labels = {}
     for column in reversed(columns):
-        found = {
-            code: match for code, match in enumerate(map(SUMMARY_LABEL.fullmatch, column.levels)) if match
-        }
+        found = {code: match for code, match in enumerate(map(_LABEL.fullmatch, column.levels)) if match}
         for row in np.flatnonzero(np.isin(column.values, list(found))).tolist() if found else ():
             labels[row] = found[int(column.values[row])]
     rows = sorted(labels) if body.options.totals == "drop" else _borne_out(numbers, labels, body, notes)
@@ -48,15 +54,9 @@ def summary_rows(columns: Sequence[Column], body: Body, notes: Notes) -> list[in
     lines = Tally()
     for row, line in zip(rows, body.line_map()(np.array(rows)).tolist(), strict=True):
         lines.add(Line(line, labels[row][0] if row in labels else "no label", [], ""))
-    report_summaries(lines, notes)
-    return rows
-
-
-def report_summaries(lines: Tally, notes: Notes) -> None:
     notes.judge("totals", "dropped")
-    notes.warn(
-        f"Left out as a summary of other rows: {lines}. To keep as data, use {remedy('totals', 'keep')}."
-    )
+    notes.warn(SUMMARIES_LEFT_OUT.format(lines=lines))
+    return rows
 
 
 def _borne_out(numbers: Sequence[Floats], labels: _Labels, body: Body, notes: Notes) -> list[int]:
@@ -70,13 +70,12 @@ def _borne_out(numbers: Sequence[Floats], labels: _Labels, body: Body, notes: No
     best = 0.0
     for first in range(end, body.rows) if body.rows - end <= _MOST_SUMMARIES else ():
         block = range(first, body.rows)
-        for parts in (
-            np.delete(np.arange(first), subtotals),
-            np.arange(max(subtotals, default=-1) + 1, first),
-        ):
+        since_subtotal = np.arange(max(subtotals, default=-1) + 1, first)
+        for parts in (np.delete(np.arange(first), subtotals), since_subtotal):
             rows = (row for row in block if labels[row][0] not in levels)
             best = max([best, *(_share_summed(numbers, row, labels[row], parts) for row in rows)])
-        if best > 0.5:
+        # A row of totals may average a column. But one match is chance for a mean, or for a sum of two rows.
+        if best > 0.5 or (best and first > 2 and labels[first]["sum"]):
             return [*subtotals, *block]
         levels.add(labels[first][0])
     if (last := labels.get(body.rows - 1)) and not last["also_a_name"]:
@@ -108,10 +107,7 @@ def _share_summed(numbers: Sequence[Floats], row: int, label: re.Match[str], par
         if not np.isnan(value) and len(known) > 1:
             decimals = len(np.format_float_positional(value).partition(".")[2])
             slack = max(min(0.51 * 10.0**-decimals, 0.02 * abs(value)), 1e-9 * abs(value))
-            with np.errstate(all="ignore"):
-                figures = (
-                    [known.sum()] if label["sum"] else [known.mean(), np.median(known), known.std(ddof=1)]
-                )
+            figures = [known.sum()] if label["sum"] else [known.mean(), np.median(known), known.std(ddof=1)]
             verdicts.append(any(abs(figure - value) <= slack for figure in figures))
     return sum(verdicts) / max(len(verdicts), 1)
 
@@ -122,10 +118,9 @@ def _ends_in_bare_summary(columns: Sequence[Column], body: Body, notes: Notes) -
     filled = [each.values for each in columns if each.kind == "number" and not np.isnan(each.values[last])]
     if last < 3 or not filled or any(values[last] in (0, values[last - 1]) for values in filled):
         return False
-    with np.errstate(all="ignore"):
-        is_sum = all(math.isclose(_known(each[:last]).sum(), each[last]) for each in filled)
-        if not is_sum and not all(math.isclose(_known(each).mean(), each[last]) for each in filled):
-            return False
+    is_sum = all(math.isclose(_known(each[:last]).sum(), each[last]) for each in filled)
+    if not is_sum and not all(math.isclose(_known(each).mean(), each[last]) for each in filled):
+        return False
     has_gap = any(np.isnan(each.values[last]) and not np.isnan(each.values[:last]).any() for each in columns)
     if has_gap or body.line_map().first_rows[1:].tolist() == [last] or body.options.totals == "drop":
         return True

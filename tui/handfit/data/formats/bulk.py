@@ -150,9 +150,8 @@ class BulkPart:
         """Leaves out blank lines. None if a line is short: pandas fills it in silence."""
         dialect, shape = self.block.dialect, self.block.shape
         keep = np.ones(len(gaps[0]), bool)
-        doubtful = gaps[shape.used_width - 1] | np.logical_and.reduce(
-            [gaps[at] for at in shape.value_columns]
-        )
+        is_empty = np.logical_and.reduce([gaps[at] for at in shape.value_columns])
+        doubtful = is_empty | gaps[shape.used_width - 1]
         if not doubtful.any():
             return keep
         lines = self._data.splitlines()
@@ -181,4 +180,4 @@ def _has_comments(data: bytes, marks: Sequence[str]) -> bool:
 def _selected(parsed: Parsed, keep: Mask) -> Parsed:
     new_rows = np.cumsum(keep) - 1
     unreadable = {int(new_rows[row]): text for row, text in parsed.unreadable.items()}
-    return Parsed(parsed.values[..., keep], unreadable, new_rows[list(parsed.converted)].tolist())
+    return Parsed(parsed.values[..., keep], unreadable)

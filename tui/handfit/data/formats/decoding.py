@@ -12,7 +12,6 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """In order of preference: bytes that are sound UTF-8 are hardly ever meant as anything else."""
 _SAMPLE_BYTES = 65536
 _HIGH_BYTES = bytes(range(0x80, 0x100))
-_LINE_END = re.compile(rb"\r\n?|\n")
 _NOT_TEXT = (
     "It is binary, or text in an unusual encoding. Export it as CSV, or name the encoding, "
     f"as in {remedy('encoding', 'utf-16-le')}."
@@ -21,48 +20,39 @@ _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1e]")
 
 
 class LineDecoder:
-    def __init__(self, encoding: str, has_lines: bool = True) -> None:
+    def __init__(self, encoding: str) -> None:
         self._encoding = codecs.lookup(encoding).name if encoding else ""
-        self._has_lines = has_lines
         self._decoder: codecs.IncrementalDecoder | None = None
-        self._undecoded = b""
-        self._partial = b""
-        self._started = False
-        self._after_return = False
+        self._undecoded = self._partial = b""
+        self._started = self._after_return = False
 
     def push(self, chunk: bytes) -> bytes:
         """The lines that this chunk completes."""
-        text = self._to_utf8(chunk, final=False)
+        text = self.to_utf8(chunk, final=False)
         if text and self._after_return:  # the two bytes of a line end may come apart
             text, self._after_return = text.removeprefix(b"\n"), False
         data = self._partial + text
         last_feed = data.rfind(b"\n")
         end = max(last_feed, data.rfind(b"\r", max(last_feed, 0))) + 1
         piece, self._partial = data[:end], data[end:]
-        if self._has_lines:
-            limits.check_line_length(len(self._partial))
+        limits.check_line_length(len(self._partial) + len(self._undecoded))
         self._after_return |= piece.endswith(b"\r") and not self._partial
         return piece
 
-    def unended(self) -> bytes:
-        """The start of a line that is still coming."""
-        return self._partial
-
     def rest(self) -> bytes:
         """What follows the last line end."""
-        return self._partial + self._to_utf8(b"", final=True)
+        return self._partial + self.to_utf8(b"", final=True)
 
     def report(self, notes: Notes) -> None:
         name = {"": "ASCII", "cp1252": "Windows-1252"}.get(self._encoding, self._encoding.upper())
         notes.judge("encoding", name, in_summary=name not in ("ASCII", "UTF-8"))
 
-    def _to_utf8(self, chunk: bytes, final: bool) -> bytes:
+    def to_utf8(self, chunk: bytes, final: bool) -> bytes:
         chunk, self._undecoded = self._undecoded + chunk, b""
         if not self._encoding and not chunk.isascii():
             whole = chunk if final else chunk.rstrip(_HIGH_BYTES)  # the last character may be incomplete
             if whole.isascii():
                 chunk, self._undecoded = whole, chunk[len(whole) :]
-                limits.check_line_length(len(self._undecoded))
             else:
                 self._encoding = _judge_encoding(whole)
         if self._encoding not in ("", "utf-8"):
@@ -79,12 +69,6 @@ class LineDecoder:
             if len(_CONTROL.findall(head)) > max(len(head) / 25, 7):
                 raise InputError(_NOT_TEXT)
         return chunk
-
-
-def cut_after(data: bytes, offset: int) -> int:
-    """The end of the line that holds this offset."""
-    match = _LINE_END.search(data, offset)
-    return match.end() if match else len(data)
 
 
 def _judge_encoding(data: bytes) -> str:
@@ -106,7 +90,5 @@ def _judge_encoding(data: bytes) -> str:
     return codecs.lookup(min(names, key=_ENCODINGS.index)).name
 
 
-def decoded(data: bytes, encoding: str) -> bytes:
-    """A whole source in UTF-8."""
-    decoder = LineDecoder(encoding, has_lines=False)
-    return decoder.push(data) + decoder.rest()
+def decoded(data: bytes, encoding: str, is_whole: bool = True) -> str:
+    return LineDecoder(encoding).to_utf8(data, final=is_whole).decode(errors="replace")

@@ -14,7 +14,7 @@ from handfit.data.notes import Notes, Tally
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import WORD, kind_of, line_of
 from handfit.data.spelling.numerals import PaddedNumber, unmistakable
-from handfit.progress import Progress
+from handfit.progress import Progress, unwatched
 from handfit.text import inert
 
 _WRAPPING = re.compile(r"^[ \t]*(?:```|//).*$", re.MULTILINE)
@@ -26,11 +26,11 @@ _DECODER = json.JSONDecoder(parse_float=unmistakable, parse_int=str, parse_const
 
 
 def json_form(head: str) -> str:
-    """Either "lines" or "document", or "" for other text."""
+    """Either "JSON" or "JSON Lines", or "" for other text."""
     lines = [line for line in _WRAPPING.sub("", head).splitlines() if line.strip()]
-    if len(lines) > 1 and isinstance(_parsed(lines[0]), dict | list) and lines[1].lstrip()[0] in "{[":
-        return "lines"
-    return "document" if _OPENING.match("\n".join(lines[:3])) else ""
+    if len(lines) > 1 and _record(lines[0]) is not None and lines[1].lstrip()[0] in "{[":
+        return "JSON Lines"
+    return "JSON" if _OPENING.match("\n".join(lines[:3])) else ""
 
 
 class _Rows:
@@ -39,19 +39,12 @@ class _Rows:
     def __init__(self, options: ReadOptions, names: Sequence[str] = ()) -> None:
         self.body = Body(names, options)
         self._index = {name: index for index, name in enumerate(names)}
-        self._first, self._last = options.line_range()
+        self._wanted = options.line_range()
 
-    def add(self, number: int, row: dict[str, Any] | list[Any]) -> None:
-        if not self._first <= number <= (self._last or number):
+    def add(self, number: int, row: Any) -> None:
+        if number not in self._wanted:
             return
-        if isinstance(row, list):
-            cells = [_cell_text(value) for value in row]
-            is_header = not self.body.names and set(map(kind_of, cells)) == {WORD}
-            for cell in cells[len(self.body.names) :]:
-                self.body.add_column(cell if is_header else "")
-            if is_header:
-                return
-        else:
+        if isinstance(row, dict):
             fields = dict(_flattened(row))
             for name in fields:
                 if name not in self._index:
@@ -60,64 +53,58 @@ class _Rows:
             cells = [""] * len(self.body.names)
             for name, text in fields.items():
                 cells[self._index[name]] = text
+        else:
+            cells = [_cell_text(value) for value in (row if isinstance(row, list) else [row])]
+            is_header = not self.body.names and set(map(kind_of, cells)) == {WORD}
+            for cell in cells[len(self.body.names) :]:
+                self.body.add_column(cell if is_header else "")
+            if is_header:
+                return
         if cells:
             self.body.add_row(number, cells)
 
 
 class JsonLinesReader:
-    can_grow = True
-
     def __init__(self, options: ReadOptions) -> None:
         self._decoder = LineDecoder(options.encoding)
         self._rows = _Rows(options)
         self._strays = Tally()
         self._raw: list[RawLine] = []
         self._lines = 0
-        self._size = 0
 
     def feed(self, chunk: bytes, progress: Progress) -> None:
-        self._size += len(chunk)
-        limits.check_size(self._size, limits.MAX_BYTES)
         self._read(self._decoder.push(chunk), progress)
 
-    def finish(self, with_last_line: bool, progress: Progress) -> None:
-        self._read(self._decoder.rest() if with_last_line else b"", progress)
+    def finish(self, with_last_line: bool) -> None:
+        self._read(self._decoder.rest() if with_last_line else b"", unwatched)
 
     def tables(self, notes: Notes) -> list[Found]:
-        if not self._rows.body.rows:
-            raise NoTable("It has no JSON records with data.")
-        return [Found(self._rows.body, 1, self._report)]
+        if self._strays.count:
+            notes.warn(
+                f"Left out as cut off or not a JSON record: {self._strays}. Correct the file to use them."
+            )
+        return [Found(self._rows.body, 1, lambda notes: self._raw)] if self._rows.body.rows else []
 
     def _read(self, piece: bytes, progress: Progress) -> None:
-        lines = piece.splitlines()
+        lines, body = piece.splitlines(), self._rows.body
         for index, line in enumerate(lines):
             if index % _ROWS_PER_PROGRESS == 0:
                 progress(index / len(lines))
             self._lines += 1
             text = line.decode(errors="replace")
-            row = _parsed(text)
-            if isinstance(row, dict | list):
+            if (row := _record(text)) is not None:
                 self._rows.add(self._lines, row)
             elif text.strip() and not _WRAPPING.match(text):
                 self._strays.add(line_of(self._lines, text, []))
             if len(self._raw) < _RAW_LINES:
-                role = "data" if self._rows.body.last_line == self._lines else "skipped"
+                role = "data" if body.last_line == self._lines else "skipped"
                 self._raw.append((self._lines, inert(text[:400]), role))
-        limits.check_skipped(self._lines - self._rows.body.rows if not self._rows.body.options.lines else 0)
-
-    def _report(self, notes: Notes) -> list[RawLine]:
-        notes.phrases.append("JSON Lines")
-        if self._strays.count:
-            notes.warn(
-                f"Left out as cut off or not a JSON record: {self._strays}. Correct the file to use them."
-            )
-        return self._raw.copy()
+        limits.check_skipped(0 if body.options.lines else self._lines - body.rows)
 
 
 def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    text = _WRAPPING.sub("", decoded(data, options.encoding).decode(errors="replace"))
     try:
-        document = _DECODER.decode(text)
+        document = _DECODER.decode(_WRAPPING.sub("", decoded(data, options.encoding)))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise NoTable(f"It is not valid JSON at {place}: {error.msg}.") from None
@@ -127,15 +114,10 @@ def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list
         for number, row in enumerate(rows, 1):
             if number % _ROWS_PER_PROGRESS == 0:
                 progress(number / len(rows))
-            gathered.add(number, row if isinstance(row, dict | list) else [row])
+            gathered.add(number, row)
         if gathered.body.rows:
-            tables.append(Found(gathered.body, gathered.body.rows, _report_document, title))
+            tables.append(Found(gathered.body, gathered.body.rows, title=title))
     return tables
-
-
-def _report_document(notes: Notes) -> list[RawLine]:
-    notes.phrases.append("JSON")
-    return []
 
 
 def _tables_in(node: Any, path: str) -> Iterator[tuple[str, Sequence[str], list[Any]]]:
@@ -186,8 +168,9 @@ def _cell_text(value: Any) -> str:
     return "" if value is None else str(value).lower()
 
 
-def _parsed(text: str) -> Any:
+def _record(line: str) -> dict[str, Any] | list[Any] | None:
     try:
-        return _DECODER.decode(text)
+        parsed = _DECODER.decode(line)
     except (ValueError, RecursionError):
         return None
+    return parsed if isinstance(parsed, dict | list) else None

@@ -37,7 +37,7 @@ def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]
         raise InputError(f"It is a damaged or unsupported R file ({error}). Use write.csv.") from None
     tables = []
     for title, frame in frames.items():
-        if frame is not None and (found := frame_table(frame, "R data", options, progress)).body.rows:
+        if frame is not None and (found := frame_table(frame, options, progress)).body.rows:
             is_series = "tsp" in _pairs(objects[title].attributes)  # a data frame is likelier to be wanted
             revise = partial(_revise, frame, found)
             tables.append(replace(found, title=title, weight=0 if is_series else found.weight, revise=revise))

@@ -1,13 +1,14 @@
 """Opens a file or its bytes, unpacking it if it is compressed."""
 
+import bz2
+import gzip
 import io
-import stat
-import zlib
+import lzma
+import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any
 
 from handfit.data import limits
 from handfit.data.notes import quoted
@@ -16,10 +17,11 @@ from handfit.remedies import remedy
 from handfit.text import listing
 
 CHUNK_BYTES = 4 << 20
+PACKED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<xz>\xfd7zXZ)|(?P<bzip2>BZh[1-9]1AY)|(?P<zip>PK\x03\x04)")
 
-_GZIP, _XZ, _ZIP = b"\x1f\x8b", b"\xfd7zXZ", b"PK\x03\x04"
-_BZIP2 = tuple(b"BZh%d1AY" % level for level in range(1, 10))
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_NO_FILE = re.compile("/$|__MACOSX")
 _REASONS: dict[type[Exception], str] = {
     FileNotFoundError: "There is no such file. Check the name and the folder.",
     IsADirectoryError: "It is a folder. Name a file in it.",
@@ -29,29 +31,28 @@ _REASONS: dict[type[Exception], str] = {
 }
 
 
-@dataclass
-class Fingerprint:
-    size: int = 0
-    checksum: int = 0
-
-    def update(self, data: bytes) -> None:
-        self.size += len(data)
-        self.checksum = zlib.crc32(data, self.checksum)
-
-    def __str__(self) -> str:
-        return f"{self.size:x}-{self.checksum:08x}"
-
-
-@dataclass(frozen=True)
 class Stream:
-    content: IO[bytes]
-    share_read: Callable[[], float]
-    packing: str = ""
-    warning: str = ""
+    """The content of an open file."""
 
-    def read(self, size: int = CHUNK_BYTES) -> bytes:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = self._content = file
+        self._size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+        packed = PACKED.match(file.read(8))
+        self.packing, self.warning = str(packed.lastgroup) if packed else "", ""
+        if self.packing == "zip":
+            self._open_archive()
+            return
+        file.seek(0)
+        if self.packing:
+            self._content = _UNPACKERS[self.packing](file)
+
+    def share_read(self) -> float:
+        return self._file.tell() / max(self._size, self._file.tell(), 1)
+
+    def read(self, most: int) -> bytes:
         try:
-            return self.content.read(size)
+            return self._content.read(min(most, CHUNK_BYTES))
         except Exception as error:  # each decompressor has errors of its own
             if not self.packing:
                 raise
@@ -59,9 +60,28 @@ class Stream:
                 f"Its {self.packing} packing is damaged or cut short ({error}). Copy it again."
             ) from None
 
+    def _open_archive(self) -> None:
+        """The content is its largest file. A workbook, which is a zip archive too, stays whole."""
+        import zipfile
 
-def is_packed(head: bytes) -> bool:
-    return head.startswith((_GZIP, _XZ, _ZIP, *_BZIP2))
+        try:
+            archive = zipfile.ZipFile(self._file)
+            members = sorted(archive.infolist(), key=lambda member: -member.file_size)
+            if _WORKBOOK_PARTS.intersection(archive.namelist()):
+                limits.check_size(sum(member.file_size for member in members), limits.MAX_WHOLE_BYTES)
+                self._file.seek(0)
+                self.packing = ""
+                return
+            largest, *others = (each for each in members if not _NO_FILE.search(each.filename))
+            limits.check_size(largest.file_size, limits.MAX_BYTES)
+            self._content = archive.open(largest)
+        except (zipfile.BadZipFile, RuntimeError, ValueError) as error:
+            raise InputError(
+                f"It is a zip archive or workbook that is damaged, empty or locked ({error})."
+            ) from None
+        if names := listing([quoted(member.filename) for member in others], limit=5):
+            name = quoted(largest.filename)
+            self.warning = f"Read {name} from the archive. For a table in {names}, unpack it first."
 
 
 @contextmanager
@@ -78,64 +98,10 @@ def explained(name: str) -> Iterator[None]:
 
 @contextmanager
 def opened(source: Path | bytes) -> Iterator[Stream]:
-    with ExitStack() as stack:
-        raw: IO[bytes] = (
-            io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(source.open("rb"))
-        )
-        if isinstance(source, Path) and not stat.S_ISREG(source.stat().st_mode):
-            raw = _drained(raw)
-        size = raw.seek(0, io.SEEK_END)
-        raw.seek(0)
-        head = raw.read(8)
-        raw.seek(0)
-        content, packing, warning = _unpacked(raw, head) if is_packed(head) else (raw, "", "")
-        stack.enter_context(content)
-        yield Stream(content, lambda: raw.tell() / max(size, 1), packing, warning)
-
-
-def _drained(pipe: IO[bytes]) -> IO[bytes]:
-    """A named pipe or a device, which can be read only once."""
-    held = io.BytesIO()
-    while chunk := pipe.read(CHUNK_BYTES):
-        held.write(chunk)
-        limits.check_size(held.tell(), limits.MAX_WHOLE_BYTES)
-    return held
-
-
-def _unpacked(raw: IO[bytes], head: bytes) -> tuple[IO[bytes], str, str]:
-    import bz2
-    import gzip
-    import lzma
-
-    if head.startswith(_GZIP):
-        return cast(IO[bytes], gzip.GzipFile(fileobj=raw)), "gzip", ""
-    if head.startswith(_XZ):
-        return lzma.LZMAFile(raw), "xz", ""
-    if head.startswith(_BZIP2):
-        return bz2.BZ2File(raw), "bzip2", ""
-    return _zip_member(raw)
-
-
-def _zip_member(raw: IO[bytes]) -> tuple[IO[bytes], str, str]:
-    """The largest file in an archive. A workbook, which is a zip archive too, stays whole."""
-    import zipfile
-
-    try:
-        archive = zipfile.ZipFile(raw)
-        if _WORKBOOK_PARTS.intersection(archive.namelist()):
-            limits.check_size(sum(member.file_size for member in archive.infolist()), limits.MAX_WHOLE_BYTES)
-            raw.seek(0)
-            return raw, "", ""
-        members = [
-            each for each in archive.infolist() if not each.is_dir() and "__MACOSX" not in each.filename
-        ]
-        largest, *others = sorted(members, key=lambda member: -member.file_size)
-        limits.check_size(largest.file_size, limits.MAX_BYTES)
-        content = archive.open(largest)
-    except (zipfile.BadZipFile, RuntimeError, ValueError, NotImplementedError) as error:
-        raise InputError(
-            f"It is a zip archive or workbook that is damaged, empty or locked ({error})."
-        ) from None
-    names = listing([quoted(member.filename) for member in others], limit=5)
-    warning = f"Read {quoted(largest.filename)} from the archive. For a table in {names}, unpack it first."
-    return content, "zip", warning if others else ""
+    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        if isinstance(source, bytes) or source.is_file():
+            yield Stream(file)
+        else:  # a named pipe or a device can be read only once
+            data = file.read(limits.MAX_WHOLE_BYTES + 1)
+            limits.check_size(len(data), limits.MAX_WHOLE_BYTES)
+            yield Stream(io.BytesIO(data))

@@ -1,11 +1,12 @@
 """Reads delimited text piece by piece: line by line where judgement is needed, else in bulk."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from handfit.data import limits
-from handfit.data.formats.decoding import LineDecoder, cut_after
+from handfit.data.formats.decoding import LineDecoder
 from handfit.data.formats.streams import CHUNK_BYTES
 from handfit.data.found import Found, NoTable
 from handfit.data.layout.block import Block
@@ -31,7 +32,8 @@ _WORTH_PANDAS_BYTES = 600_000  # below this, importing pandas takes longer than 
 _TAIL_BYTES = 4_000
 _PARTS = 8
 _LEAST_BULK_ROWS = 30
-_LINES_NEAR_A_HEADER = 1000
+_NEAR_A_HEADER = 1000  # lines
+_LINE_END = re.compile(rb"\r\n?|\n")
 _LONGEST_CELL = 1_000_000
 _JCAMP_FACTOR = re.compile(rb"(?m)^##[XY]FACTOR\s*=(?!\s*1(?:\.0*)?(?:E[-+]?0+)?\s)")
 _JCAMP_DATA = re.compile(rb"(?m)^##(?:XYDATA|XYPOINTS|PEAK ?TABLE|DATA TABLE)\s*=.*[\r\n]+(.*)")
@@ -48,11 +50,9 @@ class _Part(NamedTuple):
 
 
 class TextReader:
-    can_grow = True
-
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
-        self._first, self._last = options.line_range()
+        self._wanted = options.line_range()
         self._decoder = LineDecoder(options.encoding)
         self._head = b""
         self._scan: tuple[Dialect, Scanner] | None = None
@@ -65,25 +65,26 @@ class TextReader:
 
     def feed(self, chunk: bytes, progress: Progress) -> None:
         self._size += len(chunk)
-        limits.check_size(self._size, limits.MAX_BYTES)
         piece, self._head = self._head + self._decoder.push(chunk), b""
         if not self._scan and len(piece) < SETTLING_BYTES:
             self._head = piece
             return
         # The end of a file is where totals and footers are, and they would spoil a whole piece.
-        tail = len(piece) if len(chunk) == CHUNK_BYTES else cut_after(piece, max(len(piece) - _TAIL_BYTES, 0))
+        tail = (
+            len(piece) if len(chunk) == CHUNK_BYTES else _cut_after(piece, max(len(piece) - _TAIL_BYTES, 0))
+        )
         self._read(piece, tail, progress)
 
-    def finish(self, with_last_line: bool, progress: Progress) -> None:
-        """`with_last_line` is False while a line without an end may still be half-written."""
+    def finish(self, with_last_line: bool) -> None:
         rest = self._decoder.rest() if with_last_line else b""
         data, self._head = self._head + rest, b""
         dialect, scanner = self._scanning(data)
         lines = dialect.lines([*self._open_record, *text_lines(data)], self._next_line)
-        if rest and lines and not self._last and not rest.endswith((b"\n", b"\r")):
+        is_unended = rest and not rest.endswith((b"\n", b"\r"))
+        if lines and is_unended and self._wanted.stop == sys.maxsize:
             *above, last = [*self._recent, *lines][-4:]
             said = f"The last line, {last.number} ({quoted(last.text)}), has no line end"
-            keep, drop = (f"{self._first}-{end}" for end in (last.number, last.number - 1))
+            keep, drop = (f"{self._wanted.start}-{end}" for end in (last.number, last.number - 1))
             if above and _lacks_fields(last, above[-1]):
                 self._warning = (
                     f"{said} and was left out as cut off. To keep it, use {remedy('lines', keep)}."
@@ -141,7 +142,7 @@ class TextReader:
             if self._is_unwanted(lines):
                 self._next_line = lines.stop
                 return []
-            if lines[0] < self._first or lines[-1] > (self._last or lines[-1]):
+            if lines[0] not in self._wanted or lines[-1] not in self._wanted:
                 return [_Part(smaller) for smaller in _split(data, _PARTS)]
         block = scanner.block_awaiting_rows() if self._size > _WORTH_PANDAS_BYTES else None
         return self._try_bulk(part, block) if block else _first_and_rest(part)
@@ -167,8 +168,8 @@ class TextReader:
     def _is_unwanted(self, lines: range) -> bool:
         """Whether `--lines` leaves these out, and they are too far above it to hold its header."""
         header = self._options.header_lines() or range(0)
-        is_above = lines.start > _LINES_NEAR_A_HEADER and lines.stop < self._first - _LINES_NEAR_A_HEADER
-        return lines.start > (self._last or lines.start) or (is_above and header.start not in lines)
+        is_above = lines.start > _NEAR_A_HEADER and lines.stop < self._wanted.start - _NEAR_A_HEADER
+        return lines.start >= self._wanted.stop or (is_above and header.start not in lines)
 
     def _by_line(self, part: bytes) -> None:
         dialect, scanner = self._scanning(part)
@@ -204,17 +205,23 @@ def text_lines(part: bytes) -> list[str]:
     return [line.decode(errors="replace") for line in lines]
 
 
+def _cut_after(data: bytes, offset: int) -> int:
+    """The end of the line that holds this offset."""
+    match = _LINE_END.search(data, offset)
+    return match.end() if match else len(data)
+
+
 def _split(part: bytes, count: int) -> list[bytes]:
     parts, start, size = [], 0, len(part) // count
     while start < len(part):
-        end = cut_after(part, start + size)
+        end = _cut_after(part, start + size)
         parts.append(part[start:end])
         start = end
     return parts
 
 
 def _first_and_rest(part: _Part) -> list[_Part]:
-    end = cut_after(part.data, _BY_LINE_BYTES // 2)
+    end = _cut_after(part.data, _BY_LINE_BYTES // 2)
     return [_Part(part.data[:end]), _Part(part.data[end:])] if end < len(part.data) else [part]
 
 

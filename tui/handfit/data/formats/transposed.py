@@ -22,10 +22,10 @@ _SAMPLED_CHARACTERS = 2000
 
 
 def read_text(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    texts = text_lines(decoded(data, options.encoding))
+    texts = text_lines(decoded(data, options.encoding).encode())
     dialect = judge_dialect([text[:_SAMPLED_CHARACTERS] for text in texts], replace(options, header=""))
-    first, last = options.line_range()
-    limits.check_shape(1, len(texts[first - 1 : last]))
+    wanted = options.line_range()
+    limits.check_shape(1, len(texts[wanted.start - 1 : wanted.stop - 1]))
     return transposed_tables(dialect.lines(texts, 1), "" if dialect.is_spaced else dialect.separator, options)
 
 
@@ -33,8 +33,8 @@ def transposed_tables(
     lines: Sequence[Line], separator: str, options: ReadOptions, title: str = ""
 ) -> list[Found]:
     """Each run of lines is a table, without the titles and settings that are much shorter than its rows."""
-    first, last = options.line_range()
-    lines = [line for line in lines if first <= line.number <= (last or line.number) and not line.comment]
+    wanted = options.line_range()
+    lines = [line for line in lines if line.number in wanted and not line.comment]
     tables = []
     for _, group in groupby(lines, lambda line: line.is_content or bool(options.lines)):
         run = [line for line in group if line.is_content]

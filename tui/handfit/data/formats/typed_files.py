@@ -15,13 +15,11 @@ from handfit.data.columns.collector import Collector, Parsed, TextCollector, pri
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
 from handfit.data.data_table import Column
-from handfit.data.found import Found, RawLine
-from handfit.data.notes import Notes
+from handfit.data.found import Found
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import PLAIN, unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
-from handfit.remedies import remedy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +44,7 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
         is_x = sum(dtype.kind in "iufmM" for dtype in frame.dtypes) < 2
         added = 1 if is_x else frame.shape[1] + 1
         frame.insert(added - 1, "index", index, allow_duplicates=True)
-    found = frame_table(frame, "Parquet", options, progress)
+    found = frame_table(frame, options, progress)
 
     def revise(column: Column) -> Column:
         if column.position == added:
@@ -61,19 +59,10 @@ def missing_extra(format_name: str, extra: str, library: str) -> InputError:
     return InputError(f"{format_name} files need the extra '{extra}'. Install it with: {command}")
 
 
-def frame_table(frame: "pd.DataFrame", format_name: str, options: ReadOptions, progress: Progress) -> Found:
-    if options.transpose == "yes":
-        raise InputError(
-            f"It is {format_name}, and only text and workbooks can be read with {remedy('transpose')}."
-        )
-    first, last = options.line_range()
-    frame = frame.iloc[first - 1 : last]
+def frame_table(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Found:
+    wanted = options.line_range()
+    frame = frame.iloc[wanted.start - 1 : wanted.stop - 1]
     body = Body([str(name) for name in frame.columns], options)
-
-    def report(notes: Notes) -> list[RawLine]:
-        notes.phrases.append(format_name)
-        return []
-
     if not frame.empty:
         as_text, as_number = body.forced(options.as_text), body.forced(options.as_number)
         for index, (_, series) in enumerate(frame.items()):
@@ -84,10 +73,10 @@ def frame_table(frame: "pd.DataFrame", format_name: str, options: ReadOptions, p
             if series.dtype == "category" and index not in as_number:
                 body.collectors[index] = TextCollector(options)
             body.add_cells({index: _cells(series)})
-        body.add_lines(range(first, first + len(frame)))
+        body.add_lines(wanted[: len(frame)])
     if body.texts is not None:
         body.texts.append(zip(*(series.astype(str).fillna("") for _, series in frame.items()), strict=True))
-    return Found(body, body.rows, report, revise=partial(_in_factor_order, frame))
+    return Found(body, body.rows, revise=partial(_with_type, frame))
 
 
 def _cells(series: "pd.Series[Any]") -> list[str]:
@@ -108,7 +97,8 @@ def _typed(series: "pd.Series[Any]", options: ReadOptions) -> Collector:
     return collector
 
 
-def _in_factor_order(frame: "pd.DataFrame", column: Column) -> Column:
+def _with_type(frame: "pd.DataFrame", column: Column) -> Column:
+    """A factor keeps the order of its levels."""
     series = frame.iloc[:, column.position - 1]
     if series.dtype != "category" or column.kind != "text":
         return column

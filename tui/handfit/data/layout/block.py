@@ -1,15 +1,16 @@
 """A table within a file while it is being read: which lines are its rows, and where it ends."""
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
+from typing import Literal
 
 import numpy as np
 
 from handfit.data.columns.body import Body
-from handfit.data.columns.totals import SUMMARY_LABEL
+from handfit.data.columns.totals import has_summary_label
 from handfit.data.data_table import Column
 from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import Opening
@@ -23,6 +24,8 @@ _RECENT_ROWS = 20
 _ROWS_THAT_SETTLE = 3
 _SENTENCE = WORD * 4
 _TAKEN_UNDER_A_ROW = (Fit.ROW, Fit.EMPTY, Fit.SHORT, Fit.NOTED, Fit.DOUBTFUL)
+
+Oddity = Literal["total", "stray", "short", "noted", "repeat", "comment"]
 
 
 class Block:
@@ -38,16 +41,11 @@ class Block:
         self.recent: deque[Line] = deque(maxlen=_RECENT_ROWS)
         self.below: Sequence[Line] = ()
         """The gap after the last row so far."""
-        self.strays, self.short, self.noted = Tally(), Tally(), Tally()
-        self.totals, self.repeats, self.comments = Tally(), Tally(), Tally()
+        self.odd: defaultdict[Oddity, Tally] = defaultdict(Tally)
         self._row_width = start.shape.width
         self._spoilt = 0
         self._stamps: list[str] = []
         self._header_cells = [line.cells for line in header.lines.values()]
-
-    @property
-    def ragged(self) -> int:
-        return self.short.count + self.noted.count
 
     @property
     def is_list(self) -> bool:
@@ -71,18 +69,15 @@ class Block:
 
     def take(self, line: Line) -> None:
         fit = self.shape.fit(line)
-        if fit is Fit.SHORT:
-            self.short.add(line)
-        elif fit is Fit.NOTED:
-            self.noted.add(line)
+        if fit in (Fit.SHORT, Fit.NOTED):
+            self.odd["short" if fit is Fit.SHORT else "noted"].add(line)
         elif fit is not Fit.ROW:
             self._spoilt += 1
         self.body.add_row(line.number, line.cells)
         self.recent.append(line)
         if line.text.startswith(("[", "(")):
-            self._stamps.append(
-                line.text.split(None if self.dialect.is_spaced else self.dialect.separator or "\t")[0]
-            )
+            gap = None if self.dialect.is_spaced else self.dialect.separator or "\t"
+            self._stamps.append(line.text.split(gap)[0])
 
     def with_former_stamps(self, column: Column) -> Column:
         """A clock in brackets was once read as text."""
@@ -104,11 +99,12 @@ class Block:
                 self.take(line)
                 start = index + 1
             elif index - start > _LONGEST_GAP:
-                if self._options.lines or self._is_filler(lines[start:index]):
-                    self.absorb(lines[start : index + 1])
-                    start = index + 1
-                else:
+                # Instruments pad a table to its planned length with one line, over and over.
+                is_filler = len({each.text for each in lines[start:index]}) == 1 and lines[start].is_content
+                if not (is_filler or self._options.lines):
                     return self._stop(lines, start, index, ended=True)
+                self.absorb(lines[start : index + 1])
+                start = index + 1
         return self._stop(lines, start, len(lines), ended=final)
 
     def absorb(self, gap: Sequence[Line]) -> None:
@@ -116,24 +112,18 @@ class Block:
         stands_apart = not all(line.cells for line in gap)
         for line in filter(lambda line: line.cells, gap):
             fit = self.shape.fit(line)
+            is_wordy = fit in (Fit.NAMES, Fit.DOUBTFUL) or (fit is Fit.EMPTY and WORD in line.kinds)
+            is_remark = fit is Fit.NAMES and (not self.body.rows or _is_message(line))
             if line.cells in self._header_cells:
-                self.repeats.add(line)
+                self.odd["repeat"].add(line)
             elif line.comment:
-                self.comments.add(line)
+                self.odd["comment"].add(line)
             elif self._is_summary(line):
-                self.totals.add(line)
-            elif (
-                fit is Fit.NONE
-                or (fit is Fit.NAMES and (not self.body.rows or _is_message(line)))
-                or (stands_apart and self._is_wordy(line, fit))
-            ):
-                self.strays.add(line)
+                self.odd["total"].add(line)
+            elif fit is Fit.NONE or is_remark or (stands_apart and is_wordy):
+                self.odd["stray"].add(line)
             else:
                 self.take(line)
-
-    def is_caption(self, line: Line) -> bool:
-        """Whether a line between the header and the rows is a title or a marker, and no spoilt row."""
-        return not count_values(line.kinds) and self.shape.fit(line) is Fit.NONE
 
     def repeats_its_title(self, line: Line) -> bool:
         """'Run 2' between rows that began under 'Run 1', or a count between rows that began under a count."""
@@ -148,8 +138,7 @@ class Block:
         )
 
     def totals_below(self) -> list[Line]:
-        lines = (line for line in self.below if line.is_content)
-        return list(takewhile(self._is_summary, lines))
+        return list(takewhile(self._is_summary, (line for line in self.below if line.is_content)))
 
     def _fit(self, line: Line) -> Fit:
         if not line.is_content or line.cells in self._header_cells or self._is_summary(line):
@@ -160,18 +149,11 @@ class Block:
 
     def _is_summary(self, line: Line) -> bool:
         """A line such as 'Total,42' that is no valid row. A valid one is judged later, by its numbers."""
-        at = line.kinds.find(WORD)
-        if at < 0 or self._options.totals == "keep" or not SUMMARY_LABEL.fullmatch(line.cells[at]):
+        if self._options.totals == "keep" or not has_summary_label(line):
             return False
+        at = line.kinds.find(WORD)
         is_valid = self.shape.fit(line) is Fit.ROW and at not in self.shape.value_columns[:1]
         return not is_valid and not line.comment and count_values(line.kinds[at:]) > 0
-
-    def _is_filler(self, gap: Sequence[Line]) -> bool:
-        """Instruments pad a table to its planned length with one line, over and over."""
-        return gap[0].is_content and all(line.text == gap[0].text for line in gap)
-
-    def _is_wordy(self, line: Line, fit: Fit) -> bool:
-        return fit in (Fit.NAMES, Fit.DOUBTFUL) or (fit is Fit.EMPTY and WORD in line.kinds)
 
     def _stop(self, lines: Sequence[Line], start: int, end: int, ended: bool) -> tuple[int, bool]:
         self.below = lines[start:end]

@@ -1,15 +1,16 @@
 """Tells the user how a table was cut out of its lines, and what was left out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
-from handfit.data.columns.totals import report_summaries
+from handfit.data.columns.totals import SUMMARIES_LEFT_OUT
 from handfit.data.found import Found, RawLine
-from handfit.data.layout.block import Block
+from handfit.data.layout.block import Block, Oddity
 from handfit.data.layout.header_lines import counts_fields
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
@@ -19,6 +20,19 @@ from handfit.remedies import remedy
 from handfit.text import counted, inert
 
 _LONGEST_RAW_LINE = 400
+_PAIR = re.compile(r"-?\d+,\d+")
+_SEPARATOR, _LINES = remedy("separator"), remedy("lines")
+_WARNINGS: dict[Oddity, str] = {
+    "total": SUMMARIES_LEFT_OUT,
+    "stray": "Left out for not fitting the table's {fields}: {lines}. "
+    f"Correct the file, or check {_SEPARATOR}, {_LINES} and {remedy('totals')}.",
+    "short": f"Too few fields, so the last are taken as missing: {{lines}}. Check {_SEPARATOR}.",
+    "noted": f"Text beside the last column is ignored: {{lines}}. Check {_SEPARATOR}.",
+    "repeat": "The header is repeated on {lines}, and all rows were read together. "
+    f"To read one part, use {_LINES}.",
+    "comment": "Skipped as comments among the rows: {lines}. "
+    f"To read one part, use {_LINES}; to read them as data, {remedy('comments', 'none')}.",
+}
 
 
 def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
@@ -52,95 +66,72 @@ def _report(
     notes.judge("lines", f"{int(block.body.line_map().first_lines[0])}-{block.body.last_line}")
     if header.row_names:
         notes.judge("row_names", "the first field is row names")
-    if marks := {line.text.lstrip()[:1] for line in (*block.above, *block.comments.examples) if line.comment}:
+    comments = [line for line in (*block.above, *block.odd["comment"].examples) if line.comment]
+    if marks := {line.text.lstrip()[:1] for line in comments}:
         notes.judge("comments", inert("".join(sorted(marks))))
     notes.refusal = notes.refusal or header.refusal or _doubt_about_first_row(block)
-    notes.warn(header.doubt)
-    if _may_be_one_column(block):
-        notes.warn(
-            f"Lines such as {quoted(block.opening[0].text)} were read as two whole numbers. "
-            f"If they are one number with a decimal comma, use {remedy('separator', 'semicolon')}."
-        )
+    notes.advice = _advice_to_transpose(block)
+    notes.warn(header.doubt, _doubt_about_commas(block), notes.advice, _doubt_about_gaps(block))
 
-    _warn_of_odd_shape(block, notes)
-    _warn_of_data_sets(block, notes)
-
-    totals_below = block.totals_below()
-    next_start = min(
-        (min(other.header.lines, default=other.opening[0].number) for other in following), default=0
-    )
-    below = [line for line in _near_misses(block, totals_below) if not next_start or line.number < next_start]
-    strays = block.strays.plus([*below, *_rows_above(block)])
-    totals = block.totals.plus(totals_below)
-    _warn_of_lines(block, strays, totals, notes)
-    if left_out := strays.count + totals.count:
+    odd = _odd_lines(block, following)
+    for oddity, lines in odd.items():
+        if lines.count:
+            notes.warn(_WARNINGS[oddity].format(lines=lines, fields=counted(block.shape.used_width, "field")))
+    if odd["total"].count:
+        notes.judge("totals", "dropped")
+    if left_out := odd["stray"].count + odd["total"].count:
         notes.phrases.append(f"{counted(left_out, 'line')} left out")
-
-    tallies = (strays, totals, block.short, block.noted, block.repeats, block.comments)
-    examples = [line for tally in tallies for line in tally.examples]
     shown = [*first_lines, *header.lines.values(), *block.above, *block.opening, *block.recent]
-    return _raw_lines(block, [*shown, *block.below[:20], *examples])
+    return _raw_lines(block, chain(shown, block.below[:20], *(lines.examples for lines in odd.values())))
 
 
-def _warn_of_lines(block: Block, strays: Tally, totals: Tally, notes: Notes) -> None:
-    if totals.count:
-        report_summaries(totals, notes)
-    if strays.count:
-        notes.warn(
-            f"Left out for not fitting the table's {counted(block.shape.used_width, 'field')}: {strays}. "
-            f"Correct the file, or check {remedy('separator')}, {remedy('lines')} and {remedy('totals')}."
-        )
-    if block.short.count:
-        notes.warn(
-            f"Too few fields, so the last are taken as missing: {block.short}. Check {remedy('separator')}."
-        )
-    if block.noted.count:
-        notes.warn(f"Text beside the last column is ignored: {block.noted}. Check {remedy('separator')}.")
-    if block.repeats.count:
-        notes.warn(
-            f"The header is repeated on {block.repeats}, and all rows were read together. "
-            f"To read one part, use {remedy('lines')}."
-        )
-    if block.comments.count:
-        notes.warn(
-            f"Skipped as comments among the rows: {block.comments}. "
-            f"To read one part, use {remedy('lines')}; to read them as data, {remedy('comments', 'none')}."
-        )
+def _odd_lines(block: Block, following: Sequence[Block]) -> dict[Oddity, Tally]:
+    """Those among the rows, and those next to the table that could have been meant as rows, unlike prose."""
+    odd = {oddity: replace(block.odd[oddity]) for oddity in _WARNINGS}  # copies, as the table may still grow
+    odd["total"].add(*(totals := block.totals_below()))
+    ends = [min(other.header.lines, default=other.opening[0].number) for other in following]
+
+    def is_near_miss(line: Line) -> bool:
+        if ends and line.number >= ends[0]:
+            return False
+        is_next = line.number == block.body.last_line + 1 and line.kinds[0] != WORD
+        return line.is_mostly_values or is_next or block.shape.fit(line) is Fit.DOUBTFUL
+
+    below = (line for line in block.below if line.is_content and line not in totals)
+    odd["stray"].add(*takewhile(is_near_miss, below))
+    if not block.header.lines and not block.body.options.lines:
+        above = (line for line in reversed(block.above) if line.cells)
+        alike = takewhile(lambda line: line.is_mostly_values and line.kinds[0] == block.shape.kinds[0], above)
+        odd["stray"].add(*[line for line in alike if not line.text.strip().isdecimal()][::-1])  # nor a count
+    return odd
 
 
-def _warn_of_odd_shape(block: Block, notes: Notes) -> None:
-    """Rows that start with a label can be something else than measurements and still fit."""
-    body, line_map = block.body, block.body.line_map()
+def _advice_to_transpose(block: Block) -> str:
+    body = block.body
     is_labelled, variables = block.shape.kinds.startswith(WORD), len(block.shape.value_columns)
     is_unnamed = all(kind_of(name) != WORD for name in body.names[1:])
     is_wide = variables > max(body.rows, 3) and (is_labelled or body.rows <= 2)
     if is_wide and (is_unnamed or (is_labelled and body.rows <= 2)) and not body.options.transpose:
-        notes.advice = f"Each line seems to hold one variable. If so, use {remedy('transpose')}."
-        notes.warn(notes.advice)
-    if not is_labelled or body.options.lines:
-        return
-    is_only_gap = len(line_map.first_rows) == 2 and not (block.strays.count or block.repeats.count)
-    if is_only_gap and body.rows - line_map.first_rows[1] <= min(3, body.rows // 4):
-        last = int(line_map.first_lines[0] + line_map.first_rows[1] - 1)
-        notes.warn(
-            f"The rows from line {line_map.first_lines[1]} on stand apart, and were read as data. "
-            f"If they are results, use {remedy('lines', f'1-{last}')}."
-        )
+        return f"Each line seems to hold one variable. If so, use {remedy('transpose')}."
+    return ""
 
 
-def _warn_of_data_sets(block: Block, notes: Notes) -> None:
-    """In files meant for plotting, two blank lines start another data set."""
-    if not block.dialect.is_spaced or block.strays.count or block.repeats.count or block.comments.count:
-        return
-    line_map = block.body.line_map()
-    run_lengths = np.diff(line_map.first_rows)
-    last_lines = line_map.first_lines[:-1] + run_lengths - 1
-    ends = last_lines[(line_map.first_lines[1:] - last_lines > 2) & (run_lengths > 1)]
-    if len(ends):
-        notes.warn(
-            f"Blank lines part the rows into {len(ends) + 1:,} sets, which were read together. "
-            f"To read the first alone, use {remedy('lines', f'{line_map.first_lines[0]}-{ends[0]}')}."
-        )
+def _doubt_about_gaps(block: Block) -> str:
+    """A blank line may set off a few labelled results. In files meant for plotting, two start a data set."""
+    body, line_map = block.body, block.body.line_map()
+    if body.options.lines or any(block.odd[oddity].count for oddity in ("stray", "repeat", "comment")):
+        return ""
+    lengths = np.diff(line_map.first_rows)
+    ends = line_map.first_lines[:-1] + lengths - 1
+    is_labelled = block.shape.kinds.startswith(WORD)
+    if not (is_labelled and len(ends) == 1 and body.rows - lengths[0] <= min(3, body.rows // 4)):
+        ends = ends[block.dialect.is_spaced & (line_map.first_lines[1:] - ends > 2) & (lengths > 1)]
+    if not len(ends):
+        return ""
+    return (
+        f"Blank lines part the rows into {len(ends) + 1:,} sets, which were read together. "
+        f"To read the first alone, use {remedy('lines', f'{line_map.first_lines[0]}-{ends[0]}')}."
+    )
 
 
 def _doubt_about_first_row(block: Block) -> str:
@@ -159,48 +150,20 @@ def _doubt_about_first_row(block: Block) -> str:
     )
 
 
-def _may_be_one_column(block: Block) -> bool:
-    """Pairs such as '1,5' directly under a single name."""
+def _doubt_about_commas(block: Block) -> str:
+    """For pairs such as '1,5' directly under a single name."""
     under_a_name = bool(block.above) and block.above[-1].is_content and block.above[-1].kinds == WORD
+    are_pairs = block.dialect.separator == "," and all(_PAIR.fullmatch(row.text) for row in block.opening)
+    if block.header.lines or not (under_a_name and are_pairs):
+        return ""
     return (
-        under_a_name
-        and all(re.fullmatch(r"-?\d+,\d+", line.text) for line in block.opening)
-        and (block.dialect.separator == "," and not block.header.lines)
+        f"Lines such as {quoted(block.opening[0].text)} were read as two whole numbers. "
+        f"If they are one number with a decimal comma, use {remedy('separator', 'semicolon')}."
     )
 
 
-def _near_misses(block: Block, totals: Sequence[Line]) -> list[Line]:
-    """The lines under the last row that could have been meant as rows, unlike a footer in prose."""
-    lines = (line for line in block.below if line.is_content and line not in totals)
-    return list(takewhile(lambda line: line.is_mostly_values or _is_spoilt_row(block, line), lines))
-
-
-def _is_spoilt_row(block: Block, line: Line) -> bool:
-    fit = block.shape.fit(line)
-    return fit is Fit.DOUBTFUL or (line.number == block.body.last_line + 1 and line.kinds[0] != WORD)
-
-
-def _rows_above(block: Block) -> list[Line]:
-    """Lines of values that stand over a table without a header, other than a lone count."""
-    if block.header.lines or block.body.options.lines:
-        return []
-    lines = (line for line in reversed(block.above) if line.cells)
-    found = takewhile(lambda line: line.is_mostly_values and line.kinds[0] == block.shape.kinds[0], lines)
-    return [line for line in found if not re.fullmatch(r"\s*\d+\s*", line.text)][::-1]
-
-
-def _raw_lines(block: Block, lines: Sequence[Line]) -> list[RawLine]:
-    line_map = block.body.line_map()
-    texts = dict(sorted({line.number: line.text for line in lines}.items()))
-    numbers = np.array(list(texts))
-    run = np.searchsorted(line_map.first_lines, numbers, "right") - 1
-    run_lengths = np.diff(line_map.first_rows, append=line_map.rows)
-    is_data = (run >= 0) & (numbers - line_map.first_lines[run] < run_lengths[run])
-    return [
-        (
-            number,
-            inert(text[:_LONGEST_RAW_LINE].expandtabs()),
-            "header" if number in block.header.lines else "data" if data else "skipped",
-        )
-        for (number, text), data in zip(texts.items(), is_data.tolist(), strict=True)
-    ]
+def _raw_lines(block: Block, lines: Iterable[Line]) -> list[RawLine]:
+    texts = {line.number: inert(line.text[:_LONGEST_RAW_LINE].expandtabs()) for line in lines}
+    roles = dict.fromkeys(block.body.line_map().among(list(texts)), "data")
+    roles |= dict.fromkeys(block.header.lines, "header")
+    return [(number, texts[number], roles.get(number, "skipped")) for number in sorted(texts)]

@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from handfit.data import limits
-from handfit.data.columns.totals import SUMMARY_LABEL
+from handfit.data.columns.totals import has_summary_label
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.header_lines import Header, find_header, given_header, is_numbered_header
@@ -31,8 +32,8 @@ class Scanner:
         self._options = options
         self._given_numbers = options.header_lines()
         self._given: list[Line] = []
-        first, self._last = options.line_range()
-        self._first = max(first, self._given_numbers.stop) if self._given_numbers else first
+        wanted = options.line_range()
+        self._wanted = range(max(wanted.start, (self._given_numbers or range(0)).stop), wanted.stop)
         self._above: deque[Line] = deque(maxlen=_LINES_KEPT_ABOVE)
         self._waiting: list[Line] = []
         self._open: Block | None = None
@@ -44,7 +45,7 @@ class Scanner:
 
     def feed(self, lines: Sequence[Line], final: bool = False) -> None:
         self.first_lines += lines[: _LINES_SHOWN - len(self.first_lines)]
-        queue = self._waiting + (self._within_range(lines) if self._first > 1 or self._last else list(lines))
+        queue = self._waiting + self._within_range(lines)
         index = 0
         needed = 1 if final else _LOOKAHEAD
         while self._open or len(queue) - index >= needed:
@@ -60,11 +61,10 @@ class Scanner:
                     self._skip(queue[index])
                 index += 1
         self._waiting = queue[index:]
-        limits.check_skipped(self._skipped)
 
-    def pass_over(self, blank_lines: int) -> None:
-        """Accounts for blank lines that were not worth feeding."""
-        self._skipped += blank_lines
+    def pass_over(self, lines: int) -> None:
+        """Counts lines that belong to no table."""
+        self._skipped += lines
         limits.check_skipped(self._skipped)
 
     def block_awaiting_rows(self) -> Block | None:
@@ -84,7 +84,7 @@ class Scanner:
 
     def _skip(self, line: Line) -> None:
         self._above.append(line)
-        self._skipped += 1
+        self.pass_over(1)
         if line.cells and not self._has_rows:
             self._preamble_lines += 1
             self._preamble_characters += len(line.text)
@@ -92,12 +92,12 @@ class Scanner:
 
     def _within_range(self, lines: Sequence[Line]) -> list[Line]:
         """Lines above the range can still supply its header."""
-        for line in lines:
+        for line in takewhile(lambda line: line.number < self._wanted.start, lines):
             if self._given_numbers and line.number in self._given_numbers:
                 self._given.append(line)
-            elif line.number < self._first and not line.is_mostly_values:
+            elif not line.is_mostly_values:
                 self._above.append(line)
-        return [line for line in lines if self._first <= line.number <= (self._last or line.number)]
+        return [line for line in lines if line.number in self._wanted]
 
     def _start(self, lines: Sequence[Line], index: int) -> Block | None:
         """A table whose first row is this line, if it agrees with those that follow."""
@@ -105,7 +105,7 @@ class Scanner:
         if line.comment or not count_values(line.kinds):
             return None
         opening = _opening_rows(lines[index : index + _LOOKAHEAD])
-        shape = Shape.of([row for row in opening[1:] if not _has_summary_label(row)] or opening)
+        shape = Shape.of([row for row in opening[1:] if not has_summary_label(row)] or opening)
         if not shape.value_columns or len(opening) < 3:
             shape = _shape_of_few(opening)
         if not shape.value_columns or shape.fit(line) in (Fit.NONE, Fit.NAMES):
@@ -126,9 +126,11 @@ class Scanner:
 
         block = Block(start, header, above[-_OPENING_ROWS:])
         if header.lines:
-            header_end = max(self._first - 1, *header.lines)
+            header_end = max(self._wanted.start - 1, *header.lines)
             between = (other for other in above if other.number > header_end and not other.comment)
-            block.absorb([other for other in between if not block.is_caption(other)])
+            # Without values, a line that does not fit there is a title or a marker, and no spoilt row.
+            fit = block.shape.fit
+            block.absorb([each for each in between if count_values(each.kinds) or fit(each) is not Fit.NONE])
         block.take(line)
         return block
 
@@ -155,7 +157,7 @@ class Scanner:
                 block.body.flush()
             return
         self._above.extend(block.recent)  # it may yet prove to be a header such as 'x,1,2'
-        self._skipped += len(block.recent)
+        self.pass_over(len(block.recent))
         is_usable = block.body.rows > 1 or block.header.lines or WORD not in block.shape.kinds
         if is_usable and (not self._best_fragment or block.weight > self._best_fragment.weight):
             self._best_fragment = block
@@ -181,10 +183,8 @@ def _opening_rows(lines: Sequence[Line]) -> list[Line]:
 
 def _shape_of_few(rows: Sequence[Line]) -> Shape:
     """Too few rows to vote: the last of those as wide as the first decides, as it is not the header."""
-    alike = [
-        row for row in rows if len(row.kinds) == len(rows[0].kinds) and not _has_summary_label(row)
-    ] or rows[:1]
-    return Shape.of([max(reversed(alike), key=lambda row: count_values(row.kinds))])
+    alike = [row for row in rows if len(row.kinds) == len(rows[0].kinds) and not has_summary_label(row)]
+    return Shape.of([max(reversed(alike or rows[:1]), key=lambda row: count_values(row.kinds))])
 
 
 def _is_table(block: Block) -> bool:
@@ -195,7 +195,3 @@ def _is_table(block: Block) -> bool:
     if values == 1:
         return rows >= (3 if block.header.lines else 5)
     return rows >= 2 or (bool(block.header.lines) and WORD not in block.shape.kinds)
-
-
-def _has_summary_label(line: Line) -> bool:
-    return WORD in line.kinds and bool(SUMMARY_LABEL.fullmatch(line.cells[line.kinds.index(WORD)]))

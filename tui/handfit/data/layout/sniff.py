@@ -35,10 +35,10 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     """`texts` are the first lines of the file."""
     hint = _HINT.fullmatch(texts[0]) if texts else None
     given = options.separator_mark() or (hint[1].replace(" ", "spaces") if hint else "")
-    first, last = options.line_range()
+    first, stop = options.line_range().start, options.line_range().stop
     if first > len(texts):
         first, options = 1, replace(options, lines="")
-    texts, sample = texts[first - 1 : last], []
+    texts, sample = texts[first - 1 : stop - 1], []
     if (start := _first_rows(texts) - _FEW_ROWS) > _OPENING_LINES:  # a long preamble, then perhaps a header
         sample, texts, first = _sample(texts[:_OPENING_LINES], first), texts[start:], first + start
     trial = _Trial(sample + _sample(texts, first), options)
@@ -183,7 +183,8 @@ def _last_rows(block: Block) -> list[tuple[int, list[str]]]:
 def _score(block: Block) -> float:
     """Rows count most. Less if they are ragged or look badly cut, more if the header fits them."""
     rows = block.opening
-    score = block.weight * (1 - 0.5 * block.ragged / block.body.rows)
+    ragged = block.odd["short"].count + block.odd["noted"].count
+    score = block.weight * (1 - 0.5 * ragged / block.body.rows)
     score *= 1 - 0.8 * sum(map(_is_badly_cut, rows)) / len(rows)
     if block.dialect.separator == "," and any(_SPACED_DIGITS.search(line.text) for line in rows):
         score *= 0.9  # '1 234,5' is rather two numbers, the second with a decimal comma

@@ -17,7 +17,7 @@ MISSING_TEXT = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", 
 _NOTHING = re.compile(
     r"[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|nat|null|nil|none|missing|\\n|[-–—.?_]*", re.IGNORECASE
 )
-_FLAG = re.compile(
+FLAG = re.compile(
     r"(?:[<>≤≥]=?|[~≈]) ?(?:[-+−]?[.,]?\d.*|[a-z]{2,5})|[*#]+|#[a-z/0!]+[!?]|#n[a-z]|err:\d+|[-+]?1\.#\w+"
     r"|[-+]?(?:inf|infinity|∞|nan\(\w*\)|ove?r?\.?(?:fl?o?w|load|range|flw)?|under(?:flow|range)?)"
     r"|n[./]? ?[dq]\.?|n\.m\.?|b\.?d\.?l?\.?|b?l?lo[dq]|blq|err(?:or)?|fail(?:ed)?|invalid|lost|saturated"
@@ -39,7 +39,7 @@ def _kind_of_other(cell: str) -> str:
         return BLANK
     if len(cell) > _LONGEST_VALUE:
         return WORD
-    if _NOTHING.fullmatch(cell) or _FLAG.fullmatch(cell):
+    if _NOTHING.fullmatch(cell) or FLAG.fullmatch(cell):
         return MISSING
     if not any(map(str.isdigit, cell)):
         return WORD

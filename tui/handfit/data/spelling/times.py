@@ -12,6 +12,9 @@ from functools import lru_cache
 DAY = 86400
 MICROSECONDS = 1_000_000
 EPOCH = datetime(1970, 1, 1)
+DATE_ORDERS = ("day-first", "month-first", "year-first")
+USUAL_FIRST_YEAR = date.today().year - 98
+"""Of the century that two digits can mean, which ends with next year."""
 
 _MONTH_NAMES = (
     "january januar janvier janv enero ene jän",
@@ -32,7 +35,6 @@ _MONTHS = {
 }
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_LAST_SHORT_YEAR = 68  # 69 is 1969, as in POSIX, until the column as a whole is judged
 
 _MICROSECOND = timedelta(microseconds=1)
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
@@ -64,7 +66,7 @@ _SPELT_DURATION = re.compile(
 )
 
 
-def date_micros(text: str, order: str = "") -> int | None:
+def date_micros(text: str, order: str = "", first_year: int = USUAL_FIRST_YEAR) -> int | None:
     """Microseconds since 1970, in UTC where a zone is given.
 
     `order` is a value of `--dates`. Without one, only dates that cannot be mistaken are read.
@@ -75,7 +77,7 @@ def date_micros(text: str, order: str = "") -> int | None:
     if compact := COMPACT_DATE.fullmatch(text):
         text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00"))
     match = _STAMP.fullmatch(_TIME_FIRST.sub(r"\2 \1", text))
-    if not match or (days := _days(match["date"] + (match["year"] or ""), order)) is None:
+    if not match or (days := _days(match["date"] + (match["year"] or ""), order, first_year)) is None:
         return None
     time = duration_micros(match["time"]) if match["time"] else 0
     if time is None or time > DAY * MICROSECONDS:
@@ -123,8 +125,7 @@ def possible_orders(text: str) -> tuple[str, ...]:
     match = _DATE_IN_DIGITS.match(_WEEKDAY.sub("", _TIME_FIRST.sub(r"\2", text)))
     if not match or len(match[1]) == 4:
         return ()
-    orders = ("day-first", "month-first")
-    return orders if len(match[4]) == 4 else (*orders, "year-first")
+    return DATE_ORDERS[:2] if len(match[4]) == 4 else DATE_ORDERS
 
 
 def _spelt_micros(text: str) -> int | None:
@@ -144,13 +145,13 @@ def _offset_seconds(zone: str | None, offset: str | None) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _days(text: str, order: str) -> int | None:
+def _days(text: str, order: str, first_year: int) -> int | None:
     parts = _year_month_day(_WEEKDAY.sub("", text), order)
     if parts is None or len(parts[0]) == 1:
         return None
     year = int(parts[0])
     if len(parts[0]) == 2:
-        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+        year = first_year + (year - first_year) % 100
     try:
         month = _MONTHS.get(parts[1].lower()) or int(parts[1])
         return (date(year, month, int(parts[2])) - EPOCH.date()).days
