@@ -16,7 +16,7 @@ from handfit.app.state.session import Session
 from handfit.data import READ_OPTIONS, ReadOption, Table, read_table
 from handfit.errors import InputError
 from handfit.progress import Progress
-from handfit.remedies import remedies_in
+from handfit.remedies import Remedy, remedies_in, spelled
 from handfit.store.opening import Opened
 from handfit.workspace import Source, Workspace
 
@@ -28,7 +28,6 @@ def ask_what_is_missing(session: Session) -> None:
     source, reason = session.workspace.source, refusal(lambda: session.analysis.binding)
     unsettled = {each.field: each for each in READ_OPTIONS if not getattr(source.options, each.field)}
     ways_out = [unsettled[each.name] for each in remedies_in(str(reason)) if each.name in unsettled]
-    ways_out = ways_out or [each for each in unsettled.values() if each.flag in str(reason)]
     if isinstance(reason, ColumnRefused) and ways_out:
         ask_option(session, ways_out[0], str(reason))
     elif isinstance(reason, ColumnNeeded) and ways_out:
@@ -46,6 +45,10 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
     def submit(text: str) -> None:
         reread(session, replace(source, options=replace(source.options, **{option.field: text})))
 
+    def as_answer(way_out: Remedy) -> str:
+        """This dialog is where the keys would have led."""
+        return f"'{way_out.value or (way_out.name.replace('_', ' ') if option.metavar else 'yes')}'"
+
     choices = [Choice("", label="let handfit judge"), *map(Choice, option.examples)]
     usage = f"{option.flag} {option.metavar}".strip()
     title = f"{option.field.replace('_', ' ').capitalize()} ({usage})"
@@ -55,7 +58,7 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
             submit,
             choices=choices,
             text=getattr(source.options, option.field),
-            hint=why or option.help,
+            hint=spelled(why, as_answer) or option.help,
             examples=True,
         )
     )
