@@ -105,9 +105,8 @@ class Panel:
         cut = on_line & cloud.solid & (beneath != Style.RESIDUAL)
         if faint:
             styles = np.where(self.area.glyphs == SPACE, np.uint8(Style.DIM), beneath)
-        # Among many points a line needs its colour to be followed. A few points keep their own.
-        if cloud.count > self.width or not cloud.large_points:
-            styles = np.where(on_line, beneath, styles)
+        else:
+            styles = np.where(self._styled_as_line(cloud, glyphs > 0, on_line), beneath, styles)
         glyphs = np.where(joined, glyphs | self._strokes, glyphs)
         behind = on_line & ~joined & ((beneath == Style.HAND) | (beneath == Style.BEST))
         if self.area.seven_bit and cloud.groups is None:
@@ -116,6 +115,16 @@ class Panel:
             styles = styles | behind * np.uint8(COVERS)
         self.area.overlay(glyphs * ~cut, styles)
         self.has_points |= glyphs > 0
+
+    def _styled_as_line(self, cloud: Cloud, occupied: Mask, on_line: Mask) -> Mask:
+        """A line needs its colour to be followed through a crowd, but must not take it from most points."""
+        if cloud.large_points and cloud.count <= self.width:
+            return np.zeros_like(on_line)
+        on_curve = on_line & (self.area.styles != Style.RESIDUAL)
+        styled = on_curve if cloud.large_points else on_line
+        if 2 * on_curve.sum() > occupied.sum():
+            return np.asarray(styled & (np.arange(self.width) % 2 == 0))
+        return styled
 
     def cell(self, x: float, y: float) -> tuple[int, int] | None:
         across, up = float(self.x.share(x)), float(self.y.share(y))

@@ -14,6 +14,7 @@ GROUP_GLYPHS = "•△□◆▽■"
 
 _CHUNK = 1 << 17
 _CELLS_PER_LARGE_POINT = 8  # with fewer cells to a row than this, points are single dots
+_FEW = 64
 _DENSE = 24  # rows in the fullest cell, from which cells are shaded by density
 
 
@@ -24,6 +25,7 @@ class Cloud:
     on_dot: Ints  # the number of rows on each dot, four high and two wide to a cell
     groups: Ints | None  # the commonest group of each dot
     outside: int  # rows that are off the axes
+    moves: bool = False  # with every nudge, so that each cell it covers costs bytes on the link
 
     @cached_property
     def in_cell(self) -> Ints:
@@ -33,9 +35,16 @@ class Cloud:
     def count(self) -> int:
         return int(self.in_cell.sum())
 
-    @property
+    @cached_property
     def large_points(self) -> bool:
-        return self.count * _CELLS_PER_LARGE_POINT <= self.in_cell.size
+        """Whether there is room for a block of dots to each row, on the plot and where the rows are."""
+        if self.count * _CELLS_PER_LARGE_POINT > self.in_cell.size:
+            return False
+        if self.count <= _FEW or self.moves:
+            return self.count <= _FEW
+        rows, columns = np.nonzero(self.in_cell)
+        patches = len(np.unique(rows // 2 * self.in_cell.size + columns // 4))
+        return self.count <= 5 * patches
 
     @cached_property
     def ends(self) -> tuple[Ints, Ints]:

@@ -1,6 +1,6 @@
 """Residuals as a scatter about zero, with their histogram on the same vertical axis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def spread_of(
     found, rounding = objective.residuals(subset.sample, curve), _rounding(subset)
     x = along.horizontal(subset, lambda: found.fitted) if along else found.fitted
     return Spread(
-        panel.bin(x, found.standardised, groups),
+        replace(panel.bin(x, found.standardised, groups), moves=True),
         above=int((found.raw > rounding).sum()),
         below=int((found.raw < -rounding).sum()),
         on=int((np.abs(found.raw) <= rounding).sum()),
