@@ -14,14 +14,12 @@ from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, time
 from handfit.data.columns.totals import summary_rows
 from handfit.data.data_table import Column, LineMap, Reading
 from handfit.data.found import Found, ranked
-from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import DATE_PART
 from handfit.data.notes import Notes
 from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.times import MICROSECONDS
 from handfit.data.spelling.unit_symbols import is_unit, unit_ratio
-from handfit.remedies import remedy
 from handfit.text import counted, listing
 
 _SAMPLE_ROWS = 2000
@@ -37,7 +35,7 @@ def assemble(
     notes.judge("table", f"table {index + 1} of {len(tables)}", in_summary=len(tables) > 1)
     body.flush()
     raw = found.report(notes)
-    columns = [found.revise(column) for column in _columns(body, found.header, notes, clocks)]
+    columns = [found.revise(column) for column in _columns(body, notes, clocks)]
     columns = _with_index_marked(_without_side_settings(columns, body, notes), body)
     columns = [
         without_codes(column, columns, options, notes) if column.kind == "number" else column
@@ -73,20 +71,16 @@ def assemble(
     return tuple(columns), reading, line_map
 
 
-def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Clock]) -> list[Column]:
+def _columns(body: Body, notes: Notes, clocks: Mapping[int, Clock]) -> list[Column]:
     written = [tidy(name) for name in body.names]
     nothing = np.broadcast_to(np.nan, body.rows)
     columns: list[Column] = []
     for index, (name, collector) in enumerate(zip(unique_names(written), body.collectors, strict=True)):
-        blank = Column(
-            name,
-            position=index + 1,
-            kind="text",  # if it stays blank, it is not taken for one of "the only two numeric columns"
-            values=nothing,
-            aliases=tuple(map(tidy, header.aliases[index])) if index < len(header.aliases) else (),
-        )
-        if isinstance(collector, DurationCollector):
-            collector.follows_date = bool(columns) and _has_repeated_dates(columns[-1])
+        aliases = tuple(map(tidy, body.aliases[index])) if index < len(body.aliases) else ()
+        # As text, a column that stays blank is not taken for one of "the only two numeric columns".
+        blank = Column(name, index + 1, "text", nothing, aliases=aliases)
+        if isinstance(collector, DurationCollector) and columns and (clock := columns[-1].clock):
+            collector.follows_date = clock.is_date and 0 in np.diff(columns[-1].values[:_SAMPLE_ROWS])
         if collector:
             unit = tidy(body.units[index]) or split_unit(written[index])[1]
             blank = replace(blank, unit=unit, unreadable=dict(collector.unreadable))
@@ -94,11 +88,6 @@ def _columns(body: Body, header: Header, notes: Notes, clocks: Mapping[int, Cloc
         elif written[index]:
             columns.append(blank)
     return columns or [Column("column1", 1, "text", nothing)]
-
-
-def _has_repeated_dates(column: Column) -> bool:
-    is_date = column.clock is not None and column.clock.is_date
-    return is_date and bool((np.diff(column.values[:_SAMPLE_ROWS]) == 0).any())
 
 
 def _without_side_settings(columns: Sequence[Column], body: Body, notes: Notes) -> list[Column]:
@@ -151,10 +140,7 @@ def _in_one_unit(neighbours: Sequence[Column], body: Body, notes: Notes) -> Colu
     if after and after[0].kind == "number" and body.names[units.position - 1]:  # they could be of either
         notes.warn(f"{units.name} holds {listing(levels)}, and the numbers beside it were not converted.")
         return column
-    notes.warn(
-        f"{column.name} was converted to {unit} from the units in {units.name}. "
-        f"To overrule, use {remedy('convert', 'no')}."
-    )
+    notes.guess(f"{column.name} was converted to {unit} from the units in {units.name}", "convert", "no")
     return replace(column, values=column.values * ratios[codes], unit=unit)
 
 
@@ -163,10 +149,9 @@ def _timestamps(
 ) -> list[Column]:
     """One more column for a date that is followed by a time of day."""
     for day, time in pairwise(columns):
-        if not (day.clock and time.clock) or day.clock.origin is None:
-            continue
         durations = body.collectors[time.position - 1]
-        if not isinstance(durations, DurationCollector) or (times := durations.times_of_day()) is None:
+        times = durations.times_of_day() if isinstance(durations, DurationCollector) else None
+        if times is None or not day.clock or day.clock.origin is None:
             continue
         days = np.rint(day.values * day.clock.seconds + day.clock.origin) * MICROSECONDS
         if (days[:_SAMPLE_ROWS] % DAY_MICROS > 0).any():

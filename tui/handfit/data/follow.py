@@ -3,8 +3,8 @@
 import os
 import select
 import threading
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -58,14 +58,8 @@ class Spool:
 
     def _drain(self, descriptor: int) -> None:
         try:
-            while True:
-                try:
-                    data = os.read(descriptor, CHUNK_BYTES // 4)
-                except BlockingIOError:  # the program at the other end left the pipe non-blocking
-                    select.select([descriptor], [], [])
-                    continue
-                if not data:
-                    break
+            # It waits first, as the program at the other end may have left the pipe non-blocking.
+            while select.select([descriptor], [], []) and (data := os.read(descriptor, CHUNK_BYTES // 4)):
                 limits.check_size(self.size + len(data), limits.MAX_WHOLE_BYTES)
                 with self._lock:
                     self._data += data
@@ -78,15 +72,13 @@ class Spool:
             self._ended.set()
 
 
-@dataclass(frozen=True)
-class Growth:
+class Growth(NamedTuple):
     table: Table
     replaced: bool
     """The rows of the previous table are not this one's first rows, or its columns differ."""
 
 
-@dataclass(frozen=True)
-class _Status:
+class _Status(NamedTuple):
     """What a cheap look at the source shows."""
 
     size: int
@@ -130,13 +122,10 @@ class Follower:
 
     def _look(self) -> _Status:
         if isinstance(self._source, Spool):
-            ended = self._source.finished
-            return _Status(self._source.size, ended=ended)
+            return _Status(ended=self._source.finished, size=self._source.size)  # so no last bytes are missed
         facts = self._source.stat()
         if self._source.is_fifo():
-            raise InputError(
-                "It is a named pipe. To follow it, redirect it to standard input and give - as the source."
-            )
+            raise InputError("It is a named pipe. To follow it, pipe it in and give - as the source.")
         return _Status(facts.st_size, (facts.st_dev, facts.st_ino), facts.st_mtime_ns)
 
     def _read(self, status: _Status, progress: Progress) -> Table | None:
@@ -205,12 +194,10 @@ def _continues(earlier: Table, later: Table) -> bool:
     """Whether the later table has the earlier one's rows and columns. A blank column may take any kind."""
     ends = np.array([0, len(earlier) - 1])
     kinds = {column.name: column.kind for column in later.columns}
+    filled = [column for column in earlier.columns if column.kind != "text" or column.levels]
     return (
         len(later) >= len(earlier)
         and np.array_equal(earlier.lines(ends), later.lines(ends))
-        and all(
-            column.name in kinds
-            and (kinds[column.name] == column.kind or (column.kind == "text" and not column.levels))
-            for column in earlier.columns
-        )
+        and all(column.name in kinds for column in earlier.columns)
+        and all(kinds[each.name] == each.kind for each in filled)
     )

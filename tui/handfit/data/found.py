@@ -1,11 +1,10 @@
 """A table found in a source of any format, and the choice among several."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from handfit.data.columns.body import Body
 from handfit.data.data_table import Column
-from handfit.data.layout.header_lines import Header
 from handfit.data.notes import Notes
 from handfit.data.spelling.names import NameIndex, tidy
 from handfit.errors import InputError
@@ -29,7 +28,6 @@ class Found:
     title: str = ""
     """The name of its sheet or object."""
     place: str = ""
-    header: Header = field(default_factory=Header)
     revise: Callable[[Column], Column] = lambda column: column
     """Adds to a column what only the format knows."""
     is_hidden: bool = False
@@ -44,12 +42,8 @@ class Found:
 
 def ranked(tables: Sequence[Found]) -> list[int]:
     """The indices of the tables, the likeliest to be wanted first."""
-
-    def merit(index: int) -> tuple[bool, float, int]:
-        table = tables[index]
-        return not table.is_hidden, table.weight, len(table.body.names)
-
-    return sorted(range(len(tables)), key=merit, reverse=True)
+    merits = [(not table.is_hidden, table.weight, len(table.body.names)) for table in tables]
+    return sorted(range(len(tables)), key=merits.__getitem__, reverse=True)
 
 
 def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> int:

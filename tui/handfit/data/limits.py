@@ -16,6 +16,7 @@ MAX_SKIPPED_LINES = 1_200_000
 MAX_PREAMBLE_LINES = 30_000
 MAX_PREAMBLE_CHARACTERS = 4_000_000
 """Of text before the first table. Searching it is slow, and a file of prose should be refused at once."""
+_FIND_IT = f"Say where it is with {remedy('lines')}, or how it is split with {remedy('separator')}."
 
 
 def check_size(size: int, limit: int) -> None:
@@ -46,19 +47,9 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
-def check_preamble(lines: int, characters: int) -> None:
-    if lines > MAX_PREAMBLE_LINES or characters > MAX_PREAMBLE_CHARACTERS:
-        raise InputError(
-            f"No table starts within the limit of {MAX_PREAMBLE_LINES:,} lines or "
-            f"{MAX_PREAMBLE_CHARACTERS / 1e6:g} MB of text. Say where it is with {remedy('lines')}, "
-            f"or how it is split with {remedy('separator')}."
-        )
-
-
-def check_skipped(lines: int) -> None:
+def check_skipped(lines: int, preamble_lines: int = 0, preamble_characters: int = 0) -> None:
+    if preamble_lines > MAX_PREAMBLE_LINES or preamble_characters > MAX_PREAMBLE_CHARACTERS:
+        limit = f"{MAX_PREAMBLE_LINES:,} lines or {MAX_PREAMBLE_CHARACTERS / 1e6:g} MB"
+        raise InputError(f"No table starts within the limit of {limit} of text. {_FIND_IT}")
     if lines > MAX_SKIPPED_LINES:
-        raise InputError(
-            f"More than the limit of {MAX_SKIPPED_LINES:,} lines belong to no table. "
-            f"Say where the table is with {remedy('lines')}, "
-            f"or how it is split with {remedy('separator')}."
-        )
+        raise InputError(f"Over the limit of {MAX_SKIPPED_LINES:,} lines lie outside the table. {_FIND_IT}")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from handfit.data.spelling.cells import Line
+from handfit.remedies import remedy
 from handfit.text import inert, listing
 
 _KEPT_LINES = 20
@@ -30,6 +31,9 @@ class Notes:
     def warn(self, *messages: str) -> None:
         self.warnings |= dict.fromkeys(filter(None, messages))
 
+    def guess(self, what: str, option: str, other_value: str) -> None:
+        self.warn(guessed(what, option, other_value))
+
 
 @dataclass
 class Tally:
@@ -56,6 +60,16 @@ class Tally:
             parts.append(f"{unlisted:,} more")
         first = quoted(self.examples[0].text)
         return f"lines {listing(parts)} (first {first})" if self.count > 1 else f"line {parts[0]} ({first})"
+
+
+def guessed(what: str, option: str, other_value: str) -> str:
+    """The warning for a judgement that could be wrong."""
+    return f"{what}. To overrule, use {remedy(option, other_value)}."
+
+
+def toss_up(what: str, option: str, *values: str) -> str:
+    """The refusal for something that could be read in several ways."""
+    return f"{what}. Say which with {' or '.join(remedy(option, value) for value in values)}."
 
 
 def quoted(text: str, limit: int = 40) -> str:

@@ -16,9 +16,8 @@ from handfit.data import limits
 from handfit.data.assemble import assemble
 from handfit.data.clock import Clock
 from handfit.data.data_table import Column, Table
-from handfit.data.formats import json_files, r_files, transposed, typed_files, workbook
-from handfit.data.formats.decoding import decoded
-from handfit.data.formats.streams import explained, opened
+from handfit.data.formats import data_frames, grids, json_files
+from handfit.data.formats.streams import decoded, explained, opened
 from handfit.data.formats.text_file import TextReader
 from handfit.data.found import Found, NoTable, choose
 from handfit.data.notes import Notes
@@ -45,9 +44,9 @@ _SIGNATURES = {
     "R data": rb"RD[XAB][23]\r?\n|X\n\0{3}|B\n[\2\3]\0{3}|A\r?\n[23](?:\r?\n\d{6}){2}",
 }
 _PARSERS: dict[str, _Parser] = {
-    "workbook": workbook.read_sheets,
-    "Parquet": typed_files.read_parquet,
-    "R data": r_files.read_r,
+    "workbook": grids.read_sheets,
+    "Parquet": data_frames.read_parquet,
+    "R data": data_frames.read_r,
     "JSON": json_files.read_document,
 }
 _FOREIGN_FORMATS = {
@@ -80,7 +79,7 @@ class Intake:
             self._reader: TextReader | json_files.JsonLinesReader | None = None
             if self._format == "JSON Lines":
                 self._reader = json_files.JsonLinesReader(options)
-            elif self._format == "text" and options.transpose != "yes":
+            elif not self._format and options.transpose != "yes":
                 self._reader = TextReader(options)
             done = 0.0
             while chunk:
@@ -111,7 +110,7 @@ class Intake:
             self._reader.finish(with_last_line)
         else:
             data, self._held = bytes(self._held), bytearray()
-            self._found = _PARSERS.get(self._format, transposed.read_text)(data, self._options, progress)
+            self._found = _PARSERS.get(self._format, grids.read_transposed)(data, self._options, progress)
         return self
 
     def found(self, notes: Notes) -> list[Found]:
@@ -122,9 +121,7 @@ class Intake:
     def table(self, name: str, clocks: Mapping[int, Clock], number: int = 0) -> Table:
         """The table with this number, or without one the table that the options or the sizes point to."""
         notes, options = Notes(), self._options
-        notes.phrases += [
-            each for each in (self._stream.packing, self._format) if each not in ("", "text", "workbook")
-        ]
+        notes.phrases += [it for it in (self._stream.packing, self._format) if it not in ("", "workbook")]
         notes.warn(self._stream.warning)
         tables = self.found(notes)
         index = number - 1 if number else choose(tables, options.table, notes)
@@ -137,13 +134,14 @@ class Intake:
 
 
 def _format_of(head: bytes, options: ReadOptions) -> str:
+    """Its name, or "" for plain text."""
     for signature, description in _FOREIGN_FORMATS.items():
         if re.match(signature, head):
             raise InputError(f"It is {description}.")
-    name = next((name for name, signature in _SIGNATURES.items() if re.match(signature, head)), "text")
-    if name == "text" and not options.separator:
-        name = json_files.json_form(decoded(head[:_HEAD_BYTES], options.encoding, is_whole=False)) or name
-    if options.transpose == "yes" and name not in ("text", "workbook"):
+    name = next((name for name, signature in _SIGNATURES.items() if re.match(signature, head)), "")
+    if not name and not options.separator:
+        name = json_files.json_form(decoded(head[:_HEAD_BYTES], options.encoding, is_whole=False))
+    if options.transpose == "yes" and name not in ("", "workbook"):
         raise InputError(f"It is {name}, and only text and workbooks can be read with {remedy('transpose')}.")
     return name
 

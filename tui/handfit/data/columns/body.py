@@ -33,6 +33,7 @@ class Body:
         self.options = options
         self.names = list(names)
         self.units = [*units[:width], *[""] * (width - len(units))]
+        self.aliases: Sequence[tuple[str, ...]] = ()
         self.collectors: list[Collector | None] = [None] * width
         """None for a column that has been blank so far."""
         self.rows = 0

@@ -11,7 +11,7 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.data.columns.collector import Collector, Parsed
 from handfit.data.data_table import Column
-from handfit.data.notes import Notes, quoted
+from handfit.data.notes import Notes, quoted, toss_up
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.names import tidy
 from handfit.data.spelling.numerals import CURRENCIES, PLAIN, MarkVerdict, judge_mark, numeral
@@ -65,6 +65,7 @@ class NumberCollector(Collector):
         return replace(blank, kind="number", values=values, unit=unit, refusal=refusal, clock=None)
 
     def _all_plain(self, cells: Sequence[str]) -> Floats | None:
+        """The usual case, many times quicker than `_value` for each."""
         joined = "\n".join(cells)
         if not _PLAIN_CHARACTERS[self.mark].fullmatch(joined):
             return None
@@ -92,17 +93,14 @@ class NumberCollector(Collector):
             value = value if self._options.brackets == "positive" else -value
         if not number.unit:
             self._examples.setdefault("bare" if value else "zero", cell)
-        return value if number.unit in ("", self._unit) else self._in_own_unit(value, number.unit, cell)
-
-    def _in_own_unit(self, value: float, unit: str, cell: str) -> float:
+        if number.unit in ("", self._unit):
+            return value
         if not self._unit or cell in self._missing_words or self._options.convert == "no":
             return math.nan
-        if ratio := unit_ratio(unit, self._unit):
-            self._examples.setdefault("converted", cell)
-            return float(Decimal(repr(value)) * ratio)  # so that 1.001 V is exactly 1001 mV
-        if is_unit(unit):
-            self._examples.setdefault("foreign unit", cell)
-        return math.nan
+        ratio = unit_ratio(number.unit, self._unit)
+        if ratio or is_unit(number.unit):
+            self._examples.setdefault("converted" if ratio else "foreign unit", cell)
+        return float(Decimal(repr(value)) * ratio) if ratio else math.nan  # 1.001 V is exactly 1001 mV
 
     def _report_forms(self, blank: Column, notes: Notes) -> str:
         """Returns the refusal, if a unit or a sign cannot be known."""
@@ -117,10 +115,8 @@ class NumberCollector(Collector):
         if self._options.brackets or self._unit in tuple(CURRENCIES):
             notes.judge("brackets", f"brackets are {self._options.brackets or 'negative'}", in_summary=True)
             return ""
-        return (
-            f"{examples['brackets']} could be negative, as in accounts, or a reading in brackets. "
-            f"Say which with {remedy('brackets', 'negative')} or {remedy('brackets', 'positive')}."
-        )
+        doubt = f"{examples['brackets']} could be negative, as in accounts, or a reading in brackets"
+        return toss_up(doubt, "brackets", "negative", "positive")
 
     def _report_mark(self, name: str, notes: Notes) -> str:
         """Returns the refusal, if the mark is a toss-up."""
@@ -130,18 +126,13 @@ class NumberCollector(Collector):
         notes.judge("decimal", f"decimal {mark}s", in_summary=self.mark == ",")
         if "groups" in self._examples:
             notes.judge("decimal", "thousands separators", in_summary=True)
-        example = self.verdict.example
+        cell = self.verdict.example
+        example = f"In {name}, {quoted(cell)}"
         if self.verdict.unsettled:
-            return (
-                f"In {name}, {quoted(example)} could have a decimal mark or a thousands separator. "
-                "Say which is the decimal mark with "
-                f"{remedy('decimal', 'point')} or {remedy('decimal', 'comma')}."
-            )
-        if example:
-            notes.warn(
-                f"In {name}, {quoted(example)} was read as {self._value(example):g}, with a decimal {mark}. "
-                f"If that is wrong, use {remedy('decimal', other)}."
-            )
+            doubt = f"{example} could have a decimal mark or a thousands separator"
+            return toss_up(doubt, "decimal", "point", "comma")
+        if cell:
+            notes.guess(f"{example} was read with a decimal {mark}", "decimal", other)
         return ""
 
     def _report_unreadable(self, name: str, notes: Notes) -> None:

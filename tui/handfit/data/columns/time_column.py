@@ -10,7 +10,7 @@ from handfit.arrays import Floats
 from handfit.data.clock import SECONDS_PER_UNIT, Clock
 from handfit.data.columns.collector import Buffer, Collector, Parsed
 from handfit.data.data_table import Column
-from handfit.data.notes import Notes, quoted
+from handfit.data.notes import Notes, quoted, toss_up
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling import times
 from handfit.data.spelling.times import DAY, MICROSECONDS
@@ -70,7 +70,7 @@ class DateCollector(Collector):
         example = f"The years in {name} (such as {quoted(self._short_year)}) have two digits"
         if (np.diff(np.sort(micros)) > _HALF_A_CENTURY).any():
             return f"{example}, and the century is unclear. Give it with {remedy('years_from')}."
-        notes.warn(f"{example} and were read as past years. To overrule, use {remedy('years_from', '2000')}.")
+        notes.guess(f"{example} and were read as past years", "years_from", "2000")
         return ""
 
     def _chosen_reading(self, name: str, notes: Notes) -> tuple[Floats, str]:
@@ -83,27 +83,22 @@ class DateCollector(Collector):
         whole = {order: each for order, each in readings.items() if (np.isnan(each) == unreadable).all()}
         example = f"{name} (such as {quoted(self._example)})"
         if not whole:
-            return self._values.view(), (
-                f"Some dates in {example} have the day first and some the month. Correct them, or use "
-                f"{remedy('dates', 'day-first')} or "
-                f"{remedy('dates', 'month-first')} to leave out the others."
-            )
+            doubt = f"Some dates in {example} have the day first and some the month. Only one kind is read"
+            return self._values.view(), toss_up(doubt, "dates", *self.orders[:2])
         # Years that lead are rare enough to count only if they bring the dates closer together.
         spans = {order: _span(micros) for order, micros in whole.items()}
         if min(spans, key=spans.__getitem__) != "year-first":
             whole.pop("year-first", None)
         order, micros = next(iter(whole.items()))
         rivals = [other for other in whole if not np.array_equal(whole[other], micros, equal_nan=True)]
-        choices = " or ".join(remedy("dates", other) for other in (order, *rivals))
         # Dots mean day first wherever they are used, and within one day the order cannot change a fit.
         dotted = bool(re.match(r"\d+\.", self._example)) and "year-first" not in rivals
         if rivals and not dotted and _span(np.floor(micros / DAY_MICROS)):
-            return micros, f"The day and month cannot be told apart in {example}. Say which with {choices}."
+            doubt = f"The day and month cannot be told apart in {example}"
+            return micros, toss_up(doubt, "dates", order, *rivals)
         notes.judge("dates", f"{order} dates", in_summary=True)
         if rivals:
-            notes.warn(
-                f"The dates in {example} were read {order}. To overrule, use {remedy('dates', rivals[0])}."
-            )
+            notes.guess(f"The dates in {example} were read {order}", "dates", rivals[0])
         return micros, ""
 
 
@@ -154,12 +149,10 @@ class DurationCollector(Collector):
             return ""
         example = f"In {name}, {quoted(self._assumed_for)}"
         if self._minutes_first or (fits_a_day and self._is_padded and _runs_like_a_clock(micros)):
-            notes.warn(f"{example} was read as {form}. To overrule, use {remedy('clock', other)}.")
+            notes.guess(f"{example} was read as {form}", "clock", other)
             return ""
-        return (
-            f"{example} could be hours and minutes, or minutes and seconds. "
-            f"Say which with {remedy('clock', 'h:mm')} or {remedy('clock', 'm:ss')}."
-        )
+        doubt = f"{example} could be hours and minutes, or minutes and seconds"
+        return toss_up(doubt, "clock", "h:mm", "m:ss")
 
     def _past_midnight(self, micros: Floats, name: str, notes: Notes) -> Floats:
         """Times that only rise, but for a fall from late evening to early morning, are on the next day."""
@@ -171,10 +164,7 @@ class DurationCollector(Collector):
             return micros
         notes.judge("clock", "times of day past midnight", in_summary=True)
         if not self._options.clock:
-            notes.warn(
-                f"{name} passes midnight, so later times count on from 24:00. "
-                f"To overrule, use {remedy('clock', 'h:mm')}."
-            )
+            notes.guess(f"{name} passes midnight, so later times count on from 24:00", "clock", "h:mm")
         micros = micros.copy()
         micros[rows[1:]] += np.cumsum(falls) * DAY_MICROS
         return micros

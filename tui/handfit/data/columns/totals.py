@@ -9,7 +9,7 @@ import numpy as np
 from handfit.arrays import Floats, Ints
 from handfit.data.columns.body import Body
 from handfit.data.data_table import Column
-from handfit.data.notes import Notes, Tally, quoted
+from handfit.data.notes import Notes, Tally, quoted, toss_up
 from handfit.data.spelling.cells import WORD, Line
 from handfit.remedies import remedy
 
@@ -26,7 +26,6 @@ SUMMARIES_LEFT_OUT = (
 )
 _ROWS_BEYOND_CHANCE = 6
 _MOST_SUMMARIES = 12
-_SAY_WHICH = f"Say if it is a total, with {remedy('totals', 'drop')} or {remedy('totals', 'keep')}."
 
 _Labels = dict[int, re.Match[str]]
 
@@ -81,11 +80,9 @@ def _borne_out(numbers: Sequence[Floats], labels: _Labels, body: Body, notes: No
     if (last := labels.get(body.rows - 1)) and not last["also_a_name"]:
         line = f"Line {body.last_line} is labelled {quoted(last[0])}"
         if best:
-            notes.refusal = f"{line}, and only some of its numbers sum up the rows above. {_SAY_WHICH}"
+            notes.refusal = toss_up(f"{line}, but could be data or a summary", "totals", "drop", "keep")
         else:
-            notes.warn(
-                f"{line} but is no sum or mean of the rows above, so it was kept. See {remedy('totals')}."
-            )
+            notes.guess(f"{line} but is no sum or mean of the rows above, so it was kept", "totals", "drop")
     return subtotals
 
 
@@ -130,7 +127,7 @@ def _ends_in_bare_summary(columns: Sequence[Column], body: Body, notes: Notes) -
     if is_sum and are_unrelated and last >= _ROWS_BEYOND_CHANCE:
         return True
     if is_sum and (last > 3 or columns[0].kind == "text"):
-        notes.refusal = f"Line {body.last_line} is the sum of those above. {_SAY_WHICH}"
+        notes.refusal = toss_up(f"Line {body.last_line} could be data or the sum", "totals", "drop", "keep")
     return False
 
 

@@ -14,28 +14,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from handfit.arrays import Ints, Mask
+from handfit.arrays import Floats, Ints, Mask
 from handfit.data.columns.collector import Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
-from handfit.data.formats.bulk_times import parse_times
+from handfit.data.columns.time_column import DateCollector
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import STAMP
 from handfit.data.spelling.cells import MISSING, MISSING_TEXT, is_blank, kind_of
+from handfit.data.spelling.times import MICROSECONDS
 
 _FIRST_LINE = re.compile(rb"[^\r\n]*")
 _TIME_BYTES = 40
 _MOST_THREADS = 4
 _pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "pandas")
+_ZERO = ord("0")
+_DATE_DIGITS = len("20240131")
 
 
 def suits(block: Block) -> bool:
     """Whether pandas cuts this table's lines as its dialect does."""
     separator = block.dialect.separator
     if separator in ("fixed", "wide-spaces"):
-        return len(block.shape.value_columns) == block.shape.width and all(
-            len(line.text.split()) == len(line.cells) for line in block.opening
-        )
+        splits_at_spaces = all(len(line.text.split()) == len(line.cells) for line in block.opening)
+        return splits_at_spaces and len(block.shape.value_columns) == block.shape.width
     is_rewritten = block.dialect.wrapped or block.dialect.labels or STAMP.match(block.opening[0].text)
     return separator.isascii() and not is_rewritten
 
@@ -47,10 +50,9 @@ class BulkPart:
         block.body.flush()
         self.block = block
         self._data = data
-        self._collectors = block.body.collectors.copy()
         file_mark = block.body.file_mark
         self._mark = file_mark if file_mark not in ("", block.dialect.separator) else "."
-        self._types = [self._type_for(collector) for collector in self._collectors]
+        self._types = [self._type_for(collector) for collector in block.body.collectors]
         self._frame = _pool.submit(self._parse)
 
     def append(self, first_line: int) -> int:
@@ -136,7 +138,7 @@ class BulkPart:
             cells = np.asarray(series.to_numpy(), f"S{_TIME_BYTES}")
             if cells.view(np.uint8)[_TIME_BYTES - 1 :: _TIME_BYTES].any():  # pandas cut a cell short
                 return None
-            parsed = parse_times(collector, cells)
+            parsed = _parse_times(collector, cells)
         elif series.dtype.kind in "iuf":
             values = series.to_numpy(np.float64)
             may_group = collector.verdict is None and self.block.dialect.separator != ","
@@ -172,12 +174,65 @@ class BulkPart:
 def _has_comments(data: bytes, marks: Sequence[str]) -> bool:
     """Whether a comment mark starts a line or follows a space."""
     present = b"|".join(re.escape(mark.encode()) for mark in marks if mark[0].encode() in data)
-    return bool(present) and any(
-        not data[max(match.start() - 1, 0) : match.start()].strip() for match in re.finditer(present, data)
-    )
+    starts = (match.start() for match in re.finditer(present, data))
+    return bool(present) and any(not data[max(start - 1, 0) : start].strip() for start in starts)
 
 
 def _selected(parsed: Parsed, keep: Mask) -> Parsed:
     new_rows = np.cumsum(keep) - 1
     unreadable = {int(new_rows[row]): text for row, text in parsed.unreadable.items()}
     return Parsed(parsed.values[..., keep], unreadable)
+
+
+def _parse_times(collector: Collector, cells: NDArray[np.bytes_]) -> Parsed:
+    """As `collector.parse`, except that an unreadable cell may be quoted with zeros in it.
+
+    With its minutes and seconds set to zero, a time repeats for an hour. So only the few distinct hours
+    are read one by one, and the rest is arithmetic on the digits.
+    """
+    characters = cells.copy().view(np.uint8).reshape(len(cells), cells.itemsize)
+    micros = np.zeros(len(cells))
+    colons = (characters == ord(":")).argmax(axis=1)
+    colons[characters[:, 0] == ord("-")] = 0
+    if isinstance(collector, DateCollector):
+        rows = np.flatnonzero(colons == _DATE_DIGITS)  # in 20240131:1230 the colon does not follow an hour
+        colons[rows[(characters[rows, :_DATE_DIGITS] - np.uint8(_ZERO) < 10).all(axis=1)]] = 0
+    for colon in np.flatnonzero(np.bincount(colons)[: cells.itemsize - 6]).tolist():
+        if colon:
+            rows = np.flatnonzero(colons == colon)
+            tails = np.ascontiguousarray(characters[rows, colon + 1 :].T)
+            micros[rows] = _take_minutes_and_seconds(tails, isinstance(collector, DateCollector))
+            characters[rows, colon + 1 :] = tails.T
+    hours, which = _distinct(characters.view(cells.dtype).ravel())
+    parsed = collector.parse([hour.decode(errors="replace").strip() for hour in hours.tolist()])
+    failed = np.flatnonzero(np.isin(which, list(parsed.unreadable))).tolist()
+    return Parsed(parsed.values[..., which] + micros, {row: parsed.unreadable[which[row]] for row in failed})
+
+
+def _take_minutes_and_seconds(tails: NDArray[np.uint8], is_date: bool) -> Floats:
+    """`tails[i]` holds each cell's i-th character after the colon. The digits that are read become zeros."""
+    digits = tails - np.uint8(_ZERO)  # any other character wraps round to 10 or more
+    has_seconds = (tails[2] == ord(":")) & (digits[3] < 6) & (digits[4] < 10)
+    has_minutes = (digits[0] < 6) & (digits[1] < 10)
+    has_seconds &= has_minutes
+    # A duration of two parts may be minutes and seconds, which is for its collector to say.
+    has_minutes &= has_seconds | (is_date & (tails[2] != ord(".")))
+    places = [(0, 600.0, has_minutes), (1, 60.0, has_minutes), (3, 10.0, has_seconds), (4, 1.0, has_seconds)]
+    in_fraction = has_seconds & np.isin(tails[5], (ord("."), ord(",")))
+    for place in range(6, len(tails)):
+        in_fraction = in_fraction & (digits[place] < 10)
+        if not in_fraction.any():
+            break
+        places.append((place, 10.0 ** (5 - place), in_fraction))
+    micros = np.zeros(tails.shape[1])
+    for place, seconds, mask in places:
+        micros += np.where(mask, digits[place] * np.rint(seconds * MICROSECONDS), 0)
+        tails[place, mask] = _ZERO
+    return micros
+
+
+def _distinct(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.bytes_], Ints]:
+    """As `np.unique` with its inverse, but quick where equal cells come in runs."""
+    starts_run = np.append(True, cells[1:] != cells[:-1])
+    distinct, which = np.unique(cells[starts_run], return_inverse=True)
+    return distinct, which[np.cumsum(starts_run) - 1]

@@ -8,7 +8,7 @@ from typing import Any
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
-from handfit.data.formats.decoding import LineDecoder, decoded
+from handfit.data.formats.streams import LineDecoder, decoded
 from handfit.data.found import Found, NoTable, RawLine
 from handfit.data.notes import Notes, Tally
 from handfit.data.read_options import ReadOptions

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from handfit.data import limits
-from handfit.data.formats.decoding import LineDecoder
-from handfit.data.formats.streams import CHUNK_BYTES
+from handfit.data.formats.streams import CHUNK_BYTES, LineDecoder
 from handfit.data.found import Found, NoTable
 from handfit.data.layout.block import Block
 from handfit.data.layout.block_report import found_tables
@@ -19,6 +18,7 @@ from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import NUMBER, Line, count_values
 from handfit.progress import Progress
 from handfit.remedies import remedy
+from handfit.text import listing
 
 if TYPE_CHECKING:
     from handfit.data.formats.bulk import BulkPart
@@ -35,9 +35,10 @@ _LEAST_BULK_ROWS = 30
 _NEAR_A_HEADER = 1000  # lines
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LONGEST_CELL = 1_000_000
-_JCAMP_FACTOR = re.compile(rb"(?m)^##[XY]FACTOR\s*=(?!\s*1(?:\.0*)?(?:E[-+]?0+)?\s)")
-_JCAMP_DATA = re.compile(rb"(?m)^##(?:XYDATA|XYPOINTS|PEAK ?TABLE|DATA TABLE)\s*=.*[\r\n]+(.*)")
-_PAIR = re.compile(rb"\s*[-+.\dE]+[,\s]+[-+.\dE]+;?\s*")
+_PACKED_JCAMP = re.compile(  # a factor other than 1, or a first line of data that is no plain pair
+    rb"(?m)^##(?:[XY]FACTOR\s*=(?!\s*1(?:\.0*)?(?:E[-+]?0+)?\s)|(?:XYDATA|XYPOINTS|PEAK ?TABLE|DATA TABLE)"
+    rb"\s*=[^\r\n]*[\r\n]++(?![ \t]*[-+.\dE]+[, \t]+[-+.\dE]+;?[ \t]*(?:[\r\n]|\Z)))"
+)
 _JCAMP_REFUSAL = (
     "It is a JCAMP-DX file whose readings are packed or scaled, so its fields are not x and y. "
     f"Export it as CSV, or take the fields as they stand with {remedy('lines')}."
@@ -70,9 +71,7 @@ class TextReader:
             self._head = piece
             return
         # The end of a file is where totals and footers are, and they would spoil a whole piece.
-        tail = (
-            len(piece) if len(chunk) == CHUNK_BYTES else _cut_after(piece, max(len(piece) - _TAIL_BYTES, 0))
-        )
+        tail = len(piece) if len(chunk) == CHUNK_BYTES else _cut_after(piece, len(piece) - _TAIL_BYTES)
         self._read(piece, tail, progress)
 
     def finish(self, with_last_line: bool) -> None:
@@ -83,15 +82,13 @@ class TextReader:
         is_unended = rest and not rest.endswith((b"\n", b"\r"))
         if lines and is_unended and self._wanted.stop == sys.maxsize:
             *above, last = [*self._recent, *lines][-4:]
-            said = f"The last line, {last.number} ({quoted(last.text)}), has no line end"
-            keep, drop = (f"{self._wanted.start}-{end}" for end in (last.number, last.number - 1))
+            said = f"The last line, {last.number} ({quoted(last.text)}), has no line end and was"
+            keep, drop = (remedy("lines", f"{self._wanted.start}-{last.number - back}") for back in (0, 1))
             if above and _lacks_fields(last, above[-1]):
-                self._warning = (
-                    f"{said} and was left out as cut off. To keep it, use {remedy('lines', keep)}."
-                )
+                self._warning = f"{said} left out as cut off. To keep it, use {keep}."
                 lines.pop()
             elif len(above) == 3 and _lacks_decimals(last, above):
-                self._warning = f"{said} and was kept. If it is cut off, use {remedy('lines', drop)}."
+                self._warning = f"{said} kept. If it is cut off, use {drop}."
         scanner.feed(lines, final=True)
 
     def tables(self, notes: Notes) -> list[Found]:
@@ -105,7 +102,7 @@ class TextReader:
 
     def _scanning(self, head: bytes) -> tuple[Dialect, Scanner]:
         if not self._scan:
-            if not self._options.lines and _is_packed_jcamp(head):
+            if head.lstrip().startswith(b"##") and not self._options.lines and _PACKED_JCAMP.search(head):
                 self._refusal = _JCAMP_REFUSAL
             dialect = judge_dialect(text_lines(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)
@@ -132,14 +129,10 @@ class TextReader:
         data = part.data
         if self._open_record:
             return _first_and_rest(part)
-        if not data.lstrip(b",; \t\r\n"):
-            blank_lines = len(data.splitlines())
-            scanner.pass_over(blank_lines)
-            self._next_line += blank_lines
-            return []
-        if self._options.lines:
+        if (is_blank := not data.lstrip(b",; \t\r\n")) or self._options.lines:
             lines = range(self._next_line, self._next_line + len(data.splitlines()))
-            if self._is_unwanted(lines):
+            if is_blank or self._is_unwanted(lines):
+                scanner.pass_over(len(lines) if is_blank else 0)
                 self._next_line = lines.stop
                 return []
             if lines[0] not in self._wanted or lines[-1] not in self._wanted:
@@ -183,19 +176,15 @@ class TextReader:
 
     def _why_no_table(self) -> str:
         lines = [line for line in self._scan[1].first_lines if line.text.strip()] if self._scan else []
-        if self._options.lines or self._options.header or self._options.separator:
-            return (
-                f"It has no rows of numbers where {remedy('lines')}, "
-                f"{remedy('header')} or {remedy('separator')} say. Check them."
-            )
+        given = [remedy(name) for name in ("lines", "header", "separator") if getattr(self._options, name)]
+        if given:
+            return f"It has no rows of numbers when read so. Check {listing(given)}."
         if not lines:
             return "It is empty: there are no rows of data."
         if len(lines) == 1:
             return f"It has one line, {quoted(lines[0].text)}, and no rows of numbers under it."
-        return (
-            f"It has no rows of numbers. It starts with {quoted(lines[0].text)}. "
-            f"If it is a table, say how its fields are split with {remedy('separator')}."
-        )
+        way_out = f"If it is a table, say how its fields are split with {remedy('separator')}."
+        return f"It has no rows of numbers. It starts with {quoted(lines[0].text)}. {way_out}"
 
 
 def text_lines(part: bytes) -> list[str]:
@@ -207,7 +196,7 @@ def text_lines(part: bytes) -> list[str]:
 
 def _cut_after(data: bytes, offset: int) -> int:
     """The end of the line that holds this offset."""
-    match = _LINE_END.search(data, offset)
+    match = _LINE_END.search(data, max(offset, 0))
     return match.end() if match else len(data)
 
 
@@ -236,8 +225,3 @@ def _lacks_decimals(last: Line, above: Sequence[Line]) -> bool:
         return False
     *usual, own = (len(line.cells[-1].lstrip("+-0123456789")) for line in (*above, last))
     return own < min(usual) == max(usual)
-
-
-def _is_packed_jcamp(head: bytes) -> bool:
-    data = _JCAMP_DATA.search(head) if head.lstrip().startswith(b"##") else None
-    return data is not None and bool(_JCAMP_FACTOR.search(head) or not _PAIR.fullmatch(data[1]))

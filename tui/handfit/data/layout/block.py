@@ -14,7 +14,7 @@ from handfit.data.columns.totals import has_summary_label
 from handfit.data.data_table import Column
 from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import Opening
-from handfit.data.layout.shape import Fit
+from handfit.data.layout.shape import Fit, Shape
 from handfit.data.notes import Tally
 from handfit.data.spelling.cells import BLANK, WORD, Line, count_values
 
@@ -32,12 +32,13 @@ class Block:
     """Lines that do not fit form a gap. If rows follow it, it either interrupts the table or ends it."""
 
     def __init__(self, start: Opening, header: Header, above: Sequence[Line]) -> None:
-        self.shape = start.shape.widened(len(header.names))
+        self.shape = Shape(start.shape.kinds.ljust(len(header.names), BLANK))
         self.header = header
         self.above = above
         self.opening, self.dialect, self._options = start.rows, start.dialect, start.options
         names = [*header.names, *[""] * (self.shape.width - len(header.names))]
         self.body = Body(names, self._options, self.dialect.separator, header.units)
+        self.body.aliases = header.aliases
         self.recent: deque[Line] = deque(maxlen=_RECENT_ROWS)
         self.below: Sequence[Line] = ()
         """The gap after the last row so far."""

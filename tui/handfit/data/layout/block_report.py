@@ -14,7 +14,7 @@ from handfit.data.layout.block import Block, Oddity
 from handfit.data.layout.header_lines import counts_fields
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
-from handfit.data.notes import Notes, Tally, quoted
+from handfit.data.notes import Notes, Tally, guessed, quoted, toss_up
 from handfit.data.spelling.cells import WORD, Line, kind_of
 from handfit.remedies import remedy
 from handfit.text import counted, inert
@@ -45,7 +45,6 @@ def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
             report=partial(_report, block, blocks[index + 1 : index + 2], scanner.first_lines),
             title=title,
             place=f"lines {block.opening[0].number}-{block.body.last_line}",
-            header=block.header,
             revise=block.with_former_stamps,
         )
         for index, block in enumerate(blocks)
@@ -142,12 +141,9 @@ def _doubt_about_first_row(block: Block) -> str:
     is_size = sorted(first.cells) == sorted([str(body.rows - 1), str(block.shape.width)])
     if not is_size and (body.options.header or not counts_fields(block.opening)):
         return ""
-    return (
-        f"Line {first.number} ({quoted(first.text)}) could be data, or the "
-        f"{'size of the table' if is_size else 'numbers of the columns'}. "
-        f"Keep it with {remedy('lines', f'{first.number}-')}, "
-        f"or leave it out with {remedy('lines', f'{first.number + 1}-')}."
-    )
+    what = "size of the table" if is_size else "numbers of the columns"
+    doubt = f"Line {first.number} ({quoted(first.text)}) could be data, or the {what}"
+    return toss_up(doubt, "lines", f"{first.number}-", f"{first.number + 1}-")
 
 
 def _doubt_about_commas(block: Block) -> str:
@@ -156,10 +152,8 @@ def _doubt_about_commas(block: Block) -> str:
     are_pairs = block.dialect.separator == "," and all(_PAIR.fullmatch(row.text) for row in block.opening)
     if block.header.lines or not (under_a_name and are_pairs):
         return ""
-    return (
-        f"Lines such as {quoted(block.opening[0].text)} were read as two whole numbers. "
-        f"If they are one number with a decimal comma, use {remedy('separator', 'semicolon')}."
-    )
+    example = f"Lines such as {quoted(block.opening[0].text)}"
+    return guessed(f"{example} were read as two whole numbers, not one decimal", "separator", "semicolon")
 
 
 def _raw_lines(block: Block, lines: Iterable[Line]) -> list[RawLine]:

@@ -6,29 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from handfit.data.layout.inline_names import listed_names, names_before_values
 from handfit.data.layout.name_rows import NameRow, Opening
 from handfit.data.layout.shape import Fit, Shape
-from handfit.data.notes import quoted
-from handfit.data.spelling.cells import (
-    BLANK,
-    DATE,
-    DURATION,
-    NUMBER,
-    VALUES,
-    WORD,
-    Line,
-    kind_of,
-    says_nothing,
-)
+from handfit.data.notes import guessed, quoted
+from handfit.data.spelling.cells import BLANK, MEASURE, NUMBER, VALUES, WORD, Line, kind_of, says_nothing
 from handfit.data.spelling.names import split_unit
 from handfit.data.spelling.unit_symbols import is_unit
-from handfit.remedies import remedy
 
 _MOST_ROWS = 4
 _MOST_LINES_BETWEEN = 4
 _GRACE_LABEL = re.compile(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+string\s+(\d+))\s+"(.*)"')
 _GRACE_MARKUP = re.compile(r"\\[sN]|\\f\{[^{}]*\}")
+_NUMBERED = re.compile(r"(\D{0,20}?)(\d{1,3})(?:[.):=]\s*|\s+[-:=]?\s*)([^\W\d].*)")
+_LONGEST_LISTED_NAME = 60
 _NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 
@@ -42,9 +32,8 @@ class Header:
     lines: dict[int, Line] = field(default_factory=dict)
     row_names: bool = False
     doubt: str = ""
-    """A warning, if the names could belong to other columns or be data."""
     refusal: str = ""
-    """Why no column may be used, if the rows could as well be cut in another way."""
+    """As those of its `NameRow`."""
 
 
 def find_header(above: Sequence[Line], start: Opening) -> Header:
@@ -60,9 +49,9 @@ def find_header(above: Sequence[Line], start: Opening) -> Header:
     is_adjacent = bool(above) and above[-1].number in header.lines and not header.doubt
     if is_adjacent or sum(map(bool, header.names)) == width:
         return header
-    if listed := listed_names(above, width):
+    if listed := _listed_names(above, width):
         return Header(list(listed), lines={line.number: line for line in listed.values()})
-    return header if header.lines else Header(names_before_values(start.rows))
+    return header if header.lines else Header(_names_before_values(start.rows))
 
 
 def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
@@ -72,7 +61,9 @@ def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
     for index in reversed(range(len(above))):
         line, previous = above[index], above[index - 1] if index else None
         row = start.align(line) if line.cells else None
-        if row and not rows and (_is_title(row, previous, shape) or _is_setting(row, between)):
+        # Names that neither match the rows in number nor stand directly over them are a setting.
+        is_setting = row and row.doubt and any(each.kinds == WORD and each.is_content for each in between)
+        if row and not rows and (is_setting or _is_title(row, previous, shape)):
             row = None
         if row and _holds_names(row, shape, previous):
             rows.insert(0, row)
@@ -128,15 +119,8 @@ def _is_title(row: NameRow, previous: Line | None, shape: Shape) -> bool:
     """One cell that can be cut into names, under a line of names that needs no such help."""
     if not previous or not previous.is_content or previous.loose or not row.line.is_content:
         return False
-    return (
-        len(row.line.cells) == 1 < shape.used_width
-        and previous.kinds.rstrip(BLANK) == WORD * shape.used_width
-    )
-
-
-def _is_setting(row: NameRow, between: Sequence[Line]) -> bool:
-    """Names that neither match the rows in number nor stand directly over them."""
-    return bool(row.doubt) and any(line.kinds == WORD and line.is_content for line in between)
+    width = shape.used_width
+    return len(row.line.cells) == 1 < width and previous.kinds.rstrip(BLANK) == WORD * width
 
 
 def _holds_names(row: NameRow, shape: Shape, previous: Line | None) -> bool:
@@ -179,7 +163,7 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
     lowest, unit_cells = rows[at - 1], rows[at].cells if at < len(rows) else [""] * width
     upper = rows[: at - 1]
     if not join_all:
-        upper = [row for row in upper if not set(row.line.kinds) & {NUMBER, DATE, DURATION}][-1:]
+        upper = [row for row in upper if not set(row.line.kinds) & (set(VALUES) - {MEASURE})][-1:]
     over = [" ".join(filter(None, parts)) for parts in zip(*(row.cells for row in upper), strict=True)]
     names = _joined(over, lowest.cells, join_all) if upper else lowest.cells
     used = rows[at - 1 :] if names == lowest.cells else [*upper, *rows[at - 1 :]]
@@ -228,10 +212,8 @@ def _could_be_data(row: NameRow) -> str:
     has_fraction = any(kind_of(cell) == NUMBER and not cell.isdecimal() for cell in row.cells)
     if not has_fraction or row.line.kinds.startswith(2 * WORD):
         return ""
-    return (
-        f"Line {row.line.number} ({quoted(row.line.text)}) was read as the header although it holds "
-        f"numbers. If it is data, use {remedy('header', 'none')}."
-    )
+    line = f"Line {row.line.number} ({quoted(row.line.text)})"
+    return guessed(f"{line} was read as the header although it holds numbers", "header", "none")
 
 
 def _grace_header(above: Sequence[Line], width: int) -> Header | None:
@@ -252,3 +234,32 @@ def _grace_header(above: Sequence[Line], width: int) -> Header | None:
             names[index] = y_label
         units[index] = "" if "), (" in y_label else unit
     return Header(names, units, lines=lines) if lines else None
+
+
+def _names_before_values(rows: Sequence[Line]) -> list[str]:
+    """From rows such as 'Time: 1 Temp: 21.5', where a label is a field of its own."""
+    first = rows[0]
+    names = [""] * len(first.cells)
+    for index, label in enumerate(first.cells[:-1]):
+        is_label = label.endswith((":", "=")) and first.kinds[index + 1] in VALUES
+        if is_label and len(rows) > 1 and all(row.cells[index : index + 1] == [label] for row in rows):
+            names[index + 1] = label[:-1] or (first.cells[index - 1] if index else "")
+    return names
+
+
+def _listed_names(above: Sequence[Line], width: int) -> dict[str, Line]:
+    """Names given one to a line and numbered from 1 to `width`, as in 'Sig1 Time' or '# Column 1: time'."""
+    names: dict[str, Line] = {}
+    lead = ""
+    for line in above:
+        match = _NUMBERED.fullmatch(line.text.strip())
+        if match and match[1] == lead and int(match[2]) == len(names) + 1:
+            names[match[3]] = line
+        elif len(names) == width:
+            break
+        elif match and int(match[2]) == 1:
+            lead, names = match[1], {match[3]: line}
+        else:
+            names = {}
+    is_sound = len(names) == width > 1 and max(map(len, names)) <= _LONGEST_LISTED_NAME
+    return names if is_sound else {}

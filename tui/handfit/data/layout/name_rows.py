@@ -4,20 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from handfit.data.layout.dialect import (
-    STAMP,
-    Dialect,
-    split_at_spaces,
-    split_at_wide_gaps,
-    split_pair,
-    unbracketed,
-)
-from handfit.data.layout.fixed_width import place_names, token_spans
+from handfit.data.layout import dialect as cutting
+from handfit.data.layout.dialect import STAMP, Dialect, split_at_spaces, split_at_wide_gaps
 from handfit.data.layout.shape import Shape
+from handfit.data.notes import guessed, toss_up
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, DATE, DURATION, NUMBER, WORD, Line
 from handfit.data.spelling.unit_symbols import is_unit
-from handfit.remedies import remedy
 from handfit.text import counted
 
 _LEADING_LABEL = re.compile(r"\s*(?:[^\s:]+:|[cC*])(?=\s)")
@@ -35,9 +28,11 @@ class NameRow:
     line: Line
     cells: Sequence[str]
     """One per field of the rows, or more."""
-    row_names: bool = False
     doubt: str = ""
+    """A warning, if the names could belong to other columns or be data."""
     refusal: str = ""
+    """Why no column may be used, if the rows could as well be cut in another way."""
+    row_names: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,20 +48,16 @@ class Opening:
         width = self.shape.used_width
         if not self.dialect.is_spaced and len(line.cells) >= width and self.shape.width > 1:
             return NameRow(line, line.cells)
-        text = self.dialect.uncommented(line.text) if line.comment else unbracketed(line.text)
-        if label := _LEADING_LABEL.match(text):
-            unlabelled = text[label.end() :].rjust(len(text))
-            if label[0].endswith(":") or len(text.split()) > width:
-                text = unlabelled
+        text = self.dialect.uncommented(line.text) if line.comment else cutting.unbracketed(line.text)
+        if (label := _LEADING_LABEL.match(text)) and (label[0].endswith(":") or len(text.split()) > width):
+            text = text[label.end() :].rjust(len(text))
         splits = list(self._splits(line, text))
-        for cells in splits:
-            if len(cells) == width:
-                return NameRow(line, cells)
+        if fitting := next((cells for cells in splits if len(cells) == width), None):
+            return NameRow(line, fitting)
         if self.dialect.is_spaced and "  " in text.expandtabs().strip() and (placed := self._placed(text)):
             return NameRow(line, placed)
-        for cells in splits:
-            if spread := self._spread(cells):
-                return NameRow(line, spread)
+        if spread := next(filter(None, map(self._spread, splits)), None):
+            return NameRow(line, spread)
         if line.comment or NUMBER in line.kinds:
             return None
         return self._mismatched(line, splits[0] if self.dialect.is_spaced else line.cells)
@@ -98,18 +89,17 @@ class Opening:
     def _placed(self, text: str) -> list[str] | None:
         spans = self.dialect.spans
         if len(spans) != self.shape.width:
-            spans = token_spans([row.text for row in self.rows], self.shape.width)
-        names = place_names(text, spans) if spans else None
-        if not names:
-            return None
-        return self._spread([name for name in names if name]) or names
+            spans = cutting.token_spans([row.text for row in self.rows], self.shape.width)
+        names = cutting.place_names(text, spans) if spans else None
+        return names and (self._spread([name for name in names if name]) or names)
 
     def _spread(self, cells: Sequence[str]) -> list[str] | None:
         """Names for rows in which one name covers two fields: '2024-03-01 12:30', '5 mm', a complex pair."""
         kinds = self.shape.kinds
         if not self.dialect.is_spaced:
             fields = self.rows[0].text.split("\t")
-            names = [name for name, field in zip(cells, fields, strict=False) for _ in split_pair(field)]
+            pairs = map(cutting.split_pair, fields)
+            names = [name for name, parts in zip(cells, pairs, strict=False) for _ in parts]
             return names if len(fields) == len(cells) < len(names) == len(kinds) else None
         at = kinds.find(DATE + DURATION)
         if at >= 0 and len(cells) == len(kinds) - 1:
@@ -130,32 +120,22 @@ class Opening:
         quoted = line.text.startswith('"') and self.rows[0].text.startswith('"')
         names, fields = counted(len(cells), "name"), counted(width, "field")
         counts = f"The header on line {line.number} has {names} for {fields}"
+        # Rows such as '1,2,5' may be 1 and 2.5.
+        is_unsettled = self.dialect.separator == "," and self.options.decimal_mark() != "." and not quoted
+        has_pairs = all(_SPLIT_DECIMAL.search(row.text) and not _POINT.search(row.text) for row in self.rows)
         refusal = ""
-        if len(cells) < width and not quoted and self._may_have_decimal_commas():
-            refusal = (
-                f"{counts}, so some commas may be decimal commas. If so, save the file with semicolons. "
-                f"If not, say with {remedy('row_names', 'yes')} or "
-                f"{remedy('row_names', 'no')} whether the first field has no name."
-            )
+        if len(cells) < width and is_unsettled and has_pairs and not self.options.row_names:
+            doubt = f"{counts}. If some commas are decimal commas, save the file with semicolons"
+            refusal = toss_up(f"{doubt}. If not, the first field may have no name", "row_names", "yes", "no")
         if len(cells) == width - 1 and self._has_row_names(quoted, len(cells)):
-            certain = quoted or self.options.row_names or self.shape.kinds[0] == WORD
-            doubt = (
-                f"{counts}, so the first was read as row names. To overrule, use {remedy('row_names', 'no')}."
-            )
-            return NameRow(
-                line, ["", *cells], row_names=True, doubt="" if certain else doubt, refusal=refusal
-            )
+            is_certain = quoted or self.options.row_names or self.shape.kinds[0] == WORD
+            doubt = guessed(f"{counts}, so the first was read as row names", "row_names", "no")
+            return NameRow(line, ["", *cells], "" if is_certain else doubt, refusal, row_names=True)
         if not 2 <= len(cells) <= width + 2 or _MARKER.match(line.text):
             return None
-        way_out = remedy("row_names", "yes") if len(cells) == width - 1 else remedy("header", "none")
-        doubt = f"{counts}; they were matched from the left. To overrule, use {way_out}."
-        return NameRow(line, cells[:width], doubt="" if self.options.row_names else doubt, refusal=refusal)
-
-    def _may_have_decimal_commas(self) -> bool:
-        """Whether the rows are such as '1,2,5', which may be 1 and 2.5."""
-        if self.dialect.separator != "," or self.options.row_names or self.options.decimal_mark() == ".":
-            return False
-        return all(_SPLIT_DECIMAL.search(row.text) and not _POINT.search(row.text) for row in self.rows)
+        way_out = ("row_names", "yes") if len(cells) == width - 1 else ("header", "none")
+        doubt = guessed(f"{counts}; they were matched from the left", *way_out)
+        return NameRow(line, cells[:width], "" if self.options.row_names else doubt, refusal)
 
     def _has_row_names(self, quoted: bool, names: int) -> bool:
         """R writes a first field of distinct row names, and no name for it."""

@@ -88,7 +88,7 @@ class Scanner:
         if line.cells and not self._has_rows:
             self._preamble_lines += 1
             self._preamble_characters += len(line.text)
-            limits.check_preamble(self._preamble_lines, self._preamble_characters)
+            limits.check_skipped(self._skipped, self._preamble_lines, self._preamble_characters)
 
     def _within_range(self, lines: Sequence[Line]) -> list[Line]:
         """Lines above the range can still supply its header."""

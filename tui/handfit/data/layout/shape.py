@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import lru_cache
 
 from handfit.data.spelling.cells import BLANK, DATE, DURATION, MEASURE, MISSING, NUMBER, VALUES, WORD, Line
 
@@ -34,7 +35,7 @@ class Shape:
         self.used_width = len(kinds.rstrip(BLANK))
         self.value_columns = [index for index, kind in enumerate(kinds) if kind in VALUES]
         self._first_used = self.width - len(kinds.lstrip(BLANK))
-        self._fits: dict[tuple[str, bool], Fit] = {}
+        self._judged = lru_cache(1000)(self._judge)
 
     @classmethod
     def of(cls, rows: Sequence[Line]) -> "Shape":
@@ -44,16 +45,8 @@ class Shape:
             return cls(signatures[0])
         return cls("".join(_usual_kind("".join(column)) for column in zip(*signatures, strict=True)))
 
-    def widened(self, width: int) -> "Shape":
-        return Shape(self.kinds.ljust(width, BLANK))
-
     def fit(self, line: Line) -> Fit:
-        key = line.kinds, line.loose
-        if key not in self._fits:
-            if len(self._fits) > 1000:
-                self._fits.clear()
-            self._fits[key] = self._judge(*key)
-        return self._fits[key]
+        return self._judged(line.kinds, line.loose)
 
     def could_name(self, kinds: str) -> bool:
         """Whether a line has, over a column of values, something that no row of it has."""

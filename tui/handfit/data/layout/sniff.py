@@ -1,17 +1,16 @@
 """Chooses the dialect: each plausible one is tried on a sample, and the best table found wins."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, takewhile
 
 from handfit.data.layout.block import Block
-from handfit.data.layout.dialect import COMMENT_MARKS, Dialect
-from handfit.data.layout.fixed_width import gutter_spans, token_spans
-from handfit.data.layout.inline_names import usual_labels
+from handfit.data.layout.dialect import COMMENT_MARKS, Dialect, gutter_spans, split_label, token_spans
 from handfit.data.layout.scanner import Scanner
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.cells import BLANK, VALUES, WORD, Line, kind_of
+from handfit.data.spelling.cells import BLANK, DATE, DURATION, VALUES, WORD, Line, kind_of
 
 _SEPARATORS = "\t;,|"
 _HINT = re.compile(r'"?sep=([^\w"])"?[,;]*\s*', re.IGNORECASE)
@@ -49,9 +48,12 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
         return trial.dialect(given)
 
     candidates = [] if given else [trial.dialect(mark) for mark in _SEPARATORS if mark in joined]
-    if wrapped := next((dialect for dialect in candidates if trial.is_wrapped(dialect)), None):
-        return replace(wrapped, wrapped=True)
-    if len(candidates) == 1 and " " not in joined and "\t" not in joined and trial.is_full_of(candidates[0]):
+    filled = list(filter(None, trial.texts))
+    throughout = [each for each in candidates if all(each.separator in text for text in filled)]
+    # A spreadsheet saves each line of a CSV file that it did not split as one quoted cell.
+    if throughout and all(map(_ONE_QUOTED_CELL.fullmatch, filled)):
+        return replace(throughout[0], wrapped=True)
+    if throughout and len(candidates) == 1 and " " not in joined and "\t" not in joined:
         return candidates[0]
     spaced = trial.spaced_dialects()
     if not given and "\t" in joined and trial.cuts_alike(trial.dialect("\t"), spaced[0]):
@@ -108,16 +110,10 @@ class _Trial:
         if 2 * sum(bool(_LABEL_AND_DIGIT.search(text)) for text in texts) <= len(texts):
             return None
         for dialect in map(self.dialect, separators):
-            if labels := usual_labels([dialect.split(text)[0] for text in texts]):
+            [(labels, uses)] = Counter(_labels_of(dialect.split(text)[0]) for text in texts).most_common(1)
+            if labels and uses > max(len(texts) / 2, 1):
                 return replace(dialect, labels=labels)
         return None
-
-    def is_full_of(self, dialect: Dialect) -> bool:
-        return all(dialect.separator in text for text in self.texts if text)
-
-    def is_wrapped(self, dialect: Dialect) -> bool:
-        """Whether each line is one quoted cell, as a spreadsheet saves a CSV file that it did not split."""
-        return self.is_full_of(dialect) and all(map(_ONE_QUOTED_CELL.fullmatch, filter(None, self.texts)))
 
     def has_named_table(self, dialect: Dialect) -> bool:
         named = (block for block in self._blocks(dialect) if block.header.lines and not block.header.doubt)
@@ -128,7 +124,8 @@ class _Trial:
         first, second = self.best_block(one), self.best_block(other)
         if not first or not second or second.body.rows > first.body.rows + _FEW_ROWS:
             return False
-        return _last_rows(first) == _last_rows(second)
+        ends = [[(row.number, row.cells) for row in block.recent][-_FEW_ROWS:] for block in (first, second)]
+        return ends[0] == ends[1]
 
     def score(self, dialect: Dialect) -> float:
         """Tables like the best one count too, or a dialect would gain by running them together."""
@@ -176,8 +173,12 @@ class _Trial:
         return run
 
 
-def _last_rows(block: Block) -> list[tuple[int, list[str]]]:
-    return [(line.number, line.cells) for line in block.recent][-_FEW_ROWS:]
+def _labels_of(cells: Sequence[str]) -> tuple[str, ...]:
+    """() unless two fields hold values and each number has a label: one 'chr1:120' is just a cell."""
+    labels = tuple(split_label(cell)[0] for cell in cells)
+    others = [cell for cell, label in zip(cells, labels, strict=True) if not label and re.search(r"\d", cell)]
+    is_labelled = any(labels) and all(kind_of(cell) in DATE + DURATION for cell in others)
+    return labels if is_labelled and sum(map(bool, labels)) + len(others) > 1 else ()
 
 
 def _score(block: Block) -> float:

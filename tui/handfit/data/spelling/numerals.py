@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -79,7 +78,8 @@ def numeral(cell: str) -> Numeral | None:
     if bracketed and unit[:1].isalpha() and not is_unit(unit):  # '(8 rows)' is a remark, not a loss
         return None
     # '3b' and '2nd' are labels, while a word after a space is a unit even if unknown.
-    if len(signs) > 1 or (unit and (match["late_sign"] or not (match["space"] or _may_touch(unit)))):
+    is_label = not (match["space"] or unit in CURRENCIES or is_unit(unit))
+    if len(signs) > 1 or (unit and (match["late_sign"] or is_label)):
         return None
     found = Numeral(
         negative=signs == "-",
@@ -92,12 +92,7 @@ def numeral(cell: str) -> Numeral | None:
     return found if found.marks() else None
 
 
-def _may_touch(unit: str) -> bool:
-    return unit in CURRENCIES or is_unit(unit)
-
-
-@dataclass(frozen=True)
-class MarkVerdict:
+class MarkVerdict(NamedTuple):
     mark: str
     example: str = ""
     """A cell that could be read the other way, if the mark is only likely."""

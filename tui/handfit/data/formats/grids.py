@@ -1,24 +1,30 @@
-"""Workbooks (xlsx, xlsb, xls, ods). Each sheet is searched for tables as the lines of a text file are."""
+"""Sources that are held whole as a grid of cells: workbooks, and text with a variable in each row.
 
-from collections.abc import Sequence
+Each grid is searched for tables as the lines of a text file are.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice, zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from handfit.data import limits
 from handfit.data.data_table import Column
-from handfit.data.formats.transposed import transposed_tables
+from handfit.data.formats.streams import decoded
+from handfit.data.formats.text_file import text_lines
 from handfit.data.found import Found, RawLine
 from handfit.data.layout.block_report import found_tables
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
+from handfit.data.layout.sniff import judge_dialect
 from handfit.data.notes import Notes, Tally, quoted
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.cells import Line, line_of
+from handfit.data.spelling.cells import BLANK, Line, line_of
 from handfit.data.spelling.numerals import unmistakable
 from handfit.progress import Progress
 from handfit.remedies import remedy
@@ -28,6 +34,7 @@ if TYPE_CHECKING:
     from handfit.data.formats.sheets import Sheet
 
 _ROWS_AT_A_TIME = 1000
+_SAMPLED_CHARACTERS = 2000
 
 
 def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
@@ -40,7 +47,7 @@ def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[F
         skipped = sheet.hidden_lines if options.hidden == "skip" else ()
         lines = (_line(at, row, options) for at, row in enumerate(sheet.rows, 1) if at not in skipped)
         if options.transpose == "yes":
-            found = transposed_tables(list(lines), "", options, sheet.title)
+            found = _transposed(lines, "", options, sheet.title)
         else:
             scanner = Scanner(Dialect(""), options)
             while batch := list(islice(lines, _ROWS_AT_A_TIME)):
@@ -92,3 +99,37 @@ def _cell_text(value: object, options: ReadOptions) -> str:
         sign = "-" if value < timedelta(0) else ""
         return f"{sign}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{micros:06}"
     return value.isoformat() if isinstance(value, datetime | time) else str(value).strip()
+
+
+def read_transposed(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+    texts = text_lines(decoded(data, options.encoding).encode())
+    dialect = judge_dialect([text[:_SAMPLED_CHARACTERS] for text in texts], replace(options, header=""))
+    wanted = options.line_range()
+    limits.check_shape(1, len(texts[wanted.start - 1 : wanted.stop - 1]))
+    return _transposed(dialect.lines(texts, 1), "" if dialect.is_spaced else dialect.separator, options)
+
+
+def _transposed(lines: Iterable[Line], separator: str, options: ReadOptions, title: str = "") -> list[Found]:
+    """Each run of lines is a table, without the titles and settings that are much shorter than its rows."""
+    wanted = options.line_range()
+    lines = [line for line in lines if line.number in wanted and not line.comment]
+    tables = []
+    for _, group in groupby(lines, lambda line: line.is_content or bool(options.lines)):
+        run = [line for line in group if line.is_content]
+        widths = [len(line.kinds.rstrip(BLANK)) for line in run]
+        least = 0 if options.lines else max([4, *widths]) / 2
+        long = [index for index, width in enumerate(widths) if width > least]
+        run = run[long[0] : long[-1] + 1] if long else []
+        scanner = Scanner(Dialect(separator), replace(options, lines=""))
+        fields = enumerate(zip_longest(*(line.cells for line in run), fillvalue=""), 1)
+        turned = [line_of(at, (separator or "\t").join(cells), list(cells)) for at, cells in fields]
+        scanner.feed(turned, final=True)
+        for found in found_tables(scanner, title):
+            place = f"lines {run[0].number}-{run[-1].number}"
+            tables.append(replace(found, place=place, report=partial(_report_transposed, found, place)))
+    return tables
+
+
+def _report_transposed(found: Found, place: str, notes: Notes) -> Sequence[RawLine]:
+    notes.judge("transpose", f"{place} transposed (a line here is a field of the file)", in_summary=True)
+    return found.report(notes)

@@ -1,88 +1,63 @@
-"""R's .RData and .rds files. rdata parses them, and only the objects that are tables are converted."""
+"""The tables among the objects that rdata parses from an R file. Its own conversion refuses too many."""
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from rdata.conversion import convert_char
+from rdata.parser import DEFAULT_ALTREP_MAP, RObject, _xdr, parse_data
 
-from handfit.data.data_table import Column
-from handfit.data.formats.typed_files import frame_table, missing_extra
-from handfit.data.found import Found
-from handfit.data.read_options import ReadOptions
 from handfit.errors import InputError
-from handfit.progress import Progress
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from rdata.parser import RObject
 
 _TIME_UNITS: dict[str, Any] = {"secs": "s", "mins": "min", "hours": "h", "days": "D", "weeks": "W"}
 _STRING, _RAW, _BASE_NAMESPACE, _UNBOUND, _NULL = 9, 24, 250, 252, 254  # type codes in R's serialize.c
 _ARRAYS: dict[str, Any] = {"LGL": "boolean", "INT": "Int32", "REAL": "float64"}
 
 
-def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    try:
-        import rdata  # noqa: F401
-    except ImportError:
-        raise missing_extra("R", "r", "rdata") from None
+class _Parser(_xdr.ParserXDR):
+    """Passes over three types that rdata lacks, and that fitted models and functions hold."""
+
+    def parse_R_object(self, *args: Any, info_int: int | None = None) -> RObject:
+        buffer, at = self.file.getbuffer(), self.file.tell()
+        if buffer[at + 3] in (_BASE_NAMESPACE, _UNBOUND) and not any(buffer[at : at + 3]):
+            buffer[at + 3] = _NULL
+        elif buffer[at + 3] == _RAW and info_int in (None, 0):
+            buffer[at + 3] = _STRING  # a string is laid out as a raw vector is
+        return super().parse_R_object(*args, info_int=info_int)  # type: ignore[misc]
+
+
+def frames_in(data: bytes) -> list[tuple[str, pd.DataFrame, bool]]:
+    """Each with its name, and whether it is a time series."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            objects = _objects(_parse(data))
-            frames = {title: _frame(node) for title, node in objects.items()}
+            return [
+                (title, frame, "tsp" in _pairs(node.attributes))
+                for title, node in _objects(_parse(data)).items()
+                if (frame := _frame(node)) is not None
+            ]
     except Exception as error:  # rdata lets errors of every type through
         raise InputError(f"It is a damaged or unsupported R file ({error}). Use write.csv.") from None
-    tables = []
-    for title, frame in frames.items():
-        if frame is not None and (found := frame_table(frame, options, progress)).body.rows:
-            is_series = "tsp" in _pairs(objects[title].attributes)  # a data frame is likelier to be wanted
-            revise = partial(_revise, frame, found)
-            tables.append(replace(found, title=title, weight=0 if is_series else found.weight, revise=revise))
-    return tables
 
 
-def _revise(frame: "pd.DataFrame", found: Found, column: Column) -> Column:
-    """The bits of an integer64 were once read as a double."""
-    if frame.iloc[:, column.position - 1].dtype == "Int64":
-        return column.formerly(np.nan_to_num(column.values, nan=0).astype(np.int64).view(np.float64))
-    return found.revise(column)
-
-
-def _parse(data: bytes) -> "RObject":
-    from rdata.parser import DEFAULT_ALTREP_MAP, _xdr, parse_data
-
-    class Parser(_xdr.ParserXDR):
-        """Passes over three types that rdata lacks, and that fitted models and functions hold."""
-
-        def parse_R_object(self, *args: Any, info_int: int | None = None) -> "RObject":
-            buffer, at = self.file.getbuffer(), self.file.tell()
-            if buffer[at + 3] in (_BASE_NAMESPACE, _UNBOUND) and not any(buffer[at : at + 3]):
-                buffer[at + 3] = _NULL
-            elif buffer[at + 3] == _RAW and info_int in (None, 0):
-                buffer[at + 3] = _STRING  # a string is laid out as a raw vector is
-            return super().parse_R_object(*args, info_int=info_int)  # type: ignore[misc]
-
+def _parse(data: bytes) -> RObject:
     content = data[5:] if data.startswith(b"RD") else data
     if not content.startswith(b"X\n"):  # saved as text, or in the machine's byte order
         return parse_data(data).object
-    parser = Parser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
+    parser = _Parser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
     return parser.parse_all().object
 
 
-def _objects(root: "RObject") -> "dict[str, RObject]":
+def _objects(root: RObject) -> dict[str, RObject]:
     """By name. An .rds file holds one object, which may be a list of them."""
     if root.info.type.name == "VEC" and "data.frame" not in _attribute(root, "class"):
         return dict(zip(_attribute(root, "names"), root.value, strict=False))
     return _pairs(root) or {"": root}
 
 
-def _frame(node: "RObject") -> "pd.DataFrame | None":
+def _frame(node: RObject) -> pd.DataFrame | None:
     """None unless it is a data frame, a matrix or a time series."""
-    import pandas as pd
-
     attributes = _pairs(node.attributes)
     is_array = node.info.type.name in _ARRAYS
     columns: list[tuple[str, Any]]
@@ -102,7 +77,7 @@ def _frame(node: "RObject") -> "pd.DataFrame | None":
     return frame.set_axis([name for name, _ in columns], axis=1)
 
 
-def _columns(node: "RObject", name: str) -> Iterator[tuple[str, Any]]:
+def _columns(node: RObject, name: str) -> Iterator[tuple[str, Any]]:
     """A column of a data frame may itself be a data frame or a matrix, as scale() makes."""
     prefix, shape = f"{name}." if name else "", _attribute(node, "dim")
     if "data.frame" in _attribute(node, "class"):
@@ -118,9 +93,7 @@ def _columns(node: "RObject", name: str) -> Iterator[tuple[str, Any]]:
         yield name, _column(node)
 
 
-def _column(node: "RObject") -> Any:
-    import pandas as pd
-
+def _column(node: RObject) -> Any:
     values, classes = _vector(node), _attribute(node, "class")
     if node.info.type.name == "STR":
         return values
@@ -137,21 +110,19 @@ def _column(node: "RObject") -> Any:
     return pd.Series(numbers).astype(_ARRAYS[node.info.type.name]).array
 
 
-def _vector(node: "RObject") -> Any:
+def _vector(node: RObject) -> Any:
     """An array of numbers or a list of strings. Anything else gives an empty list."""
-    from rdata.conversion import convert_char
-
     if node.info.type.name == "STR":
         return [str(convert_char(each, default_encoding="utf-8") or "") for each in node.value]
     return node.value if node.info.type.name in _ARRAYS else []
 
 
-def _attribute(node: "RObject", name: str) -> Any:
+def _attribute(node: RObject, name: str) -> Any:
     found = _pairs(node.attributes).get(name)
     return _vector(found) if found else []
 
 
-def _pairs(node: "RObject | None") -> "dict[str, RObject]":
+def _pairs(node: RObject | None) -> dict[str, RObject]:
     """The items of a pairlist, in which R keeps an object's attributes and a file's objects."""
     items = {}
     while node and node.info.type.name == "LIST" and node.tag:

@@ -1,10 +1,11 @@
-"""Parquet files, and the data frames of any format whose columns come with their types."""
+"""Parquet and R's .RData and .rds files, whose columns come with their types."""
 
 import io
 import shlex
 import sys
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,10 +27,9 @@ if TYPE_CHECKING:
 
 
 def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise missing_extra("Parquet", "parquet", "pyarrow") from None
+    _require("pyarrow", "Parquet", "parquet")
+    import pyarrow.parquet
+
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
         limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
@@ -44,22 +44,23 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
         is_x = sum(dtype.kind in "iufmM" for dtype in frame.dtypes) < 2
         added = 1 if is_x else frame.shape[1] + 1
         frame.insert(added - 1, "index", index, allow_duplicates=True)
-    found = frame_table(frame, options, progress)
+    body = _body(frame, options, progress)
 
     def revise(column: Column) -> Column:
         if column.position == added:
             return replace(column, is_new=True, is_index=added > 1)
-        return found.revise(column)
+        return _in_factor_order(frame, column)
 
-    return [replace(found, revise=revise)] if found.body.rows else []
-
-
-def missing_extra(format_name: str, extra: str, library: str) -> InputError:
-    command = f"{shlex.quote(sys.executable)} -m pip install {library}"
-    return InputError(f"{format_name} files need the extra '{extra}'. Install it with: {command}")
+    return [Found(body, body.rows, revise=revise)] if body.rows else []
 
 
-def frame_table(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Found:
+def _require(library: str, format_name: str, extra: str) -> None:
+    if not find_spec(library):
+        command = f"{shlex.quote(sys.executable)} -m pip install {library}"
+        raise InputError(f"{format_name} files need the extra '{extra}'. Install it with: {command}")
+
+
+def _body(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Body:
     wanted = options.line_range()
     frame = frame.iloc[wanted.start - 1 : wanted.stop - 1]
     body = Body([str(name) for name in frame.columns], options)
@@ -76,7 +77,7 @@ def frame_table(frame: "pd.DataFrame", options: ReadOptions, progress: Progress)
         body.add_lines(wanted[: len(frame)])
     if body.texts is not None:
         body.texts.append(zip(*(series.astype(str).fillna("") for _, series in frame.items()), strict=True))
-    return Found(body, body.rows, revise=partial(_with_type, frame))
+    return body
 
 
 def _cells(series: "pd.Series[Any]") -> list[str]:
@@ -97,8 +98,7 @@ def _typed(series: "pd.Series[Any]", options: ReadOptions) -> Collector:
     return collector
 
 
-def _with_type(frame: "pd.DataFrame", column: Column) -> Column:
-    """A factor keeps the order of its levels."""
+def _in_factor_order(frame: "pd.DataFrame", column: Column) -> Column:
     series = frame.iloc[:, column.position - 1]
     if series.dtype != "category" or column.kind != "text":
         return column
@@ -109,3 +109,22 @@ def _with_type(frame: "pd.DataFrame", column: Column) -> Column:
     codes = np.fmin(column.values, len(column.levels)).astype(int)
     numbers = np.array([*map(float, column.levels), np.nan])[codes]  # as such a factor was once read
     return replace(column, former=replace(column, kind="number", values=numbers, levels=()))
+
+
+def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+    _require("rdata", "R", "r")
+    from handfit.data.formats.r_objects import frames_in
+
+    tables = []
+    for title, frame, is_series in frames_in(data):
+        if (body := _body(frame, options, progress)).rows:
+            weight = 0 if is_series else body.rows  # a data frame is likelier to be wanted
+            tables.append(Found(body, weight, title=title, revise=partial(_from_r, frame)))
+    return tables
+
+
+def _from_r(frame: "pd.DataFrame", column: Column) -> Column:
+    """The bits of an integer64 were once read as a double."""
+    if frame.iloc[:, column.position - 1].dtype == "Int64":
+        return column.formerly(np.nan_to_num(column.values, nan=0).astype(np.int64).view(np.float64))
+    return _in_factor_order(frame, column)
