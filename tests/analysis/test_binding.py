@@ -40,7 +40,7 @@ def axes(user):
     return [user.session.analysis.binding.chosen[axis].name for axis in "xy"]
 
 
-@pytest.mark.parametrize("bars", ["counts", "sqrt(y)"])
+@pytest.mark.parametrize("bars", ["0.1*counts", "sqrt(y)"])
 def test_choosing_error_bars_keeps_the_axes(data, bars):
     user = User(data).ask("E", bars)
     assert (axes(user), user.workspace.setup.objective.sigma) == (["t", "counts"], bars)

@@ -61,12 +61,12 @@ def test_no_text_cell_of_the_rows_can_run(handfit, data):
     slope = handfit("fit --split 0.25 --rows rows.csv --json", data).json["best"]["params"]["slope"]["value"]
     with Path("rows.csv").open(encoding="utf-8") as stream:
         header, *rows = csv.reader(stream)
-    assert header == [AWKWARD, "'-y", "'=g", "row", "fitted", "residual", "set"]
+    assert header == [AWKWARD, "'-y", "'=g", "row", "fitted", "residual", "set", "warnings"]
     assert {row[2] for row in rows} == {"'=cmd|a", "'@b;'+1"}
     assert [row[6] for row in rows].count("test") == 5
     assert float(rows[1][4]) - float(rows[0][4]) == approx(slope)
     assert all(
-        float(y) - float(fitted) == approx(float(residual)) for _, y, _, _, fitted, residual, _ in rows
+        float(y) - float(fitted) == approx(float(residual)) for _, y, _, _, fitted, residual, *_ in rows
     )
 
 

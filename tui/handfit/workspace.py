@@ -17,7 +17,9 @@ from handfit.fitting.splits import Split
 Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
 Range = tuple[float, float]
-ViewName = Literal["fit", "residuals", "error", "split", "report", "data", "models", "reading", "help"]
+ViewName = Literal[
+    "fit", "residuals", "error", "split", "report", "data", "models", "answers", "reading", "help"
+]
 
 MOST_SIMULATED_ROWS = 1_000_000
 
@@ -88,6 +90,7 @@ class Setup:
     start: Values = ()
     steer: bool = False  # stay in the minimum nearest to `start`
     fixed_before_split: tuple[str, ...] = ()
+    unknowns: bool = False  # rows with a y and no x are readings to turn into x, not gaps
 
     @property
     def test_file(self) -> Path | None:
@@ -147,6 +150,7 @@ class Extras:
     replicates: Literal["off", "sd", "sem"] = "off"  # rows that share an x, drawn as a mean with this bar
     predict: tuple[float, ...] = ()
     invert: tuple[float, ...] = ()
+    predict_file: str = ""  # an absolute path; y is predicted for each of its rows
     title: str = ""  # these three reword an exported figure
     x_title: str = ""
     y_title: str = ""

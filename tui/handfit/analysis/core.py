@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 from handfit.analysis.cache import CHANGE_ROWS, Cache, Kind, Work
@@ -12,6 +13,7 @@ from handfit.analysis.inputs.user_edits import Edited, apply_edits
 from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Table
+from handfit.digits import number
 from handfit.errors import FitError, InputError
 from handfit.fitting import (
     Fit,
@@ -33,7 +35,7 @@ from handfit.workspace import Workspace
 T = TypeVar("T")
 
 _EDITED = Kind("applying edits", keep=2)
-_TEST_TABLE = Kind("reading the test file", keep=1)
+_OTHER_TABLE = Kind("reading the other file", keep=2)
 _BINDING = Kind("reading the formula", keep=32)
 _ROWS = Kind("choosing rows", keep=3)  # each may hold copies of the columns
 _FIT = Kind("fitting", keep=128)
@@ -59,7 +61,7 @@ class Analysis:
     @cached_property
     def rows_key(self) -> Hashable:
         setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=())
-        return _Key(self.table_key, setup, self.fold, self._test_file_stamp)
+        return _Key(self.table_key, setup, self.fold, stamp_of(setup.test_file))
 
     @cached_property
     def fit_key(self) -> Hashable:
@@ -111,10 +113,7 @@ class Analysis:
     def fixed(self) -> dict[str, float]:
         check_parameters(self.model, [name for name, _ in self.setup.fixed])
         fixed = dict(self.setup.fixed)
-        for each in constraints_of(self.model):
-            if each.weights.keys() <= fixed.keys() and not each.holds(fixed):
-                names = listing(list(each.weights))
-                raise InputError(f"The fixed value of {names} contradicts {each.text}. Change one of them.")
+        refuse_broken_limits(self.model, fixed)
         return fixed
 
     @cached_property
@@ -224,27 +223,35 @@ class Analysis:
 
     def _test_table(self) -> Table | None:
         path = self.setup.test_file
-        if path is None:
-            return None
-        table, options, columns = self.table, self.workspace.source.options, self.binding.columns
+        return None if path is None else self.other_table(path, self.binding.columns)
+
+    def other_table(self, path: Path, columns: tuple[str, ...]) -> Table:
+        """The table of another file that has these columns, in the units of this one."""
+        table, options = self.table, self.workspace.source.options
         work = Work(
             lambda progress: load_test_table(
                 path, like=table, options=options, columns=columns, progress=progress
             ),
             slow=True,
         )
-        return self.cache.get(
-            _TEST_TABLE, (self.table_key, path, columns, self._test_file_stamp), lambda: work
-        )
+        return self.cache.get(_OTHER_TABLE, (self.table_key, path, columns, stamp_of(path)), lambda: work)
 
-    @cached_property
-    def _test_file_stamp(self) -> Hashable:
-        """Changes with the test file, so that no score outlives the rows that it was for."""
-        try:
-            facts = self.setup.test_file.stat() if self.setup.test_file else None
-        except (OSError, ValueError):
-            return None  # reading it will say what is wrong
-        return facts and (facts.st_size, facts.st_mtime_ns)
+
+def refuse_broken_limits(model: Model, values: Values) -> None:
+    """For values that the user gave. A limit on any other parameter is left to whatever solves that."""
+    for each in constraints_of(model):
+        if each.weights.keys() <= values.keys() and not each.holds(values):
+            given = listing([f"{name} = {number(values[name], 7)}" for name in each.weights])
+            raise InputError(f"{given} contradicts the model's {each.text}. Change one of them.")
+
+
+def stamp_of(path: Path | None) -> Hashable:
+    """Changes with the file, so that no result outlives the rows that it was for."""
+    try:
+        facts = path.stat() if path else None
+    except (OSError, ValueError):
+        return None  # reading it will say what is wrong
+    return facts and (facts.st_size, facts.st_mtime_ns)
 
 
 def _solved(problem: Problem, train: Subset, progress: Progress) -> Fit:

@@ -24,7 +24,7 @@ class Command:
     title: str
     run: Action
     listed_as: str = ""  # neighbours that share this are one line of the help
-    remedy: str = ""  # the name by which a lower layer's message points to it
+    remedy: str = ""  # the names by which messages of lower layers point to it
 
     @property
     def shown_keys(self) -> str:

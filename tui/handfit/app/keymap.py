@@ -12,6 +12,7 @@ from handfit.app.commands import (
     files,
     inspecting,
     modelling,
+    noise_picker,
     nudging,
     predicting,
     rereading,
@@ -35,6 +36,7 @@ _EVERYWHERE = (
     _moving,
     display.commands,
     choosing.commands,
+    noise_picker.commands,
     editing.commands,
     modelling.commands,
     splitting.commands,
@@ -97,8 +99,9 @@ def as_keys(way_out: Remedy) -> str:
     """A remedy as the explorer spells it: "x", "decay (m)", or "lines 9- (T, Enter)"."""
     name, value = way_out.name, way_out.value
     commands = (command for group in all_groups() for command in group.commands)
-    if command := next((each for each in commands if each.remedy == name and each.keys), None):
-        key = key_name(command.keys[0])
+    if command := next((each for each in commands if name in each.remedy.split() and each.keys), None):
+        views = [view.key for view in VIEWS if view.commands and command in view.commands.commands]
+        key = ", ".join([*views[:1], key_name(command.keys[0])])
         return f"{value} ({key})" if value else key
     if name not in (option.field for option in READ_OPTIONS):
         return as_option(way_out)

@@ -15,8 +15,6 @@ from handfit.errors import InputError
 from handfit.options import OUTPUT_OPTIONS, Value, given_among
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
-from handfit.report.record import as_row
-from handfit.report.sheets import csv_text
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
@@ -134,7 +132,4 @@ class Outputs:
             if not arguments:
                 raise InputError("Options alone cannot repeat this fit. Add --save FILE.")
             return fit_command(arguments, self.seven_bit) + "\n"
-        if self.format == "csv":
-            row = {"source": findings.analysis.table.name, **as_row(findings)}
-            return csv_text([list(row), list(row.values())], self.spell)
         return exports.report_text(findings, self.format, 80 if self.output else text_width(), self.spell)

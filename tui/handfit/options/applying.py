@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from handfit.analysis.changes import with_model
-from handfit.analysis.core import Analysis
+from handfit.analysis.core import Analysis, refuse_broken_limits
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, split_list
 from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
@@ -105,6 +105,7 @@ def apply_values(analysis: Analysis, given: Given) -> Workspace:
         if by_hand[name] != fixed[name]:
             raise InputError(f"{name} is both set and fixed, to different values. Give one of them.")
     values = {**model.initial, **by_hand}
+    refuse_broken_limits(model, {**values, **fixed})
     auto = tuple(name for name in model.parameters if name not in values and name not in fixed)
     if given.get("model"):
         workspace = workspace.with_look(show_best=False)

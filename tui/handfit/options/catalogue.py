@@ -1,5 +1,7 @@
 """The table of options. They are applied, listed and written into a command in this order."""
 
+from pathlib import Path
+
 from handfit.analysis.core import Analysis
 from handfit.data import READ_OPTIONS, ReadOption
 from handfit.model import LANGUAGES, PRESETS, own_presets
@@ -111,6 +113,24 @@ ANALYSIS_OPTIONS = (
         repeats=True,
         apply=applying.apply_questions,
         read=lambda analysis: ",".join(map(repr, analysis.workspace.extras.invert)),
+    ),
+    Option(
+        "unknowns",
+        "",
+        "x for every row that has a y and no x, with its interval.",
+        details="See [unknowns](noise.md#unknowns).",
+        apply=lambda analysis, _: analysis.workspace.with_setup(unknowns=True).with_look(show_best=True),
+        read=lambda analysis: analysis.setup.unknowns,
+    ),
+    Option(
+        "predict_file",
+        "FILE",
+        "y for every row of another file, with intervals.",
+        takes="file",
+        apply=lambda analysis, given: analysis.workspace.with_extras(
+            predict_file=str(Path(given.get("predict_file")).absolute())
+        ),
+        read=lambda analysis: (name := analysis.workspace.extras.predict_file) and Path(name),
     ),
     Option(
         "label",

@@ -42,6 +42,15 @@ def error_bars(across: Floats, lows: Floats, highs: Floats, width: int, height: 
     return braille(dots)
 
 
+def sideways_bars(up: Floats, lefts: Floats, rights: Floats, width: int, height: int) -> Glyphs:
+    inside = (up >= 0) & (up <= 1) & (rights > 0) & ~(lefts > 1)
+    dots = np.zeros((4 * height, 2 * width), dtype=bool)
+    starts, stops = (cell_of(np.nan_to_num(ends[inside]).clip(0, 1), 2 * width) for ends in (lefts, rights))
+    for row, start, stop in zip(cell_of(1 - up[inside], 4 * height), starts, stops, strict=True):
+        dots[row, start : stop + 1] = True
+    return braille(dots)
+
+
 def squares(
     across: Floats, up: Floats, fitted: Floats, rising: Mask, width: int, height: int
 ) -> tuple[Glyphs, Glyphs]:

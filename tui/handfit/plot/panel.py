@@ -138,13 +138,13 @@ class Panel:
         if cell := self.cell(x, y):
             self.area.put(*cell, glyph, style)
 
-    def marks(self, x: Floats, y: Floats, glyph: str, style: int) -> int:
+    def marks(self, x: Floats, y: Floats, glyph: str, style: int, *, on_top: bool = False) -> int:
         """A glyph at each place, or under points a line. Returns how many are off the axes."""
         across, up = self.x.share(x), self.y.share(y)
         inside = is_inside(across, up)
         layer = np.zeros((self.height, self.width), dtype=np.uint32)
         layer[cell_of(1 - up[inside], self.height), cell_of(across[inside], self.width)] = ord(glyph)
-        covered = self.has_points & (layer > 0)
+        covered = self.has_points & (layer > 0) & (not on_top)
         self.area.overlay(layer * ~covered, style)
         self.area.styles[covered] = style + COVERS
         self.covered_marks += int(covered.sum())

@@ -12,12 +12,14 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.prediction import predict, solutions
 from handfit.analysis.results.replicates import Means, replicate_means
+from handfit.analysis.results.uncertainty import assumed_bars, flagged_rows
+from handfit.analysis.results.unknowns import unknowns
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Ints
 from handfit.fitting import Curve, Fit, bands
 from handfit.plot.canvas import Canvas, Glyphs, Style
 from handfit.plot.curves import Function, dash_columns, dashed
-from handfit.plot.overlays import error_bars, filled_band, squares, sticks
+from handfit.plot.overlays import error_bars, filled_band, sideways_bars, squares, sticks
 from handfit.plot.panel import LegendEntry, Panel
 from handfit.plot.points import Cloud
 from handfit.plot.scales import group_legend, groups_of, scene_axes
@@ -28,6 +30,7 @@ T = TypeVar("T")
 HAND_LEGEND = ("⠒⠒", "yours", Style.HAND)
 BEST_LEGEND = ("⠤ ⠤", "best", Style.BEST)
 TEST_LEGEND = ("○", "test", Style.GUIDE)
+FLAGGED_LEGENDS = {"check": ("!", "check", Style.WARNING), "discounted": ("◦", "discounted", Style.NOTE)}
 SAMPLE_NOTE = "a sample…"
 
 _LAYER = Kind("drawing", keep=64)
@@ -52,6 +55,7 @@ class Marked:
     y: Floats
     look: LegendEntry  # with no meaning, it stays out of the legend
     are_rows: bool = False  # so that those off the axes are counted
+    on_top: bool = False  # for points that are drawn already, and are to look different
 
 
 class Scene:
@@ -133,7 +137,7 @@ class Scene:
             panel.scatter(cloud, faint=self.residuals == "squares" and not cloud.large_points)
             outside = cloud.outside
         for each in self.marked:
-            missed = panel.marks(each.x, each.y, each.look[0], each.look[2])
+            missed = panel.marks(each.x, each.y, each.look[0], each.look[2], on_top=each.on_top)
             outside += missed if each.are_rows else 0
         if outside:
             panel.note(f"{counted(outside, 'mean' if means else 'row')} off the axes")
@@ -242,13 +246,25 @@ class Scene:
 
     def _draw_error_bars(self, panel: Panel, means: Means | None) -> None:
         sample = self.subset.sample
-        x, y, bars = (means.x, means.y, means.bars) if means else (self.subset.x, sample.y, sample.sigma)
-        if bars is None or x is None or len(x) > KEY_ROWS:
+        x, y = (means.x, means.y) if means else (self.subset.x, sample.y)
+        if x is None or len(x) > KEY_ROWS:
             return
+        assumed = ("assumed bars", if_ready(lambda: self.analysis.best) is None)
+        bars = (
+            means.bars
+            if means
+            else self._still(panel, assumed, lambda: assumed_bars(self.analysis, self.subset))
+        )
+        if bars is None or (len(x) > panel.width and not means and sample.sigma is None):
+            return  # implied bars side by side would be a wall
 
         def make() -> Glyphs:
-            lows, highs = panel.y.share(y - bars), panel.y.share(y + bars)
-            return error_bars(panel.x.share(x), lows, highs, panel.width, panel.height)
+            across, lows, highs = panel.x.share(x), panel.y.share(y - bars), panel.y.share(y + bars)
+            layer = error_bars(across, lows, highs, panel.width, panel.height)
+            if not means and (sideways := sample.given.get("x_sigma")) is not None:
+                ends = panel.x.share(x - sideways), panel.x.share(x + sideways)
+                layer |= sideways_bars(panel.y.share(y), *ends, panel.width, panel.height)
+            return layer
 
         key = "bars", self.extras.colour, self.show_groups, self.extras.replicates if means else ""
         panel.stroke(self._still(panel, key, make), Style.DIM)
@@ -279,6 +295,9 @@ class Scene:
         if len(rows.excluded):
             look = "×", "excluded", Style.NOTE
             self.marked.append(Marked(*self.space.points(rows.excluded, self.subject), look, are_rows=True))
+        if (self.best or analysis.objective.learns_scale) and (flagged := flagged_rows(analysis)):
+            places = self.space.points(flagged[0], self.subject)
+            self.marked.append(Marked(*places, FLAGGED_LEGENDS[flagged[1]], on_top=True))
         if self.space.mode != "plain":
             return
         if analysis.model.slope and analysis.model.constant and self.hand_model:
@@ -294,7 +313,8 @@ def answer_places(analysis: Analysis) -> list[tuple[float, float]]:
     extras = analysis.workspace.extras
     predicted = [(x, y) for x in extras.predict if (y := predict(analysis, x).fitted.y) is not None]
     solved = [solutions(analysis, reading) for reading in extras.invert]
-    return predicted + [(each.x, result.level) for result in solved for each in result.found]
+    read = [(each.x, each.y) for each in unknowns(analysis).singly if each.x is not None]
+    return predicted + [(each.x, result.level) for result in solved for each in result.found] + read
 
 
 def _spread_out(across: Floats, count: int) -> Ints:

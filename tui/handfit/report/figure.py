@@ -16,6 +16,7 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import has_hand
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
+from handfit.analysis.results.uncertainty import assumed_bars, checks, flagged_rows
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import InputError
@@ -77,6 +78,9 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     hand = hand_model.when_final().curve if has_hand(analysis) and not hand_model.is_best else None
     answers = answer_places(analysis) if space.mode == "plain" else []
     zoomed = analysis.workspace.look.zoom_y is not None
+    drawn = [(each, assumed_bars(analysis, each)) for each in (rows.train, rows.test, rows.excluded) if each]
+    checks(analysis)  # waits for them, where a screen would not
+    flagged = flagged_rows(analysis) if fit.objective.learns_scale else None
 
     def make() -> bytes:
         from matplotlib import rc_context
@@ -90,9 +94,12 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
             figure = Figure(figsize=(6, 4.9), layout="constrained")
             top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
             sheet = _Sheet(top, bottom, x_axis, y_axis)
-            for subset in (rows.train, rows.test, rows.excluded):
-                if subset:
-                    _draw_rows(sheet, analysis, space, fit, subset)
+            for subset, bars in drawn:
+                _draw_rows(sheet, analysis, space, fit, subset, bars)
+            if flagged:
+                x, y = space.points(flagged[0], fit.curve)
+                rings = top.plot(_placed(x_axis, x), _placed(y_axis, y), "o", color=_TEST, fillstyle="none")
+                sheet.name(rings[0], flagged[1])
             _draw_curves(sheet, space, fit, hand)
             if extras.mean_line:
                 sheet.name(top.axhline(rows.train.sample.mean, color="grey", linestyle=":"), "mean")
@@ -110,6 +117,8 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
                 xlabel=fill(inert(extras.x_title or _with_unit(space, 0)), 80),
                 ylabel="standardised\nresidual" if standardised else "residual",
             )
+            if not fit.trusted:
+                figure.suptitle(fill(inert(" ".join(fit.warnings)), 100), color=_TEST, fontsize=8)
             figure.align_ylabels()
             figure.savefig(picture := io.BytesIO(), format=file_format, dpi=300)
         if file_format != "svg" and any("missing from font" in str(each.message) for each in caught):
@@ -134,7 +143,9 @@ def _placed(axis: Axis, values: Floats) -> Floats:
     return np.where(values == 0, axis.at(ZERO_SHARE), values) if axis.has_zero else values
 
 
-def _draw_rows(sheet: _Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, subset: Subset) -> None:
+def _draw_rows(
+    sheet: _Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, subset: Subset, sigma: Floats | None
+) -> None:
     rows, sample, bar = analysis.rows, subset.sample, analysis.workspace.extras.replicates
     x, y = space.points(subset, fit.curve)
     residuals = fit.objective.residuals(sample, fit.curve).standardised
@@ -144,7 +155,7 @@ def _draw_rows(sheet: _Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, su
     if subset is rows.train and rows.test:
         label = "training rows"
     names = [label] if groups is None else group_names(analysis)
-    many = len(subset) > _MANY
+    many, x_sigma = len(subset) > _MANY, sample.given.get("x_sigma")
     for index, name in enumerate(names):
         chosen = slice(None) if groups is None else np.fmin(groups, len(names) - 1) == index
         look = _look(index, many)
@@ -159,8 +170,9 @@ def _draw_rows(sheet: _Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, su
         across, up, bars = (
             x[chosen],
             y[chosen],
-            None if sample.sigma is None or many else sample.sigma[chosen],
+            None if sigma is None or many else sigma[chosen],
         )
+        sideways = None if x_sigma is None or many or as_means else x_sigma[chosen]
         if subset is not rows.excluded:  # the residual of an outlier would flatten all the others
             sheet.bottom.plot(_placed(sheet.x, across), residuals[chosen], **look)
         if as_means and bar != "off" and len(across):
@@ -168,7 +180,7 @@ def _draw_rows(sheet: _Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, su
             across, up, bars, look = means.x, means.y, means.bars, _look(index, len(means.x) > _MANY)
             name = ", ".join(filter(None, [name, f"mean ± {bar.upper()}"]))
         across, up = _placed(sheet.x, across), _placed(sheet.y, up)
-        sheet.name(sheet.top.errorbar(across, up, bars, elinewidth=0.7, **look), name)
+        sheet.name(sheet.top.errorbar(across, up, bars, sideways, elinewidth=0.7, **look), name)
 
 
 def _look(index: int, many: bool) -> dict[str, Any]:

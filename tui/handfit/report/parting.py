@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.uncertainty import fit_cautions, intervals
 from handfit.digits import to_error
 from handfit.errors import FitError, HandfitError
 from handfit.fitting import Scores, equation
 from handfit.report.score_rows import score_rows
+from handfit.report.sentences import interval_in_words
 
 
 def parting_lines(
@@ -30,13 +32,13 @@ def parting_lines(
     if show_best:
         fit = analysis.best
         yield f"best   {equation(model, fit.values, rows.train.sample, fit)}"
-        errors = {name: error for name, error in fit.stderr.items() if error is not None}
-        yield from (
-            f"       {name} {to_error(fit.values[name], error)} ± {to_error(error, error)}"
-            for name, error in errors.items()
-        )
+        found = intervals(analysis)
+        for name, each in {**found.parameters, **found.derived}.items():
+            if each.stderr is not None:
+                figures = f"{to_error(each.value, each.stderr)} ± {to_error(each.stderr, each.stderr)}"
+                yield f"       {name} {figures}  (95%: {interval_in_words(each)})"
         yield _scores(analysis, fit.scores, analysis.best_scores(rows.test) if rows.test else None)
-        yield from (f"       Warning: {warning}" for warning in fit.warnings)
+        yield from (f"       Warning: {warning}" for warning in fit_cautions(analysis))
 
 
 def _scores(analysis: Analysis, train: Scores, test: Scores | None) -> str:

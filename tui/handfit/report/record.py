@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from handfit.analysis.results.findings import Findings, Scored
-from handfit.analysis.results.prediction import Prediction
 from handfit.fitting import Interval, Scores, derived_values
 from handfit.remedies import spelled
+from handfit.report.answers import answer_rows, prediction_record, unknown_record
 from handfit.report.score_rows import score_fields
 
 FORMAT = 1
@@ -19,6 +19,7 @@ Record = dict[str, Any]
 def as_record(findings: Findings) -> Record:
     analysis, hand, test = findings.analysis, findings.hand, findings.best.test
     binding, rows, source = analysis.binding, analysis.rows, analysis.workspace.source
+    from_file = findings.predicted_rows.predictions if findings.predicted_rows else []
     return {
         "format": FORMAT,
         "data": {
@@ -41,6 +42,7 @@ def as_record(findings: Findings) -> Record:
         },
         "model": analysis.model.text,
         "clauses": analysis.model.clauses,
+        "noise": analysis.objective.noise,
         "columns": {key: each.name for key, each in binding.inputs.items()},
         "r": analysis.r,
         "best": _best(findings),
@@ -61,10 +63,15 @@ def as_record(findings: Findings) -> Record:
             "hand_verdict": hand and hand.verdict and hand.verdict.word,
         },
         "power_law": findings.power_law and asdict(findings.power_law),
-        "predictions": [_prediction(each) for each in findings.predictions],
-        "inversions": [
-            {"y": each.reading, **asdict(found)} for each in findings.solutions for found in each.found
+        "predictions": [
+            *map(prediction_record, findings.predictions),
+            *({"row": row, **prediction_record(each)} for row, each in enumerate(from_file, 1)),
         ],
+        "inversions": [
+            *({"y": each.reading, **asdict(found)} for each in findings.solutions for found in each.found),
+            *map(unknown_record, findings.unknowns.singly),
+        ],
+        "replicates": [unknown_record(each) for each in findings.unknowns.together],
         "checks": [
             {"kind": each.kind, "text": each.text, "rows": [row + 1 for row in each.rows]}
             for each in findings.checks
@@ -76,6 +83,15 @@ def as_record(findings: Findings) -> Record:
 
 def as_json(record: Record, indent: int | None = 2) -> str:
     return json.dumps(_strict(record), indent=indent, allow_nan=False) + "\n"
+
+
+def as_rows(findings: Findings) -> list[Record]:
+    """For CSV: a row for each unknown or predicted row if any were asked for, else one for the fit."""
+    cautions = " | ".join(findings.cautions)
+    answers = [
+        {**row, "warnings": cautions} for row in answer_rows(findings.unknowns, findings.predicted_rows)
+    ]
+    return answers or [as_row(findings)]
 
 
 def as_row(findings: Findings) -> Record:
@@ -134,15 +150,6 @@ def _scored(findings: Findings, scored: Scored) -> Record:
 def _test(findings: Findings, scores: Scores) -> Record:
     figures = score_fields(findings.fit.objective, scores)
     return {"n": scores.n, **{field: value for field, value in figures.items() if field != "s"}}
-
-
-def _prediction(prediction: Prediction) -> Record:
-    return {
-        "x": prediction.x,
-        **asdict(prediction.fitted),
-        "extrapolated": prediction.extrapolated,
-        "original": prediction.original and asdict(prediction.original),
-    }
 
 
 def _strict(value: Any) -> Any:

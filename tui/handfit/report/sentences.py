@@ -182,15 +182,15 @@ def _equals(figure: str) -> str:
 def _estimate(estimate: Estimated, y: Quantity) -> str:
     if estimate.y is None:
         return "undefined"
-    digits = _digits(estimate.y, estimate.ci95)
+    digits = digits_for(estimate.y, estimate.ci95)
     intervals = [(estimate.ci95, "for the mean"), (estimate.pi95, "for a new reading")]
-    known = [f"{_interval(ends, y, digits)} {what}" for ends, what in intervals if ends]
+    known = [f"{interval_of(ends, y, digits)} {what}" for ends, what in intervals if ends]
     return y.show(estimate.y, digits) + (f" (95%: {listing(known)})" if known else "")
 
 
 def _solution(found: Inversion, x: Quantity) -> str:
-    digits = _digits(found.x, found.ci95)
-    remarks = [f"95%: {_interval(found.ci95, x, digits)}" if found.ci95 else "no interval is defined"]
+    digits = digits_for(found.x, found.ci95)
+    remarks = [f"95%: {interval_of(found.ci95, x, digits)}" if found.ci95 else "no interval is defined"]
     if found.ci95:
         low, high = found.ci95
         if low is None or high is None:
@@ -200,7 +200,7 @@ def _solution(found: Inversion, x: Quantity) -> str:
     return f"{x.show(found.x, digits)} ({', '.join(remarks + ['an extrapolation'] * found.extrapolated)})"
 
 
-def _interval(ends: Interval, quantity: Quantity, digits: int) -> str:
+def interval_of(ends: Interval, quantity: Quantity, digits: int) -> str:
     low, high = (
         "unbounded" if end is None else quantity.show(end) if quantity.is_date else number(end, digits)
         for end in ends
@@ -208,6 +208,6 @@ def _interval(ends: Interval, quantity: Quantity, digits: int) -> str:
     return "unbounded" if ends == (None, None) else f"{low} to {high}"
 
 
-def _digits(value: float, ends: Interval | None) -> int:
+def digits_for(value: float, ends: Interval | None) -> int:
     reach = min((abs(end - value) for end in ends or () if end is not None), default=0)
     return min(digits_to_show(value, reach / 10), 10)

@@ -56,6 +56,7 @@ def table_csv(edited: Edited, workspace: Workspace, pipe: Spool | None, progress
 def rows_csv(
     rows: Rows,
     curves: Mapping[str, Curve],
+    remarks: Mapping[int, str],
     *,
     edited: Edited,
     workspace: Workspace,
@@ -69,6 +70,8 @@ def rows_csv(
     added = ["row", *(prefix + what for prefix in curves for what in ("fitted", "residual")), "set"]
     if edits:
         added.append("edit")
+    if remarks:
+        added.append("warnings")
     yield csv_text([[*names, *(f"handfit_{name}" if name in names else name for name in added)]])
 
     def lines(wanted: Ints, cells: _Cells, *, in_test_file: bool) -> str:
@@ -77,8 +80,8 @@ def rows_csv(
         columns.append((wanted + 1).tolist())
         columns += [_numbers(each) for listing in listings for each in (listing.fitted, listing.residuals)]
         columns.append(listings[0].uses)
-        if edits:
-            columns.append([None if in_test_file else edits.get(row) for row in wanted.tolist()])
+        for notes in filter(None, (edits, remarks)):
+            columns.append([None if in_test_file else notes.get(row) for row in wanted.tolist()])
         return csv_text(zip(*columns, strict=True))
 
     for wanted, cells in _own_cells(edited, workspace, pipe, progress):

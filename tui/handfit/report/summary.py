@@ -6,6 +6,7 @@ from itertools import combinations
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.digits import number, p_value, to_error
 from handfit.fitting import Estimate, Fit
+from handfit.report.answers import answer_blocks
 from handfit.report.document import Block, Grid, Text
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import (
@@ -28,6 +29,7 @@ def report_blocks(findings: Findings) -> list[Block]:
         *_best_fit(findings),
         *_checks(findings),
         *_answers(findings),
+        *answer_blocks(findings.analysis, findings.unknowns, findings.predicted_rows),
         *_scores(findings),
         Text("What it means", "heading"),
         *map(Text, meaning(findings)),

@@ -41,7 +41,8 @@ def data_files(workspace: Workspace) -> list[Path]:
     """The files that a workspace reads."""
     source = workspace.source
     own = Path(source.name) if source.kind in ("file", "piped") and source.name else None
-    return [path for path in (own, workspace.setup.test_file) if path]
+    asked = Path(workspace.extras.predict_file) if workspace.extras.predict_file else None
+    return [path for path in (own, workspace.setup.test_file, asked) if path]
 
 
 def digest_of(path: Path | None) -> str:
@@ -135,4 +136,6 @@ def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace
         workspace = replace(workspace, source=replace(source, name=change(source.name)))
     if split and split.kind == "file":
         workspace = workspace.with_setup(split=replace(split, text=change(split.text)))
+    if asked := workspace.extras.predict_file:
+        workspace = workspace.with_extras(predict_file=change(asked))
     return workspace

@@ -10,8 +10,10 @@ from handfit.analysis.cache import KEY_ROWS
 from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.predicted_rows import PredictedRows, predicted_rows
 from handfit.analysis.results.prediction import Prediction, Solutions, predict, solutions
 from handfit.analysis.results.uncertainty import Intervals, Remark, checks, intervals
+from handfit.analysis.results.unknowns import Unknowns, unknowns
 from handfit.analysis.results.validation import best_test_scores, best_verdict, hand_verdict
 from handfit.analysis.rows.listing import row_label
 from handfit.errors import FitError
@@ -54,6 +56,8 @@ class Findings:
     worst_miss: tuple[str, float] | None  # the row's name and its residual
     predictions: list[Prediction]
     solutions: list[Solutions]
+    unknowns: Unknowns
+    predicted_rows: PredictedRows | None
     warnings: list[str]
 
     @property
@@ -79,6 +83,8 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
 
     information, mean_only, written = analysis.measure(("inference", analysis.fit_key), infer)
     warnings = [*notes, *data_warnings(analysis), *fit.warnings, *leak_warnings(analysis)]
+    if analysis.setup.unknowns and not len(analysis.rows.unknowns):
+        warnings.append("There are no unknowns: no row has a y and an empty x.")
     if HandModel(analysis).seen_test:
         warnings.append(SEEN_TEST)
     return Findings(
@@ -94,6 +100,8 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         worst_miss=_worst_miss(analysis),
         predictions=[predict(analysis, x) for x in extras.predict],
         solutions=[solutions(analysis, reading) for reading in extras.invert],
+        unknowns=unknowns(analysis),
+        predicted_rows=predicted_rows(analysis),
         warnings=warnings,
     )
 

@@ -1,16 +1,19 @@
 """y from x and x from a reading of y, by the best fit."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import InputError
-from handfit.fitting import Inversion, bands, invert
-
-Interval = tuple[float | None, float | None]
+from handfit.fitting import Fit, Interval, Inversion, bands, invert
+from handfit.model import Variables
+from handfit.remedies import remedy
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Estimated:
 
 @dataclass(frozen=True)
 class Prediction:
-    x: float
+    x: float  # NaN with several predictors
     fitted: Estimated
     original: Estimated | None  # back-transformed, where y is a transform of one column
     extrapolated: bool
@@ -38,7 +41,10 @@ class Solutions:
 def predictor(analysis: Analysis) -> tuple[str, Quantity]:
     key, x = analysis.binding.x_key, analysis.binding.x
     if key is None or x is None or x.levels is not None:
-        raise InputError("Prediction needs a model of one numeric predictor. Choose one such as line.")
+        raise InputError(
+            "This needs a model of one numeric predictor, such as line. For several, list the rows to "
+            f"predict in a file, and give it with {remedy('predict_file')}."
+        )
     return key, x
 
 
@@ -49,20 +55,31 @@ def reading_quantity(analysis: Analysis) -> Quantity:
 
 def predict(analysis: Analysis, x: float) -> Prediction:
     key, _ = predictor(analysis)
-    fit, train = analysis.best, analysis.rows.train
-    transform = analysis.binding.response.expression
+    fit, binding, train = analysis.best, analysis.binding, analysis.rows.train
+    return analysis.measure(
+        ("predict", analysis.fit_key, x), lambda: predictions_at(fit, binding, train, {key: np.array([x])})[0]
+    )
 
-    def run() -> Prediction:
-        band = bands(fit, {key: np.array([x])})
-        nothing = (np.array([np.nan]),) * 2
-        figures = np.concatenate([band.y, *(band.ci95 or nothing), *(band.pi95 or nothing)])
-        original = transform.inverse(figures) if transform else None
-        low, high = train.ranges[key]
-        return Prediction(
-            x, _estimated(figures), None if original is None else _estimated(original), not low <= x <= high
+
+def predictions_at(fit: Fit, binding: Binding, train: Subset, variables: Variables) -> list[Prediction]:
+    band, transform = bands(fit, variables), binding.response.expression
+    nothing = (np.full(len(band.y), np.nan),) * 2
+    figures = np.column_stack([band.y, *(band.ci95 or nothing), *(band.pi95 or nothing)])
+    figures[np.isnan(list(variables.values())).any(axis=0)] = np.nan
+    original = transform.inverse(figures) if transform else None
+    outside = np.any(
+        [(variables[key] < low) | (variables[key] > high) for key, (low, high) in train.ranges.items()],
+        axis=0,
+    )
+    return [
+        Prediction(
+            x=float(variables[binding.x_key][row]) if binding.x_key else math.nan,
+            fitted=_estimated(figures[row]),
+            original=None if original is None else _estimated(original[row]),
+            extrapolated=bool(outside[row]),
         )
-
-    return analysis.measure(("predict", analysis.fit_key, x), run)
+        for row in range(len(figures))
+    ]
 
 
 def solutions(analysis: Analysis, reading: float) -> Solutions:

@@ -3,11 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from handfit.analysis.cache import Kind, Work
+import numpy as np
+
+from handfit.analysis.cache import Kind, Work, if_ready
 from handfit.analysis.core import Analysis
-from handfit.analysis.rows.listing import row_label
+from handfit.analysis.rows.listing import places_in, row_label
+from handfit.analysis.rows.subset import Subset
+from handfit.arrays import Floats
 from handfit.fitting import Estimate, derived_estimates, estimates, profile_intervals, run_checks
 from handfit.fitting.inference.checks import CheckKind
+from handfit.fitting.inference.profile_curve import trace_profile
 from handfit.progress import Progress
 
 _INTERVALS = Kind("finding the intervals", keep=64)
@@ -61,3 +66,38 @@ def checks(analysis: Analysis) -> list[Remark]:
         return Work(run, slow=True)
 
     return analysis.cache.get(_CHECKS, (analysis.fit_key, label), plan)
+
+
+def fit_cautions(analysis: Analysis) -> list[str]:
+    """What must go wherever the best fit goes."""
+    return [*analysis.best.warnings, *(each.text for each in checks(analysis))]
+
+
+def flagged_rows(analysis: Analysis) -> tuple[Subset, str] | None:
+    """The training rows that a check names, and a word for them. None until the checks are in."""
+    rows = sorted({row for each in if_ready(lambda: checks(analysis)) or () for row in each.rows})
+    if not rows:
+        return None
+    train = analysis.rows.train
+    flagged = train.take(places_in(train, np.array(rows))[1])
+    return flagged, "discounted" if analysis.objective.learns_scale else "check"
+
+
+def assumed_bars(analysis: Analysis, subset: Subset) -> Floats | None:
+    """The error bars on y, as given or as the noise model implies them."""
+    if subset.sample.sigma is not None or analysis.objective.has_fixed_weights:
+        return subset.sample.sigma
+    fit = if_ready(lambda: analysis.best)
+    return fit.objective.error_bars(subset.sample, fit.curve, fit.noise) if fit and fit.noise else None
+
+
+def profile_curve(analysis: Analysis, name: str) -> tuple[Floats, Floats] | None:
+    """Values across a parameter's interval, and the least loss at each: the curve that it is read from."""
+
+    def plan() -> Work[tuple[Floats, Floats] | None]:
+        problem, fit, ends = analysis.problem, analysis.best, intervals(analysis).parameters[name].ci95
+        return Work(
+            lambda progress: trace_profile(problem, fit, name, ends, progress) if ends else None, slow=True
+        )
+
+    return analysis.cache.get(_INTERVALS, (analysis.fit_key, name), plan)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.cache import Kind, Work
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.uncertainty import checks
@@ -114,9 +114,3 @@ def _share_outside(train: Subset, test: Subset | None) -> float:
         values = test.sample.variables[key]
         outside |= (values < low) | (values > high)
     return float(outside.mean())
-
-
-def verdict(analysis: Analysis, train: Scores, test: Scores) -> Verdict:
-    """For the curve that has these scores."""
-    is_best = if_ready(lambda: analysis.best.scores) is train
-    return (None if is_best else hand_verdict(HandModel(analysis))) or best_verdict(analysis)

@@ -37,6 +37,8 @@ def list_rows(rows: Rows, wanted: Ints, curve: Curve | None, of_test_file: bool 
             fitted[present], residuals[present] = found.fitted, found.raw
         if subset is rows.train and rows.folds is not None:
             uses[present] = [f"fold {fold + 1}" for fold in rows.folds[places].tolist()]
+    if len(rows.unknowns) and not of_test_file:
+        uses[places_in(rows.unknowns, wanted)[0]] = "unknown"
     return Listing(y, fitted, residuals, uses.tolist())
 
 

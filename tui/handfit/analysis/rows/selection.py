@@ -28,6 +28,7 @@ class Rows:
     test: Subset | None
     folds: Ints | None  # of the training rows
     excluded: Subset  # usable, but left out by the user
+    unknowns: Subset  # with no x; empty unless the setup asks for them
     dropped: tuple[Dropped, ...]
     lost_exclusions: int
 
@@ -57,7 +58,9 @@ def select_rows(
     excluded[[row for row in places if row is not None]] = True
 
     columns = Evaluated(table, binding, binding.model, {})
-    usable, dropped = columns.usable(matching & ~excluded)
+    unknown = columns.unknowns(matching & ~excluded) if setup.unknowns else np.zeros(len(table), dtype=bool)
+    usable, dropped = columns.usable(matching & ~excluded & ~unknown)
+    dropped += account(table, unknown, "unknowns", by_choice=True)
     dropped += account(table, ~matching, f"not {setup.where}", by_choice=True)
     dropped += account(table, matching & excluded, "excluded", by_choice=True)
     if not usable.any():
@@ -98,6 +101,7 @@ def select_rows(
         test=test,
         folds=folds,
         excluded=set_aside,
+        unknowns=columns.subset(unknown),
         dropped=tuple(dropped),
         lost_exclusions=places.count(None),
     )

@@ -1,11 +1,10 @@
 """Which columns and rows are fitted."""
 
-from dataclasses import replace
 from functools import partial
 
 from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
-from handfit.analysis.changes import with_column, with_objective
-from handfit.analysis.inputs.binding import ColumnNeeded, objective_quantity, toss_up_in_words
+from handfit.analysis.changes import with_column
+from handfit.analysis.inputs.binding import ColumnNeeded, toss_up_in_words
 from handfit.analysis.inputs.quantities import equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
 from handfit.app.declarations import Group
@@ -14,7 +13,6 @@ from handfit.app.state.session import Session
 from handfit.data import Column, Table
 from handfit.digits import number
 from handfit.errors import InputError
-from handfit.fitting import LeastSquares, WeightedLeastSquares
 from handfit.model import quote
 
 commands = Group("Columns and rows")
@@ -58,11 +56,11 @@ def choose_column(session: Session, axis: str) -> None:
         objective = session.workspace.setup.objective
         session.propose(with_column(session.analysis, axis, numeric_quantity(table, text)))
         if session.workspace.setup.objective != objective:
-            session.say("The error bars belonged to the old y, so they are off. E chooses new ones.")
+            session.say("The noise model's columns belonged to the old y, so it is off. E chooses anew.")
         ask_for_missing_column(session)
 
     columns = [each for each in table.columns if each.kind != "text"]
-    choices = [Choice(each.name, _about(each), fill=quote(each.name)) for each in columns]
+    choices = [Choice(each.name, about_column(each), fill=quote(each.name)) for each in columns]
     now = binding.chosen[axis].name if binding and axis in binding.chosen else None
     other = getattr(session.workspace.setup, "y" if axis == "x" else "x")
     likely = next((each.name for each in columns if each.name != other and not each.is_index), None)
@@ -88,7 +86,7 @@ commands.family(
 )
 
 
-def _about(column: Column) -> str:
+def about_column(column: Column) -> str:
     if column.refusal:
         return "can be read two ways: T and Enter settle it"
     if not 0 < len(column.values) <= CHANGE_ROWS:
@@ -129,53 +127,3 @@ def choose_filter(session: Session) -> None:
 def _level_conditions(table: Table) -> list[Choice]:
     few_levels = [each for each in table.columns if each.kind == "text" and len(each.levels) <= 12]
     return [Choice(equals_level(each.name, level)) for each in few_levels for level in each.levels]
-
-
-@commands.add("E", "Error bars: weight the rows by a column of σ", remedy="sigma")
-def choose_sigma(session: Session) -> None:
-    table = session.analysis.table
-
-    def submit(text: str) -> None:
-        now = session.workspace.setup.objective
-        bars = now if isinstance(now, WeightedLeastSquares) else WeightedLeastSquares()
-        chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
-        objective = (
-            replace(bars, sigma=objective_quantity(table, text, chosen).name) if text else LeastSquares()
-        )
-        session.propose(with_objective(session.analysis, objective))
-        if text:
-            session.say("χ² now takes the place of SSE. Press % to rescale the errors to the scatter.")
-
-    choices = [
-        Choice(each.name, _about(each), fill=quote(each.name))
-        for each in table.columns
-        if each.kind == "number"
-    ]
-    hint = "A column, or an expression such as sqrt(y), in the units of y. It must be positive."
-    session.ask(
-        Prompt(
-            "Error bars",
-            submit,
-            choices=[Choice("", label="none"), *choices],
-            hint=hint,
-            current=session.workspace.setup.objective.columns.get("sigma", ""),
-        )
-    )
-
-
-@commands.add("%", "Take the error bars as absolute, or as relative weights", remedy="relative_sigma")
-def toggle_relative(session: Session) -> None:
-    bars = session.workspace.setup.objective
-    if not isinstance(bars, WeightedLeastSquares):
-        raise InputError("There are no error bars. Press E to choose them.")
-    was_relative = bars.scaling == "relative"
-    session.change(
-        session.workspace.with_setup(
-            objective=replace(bars, scaling="default" if was_relative else "relative")
-        )
-    )
-    session.say(
-        "Errors come from the bars alone."
-        if was_relative
-        else "Errors are rescaled to the scatter, as R does."
-    )

@@ -90,6 +90,10 @@ def export(session: Session) -> None:
         ),
         "markdown": ("the report, for a notebook", contents(report, "-report.md")),
         "json": ("the report at full precision", contents(report, "-report.json")),
+        "results": (
+            "CSV of the parameters, or of the unknowns or predictions",
+            contents(report, "-results.csv"),
+        ),
         "rows": (
             "CSV with ŷ, residual, and train or test",
             contents(lambda _: exports.rows_contents(session.analysis, session.pipe), "-rows.csv"),

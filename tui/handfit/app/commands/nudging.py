@@ -3,7 +3,8 @@
 import math
 from functools import partial
 
-from handfit.analysis.hand.nudge import lever, path, step_of, stepped
+from handfit.analysis.core import refuse_broken_limits
+from handfit.analysis.hand.nudge import lever, path, step_of, stepped, stopped
 from handfit.analysis.inputs.binding import parse_assignments
 from handfit.app.declarations import Group, Hint
 from handfit.app.state.prompt import Prompt
@@ -24,6 +25,9 @@ def holding(session: Session, held: Values, *now_by_hand: str) -> Workspace:
         )
     hand = session.workspace.hand
     auto = tuple(name for name in hand.auto if name not in now_by_hand)
+    refuse_broken_limits(
+        session.analysis.model, {name: value for name, value in held.items() if name not in auto}
+    )
     pairs = tuple((name, float(value)) for name, value in held.items())
     return session.workspace.with_hand(
         values=pairs, auto=auto, seen_test=hand.seen_test and bool(hand.values)
@@ -60,7 +64,12 @@ def _nudge(session: Session, name: str, count: int) -> None:
     session.keep_trial_split()
     hand_model = session.hand_model
     step = step_of(hand_model, name, session.screen.plot_rows)
-    after = holding(session, stepped(hand_model, name, step, count), name)
+    values, obstacle = stopped(hand_model, stepped(hand_model, name, step, count))
+    if obstacle:
+        session.say(f"Stopped at the model's limit {obstacle.text}. Press m to change it.")
+        if values == hand_model.values:
+            return
+    after = holding(session, values, name)
     if name in hand_model.auto:
         session.say(f"{name} is yours now. Press a to make it auto again.")
     session.memory.trail.append((name, hand_model.values))
@@ -132,6 +141,7 @@ def type_value(session: Session) -> None:
         typed = parse_assignments(text, model) if "=" in text else {name: parse_number(text)}
         session.keep_trial_split()
         fixed = session.analysis.fixed
+        refuse_broken_limits(model, {**fixed, **typed})
         free = {each: value for each, value in typed.items() if each not in fixed}
         workspace = holding(session, _with_typed(session, free), *free) if free else session.workspace
         session.change(
@@ -171,7 +181,7 @@ def _as_it_stands(session: Session) -> Workspace:
     return session.workspace if follows_best else holding(session, session.hand_model.when_final().values)
 
 
-@arrows.add("a", "Auto: let this parameter follow by least squares, or not")
+@arrows.add("a", "Auto: let this parameter follow at its best value, or not")
 def toggle_auto(session: Session) -> None:
     session.keep_trial_split()
     name, workspace = session.selected, _as_it_stands(session)
@@ -184,7 +194,7 @@ def toggle_auto(session: Session) -> None:
     session.say(
         f"{name} is yours again."
         if was_auto
-        else f"{name} now follows by least squares. Tab selects another."
+        else f"{name} now follows at its best value. Tab selects another."
     )
 
 

@@ -1,5 +1,15 @@
 """The views. To add one, write its module and list it here."""
 
-from handfit.app.views import data, error, fit, models, reading, report, residuals, split
+from handfit.app.views import answers, data, error, fit, models, reading, report, residuals, split
 
-VIEWS = (fit.VIEW, residuals.VIEW, error.VIEW, split.VIEW, report.VIEW, data.VIEW, models.VIEW, reading.VIEW)
+VIEWS = (
+    fit.VIEW,
+    residuals.VIEW,
+    error.VIEW,
+    split.VIEW,
+    report.VIEW,
+    data.VIEW,
+    models.VIEW,
+    answers.VIEW,
+    reading.VIEW,
+)

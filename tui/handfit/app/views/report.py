@@ -5,7 +5,7 @@ from handfit.app.declarations import View
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_page, scrolling
 from handfit.plot.canvas import Canvas, Style
-from handfit.report.document import as_lines
+from handfit.report.document import Block, as_lines
 from handfit.report.summary import report_blocks
 from handfit.sevenbit import to_ascii
 
@@ -13,7 +13,10 @@ _STYLES = {"heading": Style.BOLD, "formula": Style.BEST, "warning": Style.WARNIN
 
 
 def draw(session: Session, body: Canvas) -> None:
-    blocks = report_blocks(gather(session.analysis, session.document.notes))
+    draw_blocks(session, body, report_blocks(gather(session.analysis, session.document.notes)))
+
+
+def draw_blocks(session: Session, body: Canvas, blocks: list[Block]) -> None:
     lines = as_lines(blocks, min(body.width - 3, 110), to_ascii if body.seven_bit else str)
     draw_page(session, body, [[(1, text, _STYLES.get(tone, Style.PLAIN))] for text, tone in lines])
 

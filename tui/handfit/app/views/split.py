@@ -8,7 +8,7 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.findings import SEEN_TEST
-from handfit.analysis.results.validation import best_test_scores, fold_count, verdict
+from handfit.analysis.results.validation import best_test_scores, best_verdict, fold_count, hand_verdict
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Group, Hint, View
@@ -146,16 +146,12 @@ def status(session: Session) -> str:
 def _judgement(session: Session) -> str:
     analysis, hand_model = session.analysis, session.hand_model
     if session.workspace.look.show_best or analysis.rows.test is None:
-        whose, train, test = "The best fit", analysis.best.scores, best_test_scores(analysis)
-    elif hand_model.seen_test:
+        return best_verdict(analysis).about("The best fit")
+    if hand_model.seen_test:
         return f"{SEEN_TEST} Press 0 to start again on the training rows alone."
-    elif not hand_model.hand.values:
+    if not hand_model.hand.values:
         return "Tune your curve on the training rows, and watch how it does on the test rows."
-    else:
-        whose, train, test = "Your curve", *hand_model.train_and_test()
-    assert test is not None
-    found = verdict(analysis, train, test)
-    return str(found) if found.word.startswith("too") else f"{whose} {found.word}: {found.reason}"
+    return found.about("Your curve") if (found := hand_verdict(hand_model)) else ""
 
 
 def _step_fold(session: Session, by: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.results.ordering import USE, Order, by_column
+from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import list_rows
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_scroll_bar
@@ -49,6 +50,8 @@ def draw_grid(session: Session, body: Canvas) -> None:
         _put_cell(body.region(x, 0, width, 1), title, Style.BOLD, left)
         for line, (text, each) in enumerate(zip(cells, rows.tolist(), strict=True)):
             style = Style.DIM if added[USE][line] in ("excluded", "left out") else Style.PLAIN
+            if name is None and text.startswith("!"):
+                style = Style.WARNING
             if (each, name) in corrected:
                 text, style = f"*{text}", Style.WARNING
             if (each, index) == (row, column):
@@ -146,7 +149,15 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
     def figures(values: Floats) -> list[str]:
         return _aligned([number(value) if np.isfinite(value) else "" for value in values.tolist()])
 
-    return [figures(listing.fitted), figures(listing.residuals), listing.uses]
+    is_own_table = listed_table(session) is session.analysis.table
+    remarks = if_ready(lambda: checks(session.analysis)) if is_own_table else None
+    kinds = {row: each.kind for each in remarks or () for row in each.rows}
+    word = "discounted" if session.analysis.objective.learns_scale else ""
+    uses = [
+        f"! {word or kinds[row]}" if row in kinds else use
+        for row, use in zip(rows.tolist(), listing.uses, strict=True)
+    ]
+    return [figures(listing.fitted), figures(listing.residuals), uses]
 
 
 def cursor_cell(session: Session) -> tuple[int, int]:

@@ -17,19 +17,23 @@ from handfit.analysis.hand.loss_curves import (
     map_position,
 )
 from handfit.analysis.hand.nudge import step_of
+from handfit.analysis.results.uncertainty import intervals, profile_curve
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane import shown_best
+from handfit.arrays import Floats
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Glyphs, Style
 from handfit.plot.overlays import shaded_map
 from handfit.plot.panel import LegendEntry, Panel
+from handfit.report.sentences import interval_in_words
 
 T = TypeVar("T")
 
 
 _YOU, _LOWEST, _TRAIL = ("◉", "you", Style.HAND), ("×", "lowest", Style.BEST), ("•", "trail", Style.PLAIN)
+_PROFILE = ("[⠤]", "95%, rest refitted", Style.BEST)
 
 
 @dataclass
@@ -40,6 +44,7 @@ class _Memory:
     maps: dict[Hashable, ErrorMap] = field(default_factory=dict)
     limits: dict[str, tuple[float, float]] = field(default_factory=dict)  # of the loss, by parameter
     layer: tuple[Hashable, Glyphs] | None = None
+    profile: tuple[Hashable, Glyphs] | None = None
 
 
 def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
@@ -62,8 +67,10 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     floor = 0.0 if finite.min() < 0.6 * top else float(finite.min())
     y = Axis(*_held(session, name, floor, top), _loss_name(session))
     lowest = path.lowest if session.workspace.look.show_best and fresh else None
-    x = Axis(*padded(path.values[0], path.values[-1], margin=0.01), name)
-    panel = Panel(room, x, y, legend=_legend(session))
+    profile = if_ready(lambda: profile_curve(session.analysis, name)) if shown_best(session) else None
+    across = path.values if profile is None else np.r_[path.values, _within_sight(profile[0], path.values)]
+    x = Axis(*padded(across.min(), across.max(), margin=0.01), name)
+    panel = Panel(room, x, y, legend=_legend(session) + ([_PROFILE] if profile else []))
 
     def height(values: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(values, path.values, path.losses, left=np.nan, right=np.nan))
@@ -74,17 +81,39 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
         [stop[1][name] for stop in takewhile(lambda stop: stop[0] == name, reversed(session.memory.trail))]
     )
     panel.marks(trail, height(trail), _TRAIL[0], _TRAIL[2])
+    interval = _draw_interval(session, panel, name, *profile) if profile else ""
     if lowest:
         panel.mark(*lowest, _LOWEST[0], _LOWEST[2])
     panel.mark(here, mine, _YOU[0], _YOU[2])
     _add_notes(panel, fresh, path.sampled)
-    about = "about " if path.sampled else ""
-    return (
-        f"Along this path the lowest {y.label} is {about}{number(lowest[1])}, at {name} "
-        f"{number(lowest[0], digits_to_show(lowest[0], step / 100) + 1)}."
-        if lowest
-        else f"{y.label} for each {name} that ← and → can reach. Head downhill."
-    )
+    if not lowest:
+        return f"{y.label} for each {name} that ← and → can reach. Head downhill."
+    least = ("about " if path.sampled else "") + number(lowest[1])
+    place = number(lowest[0], digits_to_show(lowest[0], step / 100) + 1)
+    found = f"lowest {y.label} is {least}, at {name} {place}"
+    return f"The {found}; {interval}." if interval else f"Along this path the {found}."
+
+
+def _within_sight(values: Floats, path: Floats) -> Floats:
+    """The axis widens for an interval, but not so far that your own path becomes a sliver."""
+    return np.clip(values, path[0] - 2 * np.ptp(path), path[-1] + 2 * np.ptp(path))
+
+
+def _draw_interval(session: Session, panel: Panel, name: str, values: Floats, losses: Floats) -> str:
+    """The profile, with the ends of the 95% interval on it. Returns it in words."""
+
+    def height(at: Floats) -> Floats:
+        return np.asarray(np.interp(at, values, losses, left=np.nan, right=np.nan))
+
+    memory, key = session.memory.of(_Memory), (session.analysis.fit_key, name, panel.key)
+    if memory.profile is None or memory.profile[0] != key:
+        memory.profile = key, panel.curve(height, arrows=False)
+    panel.stroke(memory.profile[1], Style.BEST)
+    estimate = intervals(session.analysis).parameters[name]
+    for end, bracket in zip(estimate.ci95 or (), "[]", strict=False):
+        if end is not None:
+            panel.mark(end, float(height(np.array([end]))[0]), bracket, Style.KEY)
+    return f"95%: {interval_in_words(estimate)}"
 
 
 def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str:

@@ -7,10 +7,11 @@ from enum import IntEnum, auto
 
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.nudge import step_of
+from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.digits import digits_to_show, number
-from handfit.fitting import Fit, Scores
+from handfit.fitting import Fit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import strength
@@ -64,7 +65,8 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     hand = if_ready(lambda: session.hand_model.scores(train))
     parameters = _parameter_rows(session, figures, best)
     scores = list(pane_scores(session, train, hand, best.scores if best else None, len(analysis.free)))
-    rows = [*parameters, *scores]
+    derived = _derived_rows(session, best)
+    rows = [*parameters, *derived, *scores]
     column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand, row.best))) + 1
     names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
     width = min(max(names + 2 * column + 2, 3 * body.width // 10), body.width)
@@ -75,14 +77,17 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
 
     total = len(analysis.table)
     count = counted(total, "row") if len(train) == total else f"{len(train):,} of {total:,}"
-    header = Row(count, "yours", "best" if session.workspace.look.show_best else "", is_header=True)
+    theirs = "doubtful" if best and not best.trusted else "best" if session.workspace.look.show_best else ""
+    header = Row(count, "yours", theirs, is_header=True)
     above: list[Row | Text] = [*_equation(session, pane, figures), Text(), header]
     below: list[Row | Text] = [
         *_step_row(session),
+        *derived,
         Text(),
         *scores,
         *_gauge(session, pane, hand),
         Text(),
+        *_checks(session, best),
         *_notes(session),
     ]
     lines = _fitted_in(above, parameters, below, pane.height)
@@ -217,8 +222,45 @@ def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None)
         error = best.stderr.get(name) if best else None
         if state or error is not None:
             need = Need.ALWAYS if state else Need.DETAIL if is_selected else Need.OTHER_ERRORS
-            rows.append(Row("", state, "" if error is None else f"± {number(error, 2)}", Style.DIM, need))
+            spread = (
+                "at bound"
+                if best and name in best.at_bound
+                else ""
+                if error is None
+                else f"± {number(error, 2)}"
+            )
+            rows.append(Row("", state, spread, Style.DIM, need))
     return rows
+
+
+def _derived_rows(session: Session, best: Fit | None) -> list[Row]:
+    """Those that the user asked for stay longest when room is short."""
+    model = session.analysis.model
+    if not model.derived:
+        return []
+    values = if_ready(lambda: derived_values(model, session.hand_model.values))
+    found = if_ready(lambda: intervals(session.analysis).derived) if best else None
+    at_best = derived_values(model, best.values) if best else None
+    asked = " ".join(model.clauses[model.preset_clauses :])
+    rows = []
+    for name in (each.name for each in model.derived):
+        error = found[name].stderr if found else None
+        digits = min(digits_to_show(at_best[name], error), _most_digits(session)) if at_best else 4
+        theirs = number(at_best[name], digits) if at_best else _absent_best(session)
+        need = Need.DETAIL if f"{name} =" in asked or f"{name}=" in asked else Need.EQUATION
+        rows.append(Row(name, number(values[name], digits) if values else PENDING, theirs, Style.GUIDE, need))
+        if best and best.noise:
+            rows.append(
+                Row("", "", "" if error is None else f"± {number(error, 2)}", Style.DIM, Need.OTHER_ERRORS)
+            )
+    return rows
+
+
+def _checks(session: Session, best: Fit | None) -> Iterator[Text]:
+    """They are about the best fit, so they wait until that is shown."""
+    if best and (found := if_ready(lambda: checks(session.analysis))):
+        kinds = ", ".join(dict.fromkeys(each.kind for each in found))
+        yield Text(f"! {kinds}: see view 5", Style.NOTE, Need.DETAIL)
 
 
 def _step_row(session: Session) -> Iterator[Row]:
@@ -281,5 +323,5 @@ def _notes(session: Session) -> Iterator[Text]:
         yield Text(f"x is in {x.unit}", need=Need.DETAIL)
     if session.workspace.look.hide_r:
         yield Text("r is hidden: G to guess it", need=Need.DETAIL)
-    elif (r := if_ready(lambda: analysis.r)) is not None:
+    elif analysis.model.slope and (r := if_ready(lambda: analysis.r)) is not None:  # it measures only a line
         yield Text(f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}", need=Need.NOTE)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.uncertainty import flagged_rows
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.plot.axis import Axis, padded
@@ -14,7 +15,7 @@ from handfit.plot.panel import LegendEntry, Panel
 from handfit.plot.points import Cloud
 from handfit.plot.residual_plot import Extent, Spread, extent_of, spread_of
 from handfit.plot.scales import groups_of, scene_axes
-from handfit.plot.scene import SAMPLE_NOTE
+from handfit.plot.scene import FLAGGED_LEGENDS, SAMPLE_NOTE
 from handfit.text import counted
 from handfit.workspace import Range
 
@@ -55,6 +56,11 @@ def draw_residuals(
     found, final = hand_model.over_or_sampled(key, train, spread)
     panel.stroke(_zero_line(panel, found.cloud), Style.HAND)
     panel.scatter(found.cloud)
+    if session.workspace.look.show_best and (flagged := flagged_rows(analysis)):
+        rows, (glyph, _, style) = flagged[0], FLAGGED_LEGENDS[flagged[1]]
+        own = analysis.objective.residuals(rows.sample, curve)
+        across = own.fitted if against_fitted else space.horizontal(rows, lambda: own.fitted)
+        panel.marks(across, own.standardised, glyph, style, on_top=True)
     if not final:
         panel.note(SAMPLE_NOTE)
     elif found.cloud.outside:

@@ -39,9 +39,6 @@ class Verdict:
         link = {"no better than the mean": " is", "too few rows to tell": " has"}.get(self.word, "")
         return f"{subject}{link} {self.word}: {self.reason}"
 
-    def __str__(self) -> str:
-        return f"{self.word.capitalize()}: {self.reason}"
-
 
 @dataclass(frozen=True, eq=False)
 class Showing:

@@ -12,6 +12,8 @@ from handfit.fitting.objectives.objective import KNOWN_SCALE, UNKNOWN, Objective
 from handfit.fitting.sample import Sample
 from handfit.remedies import remedy
 
+Scaling = Literal["default", "absolute", "relative"]
+
 
 @dataclass(frozen=True)
 class WeightedLeastSquares(Objective):
@@ -23,7 +25,7 @@ class WeightedLeastSquares(Objective):
     loss_field = "chi2"
 
     sigma: str = ""
-    scaling: Literal["default", "absolute", "relative"] = "default"
+    scaling: Scaling = "default"
 
     @property
     def columns(self) -> dict[str, str]:

@@ -36,6 +36,10 @@ class Likelihood(Objective):
     def working(self, sample: Sample, curve: Curve) -> Sample:
         return replace(sample, sigma=self.sigma_at(sample, curve(sample.variables)))
 
+    def error_bars(self, sample: Sample, curve: Curve, noise: float) -> Floats | None:
+        sigma = self.working(sample, curve).sigma
+        return None if sigma is None else noise * sigma
+
     def unit(self, sample: Sample) -> float:
         return 1.0
 

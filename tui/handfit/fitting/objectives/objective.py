@@ -69,6 +69,7 @@ class Objective:
     kind: ClassVar[str]  # its name in a workspace file
     noise: ClassVar[str]  # what the user asks for; objectives that share it differ in the columns they need
     needs: ClassVar[tuple[str, ...]] = ()  # the fields that must name a column
+    may_need: ClassVar[tuple[str, ...]] = ()  # and those that the explorer asks about too
     about: ClassVar[str]  # a line for choosing it
     loss_label: ClassVar[str] = "SSE"
     loss_field: ClassVar[str] = "sse"  # in JSON and CSV
@@ -156,6 +157,10 @@ class Objective:
     def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
         """The scatter of one new reading over the scale's noise, from what is `given` of it by role."""
         return np.ones_like(fitted)
+
+    def error_bars(self, sample: Sample, curve: Curve, noise: float) -> Floats | None:
+        """The scatter that it assumes of each y, where that differs between rows."""
+        return sample.sigma
 
     @np.errstate(all="ignore")
     def pearson(self, sample: Sample, curve: Curve) -> Floats:

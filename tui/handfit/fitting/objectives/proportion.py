@@ -18,6 +18,7 @@ _CERTAIN = 1e-6
 class Proportion(Discrete):
     kind = noise = "proportion"
     about = "y is successes out of trials, or just 0 and 1: binomial"
+    may_need = ("trials",)
     mean_range = (0.0, 1.0)
     inverts_the_mean = True
     curve_must = "lie between 0 and 1, as a probability does,"
@@ -89,6 +90,9 @@ class Proportion(Discrete):
         if (_trials(sample) == 1).all():  # a single trial cannot scatter more than its probability implies
             return Scatter(df**0.5, df)
         return super().scatter(sample, curve, root_loss, df)
+
+    def error_bars(self, sample: Sample, curve: Curve, noise: float) -> Floats | None:
+        return super().error_bars(sample, curve, noise) if self.trials else None
 
     def remark(self, scatter: Scatter) -> str:
         return super().remark(scatter) if self.trials else ""

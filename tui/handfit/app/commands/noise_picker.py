@@ -1,0 +1,122 @@
+"""How y scatters: choosing a noise model, and the columns that it needs."""
+
+from dataclasses import asdict, replace
+
+from handfit.analysis.cache import if_ready
+from handfit.analysis.changes import with_objective
+from handfit.analysis.inputs.binding import objective_quantity
+from handfit.app.commands.choosing import about_column
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
+from handfit.errors import InputError
+from handfit.fitting import OBJECTIVES, LeastSquares, Objective, WeightedLeastSquares
+from handfit.fitting.objectives.error_bars import Scaling
+from handfit.model import quote
+
+commands = Group("Columns and rows")
+
+_KIND = "\0"  # marks a noise model among the choices; no column's name holds it
+_QUESTIONS = {
+    "sigma": ("Error bars on y", "A column, or an expression such as 0.05*y, in the units of y."),
+    "x_sigma": ("Error bars on x", "A column, or an expression, in the units of x."),
+    "trials": (
+        "Trials, of which y is the successes",
+        "A column or a number such as 20.0; none if y is 0 or 1.",
+    ),
+}
+_NEXT_SCALING: dict[Scaling, Scaling] = {"default": "relative", "relative": "absolute", "absolute": "default"}
+_SCALINGS = {
+    "default": "Errors come from the bars, unless the scatter is clearly wider.",
+    "relative": "Errors are rescaled to the scatter, as R does.",
+    "absolute": "Errors come from the bars alone, however wide the scatter.",
+}
+
+
+@commands.add(
+    "E", "Noise: error bars, counts, proportions, relative, robust", remedy="noise sigma x_sigma trials"
+)
+def choose_noise(session: Session) -> None:
+    now = session.workspace.setup.objective
+
+    def submit(text: str) -> None:
+        if text.startswith(_KIND):
+            kind = OBJECTIVES[text.removeprefix(_KIND)]
+            shared = {field: value for field, value in asdict(now).items() if hasattr(kind, field)}
+            _ask_for_columns(session, kind(**shared), [*kind.needs, *kind.may_need])
+        elif text in ("", "none"):
+            _take(session, LeastSquares())
+        else:  # the short way to error bars
+            bars = now if hasattr(now, "sigma") else WeightedLeastSquares()
+            _take(session, _with_column(session, bars, "sigma", text))
+
+    choices = [
+        Choice(_KIND + kind, each.about, label=kind.replace("-", " "), fill=" ")
+        for kind, each in OBJECTIVES.items()
+    ]
+    session.ask(
+        Prompt(
+            "How does y scatter?",
+            submit,
+            choices=lambda typed: choices + (_columns(session, "error bars: ") if typed else []),
+            hint="Choose one, or type the column that holds y's error bars.",
+            current=_KIND + now.kind,
+        )
+    )
+
+
+@commands.add(
+    "%", "Errors from the bars, rescaled to the scatter, or as needed", remedy="relative_sigma absolute_sigma"
+)
+def cycle_scaling(session: Session) -> None:
+    bars = session.workspace.setup.objective
+    if not isinstance(bars, WeightedLeastSquares):
+        raise InputError("There are no error bars to take either way. Press E to choose them.")
+    scaling = _NEXT_SCALING[bars.scaling]
+    session.change(session.workspace.with_setup(objective=replace(bars, scaling=scaling)))
+    session.say(f"{_SCALINGS[scaling]} % changes that.")
+
+
+def _ask_for_columns(session: Session, objective: Objective, fields: list[str]) -> None:
+    if not fields:
+        _take(session, objective)
+        return
+    field, *later = fields
+    (title, hint), is_needed = _QUESTIONS[field], field in objective.needs
+
+    def submit(text: str) -> None:
+        if is_needed and not text:
+            raise InputError("Choose a column, or type an expression.")
+        _ask_for_columns(session, _with_column(session, objective, field, text), later)
+
+    binding = if_ready(lambda: session.analysis.binding)
+    in_use = {
+        *(column for each in (binding.inputs.values() if binding else ()) for column in each.columns),
+        *objective.columns.values(),
+    }
+    choices = sorted(_columns(session), key=lambda choice: choice.value in in_use)
+    if not is_needed:
+        is_binary = if_ready(lambda: session.analysis.rows.train.y_range) == (0, 1)
+        choices.insert(0 if is_binary else len(choices), Choice("", label="none"))
+    session.ask(Prompt(title, submit, choices=choices, hint=hint, current=getattr(objective, field) or None))
+
+
+def _columns(session: Session, about: str = "") -> list[Choice]:
+    numeric = [each for each in session.analysis.table.columns if each.kind == "number"]
+    return [Choice(each.name, about + about_column(each), fill=quote(each.name)) for each in numeric]
+
+
+def _with_column(session: Session, objective: Objective, field: str, text: str) -> Objective:
+    chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
+    return replace(
+        objective, **{field: text and objective_quantity(session.analysis.table, text, chosen).name}
+    )
+
+
+def _take(session: Session, objective: Objective) -> None:
+    workspace = with_objective(session.analysis, objective)
+    if objective.response_name("") != session.analysis.objective.response_name(""):
+        workspace = workspace.in_other_units()
+    session.propose(workspace)
+    if objective.description:
+        session.say(f"{objective.description} The score to lower is now {objective.loss_label}.")

@@ -1,0 +1,64 @@
+"""The answers: unknowns read off the curve, and predictions for the rows of a file."""
+
+from pathlib import Path
+
+from handfit.analysis.results.predicted_rows import predicted_rows
+from handfit.analysis.results.prediction import predictor
+from handfit.analysis.results.unknowns import unknowns
+from handfit.app.commands.files import ask_for_file
+from handfit.app.declarations import View
+from handfit.app.state.session import Session
+from handfit.app.views.report import draw_blocks
+from handfit.app.widgets.page import scrolling
+from handfit.errors import InputError
+from handfit.plot.canvas import Canvas
+from handfit.report.answers import answer_blocks
+
+commands = scrolling()
+
+
+def enter(session: Session) -> None:
+    """Asking for this view is asking for the unknowns, where there are any."""
+    analysis = session.analysis
+    asked = session.workspace.with_setup(unknowns=True)
+    if not analysis.setup.unknowns and len(analysis.of(asked).rows.unknowns):
+        predictor(analysis)
+        session.change(asked.with_look(show_best=True))
+
+
+def draw(session: Session, body: Canvas) -> None:
+    analysis = session.analysis
+    if not (blocks := list(answer_blocks(analysis, unknowns(analysis), predicted_rows(analysis)))):
+        raise InputError(
+            "Rows that have a y and an empty x are unknowns, which are read off the curve here. This table "
+            "has none. Press f to predict y for the rows of another file, or p to type values."
+        )
+    draw_blocks(session, body, blocks)
+
+
+@commands.add("f", "Answers: predict y for the rows of a file", remedy="predict_file")
+def predict_file(session: Session) -> None:
+    def take(name: str) -> None:
+        workspace = session.workspace.with_extras(predict_file=str(Path(name).absolute()))
+        predicted_rows(session.analysis.of(workspace))  # refuses a file that does not suit
+        session.change(workspace)
+
+    ask_for_file(session, "Predict the rows of", take)
+
+
+@commands.add("delete backspace", "Answers: forget the unknowns and the file")
+def forget(session: Session) -> None:
+    session.change(session.workspace.with_setup(unknowns=False).with_extras(predict_file=""))
+    session.go_to("fit")
+
+
+VIEW = View(
+    name="answers",
+    key="Q",
+    title="Answers",
+    about="x for unknowns, y for another file's rows",
+    draw=draw,
+    footer=lambda _: [("up down", "scroll"), ("e", "export"), ("N", "names"), ("f", "file"), ("1", "fit")],
+    commands=commands,
+    enter=enter,
+)
