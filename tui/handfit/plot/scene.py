@@ -34,6 +34,7 @@ FLAGGED_LEGENDS = {"check": ("!", "check", Style.WARNING), "discounted": ("◦",
 SAMPLE_NOTE = "a sample…"
 
 _LAYER = Kind("drawing", keep=64)
+_SOME_SQUARES = 9
 _ALL_SQUARES = 24  # with more rows than this, only some get a square
 
 
@@ -93,7 +94,11 @@ class Scene:
 
     def add_test_rows(self) -> None:
         if test := self.analysis.rows.test:
-            self.marked.append(Marked(*self.space.points(test, self.subject), TEST_LEGEND, are_rows=True))
+            is_whole = test.thinned is test
+            look = TEST_LEGEND if is_whole else (TEST_LEGEND[0], "test, a sample", TEST_LEGEND[2])
+            self.marked.append(
+                Marked(*self.space.points(test.thinned, self.subject), look, are_rows=is_whole)
+            )
 
     def legend(self, canvas: Canvas) -> list[LegendEntry]:
         entries: list[LegendEntry] = []
@@ -134,7 +139,7 @@ class Scene:
         self._draw_curves(panel)
         outside = 0
         if cloud:
-            panel.scatter(cloud, faint=self.residuals == "squares" and not cloud.large_points)
+            panel.scatter(cloud, faint=self.residuals == "squares" and len(self.subset) > _ALL_SQUARES)
             outside = cloud.outside
         for each in self.marked:
             missed = panel.marks(each.x, each.y, each.look[0], each.look[2], on_top=each.on_top)
@@ -168,7 +173,7 @@ class Scene:
         return ": try log axes" if any(skewed) else ""
 
     def _means(self) -> Means:
-        bar, subset, groups = self.extras.replicates, self.subset, self._groups
+        bar, subset = self.extras.replicates, self.subset
         assert bar != "off"
         key = (
             "means",
@@ -179,7 +184,7 @@ class Scene:
             bar,
         )
         return self.analysis.measure(
-            key, lambda: replicate_means(*self.space.points(subset, None), groups, bar)
+            key, lambda: replicate_means(*self.space.points(subset, None), self._groups, bar)
         )
 
     def _cloud(self, panel: Panel, means: Means | None) -> Cloud | None:
@@ -233,7 +238,7 @@ class Scene:
         x, y = self.space.points(rows, curve)
         across = panel.x.share(x)
         if len(rows) > _ALL_SQUARES:
-            chosen = _spread_out(across, max(panel.width // 6, 3))
+            chosen = _spread_out(across, min(max(panel.width // 6, 3), _SOME_SQUARES))
             x, y, across = x[chosen], y[chosen], across[chosen]
             panel.note(f"{len(chosen)} of {len(self.subset):,} squares")
         if panel.y.log:

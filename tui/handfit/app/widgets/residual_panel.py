@@ -48,9 +48,12 @@ def draw_residuals(
     panel = Panel(canvas, x, y, legend=legend or (), margin=margin)
 
     def spread(subset: Subset) -> Spread:
-        groups = groups_of(analysis, subset) if subset is train else None
         along = None if against_fitted else space
-        return spread_of(subset, analysis.objective, curve, along=along, panel=panel, groups=groups)
+        if subset is train:
+            rows, groups = subset, groups_of(analysis, subset)
+        else:  # a stand-in while a key is held, and every point of it is sent again
+            rows, groups = subset.take(slice(None, None, 3)), None
+        return spread_of(rows, analysis.objective, curve, along=along, panel=panel, groups=groups)
 
     key = "residuals", panel.key, session.workspace.extras.colour, space.key
     found, final = hand_model.over_or_sampled(key, train, spread)
