@@ -45,7 +45,7 @@ def test_simulate_is_seeded_and_has_the_chosen_correlation(handfit):
 def test_every_data_set_is_listed_with_its_source_and_fits(handfit):
     listed = handfit("datasets").out
     names = [line.split()[0] for line in listed.splitlines()[:-1] if line[:1].isalpha()]
-    assert len(names) == listed.count("Source:") == 9
+    assert len(names) == listed.count("Source:") == 11
     assert all(handfit(f"fit {name} --json").json["data"]["dropped"] == [] for name in names)
 
 

@@ -260,12 +260,15 @@ class Scene:
             if means
             else self._still(panel, assumed, lambda: assumed_bars(self.analysis, self.subset))
         )
-        if bars is None or (len(x) > panel.width and not means and sample.sigma is None):
-            return  # implied bars side by side would be a wall
+        if bars is None:
+            return
 
         def make() -> Glyphs:
             across, lows, highs = panel.x.share(x), panel.y.share(y - bars), panel.y.share(y + bars)
-            layer = error_bars(across, lows, highs, panel.width, panel.height)
+            some = np.arange(len(x))
+            if not means and sample.sigma is None:  # implied bars side by side would be a wall
+                some = np.unique(np.floor(across * panel.width / 4), return_index=True)[1]
+            layer = error_bars(across[some], lows[some], highs[some], panel.width, panel.height)
             if not means and (sideways := sample.given.get("x_sigma")) is not None:
                 ends = panel.x.share(x - sideways), panel.x.share(x + sideways)
                 layer |= sideways_bars(panel.y.share(y), *ends, panel.width, panel.height)
