@@ -31,6 +31,19 @@ def test_a_minimum_that_was_reached_only_once_is_doubted(monkeypatch):
     assert "a better one may exist" in solve(Problem.of(case.model, case.sample)).warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("limit", "vanished", "y"),
+    [
+        ("lorentzian", "sigma", 1 / (1 + np.abs((X - 20) / 3) ** 1.9)),
+        ("gaussian", "gamma", np.exp(-(np.abs((X - 20) / 5) ** 2.1))),
+    ],
+)
+def test_a_voigt_profile_may_end_as_either_of_its_limits(limit, vanished, y):
+    fit, simpler = (fit_of(name, X, y + NOISE / 100) for name in ("voigt", limit))
+    assert (fit.values[vanished], fit.at_bound, fit.trusted) == (0, {vanished}, True)
+    assert fit.scores.sse == approx(simpler.scores.sse)
+
+
 def test_a_step_lies_between_two_rows_and_has_no_error():
     y = 1 + 0.8 * (X > 24) + NOISE
     count, found = best_split(y), estimates(fit_of("step", X, y))

@@ -159,7 +159,12 @@ def _voigt_slope(by: int, x: Any, sigma: Any, gamma: Any) -> Any:
 
     The profile is the real part of F(u) = w(u/(sigma*sqrt(2)))/(sigma*sqrt(2*pi)), with u = x + i*gamma and
     Faddeeva's w. Far from the centre the exact derivatives of F cancel, so its asymptotic series serves.
+
+    At sigma = 0 the slope by sigma is zero, so a fit could never leave that bound. The slope a little way
+    inside stands in for it.
     """
+    if by == 1:
+        sigma = np.where(sigma == 0, 0.05 * np.abs(gamma), sigma)
     u, spread = x + 1j * np.abs(gamma), np.abs(sigma)
     value = _special("wofz")(u / (spread * math.sqrt(2))) / (spread * math.sqrt(math.tau))
     first = (1j / math.pi - u * value) / spread**2

@@ -7,7 +7,7 @@ import numpy as np
 
 from handfit.arrays import Floats
 from handfit.fitting.problem import Parameter, Problem
-from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.minimising import SCOUTING, Minimum
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values
@@ -24,6 +24,23 @@ def starts_within(problem: Problem, space: SearchSpace, best: Values) -> list[Va
     if len(space.pieces) > 1:
         choices += [[piece] for piece in space.pieces if limited & _names(piece)]
     return [start for pieces in choices if pieces for start in _redrawn(problem, space, pieces, best)]
+
+
+def with_vanished_widths(problem: Problem, space: SearchSpace, best: Minimum) -> Minimum | None:
+    """The minimum with each width at its bound of zero that fits as well there. None if none does.
+
+    Either width of a Voigt profile may. Its sign makes no difference, so the search never breaks that bound.
+    """
+    floored = {each.name for each in problem.parameters if each.low == 0}
+    widths = sorted(floored & space.mirrored - set(space.roles.waves))
+    if not widths or not (here := space.descend(space.pieces, best.values, SCOUTING)):
+        return None
+    zeros: list[str] = []
+    for name in widths:
+        held = space.descend(space.pieces, {**here.values, name: 0.0}, SCOUTING, [*zeros, name])
+        if held and held.loss <= here.loss * (1 + 0.01 / len(space.rows)) + space.rounding:
+            here, zeros = held, [*zeros, name]
+    return here if zeros else None
 
 
 def _names(piece: Piece) -> set[str]:

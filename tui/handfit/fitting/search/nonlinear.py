@@ -16,7 +16,7 @@ from handfit.fitting.refitting import descended, flattened
 from handfit.fitting.result import Fit, assemble
 from handfit.fitting.sample import Sample
 from handfit.fitting.search import origin
-from handfit.fitting.search.bounded import starts_within
+from handfit.fitting.search.bounded import starts_within, with_vanished_widths
 from handfit.fitting.search.convention import chosen_twin, conventional
 from handfit.fitting.search.doubts import judged
 from handfit.fitting.search.exploration import explore, from_start
@@ -93,9 +93,12 @@ def _steered(problem: Problem, space: SearchSpace, own: Minimum, minima: Sequenc
 
 def _concluded(problem: Problem, space: SearchSpace, polished: Minimum, others: Sequence[Minimum]) -> Fit:
     space.reach(0.9)
-    starts: list[Values] = [space.all_values(minimum) for minimum in (polished, *others)]
+    vanished = with_vanished_widths(problem, space, polished)
+    starts: list[Values] = [
+        space.all_values(each) for each in ([vanished] if vanished else [polished, *others])
+    ]
     is_allowed = problem.allows(starts[0])
-    if is_allowed and problem.objective.has_fixed_weights:
+    if is_allowed and problem.objective.has_fixed_weights and not vanished:
         return judged(problem, space, _fit(problem, space, polished), polished, others)
     if problem.steer:
         starts = [{**starts[0], **problem.start}] if not is_allowed else starts[:1]
