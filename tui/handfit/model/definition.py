@@ -17,7 +17,7 @@ from handfit.model.tree import Node, Number, Parameter, Schema, factors_of, subs
 from handfit.model.writing import Plain
 from handfit.text import closest, listing
 
-_UNLIKELY_AS_PARAMETERS = PRESETS.keys() - {"mean", "origin", "power"}
+_UNLIKELY_AS_PARAMETERS = PRESETS.keys() - {"mean", "origin", "power", "step", "hill"}
 
 Statements = Sequence[Sequence[Token]]
 

@@ -16,6 +16,7 @@ from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.space import SearchSpace
 from handfit.model.program import compute
 from handfit.model.tree import (
+    Apply,
     Binary,
     Call,
     Node,
@@ -116,7 +117,11 @@ def _rise_far_away(problem: Problem, space: SearchSpace, fit: Fit, best: Minimum
         return math.inf
     value, error = best.values[name], fit.stderr[name] or math.inf
     # Zero is as far off as infinity for a time constant, or for a frequency, whose sign means nothing.
-    by_ratio = _is_divisor(fit.model.tree, name) or name in space.mirrored
+    # It is an ordinary value for a width whose bound allows it, as either of a Voigt profile's.
+    may_vanish = name not in space.roles.waves and any(
+        each.name == name and each.low == 0 for each in problem.parameters
+    )
+    by_ratio = _is_divisor(fit.model.tree, name) or (name in space.mirrored and not may_vanish)
     small = space.typical(name)[0]
     if name in space.roles.positions:
         scale, directions = small, [-1.0, 1.0]
@@ -141,7 +146,8 @@ def _is_divisor(tree: Node, name: str) -> bool:
     """Whether the model divides by the parameter itself, as by tau, rather than by a sum that holds it."""
     divisors = (node.right for node in walk(tree) if isinstance(node, Binary) and node.operator == "/")
     factors = (factor for divisor in divisors for _, factor in factors_of(divisor))
-    return any(mentions(f, [name]) and len(terms_of(f)) == 1 and not variables_of(f) for f in factors)
+    single = (f for f in factors if len(terms_of(f)) == 1 and not isinstance(f, Apply))
+    return any(mentions(factor, [name]) and not variables_of(factor) for factor in single)
 
 
 def _chance_in_noise(space: SearchSpace, fit: Fit, piece: Piece, best: Minimum) -> float:
