@@ -44,6 +44,12 @@ def test_a_voigt_profile_may_end_as_either_of_its_limits(limit, vanished, y):
     assert fit.scores.sse == approx(simpler.scores.sse)
 
 
+def test_peaks_are_numbered_by_position_when_a_bound_binds():
+    fit = solve(Problem.of(parse_model("3*pseudo-voigt", {}), problem("three-peaks", 4).sample))
+    assert fit.at_bound
+    assert fit.values["center1"] < fit.values["center2"] < fit.values["center3"]
+
+
 def test_a_step_lies_between_two_rows_and_has_no_error():
     y = 1 + 0.8 * (X > 24) + NOISE
     count, found = best_split(y), estimates(fit_of("step", X, y))

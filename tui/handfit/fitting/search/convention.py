@@ -38,7 +38,7 @@ def conventional(space: SearchSpace, values: Values, allows: Allows) -> Values:
         if not (better := next((option for option in options if option[0] < oddness), None)):
             break
         oddness, values = better
-    ordered = _in_rising_order(space, values)
+    ordered = in_rising_order(space, values)
     return ordered if same_curve(ordered) and _oddness(space, ordered, allows)[0] <= oddness[0] else values
 
 
@@ -153,7 +153,15 @@ def _oddness(space: SearchSpace, values: Values, allows: Allows) -> tuple[float,
     )
 
 
-def _in_rising_order(space: SearchSpace, values: Values) -> Values:
+def in_rising_order(space: SearchSpace, values: Values) -> Values:
+    """Like pieces sorted, with their amplitudes and phases if `values` has those."""
+
+    def names(piece: Piece) -> list[str]:
+        linear = [
+            name for term in piece.terms for name in (term.amplitude, term.phase) if name and name in values
+        ]
+        return [*piece.names, *linear]
+
     alike: dict[tuple[Node, ...], list[Piece]] = {}
     for piece in space.pieces:
         alike.setdefault(piece.shape, []).append(piece)
@@ -163,10 +171,10 @@ def _in_rising_order(space: SearchSpace, values: Values) -> Values:
         keys = sorted(
             (
                 [values[name] for name in piece.names if name in space.roles.positions],
-                [values[n] for n in piece.names],
+                [values[name] for name in names(piece)],
             )
             for piece in pieces
         )
         for piece, (_, own) in zip(pieces, keys, strict=True):
-            ordered.update(zip(piece.names, own, strict=True))
+            ordered.update(zip(names(piece), own, strict=True))
     return ordered

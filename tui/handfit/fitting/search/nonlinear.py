@@ -17,7 +17,7 @@ from handfit.fitting.result import Fit, assemble
 from handfit.fitting.sample import Sample
 from handfit.fitting.search import origin
 from handfit.fitting.search.bounded import starts_within, with_vanished_widths
-from handfit.fitting.search.convention import chosen_twin, conventional
+from handfit.fitting.search.convention import chosen_twin, conventional, in_rising_order
 from handfit.fitting.search.doubts import judged
 from handfit.fitting.search.exploration import explore, from_start
 from handfit.fitting.search.finalists import finalists
@@ -116,6 +116,8 @@ def finished(problem: Problem, fit: Fit, progress: Progress) -> Fit:
     space = SearchSpace(fit.design, working, progress)
     if not fit.binding and not problem.steer:
         fit = _in_conventional_form(problem, space, fit)
+    elif not problem.steer:
+        fit = _with_pieces_in_order(problem, space, fit)
     return _judged_in_place(problem, space, fit)
 
 
@@ -126,6 +128,15 @@ def _in_conventional_form(problem: Problem, space: SearchSpace, fit: Fit) -> Fit
         twin = descended(problem, space.design, [space.all_values(Minimum(values, local))], space.pulse)
         fit = twin if (twin.scores.root_loss or 0) <= (fit.scores.root_loss or 0) * (1 + 1e-6) else fit
     return replace(fit, warnings=(*fit.warnings, *twins))
+
+
+def _with_pieces_in_order(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
+    """At a limit the amplitudes cannot be solved again, so whole pieces trade places."""
+    ordered = in_rising_order(space, fit.values)
+    if ordered == fit.values or not problem.allows(ordered):
+        return fit
+    twin = descended(problem, space.design, [ordered], space.pulse)
+    return twin if (twin.scores.root_loss or 0) <= (fit.scores.root_loss or 0) * (1 + 1e-6) else fit
 
 
 def _judged_in_place(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
