@@ -31,7 +31,7 @@ def with_vanished_widths(problem: Problem, space: SearchSpace, best: Minimum) ->
 
     Either width of a Voigt profile may. Its sign makes no difference, so the search never breaks that bound.
     """
-    floored = {each.name for each in problem.parameters if each.low == 0}
+    floored = {each.name for each in problem.parameters if float(each.low) == 0}
     widths = sorted(floored & space.mirrored - set(space.roles.waves))
     if not widths or not (here := space.descend(space.pieces, best.values, SCOUTING)):
         return None

@@ -82,7 +82,7 @@ def judged(
         warnings.append(f"the term with {names} may be chance: {cause}; choose a simpler model, or add rows")
     if not runaways and not loose:
         warnings += _rivals(problem, space, fit, best, others)[:1]
-    if not warnings and polished.step()[1] > _UNSETTLED * fit.noise**2:
+    if not warnings and polished.step()[1] > _UNSETTLED * fit.noise**2 + 1e6 * space.rounding:
         cause = "the fit stopped at a corner or at the edge of where the model is defined"
         warnings.append(f"{cause}, so its errors are rough: check the curve against the data")
     trusted = not runaways and not by_chance
@@ -119,7 +119,7 @@ def _rise_far_away(problem: Problem, space: SearchSpace, fit: Fit, best: Minimum
     # Zero is as far off as infinity for a time constant, or for a frequency, whose sign means nothing.
     # It is an ordinary value for a width whose bound allows it, as either of a Voigt profile's.
     may_vanish = name not in space.roles.waves and any(
-        each.name == name and each.low == 0 for each in problem.parameters
+        each.name == name and float(each.low) == 0 for each in problem.parameters
     )
     by_ratio = _is_divisor(fit.model.tree, name) or (name in space.mirrored and not may_vanish)
     small = space.typical(name)[0]
