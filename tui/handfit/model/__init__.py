@@ -4,7 +4,7 @@ from handfit.model.condition import Condition, parse_condition
 from handfit.model.constraints import Bound, Order
 from handfit.model.definition import parse_model
 from handfit.model.expression import Expression, parse_expression, parse_number
-from handfit.model.languages import LANGUAGES
+from handfit.model.languages import LANGUAGES, latex_text
 from handfit.model.model import Component, Derived, Model
 from handfit.model.presets.log_x import refuse_wrong_scale
 from handfit.model.presets.naming import find_preset
@@ -32,6 +32,7 @@ __all__ = [
     "Values",
     "Variables",
     "find_preset",
+    "latex_text",
     "own_presets",
     "own_presets_path",
     "parse_condition",

@@ -202,11 +202,18 @@ class _Spreadsheet(_Formula):
         return "-" + self.operand(operand, ATOM)  # spreadsheets read -x^2 as (-x)^2
 
 
+_LATEX_ESCAPES = str.maketrans(
+    {char: "\\" + char for char in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def latex_text(text: str) -> str:
+    return inert(text).translate(_LATEX_ESCAPES)
+
+
 class _Latex(_Formula):
-    _ESCAPES = str.maketrans(
-        {char: "\\" + char for char in "#$%&_{}"}
-        | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    )
     _BUILT_IN = frozenset({"exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max"})
     _NAMES: ClassVar = {
         "log": r"\ln",
@@ -269,7 +276,7 @@ class _Latex(_Formula):
         return f"{written}^{{{self.text(exponent)}}}"
 
     def _words(self, text: str) -> str:
-        return rf"\text{{{inert(text).translate(self._ESCAPES)}}}"
+        return rf"\text{{{latex_text(text)}}}"
 
 
 LANGUAGES: dict[str, Callable[[Sequence[str]], _Formula]] = {

@@ -20,8 +20,8 @@ class Counts(Discrete):
     curve_must = "be positive, as a mean count is,"
 
     @property
-    def description(self) -> str:
-        return "y is a count, and the fit maximises the Poisson likelihood."
+    def method(self) -> str:
+        return "maximum Poisson likelihood, with y as a count"
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
         yield sample.y < 0, "A count cannot be negative, but y is"

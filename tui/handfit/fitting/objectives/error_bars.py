@@ -32,8 +32,8 @@ class WeightedLeastSquares(Objective):
         return {"sigma": self.sigma}
 
     @property
-    def description(self) -> str:
-        return f"Rows are weighted by the error bars {self.sigma}."
+    def method(self) -> str:
+        return f"least squares, weighted by the error bars {self.sigma}"
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
         return unusable_bars(sample, self.sigma)

@@ -39,8 +39,8 @@ class OrthogonalDistance(WeightedLeastSquares):
         return {"sigma": self.sigma, "x_sigma": self.x_sigma}
 
     @property
-    def description(self) -> str:
-        return f"The fit is by orthogonal distance, with errors {self.sigma} in y and {self.x_sigma} in x."
+    def method(self) -> str:
+        return f"orthogonal distance, with errors {self.sigma} in y and {self.x_sigma} in x"
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
         yield from super().faults(sample)

@@ -55,6 +55,7 @@ class Scale:
     df: int | None  # of that estimate; None if the size is known, so that quantiles are normal
 
 
+_PLAIN = "least squares"
 KNOWN_SCALE = Scale(1.0, None)
 UNKNOWN: Mapping[str, float] = MappingProxyType({})
 
@@ -87,9 +88,14 @@ class Objective:
         return {}
 
     @property
+    def method(self) -> str:
+        """How the fit is found, to follow "by"."""
+        return _PLAIN
+
+    @property
     def description(self) -> str:
         """A sentence for the opening of a report, unless it goes without saying."""
-        return ""
+        return "" if self.method == _PLAIN else f"The fit is by {self.method}."
 
     # The rows
 

@@ -30,9 +30,9 @@ class Proportion(Discrete):
         return {"trials": self.trials} if self.trials else {}
 
     @property
-    def description(self) -> str:
+    def method(self) -> str:
         counted = f"the successes out of {self.trials}" if self.trials else "0 or 1"
-        return f"y is {counted}. The model is their probability, by the binomial likelihood."
+        return f"maximum binomial likelihood, with y as {counted} and the model as the probability"
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
         y, trials = sample.y, _trials(sample)

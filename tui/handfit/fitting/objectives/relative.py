@@ -22,8 +22,8 @@ class Relative(Likelihood):
     curve_must = "keep clear of zero, where it would have no scatter,"
 
     @property
-    def description(self) -> str:
-        return "The scatter is taken to be in proportion to the curve, so rows are weighted by 1/ŷ²."
+    def method(self) -> str:
+        return "least squares with weights 1/ŷ², for a scatter in proportion to the curve"
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
         yield sample.y == 0, "A y of 0 has no relative error, but y is 0"

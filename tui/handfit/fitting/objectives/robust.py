@@ -36,9 +36,9 @@ class Robust(Objective):
         return {"sigma": self.sigma} if self.sigma else {}
 
     @property
-    def description(self) -> str:
+    def method(self) -> str:
         weights = f", with {self.sigma} as relative error bars" if self.sigma else ""
-        return f"The fit is robust{weights}: an MM estimate that discounts rows far from the curve."
+        return f"a robust MM estimate (bisquare, 95% efficiency) that discounts wild rows{weights}"
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
         return unusable_bars(sample, self.sigma)
