@@ -21,6 +21,7 @@ ViewName = Literal[
     "fit", "residuals", "error", "split", "report", "data", "models", "answers", "reading", "help"
 ]
 
+AUTO = "auto"  # among the candidates, it stands for every preset that suits the data
 MOST_SIMULATED_ROWS = 1_000_000
 
 
@@ -189,9 +190,12 @@ class Workspace:
     kept: tuple[Kept, ...] = ()
     extras: Extras = Extras()
     look: Look = Look()
+    candidates: tuple[str, ...] = ()  # the models to rank
+    is_choosing: bool = False  # the model only stands in for the first of those, which is yet to be found
 
     def with_setup(self, **changes: Any) -> Self:
-        return replace(self, setup=replace(self.setup, **changes))
+        is_choosing = self.is_choosing and "model" not in changes
+        return replace(self, setup=replace(self.setup, **changes), is_choosing=is_choosing)
 
     def unsteered(self) -> Self:
         return replace(self, setup=self.setup.unsteered())
@@ -251,7 +255,7 @@ class Workspace:
 
     def taking_up(self, kept: Kept) -> Self:
         setup = replace(kept.setup, split=self.setup.split)
-        return replace(self, setup=setup, hand=kept.hand or Hand())
+        return replace(self, setup=setup, hand=kept.hand or Hand(), is_choosing=False)
 
     @property
     def holds_only_copy(self) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -36,6 +36,7 @@ from handfit.store.opening import Opened, open_piped, open_workspace
 from handfit.text import counted
 
 Data = Columns | str | os.PathLike[str]
+Models = str | Sequence[str] | None
 
 _EXPLORE_OPTIONS = (*ANALYSIS_OPTIONS, *READING_OPTIONS)
 _FIT_OPTIONS = (*(each for each in _EXPLORE_OPTIONS if each.name != "follow"), BY, *OUTPUT_OPTIONS)
@@ -43,15 +44,16 @@ _LEFT_BY_A_KEY = (0, 130)
 
 
 @overload
-def fit(data: Data, model: str | None = None, *, by: None = None, **options: object) -> Result: ...
+def fit(data: Data, model: Models = None, *, by: None = None, **options: object) -> Result: ...
 @overload
-def fit(data: Data, model: str | None = None, *, by: str, **options: object) -> dict[str, Result]: ...
+def fit(data: Data, model: Models = None, *, by: str, **options: object) -> dict[str, Result]: ...
 def fit(
-    data: Data, model: str | None = None, *, by: str | None = None, **options: object
+    data: Data, model: Models = None, *, by: str | None = None, **options: object
 ) -> Result | dict[str, Result]:
     """Fit a preset or a formula to a DataFrame, a mapping of arrays, a file or a bundled data set.
 
     The keywords are the options of `handfit fit`: x="t", sigma="error", fix={"offset": 0}, time_unit="h".
+    With "auto" or a list of models, it ranks them and fits the first.
     With `by`, there is a result for each group. Raises InputError, or FitError if there is no fit.
     """
     values = option_values("fit", _FIT_OPTIONS, {"model": model, "by": by, **options})
@@ -74,7 +76,7 @@ def fit(
         return results
 
 
-def explore(data: Data, model: str | None = None, **options: object) -> Result:
+def explore(data: Data, model: Models = None, **options: object) -> Result:
     """Open the explorer in this terminal, and return the fit that it is left with.
 
     The data and the keywords are those of `fit`, apart from the ones that print or write results.

@@ -15,6 +15,7 @@ from handfit.app.state.session import Session
 from handfit.app.watchers.autosave import Autosave
 from handfit.app.watchers.following import Following
 from handfit.app.watchers.moving_split import MovingSplit
+from handfit.app.watchers.taking_the_first import take_the_first
 from handfit.app.widgets.dialog import draw_dialog
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas
@@ -104,7 +105,8 @@ class Explorer:
         session.jobs.collect()
         session.refresh_results()
         self._following.advance()
-        if shifted := if_ready(lambda: recentred(session.analysis)):
+        take_the_first(session)
+        if not session.workspace.is_choosing and (shifted := if_ready(lambda: recentred(session.analysis))):
             session.workspace = shifted
             session.say(RECENTRED)
         self._catch_up()

@@ -14,6 +14,7 @@ from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
+from handfit.analysis.results.candidates import refuse_unlike
 from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, is_dumb, needs_ascii, progress_line
@@ -81,6 +82,8 @@ def refuse_mistakes(opened: Opened, cache: Cache) -> None:
         return
     analysis = Analysis(opened.table, opened.workspace, cache)
     reason = refusal(lambda: (analysis.rows, analysis.fixed))
+    if reason is None and opened.workspace.is_choosing:
+        reason = refusal(lambda: refuse_unlike(analysis))
     if reason and not isinstance(reason, ColumnNeeded | ColumnRefused):
         raise reason
 

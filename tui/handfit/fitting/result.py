@@ -19,6 +19,7 @@ from handfit.model import Model, Values, Variables
 from handfit.model.program import row_count
 from handfit.progress import Progress
 
+POLE = "the curve has a pole among the data, where it divides by zero: distrust it near there"
 _ROUNDING = 4 * float(np.finfo(float).eps)
 
 

@@ -9,6 +9,7 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, split_list
 from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
 from handfit.analysis.inputs.user_edits import marked_rows, parse_row_numbers
+from handfit.analysis.results.candidates import candidate_name, ranking_behind
 from handfit.analysis.results.findings import has_hand
 from handfit.analysis.results.prediction import predictor, reading_quantity
 from handfit.analysis.rows.holdout import pinned
@@ -16,11 +17,12 @@ from handfit.analysis.rows.listing import colour_column
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, parse_split
 from handfit.model import Values, parse_model, quote
-from handfit.options.option import BeyondOptions, Given
+from handfit.options.option import BeyondOptions, Given, Setting
 from handfit.remedies import remedy
-from handfit.workspace import Hand, Workspace
+from handfit.workspace import AUTO, Hand, Workspace
 
 _MOST_EXCLUDED_IN_A_COMMAND = 200
+_MOST_CANDIDATES = 40
 
 
 def apply_model(analysis: Analysis, given: Given) -> Workspace:
@@ -28,7 +30,42 @@ def apply_model(analysis: Analysis, given: Given) -> Workspace:
     workspace = analysis.workspace.with_setup(x=given.get("x", setup.x), y=given.get("y", setup.y))
     if not (given.get("x") or given.get("y") or "model" in given):
         return workspace
-    return with_model(analysis.of(workspace), given.get("model", setup.model), afresh=True)
+    models, candidates = given.each("model") or (setup.model,), given_candidates(given)
+    for model in candidates:
+        if model != AUTO:
+            parse_model(model, schema_of(analysis.table))
+    stand_in = "line" if AUTO in candidates else min(models, key=lambda each: each == "mean")
+    workspace = with_model(analysis.of(workspace), stand_in, afresh=True)
+    if "model" not in given:
+        return workspace
+    # The choice is made later, once the rows, the noise and the split are all known.
+    workspace = replace(workspace, candidates=candidates, is_choosing=bool(candidates))
+    return workspace.with_look(view="models") if candidates else workspace
+
+
+def given_candidates(given: Given) -> tuple[str, ...]:
+    """Empty where there is no choice to make."""
+    texts = (each.strip() for each in given.each("model"))
+    models = tuple(dict.fromkeys(AUTO if each.lower() == AUTO else each for each in texts))
+    if len(models) < 2 and AUTO not in models:
+        return ()
+    if len(models) > _MOST_CANDIDATES:
+        raise InputError(f"At most {_MOST_CANDIDATES} models can be ranked at once.")
+    for name in ("fix", "set"):
+        if name in given:
+            raise InputError(
+                f"{remedy(name)} names the parameters of one model, not of several. "
+                "Choose one, or write the values into a formula."
+            )
+    return models
+
+
+def read_model(analysis: Analysis) -> Setting:
+    """The candidates, if ranking them again would lead here."""
+    model, found = analysis.setup.model, None if has_hand(analysis) else ranking_behind(analysis)
+    if found and found.candidates[0].kept.name == candidate_name(model):
+        return analysis.workspace.candidates
+    return "" if model == "line" else model
 
 
 def read_x(analysis: Analysis) -> str:

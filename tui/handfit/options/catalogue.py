@@ -9,6 +9,7 @@ from handfit.options import applying
 from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import ON, Option
 from handfit.options.picture import PICTURE_OPTIONS
+from handfit.workspace import AUTO
 
 ANALYSIS_OPTIONS = (
     Option(
@@ -30,12 +31,15 @@ ANALYSIS_OPTIONS = (
     Option(
         "model",
         "MODEL",
-        "A preset, or a formula such as 'a*exp(-x/tau) + c'; line unless given.",
+        "A preset, or a formula such as 'a*exp(-x/tau) + c'; line unless given. "
+        "Repeat it, or give auto, to rank models.",
         details="See [formulas](formulas.md).",
         short="m",
-        examples=lambda: (*PRESETS, *own_presets().presets),
+        repeats=True,
+        examples=lambda: (AUTO, *PRESETS, *own_presets().presets),
         apply=applying.apply_model,
-        read=lambda analysis: "" if analysis.setup.model == "line" else analysis.setup.model,
+        check=applying.given_candidates,
+        read=applying.read_model,
     ),
     Option(
         "where",

@@ -18,6 +18,7 @@ from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
 from handfit.store.opening import Opened, open_named
 from handfit.text import listing
+from handfit.workspace import AUTO
 
 Value = str | bool | Sequence[str] | None
 
@@ -78,7 +79,7 @@ class Request:
     def _columns(self) -> list[str]:
         """Every word that could be a column's name."""
         axes = [*self.given.each("x"), *self.given.each("y")]
-        formula = "" if self.given.get("model") in PRESETS else self.given.get("model")
+        formula = next((each for each in self.given.each("model") if each not in (AUTO, *PRESETS)), "")
         if "x" in _words(formula):  # then the other names on the right are parameters
             formula = re.split("[=~]", formula)[0] if re.search("[=~]", formula) else ""
         in_formula = [word for word in _words(formula) if word != "y" and word not in PRESETS]

@@ -36,7 +36,8 @@ class Style(IntEnum):
     RESIDUAL_AREA = 10
     BAND = 11
     NOTE = 12  # what a plot cannot show, and rows set aside
-    SERIES = 13  # and the next five
+    COMPONENT = 13  # of a sum
+    SERIES = 14  # and the next five
 
 
 COVERS = 128  # added to a style: a curve or a mark lies behind this glyph
@@ -160,8 +161,8 @@ def _ascii_glyph(code: int, style: int) -> str:
     if not BRAILLE < code < BRAILLE + 256:
         return to_ascii(chr(code or SPACE))[0]
     rows, columns = np.nonzero(DOT_BITS & (code - BRAILLE))
-    if style == Style.BEST:
-        return "="
+    if style in (Style.BEST, Style.COMPONENT):
+        return "=" if style == Style.BEST else "'"
     if style in (Style.BAND, Style.RESIDUAL_AREA):
         return "~" if style == Style.BAND else ","
     if np.ptp(rows) <= 1:

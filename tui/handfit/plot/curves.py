@@ -7,7 +7,7 @@ import numpy as np
 from handfit.arrays import Floats, Mask
 from handfit.plot import kernel
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import BRAILLE, Glyphs
+from handfit.plot.canvas import BRAILLE, DOT_BITS, Glyphs
 
 Function = Callable[[Floats], Floats]
 
@@ -50,6 +50,12 @@ def dashed(layer: Glyphs) -> Glyphs:
     broken = layer.copy()
     broken[:, 3::4] *= broken[:, 3::4] < BRAILLE  # arrows stay
     return broken
+
+
+def dotted(layer: Glyphs) -> Glyphs:
+    """Every other dot across and down, for a curve that must stay in the background without colour."""
+    dots = layer & int(DOT_BITS[::2, 0].sum() + DOT_BITS[1::2, 1].sum())
+    return np.where((layer > BRAILLE) & (dots > 0), dots + BRAILLE, 0).astype(np.uint32)
 
 
 def dash_columns(width: int) -> Mask:

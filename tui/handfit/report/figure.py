@@ -13,6 +13,8 @@ import numpy as np
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.candidates import ranking_behind
+from handfit.analysis.results.components import component_curves
 from handfit.analysis.results.findings import has_hand
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
@@ -34,7 +36,7 @@ FIGURE_FORMATS = ("svg", "png", "pdf")
 
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#8c6d31", "#555555")  # mostly Okabe and Ito's
 _MARKERS = "o^sDvP"
-_HAND, _TEST = "#cc79a7", "#d55e00"
+_HAND, _TEST, _COMPONENT = "#cc79a7", "#d55e00", "#b8860b"
 _MANY = 5_000
 _STYLE: dict[Any, Any] = {
     # Whatever the user's own settings, a dollar sign in a name is a dollar sign, and ticks are plain text.
@@ -76,6 +78,7 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     x_axis, y_axis = scene_axes(analysis, space)
     hand_model = HandModel(analysis)
     hand = hand_model.when_final().curve if has_hand(analysis) and not hand_model.is_best else None
+    best_name = f"best fit: {analysis.setup.model}" if ranking_behind(analysis) else "best fit"
     answers = answer_places(analysis) if space.mode == "plain" else []
     zoomed = analysis.workspace.look.zoom_y is not None
     drawn = [(each, assumed_bars(analysis, each)) for each in (rows.train, rows.test, rows.excluded) if each]
@@ -100,7 +103,7 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
                 x, y = space.points(flagged[0], fit.curve)
                 rings = top.plot(_placed(x_axis, x), _placed(y_axis, y), "o", color=_TEST, fillstyle="none")
                 sheet.name(rings[0], flagged[1])
-            _draw_curves(sheet, space, fit, hand)
+            _draw_curves(sheet, space, fit, hand, best_name)
             if extras.mean_line:
                 sheet.name(top.axhline(rows.train.sample.mean, color="grey", linestyle=":"), "mean")
             if answers:
@@ -190,7 +193,7 @@ def _look(index: int, many: bool) -> dict[str, Any]:
     return {**look, "marker": _MARKERS[index], "markersize": 3.5, "alpha": 0.8, "zorder": 3}
 
 
-def _draw_curves(sheet: _Sheet, space: PlotSpace, fit: Fit, hand: Curve | None) -> None:
+def _draw_curves(sheet: _Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, best_name: str) -> None:
     top, shares = sheet.top, np.linspace(0, 1, 2_001)
     x, places = sheet.x.sample(shares), sheet.x.at(shares)
     limits = top.get_ylim()
@@ -210,7 +213,10 @@ def _draw_curves(sheet: _Sheet, space: PlotSpace, fit: Fit, hand: Curve | None) 
                     places, near(ends[0]), near(ends[1]), color="k", alpha=alpha, linewidth=0
                 )
                 sheet.name(area, name)
-    sheet.name(top.plot(places, near(space.line(fit.curve)(x)), color="k", linewidth=1.2)[0], "best fit")
+    sheet.name(top.plot(places, near(space.line(fit.curve)(x)), color="k", linewidth=1.2)[0], best_name)
+    for index, each in enumerate(component_curves(fit.model, fit.values) if space.mode == "plain" else ()):
+        drawn = top.plot(places, near(space.line(each)(x)), color=_COMPONENT, linewidth=0.8, zorder=1.5)
+        sheet.name(drawn[0], "" if index else "components")
     if hand and space.mode != "predicted":
         sheet.name(
             top.plot(places, near(space.line(hand)(x)), "--", color=_HAND, linewidth=1.2)[0], "by hand"

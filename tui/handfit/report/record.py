@@ -9,6 +9,7 @@ from handfit.analysis.results.findings import Findings, Scored
 from handfit.fitting import Interval, Scores, derived_values
 from handfit.remedies import spelled
 from handfit.report.answers import answer_rows, prediction_record, unknown_record
+from handfit.report.choice import choice_record
 from handfit.report.score_rows import score_fields
 
 FORMAT = 1
@@ -46,6 +47,7 @@ def as_record(findings: Findings) -> Record:
         "columns": {key: each.name for key, each in binding.inputs.items()},
         "r": analysis.r,
         "best": _best(findings),
+        **choice_record(findings),
         "hand": hand
         and {
             **_scored(findings, hand),
@@ -97,7 +99,8 @@ def as_rows(findings: Findings) -> list[Record]:
 def as_row(findings: Findings) -> Record:
     """Each parameter is followed by its error. Intervals, derived quantities and warnings come last."""
     scores, test = findings.fit.scores, findings.best.test
-    row: Record = {"n": scores.n}
+    row: Record = {"model": findings.analysis.setup.model} if findings.ranking else {}
+    row["n"] = scores.n
     objective = findings.fit.objective
     fields = score_fields(objective, scores, len(findings.fit.free))
     figures: Record = {field: fields[field] for field in ("sse", "s", "r2", objective.loss_field)}
@@ -109,7 +112,7 @@ def as_row(findings: Findings) -> Record:
         for index, found in enumerate(sorted(result.found, key=lambda found: found.extrapolated)):
             name = f"x{index + 1 if index else ''}_at_{result.reading:.10g}"
             figures |= _answer(name, found.x, found.ci95, found.extrapolated)
-    taken = {*figures, "n", "source", "group", "error", "warnings"}
+    taken = {*figures, *row, "source", "group", "error", "warnings"}
     estimates = {**findings.intervals.parameters, **findings.intervals.derived}
     later: Record = {}
     for name, estimate in estimates.items():

@@ -7,6 +7,7 @@ from handfit.analysis.results.findings import Findings, Scored
 from handfit.digits import number, p_value, to_error
 from handfit.fitting import Estimate, Fit
 from handfit.report.answers import answer_blocks
+from handfit.report.choice import choice_blocks
 from handfit.report.document import Block, Grid, Text
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import (
@@ -26,6 +27,7 @@ def report_blocks(findings: Findings) -> list[Block]:
     return [
         *_opening(findings),
         *(Text(f"Warning: {warning}", "warning") for warning in findings.warnings),
+        *choice_blocks(findings),
         *_best_fit(findings),
         *_checks(findings),
         *_answers(findings),

@@ -1,17 +1,22 @@
-"""Kept models side by side, and a polynomial's degrees side by side."""
+"""Models side by side: those that were kept, candidates, and a polynomial's degrees."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from handfit.analysis.cache import Kind, Stopped, Work
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.validation import best_test_scores
-from handfit.errors import HandfitError
-from handfit.fitting import Scores
+from handfit.errors import FitError, HandfitError
+from handfit.fitting import Fit, Scores, aicc
+from handfit.fitting.inference.nested_tests import NestedTest, against_simpler
+from handfit.progress import Progress
 from handfit.workspace import Kept
 
 _STANDING = Kind("comparing", keep=128)
+_NESTED = Kind("comparing", keep=8)
+_ROUNDING = 1e-9
+_AS_GOOD = 2  # in AICc
 _POLYNOMIALS = ("mean", "line", "quadratic", "cubic")
 
 
@@ -28,6 +33,9 @@ class Standing:
     train: Scores | None = None
     test: Scores | None = None
     seen_test: bool = False
+    fit: Fit | None = None  # None for a model by hand
+    aicc: float | None = None  # None too for a fit that cannot be trusted
+    is_candidate: bool = False  # suggested or named with -m, not kept
 
     @property
     def error(self) -> float | None:
@@ -35,6 +43,14 @@ class Standing:
         if self.kept.setup.split:
             return self.test.error() if self.test else None
         return self.train.error(self.free) if self.train else None
+
+
+@dataclass(frozen=True)
+class Contained:
+    """The largest simpler model that another contains, and the test against it."""
+
+    name: str
+    test: NestedTest
 
 
 def analysis_of(analysis: Analysis, kept: Kept) -> Analysis:
@@ -57,16 +73,56 @@ def standing(analysis: Analysis, kept: Kept) -> Standing:
     return analysis.cache.get(_STANDING, (own.fit_key, kept), plan)
 
 
-def ranked(analysis: Analysis) -> list[list[Standing]]:
-    """Groups of models that may be compared, each with its best first."""
-    groups: dict[Hashable, list[Standing]] = {}
-    for kept in analysis.workspace.kept:
-        result = standing(analysis, kept)
-        groups.setdefault(result.basis, []).append(result)
+def ranked(analysis: Analysis, candidates: Sequence[Standing] = ()) -> list[list[Standing]]:
+    """Groups of models that may be compared, each with its best first. A group with candidates leads."""
+    kept = [standing(analysis, each) for each in analysis.workspace.kept]
+    best_fits = {each.kept.setup for each in kept if each.kept.hand is None}
+    groups: dict[Hashable, list[Standing]] = {each.basis: [] for each in candidates}
+    for each in (*kept, *(each for each in candidates if each.kept.setup not in best_fits)):
+        groups.setdefault(each.basis, []).append(each)
+    # Candidates are ranked on the training rows alone, so that the test rows still test the choice.
     return [
-        sorted(group, key=lambda each: (each.error is None, each.error or 0))
-        for _, group in sorted(groups.items(), key=lambda pair: pair[0] is None)
+        by_aicc(group)
+        if candidates and basis == candidates[0].basis
+        else sorted(group, key=lambda each: (each.error is None, each.error or 0))
+        for basis, group in sorted(groups.items(), key=lambda pair: pair[0] is None)
     ]
+
+
+def by_aicc(standings: Sequence[Standing]) -> list[Standing]:
+    """Lowest first, except that the first of all is the simplest of those that are about as good."""
+    in_order = sorted(standings, key=lambda each: (each.aicc is None, each.aicc or 0))
+    if not in_order or (lowest := in_order[0].aicc) is None:
+        return in_order
+    as_good = [each for each in in_order if each.aicc is not None and each.aicc <= lowest + _AS_GOOD]
+    first = min(as_good, key=lambda each: (each.free, each.kept.name != "mean"))
+    return [first, *(each for each in in_order if each is not first)]
+
+
+def nested_tests(analysis: Analysis, group: Sequence[Standing]) -> Mapping[Standing, Contained]:
+    """For each best fit that contains a simpler one of the group."""
+    fitted = {each.fit: each for each in group if each.fit and each.aicc is not None}
+    fitted = {fit: each for fit, each in fitted.items() if not fit.binding}  # no test holds at a limit
+    if len({each.free for each in fitted.values()}) < 2:
+        return {}
+
+    def plan() -> Work[dict[Standing, Contained]]:
+        samples = {fit: analysis_of(analysis, each.kept).rows.train.sample for fit, each in fitted.items()}
+
+        def run(progress: Progress) -> dict[Standing, Contained]:
+            from handfit.fitting.search.nesting import largest_contained
+
+            found = {}
+            for fit, each in fitted.items():
+                alike = [other for other, theirs in fitted.items() if theirs.x == each.x or not each.x]
+                simpler = largest_contained(fit, alike, samples[fit], progress)
+                if simpler and (test := against_simpler(fit, simpler, samples[fit])):
+                    found[each] = Contained(fitted[simpler].kept.name, test)
+            return found
+
+        return Work(run, slow=True)
+
+    return analysis.cache.get(_NESTED, tuple(fitted.values()), plan)
 
 
 def polynomial(degree: int) -> str:
@@ -81,7 +137,7 @@ def degree_standing(analysis: Analysis, degree: int) -> Standing:
 def _scored(own: Analysis, kept: Kept) -> Standing:
     rows, binding, hand_model = own.rows, own.binding, HandModel(own)
     if kept.hand is None:
-        train, test = own.best.scores, best_test_scores(own)
+        train, test = own.best.scores, _test_scores(own)
     else:
         train, test = hand_model.train_and_test()
     measure = own.objective.kind, tuple(each.name for each in binding.given.values())
@@ -94,4 +150,27 @@ def _scored(own: Analysis, kept: Kept) -> Standing:
         train=train,
         test=test,
         seen_test=hand_model.seen_test or bool(test and kept.setup.fixed_before_split),
+        fit=own.best if kept.hand is None else None,
+        aicc=_aicc_to_rank(own, train, by_hand=kept.hand is not None),
     )
+
+
+def _test_scores(own: Analysis) -> Scores | None:
+    try:
+        return best_test_scores(own)
+    except FitError:  # a fold with no fit
+        return None
+
+
+def _aicc_to_rank(own: Analysis, train: Scores, *, by_hand: bool) -> float | None:
+    """Exact fits differ only in their rounding, so all get the same tiny loss, and the simplest wins."""
+    try:
+        fit, problem = own.best, own.problem
+    except FitError:
+        return None
+    if train.root_loss is None or not (fit.objective.has_fixed_weights if by_hand else fit.trusted):
+        return None
+    size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
+    if fit.scale.df is not None:
+        train = replace(train, root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
+    return own.measure(("aicc", own.fit_key, train), lambda: aicc(problem, replace(fit, scores=train)))

@@ -10,6 +10,7 @@ from handfit.analysis.cache import KEY_ROWS
 from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.candidates import Ranking, ranking_behind, with_choice
 from handfit.analysis.results.predicted_rows import PredictedRows, predicted_rows
 from handfit.analysis.results.prediction import Prediction, Solutions, predict, solutions
 from handfit.analysis.results.uncertainty import Intervals, Remark, checks, intervals
@@ -59,6 +60,7 @@ class Findings:
     unknowns: Unknowns
     predicted_rows: PredictedRows | None
     warnings: list[str]
+    ranking: Ranking | None  # that the model was taken from
 
     @property
     def exit_status(self) -> int:
@@ -68,10 +70,27 @@ class Findings:
     def cautions(self) -> list[str]:
         """All that must travel with the numbers: rows that could not be used, warnings and checks."""
         unusable = [str(each) for each in self.analysis.rows.dropped if not each.by_choice]
-        return [*unusable, *self.warnings, *(each.text for each in self.checks)]
+        return [*unusable, *self.warnings, *(each.text for each in self.checks), *self.choice_cautions]
+
+    @property
+    def choice_cautions(self) -> list[str]:
+        if self.ranking is None:
+            return []
+        named, count = self.analysis.workspace.candidates, len(self.ranking.candidates)
+        left_out = [each for each in self.ranking.left_out if each.kept.name in named]
+        chosen = (
+            f"The model was chosen from {count} on these same rows. "
+            "Its intervals and p-values take no account of the choice."
+        )
+        return [
+            *(f"{each.kept.name} was left out: {each.refusal.rstrip('.')}." for each in left_out),
+            *([chosen] if count > 1 else []),
+        ]
 
 
 def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
+    if analysis.workspace.is_choosing:
+        return gather(analysis.of(with_choice(analysis)), notes)
     if shifted := recentred(analysis):
         return gather(analysis.of(shifted), [*notes, RECENTRED])
     fit, train, extras = analysis.best, analysis.rows.train, analysis.workspace.extras
@@ -103,6 +122,7 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         unknowns=unknowns(analysis),
         predicted_rows=predicted_rows(analysis),
         warnings=warnings,
+        ranking=ranking_behind(analysis),
     )
 
 

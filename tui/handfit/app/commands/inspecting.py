@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from handfit.analysis.cache import if_ready
+from handfit.analysis.peaks import has_peaks
 from handfit.analysis.results.ordering import along_plot, by_residual
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_rows, places_in, row_label
@@ -32,11 +33,13 @@ def _footer(session: Session) -> list[Hint]:
     if session.inspection.along is not None:
         return [("left right", "slide"), ("H L", "farther"), ("tab", "points"), ("i", "done")]
     through = [("t", "line through")] if session.analysis.model.slope else []
+    peaks = [(")", "add peak"), ("(", "remove")] if has_peaks(session.analysis.model) else []
     return [
         ("left right", "step"),
         ("down", "worst"),
         ("space", "exclude"),
         *through,
+        *peaks,
         ("tab", "curve"),
         ("i", "done"),
     ]
@@ -48,11 +51,11 @@ def _status(session: Session) -> str:
         x, y = _on_curve(session)
         best = shown_best(session)
         theirs = f", best {number(float(space.line(best.curve)(np.array([x]))[0]), 5)}" if best else ""
-        return f"x {_x_text(session, x)}   ŷ yours {number(y, 5)}{theirs}"
+        return f"x {x_text(session, x)}   ŷ yours {number(y, 5)}{theirs}"
     row = _row(session)
     listing = list_rows(session.analysis.rows, np.array([row]), hand_model.curve)
     name = row_label(session.analysis.table, session.workspace.extras.label, row)
-    across = "" if space.mode == "predicted" else f"  x {_x_text(session, _point(session, row)[0])}"
+    across = "" if space.mode == "predicted" else f"  x {x_text(session, _point(session, row)[0])}"
     y, fitted, residual = (float(each[0]) for each in (listing.y, listing.fitted, listing.residuals))
     digits = min(digits_to_show(y, residual / 10), 9)
     figures = f"y {number(y, max(digits, 6))}  ŷ {number(fitted, digits)}  residual {number(residual)}"
@@ -70,6 +73,13 @@ def draw_cursor(session: Session, panel: Panel) -> None:
     )
     if point:
         panel.mark(*point, "◉", Style.SELECTED)
+
+
+def cursor_x(session: Session) -> float | None:
+    """None while there is no cursor on the plot."""
+    if session.mode != "inspecting":
+        return None
+    return (_point(session, _row(session)) if session.inspection.along is None else _on_curve(session))[0]
 
 
 def _on_curve(session: Session) -> Point:
@@ -115,7 +125,7 @@ def _point(session: Session, row: int) -> Point:
     return float(x[0]), float(y[0])
 
 
-def _x_text(session: Session, x: float) -> str:
+def x_text(session: Session, x: float) -> str:
     space = plot_space(session.analysis)
     if space.levels:
         return space.levels[min(max(round(x), 0), len(space.levels) - 1)]

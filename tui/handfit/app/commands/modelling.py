@@ -1,4 +1,4 @@
-"""Choosing a model, changing a polynomial's degree, and keeping a model under a name."""
+"""Changing a polynomial's degree, and keeping a model under a name."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,59 +6,19 @@ from functools import partial
 from handfit.analysis.cache import if_ready
 from handfit.analysis.changes import with_model
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.inputs.quantities import schema_of
 from handfit.analysis.results.comparison import polynomial
-from handfit.app.commands.choosing import ask_for_missing_column
 from handfit.app.declarations import Group
-from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane import hand_figures
 from handfit.errors import InputError
-from handfit.model import MAX_DEGREE, PRESETS, Model, parse_model
-from handfit.report.sentences import names_in
+from handfit.model import MAX_DEGREE
 from handfit.text import inert
 from handfit.workspace import Hand, Kept
 
 commands = Group("Models, splits and predictions")
 
 _MOST_KEPT = 26  # one letter each
-
-
-@commands.add("m", "Choose a model, or type a formula", remedy="model")
-def choose_model(session: Session) -> None:
-    if not session.table.columns:
-        raise InputError("No table is open. Press o to open one.")
-    now = session.workspace.setup.model
-
-    def preview(text: str) -> str:
-        model = parse_model(text, schema_of(session.analysis.table))
-        candidate = session.analysis.of(with_model(session.analysis, text))
-        about = f": {PRESETS[text].about}" if text in PRESETS else ""
-        return f"{model.text}{about}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
-
-    def submit(text: str) -> None:
-        session.propose(with_model(session.analysis, text))
-        ask_for_missing_column(session)
-
-    choices = [
-        Choice(name, each.formula, fill=each.formula.removeprefix("y = ")) for name, each in PRESETS.items()
-    ]
-    hint = "Type a formula such as a*exp(-x/tau) + c, or the name of a preset."
-    session.ask(
-        Prompt(
-            "Model: a preset, or your own formula",
-            submit,
-            choices=choices,
-            text="" if now in PRESETS else now,
-            hint=hint,
-            preview=preview,
-            current=now,
-        )
-    )
-
-
-def _names(model: Model) -> str:
-    return f"Columns: {', '.join(model.variables)}. Parameters: {', '.join(model.parameters) or 'none'}."
 
 
 def _change_degree(session: Session, by: int) -> None:

@@ -1,5 +1,6 @@
 """A question to the user: a line to type, with a list that filters as they do."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
@@ -10,6 +11,8 @@ class Choice:
     about: str = ""
     label: str = ""  # shown and matched in place of the value
     fill: str = ""  # what Tab copies to the line, in place of the value
+    heading: str = ""  # choices that share one are listed together under it
+    shape: Sequence[float] = ()  # heights at even steps, for a small drawing
 
     @property
     def name(self) -> str:
@@ -59,9 +62,24 @@ class Prompt:
     def _matching(self, typed: str) -> list[Choice]:
         choices = self.choices(typed) if callable(self.choices) else self.choices
         if self.examples or not typed:
-            return list(choices)
+            return _grouped(choices)
         ranked = [(rank, choice) for choice in choices if (rank := _rank(typed, choice.name)) is not None]
-        return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+        named = [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+        return _grouped(named + [each for each in choices if _describes(typed, each) and each not in named])
+
+
+def _grouped(choices: Sequence[Choice]) -> list[Choice]:
+    """Each heading stands where its first choice does."""
+    headings = list(dict.fromkeys(each.heading for each in choices))
+    return sorted(choices, key=lambda each: headings.index(each.heading))
+
+
+def _describes(typed: str, choice: Choice) -> bool:
+    """In a list with headings, plain words also find a choice by what is said of it."""
+    if not choice.heading or len(typed) < 3 or not typed.replace(" ", "").isalpha():
+        return False
+    words = re.findall(r"\w+", f"{choice.heading} {choice.about}".casefold())
+    return all(any(word.startswith(each) for word in words) for each in typed.casefold().split())
 
 
 def _rank(typed: str, name: str) -> int | None:

@@ -23,6 +23,7 @@ _LOOKS = {
     Style.RESIDUAL: "red",
     Style.RESIDUAL_AREA: "dim red",
     Style.GUIDE: "cyan",
+    Style.COMPONENT: "cyan",
     Style.KEY: "bold cyan",
     Style.NOTE: "bold",
     Style.WARNING: "bold red",

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from handfit.analysis.cache import Pending
+from handfit.analysis.peaks import has_peaks
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.inspecting import draw_cursor
 from handfit.app.commands.nudging import nudge_hints
@@ -111,6 +112,7 @@ def footer(session: Session) -> list[Hint]:
     if session.hand_model.starts_at_best and not workspace.hand.values:
         return [
             *nudge_hints(session)[:2],
+            *([(")", "add peak"), ("(", "remove")] if has_peaks(session.analysis.model) else []),
             ("0", "detune"),
             ("B", "to best"),
             ("5", "report"),

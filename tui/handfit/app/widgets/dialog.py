@@ -1,22 +1,35 @@
 """Draws an open prompt as a box over the view."""
 
+from itertools import groupby
+
 from handfit.analysis.cache import Pending
-from handfit.app.state.prompt import Prompt
+from handfit.app.state.prompt import Choice, Prompt
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas, Style
+from handfit.plot.sketches import draw_sketch, sparkline
 
 _WIDEST = 110
 _MOST_NOTE_LINES = 5
+_WIDEST_WITH_SHAPES = 180
+_SPARKLINE, _USUAL_NAME = 11, 13  # cells
+_LEAST_WIDTH_FOR_SHAPES = 60
 
 
 def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> None:
     """`selection` runs to the cursor, in characters of the prompt's text."""
-    width = min(canvas.width, _WIDEST)
+    has_shapes = not callable(prompt.choices) and any(each.shape for each in prompt.choices)
+    has_shapes = has_shapes and canvas.width >= _LEAST_WIDTH_FOR_SHAPES
+    width = min(canvas.width, _WIDEST_WITH_SHAPES if has_shapes else _WIDEST)
     note, note_style = _note(prompt)
-    lines = _note_lines(canvas, note, width - 4)
-    note_rows = max(len(lines), 3 if prompt.preview else 1)
-    room = canvas.height - 2
-    list_rows = max(min(len(prompt.shown), room - 4 - note_rows), 0)
+    sketch_rows = min(max(canvas.height // 6, 4), 5) if has_shapes else 0
+    shape = prompt.choice.shape if has_shapes and prompt.choice and not prompt.error else ()
+    sketch_width = 4 * sketch_rows if shape else 0
+    lines = _note_lines(canvas, note, width - 4 - (sketch_width + 2 if shape else 0))
+    if shape and len(lines) > sketch_rows:  # so that the list stays put as you move through it
+        lines[sketch_rows - 1 :] = [" ".join(lines[sketch_rows - 1 :])]
+    note_rows = max(len(lines), 3 if prompt.preview else 1, sketch_rows)
+    room, entries = canvas.height - 2, _entries(prompt)
+    list_rows = max(min(len(entries), room - 4 - note_rows), 0)
     height = min(3 + note_rows + list_rows + bool(list_rows), room)
     # A list shrinks as it is filtered, so its box hangs from the top and the line being typed stays put.
     top = 1 if prompt.choices else canvas.height - 1 - height
@@ -33,11 +46,13 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
     inside = box.region(2, 1, box.width - 4, box.height - 2)
     _draw_line(inside, prompt.text, selection)
     for row, line in enumerate(lines, 1):
-        inside.put(0, row, line, note_style)
+        inside.put(sketch_width + 2 if shape else 0, row, line, note_style)
+    if shape:
+        draw_sketch(inside.region(0, 1, sketch_width, sketch_rows), shape, Style.GUIDE)
     if list_rows:
         box.put(0, 2 + note_rows, f"├{'─' * (box.width - 2)}┤", Style.KEY)
-        _draw_list(inside.region(0, 2 + note_rows, inside.width, list_rows), prompt)
-        if len(prompt.shown) > list_rows:
+        _draw_list(inside.region(0, 2 + note_rows, inside.width, list_rows), prompt, entries, has_shapes)
+        if len(entries) > list_rows:
             box.put_right(
                 box.width - 2, box.height - 1, f" {(prompt.highlight or 0) + 1} of {len(prompt.shown)} "
             )
@@ -84,17 +99,43 @@ def _draw_line(area: Canvas, text: str, selection: tuple[int, int]) -> None:
         x = area.put(x, 0, padded[max(left, first) : max(right, first)], style)
 
 
-def _draw_list(area: Canvas, prompt: Prompt) -> None:
-    first = min(max((prompt.highlight or 0) - area.height // 2, 0), max(len(prompt.shown) - area.height, 0))
-    visible = prompt.shown[first : first + area.height]
-    longest_about = max((area.measure(choice.about) for choice in visible), default=0)
+def _entries(prompt: Prompt) -> list[Choice | str]:
+    """The choices, with a heading before each run that has one."""
+    entries: list[Choice | str] = []
+    for heading, run in groupby(prompt.shown, lambda each: each.heading):
+        entries += [*filter(None, [heading]), *run]
+    return entries
+
+
+def _draw_list(area: Canvas, prompt: Prompt, entries: list[Choice | str], has_shapes: bool) -> None:
+    place = next((index for index, each in enumerate(entries) if each is prompt.choice), 0)
+    first = min(max(place - area.height // 2, 0), max(len(entries) - area.height, 0))
+    visible = entries[first : first + area.height]
+    longest_about = max((area.measure(each.about) for each in visible if isinstance(each, Choice)), default=0)
     column = min(
         max((area.measure(choice.name) for choice in prompt.shown[:300]), default=0),
         max(area.width // 2, area.width - longest_about - 4),
     )
+    left = 2 + (_SPARKLINE + 2 if has_shapes else 0)
+    if has_shapes and area.width < _WIDEST:  # one long name must not cut every sentence short
+        column = min(column, _USUAL_NAME)
     for row, choice in enumerate(visible):
-        chosen = first + row == prompt.highlight
+        if isinstance(choice, str):
+            area.put(0, row, choice[:1].upper() + choice[1:], Style.BOLD)
+            continue
+        chosen = choice is prompt.choice
+        plain, dim = (Style.SELECTED, Style.SELECTED) if chosen else (Style.PLAIN, Style.DIM)
         if chosen:
             area.put(0, row, "▸".ljust(area.width), Style.SELECTED)
-        area.put(2, row, choice.name, Style.SELECTED if chosen else Style.PLAIN, column)
-        area.put(column + 4, row, choice.about, Style.SELECTED if chosen else Style.DIM)
+        if not has_shapes:
+            area.put(left, row, choice.name, plain, column)
+            area.put(left + column + 2, row, choice.about, dim)
+            continue
+        # Never in reverse video, which would turn the shape upside down.
+        drawing = sparkline(choice.shape, _SPARKLINE, area.seven_bit) if choice.shape else ""
+        area.put(1, row, f" {drawing:{_SPARKLINE}} ", Style.GUIDE)
+        end = area.put(
+            max(area.put(left, row, choice.name, plain), left + column) + 2, row, choice.about, dim
+        )
+        if area.width > _WIDEST and choice.fill != choice.about:
+            area.put(max(end + 2, 3 * area.width // 5 + 5), row, choice.fill, plain)

@@ -10,6 +10,7 @@ from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
+from handfit.app.widgets.folded_sum import FoldedSum, component_lines, folded_sum
 from handfit.digits import digits_to_show, number
 from handfit.fitting import Fit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
@@ -63,9 +64,10 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     analysis, large = session.analysis, session.screen.is_large
     train, best, figures = analysis.rows.train, shown_best(session), hand_figures(session)
     hand = if_ready(lambda: session.hand_model.scores(train))
-    parameters = _parameter_rows(session, figures, best)
+    fold = folded_sum(session, body.height)
+    parameters = _parameter_rows(session, figures, best, fold)
     scores = list(pane_scores(session, train, hand, best.scores if best else None, len(analysis.free)))
-    derived = _derived_rows(session, best)
+    derived = _derived_rows(session, best, fold)
     rows = [*parameters, *derived, *scores]
     column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand, row.best))) + 1
     names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
@@ -79,7 +81,8 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     count = counted(total, "row") if len(train) == total else f"{len(train):,} of {total:,}"
     theirs = "doubtful" if best and not best.trusted else "best" if session.workspace.look.show_best else ""
     header = Row(count, "yours", theirs, is_header=True)
-    above: list[Row | Text] = [*_equation(session, pane, figures), Text(), header]
+    formula = _components(session, pane, fold) if fold else _equation(session, pane, figures)
+    above: list[Row | Text] = [*formula, Text(), header]
     below: list[Row | Text] = [
         *_step_row(session),
         *derived,
@@ -184,6 +187,13 @@ def _equation(session: Session, pane: Canvas, figures: dict[str, str]) -> Iterat
         yield Text(lines[index] if index < len(lines) else "", Style.HAND, need)
 
 
+def _components(session: Session, pane: Canvas, fold: FoldedSum) -> Iterator[Text]:
+    """They stand in for an equation that would be too long to read."""
+    yield Text(session.analysis.model.preset, Style.HAND, Need.DETAIL)
+    for text, style in component_lines(session, fold, pane.width - 1):
+        yield Text(text, style, Need.ALWAYS)
+
+
 def _gauge(session: Session, pane: Canvas, hand: Scores | None) -> Iterator[Text]:
     """How near your loss is to the least there is. The bar is the one as a share of the other."""
     if session.workspace.look.hide_gauge:
@@ -207,11 +217,13 @@ def _gauge(session: Session, pane: Canvas, hand: Scores | None) -> Iterator[Text
     yield Text(f"{'━' * filled}{'╌' * (cells - filled)} {words:>16}", Style.GUIDE, Need.GAUGE)
 
 
-def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None) -> list[Row]:
+def _parameter_rows(
+    session: Session, figures: dict[str, str], best: Fit | None, fold: FoldedSum | None
+) -> list[Row]:
     """For each parameter, its row, and one below for its state and its error."""
     analysis, hand_model = session.analysis, session.hand_model
     rows = []
-    for name in analysis.model.parameters:
+    for name in (fold or analysis.model).parameters:
         is_selected = name == session.selected
         theirs = (
             number(best.values[name], _best_digits(session, name, best)) if best else _absent_best(session)
@@ -233,7 +245,7 @@ def _parameter_rows(session: Session, figures: dict[str, str], best: Fit | None)
     return rows
 
 
-def _derived_rows(session: Session, best: Fit | None) -> list[Row]:
+def _derived_rows(session: Session, best: Fit | None, fold: FoldedSum | None) -> list[Row]:
     """Those that the user asked for stay longest when room is short."""
     model = session.analysis.model
     if not model.derived:
@@ -243,7 +255,7 @@ def _derived_rows(session: Session, best: Fit | None) -> list[Row]:
     at_best = derived_values(model, best.values) if best else None
     asked = " ".join(model.clauses[model.preset_clauses :])
     rows = []
-    for name in (each.name for each in model.derived):
+    for name in fold.derived if fold else [each.name for each in model.derived]:
         error = found[name].stderr if found else None
         digits = min(digits_to_show(at_best[name], error), _most_digits(session)) if at_best else 4
         theirs = number(at_best[name], digits) if at_best else _absent_best(session)

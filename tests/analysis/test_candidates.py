@@ -1,0 +1,116 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import handfit as package
+
+X = np.linspace(0.5, 10, 30)
+NOISE = np.random.default_rng(1).normal(0, 0.1, len(X))
+
+
+def written(y, x=X, **more):
+    columns = {"x": x, "y": y, **more}
+    rows = [",".join(columns), *(",".join(map(str, row)) for row in zip(*columns.values(), strict=True))]
+    Path("d.csv").write_text("\n".join(rows).replace("nan", "") + "\n")
+    return "fit d.csv"
+
+
+def names(record):
+    return [each["model"] for each in record["candidates"]]
+
+
+def sse(y, degree):
+    return float(np.polyfit(X, y, degree, full=True)[1][0])
+
+
+def test_nested_models_have_the_aicc_and_the_f_test_of_the_textbook(handfit):
+    y = 1 + X + 0.02 * X**2 + NOISE
+    record = handfit(f"{written(y)} -m line -m cubic -m quadratic -m mean --json").json
+    assert names(record) == ["quadratic", "cubic", "line", "mean"]
+    first, cubic, *_, mean = record["candidates"]
+    aicc = 30 * (math.log(math.tau * sse(y, 2) / 30) + 1) + 2 * 4 + 2 * 4 * 5 / 25
+    assert first["aicc"] == pytest.approx(aicc) == record["best"]["aicc"]
+    assert first["against_simpler"]["f"] == pytest.approx((sse(y, 1) - sse(y, 2)) / (sse(y, 2) / 27))
+    assert cubic["against_simpler"]["model"] == "quadratic" and mean["against_simpler"] is None
+
+
+@pytest.mark.parametrize(
+    ("larger", "simpler", "is_nested"),
+    [
+        ("hill", "michaelis-menten", True),
+        ("decay", "exp", True),
+        ("a*x^b + c", "sqrt", True),
+        ("quadratic", "log", False),
+        ("decay", "line", False),
+    ],
+)
+def test_nesting_is_found_by_behaviour(handfit, larger, simpler, is_nested):
+    record = handfit(f"{written(5 * X / (2 + X) + NOISE)} --json -m", larger, "-m", simpler).json
+    (entry,) = (each for each in record["candidates"] if each["model"] == larger)
+    assert (entry["against_simpler"] is not None) == is_nested
+
+
+def test_auto_finds_a_shape_and_says_that_it_was_chosen(handfit):
+    command = written(1 + 4 * np.exp(-((X - 5) ** 2) / 2) + NOISE)
+    prose = handfit(f"{command} -m auto --save w.handfit").prose
+    assert "gaussian has the" in prose and "take no account of the choice" in prose
+
+
+def test_the_simplest_of_exact_fits_wins_and_a_row_without_x_counts_for_none(handfit):
+    assert names(handfit(f"{written(2 + 3 * X)} -m cubic -m line -m quadratic --json").json)[0] == "line"
+    record = handfit(f"{written(5 + NOISE, np.r_[np.nan, X[1:]])} -m line -m mean --json").json
+    assert names(record) == ["mean", "line"] and record["best"]["n"] == 29
+
+
+def test_the_choice_follows_the_filter_the_split_and_each_group(handfit):
+    bent = X > 5
+    command = written(1 + X + bent * (X - 5) ** 2 + NOISE, side=np.where(bent, "bent", "flat"))
+    command += " -m line -m quadratic --json"
+    assert names(handfit(f"{command} --where x<5").json)[0] == "line"
+    record = handfit(f"{command} --split x>5").json
+    assert names(record)[0] == "line" and record["candidates"][0]["test"]["rmse"] > 5
+    records = map(json.loads, handfit(f"{command} --by side").out.splitlines())
+    assert {each["group"]: names(each)[0] for each in records} == {"flat": "line", "bent": "quadratic"}
+
+
+def test_counts_are_compared_by_the_likelihood_ratio(handfit):
+    command = written(np.random.default_rng(0).poisson(20 + X)) + " --noise counts --json"
+    line, mean = (handfit(f"{command} -m {each}").json["best"]["deviance"] for each in ("line", "mean"))
+    (entry,) = filter(
+        None, (c["against_simpler"] for c in handfit(f"{command} -m line -m mean").json["candidates"])
+    )
+    assert entry["p"] == pytest.approx(math.erfc(math.sqrt((mean - line) / 2)), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("-m auto --fix offset=0", "one model"),
+        ("-m line -m exp --set slope=1", "one model"),
+        ("-m line -m 'log(y) = a + b*x'", "predicts log(y)"),
+        ("-m line -m 'a*log(x - 1)'", "--where"),
+        ("-m line -m quadratc", "did you mean quadratic"),
+    ],
+)
+def test_what_cannot_be_ranked_is_refused(handfit, options, words):
+    ran = handfit(f"{written(1 + X + NOISE)} {options}")
+    assert ran.status == 2 and words in ran.err
+
+
+def test_a_named_model_with_no_trusted_fit_is_left_out_with_its_reason(handfit):
+    ran = handfit(f"{written(5 + NOISE)} -m mean -m gaussian --format csv")
+    assert "gaussian was left out" in ran.err and ran.out.splitlines()[1].startswith("d.csv,mean,")
+
+
+def test_the_command_the_workspace_and_python_repeat_the_choice(handfit):
+    y = 5 * X / (2 + X) + NOISE
+    command = f"{written(y)} -m line -m michaelis-menten"
+    record = handfit(f"{command} --json --save w.handfit").json
+    assert handfit(f"{command} --command").out.strip() == f"handfit {command}"
+    assert handfit("fit w.handfit --json").json["candidates"] == record["candidates"]
+    assert handfit("fit w.handfit -m line --json").json["candidates"] == []
+    result = package.fit({"x": X, "y": y}, ["line", "michaelis-menten"])
+    assert result.candidates[0].aicc == pytest.approx(record["candidates"][0]["aicc"])

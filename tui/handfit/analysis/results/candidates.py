@@ -1,0 +1,226 @@
+"""Which model? The candidates are fitted to the same rows and ranked by AICc."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from handfit.analysis.cache import Kind, Pending, Stopped, Work, refusal
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.comparison import (
+    Contained,
+    Standing,
+    analysis_of,
+    by_aicc,
+    nested_tests,
+    standing,
+)
+from handfit.analysis.results.uncertainty import checks
+from handfit.errors import FitError, HandfitError, InputError
+from handfit.fitting.result import POLE
+from handfit.model import PRESETS, Preset, own_presets
+from handfit.remedies import remedy
+from handfit.text import counted
+from handfit.workspace import AUTO, Kept, Workspace
+
+_CANDIDATE = Kind("comparing models", keep=256)
+_RANKING = Kind("comparing models", keep=8)
+_IN_THE_RUNNING = 10  # in AICc
+_MEAN_WITH_X = "y = mean + 0*x"
+_COLDEST = 50  # an x that goes below this is not taken for a temperature in K
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    candidates: Sequence[Standing] = ()  # the first is the choice
+    left_out: Sequence[Standing] = ()  # each with its refusal
+    nested: Mapping[Standing, Contained] = field(default_factory=dict)
+    unfinished: Pending | Stopped | None = None
+    waiting_for: str = ""  # the model that has yet to be fitted
+
+    def delta_aicc(self, candidate: Standing) -> float:
+        return (candidate.aicc or 0.0) - min(each.aicc or 0.0 for each in self.candidates)
+
+
+def ranking(analysis: Analysis) -> Ranking:
+    """The whole of it, with the tests of nested models."""
+    found = _finished(analysis)
+    return replace(found, nested=nested_tests(analysis, found.candidates))
+
+
+def ranking_so_far(analysis: Analysis) -> Ranking:
+    """The models are fitted one at a time, so that the explorer can show each as it arrives."""
+    asked, results = analysis.workspace.candidates, list[Standing]()
+    if not asked:
+        return Ranking()
+    models, model = _models(analysis, results), ""
+
+    def plan() -> Work[Ranking]:
+        nonlocal model
+        for model in models:
+            results.append(_candidate(analysis, model))
+        return Work(lambda _: _ranked(results))
+
+    try:
+        key = _reference(analysis).fit_key, asked, tuple(own_presets().presets)
+        return analysis.cache.get(_RANKING, key, plan)
+    except (Pending, Stopped) as unfinished:
+        return replace(_ranked(results), unfinished=type(unfinished)(*unfinished.args), waiting_for=model)
+
+
+def ranking_behind(analysis: Analysis) -> Ranking | None:
+    """The ranking that the present model was taken from, if it was."""
+    asked, setup = analysis.workspace.candidates, analysis.setup
+    name = candidate_name(setup.model)
+    if setup.fixed or not (name in asked or (AUTO in asked and name in _presets())):
+        return None
+    found = ranking(analysis)
+    return found if any(each.kept.name == name for each in found.candidates) else None
+
+
+def candidate_name(model: str) -> str:
+    return "mean" if model == _MEAN_WITH_X else model
+
+
+def with_choice(analysis: Analysis) -> Workspace:
+    """The workspace with the first of the ranking as its model."""
+    refuse_unlike(analysis)
+    found = _finished(analysis)
+    if not found.candidates:
+        reasons = " ".join(f"{each.kept.name}: {each.refusal.rstrip('.')}." for each in found.left_out[:3])
+        raise FitError(f"none of the models gives a fit that can be trusted and ranked. {reasons}")
+    workspace = analysis.workspace.taking_up(found.candidates[0].kept)
+    extras = workspace.extras
+    if workspace.setup.model == "mean" and (extras.predict or extras.invert):  # both need an x
+        workspace = workspace.with_setup(model=_MEAN_WITH_X)
+    return workspace.with_look(steps=(), selected="", show_best=True)
+
+
+def refuse_unlike(analysis: Analysis) -> None:
+    """A model that the user named must be sound, and fitted to the same rows and y as the others."""
+    reference = _reference(analysis)
+    expected = _basis(reference)
+    for model in analysis.workspace.candidates:
+        if model != AUTO and _basis(own := analysis_of(analysis, _as_candidate(analysis, model))) != expected:
+            raise InputError(f"{model} cannot be ranked with the others: {_unlike(own, reference)}.")
+
+
+def _finished(analysis: Analysis) -> Ranking:
+    found = ranking_so_far(analysis)
+    if found.unfinished:
+        raise found.unfinished
+    return found
+
+
+def _ranked(results: Sequence[Standing]) -> Ranking:
+    candidates = by_aicc([each for each in results if not each.refusal])
+    return Ranking(candidates, [each for each in results if each.refusal])
+
+
+def _presets() -> dict[str, Preset]:
+    return {**PRESETS, **own_presets().presets}
+
+
+def _models(analysis: Analysis, so_far: Sequence[Standing]) -> Iterator[str]:
+    """Those named; then for auto the simple presets, and the elaborate ones that those make likely."""
+    asked = analysis.workspace.candidates
+    yield from (each for each in asked if each != AUTO)
+    if AUTO not in asked:
+        return
+    presets = {name: each for name, each in _presets().items() if name not in asked}
+    if _reference(analysis).rows.train.ranges["x"][0] < _COLDEST:
+        presets.pop("arrhenius", None)
+    elaborate = {name: each for name, each in presets.items() if name in PRESETS and _is_elaborate(each)}
+    yield from (name for name in presets if name not in elaborate)
+    fields = _likely_fields(analysis, _ranked(so_far))
+    yield from (name for name, each in elaborate.items() if each.field in fields)
+
+
+def _is_elaborate(preset: Preset) -> bool:
+    """Such a preset is slow to fit where it does not suit, and near to a simpler one where it does."""
+    model = preset.model
+    nonlinear = sum(not model.is_linear([name]) for name in model.parameters if name != "phase")
+    return nonlinear > 2 or (nonlinear > 1 and len(model.parameters) > 4)
+
+
+def _likely_fields(analysis: Analysis, so_far: Ranking) -> list[str]:
+    """Those whose simple presets come near the leader, and the best two if it leaves a pattern."""
+    if not so_far.candidates:
+        return []
+    leader, gaps = so_far.candidates[0], dict[str, float]()
+    for each in so_far.candidates:
+        if each.kept.name in PRESETS and each.fit and not each.fit.linear:
+            gaps.setdefault(PRESETS[each.kept.name].field, so_far.delta_aicc(each))
+    gaps.pop(PRESETS["line"].field, None)
+    if any(each.kind in ("shape", "serial") for each in checks(analysis_of(analysis, leader.kept))):
+        return list(gaps)[:2]
+    if leader.free <= 2 and leader.fit and leader.fit.linear:
+        return []
+    return [name for name, gap in gaps.items() if gap < _IN_THE_RUNNING][: 2 if leader.free > 3 else 1]
+
+
+def _as_kept(analysis: Analysis, model: str) -> Kept:
+    """The same columns, rows and noise under another model, which owes nothing to the present values."""
+    setup, binding = analysis.setup.unsteered().fixing(()), analysis.binding
+    if not set(binding.inputs) <= {"x", "y"}:  # only the present formula names the columns
+        setup = replace(setup, **{axis: each.name for axis, each in binding.chosen.items()})  # type: ignore[arg-type]
+    return Kept(model, replace(setup, model=model), None)
+
+
+def _as_candidate(analysis: Analysis, model: str) -> Kept:
+    """The mean alone would also use the rows that have no x, so where there are any it is given one."""
+    kept = _as_kept(analysis, model)
+    if model == "mean":
+        own, expected = analysis_of(analysis, kept), _basis(_reference(analysis))
+        if refusal(lambda: own.rows) or _basis(own) != expected:
+            return replace(kept, setup=replace(kept.setup, model=_MEAN_WITH_X))
+    return kept
+
+
+def _reference(analysis: Analysis) -> Analysis:
+    """The model whose rows and y every candidate must have."""
+    asked = analysis.workspace.candidates
+    model = "line" if AUTO in asked else next((each for each in asked if each != "mean"), "line")
+    return analysis_of(analysis, _as_kept(analysis, model))
+
+
+def _basis(analysis: Analysis) -> Hashable:
+    return analysis.binding.response.name, analysis.rows.train.digest
+
+
+def _unlike(own: Analysis, reference: Analysis) -> str:
+    ours, theirs = own.binding.response.name, reference.binding.response.name
+    if ours != theirs:
+        return f"it predicts {ours}, not {theirs}. Give every model the same left side"
+    ours, theirs = counted(len(own.rows.train), "row"), counted(len(reference.rows.train), "row")
+    rows = (
+        f"it can use {ours} and {reference.setup.model} {theirs}" if ours != theirs else "it uses other rows"
+    )
+    return f"{rows}. Keep the rows that all can use, with {remedy('where')}"
+
+
+def _candidate(analysis: Analysis, model: str) -> Standing:
+    kept, reference = _as_candidate(analysis, model), _reference(analysis)
+    own = analysis_of(analysis, kept)
+
+    def scored() -> Standing:
+        if _basis(own) != _basis(reference):
+            raise InputError(_unlike(own, reference))
+        if len(own.rows.train) < len(own.free) + 3:
+            rows, parameters = counted(len(own.rows.train), "row"), counted(len(own.free), "parameter")
+            raise FitError(f"AICc needs more than {rows} to judge {parameters}")
+        result = standing(analysis, kept)
+        if result.fit and (not result.fit.trusted or POLE in result.fit.warnings):
+            raise FitError("; ".join(result.fit.warnings))
+        return (
+            result if result.refusal or result.aicc is not None else Standing(kept, "its AICc is undefined")
+        )
+
+    def plan() -> Work[Standing]:
+        try:
+            result = scored()
+        except Stopped:
+            raise
+        except HandfitError as error:
+            result = Standing(kept, refusal=str(error))
+        return Work(lambda _: replace(result, is_candidate=True))
+
+    return analysis.cache.get(_CANDIDATE, (own.fit_key, reference.fit_key), plan)

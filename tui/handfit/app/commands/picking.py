@@ -1,0 +1,113 @@
+"""The model picker, asking for suggestions, and saving a preset of your own."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from handfit.analysis.cache import if_ready
+from handfit.analysis.changes import with_model
+from handfit.analysis.inputs.quantities import schema_of
+from handfit.app.commands.choosing import ask_for_missing_column
+from handfit.app.declarations import Group
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
+from handfit.errors import InputError
+from handfit.model import PRESETS, Model, Preset, own_presets, parse_model, save_preset
+from handfit.report.sentences import names_in
+from handfit.workspace import AUTO, Workspace
+
+commands = Group("Models, splits and predictions")
+
+_SKETCH_POINTS = 240
+_AUTO_CHOICE = Choice(AUTO, "fit the presets, rank them and take the first", heading="not sure?")
+
+
+@commands.add("m", "Choose a model, or type a formula", remedy="model")
+def choose_model(session: Session) -> None:
+    if not session.table.columns:
+        raise InputError("No table is open. Press o to open one.")
+    now, own = session.workspace.setup.model, own_presets()
+    presets = {**own.presets, **PRESETS}
+
+    def preview(text: str) -> str:
+        if text.lower() == AUTO:
+            return "Fits every preset that suits these rows, and ranks them by AICc in view 7."
+        model = parse_model(text, schema_of(session.analysis.table))
+        candidate = session.analysis.of(with_model(session.analysis, text))
+        about = presets[text].about if text in presets else ""
+        sentence = f"{about[0].upper()}{about[1:].rstrip('.')}.\n" if about else ""
+        return f"{sentence}{model.text}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
+
+    def submit(text: str) -> None:
+        if text.lower() == AUTO:
+            _rank(session, replace(session.workspace, candidates=(AUTO,), is_choosing=True))
+            return
+        session.propose(with_model(session.analysis, text))
+        ask_for_missing_column(session)
+
+    choices = [_AUTO_CHOICE, *(_choice(name, each) for name, each in presets.items())]
+    choices += [Choice(name, "cannot be used", heading=Preset.field) for name in own.faults]
+    session.ask(
+        Prompt(
+            "Model: a preset, a sum such as 2*gaussian + line, or your own formula",
+            submit,
+            choices=choices,
+            text="" if now in presets else now,
+            hint="Type a formula such as a*exp(-x/tau) + c, or the name of a preset.",
+            preview=preview,
+            current=now,
+        )
+    )
+    if own.unreadable:
+        session.warn(f"{own.unreadable[0].upper()}{own.unreadable[1:]}.")
+
+
+def _choice(name: str, preset: Preset) -> Choice:
+    formula = preset.formula.removeprefix("y = ")
+    shape = _built_in_shape(name) if name in PRESETS else _shape(preset)
+    return Choice(name, preset.about or formula, fill=formula, heading=preset.field, shape=shape)
+
+
+@lru_cache
+def _built_in_shape(name: str) -> tuple[float, ...]:
+    return _shape(PRESETS[name])
+
+
+def _shape(preset: Preset) -> tuple[float, ...]:
+    sketch = preset.sketch(_SKETCH_POINTS)
+    return tuple(sketch[1].tolist()) if sketch else ()
+
+
+def _names(model: Model) -> str:
+    return f"Columns: {', '.join(model.variables)}. Parameters: {', '.join(model.parameters) or 'none'}."
+
+
+@commands.add("*", "Suggest models: fit the presets, and rank them in view 7")
+def suggest(session: Session) -> None:
+    candidates = tuple(dict.fromkeys((*session.workspace.candidates, AUTO)))
+    _rank(session, replace(session.workspace, candidates=candidates))
+
+
+def _rank(session: Session, workspace: Workspace) -> None:
+    binding = session.analysis.binding
+    if "x" not in binding.chosen or binding.several:
+        raise InputError("The presets are curves in one x. Press m and choose line, then ask again.")
+    session.jobs.retry()
+    session.change(workspace)
+    session.go_to("models")
+
+
+@commands.add("&", "Save this model as a preset of your own")
+def save_as_preset(session: Session) -> None:
+    model, x_key = session.analysis.model, session.analysis.binding.x_key
+    if x_key is None or model.text_variables:
+        raise InputError("A preset is a formula in one x and one y, so this model cannot be one.")
+    values, x_range = session.hand_model.when_final().values, session.analysis.rows.train.ranges[x_key]
+    fixed = " Fixed values are not saved." if session.analysis.fixed else ""
+
+    def submit(text: str) -> None:
+        name, _, about = (each.strip() for each in text.partition(":"))
+        path = save_preset(name, model, about=about, example=values, x_range=x_range)
+        session.say(f"{name.lower()} is now a preset, for m and for -m. It is kept in {path}")
+
+    hint = f"{model.text}\nA name, and if you like a few words, as in  cooling: a probe in still air.{fixed}"
+    session.ask(Prompt("Save as a preset called", submit, hint=hint))

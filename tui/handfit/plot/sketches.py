@@ -1,0 +1,35 @@
+"""Small drawings of a shape, without axes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.plot.canvas import Canvas, braille
+
+_BARS, _SEVEN_BIT_BARS = "▁▂▃▄▅▆▇", '_.-"'
+
+
+def sparkline(shape: Sequence[float], width: int, seven_bit: bool) -> str:
+    bars = _SEVEN_BIT_BARS if seven_bit else _BARS
+    levels = np.round(_heights(shape, width) * (len(bars) - 1))
+    return "".join(" " if np.isnan(level) else bars[int(level)] for level in levels)
+
+
+def draw_sketch(canvas: Canvas, shape: Sequence[float], style: int) -> None:
+    rows, columns = 4 * canvas.height, 2 * canvas.width
+    tops = np.round((1 - _heights(shape, columns + 1)) * (rows - 1))
+    low, high = np.minimum(tops[:-1], tops[1:]), np.maximum(tops[:-1], tops[1:])
+    places = np.arange(rows)[:, None]
+    canvas.overlay(braille((places >= low) & (places <= np.maximum(high - 1, low))), style)
+
+
+def _heights(shape: Sequence[float], count: int) -> Floats:
+    """Evenly spaced, from 0 for the lowest to 1 for the highest."""
+    y = np.asarray(shape)[np.linspace(0, len(shape) - 1, count).round().astype(int)]
+    known = y[np.isfinite(y)]
+    if not len(known):
+        return np.full(count, np.nan)
+    low, high = known.min(), known.max()
+    heights = (y - low) / (high - low) if high > low else np.full(count, 0.5)
+    return np.where(np.isfinite(y), heights, np.nan)

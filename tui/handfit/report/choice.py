@@ -1,0 +1,79 @@
+"""What a report says of a choice among models."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from handfit.analysis.results.candidates import Ranking, candidate_name
+from handfit.analysis.results.comparison import Contained
+from handfit.analysis.results.findings import Findings
+from handfit.digits import number, p_value
+from handfit.report.document import Block, Grid, Text
+from handfit.text import listing
+
+_MOST_SUGGESTED = 8  # of the presets that auto tried; the JSON has them all
+
+
+def choice_blocks(findings: Findings) -> Iterator[Block]:
+    if (ranking := findings.ranking) is None:
+        return
+    setup, named = findings.analysis.setup, findings.analysis.workspace.candidates
+    shown = [
+        each
+        for place, each in enumerate(ranking.candidates)
+        if place < _MOST_SUGGESTED or each.kept.name in (*named, candidate_name(setup.model))
+    ]
+    grid = [["", "params", "ΔAICc", "test RMSE", "contains", "F", "p"]]
+    for each in shown:
+        inner = ranking.nested.get(each)
+        nested = [inner.name, number(inner.test.f, 3), p_value(inner.test.p)] if inner else ["", "", ""]
+        test = number(each.test.rmse) if each.test else "none" if setup.split else ""
+        grid.append([each.kept.name, str(each.free), delta_text(ranking.delta_aicc(each)), test, *nested])
+    used = [0, *(column for column in range(1, len(grid[0])) if any(row[column] for row in grid[1:]))]
+    yield Text("Which model?", "heading")
+    yield Grid([[row[column] for column in used] for row in grid])
+    yield Text(_how_ranked(ranking, candidate_name(setup.model)))
+    if rest := [each.kept.name for each in ranking.candidates if each not in shown]:
+        yield Text(f"Further behind: {listing(rest, 40)}.")
+    if unfit := [each.kept.name for each in ranking.left_out if each.kept.name not in named]:
+        yield Text(f"With no fit to trust on these rows: {listing(unfit, 40)}.")
+    yield from map(Text, findings.choice_cautions)
+
+
+def _how_ranked(ranking: Ranking, model: str) -> str:
+    first, *others = ranking.candidates
+    if first.kept.name != model:
+        return f"{first.kept.name} ranks first, but this report is of {model}."
+    why = "the lowest AICc"
+    if ranking.delta_aicc(first):
+        why = "the fewest parameters within 2 of the lowest AICc"
+    close = [each.kept.name for each in others if ranking.delta_aicc(each) <= 2]
+    rivals = f" These rows do not tell it from {listing(close, last='or')}." if close else ""
+    return f"{first.kept.name} has {why}.{rivals}"
+
+
+def delta_text(delta: float) -> str:
+    return f"{delta:.1f}" if delta < 1000 else number(delta)
+
+
+def contained_in_words(name: str, inner: Contained) -> str:
+    test = inner.test
+    p = p_value(test.p)
+    verdict = "gains more than chance would" if test.p < 0.05 else "gains no more than chance might"
+    return f"{name} contains {inner.name}, and {verdict} (F {number(test.f, 3)}, p {p})."
+
+
+def choice_record(findings: Findings) -> dict[str, list[dict[str, Any]]]:
+    ranking = findings.ranking or Ranking()
+    candidates = []
+    for each in ranking.candidates:
+        inner, test = ranking.nested.get(each), each.test
+        candidates.append(
+            {
+                "model": each.kept.name,
+                "aicc": each.aicc,
+                "against_simpler": inner and {"model": inner.name, "f": inner.test.f, "p": inner.test.p},
+                "test": test and {"n": test.n, "rmse": test.rmse, "r2": test.r2},
+            }
+        )
+    left_out = [{"model": each.kept.name, "reason": each.refusal} for each in ranking.left_out]
+    return {"candidates": candidates, "left_out": left_out}
