@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from handfit import __version__
 from handfit.analysis.core import Analysis
+from handfit.analysis.results.candidates import candidate_name
 from handfit.analysis.results.findings import Findings
 from handfit.digits import number, to_error
 from handfit.fitting import Estimate, Fit
@@ -17,6 +18,7 @@ def methods_paragraph(findings: Findings) -> str:
     analysis, fit = findings.analysis, findings.fit
     sentences = [
         *_model(analysis, f"to {counted(fit.scores.n, 'row')} of {analysis.table.name}"),
+        *_choice(findings),
         *_rows(analysis),
         *_uncertainty(fit, are_profiled=findings.intervals.are_profiled),
         *_readings(findings),
@@ -58,6 +60,16 @@ def _model(analysis: Analysis, to_what: str) -> Iterator[str]:
         yield f"It included {listing(model.clauses, len(model.clauses))}."
     if fixed := [f"{name} at {number(value, 7)}" for name, value in analysis.setup.fixed]:
         yield f"The fit held {listing(fixed, len(fixed))}."
+
+
+def _choice(findings: Findings) -> Iterator[str]:
+    if findings.ranking and len(ranked := findings.ranking.candidates) > 1:
+        others = [
+            each.kept.name
+            for each in ranked
+            if each.kept.name != candidate_name(findings.analysis.setup.model)
+        ]
+        yield f"It was chosen after a comparison by AICc with {listing(others, len(others))}."
 
 
 def _rows(analysis: Analysis) -> Iterator[str]:

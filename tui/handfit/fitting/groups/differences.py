@@ -1,6 +1,6 @@
 """Whether the groups differ: in a parameter, or in their scatter."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,22 +10,17 @@ from handfit.fitting.groups.apart import FEW_GROUPS
 from handfit.fitting.groups.minimum import JointMinimum, joint_descent, lowest_minimum, searched
 from handfit.fitting.groups.shared_fit import SharedFit
 from handfit.fitting.inference.checks import Check
-from handfit.fitting.inference.distributions import chi2_p, f_test_p
+from handfit.fitting.inference.distributions import f_test_p
 from handfit.fitting.inference.leverage import weighted_basis
+from handfit.fitting.inference.nested_tests import NestedTest, nested_test
 from handfit.progress import Progress, unwatched
 
 _SCATTER_LEVEL = 0.005
 _LEAST_RATIO = 1.5
 
 
-@dataclass(frozen=True)
-class Difference:
-    """The test of a parameter shared against apart. With a known scale, `df` is None and f is χ²/extra."""
-
-    f: float
-    p: float
-    extra: int
-    df: int | None
+Difference = NestedTest
+"""The test of a parameter shared against apart."""
 
 
 def minimum_of(fit: SharedFit, progress: Progress) -> JointMinimum:
@@ -56,11 +51,9 @@ def difference(fit: SharedFit, name: str, progress: Progress = unwatched) -> Dif
         return None
     together, apart = (asked, other) if name in fit.problem.shared else (other, asked)
     extra, scale = apart.rank - together.rank, fit.objective.scale(apart.scatter)
-    if extra < 1 or not scale.noise or (fit.first.exact and scale.df is not None):
+    if fit.first.exact and scale.df is not None:
         return None
-    rise = max((together.root_loss / scale.noise) ** 2 - (apart.root_loss / scale.noise) ** 2, 0.0)
-    p = chi2_p(rise, extra) if scale.df is None else f_test_p(rise / extra, extra, scale.df)
-    return Difference(rise / extra, p, extra, scale.df)
+    return nested_test(together.root_loss, apart.root_loss, extra=extra, scale=scale)
 
 
 @np.errstate(all="ignore")

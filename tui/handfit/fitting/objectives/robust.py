@@ -9,7 +9,7 @@ import numpy as np
 from handfit.arrays import Floats, Mask
 from handfit.digits import number
 from handfit.fitting.objectives.error_bars import unusable_bars
-from handfit.fitting.objectives.objective import UNKNOWN, Objective, Scale, Scatter
+from handfit.fitting.objectives.objective import UNKNOWN, Objective, Scatter
 from handfit.fitting.sample import Curve, Sample, length
 
 _TUNING = 4.685061  # in scales: a row this far off has no weight
@@ -90,10 +90,6 @@ class ScaledRobust(Robust):
         correction = 1 + (1 - df / len(near)) * float(slopes.var()) / slope**2
         size = self.s * _TUNING * length(near * room**2) / slope * correction
         return Scatter(size * math.sqrt(weight * _MEAN_SLOPE / _MEAN_WEIGHT), df)
-
-    def information(self, sample: Sample, curve: Curve, root_loss: float, scale: Scale) -> float:
-        """That of normal noise at the robust scale, which ranks models as their scales do."""
-        return super().information(sample, curve, self.s * math.sqrt(scale.df or 1), scale)
 
     def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
         sigma = given.get("sigma") if self.sigma else 1.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.fitting.objectives import Scatter
 from handfit.fitting.problem import Problem
-from handfit.fitting.result import Fit
+from handfit.fitting.result import POLE, Fit
 from handfit.fitting.search.convention import conventional
 from handfit.fitting.search.exploration import from_start
 from handfit.fitting.search.minimising import Effort, Minimum
@@ -49,9 +49,7 @@ def judged(
     fit = replace(fit, searched_amplitudes=amplitudes, unsigned=frozenset(space.mirrored))
     warnings = []
     if _has_pole(space, fit):
-        warnings.append(
-            "the curve has a pole among the data, where it divides by zero: distrust it near there"
-        )
+        warnings.append(POLE)
     if space.is_alias(polished.values):
         warnings.append(
             "the wave is faster than the rows are spaced, so a slower one may pass through them too"
