@@ -149,6 +149,17 @@ def test_dates_in_an_unknown_order_are_refused_until_it_is_given(column, cells):
     assert read.text(0).startswith("2024-02")
 
 
+def test_dotted_dates_are_day_first_with_a_warning(column):
+    read, said = column(["01.02.2024", "01.03.2024"])
+    assert (read.values.tolist(), read.refusal) == ([0, 29], "")
+    assert "--dates month-first" in said
+
+
+def test_a_year_written_in_full_stays_beside_two_digit_ones(column):
+    read, _ = column(["15 Jun 1950", "15 Jun 51"], years_from="2000")
+    assert [read.text(row) for row in range(2)] == ["1950-06-15", "2051-06-15"]
+
+
 def test_a_late_row_settles_the_order(column):
     read, _ = column(["03/01/2024"] * 3000 + ["03/14/2024"])
     assert (read.refusal, read.values[-1]) == ("", 13)
