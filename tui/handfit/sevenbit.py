@@ -13,6 +13,7 @@ _SPELLINGS = str.maketrans(
         "±": "+/-",
         "…": "...",
         "χ": "chi",
+        "Δ": "d",
         "σ": "sigma",
         "°": "deg",
         "√": "sqrt",
