@@ -1,0 +1,84 @@
+"""Several files, or all the tables of one, as one table whose last column says where each row came from."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from handfit.data import Column, Reading, Table, in_units_of
+from handfit.data.data_table import LineMap
+from handfit.errors import InputError
+from handfit.text import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Stack(Table):
+    parts: Mapping[str, Table] = field(kw_only=True)
+    """By label, each in the units of the stack."""
+
+
+def labels_for(paths: Sequence[str]) -> list[str]:
+    """The shortest kind of name that tells the files apart."""
+    files = [Path(each) for each in paths]
+    for label in (lambda path: path.stem, lambda path: path.name, lambda path: f"{path.parent.name}/{path.stem}"):
+        if len(set(labels := list(map(label, files)))) == len(files):
+            return labels
+    return list(paths)
+
+
+def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
+    """Columns are matched by name, and take the unit of the first table that has them. `kind` is a noun."""
+    known: dict[str, Column] = {}
+    parts, warnings = {}, []
+    for label, table in tables.items():
+        reference = replace(next(iter(tables.values())), columns=tuple(known.values()))
+        parts[label] = part = in_units_of(table, reference, same_origin=False) if known else table
+        warnings += [f"{label}: {each}" for each in table.reading.warnings]
+        for was, now in zip(table.columns, part.columns, strict=True):
+            known.setdefault(now.name, now)
+            if now.refusal and not known[now.name].refusal:
+                warnings.append(f"{label}: {now.refusal}")
+            elif was.unit != now.unit and not (now.clock and was.clock and now.clock.unit == was.clock.unit):
+                warnings.append(f"{label}: {now.name} is converted to {now.unit}.")
+    sizes = [len(each) for each in parts.values()]
+    if not sum(sizes):
+        raise InputError(f"{name} has no rows.")
+    columns = [_joined(first, list(parts.values()), position) for position, first in enumerate(known.values(), 1)]
+    title = kind
+    while title in known:
+        title = f"from_{title}"
+    codes = np.repeat(np.arange(float(len(parts))), sizes)
+    columns.append(Column(title, len(columns) + 1, "text", codes, levels=tuple(parts)))
+    digest = hashlib.sha1(" ".join(each.fingerprint for each in parts.values()).encode()).hexdigest()[:8]
+    first = next(iter(parts.values())).reading
+    summary = f"{counted(sum(sizes), 'row')} from {counted(len(parts), kind)}"
+    lines = np.concatenate([each.lines(np.arange(len(each))) for each in parts.values()])
+    reading = Reading(summary, tuple(warnings), first.judged, first.tables, first.raw)
+    return Stack(name, tuple(columns), reading, f"0-{digest}", LineMap.of(lines), parts=parts)
+
+
+def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
+    twins = [next((each for each in table.columns if each.name == first.name), None) for table in tables]
+    usable = [each if each and not each.refusal else None for each in twins]
+    levels = tuple(sorted({level for each in usable if each for level in each.levels}))
+    code_of = {level: float(code) for code, level in enumerate(levels)}
+    values, unreadable, start = [], {}, 0
+    for table, column in zip(tables, usable, strict=True):
+        if column is None:
+            values.append(np.full(len(table), np.nan))
+        elif column.kind == "text":
+            codes = np.array([*(code_of[level] for level in column.levels), np.nan])
+            values.append(codes[np.nan_to_num(column.values, nan=len(column.levels)).astype(np.intp)])
+        else:
+            values.append(column.values)
+            unreadable |= {start + row: text for row, text in column.unreadable.items()}
+        start += len(table)
+    joined = replace(
+        first, position=position, values=np.concatenate(values), levels=levels, unreadable=unreadable, former=None
+    )
+    if first.clock and len({each.clock for each in usable if each}) > 1:
+        # Each counts from its own first date, so together they are durations.
+        return replace(joined, clock=replace(first.clock, origin=None), unit=first.clock.unit)
+    return joined

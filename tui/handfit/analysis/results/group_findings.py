@@ -1,0 +1,182 @@
+"""Everything that a report says of several groups: each one's findings, and those of the fit that they share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handfit.analysis.cache import Kind, Stopped, Work, outcome, refusal
+from handfit.analysis.changes import RECENTRED, recentred
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.quantities import equals_level
+from handfit.analysis.results.findings import Findings, Scored, gather
+from handfit.analysis.results.uncertainty import Remark
+from handfit.analysis.results.validation import joint_verdict
+from handfit.errors import FitError, HandfitError
+from handfit.fitting import Estimate, FarFromZero, Sample, Scores
+from handfit.fitting.groups import (
+    Difference,
+    SharedFit,
+    contrast_estimates,
+    contrast_trees,
+    difference,
+    scatter_check,
+)
+from handfit.fitting.groups.grouped_problem import joined
+from handfit.model import quote
+from handfit.model.tree import parameters_of
+from handfit.progress import Progress, stage
+from handfit.workspace import Grouping, Look
+
+_DIFFERENCE = Kind("testing whether the groups differ", keep=32)
+_FINDINGS = Kind("going through the groups", keep=2)
+
+
+@dataclass(frozen=True, eq=False)
+class Together:
+    fit: SharedFit
+    parameters: Mapping[str, Estimate]  # by label: km, vmax[treated]
+    derived: Mapping[str, Estimate]
+    contrasts: Mapping[str, Estimate]
+    differs: Mapping[str, Difference | None]
+    best: Scored
+    hand: Scored | None
+    checks: list[Remark]  # those that are no single group's
+
+
+@dataclass(frozen=True, eq=False)
+class GroupFindings:
+    analysis: Analysis
+    outcomes: Mapping[str, Findings | HandfitError]
+    together: Together | None
+    warnings: list[str]  # those that are no single group's
+
+    @property
+    def found(self) -> dict[str, Findings]:
+        return {name: each for name, each in self.outcomes.items() if isinstance(each, Findings)}
+
+    @property
+    def exit_status(self) -> int:
+        return max(
+            each.exit_status if isinstance(each, Findings) else each.exit_code for each in self.outcomes.values()
+        )
+
+    @property
+    def common_cautions(self) -> list[str]:
+        return [*self.warnings, *(each.text for each in (self.together.checks if self.together else ()))]
+
+
+def findings_of(analysis: Analysis, notes: Sequence[str] = ()) -> Findings | GroupFindings:
+    return gather_groups(analysis, notes) if analysis.is_grouped else gather(analysis, notes)
+
+
+def differs(analysis: Analysis, name: str) -> Difference | None:
+    def plan() -> Work[Difference | None]:
+        fit = analysis.group_fits.together
+        return Work(lambda progress: fit and difference(fit, name, progress), slow=True)
+
+    return analysis.cache.get(_DIFFERENCE, (analysis.all_fits_key, name), plan)
+
+
+def gather_groups(analysis: Analysis, notes: Sequence[str] = ()) -> GroupFindings:
+    """It is one job, on a cache of its own, so that the explorer does not wait for each group in turn."""
+    if shifted := _recentred_for_all(analysis):
+        analysis, notes = analysis.of(shifted.workspace), [*notes, RECENTRED]
+    workspace = replace(analysis.workspace, look=Look(), kept=())
+
+    def plan() -> Work[GroupFindings]:
+        if not analysis.group_fits.fits and (analysis.is_joint or not analysis.groups.usable):
+            raise next(each for each in analysis.group_fits.outcomes.values() if isinstance(each, HandfitError))
+        own = Analysis(analysis.original, workspace, analysis.cache.copy())
+        return Work(lambda progress: _gathered(own, notes, progress), slow=True)
+
+    key = analysis.all_fits_key, workspace.hand, workspace.extras, workspace.setup, tuple(notes)
+    found = analysis.cache.get(_FINDINGS, key, plan)
+    return replace(found, analysis=analysis)
+
+
+def _recentred_for_all(analysis: Analysis) -> Analysis | None:
+    """A shared fit has one formula, so it is shifted for all. Groups that are fitted apart shift their own."""
+    is_far = analysis.is_joint and isinstance(refusal(lambda: analysis.group_fits), FarFromZero)
+    shifted = recentred(analysis) if is_far else None
+    return analysis.of(shifted) if shifted else None
+
+
+def _gathered(analysis: Analysis, notes: Sequence[str], progress: Progress) -> GroupFindings:
+    fits, outcomes = analysis.group_fits, dict[str, Findings | HandfitError]()
+    analysis.cache.watch(lambda _: progress(0.8 * len(outcomes) / len(fits.outcomes)))
+    own_notes = () if fits.together else notes
+    for each in analysis.each_group():
+        progress(0.8 * len(outcomes) / len(fits.outcomes))
+        name = each.group.name
+        if isinstance(fits.outcomes[name], FarFromZero) and not fits.together:
+            each = _alone(each)  # noqa: PLW2901
+        outcomes[name] = outcome(Work(lambda _, each=each: gather(each, own_notes)), progress)  # type: ignore[misc]
+        if isinstance(result := outcomes[name], Stopped):
+            raise result
+    result = GroupFindings(analysis, outcomes, None, list(analysis.groups.warnings))
+    if fit := fits.together:
+        if lost := [each for name in fit.fits if isinstance(each := outcomes[name], HandfitError)]:
+            raise lost[0]  # the fit rests on that group's rows, so it cannot be reported without them
+        together = _together(analysis, fit, result.found, stage(progress, 0.8, 1))
+        result = replace(result, together=together, warnings=[*notes, *result.warnings, *fit.warnings])
+    analysis.cache.watch(lambda _: None)
+    return result
+
+
+def _alone(analysis: Analysis) -> Analysis:
+    """One group as an analysis with no groups."""
+    group, table, setup = analysis.group, analysis.table, analysis.setup
+    tests = [f"({setup.where})"] if setup.where else []
+    for name, cell in zip(analysis.groups.by, group.cells, strict=True):
+        column = table.column(name)
+        value = float(column.values[0 if group.places is None else group.places[0]])
+        tests.append(equals_level(name, cell) if column.kind == "text" else f"{quote(name)}=={value!r}")
+    x = group.binding.chosen["x"].name if "x" in group.binding.chosen else ""
+    workspace = analysis.workspace.with_setup(
+        x=x, y=group.y or setup.y, where=" and ".join(tests), grouping=Grouping()
+    )
+    return Analysis(analysis.original, workspace, analysis.cache, is_whole=True)
+
+
+def _together(analysis: Analysis, fit: SharedFit, found: Mapping[str, Findings], progress: Progress) -> Together:
+    first, model, own = next(iter(found.values())), fit.first.model, fit.problem.own
+    trees = contrast_trees(model, [group.name for group in analysis.groups], own)
+    parameters = {
+        each.label: (first if each.group is None else found[each.group]).intervals.parameters[each.name]
+        for each in fit.problem.parameters
+    }
+    derived: dict[str, Estimate] = {}
+    for each in model.derived:
+        if set(own).isdisjoint(parameters_of(each.tree)):
+            derived[each.name] = first.intervals.derived[each.name]
+        else:
+            derived |= {f"{each.name}[{name}]": one.intervals.derived[each.name] for name, one in found.items()}
+    tests = {}
+    for index, name in enumerate(fit.first.free):
+        progress(index / len(fit.first.free))
+        tests[name] = differs(analysis, name)
+    check = scatter_check(fit)
+    hands = {name: each.hand for name, each in found.items() if each.hand}
+    return Together(
+        fit=fit,
+        parameters=parameters,
+        derived=derived,
+        contrasts=contrast_estimates(fit, trees, lambda _: progress(1)),
+        differs=tests,
+        best=_summed(fit, found, {name: each.best for name, each in found.items()}, by_hand=False),
+        hand=_summed(fit, found, hands, by_hand=True) if hands else None,
+        checks=[Remark(check.kind, check.text, ())] if check else [],
+    )
+
+
+def _summed(fit: SharedFit, found: Mapping[str, Findings], scored: Mapping[str, Scored], *, by_hand: bool) -> Scored:
+    analyses = [each.analysis for each in found.values()]
+    values = {each.label: scored[each.group or next(iter(scored))].values[each.name] for each in fit.problem.parameters}
+    train = fit.combined((each.train for each in scored.values()), fit.problem.pooled.sample)
+    tests: list[Scores] = [each.test for each in scored.values() if each.test]
+    if not tests:
+        return Scored(values, "", train, None, None)
+    samples: list[Sample] = [(each.rows.test or each.rows.train).sample for each in analyses]
+    verdict = joint_verdict(analyses, train, fit.free, by_hand=by_hand)
+    return Scored(values, "", train, fit.combined(tests, joined(samples)), verdict)

@@ -1,0 +1,46 @@
+"""A group's rows as a table of their own, so that choosing among them costs only their number."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from handfit.arrays import Ints, Mask
+from handfit.data import Column, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt(Table):
+    whole: Table = field(kw_only=True)
+    places: Ints = field(kw_only=True)  # in the whole, rising
+
+    def lines(self, rows: Ints) -> Ints:
+        return self.whole.lines(self.places[rows])
+
+
+def excerpt_of(table: Table, places: Ints) -> Excerpt:
+    def part(column: Column) -> Column:
+        values = column.values[places]
+        missing = np.flatnonzero(np.isnan(values)).tolist() if column.unreadable else []
+        unreadable = {row: text for row in missing if (text := column.unreadable.get(int(places[row])))}
+        return replace(column, values=values, unreadable=unreadable, former=None)
+
+    columns = tuple(map(part, table.columns))
+    return Excerpt(table.name, columns, table.reading, table.fingerprint, whole=table, places=places)
+
+
+def in_whole(table: Table, rows: Ints) -> Ints:
+    return table.places[rows] if isinstance(table, Excerpt) else rows
+
+
+def widened(table: Table, mask: Mask) -> Mask:
+    """Over the rows of the whole table."""
+    if not isinstance(table, Excerpt):
+        return mask
+    whole = np.zeros(len(table.whole), dtype=bool)
+    whole[table.places] = mask
+    return whole
+
+
+def own_rows(table: Table) -> Ints | slice:
+    """Picks this table's rows from an array over the whole."""
+    return table.places if isinstance(table, Excerpt) else slice(None)

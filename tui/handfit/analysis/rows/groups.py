@@ -1,0 +1,163 @@
+"""The groups of a table: by the cells of some columns, by several y, or both."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from handfit.analysis.inputs.binding import Binding, bind
+from handfit.analysis.inputs.quantities import matching_rows, usable_column
+from handfit.analysis.inputs.user_edits import Edited, marked_rows
+from handfit.analysis.rows.excerpt import excerpt_of
+from handfit.analysis.rows.selection import Rows, select_rows
+from handfit.arrays import Floats, Ints
+from handfit.data import Column, Table
+from handfit.errors import HandfitError, InputError
+from handfit.progress import Progress
+from handfit.text import counted, listing
+from handfit.workspace import Setup
+
+MOST_GROUPS = 5_000
+
+Cells = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    name: str
+    y: str  # its column, where there are several
+    cells: Cells  # what its rows hold in the columns that group them
+    places: Ints | None  # of those rows; None for all
+    binding: Binding
+    rows: Rows | HandfitError
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    each: tuple[Group, ...]
+    by: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.each)
+
+    def __iter__(self) -> Iterator[Group]:
+        return iter(self.each)
+
+    def named(self, name: str) -> Group:
+        """Or else the first that has rows."""
+        return self.each[self.index(name)]
+
+    def index(self, name: str) -> int:
+        return self._indices.get(name, self._first_usable)
+
+    @cached_property
+    def usable(self) -> dict[str, Rows]:
+        return {group.name: group.rows for group in self.each if isinstance(group.rows, Rows)}
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {group.name: index for index, group in enumerate(self.each)}
+
+    @cached_property
+    def _first_usable(self) -> int:
+        return self._indices[next(iter(self.usable), self.each[0].name)]
+
+
+def find_groups(
+    edited: Edited,
+    binding: Binding,
+    setup: Setup,
+    *,
+    by: Sequence[str],
+    test_table: Table | None,
+    fold: int | None,
+    progress: Progress,
+) -> Groups:
+    """`binding` is that of the first y. A group that the filter leaves no row is no group."""
+    table, ys = edited.table, setup.grouping.columns
+    columns = [usable_column(table, name) for name in by]
+    parts = _partition(table, columns) if by else {(): None}
+    if (count := len(parts) * max(len(ys), 1)) > MOST_GROUPS:
+        raise InputError(f"{listing([*by]) or 'That'} makes {count:,} groups. The most is {MOST_GROUPS:,}.")
+    tables = {cells: table if places is None else excerpt_of(table, places) for cells, places in parts.items()}
+    tests = _test_tables(test_table, [each.name for each in columns], list(parts))
+    marks = dict(zip(setup.excluded, marked_rows(edited, setup.excluded), strict=True))
+    groups: dict[str, Group] = {}
+    for y in ys or [""]:
+        own, own_binding, refusal = _for_y(table, setup, binding, y)
+        excluded = [row for mark, row in marks.items() if mark.column in ("", own.y)]
+        for cells, part in tables.items():
+            progress(len(groups) / count)
+            if own.where and not refusal and not matching_rows(part, own.where, own_binding.chosen).any():
+                continue
+            name = ", ".join(filter(None, (y, *cells)))
+            try:
+                rows: Rows | HandfitError = refusal or select_rows(
+                    edited, own_binding, own, tests[cells], fold, part=part, excluded_rows=excluded
+                )
+            except InputError as error:
+                rows = error.with_traceback(None)
+            groups[name] = Group(name, y, cells, parts[cells], own_binding, rows)
+    if not groups:
+        select_rows(edited, binding, setup, test_table, fold)  # says what is wrong with the filter
+        raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
+    ungrouped = len(table) - sum(map(len, tables.values()))
+    missing = listing([each.name for each in columns], last="or")
+    warnings = (f"{counted(ungrouped, 'row')} left out, having no {missing}.",) if ungrouped else ()
+    return Groups(tuple(groups.values()), tuple(each.name for each in columns), warnings)
+
+
+def _for_y(table: Table, setup: Setup, first: Binding, y: str) -> tuple[Setup, Binding, InputError | None]:
+    if not y:
+        return setup, first, None
+    split = setup.split and replace(setup.split, y=y if setup.split.y else "")
+    own = replace(setup, x=first.chosen["x"].name if "x" in first.chosen else setup.x, y=y, split=split)
+    try:
+        return own, bind(table, own, None, first.model), None
+    except InputError as error:
+        return own, first, error.with_traceback(None)
+
+
+def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | None]:
+    keys = np.array([_ranks(column) for column in columns])
+    rows = np.flatnonzero(np.isfinite(keys).all(axis=0))
+    rows = rows[np.lexsort(keys[::-1, rows])]
+    starts = np.flatnonzero((keys[:, rows[1:]] != keys[:, rows[:-1]]).any(axis=0)) + 1
+    if len(starts) >= MOST_GROUPS:
+        names = listing([each.name for each in columns])
+        raise InputError(f"{names} makes {len(starts) + 1:,} groups. The most is {MOST_GROUPS:,}.")
+    parts: dict[Cells, Ints | None] = {}
+    for places in np.split(rows, starts) if len(rows) else []:
+        cells = tuple(column.text(int(places[0])) for column in columns)
+        if cells in parts:  # two values may be shown alike, as times within one second are
+            cells = (*cells[:-1], f"{cells[-1]} ({len(parts) + 1})")
+        parts[cells] = places
+    return parts
+
+
+def _ranks(column: Column) -> Floats:
+    """Text goes in natural order, A2 before A10, unless it has an order of its own, as R's factors do."""
+    levels = list(column.levels)
+    if column.kind != "text" or levels != sorted(levels):
+        return column.values
+    ranks = np.full(len(levels) + 1, np.nan)
+    ranks[sorted(range(len(levels)), key=lambda code: natural_key(levels[code]))] = np.arange(len(levels))
+    return ranks[np.nan_to_num(column.values, nan=len(levels)).astype(np.intp)]
+
+
+def natural_key(text: str) -> list[str | float]:
+    pieces = re.split(r"(\d+(?:\.\d+)?)", text.casefold())
+    return [float(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+
+
+def _test_tables(table: Table | None, by: list[str], wanted: list[Cells]) -> dict[Cells, Table | None]:
+    """Each group's rows of a test file. Of the grouping columns, only those that the file has can choose."""
+    present = [index for index, name in enumerate(by) if table and table.find(name)]
+    if table is None or not present:
+        return dict.fromkeys(wanted, table)
+    parts, none = _partition(table, [table.column(by[index]) for index in present]), np.empty(0, np.intp)
+    found = {cells: parts.get(tuple(cells[index] for index in present)) for cells in wanted}
+    return {cells: excerpt_of(table, none if places is None else places) for cells, places in found.items()}
