@@ -1,0 +1,78 @@
+"""The options that make groups, and say what they share."""
+
+from handfit.analysis.changes import with_groups_by
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.binding import check_parameters, split_list
+from handfit.analysis.inputs.quantities import schema_of, usable_column
+from handfit.analysis.inputs.several_y import y_columns
+from handfit.errors import InputError
+from handfit.model import parse_model, quote
+from handfit.options.option import Given, Option
+from handfit.remedies import remedy
+from handfit.workspace import Workspace
+
+
+def _apply_by(analysis: Analysis, given: Given) -> Workspace:
+    table, names = analysis.table, []
+    for spec in filter(None, given.each("by")):
+        items = [spec] if table.find(spec) else [item.strip("`") for item in split_list(spec)]
+        names += [usable_column(table, item).name for item in items]
+    if analysis.setup.x or analysis.setup.y:
+        return with_groups_by(analysis, list(dict.fromkeys(names)))
+    return analysis.workspace.with_grouping(by=tuple(dict.fromkeys(names))).with_look(show_best=True)
+
+
+def with_given_y(analysis: Analysis, given: Given) -> Workspace:
+    setup, specs = analysis.setup, [each for each in given.each("y") if each]
+    if not specs:
+        return analysis.workspace.with_setup(y="").with_grouping(columns=()) if "y" in given else analysis.workspace
+    table = analysis.table
+    if len(specs) == 1 and (table.find(specs[0]) or not table.columns):
+        columns = tuple(specs)  # as it was typed; the explorer may yet have to ask how to read it
+    else:
+        columns = y_columns(table, specs, [setup.x, *analysis.by, *setup.objective.columns.values()])
+    workspace = analysis.workspace.with_setup(y=columns[0])
+    if len(columns) == 1:
+        return workspace.with_grouping(columns=())
+    return workspace.with_grouping(columns=columns).with_look(show_best=True)
+
+
+def _apply_share(analysis: Analysis, given: Given) -> Workspace:
+    if not analysis.is_grouped:
+        ways = f"{remedy('by')}, several {remedy('y')} or several files"
+        raise InputError(f"{remedy('share')} needs groups to share between. Make them with {ways}.")
+    model = parse_model(analysis.setup.model, schema_of(analysis.table))
+    names = [item.strip("`") for item in split_list(given.get("share"))]
+    if names in (["all"], ["none"]) and names[0] not in model.parameters:
+        names = list(model.parameters) if names == ["all"] else []
+    check_parameters(model, names)
+    return analysis.workspace.with_grouping(shared=tuple(name for name in model.parameters if name in names))
+
+
+def _read_share(analysis: Analysis) -> str:
+    shared = analysis.setup.grouping.shared
+    return "" if shared is None or not analysis.is_grouped else ",".join(map(quote, shared)) or "none"
+
+
+GROUP_OPTIONS = (
+    Option(
+        "by",
+        "COL",
+        "Make groups of the rows, by one column or several, and fit each.",
+        details="See [groups](groups.md).",
+        takes="column",
+        repeats=True,
+        apply=_apply_by,
+        applies_first=True,
+        read=lambda analysis: analysis.setup.grouping.by,
+    ),
+    Option(
+        "share",
+        "a,b",
+        "One fit for all groups, sharing these parameters, all or none; tests which differ.",
+        repeats=True,
+        examples=lambda: ("all", "none"),
+        apply=_apply_share,
+        read=_read_share,
+    ),
+)

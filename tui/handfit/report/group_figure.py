@@ -1,0 +1,149 @@
+"""A figure of several groups: overlaid while they are few, or else a panel for each on common axes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.findings import has_hand
+from handfit.analysis.results.plot_space import PlotSpace, plot_space
+from handfit.analysis.results.replicates import replicate_means
+from handfit.analysis.rows.selection import Rows
+from handfit.arrays import Floats
+from handfit.fitting import Curve, Fit, bands
+from handfit.plot.arrangement import as_plate, in_rows
+from handfit.plot.axis import Axis
+from handfit.plot.scales import scene_axes
+from handfit.errors import InputError
+from handfit.report.figure import COLOURS, MANY, Sheet, dress, look_of, placed, renderer, with_unit
+from handfit.text import inert
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_PANELS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    name: str
+    rows: Rows
+    space: PlotSpace
+    fit: Fit | None
+    hand: Curve | None
+
+
+def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
+    """Gathers the results now, and returns the slow part for any thread to run."""
+    render, fits, extras = renderer(file_format), analysis.group_fits.fits, analysis.workspace.extras
+    if len(analysis.all_rows) > _MOST_PANELS:
+        raise InputError(f"A figure holds at most {_MOST_PANELS} groups. Filter the rows, or choose fewer y.")
+    series = []
+    for name, rows in analysis.all_rows.items():
+        own = analysis.of_group(name)
+        hand_model = HandModel(own)
+        by_hand = has_hand(own) and name in fits and not hand_model.is_best
+        series.append(_Series(name, rows, plot_space(own), fits.get(name), hand_model.when_final().curve if by_hand else None))
+    space = series[0].space if series else plot_space(analysis)
+    axes, zoomed = scene_axes(analysis, space), analysis.workspace.look.zoom_y is not None
+    x_title, y_title = (inert(own or with_unit(space, which)) for which, own in enumerate((extras.x_title, extras.y_title)))
+
+    def overlaid(figure: "Figure") -> None:
+        figure.set_size_inches(6, 4.9)
+        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+        sheet = Sheet(top, bottom, *axes)
+        for index, each in enumerate(series):
+            sheet.name(_draw_points(top, each, axes, index, extras.replicates), _label(each))
+            if each.fit:
+                train = each.rows.train
+                x = placed(axes[0], each.space.points(train, each.fit.curve)[0])
+                residuals = each.fit.objective.residuals(train.sample, each.fit.curve).standardised
+                bottom.plot(x, residuals, **look_of(index, len(train) > MANY))
+        top.set_ylim(top.get_ylim())
+        for index, each in enumerate(series):
+            _draw_curves(top, each, axes, COLOURS[index])
+        if any(each.rows.test for each in series):
+            sheet.name(top.plot([], [], "o", color="grey", markerfacecolor="none", markersize=3.5)[0], "test rows")
+        dress(sheet, zoomed)
+        top.set(title=fill(inert(extras.title), 70), ylabel=fill(y_title, 42))
+        is_plain = analysis.objective.loss_field == "sse"
+        bottom.set(xlabel=fill(x_title, 80), ylabel="residual" if is_plain else "standardised\nresidual")
+        figure.align_ylabels()
+
+    def in_panels(figure: "Figure") -> None:
+        arrangement = as_plate([each.name for each in series]) or in_rows(len(series), 1.4)
+        rows, columns = arrangement.rows, arrangement.columns
+        side = min(max(9 / columns, 0.9), 2.8)
+        figure.set_size_inches(columns * side + 0.7, rows * side * 0.85 + 0.7)
+        grid = figure.add_gridspec(rows, columns)
+        taken = set(arrangement.places)
+        for each, (row, column) in zip(series, arrangement.places, strict=True):
+            plot = figure.add_subplot(grid[row, column])
+            _draw_points(plot, each, axes, 0, extras.replicates, size=side)
+            _draw_curves(plot, each, axes, "k")
+            _frame(plot, axes, name_x=(row + 1, column) not in taken, name_y=(row, column - 1) not in taken)
+            plot.set_title(inert(_label(each, short=True)), fontsize=8, pad=2, y=1)
+        figure.supxlabel(x_title, fontsize=9)
+        figure.supylabel(y_title, fontsize=9)
+        if extras.title:
+            figure.suptitle(inert(extras.title))
+
+    return lambda: render(in_panels if extras.panels or len(series) > len(COLOURS) else overlaid)
+
+
+def _label(series: _Series, short: bool = False) -> str:
+    if series.fit and series.fit.trusted:
+        return series.name
+    return f"{series.name} !" if short else f"{series.name} ({'doubtful' if series.fit else 'no fit'})"
+
+
+def _draw_points(plot: "Axes", series: _Series, axes: tuple[Axis, Axis], index: int, bar: str, size: float = 3) -> Any:
+    """Returns what stands for them in a legend."""
+    rows, curve, drawn = series.rows, series.fit.curve if series.fit else None, []
+    for subset in filter(None, (rows.train, rows.test, rows.excluded)):
+        x, y = series.space.points(subset, curve)
+        bars, look = subset.sample.sigma if len(subset) <= MANY else None, look_of(index, len(subset) > MANY)
+        if subset is rows.test:
+            look |= {"markerfacecolor": "none", "markeredgewidth": 0.8}
+        elif subset is rows.excluded:
+            look |= {"color": "grey", "marker": "x", "markeredgewidth": 1}
+        elif (bar == "sd" or bar == "sem") and series.space.mode == "plain":  # noqa: PLR1714
+            means = replicate_means(x, y, None, bar)
+            x, y, bars = means.x, means.y, means.bars
+        look["markersize"] = min(look["markersize"], 1 + size)
+        drawn.append(plot.errorbar(placed(axes[0], x), placed(axes[1], y), bars, elinewidth=0.7, **look))
+    return drawn[0]
+
+
+def _draw_curves(plot: "Axes", series: _Series, axes: tuple[Axis, Axis], colour: str) -> None:
+    shares, space = np.linspace(0, 1, 401), series.space
+    x, places = axes[0].sample(shares), axes[0].at(shares)
+
+    def near(values: Floats) -> Floats:
+        """Blank far off the plot, so that the two sides of a pole are not joined."""
+        return np.where((np.abs(axes[1].share(values) - 0.5) < 1.5) & ~np.isnan(x), values, np.nan)
+
+    if series.fit:
+        if space.mode == "plain" and (band := bands(series.fit, space.variables(x)).ci95):
+            plot.fill_between(places, near(band[0]), near(band[1]), color=colour, alpha=0.18, linewidth=0)
+        plot.plot(places, near(space.line(series.fit.curve)(x)), color=colour, linewidth=1.1)
+    if series.hand and space.mode != "predicted":
+        plot.plot(places, near(space.line(series.hand)(x)), "--", color=colour, linewidth=1.1)
+
+
+def _frame(plot: "Axes", axes: tuple[Axis, Axis], *, name_x: bool, name_y: bool) -> None:
+    """Each panel gets the same limits and ticks outright, since axes that matplotlib shares cost their square."""
+    rulers = (plot.xaxis, plot.set_xscale, name_x), (plot.yaxis, plot.set_yscale, name_y)
+    for axis, (ruler, set_scale, is_named) in zip(axes, rulers, strict=True):
+        if axis.log:
+            set_scale("log")
+        ticks = axis.ticks(4)
+        labels = [inert(label) if is_named else "" for _, label in ticks]
+        ruler.set_ticks(placed(axis, np.array([value for value, _ in ticks])), labels, fontsize=7)
+        ruler.set_ticks([], minor=True)
+    plot.set(xlim=(float(axes[0].at(0)), axes[0].high), ylim=(float(axes[1].at(0)), axes[1].high))
