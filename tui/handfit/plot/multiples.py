@@ -1,17 +1,20 @@
 """Small multiples: a plot for each group, all on the same axes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.plot_space import plot_space
+from handfit.plot.scales import scene_axes
 from handfit.arrays import Floats, Mask
 from handfit.digits import number
 from handfit.plot import kernel
 from handfit.plot.arrangement import Arrangement, as_plate, in_rows
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import BRAILLE, Canvas, Style, braille
+from handfit.plot.canvas import BRAILLE, SERIES_STYLES, Canvas, Style, braille
 from handfit.plot.curves import Function
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.points import bin_points
@@ -164,3 +167,23 @@ def _name_axes(line: Canvas, axes: tuple[Axis, Axis], rows: range, layout: Layou
     page = f"rows {rows.start + 1} to {rows.stop} of {count}" if len(rows) < count else ""
     end = line.put_right(line.width - 1, 0, page, Style.NOTE)
     line.put(1, 0, f"Each plot: {span(axes[0])} across, {span(axes[1])} up", Style.DIM, end - 2)
+
+
+def multiples_of(analysis: Analysis, doubtful: Collection[str]) -> list[Multiple]:
+    """Each group with its best fit."""
+    fits, plots = analysis.group_fits.fits, []
+    for index, group in enumerate(analysis.groups):
+        style = SERIES_STYLES[index] if len(analysis.groups) <= len(SERIES_STYLES) else Style.BEST
+        x = y = np.empty(0)
+        line, fit = None, fits.get(group.name)
+        if rows := analysis.all_rows.get(group.name):
+            space = plot_space(analysis.of_group(group.name))
+            x, y = space.points(rows.train, fit.curve if fit else None)
+            line = space.line(fit.curve) if fit else None
+        plots.append(Multiple(group.name, x, y, line, group.name in doubtful or fit is None, style))
+    return plots
+
+
+def common_axes(analysis: Analysis) -> tuple[Axis, Axis]:
+    first = analysis.of_group(next(iter(analysis.all_rows), ""))
+    return scene_axes(first, plot_space(first))

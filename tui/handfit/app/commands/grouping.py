@@ -1,0 +1,156 @@
+"""Groups: choosing them, walking through them, and sharing a parameter between them."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from handfit.analysis.cache import CHANGE_ROWS, if_ready
+from handfit.analysis.changes import with_groups_by, with_several_y
+from handfit.analysis.inputs.binding import split_list
+from handfit.analysis.inputs.quantities import usable_column
+from handfit.analysis.inputs.several_y import y_columns
+from handfit.analysis.results.group_findings import differs
+from handfit.analysis.rows.groups import MOST_GROUPS
+from handfit.app.declarations import Group, Hint
+from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.session import Session
+from handfit.data import Column
+from handfit.errors import InputError
+from handfit.model import quote
+from handfit.text import counted, listing
+
+commands = Group("Groups")
+
+_NONE, _EVERY_Y, _SOME_Y = "\0none", "\0every", "\0some"  # no column's name holds a NUL
+
+
+@commands.add("|", "Make groups: by a column, or a y for each", remedy="by")
+def choose_groups(session: Session) -> None:
+    analysis = session.analysis
+    table, grouping, binding = analysis.table, analysis.setup.grouping, if_ready(lambda: analysis.binding)
+    if not table.columns:
+        raise InputError("No table is open. Press o to open one.")
+    axes = {name for each in (binding.chosen.values() if binding else ()) for name in each.columns}
+    stack = set(analysis.by) - set(grouping.by)
+    counts = {each.name: _levels(each) for each in table.columns if each.name not in axes | stack}
+    likely = [name for name, count in counts.items() if 1 < count <= min(len(table) // 2, MOST_GROUPS)]
+    likely.sort(key=lambda name: table.column(name).kind != "text")
+    choices = [Choice(name, counted(counts[name], "group"), fill=quote(name)) for name in likely if name not in grouping.columns]
+    if len(every := _other_numbers(session)) > 1:
+        several = [
+            Choice(_EVERY_Y, listing(every, 3), label="every column as a y", fill="*"),
+            Choice(_SOME_Y, "by a list, a pattern or a range", label="some columns as y", fill=""),
+        ]
+        has_text = any(table.column(name).kind == "text" for name in likely)
+        choices = [*choices, *several] if has_text else [*several, *choices]
+    if grouping.by or grouping.columns:
+        choices.append(Choice(_NONE, label="no groups"))
+
+    def submit(text: str) -> None:
+        if text == _SOME_Y:
+            _ask_for_several_y(session)
+        elif text in (_EVERY_Y, "*"):
+            choose_several_y(session, every)
+        elif text in (_NONE, ""):
+            plain = with_several_y(analysis, [analysis.group.y]) if grouping.columns else analysis.workspace
+            session.propose(with_groups_by(analysis.of(plain), []))
+        else:
+            names = [text] if table.find(text) else [each.strip("`") for each in split_list(text)]
+            session.propose(with_groups_by(analysis, [usable_column(table, each).name for each in names]))
+            _announce(session)
+
+    hint = "Each group gets its own curve. For two columns, type both: state, day."
+    session.ask(Prompt("Groups", submit, choices=choices, hint=hint))
+
+
+def _levels(column: Column) -> int:
+    return len(column.levels) if column.kind == "text" else len(np.unique(column.values[:CHANGE_ROWS]))
+
+
+def _reserved(session: Session) -> list[str]:
+    analysis = session.analysis
+    binding = if_ready(lambda: analysis.binding)
+    x = [name for each in binding.predictors for name in each.columns] if binding else [analysis.setup.x]
+    return [*x, *analysis.by, *analysis.objective.columns.values()]
+
+
+def _other_numbers(session: Session) -> list[str]:
+    reserved = _reserved(session)
+    columns = session.analysis.table.columns
+    return [each.name for each in columns if each.kind == "number" and not each.is_index and each.name not in reserved]
+
+
+def named_y(session: Session, text: str) -> tuple[str, ...]:
+    return y_columns(session.analysis.table, [text], _reserved(session))
+
+
+def _ask_for_several_y(session: Session) -> None:
+    session.ask(
+        Prompt(
+            "Columns for y",
+            lambda text: choose_several_y(session, list(named_y(session, text))),
+            hint="A list such as a, b; a pattern such as w*; or a range such as 2-97 or A1:H12.",
+            preview=lambda text: listing(named_y(session, text), 6) if text else "",
+        )
+    )
+
+
+def choose_several_y(session: Session, columns: list[str]) -> None:
+    if not columns:
+        raise InputError("There is no other column of numbers.")
+    session.propose(with_several_y(session.analysis, columns))
+    _announce(session)
+
+
+def _announce(session: Session) -> None:
+    if session.analysis.is_grouped:
+        count = counted(len(session.analysis.groups), "group")
+        session.say(f"{count}. Space goes to the next, C shares a parameter, and 9 shows all.")
+
+
+def require_groups(session: Session) -> None:
+    if not session.analysis.is_grouped:
+        raise InputError("There are no groups. Press | to make some.")
+
+
+def _walk(session: Session, by: int) -> None:
+    require_groups(session)
+    groups = session.analysis.groups
+    session.look(group=groups.each[(groups.index(session.workspace.look.group) + by) % len(groups)].name)
+
+
+commands.family(
+    "Go to the next or the previous group",
+    ("} space", "Go to the next group", partial(_walk, by=1)),
+    ("{", "Go to the previous group", partial(_walk, by=-1)),
+)
+
+
+@commands.add("C", "Make this parameter common to all groups, or separate; test it", remedy="share")
+def toggle_shared(session: Session) -> None:
+    require_groups(session)
+    analysis, name = session.analysis, session.selected
+    if name in analysis.fixed:
+        raise InputError(f"{name} is fixed, so it is the same in every group. Press f to free it.")
+    if len(analysis.groups) < 2:
+        raise InputError("There is only one group, so there is nothing to share it with.")
+    shared = analysis.shared ^ {name}
+    workspace = session.workspace.with_grouping(shared=tuple(each for each in analysis.model.parameters if each in shared))
+    # Your values were for the fit as it was, so the curves go to the new best.
+    session.change(replace(workspace, hand=workspace.hand.restarted()).with_look(show_best=True))
+    if_ready(lambda: differs(session.analysis, name))
+
+
+@commands.add("", "Fit each group apart again, with its own scatter")
+def fit_apart(session: Session) -> None:
+    require_groups(session)
+    workspace = session.workspace.with_grouping(shared=None)
+    session.change(replace(workspace, hand=workspace.hand.restarted()))
+
+
+def group_hints(session: Session) -> list[Hint]:
+    if not session.analysis.is_grouped:
+        return []
+    is_shared = bool(session.analysis.model.parameters) and session.selected in session.analysis.shared
+    return [("space", "group"), ("C", "separate" if is_shared else "share"), ("9", "all")]

@@ -1,0 +1,296 @@
+"""View 9: a small plot for each group, and the table of their estimates."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.inputs.sources import load_table
+from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
+from handfit.analysis.results.group_findings import differs
+from handfit.app.commands.grouping import choose_groups, require_groups
+from handfit.app.declarations import Group, Hint, View
+from handfit.app.state.session import Session
+from handfit.app.widgets.page import draw_scroll_bar
+from handfit.errors import InputError
+from handfit.plot.canvas import Canvas, Style
+from handfit.plot.multiples import (
+    Layout,
+    Multiple,
+    common_axes,
+    draw_multiples,
+    layout_for,
+    mark_selected,
+    multiples_of,
+    rows_in_view,
+)
+from handfit.report.group_summary import DOUBT, difference_in_words, with_error
+from handfit.report.score_rows import score_rows
+from handfit.store.opening import Opened
+
+commands = Group("In view 9, Groups")
+
+_PICTURE = Kind("drawing", keep=4)
+_TABLE = Kind("listing the estimates", keep=4)
+_LEAST_PLOTS = 10  # rows
+_WIDE = 130
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    values: Sequence[float]  # NaN where a group has none
+    texts: Sequence[str]
+
+
+@dataclass
+class _OnScreen:
+    """What the arrow keys move in."""
+
+    layout: Layout | None = None
+
+
+def draw(session: Session, body: Canvas) -> None:
+    require_groups(session)
+    lines, columns = _table(session)
+    plots, table = _rooms(session, body, len(lines), _width(body, lines, columns))
+    session.memory.of(_OnScreen).layout = None
+    if plots:
+        layout = _draw_plots(session, plots, lines)
+        session.memory.of(_OnScreen).layout = layout if session.workspace.look.multiples else None
+    if table:
+        _draw_table(session, table, lines, columns)
+
+
+def _rooms(session: Session, body: Canvas, groups: int, table_width: int) -> tuple[Canvas | None, Canvas | None]:
+    """Both where there is room, and otherwise the one that was asked for."""
+    if body.height - groups - 2 >= max(_LEAST_PLOTS, body.height // 2):
+        rows = groups + 2
+        return body.region(0, 0, body.width, body.height - rows), body.region(0, body.height - rows + 1, body.width, rows - 1)
+    if body.width >= _WIDE and session.workspace.look.multiples:
+        width = min(table_width, 2 * body.width // 5)
+        return body.region(0, 0, body.width - width - 1, body.height), body.region(body.width - width, 0, width, body.height)
+    return (body, None) if session.workspace.look.multiples else (None, body)
+
+
+def _draw_plots(session: Session, room: Canvas, lines: Sequence[GroupLine]) -> Layout:
+    analysis = session.analysis
+    layout = layout_for([line.name for line in lines], room.width, room.height)
+    selected, axes = analysis.groups.index(analysis.workspace.look.group), common_axes(analysis)
+    rows, doubtful = rows_in_view(layout, room.height, selected), frozenset(each.name for each in lines if each.doubts)
+
+    def plan() -> Work[tuple[Canvas, list[Multiple]]]:
+        picture, plots = Canvas.blank(room.width, room.height, room.seven_bit, room.colour), multiples_of(analysis, doubtful)
+        draw_multiples(picture, layout, plots, axes, rows)
+        return Work(lambda _: (picture, plots))
+
+    key = analysis.all_fits_key, analysis.workspace.look.predictor, axes, room.width, room.height, rows, doubtful
+    picture, plots = analysis.cache.get(_PICTURE, key, plan)
+    room.glyphs[:], room.styles[:] = picture.glyphs, picture.styles
+    mark_selected(room, layout, plots[selected], selected, rows)
+    return layout
+
+
+def _table(session: Session) -> tuple[list[GroupLine], list[_Column]]:
+    analysis = session.analysis
+    lines = group_lines(analysis)
+
+    def run() -> list[_Column]:
+        columns = []
+        for name in dict.fromkeys(name for line in lines for name in line.estimates):
+            found = [line.estimates.get(name) for line in lines]
+            values = [each.value if each else math.nan for each in found]
+            columns.append(_Column(name, values, [with_error(each) if each else "" for each in found]))
+        rows = score_rows(analysis.objective, len(analysis.free))
+        for row in rows["rmse" if analysis.is_joint else "s"], rows["r2"]:
+            figures = [row.value(line.fit.scores) if line.fit else None for line in lines]
+            texts = [row.text(line.fit.scores) if line.fit else "" for line in lines]
+            label = f"{row.label} " if row.label in (each.name for each in columns) else row.label
+            columns.append(_Column(label, [math.nan if each is None else each for each in figures], texts))
+        return columns
+
+    key = analysis.all_fits_key, tuple(line.fit is None for line in lines)
+    return lines, analysis.cache.get(_TABLE, key, lambda: Work(lambda _: run()))
+
+
+def _cursor(session: Session, columns: Sequence[_Column]) -> int:
+    """The column of the selected parameter, unless the cursor has gone on to another."""
+    names, chosen = [each.name for each in columns], session.workspace.look.estimates_column
+    if chosen not in names or chosen in session.analysis.model.parameters:
+        chosen = if_ready(lambda: session.selected) or ""
+    return names.index(chosen) if chosen in names else 0
+
+
+def _order(session: Session, lines: Sequence[GroupLine], columns: Sequence[_Column]) -> list[int]:
+    """Groups with no figure come last either way."""
+    look = session.workspace.look
+    column = next((each for each in columns if each.name == look.estimates_sort), None)
+    if column is None:
+        return list(range(len(lines)))
+    sign = -1 if look.estimates_descending else 1
+    keys = [(math.isnan(value), 0.0 if math.isnan(value) else sign * value) for value in column.values]
+    return sorted(range(len(lines)), key=keys.__getitem__)
+
+
+def _heading(session: Session, column: _Column) -> str:
+    look = session.workspace.look
+    arrow = (" ↓" if look.estimates_descending else " ↑") if column.name == look.estimates_sort else ""
+    return f"{column.name}{', shared' if column.name in session.analysis.shared else ''}{arrow}"
+
+
+def _name_width(canvas: Canvas, lines: Sequence[GroupLine]) -> int:
+    return min(max(5, *(len(line.name) for line in lines)), max(canvas.width // 3, 8)) + 3
+
+
+def _width(canvas: Canvas, lines: Sequence[GroupLine], columns: Sequence[_Column]) -> int:
+    return _name_width(canvas, lines) + sum(max(len(each.name) + 2, *map(len, each.texts)) + 2 for each in columns) + 2
+
+
+def _draw_table(session: Session, room: Canvas, lines: Sequence[GroupLine], columns: Sequence[_Column]) -> None:
+    order, cursor = _order(session, lines, columns), _cursor(session, columns)
+    selected, height = session.analysis.groups.index(session.workspace.look.group), max(room.height - 1, 1)
+    place, screen = order.index(selected), session.screen
+    screen.scroll = max(min(screen.scroll, place, len(order) - height), place - height + 1, 0)
+    shown = range(screen.scroll, min(screen.scroll + height, len(order)))
+    left = _name_width(room, lines)
+    widths = [max(room.measure(_heading(session, each)), *map(len, each.texts)) + 2 for each in columns]
+    first = next((at for at in range(cursor) if left + sum(widths[at : cursor + 1]) < room.width), cursor)
+    room.put(1, 0, "group", Style.DIM)
+    end = left
+    for at in range(first, len(columns)):
+        if end + widths[at] >= room.width and at > cursor:
+            room.put(room.width - 2, 0, "…", Style.DIM)
+            break
+        end += widths[at]
+        room.put_right(end, 0, _heading(session, columns[at]), Style.BOLD if at == cursor else Style.DIM)
+        for row, index in enumerate(order[shown.start : shown.stop], 1):
+            style = Style.SELECTED if (index, at) == (selected, cursor) else Style.PLAIN
+            room.put_right(end, row, columns[at].texts[index], style)
+    if first:
+        room.put(left - 1, 0, "…", Style.DIM)
+    for row, index in enumerate(order[shown.start : shown.stop], 1):
+        line = lines[index]
+        style = Style.SELECTED if index == selected else Style.WARNING if line.doubts else Style.PLAIN
+        after = room.put(1, row, line.name, style, left - 3)
+        room.put(after + 1, row, DOUBT if line.doubts else "", Style.WARNING)
+        room.put(left + 2, row, "" if line.fit else "no fit", Style.WARNING)
+    draw_scroll_bar(room.region(0, 1, room.width, height), shown, len(order))
+
+
+def status(session: Session) -> str:
+    analysis = session.analysis
+    if not analysis.is_grouped:
+        return ""
+    lines = group_lines(analysis)
+    line = lines[analysis.groups.index(analysis.workspace.look.group)]
+    if line.doubts:
+        return f"{line.name}: {line.doubts[0]}"
+    figures = ", ".join(f"{name} {with_error(each)}" for name, each in line.estimates.items() if not each.fixed)
+    if analysis.is_joint and (name := session.selected) in analysis.free and len(lines) > 1:
+        return f"{line.name}: {figures}\n{difference_in_words(name, differs(analysis, name))}"
+    doubtful = sum(bool(each.doubts) for each in lines)
+    return f"{line.name}: {figures}" + (f"\n{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}." if doubtful else "")
+
+
+def _move(session: Session, down: int = 0, right: int = 0) -> None:
+    require_groups(session)
+    lines, columns = _table(session)
+    selected, layout = session.analysis.groups.index(session.workspace.look.group), session.memory.of(_OnScreen).layout
+    if layout and layout.arrangement.rows > 1 and len(layout.arrangement.places) == len(lines):
+        places = layout.arrangement.places
+        row, column = places[selected][0] + down, places[selected][1] + right
+        ahead = [at for at, (r, c) in enumerate(places) if (r - places[selected][0]) * down + (c - places[selected][1]) * right > 0]
+        ahead = [at for at in ahead if down or places[at][0] == row]
+        selected = min(ahead, key=lambda at: (abs(places[at][0] - row), abs(places[at][1] - column)), default=selected)
+    elif right and not layout:
+        _select_column(session, right)
+    else:
+        order = list(range(len(lines))) if right else _order(session, lines, columns)
+        selected = order[min(max(order.index(selected) + down + right, 0), len(order) - 1)]
+    session.look(group=lines[selected].name)
+
+
+def _select_column(session: Session, by: int) -> None:
+    require_groups(session)
+    columns = _table(session)[1]
+    name = columns[(_cursor(session, columns) + by) % len(columns)].name
+    session.look(estimates_column=name, **({"selected": name} if name in session.analysis.model.parameters else {}))
+
+
+commands.family(
+    "Choose a group, or in the table alone a column",
+    ("left h", "To the left", partial(_move, right=-1)),
+    ("right l", "To the right", partial(_move, right=1)),
+    ("up k", "To the group above", partial(_move, down=-1)),
+    ("down j", "To the group below", partial(_move, down=1)),
+)
+commands.family(
+    "Move by a page of groups",
+    ("pageup K", "A page of groups up", lambda session: _move(session, down=-session.screen.page_rows)),
+    ("pagedown J", "A page of groups down", lambda session: _move(session, down=session.screen.page_rows)),
+)
+commands.family(
+    "Select the next or the previous estimate",
+    ("tab", "Select the next estimate", partial(_select_column, by=1)),
+    ("shift+tab", "Select the previous estimate", partial(_select_column, by=-1)),
+)
+
+
+@commands.add("v", "Show the table, or the plots")
+def switch(session: Session) -> None:
+    session.look(multiples=not session.workspace.look.multiples)
+
+
+@commands.add("s", "Sort by this estimate: up, down, by name")
+def sort(session: Session) -> None:
+    require_groups(session)
+    look, (lines, columns) = session.workspace.look, _table(session)
+    name = columns[_cursor(session, columns)].name
+    is_again = name == look.estimates_sort
+    session.look(
+        estimates_sort="" if is_again and look.estimates_descending else name,
+        estimates_descending=is_again and not look.estimates_descending,
+        multiples=False,
+    )
+    session.look(group=lines[_order(session, lines, columns)[0]].name)
+
+
+@commands.add("enter", "Open this group in view 1")
+def open_group(session: Session) -> None:
+    session.go_to("fit")
+
+
+@commands.add("d", "Open the estimates as data, with their errors as σ")
+def open_as_data(session: Session) -> None:
+    require_groups(session)
+    lines, columns = _table(session)
+    name = columns[_cursor(session, columns)].name
+    if not any(name in line.estimates for line in lines) and any(line.fit for line in lines):
+        raise InputError(f"{name.strip()} has no errors. Select an estimate with Tab.")
+    if name in session.analysis.shared or name in session.analysis.fixed:
+        raise InputError(f"{name} is the same in every group. Select another estimate with Tab.")
+    workspace = estimates_as_data(session.analysis, name)
+    session.open(Opened(workspace, load_table(workspace.source)))
+    session.say(f"A row for each group, with the errors of {name} as σ. m chooses a model; u goes back.")
+
+
+def footer(session: Session) -> list[Hint]:
+    if not session.analysis.is_grouped:
+        return [("|", "make groups"), ("1", "fit")]
+    other = "table" if session.workspace.look.multiples else "plots"
+    return [("enter", "open"), ("v", other), ("tab", "estimate"), ("s", "sort"), ("C", "share"), ("d", "as data"), ("e", "export")]
+
+
+VIEW = View(
+    name="groups",
+    key="9",
+    title="Groups",
+    about="a small plot for each, and their estimates",
+    draw=draw,
+    footer=footer,
+    commands=commands,
+    enter=lambda session: None if session.analysis.is_grouped else choose_groups(session),
+    status=status,
+    status_lines=2,
+)
