@@ -6,6 +6,7 @@ import numpy as np
 from pytest import approx
 
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.hand.loss_curves import loss_curve
 from support.user import User
 
 
@@ -26,7 +27,11 @@ def test_whether_km_is_the_same_takes_few_keys():
             user.explorer.answer()
             user.settle()
         else:
-            prompt.type(key if prompt.is_offer and prompt.text == user.workspace.setup.model or len(prompt.text) > 3 else prompt.text + key)
+            prompt.type(
+                key
+                if (prompt.is_offer and prompt.text == user.workspace.setup.model) or len(prompt.text) > 3
+                else prompt.text + key
+            )
     assert len(keys) <= 15
     assert "km: no sign that it differs" in user.prose
     assert "(p = 0.21)" in user.prose
@@ -37,14 +42,14 @@ def test_a_nudge_moves_the_selected_group_or_all_that_share_the_parameter():
     user = grouped()
     before = {name: values_of(user, name)["km"] for name in ("treated", "untreated")}
     user.press("space right")
-    assert "group untreated (2 of 2)" in user.screen
+    assert "▸△ untreated" in user.screen
     assert values_of(user, "treated")["km"] == before["treated"]
     assert values_of(user, "untreated")["km"] > before["untreated"]
     user.press("C right right")
     assert values_of(user, "treated")["km"] == values_of(user, "untreated")["km"] > 0.058
     assert user.yours("SSE") > user.best("SSE")
     assert user.press("B").yours("SSE") == user.best("SSE")
-    assert "sharing km" not in user.press("u u u").screen
+    assert "shared" not in user.press("u u u").screen
 
 
 def test_every_view_draws_with_groups_and_looking_changes_no_report():
@@ -58,18 +63,29 @@ def test_every_view_draws_with_groups_and_looking_changes_no_report():
 
 def plate(rows="ABCD", columns=6):
     random, hours = np.random.default_rng(0), np.arange(12.0)
-    wells = {f"{row}{column + 1}": 1 + column + index / 10 for index, row in enumerate(rows) for column in range(columns)}
+    wells = {
+        f"{row}{column + 1}": 1 + column + index / 10
+        for index, row in enumerate(rows)
+        for column in range(columns)
+    }
     readings = np.array([slope * hours + random.normal(0, 0.1, 12) for slope in wells.values()])
     readings[3, 5] += 9
-    np.savetxt("plate.csv", np.column_stack([hours, readings.T]), "%.4f", ",", header=",".join(["hours", *wells]), comments="")
+    np.savetxt(
+        "plate.csv",
+        np.column_stack([hours, readings.T]),
+        "%.4f",
+        ",",
+        header=",".join(["hours", *wells]),
+        comments="",
+    )
     return User("plate.csv").answer("hours", "A1:D6")
 
 
 def test_a_plate_is_walked_as_it_lies_and_its_table_sorts_and_marks_doubts():
     user = plate().press("9 down right right")
-    assert "group B3" in user.screen
+    assert "B3: intercept" in user.screen
     assert "A4 !" in user.press("v").screen
-    assert "group D6" in user.press("s s").screen
+    assert "D6: intercept" in user.press("s s").screen
     user.press("down enter")
     assert (user.workspace.look.view, user.session.analysis.group.name) == ("fit", "C6")
     assert user.best("slope") == approx(6.2, abs=0.05)
@@ -83,7 +99,9 @@ def test_an_excluded_reading_stays_in_the_other_columns():
 def test_rates_go_on_to_arrhenius_with_their_errors():
     random, t = np.random.default_rng(1), np.linspace(0, 10, 20)
     rates = {kelvin: 3e6 * np.exp(-5000 / kelvin) for kelvin in (290, 300, 310, 320, 330)}
-    lines = [f"{kelvin},{x},{np.exp(-k * x) + random.normal(0, 0.002)}" for kelvin, k in rates.items() for x in t]
+    lines = [
+        f"{kelvin},{x},{np.exp(-k * x) + random.normal(0, 0.002)}" for kelvin, k in rates.items() for x in t
+    ]
     Path("rates.csv").write_text("kelvin,t,left\n" + "\n".join(lines))
     user = User("rates.csv").answer("t", "left").ask("m", "y = a*exp(-k*x)").ask("|", "kelvin")
     error = user.session.analysis.best.stderr["k"]
@@ -94,3 +112,14 @@ def test_rates_go_on_to_arrhenius_with_their_errors():
     user.ask("w", "rates.handfit")
     assert User("rates.handfit").session.analysis.best.values == approx(analysis.best.values)
     assert user.press("u u").session.analysis.is_grouped
+
+
+def test_parallel_lines_turn_about_their_own_centres_and_the_error_is_that_of_all():
+    user = User("penguins").ask("|", "species").press("C")
+    best = user.best("SSE")
+    user.press("right right")
+    for name, rows in user.session.analysis.all_rows.items():
+        values = values_of(user, name)
+        assert values["intercept"] + values["slope"] * rows.train.means["x"] == approx(rows.train.sample.mean)
+    curve = loss_curve(user.press("3").session.hand_model, "slope", 1.0)
+    assert curve.lowest == approx((user.session.analysis.best.values["slope"], best), rel=1e-3)

@@ -56,7 +56,11 @@ def fit(path, *options):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         one, ten = (write_plates(Path(folder) / f"{wells}.csv", wells) for wells in (96, 960))
-        loop, apart, shared = cpu_seconds(sys.executable, "-c", CURVE_FIT_LOOP, one), fit(one), fit(one, "--share", "k")
+        loop, apart, shared = (
+            cpu_seconds(sys.executable, "-c", CURVE_FIT_LOOP, one),
+            fit(one),
+            fit(one, "--share", "k"),
+        )
         print(f"96 wells, a loop of curve_fit       {loop:5.2f} s")
         for title, seconds, against, what in (
             ("96 wells apart, with intervals", apart, loop, "the loop"),

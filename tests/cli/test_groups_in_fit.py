@@ -31,11 +31,17 @@ def states(handfit):
     rows = rows_of(Path("all.csv").read_text())
     both = {state: [row for row in rows if row["state"] == state] for state in ("treated", "untreated")}
     for state, own in both.items():
-        Path(f"{state}.csv").write_text("conc,rate\n" + "".join(f"{row['conc']},{row['rate']}\n" for row in own))
+        Path(f"{state}.csv").write_text(
+            "conc,rate\n" + "".join(f"{row['conc']},{row['rate']}\n" for row in own)
+        )
     rates = [row["rate"] for row in both["untreated"]] + [""]
-    wide = (f"{row['conc']},{row['rate']},{other}\n" for row, other in zip(both["treated"], rates, strict=True))
+    wide = (
+        f"{row['conc']},{row['rate']},{other}\n" for row, other in zip(both["treated"], rates, strict=True)
+    )
     Path("wide.csv").write_text("conc,treated,untreated\n" + "".join(wide))
-    Path("tables.txt").write_text(Path("treated.csv").read_text() + "\n\nsecond run\n" + Path("untreated.csv").read_text())
+    Path("tables.txt").write_text(
+        Path("treated.csv").read_text() + "\n\nsecond run\n" + Path("untreated.csv").read_text()
+    )
 
 
 @pytest.mark.usefixtures("states")
@@ -56,7 +62,12 @@ def test_groups_are_one_thing_wherever_they_come_from(handfit, groups):
     km = record["best"]["params"]["km"]
     assert (km["value"], km["stderr"]) == approx((SHARED_KM, SHARED_KM_ERROR), rel=1e-5)
     assert (record["best"]["df"], record["differs"]["km"]["p"]) == approx((20, P_OF_KM), rel=1e-5)
-    cells = [cell for row in rows_of(Path("rows.csv").read_text()) for name, cell in row.items() if "residual" in name]
+    cells = [
+        cell
+        for row in rows_of(Path("rows.csv").read_text())
+        for name, cell in row.items()
+        if "residual" in name
+    ]
     assert sum(float(cell) ** 2 for cell in cells if cell) == approx(record["best"]["sse"])
     again = shlex.split(handfit(f"{line} --command").out)[1:]
     assert handfit("", *again, "--json").json["best"] == record["best"]
@@ -81,7 +92,11 @@ def test_a_ratio_between_groups_makes_one_fit(handfit):
 
 
 def wells(names, flat=()):
-    lines = [f"{name},{0 if name in flat else x},{index + 2 * x + (-1) ** x / 10}" for index, name in enumerate(names) for x in range(8)]
+    lines = [
+        f"{name},{0 if name in flat else x},{index + 2 * x + (-1) ** x / 10}"
+        for index, name in enumerate(names)
+        for x in range(8)
+    ]
     Path("wells.csv").write_text("well,x,y\n" + "\n".join(lines) + "\n")
 
 
@@ -89,7 +104,12 @@ def test_groups_come_in_natural_order_and_one_that_fails_stops_no_other(handfit)
     wells(["A10", "A2", "B1", "A1"], flat=["A2"])
     ran = handfit("fit wells.csv --by well --format csv")
     rows = rows_of(ran.out)
-    assert [(row["group"], bool(row["error"])) for row in rows] == [("A1", False), ("A2", True), ("A10", False), ("B1", False)]
+    assert [(row["group"], bool(row["error"])) for row in rows] == [
+        ("A1", False),
+        ("A2", True),
+        ("A10", False),
+        ("B1", False),
+    ]
     assert (ran.status, "A2 failed" in ran.err) == (1, True)
     shared = handfit("fit wells.csv --by well --share intercept --json")
     assert shared.status == 1
@@ -99,7 +119,10 @@ def test_groups_come_in_natural_order_and_one_that_fails_stops_no_other(handfit)
 def test_a_split_takes_its_share_from_each_group_and_two_columns_can_group(handfit):
     wells(["a", "b", "c"])
     for split in ("0.25", "last:0.25"):
-        assert [each["test"]["best"]["n"] for each in lines_of(handfit(f"fit wells.csv --by well --split {split} --json"))] == [2, 2, 2]
+        assert [
+            each["test"]["best"]["n"]
+            for each in lines_of(handfit(f"fit wells.csv --by well --split {split} --json"))
+        ] == [2, 2, 2]
     groups = [each["group"] for each in lines_of(handfit("fit penguins --by species,sex --json"))]
     assert groups[:3] == ["Adelie, female", "Adelie, male", "Chinstrap, female"]
 
@@ -145,4 +168,4 @@ def test_mistakes_are_named(handfit, line, says):
 def test_python_gets_one_result_for_a_shared_fit():
     result = library.fit("puromycin", "michaelis-menten", by="state", share="km")
     assert (result.params["km"].value, result.differs.km.p) == approx((SHARED_KM, P_OF_KM), rel=1e-5)
-    assert result.predict(np.array([1e9]), group="treated") == approx(result.params["vmax[treated]"].value)
+    assert result["treated"].predict(np.array([1e9])) == approx(result.params["vmax[treated]"].value)

@@ -9,7 +9,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from handfit.app.keymap import all_groups  # noqa: E402
 from handfit.model import PRESETS  # noqa: E402
-from handfit.options import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS  # noqa: E402
+from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS  # noqa: E402
 from support.user import User  # noqa: E402
 
 
@@ -51,7 +51,7 @@ def formulas_page():
 
 def command_line_page():
     text = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
-    for header, options in (("Option", ANALYSIS_OPTIONS), ("Option of `fit`", (BY, *OUTPUT_OPTIONS))):
+    for header, options in (("Option", ANALYSIS_OPTIONS), ("Option of `fit`", OUTPUT_OPTIONS)):
         start = text.index(f"| {header} |")
         table = "\n".join([f"| {header} | |", "| --- | --- |", *map(_option_row, options)])
         text = text[:start] + table + text[text.index("\n\n", start) :]

@@ -18,7 +18,7 @@ Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
 Range = tuple[float, float]
 ViewName = Literal[
-    "fit", "residuals", "error", "split", "report", "data", "models", "answers", "reading", "help"
+    "fit", "residuals", "error", "split", "report", "data", "models", "groups", "answers", "reading", "help"
 ]
 
 AUTO = "auto"  # among the candidates, it stands for every preset that suits the data
@@ -44,12 +44,14 @@ class Simulation:
 class Source:
     """Where the table comes from. `name` is an absolute path for a file and for stored piped data."""
 
-    kind: Literal["file", "bundled", "piped", "typed", "simulated"] = "typed"
+    kind: Literal["file", "bundled", "piped", "typed", "simulated", "estimates"] = "typed"
     name: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
     follow: bool = False
     columns: tuple[str, ...] = ()  # of a typed-in table
     simulation: Simulation | None = None
+    others: tuple[str, ...] = ()  # more files, whose rows follow those of the first
+    content: str = ""  # a table of estimates, as CSV
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class RowMark:
 
     row: int
     key: str = ""
+    column: str = ""  # among several y, the one for which the row is excluded; "" for all
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,15 @@ class Correction:
 class Edits:
     corrections: tuple[Correction, ...] = ()
     added: tuple[Cells, ...] = ()
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Several files or tables are groups too, whatever this says."""
+
+    by: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()  # several y; the setup's own y is the first
+    shared: tuple[str, ...] | None = None  # None fits each group apart, with a scale of its own
 
 
 @dataclass(frozen=True)
@@ -91,6 +103,7 @@ class Setup:
     start: Values = ()
     steer: bool = False  # stay in the minimum nearest to `start`
     fixed_before_split: tuple[str, ...] = ()
+    grouping: Grouping = Grouping()
     unknowns: bool = False  # rows with a y and no x are readings to turn into x, not gaps
 
     @property
@@ -115,7 +128,10 @@ class Setup:
 
 @dataclass(frozen=True)
 class Hand:
-    """Your model. With no values it is wherever the model starts; parameters left out are solved."""
+    """Your model. With no values it is wherever the model starts; parameters left out are solved.
+
+    Among groups, `vmax[treated]` is one group's value, and `vmax` that of all the others.
+    """
 
     values: Values = ()
     auto: tuple[str, ...] = ()
@@ -152,6 +168,7 @@ class Extras:
     predict: tuple[float, ...] = ()
     invert: tuple[float, ...] = ()
     predict_file: str = ""  # an absolute path; y is predicted for each of its rows
+    panels: bool = False  # a figure has one for each group, however few they are
     title: str = ""  # these three reword an exported figure
     x_title: str = ""
     y_title: str = ""
@@ -163,6 +180,11 @@ class Look:
 
     view: ViewName = "fit"
     selected: str = ""
+    group: str = ""  # the one whose rows and fit the views show
+    multiples: bool = True  # the Groups view shows the plots first, or else the table
+    estimates_column: str = ""  # the cursor of that table
+    estimates_sort: str = ""
+    estimates_descending: bool = False
     steps: Values = ()
     show_best: bool = False
     hide_r: bool = False
@@ -196,6 +218,9 @@ class Workspace:
     def with_setup(self, **changes: Any) -> Self:
         is_choosing = self.is_choosing and "model" not in changes
         return replace(self, setup=replace(self.setup, **changes), is_choosing=is_choosing)
+
+    def with_grouping(self, **changes: Any) -> Self:
+        return self.with_setup(grouping=replace(self.setup.grouping, **changes))
 
     def unsteered(self) -> Self:
         return replace(self, setup=self.setup.unsteered())

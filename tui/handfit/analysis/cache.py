@@ -20,6 +20,7 @@ class Kind:
 
     activity: str
     keep: int = 8
+    is_handed_on: bool = True  # to a copy of the cache
     follows_keys: bool = False  # changes with every nudge, so it waits for a pause in the keys
 
 
@@ -54,7 +55,7 @@ class Cache:
         except KeyError:
             result = self._compute(kind, key, plan())
         if isinstance(result, HandfitError):
-            raise _bare(result)
+            raise bare(result)
         return cast(T, result)
 
     def put(self, kind: Kind, key: Hashable, result: object) -> None:
@@ -62,6 +63,17 @@ class Cache:
         results[key] = result
         while len(results) > kind.keep:
             results.popitem(last=False)
+
+    def copy(self) -> "Cache":
+        """With the same results, for one thread to work on by itself."""
+        twin = Cache()
+        twin._results.update(
+            {kind: OrderedDict(each) for kind, each in self._results.items() if kind.is_handed_on}
+        )
+        return twin
+
+    def watch(self, progress: Progress) -> None:
+        self._progress = progress
 
     def retain(self, kind: Kind, wanted: Callable[[Any], bool]) -> None:
         self._results[kind] = OrderedDict(each for each in self._results[kind].items() if wanted(each[0]))
@@ -80,10 +92,10 @@ def outcome(work: Work[T], progress: Progress) -> T | HandfitError:
     try:
         return work.run(progress)
     except HandfitError as error:
-        return _bare(error)
+        return bare(error)
 
 
-def _bare(error: HandfitError) -> HandfitError:
+def bare(error: HandfitError) -> HandfitError:
     """A copy with no traceback, whose frames would keep the rows alive for as long as it is cached."""
     twin = type(error).__new__(type(error))
     twin.args = error.args

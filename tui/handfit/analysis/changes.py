@@ -1,6 +1,6 @@
 """What goes, and what stays, when the model or a column changes. Every front end changes them here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from handfit.analysis.cache import if_ready, refusal
@@ -10,7 +10,7 @@ from handfit.analysis.inputs.quantities import Quantity, schema_of
 from handfit.analysis.rows.holdout import pinned
 from handfit.fitting import FarFromZero, LeastSquares, Objective
 from handfit.model import parse_model, quote, with_names_replaced
-from handfit.workspace import Setup, Workspace
+from handfit.workspace import Hand, Setup, Workspace
 
 _REAL_COLUMNS = {"x": "`x`", "y": "`y`"}
 
@@ -30,6 +30,10 @@ def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Worksp
     )
     fixed = {name: value for name, value in workspace.setup.fixed if name in shared}
     workspace = workspace.with_fixed(fixed).with_setup(model=text).unsteered()
+    if names := workspace.setup.grouping.shared:
+        workspace = workspace.with_grouping(
+            shared=tuple(each for each in names if each in model.parameters) or None
+        )
     if before:  # the columns on screen stay, even if only the old formula named them
         workspace = workspace.with_setup(
             **{axis: each.name for axis, each in before.chosen.items() if axis not in before.inputs}
@@ -42,13 +46,17 @@ def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Worksp
     same_axes = before and after and (before.x, before.response.name) == (after.x, after.response.name)
     if not (same_axes and after and after.x_key):
         workspace = workspace.with_extras(predict=(), invert=()).with_look(zoom_x=None, zoom_y=None)
-    return workspace.with_look(steps=(), selected="", predictor="", show_best=starts_at_best(model))
+    return workspace.with_look(
+        steps=(), selected="", predictor="", show_best=starts_at_best(model) or analysis.is_grouped
+    )
 
 
 def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
     """Whatever was meant for the old axis goes with it: hand values, zoom, and the error bars of a y."""
     before = if_ready(lambda: analysis.binding)
     chosen = dict(before.chosen) if before else {}
+    if axis == "y" and analysis.setup.grouping.columns:
+        return with_column(analysis.of(with_several_y(analysis, [quantity.name])), axis, quantity)
     if chosen.get(axis) == quantity:
         return analysis.workspace
     after = {**chosen, axis: quantity}
@@ -62,6 +70,38 @@ def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
     if split and binding and split.kind == "last":
         return workspace.with_split(pinned(split, binding, analysis.edited))
     return workspace
+
+
+def with_several_y(analysis: Analysis, columns: Sequence[str]) -> Workspace:
+    """One column is a plain y."""
+    workspace, before = analysis.workspace, if_ready(lambda: analysis.binding)
+    if before and "x" in before.chosen and before.chosen["x"].name not in columns:
+        workspace = workspace.with_setup(x=before.chosen["x"].name)
+    several = tuple(columns) if len(columns) > 1 else ()
+    return _regrouped(analysis, workspace.with_setup(y=columns[0]).with_grouping(columns=several))
+
+
+def with_groups_by(analysis: Analysis, columns: Sequence[str]) -> Workspace:
+    """The columns on screen stay, though the defaults for x and y depend on which make the groups."""
+    workspace, before = (
+        analysis.workspace.with_grouping(by=tuple(columns)),
+        if_ready(lambda: analysis.binding),
+    )
+    after = if_ready(lambda: analysis.of(workspace).binding)
+    if before and not workspace.setup.grouping.columns and (not after or after.chosen != before.chosen):
+        workspace = workspace.with_setup(**{axis: each.name for axis, each in before.chosen.items()})
+    return _regrouped(analysis, workspace)
+
+
+def _regrouped(analysis: Analysis, workspace: Workspace) -> Workspace:
+    """Your values were meant for other rows, and a split takes its share from each group."""
+    if workspace.setup == analysis.setup:
+        return workspace
+    if not analysis.of(workspace).is_grouped:
+        workspace = workspace.with_grouping(shared=None)
+    workspace = replace(workspace, hand=Hand()).unsteered()
+    workspace = workspace.dealt_again() if workspace.setup.split else workspace
+    return workspace.with_look(group="", show_best=True, steps=(), zoom_x=None, zoom_y=None)
 
 
 def with_objective(analysis: Analysis, objective: Objective) -> Workspace:
@@ -99,6 +139,8 @@ RECENTRED = (
 
 def recentred(analysis: Analysis) -> Workspace | None:
     """The workspace with x shifted in its formula, if an amplitude at x = 0 is beyond any float."""
+    if analysis.is_grouped and not analysis.is_joint and if_ready(lambda: bool(analysis.group_fits.fits)):
+        return None  # the formula suits other groups as it is
     far = refusal(lambda: analysis.best)
     if not isinstance(far, FarFromZero) or far.model.text == analysis.model.text:
         return None

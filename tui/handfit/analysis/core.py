@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from handfit.analysis.cache import CHANGE_ROWS, Cache, Kind, Work
+from handfit.analysis.cache import CHANGE_ROWS, KEY_ROWS, Cache, Kind, Work, bare, refusal
+from handfit.analysis.group_fitting import GroupFits, fit_apart, fit_together, with_rows_named
 from handfit.analysis.inputs.binding import Binding, bind, check_parameters
 from handfit.analysis.inputs.sources import Dataset, datasets, load_test_table
+from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
+from handfit.analysis.rows.groups import Group, Groups, find_groups
 from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Table
 from handfit.digits import number
-from handfit.errors import FitError, InputError
+from handfit.errors import FitError, HandfitError, InputError
 from handfit.fitting import (
     Fit,
     Objective,
@@ -29,6 +32,7 @@ from handfit.fitting import (
 from handfit.fitting.refusals import AtRows
 from handfit.model import Model, Values
 from handfit.progress import Progress
+from handfit.remedies import remedy
 from handfit.text import listing
 from handfit.workspace import Workspace
 
@@ -39,34 +43,132 @@ _OTHER_TABLE = Kind("reading the other file", keep=2)
 _BINDING = Kind("reading the formula", keep=32)
 _ROWS = Kind("choosing rows", keep=3)  # each may hold copies of the columns
 _FIT = Kind("fitting", keep=128)
+_GROUP_FITS = Kind("fitting", keep=12)  # these hold rows
 _QUADRATIC_LOSS = Kind("scoring", keep=128)
 _MEASURE = Kind("scoring", keep=512)
 
+_QUICK_GROUPS = 12
+_SAME_FOR_EVERY_GROUP = ("table_key", "all_rows_key", "all_fits_key", "edited", "groups", "first_binding")
+
 
 class Analysis:
-    """Cheap to make: one exists for every key press, and the cache holds what they share."""
+    """Cheap to make: one exists for every key press, and the cache holds what they share.
 
-    def __init__(self, original: Table, workspace: Workspace, cache: Cache, fold: int | None = None) -> None:
+    Where there are groups, `rows`, `problem` and `best` are those of the group that is looked at.
+    """
+
+    def __init__(
+        self,
+        original: Table,
+        workspace: Workspace,
+        cache: Cache,
+        fold: int | None = None,
+        *,
+        is_whole: bool = False,
+    ) -> None:
+        """`is_whole` takes several files or tables as one, and not as groups."""
         self.original, self.workspace, self.cache, self.fold = original, workspace, cache, fold
-        self.setup = workspace.setup
+        self.setup, self._is_whole = workspace.setup, is_whole
 
     def of(self, workspace: Workspace, fold: int | None = None) -> "Analysis":
         """Another workspace on the same table."""
-        return Analysis(self.original, workspace, self.cache, fold)
+        return Analysis(self.original, workspace, self.cache, fold, is_whole=self._is_whole)
 
     @cached_property
     def table_key(self) -> Hashable:
         return self.workspace.source, self.original.fingerprint, len(self.original), self.workspace.edits
 
     @cached_property
+    def all_rows_key(self) -> Hashable:
+        grouping = replace(self.setup.grouping, shared=None)
+        setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=(), grouping=grouping)
+        return _Key(self.table_key, setup, self.fold, stamp_of(setup.test_file), self._is_whole)
+
+    @cached_property
     def rows_key(self) -> Hashable:
-        setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=())
-        return _Key(self.table_key, setup, self.fold, stamp_of(setup.test_file))
+        return _Key(self.all_rows_key, self.workspace.look.group) if self.is_grouped else self.all_rows_key
+
+    @cached_property
+    def all_fits_key(self) -> Hashable:
+        """Stands for the problem, without keeping its rows alive in the cache."""
+        setup = self.setup
+        return _Key(self.all_rows_key, setup.fixed, setup.start, setup.steer, setup.grouping.shared)
 
     @cached_property
     def fit_key(self) -> Hashable:
-        """Stands for `problem`, without keeping its rows alive in the cache."""
-        return _Key(self.rows_key, self.setup.fixed, self.setup.start, self.setup.steer)
+        return _Key(self.all_fits_key, self.workspace.look.group) if self.is_grouped else self.all_fits_key
+
+    @cached_property
+    def by(self) -> tuple[str, ...]:
+        """The columns whose cells make groups. That of the files or tables of a stack comes first."""
+        is_stack = isinstance(self.original, Stack) and not self._is_whole
+        return tuple(
+            dict.fromkeys([*([self.original.columns[-1].name] if is_stack else []), *self.setup.grouping.by])
+        )
+
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.by or self.setup.grouping.columns)
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether the groups are one fit, with one scale. A quantity that compares groups needs that."""
+        return self.is_grouped and (
+            self.setup.grouping.shared is not None or bool(self.first_binding.model.contrasts)
+        )
+
+    @cached_property
+    def shared(self) -> frozenset[str]:
+        return frozenset(self.setup.grouping.shared or ()).intersection(self.free if self.is_grouped else ())
+
+    @cached_property
+    def groups(self) -> Groups:
+        def plan() -> Work[Groups]:
+            find = partial(
+                find_groups, self.edited, self.first_binding, self.setup, by=self.by, fold=self.fold
+            )
+            test_table, is_slow = (
+                self._test_table(),
+                self.large or len(self.setup.grouping.columns) > _QUICK_GROUPS,
+            )
+            return Work(
+                lambda progress: find(test_table=test_table, progress=progress),
+                is_slow or len(self.original) > KEY_ROWS,
+            )
+
+        return self.cache.get(_ROWS, self.all_rows_key, plan)
+
+    @property
+    def group(self) -> Group:
+        return self.groups.named(self.workspace.look.group)
+
+    def of_group(self, name: str) -> "Analysis":
+        other = self.of(self.workspace.with_look(group=name), self.fold)
+        vars(other).update({each: getattr(self, each) for each in _SAME_FOR_EVERY_GROUP})
+        return other
+
+    @property
+    def all_rows(self) -> dict[str, Rows]:
+        """Of each group that has any. With no groups, the one entry has no name."""
+        return self.groups.usable if self.is_grouped else {"": self.rows}
+
+    @cached_property
+    def group_fits(self) -> GroupFits:
+        groups, setup = self.groups, self.setup
+
+        def plan_apart() -> Work[GroupFits]:
+            problems = {name: self._problem_on(rows) for name, rows in groups.usable.items()}
+            is_quick = not problems or (len(problems) <= _QUICK_GROUPS and not self.large and self._is_direct)
+            return Work(lambda progress: fit_apart(groups, problems, progress), not is_quick)
+
+        def plan_together() -> Work[GroupFits]:
+            apart, shared = self.cache.get(_GROUP_FITS, apart_key, plan_apart), self.shared
+            return Work(lambda progress: fit_together(groups, apart, shared, progress), slow=True)
+
+        apart_key = "apart", self.all_rows_key, setup.fixed, setup.start, setup.steer
+        if self.is_joint:
+            return self.cache.get(_GROUP_FITS, self.all_fits_key, plan_together)
+        return self.cache.get(_GROUP_FITS, apart_key, plan_apart)
 
     @property
     def large(self) -> bool:
@@ -91,14 +193,25 @@ class Analysis:
 
     @cached_property
     def binding(self) -> Binding:
+        if self.setup.grouping.columns and not refusal(lambda: self.groups):
+            return self.group.binding
+        return self.first_binding
+
+    @cached_property
+    def first_binding(self) -> Binding:
+        """Among several y, that of the first."""
+
         def plan() -> Work[Binding]:
             table = self.table
             return Work(lambda _: bind(table, self.setup, self.dataset))
 
-        return self.cache.get(_BINDING, self.rows_key, plan)
+        return self.cache.get(_BINDING, self.all_rows_key, plan)
 
     @cached_property
     def rows(self) -> Rows:
+        if self.is_grouped:
+            return _unless_refused(self.group.rows)
+
         def plan() -> Work[Rows]:
             inputs = self.edited, self.binding, self.setup, self._test_table(), self.fold
             return Work(lambda _: select_rows(*inputs), self.large)
@@ -107,7 +220,8 @@ class Analysis:
 
     @cached_property
     def model(self) -> Model:
-        return self.rows.model if self.binding.model.text_variables else self.binding.model
+        model = self.first_binding.model
+        return self.rows.model if model.text_variables else model
 
     @cached_property
     def fixed(self) -> dict[str, float]:
@@ -149,9 +263,16 @@ class Analysis:
 
     @cached_property
     def _posed(self) -> Problem:
+        return self._problem_on(self.rows)
+
+    @property
+    def _is_direct(self) -> bool:
+        return self.linear and self.objective.has_fixed_weights
+
+    def _problem_on(self, rows: Rows) -> Problem:
         return Problem.of(
-            self.model,
-            self.rows.train.sample,
+            rows.model,
+            rows.train.sample,
             self.objective,
             fixed=self.fixed,
             start=dict(self.setup.start),
@@ -160,13 +281,16 @@ class Analysis:
 
     @cached_property
     def best(self) -> Fit:
+        if self.is_grouped:
+            return _unless_refused(self.group_fits.outcomes[self.group.name])
+        if contrasts := self.model.contrasts:
+            raise InputError(
+                f"{contrasts[0].name} compares groups, and there are none. Choose them with {remedy('by')}."
+            )
+
         def plan() -> Work[Fit]:
             problem, train = self._posed, self.rows.train
-            slow = (
-                not self.linear
-                or not self.objective.has_fixed_weights
-                or len(problem.sample) * len(self.free) > 2 * CHANGE_ROWS
-            )
+            slow = not self._is_direct or len(problem.sample) * len(self.free) > 2 * CHANGE_ROWS
             return Work(lambda progress: _solved(problem, train, progress), slow)
 
         return self.cache.get(_FIT, self.fit_key, plan)
@@ -223,7 +347,7 @@ class Analysis:
 
     def _test_table(self) -> Table | None:
         path = self.setup.test_file
-        return None if path is None else self.other_table(path, self.binding.columns)
+        return None if path is None else self.other_table(path, self.first_binding.columns)
 
     def other_table(self, path: Path, columns: tuple[str, ...]) -> Table:
         """The table of another file that has these columns, in the units of this one."""
@@ -257,11 +381,14 @@ def stamp_of(path: Path | None) -> Hashable:
 def _solved(problem: Problem, train: Subset, progress: Progress) -> Fit:
     try:
         return solve(problem, progress)
-    except AtRows as refusal:
-        rows = [str(row + 1) for row in train.rows[refusal.places].tolist()]
-        raise FitError(
-            f"{refusal} (see row{'s' if len(rows) > 1 else ''} {listing(rows, 6)})" if rows else str(refusal)
-        ) from None
+    except AtRows as error:
+        raise with_rows_named(error, train) from None
+
+
+def _unless_refused(result: T | HandfitError) -> T:
+    if isinstance(result, HandfitError):
+        raise bare(result)
+    return result
 
 
 class _Key(tuple[Hashable, ...]):

@@ -50,10 +50,14 @@ def _of_every_group(groups: Groups, found: Mapping[str, Fit | FitError]) -> dict
             outcomes[group.name] = group.rows
         else:
             result = found[group.name]
-            outcomes[group.name] = with_rows_named(result, group.rows.train) if isinstance(result, AtRows) else result
+            outcomes[group.name] = (
+                with_rows_named(result, group.rows.train) if isinstance(result, AtRows) else result
+            )
     return outcomes
 
 
 def with_rows_named(refusal: AtRows, train: Subset) -> FitError:
     rows = [str(row + 1) for row in train.rows[refusal.places].tolist()]
-    return FitError(f"{refusal} (see row{'s' if len(rows) > 1 else ''} {listing(rows, 6)})" if rows else str(refusal))
+    return FitError(
+        f"{refusal} (see row{'s' if len(rows) > 1 else ''} {listing(rows, 6)})" if rows else str(refusal)
+    )

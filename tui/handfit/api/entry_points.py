@@ -7,24 +7,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, overload
+from typing import IO
 
 from handfit.analysis.cache import Cache
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.findings import gather
+from handfit.analysis.results.findings import Findings
+from handfit.analysis.results.group_findings import findings_of
 from handfit.api.fit_result import Result
 from handfit.api.in_memory import Columns, as_csv
 from handfit.api.keywords import as_arguments, option_values, plain_messages
 from handfit.api.own_process import run_handfit
-from handfit.cli.batch import groups_of
 from handfit.cli.console import is_dumb
 from handfit.cli.explore import refuse_mistakes
 from handfit.cli.outputs import Outputs
 from handfit.data import ReadOptions, Spool
-from handfit.errors import HandfitError, InputError
+from handfit.errors import InputError
 from handfit.options import (
     ANALYSIS_OPTIONS,
-    BY,
     OUTPUT_OPTIONS,
     READING_OPTIONS,
     Request,
@@ -32,6 +31,7 @@ from handfit.options import (
     refuse_toss_up,
 )
 from handfit.remedies import spelled
+from handfit.report.group_summary import cautions_of
 from handfit.store.opening import Opened, open_piped, open_workspace
 from handfit.text import counted
 
@@ -39,41 +39,23 @@ Data = Columns | str | os.PathLike[str]
 Models = str | Sequence[str] | None
 
 _EXPLORE_OPTIONS = (*ANALYSIS_OPTIONS, *READING_OPTIONS)
-_FIT_OPTIONS = (*(each for each in _EXPLORE_OPTIONS if each.name != "follow"), BY, *OUTPUT_OPTIONS)
+_FIT_OPTIONS = (*(each for each in _EXPLORE_OPTIONS if each.name != "follow"), *OUTPUT_OPTIONS)
 _LEFT_BY_A_KEY = (0, 130)
 
 
-@overload
-def fit(data: Data, model: Models = None, *, by: None = None, **options: object) -> Result: ...
-@overload
-def fit(data: Data, model: Models = None, *, by: str, **options: object) -> dict[str, Result]: ...
-def fit(
-    data: Data, model: Models = None, *, by: str | None = None, **options: object
-) -> Result | dict[str, Result]:
+def fit(data: Data, model: Models = None, **options: object) -> Result:
     """Fit a preset or a formula to a DataFrame, a mapping of arrays, a file or a bundled data set.
 
     The keywords are the options of `handfit fit`: x="t", sigma="error", fix={"offset": 0}, time_unit="h".
     With "auto" or a list of models, it ranks them and fits the first.
-    With `by`, there is a result for each group. Raises InputError, or FitError if there is no fit.
+    With groups, `result["treated"]` is that of one. Raises InputError, or FitError if there is no fit.
     """
-    values = option_values("fit", _FIT_OPTIONS, {"model": model, "by": by, **options})
+    values = option_values("fit", _FIT_OPTIONS, {"model": model, **options})
     with plain_messages(), _given(data, values) as given:
         outputs, cache = Outputs.of(values, seven_bit=bool(values.get("ascii"))), Cache()
         opened = given.opened(cache)
         refuse_toss_up(opened, cache)
-        analysis = Analysis(opened.table, opened.workspace, cache)
-        if by is None:
-            return _result(analysis, opened, outputs)
-        if outputs.files:
-            raise InputError("Files are written for one fit, not for several. Choose a group with where.")
-        results = {}
-        for group, workspace in groups_of(analysis, str(by)).items():
-            try:
-                results[group] = _result(analysis.of(workspace), opened, outputs)
-            except HandfitError as error:
-                error.args = (f"{group}: {error}",)
-                raise
-        return results
+        return _result(Analysis(opened.table, opened.workspace, cache), opened, outputs)
 
 
 def explore(data: Data, model: Models = None, **options: object) -> Result:
@@ -139,11 +121,16 @@ def _named_as_data(opened: Opened) -> Opened:
 
 
 def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> Result:
-    findings = gather(analysis, opened.notes)
+    findings = findings_of(analysis, opened.notes)
     text = outputs.main_text(findings, opened)
     outputs.write_files(findings, opened)
     if outputs.output:
         outputs.write(text)
     if findings.exit_status:  # a script that only reads the parameters must hear of it too
-        warnings.warn(spelled(" ".join(["This fit cannot be trusted.", *findings.warnings])), stacklevel=3)
+        why = (
+            findings.warnings
+            if isinstance(findings, Findings)
+            else [*findings.warnings, *cautions_of(findings)]
+        )
+        warnings.warn(spelled(" ".join(["This fit cannot be trusted.", *why])), stacklevel=3)
     return Result(findings, outputs.plot_text(findings) + text)

@@ -7,13 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from handfit.analysis.cache import bare
 from handfit.analysis.inputs.quantities import Quantity, of_column
 from handfit.analysis.results.findings import Findings
+from handfit.analysis.results.group_findings import GroupFindings
 from handfit.analysis.results.prediction import predictor
 from handfit.api.in_memory import MISSING, cell_texts
 from handfit.api.keywords import plain_messages
 from handfit.arrays import Floats
-from handfit.errors import InputError
+from handfit.errors import HandfitError, InputError
+from handfit.report.exports import report_text
+from handfit.report.group_record import entries_of, shared_record
+from handfit.report.group_summary import cautions_of
 from handfit.report.record import as_json, as_record
 from handfit.text import listing
 
@@ -70,12 +75,32 @@ class Result:
     r2: float | None
     warnings: list[str]
 
-    def __init__(self, findings: Findings, text: str) -> None:
-        self._analysis, self._fit, self._text = findings.analysis, findings.fit, text
+    def __init__(self, findings: Findings | GroupFindings, text: str) -> None:
+        self._findings, self._analysis, self._text = findings, findings.analysis, text
         self.is_trusted = not findings.exit_status  # if not, `warnings` says why
-        self._json = as_json(as_record(findings))
+        self._json = as_json(_record(findings))
         record = self.to_dict()
-        self._fields = Fields(record["best"] | record)
+        self._fields = Fields(record.get("best", {}) | record)
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the groups that have a fit."""
+        return iter(self._findings.found if isinstance(self._findings, GroupFindings) else ())
+
+    def keys(self) -> list[str]:
+        return list(self)
+
+    def items(self) -> list[tuple[str, "Result"]]:
+        return [(group, self[group]) for group in self]
+
+    def __getitem__(self, group: str) -> "Result":
+        """One group's curve, estimates and predictions."""
+        outcome = self._findings.outcomes.get(group) if isinstance(self._findings, GroupFindings) else None
+        if outcome is None:
+            raise KeyError(f"There is no group named {group!r}. There are: {listing(list(self)) or 'none'}.")
+        with plain_messages():
+            if isinstance(outcome, HandfitError):
+                raise bare(outcome)
+        return Result(outcome, report_text(outcome, "text"))
 
     def to_dict(self) -> dict[str, Any]:
         """What `handfit fit --json` prints."""
@@ -84,7 +109,9 @@ class Result:
 
     def predict(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Floats:
         """The fitted y at each x. With several predictors, give a DataFrame or a mapping of their columns."""
-        analysis = self._analysis
+        analysis, findings = self._analysis, self._findings
+        if isinstance(findings, GroupFindings):
+            raise InputError(f"Each group has its own curve. Use result[{next(iter(self), '')!r}].predict.")
         with plain_messages(), np.errstate(all="ignore"):
             if isinstance(x, Mapping) or hasattr(x, "columns"):
                 variables = self._variables(x)
@@ -95,7 +122,7 @@ class Result:
                 variables = {key: _numbers(quantity, x)}
             shape = np.broadcast_shapes(*(each.shape for each in variables.values()))
             flat = {key: np.broadcast_to(each, shape).ravel() for key, each in variables.items()}
-            return np.asarray(self._fit.curve(flat)).reshape(shape)[()]
+            return np.asarray(findings.fit.curve(flat)).reshape(shape)[()]
 
     def _variables(self, columns: Any) -> dict[str, Floats]:
         binding, variables = self._analysis.binding, {}
@@ -126,6 +153,16 @@ class Result:
 
     def __repr__(self) -> str:
         return self._text.rstrip("\n")
+
+
+def _record(findings: Findings | GroupFindings) -> dict[str, Any]:
+    """For groups that were fitted apart, their lines of JSON are listed under `groups`."""
+    if isinstance(findings, Findings):
+        return as_record(findings)
+    if findings.together:
+        return shared_record(findings, findings.together)
+    groups = [entry.names | entry.record for entry in entries_of(findings)]
+    return {"groups": groups, "warnings": [*findings.warnings, *cautions_of(findings)]}
 
 
 def _numbers(quantity: Quantity, values: ArrayLike) -> Floats:

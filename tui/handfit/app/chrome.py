@@ -30,7 +30,7 @@ _PROMPT_HINTS: list[Hint] = [
 def draw_frame(session: Session, canvas: Canvas) -> None:
     """The view makes room for a long message. What it says depends on what it drew, so it may draw twice."""
     view, screen = current_view(session), session.screen
-    top = draw_title_bar(session, canvas, view, numbered_views())
+    top = draw_title_bar(session, canvas, view, numbered_views(session))
     room = canvas.region(0, top, canvas.width, canvas.height - top - 1)
     _draw_view(session, view, room)
     lines = status_lines(session, canvas, view, current_mode(session))

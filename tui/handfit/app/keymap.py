@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from handfit.analysis.cache import if_ready
 from handfit.app.commands import (
     best_fit,
     choosing,
@@ -10,6 +11,7 @@ from handfit.app.commands import (
     editing,
     exporting,
     files,
+    grouping,
     inspecting,
     modelling,
     noise_picker,
@@ -40,6 +42,7 @@ _EVERYWHERE = (
     choosing.commands,
     noise_picker.commands,
     editing.commands,
+    grouping.commands,
     picking.commands,
     modelling.commands,
     peak_keys.commands,
@@ -79,8 +82,10 @@ def current_mode(session: Session) -> Mode | None:
     return _MODES[session.mode] if session.mode else None
 
 
-def numbered_views() -> list[View]:
-    return [view for view in VIEWS if view.key.isdigit()]
+def numbered_views(session: Session) -> list[View]:
+    """That of the groups is named only where there are some."""
+    has_groups = session.workspace.look.view == "groups" or if_ready(lambda: session.analysis.is_grouped)
+    return [view for view in VIEWS if view.key.isdigit() and (view.name != "groups" or has_groups)]
 
 
 def active_groups(session: Session) -> Iterator[Group]:

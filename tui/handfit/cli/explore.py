@@ -41,11 +41,12 @@ Fit models to data in the terminal: by hand, by least squares, and on rows they 
 Usage: handfit [SOURCE] [OPTIONS]
 
 SOURCE is a file, a saved workspace, a bundled data set, or - for standard input.
+Several files are groups.
 Completion in bash: eval "$(_HANDFIT_COMPLETE=bash_source handfit)"; likewise for zsh and fish."""
 
 
 @click.command(cls=ExamplesFirst, help=_HELP, hidden=True)
-@click.argument("source", required=False, shell_complete=complete_source)
+@click.argument("sources", nargs=-1, metavar="[SOURCE]", shell_complete=complete_source)
 @with_options(*ANALYSIS_OPTIONS, *READING_OPTIONS)
 @click.option(
     "--resume",
@@ -54,8 +55,10 @@ Completion in bash: eval "$(_HANDFIT_COMPLETE=bash_source handfit)"; likewise fo
 )
 @click.option("--hand-back", type=click.Path(path_type=Path), hidden=True)  # for handfit.explore
 @click.version_option(__version__, "--version", message="handfit %(version)s")
-def explore(source: str | None, resume: bool, hand_back: Path | None, **options: Any) -> int:
-    request = Request.of(options)
+def explore(sources: tuple[str, ...], resume: bool, hand_back: Path | None, **options: Any) -> int:
+    request, source = Request.of(options), sources[0] if sources else None
+    if resume and len(sources) > 1:
+        raise InputError("--resume reopens one piece of work. `handfit recovered` lists them.")
     resumed = find_recovered(source) if resume else None
     if source is None and not resume and _is_piped_in():
         source = "-"
@@ -65,7 +68,7 @@ def explore(source: str | None, resume: bool, hand_back: Path | None, **options:
             follow = request.follow or bool(resumed.stored and resumed.stored.workspace.source.follow)
             opened = open_workspace(resumed.path, request.reading, follow, progress)
         else:
-            opened = request.open(source, progress) if source else open_source(Source())
+            opened = request.open_all(sources or [source], progress) if source else open_source(Source())
     cache = Cache()
     if source or resumed:
         opened = request.applied(opened, cache)

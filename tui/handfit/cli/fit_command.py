@@ -1,5 +1,6 @@
 """`handfit fit`: the explorer's analysis, printed."""
 
+import re
 import sys
 import time
 from dataclasses import replace
@@ -9,14 +10,14 @@ import click
 
 from handfit.analysis.cache import Cache, refusal
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.findings import gather
+from handfit.analysis.results.group_findings import findings_of
 from handfit.cli.arguments import ExamplesFirst, with_options
-from handfit.cli.batch import fit_many
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
+from handfit.cli.many_sources import fit_in_turn
 from handfit.cli.outputs import Outputs
-from handfit.errors import HandfitError, InputError
-from handfit.options import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
+from handfit.errors import HandfitError
+from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
 from handfit.store.opening import Opened
 
 _HELP = """\
@@ -27,7 +28,7 @@ Fit a model to a table and print the result.
   handfit fit standards.csv --invert 0.42 --figure calibration.pdf
   handfit fit co2 -m trend-sine --split last:0.2 --json
   handfit fit run*.csv -m decay --format csv
-  handfit fit puromycin -m michaelis-menten --by state
+  handfit fit puromycin -m michaelis-menten --by state --share km
 
 Usage: handfit fit SOURCE... [OPTIONS]
 
@@ -40,22 +41,35 @@ _REPLACED = "The file was truncated or replaced, and has been read afresh."
 
 @click.command(cls=ExamplesFirst, help=_HELP, short_help="Print the fit.")
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", shell_complete=complete_source)
-@with_options(*ANALYSIS_OPTIONS, BY, *OUTPUT_OPTIONS, *READING_OPTIONS)
-def fit(sources: tuple[str, ...], by: str | None, **options: Any) -> int:
+@with_options(*ANALYSIS_OPTIONS, *OUTPUT_OPTIONS, *READING_OPTIONS)
+def fit(sources: tuple[str, ...], **options: Any) -> int:
     request = Request.of(options)
     seven_bit = chosen_seven_bit(options)
     if seven_bit is None:
         seven_bit = sys.stdout.isatty() and needs_ascii()
     outputs = Outputs.of(options, seven_bit=seven_bit)
-    if len(sources) > 1 or by:
-        if request.follow:
-            raise InputError("--follow reads one source, without --by.")
-        return fit_many(sources, by, request, outputs)
+    if len(sources) > 1 and not _needs_all_at_once(request, outputs):
+        return fit_in_turn(sources, request, outputs)
+    if len(sources) == 1:
+        outputs = replace(outputs, source=sources[0])
     with progress_line(f"reading {sources[0]}") as progress:
-        opened = request.open(sources[0], progress)
+        opened = request.open_all(sources, progress)
     if opened.follower:
         return _follow(opened, request, outputs)
     return fit_one(opened, request, outputs)
+
+
+def _needs_all_at_once(request: Request, outputs: Outputs) -> bool:
+    compares_groups = re.search(r";.*\w\[", request.given.get("model"))
+    is_one_result = (
+        outputs.rows
+        or outputs.figure
+        or outputs.save
+        or outputs.equation
+        or outputs.command
+        or outputs.panels
+    )
+    return bool("share" in request.given or compares_groups or is_one_result or request.follow)
 
 
 def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> int:
@@ -65,7 +79,7 @@ def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> int:
         if request:
             opened = request.applied(opened, cache)
             refuse_toss_up(opened, cache)
-        findings = gather(Analysis(opened.table, opened.workspace, cache), opened.notes)
+        findings = findings_of(Analysis(opened.table, opened.workspace, cache), opened.notes)
     outputs.deliver(findings, opened)
     return findings.exit_status
 

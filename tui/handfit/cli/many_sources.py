@@ -22,6 +22,8 @@ from handfit.store.safe_writing import refuse_sources
 from handfit.store.workspace_file import data_files
 from handfit.text import inert
 
+_LONGEST_TITLE = 20  # a longer path would crowd the figures out of the table
+
 
 def fit_in_turn(sources: tuple[str, ...], request: Request, outputs: Outputs) -> int:
     """One failure is reported and the rest go on. Returns the worst exit status."""
@@ -31,7 +33,9 @@ def fit_in_turn(sources: tuple[str, ...], request: Request, outputs: Outputs) ->
     fitter = _Fitter(request, outputs)
     with progress_line("fitting") as progress:
         for index, (name, label) in enumerate(zip(sources, labels_for(sources), strict=True)):
-            entries += fitter.entries(name, label, stage(progress, index / len(sources), (index + 1) / len(sources)))
+            entries += fitter.entries(
+                name, label, stage(progress, index / len(sources), (index + 1) / len(sources))
+            )
     show("".join(fitter.plots))
     outputs.write(exports.entries_text(entries, outputs.format, outputs.width, outputs.spell))
     outputs.warn(cautions_by_text(entries))
@@ -46,6 +50,7 @@ class _Fitter:
 
     def entries(self, name: str, label: str, progress: Progress) -> list[Entry]:
         outputs, cache = self._outputs, Cache(progress)
+        title = name if len(name) <= _LONGEST_TITLE else label
         progress(0)
         try:
             opened = self._in_common_units(self._request.open(name))
@@ -58,12 +63,14 @@ class _Fitter:
                 plot = exports.plot_text(findings.analysis, text_width(), 16, outputs.seven_bit)
                 self.plots.append(f"{outputs.spell(inert(name))}\n{plot}\n")
         except HandfitError as error:
-            entry = entry_of(error, name, {"source": name})
-            return [replace(entry, record={"group": "" if "by" in self._request.given else label, **entry.record})]
+            entry = entry_of(error, title, {"source": name})
+            return [
+                replace(entry, record={"group": "" if "by" in self._request.given else label, **entry.record})
+            ]
         if isinstance(findings, Findings):
-            entry = entry_of(findings, name, {"source": name})
+            entry = entry_of(findings, title, {"source": name})
             return [replace(entry, record={"group": label, **entry.record})]
-        return [replace(each, title=f"{name}, {each.title}") for each in entries_of(findings, name)]
+        return [replace(each, title=f"{title}, {each.title}") for each in entries_of(findings, name)]
 
     def _in_common_units(self, opened: Opened) -> Opened:
         """Each file chooses its own unit of time and its own SI prefix. Those of the first serve for all."""

@@ -9,12 +9,15 @@ from typing import Any, Self
 
 import click
 
+from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import Findings
+from handfit.analysis.results.group_findings import GroupFindings
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.errors import InputError
 from handfit.options import OUTPUT_OPTIONS, Value, given_among
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
+from handfit.report.group_summary import cautions_of
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
@@ -37,6 +40,8 @@ class Outputs:
     y_title: str | None = None
     save: Path | None = None
     force: bool = False
+    panels: bool = False
+    source: str = ""  # as it was typed
 
     @classmethod
     def of(cls, values: Mapping[str, Value], *, seven_bit: bool) -> Self:
@@ -65,30 +70,40 @@ class Outputs:
         return [each for each in (self.output, self.rows, self.figure, self.save) if each]
 
     @property
+    def width(self) -> int:
+        return 80 if self.output else text_width()
+
+    @property
     def spell(self) -> Callable[[str], str]:
         return to_ascii if self.seven_bit else str
 
     def for_stream(self) -> Self:
         return replace(self, chosen_format="jsonl") if self.format == "json" else self
 
-    def deliver(self, findings: Findings, opened: Opened) -> None:
+    def deliver(self, findings: Findings | GroupFindings, opened: Opened) -> None:
         text = self.main_text(findings, opened)
         self.write_files(findings, opened)
         show(self.plot_text(findings))
         self.write(text)
+        if isinstance(findings, Findings):
+            self.warn(findings.cautions)
+        else:
+            self.warn([*findings.common_cautions, *cautions_of(findings)])
+
+    def warn(self, cautions: list[str]) -> None:
+        """On standard error, unless the report that holds them is on the screen."""
         is_report_on_screen = (
             self.format == "text"
             and sys.stdout.isatty()
             and not (self.output or self.equation or self.command)
         )
         if not is_report_on_screen:
-            for warning in findings.cautions:
+            for warning in cautions:
                 complain(warning)
 
-    def write_files(self, findings: Findings, opened: Opened) -> None:
+    def write_files(self, findings: Findings | GroupFindings, opened: Opened) -> None:
         """All but the report's. Each is cleared for writing before any is written, that one included."""
-        titles = {name: text for name in ("title", "x_title", "y_title") if (text := getattr(self, name))}
-        analysis = findings.analysis.of(findings.analysis.workspace.with_extras(**titles))
+        analysis = self._dressed(findings.analysis)
         contents = {self.rows: exports.rows_contents(analysis, opened.pipe)} if self.rows else {}
         if self.figure:
             contents[self.figure] = exports.figure_contents(analysis, self.figure)
@@ -103,10 +118,18 @@ class Outputs:
             stored = workspace_file.Stored(analysis.workspace, opened.table.fingerprint)
             workspace_file.save(self.save, stored, piped_bytes(opened.workspace.source, opened.pipe))
 
-    def plot_text(self, findings: Findings) -> str:
+    def plot_text(self, findings: Findings | GroupFindings) -> str:
         if not self.plot:
             return ""
-        return exports.plot_text(findings.analysis, text_width(), seven_bit=self.seven_bit) + "\n"
+        return (
+            exports.plot_text(self._dressed(findings.analysis), text_width(), seven_bit=self.seven_bit) + "\n"
+        )
+
+    def _dressed(self, analysis: Analysis) -> Analysis:
+        given = {
+            name: each for name in ("title", "x_title", "y_title", "panels") if (each := getattr(self, name))
+        }
+        return analysis.of(analysis.workspace.with_extras(**given))
 
     def write(self, text: str) -> None:
         if self.output:
@@ -123,7 +146,7 @@ class Outputs:
                 if not (can_ask and click.confirm(f"Overwrite {str(path)!r}?", err=True)):
                     raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
 
-    def main_text(self, findings: Findings, opened: Opened) -> str:
+    def main_text(self, findings: Findings | GroupFindings, opened: Opened) -> str:
         if self.equation:
             return exports.equation_text(findings.analysis, self.equation)
         if self.command:
@@ -132,4 +155,4 @@ class Outputs:
             if not arguments:
                 raise InputError("Options alone cannot repeat this fit. Add --save FILE.")
             return fit_command(arguments, self.seven_bit) + "\n"
-        return exports.report_text(findings, self.format, 80 if self.output else text_width(), self.spell)
+        return exports.report_text(findings, self.format, self.width, self.spell, self.source)

@@ -1,7 +1,7 @@
 """How well a curve matches rows."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,6 +85,17 @@ def pooled(objective: Objective, sample: Sample, residuals: Iterable[Residuals])
         overshoot -= float(run.raw.sum())
     baseline = objective.baseline(sample)
     return scores_from_roots(len(sample), sse=sse, loss=loss, baseline=baseline, overshoot=overshoot)
+
+
+def combined(scores: Sequence[Scores], root_baseline: float) -> Scores:
+    """Of several sets of rows together."""
+
+    def total(roots: list[float | None]) -> float | None:
+        return None if None in roots else math.hypot(*filter(None, roots))
+
+    n, sse = sum(each.n for each in scores), total([each.root_sse for each in scores])
+    bias = None if sse is None else sum((each.bias or 0.0) * each.n for each in scores) / n
+    return Scores(n, sse, total([each.root_loss for each in scores]), root_baseline, bias)
 
 
 @np.errstate(all="ignore")

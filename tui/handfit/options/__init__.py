@@ -4,13 +4,12 @@ The command line, its help and completion, the manual's tables, `--command` and 
 `handfit.fit` all follow from `catalogue`. To add an option, add an entry there.
 """
 
-from handfit.options.catalogue import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS
+from handfit.options.catalogue import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS
 from handfit.options.option import BeyondOptions, Given, Option
 from handfit.options.request import Request, Value, given_among, refuse_toss_up
 
 __all__ = [
     "ANALYSIS_OPTIONS",
-    "BY",
     "OUTPUT_OPTIONS",
     "READING_OPTIONS",
     "BeyondOptions",

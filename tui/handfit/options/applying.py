@@ -17,6 +17,7 @@ from handfit.analysis.rows.listing import colour_column
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, parse_split
 from handfit.model import Values, parse_model, quote
+from handfit.options.grouping import with_given_y
 from handfit.options.option import BeyondOptions, Given, Setting
 from handfit.remedies import remedy
 from handfit.workspace import AUTO, Hand, Workspace
@@ -27,7 +28,7 @@ _MOST_CANDIDATES = 40
 
 def apply_model(analysis: Analysis, given: Given) -> Workspace:
     setup = analysis.setup
-    workspace = analysis.workspace.with_setup(x=given.get("x", setup.x), y=given.get("y", setup.y))
+    workspace = with_given_y(analysis.of(analysis.workspace.with_setup(x=given.get("x", setup.x))), given)
     if not (given.get("x") or given.get("y") or "model" in given):
         return workspace
     models, candidates = given.each("model") or (setup.model,), given_candidates(given)
@@ -80,7 +81,7 @@ def apply_exclusions(analysis: Analysis, given: Given) -> Workspace:
 
 def read_exclusions(analysis: Analysis) -> str:
     rows = [row for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None]
-    if len(rows) > _MOST_EXCLUDED_IN_A_COMMAND:
+    if len(rows) > _MOST_EXCLUDED_IN_A_COMMAND or any(each.column for each in analysis.setup.excluded):
         raise BeyondOptions
     return ",".join(str(row + 1) for row in sorted(rows))
 
@@ -120,7 +121,7 @@ def read_split(analysis: Analysis) -> str:
     split = analysis.setup.split
     if split is None or split.kind == "file":
         return ""
-    if split != pinned(replace(split, x="", y="", dealt=None), analysis.binding, analysis.edited):
+    if split != pinned(replace(split, x="", y="", dealt=None), analysis.first_binding, analysis.edited):
         raise BeyondOptions  # it was dealt on other columns, or before the file grew
     return split.spec
 
@@ -155,6 +156,13 @@ def read_hand(analysis: Analysis) -> str:
         raise BeyondOptions  # a start is only tried; no option keeps the fit in the minimum nearest to it
     if not has_hand(analysis):
         return ""
+    if analysis.is_grouped:
+        values = dict(analysis.workspace.hand.values)
+        if not values.keys() <= set(analysis.model.parameters) or values.keys() | {
+            *analysis.workspace.hand.auto
+        } < set(analysis.free):
+            raise BeyondOptions  # no option sets one group's value, or leaves a parameter at its best
+        return assignments(values)
     hand_model = HandModel(analysis).when_final()
     names = [name for name in analysis.free if name not in hand_model.auto]
     # Parameters left out of --set are auto, except where a numbers-only equation gives them a value.

@@ -6,6 +6,7 @@ from handfit.analysis.core import Analysis
 from handfit.data import READ_OPTIONS, ReadOption
 from handfit.model import LANGUAGES, PRESETS, own_presets
 from handfit.options import applying
+from handfit.options.grouping import GROUP_OPTIONS
 from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import ON, Option
 from handfit.options.picture import PICTURE_OPTIONS
@@ -15,7 +16,7 @@ ANALYSIS_OPTIONS = (
     Option(
         "x",
         "COL",
-        "A column's name, its position from 1, or an expression such as log(body).",
+        "A column's name, its position from 1, an expression such as log(body), or row.",
         takes="column",
         apply=applying.apply_model,
         read=applying.read_x,
@@ -23,10 +24,11 @@ ANALYSIS_OPTIONS = (
     Option(
         "y",
         "COL",
-        "Likewise for y.",
+        "Likewise for y. Repeats, a pattern such as 'w*' or a range such as 2-97 make groups.",
         takes="column",
+        repeats=True,
         apply=applying.apply_model,
-        read=lambda analysis: analysis.setup.y,
+        read=lambda analysis: analysis.setup.grouping.columns or analysis.setup.y,
     ),
     Option(
         "model",
@@ -57,6 +59,7 @@ ANALYSIS_OPTIONS = (
         read=applying.read_exclusions,
     ),
     *NOISE_OPTIONS,
+    *GROUP_OPTIONS,
     # The split comes before the values, which would otherwise count as having seen its test rows.
     Option(
         "split",
@@ -163,8 +166,6 @@ ANALYSIS_OPTIONS = (
     Option("unicode", "", "The opposite."),
 )
 
-BY = Option("by", "COL", "Fit each group of rows apart.", takes="column")
-
 OUTPUT_OPTIONS = (
     Option("json", "", "Strict JSON at full precision; a line each for many fits."),
     Option(
@@ -192,6 +193,7 @@ OUTPUT_OPTIONS = (
         takes="file",
     ),
     Option("figure", "FILE", "Write a figure: .svg, .png or .pdf.", takes="file"),
+    Option("panels", "", "In the figure or the plot, give each group its own panel, however few."),
     Option("title", "TEXT", "The figure's title."),
     Option("x_title", "TEXT", "The figure's name for x."),
     Option("y_title", "TEXT", "The figure's name for y."),

@@ -25,7 +25,11 @@ def _apply_by(analysis: Analysis, given: Given) -> Workspace:
 def with_given_y(analysis: Analysis, given: Given) -> Workspace:
     setup, specs = analysis.setup, [each for each in given.each("y") if each]
     if not specs:
-        return analysis.workspace.with_setup(y="").with_grouping(columns=()) if "y" in given else analysis.workspace
+        return (
+            analysis.workspace.with_setup(y="").with_grouping(columns=())
+            if "y" in given
+            else analysis.workspace
+        )
     table = analysis.table
     if len(specs) == 1 and (table.find(specs[0]) or not table.columns):
         columns = tuple(specs)  # as it was typed; the explorer may yet have to ask how to read it
@@ -45,6 +49,8 @@ def _apply_share(analysis: Analysis, given: Given) -> Workspace:
     names = [item.strip("`") for item in split_list(given.get("share"))]
     if names in (["all"], ["none"]) and names[0] not in model.parameters:
         names = list(model.parameters) if names == ["all"] else []
+    if names and analysis.workspace.is_choosing:
+        raise InputError(f"{remedy('share')} names the parameters of one model, not of several. Choose one.")
     check_parameters(model, names)
     return analysis.workspace.with_grouping(shared=tuple(name for name in model.parameters if name in names))
 

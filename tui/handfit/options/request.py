@@ -16,7 +16,7 @@ from handfit.options.catalogue import ANALYSIS_OPTIONS, READING_OPTIONS
 from handfit.options.option import ON, Given, Option
 from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
-from handfit.store.opening import Opened, open_named
+from handfit.store.opening import Opened, open_named, open_together
 from handfit.text import listing
 from handfit.workspace import AUTO
 
@@ -75,6 +75,14 @@ class Request:
     def open(self, name: str, progress: Progress = unwatched) -> Opened:
         """Of a file's tables, the one that has the columns which the options name."""
         return open_named(name, self.reading, follow=self.follow, progress=progress, columns=self._columns())
+
+    def open_all(self, names: Sequence[str], progress: Progress = unwatched) -> Opened:
+        """Several files become one table, in which each is a group."""
+        if len(names) == 1:
+            return self.open(names[0], progress)
+        if self.follow:
+            raise InputError(f"{remedy('follow')} reads one source.")
+        return open_together(names, self.reading, progress)
 
     def _columns(self) -> list[str]:
         """Every word that could be a column's name."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.fitting import Curve, Fit
-from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style, braille
+from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style, Styles, braille, glyphs_of
 from handfit.plot.curves import dash_columns, dashed
 from handfit.plot.overlays import error_bars
 from handfit.plot.panel import LegendEntry, Panel
@@ -22,6 +23,8 @@ from handfit.plot.scene import BEST_LEGEND, HAND_LEGEND, TEST_LEGEND, Marked, Sc
 
 MOST_LOOKS = len(SERIES_STYLES)  # of more groups, only the selected one is in colour
 _MOST_CURVES = 16
+_MOST_GLYPHS = 120  # rows; more are drawn as dots, which lie closer to their places
+_PILED_GLYPHS = "●▲▣❖▼█"
 
 _LAYER = Kind("drawing", keep=64)
 
@@ -34,6 +37,16 @@ def scene_of(analysis: Analysis, *, hand_model: HandModel | None, best: Fit | No
 
 def look_of_group(analysis: Analysis, name: str) -> int:
     return analysis.groups.index(name) if len(analysis.groups) <= MOST_LOOKS else 0
+
+
+class _GroupCloud(Cloud):
+    """Dots would be lost on a curve of their own colour, so few points get their group's glyph."""
+
+    def look_on(self, canvas: Canvas) -> tuple[Glyphs, Styles]:
+        if canvas.seven_bit or self.count + self.outside > _MOST_GLYPHS:
+            return super().look_on(canvas)
+        single, piled = (glyphs_of(each)[self._cell_groups] for each in (GROUP_GLYPHS, _PILED_GLYPHS))
+        return np.where(self.in_cell > 1, piled, single) * (self.in_cell > 0), self._styles
 
 
 class GroupScene(Scene):
@@ -58,42 +71,60 @@ class GroupScene(Scene):
         entries = [each for each in super().legend(canvas) if each[2] < Style.SERIES and each != HAND_LEGEND]
         if not self._shows_best:
             entries = [each for each in entries if each != BEST_LEGEND]
-        glyphs = "⠶" * MOST_LOOKS if canvas.colour and not canvas.seven_bit else GROUP_GLYPHS
+        rows = sum(len(each.train) for each in analysis.all_rows.values())
+        as_dots = canvas.colour and not canvas.seven_bit and (self._is_crowd or rows > _MOST_GLYPHS)
+        glyphs = "⠶" * MOST_LOOKS if as_dots else GROUP_GLYPHS
         if self._is_crowd:
-            return [*entries, ("⠂", f"{len(analysis.groups) - 1:,} others", Style.DIM), (glyphs[0], selected, SERIES_STYLES[0])]
+            return [
+                *entries,
+                ("⠂", f"{len(analysis.groups) - 1:,} others", Style.DIM),
+                (glyphs[0], selected, SERIES_STYLES[0]),
+            ]
         for glyph, group, style in zip(glyphs, analysis.groups, SERIES_STYLES, strict=False):
-            entries.append((f"▸{glyph}" if group.name == selected and self.hand_model else glyph, group.name, style))
+            entries.append(
+                (f"▸{glyph}" if group.name == selected and self.hand_model else glyph, group.name, style)
+            )
         return entries
 
     @property
     def _shows_best(self) -> bool:
         hand_model = self.hand_model
-        return bool(self.best and hand_model and self.space.mode != "predicted" and not if_ready(lambda: hand_model.is_best))
+        return bool(
+            self.best
+            and hand_model
+            and self.space.mode != "predicted"
+            and not if_ready(lambda: hand_model.is_best)
+        )
 
     def _scattered(self, panel: Panel, own: Cloud) -> Cloud:
         analysis = self.analysis
-        others = {name: rows.train for name, rows in analysis.all_rows.items() if name != analysis.group.name}
-        if not self._is_crowd:
-            return self._cloud_of(panel, {**others, analysis.group.name: self.subset})
         crowd = self._cloud_of(panel, {name: rows.train for name, rows in analysis.all_rows.items()})
+        if not self._is_crowd:
+            return crowd
         panel.area.overlay(braille(crowd.on_dot > 0) * (panel.area.glyphs == ord(" ")), Style.DIM)
         return replace(own, outside=crowd.outside)
 
     def _cloud_of(self, panel: Panel, subsets: dict[str, Subset]) -> Cloud:
         analysis, bar = self.analysis, self.extras.replicates
-        most = 200_000 // len(subsets) if not self.space.points_move else KEY_ROWS // len(subsets) + 1
+        most = KEY_ROWS // len(subsets) + 1  # of points that move with every key
 
         def make() -> Cloud:
             xs, ys, codes = [], [], []
             for name, subset in subsets.items():
-                x, y = self._points(name, subset.take(slice(None, None, 1 + len(subset) // most)) if self.space.points_move else subset)
+                x, y = self._points(
+                    name,
+                    subset.take(slice(None, None, 1 + len(subset) // most))
+                    if self.space.points_move
+                    else subset,
+                )
                 if self._has_means and bar != "off":
                     means = replicate_means(x, y, None, bar)
                     x, y = means.x, means.y
                 xs.append(x)
                 ys.append(y)
                 codes.append(np.full(len(x), float(look_of_group(analysis, name))))
-            return panel.bin(np.concatenate(xs), np.concatenate(ys), np.concatenate(codes))
+            cloud = panel.bin(np.concatenate(xs), np.concatenate(ys), np.concatenate(codes))
+            return _GroupCloud(cloud.on_dot, cloud.groups, cloud.outside)
 
         if self.space.points_move:
             return make()
@@ -110,7 +141,7 @@ class GroupScene(Scene):
         own = self.analysis.of_group(name)
         fit = if_ready(lambda: own.best)
         if fit is None or self.hand_model is None:
-            return fit and fit.curve, None
+            return fit.curve if fit else None, None
         hand_model = HandModel(own)
         return if_ready(lambda: hand_model.curve), if_ready(lambda: tuple(hand_model.values.values()))
 
@@ -125,17 +156,23 @@ class GroupScene(Scene):
                 self._draw_bars_of(panel, name)
             curve, values = self._curve_of(name)
             if curve:
-                line = plot_space(analysis.of_group(name)).line(curve)
-                panel.stroke(self._layer(panel, (name, values), lambda line=line: panel.curve(line, arrows=False)), style)  # type: ignore[misc]
+                draw = partial(panel.curve, plot_space(analysis.of_group(name)).line(curve), arrows=False)
+                panel.stroke(self._layer(panel, (name, values), draw), style)
         if self.subject:
-            panel.stroke(panel.curve(self.space.line(self.subject)), SERIES_STYLES[look_of_group(analysis, selected)])
+            panel.stroke(
+                panel.curve(self.space.line(self.subject)), SERIES_STYLES[look_of_group(analysis, selected)]
+            )
         if self.best and self._shows_best:
             layer = self._still_curve(panel, "best", self.space.line(self.best.curve))
             panel.stroke(dashed(layer), Style.BEST, restyle=dash_columns(panel.width))
 
     def _draw_bars_of(self, panel: Panel, name: str) -> None:
         train, bar = self.analysis.all_rows[name].train, self.extras.replicates
-        if train.x is None or len(train) > KEY_ROWS or not (self._has_means or train.sample.sigma is not None):
+        if (
+            train.x is None
+            or len(train) > KEY_ROWS
+            or not (self._has_means or train.sample.sigma is not None)
+        ):
             return
 
         def make() -> Glyphs:
@@ -145,7 +182,9 @@ class GroupScene(Scene):
                 means = replicate_means(x, y, None, bar)
                 x, y, bars = means.x, means.y, means.bars
             assert bars is not None
-            return error_bars(panel.x.share(x), panel.y.share(y - bars), panel.y.share(y + bars), panel.width, panel.height)
+            return error_bars(
+                panel.x.share(x), panel.y.share(y - bars), panel.y.share(y + bars), panel.width, panel.height
+            )
 
         panel.stroke(self._layer(panel, (name, "bars", self._has_means and bar), make), Style.DIM)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.plot_space import plot_space
-from handfit.plot.scales import scene_axes
+from handfit.analysis.rows.subset import span
 from handfit.arrays import Floats, Mask
 from handfit.digits import number
 from handfit.plot import kernel
@@ -18,6 +18,7 @@ from handfit.plot.canvas import BRAILLE, SERIES_STYLES, Canvas, Style, braille
 from handfit.plot.curves import Function
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.points import bin_points
+from handfit.plot.scales import scene_axes
 
 _WITH_AXES = 26, 8  # the least room in which a plot has its own ticks
 _LEAST = 12, 4  # for a plot with its name; with less room than that, the plots scroll
@@ -75,9 +76,15 @@ def rows_in_view(layout: Layout, height: int, selected: int) -> range:
     return range(first, min(first + room, layout.arrangement.rows))
 
 
-def draw_multiples(canvas: Canvas, layout: Layout, plots: Sequence[Multiple], axes: tuple[Axis, Axis], rows: range) -> None:
+def draw_multiples(
+    canvas: Canvas, layout: Layout, plots: Sequence[Multiple], axes: tuple[Axis, Axis], rows: range
+) -> None:
     """Without a mark of which is selected, so that the picture can be kept while the selection moves."""
-    shown = [(plot, *place) for plot, place in zip(plots, layout.arrangement.places, strict=True) if place[0] in rows]
+    shown = [
+        (plot, *place)
+        for plot, place in zip(plots, layout.arrangement.places, strict=True)
+        if place[0] in rows
+    ]
     if layout.has_axes:
         for plot, row, column in shown:
             with suppress(TooSmall):
@@ -88,7 +95,10 @@ def draw_multiples(canvas: Canvas, layout: Layout, plots: Sequence[Multiple], ax
     named = 0 if layout.is_plate else 1
     width, height = layout.width - 1, layout.height - named
     for plot, row, column in shown:
-        x, y = layout.left + column * layout.width + named, layout.top + (row - rows.start) * layout.height + named
+        x, y = (
+            layout.left + column * layout.width + named,
+            layout.top + (row - rows.start) * layout.height + named,
+        )
         if y + height > canvas.height:
             continue
         dots = slice(4 * y, 4 * (y + height)), slice(2 * x, 2 * (x + width))
@@ -105,11 +115,13 @@ def draw_multiples(canvas: Canvas, layout: Layout, plots: Sequence[Multiple], ax
     if layout.is_plate:
         _name_wells(canvas, layout, shown)
     end = layout.top + len(rows) * layout.height
-    _name_axes(canvas.region(0, min(end, canvas.height - 1), canvas.width, 1), axes, rows, layout)
+    _name_axes(canvas.region(0, min(end, canvas.height - 1), canvas.width, 1), plots, axes, rows, layout)
 
 
 def room_of(canvas: Canvas, layout: Layout, row: int, column: int) -> Canvas:
-    return canvas.region(layout.left + column * layout.width, layout.top + row * layout.height, layout.width, layout.height)
+    return canvas.region(
+        layout.left + column * layout.width, layout.top + row * layout.height, layout.width, layout.height
+    )
 
 
 def mark_selected(canvas: Canvas, layout: Layout, plot: Multiple, index: int, rows: range) -> None:
@@ -119,7 +131,12 @@ def mark_selected(canvas: Canvas, layout: Layout, plot: Multiple, index: int, ro
         room.put(1, 0, _title(plot), Style.SELECTED, room.width - 1)
         return
     room.styles[:, :-1] = Style.SELECTED
-    canvas.put(1, layout.top + row * layout.height + (layout.height - 1) // 2, layout.arrangement.row_names[row], Style.SELECTED)
+    canvas.put(
+        1,
+        layout.top + row * layout.height + (layout.height - 1) // 2,
+        layout.arrangement.row_names[row],
+        Style.SELECTED,
+    )
     _name_column(canvas, layout, column, Style.SELECTED)
 
 
@@ -128,7 +145,9 @@ def _title(plot: Multiple) -> str:
 
 
 def _draw_with_axes(room: Canvas, plot: Multiple, axes: tuple[Axis, Axis]) -> None:
-    panel = Panel(room, axes[0], replace(axes[1], label=axes[1].label if room.width > 36 else ""), title=_title(plot))
+    panel = Panel(
+        room, axes[0], replace(axes[1], label=axes[1].label if room.width > 36 else ""), title=_title(plot)
+    )
     if plot.curve:
         panel.stroke(panel.curve(plot.curve), Style.WARNING if plot.is_doubtful else plot.style)
     panel.scatter(panel.bin(plot.x, plot.y))
@@ -158,15 +177,20 @@ def _name_column(canvas: Canvas, layout: Layout, column: int, style: int) -> Non
     canvas.put(layout.left + column * layout.width + (layout.width - 1 - len(name)) // 2, 0, name, style)
 
 
-def _name_axes(line: Canvas, axes: tuple[Axis, Axis], rows: range, layout: Layout) -> None:
-    def span(axis: Axis) -> str:
-        ends = [axis.clock.format(each) if axis.clock else number(each, 3) for each in (axis.low, axis.high)]
+def _name_axes(
+    line: Canvas, plots: Sequence[Multiple], axes: tuple[Axis, Axis], rows: range, layout: Layout
+) -> None:
+    def reach(axis: Axis, values: list[Floats]) -> str:
+        low, high = span(np.concatenate(values))
+        shown = max(low, axis.low), min(high, axis.high)
+        ends = [axis.clock.format(each) if axis.clock else number(each, 3) for each in shown]
         return f"{axis.label} {ends[0]} to {ends[1]}"
 
     count = layout.arrangement.rows
     page = f"rows {rows.start + 1} to {rows.stop} of {count}" if len(rows) < count else ""
     end = line.put_right(line.width - 1, 0, page, Style.NOTE)
-    line.put(1, 0, f"Each plot: {span(axes[0])} across, {span(axes[1])} up", Style.DIM, end - 2)
+    across, up = reach(axes[0], [each.x for each in plots]), reach(axes[1], [each.y for each in plots])
+    line.put(1, 0, f"Each plot: {across} across, {up} up", Style.DIM, end - 2)
 
 
 def multiples_of(analysis: Analysis, doubtful: Collection[str]) -> list[Multiple]:

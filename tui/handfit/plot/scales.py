@@ -3,7 +3,7 @@
 import numpy as np
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.plot_space import PlotSpace
+from handfit.analysis.results.plot_space import PlotSpace, plotted_subsets
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.data import Column
@@ -76,8 +76,7 @@ def _axis(analysis: Analysis, space: PlotSpace, which: str, *, log: bool, zoom: 
 
 def _positive_end(analysis: Analysis, space: PlotSpace, which: str, high: float) -> tuple[float, bool]:
     """The least positive value of any row on the plot, and whether there is a zero."""
-    rows = analysis.rows
-    subsets = [subset for subset in (rows.train, rows.test, rows.excluded) if subset]
+    subsets = plotted_subsets(analysis)
 
     def values(subset: Subset) -> Floats:
         return subset.sample.y if which == "y" else space.horizontal(subset, lambda: subset.sample.y)
@@ -87,4 +86,4 @@ def _positive_end(analysis: Analysis, space: PlotSpace, which: str, high: float)
         least = min(float(np.min(found, where=found > 0, initial=high)) for found in each)
         return least, any((found == 0).any() for found in each)
 
-    return analysis.measure(("least positive", analysis.rows_key, space.key, which), run)
+    return analysis.measure(("least positive", analysis.all_rows_key, space.key, which), run)

@@ -139,6 +139,7 @@ class Scene:
         self._draw_curves(panel)
         outside = 0
         if cloud:
+            cloud = self._scattered(panel, cloud)
             panel.scatter(cloud, faint=self.residuals == "squares" and len(self.subset) > _ALL_SQUARES)
             outside = cloud.outside
         for each in self.marked:
@@ -212,6 +213,10 @@ class Scene:
         if not final:
             panel.note(SAMPLE_NOTE)
         return cloud
+
+    def _scattered(self, panel: Panel, own: Cloud) -> Cloud:
+        """All the points to draw, given those of the subset."""
+        return own
 
     def _still(self, panel: Panel, what: Hashable, make: Callable[[], T], slow: bool = False) -> T:
         """A layer that no nudge moves."""

@@ -21,6 +21,7 @@ def fit_arguments(analysis: Analysis) -> list[str] | None:
     try:
         return [
             name,
+            *(short_path(Path(each)) for each in source.others),
             *(word for each in (*READING_OPTIONS, *ANALYSIS_OPTIONS) for word in _words(each, analysis)),
         ]
     except BeyondOptions:

@@ -5,40 +5,83 @@ can run it.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from textwrap import fill
 
 from handfit.analysis.core import Analysis
+from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.results.findings import Findings, gather, has_hand
-from handfit.analysis.results.uncertainty import checks, fit_cautions
+from handfit.analysis.results.findings import Findings, has_hand
+from handfit.analysis.results.group_findings import GroupFindings, findings_of, gather_groups
+from handfit.analysis.results.uncertainty import Remark, checks, fit_cautions
+from handfit.analysis.rows.group_listing import list_groups
+from handfit.analysis.rows.groups import Group
+from handfit.analysis.rows.listing import list_rows
+from handfit.arrays import Ints
 from handfit.data import Spool
 from handfit.fitting import Curve, equation
 from handfit.plot.canvas import Canvas
-from handfit.plot.scene import Scene
+from handfit.plot.group_scene import MOST_LOOKS, scene_of
+from handfit.plot.multiples import common_axes, draw_multiples, layout_for, multiples_of
 from handfit.progress import Progress
-from handfit.report.document import as_markdown, as_text
+from handfit.report.document import Block, as_markdown, as_text
 from handfit.report.figure import figure_maker
+from handfit.report.group_figure import group_figure_maker
+from handfit.report.group_record import Entry, entries_of, shared_record, table_rows
+from handfit.report.group_summary import entry_blocks, group_blocks
 from handfit.report.record import as_json, as_record, as_rows
-from handfit.report.sheets import csv_text, rows_csv, table_csv
+from handfit.report.sheets import RowResults, csv_text, result_columns, rows_csv, table_csv
 from handfit.report.summary import report_blocks
 from handfit.sevenbit import to_ascii
 from handfit.text import counted, inert
 
 Contents = Callable[[Progress], Iterable[str | bytes]]
 
+_COMMENTS = {"python": "# ", "r": "# ", "latex": "% "}
+
 
 def report_text(
-    findings: Findings, file_format: str, width: int = 80, spell: Callable[[str], str] = str
+    findings: Findings | GroupFindings,
+    file_format: str,
+    width: int = 80,
+    spell: Callable[[str], str] = str,
+    source: str = "",
 ) -> str:
-    if file_format in ("json", "jsonl"):
-        return as_json(as_record(findings), 2 if file_format == "json" else None)
-    if file_format == "csv":
+    """`source` is the name that the user gave it."""
+    is_json, indent = file_format in ("json", "jsonl"), 2 if file_format == "json" else None
+    if isinstance(findings, GroupFindings):
+        if is_json and findings.together:
+            return as_json(shared_record(findings, findings.together), indent)
+        if is_json or file_format == "csv":
+            return entries_text(entries_of(findings, source), file_format, width, spell, findings)
+    elif is_json:
+        return as_json(as_record(findings), indent)
+    elif file_format == "csv":
         rows = [{"source": findings.analysis.table.name, **row} for row in as_rows(findings)]
         names = list({name: None for row in rows for name in row})
         return csv_text([names, *([row.get(name) for name in names] for row in rows)], spell)
-    blocks = report_blocks(findings)
+    blocks = blocks_of(findings)
+    return spell(as_markdown(blocks)) if file_format == "markdown" else as_text(blocks, width, spell)
+
+
+def blocks_of(findings: Findings | GroupFindings) -> list[Block]:
+    return group_blocks(findings) if isinstance(findings, GroupFindings) else report_blocks(findings)
+
+
+def entries_text(
+    entries: Sequence[Entry],
+    file_format: str,
+    width: int,
+    spell: Callable[[str], str],
+    findings: GroupFindings | None = None,
+) -> str:
+    """A line for each of many fits."""
+    if file_format in ("json", "jsonl"):
+        return "".join(as_json(entry.names | entry.record, None) for entry in entries)
+    if file_format == "csv":
+        return csv_text(table_rows(entries, findings), spell)
+    blocks = entry_blocks(entries, "source")
     return spell(as_markdown(blocks)) if file_format == "markdown" else as_text(blocks, width, spell)
 
 
@@ -48,28 +91,81 @@ def format_of(path: Path) -> str:
 
 
 def report_contents(analysis: Analysis, path: Path, notes: Sequence[str] = ()) -> Contents:
-    text = report_text(gather(analysis, notes), format_of(path))
+    text = report_text(findings_of(analysis, notes), format_of(path))
     return lambda _: [text]
 
 
 def rows_contents(analysis: Analysis, pipe: Spool | None) -> Contents:
-    rows, edited = analysis.rows, analysis.edited
-    curves: dict[str, Curve] = {"": analysis.best.curve}
-    if has_hand(analysis):
-        curves["hand_"] = HandModel(analysis).when_final().curve
+    edited, test_file = analysis.edited, next((rows.test_file for rows in analysis.all_rows.values()), None)
+    results = _of_groups(analysis) if analysis.is_grouped else _of_one_fit(analysis)
     remarks = _remarks_by_row(analysis)
     return lambda progress: rows_csv(
-        rows, curves, remarks, edited=edited, workspace=analysis.workspace, pipe=pipe, progress=progress
+        results,
+        remarks,
+        edited=edited,
+        test_file=test_file,
+        workspace=analysis.workspace,
+        pipe=pipe,
+        progress=progress,
     )
 
 
 def _remarks_by_row(analysis: Analysis) -> dict[int, str]:
-    """A check stands beside the rows that it names, and what concerns the whole fit beside the first."""
-    remarks = defaultdict(list, {0: list(analysis.best.warnings)})
-    for check in checks(analysis):
-        for row in check.rows or (0,):
-            remarks[row].append(check.text)
+    """A check stands beside the rows that it names, and what concerns a whole fit beside its first."""
+    remarks: defaultdict[int, list[str]] = defaultdict(list)
+
+    def note(first: int, texts: Iterable[str], found: Iterable[Remark] = (), whose: str = "") -> None:
+        remarks[first] += [whose + text for text in texts]
+        for check in found:
+            for row in check.rows or (first,):
+                remarks[row].append(whose + check.text)
+
+    if analysis.is_grouped:
+        findings = gather_groups(analysis)
+        note(0, findings.common_cautions)
+        for group in analysis.groups:
+            own, first = findings.outcomes[group.name], 0 if group.places is None else int(group.places[0])
+            if isinstance(own, Findings):
+                note(first, own.fit.warnings, own.checks, f"{group.name}: ")
+            else:
+                note(first, [f"{group.name} failed: {own}"])
+    else:
+        note(0, analysis.best.warnings, checks(analysis))
     return {row: " | ".join(texts) for row, texts in remarks.items() if texts}
+
+
+def _of_one_fit(analysis: Analysis) -> RowResults:
+    rows, curves = analysis.rows, {"": analysis.best.curve}
+    hand = {"hand_": HandModel(analysis).when_final().curve} if has_hand(analysis) else {}
+    return lambda wanted, in_test_file: result_columns(
+        {prefix: list_rows(rows, wanted, curve, in_test_file) for prefix, curve in {**curves, **hand}.items()}
+    )
+
+
+def _of_groups(analysis: Analysis) -> RowResults:
+    """Each of several y gets its own columns."""
+    curves: dict[str, Mapping[str, Curve]] = {
+        "": {name: fit.curve for name, fit in analysis.group_fits.fits.items()}
+    }
+    if has_hand(analysis):
+        curves["hand_"] = hand_curves(analysis)
+    by_y: dict[str, list[Group]] = {}
+    for group in analysis.groups:
+        by_y.setdefault(group.y, []).append(group)
+
+    def results(wanted: Ints, in_test_file: bool) -> dict[str, Sequence[object]]:
+        columns: dict[str, Sequence[object]] = {}
+        for y, groups in by_y.items():
+            found = {
+                prefix: list_groups(groups, wanted, each.get, in_test_file) for prefix, each in curves.items()
+            }
+            own = result_columns({prefix: listing for prefix, (listing, _) in found.items()})
+            columns |= (
+                {f"{y}_{name}": cells for name, cells in own.items()} if y else {**own, "group": found[""][1]}
+            )
+        return columns
+
+    return results
 
 
 def table_contents(analysis: Analysis, pipe: Spool | None) -> Contents:
@@ -78,17 +174,28 @@ def table_contents(analysis: Analysis, pipe: Spool | None) -> Contents:
 
 
 def figure_contents(analysis: Analysis, path: Path) -> Contents:
-    make = figure_maker(analysis, path.suffix.lower().removeprefix("."))
+    make = (group_figure_maker if analysis.is_grouped else figure_maker)(
+        analysis, path.suffix.lower().removeprefix(".")
+    )
     return lambda _: [make()]
 
 
 def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: bool = False) -> str:
     """The picture, and below it whatever speaks against the fit."""
     canvas = Canvas.blank(width, height, seven_bit, colour=False)
-    scene = Scene(
+    if analysis.is_grouped:
+        if (
+            len(analysis.groups) > MOST_LOOKS
+            or analysis.workspace.extras.panels
+            or not analysis.group_fits.fits
+        ):
+            return _multiples_text(analysis, canvas)
+        analysis = analysis.of_group(next(iter(analysis.group_fits.fits)))
+    scene = scene_of(
         analysis,
-        analysis.rows.train,
-        hand_model=HandModel(analysis).when_final() if has_hand(analysis) else None,
+        hand_model=HandModel(analysis).when_final()
+        if has_hand(analysis) and not analysis.is_grouped
+        else None,
         best=analysis.best,
         residuals=analysis.workspace.look.residuals,
     )
@@ -101,14 +208,36 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
     return "\n".join([*canvas.lines(), *warnings]) + "\n"
 
 
+def _multiples_text(analysis: Analysis, canvas: Canvas) -> str:
+    """As many lines as the groups need."""
+    fits = analysis.group_fits.fits
+    plots = multiples_of(analysis, [name for name, fit in fits.items() if not fit.trusted])
+    layout = layout_for([each.name for each in plots], canvas.width, canvas.height)
+    rows = range(layout.arrangement.rows)
+    height = layout.top + len(rows) * layout.height + (not layout.has_axes)
+    canvas = Canvas.blank(canvas.width, height, canvas.seven_bit, colour=False)
+    draw_multiples(canvas, layout, plots, common_axes(analysis), rows)
+    return "\n".join(canvas.lines()) + "\n"
+
+
 def equation_text(analysis: Analysis, language: str, by_hand: bool = False) -> str:
+    if not analysis.is_grouped:
+        return _equation_text(analysis, language, by_hand)
+    return "".join(
+        f"{_COMMENTS.get(language, '')}Group {inert(name)}\n"
+        + _equation_text(analysis.of_group(name), language, by_hand)
+        for name in analysis.group_fits.fits
+    )
+
+
+def _equation_text(analysis: Analysis, language: str, by_hand: bool) -> str:
     fit = analysis.linear_best if by_hand else analysis.best
     values = HandModel(analysis).when_final().values if by_hand else analysis.best.values
     written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
     notes = _equation_notes(analysis, language)
     if not by_hand:
         notes += [f"Warning: {each}" for each in fit_cautions(analysis)]
-    comment = {"python": "# ", "r": "# ", "latex": "% "}.get(language, "")
+    comment = _COMMENTS.get(language, "")
     return "".join(f"{line}\n" for line in (written, *(comment + inert(note) for note in notes)))
 
 

@@ -31,13 +31,14 @@ from handfit.text import inert
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 FIGURE_FORMATS = ("svg", "png", "pdf")
 
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#8c6d31", "#555555")  # mostly Okabe and Ito's
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#8c6d31", "#555555")  # mostly Okabe and Ito's
 _MARKERS = "o^sDvP"
 _HAND, _TEST, _COMPONENT = "#cc79a7", "#d55e00", "#b8860b"
-_MANY = 5_000
+MANY = 5_000
 _STYLE: dict[Any, Any] = {
     # Whatever the user's own settings, a dollar sign in a name is a dollar sign, and ticks are plain text.
     "text.parse_math": False,
@@ -52,7 +53,7 @@ _STYLE: dict[Any, Any] = {
 
 
 @dataclass(frozen=True, eq=False)
-class _Sheet:
+class Sheet:
     """The two plots, and what has been drawn on them that the legend names."""
 
     top: "Axes"
@@ -66,14 +67,38 @@ class _Sheet:
             self.legend.append((drawn, inert(label)))
 
 
-def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
-    """Gathers the results now, and returns the slow part for any thread to run."""
+def renderer(file_format: str) -> Callable[[Callable[["Figure"], None]], bytes]:
+    """Refuses at once what cannot be written. What it returns saves the figure that a function draws."""
     if file_format not in FIGURE_FORMATS:
         raise InputError("A figure's name ends in .svg, .png or .pdf.")
     if find_spec("matplotlib") is None:
         raise InputError(
             f"Figures need matplotlib. Install it with: {sys.executable} -m pip install matplotlib"
         )
+
+    def render(draw: Callable[["Figure"], None]) -> bytes:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        with (
+            rc_context(_STYLE),
+            warnings.catch_warnings(record=True, action="always") as caught,
+            np.errstate(all="ignore"),
+        ):
+            draw(figure := Figure(figsize=(6, 4.9), layout="constrained"))
+            figure.savefig(picture := io.BytesIO(), format=file_format, dpi=300)
+        if file_format != "svg" and any("missing from font" in str(each.message) for each in caught):
+            raise InputError(
+                "The figure's font lacks some of these characters. Write it as .svg, or reword its names."
+            )
+        return picture.getvalue()
+
+    return render
+
+
+def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
+    """Gathers the results now, and returns the slow part for any thread to run."""
+    render = renderer(file_format)
     fit, rows, extras, space = analysis.best, analysis.rows, analysis.workspace.extras, plot_space(analysis)
     x_axis, y_axis = scene_axes(analysis, space)
     hand_model = HandModel(analysis)
@@ -85,55 +110,40 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     checks(analysis)  # waits for them, where a screen would not
     flagged = flagged_rows(analysis) if fit.objective.learns_scale else None
 
-    def make() -> bytes:
-        from matplotlib import rc_context
-        from matplotlib.figure import Figure
+    def draw(figure: "Figure") -> None:
+        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+        sheet = Sheet(top, bottom, x_axis, y_axis)
+        for subset, bars in drawn:
+            _draw_rows(sheet, analysis, space, fit, subset, bars)
+        if flagged:
+            x, y = space.points(flagged[0], fit.curve)
+            rings = top.plot(placed(x_axis, x), placed(y_axis, y), "o", color=_TEST, fillstyle="none")
+            sheet.name(rings[0], flagged[1])
+        _draw_curves(sheet, space, fit, hand, best_name)
+        if extras.mean_line:
+            sheet.name(top.axhline(rows.train.sample.mean, color="grey", linestyle=":"), "mean")
+        if answers:
+            x, y = np.array(answers).T
+            marks = top.plot(placed(x_axis, x), placed(y_axis, y), "k*", markersize=7, zorder=4)
+            sheet.name(marks[0], "predicted")
+        dress(sheet, zoomed)
+        standardised = extent_of(rows.train.thinned, fit.objective, fit.curve).standardised
+        top.set(
+            title=fill(inert(extras.title), 70),
+            ylabel=fill(inert(extras.y_title or with_unit(space, 1)), 42),
+        )
+        bottom.set(
+            xlabel=fill(inert(extras.x_title or with_unit(space, 0)), 80),
+            ylabel="standardised\nresidual" if standardised else "residual",
+        )
+        if not fit.trusted:
+            figure.suptitle(fill(inert(" ".join(fit.warnings)), 100), color=_TEST, fontsize=8)
+        figure.align_ylabels()
 
-        with (
-            rc_context(_STYLE),
-            warnings.catch_warnings(record=True, action="always") as caught,
-            np.errstate(all="ignore"),
-        ):
-            figure = Figure(figsize=(6, 4.9), layout="constrained")
-            top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-            sheet = _Sheet(top, bottom, x_axis, y_axis)
-            for subset, bars in drawn:
-                _draw_rows(sheet, analysis, space, fit, subset, bars)
-            if flagged:
-                x, y = space.points(flagged[0], fit.curve)
-                rings = top.plot(_placed(x_axis, x), _placed(y_axis, y), "o", color=_TEST, fillstyle="none")
-                sheet.name(rings[0], flagged[1])
-            _draw_curves(sheet, space, fit, hand, best_name)
-            if extras.mean_line:
-                sheet.name(top.axhline(rows.train.sample.mean, color="grey", linestyle=":"), "mean")
-            if answers:
-                x, y = np.array(answers).T
-                marks = top.plot(_placed(x_axis, x), _placed(y_axis, y), "k*", markersize=7, zorder=4)
-                sheet.name(marks[0], "predicted")
-            _dress(sheet, zoomed)
-            standardised = extent_of(rows.train.thinned, fit.objective, fit.curve).standardised
-            top.set(
-                title=fill(inert(extras.title), 70),
-                ylabel=fill(inert(extras.y_title or _with_unit(space, 1)), 42),
-            )
-            bottom.set(
-                xlabel=fill(inert(extras.x_title or _with_unit(space, 0)), 80),
-                ylabel="standardised\nresidual" if standardised else "residual",
-            )
-            if not fit.trusted:
-                figure.suptitle(fill(inert(" ".join(fit.warnings)), 100), color=_TEST, fontsize=8)
-            figure.align_ylabels()
-            figure.savefig(picture := io.BytesIO(), format=file_format, dpi=300)
-        if file_format != "svg" and any("missing from font" in str(each.message) for each in caught):
-            raise InputError(
-                "The figure's font lacks some of these characters. Write it as .svg, or reword its names."
-            )
-        return picture.getvalue()
-
-    return make
+    return lambda: render(draw)
 
 
-def _with_unit(space: PlotSpace, which: int) -> str:
+def with_unit(space: PlotSpace, which: int) -> str:
     """body_mass_kg reads as 'body mass (kg)' in print."""
     quantity, label = ((space.x, space.x_label), (space.y, space.y_label))[which]
     if quantity and quantity.unit and label == quantity.name and "_" in label and not quantity.clock:
@@ -141,13 +151,13 @@ def _with_unit(space: PlotSpace, which: int) -> str:
     return label
 
 
-def _placed(axis: Axis, values: Floats) -> Floats:
+def placed(axis: Axis, values: Floats) -> Floats:
     """On a broken log axis, zero is drawn at a small positive number."""
     return np.where(values == 0, axis.at(ZERO_SHARE), values) if axis.has_zero else values
 
 
 def _draw_rows(
-    sheet: _Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, subset: Subset, sigma: Floats | None
+    sheet: Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, subset: Subset, sigma: Floats | None
 ) -> None:
     rows, sample, bar = analysis.rows, subset.sample, analysis.workspace.extras.replicates
     x, y = space.points(subset, fit.curve)
@@ -158,10 +168,10 @@ def _draw_rows(
     if subset is rows.train and rows.test:
         label = "training rows"
     names = [label] if groups is None else group_names(analysis)
-    many, x_sigma = len(subset) > _MANY, sample.given.get("x_sigma")
+    many, x_sigma = len(subset) > MANY, sample.given.get("x_sigma")
     for index, name in enumerate(names):
         chosen = slice(None) if groups is None else np.fmin(groups, len(names) - 1) == index
-        look = _look(index, many)
+        look = look_of(index, many)
         if subset is rows.test:
             look |= (
                 {"color": _TEST}
@@ -177,23 +187,23 @@ def _draw_rows(
         )
         sideways = None if x_sigma is None or many or as_means else x_sigma[chosen]
         if subset is not rows.excluded:  # the residual of an outlier would flatten all the others
-            sheet.bottom.plot(_placed(sheet.x, across), residuals[chosen], **look)
+            sheet.bottom.plot(placed(sheet.x, across), residuals[chosen], **look)
         if as_means and bar != "off" and len(across):
             means = replicate_means(across, up, None, bar)
-            across, up, bars, look = means.x, means.y, means.bars, _look(index, len(means.x) > _MANY)
+            across, up, bars, look = means.x, means.y, means.bars, look_of(index, len(means.x) > MANY)
             name = ", ".join(filter(None, [name, f"mean ± {bar.upper()}"]))
-        across, up = _placed(sheet.x, across), _placed(sheet.y, up)
+        across, up = placed(sheet.x, across), placed(sheet.y, up)
         sheet.name(sheet.top.errorbar(across, up, bars, sideways, elinewidth=0.7, **look), name)
 
 
-def _look(index: int, many: bool) -> dict[str, Any]:
-    look = {"linestyle": "", "color": _COLOURS[index], "markeredgewidth": 0}
+def look_of(index: int, many: bool) -> dict[str, Any]:
+    look = {"linestyle": "", "color": COLOURS[index], "markeredgewidth": 0}
     if many:
         return {**look, "marker": ".", "markersize": 1, "alpha": 0.3, "rasterized": True, "zorder": 0.5}
     return {**look, "marker": _MARKERS[index], "markersize": 3.5, "alpha": 0.8, "zorder": 3}
 
 
-def _draw_curves(sheet: _Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, best_name: str) -> None:
+def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, best_name: str) -> None:
     top, shares = sheet.top, np.linspace(0, 1, 2_001)
     x, places = sheet.x.sample(shares), sheet.x.at(shares)
     limits = top.get_ylim()
@@ -224,7 +234,7 @@ def _draw_curves(sheet: _Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, 
     top.set_ylim(limits[0] - 0.03 * reach, limits[1] + 0.03 * reach)
 
 
-def _dress(sheet: _Sheet, zoomed: bool) -> None:
+def dress(sheet: Sheet, zoomed: bool) -> None:
     top, bottom, x, y = sheet.top, sheet.bottom, sheet.x, sheet.y
     bottom.axhline(0, color="black", linewidth=0.7)
     for axis, ruler, set_scale in ((x, bottom.xaxis, bottom.set_xscale), (y, top.yaxis, top.set_yscale)):
@@ -233,7 +243,7 @@ def _dress(sheet: _Sheet, zoomed: bool) -> None:
         if axis.log or axis.levels or (axis.clock and axis.clock.is_date):
             ticks = axis.ticks(7)
             ruler.set_ticks(
-                _placed(axis, np.array([value for value, _ in ticks])), [inert(label) for _, label in ticks]
+                placed(axis, np.array([value for value, _ in ticks])), [inert(label) for _, label in ticks]
             )
             ruler.set_tick_params(which="minor", label1On=False)
         if axis.has_zero:

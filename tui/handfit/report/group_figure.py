@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.selection import Rows
 from handfit.arrays import Floats
+from handfit.errors import InputError
 from handfit.fitting import Curve, Fit, bands
 from handfit.plot.arrangement import as_plate, in_rows
 from handfit.plot.axis import Axis
 from handfit.plot.scales import scene_axes
-from handfit.errors import InputError
 from handfit.report.figure import COLOURS, MANY, Sheet, dress, look_of, placed, renderer, with_unit
 from handfit.text import inert
 
@@ -48,13 +48,22 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
         own = analysis.of_group(name)
         hand_model = HandModel(own)
         by_hand = has_hand(own) and name in fits and not hand_model.is_best
-        series.append(_Series(name, rows, plot_space(own), fits.get(name), hand_model.when_final().curve if by_hand else None))
+        series.append(
+            _Series(
+                name,
+                rows,
+                plot_space(own),
+                fits.get(name),
+                hand_model.when_final().curve if by_hand else None,
+            )
+        )
     space = series[0].space if series else plot_space(analysis)
     axes, zoomed = scene_axes(analysis, space), analysis.workspace.look.zoom_y is not None
-    x_title, y_title = (inert(own or with_unit(space, which)) for which, own in enumerate((extras.x_title, extras.y_title)))
+    x_title, y_title = (
+        inert(own or with_unit(space, which)) for which, own in enumerate((extras.x_title, extras.y_title))
+    )
 
     def overlaid(figure: "Figure") -> None:
-        figure.set_size_inches(6, 4.9)
         top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
         sheet = Sheet(top, bottom, *axes)
         for index, each in enumerate(series):
@@ -68,7 +77,9 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
         for index, each in enumerate(series):
             _draw_curves(top, each, axes, COLOURS[index])
         if any(each.rows.test for each in series):
-            sheet.name(top.plot([], [], "o", color="grey", markerfacecolor="none", markersize=3.5)[0], "test rows")
+            sheet.name(
+                top.plot([], [], "o", color="grey", markerfacecolor="none", markersize=3.5)[0], "test rows"
+            )
         dress(sheet, zoomed)
         top.set(title=fill(inert(extras.title), 70), ylabel=fill(y_title, 42))
         is_plain = analysis.objective.loss_field == "sse"
@@ -102,7 +113,14 @@ def _label(series: _Series, short: bool = False) -> str:
     return f"{series.name} !" if short else f"{series.name} ({'doubtful' if series.fit else 'no fit'})"
 
 
-def _draw_points(plot: "Axes", series: _Series, axes: tuple[Axis, Axis], index: int, bar: str, size: float = 3) -> Any:
+def _draw_points(
+    plot: "Axes",
+    series: _Series,
+    axes: tuple[Axis, Axis],
+    index: int,
+    bar: Literal["off", "sd", "sem"],
+    size: float = 3,
+) -> Any:
     """Returns what stands for them in a legend."""
     rows, curve, drawn = series.rows, series.fit.curve if series.fit else None, []
     for subset in filter(None, (rows.train, rows.test, rows.excluded)):
@@ -112,7 +130,7 @@ def _draw_points(plot: "Axes", series: _Series, axes: tuple[Axis, Axis], index: 
             look |= {"markerfacecolor": "none", "markeredgewidth": 0.8}
         elif subset is rows.excluded:
             look |= {"color": "grey", "marker": "x", "markeredgewidth": 1}
-        elif (bar == "sd" or bar == "sem") and series.space.mode == "plain":  # noqa: PLR1714
+        elif bar != "off" and series.space.mode == "plain":
             means = replicate_means(x, y, None, bar)
             x, y, bars = means.x, means.y, means.bars
         look["markersize"] = min(look["markersize"], 1 + size)
@@ -137,7 +155,7 @@ def _draw_curves(plot: "Axes", series: _Series, axes: tuple[Axis, Axis], colour:
 
 
 def _frame(plot: "Axes", axes: tuple[Axis, Axis], *, name_x: bool, name_y: bool) -> None:
-    """Each panel gets the same limits and ticks outright, since axes that matplotlib shares cost their square."""
+    """Each panel is given the same limits and ticks, since matplotlib's shared axes cost their square."""
     rulers = (plot.xaxis, plot.set_xscale, name_x), (plot.yaxis, plot.set_yscale, name_y)
     for axis, (ruler, set_scale, is_named) in zip(axes, rulers, strict=True):
         if axis.log:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TypeVar
 
 from handfit.analysis.inputs.sources import path_of_part
 from handfit.analysis.inputs.stacking import Stack
@@ -19,8 +21,6 @@ from handfit.report.document import Block, Text
 from handfit.report.record import FORMAT, Record, as_record, as_rows
 from handfit.report.score_rows import score_fields, score_rows
 from handfit.report.sentences import prediction_in_words, solutions_in_words
-from pathlib import Path
-from typing import TypeVar
 
 Item = TypeVar("Item")
 
@@ -38,6 +38,7 @@ class Entry:
     cautions: Sequence[str]
     status: int
     has_failed: bool = False
+    is_doubtful: bool = True
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
     scores: Mapping[str, str] = field(default_factory=dict)  # by label, as they are shown
     answers: Sequence[Block] = ()
@@ -55,7 +56,9 @@ def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Ent
         *(Text(f"{title}: {solutions_in_words(analysis, each)}") for each in outcome.solutions),
     ]
     tables = [
-        Text(f"{title}: {each.text}", "heading") if isinstance(each, Text) and each.tone == "heading" else each
+        Text(f"{title}: {each.text}", "heading")
+        if isinstance(each, Text) and each.tone == "heading"
+        else each
         for each in answer_blocks(analysis, outcome.unknowns, outcome.predicted_rows)
     ]
     return Entry(
@@ -65,6 +68,7 @@ def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Ent
         rows=as_rows(outcome),
         cautions=outcome.cautions,
         status=outcome.exit_status,
+        is_doubtful=bool(outcome.exit_status or outcome.fit.warnings or outcome.checks),
         estimates={**outcome.intervals.parameters, **outcome.intervals.derived},
         scores=_shown_scores(outcome),
         answers=[*answers, *tables],
@@ -152,7 +156,9 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
     data = {"used": sum(each["data"]["used"] for each in records.values()), "dropped": dropped}
     if columns := analysis.setup.grouping.columns:
         data["y"] = ", ".join(columns)
-    failures = [f"{name} is left out: {each}" for name, each in findings.outcomes.items() if name not in records]
+    failures = [
+        f"{name} is left out: {each}" for name, each in findings.outcomes.items() if name not in records
+    ]
     common_checks, own_checks = _by_reach({name: each["checks"] for name, each in records.items()})
     common, own = _by_reach({name: each["warnings"] for name, each in records.items()})
     return first | {
@@ -173,7 +179,8 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
             "covariance": fit.covariance,
         },
         "differs": {name: each and {"f": each.f, "p": each.p} for name, each in together.differs.items()},
-        "hand": hand and {**scored(hand), "params": {name: {"value": each} for name, each in hand.values.items()}},
+        "hand": hand
+        and {**scored(hand), "params": {name: {"value": each} for name, each in hand.values.items()}},
         "mean_only": {"sse": square(fit.problem.pooled.sample.spread), "f": None, "p": None},
         "test": together.best.test
         and {
@@ -187,7 +194,7 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
         "checks": [
             *({"kind": each.kind, "text": each.text, "rows": []} for each in together.checks),
             *common_checks,
-            *({"group": name, **each} for name, each in own),
+            *({"group": name, **each} for name, each in own_checks),
         ],
         "warnings": [*findings.warnings, *failures, *common, *(f"{name}: {each}" for name, each in own)],
     }

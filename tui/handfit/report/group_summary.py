@@ -1,12 +1,14 @@
 """The report of several groups or files: a line for each, and what they have in common."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from handfit.analysis.core import Analysis
+from handfit.analysis.results.findings import Findings
 from handfit.analysis.results.group_findings import GroupFindings, Together
 from handfit.digits import number, p_value, to_error
 from handfit.fitting import Estimate
 from handfit.fitting.groups import Difference
+from handfit.report.choice import choice_blocks
 from handfit.report.document import Block, Grid, Text
 from handfit.report.group_record import Entry, entries_of
 from handfit.report.sentences import interval_in_words, names_in
@@ -22,6 +24,8 @@ _MOST_LISTED = 24  # estimates in one list; with more, the groups' own go into a
 def group_blocks(findings: GroupFindings) -> list[Block]:
     entries, together = entries_of(findings), findings.together
     blocks = [*_opening(findings), *(Text(f"Warning: {each}", "warning") for each in findings.warnings)]
+    if first := next(iter(findings.found.values()), None):
+        blocks += choice_blocks(first)
     if together is None:
         heading = Text(f"Best fit to each of {counted(len(entries), 'group')}", "heading")
         return [*blocks, heading, *entry_blocks(entries, "group")]
@@ -42,7 +46,11 @@ def entry_blocks(entries: Sequence[Entry], noun: str) -> list[Block]:
 
 def with_error(estimate: Estimate) -> str:
     error = estimate.stderr
-    return f"{to_error(estimate.value, error)} ± {to_error(error, error)}" if error else number(estimate.value, 6)
+    return (
+        f"{to_error(estimate.value, error)} ± {to_error(error, error)}"
+        if error
+        else number(estimate.value, 6)
+    )
 
 
 def difference_in_words(name: str, test: Difference | None) -> str:
@@ -69,7 +77,9 @@ def _opening(findings: GroupFindings) -> Iterator[Block]:
     yield Text(f"{groups_in_words(analysis)}: {listing(list(findings.outcomes), 6)}.")
     if where := analysis.setup.where:
         yield Text(f"Only rows with {where}.")
-    chosen = (each for rows in analysis.all_rows.values() for each in rows.dropped if each.reason == "excluded")
+    chosen = (
+        each for rows in analysis.all_rows.values() for each in rows.dropped if each.reason == "excluded"
+    )
     if excluded := sorted({row for each in chosen for row in each.rows}):
         yield Text(f"Excluded by you: {counted(len(excluded), 'row')} ({listing(list(map(str, excluded)))}).")
     yield from user_edits(analysis)
@@ -85,7 +95,9 @@ def _opening(findings: GroupFindings) -> Iterator[Block]:
 def _shared_fit(findings: GroupFindings, together: Together, entries: Sequence[Entry]) -> Iterator[Block]:
     fit = together.fit
     shared = [name for name in fit.first.free if name in fit.problem.shared]
-    rows = counted(fit.scores.n, "training row" if next(iter(findings.analysis.all_rows.values())).test else "row")
+    rows = counted(
+        fit.scores.n, "training row" if next(iter(findings.analysis.all_rows.values())).test else "row"
+    )
     heading = f"One fit to {rows}, sharing {listing(shared) or 'only the scatter'}"
     yield Text(heading if fit.trusted else f"{heading}: not to be trusted", "heading")
     everything: Mapping[str, Estimate] = {**together.parameters, **together.derived, **together.contrasts}
@@ -93,7 +105,9 @@ def _shared_fit(findings: GroupFindings, together: Together, entries: Sequence[E
     if len(everything) > _MOST_LISTED:
         names = dict.fromkeys(name for entry in entries for name in entry.estimates)
         own = [name for name in names if name not in everything]
-        everything = {name: each for name, each in everything.items() if name in names or name in together.contrasts}
+        everything = {
+            name: each for name, each in everything.items() if name in names or name in together.contrasts
+        }
     yield from estimate_grid(everything, is_scale_known=fit.first.scale.df is None)
     yield from _tables(entries, "group", own)
 
@@ -103,18 +117,27 @@ def _tables(entries: Sequence[Entry], noun: str, names: Sequence[str]) -> Iterat
     varied = [name for name in names if not all(_is_fixed(entry, name) for entry in entries)]
     values, intervals = [[noun, *labels[:1], *varied, *labels[1:]]], [["95% interval", *varied]]
     for entry in entries:
-        title = f"{entry.title} {DOUBT}" if entry.cautions or entry.status else entry.title
+        title = f"{entry.title} {DOUBT}" if entry.is_doubtful else entry.title
         if entry.has_failed:
             values.append([title, "failed", *[""] * (len(values[0]) - 2)][: max(len(values[0]), 1)])
             continue
         found = [entry.estimates.get(name) for name in varied]
         scores = [entry.scores.get(label, "") for label in labels]
-        values.append([title, *scores[:1], *(with_error(each) if each else "" for each in found), *scores[1:]])
+        values.append(
+            [title, *scores[:1], *(with_error(each) if each else "" for each in found), *scores[1:]]
+        )
         intervals.append([entry.title, *(interval_in_words(each) if each else "" for each in found)])
     if labels:
         yield Grid(values)
-    if fixed := {name: entry.estimates[name] for entry in entries for name in entry.estimates.keys() - set(varied) if name in names}:
-        yield Text(f"Fixed: {listing([f'{name} = {number(fixed[name].value, 7)}' for name in sorted(fixed)])}.")
+    if fixed := {
+        name: entry.estimates[name]
+        for entry in entries
+        for name in entry.estimates.keys() - set(varied)
+        if name in names
+    }:
+        yield Text(
+            f"Fixed: {listing([f'{name} = {number(fixed[name].value, 7)}' for name in sorted(fixed)])}."
+        )
     if varied:
         yield Grid(intervals)
 
@@ -142,18 +165,30 @@ def _differences(together: Together) -> Iterator[Block]:
     )
 
 
+def cautions_of(findings: GroupFindings) -> list[str]:
+    return _merged(
+        (name, False, each.cautions) if isinstance(each, Findings) else (name, True, [str(each)])
+        for name, each in findings.outcomes.items()
+    )
+
+
 def cautions_by_text(entries: Sequence[Entry]) -> list[str]:
-    """Each once, with the groups that it is about."""
-    titles: dict[str, list[str]] = {}
-    for entry in entries:
-        opening = "failed: " if entry.has_failed else ""
-        for caution in entry.cautions:
-            titles.setdefault(opening + caution, []).append(entry.title)
-    fitted = sum(not each.has_failed for each in entries)
-    return [
-        f"{'All' if len(names) == fitted > 2 and not text.startswith('failed') else ', '.join(names)}: {text}"
-        for text, names in titles.items()
-    ]
+    return _merged((each.title, each.has_failed, each.cautions) for each in entries)
+
+
+def _merged(fits: Iterable[tuple[str, bool, Sequence[str]]]) -> list[str]:
+    """Each caution once, with the fits that it is about. A fit is: name, whether it failed, cautions."""
+    titles: dict[tuple[bool, str], list[str]] = {}
+    fitted = 0
+    for title, has_failed, cautions in fits:
+        fitted += not has_failed
+        for caution in cautions:
+            titles.setdefault((has_failed, caution), []).append(title)
+    merged = []
+    for (has_failed, text), names in titles.items():
+        whose = "All" if len(names) == fitted > 2 and not has_failed else ", ".join(names)
+        merged.append(f"{whose} failed: {text}" if has_failed else f"{whose}: {text}")
+    return merged
 
 
 def _cautions(entries: Sequence[Entry], common: Sequence[str] = ()) -> Iterator[Block]:

@@ -10,6 +10,7 @@ from handfit.errors import FitError, HandfitError
 from handfit.fitting import Scores, equation
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import interval_in_words
+from handfit.text import listing
 
 
 def parting_lines(
@@ -23,6 +24,9 @@ def parting_lines(
         if key in ("x", "y") and key != each.name
     ]
     yield ", ".join([analysis.table.name, *named])
+    if analysis.is_grouped:
+        shared = f", sharing {listing(sorted(analysis.shared))}" if analysis.shared else ""
+        yield f"group  {analysis.group.name}, of {len(analysis.groups):,}{shared}; the command reports all"
     if show_hand:
         yield f"yours  {equation(model, hand_model.values, rows.train.sample, analysis.linear_best)}"
         scores = _scores(analysis, *hand_model.train_and_test())
@@ -43,6 +47,8 @@ def parting_lines(
 
 def _scores(analysis: Analysis, train: Scores, test: Scores | None) -> str:
     rows = score_rows(analysis.objective, len(analysis.free))
+    if analysis.is_joint:
+        del rows["s"]  # the groups have only one between them
     figures = [
         f"{row.label} {row.text(train)}" for field, row in rows.items() if field not in ("rmse", "bias")
     ]

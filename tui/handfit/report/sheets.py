@@ -11,11 +11,9 @@ import numpy as np
 
 from handfit.analysis.inputs.sources import cells_as_written, options_for_test_file
 from handfit.analysis.inputs.user_edits import Edited
-from handfit.analysis.rows.listing import list_rows
-from handfit.analysis.rows.selection import Rows
+from handfit.analysis.rows.listing import Listing
 from handfit.arrays import Floats, Ints
 from handfit.data import Column, Spool, Table
-from handfit.fitting import Curve
 from handfit.progress import Progress, unwatched
 from handfit.remedies import spelled
 from handfit.text import inert
@@ -23,6 +21,9 @@ from handfit.workspace import Source, Workspace
 
 _CHUNK = 20_000
 _HARMLESS = re.compile(r" *[-+]?[\d.,][\w.,:%°/ +-]*")  # nothing that could call a function or a program
+
+RowResults = Callable[[Ints, bool], Mapping[str, Sequence[object]]]
+"""The added columns for some rows, of the table or else of the test file."""
 
 _Cells = dict[str, list[object]]  # of a run of rows, by column
 
@@ -53,21 +54,29 @@ def table_csv(edited: Edited, workspace: Workspace, pipe: Spool | None, progress
         yield csv_text(zip(*cells.values(), strict=True))
 
 
+def result_columns(listings: Mapping[str, Listing]) -> dict[str, Sequence[object]]:
+    """Each curve's ŷ and residual, and what the rows are used for. The keys prefix the names."""
+    columns: dict[str, Sequence[object]] = {}
+    for prefix, each in listings.items():
+        columns |= {f"{prefix}fitted": _numbers(each.fitted), f"{prefix}residual": _numbers(each.residuals)}
+    return columns | {"set": listings[""].uses}
+
+
 def rows_csv(
-    rows: Rows,
-    curves: Mapping[str, Curve],
+    results: RowResults,
     remarks: Mapping[int, str],
     *,
     edited: Edited,
+    test_file: Table | None,
     workspace: Workspace,
     pipe: Spool | None,
     progress: Progress,
 ) -> Iterator[str]:
-    """Every row of the table and of a test file, with each curve's ŷ and residual. Keys prefix the names."""
+    """Every row of the table and of a test file, with its results."""
     names = dict.fromkeys(column.name for column in edited.table.columns)
     edits = dict.fromkeys((row for row, _ in edited.corrected), "corrected")
     edits |= dict.fromkeys(range(len(edited.original), len(edited.table)), "typed in")
-    added = ["row", *(prefix + what for prefix in curves for what in ("fitted", "residual")), "set"]
+    added = ["row", *results(np.arange(1), False)]
     if edits:
         added.append("edit")
     if remarks:
@@ -75,18 +84,16 @@ def rows_csv(
     yield csv_text([[*names, *(f"handfit_{name}" if name in names else name for name in added)]])
 
     def lines(wanted: Ints, cells: _Cells, *, in_test_file: bool) -> str:
-        listings = [list_rows(rows, wanted, curve, in_test_file) for curve in curves.values()]
         columns: list[Sequence[object]] = [cells.get(name, [None] * len(wanted)) for name in names]
         columns.append((wanted + 1).tolist())
-        columns += [_numbers(each) for listing in listings for each in (listing.fitted, listing.residuals)]
-        columns.append(listings[0].uses)
+        columns += results(wanted, in_test_file).values()
         for notes in filter(None, (edits, remarks)):
             columns.append([None if in_test_file else notes.get(row) for row in wanted.tolist()])
         return csv_text(zip(*columns, strict=True))
 
     for wanted, cells in _own_cells(edited, workspace, pipe, progress):
         yield lines(wanted, cells, in_test_file=False)
-    if test_file := rows.test_file:
+    if test_file:
         options = options_for_test_file(workspace.source.options)
         source = Source("file", str(workspace.setup.test_file), options)
         written = cells_as_written(test_file, source, None, unwatched)

@@ -1,8 +1,9 @@
 """The report: what `handfit fit` prints and the Report view shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 
+from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.digits import number, p_value, to_error
 from handfit.fitting import Estimate, Fit
@@ -32,7 +33,7 @@ def report_blocks(findings: Findings) -> list[Block]:
         *_checks(findings),
         *_answers(findings),
         *answer_blocks(findings.analysis, findings.unknowns, findings.predicted_rows),
-        *_scores(findings),
+        *score_blocks(findings.analysis, findings.best, findings.hand, len(findings.fit.free)),
         Text("What it means", "heading"),
         *map(Text, meaning(findings)),
     ]
@@ -45,10 +46,7 @@ def _opening(findings: Findings) -> Iterator[Block]:
     yield Text(f"{table.name}: {analysis.original.reading.summary}{left_out}", "heading")
     for dropped in rows.dropped:
         yield Text(str(dropped), "prose" if dropped.by_choice else "warning")
-    if corrected := sorted(analysis.edited.corrected):
-        yield Text(f"Corrected by you: {listing([f'{name} of row {row + 1}' for row, name in corrected])}.")
-    if typed := [str(row + 1) for row in range(len(analysis.original), len(table))]:
-        yield Text(f"Typed in by you: {counted(len(typed), 'row')} ({listing(typed)}).")
+    yield from user_edits(analysis)
     yield Text(analysis.model.text, "formula")
     yield from (Text(clause, "formula") for clause in analysis.model.clauses)
     yield Text(names_in(analysis))
@@ -56,18 +54,28 @@ def _opening(findings: Findings) -> Iterator[Block]:
         yield Text(description)
 
 
+def user_edits(analysis: Analysis) -> Iterator[Block]:
+    if corrected := sorted(analysis.edited.corrected):
+        yield Text(f"Corrected by you: {listing([f'{name} of row {row + 1}' for row, name in corrected])}.")
+    if typed := [str(row + 1) for row in range(len(analysis.original), len(analysis.table))]:
+        yield Text(f"Typed in by you: {counted(len(typed), 'row')} ({listing(typed)}).")
+
+
 def _best_fit(findings: Findings) -> Iterator[Block]:
     rows, fit, found = findings.analysis.rows, findings.fit, findings.intervals
     heading = f"Best fit to {counted(len(rows.train), 'training row' if rows.test else 'row')}"
     yield Text(heading if fit.trusted else f"{heading}: not to be trusted", "heading")
     yield Text(findings.best.equation, "formula")
-    everything = {**found.parameters, **found.derived}
+    yield from estimate_grid({**found.parameters, **found.derived}, is_scale_known=fit.scale.df is None)
+    yield from _correlations(fit)
+
+
+def estimate_grid(everything: Mapping[str, Estimate], *, is_scale_known: bool) -> Iterator[Block]:
     if everything:
-        header = ["", "estimate", "error", "95% interval", "z" if fit.scale.df is None else "t", "p"]
+        header = ["", "estimate", "error", "95% interval", "z" if is_scale_known else "t", "p"]
         yield Grid([header, *([name, *_estimate_cells(each)] for name, each in everything.items())])
     if any(None in (each.ci95 or ()) for each in everything.values()):
         yield Text("An open end is never reached: the data set no limit on that side.")
-    yield from _correlations(fit)
 
 
 def _correlations(fit: Fit) -> Iterator[Block]:
@@ -113,14 +121,15 @@ def _answers(findings: Findings) -> Iterator[Block]:
     yield from (Text(solutions_in_words(findings.analysis, each)) for each in findings.solutions)
 
 
-def _scores(findings: Findings) -> Iterator[Block]:
-    analysis, free = findings.analysis, len(findings.fit.free)
-    split, low_high = analysis.setup.split, analysis.rows.train.y_range
-    models: list[tuple[str, Scored]] = [("best", findings.best)]
+def score_blocks(analysis: Analysis, best: Scored, hand: Scored | None, free: int) -> Iterator[Block]:
+    split = analysis.setup.split
+    low_high = [end for rows in analysis.all_rows.values() for end in rows.train.y_range]
+    models: list[tuple[str, Scored]] = [("best", best)]
     yield Text("Scores", "heading")
-    if findings.hand:
-        models.append(("yours", findings.hand))
-        yield Text(f"Yours: {findings.hand.equation}", "formula")
+    if hand:
+        models.append(("yours", hand))
+    if hand and hand.equation:
+        yield Text(f"Yours: {hand.equation}", "formula")
     rows = score_rows(analysis.objective, free, max(map(abs, low_high)))
     if not split:
         del rows["rmse"]

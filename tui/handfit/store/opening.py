@@ -8,7 +8,14 @@ from pathlib import Path
 
 from handfit.analysis.cache import Cache, if_ready
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.sources import PIPE_NAME, load_table, source_named, table_before_growth, title_of
+from handfit.analysis.inputs.sources import (
+    PIPE_NAME,
+    is_stacked,
+    load_table,
+    source_named,
+    table_before_growth,
+    title_of,
+)
 from handfit.analysis.rows.selection import tests_a_training_row
 from handfit.data import Follower, ReadOptions, Spool, Table, table_holding
 from handfit.errors import InputError
@@ -69,6 +76,18 @@ def open_named(
     return _read(Workspace(replace(source, options=replace(options, table=number))), progress, pipe)
 
 
+def open_together(names: Sequence[str], options: ReadOptions, progress: Progress = unwatched) -> Opened:
+    """Several files as one table, in which each is a group."""
+    paths = []
+    for name in names:
+        source = None if name == "-" or _is_pipe(name) else source_named(name, options)
+        if source is None or source.kind != "file" or workspace_file.is_workspace_file(Path(source.name)):
+            raise InputError(f"Only files of data can be opened together, and '{name}' is not one.")
+        paths.append(source.name)
+    first, *others = dict.fromkeys(paths)
+    return _read(Workspace(Source("file", first, options, others=tuple(others))), progress)
+
+
 def open_source(source: Source) -> Opened:
     return _read(Workspace(source), unwatched)
 
@@ -106,13 +125,17 @@ def _keeps_test_rows_unseen(opened: Opened, earlier_fingerprint: str) -> bool:
     earlier = if_ready(lambda: table_before_growth(workspace.source, earlier_fingerprint))
     if earlier is None:
         return False
-    before = if_ready(lambda: Analysis(earlier, workspace, Cache()).rows)
-    now = if_ready(lambda: Analysis(opened.table, workspace, Cache()).rows)
-    return before is not None and now is not None and not tests_a_training_row(before, now)
+    before = if_ready(lambda: Analysis(earlier, workspace, Cache()).all_rows)
+    now = if_ready(lambda: Analysis(opened.table, workspace, Cache()).all_rows)
+    if before is None or now is None:
+        return False
+    return not any(tests_a_training_row(before[name], now[name]) for name in before.keys() & now.keys())
 
 
 def _read(workspace: Workspace, progress: Progress, pipe: Spool | None = None) -> Opened:
     source = workspace.source
+    if source.follow and is_stacked(source):
+        raise InputError("Only one table can be followed, not several files or all the tables of one.")
     if not source.follow or (source.kind != "file" and pipe is None):
         return Opened(workspace, load_table(source, pipe, progress), pipe=pipe)
     follower = follower_of(source, pipe)

@@ -42,7 +42,7 @@ def data_files(workspace: Workspace) -> list[Path]:
     source = workspace.source
     own = Path(source.name) if source.kind in ("file", "piped") and source.name else None
     asked = Path(workspace.extras.predict_file) if workspace.extras.predict_file else None
-    return [path for path in (own, workspace.setup.test_file, asked) if path]
+    return [path for path in (own, *map(Path, source.others), workspace.setup.test_file, asked) if path]
 
 
 def digest_of(path: Path | None) -> str:
@@ -133,7 +133,10 @@ def _found(workspace_path: Path, name: str, earlier: dict[str, str]) -> str:
 def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace:
     source, split = workspace.source, workspace.setup.split
     if source.kind in ("file", "piped") and source.name:
-        workspace = replace(workspace, source=replace(source, name=change(source.name)))
+        workspace = replace(
+            workspace,
+            source=replace(source, name=change(source.name), others=tuple(map(change, source.others))),
+        )
     if split and split.kind == "file":
         workspace = workspace.with_setup(split=replace(split, text=change(split.text)))
     if asked := workspace.extras.predict_file:

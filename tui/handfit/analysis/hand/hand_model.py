@@ -1,6 +1,7 @@
 """Your model: the Hand's values, completed by where the model starts and by its auto parameters."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from handfit.errors import FitError
 from handfit.fitting import Curve, Scores, auto_is_direct, score, solve_auto
 from handfit.fitting.problem import parameters_for
 from handfit.model import Model, Values
+from handfit.workspace import Hand
 
 T = TypeVar("T")
 
@@ -27,11 +29,55 @@ def starts_at_best(model: Model) -> bool:
 class HandModel:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        self.hand = analysis.workspace.hand
+
+    @cached_property
+    def hand(self) -> Hand:
+        """Among groups, with just the values that hold for this one."""
+        analysis, hand = self.analysis, self.analysis.workspace.hand
+        if not analysis.is_grouped or not hand.values:
+            return hand
+        stored = dict(hand.values)
+        found = (
+            (name, stored.get(self._label(name), stored.get(name))) for name in analysis.model.parameters
+        )
+        return replace(hand, values=tuple((name, value) for name, value in found if value is not None))
+
+    def stored(self, values: Values) -> tuple[tuple[str, float], ...]:
+        """What the Hand holds once these are your values. Other groups keep their own."""
+        analysis, constant = self.analysis, self.analysis.model.constant
+        others = dict(analysis.workspace.hand.values) if analysis.is_grouped else {}
+        for group, centres in self.other_centres.items():
+            if shift := sum(mean * (values[name] - self.values[name]) for name, mean in centres.items()):
+                others[f"{constant}[{group}]"] = (
+                    HandModel(analysis.of_group(group)).values[str(constant)] - shift
+                )
+        return tuple((others | {self._label(name): float(value) for name, value in values.items()}).items())
+
+    @cached_property
+    def other_centres(self) -> dict[str, dict[str, float]]:
+        """A shared slope turns each group's line about its own centre: the mean of what it multiplies."""
+        analysis, model = self.analysis, self.analysis.model
+        has_own_constant = model.constant in analysis.free and model.constant not in analysis.shared
+        if not (analysis.shared and has_own_constant and analysis.linear) or self.hand.pivot_at_axis:
+            return {}
+        names, centres = sorted(analysis.shared), {}
+        for group, fit in analysis.group_fits.fits.items():
+            if group != analysis.group.name:
+                rows = analysis.all_rows[group].train.thinned.sample
+                columns = model.jacobian(rows.variables, fit.values, names).T
+                centres[group] = dict(zip(names, map(rows.average, columns), strict=True))
+        return centres
+
+    def _label(self, name: str) -> str:
+        analysis = self.analysis
+        is_own = analysis.is_grouped and name in analysis.free and name not in analysis.shared
+        return f"{name}[{analysis.group.name}]" if is_own else name
 
     @cached_property
     def auto(self) -> tuple[str, ...]:
-        return tuple(name for name in self.analysis.free if name in self.hand.auto)
+        return tuple(
+            name for name in self.analysis.free if name in self.hand.auto and name not in self.analysis.shared
+        )
 
     @property
     def values(self) -> dict[str, float]:
@@ -50,7 +96,8 @@ class HandModel:
 
     @property
     def starts_at_best(self) -> bool:
-        return starts_at_best(self.analysis.model)
+        model = self.analysis.model
+        return starts_at_best(model) or (self.analysis.is_grouped and not model.initial)
 
     @property
     def is_best(self) -> bool:
@@ -106,7 +153,10 @@ class HandModel:
     def _resolved(self) -> tuple[dict[str, float], bool]:
         analysis = self.analysis
         parameters = analysis.model.parameters
-        given = {**(dict(self.hand.values) or self._start()), **analysis.fixed}
+        values: Values = dict(self.hand.values)
+        if not values or (analysis.is_grouped and not values.keys() >= set(analysis.free)):
+            values = {**self._start(), **values}
+        given = {**values, **analysis.fixed}
         given = {name: given[name] for name in parameters if name in given}
         loose = tuple(name for name in analysis.free if name in self.auto or name not in given)
         if not loose or (not self.hand.values and self.starts_at_best and len(given) == len(parameters)):

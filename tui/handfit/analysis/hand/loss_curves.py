@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.hand.every_group import loss_of_others
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import lever, path
 from handfit.arrays import Floats
@@ -44,12 +46,10 @@ def loss_curve(hand_model: HandModel, name: str, step: float) -> LossCurve:
     here, centre = hand_model.values[name], _centre(hand_model, name)
     move = path(hand_model, name)
     base = move(hand_model.values, centre)
-    loss, sampled, algebraic = _loss(hand_model, (name,))
-
     coarser = _coarseness(hand_model, (name,))
 
     def along(half: float) -> Callable[[], Work[LossCurve]]:
-        def run(progress: Progress) -> LossCurve:
+        def run(loss: Loss, sampled: int, algebraic: bool, progress: Progress) -> LossCurve:
             def at(value: float) -> float:
                 progress((value - centre + half) / (2 * half))
                 return loss(move(base, value))
@@ -57,7 +57,11 @@ def loss_curve(hand_model: HandModel, name: str, step: float) -> LossCurve:
             values = np.linspace(centre - half, centre + half, _POINTS // coarser + 1)
             return _parabola(values, at) if algebraic else _traced(values, at, sampled)
 
-        return lambda: Work(run, slow=not algebraic)
+        def plan() -> Work[LossCurve]:
+            loss, sampled, algebraic = _loss(hand_model, (name,))
+            return Work(partial(run, loss, sampled, algebraic), slow=not algebraic)
+
+        return plan
 
     def cached(steps: int) -> LossCurve:
         half = _reaching(steps * step, here - centre)
@@ -112,12 +116,12 @@ def map_position(hand_model: HandModel, names: tuple[str, str], values: Values) 
 def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bool]:
     """The loss as a plain function; the rows it samples; and whether it is a linear model's algebra."""
     analysis = hand_model.analysis
-    train, model = analysis.rows.train, analysis.model
+    train, model, others = analysis.rows.train, analysis.model, loss_of_others(hand_model)
     auto = [name for name in hand_model.auto if name not in moving]
     if (quadratic_loss := analysis.quadratic_loss(train)) and all(name in analysis.free for name in moving):
 
         def by_algebra(values: Values) -> float:
-            return _number(
+            return others(values) + _number(
                 quadratic_loss.scores(quadratic_loss.solve_auto(values, auto) if auto else values).loss
             )
 
@@ -128,7 +132,7 @@ def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bo
     def by_rows(values: Values) -> float:
         solved = solve_auto(problem, values, auto) if auto else values
         scores = score(problem.objective, sample, lambda variables: model.evaluate(variables, solved))
-        return _number(scores.loss) * len(train) / len(sample)
+        return others(values) + _number(scores.loss) * len(train) / len(sample)
 
     return by_rows, len(sample) if len(sample) < len(train) else 0, False
 
@@ -184,7 +188,12 @@ def _centre(hand_model: HandModel, name: str) -> float:
 def _others(hand_model: HandModel, values: Values, moving: tuple[str, ...]) -> Hashable:
     # Rounded, because a constant that keeps up gathers rounding errors along the way.
     held = tuple(f"{value:.11g}" for name, value in values.items() if name not in (*moving, *hand_model.auto))
-    return hand_model.analysis.fit_key, moving, hand_model.auto, held
+    analysis = hand_model.analysis
+    own = f"[{analysis.group.name}]" if analysis.is_joint else ""
+    of_others = tuple(
+        pair for pair in analysis.workspace.hand.values if pair[0][-1] == "]" and not pair[0].endswith(own)
+    )
+    return analysis.fit_key, moving, hand_model.auto, held, of_others
 
 
 def _reaching(half: float, distance: float) -> float:

@@ -24,6 +24,8 @@ def lever(hand_model: HandModel, name: str) -> float:
     analysis = hand_model.analysis
     constant = analysis.model.constant
     held = constant not in analysis.free or constant in hand_model.auto
+    if constant in analysis.shared and name not in analysis.shared:
+        return 0.0  # it would move the other groups' curves
     if held or name == constant or name not in analysis.free or hand_model.hand.pivot_at_axis:
         return 0.0
     return analysis.column_means.get(name, 0.0)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from handfit.analysis.inputs.quantities import (
+    ROW,
     Quantity,
     numeric_quantity,
     of_expression,
@@ -34,7 +35,12 @@ class ColumnNeeded(InputError):
             found = f"only {candidates[0]} holds numbers" if candidates else "no column holds numbers"
             problem, advice = (
                 f"A fit needs an x and a y, but {found}.",
-                advice or "Check how the file was read.",
+                advice
+                or (
+                    f"To count the rows as x, use {remedy('x', ROW)}."
+                    if candidates
+                    else "Check how the file was read."
+                ),
             )
         super().__init__(f"{problem} {advice}".rstrip())
 
@@ -76,13 +82,18 @@ class Binding:
         return [self.inputs[key] for key in self.model.variables]
 
 
-def bind(table: Table, setup: Setup, dataset: Dataset | None) -> Binding:
+def bind(table: Table, setup: Setup, dataset: Dataset | None, model: Model | None = None) -> Binding:
+    """`model` spares parsing it again for each of several y."""
     if not table.columns:
         raise InputError(
             f"No table is open. Open one with {remedy('open')}, "
             f"or type in measurements with {remedy('add_rows')}."
         )
-    model = parse_model(setup.model, schema_of(table))
+    model = model or parse_model(setup.model, schema_of(table))
+    if setup.grouping.columns and "y" not in model.response.variables:
+        raise InputError(
+            "With several y, the left side of the formula must call them y, as in log(y) = a + b*x."
+        )
     specs = setup.objective.columns
     reserved = [numeric_quantity(table, spec) for spec in specs.values() if not _axes_in(table, spec)]
     chosen = _choose(table, setup, model, dataset, reserved)
@@ -168,9 +179,16 @@ def _choose(
             spec = getattr(dataset, axis, None) or _column_called(table, axis)
             if spec and (axis in named or not table.column(spec).refusal):
                 chosen[axis] = numeric_quantity(table, spec)
-    # A column of error bars is no candidate, unless it is an axis too.
+    if len(chosen) == len(given):
+        return chosen
+    # A column of error bars or of groups is no candidate, unless it is an axis too.
     on_axes = named.union(*(each.columns for each in chosen.values()))
-    pool = _candidates(table, {each.name for each in reserved if each.expression is None} - on_axes)
+    spoken_for = {
+        *setup.grouping.by,
+        *setup.grouping.columns,
+        *(each.name for each in reserved if not each.expression),
+    }
+    pool = _candidates(table, spoken_for - on_axes)
     for axis, other in (("x", "y"), ("y", "x")):
         if axis in chosen:
             continue

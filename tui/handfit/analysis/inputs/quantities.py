@@ -21,6 +21,8 @@ from handfit.model import (
 )
 from handfit.remedies import remedy
 
+ROW = "row"
+
 _BARE_TIME = re.compile(
     r"""`[^`]*`|"[^"]*"|'[^']*'  # quoted already
     |(?<![\w.])(?P<time>
@@ -96,8 +98,15 @@ def schema_of(table: Table) -> Schema:
     return {column.name: column.levels if column.kind == "text" else None for column in table.columns}
 
 
+def column_or_row(table: Table, spec: str) -> Column:
+    """Unless a column has that name, `row` counts the rows from 1. A group counts its own."""
+    if spec == ROW and table.find(ROW) is None:
+        return Column(ROW, 0, "number", np.arange(1.0, len(table) + 1))
+    return table.column(spec)
+
+
 def usable_column(table: Table, spec: str) -> Column:
-    column = table.column(spec)
+    column = column_or_row(table, spec)
     if column.refusal:
         raise ColumnRefused(column.refusal)
     return column
@@ -120,7 +129,7 @@ def numeric_quantity(table: Table, spec: str) -> Quantity:
     """A name wins over a position, and both over an expression."""
     if table.find(spec) is None and re.search(r"[-+*/^(`]|^\d*\.\d+$", spec):
         try:
-            expression = parse_expression(spec, schema_of(table))
+            expression = parse_expression(spec, {ROW: None, **schema_of(table)})
         except FormulaError:
             if re.search(r"\s[(\[]", spec):  # more like a misspelt "Time (s)" than arithmetic
                 table.column(spec)

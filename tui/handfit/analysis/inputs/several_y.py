@@ -41,15 +41,21 @@ def _named(table: Table, spec: str, taken: set[str]) -> list[str]:
 
 def _range(table: Table, spec: str) -> list[Column] | None:
     """2-97 by position, or A1:H12 by name. Between names, a minus is a subtraction."""
-    ends = re.fullmatch(r"\s*(\d{1,9})\s*-\s*(\d{1,9})?\s*", spec) or re.fullmatch(r"(.+?)(?::|\.\.)(.+)", spec)
+    ends = re.fullmatch(r"\s*(\d{1,9})\s*-\s*(\d{1,9})?\s*", spec) or re.fullmatch(
+        r"(.+?)(?::|\.\.)(.+)", spec
+    )
     if not ends:
         return None
-    first, last = (table.find(each.strip().strip("`")) if each else table.columns[-1] for each in ends.groups())
+    first, last = (
+        table.find(each.strip().strip("`")) if each else table.columns[-1] for each in ends.groups()
+    )
     if first and last:
         low, high = sorted((first.position, last.position))
         return [each for each in table.columns if low <= each.position <= high]
     if ends[1].isdecimal():
-        raise InputError(f"'{spec}' goes beyond the columns, which are numbered 1 to {table.columns[-1].position}.")
+        raise InputError(
+            f"'{spec}' goes beyond the columns, which are numbered 1 to {table.columns[-1].position}."
+        )
     return None
 
 

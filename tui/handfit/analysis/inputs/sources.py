@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from handfit.analysis.inputs.stacking import Stack, labels_for, stacked
 from handfit.data import (
     Column,
     ReadOptions,
@@ -18,15 +19,17 @@ from handfit.data import (
     in_units_of,
     numbers_table,
     read_table,
+    read_tables,
     table_holding,
     written_rows,
 )
 from handfit.errors import InputError
-from handfit.progress import Progress, unwatched
+from handfit.progress import Progress, stage, unwatched
 from handfit.text import closest
 from handfit.workspace import Simulation, Source
 
 PIPE_NAME = "piped data"
+ALL_TABLES = "all"
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,13 @@ def _way_out(path: Path) -> str:
 
 def title_of(source: Source) -> str:
     names = {"file": Path(source.name).name, "bundled": source.name, "piped": PIPE_NAME, "typed": "typed in"}
-    return names.get(source.kind, "simulated")
+    if source.others:
+        return f"{names['file']} and {len(source.others):,} more"
+    return source.name if source.kind == "estimates" else names.get(source.kind, "simulated")
+
+
+def is_stacked(source: Source) -> bool:
+    return bool(source.others) or source.options.table == ALL_TABLES
 
 
 def load_table(source: Source, pipe: Spool | None = None, progress: Progress = unwatched) -> Table:
@@ -83,12 +92,35 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
         return simulate(source.simulation or Simulation())
     if source.kind == "bundled":
         return _bundled(source)
+    if source.kind == "estimates":
+        return read_table(source.content.encode(), title, source.options)
+    if source.others:
+        return stacked(title, _of_each_file(source, progress), "file")
     if source.name:
-        return read_table(Path(source.name), title, source.options, progress)
+        return _read(Path(source.name), title, source.options, progress)
     if pipe is None:
         raise InputError("The piped data was not kept with this workspace. Pipe it in again.")
     pipe.wait(progress)
-    return read_table(pipe.read(), title, source.options, progress)
+    return _read(pipe.read(), title, source.options, progress)
+
+
+def _read(content: Path | bytes, title: str, options: ReadOptions, progress: Progress) -> Table:
+    if options.table != ALL_TABLES:
+        return read_table(content, title, options, progress)
+    return stacked(title, read_tables(content, title, replace(options, table=""), progress), "table")
+
+
+def _of_each_file(source: Source, progress: Progress) -> dict[str, Table]:
+    """With all the tables of each, a label names the file and the table."""
+    paths = [source.name, *source.others]
+    tables: dict[str, Table] = {}
+    for index, (label, path) in enumerate(zip(labels_for(paths), map(Path, paths), strict=True)):
+        table = _read(
+            path, path.name, source.options, stage(progress, index / len(paths), (index + 1) / len(paths))
+        )
+        parts = table.parts if isinstance(table, Stack) else {"": table}
+        tables |= {f"{label} {name}".strip(): each for name, each in parts.items()}
+    return tables
 
 
 def cells_as_written(
@@ -104,7 +136,31 @@ def cells_as_written(
         content = pipe.read()
     else:
         return None
+    if isinstance(table, Stack):
+        return _stack_as_written(table, source, content)
     return written_rows(table, content, source.options, progress)
+
+
+def path_of_part(source: Source, part: Table, label: str) -> str:
+    """The file that a part of a stack came from."""
+    paths = [source.name, *source.others]
+    named = zip(labels_for(paths), paths, strict=True)
+    return next(
+        (path for own, path in named if label.startswith(own) and Path(path).name == part.name), paths[0]
+    )
+
+
+def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iterator[list[str]]:
+    """A column that was converted is given in the unit that the stack's header names."""
+    options = replace(source.options, table="") if source.options.table == ALL_TABLES else source.options
+    for label, part in stack.parts.items():
+        content = Path(path_of_part(source, part, label)) if source.others else first
+        for row, line in enumerate(written_rows(part, content, options)):
+            cells = {
+                column.name: column.text(row) if column.former and column.former.unit != column.unit else text
+                for column, text in zip(part.columns, line, strict=True)
+            }
+            yield [*(cells.get(column.name, "") for column in stack.columns[:-1]), label]
 
 
 def options_for_test_file(options: ReadOptions) -> ReadOptions:
@@ -133,6 +189,8 @@ def _with_levels_of(like: Table, column: Column) -> Column:
 
 def table_before_growth(source: Source, fingerprint: str) -> Table | None:
     """The file as it was when it had this fingerprint, if it has only been appended to since."""
+    if is_stacked(source):
+        return None
     try:
         size = int(fingerprint.partition("-")[0], 16)
         with Path(source.name).open("rb") as stream:

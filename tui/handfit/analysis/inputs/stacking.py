@@ -22,7 +22,11 @@ class Stack(Table):
 def labels_for(paths: Sequence[str]) -> list[str]:
     """The shortest kind of name that tells the files apart."""
     files = [Path(each) for each in paths]
-    for label in (lambda path: path.stem, lambda path: path.name, lambda path: f"{path.parent.name}/{path.stem}"):
+    for label in (
+        lambda path: path.stem,
+        lambda path: path.name,
+        lambda path: f"{path.parent.name}/{path.stem}",
+    ):
         if len(set(labels := list(map(label, files)))) == len(files):
             return labels
     return list(paths)
@@ -45,7 +49,9 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
     sizes = [len(each) for each in parts.values()]
     if not sum(sizes):
         raise InputError(f"{name} has no rows.")
-    columns = [_joined(first, list(parts.values()), position) for position, first in enumerate(known.values(), 1)]
+    columns = [
+        _joined(first, list(parts.values()), position) for position, first in enumerate(known.values(), 1)
+    ]
     title = kind
     while title in known:
         title = f"from_{title}"
@@ -64,7 +70,8 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
     usable = [each if each and not each.refusal else None for each in twins]
     levels = tuple(sorted({level for each in usable if each for level in each.levels}))
     code_of = {level: float(code) for code, level in enumerate(levels)}
-    values, unreadable, start = [], {}, 0
+    values, start = [], 0
+    unreadable: dict[int, str] = {}
     for table, column in zip(tables, usable, strict=True):
         if column is None:
             values.append(np.full(len(table), np.nan))
@@ -76,7 +83,12 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
             unreadable |= {start + row: text for row, text in column.unreadable.items()}
         start += len(table)
     joined = replace(
-        first, position=position, values=np.concatenate(values), levels=levels, unreadable=unreadable, former=None
+        first,
+        position=position,
+        values=np.concatenate(values),
+        levels=levels,
+        unreadable=unreadable,
+        former=None,
     )
     if first.clock and len({each.clock for each in usable if each}) > 1:
         # Each counts from its own first date, so together they are durations.

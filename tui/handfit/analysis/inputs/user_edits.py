@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+import numpy as np
+
+from handfit.arrays import Mask
 from handfit.data import Table, with_edits
 from handfit.errors import InputError
 from handfit.remedies import remedy
@@ -18,6 +22,14 @@ class Edited:
     corrected: frozenset[tuple[int, str]]
     lost: int  # edits whose row or column is no longer in the data
     typed: Mapping[tuple[int, str], str] = field(default_factory=dict)  # each corrected or added cell
+
+    @cached_property
+    def complete(self) -> Mask:
+        """Rows with no missing cell as the file has them, so that a correction moves no row in a split."""
+        complete = np.ones(len(self.table), dtype=bool)
+        for column in self.original.columns:
+            complete[: len(self.original)] &= np.isfinite(column.values)
+        return complete
 
 
 def mark_row(original: Table, row: int) -> RowMark:

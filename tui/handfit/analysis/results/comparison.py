@@ -1,5 +1,6 @@
 """Models side by side: those that were kept, candidates, and a polynomial's degrees."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,9 @@ from handfit.analysis.results.validation import best_test_scores
 from handfit.errors import FitError, HandfitError
 from handfit.fitting import Fit, Scores, aicc
 from handfit.fitting.inference.nested_tests import NestedTest, against_simpler
+from handfit.fitting.scores import combined
 from handfit.progress import Progress
+from handfit.text import listing
 from handfit.workspace import Kept
 
 _STANDING = Kind("comparing", keep=128)
@@ -63,14 +66,14 @@ def standing(analysis: Analysis, kept: Kept) -> Standing:
 
     def plan() -> Work[Standing]:
         try:
-            result = _scored(own, kept)
+            result = _of_all_groups(own, kept) if own.is_grouped else _scored(own, kept)
         except Stopped:
             raise
         except HandfitError as error:
             result = Standing(kept, refusal=str(error))
         return Work(lambda _: result)
 
-    return analysis.cache.get(_STANDING, (own.fit_key, kept), plan)
+    return analysis.cache.get(_STANDING, (own.all_fits_key, kept), plan)
 
 
 def ranked(analysis: Analysis, candidates: Sequence[Standing] = ()) -> list[list[Standing]]:
@@ -155,6 +158,45 @@ def _scored(own: Analysis, kept: Kept) -> Standing:
     )
 
 
+def _of_all_groups(analysis: Analysis, kept: Kept) -> Standing:
+    """One model serves all groups, so their scores add up. One that it cannot fit counts with its mean."""
+    found, each = analysis.group_fits, []
+    failed = [name for name in analysis.all_rows if name not in found.fits]
+    doubtful = [*failed, *(name for name, fit in found.fits.items() if not fit.trusted)]
+    if 2 * len(failed) >= len(analysis.all_rows) or (failed and found.together):
+        raise FitError(f"it has no fit for {listing(failed or ['any group'], 4)}")
+    mean = analysis.of(
+        analysis.workspace.taking_up(Kept("", replace(kept.setup, model="mean", fixed=()), None))
+    )
+    for name in analysis.all_rows:
+        by_mean = name in failed
+        each.append(
+            _scored(
+                (mean if by_mean else analysis).of_group(name), replace(kept, hand=None) if by_mean else kept
+            )
+        )
+    train, tests = _added([one.train for one in each if one.train]), [one.test for one in each if one.test]
+    aiccs = [one.aicc for one in each]
+    total = None if None in aiccs or 2 * len(doubtful) >= len(each) else math.fsum(filter(None, aiccs))
+    if found.together:
+        total = found.together.aicc if kept.hand is None and found.together.trusted else None
+    return replace(
+        each[0],
+        kept=kept,
+        y=listing(analysis.setup.grouping.columns, 2) or each[0].y,
+        basis=(analysis.is_joint, *(one.basis for one in each)),
+        free=found.together.free if found.together else sum(one.free for one in each),
+        train=train,
+        test=_added(tests) if len(tests) == len(each) else None,
+        fit=None,
+        aicc=total,
+    )
+
+
+def _added(scores: Sequence[Scores]) -> Scores:
+    return combined(scores, math.hypot(*(each.root_baseline for each in scores)))
+
+
 def _test_scores(own: Analysis) -> Scores | None:
     try:
         return best_test_scores(own)
@@ -168,7 +210,9 @@ def _aicc_to_rank(own: Analysis, train: Scores, *, by_hand: bool) -> float | Non
         fit, problem = own.best, own.problem
     except FitError:
         return None
-    if train.root_loss is None or not (fit.objective.has_fixed_weights if by_hand else fit.trusted):
+    if train.root_loss is None or not (
+        fit.objective.has_fixed_weights if by_hand else fit.trusted or own.is_grouped
+    ):
         return None
     size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
     if fit.scale.df is not None:

@@ -122,7 +122,7 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         unknowns=unknowns(analysis),
         predicted_rows=predicted_rows(analysis),
         warnings=warnings,
-        ranking=ranking_behind(analysis),
+        ranking=None if analysis.is_grouped else ranking_behind(analysis),  # groups have one for all
     )
 
 

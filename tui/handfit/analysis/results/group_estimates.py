@@ -21,7 +21,16 @@ from handfit.fitting import Estimate, Fit, WeightedLeastSquares, derived_estimat
 from handfit.workspace import Setup, Source, Workspace
 
 _LINES = Kind("listing the estimates", keep=4)
-_AS_WRITTEN = ReadOptions(separator="comma", header="1", lines="1-", decimal="point", comments="none", row_names="no", missing="none", totals="keep")
+_AS_WRITTEN = ReadOptions(
+    separator="comma",
+    header="1",
+    lines="1-",
+    decimal="point",
+    comments="none",
+    row_names="no",
+    missing="none",
+    totals="keep",
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,7 @@ def estimates_as_data(analysis: Analysis, y: str) -> Workspace:
 
 
 def _describing(analysis: Analysis) -> dict[str, list[object]]:
-    """What tells the groups apart: their cells, any column that is constant in each, a number in their names."""
+    """What tells the groups apart: their cells, a column that is constant in each, a number in the name."""
     groups, table = analysis.groups, analysis.table
     columns: dict[str, list[object]] = {}
     if analysis.setup.grouping.columns:
@@ -84,11 +93,17 @@ def _describing(analysis: Analysis) -> dict[str, list[object]]:
     others = [each for each in table.columns if each.name not in groups.by and each.kind == "number"]
     for column in [*map(table.column, groups.by), *(others if groups.by else [])]:
         values = [column.values[group.places] for group in groups]
-        if all((each == each[0]).all() for each in values) and (column.name in groups.by or np.ptp([each[0] for each in values])):
+        if all((each == each[0]).all() for each in values) and (
+            column.name in groups.by or np.ptp([each[0] for each in values])
+        ):
             firsts = [0 if group.places is None else int(group.places[0]) for group in groups]
-            columns[column.label] = [float(column.values[row]) if column.kind == "number" else column.text(row) for row in firsts]
+            columns[column.label] = [
+                float(column.values[row]) if column.kind == "number" else column.text(row) for row in firsts
+            ]
     numbers = [re.findall(r"(?:(?<![^\s_=(])-)?\d+(?:\.\d+)?", group.name) for group in groups]
-    is_numbered = all(len(each) == 1 for each in numbers) and len({each[0] for each in numbers}) == len(groups)
+    is_numbered = all(len(each) == 1 for each in numbers) and len({each[0] for each in numbers}) == len(
+        groups
+    )
     if is_numbered and not any(isinstance(cells[0], float) for cells in columns.values()):
         columns["number"] = [float(each[0]) for each in numbers]
     return columns

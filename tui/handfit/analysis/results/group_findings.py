@@ -1,18 +1,17 @@
-"""Everything that a report says of several groups: each one's findings, and those of the fit that they share."""
+"""All that a report says of several groups: each one's findings, and those of a fit that they share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from handfit.analysis.cache import Kind, Stopped, Work, outcome, refusal
+from handfit.analysis.cache import Kind, Work, bare, refusal
 from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import equals_level
+from handfit.analysis.results.candidates import Ranking, ranking_behind, with_choice
 from handfit.analysis.results.findings import Findings, Scored, gather
 from handfit.analysis.results.uncertainty import Remark
 from handfit.analysis.results.validation import joint_verdict
-from handfit.errors import FitError, HandfitError
+from handfit.errors import HandfitError
 from handfit.fitting import Estimate, FarFromZero, Sample, Scores
 from handfit.fitting.groups import (
     Difference,
@@ -29,7 +28,7 @@ from handfit.progress import Progress, stage
 from handfit.workspace import Grouping, Look
 
 _DIFFERENCE = Kind("testing whether the groups differ", keep=32)
-_FINDINGS = Kind("going through the groups", keep=2)
+_FINDINGS = Kind("going through the groups", keep=2, is_handed_on=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,8 @@ class GroupFindings:
     @property
     def exit_status(self) -> int:
         return max(
-            each.exit_status if isinstance(each, Findings) else each.exit_code for each in self.outcomes.values()
+            each.exit_status if isinstance(each, Findings) else each.exit_code
+            for each in self.outcomes.values()
         )
 
     @property
@@ -73,47 +73,61 @@ def findings_of(analysis: Analysis, notes: Sequence[str] = ()) -> Findings | Gro
 def differs(analysis: Analysis, name: str) -> Difference | None:
     def plan() -> Work[Difference | None]:
         fit = analysis.group_fits.together
-        return Work(lambda progress: fit and difference(fit, name, progress), slow=True)
+        return Work(lambda progress: difference(fit, name, progress) if fit else None, slow=True)
 
     return analysis.cache.get(_DIFFERENCE, (analysis.all_fits_key, name), plan)
 
 
 def gather_groups(analysis: Analysis, notes: Sequence[str] = ()) -> GroupFindings:
     """It is one job, on a cache of its own, so that the explorer does not wait for each group in turn."""
+    if analysis.workspace.is_choosing:
+        analysis = analysis.of(with_choice(analysis.of(analysis.workspace.with_look(group=""))))
     if shifted := _recentred_for_all(analysis):
         analysis, notes = analysis.of(shifted.workspace), [*notes, RECENTRED]
     workspace = replace(analysis.workspace, look=Look(), kept=())
 
     def plan() -> Work[GroupFindings]:
         if not analysis.group_fits.fits and (analysis.is_joint or not analysis.groups.usable):
-            raise next(each for each in analysis.group_fits.outcomes.values() if isinstance(each, HandfitError))
+            raise next(
+                each for each in analysis.group_fits.outcomes.values() if isinstance(each, HandfitError)
+            )
+        ranking = ranking_behind(analysis.of(workspace))
         own = Analysis(analysis.original, workspace, analysis.cache.copy())
-        return Work(lambda progress: _gathered(own, notes, progress), slow=True)
+        return Work(lambda progress: _gathered(own, notes, ranking, progress), slow=True)
 
-    key = analysis.all_fits_key, workspace.hand, workspace.extras, workspace.setup, tuple(notes)
+    key = (
+        analysis.all_fits_key,
+        workspace.hand,
+        workspace.extras,
+        workspace.setup,
+        workspace.candidates,
+        tuple(notes),
+    )
     found = analysis.cache.get(_FINDINGS, key, plan)
     return replace(found, analysis=analysis)
 
 
 def _recentred_for_all(analysis: Analysis) -> Analysis | None:
-    """A shared fit has one formula, so it is shifted for all. Groups that are fitted apart shift their own."""
+    """A shared fit has one formula, so it is shifted for all. Groups fitted apart shift their own."""
     is_far = analysis.is_joint and isinstance(refusal(lambda: analysis.group_fits), FarFromZero)
     shifted = recentred(analysis) if is_far else None
     return analysis.of(shifted) if shifted else None
 
 
-def _gathered(analysis: Analysis, notes: Sequence[str], progress: Progress) -> GroupFindings:
+def _gathered(
+    analysis: Analysis, notes: Sequence[str], ranking: Ranking | None, progress: Progress
+) -> GroupFindings:
     fits, outcomes = analysis.group_fits, dict[str, Findings | HandfitError]()
     analysis.cache.watch(lambda _: progress(0.8 * len(outcomes) / len(fits.outcomes)))
     own_notes = () if fits.together else notes
-    for each in analysis.each_group():
+    for name, fitted in fits.outcomes.items():
         progress(0.8 * len(outcomes) / len(fits.outcomes))
-        name = each.group.name
-        if isinstance(fits.outcomes[name], FarFromZero) and not fits.together:
-            each = _alone(each)  # noqa: PLW2901
-        outcomes[name] = outcome(Work(lambda _, each=each: gather(each, own_notes)), progress)  # type: ignore[misc]
-        if isinstance(result := outcomes[name], Stopped):
-            raise result
+        own = analysis.of_group(name)
+        try:
+            is_far = isinstance(fitted, FarFromZero) and not fits.together
+            outcomes[name] = replace(gather(_alone(own) if is_far else own, own_notes), ranking=ranking)
+        except HandfitError as error:
+            outcomes[name] = bare(error)
     result = GroupFindings(analysis, outcomes, None, list(analysis.groups.warnings))
     if fit := fits.together:
         if lost := [each for name in fit.fits if isinstance(each := outcomes[name], HandfitError)]:
@@ -136,10 +150,12 @@ def _alone(analysis: Analysis) -> Analysis:
     workspace = analysis.workspace.with_setup(
         x=x, y=group.y or setup.y, where=" and ".join(tests), grouping=Grouping()
     )
-    return Analysis(analysis.original, workspace, analysis.cache, is_whole=True)
+    return Analysis(analysis.original, replace(workspace, candidates=()), analysis.cache, is_whole=True)
 
 
-def _together(analysis: Analysis, fit: SharedFit, found: Mapping[str, Findings], progress: Progress) -> Together:
+def _together(
+    analysis: Analysis, fit: SharedFit, found: Mapping[str, Findings], progress: Progress
+) -> Together:
     first, model, own = next(iter(found.values())), fit.first.model, fit.problem.own
     trees = contrast_trees(model, [group.name for group in analysis.groups], own)
     parameters = {
@@ -151,7 +167,9 @@ def _together(analysis: Analysis, fit: SharedFit, found: Mapping[str, Findings],
         if set(own).isdisjoint(parameters_of(each.tree)):
             derived[each.name] = first.intervals.derived[each.name]
         else:
-            derived |= {f"{each.name}[{name}]": one.intervals.derived[each.name] for name, one in found.items()}
+            derived |= {
+                f"{each.name}[{name}]": one.intervals.derived[each.name] for name, one in found.items()
+            }
     tests = {}
     for index, name in enumerate(fit.first.free):
         progress(index / len(fit.first.free))
@@ -170,9 +188,14 @@ def _together(analysis: Analysis, fit: SharedFit, found: Mapping[str, Findings],
     )
 
 
-def _summed(fit: SharedFit, found: Mapping[str, Findings], scored: Mapping[str, Scored], *, by_hand: bool) -> Scored:
+def _summed(
+    fit: SharedFit, found: Mapping[str, Findings], scored: Mapping[str, Scored], *, by_hand: bool
+) -> Scored:
     analyses = [each.analysis for each in found.values()]
-    values = {each.label: scored[each.group or next(iter(scored))].values[each.name] for each in fit.problem.parameters}
+    values = {
+        each.label: scored[each.group or next(iter(scored))].values[each.name]
+        for each in fit.problem.parameters
+    }
     train = fit.combined((each.train for each in scored.values()), fit.problem.pooled.sample)
     tests: list[Scores] = [each.test for each in scored.values() if each.test]
     if not tests:

@@ -8,8 +8,10 @@ import numpy as np
 
 from handfit.analysis.cache import Kind, Work
 from handfit.analysis.core import Analysis
+from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.rows.group_listing import list_groups
 from handfit.analysis.rows.listing import list_rows
 from handfit.arrays import Floats, Ints
 from handfit.data import Column
@@ -43,8 +45,12 @@ def by_column(hand_model: HandModel, column: int, descending: bool) -> Order:
         )
     rows, curve, which = analysis.rows, hand_model.curve, column - len(table.columns)
 
+    groups = [each for each in analysis.groups if each.y == analysis.group.y] if analysis.is_grouped else []
+    curves = hand_curves(analysis) if groups else {}
+
     def keyed() -> tuple[Ints, Floats]:
-        listing = list_rows(rows, np.arange(len(table)), curve)
+        every = np.arange(len(table))
+        listing = list_groups(groups, every, curves.get)[0] if groups else list_rows(rows, every, curve)
         if which == USE:
             ranks = {
                 use: float(rank)

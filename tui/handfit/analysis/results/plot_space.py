@@ -1,13 +1,14 @@
 """Rows and models as points and curves on two axes, for any number of predictors."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.rows.groups import Group
 from handfit.analysis.rows.subset import Subset, span
 from handfit.arrays import Floats
 from handfit.fitting import Curve
@@ -65,9 +66,12 @@ def plot_space(analysis: Analysis) -> PlotSpace:
     chosen = analysis.workspace.look.predictor
     key = chosen if binding.several and chosen in binding.model.variables else binding.x_key or ""
 
+    subsets = plotted_subsets(analysis)
+
     def run() -> PlotSpace:
-        subsets = [subset for subset in (rows.train, rows.test, rows.excluded) if subset]
         y_range, y = _union([_with_error_bars(subset) for subset in subsets]), binding.response
+        if columns := analysis.setup.grouping.columns:
+            y = replace(y, label=_common_label(analysis.groups.each, columns))
         if binding.several and not key:
             return PlotSpace(
                 "predicted", "", f"predicted {y.label}", y.label, y, y, None, {}, y_range, y_range
@@ -83,7 +87,16 @@ def plot_space(analysis: Analysis) -> PlotSpace:
         y_label = f"{y.label}, adjusted for the others"
         return PlotSpace("adjusted", key, x_label, y_label, x, y, levels, typical, x_range, y_range)
 
-    return analysis.measure(("projection", analysis.rows_key, key), run)
+    return analysis.measure(
+        ("projection", analysis.rows_key if binding.several or rows.levels else analysis.all_rows_key, key),
+        run,
+    )
+
+
+def plotted_subsets(analysis: Analysis) -> list[Subset]:
+    """Those of all groups, which have their axes in common."""
+    every = analysis.all_rows.values()
+    return [subset for rows in every for subset in (rows.train, rows.test, rows.excluded) if subset]
 
 
 def _with_error_bars(subset: Subset) -> Range:
@@ -93,6 +106,12 @@ def _with_error_bars(subset: Subset) -> Range:
         return low, high
     most = (high - low) / 4
     return max(span(y - sigma)[0], low - most), min(span(y + sigma)[1], high + most)
+
+
+def _common_label(groups: Sequence[Group], columns: Sequence[str]) -> str:
+    units = {each.binding.response.unit for each in groups}
+    name = ", ".join(columns) if len(columns) <= 2 else f"{columns[0]} … {columns[-1]}"
+    return f"{name} ({unit})" if len(units) == 1 and (unit := units.pop()) and unit not in name else name
 
 
 def _union(ranges: list[Range]) -> Range:

@@ -10,7 +10,16 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.rows.listing import places_in, row_label
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
-from handfit.fitting import Estimate, derived_estimates, estimates, profile_intervals, run_checks
+from handfit.fitting import (
+    Estimate,
+    Fit,
+    Interval,
+    derived_estimates,
+    estimates,
+    profile_intervals,
+    run_checks,
+)
+from handfit.fitting.groups import profiles_apart, profiles_together
 from handfit.fitting.inference.checks import CheckKind
 from handfit.fitting.inference.profile_curve import trace_profile
 from handfit.progress import Progress
@@ -36,16 +45,42 @@ class Remark:
 
 
 def intervals(analysis: Analysis) -> Intervals:
+    if analysis.is_grouped and analysis.best:
+        return group_intervals(analysis)[analysis.group.name]
+
     def plan() -> Work[Intervals]:
         problem, fit = analysis.problem, analysis.best
 
         def run(progress: Progress) -> Intervals:
-            profiles = profile_intervals(problem, fit, progress)
-            return Intervals(estimates(fit, profiles), derived_estimates(fit, profiles), bool(profiles))
+            return _intervals(fit, profile_intervals(problem, fit, progress))
 
         return Work(run, slow=True)
 
     return analysis.cache.get(_INTERVALS, analysis.fit_key, plan)
+
+
+def group_intervals(analysis: Analysis) -> dict[str, Intervals]:
+    """Of every group that has a fit."""
+
+    def plan() -> Work[dict[str, Intervals]]:
+        found = analysis.group_fits
+        fits, together = found.fits, found.together
+
+        def run(progress: Progress) -> dict[str, Intervals]:
+            profiles = (
+                profiles_together(together, progress)
+                if together
+                else profiles_apart(found.problems, fits, progress)
+            )
+            return {name: _intervals(fit, profiles[name]) for name, fit in fits.items()}
+
+        return Work(run, slow=True)
+
+    return analysis.cache.get(_INTERVALS, analysis.all_fits_key, plan)
+
+
+def _intervals(fit: Fit, profiles: Mapping[str, Interval]) -> Intervals:
+    return Intervals(estimates(fit, profiles), derived_estimates(fit, profiles), bool(profiles))
 
 
 def checks(analysis: Analysis) -> list[Remark]:
@@ -54,12 +89,18 @@ def checks(analysis: Analysis) -> list[Remark]:
     def plan() -> Work[list[Remark]]:
         problem, fit, train = analysis.problem, analysis.best, analysis.rows.train
 
+        among = len(analysis.groups) if analysis.is_joint else 1
+
         def row_at(place: int) -> int:
-            return place if train.mask is None else int(train.rows[place])
+            return place if train.picked is None else int(train.rows[place])
 
         def run(progress: Progress) -> list[Remark]:
             found = run_checks(
-                problem, fit, lambda place: row_label(train.table, label, row_at(place)), progress
+                problem,
+                fit,
+                lambda place: row_label(train.table, label, row_at(place)),
+                progress,
+                among=among,
             )
             return [Remark(each.kind, each.text, tuple(map(row_at, each.places))) for each in found]
 
@@ -95,6 +136,8 @@ def profile_curve(analysis: Analysis, name: str) -> tuple[Floats, Floats] | None
     """Values across a parameter's interval, and the least loss at each: the curve that it is read from."""
 
     def plan() -> Work[tuple[Floats, Floats] | None]:
+        if analysis.is_joint:  # one group's rows do not give that curve
+            return Work(lambda _: None)
         problem, fit, ends = analysis.problem, analysis.best, intervals(analysis).parameters[name].ci95
         return Work(
             lambda progress: trace_profile(problem, fit, name, ends, progress) if ends else None, slow=True

@@ -1,5 +1,9 @@
 """How a model does on rows it has not seen, and what that says."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from handfit.analysis.cache import Kind, Work
@@ -9,7 +13,8 @@ from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import FitError
-from handfit.fitting import Scores, held_out, pooled
+from handfit.fitting import Curve, Residuals, Scores, held_out, pooled
+from handfit.fitting.groups import held_out_together
 from handfit.fitting.inference.verdicts import (
     MOST_TEST_ROWS,
     Showing,
@@ -21,6 +26,7 @@ from handfit.fitting.inference.verdicts import (
 from handfit.progress import Progress
 
 _POOLED = Kind("cross-validating", keep=64)
+_TOGETHER = Kind("cross-validating", keep=2)
 _SIMPLER = Kind("testing simpler models", keep=8)
 
 
@@ -42,14 +48,41 @@ def fold_count(analysis: Analysis) -> int:
 
 
 def best_verdict(analysis: Analysis) -> Verdict:
-    fit, test = analysis.best, analysis.rows.test
+    fit = analysis.best
+    return _judged(analysis, Showing("", fit.scores, len(fit.free), _test_residuals(analysis, fit.curve)))
 
-    def on_test_rows() -> Floats:
-        assert test is not None
-        return fit.objective.residuals(test.sample.thinned(MOST_TEST_ROWS), fit.curve).standardised
 
-    residuals = on_test_rows() if test else _cross_validated(analysis)[1]
-    return _judged(analysis, Showing("", fit.scores, len(fit.free), residuals))
+def joint_verdict(groups: Sequence[Analysis], train: Scores, free: int, *, by_hand: bool) -> Verdict:
+    """Of a shared fit, on the test rows of all its groups. The simpler models are fitted to each apart."""
+    residuals = [
+        _test_residuals(each, HandModel(each).curve if by_hand else each.best.curve) for each in groups
+    ]
+    found = [_simpler(each) for each in groups]
+    by_name: dict[str, list[Showing]] = {}
+    for showing in (showing for showings, _ in found for showing in showings):
+        by_name.setdefault(showing.name, []).append(showing)
+    simpler = [
+        Showing(
+            name,
+            replace(train, root_loss=math.hypot(*(each.training.root_loss or 0.0 for each in parts))),
+            sum(each.free for each in parts),
+            np.concatenate([each.residuals for each in parts]),
+        )
+        for name, parts in by_name.items()
+        if len(parts) == len(groups)
+    ]
+    return judge(
+        Showing("", train, free, np.concatenate(residuals)),
+        simpler,
+        misses_shape=any(map(_misses_shape, groups)),
+        outside=float(np.average([outside for _, outside in found], weights=list(map(len, residuals)))),
+    )
+
+
+def _test_residuals(analysis: Analysis, curve: Curve) -> Floats:
+    if (test := analysis.rows.test) is None:
+        return _cross_validated(analysis)[1]
+    return analysis.problem.objective.residuals(test.sample.thinned(MOST_TEST_ROWS), curve).standardised
 
 
 def hand_verdict(hand_model: HandModel) -> Verdict | None:
@@ -75,9 +108,10 @@ def _cross_validated(analysis: Analysis) -> tuple[Scores, Floats]:
     def plan() -> Work[tuple[Scores, Floats]]:
         fit, problem, folds = analysis.best, analysis.problem, analysis.rows.folds
         assert folds is not None
+        known = _held_out_together(analysis)[analysis.group.name] if analysis.is_joint else None
 
         def run(progress: Progress) -> tuple[Scores, Floats]:
-            residuals = held_out(problem, fit, folds, progress)
+            residuals = known or held_out(problem, fit, folds, progress)
             return pooled(fit.objective, problem.sample, [residuals]), thinned_like_test_rows(
                 residuals.standardised
             )
@@ -87,7 +121,26 @@ def _cross_validated(analysis: Analysis) -> tuple[Scores, Floats]:
     return analysis.cache.get(_POOLED, analysis.fit_key, plan)
 
 
+def _held_out_together(analysis: Analysis) -> dict[str, Residuals]:
+    def plan() -> Work[dict[str, Residuals]]:
+        fit, split = analysis.group_fits.together, analysis.setup.split
+        assert fit is not None
+        assert split is not None
+        folds = {name: rows.folds for name, rows in analysis.all_rows.items() if rows.folds is not None}
+        return Work(
+            lambda progress: held_out_together(fit, None if split.kind == "loo" else folds, progress), True
+        )
+
+    return analysis.cache.get(_TOGETHER, analysis.all_fits_key, plan)
+
+
 def _judged(analysis: Analysis, own: Showing) -> Verdict:
+    simpler, outside = _simpler(analysis)
+    return judge(own, simpler, misses_shape=_misses_shape(analysis), outside=outside)
+
+
+def _simpler(analysis: Analysis) -> tuple[list[Showing], float]:
+    """How the simpler models do, and the share of the test rows that lie beyond the training rows."""
     rows = analysis.rows
 
     def plan() -> Work[tuple[list[Showing], float]]:
@@ -98,12 +151,14 @@ def _judged(analysis: Analysis, own: Showing) -> Verdict:
             True,
         )
 
-    simpler, outside = analysis.cache.get(_SIMPLER, analysis.fit_key, plan)
+    return analysis.cache.get(_SIMPLER, analysis.fit_key, plan)
+
+
+def _misses_shape(analysis: Analysis) -> bool:
     try:
-        misses_shape = any(each.kind == "shape" for each in checks(analysis))
+        return any(each.kind == "shape" for each in checks(analysis))
     except FitError:  # a hand model is judged even where there is no best fit
-        misses_shape = False
-    return judge(own, simpler, misses_shape=misses_shape, outside=outside)
+        return False
 
 
 def _share_outside(train: Subset, test: Subset | None) -> float:

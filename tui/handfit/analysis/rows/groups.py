@@ -79,10 +79,12 @@ def find_groups(
     """`binding` is that of the first y. A group that the filter leaves no row is no group."""
     table, ys = edited.table, setup.grouping.columns
     columns = [usable_column(table, name) for name in by]
-    parts = _partition(table, columns) if by else {(): None}
+    parts: dict[Cells, Ints | None] = _partition(table, columns) if by else {(): None}
     if (count := len(parts) * max(len(ys), 1)) > MOST_GROUPS:
         raise InputError(f"{listing([*by]) or 'That'} makes {count:,} groups. The most is {MOST_GROUPS:,}.")
-    tables = {cells: table if places is None else excerpt_of(table, places) for cells, places in parts.items()}
+    tables = {
+        cells: table if places is None else excerpt_of(table, places) for cells, places in parts.items()
+    }
     tests = _test_tables(test_table, [each.name for each in columns], list(parts))
     marks = dict(zip(setup.excluded, marked_rows(edited, setup.excluded), strict=True))
     groups: dict[str, Group] = {}

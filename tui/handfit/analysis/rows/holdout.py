@@ -7,7 +7,9 @@ import numpy as np
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_quantity
 from handfit.analysis.inputs.user_edits import Edited
+from handfit.analysis.rows.excerpt import own_rows, widened
 from handfit.arrays import Ints, Mask
+from handfit.data import Table
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, deal_folds, last_share, random_share
 from handfit.remedies import remedy
@@ -21,10 +23,11 @@ def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
     return replace(split, x=x, y=y)
 
 
-def held_back(split: Split, edited: Edited, binding: Binding, matching: Mask) -> Mask:
-    table = edited.table
+def held_back(split: Split, edited: Edited, table: Table, binding: Binding, matching: Mask) -> Mask:
+    """`table` is the edited one, or a group's excerpt of it, which then gives its own share."""
     if split.kind == "random":
-        return random_share(split, matching, _complete(edited), _typed_beside_file(edited))
+        among = widened(table, matching)
+        return random_share(split, among, edited.complete, _typed_beside_file(edited))[own_rows(table)]
     if split.kind == "condition":
         return matching_rows(table, split.text, binding.chosen)
     chosen: dict[str, Quantity] = dict(binding.chosen)
@@ -37,24 +40,17 @@ def held_back(split: Split, edited: Edited, binding: Binding, matching: Mask) ->
     return last_share(split, matching & np.isfinite(x) & np.isfinite(y), x, y)
 
 
-def fold_of_rows(split: Split, edited: Edited, matching: Mask, usable: Mask) -> Ints:
+def fold_of_rows(split: Split, edited: Edited, table: Table, matching: Mask, usable: Mask) -> Ints:
     """The fold of each usable row, numbered from 0 without gaps."""
     rows = int(usable.sum())
     if rows < (needed := 2 if split.kind == "loo" else split.folds):
         raise InputError(f"The split {split.spec} needs at least {needed} rows, and there are {rows}.")
     if split.kind == "loo":
         return np.arange(rows)
-    folds = deal_folds(split, matching, _complete(edited), _typed_beside_file(edited))[usable]
+    folds = deal_folds(split, widened(table, matching), edited.complete, _typed_beside_file(edited))
+    folds = folds[own_rows(table)][usable]
     return (np.cumsum(np.bincount(folds) > 0) - 1)[folds]
 
 
 def _typed_beside_file(edited: Edited) -> int:
     return len(edited.table) - len(edited.original) if len(edited.original) else 0
-
-
-def _complete(edited: Edited) -> Mask:
-    """Rows with no missing cell as the file has them, so that a correction moves no row."""
-    complete = np.ones(len(edited.table), dtype=bool)
-    for column in edited.original.columns:
-        complete[: len(edited.original)] &= np.isfinite(column.values)
-    return complete

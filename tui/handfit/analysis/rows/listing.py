@@ -44,10 +44,12 @@ def list_rows(rows: Rows, wanted: Ints, curve: Curve | None, of_test_file: bool 
 
 def places_in(subset: Subset, wanted: Ints) -> tuple[Mask, Ints]:
     """Which of the table's rows are in this subset, and where."""
-    if subset.mask is None:
+    if subset.picked is None:
         return np.ones(len(wanted), dtype=bool), wanted
-    present = subset.mask[wanted]
-    return present, np.searchsorted(subset.rows, wanted[present])
+    places = np.searchsorted(subset.rows, wanted)
+    present = places < len(subset)
+    present[present] = subset.rows[places[present]] == wanted[present]
+    return present, places[present]
 
 
 def label_column(table: Table, spec: str) -> Column | None:

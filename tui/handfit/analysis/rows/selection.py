@@ -1,5 +1,6 @@
 """The rows that a setup fits and tests, and an account of every row left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import matching_rows, schema_of
 from handfit.analysis.inputs.user_edits import Edited, marked_rows
+from handfit.analysis.rows.excerpt import own_rows
 from handfit.analysis.rows.holdout import fold_of_rows, held_back
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.rows.usable import Dropped, Evaluated, Levels, account
@@ -43,19 +45,31 @@ class Rows:
 
 
 def select_rows(
-    edited: Edited, binding: Binding, setup: Setup, test_table: Table | None, fold: int | None = None
+    edited: Edited,
+    binding: Binding,
+    setup: Setup,
+    test_table: Table | None,
+    fold: int | None = None,
+    *,
+    part: Table | None = None,
+    excluded_rows: Sequence[int | None] | None = None,
 ) -> Rows:
-    """With `fold`, that one fold of a cross-validation is the test rows."""
-    table = edited.table
+    """With `fold`, that one fold of a cross-validation is the test rows.
+
+    A group gives its `part` of the table, and where the exclusions are, which is slow to find for each.
+    """
+    table = edited.table if part is None else part
     if not len(table):
         raise InputError(
             f"There are no rows yet. Type in measurements with {remedy('add_rows')}, "
             f"or open a table with {remedy('open')}."
         )
     matching = _matching(table, setup.where, binding)
-    excluded = np.zeros(len(table), dtype=bool)
-    places = marked_rows(edited, setup.excluded)
-    excluded[[row for row in places if row is not None]] = True
+    if excluded_rows is None:
+        excluded_rows = marked_rows(edited, [each for each in setup.excluded if each.column in ("", setup.y)])
+    excluded = np.zeros(len(edited.table), dtype=bool)
+    excluded[[row for row in excluded_rows if row is not None]] = True
+    excluded = excluded[own_rows(table)]
 
     columns = Evaluated(table, binding, binding.model, {})
     unknown = columns.unknowns(matching & ~excluded) if setup.unknowns else np.zeros(len(table), dtype=bool)
@@ -77,7 +91,7 @@ def select_rows(
 
     split, folds, test = setup.split, None, None
     if split and split.has_folds:
-        folds = fold_of_rows(split, edited, matching, usable)
+        folds = fold_of_rows(split, edited, table, matching, usable)
         if fold is not None:
             in_fold = np.zeros(len(table), dtype=bool)
             in_fold[usable] = folds == fold % (int(folds.max()) + 1)
@@ -86,7 +100,7 @@ def select_rows(
         test, left_out = _test_file_subset(test_table, binding, model, levels, setup)
         dropped += left_out
     elif split:
-        in_test = held_back(split, edited, binding, matching) & usable
+        in_test = held_back(split, edited, table, binding, matching) & usable
         if not in_test.any() or not (usable & ~in_test).any():
             side = "training" if in_test.any() else "test"
             raise InputError(f"The split {split.spec} leaves no {side} rows. Choose another.")
@@ -103,18 +117,15 @@ def select_rows(
         excluded=set_aside,
         unknowns=columns.subset(unknown),
         dropped=tuple(dropped),
-        lost_exclusions=places.count(None),
+        lost_exclusions=excluded_rows.count(None),
     )
 
 
 def tests_a_training_row(before: Rows, now: Rows) -> bool:
     """Whether a row has crossed from training to test, given that rows only come and go at the end."""
-    trained = before.train.mask
-    tested = now.test.mask if now.test and now.test_file is None else None
-    if trained is None or tested is None:
+    if before.train.picked is None or now.test is None or now.test_file is not None:
         return False
-    shared = min(len(trained), len(tested))
-    return bool((trained[:shared] & tested[:shared]).any())
+    return bool(np.isin(before.train.rows, now.test.rows).any())
 
 
 def _matching(table: Table, where: str, binding: Binding) -> Mask:

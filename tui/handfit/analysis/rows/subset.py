@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from handfit.fitting import Sample
 class Subset:
     sample: Sample
     table: Table
-    mask: Mask | None  # None when they are all the rows, which spares the copies
+    picked: Mask | Ints | None  # None when they are all the rows, which spares the copies
     x: Floats | None  # the horizontal axis; None with several predictors
 
     def __len__(self) -> int:
@@ -24,12 +25,16 @@ class Subset:
 
     @cached_property
     def rows(self) -> Ints:
-        return np.arange(len(self)) if self.mask is None else np.flatnonzero(self.mask)
+        if self.picked is None:
+            return np.arange(len(self))
+        return np.flatnonzero(self.picked) if self.picked.dtype == bool else cast(Ints, self.picked)
 
     @cached_property
     def digest(self) -> str:
         """Equal for the same rows of one table."""
-        return "all" if self.mask is None else hashlib.sha1(np.packbits(self.mask).data).hexdigest()
+        return (
+            "all" if self.picked is None else hashlib.sha1(np.ascontiguousarray(self.picked).data).hexdigest()
+        )
 
     @cached_property
     def thinned(self) -> "Subset":

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
-from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.inputs.quantities import Quantity, column_or_row
+from handfit.analysis.rows.excerpt import Excerpt, in_whole
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Table
@@ -44,7 +45,7 @@ class Dropped:
 def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) -> list[Dropped]:
     rows = np.flatnonzero(left_out)
     named = rows[:MOST_NAMED]
-    numbers, lines = tuple((named + 1).tolist()), tuple(table.lines(named).tolist())
+    numbers, lines = tuple((in_whole(table, named) + 1).tolist()), tuple(table.lines(named).tolist())
     return [Dropped(reason, len(rows), numbers, lines, by_choice)] if len(rows) else []
 
 
@@ -94,7 +95,7 @@ class Evaluated:
         key = self._binding.x_key
         if key is None:
             return np.zeros(len(among), dtype=bool)
-        columns = [self._table.column(name).values for name in self._binding.inputs[key].columns]
+        columns = [column_or_row(self._table, name).values for name in self._binding.inputs[key].columns]
         y = self._binding.objective.prepared(self._sample(lambda values: values)).y
         return np.asarray(among & np.isfinite(y) & np.isnan(columns).any(axis=0))
 
@@ -114,6 +115,8 @@ class Evaluated:
         else:
             axis = self._binding.x
             x = pick(axis.values(self._table) if axis else np.arange(1.0, len(self._table) + 1))
+        if isinstance(self._table, Excerpt):
+            return Subset(sample, self._table.whole, self._table.places[mask], x)
         return Subset(sample, self._table, None if whole else mask, x)
 
     def _sample(self, pick: Callable[[Floats], Floats]) -> Sample:
@@ -127,7 +130,7 @@ class Evaluated:
         if axis.expression is None or len(axis.columns) != 1:
             return given
         (name,) = axis.columns
-        raw = self._table.column(name).values
+        raw = column_or_row(self._table, name).values
         step = 1e-6 * np.where(raw == 0, np.abs(given), np.abs(raw))
         with np.errstate(all="ignore"):
             above, below = (axis.expression.evaluate({name: raw + each}) for each in (step, -step))
@@ -138,7 +141,7 @@ class Evaluated:
         binding = self._binding
         quantities = [*binding.inputs.values(), *binding.given.values()]
         for name in dict.fromkeys(name for each in quantities for name in each.columns):
-            yield np.isfinite(self._table.column(name).values), f"{name} is missing", name
+            yield np.isfinite(column_or_row(self._table, name).values), f"{name} is missing", name
         for key, quantity in binding.inputs.items():
             if quantity.levels is not None:
                 yield np.isfinite(self._values[key]), f"the fit has no such {quantity.name}", None
@@ -150,7 +153,7 @@ class Evaluated:
             yield np.isfinite(values), f"{'the error bar' if role == 'sigma' else role} is undefined", None
 
     def _explain(self, rows: Mask, what: str, column: str | None) -> list[Dropped]:
-        unreadable = self._table.column(column).unreadable if column else {}
+        unreadable = column_or_row(self._table, column).unreadable if column else {}
         spoilt: Ints = np.fromiter(unreadable, dtype=np.intp, count=len(unreadable))
         named = np.zeros(len(rows), dtype=bool)
         named[spoilt] = rows[spoilt]

@@ -27,6 +27,12 @@ def toggle_gauge(session: Session) -> None:
 def jump_to_best(session: Session) -> None:
     session.jobs.retry()
     session.keep_trial_split()
+    if (
+        session.analysis.is_grouped and not session.analysis.model.initial
+    ):  # with no values, all are at their best
+        restarted = replace(session.workspace, hand=session.workspace.hand.restarted())
+        session.change(restarted.with_look(show_best=True))
+        return
     session.change(
         holding(session, session.analysis.best.values).with_hand(seen_test=False).with_look(show_best=True)
     )
@@ -41,7 +47,7 @@ def start_again(session: Session) -> None:
     )
     if session.hand_model.starts_at_best:
         off = detuned(HandModel(session.analysis.of(workspace)), session.screen.plot_rows)
-        workspace = workspace.with_hand(values=tuple(off.items()))
+        workspace = workspace.with_hand(values=HandModel(session.analysis.of(workspace)).stored(off))
     session.change(workspace)
     session.say(
         "Detuned. Tune it back with Tab and the arrows; b shows the best."

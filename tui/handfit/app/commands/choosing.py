@@ -5,8 +5,9 @@ from functools import partial
 from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
 from handfit.analysis.changes import with_column
 from handfit.analysis.inputs.binding import ColumnNeeded, toss_up_in_words
-from handfit.analysis.inputs.quantities import equals_level, matching_rows, numeric_quantity
+from handfit.analysis.inputs.quantities import ROW, equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
+from handfit.app.commands.grouping import choose_several_y, named_y
 from handfit.app.declarations import Group
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
@@ -53,6 +54,11 @@ def choose_column(session: Session, axis: str) -> None:
     def submit(text: str) -> None:
         if not text:
             raise InputError("Choose a column, or type an expression.")
+        if axis == "y" and len(several := named_y(session, text)) > 1:
+            choose_several_y(session, list(several))
+            ask_for_missing_column(session)
+            return
+        text = several[0] if axis == "y" else text
         objective = session.workspace.setup.objective
         session.propose(with_column(session.analysis, axis, numeric_quantity(table, text)))
         if session.workspace.setup.objective != objective:
@@ -61,11 +67,14 @@ def choose_column(session: Session, axis: str) -> None:
 
     columns = [each for each in table.columns if each.kind != "text"]
     choices = [Choice(each.name, about_column(each), fill=quote(each.name)) for each in columns]
+    if axis == "x" and table.find(ROW) is None:
+        choices.append(Choice(ROW, "1, 2, 3 and so on"))
     now = binding.chosen[axis].name if binding and axis in binding.chosen else None
     other = getattr(session.workspace.setup, "y" if axis == "x" else "x")
     likely = next((each.name for each in columns if each.name != other and not each.is_index), None)
     example = quote(now if now and table.find(now) else likely or "name")
     hint = f"Type to filter, or type an expression such as log({example})."
+    hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""
     session.ask(
         Prompt(
             f"Column for {axis}",

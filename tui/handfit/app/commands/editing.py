@@ -24,12 +24,14 @@ def toggle_exclusion(session: Session, row: int) -> None:
     analysis, marks = session.analysis, session.workspace.setup.excluded
     if not 0 <= row < len(analysis.table):
         raise InputError("There is no row here. Press A to type one in.")
+    column = analysis.group.y if analysis.is_grouped else ""  # one wild reading spoils no other column
+    places = zip(marks, marked_rows(analysis.edited, marks), strict=True)
     others = tuple(
-        mark for mark, place in zip(marks, marked_rows(analysis.edited, marks), strict=True) if place != row
+        mark for mark, place in places if place != row or mark.column not in ("", column or analysis.setup.y)
     )
     restoring = len(others) < len(marks)
     after = session.workspace.with_setup(
-        excluded=others if restoring else (*marks, mark_row(analysis.original, row))
+        excluded=others if restoring else (*marks, replace(mark_row(analysis.original, row), column=column))
     )
     if restoring:
         session.change(after)
@@ -45,7 +47,14 @@ def exclude_by_number(session: Session) -> None:
     now = sorted(row + 1 for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None)
 
     def submit(text: str) -> None:
-        marks = parse_row_numbers(text, analysis.original, len(analysis.table))
+        typed = parse_row_numbers(text, analysis.original, len(analysis.table))
+        before: dict[int | None, list[RowMark]] = {}
+        for mark, row in zip(
+            analysis.setup.excluded, marked_rows(analysis.edited, analysis.setup.excluded), strict=True
+        ):
+            before.setdefault(row, []).append(mark)  # it may be for just one of several y
+        rows = zip(typed, marked_rows(analysis.edited, typed), strict=True)
+        marks = tuple(each for mark, row in rows for each in before.get(row, [mark]))
         session.propose(session.workspace.with_setup(excluded=marks))
 
     hint = "Row numbers such as 3,7,10-12. Clear the line to restore every row."
@@ -175,7 +184,9 @@ def delete_typed_row(session: Session, row: int) -> None:
     def renumbered(setup: Setup) -> Setup:
         gone = -1 - index
         marks = (
-            RowMark(each.row + 1) if each.row < gone else each for each in setup.excluded if each.row != gone
+            replace(each, row=each.row + 1) if each.row < gone else each
+            for each in setup.excluded
+            if each.row != gone
         )
         return replace(setup, excluded=tuple(marks))
 

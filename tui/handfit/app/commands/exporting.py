@@ -82,6 +82,16 @@ def export(session: Session) -> None:
     def figure(path: Path) -> exports.Contents:
         return exports.figure_contents(session.analysis, path)
 
+    def panels(path: Path) -> exports.Contents:
+        return exports.figure_contents(session.analysis.of(session.workspace.with_extras(panels=True)), path)
+
+    of_groups = {
+        "estimates": ("CSV with a row for each group", contents(report, "-estimates.csv")),
+        "panels": (
+            "a figure with a panel for each group",
+            contents(panels, "-panels.pdf", "The name may end in .pdf, .svg or .png."),
+        ),
+    }
     session.jobs.retry()  # a fit that was cancelled is wanted after all
     kinds: dict[str, tuple[str, Callable[[], None]]] = {
         "report": (
@@ -107,6 +117,7 @@ def export(session: Session) -> None:
             "for a paper: PDF, SVG or PNG",
             contents(figure, "-figure.pdf", "The name may end in .pdf, .svg or .png."),
         ),
+        **(of_groups if session.analysis.is_grouped else {}),
         **{word: ("reword it in the figure", partial(_reword, session, word)) for word in _WORDING},
         **{name: ("the equation", partial(_equation, session, name)) for name in _LANGUAGES},
         "command": ("the handfit fit line that repeats this", lambda: _command(session)),

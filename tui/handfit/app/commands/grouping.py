@@ -36,7 +36,11 @@ def choose_groups(session: Session) -> None:
     counts = {each.name: _levels(each) for each in table.columns if each.name not in axes | stack}
     likely = [name for name, count in counts.items() if 1 < count <= min(len(table) // 2, MOST_GROUPS)]
     likely.sort(key=lambda name: table.column(name).kind != "text")
-    choices = [Choice(name, counted(counts[name], "group"), fill=quote(name)) for name in likely if name not in grouping.columns]
+    choices = [
+        Choice(name, counted(counts[name], "group"), fill=quote(name))
+        for name in likely
+        if name not in grouping.columns
+    ]
     if len(every := _other_numbers(session)) > 1:
         several = [
             Choice(_EVERY_Y, listing(every, 3), label="every column as a y", fill="*"),
@@ -78,7 +82,11 @@ def _reserved(session: Session) -> list[str]:
 def _other_numbers(session: Session) -> list[str]:
     reserved = _reserved(session)
     columns = session.analysis.table.columns
-    return [each.name for each in columns if each.kind == "number" and not each.is_index and each.name not in reserved]
+    return [
+        each.name
+        for each in columns
+        if each.kind == "number" and not each.is_index and each.name not in reserved
+    ]
 
 
 def named_y(session: Session, text: str) -> tuple[str, ...]:
@@ -136,7 +144,9 @@ def toggle_shared(session: Session) -> None:
     if len(analysis.groups) < 2:
         raise InputError("There is only one group, so there is nothing to share it with.")
     shared = analysis.shared ^ {name}
-    workspace = session.workspace.with_grouping(shared=tuple(each for each in analysis.model.parameters if each in shared))
+    workspace = session.workspace.with_grouping(
+        shared=tuple(each for each in analysis.model.parameters if each in shared)
+    )
     # Your values were for the fit as it was, so the curves go to the new best.
     session.change(replace(workspace, hand=workspace.hand.restarted()).with_look(show_best=True))
     if_ready(lambda: differs(session.analysis, name))

@@ -28,7 +28,7 @@ def holding(session: Session, held: Values, *now_by_hand: str) -> Workspace:
     refuse_broken_limits(
         session.analysis.model, {name: value for name, value in held.items() if name not in auto}
     )
-    pairs = tuple((name, float(value)) for name, value in held.items())
+    pairs = session.hand_model.stored(held)
     return session.workspace.with_hand(
         values=pairs, auto=auto, seen_test=hand.seen_test and bool(hand.values)
     )
@@ -183,6 +183,8 @@ def _as_it_stands(session: Session) -> Workspace:
 
 @arrows.add("a", "Auto: let this parameter follow at its best value, or not")
 def toggle_auto(session: Session) -> None:
+    if session.selected in session.analysis.shared:
+        raise InputError(f"{session.selected} is shared, so one group cannot set it. B takes it to its best.")
     session.keep_trial_split()
     name, workspace = session.selected, _as_it_stands(session)
     was_auto = name in session.hand_model.auto

@@ -7,7 +7,7 @@ import numpy as np
 from handfit.analysis.cache import refusal
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
-from handfit.analysis.inputs.sources import load_table, title_of
+from handfit.analysis.inputs.sources import ALL_TABLES, is_stacked, load_table, title_of
 from handfit.analysis.results.findings import data_warnings
 from handfit.app.commands.choosing import ask_about_toss_up, ask_for_missing_column
 from handfit.app.declarations import Group
@@ -140,6 +140,8 @@ def reload(session: Session) -> None:
 @commands.add("F", "Follow the file as it grows, or stop")
 def toggle_follow(session: Session) -> None:
     source = session.workspace.source
+    if is_stacked(source):
+        raise InputError("Only one table can be followed, not several files or tables.")
     if source.kind != "file":
         raise InputError("Only a file can be followed from here. For a pipe, start with --follow.")
     followed = replace(source, follow=not source.follow)
@@ -155,6 +157,7 @@ def choose_table(session: Session) -> None:
     if len(tables) < 2:
         raise InputError("No other table was found here. T shows how the file was read.")
     choices = [Choice(str(index), about) for index, about in enumerate(tables, 1)]
+    choices.append(Choice(ALL_TABLES, "each table is a group"))
     session.ask(
         Prompt(
             "Table",

@@ -49,4 +49,10 @@ class History:
 
 
 def _subject(workspace: Workspace) -> Hashable:
-    return workspace.source, workspace.setup.x, workspace.setup.y, workspace.setup.model
+    return (
+        workspace.source,
+        workspace.setup.x,
+        workspace.setup.y,
+        workspace.setup.model,
+        workspace.setup.grouping.by,
+    )

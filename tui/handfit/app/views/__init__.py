@@ -1,6 +1,6 @@
 """The views. To add one, write its module and list it here."""
 
-from handfit.app.views import answers, data, error, fit, models, reading, report, residuals, split
+from handfit.app.views import answers, data, error, fit, groups, models, reading, report, residuals, split
 
 VIEWS = (
     fit.VIEW,
@@ -10,6 +10,7 @@ VIEWS = (
     report.VIEW,
     data.VIEW,
     models.VIEW,
+    groups.VIEW,
     answers.VIEW,
     reading.VIEW,
 )

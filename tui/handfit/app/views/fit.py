@@ -7,6 +7,7 @@ import numpy as np
 from handfit.analysis.cache import Pending
 from handfit.analysis.peaks import has_peaks
 from handfit.analysis.rows.subset import Subset
+from handfit.app.commands.grouping import group_hints
 from handfit.app.commands.inspecting import draw_cursor
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Group, Hint, View
@@ -17,6 +18,7 @@ from handfit.app.widgets.residual_panel import draw_residuals
 from handfit.digits import squared
 from handfit.errors import HandfitError, InputError
 from handfit.plot.canvas import Canvas
+from handfit.plot.group_scene import scene_of
 from handfit.plot.panel import TooSmall
 from handfit.plot.scene import Scene
 
@@ -57,9 +59,8 @@ def draw_small_fit(session: Session, corner: Canvas) -> None:
 
 
 def _scene(session: Session) -> Scene:
-    return Scene(
+    return scene_of(
         session.analysis,
-        session.analysis.rows.train,
         hand_model=session.hand_model,
         best=shown_best(session),
         residuals=session.workspace.look.residuals,
@@ -98,6 +99,15 @@ def footer(session: Session) -> list[Hint]:
     workspace = session.workspace
     if workspace.source.kind == "simulated":
         return [("g", "draw again"), ("G", "guess r"), *nudge_hints(session), ("b", "best")]
+    if hints := group_hints(session):
+        return [
+            *nudge_hints(session)[:2],
+            *hints,
+            ("5", "report"),
+            ("m", "model"),
+            ("|", "groups"),
+            ("e", "export"),
+        ]
     if session.analysis.binding.several:
         return [
             *nudge_hints(session)[:2],

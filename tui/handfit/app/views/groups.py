@@ -34,7 +34,7 @@ commands = Group("In view 9, Groups")
 _PICTURE = Kind("drawing", keep=4)
 _TABLE = Kind("listing the estimates", keep=4)
 _LEAST_PLOTS = 10  # rows
-_WIDE = 130
+_TALL = 36
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class _OnScreen:
 def draw(session: Session, body: Canvas) -> None:
     require_groups(session)
     lines, columns = _table(session)
-    plots, table = _rooms(session, body, len(lines), _width(body, lines, columns))
+    plots, table = _rooms(session, body, len(lines))
     session.memory.of(_OnScreen).layout = None
     if plots:
         layout = _draw_plots(session, plots, lines)
@@ -63,14 +63,18 @@ def draw(session: Session, body: Canvas) -> None:
         _draw_table(session, table, lines, columns)
 
 
-def _rooms(session: Session, body: Canvas, groups: int, table_width: int) -> tuple[Canvas | None, Canvas | None]:
+def _rooms(session: Session, body: Canvas, groups: int) -> tuple[Canvas | None, Canvas | None]:
     """Both where there is room, and otherwise the one that was asked for."""
     if body.height - groups - 2 >= max(_LEAST_PLOTS, body.height // 2):
         rows = groups + 2
-        return body.region(0, 0, body.width, body.height - rows), body.region(0, body.height - rows + 1, body.width, rows - 1)
-    if body.width >= _WIDE and session.workspace.look.multiples:
-        width = min(table_width, 2 * body.width // 5)
-        return body.region(0, 0, body.width - width - 1, body.height), body.region(body.width - width, 0, width, body.height)
+        return body.region(0, 0, body.width, body.height - rows), body.region(
+            0, body.height - rows + 1, body.width, rows - 1
+        )
+    if body.height >= _TALL and session.workspace.look.multiples:
+        rows = body.height // 4
+        return body.region(0, 0, body.width, body.height - rows), body.region(
+            0, body.height - rows, body.width, rows
+        )
     return (body, None) if session.workspace.look.multiples else (None, body)
 
 
@@ -78,14 +82,28 @@ def _draw_plots(session: Session, room: Canvas, lines: Sequence[GroupLine]) -> L
     analysis = session.analysis
     layout = layout_for([line.name for line in lines], room.width, room.height)
     selected, axes = analysis.groups.index(analysis.workspace.look.group), common_axes(analysis)
-    rows, doubtful = rows_in_view(layout, room.height, selected), frozenset(each.name for each in lines if each.doubts)
+    rows, doubtful = (
+        rows_in_view(layout, room.height, selected),
+        frozenset(each.name for each in lines if each.doubts),
+    )
 
     def plan() -> Work[tuple[Canvas, list[Multiple]]]:
-        picture, plots = Canvas.blank(room.width, room.height, room.seven_bit, room.colour), multiples_of(analysis, doubtful)
+        picture, plots = (
+            Canvas.blank(room.width, room.height, room.seven_bit, room.colour),
+            multiples_of(analysis, doubtful),
+        )
         draw_multiples(picture, layout, plots, axes, rows)
         return Work(lambda _: (picture, plots))
 
-    key = analysis.all_fits_key, analysis.workspace.look.predictor, axes, room.width, room.height, rows, doubtful
+    key = (
+        analysis.all_fits_key,
+        analysis.workspace.look.predictor,
+        axes,
+        room.width,
+        room.height,
+        rows,
+        doubtful,
+    )
     picture, plots = analysis.cache.get(_PICTURE, key, plan)
     room.glyphs[:], room.styles[:] = picture.glyphs, picture.styles
     mark_selected(room, layout, plots[selected], selected, rows)
@@ -143,11 +161,9 @@ def _name_width(canvas: Canvas, lines: Sequence[GroupLine]) -> int:
     return min(max(5, *(len(line.name) for line in lines)), max(canvas.width // 3, 8)) + 3
 
 
-def _width(canvas: Canvas, lines: Sequence[GroupLine], columns: Sequence[_Column]) -> int:
-    return _name_width(canvas, lines) + sum(max(len(each.name) + 2, *map(len, each.texts)) + 2 for each in columns) + 2
-
-
-def _draw_table(session: Session, room: Canvas, lines: Sequence[GroupLine], columns: Sequence[_Column]) -> None:
+def _draw_table(
+    session: Session, room: Canvas, lines: Sequence[GroupLine], columns: Sequence[_Column]
+) -> None:
     order, cursor = _order(session, lines, columns), _cursor(session, columns)
     selected, height = session.analysis.groups.index(session.workspace.look.group), max(room.height - 1, 1)
     place, screen = order.index(selected), session.screen
@@ -186,23 +202,36 @@ def status(session: Session) -> str:
     line = lines[analysis.groups.index(analysis.workspace.look.group)]
     if line.doubts:
         return f"{line.name}: {line.doubts[0]}"
-    figures = ", ".join(f"{name} {with_error(each)}" for name, each in line.estimates.items() if not each.fixed)
+    figures = ", ".join(
+        f"{name} {with_error(each)}" for name, each in line.estimates.items() if not each.fixed
+    )
     if analysis.is_joint and (name := session.selected) in analysis.free and len(lines) > 1:
         return f"{line.name}: {figures}\n{difference_in_words(name, differs(analysis, name))}"
     doubtful = sum(bool(each.doubts) for each in lines)
-    return f"{line.name}: {figures}" + (f"\n{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}." if doubtful else "")
+    return f"{line.name}: {figures}" + (
+        f"\n{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}." if doubtful else ""
+    )
 
 
 def _move(session: Session, down: int = 0, right: int = 0) -> None:
     require_groups(session)
     lines, columns = _table(session)
-    selected, layout = session.analysis.groups.index(session.workspace.look.group), session.memory.of(_OnScreen).layout
+    selected, layout = (
+        session.analysis.groups.index(session.workspace.look.group),
+        session.memory.of(_OnScreen).layout,
+    )
     if layout and layout.arrangement.rows > 1 and len(layout.arrangement.places) == len(lines):
         places = layout.arrangement.places
         row, column = places[selected][0] + down, places[selected][1] + right
-        ahead = [at for at, (r, c) in enumerate(places) if (r - places[selected][0]) * down + (c - places[selected][1]) * right > 0]
+        ahead = [
+            at
+            for at, (r, c) in enumerate(places)
+            if (r - places[selected][0]) * down + (c - places[selected][1]) * right > 0
+        ]
         ahead = [at for at in ahead if down or places[at][0] == row]
-        selected = min(ahead, key=lambda at: (abs(places[at][0] - row), abs(places[at][1] - column)), default=selected)
+        selected = min(
+            ahead, key=lambda at: (abs(places[at][0] - row), abs(places[at][1] - column)), default=selected
+        )
     elif right and not layout:
         _select_column(session, right)
     else:
@@ -215,7 +244,9 @@ def _select_column(session: Session, by: int) -> None:
     require_groups(session)
     columns = _table(session)[1]
     name = columns[(_cursor(session, columns) + by) % len(columns)].name
-    session.look(estimates_column=name, **({"selected": name} if name in session.analysis.model.parameters else {}))
+    session.look(
+        estimates_column=name, **({"selected": name} if name in session.analysis.model.parameters else {})
+    )
 
 
 commands.family(
@@ -279,7 +310,15 @@ def footer(session: Session) -> list[Hint]:
     if not session.analysis.is_grouped:
         return [("|", "make groups"), ("1", "fit")]
     other = "table" if session.workspace.look.multiples else "plots"
-    return [("enter", "open"), ("v", other), ("tab", "estimate"), ("s", "sort"), ("C", "share"), ("d", "as data"), ("e", "export")]
+    return [
+        ("enter", "open"),
+        ("v", other),
+        ("tab", "estimate"),
+        ("s", "sort"),
+        ("C", "share"),
+        ("d", "as data"),
+        ("e", "export"),
+    ]
 
 
 VIEW = View(

@@ -19,7 +19,13 @@ class MovingSplit:
             or not (now := if_ready(lambda: session.analysis.rows))
         ):
             return
-        subject = session.document.number, setup.split, setup.where
+        subject = (
+            session.document.number,
+            setup.split,
+            setup.where,
+            setup.grouping.by,
+            session.workspace.look.group,
+        )
         before, self._before = self._before, (subject, now)
         if before and before[0] == subject and before[1] is not now and tests_a_training_row(before[1], now):
             session.workspace = session.workspace.dealt_again()

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.analysis.cache import if_ready
+from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.ordering import USE, Order, by_column
 from handfit.analysis.results.uncertainty import checks
+from handfit.analysis.rows.group_listing import list_groups
 from handfit.analysis.rows.listing import list_rows
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_scroll_bar
@@ -15,6 +17,7 @@ from handfit.arrays import Floats, Ints
 from handfit.data import Table
 from handfit.digits import number
 from handfit.errors import InputError
+from handfit.fitting import Curve
 from handfit.plot.canvas import Canvas, Style
 
 _ADDED = ("ŷ", "residual", "set")
@@ -139,12 +142,16 @@ def _columns_in_sight(
 def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
     if (used := if_ready(lambda: session.analysis.rows)) is None:
         return [[""] * len(rows)] * len(_ADDED)
-    listing = list_rows(
-        used,
-        rows,
-        if_ready(lambda: session.hand_model.when_final().curve),
-        listed_table(session) is not session.analysis.table,
-    )
+    analysis, of_test_file = session.analysis, listed_table(session) is not session.analysis.table
+
+    def curve_of(name: str) -> Curve | None:
+        return if_ready(lambda: HandModel(analysis.of_group(name)).when_final().curve)
+
+    if analysis.is_grouped:
+        groups = [each for each in analysis.groups if each.y == analysis.group.y]
+        listing = list_groups(groups, rows, curve_of, of_test_file)[0]
+    else:
+        listing = list_rows(used, rows, if_ready(lambda: session.hand_model.when_final().curve), of_test_file)
 
     def figures(values: Floats) -> list[str]:
         return _aligned([number(value) if np.isfinite(value) else "" for value in values.tolist()])

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from handfit.analysis.cache import Pending, if_ready
+from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.loss_curves import (
     ErrorMap,
     LossCurve,
@@ -56,7 +57,9 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     if not len(finite):
         raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
     here = hand_model.values[name]
-    scores = if_ready(lambda: hand_model.scores(train))
+    scores = if_ready(
+        lambda: total_scores(session.analysis) if session.analysis.is_joint else hand_model.scores(train)
+    )
     mine = (
         scores.loss
         if scores and scores.loss is not None

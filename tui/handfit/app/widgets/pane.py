@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
 from handfit.analysis.cache import Pending, if_ready, refusal
+from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.nudge import step_of
+from handfit.analysis.results.group_findings import differs
 from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
@@ -14,6 +16,7 @@ from handfit.app.widgets.folded_sum import FoldedSum, component_lines, folded_su
 from handfit.digits import digits_to_show, number
 from handfit.fitting import Fit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
+from handfit.report.group_summary import difference_in_words
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import strength
 from handfit.text import counted
@@ -63,10 +66,10 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     """Draws the pane on the right. Returns the room to its left, and on a large terminal that under it."""
     analysis, large = session.analysis, session.screen.is_large
     train, best, figures = analysis.rows.train, shown_best(session), hand_figures(session)
-    hand = if_ready(lambda: session.hand_model.scores(train))
     fold = folded_sum(session, body.height)
+    hand, lowest, free = _training_scores(session)
     parameters = _parameter_rows(session, figures, best, fold)
-    scores = list(pane_scores(session, train, hand, best.scores if best else None, len(analysis.free)))
+    scores = list(pane_scores(session, train, hand, lowest if best else None, free))
     derived = _derived_rows(session, best, fold)
     rows = [*parameters, *derived, *scores]
     column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand, row.best))) + 1
@@ -79,6 +82,7 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
 
     total = len(analysis.table)
     count = counted(total, "row") if len(train) == total else f"{len(train):,} of {total:,}"
+    count = analysis.group.name if analysis.is_grouped else count
     theirs = "doubtful" if best and not best.trusted else "best" if session.workspace.look.show_best else ""
     header = Row(count, "yours", theirs, is_header=True)
     formula = _components(session, pane, fold) if fold else _equation(session, pane, figures)
@@ -86,9 +90,11 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     below: list[Row | Text] = [
         *_step_row(session),
         *derived,
+        *_difference(session, pane),
         Text(),
+        *([Text("all groups", Style.DIM, Need.DETAIL)] if analysis.is_joint else []),
         *scores,
-        *_gauge(session, pane, hand),
+        *_gauge(session, pane, hand, lowest),
         Text(),
         *_checks(session, best),
         *_notes(session),
@@ -105,6 +111,33 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     return body.region(0, 0, body.width - width - 1, body.height), body.region(
         body.width - width, top, width, height
     )
+
+
+def _training_scores(session: Session) -> tuple[Scores | None, Scores | None, int]:
+    """Yours, the best, and the count of parameters. A shared fit is scored on all its groups."""
+    analysis = session.analysis
+    if not analysis.is_joint:
+        hand = if_ready(lambda: session.hand_model.scores(analysis.rows.train))
+        return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)
+    fit = if_ready(lambda: analysis.group_fits.together)
+    return (if_ready(lambda: total_scores(analysis)), fit.scores, fit.free) if fit else (None, None, 0)
+
+
+def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
+    """Two lines, whether or not the test is in yet."""
+    analysis = session.analysis
+    if (
+        not analysis.is_joint
+        or len(analysis.groups) < 2
+        or not analysis.free
+        or session.selected not in analysis.free
+    ):
+        return
+    words = if_ready(lambda: difference_in_words(session.selected, differs(analysis, session.selected)))
+    verdict, bracket, p = (words or PENDING).rpartition(" (")
+    first, *rest = pane.wrap(verdict or p, pane.width - 1)
+    yield Text(first, Style.KEY, Need.ALWAYS)
+    yield Text(" ".join([*rest, f"({p}" if bracket else ""]), Style.KEY, Need.ALWAYS)
 
 
 def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
@@ -194,11 +227,10 @@ def _components(session: Session, pane: Canvas, fold: FoldedSum) -> Iterator[Tex
         yield Text(text, style, Need.ALWAYS)
 
 
-def _gauge(session: Session, pane: Canvas, hand: Scores | None) -> Iterator[Text]:
+def _gauge(session: Session, pane: Canvas, hand: Scores | None, best: Scores | None) -> Iterator[Text]:
     """How near your loss is to the least there is. The bar is the one as a share of the other."""
     if session.workspace.look.hide_gauge:
         return
-    best = if_ready(lambda: session.analysis.best.scores)
     if hand is None or best is None or hand.root_loss is None or best.root_loss is None:
         yield Text(need=Need.GAUGE)
         return
@@ -231,6 +263,7 @@ def _parameter_rows(
         mine = PENDING if not figures or (name in hand_model.auto and not hand_model.final) else figures[name]
         rows.append(Row(name, mine, theirs, Style.BOLD if is_selected else Style.PLAIN))
         state = "fixed" if name in analysis.fixed else "auto" if name in hand_model.auto else ""
+        state = "shared" if name in analysis.shared else state
         error = best.stderr.get(name) if best else None
         if state or error is not None:
             need = Need.ALWAYS if state else Need.DETAIL if is_selected else Need.OTHER_ERRORS

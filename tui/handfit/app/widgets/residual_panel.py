@@ -45,7 +45,8 @@ def draw_residuals(
     reach = _held_reach(session, extent, may_shrink=whole)
     y = Axis(-reach, reach, "standardised residual" if extent.standardised else "residual, y − ŷ")
     x = _fitted_axis(session, extent, may_shrink=whole) if against_fitted else scene_axes(analysis, space)[0]
-    panel = Panel(canvas, x, y, legend=legend or (), margin=margin)
+    title = analysis.group.name if analysis.is_grouped else ""
+    panel = Panel(canvas, x, y, title=title, legend=legend or (), margin=margin)
 
     def spread(subset: Subset) -> Spread:
         along = None if against_fitted else space

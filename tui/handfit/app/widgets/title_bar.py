@@ -68,6 +68,12 @@ def _subject(session: Session) -> str:
 
 def _flags(session: Session) -> Iterator[str]:
     workspace, setup = session.workspace, session.workspace.setup
+    # The other views show all groups, or name the selected one themselves.
+    is_of_one = workspace.look.view not in ("fit", "groups", "report", "data", "reading", "help")
+    if is_of_one and (
+        group := if_ready(lambda: session.analysis.group if session.analysis.is_grouped else None)
+    ):
+        yield f"group {group.name}"
     if split := setup.split:
         yield "test file" if split.kind == "file" else f"split {split.spec}"
     elif workspace.look.view == "split":

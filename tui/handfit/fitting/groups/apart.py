@@ -11,13 +11,15 @@ import numpy as np
 from handfit.errors import FitError
 from handfit.fitting.groups.grouped_problem import GroupedProblem
 from handfit.fitting.groups.stacked import StackedDescent
+from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.separation import separate
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit, assemble
 from handfit.fitting.sample import length
 from handfit.fitting.solving import solve
 from handfit.model import Values
-from handfit.model.tree import parameters_of
+from handfit.model.program import Program
+from handfit.model.tree import Binary, Call, parameters_of, walk
 from handfit.progress import Progress, stage, unwatched
 
 FEW_GROUPS = 6
@@ -25,7 +27,7 @@ FEW_GROUPS = 6
 
 _LENDINGS = 8
 _STEPS = 60
-_LEAST_R2, _NEAR_PERFECT_R2 = 0.8, 0.99
+_LEAST_R2, _FIRM_R2, _NEAR_PERFECT_R2 = 0.8, 0.95, 0.99
 _MOST_CORRELATION = 0.5
 
 
@@ -66,9 +68,8 @@ def _can_lend(problem: Problem, fit: Fit) -> bool:
 def _borrow(
     grouped: GroupedProblem, lent: Values, keep: Callable[[str, Fit], None], progress: Progress
 ) -> None:
-    from handfit.fitting.search import finished  # brings scipy
-
     pooled, design = grouped.pooled, grouped.design
+    vetting = _Vetting(design, progress)
     descent = StackedDescent(pooled, design, grouped.places, progress)
     starts: Sequence[Values] = [lent, {**lent, **pooled.start}] if pooled.start else [lent]
     coordinates = np.repeat([descent.batch.point(each) for each in starts], len(grouped), axis=0)
@@ -94,11 +95,53 @@ def _borrow(
         )
         if problem.objective.degenerate(problem.sample, fit.curve, len(fit.free)):
             continue
+        if _is_decisive(problem, fit) and (vetted := vetting.passed(problem, fit)):
+            keep(name, vetted)
+
+
+class _Vetting:
+    """Gives a fit its conventional form and its doubts, which takes longer than finding it did.
+
+    A firm fit whose values have the signs and the order of one that passed unchanged would pass too.
+    """
+
+    def __init__(self, design: Design, progress: Progress) -> None:
+        self._progress, nodes = progress, list(walk(design.nonlinear_tree))
+        self._divisors = Program(
+            [each.right for each in nodes if isinstance(each, Binary) and each.operator == "/"]
+        )
+        self._has_waves = any(
+            isinstance(each, Call) and each.function in ("sin", "cos", "tan", "sinc") for each in nodes
+        )
+        self._passed: dict[tuple[int, ...], Fit] = {}
+
+    def passed(self, problem: Problem, fit: Fit) -> Fit | None:
+        from handfit.fitting.search import finished  # brings scipy
+
+        values = np.array([fit.values[name] for name in fit.free])
+        pattern = (*np.argsort(values).tolist(), int((values < 0).sum()))
+        if pattern in self._passed and self._is_as_firm(problem, fit, self._passed[pattern]):
+            return fit.with_doubts_of(self._passed[pattern])
         try:
-            if _is_decisive(problem, fit) and not _has_doubts(fit := finished(problem, fit, progress)):
-                keep(name, fit)
+            judged = finished(problem, fit, self._progress)
         except FitError:
-            continue  # the full search will say why
+            return None  # the full search will say why
+        if _has_doubts(judged):
+            return None
+        if judged.values == fit.values:
+            self._passed[pattern] = judged
+        return judged
+
+    def _is_as_firm(self, problem: Problem, fit: Fit, other: Fit) -> bool:
+        if self._has_waves or fit.df < 6 or (fit.scores.r2 or 0) < _FIRM_R2 or fit.exact:
+            return False
+        for name in fit.design.nonlinear:
+            if not (fit.stderr[name] or np.inf) < min(
+                0.1 * abs(fit.values[name]), 5 * (other.stderr[name] or 0)
+            ):
+                return False
+        divisors = self._divisors(problem.sample.variables, fit.values)
+        return all(np.min(each) > 0 or np.max(each) < 0 for each in divisors)  # so it has no pole
 
 
 def _has_doubts(fit: Fit) -> bool:

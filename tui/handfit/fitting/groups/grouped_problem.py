@@ -26,7 +26,7 @@ class GroupedProblem:
     def pooled(self) -> Problem:
         """The rows of all groups, one group after another, as one problem."""
         problems = list(self.groups.values())
-        return problems[0].on(_joined([each.sample for each in problems]))
+        return problems[0].on(joined([each.sample for each in problems]))
 
     @cached_property
     def places(self) -> list[Ints]:
@@ -60,7 +60,7 @@ class GroupedProblem:
         return replace(self, groups=groups)
 
 
-def _joined(samples: Sequence[Sample]) -> Sample:
+def joined(samples: Sequence[Sample]) -> Sample:
     first = samples[0]
     return Sample(
         {key: np.concatenate([each.variables[key] for each in samples]) for key in first.variables},

@@ -51,6 +51,7 @@ class JointDescent(Descent):
         super().__init__(stack.problem, stack.design)
         self.stack, self.sharing, self.members, self.background = stack, sharing, members, background
         self.unit, self.count = stack.unit, members.shape[1]
+        self.is_nested = self.count > 1  # whether the members descend by themselves after each step
         self.row_count = stack.row_count * self.count
         self.movable = ~np.isin(np.arange(sharing.shared + self.count * sharing.own), list(held))
 
@@ -128,7 +129,7 @@ class JointDescent(Descent):
         self, here: Points, targets: Floats, places: Ints, scales: Floats, hoped: Floats, pull: Pull | None
     ) -> tuple[Points, Floats]:
         trial, merit = super()._tried(here, targets, places, scales, hoped, pull)
-        if self.count == 1 or not self.sharing.own:
+        if not self.is_nested or not self.sharing.own:
             return trial, merit
         singly, cases, shared = self.singly, self.members[here.cases].ravel(), self.sharing.shared
         is_free = ~self.local(trial, places, scales, pull).pulled.ravel()
@@ -201,7 +202,7 @@ class _JointLocal:
                 blocks = [walls * active[..., None], rows, own_brakes]
                 triangle = BlockTriangle.of(np.concatenate(blocks, axis=2), braked)
         # Each of several members is at its own minimum already. What it still promises is not to be had.
-        step = self._solved(triangle, gradient, self.pulled if members > 1 else None)
+        step = self._solved(triangle, gradient, self.pulled if descent.is_nested else None)
         turned = sharing.spread(step, members)
         if self._walls:
             still_broken = penalty((margins + np.matvec(normals, turned)).reshape(count, -1))

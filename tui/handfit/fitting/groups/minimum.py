@@ -148,6 +148,9 @@ def lowest_minimum(
     best = np.argmin(points.losses + 1e100 * descent.breaks_constraints(points), keepdims=True)
     each = singly.run(singly.at(descent.parted(points.coordinates[best]), np.arange(groups)), steps=60)
     found = descent.run(descent.united(each, points.cases[best]), steps=60)
+    plain = JointDescent(descent.stack, sharing, descent.members)
+    plain.is_nested = False  # one step of everything at once leaves no bias but rounding
+    found = plain.run(found, 0.0, steps=1)
     if descent.breaks_constraints(found)[0]:
         raise FitError("no shared values were found that keep every group within the limits: widen them")
     return JointMinimum(problem, descent, found, steps)

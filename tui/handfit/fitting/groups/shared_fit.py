@@ -14,7 +14,7 @@ from handfit.fitting.objectives import Objective, Scale, Scatter
 from handfit.fitting.problem import Parameter
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample
-from handfit.fitting.scores import Scores, finite
+from handfit.fitting.scores import Scores, combined, finite
 
 _MOST_GROUPS_IN_FULL = 24  # of a covariance matrix, which grows with their square
 
@@ -60,16 +60,7 @@ class SharedFit:
 
     def combined(self, scores: Iterable[Scores], sample: Sample) -> Scores:
         """The scores of all groups, whose rows are `sample`. R² compares with one mean for all."""
-        each = list(scores)
-
-        def total(roots: list[float | None]) -> float | None:
-            return None if None in roots else math.hypot(*filter(None, roots))
-
-        sse = total([one.root_sse for one in each])
-        bias = None if sse is None else sum((one.bias or 0.0) * one.n for one in each) / len(sample)
-        return Scores(
-            len(sample), sse, total([one.root_loss for one in each]), self.objective.baseline(sample), bias
-        )
+        return combined(list(scores), self.objective.baseline(sample))
 
     @cached_property
     def aicc(self) -> float | None:
