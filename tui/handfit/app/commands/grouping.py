@@ -135,7 +135,7 @@ commands.family(
 )
 
 
-@commands.add("C", "Make this parameter common to all groups, or separate; test it", remedy="share")
+@commands.add("C", "Make this parameter common to all groups, or separate", remedy="share")
 def toggle_shared(session: Session) -> None:
     require_groups(session)
     analysis, name = session.analysis, session.selected
