@@ -20,8 +20,11 @@ def table(name="d.csv", **columns):
 
 
 def test_every_view_is_named_at_eighty_columns_even_beside_a_filter():
-    top, second = User("penguins").ask("/", 'species == "Gentoo"').screen.splitlines()[:2]
-    assert [view.title for view in numbered_views() if f"{view.key} {view.title[:3]}" not in top] == []
+    user = User("penguins").ask("/", 'species == "Gentoo"')
+    top, second = user.screen.splitlines()[:2]
+    assert [
+        view.title for view in numbered_views(user.session) if f"{view.key} {view.title[:3]}" not in top
+    ] == []
     assert 'where species == "Gentoo"' in second
 
 
@@ -155,3 +158,9 @@ def test_ascii_names_the_arrow_keys():
     user = User("penguins", seven_bit=True)
     assert "Left/Right slope  Up/Down shift" in user.screen
     assert "Left Right" in user.press("?").screen.splitlines()[2]
+
+
+def test_error_bars_from_one_of_two_columns_keep_the_default_axes():
+    x, y = np.arange(1, 5), np.array([4.1, 9.3, 12.2, 18.5])
+    slope = np.polyfit(x, y, 1, w=1 / y)[0]
+    assert User(table(a=x, b=y)).ask("E", "b").press("b").best("slope") == approx(slope, rel=1e-3)
