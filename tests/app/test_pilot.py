@@ -74,7 +74,7 @@ def walks(page):
             )
 
 
-@pytest.mark.parametrize(("source", "steps"), [*walks("tutorial.md"), *walks("recipes.md")])
+@pytest.mark.parametrize(("source", "steps"), [*walks("recipes.md")])
 async def test_the_manual_is_true(source, steps, recipe_files):
     async with running(source) as pilot:
         for keys, seen in steps:

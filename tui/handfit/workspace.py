@@ -17,12 +17,40 @@ from handfit.fitting.splits import Split
 Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
 Range = tuple[float, float]
+ChanceKind = Literal["shuffle", "resample", "new"]
 ViewName = Literal[
-    "fit", "residuals", "error", "split", "report", "data", "models", "groups", "answers", "reading", "help"
+    "fit",
+    "residuals",
+    "error",
+    "split",
+    "report",
+    "data",
+    "models",
+    "chance",
+    "groups",
+    "answers",
+    "reading",
+    "help",
 ]
 
 AUTO = "auto"  # among the candidates, it stands for every preset that suits the data
 MOST_SIMULATED_ROWS = 1_000_000
+MOST_DRAWS = 10_000
+
+
+@dataclass(frozen=True)
+class TrueLine:
+    """y = intercept + slope*x, plus normal noise with this standard deviation."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+    noise: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not all(abs(each) <= 1e100 for each in (self.slope, self.intercept, self.noise)):
+            raise InputError("A simulated slope, intercept or noise is a number no larger than 1e100.")
+        if self.noise < 0:
+            raise InputError(f"The noise is a standard deviation, so it cannot be {self.noise:g}.")
 
 
 @dataclass(frozen=True)
@@ -30,6 +58,7 @@ class Simulation:
     r: float | None = 0.7  # None draws one from the seed, for guessing
     n: int = 100
     seed: int = 0
+    line: TrueLine | None = None  # takes the place of r
 
     def __post_init__(self) -> None:
         if self.r is not None and not -1 <= self.r <= 1:
@@ -155,6 +184,21 @@ class Kept:
 
 
 @dataclass(frozen=True)
+class Chance:
+    """An experiment: so many shuffles of y, resamples of the rows, or new samples of a simulation."""
+
+    kind: ChanceKind = "shuffle"
+    count: int = 0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.count <= MOST_DRAWS:
+            raise InputError(f"Make at most {MOST_DRAWS:,} draws, not {self.count:,}.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError("A seed is a whole number from 0 to 4294967295.")
+
+
+@dataclass(frozen=True)
 class Extras:
     """What is drawn and reported besides the fit."""
 
@@ -164,6 +208,8 @@ class Extras:
     log_y: bool = False
     bands: bool = False
     mean_line: bool = False
+    true_line: bool = False  # of a simulation
+    chance: Chance = Chance()
     replicates: Literal["off", "sd", "sem"] = "off"  # rows that share an x, drawn as a mean with this bar
     predict: tuple[float, ...] = ()
     invert: tuple[float, ...] = ()
@@ -195,6 +241,7 @@ class Look:
     predictor: str = ""  # of several, the one plotted; "" plots observed against predicted
     against_fitted: bool = False
     error_map: bool = False
+    piled: str = ""  # the figure in the Chance view's histogram; "" takes the most telling
     fold: int = 0
     row: int = 0  # the cursor of the Data view and of inspection
     column: int = 0
@@ -272,10 +319,14 @@ class Workspace:
         filtered = (self.dealt_again() if self.setup.split else self).with_setup(where=where)
         return filtered.with_look(zoom_x=None, zoom_y=None)
 
+    def without_draws(self) -> Self:
+        """For a change of subject. The report must not wait for a thousand refits that nobody asked for."""
+        return self.with_extras(chance=replace(self.extras.chance, count=0))
+
     def in_other_units(self) -> Self:
         """Drops every number that was meant for the old axes. Zero is zero in any units."""
         zeros = {name: value for name, value in self.setup.fixed if not value}
-        fresh = replace(self, hand=self.hand.restarted()).with_fixed(zeros).unsteered()
+        fresh = replace(self, hand=self.hand.restarted()).with_fixed(zeros).unsteered().without_draws()
         return fresh.with_extras(predict=(), invert=()).with_look(steps=(), zoom_x=None, zoom_y=None)
 
     def taking_up(self, kept: Kept) -> Self:

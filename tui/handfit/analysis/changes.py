@@ -29,7 +29,7 @@ def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Worksp
         seen_test=workspace.hand.seen_test and bool(values),
     )
     fixed = {name: value for name, value in workspace.setup.fixed if name in shared}
-    workspace = workspace.with_fixed(fixed).with_setup(model=text).unsteered()
+    workspace = workspace.with_fixed(fixed).with_setup(model=text).unsteered().without_draws()
     if names := workspace.setup.grouping.shared:
         workspace = workspace.with_grouping(
             shared=tuple(each for each in names if each in model.parameters) or None

@@ -5,6 +5,7 @@ from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.app.declarations import Hint, View, key_name
 from handfit.app.keymap import current_mode, current_view, numbered_views
+from handfit.app.lessons.strip import draw_keyed, keyed_lines
 from handfit.app.state.session import Session
 from handfit.app.widgets.status_line import status_lines
 from handfit.app.widgets.title_bar import draw_title_bar
@@ -33,13 +34,18 @@ def draw_frame(session: Session, canvas: Canvas) -> None:
     top = draw_title_bar(session, canvas, view, numbered_views(session))
     room = canvas.region(0, top, canvas.width, canvas.height - top - 1)
     _draw_view(session, view, room)
-    lines = status_lines(session, canvas, view, current_mode(session))
-    if (rows := max(len(lines), view.status_lines)) != screen.status_rows:
+    mode = current_mode(session)
+    lines = status_lines(session, canvas, view, mode)
+    aside = keyed_lines(canvas, session.course.aside, canvas.width - 2)[:3] if session.course else []
+    reserved = mode.status_lines if mode and mode.steady else view.status_lines
+    if (rows := max(len(lines) + len(aside), reserved)) != screen.status_rows:
         screen.status_rows = rows
         room.clear()
         _draw_view(session, view, room)
-    for row, (line, style) in enumerate(lines, max(room.height - len(lines), 0)):
+    for row, (line, style) in enumerate(lines, max(room.height - len(aside) - len(lines), 0)):
         room.put(1, row, line, style)
+    for row, runs in enumerate(aside, room.height - len(aside)):
+        draw_keyed(room, row, runs, Style.GUIDE)
     if_ready(lambda: session.analysis.best)  # the search goes on whichever view is open
     _draw_footer(session, view, canvas)
 

@@ -85,6 +85,13 @@ class Mode:
     commands: Group
     footer: Callable[[Session], list[Hint]]
     status: Callable[[Session], str]
+    status_lines: int = 2  # at most
+    steady: bool = False  # whether it always takes them all, so that the plot holds still
+
+
+def with_arrows_spelt(text: str) -> str:
+    """ASCII has no arrows, and < or ^ would be taken for those keys."""
+    return text.translate(str.maketrans({"←": "Left", "→": "Right", "↑": "Up", "↓": "Down"}))
 
 
 def key_name(key: str) -> str:

@@ -9,7 +9,9 @@ from handfit.analysis.changes import RECENTRED, recentred
 from handfit.app.chrome import draw_frame
 from handfit.app.commands.editing import paste_rows
 from handfit.app.commands.files import greet
+from handfit.app.declarations import Action
 from handfit.app.keymap import as_keys, command_for
+from handfit.app.lessons.strip import USUAL_ROWS, draw_strip
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.app.watchers.autosave import Autosave
@@ -26,20 +28,29 @@ from handfit.store.recovery import Recovered
 
 class Explorer:
     def __init__(
-        self, opened: Opened, cache: Cache, seven_bit: bool = False, resumed: Recovered | None = None
+        self,
+        opened: Opened,
+        cache: Cache,
+        seven_bit: bool = False,
+        resumed: Recovered | None = None,
+        first: Action = greet,
     ) -> None:
+        """`first` is what happens before the first key."""
         self.session = Session(opened, cache, seven_bit)
         self.autosave = Autosave(self.session, resumed)
         self._following = Following(self.session, opened.follower, rehearse=self.draw)
         self._moving_split = MovingSplit()
         self._held: Callable[[], None] | None = None  # a key that came before the result that it needs
-        self.session.soon(lambda: greet(self.session))
+        self.session.soon(lambda: first(self.session))
         self._catch_up()
 
     @property
     def is_behind(self) -> bool:
         """Whether a command is still waiting for a worker. Keys that were typed ahead must wait with it."""
-        return bool(self._held or self.session.waiting) or self.session.jobs.running("read")
+        course = self.session.course
+        return bool(
+            self._held or self.session.waiting or (course and course.is_playing)
+        ) or self.session.jobs.running("read")
 
     def give_up(self) -> bool:
         """Drop a key that is still waiting, but never a typed answer. True if the way is now clear."""
@@ -53,15 +64,19 @@ class Explorer:
         session.message = None
         if key == "escape":
             session.waiting.clear()
-        command = command_for(session, key)
+        command, course = command_for(session, key), session.course
         action = partial(command.run, session) if command else None
         self._held = None if action is None or self._ran(action) else action
+        if course and course is session.course:
+            course.notice(key)
 
     def answer(self) -> None:
         """Submit the open prompt. If that is refused, it stays open with the reason."""
         prompt = self.session.prompt
         assert prompt is not None
         self._submit(prompt, partial(prompt.submit, prompt.answer))
+        if self.session.course:
+            self.session.course.notice()
 
     def paste_rows(self, text: str) -> bool:
         """False if the text is not rows, or nothing on screen takes any."""
@@ -110,17 +125,33 @@ class Explorer:
             session.workspace = shifted
             session.say(RECENTRED)
         self._catch_up()
+        self._advance_lesson()
         self._moving_split.check(session)
         self.autosave.note()
+
+    def _advance_lesson(self) -> None:
+        session = self.session
+
+        def press(key: str) -> None:
+            if command := command_for(session, key):
+                command.run(session)
+
+        if session.course and session.course.is_abandoned:
+            session.course = None
+        session.screen.strip_rows = USUAL_ROWS if session.course else 0
+        if session.course:
+            session.course.advance(press)
 
     def draw(self, selection: tuple[int, int] = (0, 0)) -> Canvas:
         """The screen as it stands; this changes no workspace. `selection` is that of a prompt's line."""
         session, screen = self.session, self.session.screen
         canvas = Canvas.blank(screen.width, screen.height, screen.seven_bit, screen.colour)
         with spelling_with(as_keys):
-            draw_frame(session, canvas)
+            top = draw_strip(session.course, canvas) if session.course else 0
+            below = canvas.region(0, top, canvas.width, canvas.height - top)
+            draw_frame(session, below)
             if session.prompt:
-                draw_dialog(canvas, session.prompt, selection)
+                draw_dialog(below, session.prompt, selection)
         return canvas
 
     def next_frame(self) -> float | None:

@@ -1,12 +1,16 @@
 """What is left to do, and to print, once the explorer's screen has gone."""
 
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.results.findings import has_hand
 from handfit.app.explorer import Explorer
+from handfit.app.lessons.course import Course
+from handfit.app.lessons.lesson_file import built_in
 from handfit.app.state.session import Session
 from handfit.errors import HandfitError
 from handfit.report.command_line import fit_arguments, fit_command, short_path
@@ -16,6 +20,9 @@ from handfit.report.parting import parting_lines
 def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
     session = explorer.session
     yield from last_exports(explorer)
+    if session.course and not session.workspace.holds_only_copy:
+        yield _lesson_left(session.course)
+        return
     with suppress(Pending, HandfitError):
         yield from _result(session)
         workspace_file = session.document.saved_as if session.is_as_saved else explorer.autosave.path
@@ -49,6 +56,16 @@ def _finish_writing(explorer: Explorer) -> Iterator[str]:
             raise
         yield session.message.text if session.message else ""
     session.jobs.cancel()
+
+
+def _lesson_left(course: Course) -> str:
+    lesson = course.lesson
+    if course.step is None:
+        return "That lesson is complete. For the others: handfit learn"
+    if not course.is_remembered:
+        return "Your place in the lesson could not be kept, since the state folder cannot be written."
+    name = lesson.name if lesson.name in built_in() else shlex.quote(short_path(Path(lesson.name)))
+    return f"You are at step {course.index + 1} of {len(lesson.steps)}. Go on with: handfit learn {name}"
 
 
 def _result(session: Session) -> Iterator[str]:

@@ -9,11 +9,14 @@ from handfit.app.commands import (
     choosing,
     display,
     editing,
+    explaining,
     exporting,
     files,
     grouping,
     inspecting,
+    learning,
     modelling,
+    moving,
     noise_picker,
     nudging,
     peak_keys,
@@ -49,11 +52,14 @@ _EVERYWHERE = (
     splitting.commands,
     predicting.commands,
     inspecting.entry,
+    moving.entry,
+    explaining.entry,
     zooming.entry,
     files.commands,
     rereading.commands,
     exporting.commands,
     simulating.commands,
+    learning.entry,
     _general,
 )
 
@@ -62,7 +68,7 @@ def all_groups() -> list[Group]:
     """In the order of the help. Groups of one title are listed as one."""
     in_views = [view.commands for view in VIEWS if view.commands]
     modes = [mode.commands for mode in _MODES.values()]
-    groups = [_moving, nudging.arrows, best_fit.commands, *in_views, *_EVERYWHERE, *modes]
+    groups = [_moving, nudging.arrows, best_fit.commands, *in_views, *_EVERYWHERE, learning.commands, *modes]
     merged: dict[str, Group] = {}
     for group in groups:
         listed = merged.setdefault(group.title, Group(group.title)).commands
@@ -71,7 +77,12 @@ def all_groups() -> list[Group]:
 
 
 _ALL_VIEWS = {view.name: view for view in (*VIEWS, help_view(all_groups))}
-_MODES = {"inspecting": inspecting.MODE, "zooming": zooming.MODE}
+_MODES = {
+    "inspecting": inspecting.MODE,
+    "moving": moving.MODE,
+    "explaining": explaining.MODE,
+    "zooming": zooming.MODE,
+}
 
 
 def current_view(session: Session) -> View:
@@ -91,6 +102,10 @@ def numbered_views(session: Session) -> list[View]:
 def active_groups(session: Session) -> Iterator[Group]:
     """The most particular first."""
     view = current_view(session)
+    if session.course:
+        yield learning.commands
+        if session.course.awaits_answer:
+            yield learning.answering
     if mode := current_mode(session):
         yield mode.commands
     if view.commands:

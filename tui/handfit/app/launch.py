@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from handfit.analysis.cache import Cache, if_ready
+from handfit.app.commands.files import greet
+from handfit.app.declarations import Action
 from handfit.app.explorer import Explorer
 from handfit.app.farewell import farewell, last_exports
 from handfit.sevenbit import to_ascii
@@ -23,7 +25,13 @@ _CRASHED = 70
 
 
 def launch(
-    opened: Opened, cache: Cache, *, seven_bit: bool, resumed: Recovered | None, hand_back: Path | None
+    opened: Opened,
+    cache: Cache,
+    *,
+    seven_bit: bool,
+    resumed: Recovered | None,
+    hand_back: Path | None,
+    first: Action | None,
 ) -> int:
     """With `hand_back`, the work is left in that file for `handfit.explore`, which prints the result."""
     # Textual reads these as it is imported. The kitty protocol is noise to old terminals.
@@ -35,7 +43,9 @@ def launch(
 
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     sys.setswitchinterval(0.001)  # so that a worker hands over to a key within a millisecond
-    explorer = Explorer(replace(opened, saved_as=None) if resumed else opened, cache, seven_bit, resumed)
+    explorer = Explorer(
+        replace(opened, saved_as=None) if resumed else opened, cache, seven_bit, resumed, first or greet
+    )
     if resumed and not opened.notes:
         explorer.session.say("Your work is as you left it.")
     shell = Shell(explorer)

@@ -5,7 +5,7 @@ import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -26,12 +26,16 @@ from handfit.store.opening import Opened, open_source, open_workspace
 from handfit.store.recovery import Recovered, find_recovered
 from handfit.workspace import Source
 
+if TYPE_CHECKING:
+    from handfit.app.declarations import Action
+
 _HELP = """\
 Fit models to data in the terminal: by hand, by least squares, and on rows they have not seen.
 
   handfit penguins                     turn a line with the arrow keys; ? lists the keys
+  handfit learn                        eight short lessons, from a line by eye to p
   handfit run7.csv -m decay            your own file, with a model
-  handfit                              choose among the data sets and the tables here
+  handfit                              choose a lesson, a data set or a table here
   handfit --resume                     go on where you left off
   handfit fit run7.csv --json          the same analysis, printed (handfit fit --help)
   handfit simulate -r 0.6              see what a correlation looks like
@@ -98,9 +102,10 @@ def start_explorer(
     seven_bit: bool | None,
     resumed: Recovered | None = None,
     hand_back: Path | None = None,
+    first: "Action | None" = None,
 ) -> int:
     seven_bit = needs_ascii() if seven_bit is None else seven_bit
-    if is_dumb() or not _keyboard_on_standard_input():
+    if not has_terminal():
         complain("The explorer needs a terminal that can move its cursor. `handfit fit` works anywhere.")
         if not opened.table.columns:
             raise InputError("Give a file or a data set, as in: handfit fit penguins")
@@ -109,7 +114,11 @@ def start_explorer(
         return 0
     from handfit.app.launch import launch
 
-    return launch(opened, cache, seven_bit=seven_bit, resumed=resumed, hand_back=hand_back)
+    return launch(opened, cache, seven_bit=seven_bit, resumed=resumed, hand_back=hand_back, first=first)
+
+
+def has_terminal() -> bool:
+    return not is_dumb() and _keyboard_on_standard_input()
 
 
 def _is_piped_in() -> bool:

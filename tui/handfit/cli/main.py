@@ -9,6 +9,7 @@ from handfit.cli.completion import complete_source
 from handfit.cli.console import complain
 from handfit.cli.explore import explore
 from handfit.cli.fit_command import fit
+from handfit.cli.learn import learn
 from handfit.cli.small_commands import list_datasets, list_recovered, simulate
 from handfit.errors import HandfitError
 
@@ -27,7 +28,7 @@ class _ExplorerByDefault(click.Group):
 
 handfit = _ExplorerByDefault(
     "handfit",
-    commands=[explore, fit, list_datasets, simulate, list_recovered],
+    commands=[explore, fit, learn, list_datasets, simulate, list_recovered],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from handfit.analysis.cache import Cache
+from handfit.analysis.inputs.simulation import fresh_seed
 from handfit.analysis.inputs.sources import datasets, title_of
 from handfit.analysis.inputs.user_edits import apply_edits
 from handfit.cli.console import complain, show, text_width
@@ -22,7 +23,7 @@ from handfit.report.sheets import table_csv
 from handfit.store import recovery
 from handfit.store.opening import open_source
 from handfit.text import inert
-from handfit.workspace import Simulation, Source
+from handfit.workspace import Simulation, Source, TrueLine
 
 
 @click.command("datasets")
@@ -41,8 +42,13 @@ def list_datasets() -> None:
 
 @click.command()
 @click.option("-r", "--correlation", "r", type=float, help="The population's correlation.  [default: 0.7]")
+@click.option("--slope", type=float, help="Draw from a line instead, with x from 0 to 10.  [default: 1]")
+@click.option("--intercept", type=float, help="That line's height at x = 0.  [default: 0]")
+@click.option("--noise", type=float, help="The standard deviation of y about it.  [default: 1]")
 @click.option("-n", "--rows", "n", type=int, default=100, show_default=True, help="How many points.")
-@click.option("--seed", type=int, default=0, show_default=True, help="The same seed draws the same points.")
+@click.option(
+    "--seed", type=int, help="The same seed draws the same points.  [default: 0, or a new one to guess]"
+)
 @click.option(
     "--hide-r",
     "--guess",
@@ -56,14 +62,27 @@ def list_datasets() -> None:
 @click.option("--force", is_flag=True, help="Overwrite that file without asking.")
 @click.option("--ascii/--unicode", "seven_bit", default=None, help="7-bit output, or not.")
 def simulate(
-    r: float | None, n: int, seed: int, hide_r: bool, output: Path | None, force: bool, seven_bit: bool | None
+    r: float | None,
+    n: int,
+    seed: int | None,
+    hide_r: bool,
+    output: Path | None,
+    force: bool,
+    seven_bit: bool | None,
+    **of_line: float | None,
 ) -> int:
-    """Explore an invented scatter with a chosen correlation. Piped or redirected, it prints CSV."""
-    if r is None and not hide_r:
+    """Explore an invented scatter with a chosen correlation or true line. Piped, it prints CSV."""
+    line = {name: value for name, value in of_line.items() if value is not None}
+    if line and r is not None:
+        raise InputError("A line and its noise settle the correlation. Give -r, or --slope and --noise.")
+    if r is None and (line or not hide_r):
         r = Simulation().r
-    simulation = Simulation(r=r, n=n, seed=seed)
+    explores = output is None and sys.stdout.isatty()
+    if seed is None:
+        seed = fresh_seed() if hide_r and explores else 0
+    simulation = Simulation(r=r, n=n, seed=seed, line=TrueLine(**line) if line else None)
     opened = open_source(Source("simulated", simulation=simulation))
-    if output is None and sys.stdout.isatty():
+    if explores:
         return start_explorer(
             replace(opened, workspace=opened.workspace.with_look(hide_r=hide_r)), Cache(), seven_bit=seven_bit
         )

@@ -1,7 +1,10 @@
 """What the options do to a workspace, and how each is read back from one."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from handfit.analysis.changes import with_model
 from handfit.analysis.core import Analysis, refuse_broken_limits
@@ -10,6 +13,7 @@ from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, spl
 from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
 from handfit.analysis.inputs.user_edits import marked_rows, parse_row_numbers
 from handfit.analysis.results.candidates import candidate_name, ranking_behind
+from handfit.analysis.results.experiment import drawing
 from handfit.analysis.results.findings import has_hand
 from handfit.analysis.results.prediction import predictor, reading_quantity
 from handfit.analysis.rows.holdout import pinned
@@ -20,7 +24,7 @@ from handfit.model import Values, parse_model, quote
 from handfit.options.grouping import with_given_y
 from handfit.options.option import BeyondOptions, Given, Setting
 from handfit.remedies import remedy
-from handfit.workspace import AUTO, Hand, Workspace
+from handfit.workspace import AUTO, Chance, ChanceKind, Hand, Workspace
 
 _MOST_EXCLUDED_IN_A_COMMAND = 200
 _MOST_CANDIDATES = 40
@@ -181,6 +185,29 @@ def apply_questions(analysis: Analysis, given: Given) -> Workspace:
         predict=tuple(map(x.parse_value, split_list(given.get("predict")))),
         invert=tuple(map(y.parse_value, split_list(given.get("invert")))),
     )
+
+
+def given_chance(given: Given) -> Chance:
+    spec = re.fullmatch(
+        r"(shuffle|resample|new)(?::(\d{1,12}))?(?::(\d{1,12}))?", given.get("chance").strip()
+    )
+    if spec is None:
+        raise InputError(
+            f"{remedy('chance')} cannot be '{given.get('chance')}': give shuffle:1000 or resample:1000."
+        )
+    return Chance(cast(ChanceKind, spec[1]), int(spec[2] or 1000), int(spec[3] or 0))
+
+
+def apply_chance(analysis: Analysis, given: Given) -> Workspace:
+    workspace = analysis.workspace.with_extras(chance=given_chance(given))
+    with suppress(ColumnNeeded, ColumnRefused):  # the explorer will ask for the columns
+        drawing(analysis.of(workspace))  # refuses what has no meaning
+    return workspace
+
+
+def read_chance(analysis: Analysis) -> str:
+    chance = analysis.workspace.extras.chance
+    return f"{chance.kind}:{chance.count}:{chance.seed}".removesuffix(":0") if chance.count else ""
 
 
 def apply_marking(analysis: Analysis, given: Given) -> Workspace:

@@ -140,6 +140,16 @@ ANALYSIS_OPTIONS = (
         read=lambda analysis: (name := analysis.workspace.extras.predict_file) and Path(name),
     ),
     Option(
+        "chance",
+        "SPEC",
+        "Refit shuffle:1000 or resample:1000 times; a seed may follow, as in shuffle:1000:7.",
+        details="See [chance](definitions.md#chance).",
+        examples=lambda: ("shuffle:1000", "resample:1000"),
+        apply=applying.apply_chance,
+        check=applying.given_chance,
+        read=applying.read_chance,
+    ),
+    Option(
         "label",
         "COL",
         "Names the points.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.experiment import true_line_on
+from handfit.analysis.results.findings import own_curve
 from handfit.analysis.results.plot_space import plot_space
-from handfit.analysis.results.prediction import predict, solutions
+from handfit.analysis.results.prediction import hand_prediction, predict, solutions
 from handfit.analysis.results.replicates import Means, replicate_means
 from handfit.analysis.results.uncertainty import assumed_bars, flagged_rows
 from handfit.analysis.results.unknowns import unknowns
@@ -89,6 +92,9 @@ class Scene:
             mean = analysis.rows.train.sample.mean
             legend = "⠒⠒", "mean", Style.DIM
             self.lines.append(Line(("mean", mean), lambda x: np.full(len(x), mean), Style.DIM, legend))
+        if self.extras.true_line and (truth := true_line_on(analysis)):
+            legend = "⠒⠒", "true", Style.GUIDE
+            self.lines.append(Line("true", lambda x: truth.intercept + truth.slope * x, Style.GUIDE, legend))
         if subset is analysis.rows.train:
             self._add_marks()
 
@@ -319,6 +325,10 @@ class Scene:
         if self.best and (answers := if_ready(lambda: answer_places(analysis))):
             x, y = np.array(answers).T
             self.marked.append(Marked(x, y, ("◉", "predicted", Style.KEY)))
+            if self.hand_model and (yours := if_ready(lambda: own_curve(analysis))):
+                levels = [if_ready(partial(hand_prediction, yours, each)) for each in self.extras.predict]
+                places = np.array(self.extras.predict), np.array(levels, dtype=float)
+                self.marked.insert(-1, Marked(*places, ("◉", "", Style.HAND)))
 
 
 def answer_places(analysis: Analysis) -> list[tuple[float, float]]:

@@ -5,10 +5,13 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, Scored
+from handfit.analysis.results.prediction import hand_prediction, hand_solutions
 from handfit.fitting import Interval, Scores, derived_values
 from handfit.remedies import spelled
 from handfit.report.answers import answer_rows, prediction_record, unknown_record
+from handfit.report.chance_report import chance_record
 from handfit.report.choice import choice_record
 from handfit.report.score_rows import score_fields
 
@@ -55,7 +58,9 @@ def as_record(findings: Findings) -> Record:
             "derived": {
                 name: {"value": value} for name, value in derived_values(analysis.model, hand.values).items()
             },
+            **_hand_answers(findings),
         },
+        "chance": None if findings.experiment is None else chance_record(findings.experiment),
         "mean_only": asdict(findings.mean_only),
         "test": test
         and {
@@ -153,6 +158,20 @@ def _scored(findings: Findings, scored: Scored) -> Record:
 def _test(findings: Findings, scores: Scores) -> Record:
     figures = score_fields(findings.fit.objective, scores)
     return {"n": scores.n, **{field: value for field, value in figures.items() if field != "s"}}
+
+
+def _hand_answers(findings: Findings) -> Record:
+    hand_model = HandModel(findings.analysis)
+    return {
+        "predictions": [
+            {"x": x, "y": hand_prediction(hand_model, x)} for x in findings.analysis.workspace.extras.predict
+        ],
+        "inversions": [
+            {"y": each.reading, "x": x}
+            for each in findings.solutions
+            for x in hand_solutions(hand_model, each.reading)
+        ],
+    }
 
 
 def _strict(value: Any) -> Any:

@@ -5,8 +5,15 @@ from collections.abc import Iterator
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
-from handfit.analysis.results.findings import Findings
-from handfit.analysis.results.prediction import Estimated, Prediction, Solutions, reading_quantity
+from handfit.analysis.results.findings import Findings, own_curve
+from handfit.analysis.results.prediction import (
+    Estimated,
+    Prediction,
+    Solutions,
+    hand_prediction,
+    hand_solutions,
+    reading_quantity,
+)
 from handfit.digits import digits_to_show, number, p_value, percent, rung_near, squared, to_error
 from handfit.fitting import Estimate, Interval, Inversion, LeastSquares, Sample
 from handfit.fitting.splits import Split
@@ -87,10 +94,24 @@ def prediction_in_words(analysis: Analysis, prediction: Prediction) -> str:
         (name,) = y.columns
         original = Quantity(name, (name,), unit=analysis.table.column(name).unit)
         text += f" As a median, {name} is {_estimate(prediction.original, original)}."
+    if hand_model := own_curve(analysis):
+        text += f" {_own(analysis)} gives {y.show(hand_prediction(hand_model, prediction.x))}."
     return text + _EXTRAPOLATED * prediction.extrapolated
 
 
 def solutions_in_words(analysis: Analysis, result: Solutions) -> str:
+    text, x = _best_solutions(analysis, result), analysis.binding.x
+    if x is None or (hand_model := own_curve(analysis)) is None:
+        return text
+    found = [x.show(each) for each in hand_solutions(hand_model, result.reading)]
+    return f"{text} {_own(analysis)} gives {listing(found, 4) or 'none'}."
+
+
+def _own(analysis: Analysis) -> str:
+    return "Your line" if analysis.model.slope else "Your curve"
+
+
+def _best_solutions(analysis: Analysis, result: Solutions) -> str:
     x, y = analysis.binding.x, reading_quantity(analysis)
     assert x is not None
     opening = f"For {y.name} = {y.show(result.reading, 10)}"

@@ -1,6 +1,5 @@
 """From a Source to its Table, and the catalogue of the bundled data sets."""
 
-import math
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from handfit.analysis.inputs.simulation import simulated_rows
 from handfit.analysis.inputs.stacking import Stack, labels_for, stacked
 from handfit.data import (
     Column,
@@ -89,7 +89,8 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
     if source.kind == "typed":
         return numbers_table(title, {name: np.empty(0) for name in source.columns})
     if source.kind == "simulated":
-        return simulate(source.simulation or Simulation())
+        x, y = simulated_rows(source.simulation or Simulation())
+        return numbers_table(title, {"x": x, "y": y})
     if source.kind == "bundled":
         return _bundled(source)
     if source.kind == "estimates":
@@ -208,12 +209,3 @@ def _bundled(source: Source) -> Table:
     table = read_table(dataset.read(), dataset.name, source.options)
     columns = tuple(replace(each, unit=dataset.units.get(each.name, "")) for each in table.columns)
     return replace(table, columns=columns)
-
-
-def simulate(simulation: Simulation) -> Table:
-    """Invented rows from a standard normal population with correlation r."""
-    random = np.random.RandomState(simulation.seed)
-    x, noise = random.standard_normal((2, simulation.n))
-    r = random.uniform(-1, 1) if simulation.r is None else simulation.r
-    y = r * x + math.sqrt(1 - r**2) * noise
-    return numbers_table("simulated", {"x": x.round(6), "y": y.round(6)})

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.analysis.cache import KEY_ROWS
+from handfit.analysis.cache import KEY_ROWS, refusal
 from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.candidates import Ranking, ranking_behind, with_choice
+from handfit.analysis.results.experiment import Experiment, drawing, experiment
 from handfit.analysis.results.predicted_rows import PredictedRows, predicted_rows
 from handfit.analysis.results.prediction import Prediction, Solutions, predict, solutions
 from handfit.analysis.results.uncertainty import Intervals, Remark, checks, intervals
@@ -57,6 +58,7 @@ class Findings:
     worst_miss: tuple[str, float] | None  # the row's name and its residual
     predictions: list[Prediction]
     solutions: list[Solutions]
+    experiment: Experiment | None
     unknowns: Unknowns
     predicted_rows: PredictedRows | None
     warnings: list[str]
@@ -106,6 +108,9 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         warnings.append("There are no unknowns: no row has a y and an empty x.")
     if HandModel(analysis).seen_test:
         warnings.append(SEEN_TEST)
+    obstacle = refusal(lambda: drawing(analysis)) if extras.chance.count else None
+    if obstacle:
+        warnings.append(f"The experiment with chance is left out. {obstacle}")
     return Findings(
         analysis=analysis,
         fit=fit,
@@ -121,6 +126,7 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
         solutions=[solutions(analysis, reading) for reading in extras.invert],
         unknowns=unknowns(analysis),
         predicted_rows=predicted_rows(analysis),
+        experiment=experiment(analysis) if extras.chance.count and not obstacle else None,
         warnings=warnings,
         ranking=None if analysis.is_grouped else ranking_behind(analysis),  # groups have one for all
     )
@@ -128,6 +134,12 @@ def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
 
 def has_hand(analysis: Analysis) -> bool:
     return bool(analysis.workspace.hand.values or analysis.model.initial)
+
+
+def own_curve(analysis: Analysis) -> HandModel | None:
+    """Your model, once you have set one that is not the best fit itself."""
+    hand_model = HandModel(analysis)
+    return hand_model if has_hand(analysis) and not hand_model.is_best else None
 
 
 def leak_warnings(analysis: Analysis) -> list[str]:

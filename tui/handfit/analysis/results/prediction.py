@@ -1,11 +1,13 @@
-"""y from x and x from a reading of y, by the best fit."""
+"""y from x and x from a reading of y, by the best fit and by your own curve."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.rows.subset import Subset
@@ -83,8 +85,23 @@ def predictions_at(fit: Fit, binding: Binding, train: Subset, variables: Variabl
 
 
 def solutions(analysis: Analysis, reading: float) -> Solutions:
-    key, _ = predictor(analysis)
-    fit, train, left = analysis.best, analysis.rows.train, analysis.model.response
+    return _solutions(analysis, analysis.best, reading, analysis.fit_key)
+
+
+def hand_prediction(hand_model: HandModel, x: float) -> float | None:
+    with np.errstate(all="ignore"):
+        y = float(hand_model.when_final().curve({predictor(hand_model.analysis)[0]: np.array([x])})[0])
+    return y if np.isfinite(y) else None
+
+
+def hand_solutions(hand_model: HandModel, reading: float) -> list[float]:
+    analysis, values = hand_model.analysis, hand_model.when_final().values
+    moved = replace(analysis.best, coefficients=analysis.best.coefficients_at(values), values=values)
+    return [each.x for each in _solutions(analysis, moved, reading, hand_model.key).found]
+
+
+def _solutions(analysis: Analysis, fit: Fit, reading: float, fit_key: Hashable) -> Solutions:
+    key, train, left = predictor(analysis)[0], analysis.rows.train, analysis.model.response
     level = reading
     if len(left.variables) == 1:
         level = float(left.evaluate({left.variables[0]: np.array([reading])})[0])
@@ -93,7 +110,7 @@ def solutions(analysis: Analysis, reading: float) -> Solutions:
         found = invert(fit, key, level, train.ranges[key]) if np.isfinite(level) else []
         return Solutions(reading, level, tuple(found))
 
-    return analysis.measure(("invert", analysis.fit_key, reading), run)
+    return analysis.measure(("invert", fit_key, reading), run)
 
 
 def _estimated(figures: Floats) -> Estimated:

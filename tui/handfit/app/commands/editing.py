@@ -61,6 +61,25 @@ def exclude_by_number(session: Session) -> None:
     session.ask(Prompt("Excluded rows", submit, text=",".join(map(str, now)), hint=hint))
 
 
+def with_cell(session: Session, row: int, column: str, text: str) -> Edits:
+    """The edits, with this text in one cell. The file's own text takes a correction back."""
+    analysis, edits = session.analysis, session.workspace.edits
+    mark = mark_row(analysis.original, row)
+    if mark.row < 0:
+        added = list(edits.added)
+        added[-1 - mark.row] = tuple({**dict(added[-1 - mark.row]), column: text}.items())
+        return replace(edits, added=tuple(added))
+    places = marked_rows(analysis.edited, [each.mark for each in edits.corrections])
+    others = [
+        each
+        for each, place in zip(edits.corrections, places, strict=True)
+        if (place, each.column) != (row, column)
+    ]
+    if text != analysis.original.column(column).text(row):
+        others.append(Correction(mark, column, text))
+    return replace(edits, corrections=tuple(others))
+
+
 def correct_cell(session: Session, row: int, column_index: int) -> None:
     analysis = session.analysis
     table, original = analysis.table, analysis.original
@@ -72,21 +91,7 @@ def correct_cell(session: Session, row: int, column_index: int) -> None:
     column, mark = table.columns[column_index], mark_row(original, row)
 
     def submit(text: str) -> None:
-        edits = session.workspace.edits
-        if mark.row < 0:
-            added = list(edits.added)
-            added[-1 - mark.row] = tuple({**dict(added[-1 - mark.row]), column.name: text}.items())
-            _apply(session, replace(edits, added=tuple(added)))
-            return
-        places = marked_rows(analysis.edited, [each.mark for each in edits.corrections])
-        others = [
-            each
-            for each, place in zip(edits.corrections, places, strict=True)
-            if (place, each.column) != (row, column.name)
-        ]
-        if text != original.column(column.name).text(row):
-            others.append(Correction(mark, column.name, text))
-        _apply(session, replace(edits, corrections=tuple(others)))
+        _apply(session, with_cell(session, row, column.name, text))
 
     was = (
         f"The file has {original.column(column.name).text(row) or 'no value'}, and keeps it. "

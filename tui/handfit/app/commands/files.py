@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from handfit.analysis.inputs.sources import datasets
-from handfit.app.commands import editing, simulating
+from handfit.app.commands import editing, learning, simulating
 from handfit.app.commands.rereading import ask_what_is_missing
 from handfit.app.declarations import Group
 from handfit.app.state.prompt import Choice, Prompt
@@ -18,7 +18,8 @@ from handfit.store.workspace_file import SUFFIX
 commands = Group("Files")
 
 _MOST_LISTED = 2_000
-_STARTS = {"\0type": editing.new_table, "\0simulate": simulating.simulate}  # no path holds a NUL
+_BROWSE = "\0browse"  # no path holds a NUL
+_STARTS = {"\0learn": learning.choose_lesson, "\0type": editing.new_table, "\0simulate": simulating.simulate}
 
 
 def greet(session: Session) -> None:
@@ -51,6 +52,8 @@ def open_another(session: Session) -> None:
     def submit(name: str) -> None:
         if name in _STARTS:
             _STARTS[name](session)
+        elif name == _BROWSE:
+            ask_for_file(session, "Open a file", submit)
         elif name == "-" or Path(name).is_fifo():
             raise InputError("A pipe can only be given on the command line.")
         else:
@@ -61,12 +64,17 @@ def open_another(session: Session) -> None:
                 opened,
             )
 
-    offered = [Choice(each.name, each.about) for each in datasets().values()]
-    offered += [
+    lessons = Choice("\0learn", "new to fitting? Eight short lessons", "take a lesson", "lesson")
+    tables = [Choice(each.name, each.about) for each in datasets().values()]
+    making = [
         Choice("\0type", "an empty table", "type in measurements", "type"),
-        Choice("\0simulate", "a scatter with a chosen correlation", "simulate", "simulate"),
+        Choice("\0simulate", "a scatter with a chosen correlation or line", "simulate", "simulate"),
     ]
-    ask_for_file(session, "Open", submit, offered)
+    if session.table.columns:
+        ask_for_file(session, "Open", submit, [*tables, *making, lessons])
+    else:
+        browse = Choice(_BROWSE, "a table of your own, or a saved workspace", "open a file", "./")
+        ask_for_file(session, "Open a table, or take a lesson", submit, [lessons, browse, *tables, *making])
 
 
 def ask_for_file(
@@ -83,10 +91,10 @@ def ask_for_file(
     def submit(name: str) -> None:
         if not name:
             raise InputError("Choose a file, or type its path.")
-        if name not in _STARTS and os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112  (they never raise)
+        if os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112  (they never raise)
             ask_for_file(session, title, then, offered, name.rstrip("/") + "/")
         else:
-            then(name if name in _STARTS else os.path.expanduser(name))  # noqa: PTH111
+            then(os.path.expanduser(name))  # noqa: PTH111
 
     prompt = Prompt(title, submit, choices=choices, hint="Type to filter, or type a path.")
     prompt.type(folder)

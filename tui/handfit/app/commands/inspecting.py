@@ -40,6 +40,7 @@ def _footer(session: Session) -> list[Hint]:
         ("space", "exclude"),
         *through,
         *peaks,
+        ("V", "move"),
         ("tab", "curve"),
         ("i", "done"),
     ]
@@ -52,7 +53,7 @@ def _status(session: Session) -> str:
         best = shown_best(session)
         theirs = f", best {number(float(space.line(best.curve)(np.array([x]))[0]), 5)}" if best else ""
         return f"x {x_text(session, x)}   ŷ yours {number(y, 5)}{theirs}"
-    row = _row(session)
+    row = cursor_row(session)
     listing = list_rows(session.analysis.rows, np.array([row]), hand_model.curve)
     name = row_label(session.analysis.table, session.workspace.extras.label, row)
     across = "" if space.mode == "predicted" else f"  x {x_text(session, _point(session, row)[0])}"
@@ -69,7 +70,9 @@ def draw_cursor(session: Session, panel: Panel) -> None:
     if session.inspection.anchor is not None and _subset_of(session, session.inspection.anchor):
         panel.mark(*_point(session, session.inspection.anchor), "◉", Style.KEY)
     point = if_ready(
-        lambda: _point(session, _row(session)) if session.inspection.along is None else _on_curve(session)
+        lambda: (
+            _point(session, cursor_row(session)) if session.inspection.along is None else _on_curve(session)
+        )
     )
     if point:
         panel.mark(*point, "◉", Style.SELECTED)
@@ -79,7 +82,9 @@ def cursor_x(session: Session) -> float | None:
     """None while there is no cursor on the plot."""
     if session.mode != "inspecting":
         return None
-    return (_point(session, _row(session)) if session.inspection.along is None else _on_curve(session))[0]
+    return (_point(session, cursor_row(session)) if session.inspection.along is None else _on_curve(session))[
+        0
+    ]
 
 
 def _on_curve(session: Session) -> Point:
@@ -90,7 +95,7 @@ def _on_curve(session: Session) -> Point:
 
 @entry.add("i", "Inspect the points and the curve with a cursor")
 def start(session: Session) -> None:
-    row = _row(session)
+    row = cursor_row(session)
     session.go_to("fit")
     session.mode, session.inspection = "inspecting", Inspection()
     _go_to_row(session, row)
@@ -110,7 +115,7 @@ def _subset_of(session: Session, row: int) -> Subset | None:
     )
 
 
-def _row(session: Session) -> int:
+def cursor_row(session: Session) -> int:
     """The cursor's row; the leftmost point if that row is not on the plot."""
     row = session.workspace.look.row
     return row if _subset_of(session, row) else int(along_plot(session.hand_model).rows[0])
@@ -144,29 +149,29 @@ def _go_to_row(session: Session, row: int) -> None:
             reframe(session, name, shift=share - 0.5)
 
 
-def _step(session: Session, by: int, far: bool = False) -> None:
+def step(session: Session, by: int, far: bool = False) -> None:
     cursor = session.inspection
     if cursor.along is not None:
         cursor.along = min(max(cursor.along + by * (10 if far else 1) / cursor.columns, 0), 1)
         return
     order = along_plot(session.hand_model)
     cursor.ranking = False
-    _go_to_row(session, order.step(_row(session), by * max(len(order.rows) // 20, 10) if far else by))
+    _go_to_row(session, order.step(cursor_row(session), by * max(len(order.rows) // 20, 10) if far else by))
 
 
 def _rank(session: Session, by: int) -> None:
     cursor, order = session.inspection, by_residual(session.hand_model)
-    row = order.step(_row(session) if cursor.ranking else -1, by)
+    row = order.step(cursor_row(session) if cursor.ranking else -1, by)
     cursor.along, cursor.ranking = None, True
     _go_to_row(session, row)
 
 
 commands.family(
     "Step through the points; H and L go farther",
-    ("left h", "The next point to the left", partial(_step, by=-1)),
-    ("right l", "The next point to the right", partial(_step, by=1)),
-    ("H", "A point far to the left", partial(_step, by=-1, far=True)),
-    ("L", "A point far to the right", partial(_step, by=1, far=True)),
+    ("left h", "The next point to the left", partial(step, by=-1)),
+    ("right l", "The next point to the right", partial(step, by=1)),
+    ("H", "A point far to the left", partial(step, by=-1, far=True)),
+    ("L", "A point far to the right", partial(step, by=1, far=True)),
 )
 commands.family(
     "Down the largest residuals, and back up",
@@ -178,7 +183,7 @@ commands.family(
 @commands.add("tab", "Slide along the curve, or step through the points")
 def switch_track(session: Session) -> None:
     x_axis = scene_axes(session.analysis, plot_space(session.analysis))[0]
-    share = float(np.nan_to_num(x_axis.share(_point(session, _row(session))[0]), nan=0.5))
+    share = float(np.nan_to_num(x_axis.share(_point(session, cursor_row(session))[0]), nan=0.5))
     session.inspection.along = min(max(share, 0), 1) if session.inspection.along is None else None
 
 
@@ -186,13 +191,13 @@ def switch_track(session: Session) -> None:
 def exclude(session: Session) -> None:
     if session.inspection.along is not None:
         raise InputError("The cursor is on the curve. Press Tab to get back to the points.")
-    session.look(row=_row(session))
-    toggle_exclusion(session, _row(session))
+    session.look(row=cursor_row(session))
+    toggle_exclusion(session, cursor_row(session))
 
 
 @commands.add("t", "Put the line through this point and another")
 def through(session: Session) -> None:
-    cursor, analysis, row = session.inspection, session.analysis, _row(session)
+    cursor, analysis, row = session.inspection, session.analysis, cursor_row(session)
     slope, constant = analysis.model.slope, analysis.model.constant
     if slope is None or slope in analysis.fixed:
         raise InputError(

@@ -60,7 +60,7 @@ def ask_prediction(session: Session) -> None:
     )
     hint = f"Type a value of {x.name} to get {y.name}, or y= and a reading to get {x.name}."
     hint += " Separate several with commas."
-    session.ask(Prompt("Predict with the best fit", submit, text=text, hint=hint, preview=preview))
+    session.ask(Prompt("Predict", submit, text=text, hint=hint, preview=preview))
 
 
 def _list_answers(session: Session, xs: list[float], readings: list[float]) -> None:

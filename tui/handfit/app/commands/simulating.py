@@ -1,10 +1,12 @@
-"""Invented scatters, to get a feel for a correlation."""
+"""Invented scatters, to get a feel for a correlation and for chance."""
 
-import re
 from dataclasses import replace
 
+from handfit.analysis.inputs.simulation import parse_simulation
+from handfit.analysis.results.experiment import true_line_on
 from handfit.app.declarations import Group
 from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.screen import Guess
 from handfit.app.state.session import Session
 from handfit.digits import number
 from handfit.errors import InputError
@@ -16,23 +18,12 @@ from handfit.workspace import Edits, Simulation, Source
 commands = Group("Simulation")
 
 
-@commands.add("", "Simulate a scatter with a chosen correlation")
+@commands.add("", "Simulate a scatter with a chosen correlation or line")
 def simulate(session: Session) -> None:
     def submit(text: str) -> None:
-        if not (
-            asked := re.fullmatch(
-                r"(?:r\s*=\s*)?([^\s,]+)(?:[\s,]+(?:n\s*=\s*)?(\d{1,9}))?(?:[\s,]+seed\s*=?\s*(\d{1,12}))?",
-                text,
-            )
-        ):
-            raise InputError("Give a correlation, then if you like the rows and a seed: 0.6 200 seed 1")
-        r = None if asked[1] == "?" else parse_number(asked[1])
-        session.open(
-            open_source(
-                Source("simulated", simulation=Simulation(r, int(asked[2] or 100), int(asked[3] or 0)))
-            )
-        )
-        session.look(hide_r=r is None)
+        simulation = parse_simulation(text)
+        session.open(open_source(Source("simulated", simulation=simulation)))
+        session.look(hide_r=simulation.r is None)
         describe(session)
 
     choices = [
@@ -41,8 +32,9 @@ def simulate(session: Session) -> None:
         Choice("-0.7 100", "falling"),
         Choice("0 20", "no correlation, few rows"),
         Choice("? 100", "a hidden correlation to guess"),
+        Choice("slope=2 intercept=1 noise=3 n=30", "around a line that you know"),
     ]
-    hint = "The correlation, then the number of rows, then perhaps a seed: 0.6 200 seed 1"
+    hint = "A correlation and the rows, or a line with its noise. Either may end in a seed: 0.6 200 seed 1"
     session.ask(Prompt("Simulate", submit, choices=choices, hint=hint, current="0.9 100", examples=True))
 
 
@@ -50,6 +42,11 @@ def describe(session: Session) -> None:
     simulation = session.workspace.source.simulation or Simulation()
     if session.workspace.look.hide_r or simulation.r is None:
         session.say(f"Invented rows, seed {simulation.seed}. What is their r? Press G to guess.")
+    elif line := simulation.line:
+        equation = (
+            f"y = {number(line.intercept)} {'-' if line.slope < 0 else '+'} {number(abs(line.slope))}*x"
+        )
+        session.say(f"Invented: {equation}, plus noise of {number(line.noise)}; seed {simulation.seed}.")
     else:
         session.say(
             f"Invented: population r {number(simulation.r)}, seed {simulation.seed}. "
@@ -73,6 +70,14 @@ def draw_again(session: Session) -> None:
     describe(session)
 
 
+@commands.add("!", "Reveal the true line, or hide it")
+def toggle_true_line(session: Session) -> None:
+    is_shown = session.workspace.extras.true_line
+    if not is_shown and true_line_on(session.analysis) is None:
+        raise InputError("Only simulated x and y have a true line that is known. Press g to simulate some.")
+    session.change(session.workspace.with_extras(true_line=not is_shown))
+
+
 @commands.add("G", "Hide r; then guess it")
 def guess(session: Session) -> None:
     if (r := session.analysis.r) is None:
@@ -83,8 +88,21 @@ def guess(session: Session) -> None:
         return
 
     def submit(text: str) -> None:
-        miss = f" Your guess was off by {number(abs(parse_number(text) - r), 2)}." if text else ""
+        if text and not -1 <= parse_number(text) <= 1:
+            raise InputError("r lies between -1 and 1.")
+        verdict = _scored(session, parse_number(text), r) if text else ""
         session.look(hide_r=False)
-        session.say(f"r is {number(r, 3)}: {strength(r)}.{miss}")
+        session.say(f"r is {number(r, 3)}: {strength(r)}. {verdict}")
 
     session.ask(Prompt("Your guess for r", submit, hint="From -1 to 1. An empty line just shows it."))
+
+
+def _scored(session: Session, guess: float, r: float) -> str:
+    """A hit is worth 100 points, and a miss of 0.5 none. Only the first guess at a scatter counts."""
+    rows, miss = session.analysis.rows_key, abs(guess - r)
+    if any(each.rows == rows for each in session.guesses):
+        return f"Off by {miss:.2f}, but only the first guess scores."
+    session.guesses += (Guess(rows, guess, max(round(100 - 200 * miss), 0)),)
+    points = [each.points for each in session.guesses]
+    average = f"; {sum(points) / len(points):.0f} on average over {len(points)}" if len(points) > 1 else ""
+    return f"Off by {miss:.2f}: {points[-1]} points of 100{average}."

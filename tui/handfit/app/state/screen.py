@@ -11,9 +11,10 @@ from handfit.workspace import ViewName
 
 T = TypeVar("T")
 
-ModeName = Literal["inspecting", "zooming"]
+ModeName = Literal["inspecting", "moving", "explaining", "zooming"]
 
 _ROWS_AROUND_PLOT = 7
+_LESSON_PLOT_ROWS = 17
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Screen:
     width: int = 80
     height: int = 24
     status_rows: int = 1  # in the last frame
+    strip_rows: int = 0  # taken by a lesson
     scroll: int = 0
     last_view: ViewName = "fit"  # where Esc leads from the help and the reading screen
     # For each set of rows, the last loss shown and an arrow for the way it went.
@@ -37,7 +39,8 @@ class Screen:
 
     @property
     def plot_rows(self) -> int:
-        return self.height - _ROWS_AROUND_PLOT
+        """What a nudge is sized for. In a lesson, the same keys must do the same at any size."""
+        return _LESSON_PLOT_ROWS if self.strip_rows else self.height - _ROWS_AROUND_PLOT
 
     @property
     def is_large(self) -> bool:
@@ -46,7 +49,7 @@ class Screen:
 
     @property
     def page_rows(self) -> int:
-        return max(self.height - 5, 1)
+        return max(self.height - self.strip_rows - 5, 1)
 
 
 @dataclass
@@ -57,6 +60,16 @@ class Inspection:
     anchor: int | None = None  # the first of two rows to put the line through
     ranking: bool = False  # whether the last move was by size of residual
     columns: int = 40  # of the plot as last drawn
+    move_share: float = 0.05  # how much of an axis a key moves a point by
+
+
+@dataclass(frozen=True)
+class Guess:
+    """At the correlation of some rows."""
+
+    rows: Hashable
+    guess: float
+    points: int
 
 
 class ViewMemory:

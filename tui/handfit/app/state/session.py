@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from handfit.analysis.cache import Cache, Kind, Pending, Work, refusal
 from handfit.analysis.core import Analysis
@@ -16,7 +16,7 @@ from handfit.analysis.rows.holdout import pinned
 from handfit.app.state.history import History
 from handfit.app.state.jobs import Jobs, Role
 from handfit.app.state.prompt import Prompt
-from handfit.app.state.screen import Inspection, Message, ModeName, Requests, Screen, ViewMemory
+from handfit.app.state.screen import Guess, Inspection, Message, ModeName, Requests, Screen, ViewMemory
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
 from handfit.fitting.splits import Split
@@ -24,6 +24,9 @@ from handfit.plot.canvas import Style
 from handfit.progress import Progress
 from handfit.store.opening import Opened
 from handfit.workspace import Source, ViewName, Workspace
+
+if TYPE_CHECKING:
+    from handfit.app.lessons.course import Course
 
 T = TypeVar("T")
 
@@ -62,6 +65,9 @@ class Session:
         self.prompt: Prompt | None = None
         self.mode: ModeName | None = None
         self.inspection = Inspection()
+        self.topic = ""  # the label that the explaining mode is at
+        self.guesses: tuple[Guess, ...] = ()  # since this table was opened
+        self.course: Course | None = None
         self.typed_constant: float | None = None  # the last value typed for the constant term
         self.set_table(opened.workspace.source, opened.table)
 
@@ -91,6 +97,10 @@ class Session:
         return model.slope or min(
             model.parameters, key=lambda name: (name == model.constant, name not in self.analysis.nonlinear)
         )
+
+    @property
+    def explained(self) -> str:
+        return self.topic if self.mode == "explaining" else ""
 
     @property
     def is_as_saved(self) -> bool:
@@ -171,7 +181,7 @@ class Session:
     def open(self, opened: Opened) -> None:
         self.set_table(opened.workspace.source, opened.table)
         self.change(opened.workspace)
-        self.mode, self.screen.scroll = None, 0
+        self.mode, self.screen.scroll, self.guesses = None, 0, ()
         self.document = Document(
             number=self.document.number + 1,
             notes=opened.notes,

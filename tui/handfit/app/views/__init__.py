@@ -1,6 +1,18 @@
 """The views. To add one, write its module and list it here."""
 
-from handfit.app.views import answers, data, error, fit, groups, models, reading, report, residuals, split
+from handfit.app.views import (
+    answers,
+    chance,
+    data,
+    error,
+    fit,
+    groups,
+    models,
+    reading,
+    report,
+    residuals,
+    split,
+)
 
 VIEWS = (
     fit.VIEW,
@@ -10,6 +22,7 @@ VIEWS = (
     report.VIEW,
     data.VIEW,
     models.VIEW,
+    chance.VIEW,
     groups.VIEW,
     answers.VIEW,
     reading.VIEW,

@@ -4,14 +4,16 @@ from contextlib import suppress
 
 import numpy as np
 
-from handfit.analysis.cache import Pending
+from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.peaks import has_peaks
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.grouping import group_hints
 from handfit.app.commands.inspecting import draw_cursor
+from handfit.app.commands.moving import held_axes
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Group, Hint, View
 from handfit.app.state.session import Session
+from handfit.app.widgets.explanations import explanation
 from handfit.app.widgets.loss_panel import draw_loss_curve
 from handfit.app.widgets.pane import beside_pane, shown_best
 from handfit.app.widgets.residual_panel import draw_residuals
@@ -30,6 +32,10 @@ _AREAS_NAMED = 4
 
 def draw(session: Session, body: Canvas) -> None:
     scene = _scene(session)
+    if session.explained and (explained := if_ready(lambda: explanation(session))):
+        explained.add_to(scene)
+    if session.mode == "moving":
+        scene.axes = held_axes(session)
     room, corner = beside_pane(session, body)
     below = room.height // 3 if session.screen.is_large else 0
     with suppress(TooSmall):  # the figures alone are still worth showing
@@ -39,7 +45,7 @@ def draw(session: Session, body: Canvas) -> None:
             name_x=not below,
             margin=_SHARED_MARGIN if below else 0,
         )
-        if session.mode == "inspecting":
+        if session.mode in ("inspecting", "moving"):
             draw_cursor(session, panel)
         if below:
             with suppress(Pending):
@@ -98,7 +104,9 @@ def next_predictor(session: Session) -> None:
 def footer(session: Session) -> list[Hint]:
     workspace = session.workspace
     if workspace.source.kind == "simulated":
-        return [("g", "draw again"), ("G", "guess r"), *nudge_hints(session), ("b", "best")]
+        simulation = workspace.source.simulation
+        guess = [] if simulation and simulation.line else [("G", "guess r")]
+        return [("g", "draw again"), *guess, ("!", "true line"), ("b", "best"), *nudge_hints(session)]
     if hints := group_hints(session):
         return [
             *nudge_hints(session)[:2],
@@ -117,7 +125,14 @@ def footer(session: Session) -> list[Hint]:
             ("m", "model"),
             ("4", "split"),
         ]
-    rest = [("m", "model"), ("4", "split"), ("p", "predict"), ("i", "inspect"), ("e", "export")]
+    rest = [
+        ("m", "model"),
+        ("4", "split"),
+        ("p", "predict"),
+        ("i", "inspect"),
+        ("d", "describe"),
+        ("e", "export"),
+    ]
     residuals = "r", "residuals" if session.screen.width > 90 else "resid"
     if session.hand_model.starts_at_best and not workspace.hand.values:
         return [

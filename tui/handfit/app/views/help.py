@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from handfit.app.declarations import Group, View
+from handfit.app.declarations import Group, View, with_arrows_spelt
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_page, scrolling
 from handfit.plot.canvas import Canvas, Style
@@ -15,10 +15,10 @@ _FIRST_KEYS = (
     ("↑ ↓", "Move the line up and down"),
     ("r", "Show how far the line misses each point"),
     ("b", "Show the best line there is"),
+    ("d", "Describe each figure. For lessons, run: handfit learn"),
     ("u", "Undo the last step"),
     ("q", "Quit. Esc only closes this help"),
 )
-_ARROW_WORDS = str.maketrans({"←": "Left", "→": "Right", "↑": "Up", "↓": "Down"})
 
 _TERMS = (
     ("residual", "y − ŷ: how far a row lies above your curve"),
@@ -39,12 +39,12 @@ def help_view(groups: Callable[[], list[Group]]) -> View:
 
     def draw(session: Session, body: Canvas) -> None:
         sections = [(group.title, group.listing()) for group in groups()]
-        opening = [("Start with these six keys", list(_FIRST_KEYS)), ("What the figures mean", list(_TERMS))]
+        opening = [("Start with these keys", list(_FIRST_KEYS)), ("What the figures mean", list(_TERMS))]
         lines: list[list[tuple[int, str, int]]] = []
         for title, entries in (*opening, *sections):
             lines.append([(1, title, Style.BOLD)])
             for keys, about in entries:
-                spelt = keys.translate(_ARROW_WORDS) if body.seven_bit else keys
+                spelt = with_arrows_spelt(keys) if body.seven_bit else keys
                 indent = max(_KEYS_WIDTH, body.measure(spelt) + 1)
                 lines.append([(2, spelt, Style.KEY), (2 + indent, about, Style.PLAIN)])
             lines.append([])

@@ -22,6 +22,7 @@ from handfit.report.sentences import strength
 from handfit.text import counted
 
 PENDING = "…"
+ERROR, GAUGE, CHECKS, SPAN = "±", "gauge", "!", "y spans"  # names for the lines that have no label
 
 _FIGURE_WIDTH = 9
 _NARROWEST_PLOT = 24
@@ -105,6 +106,8 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
             draw_row(pane, index, line, column)
         else:
             pane.put(1, index, line.text, line.style)
+    if session.explained:
+        _highlight(session, pane, lines)
     # From a fixed row where it can be, so that it does not jump as the pane gains a line.
     top = max(len(lines) + 1, 2 * body.height // 5)
     height = body.height - top if large and body.height - top >= _LEAST_CORNER else 0
@@ -138,6 +141,21 @@ def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
     first, *rest = pane.wrap(verdict or p, pane.width - 1)
     yield Text(first, Style.KEY, Need.ALWAYS)
     yield Text(" ".join([*rest, f"({p}" if bracket else ""]), Style.KEY, Need.ALWAYS)
+
+
+def _highlight(session: Session, pane: Canvas, lines: Sequence[Row | Text]) -> None:
+    """The line that is being explained. An error stands under its parameter."""
+    label = session.selected if session.explained == ERROR else session.explained
+    for index, line in enumerate(lines):
+        if isinstance(line, Row):
+            is_it = line.label == label or line.label.rpartition(" ")[0] == label
+        elif label == GAUGE:
+            is_it = line.need == Need.GAUGE
+        else:
+            is_it = line.style != Style.HAND and line.text.startswith(f"{label} ")
+        if is_it:
+            pane.region(0, index + (session.explained == ERROR), pane.width, 1).styles[:] = Style.SELECTED
+            return
 
 
 def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
@@ -227,9 +245,14 @@ def _components(session: Session, pane: Canvas, fold: FoldedSum) -> Iterator[Tex
         yield Text(text, style, Need.ALWAYS)
 
 
+def shows_gauge(session: Session) -> bool:
+    """It would give away an r that is to be guessed."""
+    return not (session.workspace.look.hide_gauge or session.workspace.look.hide_r)
+
+
 def _gauge(session: Session, pane: Canvas, hand: Scores | None, best: Scores | None) -> Iterator[Text]:
     """How near your loss is to the least there is. The bar is the one as a share of the other."""
-    if session.workspace.look.hide_gauge:
+    if not shows_gauge(session):
         return
     if hand is None or best is None or hand.root_loss is None or best.root_loss is None:
         yield Text(need=Need.GAUGE)

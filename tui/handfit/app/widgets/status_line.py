@@ -40,7 +40,7 @@ def _doubt(session: Session) -> Message | None:
 def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message:
     try:
         if mode:
-            return Message(mode.status(session), lines=2)
+            return Message(mode.status(session), lines=mode.status_lines)
         if view.nudges and (leaks := leak_warnings(session.analysis)):
             return _warning(session, leaks, view.status_lines)
         if (own := view.status(session)) or not view.nudges:

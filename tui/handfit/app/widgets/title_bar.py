@@ -39,6 +39,7 @@ def _draw_tabs(canvas: Canvas, view: View, numbered: list[View]) -> int:
     spellings = [
         [(tab, f" {tab.key} {tab.title} ") for tab in numbered] if canvas.width >= 120 else [],
         [(tab, f" {tab.key} {tab.title if len(tab.title) <= 6 else tab.title[:5]}") for tab in numbered],
+        [(tab, f" {tab.key} {tab.title if len(tab.title) <= 5 else tab.title[:3]}") for tab in numbered],
         [(view, f" {view.key} {view.title}")],
     ]
     tabs = next(

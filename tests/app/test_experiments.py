@@ -1,0 +1,170 @@
+"""Chance, Explain, moving a point, simulating and predicting with your own line."""
+
+import io
+import re
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from handfit.analysis.inputs.simulation import parse_simulation, simulated_rows
+from handfit.analysis.results.experiment import drawing, experiment
+from handfit.errors import InputError
+from handfit.fitting import solve
+from handfit.report.command_line import fit_arguments
+from handfit.workspace import Simulation
+from support.user import User
+
+
+def table(name, **columns):
+    np.savetxt(name, np.array([*columns.values()]).T, delimiter=",", header=",".join(columns), comments="")
+    return name
+
+
+def test_the_share_of_shuffles_is_the_exact_permutation_p(handfit):
+    x, y = np.arange(6.0), np.array([2.0, 1, 4, 3, 7, 4])
+    sizes = np.abs(np.array(list(permutations(y))) @ (x - x.mean()))
+    exact = np.mean(sizes >= sizes[0])  # ties count
+    found = handfit("fit --json --chance shuffle:5000 -x x -y y", table("a.csv", x=x, y=y)).json["chance"]
+    assert found["as_good"] / 5000 == approx(exact, abs=3.5 * np.sqrt(exact * (1 - exact) / 5000))
+
+
+@pytest.mark.parametrize(
+    "options", ["", "-m michaelis-menten", "--sigma sd", "--noise counts", "--sigma sd --x-sigma sx"]
+)
+@pytest.mark.parametrize("kind", ["shuffle", "resample"])
+def test_each_draw_is_the_best_fit_to_its_rows(handfit, options, kind):
+    x, random = np.linspace(1, 9, 25), np.random.RandomState(1)
+    y = random.poisson(60 * x / (2 + x))
+    table("a.csv", x=x, y=y, sd=random.uniform(4, 8, 25), sx=np.full(25, 0.1))
+    assert handfit(f"fit a.csv -x x -y y {options} --chance {kind}:3:5 --save a.handfit").status == 0
+    analysis = User("a.handfit").press("8").session.analysis
+    found = experiment(analysis)
+    rows = drawing(analysis)(2, np.random.RandomState(99)).sample
+    alone = solve(analysis.problem.on(rows))
+    assert found.curve(2)(rows.variables) == approx(alone.curve(rows.variables), rel=1e-3)
+
+
+def test_a_wave_found_in_noise_is_not_taken_for_real(handfit):
+    """A shuffle that only descended from the wave that was found would never match it."""
+    random = np.random.RandomState(3)
+    table("a.csv", x=np.arange(30.0), y=random.standard_normal(30))
+    record = handfit("fit a.csv -x x -y y -m sine --json --chance shuffle:10").out
+    assert int(re.search(r'"as_good": (\d+)', record)[1]) >= 2
+
+
+def test_resamples_that_determine_nothing_are_counted(handfit):
+    found = handfit("fit anscombe -x x4 -y y4 --json --chance resample:1000").json["chance"]
+    assert found["undetermined"] / 1000 == approx((10 / 11) ** 11, abs=0.05)  # the lone x is never picked
+
+
+def test_new_samples_have_the_standard_error_and_the_coverage_of_theory():
+    user = User("lizards").ask(":", "simulate").answer("slope=2 noise=3 n=50").press("8 v v enter")
+    found = experiment(user.session.analysis)
+    assert found.spread("slope") == approx(3 / np.sqrt(47 * 100 / 12), rel=0.08)
+    assert found.caught("slope").mean() == approx(0.95, abs=0.025)
+    assert "hold the true slope, 2." in user.prose
+
+
+def test_an_experiment_is_seeded_undone_and_repeated(handfit):
+    user = User("lizards")
+    before = user.workspace.extras
+    assert user.press("8").workspace.extras == before
+    first = experiment(user.press("space space").session.analysis).figures["slope"]
+    found = experiment(user.press("enter").session.analysis)
+    assert found.figures["slope"][:2] == approx(first)
+    share = f"{found.as_good.sum()} of 1,000 shuffles"
+    assert share in user.prose
+    assert share in handfit("fit", *fit_arguments(user.session.analysis)).prose
+    assert "2 shuffles" in user.press("u").prose
+
+
+def test_escape_keeps_the_draws_that_are_in():
+    user = User("puromycin").ask("m", "michaelis-menten").press("8 v space")
+    user.explorer.press("enter")
+    user.glance()
+    user.press("escape")
+    assert user.workspace.look.view == "chance"
+    assert 1 <= user.workspace.extras.chance.count < 1000
+
+
+def test_what_chance_cannot_change_is_refused(handfit):
+    assert "ignores x" in handfit("fit lizards -m mean --chance shuffle").err
+    assert "only from a simulation" in handfit("fit lizards --chance new").err
+    assert "at most 10,000" in handfit("fit lizards --chance shuffle:99999").err
+
+
+def test_moving_a_point_is_a_correction():
+    x, y = np.arange(1.0, 7), np.array([1.0, 3, 2, 5, 4, 21])
+    content = Path(table("a.csv", x=x, y=y)).read_bytes()
+    user = User("a.csv").press("V up up up right")
+    x[0], y[0] = 1.2, 4
+    assert user.best("slope") == approx(np.polyfit(x, y, 1)[0], rel=1e-3)
+    assert f"r {np.corrcoef(x, y)[0, 1]:.3g}, was" in user.prose
+    assert user.press("down down down left").workspace.edits.corrections == ()
+    assert user.press("tab up up u").workspace.edits.corrections == ()
+    assert Path("a.csv").read_bytes() == content
+
+
+def test_a_point_moves_on_a_transformed_axis():
+    user = User("mammals").ask("y", "log10(brain)").press("V up")
+    (moved,) = user.workspace.edits.corrections
+    assert (moved.column, float(moved.text)) == ("brain", approx(44.5 * 10**0.2))
+
+
+def test_explain_goes_through_the_pane_and_changes_nothing():
+    user = User("lizards").press("left " * 10 + "up b")
+    before, said = user.workspace, []
+    while user.press("d").session.mode:
+        said.append(user.prose)
+    assert user.workspace == before
+    text = " ".join(said)
+    assert len(said) == 10
+    assert "where pounds is higher by 2 pounds, your line is lower by 1 week" in text
+    assert "too high by 0.2 weeks" in text
+    assert f"removes {100 * (1 - 16.3 / 27.6):.3g}%" in text
+
+
+def test_explain_keeps_a_hidden_r_hidden():
+    user = User("lizards").press("G")
+    while user.press("d").session.mode:
+        assert "0.65" not in user.screen
+
+
+def test_a_stored_simulation_draws_the_rows_that_it_always_did():
+    random = np.random.RandomState(7)
+    x, noise = random.standard_normal((2, 5))
+    for given, r in ((0.6, 0.6), (None, random.uniform(-1, 1))):
+        rows = simulated_rows(Simulation(given, 5, 7))
+        assert np.array(rows).tolist() == np.round([x, r * x + np.sqrt(1 - r**2) * noise], 6).tolist()
+
+
+def test_simulating_a_line(handfit):
+    rows = handfit("simulate --slope -2 --intercept 7 --noise 0.5 -n 4000").out
+    x, y = np.loadtxt(io.StringIO(rows), delimiter=",", skiprows=1).T
+    assert [*np.polyfit(x, y, 1), np.std(y - 7 + 2 * x)] == approx([-2, 7, 0.5], abs=0.05)
+    assert handfit("simulate --slope 1 -r 0.5").status == handfit("simulate --noise -1").status == 2
+    assert parse_simulation("r = 0.6, 200 seed 1") == Simulation(0.6, 200, 1)
+    with pytest.raises(InputError, match="no place"):
+        parse_simulation("slop=2")
+    assert "true" in User("lizards").ask("g", "slope=2").press("!").screen.splitlines()[1]
+
+
+def test_guesses_are_scored_once_and_differ_each_time():
+    assert len({parse_simulation("? 50").seed for _ in range(3)}) > 1
+    user = User("lizards").ask("g", "? 50")
+    r = user.session.analysis.r
+    assert "80 points" in user.ask("G", f"{r - np.copysign(0.1, r):.6f}").prose
+    assert "only the first guess scores" in user.press("G").ask("G", f"{r:.6f}").prose
+    user.press("g")
+    assert "90 on average over 2" in user.ask("G", f"{user.session.analysis.r:.6f}").prose
+
+
+def test_predicting_with_your_own_line(handfit):
+    assert "Your line" not in User("lizards").ask("p", "4").prose
+    assert "Your line gives 6." in User("lizards").ask("enter", "slope=-1, intercept=10").ask("p", "4").prose
+    hand = handfit("fit lizards --set slope=-1,intercept=10 --predict 4 --invert 7 --json").json["hand"]
+    assert hand["predictions"] == [{"x": 4, "y": approx(6)}]
+    assert hand["inversions"] == [{"y": 7, "x": approx(3)}]

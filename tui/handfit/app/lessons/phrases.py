@@ -1,0 +1,168 @@
+"""The three small languages of a lesson file: goals, texts with figures in them, and keys.
+
+Goals and figures are parsed by handfit's formula language. Nothing here can reach Python or a file.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from handfit.app.declarations import key_name
+from handfit.app.lessons.figures import FIGURES, Moment, figure_named, value_of
+from handfit.digits import UNDEFINED, number, percent
+from handfit.errors import InputError
+from handfit.model import Condition, Expression, FormulaError, Schema, parse_condition, parse_expression
+
+# No key that opens, writes, exports or quits is here, nor the palette, which reaches them all.
+SAFE_KEYS = frozenset(
+    {"left", "right", "up", "down", "tab", "shift+tab", "enter", "space"}
+    | set("0123456789+-[],./!()*|abcdfgimnprsuvxyzABCDEGHIJKLMNOPSUVWXYZ")
+)
+_MOST_MOVES = 300
+
+
+@dataclass(frozen=True)
+class Goal:
+    condition: Condition
+    schema: Schema
+
+    def is_met(self, now: Moment) -> bool:
+        variables = {name: np.array([self._coded(name, now)]) for name in self.condition.variables}
+        with np.errstate(all="ignore"):
+            return bool(np.all(self.condition.evaluate(variables)))
+
+    def _coded(self, name: str, now: Moment) -> float:
+        value, levels = value_of(name, now), self.schema[name] or ()
+        if not isinstance(value, str):
+            return value
+        return float(levels.index(value)) if value in levels else -1.0
+
+
+@dataclass(frozen=True)
+class _Blank:
+    """A place in a text for a figure: the name of a text figure, or arithmetic."""
+
+    content: str | Expression
+    spelling: str  # a count of digits, or %
+
+    def value(self, now: Moment) -> float | str:
+        if isinstance(self.content, str):
+            return value_of(self.content, now)
+        variables = {name: np.array([value_of(name, now)], dtype=float) for name in self.content.variables}
+        with np.errstate(all="ignore"):
+            return float(self.content.evaluate(variables or {"": np.zeros(1)})[0])
+
+    def filled(self, now: Moment) -> str:
+        value = self.value(now)
+        if isinstance(value, str):
+            return value.replace("`", "'")
+        if not math.isfinite(value):
+            return UNDEFINED
+        return percent(value) if self.spelling == "%" else number(value, int(self.spelling or 4))
+
+
+@dataclass(frozen=True)
+class Text:
+    pieces: tuple[str | _Blank, ...] = ()
+
+    def filled(self, now: Moment) -> str:
+        return "".join(each if isinstance(each, str) else each.filled(now) for each in self.pieces)
+
+    @property
+    def unfilled(self) -> str:
+        """For the moment in which a worker is still on a figure."""
+        return "".join(each if isinstance(each, str) else "…" for each in self.pieces)
+
+
+@dataclass(frozen=True)
+class Move:
+    """A key, or else an answer: text that is typed into the open dialog and entered."""
+
+    key: str = ""
+    answer: str = ""
+
+
+def parse_goal(text: str) -> Goal:
+    with _speaking_of_figures():
+        return Goal(parse_condition(text, schema := _schema(text)), schema)
+
+
+def parse_text(text: str) -> Text:
+    """`{best_slope}` is a figure, `{100*r:2}` has two digits, and `{best_r2:%}` is a percentage."""
+    pieces: list[str | _Blank] = []
+    for index, piece in enumerate(re.split(r"\{([^{}]*)\}", " ".join(text.split()))):
+        if index % 2:
+            pieces.append(_parse_blank(piece))
+        elif "{" in piece or "}" in piece:
+            raise InputError("a brace has no partner. Write a figure as {best_slope}")
+        else:
+            pieces.append(piece)
+    return Text(tuple(pieces))
+
+
+def _parse_blank(text: str) -> _Blank:
+    formula, _, spelling = (each.strip() for each in text.partition(":"))
+    if not re.fullmatch(r"[1-9%]?", spelling):
+        raise InputError(f"after the colon in {{{text}}}, give a count of digits from 1 to 9, or %")
+    if (figure := figure_named(formula)) and figure.is_text:
+        return _Blank(formula, "")
+    with _speaking_of_figures():
+        return _Blank(parse_expression(formula, _schema(formula)), spelling)
+
+
+def parse_moves(text: str) -> tuple[Move, ...]:
+    """From keys with spaces between: `right*5` repeats one, and 'quoted text' answers a dialog."""
+    moves: list[Move] = []
+    for quoted, word in re.findall(r"""('[^']*'|"[^"]*")|(\S+)""", text):
+        key, times = (repeated[1], int(repeated[2])) if (repeated := _REPEATED.fullmatch(word)) else (word, 1)
+        if quoted:
+            moves.append(Move(answer=quoted[1:-1]))
+        elif key in SAFE_KEYS:
+            moves += [Move(key)] * times
+        elif len(key) == 1:
+            raise InputError(f"a lesson may not press {key}. It cannot open, save, export or quit")
+        else:
+            raise InputError(
+                f"{word} is not a key. Write one character, or left, right, up, down, tab, enter or space. "
+                "Put what is typed into a dialog in quotes"
+            )
+        if len(moves) > _MOST_MOVES:
+            raise InputError(f"it has more than {_MOST_MOVES} keys. Type a value with enter instead")
+    return tuple(moves)
+
+
+_REPEATED = re.compile(r"(.+)\*(\d{1,4})")
+
+
+def moves_in_words(moves: tuple[Move, ...]) -> str:
+    words = []
+    for move, run in groupby(moves):
+        times = len(list(run))
+        word = f"`{key_name(move.key)}`" if move.key else f"`{move.answer}` `Enter`"
+        words.append(word if times == 1 else f"{word} {times} times")
+    return ", ".join(words)
+
+
+def _schema(text: str) -> Schema:
+    """Every figure that the text could mean. A text figure can be whatever it is compared with."""
+    quoted = tuple(each[1:-1] for each in re.findall(r"""'[^']*'|"[^"]*\"""", text))
+    named = [each.strip("`") for each in re.findall(r"`[^`]+`|\w+", text)]
+    figures = {name: figure for name in (*FIGURES, *named) if (figure := figure_named(name))}
+    return {
+        name: (each.levels or quoted or ("",)) if each.is_text else None for name, each in figures.items()
+    }
+
+
+@contextmanager
+def _speaking_of_figures() -> Iterator[None]:
+    """The formula language takes the figures for the columns of a table."""
+    try:
+        yield
+    except FormulaError as error:
+        message = re.sub(r"choose from .*", "`handfit learn --figures` lists them", str(error))
+        raise InputError(message.replace(" column", " figure")) from None

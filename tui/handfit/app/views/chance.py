@@ -1,0 +1,227 @@
+"""View 8: the fit to shuffled, resampled or new rows, as ghost curves and a pile of estimates."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
+from handfit.analysis.results.experiment import R2, Experiment, drawing, experiment
+from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.uncertainty import intervals
+from handfit.app.declarations import Group, Hint, View
+from handfit.app.state.session import Session
+from handfit.arrays import Mask
+from handfit.errors import InputError
+from handfit.fitting import compare_with_mean
+from handfit.plot.axis import Axis, padded
+from handfit.plot.canvas import Canvas, Glyphs, Style
+from handfit.plot.histogram import draw_pile, flagged_look, mark_value
+from handfit.plot.panel import LegendEntry, Panel, TooSmall
+from handfit.plot.points import Cloud
+from handfit.plot.scales import scene_axes
+from handfit.report.chance_report import DRAW_NAMES, estimates_in_words, shuffles_in_words
+from handfit.text import counted
+from handfit.workspace import MOST_DRAWS, Chance
+
+commands = Group("In view 8, Chance")
+
+_PICTURE = Kind("drawing", keep=256)
+_MANY = 1_000
+_GHOSTS = 20
+_OPENINGS = {
+    "shuffle": "Could it be chance? Space deals the values of y to the rows at random, which breaks any "
+    "link with x, and fits again. Enter does that a thousand times.",
+    "resample": "How sure is the fit? Space picks as many rows at random, some twice and some not at all, "
+    "and fits again. Enter does that a thousand times.",
+    "new": "What would another sample give? Space draws new rows from the same population, and fits again. "
+    "Enter does that a thousand times.",
+}
+
+
+def piled(session: Session, found: Experiment) -> str:
+    """The name of the figure in the histogram."""
+    name = session.workspace.look.piled
+    return name if name in found.figures else next(iter(found.figures))
+
+
+def draw(session: Session, body: Canvas) -> None:
+    found, half = experiment(session.analysis, so_far=True), body.width // 2
+    _draw_estimates(session, found, body.region(half, 0, body.width - half, body.height))
+    with suppress(TooSmall):
+        _draw_ghosts(session, found, body.region(0, 0, half, body.height))
+
+
+def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
+    """While you draw one at a time, the points are the last draw's. Otherwise they are the real ones."""
+    analysis, chance, space = session.analysis, found.chance, plot_space(session.analysis)
+    last = len(found) - 1 if len(found) == chance.count and chance.count % 100 else None
+    noun = DRAW_NAMES[chance.kind]
+    truth = {**found.fit.values, **found.truth}
+    legend: list[LegendEntry] = [("⠒⠒", "true", Style.BOLD) if found.truth else ("⠤⠤", "best", Style.BEST)]
+    title = "Your rows" if last is None else f"{noun.capitalize()} {last + 1:,}"
+    x, y = scene_axes(analysis, space)
+    panel = Panel(canvas, x, replace(y, label="") if canvas.width < 60 else y, title=title, legend=legend)
+    subject = analysis.fit_key, chance.kind, chance.seed, panel.key, space.key
+
+    def ghost(number: int) -> Glyphs:
+        work = Work(lambda _: panel.curve(space.line(found.curve(number)), arrows=False))
+        return analysis.cache.get(_PICTURE, (subject, number), lambda: work)
+
+    if len(found):
+        shown = range(len(found))[-_GHOSTS * (2 if session.screen.is_large else 1) :]
+        panel.shade(reduce(np.bitwise_or, map(ghost, shown)), Style.DIM)
+    panel.stroke(panel.curve(space.line(lambda variables: found.fit.curve(variables, truth))), legend[0][2])
+    if last is not None:
+        panel.stroke(ghost(last), Style.GUIDE)
+    rows, curve = analysis.rows.train, found.fit.curve
+    if len(rows) > KEY_ROWS:
+        panel.note(f"{KEY_ROWS:,} of {len(rows):,} rows")
+
+    def binned(_: object) -> Cloud:
+        if last is None:
+            return panel.bin(*space.points(rows.thinned, curve))
+        return panel.bin(*space.points(make(last, np.random.RandomState(0)).thinned, found.curve(last)))
+
+    make = drawing(analysis)
+    if cloud := if_ready(
+        lambda: analysis.cache.get(_PICTURE, (subject, "points", last), lambda: Work(binned, analysis.large))
+    ):
+        panel.scatter(cloud)
+        if cloud.outside:
+            panel.note(f"{counted(cloud.outside, 'row')} off the axes")
+
+
+def _draw_estimates(session: Session, found: Experiment, canvas: Canvas) -> None:
+    name = piled(session, found)
+    flagged, meaning = _flagged(found, name)
+    legend: list[LegendEntry] = [("▼", "yours", Style.BEST)]
+    if name in found.truth:
+        legend = [("◆", "true", Style.BOLD)]
+    if flagged.any():
+        legend.append(flagged_look(canvas, meaning))
+    title = counted(len(found), DRAW_NAMES[found.chance.kind].removeprefix("new "))
+    panel = draw_pile(canvas, found.figures[name], flagged, _axis(found, name), title=title, legend=legend)
+    mark_value(panel, found.truth.get(name, found.own(name)), legend[0][0], legend[0][2])
+
+
+def _flagged(found: Experiment, name: str) -> tuple[Mask, str]:
+    if found.chance.kind == "shuffle":
+        return found.as_good, "as good"
+    low, high = found.middle(name) or (-np.inf, np.inf)
+    return (found.figures[name] < low) | (found.figures[name] > high), "outer 5%"
+
+
+def _axis(found: Experiment, name: str) -> Axis:
+    """Wide enough from the start for most draws, so that it seldom moves. A few wild ones are left off."""
+    own, values = found.own(name), found.finite(name)
+    ends = [own, found.truth.get(name, own)]
+    if found.chance.kind != "shuffle":
+        error = found.fit.stderr.get(name) or 0.0
+        ends += [ends[1] - 3 * error, ends[1] + 3 * error]
+    elif name == R2:
+        ends.append(0.0)
+    elif name != found.fit.model.constant and found.fit.linear:
+        ends.append(-own)
+    if len(values):
+        low, high = np.quantile(values, [0.05, 0.95])
+        near = values[(values >= low - (high - low)) & (values <= high + (high - low))]
+        ends += [float(each) for each in (near if len(near) else values)]
+    finite = [end for end in ends if np.isfinite(end)] or [0.0]
+    return Axis(*padded(min(finite), max(finite)), name)
+
+
+def status(session: Session) -> str:
+    analysis = session.analysis
+    found = experiment(analysis, so_far=True)
+    if not len(found):
+        return _OPENINGS[found.chance.kind]
+    if found.chance.kind == "shuffle":
+        sample = analysis.rows.train.sample
+        key = "against the mean", analysis.fit_key
+        return shuffles_in_words(found, analysis.measure(key, lambda: compare_with_mean(found.fit, sample)).p)
+    name, known = piled(session, found), if_ready(lambda: intervals(analysis))
+    return estimates_in_words(found, name, {**known.parameters, **known.derived}[name] if known else None)
+
+
+def _set(session: Session, chance: Chance, run: str | None = None) -> None:
+    session.jobs.retry()
+    session.change(session.workspace.with_extras(chance=chance), run)
+
+
+def _draw_up_to(session: Session, count: int, run: str | None) -> None:
+    drawing(session.analysis)  # refuses what has no meaning
+    if count > MOST_DRAWS:
+        raise InputError(f"{MOST_DRAWS:,} draws are the most. 0 starts again.")
+    _set(session, replace(session.workspace.extras.chance, count=count), run)
+
+
+@commands.add("space", "Draw once more")
+def draw_once(session: Session) -> None:
+    _draw_up_to(session, session.workspace.extras.chance.count + 1, "draw")
+
+
+@commands.add("enter", "Draw on to the next thousand")
+def draw_many(session: Session) -> None:
+    _draw_up_to(session, (session.workspace.extras.chance.count // _MANY + 1) * _MANY, None)
+
+
+def _next_kind(session: Session) -> Chance:
+    chance = session.workspace.extras.chance
+    if chance.kind == "shuffle":
+        return Chance("resample", seed=chance.seed)
+    has_population = chance.kind == "resample" and session.workspace.source.simulation
+    return Chance("new" if has_population else "shuffle", seed=chance.seed)
+
+
+@commands.add("v", "Shuffle y, resample the rows, or sample a simulation anew")
+def switch_kind(session: Session) -> None:
+    _set(session, _next_kind(session))
+    session.look(piled="")
+
+
+@commands.add("tab", "Pile up the next figure")
+def next_figure(session: Session) -> None:
+    found = experiment(session.analysis, so_far=True)
+    names = list(found.figures)
+    session.look(piled=names[(names.index(piled(session, found)) + 1) % len(names)])
+
+
+@commands.add("0", "Clear the draws, and take the next seed")
+def clear(session: Session) -> None:
+    chance = session.workspace.extras.chance
+    _set(session, replace(chance, count=0, seed=(chance.seed + 1) % 2**32))
+
+
+@commands.add("escape", "Stop drawing, or go back")
+def stop(session: Session) -> None:
+    found = if_ready(lambda: experiment(session.analysis, so_far=True))
+    if found is not None and len(found) < found.chance.count:
+        _set(session, replace(found.chance, count=len(found)))
+    elif not session.jobs.cancel():
+        session.go_to("fit")
+
+
+def footer(session: Session) -> list[Hint]:
+    return [
+        ("space", "once"),
+        ("enter", "1,000"),
+        ("v", DRAW_NAMES[_next_kind(session).kind]),
+        ("tab", "figure"),
+        ("0", "clear"),
+        ("1", "fit"),
+    ]
+
+
+VIEW = View(
+    name="chance",
+    key="8",
+    title="Chance",
+    about="shuffles and resamples",
+    draw=draw,
+    footer=footer,
+    commands=commands,
+    status=status,
+    status_lines=2,
+)

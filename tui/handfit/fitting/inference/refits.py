@@ -1,0 +1,100 @@
+"""One model fitted to many sets of rows at once: shuffles, resamples or new samples."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from handfit.arrays import Floats, Mask
+from handfit.errors import FitError
+from handfit.fitting.descent import Descent, Points
+from handfit.fitting.linear.qr import lengths
+from handfit.fitting.problem import Problem
+from handfit.fitting.result import Fit
+from handfit.fitting.sample import Sample
+from handfit.fitting.solving import solve
+from handfit.progress import Progress, stage
+
+_TOLERANCE = 1e-9
+_ENTANGLED = 1e-8
+_OUT_OF_REACH = 1e-6  # about the chance that noise fits as well, from which a shuffle gets a whole search
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """A line for each set of rows. Columns follow the design's coordinates."""
+
+    coordinates: Floats
+    parameters: Floats  # NaN where the rows do not determine them, as when all share one x
+    stderrs: Floats  # as for least squares
+    r2: Floats  # for shuffles, which share the real rows' mean
+
+    def __len__(self) -> int:
+        return len(self.r2)
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Refits"], most: int) -> "Refits":
+        return cls(*(np.concatenate([getattr(p, each.name) for p in pieces])[:most] for each in fields(cls)))
+
+
+def needs_search(fit: Fit, *, shuffled: bool) -> bool:
+    """Whether a descent from this fit would sell other rows short.
+
+    The real rows had a search. If a shuffle got less, a wave or a peak found in noise would look real.
+    """
+    if fit.steps or not shuffled:
+        return bool(fit.steps)  # no descent moves a step
+    if fit.linear:
+        return fit.objective.learns_scale
+    unexplained = 1 - max(fit.scores.r2 or 0.0, 0.0)
+    is_within_reach = unexplained ** (fit.df / 2) > _OUT_OF_REACH
+    return bool(fit.objective.learns_scale or fit.searched_amplitudes or is_within_reach)
+
+
+@np.errstate(all="ignore")
+def refit_each(
+    problem: Problem, fit: Fit, samples: Sequence[Sample], *, search: bool, progress: Progress
+) -> Refits:
+    """The samples are equally long. Each descends from `fit`, and with `search` is also solved afresh."""
+    together = replace(problem, sample=_stacked(samples), objective=fit.objective)
+    descent = Descent(together, fit.design, None, lambda _: progress(0.0), held=fit.steps)
+    start = descent.at(np.tile(fit.point, (len(samples), 1)), np.arange(len(samples)))
+    points = descent.run(start, tolerance=_TOLERANCE, steps=60)
+    determined, identity = _determined(points), np.eye(len(fit.free))
+    triangles = np.where(determined[:, None, None], points.factors[..., :-1], identity)
+    spreads = lengths(fit.design.to_parameters(identity) @ np.linalg.inv(triangles), axis=2)
+    coordinates, left = points.coordinates, np.sqrt(points.losses) * descent.unit / fit.scores.root_baseline
+    for case, sample in enumerate(samples if search else ()):
+        with suppress(FitError):  # then the descent's end is the best there is
+            found = solve(problem.on(sample), stage(progress, case / len(samples), (case + 1) / len(samples)))
+            own = np.divide(found.scores.root_loss or 0.0, found.scores.root_baseline)
+            if fit.objective.learns_scale or fit.steps or own < left[case]:
+                coordinates[case], left[case], determined[case] = descent.batch.point(found.values), own, True
+    return Refits(
+        coordinates=coordinates,
+        parameters=np.where(determined[:, None], descent.batch.parameters(coordinates), np.nan),
+        stderrs=spreads * np.sqrt(points.losses / (len(samples[0]) - len(fit.free)))[:, None],
+        r2=1 - left**2,
+    )
+
+
+def _determined(points: Points) -> Mask:
+    triangles = points.factors[..., :-1]
+    apart = np.abs(np.diagonal(triangles, axis1=1, axis2=2)) > _ENTANGLED * lengths(triangles, axis=1)
+    return np.asarray(apart.all(axis=1) & np.isfinite(points.losses))
+
+
+def _stacked(samples: Sequence[Sample]) -> Sample:
+    """With a leading axis of cases, except for an array that they all share."""
+
+    def stack(arrays: list[Floats]) -> Floats:
+        return arrays[0] if all(each is arrays[0] for each in arrays) else np.array(arrays)
+
+    first = samples[0]
+    return Sample(
+        {key: stack([each.variables[key] for each in samples]) for key in first.variables},
+        stack([each.y for each in samples]),
+        None if first.sigma is None else stack([each.sigma for each in samples if each.sigma is not None]),
+        {role: stack([each.given[role] for each in samples]) for role in first.given},
+    )

@@ -1,0 +1,57 @@
+"""What an experiment with chance found, in words and as JSON."""
+
+from typing import Any
+
+from handfit.analysis.results.experiment import Experiment
+from handfit.digits import number, p_value, percent, to_error
+from handfit.fitting import Estimate
+from handfit.report.sentences import interval_in_words
+from handfit.text import counted
+
+DRAW_NAMES = {"shuffle": "shuffle", "resample": "resample", "new": "new sample"}
+
+
+def shuffles_in_words(found: Experiment, p: float | None) -> str:
+    """`p` is that of the report's test against the mean."""
+    matches = int(found.as_good.sum())
+    text = (
+        f"{matches:,} of {counted(len(found), 'shuffle')} of y ({percent(matches / len(found))}) "
+        "fit as well as your rows."
+    )
+    if p is None and not matches:  # by the rule of three, at 95%
+        return f"{text} The report has no p for this model; it is below about {min(3 / len(found), 1):.1g}."
+    if p is None:
+        return f"{text} The report has no p for this model, so this share stands for it."
+    return f"{text} The report's p, which is that share by formula, is {p_value(p)}."
+
+
+def estimates_in_words(found: Experiment, name: str, estimate: Estimate | None) -> str:
+    """Of resamples or new samples, beside the report's own `estimate` if that is known."""
+    draws, spread = counted(len(found), DRAW_NAMES[found.chance.kind]), found.spread(name)
+    if (middle := found.middle(name)) is None:
+        values = found.finite(name)
+        if not len(values):
+            return f"The {draws} cannot determine {name}."
+        low, high = number(float(values.min())), number(float(values.max()))
+        reach = f"is {low}" if len(values) == 1 else f"runs from {low} to {high}"
+        return f"In {draws}, {name} {reach}. Your rows give {number(found.own(name))}."
+    low, high = (to_error(end, spread) for end in middle)
+    text = f"In 95% of {draws}, {name} is {low} to {high} (SD {number(spread, 3)})."
+    if (caught := found.caught(name)) is not None:
+        truth = number(found.truth[name])
+        text += f" The 95% intervals of {int(caught.sum()):,} of them hold the true {name}, {truth}."
+    elif estimate and estimate.ci95:
+        text += (
+            f" The report's interval is {interval_in_words(estimate)} (error {number(estimate.stderr, 3)})."
+        )
+    if found.undetermined:
+        text += f" {found.undetermined:,} with no single best fit are left out, so the spread may be wider."
+    return text
+
+
+def chance_record(found: Experiment) -> dict[str, Any]:
+    record: dict[str, Any] = {"kind": found.chance.kind, "count": len(found), "seed": found.chance.seed}
+    if found.chance.kind == "shuffle":
+        return {**record, "as_good": int(found.as_good.sum())}
+    params = {name: {"sd": found.spread(name), "middle95": found.middle(name)} for name in found.figures}
+    return {**record, "undetermined": found.undetermined, "params": params}
