@@ -16,7 +16,11 @@ def _apply(analysis: Analysis, given: Given) -> Workspace:
     now = analysis.objective
     noise = given.get("noise", now.noise)
     choices = asdict(now) if noise == now.noise else {}
-    choices |= {role: given.get(role) for role in ("sigma", "x_sigma", "trials") if role in given}
+    for role in ("sigma", "x_sigma", "trials"):
+        if role in given:
+            spec = given.get(role)
+            column = analysis.table.find(spec) if spec.isdecimal() else None
+            choices[role] = column.name if column else spec  # a position would read as a size in a report
     scalings = [scaling for scaling in ("absolute", "relative") if f"{scaling}_sigma" in given]
     if len(scalings) > 1:
         raise InputError(f"{remedy('absolute_sigma')} and {remedy('relative_sigma')} contradict. Give one.")

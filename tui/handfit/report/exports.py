@@ -20,6 +20,7 @@ from handfit.analysis.rows.groups import Group
 from handfit.analysis.rows.listing import list_rows
 from handfit.arrays import Ints
 from handfit.data import Spool
+from handfit.errors import InputError
 from handfit.fitting import Curve, equation
 from handfit.plot.canvas import Canvas
 from handfit.plot.group_scene import MOST_LOOKS, scene_of
@@ -30,6 +31,7 @@ from handfit.report.figure import figure_maker
 from handfit.report.group_figure import group_figure_maker
 from handfit.report.group_record import Entry, entries_of, shared_record, table_rows
 from handfit.report.group_summary import entry_blocks, group_blocks
+from handfit.report.paper import latex_table, methods_paragraph
 from handfit.report.record import as_json, as_record, as_rows
 from handfit.report.sheets import RowResults, csv_text, result_columns, rows_csv, table_csv
 from handfit.report.summary import report_blocks
@@ -38,6 +40,7 @@ from handfit.text import counted, inert
 
 Contents = Callable[[Progress], Iterable[str | bytes]]
 
+_FOR_A_PAPER = {"methods": methods_paragraph, "latex": latex_table}
 _COMMENTS = {"python": "# ", "r": "# ", "latex": "% "}
 
 
@@ -49,6 +52,8 @@ def report_text(
     source: str = "",
 ) -> str:
     """`source` is the name that the user gave it."""
+    if write := _FOR_A_PAPER.get(file_format):
+        return spell(write(findings))
     is_json, indent = file_format in ("json", "jsonl"), 2 if file_format == "json" else None
     if isinstance(findings, GroupFindings):
         if is_json and findings.together:
@@ -77,6 +82,8 @@ def entries_text(
     findings: GroupFindings | None = None,
 ) -> str:
     """A line for each of many fits."""
+    if file_format in _FOR_A_PAPER:
+        raise InputError(f"The format {file_format} describes one analysis. Give one source at a time.")
     if file_format in ("json", "jsonl"):
         return "".join(as_json(entry.names | entry.record, None) for entry in entries)
     if file_format == "csv":
@@ -86,12 +93,14 @@ def entries_text(
 
 
 def format_of(path: Path) -> str:
-    formats = {".md": "markdown", ".json": "json", ".jsonl": "jsonl", ".csv": "csv"}
+    formats = {".md": "markdown", ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".tex": "latex"}
     return formats.get(path.suffix.lower(), "text")
 
 
-def report_contents(analysis: Analysis, path: Path, notes: Sequence[str] = ()) -> Contents:
-    text = report_text(findings_of(analysis, notes), format_of(path))
+def report_contents(
+    analysis: Analysis, path: Path, notes: Sequence[str] = (), file_format: str = ""
+) -> Contents:
+    text = report_text(findings_of(analysis, notes), file_format or format_of(path))
     return lambda _: [text]
 
 

@@ -1,50 +1,90 @@
 """For a paper: how the fit was made, in a paragraph, and its parameters as a LaTeX table."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from handfit import __version__
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.candidates import candidate_name
 from handfit.analysis.results.findings import Findings
+from handfit.analysis.results.group_findings import GroupFindings
+from handfit.analysis.rows.usable import Dropped
 from handfit.digits import number, to_error
-from handfit.fitting import Estimate, Fit
+from handfit.errors import FitError
+from handfit.fitting import Estimate
 from handfit.model import latex_text
+from handfit.report.group_summary import cautions_of, groups_in_words
 from handfit.report.sentences import interval_in_words, split_in_words
 from handfit.text import counted, inert, listing
 
 
-def methods_paragraph(findings: Findings) -> str:
-    analysis, fit = findings.analysis, findings.fit
+def methods_paragraph(findings: Findings | GroupFindings) -> str:
+    """With the cautions after it, for the author to answer."""
+    fits = list(findings.found.values()) if isinstance(findings, GroupFindings) else [findings]
+    if not fits:
+        raise FitError("No group could be fitted, so there are no methods to describe.")
+    first, whole = fits[0], findings.analysis
+    rows = counted(sum(each.fit.scores.n for each in fits), "row")
     sentences = [
-        *_model(analysis, f"to {counted(fit.scores.n, 'row')} of {analysis.table.name}"),
-        *_choice(findings),
-        *_rows(analysis),
-        *_uncertainty(fit, are_profiled=findings.intervals.are_profiled),
-        *_readings(findings),
+        *_model(first.analysis, f"to {rows} of {whole.table.name}"),
+        *(_groups(findings) if isinstance(findings, GroupFindings) else ()),
+        *_rows(whole, [dropped for each in fits for dropped in each.analysis.rows.dropped]),
+        *_uncertainty(fits),
+        *_choice(first),
+        *_readings(first),
         f"The analysis used handfit {__version__}.",
     ]
-    return _paragraphs(sentences, findings.cautions)
+    paragraphs = [" ".join(sentences), *(f"Warning: {each}" for each in _cautions(findings))]
+    return "\n\n".join(map(inert, paragraphs)) + "\n"
 
 
-def latex_table(estimates: Mapping[str, Estimate], cautions: Iterable[str]) -> str:
+def latex_table(findings: Findings | GroupFindings) -> str:
     """It needs no package."""
     lines = [
-        *(f"% Warning: {inert(each)}" for each in cautions),
+        *(f"% Warning: {inert(each)}" for each in _cautions(findings)),
         r"\begin{tabular}{lrrr}",
         r"\hline",
         r"Parameter & Estimate & Standard error & 95\% interval \\",
         r"\hline",
-        *(" & ".join([latex_text(name), *_latex_cells(each)]) + r" \\" for name, each in estimates.items()),
+        *(
+            " & ".join([latex_text(name), *_latex_cells(each)]) + r" \\"
+            for name, each in _estimates(findings).items()
+        ),
         r"\hline",
         r"\end{tabular}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _paragraphs(sentences: Iterable[str], cautions: Iterable[str]) -> str:
-    paragraphs = [" ".join(sentences), *(f"Warning: {each}" for each in cautions)]
-    return "\n\n".join(map(inert, paragraphs)) + "\n"
+def _cautions(findings: Findings | GroupFindings) -> list[str]:
+    if isinstance(findings, GroupFindings):
+        return [*findings.common_cautions, *cautions_of(findings)]
+    return findings.cautions
+
+
+def _estimates(findings: Findings | GroupFindings) -> dict[str, Estimate]:
+    if isinstance(findings, Findings):
+        return {**findings.intervals.parameters, **findings.intervals.derived}
+    if together := findings.together:
+        return {**together.parameters, **together.derived, **together.contrasts}
+    return {
+        f"{name}[{group}]": estimate
+        for group, each in findings.found.items()
+        for name, estimate in _estimates(each).items()
+    }
+
+
+def _groups(findings: GroupFindings) -> Iterator[str]:
+    groups = groups_in_words(findings.analysis)
+    if not findings.together:
+        yield f"The {groups}, were each fitted apart."
+        return
+    fit = findings.together.fit
+    shared = listing([*(name for name in fit.first.free if name in fit.problem.shared), "the scatter"])
+    yield f"The {groups}, were fitted together, sharing {shared}."
+    test = "a likelihood ratio" if fit.first.scale.df is None else "an F"
+    yield f"Each parameter was compared between the groups by {test} test of it shared against apart."
 
 
 def _model(analysis: Analysis, to_what: str) -> Iterator[str]:
@@ -72,8 +112,11 @@ def _choice(findings: Findings) -> Iterator[str]:
         yield f"It was chosen after a comparison by AICc with {listing(others, len(others))}."
 
 
-def _rows(analysis: Analysis) -> Iterator[str]:
-    reasons = [f"{counted(each.count, 'row')} ({each.reason})" for each in analysis.rows.dropped]
+def _rows(analysis: Analysis, dropped: Iterable[Dropped]) -> Iterator[str]:
+    counts: Counter[str] = Counter()
+    for each in dropped:
+        counts[each.reason] += each.count
+    reasons = [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]
     yield f"It left out {listing(reasons, len(reasons))}." if reasons else "No row was left out."
     if corrected := len(analysis.edited.corrected):
         yield f"Corrections were made to {counted(corrected, 'cell')}."
@@ -81,20 +124,25 @@ def _rows(analysis: Analysis) -> Iterator[str]:
         yield f"The test rows were {split_in_words(split)}."
 
 
-def _uncertainty(fit: Fit, *, are_profiled: bool) -> Iterator[str]:
-    scale = fit.scale
-    if scale.noise is None:
+def _uncertainty(fits: Sequence[Findings]) -> Iterator[str]:
+    scales = [each.fit.scale for each in fits if each.fit.scale.noise is not None]
+    if not scales:
         yield "No row was left over to estimate errors from."
         return
-    if scale.df is None:
+    estimated = [each.df for each in scales if each.df is not None]
+    if not estimated:
         source, quantiles = "with the scatter taken as known", "normal quantiles"
+    elif len(estimated) < len(scales):
+        source = "scaled up where the residuals were clearly wider than the noise model allows"
+        quantiles = "normal quantiles, or Student's t where scaled"
     else:
-        source = "scaled to the scatter of the residuals"
-        quantiles = f"Student's t on {counted(scale.df, 'degree')} of freedom"
+        source, quantiles = "scaled to the scatter of the residuals", "Student's t"
+        quantiles += f" on {counted(estimated[0], 'degree')} of freedom" if len(set(estimated)) == 1 else ""
     yield f"Standard errors are from the expected information, {source}."
+    are_profiled = any(each.intervals.are_profiled for each in fits)
     kind = "profile intervals" if are_profiled else "symmetric about the estimates"
     yield f"The 95% confidence intervals are {kind}, with {quantiles}."
-    if fit.model.derived:
+    if fits[0].intervals.derived:
         yield "Errors of derived quantities are by the delta method."
 
 

@@ -67,8 +67,8 @@ def export(session: Session) -> None:
     def contents(make: Callable[[Path], exports.Contents], ending: str, hint: str = "") -> Callable[[], None]:
         return lambda: _ask_to_write(session, _stem(session) + ending, hint, make)
 
-    def report(path: Path) -> exports.Contents:
-        return exports.report_contents(session.analysis, path, session.document.notes)
+    def report(path: Path, file_format: str = "") -> exports.Contents:
+        return exports.report_contents(session.analysis, path, session.document.notes, file_format)
 
     def plot(path: Path) -> exports.Contents:
         text = exports.plot_text(
@@ -118,6 +118,14 @@ def export(session: Session) -> None:
             contents(figure, "-figure.pdf", "The name may end in .pdf, .svg or .png."),
         ),
         **(of_groups if session.analysis.is_grouped else {}),
+        "methods": (
+            "a paragraph on how the fit was made",
+            contents(partial(report, file_format="methods"), "-methods.txt"),
+        ),
+        "parameters": (
+            "as a LaTeX table",
+            contents(partial(report, file_format="latex"), "-parameters.tex"),
+        ),
         **{word: ("reword it in the figure", partial(_reword, session, word)) for word in _WORDING},
         **{name: ("the equation", partial(_equation, session, name)) for name in _LANGUAGES},
         "command": ("the handfit fit line that repeats this", lambda: _command(session)),
