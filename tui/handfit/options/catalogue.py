@@ -181,8 +181,8 @@ OUTPUT_OPTIONS = (
     Option(
         "format",
         "FORMAT",
-        "text, markdown, json, jsonl or csv. The default is text, or what --output's name ends in.",
-        choices=("text", "markdown", "json", "jsonl", "csv"),
+        "text, markdown, json, jsonl, csv; for a paper, methods or latex. Else --output's ending decides.",
+        choices=("text", "markdown", "json", "jsonl", "csv", "methods", "latex"),
     ),
     Option("output", "FILE", "Write the report here instead.", short="o", takes="file"),
     Option("plot", "", "Print the plot too."),

@@ -69,6 +69,11 @@ def _best_fit(findings: Findings) -> Iterator[Block]:
     yield Text(heading if fit.trusted else f"{heading}: not to be trusted", "heading")
     yield Text(findings.best.equation, "formula")
     yield from estimate_grid({**found.parameters, **found.derived}, is_scale_known=fit.scale.df is None)
+    if fit.steps:
+        names = listing(sorted(fit.steps))
+        yield Text(
+            f"A step lies midway between two rows, so {names} has no error. The others take it as known."
+        )
     yield from _correlations(fit)
 
 
@@ -85,7 +90,7 @@ def _correlations(fit: Fit) -> Iterator[Block]:
 
     def shown(a: str, b: str) -> str:
         r = fit.correlation(a, b)
-        return number(None) if r is None else f"{r:.{3 if abs(r) < 0.9995 else 6}f}"
+        return number(None) if r is None else f"{r:z.{3 if abs(r) < 0.9995 else 6}f}"
 
     if len(names) == 2:
         yield Text(f"The estimates of {listing(names)} have a correlation of {shown(*names)}.")

@@ -1,0 +1,52 @@
+"""The methods paragraph and the LaTeX table."""
+
+import re
+from pathlib import Path
+
+from pytest import approx
+
+import handfit as package
+from support.user import User
+
+
+def test_the_methods_name_the_model_noise_rows_intervals_and_version(handfit):
+    text = handfit("fit muons -m decay --noise counts --exclude 3,4 --where 'x<15' --format methods").prose
+    for words in (
+        "y = amplitude*exp(-x/tau) + offset",
+        "to 28 rows of muons by maximum Poisson likelihood",
+        "10 rows (not x<15) and 2 rows (excluded)",
+        "profile intervals, with normal quantiles",
+        f"handfit {package.__version__}",
+    ):
+        assert words in text
+
+
+def test_the_methods_say_what_groups_share(handfit):
+    line = "fit puromycin -m michaelis-menten --by state --format methods"
+    assert "each fitted apart" in handfit(line).prose
+    shared = handfit(line, "--share", "km").prose
+    assert "to 23 rows" in shared
+    assert "sharing km and the scatter" in shared
+    assert "20 degrees of freedom" in shared
+
+
+def test_a_column_given_by_position_is_named(handfit):
+    Path("d.csv").write_text("x,y,noise\n1,2,1\n2,4.5,1\n3,5.5,1\n4,8,1\n")
+    assert "error bars noise" in handfit("fit d.csv --sigma 3 --format methods").prose
+
+
+def test_the_latex_table_holds_the_estimates_and_escapes_names(handfit):
+    Path("d.csv").write_text(
+        "g,x,y\n" + "".join(f"{g},{x},{y}e-9\n" for g in ("a_1&%", "b") for x, y in enumerate((1, 3, 2, 6)))
+    )
+    rows = [line.split(" & ") for line in handfit("fit d.csv --by g --format latex").out.splitlines()]
+    slope = next(row for row in rows if row[0] == r"slope[a\_1\&\%]")
+    mantissa, exponent = re.fullmatch(r"\$(\S+) \\times 10\^\{(\S+)\}\$", slope[1]).groups()
+    assert float(f"{mantissa}e{exponent}") == approx(7 / 5 * 1e-9, rel=1e-3, abs=0)  # Sxy / Sxx
+
+
+def test_both_are_exported_by_key(handfit):
+    user = User("lizards").ask("e", "methods", "m.txt").ask("e", "parameters", "p.tex")
+    assert "Wrote p.tex" in user.prose
+    assert Path("m.txt").read_text() == handfit("fit lizards --format methods").out
+    assert Path("p.tex").read_text() == handfit("fit lizards --format latex").out
