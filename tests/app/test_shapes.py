@@ -69,3 +69,10 @@ def test_a_formula_is_saved_as_a_preset(handfit):
     assert handfit("fit puromycin -m uptake --json").json["best"]["params"]["k"]["value"] == pytest.approx(
         expected
     )
+
+
+def test_the_components_of_a_sum_are_drawn_in_a_printed_plot_and_a_figure(handfit):
+    command = f"fit {spectrum()} --plot -m"
+    assert "components" in handfit(f"{command} '2*gaussian + line' --figure f.svg").out
+    assert "components" in Path("f.svg").read_text()
+    assert "components" not in handfit(f"{command} gaussian").out

@@ -10,6 +10,7 @@ import numpy as np
 from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.components import ComponentCurve, component_curves
 from handfit.analysis.results.experiment import true_line_on
 from handfit.analysis.results.findings import own_curve
 from handfit.analysis.results.plot_space import plot_space
@@ -21,7 +22,7 @@ from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Ints
 from handfit.fitting import Curve, Fit, bands
 from handfit.plot.canvas import Canvas, Glyphs, Style
-from handfit.plot.curves import Function, dash_columns, dashed
+from handfit.plot.curves import Function, dash_columns, dashed, dotted
 from handfit.plot.overlays import error_bars, filled_band, sideways_bars, squares, sticks
 from handfit.plot.panel import LegendEntry, Panel
 from handfit.plot.points import Cloud
@@ -112,6 +113,8 @@ class Scene:
             entries.append(HAND_LEGEND)
             if self.best and self.space.mode != "predicted":
                 entries.append(BEST_LEGEND)
+        if self._components:
+            entries.append(("⠒⠒" if canvas.colour else "⠂⠂", "components", Style.COMPONENT))
         if self._has_bands:
             entries.append(("⢕", "95% bands", Style.BAND))
         if self._has_means:
@@ -160,6 +163,14 @@ class Scene:
     @property
     def _groups(self) -> Floats | None:
         return groups_of(self.analysis, self.subset) if self.show_groups else None
+
+    @property
+    def _components(self) -> list[ComponentCurve]:
+        """Of your curve, so that they move with it; else of the best."""
+        values = (
+            self.hand_model.values if self.hand_model and self.hand_curve else self.best and self.best.values
+        )
+        return component_curves(self.analysis.model, values) if values and self.space.mode == "plain" else []
 
     @property
     def _has_bands(self) -> bool:
@@ -233,6 +244,9 @@ class Scene:
         return self._still(panel, key, lambda: panel.curve(function))
 
     def _draw_curves(self, panel: Panel) -> None:
+        for each in self._components:
+            layer = self._still_curve(panel, ("component", each.key), self.space.line(each))
+            panel.stroke(layer if panel.area.colour else dotted(layer), Style.COMPONENT)
         for line in self.lines:
             panel.stroke(self._still_curve(panel, line.key, line.function), line.style)
         if self.hand_curve:
