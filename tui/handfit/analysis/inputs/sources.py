@@ -166,8 +166,9 @@ def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iter
 
 def options_for_test_file(options: ReadOptions) -> ReadOptions:
     """How its cells are spelt and which way its variables run carry over; where its table lies does not."""
-    shared = ("transpose", "decimal", "brackets", "missing", "dates", "years_from", "clock")
-    return ReadOptions(**{field: getattr(options, field) for field in shared})
+    layout = ("transpose", "hidden")
+    spelling = ("decimal", "brackets", "percent", "convert", "missing", "dates", "years_from", "clock")
+    return ReadOptions(**{field: getattr(options, field) for field in (*layout, *spelling)})
 
 
 def load_test_table(
