@@ -195,3 +195,12 @@ def test_intervals_cover_about_as_often_as_they_say():
     """A small run of the benchmark; the limits are three standard errors of a share."""
     for above, below in honesty.misses("michaelis-menten", 100).values():
         assert max(above, below) <= 0.075
+
+
+def test_a_sigmoid_that_may_be_a_step_has_its_midpoint_between_two_doses():
+    """A steep curve fits the dose of 16 for any midpoint just below it, and for none above."""
+    x = np.repeat([0, 1, 2, 4, 8, 16, 32, 64.0], 3)
+    y = np.repeat([10, 10, 10, 10, 9.1, 1.6, 0, 0], 3) + np.tile([-0.8, 0, 0.8], 8)
+    problem = problem_of("dose-response", x, y)
+    low, high = profile_intervals(problem, solve(problem))["ec50"]
+    assert (low > 8, high) == (True, approx(16))

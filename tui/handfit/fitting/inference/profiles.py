@@ -33,6 +33,7 @@ _ROUNDS = 40
 _CLOSE = 1e-3  # in standard errors
 _GROWTH = 8.0
 _STIFFNESS = 10.0
+_NEARBY = 30  # standard errors
 _NEARLY_ZERO = 1e-9
 MANY_ROWS = 2_000
 _STRAIGHT = 5e-3
@@ -222,17 +223,23 @@ class _Trace:
         elif at_limit and gone < 1e-5 * asked:
             self.end = place.value if abs(place.value) > 10 * _NEARLY_ZERO * abs(self._estimate) else None
             self.done = True
-        elif self._outside is None and self._never_ends(place, gone, levelled=gained < 0.02 * short):
-            self.done = True
+        elif self._outside is None and gone < 1e-7 * min(self.error, abs(place.value)):
+            # Nearby this is a wall, as when a sigmoid that has become a step meets a row. Far out it is
+            # a ridge that rounding lets nobody follow.
+            is_wall = place.value - self._estimate < _NEARBY * self.error
+            self.end, self.done = place.value if is_wall else None, True
+        elif self._outside is None and self._is_far(place) and gained < 0.02 * short:
+            self.done = True  # the loss has levelled off
         if short > 0:
             self.inside = place
         self._choose_aim(secant, max(gone, 1e-3 * asked))
         return short > 0
 
-    def _never_ends(self, place: _Place, gone: float, levelled: bool) -> bool:
-        """The loss has levelled off on the way to infinity or to zero, or the model's domain ends."""
-        far = place.value - self._estimate > 1e3 * self.error or abs(place.value) < 1e-6 * abs(self._estimate)
-        return (far and levelled) or gone < 1e-7 * min(self.error, abs(place.value))
+    def _is_far(self, place: _Place) -> bool:
+        """On the way to infinity or to zero."""
+        return place.value - self._estimate > 1e3 * self.error or abs(place.value) < 1e-6 * abs(
+            self._estimate
+        )
 
     def _choose_aim(self, secant: float, stride: float) -> None:
         here = self.inside.value
