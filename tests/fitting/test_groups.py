@@ -213,3 +213,13 @@ def test_no_group_ends_worse_than_alone_and_its_intervals_are_the_same():
         wanted = estimates(alone, profile_intervals(problems[name], alone))
         for each, estimate in estimates(fits[name], profiles[name]).items():
             assert estimate.ci95 == pytest.approx(wanted[each].ci95, abs=0.01 * estimate.stderr)
+
+
+def test_waves_and_twins_take_one_form_in_every_group():
+    random, x = np.random.default_rng(4), np.linspace(0.2, 10, 30)
+    rows = [(x, np.sin(omega * x + 3) + random.normal(0, 0.1, 30)) for omega in (1.9, 2, 2.1)]
+    for fit in together("sine", rows, ["omega"]).fits.values():
+        assert fit.values["amplitude"] > 0 and abs(fit.values["phase"]) <= np.pi
+    rows = [(x, np.exp(-x / 4) - np.exp(-ka * x) + random.normal(0, 0.01, 30)) for ka in np.linspace(1, 3, 8)]
+    fits = solve_apart(posed("y = a*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))", rows)).values()
+    assert all(fit.values["ka"] > fit.values["ke"] and "trade values" in fit.warnings[0] for fit in fits)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from handfit.errors import FitError
+from handfit.fitting.breaks import breaks_of
 from handfit.fitting.groups.grouped_problem import GroupedProblem
 from handfit.fitting.groups.stacked import StackedDescent
 from handfit.fitting.linear.design import Design
@@ -25,6 +26,7 @@ from handfit.progress import Progress, stage, unwatched
 FEW_GROUPS = 6
 """So few are all searched in full."""
 
+_WAVES = ("sin", "cos", "tan", "sinc")
 _LENDINGS = 8
 _STEPS = 60
 _LEAST_R2, _FIRM_R2, _NEAR_PERFECT_R2 = 0.8, 0.95, 0.99
@@ -61,7 +63,16 @@ def solve_apart(problems: Mapping[str, Problem], progress: Progress = unwatched)
 
 def _can_lend(problem: Problem, fit: Fit) -> bool:
     # An objective that takes its scale from the rows is another objective in each group.
-    return not (fit.linear or problem.steer or problem.objective.learns_scale) and _is_decisive(problem, fit)
+    if fit.linear or problem.steer or problem.objective.learns_scale or is_rugged(fit.design):
+        return False
+    return _is_decisive(problem, fit)
+
+
+def is_rugged(design: Design) -> bool:
+    """A wave or a break has many minima that are nearly as good, so only a search can be sure."""
+    tree = design.nonlinear_tree
+    waves = (node for node in walk(tree) if isinstance(node, Call) and node.function in _WAVES)
+    return any(map(parameters_of, waves)) or any(each.names for each in breaks_of(tree))
 
 
 @np.errstate(all="ignore")
@@ -110,9 +121,6 @@ class _Vetting:
         self._divisors = Program(
             [each.right for each in nodes if isinstance(each, Binary) and each.operator == "/"]
         )
-        self._has_waves = any(
-            isinstance(each, Call) and each.function in ("sin", "cos", "tan", "sinc") for each in nodes
-        )
         self._passed: dict[tuple[int, ...], Fit] = {}
 
     def passed(self, problem: Problem, fit: Fit) -> Fit | None:
@@ -133,7 +141,7 @@ class _Vetting:
         return judged
 
     def _is_as_firm(self, problem: Problem, fit: Fit, other: Fit) -> bool:
-        if self._has_waves or fit.df < 6 or (fit.scores.r2 or 0) < _FIRM_R2 or fit.exact:
+        if fit.df < 6 or (fit.scores.r2 or 0) < _FIRM_R2 or fit.exact:
             return False
         for name in fit.design.nonlinear:
             if not (fit.stderr[name] or np.inf) < min(

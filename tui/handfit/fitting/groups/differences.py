@@ -7,7 +7,13 @@ import numpy as np
 from handfit.digits import number, p_value
 from handfit.errors import FitError
 from handfit.fitting.groups.apart import FEW_GROUPS
-from handfit.fitting.groups.minimum import JointMinimum, joint_descent, lowest_minimum, searched
+from handfit.fitting.groups.minimum import (
+    JointMinimum,
+    joint_descent,
+    lowest_minimum,
+    searched,
+    shared_starts,
+)
 from handfit.fitting.groups.shared_fit import SharedFit
 from handfit.fitting.inference.checks import Check
 from handfit.fitting.inference.distributions import f_test_p
@@ -36,12 +42,11 @@ def difference(fit: SharedFit, name: str, progress: Progress = unwatched) -> Dif
         return None
     asked, is_few = minimum_of(fit, progress), len(fit.problem) <= FEW_GROUPS
     problem, here = replace(fit.problem, shared=fit.problem.shared ^ {name}), asked.coordinates
-    rivals = [np.median(here, axis=0), *(here if is_few or asked.steps else [])]
     try:
         other = lowest_minimum(
             problem,
             own=np.array([here, *fit.starts[: None if is_few else 1]]),
-            shared=np.array([*rivals[: 8 * FEW_GROUPS], *(fit.starts[1:, 0] if is_few else [])]),
+            shared=np.vstack([shared_starts(problem, here), *(fit.starts[1:, 0] if is_few else [])]),
             steps=asked.steps,
             progress=progress,
         )

@@ -9,7 +9,7 @@ import numpy as np
 from handfit.arrays import Floats, Mask
 from handfit.errors import FitError
 from handfit.fitting.descent import RIDGE, Points
-from handfit.fitting.groups.apart import solve_apart
+from handfit.fitting.groups.apart import FEW_GROUPS, is_rugged, solve_apart
 from handfit.fitting.groups.blocks import BlockTriangle, Sharing
 from handfit.fitting.groups.grouped_problem import GroupedProblem
 from handfit.fitting.groups.joint import JointDescent
@@ -22,6 +22,7 @@ from handfit.progress import Progress
 
 _BLIND = 1e-10  # a singular value, among columns of unit length
 _SEARCHES = 3
+_RUGGED_STARTS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +157,15 @@ def lowest_minimum(
     return JointMinimum(problem, descent, found, steps)
 
 
+def shared_starts(problem: GroupedProblem, points: Floats) -> Floats:
+    """From the coordinates that groups have had: the middle ones, and more where those may not do."""
+    typical = np.median(points, axis=0)[None]
+    if not is_rugged(problem.design):
+        return np.vstack([typical, points]) if len(problem) <= FEW_GROUPS else typical
+    between = np.quantile(points, np.linspace(0, 1, _RUGGED_STARTS), axis=0)
+    return np.vstack([typical, between, points[:: 1 + len(points) // _RUGGED_STARTS]])
+
+
 def searched(
     minimum: JointMinimum, names: Sequence[str], progress: Progress
 ) -> tuple[JointMinimum, dict[str, Fit | FitError]]:
@@ -163,6 +173,12 @@ def searched(
     problem, batch = minimum.problem, minimum.descent.batch
     index_of = {name: index for index, name in enumerate(problem.groups)}
     found: dict[str, Fit | FitError] = {}
+
+    def from_here(own: Floats) -> JointMinimum:
+        return lowest_minimum(
+            problem, own=own, shared=minimum.coordinates[:1], steps=minimum.steps, progress=progress
+        )
+
     for _ in range(_SEARCHES if problem.own and names else 0):
         shared = {name: minimum.values[0][name] for name in problem.shared}
         found = solve_apart({name: problem.groups[name].fixing(shared) for name in names}, progress)
@@ -170,16 +186,13 @@ def searched(
         for name, fit in found.items():
             if isinstance(fit, Fit):
                 rivals[index_of[name]] = batch.point(fit.values)
-        lower = lowest_minimum(
-            problem,
-            own=np.array([minimum.coordinates, rivals]),
-            shared=minimum.coordinates[:1],
-            steps=minimum.steps,
-            progress=progress,
-        )
-        if lower.root_loss >= minimum.root_loss * (1 - 1e-7):
+        lower, before = from_here(rivals[None]), minimum.root_loss
+        if lower.root_loss > before * (1 + 1e-7):
+            lower = from_here(np.array([minimum.coordinates, rivals]))
+        # An equal loss is taken too, since the search gives each curve in its conventional form.
+        minimum = lower if lower.root_loss <= before * (1 + 1e-7) else minimum
+        if lower.root_loss >= before * (1 - 1e-7):
             break
-        minimum = lower
     return minimum, found
 
 

@@ -10,9 +10,16 @@ from handfit.errors import FitError
 from handfit.fitting import refusals
 from handfit.fitting.auto_parameters import solve_auto
 from handfit.fitting.batch import Batch
-from handfit.fitting.groups.apart import FEW_GROUPS
+from handfit.fitting.groups.apart import FEW_GROUPS, is_rugged
 from handfit.fitting.groups.grouped_problem import GroupedProblem
-from handfit.fitting.groups.minimum import JointMinimum, Undefined, lowest_minimum, searched, with_held
+from handfit.fitting.groups.minimum import (
+    JointMinimum,
+    Undefined,
+    lowest_minimum,
+    searched,
+    shared_starts,
+    with_held,
+)
 from handfit.fitting.groups.shared_fit import SharedFit
 from handfit.fitting.linear.qr import lengths
 from handfit.fitting.objectives import LeastSquares
@@ -122,10 +129,7 @@ def _starts(
     own = np.array([each, *(np.broadcast_to(point, each.shape) for point in common)])
     if pooled.steer:
         return own[-1:], common[-1][None]
-    has_steps = any(each.steps for each in known)
-    return own, np.vstack(
-        [*common, *(points[: 8 * FEW_GROUPS] if len(problem) <= FEW_GROUPS or has_steps else [])]
-    )
+    return own, np.vstack([*common, shared_starts(problem, points)])
 
 
 def _unsure(minimum: JointMinimum, sound: Mapping[str, Fit]) -> list[str]:
@@ -133,7 +137,7 @@ def _unsure(minimum: JointMinimum, sound: Mapping[str, Fit]) -> list[str]:
     problem, design = minimum.problem, minimum.problem.design
     if not problem.own or problem.pooled.steer:
         return []
-    if len(problem) <= FEW_GROUPS or minimum.steps - problem.shared:
+    if len(problem) <= FEW_GROUPS or is_rugged(design):
         return list(problem.groups)
     own = [
         index
