@@ -15,7 +15,10 @@ def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
         monkeypatch.setattr("handfit.analysis.core.CHANGE_ROWS", 5)
         monkeypatch.setattr("handfit.analysis.hand.hand_model.KEY_ROWS", 5)
     awkward_table("awkward.csv")
-    user = run_wild(seed, 350, ["awkward.csv", "penguins", "lizards", None][seed % 4])
+    source = ["awkward.csv", "penguins", "lizards", None][seed % 4]
+    if seed == 9:
+        User(source).ask("|", "species").ask("w", source := "groups.handfit")
+    user = run_wild(seed, 350, source)
     user.settle()
     save(Path("wild.handfit"), Stored(user.workspace, user.session.table.fingerprint))
     again = User("wild.handfit", seven_bit=user.session.screen.seven_bit)

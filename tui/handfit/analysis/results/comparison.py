@@ -1,7 +1,7 @@
 """Models side by side: those that were kept, candidates, and a polynomial's degrees."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from handfit.analysis.cache import Kind, Stopped, Work
@@ -64,14 +64,26 @@ def standing(analysis: Analysis, kept: Kept) -> Standing:
     own = analysis_of(analysis, kept)
     kept = replace(kept, setup=own.setup)
 
-    def plan() -> Work[Standing]:
+    def attempt(score: Callable[[], Standing]) -> Standing:
         try:
-            result = _of_all_groups(own, kept) if own.is_grouped else _scored(own, kept)
+            return score()
         except Stopped:
             raise
         except HandfitError as error:
-            result = Standing(kept, refusal=str(error))
-        return Work(lambda _: result)
+            return Standing(kept, refusal=str(error))
+
+    def plan() -> Work[Standing]:
+        if not own.is_grouped:
+            result = attempt(lambda: _scored(own, kept))
+            return Work(lambda _: result)
+        # One job on a cache of its own, since the explorer's does not keep a result for each of many groups.
+        apart = Analysis(own.original, own.workspace, own.cache.copy())
+
+        def run(progress: Progress) -> Standing:
+            apart.cache.watch(progress)
+            return attempt(lambda: _of_all_groups(apart, kept))
+
+        return Work(run, slow=True)
 
     return analysis.cache.get(_STANDING, (own.all_fits_key, kept), plan)
 
