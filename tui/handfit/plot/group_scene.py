@@ -8,6 +8,7 @@ import numpy as np
 
 from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
 from handfit.analysis.core import Analysis
+from handfit.analysis.hand.every_group import hand_values
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.replicates import replicate_means
@@ -138,12 +139,11 @@ class GroupScene(Scene):
 
     def _curve_of(self, name: str) -> tuple[Curve | None, object]:
         """Yours, or in a printed plot the best; and what it depends on."""
-        own = self.analysis.of_group(name)
-        fit = if_ready(lambda: own.best)
+        fit = if_ready(lambda: self.analysis.group_fits.fits.get(name))
         if fit is None or self.hand_model is None:
             return fit.curve if fit else None, None
-        hand_model = HandModel(own)
-        return if_ready(lambda: hand_model.curve), if_ready(lambda: tuple(hand_model.values.values()))
+        values = if_ready(lambda: hand_values(self.analysis)[name]) or fit.values
+        return partial(fit.curve, values=values), tuple(values.values())
 
     def _draw_curves(self, panel: Panel) -> None:
         analysis, selected = self.analysis, self.analysis.group.name

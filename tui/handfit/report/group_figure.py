@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from textwrap import fill
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.results.findings import has_hand
+from handfit.analysis.hand.every_group import hand_values
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.selection import Rows
@@ -43,20 +43,11 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
     render, fits, extras = renderer(file_format), analysis.group_fits.fits, analysis.workspace.extras
     if len(analysis.all_rows) > _MOST_PANELS:
         raise InputError(f"A figure holds at most {_MOST_PANELS} groups. Filter the rows, or choose fewer y.")
-    series = []
+    values, series = hand_values(analysis), []
     for name, rows in analysis.all_rows.items():
-        own = analysis.of_group(name)
-        hand_model = HandModel(own)
-        by_hand = has_hand(own) and name in fits and not hand_model.is_best
-        series.append(
-            _Series(
-                name,
-                rows,
-                plot_space(own),
-                fits.get(name),
-                hand_model.when_final().curve if by_hand else None,
-            )
-        )
+        fit = fits.get(name)
+        hand = partial(fit.curve, values=values[name]) if fit and values[name] != fit.values else None
+        series.append(_Series(name, rows, plot_space(analysis.of_group(name)), fit, hand))
     space = series[0].space if series else plot_space(analysis)
     axes, zoomed = scene_axes(analysis, space), analysis.workspace.look.zoom_y is not None
     x_title, y_title = (

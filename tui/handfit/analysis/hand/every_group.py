@@ -1,25 +1,51 @@
 """Your model over all the groups at once."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from handfit.analysis.cache import KEY_ROWS, Kind, Work
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.fitting import Curve, Scores, score
+from handfit.fitting import Curve, Scores, auto_is_direct, score
 from handfit.model import Values
 from handfit.model.program import Program
+from handfit.progress import Progress
 
+_VALUES = Kind("solving the auto parameters", keep=4, follows_keys=True)
 _TOTAL = Kind("scoring", keep=4, follows_keys=True)
 
 
-def hand_curves(analysis: Analysis) -> dict[str, Curve]:
+def hand_values(analysis: Analysis) -> dict[str, Values]:
     """Of the groups that have a fit."""
+    fits, hand = analysis.group_fits.fits, analysis.workspace.hand
+    if not hand.values and not analysis.model.initial:
+        return {name: fit.values for name, fit in fits.items()}
+
+    def plan() -> Work[dict[str, Values]]:
+        # Auto parameters are solved for all groups in one job, on a cache of its own.
+        own = Analysis(analysis.original, analysis.workspace, analysis.cache.copy(), analysis.fold)
+
+        def run(progress: Progress) -> dict[str, Values]:
+            own.cache.watch(progress)
+            return {name: HandModel(own.of_group(name)).values for name in fits}
+
+        return Work(
+            run,
+            slow=bool(hand.auto)
+            and (
+                analysis.large
+                or not auto_is_direct(next(iter(analysis.group_fits.problems.values())), hand.auto)
+            ),
+        )
+
+    return analysis.cache.get(_VALUES, (analysis.all_fits_key, hand.values, hand.auto), plan)
+
+
+def hand_curves(analysis: Analysis) -> dict[str, Curve]:
     fits = analysis.group_fits.fits
-    if not analysis.workspace.hand.values and not analysis.model.initial:
-        return {name: fit.curve for name, fit in fits.items()}
-    return {name: HandModel(analysis.of_group(name)).when_final().curve for name in fits}
+    return {name: partial(fits[name].curve, values=values) for name, values in hand_values(analysis).items()}
 
 
 def total_scores(analysis: Analysis) -> Scores | None:
@@ -51,7 +77,7 @@ def loss_of_others(hand_model: HandModel) -> Callable[[Values], float]:
     group_of_row = np.repeat(np.arange(len(others)), list(map(len, others.places)))[::stride]
     rows, hands = (
         whole.take(slice(None, None, stride)),
-        [HandModel(analysis.of_group(name)).values for name in others.groups],
+        list(map(hand_values(analysis).__getitem__, others.groups)),
     )
     own = {name: np.array([each[name] for each in hands])[group_of_row] for name in model.parameters}
     centres = [hand_model.other_centres.get(name, {}) for name in others.groups]
