@@ -1,6 +1,7 @@
 """Small helpers for messages that quote users' text."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -41,3 +42,9 @@ def listing(items: Sequence[str], limit: int = 12, last: str = "and") -> str:
 def counted(count: int, noun: str) -> str:
     """'1 row', '1,200 rows'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural_key(text: str) -> list[str | float]:
+    """For sorting A2 before A10."""
+    pieces = re.split(r"(\d+(?:\.\d+)?)", text.casefold())
+    return [float(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

@@ -67,6 +67,8 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
         top.set_ylim(top.get_ylim())
         for index, each in enumerate(series):
             _draw_curves(top, each, axes, COLOURS[index])
+        if space.mode == "plain":
+            sheet.name(top.fill_between([], [], [], color="grey", alpha=0.3, linewidth=0), "95% confidence")
         if any(each.rows.test for each in series):
             sheet.name(
                 top.plot([], [], "o", color="grey", markerfacecolor="none", markersize=3.5)[0], "test rows"

@@ -9,7 +9,7 @@ from handfit.analysis.inputs.quantities import numeric_quantity, schema_of
 from handfit.data import Column, Table
 from handfit.errors import InputError
 from handfit.model import parse_expression
-from handfit.text import listing
+from handfit.text import listing, natural_key
 
 
 def y_columns(table: Table, specs: Iterable[str], reserved: Collection[str] = ()) -> tuple[str, ...]:
@@ -36,7 +36,7 @@ def _named(table: Table, spec: str, taken: set[str]) -> list[str]:
     if not (names := [each.name for each in found if each.kind != "text" and each.name not in taken]):
         columns = listing([each.name for each in table.columns], limit=20)
         raise InputError(f"'{spec}' matches no column of numbers besides x. The columns are {columns}.")
-    return names
+    return sorted(names, key=natural_key) if names == sorted(names) else names
 
 
 def _range(table: Table, spec: str) -> list[Column] | None:

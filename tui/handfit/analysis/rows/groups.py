@@ -1,6 +1,5 @@
 """The groups of a table: by the cells of some columns, by several y, or both."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +15,7 @@ from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 from handfit.errors import HandfitError, InputError
 from handfit.progress import Progress
-from handfit.text import counted, listing
+from handfit.text import counted, listing, natural_key
 from handfit.workspace import Setup
 
 MOST_GROUPS = 5_000
@@ -148,11 +147,6 @@ def _ranks(column: Column) -> Floats:
     ranks = np.full(len(levels) + 1, np.nan)
     ranks[sorted(range(len(levels)), key=lambda code: natural_key(levels[code]))] = np.arange(len(levels))
     return ranks[np.nan_to_num(column.values, nan=len(levels)).astype(np.intp)]
-
-
-def natural_key(text: str) -> list[str | float]:
-    pieces = re.split(r"(\d+(?:\.\d+)?)", text.casefold())
-    return [float(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def _test_tables(table: Table | None, by: list[str], wanted: list[Cells]) -> dict[Cells, Table | None]:
