@@ -82,6 +82,10 @@ def test_the_report_answers_in_words_within_80_columns(handfit):
     assert max(map(len, (ran.out + handfit(PUROMYCIN).out).splitlines())) <= 80
 
 
+def test_sharing_with_every_parameter_fixed_only_scores_the_groups(handfit):
+    assert len(lines_of(handfit(f"{PUROMYCIN} --share km --fix km=0.06,vmax=200 --json"))) == 2
+
+
 def test_a_ratio_between_groups_makes_one_fit(handfit):
     model = "michaelis-menten; ratio = vmax[treated]/vmax[untreated]; slope = vmax/km"
     best = handfit("fit puromycin --by state --json -m", model).json["best"]

@@ -29,7 +29,7 @@ def fit_apart(groups: Groups, problems: Mapping[str, Problem], progress: Progres
 
 
 def fit_together(groups: Groups, apart: GroupFits, shared: frozenset[str], progress: Progress) -> GroupFits:
-    if not apart.problems:
+    if not any(problem.free for problem in apart.problems.values()):
         return apart
     first = next(iter(groups.usable.values()))
     for name, rows in groups.usable.items():

@@ -50,7 +50,7 @@ def _choice(metavar: str, about: str, *values: str) -> str:
 class ReadOptions:
     """Each field is as the user typed it. An empty one leaves the judgement to the reader."""
 
-    table: str = _free("N|NAME", "Which table or sheet to read, instead of the largest.", "1", "2")
+    table: str = _free("N|NAME", "Which table or sheet to read, or all as groups.", "1", "2")
     lines: str = _free("FIRST-LAST", "Read only these lines, as one table.", "9-200", "9-", "-200")
     transpose: str = _choice("", "Read each variable from a row, not from a column.", "yes", "no")
     hidden: str = _choice("keep|skip", "Whether a workbook's hidden rows and sheets count.", "keep", "skip")

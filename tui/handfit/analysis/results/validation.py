@@ -108,7 +108,9 @@ def _cross_validated(analysis: Analysis) -> tuple[Scores, Floats]:
     def plan() -> Work[tuple[Scores, Floats]]:
         fit, problem, folds = analysis.best, analysis.problem, analysis.rows.folds
         assert folds is not None
-        known = _held_out_together(analysis)[analysis.group.name] if analysis.is_joint else None
+        known = (
+            _held_out_together(analysis)[analysis.group.name] if analysis.is_joint and analysis.free else None
+        )
 
         def run(progress: Progress) -> tuple[Scores, Floats]:
             residuals = known or held_out(problem, fit, folds, progress)

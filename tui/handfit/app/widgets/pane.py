@@ -93,7 +93,7 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
         *derived,
         *_difference(session, pane),
         Text(),
-        *([Text("all groups", Style.DIM, Need.DETAIL)] if analysis.is_joint else []),
+        *([Text("all groups", Style.DIM, Need.DETAIL)] if analysis.is_joint and lowest else []),
         *scores,
         *_gauge(session, pane, hand, lowest),
         Text(),
@@ -119,11 +119,10 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
 def _training_scores(session: Session) -> tuple[Scores | None, Scores | None, int]:
     """Yours, the best, and the count of parameters. A shared fit is scored on all its groups."""
     analysis = session.analysis
-    if not analysis.is_joint:
-        hand = if_ready(lambda: session.hand_model.scores(analysis.rows.train))
-        return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)
-    fit = if_ready(lambda: analysis.group_fits.together)
-    return (if_ready(lambda: total_scores(analysis)), fit.scores, fit.free) if fit else (None, None, 0)
+    if analysis.is_joint and (fit := if_ready(lambda: analysis.group_fits.together)):
+        return if_ready(lambda: total_scores(analysis)), fit.scores, fit.free
+    hand = if_ready(lambda: session.hand_model.scores(analysis.rows.train))
+    return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)
 
 
 def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
