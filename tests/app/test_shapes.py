@@ -76,3 +76,10 @@ def test_the_components_of_a_sum_are_drawn_in_a_printed_plot_and_a_figure(handfi
     assert "components" in handfit(f"{command} '2*gaussian + line' --figure f.svg").out
     assert "components" in Path("f.svg").read_text()
     assert "components" not in handfit(f"{command} gaussian").out
+
+
+def test_a_ranking_ends_where_each_model_needs_a_worker_for_its_rows(monkeypatch):
+    monkeypatch.setattr("handfit.analysis.core.CHANGE_ROWS", 5)
+    user, models = User("puromycin"), ("mean", "origin", "line", "quadratic", "cubic", "log")
+    user.session.workspace = replace(user.workspace, candidates=models, is_choosing=True)
+    assert re.search(r"cubic.*quadratic", user.press("7").screen) and user.workspace.setup.model == "log"

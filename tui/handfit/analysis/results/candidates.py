@@ -22,6 +22,7 @@ from handfit.text import counted
 from handfit.workspace import AUTO, Kept, Workspace
 
 _CANDIDATE = Kind("comparing models", keep=256)
+_BASIS = Kind("comparing models", keep=128)
 _RANKING = Kind("comparing models", keep=8)
 _IN_THE_RUNNING = 10  # in AICc
 _MEAN_WITH_X = "y = mean + 0*x"
@@ -38,6 +39,14 @@ class Ranking:
 
     def delta_aicc(self, candidate: Standing) -> float:
         return (candidate.aicc or 0.0) - min(each.aicc or 0.0 for each in self.candidates)
+
+
+@dataclass(frozen=True)
+class _Basis:
+    y: str
+    digest: Hashable
+    count: int
+    lowest_x: float = field(compare=False)
 
 
 def ranking(analysis: Analysis) -> Ranking:
@@ -126,7 +135,7 @@ def _models(analysis: Analysis, so_far: Sequence[Standing]) -> Iterator[str]:
     if AUTO not in asked:
         return
     presets = {name: each for name, each in _presets().items() if name not in asked}
-    if _reference(analysis).rows.train.ranges["x"][0] < _COLDEST:
+    if _basis(_reference(analysis)).lowest_x < _COLDEST:
         presets.pop("arrhenius", None)
     elaborate = {name: each for name, each in presets.items() if name in PRESETS and _is_elaborate(each)}
     yield from (name for name in presets if name not in elaborate)
@@ -141,13 +150,17 @@ def _is_elaborate(preset: Preset) -> bool:
     return nonlinear > 2 or (nonlinear > 1 and len(model.parameters) > 4)
 
 
+def _is_linear(preset: Preset) -> bool:
+    return preset.model.is_linear(preset.model.parameters)
+
+
 def _likely_fields(analysis: Analysis, so_far: Ranking) -> list[str]:
     """Those whose simple presets come near the leader, and the best two if it leaves a pattern."""
     if not so_far.candidates:
         return []
     leader, gaps = so_far.candidates[0], dict[str, float]()
     for each in so_far.candidates:
-        if each.kept.name in PRESETS and each.fit and not each.fit.linear:
+        if each.kept.name in PRESETS and not _is_linear(PRESETS[each.kept.name]):
             gaps.setdefault(PRESETS[each.kept.name].field, so_far.delta_aicc(each))
     gaps.pop(PRESETS["line"].field, None)
     if any(each.kind in ("shape", "serial") for each in checks(analysis_of(analysis, leader.kept))):
@@ -170,7 +183,7 @@ def _as_candidate(analysis: Analysis, model: str) -> Kept:
     kept = _as_kept(analysis, model)
     if model == "mean":
         own, expected = analysis_of(analysis, kept), _basis(_reference(analysis))
-        if refusal(lambda: own.rows) or _basis(own) != expected:
+        if refusal(lambda: own.binding) or _basis(own) != expected:
             return replace(kept, setup=replace(kept.setup, model=_MEAN_WITH_X))
     return kept
 
@@ -182,15 +195,24 @@ def _reference(analysis: Analysis) -> Analysis:
     return analysis_of(analysis, _as_kept(analysis, model))
 
 
-def _basis(analysis: Analysis) -> Hashable:
-    return analysis.binding.response.name, analysis.rows.train.digest
+def _basis(analysis: Analysis) -> _Basis:
+    """Kept apart from the rows, of which the cache holds too few sets for a list of models."""
+
+    def plan() -> Work[_Basis]:
+        train, name = analysis.rows.train, analysis.binding.response.name
+        basis = _Basis(
+            name, train.digest, len(train), min((low for low, _ in train.ranges.values()), default=0)
+        )
+        return Work(lambda _: basis)
+
+    return analysis.cache.get(_BASIS, analysis.rows_key, plan)
 
 
 def _unlike(own: Analysis, reference: Analysis) -> str:
     ours, theirs = own.binding.response.name, reference.binding.response.name
     if ours != theirs:
         return f"it predicts {ours}, not {theirs}. Give every model the same left side"
-    ours, theirs = counted(len(own.rows.train), "row"), counted(len(reference.rows.train), "row")
+    ours, theirs = counted(_basis(own).count, "row"), counted(_basis(reference).count, "row")
     rows = (
         f"it can use {ours} and {reference.setup.model} {theirs}" if ours != theirs else "it uses other rows"
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from handfit.analysis.cache import Kind, Stopped, Work
 from handfit.analysis.core import Analysis
@@ -17,7 +18,7 @@ from handfit.text import listing
 from handfit.workspace import Kept
 
 _STANDING = Kind("comparing", keep=128)
-_NESTED = Kind("comparing", keep=8)
+_NESTED = Kind("comparing", keep=256)
 _ROUNDING = 1e-9
 _AS_GOOD = 2  # in AICc
 _POLYNOMIALS = ("mean", "line", "quadratic", "cubic")
@@ -121,23 +122,28 @@ def nested_tests(analysis: Analysis, group: Sequence[Standing]) -> Mapping[Stand
     if len({each.free for each in fitted.values()}) < 2:
         return {}
 
-    def plan() -> Work[dict[Standing, Contained]]:
-        samples = {fit: analysis_of(analysis, each.kept).rows.train.sample for fit, each in fitted.items()}
+    fits = tuple(fitted)
 
-        def run(progress: Progress) -> dict[Standing, Contained]:
+    def plan(fit: Fit, own: Standing) -> Work[Contained | None]:
+        sample = analysis_of(analysis, own.kept).rows.train.sample
+        alike = [other for other, theirs in fitted.items() if theirs.x == own.x or not own.x]
+
+        def run(progress: Progress) -> Contained | None:
             from handfit.fitting.search.nesting import largest_contained
 
-            found = {}
-            for fit, each in fitted.items():
-                alike = [other for other, theirs in fitted.items() if theirs.x == each.x or not each.x]
-                simpler = largest_contained(fit, alike, samples[fit], progress)
-                if simpler and (test := against_simpler(fit, simpler, samples[fit])):
-                    found[each] = Contained(fitted[simpler].kept.name, test)
-            return found
+            simpler = largest_contained(fit, alike, sample, progress)
+            test = simpler and against_simpler(fit, simpler, sample)
+            return Contained(fitted[simpler].kept.name, test) if simpler and test else None
 
         return Work(run, slow=True)
 
-    return analysis.cache.get(_NESTED, tuple(fitted.values()), plan)
+    # One at a time, since the cache holds the rows of only a few models.
+    names = tuple(each.kept.name for each in fitted.values())
+    return {
+        each: found
+        for fit, each in fitted.items()
+        if (found := analysis.cache.get(_NESTED, (fit, fits, names), partial(plan, fit, each)))
+    }
 
 
 def polynomial(degree: int) -> str:

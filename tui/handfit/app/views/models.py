@@ -49,7 +49,9 @@ class _Table:
     def delta_aicc(self, standing: Standing) -> float | None:
         """Among models by hand alone, it would say no more than S does."""
         group = [each for each in self.group_of(standing) if each.aicc is not None]
-        if standing.aicc is None or not (standing.is_candidate or sum(bool(each.fit) for each in group) > 1):
+        if standing.aicc is None or not (
+            standing.is_candidate or sum(not each.kept.hand for each in group) > 1
+        ):
             return None
         return standing.aicc - min(each.aicc or 0.0 for each in group)
 
@@ -145,7 +147,7 @@ def _cells(session: Session, table: _Table, standing: Standing) -> dict[str, str
     kept, split, inner = standing.kept, session.workspace.setup.split, table.nested.get(standing)
     if standing.train is None:
         return {}
-    how = "by hand" if kept.hand else "best fit" if standing.fit and standing.fit.trusted else "doubtful"
+    how = "by hand" if kept.hand else "doubtful" if standing.fit and not standing.fit.trusted else "best fit"
     scores, delta = score_rows(kept.setup.objective, standing.free), table.delta_aicc(standing)
     return {
         "": "seen test" if standing.seen_test else "" if standing.is_candidate else how,
