@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from handfit.model import PRESETS
 from handfit.store.workspace_file import Stored, save
 from support.monkey import awkward_table, body_of, run_wild
 from support.user import User
@@ -14,6 +15,8 @@ def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     if seed % 3 == 2:  # as with a large table, where nearly everything comes from a worker
         monkeypatch.setattr("handfit.analysis.core.CHANGE_ROWS", 5)
         monkeypatch.setattr("handfit.analysis.hand.hand_model.KEY_ROWS", 5)
+    few = {name: PRESETS[name] for name in ("line", "mean", "quadratic", "log", "exp")}
+    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)  # each change ranks them again
     awkward_table("awkward.csv")
     source = ["awkward.csv", "penguins", "lizards", None][seed % 4]
     if seed == 9:
