@@ -73,7 +73,7 @@ def test_plain_terminals_get_seven_bits(options, env):
         for keys, text in (
             (RIGHT + "rb", "best"),
             ("5", "estimate"),
-            ("m", "decay"),
+            ("m", "quadratic"),
             ("\x07q", "handfit fit"),
         ):
             pty.type(keys)

@@ -2,6 +2,7 @@
 
 import random
 from pathlib import Path
+from unittest.mock import patch
 
 from handfit.app.keymap import active_groups, all_groups
 from handfit.app.state.screen import ViewMemory
@@ -67,6 +68,7 @@ def awkward_table(path):
     return path
 
 
+@patch("handfit.app.views.chance._MANY", 5)  # a thousand shuffles of a wave take a minute
 def run_wild(seed, steps, source):
     chance = random.Random(seed)
     user = User(source, seven_bit=seed % 4 == 3)
@@ -106,7 +108,7 @@ def assert_drawing_changes_nothing(user):
 def body_of(user):
     """The screen, less what only a session remembers: messages, trails, arrows and scrolling."""
     session = user.session
-    session.prompt = session.message = session.mode = None
+    session.prompt = session.message = session.mode = session.course = None
     session.screen.scroll, user.size = 0, (100, 30)
     session.memory = ViewMemory()
     session.screen.trends.clear()

@@ -28,6 +28,7 @@ LEAST_FOR_INTERVAL = 100
 _DRAWS = Kind("fitting the draws", keep=128)
 # Draws are fitted in runs that end here, so that a few come at once and a thousand gather as you watch.
 _RUN_ENDS = (0, 1, 10, 40, 100, 200, 400, 700, *range(1_000, MOST_DRAWS + 1, 500))
+_SEARCHED_RUN_ENDS = (0, 1, *range(5, 100, 5), *range(100, 1_000, 25), *range(1_000, MOST_DRAWS + 1, 250))
 _QUICK_CELLS = 20_000
 _MOST_CELLS = 1_000_000
 
@@ -114,12 +115,14 @@ def experiment(analysis: Analysis, *, so_far: bool = False) -> Experiment:
     chance, fit, draw = analysis.workspace.extras.chance, analysis.best, drawing(analysis)
     size = len(fit.free)
     pieces = [Refits(np.empty((0, size)), np.empty((0, size)), np.empty((0, size)), np.empty(0))]
-    for first, end in pairwise(_RUN_ENDS):
+    search = needs_search(fit, shuffled=chance.kind == "shuffle")
+    for first, end in pairwise(_SEARCHED_RUN_ENDS if search else _RUN_ENDS):
         if first >= chance.count:
             break
         key = analysis.fit_key, chance.kind, chance.seed, first
         try:
-            pieces.append(analysis.cache.get(_DRAWS, key, partial(_run, analysis, draw, range(first, end))))
+            plan = partial(_run, analysis, draw, range(first, end), search=search)
+            pieces.append(analysis.cache.get(_DRAWS, key, plan))
         except (Pending, Stopped):
             if not so_far:
                 raise
@@ -198,11 +201,11 @@ def _truth(analysis: Analysis) -> dict[str, float]:
 
 
 def _run(
-    analysis: Analysis, draw: Callable[[int, np.random.RandomState], Subset], numbers: range
+    analysis: Analysis, draw: Callable[[int, np.random.RandomState], Subset], numbers: range, *, search: bool
 ) -> Work[Refits]:
     fit, chance = analysis.best, analysis.workspace.extras.chance
     problem = replace(analysis.problem, objective=analysis.setup.objective)  # as chosen, with no scale learnt
-    search, rows = needs_search(fit, shuffled=chance.kind == "shuffle"), len(problem.sample)
+    rows = len(problem.sample)
 
     is_quick = fit.linear and fit.objective.has_fixed_weights and rows * len(numbers) <= _QUICK_CELLS
 
