@@ -139,8 +139,11 @@ def _models(analysis: Analysis, so_far: Sequence[Standing]) -> Iterator[str]:
         presets.pop("arrhenius", None)
     elaborate = {name: each for name, each in presets.items() if name in PRESETS and _is_elaborate(each)}
     yield from (name for name in presets if name not in elaborate)
-    fields = _likely_fields(analysis, _ranked(so_far))
-    yield from (name for name, each in elaborate.items() if each.field in fields)
+    tried: list[str] = []
+    for _ in range(2):  # the first field may leave nothing for the second to explain
+        fields = [each for each in _likely_fields(analysis, _ranked(so_far)) if each not in tried][:1]
+        yield from (name for name, each in elaborate.items() if each.field in fields)
+        tried += fields
 
 
 def _is_elaborate(preset: Preset) -> bool:

@@ -74,4 +74,4 @@ def _peak_cells(peak: Component, values: Values) -> tuple[str, ...]:
 
 
 def _in_columns(label: str, cells: tuple[str, ...], width: int, cell: int) -> str:
-    return label.ljust(width - len(cells) * cell) + "".join(f" {each:>{cell - 1}}" for each in cells)
+    return label.ljust(width - len(cells) * cell) + "".join(f" {each}".rjust(cell) for each in cells)
