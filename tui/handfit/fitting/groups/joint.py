@@ -16,7 +16,7 @@ from handfit.fitting.groups.blocks import BlockTriangle, Sharing
 from handfit.fitting.groups.stacked import StackedDescent
 from handfit.fitting.linear.qr import lengths
 
-_OWN_STEPS = 25
+_OWN_STEPS, _OWN_STEPS_WHEN_PULLED = 8, 2  # the next step of the whole goes on from there
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +140,8 @@ class JointDescent(Descent):
             better = np.flatnonzero(is_free & (before.losses < each.losses))
             each.put(better, before.take(better))
         free = np.flatnonzero(is_free)
-        each.put(free, singly.run(each.take(free), 1e-8 if pull else PRECISE, _OWN_STEPS))
+        effort = (1e-5, _OWN_STEPS_WHEN_PULLED) if pull else (PRECISE, _OWN_STEPS)
+        each.put(free, singly.run(each.take(free), *effort))
         trial = self.united(each, here.cases)
         return trial, self.local(trial, places, scales, pull).merit
 
