@@ -21,7 +21,7 @@ from handfit.fitting.scores import score
 from handfit.progress import Progress
 
 _BLIND = 1e-10  # a singular value, among columns of unit length
-_SEARCHES = 3
+_SEARCHES, _STEPS = 3, 25
 _RUGGED_STARTS = 16
 
 
@@ -145,10 +145,10 @@ def lowest_minimum(
     if (hopeless := is_undefined[is_undefined.sum(axis=1).argmin()]).any():
         raise Undefined([name for name, lost in zip(problem.groups, hopeless, strict=True) if lost])
     points = descent.united(singly.run(each.take(chosen), 1e-6, 30), np.zeros(len(rivals), dtype=np.intp))
-    points = descent.run(points, 1e-4, steps=40)
+    points = descent.run(points, 1e-4, steps=_STEPS)
     best = np.argmin(points.losses + 1e100 * descent.breaks_constraints(points), keepdims=True)
     each = singly.run(singly.at(descent.parted(points.coordinates[best]), np.arange(groups)), steps=60)
-    found = descent.run(descent.united(each, points.cases[best]), steps=60)
+    found = descent.run(descent.united(each, points.cases[best]), steps=_STEPS)
     plain = JointDescent(descent.stack, sharing, descent.members)
     plain.is_nested = False  # one step of everything at once leaves no bias but rounding
     found = plain.run(found, 0.0, steps=1)
@@ -174,6 +174,8 @@ def searched(
     index_of = {name: index for index, name in enumerate(problem.groups)}
     found: dict[str, Fit | FitError] = {}
 
+    slight = 0.02 / len(problem.pooled.sample)  # a change of the loss that is far below one row's
+
     def from_here(own: Floats) -> JointMinimum:
         return lowest_minimum(
             problem, own=own, shared=minimum.coordinates[:1], steps=minimum.steps, progress=progress
@@ -187,11 +189,11 @@ def searched(
             if isinstance(fit, Fit):
                 rivals[index_of[name]] = batch.point(fit.values)
         lower, before = from_here(rivals[None]), minimum.root_loss
-        if lower.root_loss > before * (1 + 1e-7):
+        if lower.root_loss > before * (1 + slight):
             lower = from_here(np.array([minimum.coordinates, rivals]))
         # An equal loss is taken too, since the search gives each curve in its conventional form.
         minimum = lower if lower.root_loss <= before * (1 + 1e-7) else minimum
-        if lower.root_loss >= before * (1 - 1e-7):
+        if lower.root_loss >= before * (1 - slight):
             break
     return minimum, found
 

@@ -32,6 +32,7 @@ from handfit.text import listing
 Outcomes = Mapping[str, Fit | FitError]
 
 _ROWS_FOR_A_START = 5_000
+_SLID = 100
 _NO_WORSE = 1e-3  # a rise of the loss, in variances
 
 
@@ -198,7 +199,7 @@ def _concluded(
         fit = at_limits(replace(fit, root=minimum.roots[index], scatter=minimum.scatter), limits, problem.own)
         # Judged alone, a group with no row to spare would only be told so.
         if isinstance(alone := judged.get(name), Fit) and alone.df > 0:
-            fit = fit.with_doubts_of(alone)
+            fit = _with_slides(fit.with_doubts_of(alone), alone)
         fits[name] = replace(
             fit,
             warnings=tuple(each for each in fit.warnings if each not in warnings),
@@ -210,6 +211,21 @@ def _concluded(
     if not all(each.exact for each in fits.values()):
         fits = {name: replace(each, exact=False) for name, each in fits.items()}
     return SharedFit(problem, fits, {}, starts, tuple(warnings), tuple(minimum.df_shares))
+
+
+def _with_slides(fit: Fit, alone: Fit) -> Fit:
+    """A value that slid far beyond the one that the group's own search found is running away."""
+    names = [
+        name
+        for name in alone.design.nonlinear
+        if name not in fit.runaways
+        and abs(fit.values[name]) > _SLID * (abs(alone.values[name]) + (alone.stderr[name] or 0))
+    ]
+    if not names:
+        return fit
+    from handfit.fitting.search import running_away
+
+    return replace(fit, warnings=(running_away(names),), runaways=fit.runaways | set(names), trusted=False)
 
 
 def _about_twins(known: list[Fit]) -> list[str]:

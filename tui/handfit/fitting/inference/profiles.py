@@ -167,6 +167,8 @@ def on_its_branch(problem: Problem, unsigned: Values) -> Problem:
 
 def _end(trace: "_Trace", sign: float, bound: float) -> float | None:
     """An end that comes to its bound, or would never end without one, is that bound."""
+    if trace.end is not None and trace.end < trace.estimate:  # along a flat valley the trace lost its way
+        trace.end = None
     if trace.end is None or trace.end > sign * bound - 1e-6 * min(trace.error, abs(bound) or trace.error):
         return float(bound) if math.isfinite(bound) else None
     return float(sign * trace.end)
@@ -202,7 +204,7 @@ class _Trace:
     """The search for one end: outwards by secants, and then within a bracket."""
 
     def __init__(self, estimate: float, error: float, reach: float) -> None:
-        self._estimate, self.error, self._reach = estimate, error, reach
+        self.estimate, self.error, self._reach = estimate, error, reach
         self.inside = self._latest = _Place(estimate, 0.0)
         self._outside: _Place | None = None
         self.aim, self.slope = estimate + reach * error, 1 / error
@@ -221,12 +223,12 @@ class _Trace:
         elif short < 0:
             self._outside = place
         elif at_limit and gone < 1e-5 * asked:
-            self.end = place.value if abs(place.value) > 10 * _NEARLY_ZERO * abs(self._estimate) else None
+            self.end = place.value if abs(place.value) > 10 * _NEARLY_ZERO * abs(self.estimate) else None
             self.done = True
         elif self._outside is None and gone < 1e-7 * min(self.error, abs(place.value)):
             # Nearby this is a wall, as when a sigmoid that has become a step meets a row. Far out it is
             # a ridge that rounding lets nobody follow.
-            is_wall = place.value - self._estimate < _NEARBY * self.error
+            is_wall = place.value - self.estimate < _NEARBY * self.error
             self.end, self.done = place.value if is_wall else None, True
         elif self._outside is None and self._is_far(place) and gained < 0.02 * short:
             self.done = True  # the loss has levelled off
@@ -237,15 +239,13 @@ class _Trace:
 
     def _is_far(self, place: _Place) -> bool:
         """On the way to infinity or to zero."""
-        return place.value - self._estimate > 1e3 * self.error or abs(place.value) < 1e-6 * abs(
-            self._estimate
-        )
+        return place.value - self.estimate > 1e3 * self.error or abs(place.value) < 1e-6 * abs(self.estimate)
 
     def _choose_aim(self, secant: float, stride: float) -> None:
         here = self.inside.value
         if self._outside is None:
             self.aim = min(secant, here + _GROWTH * stride)
-        elif (width := self._outside.value - here) < 1e-4 * min(here - self._estimate, abs(here)):
+        elif (width := self._outside.value - here) < 1e-4 * min(here - self.estimate, abs(here)):
             # The loss seems to jump here, which is what a descent that went astray looks like. Try again.
             self.end, self._outside, self.aim = here, None, here + 100 * abs(width)
         else:
