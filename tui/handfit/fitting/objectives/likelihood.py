@@ -122,5 +122,6 @@ def divergence(y: Floats, mean: Floats) -> Floats:
     return np.where(mean >= 0, np.maximum(inside, 0), np.nan)
 
 
+@np.errstate(all="ignore")
 def are_fractional(values: Floats) -> np.ndarray:
     return np.asarray(np.abs(values - np.round(values)) > 1e-9 * np.maximum(np.abs(values), 1))
