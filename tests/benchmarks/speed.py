@@ -1,6 +1,6 @@
 """handfit against its peers, each timed in the same run: python tests/benchmarks/speed.py [PART...]
 
-The parts are keys, start, fit and load. It needs gnuplot and R on the PATH, and Linux for /proc.
+The parts are keys, start, small, fit and load. It needs lmfit, gnuplot and R, and Linux for /proc.
 """
 
 import os
@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
@@ -19,6 +19,7 @@ import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from handfit.model import parse_model
 from support.terminal import HANDFIT, LEFT, RIGHT, Pty
 
 SIZE = 120, 40
@@ -46,6 +47,16 @@ import sys, numpy, pandas, scipy.optimize
 d = pandas.read_csv(sys.argv[1])
 print(scipy.optimize.curve_fit(lambda x, a, tau, c: a * numpy.exp(-x / tau) + c, d.x, d.y, (8, 3, 1)))
 """
+SMALL_FITS = {  # each preset's formula and true values
+    "michaelis-menten": ("vmax*x/(km + x)", {"vmax": 20, "km": 2}),
+    "decay": ("amplitude*exp(-x/tau) + offset", {"amplitude": 8, "tau": 3, "offset": 1}),
+}
+LMFIT = """
+import sys, lmfit, pandas
+d = pandas.read_csv(sys.argv[1])
+print(lmfit.models.ExpressionModel({formula!r}).fit(d.y.to_numpy(), x=d.x.to_numpy(), **{start}).fit_report())
+"""
+NLS = "print(summary(nls(y ~ {formula}, read.csv(commandArgs(TRUE)[1]), start = list({start}))))"
 LM = "print(coef(summary(lm(y ~ x, read.csv(commandArgs(TRUE)[1])))))"
 
 
@@ -172,6 +183,22 @@ def start():
     compare("first screen / importing the four libraries", first_screen, lambda: wall(imports))
 
 
+def small():
+    """The peers start at the true values, and give neither profile intervals nor checks."""
+    x, noise = np.linspace(0.5, 10, 12), np.random.default_rng(0).normal(0, 0.3, 12)
+    for preset, (formula, truth) in SMALL_FITS.items():
+        y = parse_model(preset, {}).evaluate({"x": x}, truth) + noise
+        pd.DataFrame({"x": x, "y": y}).round(4).to_csv("small.csv", index=False)
+        in_r = ", ".join(f"{name} = {value}" for name, value in truth.items())
+        peers = {
+            "lmfit": [sys.executable, "-c", LMFIT.format(formula=formula, start=truth)],
+            "R's nls": ["Rscript", "-e", NLS.format(formula=formula, start=in_r)],
+        }
+        ours = partial(wall, [*HANDFIT, "fit", "small.csv", "-m", preset])
+        for name, peer in peers.items():
+            compare(f"fit of {preset}, 12 rows / {name}", ours, partial(wall, [*peer, "small.csv"]))
+
+
 def fit():
     def ours(*arguments):
         return lambda: wall([*HANDFIT, "fit", *arguments])
@@ -229,7 +256,7 @@ def load():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (keys, start, fit, load)}
+    parts = {part.__name__: part for part in (keys, start, small, fit, load)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["XDG_STATE_HOME"] = f"{folder}/state"

@@ -14,22 +14,14 @@ from support.user import User  # noqa: E402
 
 
 def keys_page():
-    lines = [
-        "# Keys",
-        "",
-        "Generated from the command table. `?` shows this list, and `:` finds a command by name.",
-    ]
+    lines = ["# Keys", "", "`?` shows this list, and `:` finds a command by name.", "", "```text"]
     for group in all_groups():
-        lines += ["", f"## {group.title}", "", "| Keys | Does |", "| --- | --- |"]
-        lines += [
-            f"| {' '.join(f'`{key}`' for key in keys.split())} | {title} |" for keys, title in group.listing()
-        ]
+        lines += [group.title, *(f"  {keys:<17} {title}" for keys, title in group.listing()), ""]
     prompts = (
-        "Typing filters the list. `↑` `↓` choose, and `Tab` copies the choice to the line for editing.\n"
-        "`Enter` accepts; `Esc` or `ctrl+g` cancels. `ctrl+u` clears the line, and `ctrl+a` and `ctrl+e`\n"
-        "go to its ends."
+        "In a dialog, typing filters the list. `↑` `↓` choose, `Tab` copies the choice to the line,\n"
+        "and `ctrl+u` clears that. `Enter` accepts; `Esc` or `ctrl+g` cancels."
     )
-    return "\n".join([*lines, "", "## In a dialog", "", prompts, ""])
+    return "\n".join([*lines[:-1], "```", "", prompts, ""])
 
 
 def readme():

@@ -1,4 +1,19 @@
-"""Nonlinear least squares without starting values. Importing this imports scipy's optimiser."""
+"""Nonlinear least squares without starting values. Importing this imports scipy's optimiser.
+
+The search reads the formula's structure, and knows no model or data set by name. Its steps:
+
+separate  Linear parameters, and an amplitude with its phase, are solved exactly at every point, so only the
+          others are searched (pieces, variable_projection).
+seed      Candidates make the formula's parts comparable in size at some rows: positions at rows, widths and
+          rates from distances between rows, frequencies from a periodogram (seeds, spectrum).
+screen    Many candidates are scored at once, and the best of each region descends (exploration, minimising).
+assemble  A sum is built one piece at a time, each where it helps most or by parting a like one in two. Then
+          each piece is drawn again until none improves (exploration, shapes).
+confirm   A sum is searched from scratch until its best fit recurs (exploration).
+scan      A breakpoint or a step is tried in the gaps between rows (scanning).
+finish    The best minimum is taken to full precision on every row, in one conventional form, and doubted
+          (nonlinear, convention, doubts).
+"""
 
 from handfit.fitting.search.convention import is_about_twins
 from handfit.fitting.search.doubts import running_away
