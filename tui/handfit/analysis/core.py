@@ -12,7 +12,7 @@ from handfit.analysis.inputs.binding import Binding, bind, check_parameters
 from handfit.analysis.inputs.sources import Dataset, datasets, load_test_table
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
-from handfit.analysis.rows.groups import Group, Groups, find_groups
+from handfit.analysis.rows.row_groups import Group, Groups, find_groups
 from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Table

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from handfit.analysis.rows.groups import Groups
+from handfit.analysis.rows.row_groups import Groups
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError, HandfitError, InputError
 from handfit.fitting import Fit, Problem

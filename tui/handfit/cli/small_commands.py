@@ -19,7 +19,7 @@ from handfit.digits import number
 from handfit.errors import InputError
 from handfit.fitting import correlation
 from handfit.progress import unwatched
-from handfit.report.sheets import table_csv
+from handfit.report.safe_csv import table_csv
 from handfit.store import recovery
 from handfit.store.opening import open_source
 from handfit.text import inert

@@ -21,7 +21,7 @@ from handfit.analysis.rows.listing import colour_column
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, parse_split
 from handfit.model import Values, parse_model, quote
-from handfit.options.grouping import with_given_y
+from handfit.options.group_options import with_given_y
 from handfit.options.option import BeyondOptions, Given, Setting
 from handfit.remedies import remedy
 from handfit.workspace import AUTO, Chance, ChanceKind, Hand, Workspace

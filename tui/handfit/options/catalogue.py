@@ -6,7 +6,7 @@ from handfit.analysis.core import Analysis
 from handfit.data import READ_OPTIONS, ReadOption
 from handfit.model import LANGUAGES, PRESETS, own_presets
 from handfit.options import applying
-from handfit.options.grouping import GROUP_OPTIONS
+from handfit.options.group_options import GROUP_OPTIONS
 from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import ON, Option
 from handfit.options.picture import PICTURE_OPTIONS

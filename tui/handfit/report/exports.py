@@ -16,8 +16,8 @@ from handfit.analysis.results.findings import Findings, has_hand
 from handfit.analysis.results.group_findings import GroupFindings, findings_of, gather_groups
 from handfit.analysis.results.uncertainty import Remark, checks, fit_cautions
 from handfit.analysis.rows.group_listing import list_groups
-from handfit.analysis.rows.groups import Group
 from handfit.analysis.rows.listing import list_rows
+from handfit.analysis.rows.row_groups import Group
 from handfit.arrays import Ints
 from handfit.data import Spool
 from handfit.errors import InputError
@@ -33,7 +33,7 @@ from handfit.report.group_record import Entry, entries_of, shared_record, table_
 from handfit.report.group_summary import entry_blocks, group_blocks
 from handfit.report.paper import latex_table, methods_paragraph
 from handfit.report.record import as_json, as_record, as_rows
-from handfit.report.sheets import RowResults, csv_text, result_columns, rows_csv, table_csv
+from handfit.report.safe_csv import RowResults, csv_text, result_columns, rows_csv, table_csv
 from handfit.report.summary import report_blocks
 from handfit.sevenbit import to_ascii
 from handfit.text import counted, inert

@@ -15,7 +15,7 @@ from handfit.errors import HandfitError
 from handfit.fitting import Estimate, Scores
 from handfit.fitting.scores import square
 from handfit.remedies import spelled
-from handfit.report.answers import answer_blocks
+from handfit.report.answer_tables import answer_blocks
 from handfit.report.command_line import short_path
 from handfit.report.document import Block, Text
 from handfit.report.record import FORMAT, Record, as_record, as_rows

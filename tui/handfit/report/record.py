@@ -10,7 +10,7 @@ from handfit.analysis.results.findings import Findings, Scored
 from handfit.analysis.results.prediction import hand_prediction, hand_solutions
 from handfit.fitting import Interval, Scores, derived_values
 from handfit.remedies import spelled
-from handfit.report.answers import answer_rows, prediction_record, unknown_record
+from handfit.report.answer_tables import answer_rows, prediction_record, unknown_record
 from handfit.report.chance_report import chance_record
 from handfit.report.choice import choice_record
 from handfit.report.score_rows import score_fields

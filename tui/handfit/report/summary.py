@@ -7,7 +7,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.digits import number, p_value, to_error
 from handfit.fitting import Estimate, Fit
-from handfit.report.answers import answer_blocks
+from handfit.report.answer_tables import answer_blocks
 from handfit.report.chance_report import estimates_in_words, shuffles_in_words
 from handfit.report.choice import choice_blocks
 from handfit.report.document import Block, Grid, Text

@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
-from handfit.analysis.rows.groups import Group
+from handfit.analysis.rows.row_groups import Group
 from handfit.analysis.rows.subset import Subset, span
 from handfit.arrays import Floats
 from handfit.fitting import Curve

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from handfit.analysis.rows.groups import Group
 from handfit.analysis.rows.listing import Listing, list_rows
+from handfit.analysis.rows.row_groups import Group
 from handfit.analysis.rows.selection import Rows
 from handfit.arrays import Ints
 from handfit.fitting import Curve

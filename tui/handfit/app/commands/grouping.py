@@ -11,7 +11,7 @@ from handfit.analysis.inputs.binding import split_list
 from handfit.analysis.inputs.quantities import usable_column
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.results.group_findings import differs
-from handfit.analysis.rows.groups import MOST_GROUPS
+from handfit.analysis.rows.row_groups import MOST_GROUPS
 from handfit.app.declarations import Group, Hint
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session

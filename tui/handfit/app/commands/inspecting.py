@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.peaks import has_peaks
+from handfit.analysis.peak_edits import has_peaks
 from handfit.analysis.results.ordering import along_plot, by_residual
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_rows, places_in, row_label

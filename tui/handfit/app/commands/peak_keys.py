@@ -1,6 +1,6 @@
 """Adding a peak to the model, and removing one."""
 
-from handfit.analysis.peaks import adding_peak, removing_peak
+from handfit.analysis.peak_edits import adding_peak, removing_peak
 from handfit.app.commands.inspecting import cursor_x, x_text
 from handfit.app.declarations import Group
 from handfit.app.state.session import Session

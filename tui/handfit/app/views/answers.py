@@ -12,7 +12,7 @@ from handfit.app.views.report import draw_blocks
 from handfit.app.widgets.page import scrolling
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
-from handfit.report.answers import answer_blocks
+from handfit.report.answer_tables import answer_blocks
 
 commands = scrolling()
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from handfit.analysis.cache import Pending, if_ready
-from handfit.analysis.peaks import has_peaks
+from handfit.analysis.peak_edits import has_peaks
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.grouping import group_hints
 from handfit.app.commands.inspecting import draw_cursor
