@@ -96,6 +96,12 @@ def test_what_chance_cannot_change_is_refused(handfit):
     assert "at most 10,000" in handfit("fit lizards --chance shuffle:99999").err
 
 
+def test_groups_are_drawn_apart_or_refused(handfit):
+    line = "fit puromycin --by state --chance resample:100"
+    assert "Chance in untreated, with seed 0 In 95% of 100 resamples" in handfit(line).prose
+    assert "these groups are one fit" in handfit(line, "--share", "slope").err
+
+
 def test_moving_a_point_is_a_correction():
     x, y = np.arange(1.0, 7), np.array([1.0, 3, 2, 5, 4, 21])
     content = Path(table("a.csv", x=x, y=y)).read_bytes()

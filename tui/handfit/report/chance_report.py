@@ -1,14 +1,28 @@
 """What an experiment with chance found, in words and as JSON."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from handfit.analysis.results.experiment import Experiment
+from handfit.analysis.results.findings import Findings
 from handfit.digits import number, p_value, percent, to_error
 from handfit.fitting import Estimate
+from handfit.report.document import Block, Text
 from handfit.report.sentences import interval_in_words
 from handfit.text import counted
 
 DRAW_NAMES = {"shuffle": "shuffle", "resample": "resample", "new": "new sample"}
+
+
+def chance_blocks(findings: Findings, group: str = "") -> Iterator[Block]:
+    if (found := findings.experiment) is None:
+        return
+    yield Text(f"Chance{f' in {group}' if group else ''}, with seed {found.chance.seed}", "heading")
+    if found.chance.kind == "shuffle":
+        yield Text(shuffles_in_words(found, findings.mean_only.p))
+        return
+    estimates = {**findings.intervals.parameters, **findings.intervals.derived}
+    yield from (Text(estimates_in_words(found, name, estimates.get(name))) for name in found.figures)
 
 
 def shuffles_in_words(found: Experiment, p: float | None) -> str:

@@ -8,7 +8,7 @@ from handfit.analysis.results.findings import Findings, Scored
 from handfit.digits import number, p_value, to_error
 from handfit.fitting import Estimate, Fit
 from handfit.report.answer_tables import answer_blocks
-from handfit.report.chance_report import estimates_in_words, shuffles_in_words
+from handfit.report.chance_report import chance_blocks
 from handfit.report.choice import choice_blocks
 from handfit.report.document import Block, Grid, Text
 from handfit.report.score_rows import score_rows
@@ -35,7 +35,7 @@ def report_blocks(findings: Findings) -> list[Block]:
         *_answers(findings),
         *answer_blocks(findings.analysis, findings.unknowns, findings.predicted_rows),
         *score_blocks(findings.analysis, findings.best, findings.hand, len(findings.fit.free)),
-        *_chance(findings),
+        *chance_blocks(findings),
         Text("What it means", "heading"),
         *map(Text, meaning(findings)),
     ]
@@ -126,17 +126,6 @@ def _answers(findings: Findings) -> Iterator[Block]:
         yield Text("Predictions", "heading")
     yield from (Text(prediction_in_words(findings.analysis, each)) for each in findings.predictions)
     yield from (Text(solutions_in_words(findings.analysis, each)) for each in findings.solutions)
-
-
-def _chance(findings: Findings) -> Iterator[Block]:
-    if (found := findings.experiment) is None:
-        return
-    yield Text(f"Chance, with seed {found.chance.seed}", "heading")
-    if found.chance.kind == "shuffle":
-        yield Text(shuffles_in_words(found, findings.mean_only.p))
-        return
-    estimates = {**findings.intervals.parameters, **findings.intervals.derived}
-    yield from (Text(estimates_in_words(found, name, estimates.get(name))) for name in found.figures)
 
 
 def score_blocks(analysis: Analysis, best: Scored, hand: Scored | None, free: int) -> Iterator[Block]:
