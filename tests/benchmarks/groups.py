@@ -50,7 +50,7 @@ def cpu_seconds(*command):
 
 
 def fit(path, *options):
-    return cpu_seconds(HANDFIT, "fit", path, "-m", "logistic", "--by", "well", "--json", *options)
+    return cpu_seconds(*HANDFIT, "fit", path, "-m", "logistic", "--by", "well", "--json", *options)
 
 
 if __name__ == "__main__":

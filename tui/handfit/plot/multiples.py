@@ -17,7 +17,7 @@ from handfit.plot.axis import Axis
 from handfit.plot.canvas import BRAILLE, SERIES_STYLES, Canvas, Style, braille
 from handfit.plot.curves import Function
 from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.points import bin_points
+from handfit.plot.points import bin_points, marker_dots
 from handfit.plot.scales import scene_axes
 
 _WITH_AXES = 26, 8  # the least room in which a plot has its own ticks
@@ -92,6 +92,7 @@ def draw_multiples(
         return
     points = np.zeros((4 * canvas.height, 2 * canvas.width), dtype=bool)
     curves, styles = points.copy(), np.zeros((canvas.height, canvas.width), dtype=np.uint8)
+    large = np.zeros(styles.shape, dtype=bool)
     named = 0 if layout.is_plate else 1
     width, height = layout.width - 1, layout.height - named
     for plot, row, column in shown:
@@ -103,6 +104,9 @@ def draw_multiples(
             continue
         dots = slice(4 * y, 4 * (y + height)), slice(2 * x, 2 * (x + width))
         points[dots] = bin_points(plot.x, plot.y, axes, width, height).on_dot > 0
+        if len(plot.x) <= width and height > 2:  # there is room for points that stand out from the curve
+            points[dots] = marker_dots(points[dots], 2, 2)
+            large[y : y + height, x : x + width] = True
         if plot.curve:
             curves[dots] = _curve_dots(plot.curve, axes, width, height)
         styles[y : y + height, x : x + width] = Style.WARNING if plot.is_doubtful else plot.style
@@ -111,7 +115,8 @@ def draw_multiples(
     scatter, lines = kernel.scatter(points), braille(curves)
     is_doubtful = styles == Style.WARNING
     both = np.where((scatter > BRAILLE) | (lines > 0), scatter | lines, 0).astype(np.uint32)
-    canvas.overlay(both, np.where((lines > 0) | is_doubtful, styles, np.uint8(Style.PLAIN)))
+    is_coloured = ((lines > 0) | is_doubtful) & ~(large & (scatter > BRAILLE))
+    canvas.overlay(both, np.where(is_coloured, styles, np.uint8(Style.PLAIN)))
     if layout.is_plate:
         _name_wells(canvas, layout, shown)
     end = layout.top + len(rows) * layout.height
