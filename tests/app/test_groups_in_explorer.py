@@ -19,20 +19,16 @@ def values_of(user, group):
 
 
 def test_whether_km_is_the_same_takes_few_keys():
-    user, keys = User("puromycin"), ["m", "m", "i", "c", "enter", "|", "enter", "C"]
+    user, typed = User("puromycin"), ""
+    keys = ["m", "m", "i", "c", "enter", "|", "enter", "C"]
     for key in keys:
-        if not (prompt := user.session.prompt):
+        if user.session.prompt is None:
             user.press(key)
         elif key == "enter":
             user.explorer.answer()
             user.settle()
         else:
-            prompt.type(
-                key
-                if (prompt.is_offer and prompt.text == user.workspace.setup.model) or len(prompt.text) > 3
-                else prompt.text + key
-            )
-    assert len(keys) <= 15
+            user.session.prompt.type(typed := typed + key)
     assert "km: no sign that it differs" in user.prose
     assert "(p = 0.21)" in user.prose
     assert user.best("SSE") == approx(2240.89, rel=1e-3)

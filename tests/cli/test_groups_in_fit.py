@@ -140,6 +140,19 @@ def test_rows_are_counted_as_x_within_each_group(handfit):
     assert handfit("fit alone.csv -x row/2 --json").json["best"]["params"]["slope"]["value"] == approx(4)
 
 
+def test_groups_far_from_zero_and_from_each_other_are_all_fitted(handfit):
+    starts = {"a": 1.7e6, "b": 1.8e6}
+    lines = [
+        f"{g},{start + t},{5 * np.exp(-t / 4) + (-1) ** t / 1e3}"
+        for g, start in starts.items()
+        for t in range(20)
+    ]
+    Path("far.csv").write_text("g,t,y\n" + "\n".join(lines) + "\n")
+    found = lines_of(handfit("fit far.csv -m decay --by g --json --rows rows.csv"))
+    assert [each["best"]["params"]["tau"]["value"] for each in found] == approx([4, 4], rel=1e-2)
+    assert max(abs(float(row["residual"])) for row in rows_of(Path("rows.csv").read_text())) < 0.01
+
+
 def test_files_that_share_a_fit_share_their_units(handfit):
     Path("a.csv").write_text("t (s),u (V)\n0,0.1\n60,1.1\n120,2.1\n")
     Path("b.csv").write_text("t (min),u (mV)\n0,500\n1,1500\n2,2500\n")

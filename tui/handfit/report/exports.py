@@ -154,7 +154,7 @@ def _of_one_fit(analysis: Analysis) -> RowResults:
 def _of_groups(analysis: Analysis) -> RowResults:
     """Each of several y gets its own columns."""
     curves: dict[str, Mapping[str, Curve]] = {
-        "": {name: fit.curve for name, fit in analysis.group_fits.fits.items()}
+        "": {name: each.fit.curve for name, each in gather_groups(analysis).found.items()}
     }
     if has_hand(analysis):
         curves["hand_"] = hand_curves(analysis)

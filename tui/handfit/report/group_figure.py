@@ -10,6 +10,7 @@ import numpy as np
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import hand_values
+from handfit.analysis.results.group_findings import gather_groups
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.selection import Rows
@@ -40,13 +41,17 @@ class _Series:
 
 def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     """Gathers the results now, and returns the slow part for any thread to run."""
-    render, fits, extras = renderer(file_format), analysis.group_fits.fits, analysis.workspace.extras
+    render, found, extras = renderer(file_format), gather_groups(analysis).found, analysis.workspace.extras
     if len(analysis.all_rows) > _MOST_PANELS:
         raise InputError(f"A figure holds at most {_MOST_PANELS} groups. Filter the rows, or choose fewer y.")
     values, series = hand_values(analysis), []
     for name, rows in analysis.all_rows.items():
-        fit = fits.get(name)
-        hand = partial(fit.curve, values=values[name]) if fit and values[name] != fit.values else None
+        fit = found[name].fit if name in found else None
+        hand = (
+            partial(fit.curve, values=values[name])
+            if fit and values.get(name, fit.values) != fit.values
+            else None
+        )
         series.append(_Series(name, rows, plot_space(analysis.of_group(name)), fit, hand))
     space = series[0].space if series else plot_space(analysis)
     axes, zoomed = scene_axes(analysis, space), analysis.workspace.look.zoom_y is not None

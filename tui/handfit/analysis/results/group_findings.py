@@ -108,10 +108,14 @@ def gather_groups(analysis: Analysis, notes: Sequence[str] = ()) -> GroupFinding
 
 
 def _recentred_for_all(analysis: Analysis) -> Analysis | None:
-    """A shared fit has one formula, so it is shifted for all. Groups fitted apart shift their own."""
-    is_far = analysis.is_joint and isinstance(refusal(lambda: analysis.group_fits), FarFromZero)
-    shifted = recentred(analysis) if is_far else None
-    return analysis.of(shifted) if shifted else None
+    """A formula is shifted for all groups if that suits all. Otherwise each shifts its own."""
+    if refusal(lambda: analysis.groups):
+        return None
+    shifted = recentred(analysis.of_group(""))
+    if shifted is None:
+        return None
+    other = analysis.of(shifted)
+    return other if other.is_joint or len(other.group_fits.fits) == len(other.all_rows) else None
 
 
 def _gathered(
@@ -125,7 +129,9 @@ def _gathered(
         own = analysis.of_group(name)
         try:
             is_far = isinstance(fitted, FarFromZero) and not fits.together
-            outcomes[name] = replace(gather(_alone(own) if is_far else own, own_notes), ranking=ranking)
+            outcomes[name] = replace(
+                _alone(own, own_notes) if is_far else gather(own, own_notes), ranking=ranking
+            )
         except HandfitError as error:
             outcomes[name] = bare(error)
     result = GroupFindings(analysis, outcomes, None, list(analysis.groups.warnings))
@@ -138,8 +144,8 @@ def _gathered(
     return result
 
 
-def _alone(analysis: Analysis) -> Analysis:
-    """One group as an analysis with no groups."""
+def _alone(analysis: Analysis, notes: Sequence[str]) -> Findings:
+    """One group as an analysis with no groups, whose formula can be shifted to its own x."""
     group, table, setup = analysis.group, analysis.table, analysis.setup
     tests = [f"({setup.where})"] if setup.where else []
     for name, cell in zip(analysis.groups.by, group.cells, strict=True):
@@ -150,7 +156,10 @@ def _alone(analysis: Analysis) -> Analysis:
     workspace = analysis.workspace.with_setup(
         x=x, y=group.y or setup.y, where=" and ".join(tests), grouping=Grouping()
     )
-    return Analysis(analysis.original, replace(workspace, candidates=()), analysis.cache, is_whole=True)
+    found = gather(
+        Analysis(analysis.original, replace(workspace, candidates=()), analysis.cache, is_whole=True), notes
+    )
+    return replace(found, warnings=[*found.warnings, f"Its own formula is {found.analysis.model.text}"])
 
 
 def _together(
