@@ -56,22 +56,6 @@ def test_a_quantity_that_names_groups_is_a_contrast():
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "LINE ; slope>0; zero = -intercept/slope; r = zero[a]/zero[b]",
-        "u = x - x0; s = 2*b; a + s*u; s < a; q = s²",
-        "log(mass) = {slope}*dose + c; slope > c",
-        "y = -3x + 23; intercept > 0",
-        "y ~ x + x^2; {x^2} < 0",
-    ],
-)
-def test_the_full_text_parses_back(text):
-    model = parse_model(text, COLUMNS)
-    assert ";" not in model.text
-    assert {model} == {parse_model(model.full_text, COLUMNS)}
-
-
-@pytest.mark.parametrize(
     ("text", "culprit", "mend"),
     [
         ("michaelis-menten; km > 2; km < 1", "km < 1", "km > 2 and km < 1 contradict"),

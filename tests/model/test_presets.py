@@ -105,7 +105,7 @@ def test_a_sum_has_one_constant_and_distinct_names(text, parameters, derived):
     model = parse_model(text, {"line": None, "center1": None})
     assert " ".join(model.parameters) == parameters
     assert " ".join(each.name for each in model.derived) == derived
-    assert parse_model(model.full_text, {}) == model
+
     x, values = {"x": np.linspace(1, 3, 5)}, {name: 1 + k / 7 for k, name in enumerate(model.parameters)}
     assert sum(each.evaluate(x, values) for each in model.components) == approx(model.evaluate(x, values))
 

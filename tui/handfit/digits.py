@@ -56,6 +56,11 @@ def p_value(p: float | None) -> str:
     return "< 1e-300" if p is not None and p < 1e-300 else number(p, 2)
 
 
+def p_equals(p: float, floor: float = 1e-300) -> str:
+    """For a sentence: "p = 0.03", or below the floor "p < 1e-300"."""
+    return f"p < {floor:g}" if p < floor else f"p = {number(p, 2)}"
+
+
 def percent(share: float) -> str:
     """Enough digits that a share short of the whole does not read as 100%."""
     digits = 3 if not 0.999 < share < 1 else min(10, 2 - magnitude(1 - share))

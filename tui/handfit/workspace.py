@@ -275,6 +275,9 @@ class Workspace:
     def with_hand(self, **changes: Any) -> Self:
         return replace(self, hand=replace(self.hand, **changes))
 
+    def restarted(self) -> Self:
+        return replace(self, hand=self.hand.restarted())
+
     def with_extras(self, **changes: Any) -> Self:
         return replace(self, extras=replace(self.extras, **changes))
 
@@ -326,7 +329,7 @@ class Workspace:
     def in_other_units(self) -> Self:
         """Drops every number that was meant for the old axes. Zero is zero in any units."""
         zeros = {name: value for name, value in self.setup.fixed if not value}
-        fresh = replace(self, hand=self.hand.restarted()).with_fixed(zeros).unsteered().without_draws()
+        fresh = self.restarted().with_fixed(zeros).unsteered().without_draws()
         return fresh.with_extras(predict=(), invert=()).with_look(steps=(), zoom_x=None, zoom_y=None)
 
     def taking_up(self, kept: Kept) -> Self:

@@ -74,6 +74,10 @@ class Analysis:
         """Another workspace on the same table."""
         return Analysis(self.original, workspace, self.cache, fold, is_whole=self._is_whole)
 
+    def detached(self) -> "Analysis":
+        """On a copy of the cache, so that one worker can go through all the groups."""
+        return Analysis(self.original, self.workspace, self.cache.copy(), self.fold)
+
     @cached_property
     def table_key(self) -> Hashable:
         return self.workspace.source, self.original.fingerprint, len(self.original), self.workspace.edits

@@ -31,7 +31,6 @@ from handfit.options import (
     refuse_toss_up,
 )
 from handfit.remedies import spelled
-from handfit.report.group_summary import cautions_of
 from handfit.store.opening import Opened, open_piped, open_workspace
 from handfit.text import counted
 
@@ -130,7 +129,7 @@ def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> Result:
         why = (
             findings.warnings
             if isinstance(findings, Findings)
-            else [*findings.warnings, *cautions_of(findings)]
+            else [*findings.warnings, *findings.own_cautions]
         )
         warnings.warn(spelled(" ".join(["This fit cannot be trusted.", *why])), stacklevel=3)
     return Result(findings, outputs.plot_text(findings) + text)

@@ -18,7 +18,6 @@ from handfit.arrays import Floats
 from handfit.errors import HandfitError, InputError
 from handfit.report.exports import report_text
 from handfit.report.group_record import entries_of, shared_record
-from handfit.report.group_summary import cautions_of
 from handfit.report.record import as_json, as_record
 from handfit.text import listing
 
@@ -162,7 +161,7 @@ def _record(findings: Findings | GroupFindings) -> dict[str, Any]:
     if findings.together:
         return shared_record(findings, findings.together)
     groups = [entry.names | entry.record for entry in entries_of(findings)]
-    return {"groups": groups, "warnings": [*findings.warnings, *cautions_of(findings)]}
+    return {"groups": groups, "warnings": [*findings.warnings, *findings.own_cautions]}
 
 
 def _numbers(quantity: Quantity, values: ArrayLike) -> Floats:

@@ -17,7 +17,6 @@ from handfit.errors import InputError
 from handfit.options import OUTPUT_OPTIONS, Value, given_among
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
-from handfit.report.group_summary import cautions_of
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
@@ -85,10 +84,7 @@ class Outputs:
         self.write_files(findings, opened)
         show(self.plot_text(findings))
         self.write(text)
-        if isinstance(findings, Findings):
-            self.warn(findings.cautions)
-        else:
-            self.warn([*findings.common_cautions, *cautions_of(findings)])
+        self.warn(findings.cautions)
 
     def warn(self, cautions: list[str]) -> None:
         """On standard error, unless the report that holds them is on the screen."""

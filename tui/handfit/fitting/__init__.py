@@ -1,10 +1,9 @@
 """A Problem to a Fit, and what follows from one. scipy is imported only by what needs it."""
 
 from handfit.fitting.auto_parameters import auto_is_direct, solve_auto
-from handfit.fitting.inference.checks import Check, run_checks
+from handfit.fitting.inference.checks import run_checks
 from handfit.fitting.inference.cross_validation import held_out
 from handfit.fitting.inference.estimates import (
-    Bands,
     Estimate,
     MeanOnly,
     aicc,
@@ -15,10 +14,10 @@ from handfit.fitting.inference.estimates import (
     estimates,
 )
 from handfit.fitting.inference.inversion import Inversion, invert
-from handfit.fitting.inference.profiles import Interval, needs_profiles, profile_intervals
+from handfit.fitting.inference.profiles import Interval, profile_intervals
 from handfit.fitting.linear.quadratic_loss import QuadraticLoss
 from handfit.fitting.objectives import OBJECTIVES, LeastSquares, Objective, Residuals, WeightedLeastSquares
-from handfit.fitting.problem import Constraint, Parameter, Problem, constraints_of
+from handfit.fitting.problem import Constraint, Problem, constraints_of
 from handfit.fitting.refusals import FarFromZero
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import Curve, Sample
@@ -28,8 +27,6 @@ from handfit.fitting.writing.equations import equation
 
 __all__ = [
     "OBJECTIVES",
-    "Bands",
-    "Check",
     "Constraint",
     "Curve",
     "Estimate",
@@ -40,7 +37,6 @@ __all__ = [
     "LeastSquares",
     "MeanOnly",
     "Objective",
-    "Parameter",
     "Problem",
     "QuadraticLoss",
     "Residuals",
@@ -59,7 +55,6 @@ __all__ = [
     "estimates",
     "held_out",
     "invert",
-    "needs_profiles",
     "pooled",
     "profile_intervals",
     "refit",

@@ -66,6 +66,10 @@ class Fit:
         return not self.design.nonlinear
 
     @property
+    def has_quadratic_loss(self) -> bool:
+        return self.linear and self.objective.has_fixed_weights
+
+    @property
     def point(self) -> Floats:
         """The design's coordinates."""
         return np.array([*self.coefficients, *(self.values[name] for name in self.design.nonlinear)])

@@ -29,7 +29,6 @@ from handfit.model.tree import (
     terms_of,
     variables_of,
     walk,
-    with_values,
 )
 from handfit.model.writing import Plain, Template
 
@@ -96,14 +95,6 @@ class Model:
     @cached_property
     def text(self) -> str:
         return f"{self.response.text} = {Plain(self.braced).text(self.tree)}"
-
-    @cached_property
-    def full_text(self) -> str:
-        """Text that parses back to this model, clauses included."""
-        if self.preset:
-            return "; ".join([*self.ties, self.preset, *self.clauses[self.preset_clauses :]])
-        formula = Plain(self.braced).text(with_values(self.tree, self.initial))
-        return "; ".join([f"{self.response.text} = {formula}", *self.clauses])
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:

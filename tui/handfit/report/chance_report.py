@@ -21,7 +21,7 @@ def chance_blocks(findings: Findings, group: str = "") -> Iterator[Block]:
     if found.chance.kind == "shuffle":
         yield Text(shuffles_in_words(found, findings.mean_only.p))
         return
-    estimates = {**findings.intervals.parameters, **findings.intervals.derived}
+    estimates = findings.intervals.estimates
     yield from (Text(estimates_in_words(found, name, estimates.get(name))) for name in found.figures)
 
 

@@ -15,8 +15,7 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, has_hand
 from handfit.analysis.results.group_findings import GroupFindings, findings_of, gather_groups
 from handfit.analysis.results.uncertainty import Remark, checks, fit_cautions
-from handfit.analysis.rows.group_listing import list_groups
-from handfit.analysis.rows.listing import list_rows
+from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.analysis.rows.row_groups import Group
 from handfit.arrays import Ints
 from handfit.data import Spool

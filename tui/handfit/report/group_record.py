@@ -2,24 +2,32 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from handfit.analysis.inputs.sources import path_of_part
 from handfit.analysis.inputs.stacking import Stack
-from handfit.analysis.results.findings import Findings, Scored
+from handfit.analysis.results.findings import Findings
 from handfit.analysis.results.group_findings import GroupFindings, Together
 from handfit.digits import number
 from handfit.errors import HandfitError
-from handfit.fitting import Estimate, Scores
+from handfit.fitting import Estimate
 from handfit.fitting.scores import square
 from handfit.remedies import spelled
 from handfit.report.answer_tables import answer_blocks
 from handfit.report.command_line import short_path
 from handfit.report.document import Block, Text
-from handfit.report.record import FORMAT, Record, as_record, as_rows
-from handfit.report.score_rows import score_fields, score_rows
+from handfit.report.record import (
+    FORMAT,
+    Record,
+    as_record,
+    as_rows,
+    best_record,
+    held_out_record,
+    scored_record,
+)
+from handfit.report.score_rows import score_rows
 from handfit.report.sentences import prediction_in_words, solutions_in_words
 
 Item = TypeVar("Item")
@@ -69,7 +77,7 @@ def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Ent
         cautions=outcome.cautions,
         status=outcome.exit_status,
         is_doubtful=bool(outcome.exit_status or outcome.fit.warnings or outcome.checks),
-        estimates={**outcome.intervals.parameters, **outcome.intervals.derived},
+        estimates=outcome.intervals.estimates,
         scores=_shown_scores(outcome),
         answers=[*answers, *tables],
     )
@@ -138,14 +146,6 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
     def listed(key: str) -> list[Record]:
         return [{"group": name, **item} for name, record in records.items() for item in record[key]]
 
-    def scored(each: Scored) -> Record:
-        figures = score_fields(fit.objective, each.train, fit.free)
-        return {"n": each.train.n, "df": fit.df, **figures, "equation": None}
-
-    def tested(scores: Scores) -> Record:
-        figures = score_fields(fit.objective, scores)
-        return {"n": scores.n, **{name: value for name, value in figures.items() if name != "s"}}
-
     def of_group(name: str) -> Record:
         if name not in records:
             return {"group": name, "error": str(findings.outcomes[name])}
@@ -166,29 +166,21 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
         "r": None,
         "shared": [name for name in fit.first.free if name in fit.problem.shared],
         "groups": [of_group(name) for name in findings.outcomes],
-        "best": {
-            **scored(together.best),
-            "aicc": fit.aicc,
-            "linear": fit.first.linear,
-            "trusted": fit.trusted,
-            "params": {name: asdict(each) for name, each in together.parameters.items()},
-            "derived": {
-                name: {"value": each.value, "stderr": each.stderr, "ci95": each.ci95}
-                for name, each in {**together.derived, **together.contrasts}.items()
-            },
-            "covariance": fit.covariance,
-        },
+        "best": best_record(
+            fit,
+            together.best,
+            aicc=fit.aicc,
+            parameters=together.parameters,
+            derived={**together.derived, **together.contrasts},
+        ),
         "differs": {name: each and {"f": each.f, "p": each.p} for name, each in together.differs.items()},
         "hand": hand
-        and {**scored(hand), "params": {name: {"value": each} for name, each in hand.values.items()}},
-        "mean_only": {"sse": square(fit.problem.pooled.sample.spread), "f": None, "p": None},
-        "test": together.best.test
         and {
-            "best": tested(together.best.test),
-            "hand": hand and hand.test and tested(hand.test),
-            "verdict": together.best.verdict and together.best.verdict.word,
-            "hand_verdict": hand and hand.verdict and hand.verdict.word,
+            **scored_record(fit, hand),
+            "params": {name: {"value": each} for name, each in hand.values.items()},
         },
+        "mean_only": {"sse": square(fit.problem.pooled.sample.spread), "f": None, "p": None},
+        "test": held_out_record(fit.objective, together.best, hand),
         "power_law": None,
         **{key: listed(key) for key in ("predictions", "inversions", "replicates")},
         "checks": [

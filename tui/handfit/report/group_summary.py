@@ -1,13 +1,12 @@
 """The report of several groups or files: a line for each, and what they have in common."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.findings import Findings
-from handfit.analysis.results.group_findings import GroupFindings, Together
-from handfit.digits import number, p_value, to_error
+from handfit.analysis.results.group_findings import GroupFindings, Together, merged_cautions
+from handfit.digits import number, p_equals, to_error
 from handfit.fitting import Estimate
-from handfit.fitting.groups import Difference
+from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.report.chance_report import chance_blocks
 from handfit.report.choice import choice_blocks
 from handfit.report.document import Block, Grid, Text
@@ -55,15 +54,11 @@ def with_error(estimate: Estimate) -> str:
     )
 
 
-def difference_in_words(name: str, test: Difference | None) -> str:
+def difference_in_words(name: str, test: NestedTest | None) -> str:
     if test is None:
         return f"{name}: these rows cannot tell whether it differs"
-    p = f"p = {number(test.p, 2)}" if test.p >= 0.001 else f"p {_equals(test.p)}"
-    return f"{name}: {'it differs' if test.p < _LEVEL else 'no sign that it differs'} ({p})"
 
-
-def _equals(p: float) -> str:
-    return figure if (figure := p_value(p)).startswith("<") else f"= {figure}"
+    return f"{name}: {'it differs' if test.p < _LEVEL else 'no sign that it differs'} ({p_equals(test.p)})"
 
 
 def groups_in_words(analysis: Analysis) -> str:
@@ -167,30 +162,8 @@ def _differences(together: Together) -> Iterator[Block]:
     )
 
 
-def cautions_of(findings: GroupFindings) -> list[str]:
-    return _merged(
-        (name, False, each.cautions) if isinstance(each, Findings) else (name, True, [str(each)])
-        for name, each in findings.outcomes.items()
-    )
-
-
 def cautions_by_text(entries: Sequence[Entry]) -> list[str]:
-    return _merged((each.title, each.has_failed, each.cautions) for each in entries)
-
-
-def _merged(fits: Iterable[tuple[str, bool, Sequence[str]]]) -> list[str]:
-    """Each caution once, with the fits that it is about. A fit is: name, whether it failed, cautions."""
-    titles: dict[tuple[bool, str], list[str]] = {}
-    fitted = 0
-    for title, has_failed, cautions in fits:
-        fitted += not has_failed
-        for caution in cautions:
-            titles.setdefault((has_failed, caution), []).append(title)
-    merged = []
-    for (has_failed, text), names in titles.items():
-        whose = "All" if len(names) == fitted > 2 and not has_failed else ", ".join(names)
-        merged.append(f"{whose} failed: {text}" if has_failed else f"{whose}: {text}")
-    return merged
+    return merged_cautions((each.title, each.has_failed, each.cautions) for each in entries)
 
 
 def _cautions(entries: Sequence[Entry], common: Sequence[str] = ()) -> Iterator[Block]:

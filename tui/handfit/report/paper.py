@@ -10,12 +10,12 @@ from handfit.analysis.results.candidates import candidate_name
 from handfit.analysis.results.findings import Findings
 from handfit.analysis.results.group_findings import GroupFindings
 from handfit.analysis.rows.usable import Dropped
-from handfit.digits import number, to_error
+from handfit.digits import number
 from handfit.errors import FitError
 from handfit.fitting import Estimate
 from handfit.model import latex_text
-from handfit.report.group_summary import cautions_of, groups_in_words
-from handfit.report.sentences import interval_in_words, split_in_words
+from handfit.report.group_summary import groups_in_words
+from handfit.report.sentences import estimate_cells, split_in_words
 from handfit.text import counted, inert, listing
 
 
@@ -35,14 +35,14 @@ def methods_paragraph(findings: Findings | GroupFindings) -> str:
         *_readings(first),
         f"The analysis used handfit {__version__}.",
     ]
-    paragraphs = [" ".join(sentences), *(f"Warning: {each}" for each in _cautions(findings))]
+    paragraphs = [" ".join(sentences), *(f"Warning: {each}" for each in findings.cautions)]
     return "\n\n".join(map(inert, paragraphs)) + "\n"
 
 
 def latex_table(findings: Findings | GroupFindings) -> str:
     """It needs no package."""
     lines = [
-        *(f"% Warning: {inert(each)}" for each in _cautions(findings)),
+        *(f"% Warning: {inert(each)}" for each in findings.cautions),
         r"\begin{tabular}{lrrr}",
         r"\hline",
         r"Parameter & Estimate & Standard error & 95\% interval \\",
@@ -57,15 +57,9 @@ def latex_table(findings: Findings | GroupFindings) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cautions(findings: Findings | GroupFindings) -> list[str]:
-    if isinstance(findings, GroupFindings):
-        return [*findings.common_cautions, *cautions_of(findings)]
-    return findings.cautions
-
-
 def _estimates(findings: Findings | GroupFindings) -> dict[str, Estimate]:
     if isinstance(findings, Findings):
-        return {**findings.intervals.parameters, **findings.intervals.derived}
+        return findings.intervals.estimates
     if together := findings.together:
         return {**together.parameters, **together.derived, **together.contrasts}
     return {
@@ -152,12 +146,7 @@ def _readings(findings: Findings) -> Iterator[str]:
 
 
 def _latex_cells(estimate: Estimate) -> list[str]:
-    error = estimate.stderr
-    if estimate.fixed or (error is None and estimate.ci95 is None):
-        cells = [number(estimate.value, 7), "fixed" if estimate.fixed else "", ""]
-    else:
-        spread = "at bound" if estimate.at_bound else to_error(error, error)
-        cells = [to_error(estimate.value, error), spread, interval_in_words(estimate)]
+    cells = estimate_cells(estimate, no_error="")
     return [re.sub(r"(-?[\d.]+)(?:e(-?\d+))?", _latex_number, cell) for cell in cells]
 
 

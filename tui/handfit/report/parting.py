@@ -37,7 +37,7 @@ def parting_lines(
         fit = analysis.best
         yield f"best   {equation(model, fit.values, rows.train.sample, fit)}"
         found = intervals(analysis)
-        for name, each in {**found.parameters, **found.derived}.items():
+        for name, each in found.estimates.items():
             if each.stderr is not None:
                 figures = f"{to_error(each.value, each.stderr)} ± {to_error(each.stderr, each.stderr)}"
                 yield f"       {name} {figures}  (95%: {interval_in_words(each)})"

@@ -2,13 +2,15 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.analysis.results.prediction import hand_prediction, hand_solutions
-from handfit.fitting import Interval, Scores, derived_values
+from handfit.fitting import Estimate, Fit, Interval, Objective, Scores, derived_values
+from handfit.fitting.groups import SharedFit
 from handfit.remedies import spelled
 from handfit.report.answer_tables import answer_rows, prediction_record, unknown_record
 from handfit.report.chance_report import chance_record
@@ -21,8 +23,9 @@ Record = dict[str, Any]
 
 
 def as_record(findings: Findings) -> Record:
-    analysis, hand, test = findings.analysis, findings.hand, findings.best.test
+    analysis, hand = findings.analysis, findings.hand
     binding, rows, source = analysis.binding, analysis.rows, analysis.workspace.source
+    fit = findings.fit
     from_file = findings.predicted_rows.predictions if findings.predicted_rows else []
     return {
         "format": FORMAT,
@@ -49,11 +52,17 @@ def as_record(findings: Findings) -> Record:
         "noise": analysis.objective.noise,
         "columns": {key: each.name for key, each in binding.inputs.items()},
         "r": analysis.r,
-        "best": _best(findings),
+        "best": best_record(
+            fit,
+            findings.best,
+            aicc=findings.aicc,
+            parameters=findings.intervals.parameters,
+            derived=findings.intervals.derived,
+        ),
         **choice_record(findings),
         "hand": hand
         and {
-            **_scored(findings, hand),
+            **scored_record(fit, hand),
             "params": {name: {"value": value} for name, value in hand.values.items()},
             "derived": {
                 name: {"value": value} for name, value in derived_values(analysis.model, hand.values).items()
@@ -62,13 +71,7 @@ def as_record(findings: Findings) -> Record:
         },
         "chance": None if findings.experiment is None else chance_record(findings.experiment),
         "mean_only": asdict(findings.mean_only),
-        "test": test
-        and {
-            "best": _test(findings, test),
-            "hand": hand and hand.test and _test(findings, hand.test),
-            "verdict": findings.best.verdict and findings.best.verdict.word,
-            "hand_verdict": hand and hand.verdict and hand.verdict.word,
-        },
+        "test": held_out_record(fit.objective, findings.best, hand),
         "power_law": findings.power_law and asdict(findings.power_law),
         "predictions": [
             *map(prediction_record, findings.predictions),
@@ -118,7 +121,7 @@ def as_row(findings: Findings) -> Record:
             name = f"x{index + 1 if index else ''}_at_{result.reading:.10g}"
             figures |= _answer(name, found.x, found.ci95, found.extrapolated)
     taken = {*figures, *row, "source", "group", "error", "warnings"}
-    estimates = {**findings.intervals.parameters, **findings.intervals.derived}
+    estimates = findings.intervals.estimates
     later: Record = {}
     for name, estimate in estimates.items():
         column = f"param_{name}" if name in taken else name
@@ -133,31 +136,46 @@ def _answer(name: str, value: float | None, interval: Interval | None, extrapola
     return {name: value, f"{name}_low": low, f"{name}_high": high, f"{name}_extrapolated": extrapolated}
 
 
-def _best(findings: Findings) -> Record:
-    fit, found = findings.fit, findings.intervals
+def best_record(
+    fit: Fit | SharedFit,
+    best: Scored,
+    *,
+    aicc: float | None,
+    parameters: Mapping[str, Estimate],
+    derived: Mapping[str, Estimate],
+) -> Record:
     return {
-        **_scored(findings, findings.best),
-        "aicc": findings.aicc,
-        "linear": fit.linear,
+        **scored_record(fit, best),
+        "aicc": aicc,
+        "linear": (fit if isinstance(fit, Fit) else fit.first).linear,
         "trusted": fit.trusted,
-        "params": {name: asdict(each) for name, each in found.parameters.items()},
+        "params": {name: asdict(each) for name, each in parameters.items()},
         "derived": {
             name: {"value": each.value, "stderr": each.stderr, "ci95": each.ci95}
-            for name, each in found.derived.items()
+            for name, each in derived.items()
         },
         "covariance": fit.covariance,
     }
 
 
-def _scored(findings: Findings, scored: Scored) -> Record:
-    fit = findings.fit
-    figures = score_fields(fit.objective, scored.train, len(fit.free))
-    return {"n": scored.train.n, "df": fit.df, **figures, "equation": scored.equation}
+def scored_record(fit: Fit | SharedFit, scored: Scored) -> Record:
+    figures = score_fields(fit.objective, scored.train, len(fit.free) if isinstance(fit, Fit) else fit.free)
+    return {"n": scored.train.n, "df": fit.df, **figures, "equation": scored.equation or None}
 
 
-def _test(findings: Findings, scores: Scores) -> Record:
-    figures = score_fields(findings.fit.objective, scores)
-    return {"n": scores.n, **{field: value for field, value in figures.items() if field != "s"}}
+def held_out_record(objective: Objective, best: Scored, hand: Scored | None) -> Record | None:
+    def figures(scores: Scores) -> Record:
+        fields = score_fields(objective, scores)
+        return {"n": scores.n, **{field: value for field, value in fields.items() if field != "s"}}
+
+    if best.test is None:
+        return None
+    return {
+        "best": figures(best.test),
+        "hand": hand and hand.test and figures(hand.test),
+        "verdict": best.verdict and best.verdict.word,
+        "hand_verdict": hand and hand.verdict and hand.verdict.word,
+    }
 
 
 def _hand_answers(findings: Findings) -> Record:

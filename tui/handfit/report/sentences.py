@@ -14,7 +14,7 @@ from handfit.analysis.results.prediction import (
     hand_solutions,
     reading_quantity,
 )
-from handfit.digits import digits_to_show, number, p_value, percent, rung_near, squared, to_error
+from handfit.digits import digits_to_show, number, p_equals, percent, rung_near, squared, to_error
 from handfit.fitting import Estimate, Interval, Inversion, LeastSquares, Sample
 from handfit.fitting.splits import Split
 from handfit.text import counted, listing
@@ -42,6 +42,15 @@ def interval_in_words(estimate: Estimate) -> str:
         return number(value, min(digits_to_show(value, value - estimate.value), 10) - 1)
 
     return " to ".join(map(end, estimate.ci95)) if estimate.ci95 else ""
+
+
+def estimate_cells(estimate: Estimate, no_error: str) -> list[str]:
+    """The value, its error and its interval, as a table has them."""
+    error = estimate.stderr
+    if estimate.fixed or (error is None and estimate.ci95 is None):
+        return [number(estimate.value, 7), "fixed" if estimate.fixed else no_error, ""]
+    spread = "at bound" if estimate.at_bound else to_error(error, error)
+    return [to_error(estimate.value, error), spread, interval_in_words(estimate)]
 
 
 def names_in(analysis: Analysis) -> str:
@@ -96,7 +105,7 @@ def prediction_in_words(analysis: Analysis, prediction: Prediction) -> str:
         text += f" As a median, {name} is {_estimate(prediction.original, original)}."
     if hand_model := own_curve(analysis):
         text += f" {_own(analysis)} gives {y.show(hand_prediction(hand_model, prediction.x))}."
-    return text + _EXTRAPOLATED * prediction.extrapolated
+    return f"{text} This is an extrapolation." if prediction.extrapolated else text
 
 
 def solutions_in_words(analysis: Analysis, result: Solutions) -> str:
@@ -121,9 +130,6 @@ def _best_solutions(analysis: Analysis, result: Solutions) -> str:
         return f"{opening}, {x.name} is {_solution(result.found[0], x)}."
     each = "; ".join(_solution(found, x) for found in result.found)
     return f"{opening}, {x.name} has {len(result.found)} solutions: {each}."
-
-
-_EXTRAPOLATED = " This is an extrapolation."
 
 
 def _meaning(key: str, quantity: Quantity) -> str:
@@ -188,16 +194,10 @@ def _against_the_mean(findings: Findings) -> Iterator[str]:
         yield f"{findings.analysis.binding.response.name} does not vary, so R² is undefined."
     elif findings.analysis.model.variables:
         gain = f"removes {percent(r2)} of that" if r2 >= 0 else "does worse than that"
-        test = (
-            "" if mean_only.p is None else f" (F = {number(mean_only.f)}, p {_equals(p_value(mean_only.p))})"
-        )
+        test = "" if mean_only.p is None else f" (F = {number(mean_only.f)}, {p_equals(mean_only.p)})"
         label, baseline = findings.fit.objective.loss_label, squared(findings.fit.scores.root_baseline)
         article = "an" if label == "SSE" else "a"
         yield f"Guessing the mean gives {article} {label} of {baseline}. The model {gain}{test}."
-
-
-def _equals(figure: str) -> str:
-    return figure if figure.startswith("<") else f"= {figure}"
 
 
 def _estimate(estimate: Estimated, y: Quantity) -> str:
@@ -218,7 +218,9 @@ def _solution(found: Inversion, x: Quantity) -> str:
             remarks.append("the curve is too flat to pin it down")
         elif max(found.x - low, high - found.x) > 1.5 * min(found.x - low, high - found.x):
             remarks.append("lopsided")
-    return f"{x.show(found.x, digits)} ({', '.join(remarks + ['an extrapolation'] * found.extrapolated)})"
+    if found.extrapolated:
+        remarks.append("an extrapolation")
+    return f"{x.show(found.x, digits)} ({', '.join(remarks)})"
 
 
 def interval_of(ends: Interval, quantity: Quantity, digits: int) -> str:

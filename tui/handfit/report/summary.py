@@ -5,7 +5,7 @@ from itertools import combinations
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import Findings, Scored
-from handfit.digits import number, p_value, to_error
+from handfit.digits import number, p_value
 from handfit.fitting import Estimate, Fit
 from handfit.report.answer_tables import answer_blocks
 from handfit.report.chance_report import chance_blocks
@@ -13,7 +13,7 @@ from handfit.report.choice import choice_blocks
 from handfit.report.document import Block, Grid, Text
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import (
-    interval_in_words,
+    estimate_cells,
     meaning,
     names_in,
     prediction_in_words,
@@ -68,7 +68,7 @@ def _best_fit(findings: Findings) -> Iterator[Block]:
     heading = f"Best fit to {counted(len(rows.train), 'training row' if rows.test else 'row')}"
     yield Text(heading if fit.trusted else f"{heading}: not to be trusted", "heading")
     yield Text(findings.best.equation, "formula")
-    yield from estimate_grid({**found.parameters, **found.derived}, is_scale_known=fit.scale.df is None)
+    yield from estimate_grid(found.estimates, is_scale_known=fit.scale.df is None)
     if fit.steps:
         names = listing(sorted(fit.steps))
         yield Text(
@@ -113,12 +113,8 @@ def _checks(findings: Findings) -> Iterator[Block]:
 
 
 def _estimate_cells(estimate: Estimate) -> list[str]:
-    error = estimate.stderr
-    if estimate.fixed or (error is None and estimate.ci95 is None):
-        return [number(estimate.value, 7), "fixed" if estimate.fixed else number(None), "", "", ""]
     test = ["", ""] if estimate.p is None else [number(estimate.t, 3), p_value(estimate.p)]
-    spread = "at bound" if estimate.at_bound else to_error(error, error)
-    return [to_error(estimate.value, error), spread, interval_in_words(estimate), *test]
+    return [*estimate_cells(estimate, no_error=number(None)), *test]
 
 
 def _answers(findings: Findings) -> Iterator[Block]:

@@ -24,8 +24,7 @@ def hand_values(analysis: Analysis) -> dict[str, Values]:
         return {name: fit.values for name, fit in fits.items()}
 
     def plan() -> Work[dict[str, Values]]:
-        # Auto parameters are solved for all groups in one job, on a cache of its own.
-        own = Analysis(analysis.original, analysis.workspace, analysis.cache.copy(), analysis.fold)
+        own = analysis.detached()
 
         def run(progress: Progress) -> dict[str, Values]:
             own.cache.watch(progress)

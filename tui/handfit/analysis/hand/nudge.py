@@ -95,7 +95,7 @@ def step_of(hand_model: HandModel, name: str, text_rows: int) -> float:
         row = ((high - low) or abs(high) or 1.0) / max(text_rows, 8)
         sample = analysis.rows.train.thinned.sample
         probe = sample.take(slice(None, None, 1 + len(sample) // _PROBE_ROWS))
-        return Work(lambda _: _first_step(analysis.model, probe, values, name, auto, arm, row))
+        return Work(lambda _: _first_step(analysis.model, probe, values, name, auto=auto, arm=arm, row=row))
 
     key = analysis.fit_key, name, tuple(auto), arm, text_rows, best is None
     return analysis.cache.get(_FIRST_STEP, key, plan)
@@ -129,7 +129,7 @@ def _plus_steps(value: float, step: float, count: int) -> float:
 
 
 def _first_step(
-    model: Model, probe: Sample, values: Values, name: str, auto: list[str], arm: float, row: float
+    model: Model, probe: Sample, values: Values, name: str, *, auto: list[str], arm: float, row: float
 ) -> float:
     with np.errstate(all="ignore"):
         slopes = model.jacobian(probe.variables, values, [name, *auto])

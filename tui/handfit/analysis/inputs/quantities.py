@@ -118,7 +118,9 @@ def of_column(column: Column) -> Quantity:
         "s"
     ) == column.unit.casefold().removesuffix("s")
     label = column.name if ends_in_unit or (column.clock and column.clock.is_date) else column.label
-    return Quantity(column.name, (column.name,), None, column.unit, column.clock, levels, label)
+    return Quantity(
+        column.name, (column.name,), unit=column.unit, clock=column.clock, levels=levels, label=label
+    )
 
 
 def of_expression(expression: Expression) -> Quantity:

@@ -77,8 +77,7 @@ def standing(analysis: Analysis, kept: Kept) -> Standing:
         if not own.is_grouped:
             result = attempt(lambda: _scored(own, kept))
             return Work(lambda _: result)
-        # One job on a cache of its own, since the explorer's does not keep a result for each of many groups.
-        apart = Analysis(own.original, own.workspace, own.cache.copy())
+        apart = own.detached()  # the explorer's cache does not keep a result for each of many groups
 
         def run(progress: Progress) -> Standing:
             apart.cache.watch(progress)

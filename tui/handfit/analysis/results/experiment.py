@@ -207,7 +207,7 @@ def _run(
     problem = replace(analysis.problem, objective=analysis.setup.objective)  # as chosen, with no scale learnt
     rows = len(problem.sample)
 
-    is_quick = fit.linear and fit.objective.has_fixed_weights and rows * len(numbers) <= _QUICK_CELLS
+    is_quick = fit.has_quadratic_loss and rows * len(numbers) <= _QUICK_CELLS
 
     def run(progress: Progress) -> Refits:
         random, pieces = np.random.RandomState(0), []

@@ -50,7 +50,7 @@ def group_lines(analysis: Analysis) -> list[GroupLine]:
         if name in found:  # its fit may be that of a shifted formula
             own = found[name]
             doubts = [*own.fit.warnings, *(each.text for each in own.checks)]
-            return GroupLine(name, own.fit, {**own.intervals.parameters, **own.intervals.derived}, doubts)
+            return GroupLine(name, own.fit, own.intervals.estimates, doubts)
         if isinstance(result, HandfitError):
             return GroupLine(name, None, {}, [f"No fit: {result}"])
         return GroupLine(name, result, {**estimates(result), **derived_estimates(result)}, result.warnings)

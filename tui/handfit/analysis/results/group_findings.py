@@ -1,6 +1,6 @@
 """All that a report says of several groups: each one's findings, and those of a fit that they share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from handfit.analysis.cache import Kind, Work, bare, refusal
@@ -13,15 +13,9 @@ from handfit.analysis.results.uncertainty import Remark
 from handfit.analysis.results.validation import joint_verdict
 from handfit.errors import HandfitError
 from handfit.fitting import Estimate, FarFromZero, Sample, Scores
-from handfit.fitting.groups import (
-    Difference,
-    SharedFit,
-    contrast_estimates,
-    contrast_trees,
-    difference,
-    scatter_check,
-)
+from handfit.fitting.groups import SharedFit, contrast_estimates, contrast_trees, difference, scatter_check
 from handfit.fitting.groups.grouped_problem import joined
+from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.model import quote
 from handfit.model.tree import parameters_of
 from handfit.progress import Progress, stage
@@ -37,7 +31,7 @@ class Together:
     parameters: Mapping[str, Estimate]  # by label: km, vmax[treated]
     derived: Mapping[str, Estimate]
     contrasts: Mapping[str, Estimate]
-    differs: Mapping[str, Difference | None]
+    differs: Mapping[str, NestedTest | None]
     best: Scored
     hand: Scored | None
     checks: list[Remark]  # those that are no single group's
@@ -65,13 +59,39 @@ class GroupFindings:
     def common_cautions(self) -> list[str]:
         return [*self.warnings, *(each.text for each in (self.together.checks if self.together else ()))]
 
+    @property
+    def own_cautions(self) -> list[str]:
+        return merged_cautions(
+            (name, False, each.cautions) if isinstance(each, Findings) else (name, True, [str(each)])
+            for name, each in self.outcomes.items()
+        )
+
+    @property
+    def cautions(self) -> list[str]:
+        return [*self.common_cautions, *self.own_cautions]
+
+
+def merged_cautions(fits: Iterable[tuple[str, bool, Sequence[str]]]) -> list[str]:
+    """Each caution once, with the fits that it is about. A fit is: name, whether it failed, cautions."""
+    titles: dict[tuple[bool, str], list[str]] = {}
+    fitted = 0
+    for title, has_failed, cautions in fits:
+        fitted += not has_failed
+        for caution in cautions:
+            titles.setdefault((has_failed, caution), []).append(title)
+    merged = []
+    for (has_failed, text), names in titles.items():
+        whose = "All" if len(names) == fitted > 2 and not has_failed else ", ".join(names)
+        merged.append(f"{whose} failed: {text}" if has_failed else f"{whose}: {text}")
+    return merged
+
 
 def findings_of(analysis: Analysis, notes: Sequence[str] = ()) -> Findings | GroupFindings:
     return gather_groups(analysis, notes) if analysis.is_grouped else gather(analysis, notes)
 
 
-def differs(analysis: Analysis, name: str) -> Difference | None:
-    def plan() -> Work[Difference | None]:
+def differs(analysis: Analysis, name: str) -> NestedTest | None:
+    def plan() -> Work[NestedTest | None]:
         fit = analysis.group_fits.together
         return Work(lambda progress: difference(fit, name, progress) if fit else None, slow=True)
 
@@ -92,7 +112,7 @@ def gather_groups(analysis: Analysis, notes: Sequence[str] = ()) -> GroupFinding
                 each for each in analysis.group_fits.outcomes.values() if isinstance(each, HandfitError)
             )
         ranking = ranking_behind(analysis.of(workspace))
-        own = Analysis(analysis.original, workspace, analysis.cache.copy())
+        own = analysis.of(workspace).detached()
         return Work(lambda progress: _gathered(own, notes, ranking, progress), slow=True)
 
     key = (

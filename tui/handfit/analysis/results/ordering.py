@@ -11,8 +11,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
-from handfit.analysis.rows.group_listing import list_groups
-from handfit.analysis.rows.listing import list_rows
+from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.arrays import Floats, Ints
 from handfit.data import Column
 

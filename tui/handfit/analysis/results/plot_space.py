@@ -1,7 +1,7 @@
 """Rows and models as points and curves on two axes, for any number of predictors."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -23,13 +23,14 @@ class PlotSpace:
     """
 
     mode: Literal["plain", "adjusted", "predicted"]
-    key: str  # the variable along the horizontal axis
+    _: KW_ONLY
+    key: str = ""  # the variable along the horizontal axis
     x_label: str
     y_label: str
     x: Quantity | None
     y: Quantity
-    levels: tuple[str, ...] | None  # the ticks, where x is text
-    typical: dict[str, float]  # where the other predictors are held
+    levels: tuple[str, ...] | None = None  # the ticks, where x is text
+    typical: dict[str, float] = field(default_factory=dict)  # where the other predictors are held
     x_range: Range
     y_range: Range
 
@@ -74,18 +75,33 @@ def plot_space(analysis: Analysis) -> PlotSpace:
             y = replace(y, label=_common_label(analysis.groups.each, columns))
         if binding.several and not key:
             return PlotSpace(
-                "predicted", "", f"predicted {y.label}", y.label, y, y, None, {}, y_range, y_range
+                "predicted",
+                x=y,
+                x_label=f"predicted {y.label}",
+                x_range=y_range,
+                y=y,
+                y_label=y.label,
+                y_range=y_range,
             )
         x, levels = binding.inputs[key] if key else binding.x, rows.levels.get(key)
         x_range = _union([subset.ranges[key] if subset.x is None else span(subset.x) for subset in subsets])
         if levels:
             x_range = (-0.4, len(levels) - 0.6)
-        x_label = x.label if x else "row"
+        space = PlotSpace(
+            "plain",
+            key=key or "x",
+            x=x,
+            x_label=x.label if x else "row",
+            x_range=x_range,
+            levels=levels,
+            y=y,
+            y_label=y.label,
+            y_range=y_range,
+        )
         if not binding.several:
-            return PlotSpace("plain", key or "x", x_label, y.label, x, y, levels, {}, x_range, y_range)
+            return space
         typical = {other: 0.0 if other in rows.levels else mean for other, mean in rows.train.means.items()}
-        y_label = f"{y.label}, adjusted for the others"
-        return PlotSpace("adjusted", key, x_label, y_label, x, y, levels, typical, x_range, y_range)
+        return replace(space, mode="adjusted", y_label=f"{y.label}, adjusted for the others", typical=typical)
 
     return analysis.measure(
         ("projection", analysis.rows_key if binding.several or rows.levels else analysis.all_rows_key, key),

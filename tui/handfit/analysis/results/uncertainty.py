@@ -34,6 +34,10 @@ class Intervals:
     derived: Mapping[str, Estimate]
     are_profiled: bool  # if not, each is so many standard errors either way
 
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {**self.parameters, **self.derived}
+
 
 @dataclass(frozen=True)
 class Remark:

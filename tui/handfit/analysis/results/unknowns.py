@@ -97,7 +97,7 @@ def _unknown(
     y = float(sample.y.mean())
     found = on_the_standards_branch(fit, key, invert(fit, key, y, standards, readings), standards)
     if not found:
-        return Unknown(rows, label, y, None, None, "beyond the plateau", extrapolated=True)
+        return Unknown(rows, label, y, x=None, ci95=None, flag="beyond the plateau", extrapolated=True)
     nearest = min(found, key=lambda each: max(standards[0] - each.x, each.x - standards[1], 0))
     flag = ""
     if nearest.extrapolated:
@@ -106,4 +106,6 @@ def _unknown(
         flag = f"one of {len(found)} solutions"
     elif nearest.ci95 and None in nearest.ci95:
         flag = "near the plateau"
-    return Unknown(rows, label, y, nearest.x, nearest.ci95, flag, nearest.extrapolated)
+    return Unknown(
+        rows, label, y, x=nearest.x, ci95=nearest.ci95, flag=flag, extrapolated=nearest.extrapolated
+    )

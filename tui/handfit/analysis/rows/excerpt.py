@@ -18,13 +18,13 @@ class Excerpt(Table):
 
 
 def excerpt_of(table: Table, places: Ints) -> Excerpt:
-    def part(column: Column) -> Column:
+    def shortened(column: Column) -> Column:
         values = column.values[places]
         missing = np.flatnonzero(np.isnan(values)).tolist() if column.unreadable else []
         unreadable = {row: text for row in missing if (text := column.unreadable.get(int(places[row])))}
         return replace(column, values=values, unreadable=unreadable, former=None)
 
-    columns = tuple(map(part, table.columns))
+    columns = tuple(map(shortened, table.columns))
     return Excerpt(table.name, columns, table.reading, table.fingerprint, whole=table, places=places)
 
 

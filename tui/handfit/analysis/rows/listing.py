@@ -1,9 +1,11 @@
 """Row by row: what each one is called and used for, and what a curve makes of it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from handfit.analysis.rows.row_groups import Group
 from handfit.analysis.rows.selection import Rows
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Ints, Mask
@@ -72,3 +74,33 @@ def colour_column(table: Table, spec: str) -> Column:
     if column.kind != "text":
         raise InputError(f"Points are coloured by a text column, and {column.name} is not one.")
     return column
+
+
+def list_groups(
+    groups: Iterable[Group], wanted: Ints, curve_of: Callable[[str], Curve | None], of_test_file: bool = False
+) -> tuple[Listing, list[str]]:
+    """The groups have one y. Also gives the name of each row's group."""
+    y, fitted, residuals = np.full((3, len(wanted)), np.nan)
+    uses, names = np.full(len(wanted), "left out", dtype=object), np.full(len(wanted), "", dtype=object)
+    order = np.argsort(wanted)
+    for group in groups if len(wanted) else ():
+        rows = group.rows if isinstance(group.rows, Rows) else None
+        places = (rows.test.rows if rows and rows.test else order[:0]) if of_test_file else group.places
+        own = order if places is None else order[_found(places, wanted[order])]
+        names[own] = group.name
+        if rows and len(own):
+            found = list_rows(rows, wanted[own], curve_of(group.name), of_test_file)
+            y[own], fitted[own], residuals[own], uses[own] = (
+                found.y,
+                found.fitted,
+                found.residuals,
+                found.uses,
+            )
+    return Listing(y, fitted, residuals, uses.tolist()), names.tolist()
+
+
+def _found(places: Ints, wanted: Ints) -> Ints:
+    """Where among the wanted rows a group's rows are. Both rise."""
+    near = places[np.searchsorted(places, wanted[0]) : np.searchsorted(places, wanted[-1], "right")]
+    at = np.searchsorted(wanted, near)
+    return np.asarray(at[wanted[at] == near])

@@ -90,14 +90,14 @@ def find_groups(
     for y in ys or [""]:
         own, own_binding, refusal = _for_y(table, setup, binding, y)
         excluded = [row for mark, row in marks.items() if mark.column in ("", own.y)]
-        for cells, part in tables.items():
+        for cells, excerpt in tables.items():
             progress(len(groups) / count)
-            if own.where and not refusal and not matching_rows(part, own.where, own_binding.chosen).any():
+            if own.where and not refusal and not matching_rows(excerpt, own.where, own_binding.chosen).any():
                 continue
             name = ", ".join(filter(None, (y, *cells)))
             try:
                 rows: Rows | HandfitError = refusal or select_rows(
-                    edited, own_binding, own, tests[cells], fold, part=part, excluded_rows=excluded
+                    edited, own_binding, own, tests[cells], fold, excerpt=excerpt, excluded_rows=excluded
                 )
             except InputError as error:
                 rows = error.with_traceback(None)

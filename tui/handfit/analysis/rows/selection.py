@@ -51,14 +51,14 @@ def select_rows(
     test_table: Table | None,
     fold: int | None = None,
     *,
-    part: Table | None = None,
+    excerpt: Table | None = None,
     excluded_rows: Sequence[int | None] | None = None,
 ) -> Rows:
     """With `fold`, that one fold of a cross-validation is the test rows.
 
-    A group gives its `part` of the table, and where the exclusions are, which is slow to find for each.
+    A group gives its `excerpt` of the table, and where the exclusions are, which is slow to find for each.
     """
-    table = edited.table if part is None else part
+    table = edited.table if excerpt is None else excerpt
     if not len(table):
         raise InputError(
             f"There are no rows yet. Type in measurements with {remedy('add_rows')}, "

@@ -1,7 +1,5 @@
 """Your model and the best fit: showing it, jumping to it, starting again, steering it."""
 
-from dataclasses import replace
-
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import detuned
 from handfit.app.commands.nudging import holding
@@ -27,11 +25,9 @@ def toggle_gauge(session: Session) -> None:
 def jump_to_best(session: Session) -> None:
     session.jobs.retry()
     session.keep_trial_split()
-    if (
-        session.analysis.is_grouped and not session.analysis.model.initial
-    ):  # with no values, all are at their best
-        restarted = replace(session.workspace, hand=session.workspace.hand.restarted())
-        session.change(restarted.with_look(show_best=True))
+    if session.analysis.is_grouped and not session.analysis.model.initial:
+        # With no values, all groups are at their best.
+        session.change(session.workspace.restarted().with_look(show_best=True))
         return
     session.change(
         holding(session, session.analysis.best.values).with_hand(seen_test=False).with_look(show_best=True)
@@ -42,9 +38,7 @@ def jump_to_best(session: Session) -> None:
 def start_again(session: Session) -> None:
     if session.hand_model.starts_at_best:
         session.keep_trial_split()
-    workspace = replace(session.workspace, hand=session.workspace.hand.restarted()).with_look(
-        steps=(), show_best=False
-    )
+    workspace = session.workspace.restarted().with_look(steps=(), show_best=False)
     if session.hand_model.starts_at_best:
         off = detuned(HandModel(session.analysis.of(workspace)), session.screen.plot_rows)
         workspace = workspace.with_hand(values=HandModel(session.analysis.of(workspace)).stored(off))
@@ -69,13 +63,12 @@ def toggle_pivot(session: Session) -> None:
 
 @commands.add("S", "Steer the fit to the minimum nearest your values, or stop")
 def steer(session: Session) -> None:
-    if not session.analysis.linear:
-        session.keep_trial_split()
-    setup = session.workspace.setup
     if session.analysis.linear:
         raise InputError(
             "This model is linear in its parameters, so it has just one minimum and needs no start."
         )
+    session.keep_trial_split()
+    setup = session.workspace.setup
     start = tuple((name, float(value)) for name, value in session.hand_model.when_final().values.items())
     if setup.steer and (start == setup.start or session.hand_model.is_best):
         session.change(session.workspace.unsteered())

@@ -43,8 +43,7 @@ def ask_about_toss_up(session: Session) -> None:
 
 def choose_column(session: Session, axis: str) -> None:
     table, binding = session.analysis.table, if_ready(lambda: session.analysis.binding)
-    if not table.columns:
-        raise InputError("No table is open. Press o to open one.")
+    session.require_table()
     if binding and binding.model.variables and axis not in binding.inputs:
         more = " Press v to plot against another predictor." if binding.several and axis == "x" else ""
         raise InputError(

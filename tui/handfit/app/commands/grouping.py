@@ -1,6 +1,5 @@
 """Groups: choosing them, walking through them, and sharing a parameter between them."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,8 +28,7 @@ _NONE, _EVERY_Y, _SOME_Y = "\0none", "\0every", "\0some"  # no column's name hol
 def choose_groups(session: Session) -> None:
     analysis = session.analysis
     table, grouping, binding = analysis.table, analysis.setup.grouping, if_ready(lambda: analysis.binding)
-    if not table.columns:
-        raise InputError("No table is open. Press o to open one.")
+    session.require_table()
     axes = {name for each in (binding.chosen.values() if binding else ()) for name in each.columns}
     stack = set(analysis.by) - set(grouping.by)
     counts = {each.name: _levels(each) for each in table.columns if each.name not in axes | stack}
@@ -148,7 +146,7 @@ def toggle_shared(session: Session) -> None:
         shared=tuple(each for each in analysis.model.parameters if each in shared)
     )
     # Your values were for the fit as it was, so the curves go to the new best.
-    session.change(replace(workspace, hand=workspace.hand.restarted()).with_look(show_best=True))
+    session.change(workspace.restarted().with_look(show_best=True))
     if_ready(lambda: differs(session.analysis, name))
 
 
@@ -156,7 +154,7 @@ def toggle_shared(session: Session) -> None:
 def fit_apart(session: Session) -> None:
     require_groups(session)
     workspace = session.workspace.with_grouping(shared=None)
-    session.change(replace(workspace, hand=workspace.hand.restarted()))
+    session.change(workspace.restarted())
 
 
 def group_hints(session: Session) -> list[Hint]:

@@ -1,4 +1,4 @@
-"""Changing a polynomial's degree, and keeping a model under a name."""
+"""Changing a polynomial's degree, adding or removing a peak, and keeping a model under a name."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,7 +6,9 @@ from functools import partial
 from handfit.analysis.cache import if_ready
 from handfit.analysis.changes import with_model
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.peak_edits import adding_peak, removing_peak
 from handfit.analysis.results.comparison import polynomial
+from handfit.app.commands.inspecting import cursor_x, x_text
 from handfit.app.declarations import Group
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
@@ -93,3 +95,24 @@ def _hand_to_keep(hand_model: HandModel) -> Hand | None:
     return replace(
         hand_model.hand, values=tuple((name, float(value)) for name, value in hand_model.values.items())
     )
+
+
+@commands.add(")", "Add a peak at the cursor, or at the largest residual")
+def add_peak(session: Session) -> None:
+    cursor = cursor_x(session)
+    change = adding_peak(session.analysis, cursor)
+    session.propose(change.workspace)
+    where = "the largest residual, x" if cursor is None else "x"
+    _announce(session, f"A peak starts at {where} = {x_text(session, change.x)}")
+
+
+@commands.add("(", "Remove a peak: at the cursor, selected, or the weakest")
+def remove_peak(session: Session) -> None:
+    change = removing_peak(session.analysis, cursor_x(session), session.workspace.look.selected)
+    session.propose(change.workspace)
+    _announce(session, f"Removed the peak at x = {x_text(session, change.x)}")
+
+
+def _announce(session: Session, what: str) -> None:
+    setup = session.workspace.setup
+    session.say(f"{what}: {setup.model}." + (" S searches everywhere." if setup.steer else ""))

@@ -23,8 +23,7 @@ _AUTO_CHOICE = Choice(AUTO, "fit the presets, rank them and take the first", hea
 
 @commands.add("m", "Choose a model, or type a formula", remedy="model")
 def choose_model(session: Session) -> None:
-    if not session.table.columns:
-        raise InputError("No table is open. Press o to open one.")
+    session.require_table()
     now, own = session.workspace.setup.model, own_presets()
     presets = {**own.presets, **PRESETS}
 

@@ -97,7 +97,7 @@ def _take(session: Session, source: Source, table: Table) -> None:
     if any(
         old.find(spec) and not table.find(spec) for spec in (workspace.setup.x, workspace.setup.y) if spec
     ):
-        workspace = replace(workspace, hand=workspace.hand.restarted()).with_setup(x="", y="")
+        workspace = workspace.restarted().with_setup(x="", y="")
     retimed = [
         now
         for each in old.columns

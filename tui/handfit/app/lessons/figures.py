@@ -80,7 +80,7 @@ def _best(now: Moment, name: str) -> float | None:
 
 def _estimate(now: Moment, name: str) -> Estimate:
     found = intervals(now.analysis)
-    return {**found.parameters, **found.derived}.get(name, Estimate(math.nan, None, None))
+    return found.estimates.get(name, Estimate(math.nan, None, None))
 
 
 def _end(interval: tuple[float | None, float | None] | None, end: int) -> float | None:

@@ -108,6 +108,10 @@ class Session:
         state = self.document.saved_state
         return bool(self.document.saved_as and state and state == replace(self.workspace, look=state.look))
 
+    def require_table(self) -> None:
+        if not self.table.columns:
+            raise InputError("No table is open. Press o to open one.")
+
     def table_of(self, source: Source) -> Table:
         return self.cache.get(
             _TABLE,

@@ -142,7 +142,7 @@ def status(session: Session) -> str:
         key = "against the mean", analysis.fit_key
         return shuffles_in_words(found, analysis.measure(key, lambda: compare_with_mean(found.fit, sample)).p)
     name, known = piled(session, found), if_ready(lambda: intervals(analysis))
-    return estimates_in_words(found, name, {**known.parameters, **known.derived}[name] if known else None)
+    return estimates_in_words(found, name, known.estimates[name] if known else None)
 
 
 def _set(session: Session, chance: Chance, run: str | None = None) -> None:

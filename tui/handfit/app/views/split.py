@@ -91,8 +91,8 @@ def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
 
 
 def _draw_chart(session: Session, canvas: Canvas, by_hand: bool) -> None:
-    yours = if_ready(lambda: errors_of(*session.hand_model.train_and_test())) if by_hand else None
-    draw_degree_chart(session.analysis, canvas, yours)
+    hand_errors = if_ready(lambda: errors_of(*session.hand_model.train_and_test())) if by_hand else None
+    draw_degree_chart(session.analysis, canvas, hand_errors)
 
 
 def _draw_parameters(session: Session, body: Canvas) -> None:
@@ -115,10 +115,10 @@ def _draw_refit(shown: Analysis, body: Canvas, heading: str) -> None:
 def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
     analysis, hand_model, show_best = session.analysis, session.hand_model, session.workspace.look.show_best
     best = if_ready(lambda: analysis.best_scores(subset)) if show_best else None
-    yours = (
+    hand_title = (
         "yours, seen" if subset is analysis.rows.test and hand_model.seen_test else " ".join(HAND_LEGEND[:2])
     )
-    header = Row(title, yours, " ".join(BEST_LEGEND[:2]) if show_best else "", is_header=True)
+    header = Row(title, hand_title, " ".join(BEST_LEGEND[:2]) if show_best else "", is_header=True)
     return [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
 
 

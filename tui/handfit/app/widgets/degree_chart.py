@@ -31,12 +31,12 @@ def errors_of(train: Scores | None, test: Scores | None) -> Errors:
     return np.nan if on_train is None else on_train, np.nan if on_test is None else on_test
 
 
-def draw_degree_chart(analysis: Analysis, canvas: Canvas, yours: Errors | None) -> None:
-    """The errors of each degree's best fit. Without `yours`, you are at the best fit of this degree."""
+def draw_degree_chart(analysis: Analysis, canvas: Canvas, hand_errors: Errors | None) -> None:
+    """The errors of each degree's best fit. Without `hand_errors`, you are at this degree's."""
     degree = analysis.model.degree or 0
     last = max(min(max(degree + 2, _FEWEST_DEGREES), MAX_DEGREE, len(analysis.rows.train) - 2), degree)
     errors, is_complete = _errors_by_degree(analysis, last)
-    here = errors[degree] if yours is None else np.array(yours)
+    here = errors[degree] if hand_errors is None else np.array(hand_errors)
     # An exact fit has no place on a log axis, and a wild one must not flatten the rest.
     usual = errors[errors > 1e-9 * errors[0, 0]]
     low, high = (float(usual.min()), float(usual.max())) if len(usual) else (1.0, 1.0)

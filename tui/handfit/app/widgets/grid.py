@@ -9,8 +9,7 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.ordering import USE, Order, by_column
 from handfit.analysis.results.uncertainty import checks
-from handfit.analysis.rows.group_listing import list_groups
-from handfit.analysis.rows.listing import list_rows
+from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_scroll_bar
 from handfit.arrays import Floats, Ints

@@ -5,7 +5,7 @@ Everything here costs in proportion to the number of groups.
 
 from handfit.fitting.groups.apart import solve_apart
 from handfit.fitting.groups.contrasts import contrast_trees
-from handfit.fitting.groups.differences import Difference, difference, scatter_check
+from handfit.fitting.groups.differences import difference, scatter_check
 from handfit.fitting.groups.folds import held_out_together
 from handfit.fitting.groups.grouped_problem import GroupedProblem
 from handfit.fitting.groups.intervals import contrast_estimates, profiles_apart, profiles_together
@@ -13,7 +13,6 @@ from handfit.fitting.groups.shared_fit import SharedFit
 from handfit.fitting.groups.together import solve_together
 
 __all__ = [
-    "Difference",
     "GroupedProblem",
     "SharedFit",
     "contrast_estimates",

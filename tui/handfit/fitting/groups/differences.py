@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from handfit.digits import number, p_value
+from handfit.digits import number, p_equals
 from handfit.errors import FitError
 from handfit.fitting.groups.apart import FEW_GROUPS
 from handfit.fitting.groups.minimum import (
@@ -15,7 +15,7 @@ from handfit.fitting.groups.minimum import (
     shared_starts,
 )
 from handfit.fitting.groups.shared_fit import SharedFit
-from handfit.fitting.inference.checks import Check
+from handfit.fitting.inference.checks import LEAST_P, Check
 from handfit.fitting.inference.distributions import f_test_p
 from handfit.fitting.inference.leverage import weighted_basis
 from handfit.fitting.inference.nested_tests import NestedTest, nested_test
@@ -25,10 +25,6 @@ _SCATTER_LEVEL = 0.005
 _LEAST_RATIO = 1.5
 
 
-Difference = NestedTest
-"""The test of a parameter shared against apart."""
-
-
 def minimum_of(fit: SharedFit, progress: Progress) -> JointMinimum:
     descent = joint_descent(fit.problem, fit.first.steps, progress)
     points = np.array([each.point for each in fit.fits.values()])
@@ -36,8 +32,8 @@ def minimum_of(fit: SharedFit, progress: Progress) -> JointMinimum:
 
 
 @np.errstate(all="ignore")
-def difference(fit: SharedFit, name: str, progress: Progress = unwatched) -> Difference | None:
-    """None if these rows allow no test."""
+def difference(fit: SharedFit, name: str, progress: Progress = unwatched) -> NestedTest | None:
+    """The test of a parameter shared against apart. None if these rows allow no test."""
     if len(fit.problem) < 2:
         return None
     asked, is_few = minimum_of(fit, progress), len(fit.problem) <= FEW_GROUPS
@@ -89,6 +85,6 @@ def scatter_check(fit: SharedFit) -> Check | None:
     how_much = f"{number(ratio, 2)} times as much as" if ratio < 1e6 else "far more than"
     return Check(
         "spread",
-        f"{widest} scatters {how_much} {narrowest} (p {'= ' + p_value(p) if p >= 1e-15 else '< 1e-15'}), but "
+        f"{widest} scatters {how_much} {narrowest} ({p_equals(p, LEAST_P)}), but "
         "the errors rest on one scatter for all. Give error bars, or fit the groups apart.",
     )

@@ -62,7 +62,7 @@ def _without_each_fold(minimum: JointMinimum, folds: Mapping[str, Ints], progres
 def _without_each_row(fit: SharedFit, minimum: JointMinimum, progress: Progress) -> list[Floats]:
     problem, found = fit.problem, []
     knows_little, background = backgrounds(minimum)
-    is_paraboloid = fit.first.linear and fit.objective.has_fixed_weights and not problem.pooled.constraints
+    is_paraboloid = fit.first.has_quadratic_loss and not problem.pooled.constraints
     for index, (name, own) in enumerate(fit.fits.items()):
         progress(index / len(problem))
         sample = problem.groups[name].sample

@@ -45,7 +45,9 @@ def profiles_apart(
 ) -> Profiles:
     alike: dict[object, list[str]] = {}
     for name, fit in fits.items():
-        is_odd = fit.steps or len(problems[name].sample) >= MANY_ROWS or not _is_profiled(problems[name], fit)
+        is_odd = (
+            fit.steps or len(problems[name].sample) >= MANY_ROWS or not needs_profiles(problems[name], fit)
+        )
         signs = frozenset((each, fit.values[each] > 0) for each in fit.unsigned)
         alike.setdefault(name if is_odd else (fit.model, fit.objective, signs), []).append(name)
     found: Profiles = {}
@@ -79,7 +81,7 @@ def profiles_apart(
 def profiles_together(fit: SharedFit, progress: Progress = unwatched) -> Profiles:
     problem, names = fit.problem, list(fit.fits)
     found: Profiles = {name: {} for name in names}
-    if not _is_profiled(problem.pooled, fit.first):
+    if not needs_profiles(problem.pooled, fit.first):
         return found
     minimum, trees = minimum_of(fit, progress), quantities_of(fit.first)
     knows_little, background = backgrounds(minimum)
@@ -151,11 +153,6 @@ def contrast_estimates(
     return found
 
 
-def _is_profiled(problem: Problem, fit: Fit) -> bool:
-    is_noise_real = bool(fit.noise) and not (fit.exact and fit.scale.df is not None)
-    return is_noise_real and needs_profiles(problem, fit.linear)
-
-
 def _targets(problem: Problem, fit: Fit) -> list[tuple[str, Target]]:
     """Numbered as in `quantities_of`."""
     figures = {name: (fit.values[name], fit.stderr[name]) for name in fit.free}
@@ -164,7 +161,7 @@ def _targets(problem: Problem, fit: Fit) -> list[tuple[str, Target]]:
         {each.name: (each.low, each.high) for each in problem.parameters},
         quantile_975(fit.scale.df),
     )
-    is_paraboloid = fit.linear and problem.objective.has_fixed_weights and not problem.constraints
+    is_paraboloid = fit.has_quadratic_loss and not problem.constraints
     return [
         (name, Target(index, value, error, reach, fit.noise or 0.0, *bounds.get(name, ())))
         for index, (name, (value, error)) in enumerate(figures.items())

@@ -10,6 +10,7 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.errors import FitError
 from handfit.fitting.groups.grouped_problem import GroupedProblem
+from handfit.fitting.inference.estimates import aicc_penalty
 from handfit.fitting.objectives import Objective, Scale, Scatter
 from handfit.fitting.problem import Parameter
 from handfit.fitting.result import Fit
@@ -80,7 +81,7 @@ class SharedFit:
                 self.problem.groups.values(), self.fits.values(), self.df_shares, strict=True
             )
         )
-        return finite(information + 2 * count + 2 * count * (count + 1) / (n - count - 1))
+        return finite(information + aicc_penalty(count, n))
 
     def fit_of(self, parameter: Parameter) -> Fit:
         return self.first if parameter.group is None else self.fits[parameter.group]

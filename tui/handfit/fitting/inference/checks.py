@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from handfit.arrays import Floats, Ints
-from handfit.digits import number, p_value
+from handfit.digits import number, p_equals
 from handfit.fitting.inference import noise_advice
 from handfit.fitting.inference.leverage import Extremes, Outlier, weighted_basis
 from handfit.fitting.inference.patterns import Finding, Patterns
@@ -27,6 +27,7 @@ _BEND_LEVELS = {1: 0.005, 3: 0.003, 10: 0.002}  # by the number of curves tried 
 _LACK_OF_FIT_LEVEL, _SPREAD_LEVEL, _SERIAL_LEVEL = 0.003, 0.007, 0.006
 _ROUNDING = 1e-7
 _MOST_NAMED = 1_000
+LEAST_P = 1e-15  # that a check quotes
 
 
 @dataclass(frozen=True)
@@ -130,8 +131,8 @@ def _patterns(fit: Fit, sample: Sample, outliers: list[int], among: int) -> Iter
     if serial:
         yield Check(
             "serial",
-            f"Neighbouring rows err together (r = {number(serial.size, 2)}, p {_is(serial.p)}), so the "
-            "errors are too small. Model the cycle or the drift behind that, or average runs of rows.",
+            f"Neighbouring rows err together (r = {number(serial.size, 2)}, {p_equals(serial.p, LEAST_P)}), "
+            "so the errors are too small. Model the cycle or the drift behind that, or average runs of rows.",
         )
 
 
@@ -143,7 +144,8 @@ def _spread(fit: Fit, rows: Sample, patterns: Patterns, axes: dict[str, Floats])
         factor = number(max(trend.size, 1 / max(trend.size, 1e-9)), 2)
         yield Check(
             "spread",
-            f"The scatter {change}, by about {factor} times (p {_is(trend.p)}), so the errors are off. "
+            f"The scatter {change}, by about {factor} times ({p_equals(trend.p, LEAST_P)}), "
+            "so the errors are off. "
             + noise_advice.for_changing_spread(fit, rows, trend.size > 1 and name != "x"),
         )
 
@@ -172,10 +174,14 @@ def _shape(
                 axes
             )
             if p < level:
-                return Check("shape", f"The rows bend in a way that the model misses (p {_is(p)}). {advice}")
+                return Check(
+                    "shape",
+                    f"The rows bend in a way that the model misses ({p_equals(p, LEAST_P)}). {advice}",
+                )
     if (p := patterns.lack_of_fit(np.array(list(rows.variables.values()))).p) < _LACK_OF_FIT_LEVEL:
         return Check(
-            "shape", f"The model misses the replicates by more than they scatter (p {_is(p)}). {advice}"
+            "shape",
+            f"The model misses the replicates by more than they scatter ({p_equals(p, LEAST_P)}). {advice}",
         )
     return None
 
@@ -190,7 +196,3 @@ def _prepared(fit: Fit, sample: Sample, places: Ints, among: int) -> tuple[Sampl
 def _is_monotone(values: Floats) -> bool:
     steps = np.diff(values)
     return bool((steps >= 0).all() or (steps <= 0).all())
-
-
-def _is(p: float) -> str:
-    return f"= {p_value(p)}" if p >= 1e-15 else "< 1e-15"

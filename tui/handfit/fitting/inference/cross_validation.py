@@ -34,7 +34,7 @@ def held_out(problem: Problem, fit: Fit, folds: Ints, progress: Progress = unwat
     points = fit.point - steps @ fit.root.T
     if fit.steps:  # the rows beside a step chose its place, so their folds must choose again without them
         kept[folds[rows_beside(fit.steps, fit.design, problem.sample, fit.values)]] = 0.0
-    if not (fit.linear and problem.objective.has_fixed_weights) or problem.constraints:
+    if not fit.has_quadratic_loss or problem.constraints:
         is_slight = is_one_by_one & (kept > 1 - _SLIGHT) & (not fit.binding)
         bent = np.flatnonzero(~is_slight & (kept > _FRAGILE))
         for some in chunk_slices(len(bent), stage(progress, 0.3, 0.9), max(_CELLS // len(folds), 1)):

@@ -89,7 +89,11 @@ def aicc(problem: Problem, fit: Fit) -> float | None:
     if n <= count + 1 or fit.scores.root_loss is None:
         return None
     information = fit.objective.information(problem.sample, fit.curve, fit.scores.root_loss, fit.scale)
-    return finite(information + 2 * count + 2 * count * (count + 1) / (n - count - 1))
+    return finite(information + aicc_penalty(count, n))
+
+
+def aicc_penalty(count: int, n: int) -> float:
+    return 2 * count + 2 * count * (count + 1) / (n - count - 1)
 
 
 def _estimate(fit: Fit, name: str, profiles: Mapping[str, Interval]) -> Estimate:
@@ -119,8 +123,7 @@ def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
     sse = square(spread_about(sample.y, sample.mean) if sample.sigma is not None else sample.spread)
     # A term with a fixed coefficient leaves an offset, and then the mean is not one of the model's curves.
     holds_the_mean = (
-        fit.linear
-        and fit.objective.has_fixed_weights
+        fit.has_quadratic_loss
         and not fit.binding
         and fit.design.basis.has_constant
         and fit.design.basis.offset == ZERO

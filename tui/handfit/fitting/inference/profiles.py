@@ -92,17 +92,17 @@ def quantities_of(fit: Fit) -> dict[str, Node]:
     return {name: Parameter(name) for name in fit.free} | {each.name: each.tree for each in fit.model.derived}
 
 
-def needs_profiles(problem: Problem, linear: bool) -> bool:
-    """If not, the loss is a paraboloid and the intervals follow from the errors."""
-    return not (linear and problem.objective.has_fixed_weights) or bool(
-        problem.constraints or problem.model.derived
-    )
+def needs_profiles(problem: Problem, fit: Fit) -> bool:
+    """If not, there is no noise, or the loss is a paraboloid and the intervals follow from the errors."""
+    if not fit.noise or (fit.exact and fit.scale.df is not None):
+        return False
+    return not fit.has_quadratic_loss or bool(problem.constraints or problem.model.derived)
 
 
 @np.errstate(all="ignore")
 def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched) -> Mapping[str, Interval]:
     """95% intervals, for the quantities whose interval is not simply so many standard errors each way."""
-    if not fit.noise or (fit.exact and fit.scale.df is not None) or not needs_profiles(problem, fit.linear):
+    if not fit.noise or not needs_profiles(problem, fit):
         return {}
     descent, trees = Descent(problem, fit.design, None, progress), quantities_of(fit)
     quantities, names = Quantities(descent.batch, list(trees.values())), list(trees)
@@ -143,7 +143,7 @@ def traced_intervals(
     traces = [_Trace(sign * each.value, each.error, each.reach) for each in targets for sign in (-1, 1)]
     which = np.array([each.quantity for each in targets])[twice]
     noises = np.array([each.noise for each in targets])[twice] / descent.unit
-    _follow(descent, start.take(twice), quantities, which, signs, traces, noises)
+    _follow(descent, start.take(twice), quantities, traces, which=which, signs=signs, noises=noises)
     return [
         (_end(traces[2 * place], -1.0, each.low), _end(traces[2 * place + 1], 1.0, each.high))
         for place, each in enumerate(targets)
@@ -167,7 +167,7 @@ def on_its_branch(problem: Problem, unsigned: Values) -> Problem:
 
 def _end(trace: "_Trace", sign: float, bound: float) -> float | None:
     """An end that comes to its bound, or would never end without one, is that bound."""
-    if trace.end is not None and trace.end < trace.estimate:  # along a flat valley the trace lost its way
+    if trace.end is not None and trace.end < trace.estimate:  # the trace went astray where the loss is flat
         trace.end = None
     if trace.end is None or trace.end > sign * bound - 1e-6 * min(trace.error, abs(bound) or trace.error):
         return float(bound) if math.isfinite(bound) else None
@@ -177,9 +177,9 @@ def _end(trace: "_Trace", sign: float, bound: float) -> float | None:
 def _is_quadratic(descent: Descent, fit: Fit, quantities: Quantities, index: int, move: Floats) -> bool:
     """Whether the curve and the quantity are straight along `move`, to the ends of the quadratic interval."""
     problem, batch = descent.problem, descent.batch
-    is_paraboloid = fit.linear and problem.objective.has_fixed_weights
+
     has_many_rows = len(problem.sample) >= MANY_ROWS
-    if not is_paraboloid and not has_many_rows:
+    if not fit.has_quadratic_loss and not has_many_rows:
         return False
     points = fit.point + np.array([[-1.0], [0.0], [1.0]]) * move
     if fit.binding or not all(problem.allows(batch.values(point)) for point in points):
@@ -187,7 +187,7 @@ def _is_quadratic(descent: Descent, fit: Fit, quantities: Quantities, index: int
     below, here, above = quantities.at(points, np.full(3, index))[0]
     if not abs(below + above - 2 * here) <= (_STRAIGHT if has_many_rows else 1e-9) * abs(above - below):
         return False
-    if is_paraboloid:
+    if fit.has_quadratic_loss:
         return True
     rows = problem.objective.working(problem.sample.thinned(2 * MANY_ROWS), fit.curve)
     below, here, above = rows.weigh(batch.curves(points)(rows.variables))
@@ -261,9 +261,10 @@ def _follow(
     descent: Descent,
     inside: Points,
     quantities: HasGradients,
+    traces: list[_Trace],
+    *,
     which: Ints,
     signs: Floats,
-    traces: list[_Trace],
     noises: Floats,
 ) -> None:
     """`noises` are in the descent's unit. `inside` keeps each trace's last point inside the interval."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from handfit.errors import InputError
 from handfit.model.model import Component, Model
-from handfit.model.presets.naming import find_preset, read_summands
+from handfit.model.presets.naming import read_summands
+from handfit.model.presets.preset import PRESETS
 from handfit.model.presets.sums import Summand, components_of, renamed_clauses, sum_text
 from handfit.model.source import Source
 from handfit.model.tokens import tokenize
@@ -21,16 +22,13 @@ class EditedSum:
     """The names of a new peak, by its preset's own: center to center3."""
 
 
-def with_peak(model: Model, shape: str = "") -> EditedSum:
-    """One more peak, after the others. By default it has the last one's shape, or is a gaussian."""
+def with_peak(model: Model) -> EditedSum:
+    """One more peak, after the others. It has the last one's shape, or is a gaussian."""
     before = _summands(model)
     peaks = [index for index, each in enumerate(before) if each.preset.peak]
-    shape = shape or (before[peaks[-1]].name if peaks else "gaussian")
-    preset = find_preset(shape)
-    if preset is None or not preset.peak:
-        raise InputError(f"{shape} is not a peak. Choose one such as gaussian or lorentzian.")
+    peak = before[peaks[-1]] if peaks else Summand("gaussian", PRESETS["gaussian"])
     place = peaks[-1] + 1 if peaks else 0
-    return _edited(model, before, [*before[:place], Summand(shape, preset), *before[place:]])
+    return _edited(model, before, [*before[:place], Summand(peak.name, peak.preset), *before[place:]])
 
 
 def without_peak(model: Model, index: int = -1) -> EditedSum:
