@@ -21,7 +21,7 @@ CURVE_FIT_LOOP = """
 import sys, numpy, pandas, scipy.optimize
 for well, d in pandas.read_csv(sys.argv[1]).groupby("well"):
     logistic = lambda x, L, k, x0: L / (1 + numpy.exp(-k * (x - x0)))
-    print(well, scipy.optimize.curve_fit(logistic, d.hours, d.od, (1, 0.5, 11)))
+    print(well, scipy.optimize.curve_fit(logistic, d.hours.to_numpy(), d.od.to_numpy(), (1, 0.5, 11)))
 """
 
 
