@@ -3,29 +3,18 @@
 import csv
 import io
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import asdict, replace
 from datetime import date, timedelta
 from typing import Any, Protocol
 
 import numpy as np
 
+from handfit.analysis.inputs.sources import OWN_CSV
 from handfit.errors import InputError
 from handfit.options import Value
 from handfit.text import counted
 
 MISSING = "NA"  # a row of empty cells would be no row, and the later ones would change their numbers
-
-# Nothing about this text is in doubt, so the reader is left nothing to judge: -999 is a number.
-_READING: dict[str, Value] = {
-    "separator": "comma",
-    "header": "1",
-    "lines": "1-",
-    "decimal": "point",
-    "comments": "none",
-    "row_names": "no",
-    "missing": "none",
-    "totals": "keep",
-    "encoding": "utf-8",
-}
 
 
 class Columns(Protocol):
@@ -56,7 +45,8 @@ def as_csv(data: Columns) -> tuple[bytes, dict[str, Value]]:
         for position, (_, values) in enumerate(columns, 1)
         if str(getattr(values, "dtype", "")) == "category"
     ]
-    return text.getvalue().encode("utf-8", "replace"), _READING | {"as_text": ",".join(categories)}
+    reading = asdict(replace(OWN_CSV, encoding="utf-8", as_text=",".join(categories)))
+    return text.getvalue().encode("utf-8", "replace"), {name: text for name, text in reading.items() if text}
 
 
 def _columns(data: Any) -> Iterator[tuple[Hashable, Any]]:

@@ -70,10 +70,8 @@ def launch(
 
 
 def _hand_back(explorer: Explorer, path: Path) -> None:
-    session = explorer.session
-    workspace, table = session.workspace, if_ready(lambda: session.table)
-    stored = workspace_file.Stored(workspace, table.fingerprint if table else "")
-    workspace_file.save(path, stored, piped_bytes(workspace.source, session.pipe))
+    session, workspace = explorer.session, explorer.session.workspace
+    workspace_file.save(path, session.stored, piped_bytes(workspace.source, session.pipe))
     # A copy of piped data is kept until it is deleted, but the caller still has this data.
     is_spare = workspace.source.kind == "piped" and workspace.edits == Edits()
     if is_spare and explorer.autosave.path and if_ready(lambda: session.analysis.best):

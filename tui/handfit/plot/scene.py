@@ -14,16 +14,17 @@ from handfit.analysis.results.components import ComponentCurve, component_curves
 from handfit.analysis.results.experiment import true_line_on
 from handfit.analysis.results.findings import own_curve
 from handfit.analysis.results.plot_space import plot_space
-from handfit.analysis.results.prediction import hand_prediction, predict, solutions
+from handfit.analysis.results.prediction import hand_prediction
 from handfit.analysis.results.replicates import Means, replicate_means
 from handfit.analysis.results.uncertainty import assumed_bars, flagged_rows
-from handfit.analysis.results.unknowns import unknowns
+from handfit.analysis.results.unknowns import answer_places
 from handfit.analysis.rows.subset import Subset
-from handfit.arrays import Floats, Ints
-from handfit.fitting import Curve, Fit, bands
+from handfit.arrays import Floats
+from handfit.fitting import Curve, Fit
 from handfit.plot.canvas import Canvas, Glyphs, Style
 from handfit.plot.curves import Function, dash_columns, dashed, dotted
-from handfit.plot.overlays import error_bars, filled_band, sideways_bars, squares, sticks
+from handfit.plot.fit_layers import ALL_SQUARES, band_layers, draw_squares
+from handfit.plot.overlays import error_bars, sideways_bars, sticks
 from handfit.plot.panel import LegendEntry, Panel
 from handfit.plot.points import Cloud
 from handfit.plot.scales import group_legend, groups_of, scene_axes
@@ -38,8 +39,6 @@ FLAGGED_LEGENDS = {"check": ("!", "check", Style.WARNING), "discounted": ("◦",
 SAMPLE_NOTE = "a sample…"
 
 _LAYER = Kind("drawing", keep=64)
-_SOME_SQUARES = 9
-_ALL_SQUARES = 24  # with more rows than this, only some get a square
 
 
 @dataclass(frozen=True)
@@ -138,18 +137,20 @@ class Scene:
         means = if_ready(self._means) if self._has_means else None
         cloud = self._cloud(panel, means)
         if self.best and self._has_bands:
-            self._draw_bands(panel, self.best)
+            inside, edges = self._still(panel, "bands", partial(band_layers, panel, self.space, self.best))
+            panel.shade(inside, Style.BAND)
+            panel.stroke(edges, Style.BAND)
         self._draw_error_bars(panel, means)
         if self.subject and cloud and self.residuals == "sticks":
             layer = sticks(cloud, panel.y.share(self.space.line(self.subject)(panel.dot_columns)))
             panel.stroke(layer, Style.RESIDUAL)
         elif self.subject and self.residuals == "squares":
-            self._draw_squares(panel, self.subject)
+            draw_squares(panel, self.space, self.subset, self.subject)
         self._draw_curves(panel)
         outside = 0
         if cloud:
             cloud = self._scattered(panel, cloud)
-            panel.scatter(cloud, faint=self.residuals == "squares" and len(self.subset) > _ALL_SQUARES)
+            panel.scatter(cloud, faint=self.residuals == "squares" and len(self.subset) > ALL_SQUARES)
             outside = cloud.outside
         for each in self.marked:
             missed = panel.marks(each.x, each.y, each.look[0], each.look[2], on_top=each.on_top)
@@ -258,22 +259,6 @@ class Scene:
             else:
                 panel.stroke(layer, Style.BEST)
 
-    def _draw_squares(self, panel: Panel, curve: Curve) -> None:
-        rows, line = self.subset.thinned, self.space.line(curve)
-        x, y = self.space.points(rows, curve)
-        across = panel.x.share(x)
-        if len(rows) > _ALL_SQUARES:
-            chosen = _spread_out(across, min(max(panel.width // 6, 3), _SOME_SQUARES))
-            x, y, across = x[chosen], y[chosen], across[chosen]
-            panel.note(f"{len(chosen)} of {len(self.subset):,} squares")
-        if panel.y.log:
-            panel.note("log y distorts areas")
-        fitted, further = line(x), line(panel.x.at(across + 0.05))
-        up, level = panel.y.share(y), panel.y.share(fitted)
-        outlines, insides = squares(across, up, level, further > fitted, panel.width, panel.height)
-        panel.shade(insides, Style.RESIDUAL_AREA)
-        panel.stroke(outlines, Style.RESIDUAL)
-
     def _draw_error_bars(self, panel: Panel, means: Means | None) -> None:
         sample = self.subset.sample
         x, y = (means.x, means.y) if means else (self.subset.x, sample.y)
@@ -302,27 +287,6 @@ class Scene:
         key = "bars", self.extras.colour, self.show_groups, self.extras.replicates if means else ""
         panel.stroke(self._still(panel, key, make), Style.DIM)
 
-    def _draw_bands(self, panel: Panel, best: Fit) -> None:
-        """The confidence band is filled, and the prediction band is a line on either side."""
-
-        def edge(end: int) -> Function:
-            def function(x: Floats) -> Floats:
-                interval = bands(best, self.space.variables(x)).pi95
-                return np.full(len(x), np.nan) if interval is None else np.asarray(interval[end])
-
-            return function
-
-        def make() -> tuple[Glyphs, Glyphs]:
-            edges = panel.curve(edge(0), arrows=False) | panel.curve(edge(1), arrows=False)
-            inner = bands(best, self.space.variables(panel.dot_columns)).ci95
-            if inner is None:
-                return np.zeros_like(edges), edges
-            return filled_band(panel.y.share(inner[0]), panel.y.share(inner[1]), panel.height), edges
-
-        inside, edges = self._still(panel, "bands", make)
-        panel.shade(inside, Style.BAND)
-        panel.stroke(edges, Style.BAND)
-
     def _add_marks(self) -> None:
         analysis, rows = self.analysis, self.analysis.rows
         if len(rows.excluded):
@@ -339,22 +303,7 @@ class Scene:
         if self.best and (answers := if_ready(lambda: answer_places(analysis))):
             x, y = np.array(answers).T
             self.marked.append(Marked(x, y, ("◉", "predicted", Style.KEY)))
-            if self.hand_model and (yours := if_ready(lambda: own_curve(analysis))):
-                levels = [if_ready(partial(hand_prediction, yours, each)) for each in self.extras.predict]
+            if self.hand_model and (own := if_ready(lambda: own_curve(analysis))):
+                levels = [if_ready(partial(hand_prediction, own, each)) for each in self.extras.predict]
                 places = np.array(self.extras.predict), np.array(levels, dtype=float)
                 self.marked.insert(-1, Marked(*places, ("◉", "", Style.HAND)))
-
-
-def answer_places(analysis: Analysis) -> list[tuple[float, float]]:
-    """Where the predictions, and the readings turned into x, lie on the best curve."""
-    extras = analysis.workspace.extras
-    predicted = [(x, y) for x in extras.predict if (y := predict(analysis, x).fitted.y) is not None]
-    solved = [solutions(analysis, reading) for reading in extras.invert]
-    read = [(each.x, each.y) for each in unknowns(analysis).singly if each.x is not None]
-    return predicted + [(each.x, result.level) for result in solved for each in result.found] + read
-
-
-def _spread_out(across: Floats, count: int) -> Ints:
-    """The rows nearest to evenly spaced places along the axis."""
-    places = (np.arange(count) + 0.5) / count
-    return np.unique(np.nan_to_num(np.abs(across - places[:, None]), nan=np.inf).argmin(axis=1))

@@ -19,6 +19,7 @@ from handfit.analysis.results.findings import has_hand
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.results.uncertainty import assumed_bars, checks, flagged_rows
+from handfit.analysis.results.unknowns import answer_places
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import InputError
@@ -26,7 +27,6 @@ from handfit.fitting import Curve, Fit, bands
 from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis
 from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import group_names, groups_of, scene_axes
-from handfit.plot.scene import answer_places
 from handfit.text import inert
 
 if TYPE_CHECKING:

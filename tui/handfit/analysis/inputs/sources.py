@@ -30,6 +30,17 @@ from handfit.workspace import Simulation, Source
 
 PIPE_NAME = "piped data"
 ALL_TABLES = "all"
+# For a table that handfit wrote itself, the reader is left nothing to judge: -999 is a number.
+OWN_CSV = ReadOptions(
+    separator="comma",
+    header="1",
+    lines="1-",
+    decimal="point",
+    comments="none",
+    row_names="no",
+    missing="none",
+    totals="keep",
+)
 
 
 @dataclass(frozen=True)

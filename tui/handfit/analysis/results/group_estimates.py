@@ -12,25 +12,14 @@ import numpy as np
 from handfit.analysis.cache import Kind, Work, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import ROW
-from handfit.analysis.inputs.sources import load_table
+from handfit.analysis.inputs.sources import OWN_CSV, load_table
 from handfit.analysis.inputs.user_edits import mark_row
 from handfit.analysis.results.group_findings import gather_groups
-from handfit.data import ReadOptions
 from handfit.errors import HandfitError, InputError
 from handfit.fitting import Estimate, Fit, WeightedLeastSquares, derived_estimates, estimates
 from handfit.workspace import Setup, Source, Workspace
 
 _LINES = Kind("listing the estimates", keep=4)
-_AS_WRITTEN = ReadOptions(
-    separator="comma",
-    header="1",
-    lines="1-",
-    decimal="point",
-    comments="none",
-    row_names="no",
-    missing="none",
-    totals="keep",
-)
 
 
 @dataclass(frozen=True)
@@ -74,7 +63,7 @@ def estimates_as_data(analysis: Analysis, y: str) -> Workspace:
         raise InputError("No group has a fit, so there are no estimates to open.")
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([list(columns), *zip(*columns.values(), strict=True)])
-    source = Source("estimates", f"estimates of {analysis.table.name}", _AS_WRITTEN, content=text.getvalue())
+    source = Source("estimates", f"estimates of {analysis.table.name}", OWN_CSV, content=text.getvalue())
     table = load_table(source)
     excluded = [mark_row(table, row) for row, line in enumerate(lines) if line.fit and not line.fit.trusted]
     setup = Setup(x=numeric[0] if numeric else ROW, y=titles[y], excluded=tuple(excluded))

@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.analysis.cache import Kind, Work
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.prediction import predictor
+from handfit.analysis.results.prediction import predict, predictor, solutions
 from handfit.analysis.rows.listing import label_column
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Column
@@ -109,3 +109,12 @@ def _unknown(
     return Unknown(
         rows, label, y, x=nearest.x, ci95=nearest.ci95, flag=flag, extrapolated=nearest.extrapolated
     )
+
+
+def answer_places(analysis: Analysis) -> list[tuple[float, float]]:
+    """Where the predictions, and the readings turned into x, lie on the best curve."""
+    extras = analysis.workspace.extras
+    predicted = [(x, y) for x in extras.predict if (y := predict(analysis, x).fitted.y) is not None]
+    solved = [solutions(analysis, reading) for reading in extras.invert]
+    read = [(each.x, each.y) for each in unknowns(analysis).singly if each.x is not None]
+    return predicted + [(each.x, result.level) for result in solved for each in result.found] + read

@@ -69,22 +69,17 @@ def draw_cursor(session: Session, panel: Panel) -> None:
     session.inspection.columns = panel.width
     if session.inspection.anchor is not None and _subset_of(session, session.inspection.anchor):
         panel.mark(*_point(session, session.inspection.anchor), "◉", Style.KEY)
-    point = if_ready(
-        lambda: (
-            _point(session, cursor_row(session)) if session.inspection.along is None else _on_curve(session)
-        )
-    )
-    if point:
+    if point := if_ready(lambda: _cursor_point(session)):
         panel.mark(*point, "◉", Style.SELECTED)
 
 
 def cursor_x(session: Session) -> float | None:
     """None while there is no cursor on the plot."""
-    if session.mode != "inspecting":
-        return None
-    return (_point(session, cursor_row(session)) if session.inspection.along is None else _on_curve(session))[
-        0
-    ]
+    return _cursor_point(session)[0] if session.mode == "inspecting" else None
+
+
+def _cursor_point(session: Session) -> Point:
+    return _point(session, cursor_row(session)) if session.inspection.along is None else _on_curve(session)
 
 
 def _on_curve(session: Session) -> Point:

@@ -192,20 +192,25 @@ FIGURES = {
     "bands_shown": Figure("likewise the bands", lambda now: now.workspace.extras.bands),
     "log_x": Figure("1 if x has a log scale", lambda now: now.workspace.extras.log_x),
     "log_y": Figure("likewise y", lambda now: now.workspace.extras.log_y),
-    "model": Figure("a preset's name, or the formula", lambda now: now.workspace.setup.model, True),
-    "x_name": Figure("the column or expression for x", lambda now: predictor(now.analysis)[1].name, True),
-    "y_name": Figure("likewise y", lambda now: now.analysis.binding.response.name, True),
-    "selected": Figure("the selected parameter", lambda now: now.session.selected, True),
-    "explained": Figure("the label that d is explaining", lambda now: now.session.explained, True),
-    "view": Figure("the view", lambda now: now.workspace.look.view, True, get_args(ViewName)),
+    "model": Figure("a preset's name, or the formula", lambda now: now.workspace.setup.model, is_text=True),
+    "x_name": Figure(
+        "the column or expression for x", lambda now: predictor(now.analysis)[1].name, is_text=True
+    ),
+    "y_name": Figure("likewise y", lambda now: now.analysis.binding.response.name, is_text=True),
+    "selected": Figure("the selected parameter", lambda now: now.session.selected, is_text=True),
+    "explained": Figure("the label that d is explaining", lambda now: now.session.explained, is_text=True),
+    "view": Figure("the view", lambda now: now.workspace.look.view, is_text=True, levels=get_args(ViewName)),
     "residuals": Figure(
-        "how they are drawn", lambda now: now.workspace.look.residuals, True, ("off", "sticks", "squares")
+        "how they are drawn",
+        lambda now: now.workspace.look.residuals,
+        is_text=True,
+        levels=("off", "sticks", "squares"),
     ),
     "split": Figure(
         "the kind of split",
         lambda now: now.workspace.setup.split.kind if now.workspace.setup.split else "none",
-        True,
-        ("none", "random", "last", "condition", "file", "kfold", "loo"),
+        is_text=True,
+        levels=("none", "random", "last", "condition", "file", "kfold", "loo"),
     ),
 }
 

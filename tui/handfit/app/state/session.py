@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from handfit.analysis.cache import Cache, Kind, Pending, Work, refusal
+from handfit.analysis.cache import Cache, Kind, Pending, Work, if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded
@@ -23,6 +23,7 @@ from handfit.fitting.splits import Split
 from handfit.plot.canvas import Style
 from handfit.progress import Progress
 from handfit.store.opening import Opened
+from handfit.store.workspace_file import Stored
 from handfit.workspace import Source, ViewName, Workspace
 
 if TYPE_CHECKING:
@@ -107,6 +108,11 @@ class Session:
         """Whether the file `saved_as` holds the analysis on screen."""
         state = self.document.saved_state
         return bool(self.document.saved_as and state and state == replace(self.workspace, look=state.look))
+
+    @property
+    def stored(self) -> Stored:
+        table = if_ready(lambda: self.table)
+        return Stored(self.workspace, table.fingerprint if table else "")
 
     def require_table(self) -> None:
         if not self.table.columns:

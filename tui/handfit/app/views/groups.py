@@ -1,20 +1,19 @@
 """View 9: a small plot for each group, and the table of their estimates."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.cache import Kind, Work
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
 from handfit.analysis.results.group_findings import differs
 from handfit.app.commands.grouping import choose_groups, require_groups
 from handfit.app.declarations import Group, Hint, View
 from handfit.app.state.session import Session
-from handfit.app.widgets.page import draw_scroll_bar
+from handfit.app.widgets.estimates_table import cursor_column, draw_estimates, estimates_table, line_order
 from handfit.errors import InputError
-from handfit.plot.canvas import Canvas, Style
+from handfit.plot.canvas import Canvas
 from handfit.plot.multiples import (
     Layout,
     Multiple,
@@ -26,22 +25,13 @@ from handfit.plot.multiples import (
     rows_in_view,
 )
 from handfit.report.group_summary import DOUBT, difference_in_words, with_error
-from handfit.report.score_rows import score_rows
 from handfit.store.opening import Opened
 
 commands = Group("In view 9, Groups")
 
 _PICTURE = Kind("drawing", keep=4)
-_TABLE = Kind("listing the estimates", keep=4)
 _LEAST_PLOTS = 10  # rows
 _TALL = 36
-
-
-@dataclass(frozen=True)
-class _Column:
-    name: str
-    values: Sequence[float]  # NaN where a group has none
-    texts: Sequence[str]
 
 
 @dataclass
@@ -53,14 +43,14 @@ class _OnScreen:
 
 def draw(session: Session, body: Canvas) -> None:
     require_groups(session)
-    lines, columns = _table(session)
+    lines, columns = estimates_table(session)
     plots, table = _rooms(session, body, len(lines))
     session.memory.of(_OnScreen).layout = None
     if plots:
         layout = _draw_plots(session, plots, lines)
         session.memory.of(_OnScreen).layout = layout if session.workspace.look.multiples else None
     if table:
-        _draw_table(session, table, lines, columns)
+        draw_estimates(session, table, lines, columns)
 
 
 def _rooms(session: Session, body: Canvas, groups: int) -> tuple[Canvas | None, Canvas | None]:
@@ -110,90 +100,6 @@ def _draw_plots(session: Session, room: Canvas, lines: Sequence[GroupLine]) -> L
     return layout
 
 
-def _table(session: Session) -> tuple[list[GroupLine], list[_Column]]:
-    analysis = session.analysis
-    lines = group_lines(analysis)
-
-    def run() -> list[_Column]:
-        columns = []
-        for name in dict.fromkeys(name for line in lines for name in line.estimates):
-            found = [line.estimates.get(name) for line in lines]
-            values = [each.value if each else math.nan for each in found]
-            columns.append(_Column(name, values, [with_error(each) if each else "" for each in found]))
-        rows = score_rows(analysis.objective, len(analysis.free))
-        for row in rows["rmse" if analysis.is_joint else "s"], rows["r2"]:
-            figures = [row.value(line.fit.scores) if line.fit else None for line in lines]
-            texts = [row.text(line.fit.scores) if line.fit else "" for line in lines]
-            label = f"{row.label} " if row.label in (each.name for each in columns) else row.label
-            columns.append(_Column(label, [math.nan if each is None else each for each in figures], texts))
-        return columns
-
-    key = analysis.all_fits_key, tuple(line.fit is None for line in lines)
-    return lines, analysis.cache.get(_TABLE, key, lambda: Work(lambda _: run()))
-
-
-def _cursor(session: Session, columns: Sequence[_Column]) -> int:
-    """The column of the selected parameter, unless the cursor has gone on to another."""
-    names, chosen = [each.name for each in columns], session.workspace.look.estimates_column
-    if chosen not in names or chosen in session.analysis.model.parameters:
-        chosen = if_ready(lambda: session.selected) or ""
-    return names.index(chosen) if chosen in names else 0
-
-
-def _order(session: Session, lines: Sequence[GroupLine], columns: Sequence[_Column]) -> list[int]:
-    """Groups with no figure come last either way."""
-    look = session.workspace.look
-    column = next((each for each in columns if each.name == look.estimates_sort), None)
-    if column is None:
-        return list(range(len(lines)))
-    sign = -1 if look.estimates_descending else 1
-    keys = [(math.isnan(value), 0.0 if math.isnan(value) else sign * value) for value in column.values]
-    return sorted(range(len(lines)), key=keys.__getitem__)
-
-
-def _heading(session: Session, column: _Column) -> str:
-    look = session.workspace.look
-    arrow = (" ↓" if look.estimates_descending else " ↑") if column.name == look.estimates_sort else ""
-    return f"{column.name}{', shared' if column.name in session.analysis.shared else ''}{arrow}"
-
-
-def _name_width(canvas: Canvas, lines: Sequence[GroupLine]) -> int:
-    return min(max(5, *(len(line.name) for line in lines)), max(canvas.width // 3, 8)) + 3
-
-
-def _draw_table(
-    session: Session, room: Canvas, lines: Sequence[GroupLine], columns: Sequence[_Column]
-) -> None:
-    order, cursor = _order(session, lines, columns), _cursor(session, columns)
-    selected, height = session.analysis.groups.index(session.workspace.look.group), max(room.height - 1, 1)
-    place, screen = order.index(selected), session.screen
-    screen.scroll = max(min(screen.scroll, place, len(order) - height), place - height + 1, 0)
-    shown = range(screen.scroll, min(screen.scroll + height, len(order)))
-    left = _name_width(room, lines)
-    widths = [max(room.measure(_heading(session, each)), *map(len, each.texts)) + 2 for each in columns]
-    first = next((at for at in range(cursor) if left + sum(widths[at : cursor + 1]) < room.width), cursor)
-    room.put(1, 0, "group", Style.DIM)
-    end = left
-    for at in range(first, len(columns)):
-        if end + widths[at] >= room.width and at > cursor:
-            room.put(room.width - 2, 0, "…", Style.DIM)
-            break
-        end += widths[at]
-        room.put_right(end, 0, _heading(session, columns[at]), Style.BOLD if at == cursor else Style.DIM)
-        for row, index in enumerate(order[shown.start : shown.stop], 1):
-            style = Style.SELECTED if (index, at) == (selected, cursor) else Style.PLAIN
-            room.put_right(end, row, columns[at].texts[index], style)
-    if first:
-        room.put(left - 1, 0, "…", Style.DIM)
-    for row, index in enumerate(order[shown.start : shown.stop], 1):
-        line = lines[index]
-        style = Style.SELECTED if index == selected else Style.WARNING if line.doubts else Style.PLAIN
-        after = room.put(1, row, line.name, style, left - 3)
-        room.put(after + 1, row, DOUBT if line.doubts else "", Style.WARNING)
-        room.put(left + 2, row, "" if line.fit else "no fit", Style.WARNING)
-    draw_scroll_bar(room.region(0, 1, room.width, height), shown, len(order))
-
-
 def status(session: Session) -> str:
     analysis = session.analysis
     if not analysis.is_grouped:
@@ -215,7 +121,7 @@ def status(session: Session) -> str:
 
 def _move(session: Session, down: int = 0, right: int = 0) -> None:
     require_groups(session)
-    lines, columns = _table(session)
+    lines, columns = estimates_table(session)
     selected, layout = (
         session.analysis.groups.index(session.workspace.look.group),
         session.memory.of(_OnScreen).layout,
@@ -235,15 +141,15 @@ def _move(session: Session, down: int = 0, right: int = 0) -> None:
     elif right and not layout:
         _select_column(session, right)
     else:
-        order = list(range(len(lines))) if right else _order(session, lines, columns)
+        order = list(range(len(lines))) if right else line_order(session, lines, columns)
         selected = order[min(max(order.index(selected) + down + right, 0), len(order) - 1)]
     session.look(group=lines[selected].name)
 
 
 def _select_column(session: Session, by: int) -> None:
     require_groups(session)
-    columns = _table(session)[1]
-    name = columns[(_cursor(session, columns) + by) % len(columns)].name
+    columns = estimates_table(session)[1]
+    name = columns[(cursor_column(session, columns) + by) % len(columns)].name
     session.look(
         estimates_column=name, **({"selected": name} if name in session.analysis.model.parameters else {})
     )
@@ -276,15 +182,15 @@ def switch(session: Session) -> None:
 @commands.add("s", "Sort by this estimate: up, down, by name")
 def sort(session: Session) -> None:
     require_groups(session)
-    look, (lines, columns) = session.workspace.look, _table(session)
-    name = columns[_cursor(session, columns)].name
+    look, (lines, columns) = session.workspace.look, estimates_table(session)
+    name = columns[cursor_column(session, columns)].name
     is_again = name == look.estimates_sort
     session.look(
         estimates_sort="" if is_again and look.estimates_descending else name,
         estimates_descending=is_again and not look.estimates_descending,
         multiples=False,
     )
-    session.look(group=lines[_order(session, lines, columns)[0]].name)
+    session.look(group=lines[line_order(session, lines, columns)[0]].name)
 
 
 @commands.add("enter", "Open this group in view 1")
@@ -295,8 +201,8 @@ def open_group(session: Session) -> None:
 @commands.add("d", "Open the estimates as data, with their errors as σ")
 def open_as_data(session: Session) -> None:
     require_groups(session)
-    lines, columns = _table(session)
-    name = columns[_cursor(session, columns)].name
+    lines, columns = estimates_table(session)
+    name = columns[cursor_column(session, columns)].name
     if not any(name in line.estimates for line in lines) and any(line.fit for line in lines):
         raise InputError(f"{name.strip()} has no errors. Select an estimate with Tab.")
     if name in session.analysis.shared or name in session.analysis.fixed:

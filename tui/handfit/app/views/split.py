@@ -15,7 +15,8 @@ from handfit.app.declarations import Group, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.views.fit import next_predictor
 from handfit.app.widgets.degree_chart import draw_degree_chart, errors_of, has_degree_chart
-from handfit.app.widgets.pane import Row, draw_row, hand_figures, pane_scores
+from handfit.app.widgets.pane import hand_figures, pane_scores
+from handfit.app.widgets.pane_layout import Row, draw_row
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style

@@ -4,7 +4,6 @@ import threading
 import time
 from pathlib import Path
 
-from handfit.analysis.cache import if_ready
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.store import recovery
@@ -73,9 +72,9 @@ class Autosave:
 
     def _now(self) -> tuple[int, Stored, int]:
         session = self._session
-        table = if_ready(lambda: session.table)
+
         piped = session.pipe.size if session.pipe and session.workspace.source.kind == "piped" else 0
-        return session.document.number, Stored(session.workspace, table.fingerprint if table else ""), piped
+        return session.document.number, session.stored, piped
 
     def _keep_writing(self) -> None:
         pruned = False

@@ -155,8 +155,7 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
     def figures(values: Floats) -> list[str]:
         return _aligned([number(value) if np.isfinite(value) else "" for value in values.tolist()])
 
-    is_own_table = listed_table(session) is session.analysis.table
-    remarks = if_ready(lambda: checks(session.analysis)) if is_own_table else None
+    remarks = None if of_test_file else if_ready(lambda: checks(analysis))
     kinds = {row: each.kind for each in remarks or () for row in each.rows}
     word = "discounted" if session.analysis.objective.learns_scale else ""
     uses = [
@@ -175,9 +174,12 @@ def cursor_cell(session: Session) -> tuple[int, int]:
 
 def row_order(session: Session) -> Order | None:
     look, table = session.workspace.look, listed_table(session)
-    if look.sort is None or not len(table) or not 0 <= look.sort < len(table.columns) + len(_ADDED):
-        return None
-    if table is not session.analysis.table:
+    if (
+        look.sort is None
+        or table is not session.analysis.table
+        or not len(table)
+        or not 0 <= look.sort < len(table.columns) + len(_ADDED)
+    ):
         return None
     sort = look.sort
     return if_ready(lambda: by_column(session.hand_model, sort, look.descending))

@@ -39,13 +39,11 @@ _PROFILE = ("[⠤]", "95%, rest refitted", Style.BEST)
 
 @dataclass
 class _Memory:
-    curves: dict[Hashable, LossCurve] = field(
-        default_factory=dict
-    )  # each stands in while the next is pending
+    # Each curve and map stands in while the next is pending.
+    curves: dict[Hashable, LossCurve] = field(default_factory=dict)
     maps: dict[Hashable, ErrorMap] = field(default_factory=dict)
     limits: dict[str, tuple[float, float]] = field(default_factory=dict)  # of the loss, by parameter
-    layer: tuple[Hashable, Glyphs] | None = None
-    profile: tuple[Hashable, Glyphs] | None = None
+    layers: dict[str, tuple[Hashable, Glyphs]] = field(default_factory=dict)
 
 
 def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
@@ -78,7 +76,7 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     def height(values: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(values, path.values, path.losses, left=np.nan, right=np.nan))
 
-    layer = _drawn_once(session, (path, panel.key), lambda: panel.curve(height))
+    layer = _drawn_once(session, "loss", (path, panel.key), lambda: panel.curve(height))
     panel.shade(layer, Style.GUIDE if fresh else Style.DIM)
     trail = np.array(
         [stop[1][name] for stop in takewhile(lambda stop: stop[0] == name, reversed(session.memory.trail))]
@@ -108,10 +106,8 @@ def _draw_interval(session: Session, panel: Panel, name: str, values: Floats, lo
     def height(at: Floats) -> Floats:
         return np.asarray(np.interp(at, values, losses, left=np.nan, right=np.nan))
 
-    memory, key = session.memory.of(_Memory), (session.analysis.fit_key, name, panel.key)
-    if memory.profile is None or memory.profile[0] != key:
-        memory.profile = key, panel.curve(height, arrows=False)
-    panel.stroke(memory.profile[1], Style.BEST)
+    key = session.analysis.fit_key, name, panel.key
+    panel.stroke(_drawn_once(session, "profile", key, lambda: panel.curve(height, arrows=False)), Style.BEST)
     estimate = intervals(session.analysis).parameters[name]
     for end, bracket in zip(estimate.ci95 or (), "[]", strict=False):
         if end is not None:
@@ -138,7 +134,7 @@ def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str
         legend=_legend(session),
     )
     layer = _drawn_once(
-        session, (grid, panel.key), lambda: shaded_map(grid.losses, panel.width, panel.height)
+        session, "loss", (grid, panel.key), lambda: shaded_map(grid.losses, panel.width, panel.height)
     )
     panel.shade(layer, Style.GUIDE if fresh else Style.DIM)
     trail = np.array([map_position(hand_model, names, values) for _, values in session.memory.trail]).reshape(
@@ -163,11 +159,11 @@ def _latest(held: dict[Hashable, T], key: Hashable, result: Callable[[], T]) -> 
     return held[key], True
 
 
-def _drawn_once(session: Session, key: Hashable, draw: Callable[[], Glyphs]) -> Glyphs:
-    memory = session.memory.of(_Memory)
-    if memory.layer is None or memory.layer[0] != key:
-        memory.layer = key, draw()
-    return memory.layer[1]
+def _drawn_once(session: Session, name: str, key: Hashable, draw: Callable[[], Glyphs]) -> Glyphs:
+    layers = session.memory.of(_Memory).layers
+    if name not in layers or layers[name][0] != key:
+        layers[name] = key, draw()
+    return layers[name][1]
 
 
 def _held(session: Session, name: str, floor: float, top: float) -> tuple[float, float]:

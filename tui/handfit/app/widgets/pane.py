@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum, auto
 
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.every_group import total_scores
@@ -13,6 +11,7 @@ from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.app.widgets.folded_sum import FoldedSum, component_lines, folded_sum
+from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in
 from handfit.digits import digits_to_show, number
 from handfit.fitting import Fit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
@@ -27,40 +26,6 @@ ERROR, GAUGE, CHECKS, SPAN = "±", "gauge", "!", "y spans"  # names for the line
 _FIGURE_WIDTH = 9
 _NARROWEST_PLOT = 24
 _LEAST_CORNER = 10  # rows, for a plot under the pane
-
-
-class Need(IntEnum):
-    """Short of room, the pane drops its lines in this order. After that, the parameters scroll."""
-
-    SPACING = auto()
-    NOTE = auto()
-    LONG_EQUATION = auto()
-    OTHER_ERRORS = auto()
-    EQUATION = auto()
-    GAUGE = auto()
-    DETAIL = auto()
-    ALWAYS = auto()
-
-
-@dataclass(frozen=True)
-class Row:
-    """A label with your figure and the best fit's."""
-
-    label: str
-    hand: str = ""
-    best: str = ""
-    style: Style = Style.PLAIN
-    need: Need = Need.ALWAYS
-    is_header: bool = False
-
-
-@dataclass(frozen=True)
-class Text:
-    """A line across the whole pane."""
-
-    text: str = ""
-    style: Style = Style.PLAIN
-    need: Need = Need.SPACING
 
 
 def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
@@ -100,7 +65,7 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
         *_checks(session, best),
         *_notes(session),
     ]
-    lines = _fitted_in(above, parameters, below, pane.height)
+    lines = fitted_in(above, parameters, below, pane.height)
     for index, line in enumerate(lines):
         if isinstance(line, Row):
             draw_row(pane, index, line, column)
@@ -155,14 +120,6 @@ def _highlight(session: Session, pane: Canvas, lines: Sequence[Row | Text]) -> N
         if is_it:
             pane.region(0, index + (session.explained == ERROR), pane.width, 1).styles[:] = Style.SELECTED
             return
-
-
-def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
-    if row.style == Style.BOLD:
-        canvas.put(0, y, "▸", Style.HAND)
-    start = canvas.put_right(canvas.width - column, y, row.hand, Style.HAND if row.is_header else row.style)
-    canvas.put(1, y, row.label, Style.DIM if row.is_header else row.style, start - 2)
-    canvas.put_right(canvas.width, y, row.best, Style.DIM if row.style == Style.DIM else Style.BEST)
 
 
 def shown_best(session: Session) -> Fit | None:
@@ -350,35 +307,6 @@ def _best_digits(session: Session, name: str, best: Fit) -> int:
     return min(
         max(digits_to_show(best.values[name], change) for change in (error, step)), _most_digits(session)
     )
-
-
-def _fitted_in(
-    above: Sequence[Row | Text], parameters: Sequence[Row], below: Sequence[Row | Text], height: int
-) -> list[Row | Text]:
-    lines = [*above, *parameters, *below]
-    for need in Need:
-        kept = [line for line in lines if line.need >= need]
-        if len(kept) <= height:
-            break
-    if Need.LONG_EQUATION < need <= Need.EQUATION:
-        _mark_cut_equation(kept, above)
-    if len(kept) <= height:
-        return kept
-    rows = [row for row in parameters if row.need == Need.ALWAYS]
-    room = max(height - (len(kept) - len(rows)) - 1, 1)
-    selected = next((index for index, row in enumerate(rows) if row.style == Style.BOLD), 0)
-    first = max(min(selected - (room - 1) // 2, len(rows) - room), 0)
-    before, after = (sum(bool(row.label) for row in rest) for rest in (rows[:first], rows[first + room :]))
-    hidden = [f"{count} {where}" for count, where in ((before, "above"), (after, "below")) if count]
-    more = Text(f"Tab reaches {', '.join(hidden)}", Style.DIM, need)
-    return [line for line in (*above, *rows[first : first + room], more, *below) if line.need == need]
-
-
-def _mark_cut_equation(kept: list[Row | Text], above: Sequence[Row | Text]) -> None:
-    """Its last line takes the rest, and so ends in an ellipsis."""
-    rest = [line.text for line in above if isinstance(line, Text) and line.need == Need.LONG_EQUATION]
-    if rest and isinstance(last := kept[1], Text):
-        kept[1] = replace(last, text=" ".join([last.text, *rest]).rstrip())
 
 
 def _notes(session: Session) -> Iterator[Text]:

@@ -52,6 +52,7 @@ def descend(
     start: Values,
     effort: Effort,
     progress: Progress,
+    *,
     logarithmic: Collection[str] = (),
     held: Collection[str] = (),
 ) -> Minimum | None:

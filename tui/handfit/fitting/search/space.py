@@ -145,7 +145,15 @@ class SearchSpace:
     def descend(
         self, pieces: Collection[Piece], start: Values, effort: Effort, held: Collection[str] = ()
     ) -> Minimum | None:
-        return descend(self.projection(pieces), self.rows, start, effort, self.pulse, self.roles.steep, held)
+        return descend(
+            self.projection(pieces),
+            self.rows,
+            start,
+            effort,
+            self.pulse,
+            logarithmic=self.roles.steep,
+            held=held,
+        )
 
     def polished(self, start: Values) -> Minimum | None:
         """The minimum over every row, to full precision."""
