@@ -8,7 +8,7 @@ import pytest
 
 import handfit as library
 from handfit.app.keymap import all_groups, as_keys
-from handfit.options import ANALYSIS_OPTIONS, BY, OUTPUT_OPTIONS, READING_OPTIONS
+from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS
 from handfit.remedies import EXPLORER_ONLY, Remedy, remedies_in, remedy, spelled
 from support.manual import ROOT
 from support.user import User
@@ -76,7 +76,7 @@ def test_users_text_cannot_pass_for_a_remedy(handfit):
 
 
 def test_every_remedy_is_an_option_or_has_a_key():
-    options = {each.name for each in (*ANALYSIS_OPTIONS, BY, *OUTPUT_OPTIONS, *READING_OPTIONS)}
+    options = {each.name for each in (*ANALYSIS_OPTIONS, *OUTPUT_OPTIONS, *READING_OPTIONS)}
     keyed = {each.remedy for group in all_groups() for each in group.commands}
     source = "".join(path.read_text(encoding="utf-8") for path in LOWER_LAYERS)
     assert set(re.findall(r"""remedy\(\s*["'](\w+)""", source)) <= options | set(EXPLORER_ONLY)

@@ -97,7 +97,7 @@ def test_a_dumb_terminal_gets_the_report():
 def test_stray_bytes_resizes_and_a_hasty_escape():
     with penguins() as pty:
         pty.type(b"\xe9\xff m")
-        pty.expect("decay")
+        pty.expect("quadratic")
         pty.type("\x1bB")
         pty.expect(BEST)
         pty.resize(160, 50)
@@ -133,7 +133,7 @@ def test_suspending_and_coming_back():
 
 
 def test_a_bug_restores_the_terminal_and_keeps_the_work():
-    broken = "import handfit.app.views.report as r, handfit.__main__ as m; r.gather = None; m.main()"
+    broken = "import handfit.app.views.report as r, handfit.__main__ as m; r.findings_of = None; m.main()"
     with Pty([sys.executable, "-c", broken, "penguins"]).expect(FLAT) as pty:
         pty.type("B5")
         assert (pty.status(), pty.is_as_found) == (70, True)

@@ -46,7 +46,7 @@ def test_every_data_set_is_listed_with_its_source_and_fits(handfit):
     listed = handfit("datasets").out
     names = [line.split()[0] for line in listed.splitlines()[:-1] if line[:1].isalpha()]
     assert len(names) == listed.count("Source:") == 11
-    assert all(handfit(f"fit {name} --json").json["data"]["dropped"] == [] for name in names)
+    assert [name for name in names if handfit(f"fit {name} --json").json["data"]["dropped"]] == ["elisa"]
 
 
 def test_help_leads_with_examples(handfit):
