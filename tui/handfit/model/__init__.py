@@ -1,7 +1,7 @@
 """Text to models: parse, evaluate, differentiate and write formulas."""
 
 from handfit.model.condition import Condition, parse_condition
-from handfit.model.constraints import Bound, Order
+from handfit.model.constraints import Bound
 from handfit.model.definition import parse_model
 from handfit.model.expression import Expression, parse_expression, parse_number
 from handfit.model.languages import LANGUAGES, latex_text
@@ -26,7 +26,6 @@ __all__ = [
     "Expression",
     "FormulaError",
     "Model",
-    "Order",
     "Preset",
     "Schema",
     "Values",

@@ -5,7 +5,7 @@ The command line, its help and completion, the manual's tables, `--command` and 
 """
 
 from handfit.options.catalogue import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS
-from handfit.options.option import BeyondOptions, Given, Option
+from handfit.options.option import BeyondOptions, Option
 from handfit.options.request import Request, Value, given_among, refuse_toss_up
 
 __all__ = [
@@ -13,7 +13,6 @@ __all__ = [
     "OUTPUT_OPTIONS",
     "READING_OPTIONS",
     "BeyondOptions",
-    "Given",
     "Option",
     "Request",
     "Value",

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.components import component_curves
-from handfit.analysis.results.findings import has_hand
+from handfit.analysis.results.findings import own_curve
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.results.uncertainty import assumed_bars, checks, flagged_rows
@@ -28,6 +28,7 @@ from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis
 from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import group_names, groups_of, scene_axes
 from handfit.text import inert
+from handfit.workspace import Extras, Workspace
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -101,18 +102,17 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     render = renderer(file_format)
     fit, rows, extras, space = analysis.best, analysis.rows, analysis.workspace.extras, plot_space(analysis)
     x_axis, y_axis = scene_axes(analysis, space)
-    hand_model = HandModel(analysis)
-    hand = hand_model.when_final().curve if has_hand(analysis) and not hand_model.is_best else None
+    hand = own.when_final().curve if (own := own_curve(analysis)) else None
     best_name = f"best fit: {analysis.setup.model}" if ranking_behind(analysis) else "best fit"
     answers = answer_places(analysis) if space.mode == "plain" else []
-    zoomed = analysis.workspace.look.zoom_y is not None
+
     drawn = [(each, assumed_bars(analysis, each)) for each in (rows.train, rows.test, rows.excluded) if each]
     checks(analysis)  # waits for them, where a screen would not
     flagged = flagged_rows(analysis) if fit.objective.learns_scale else None
 
     def draw(figure: "Figure") -> None:
-        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-        sheet = Sheet(top, bottom, x_axis, y_axis)
+        sheet = new_sheet(figure, x_axis, y_axis)
+        top = sheet.top
         for subset, bars in drawn:
             _draw_rows(sheet, analysis, space, fit, subset, bars)
         if flagged:
@@ -126,26 +126,26 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
             x, y = np.array(answers).T
             marks = top.plot(placed(x_axis, x), placed(y_axis, y), "k*", markersize=7, zorder=4)
             sheet.name(marks[0], "predicted")
-        dress(sheet, zoomed)
         standardised = extent_of(rows.train.thinned, fit.objective, fit.curve).standardised
-        top.set(
-            title=fill(inert(extras.title), 70),
-            ylabel=fill(inert(extras.y_title or with_unit(space, 1)), 42),
-        )
-        bottom.set(
-            xlabel=fill(inert(extras.x_title or with_unit(space, 0)), 80),
-            ylabel="standardised\nresidual" if standardised else "residual",
-        )
+        dress(sheet, analysis.workspace, space, standardised=standardised)
         if not fit.trusted:
             figure.suptitle(fill(inert(" ".join(fit.warnings)), 100), color=_TEST, fontsize=8)
-        figure.align_ylabels()
 
     return lambda: render(draw)
 
 
-def with_unit(space: PlotSpace, which: int) -> str:
+def new_sheet(figure: "Figure", x: Axis, y: Axis) -> Sheet:
+    top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+    return Sheet(top, bottom, x, y)
+
+
+def axis_titles(extras: Extras, space: PlotSpace) -> tuple[str, str]:
+    x, y = _with_unit(space.x, space.x_label), _with_unit(space.y, space.y_label)
+    return inert(extras.x_title or x), inert(extras.y_title or y)
+
+
+def _with_unit(quantity: Quantity | None, label: str) -> str:
     """body_mass_kg reads as 'body mass (kg)' in print."""
-    quantity, label = ((space.x, space.x_label), (space.y, space.y_label))[which]
     if quantity and quantity.unit and label == quantity.name and "_" in label and not quantity.clock:
         return f"{label.rpartition('_')[0].replace('_', ' ')} ({quantity.unit})"
     return label
@@ -234,7 +234,8 @@ def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, b
     top.set_ylim(limits[0] - 0.03 * reach, limits[1] + 0.03 * reach)
 
 
-def dress(sheet: Sheet, zoomed: bool) -> None:
+def dress(sheet: Sheet, workspace: Workspace, space: PlotSpace, *, standardised: bool) -> None:
+    """Scales, titles and the legend."""
     top, bottom, x, y = sheet.top, sheet.bottom, sheet.x, sheet.y
     bottom.axhline(0, color="black", linewidth=0.7)
     for axis, ruler, set_scale in ((x, bottom.xaxis, bottom.set_xscale), (y, top.yaxis, top.set_yscale)):
@@ -249,7 +250,7 @@ def dress(sheet: Sheet, zoomed: bool) -> None:
         if axis.has_zero:
             ruler.set_ticks([each for each in ruler.get_minorticklocs() if each >= axis.low], minor=True)
     bottom.set_xlim(float(x.at(0)), x.high)
-    if zoomed or y.log:
+    if workspace.look.zoom_y or y.log:
         top.set_ylim(float(y.at(0)), y.high)
     breaks = [(top, BREAK_SHARE, 0.0), (bottom, BREAK_SHARE, 0.0)] if x.has_zero else []
     if y.has_zero:
@@ -260,3 +261,7 @@ def dress(sheet: Sheet, zoomed: bool) -> None:
     # Named outright, since matplotlib passes over an artist whose own label starts with an underscore.
     drawn, labels = zip(*sheet.legend, strict=True)
     top.figure.legend(drawn, labels, loc="outside lower center", ncols=4, frameon=False, markerscale=1.3)
+    x_title, y_title = axis_titles(workspace.extras, space)
+    top.set(title=fill(inert(workspace.extras.title), 70), ylabel=fill(y_title, 42))
+    bottom.set(xlabel=fill(x_title, 80), ylabel="standardised\nresidual" if standardised else "residual")
+    top.figure.align_ylabels()

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from textwrap import fill
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -20,7 +19,16 @@ from handfit.fitting import Curve, Fit, bands
 from handfit.plot.arrangement import as_plate, in_rows
 from handfit.plot.axis import Axis
 from handfit.plot.scales import scene_axes
-from handfit.report.figure import COLOURS, MANY, Sheet, dress, look_of, placed, renderer, with_unit
+from handfit.report.figure import (
+    COLOURS,
+    MANY,
+    axis_titles,
+    dress,
+    look_of,
+    new_sheet,
+    placed,
+    renderer,
+)
 from handfit.text import inert
 
 if TYPE_CHECKING:
@@ -54,14 +62,11 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
         )
         series.append(_Series(name, rows, plot_space(analysis.of_group(name)), fit, hand))
     space = series[0].space if series else plot_space(analysis)
-    axes, zoomed = scene_axes(analysis, space), analysis.workspace.look.zoom_y is not None
-    x_title, y_title = (
-        inert(own or with_unit(space, which)) for which, own in enumerate((extras.x_title, extras.y_title))
-    )
+    axes = scene_axes(analysis, space)
 
     def overlaid(figure: "Figure") -> None:
-        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-        sheet = Sheet(top, bottom, *axes)
+        sheet = new_sheet(figure, *axes)
+        top, bottom = sheet.top, sheet.bottom
         for index, each in enumerate(series):
             sheet.name(_draw_points(top, each, axes, index, extras.replicates), _label(each))
             if each.fit:
@@ -78,11 +83,7 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
             sheet.name(
                 top.plot([], [], "o", color="grey", markerfacecolor="none", markersize=3.5)[0], "test rows"
             )
-        dress(sheet, zoomed)
-        top.set(title=fill(inert(extras.title), 70), ylabel=fill(y_title, 42))
-        is_plain = analysis.objective.loss_field == "sse"
-        bottom.set(xlabel=fill(x_title, 80), ylabel="residual" if is_plain else "standardised\nresidual")
-        figure.align_ylabels()
+        dress(sheet, analysis.workspace, space, standardised=analysis.objective.loss_field != "sse")
 
     def in_panels(figure: "Figure") -> None:
         arrangement = as_plate([each.name for each in series]) or in_rows(len(series), 1.4)
@@ -97,6 +98,7 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
             _draw_curves(plot, each, axes, "k")
             _frame(plot, axes, name_x=(row + 1, column) not in taken, name_y=(row, column - 1) not in taken)
             plot.set_title(inert(_label(each, short=True)), fontsize=8, pad=2, y=1)
+        x_title, y_title = axis_titles(extras, space)
         figure.supxlabel(x_title, fontsize=9)
         figure.supylabel(y_title, fontsize=9)
         if extras.title:
