@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from handfit.fitting import Parameter
+from handfit.fitting.problem import Parameter
 from handfit.store import recovery
 from handfit.store.codec import decode, encode
 from handfit.store.workspace_file import Stored, load
