@@ -28,8 +28,8 @@ _WINDOW = 7
 @np.errstate(all="ignore")
 def s_estimate(
     problem: Problem, design: Design, starts: Sequence[Values], progress: Progress
-) -> tuple[Values, float]:
-    """The values and their scale. The tiny sets are fitted by descents from the first start."""
+) -> tuple[Values, Floats, float]:
+    """The values, their weighted residuals and the scale of those. Tiny sets descend from the first start."""
     plain = replace(problem, objective=LeastSquares())
     few, size = plain.on(_spread_out(problem.sample, _MOST_ROWS)), len(design.free)
     count = _NONLINEAR_SETS if design.nonlinear else _LINEAR_SETS
@@ -49,9 +49,7 @@ def s_estimate(
     )[:1]
     sample, curves = problem.sample, sets.batch.curves(best)
     residuals = np.hstack([rows.weigh(rows.y - curves(rows.variables)) for rows in sample.chunks(progress)])
-    # More than half of the rows may lie exactly on the curve.
-    rounding = 1e-13 * float(np.median(np.abs(sample.weigh(sample.y)))) or 1e-300
-    return sets.batch.values(best[0]), max(float(_scales(residuals, size)[0]), rounding)
+    return sets.batch.values(best[0]), residuals[0], float(_scales(residuals, size)[0])
 
 
 def without_spikes(sample: Sample) -> Sample:

@@ -75,9 +75,9 @@ def _robust(problem: Problem, objective: Robust, design: Design, progress: Progr
             refusal = error
     if not starts:
         raise refusal
-    start, scale = s_estimate(problem, design, starts, progress)
+    start, residuals, scale = s_estimate(problem, design, starts, progress)
     if not isinstance(objective, ScaledRobust):
-        problem = replace(problem, objective=ScaledRobust(objective.sigma, scale))
+        problem = replace(problem, objective=objective.scaled(problem.sample, residuals, scale))
     fit = descended(problem, design, [start], progress)
     if not design.nonlinear:
         return fit

@@ -22,7 +22,8 @@ from handfit.fitting.groups.minimum import (
 )
 from handfit.fitting.groups.shared_fit import SharedFit
 from handfit.fitting.linear.qr import lengths
-from handfit.fitting.objectives import LeastSquares
+from handfit.fitting.objectives import LeastSquares, Objective
+from handfit.fitting.objectives.robust import ScaledRobust
 from handfit.fitting.refitting import at_limits
 from handfit.fitting.result import Fit, assemble
 from handfit.fitting.solving import solve
@@ -105,7 +106,12 @@ def _pooled_fit(problem: GroupedProblem, *, has_other_starts: bool, progress: Pr
 
 def _on_one_scale(problem: GroupedProblem, fits: list[Fit]) -> GroupedProblem:
     """An objective that takes its scale from the rows takes that of the middle group."""
-    objectives = sorted((each.objective for each in fits), key=lambda each: each.unit(problem.pooled.sample))
+
+    def scale(objective: Objective) -> tuple[bool, float]:
+        is_zero = isinstance(objective, ScaledRobust) and objective.is_stand_in
+        return not is_zero, objective.unit(problem.pooled.sample)
+
+    objectives = sorted((each.objective for each in fits), key=scale)
     return problem.measured_by(objectives[len(objectives) // 2])
 
 

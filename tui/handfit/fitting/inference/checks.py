@@ -14,6 +14,7 @@ from handfit.digits import number, p_equals
 from handfit.fitting.inference import noise_advice
 from handfit.fitting.inference.leverage import Extremes, Outlier, weighted_basis
 from handfit.fitting.inference.patterns import Finding, Patterns
+from handfit.fitting.objectives.robust import ScaledRobust
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample, length
@@ -54,7 +55,9 @@ def run_checks(
         return bars
     if (discounted := fit.objective.discounted(sample, fit.curve)) is not None:
         places = np.flatnonzero(discounted).tolist()
-        return [*_patterns(fit, sample, places, among), *([_discounting(places, name_of)] if places else [])]
+        is_rest_exact = isinstance(fit.objective, ScaledRobust) and fit.objective.is_stand_in
+        in_rest = [] if is_rest_exact else _patterns(fit, sample, places, among)
+        return [*in_rest, *([_discounting(places, name_of)] if places else [])]
     extremes = Extremes(fit, sample, progress)
     outliers = extremes.outliers(among)
     patterns = list(_patterns(fit, sample, [each.place for each in outliers], among))

@@ -46,10 +46,25 @@ class Robust(Objective):
     def working(self, sample: Sample, curve: Curve) -> Sample:
         raise TypeError("use the objective of the fit, which has a scale")
 
+    def scaled(self, sample: Sample, residuals: Floats, s: float) -> "ScaledRobust":
+        """From the S estimate: its weighted residuals, and their scale.
+
+        That is 0 if most rows lie exactly on the curve, and would give every other curve a loss of 0 too.
+        The same fit then comes of any scale that gives no weight to the other rows, so a wide one stands in.
+        """
+        sizes = np.abs(sample.weigh(sample.y))
+        rounding = 1e-13 * float(np.median(sizes) or sizes.max())
+        if s > rounding:
+            return ScaledRobust(self.sigma, s)
+        misses = np.abs(residuals[np.abs(residuals) > 1e4 * rounding])
+        reach = misses.min() / 2 if len(misses) else 2 * _TUNING * sizes.max()
+        return ScaledRobust(self.sigma, float(reach) / _TUNING or 1.0, is_stand_in=True)
+
 
 @dataclass(frozen=True)
 class ScaledRobust(Robust):
     s: float = 1.0  # the S estimate of the weighted residuals' scale
+    is_stand_in: bool = False  # for an estimate of 0
 
     def standardised(self, sample: Sample, fitted: Floats, raw: Floats) -> Floats:
         """Like the residual while that is small, and never beyond a ceiling."""
@@ -102,6 +117,8 @@ class ScaledRobust(Robust):
         return (1 - self._nearness(sample, sample.y - curve(sample.variables)) ** 2) ** 2 < _DISCOUNTED
 
     def remark(self, scatter: Scatter) -> str:
+        if self.is_stand_in:
+            return "Most rows lie exactly on the curve, so the robust scale of the residuals is 0."
         return f"The robust scale of the residuals, which wild rows cannot inflate, is {number(self.s)}."
 
     @np.errstate(all="ignore")
