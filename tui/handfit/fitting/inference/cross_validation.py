@@ -9,6 +9,7 @@ from handfit.errors import FitError
 from handfit.fitting.batch import Batch
 from handfit.fitting.descent import Descent
 from handfit.fitting.inference.leverage import weighted_basis
+from handfit.fitting.linear.qr import lengths
 from handfit.fitting.objectives import Residuals
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
@@ -31,11 +32,11 @@ def held_out(problem: Problem, fit: Fit, folds: Ints, progress: Progress = unwat
     steps, kept = (_by_leverage if is_one_by_one else _by_downdating)(
         problem, fit, folds, stage(progress, 0, 0.3)
     )
-    points = fit.point - steps @ fit.root.T
+    points = fit.point - _along_limits(fit, steps) @ fit.root.T
     if fit.steps:  # the rows beside a step chose its place, so their folds must choose again without them
         kept[folds[rows_beside(fit.steps, fit.design, problem.sample, fit.values)]] = 0.0
     if not fit.has_quadratic_loss or problem.constraints:
-        is_slight = is_one_by_one & (kept > 1 - _SLIGHT) & (not fit.binding)
+        is_slight = is_one_by_one & (kept > 1 - _SLIGHT)
         bent = np.flatnonzero(~is_slight & (kept > _FRAGILE))
         for some in chunk_slices(len(bent), stage(progress, 0.3, 0.9), max(_CELLS // len(folds), 1)):
             points[bent[some]] = _descended(problem, fit, folds, bent[some], lambda _: progress(0.3))
@@ -51,6 +52,16 @@ def held_out(problem: Problem, fit: Fit, folds: Ints, progress: Progress = unwat
         run = problem.objective.residuals(problem.sample.take(rows), batch.curve_per_row(points[folds[rows]]))
         found[:, rows] = run.fitted, run.raw, run.standardised
     return Residuals(*found)
+
+
+def _along_limits(fit: Fit, steps: Floats) -> Floats:
+    """Less what would take the fit off the limits that it is pressed against."""
+    if not fit.binding:
+        return steps
+    weights = [[each.weights.get(name, 0.0) for name in fit.design.coordinates] for each in fit.binding]
+    normals = np.array(weights) @ fit.design.to_parameters(fit.root)
+    normals /= np.maximum(lengths(normals, axis=1), 1e-300)[:, None]
+    return np.asarray(steps - steps @ np.linalg.pinv(normals) @ normals)
 
 
 def _descended(problem: Problem, fit: Fit, folds: Ints, chosen: Ints, progress: Progress) -> Floats:
