@@ -52,6 +52,11 @@ def given_candidates(given: Given) -> tuple[str, ...]:
     """Empty where there is no choice to make."""
     texts = (each.strip() for each in given.each("model"))
     models = tuple(dict.fromkeys(AUTO if each.lower() == AUTO else each for each in texts))
+    if any(";" in each and each.partition(";")[0].strip().lower() == AUTO for each in models):
+        raise InputError(
+            f"A clause names the parameters of one model, and {AUTO} tries many. "
+            "Name each model that you want ranked, with its own clauses."
+        )
     if len(models) < 2 and AUTO not in models:
         return ()
     if len(models) > _MOST_CANDIDATES:

@@ -25,12 +25,17 @@ from handfit.workspace import Setup
 class ColumnNeeded(InputError):
     """No default exists for x or y. The explorer asks; `fit` lists the columns."""
 
-    def __init__(self, axis: str, candidates: list[str], advice: str = "") -> None:
+    def __init__(self, axis: str, candidates: list[str], advice: str = "", taken: str = "") -> None:
+        """`taken` says which columns of numbers serve another purpose."""
         self.axis, self.can_choose = axis, len(candidates) > 1
         if self.can_choose:
             problem = (
                 f"Choose the columns with {remedy('x')} and {remedy('y')}, from {listing(candidates, 40)}."
             )
+        elif taken:
+            left = f"only {candidates[0]}" if candidates else "no column"
+            problem = f"A fit needs an x and a y, but {taken}, which leaves {left}."
+            advice = f"Do without that, or name the axes, as with {remedy('x', ROW)} to count the rows."
         else:
             found = f"only {candidates[0]} holds numbers" if candidates else "no column holds numbers"
             problem, advice = (
@@ -197,8 +202,22 @@ def _choose(
         if spec and (axis in named or not table.column(spec).refusal):
             chosen[axis] = numeric_quantity(table, spec)
         elif axis in named:
-            raise ColumnNeeded(axis, [column.name for column in pool], table.reading.advice)
+            others = [column.name for column in _candidates(table, set()) if column not in pool]
+            raise ColumnNeeded(
+                axis, [column.name for column in pool], table.reading.advice, _purposes(others, setup)
+            )
     return chosen
+
+
+def _purposes(names: list[str], setup: Setup) -> str:
+    def purpose(name: str) -> str:
+        if name in setup.grouping.by:
+            return "makes the groups"
+        if name in setup.grouping.columns:
+            return "is a y"
+        return "gives the trials" if "trials" in setup.objective.columns else "gives the error bars"
+
+    return listing([f"{name} {purpose(name)}" for name in names]) if names else ""
 
 
 def _column_called(table: Table, axis: str) -> str | None:
