@@ -18,6 +18,7 @@ from handfit.cli.many_sources import fit_in_turn
 from handfit.cli.outputs import Outputs
 from handfit.errors import HandfitError
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
+from handfit.options.applying import given_candidates
 from handfit.store.opening import Opened
 
 _HELP = """\
@@ -68,8 +69,10 @@ def _needs_all_at_once(request: Request, outputs: Outputs) -> bool:
         or outputs.equation
         or outputs.command
         or outputs.panels
+        or outputs.format in ("methods", "latex")
     )
-    return bool("share" in request.given or compares_groups or is_one_result or request.follow)
+    is_one_model = "share" in request.given or compares_groups or given_candidates(request.given)
+    return bool(is_one_model or is_one_result or request.follow)
 
 
 def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> int:

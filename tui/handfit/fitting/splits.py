@@ -27,6 +27,7 @@ class Split:
     y: str = ""
     # The table's length when the split was made, if it may grow. Later rows are dealt as they come.
     dealt: int | None = None
+    each_file: bool = False  # whether each of several files is dealt as it would be alone
 
     def __post_init__(self) -> None:
         if not 0 < self.share < 1:

@@ -19,7 +19,6 @@ from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.analysis.rows.row_groups import Group
 from handfit.arrays import Ints
 from handfit.data import Spool
-from handfit.errors import InputError
 from handfit.fitting import Curve, equation
 from handfit.plot.canvas import Canvas
 from handfit.plot.group_scene import MOST_LOOKS, scene_of
@@ -81,8 +80,6 @@ def entries_text(
     findings: GroupFindings | None = None,
 ) -> str:
     """A line for each of many fits."""
-    if file_format in _FOR_A_PAPER:
-        raise InputError(f"The format {file_format} describes one analysis. Give one source at a time.")
     if file_format in ("json", "jsonl"):
         return "".join(as_json(entry.names | entry.record, None) for entry in entries)
     if file_format == "csv":

@@ -1,11 +1,14 @@
 """Applies a Split to a table. Rows are dealt before the model has a say in which of them are usable."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_quantity
+from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.excerpt import own_rows, widened
 from handfit.arrays import Ints, Mask
@@ -17,8 +20,11 @@ from handfit.remedies import remedy
 
 def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
     """The split, tied to today's x, y and length of table."""
+    if split.is_seeded:
+        dealt = len(edited.original) or len(edited.table)
+        return replace(split, dealt=dealt, each_file=isinstance(edited.original, Stack))
     if split.kind != "last":
-        return replace(split, dealt=len(edited.original) or len(edited.table)) if split.is_seeded else split
+        return split
     x, y = (binding.chosen[axis].name if axis in binding.chosen else "" for axis in "xy")
     return replace(split, x=x, y=y)
 
@@ -26,8 +32,7 @@ def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
 def held_back(split: Split, edited: Edited, table: Table, binding: Binding, matching: Mask) -> Mask:
     """`table` is the edited one, or a group's excerpt of it, which then gives its own share."""
     if split.kind == "random":
-        among = widened(table, matching)
-        return random_share(split, among, edited.complete, _typed_beside_file(edited))[own_rows(table)]
+        return _dealt(random_share, split, edited, widened(table, matching))[own_rows(table)] > 0
     if split.kind == "condition":
         return matching_rows(table, split.text, binding.chosen)
     chosen: dict[str, Quantity] = dict(binding.chosen)
@@ -47,10 +52,20 @@ def fold_of_rows(split: Split, edited: Edited, table: Table, matching: Mask, usa
         raise InputError(f"The split {split.spec} needs at least {needed} rows, and there are {rows}.")
     if split.kind == "loo":
         return np.arange(rows)
-    folds = deal_folds(split, widened(table, matching), edited.complete, _typed_beside_file(edited))
-    folds = folds[own_rows(table)][usable]
+    folds = _dealt(deal_folds, split, edited, widened(table, matching))[own_rows(table)][usable]
     return (np.cumsum(np.bincount(folds) > 0) - 1)[folds]
 
 
-def _typed_beside_file(edited: Edited) -> int:
-    return len(edited.table) - len(edited.original) if len(edited.original) else 0
+def _dealt(
+    deal: Callable[[Split, Mask, Mask, int], Mask | Ints], split: Split, edited: Edited, among: Mask
+) -> Ints:
+    """Each of several files is dealt as it would be alone. Typed rows follow the last."""
+    original, found = edited.original, np.zeros(len(among), dtype=np.int32)
+    parts = [*original.parts.values()] if split.each_file and isinstance(original, Stack) else [original]
+    starts = [0, *accumulate(len(each) for each in parts[:-1])]
+    typed = len(among) - len(original) if len(original) else 0
+    for start, end in pairwise([*starts, len(among)]):
+        if among[start:end].any():
+            own_typed = typed if end == len(among) else 0
+            found[start:end] = deal(split, among[start:end], edited.complete[start:end], own_typed)
+    return found
