@@ -28,11 +28,12 @@ def answer_blocks(analysis: Analysis, found: Unknowns, predicted: PredictedRows 
         yield Text("Replicates together, by the mean of their readings", "heading")
         yield _unknowns_grid(analysis, found.together, "n")
     if predicted:
-        yield Text(
-            f"Predictions for the {counted(len(predicted.table), 'row')} of {predicted.table.name}", "heading"
-        )
-        yield _predictions_grid(analysis, predicted)
-        if len(predicted.table) > _MOST_LISTED:
+        count, whole = len(predicted.rows), counted(len(predicted.table), "row")
+        some = "" if count == len(predicted.table) else f"{count or 'none'} of "
+        yield Text(f"Predictions for {some}the {whole} of {predicted.table.name}", "heading")
+        if count:
+            yield _predictions_grid(analysis, predicted)
+        if count > _MOST_LISTED:
             yield Text(f"These are the first {_MOST_LISTED:,}. CSV and JSON have them all.")
 
 
@@ -73,8 +74,9 @@ def answer_rows(found: Unknowns, predicted: PredictedRows | None) -> Iterator[di
             "x_high": high,
             "flag": each.flag,
         }
-    for row, prediction in enumerate(predicted.predictions if predicted else ()):
-        assert predicted is not None
+    if predicted is None:
+        return
+    for row, prediction in zip(predicted.rows, predicted.predictions, strict=True):
         figures = _flat("predicted", prediction.fitted) | (
             _flat("median", prediction.original) if prediction.original else {}
         )
@@ -125,7 +127,7 @@ def _unknowns_grid(analysis: Analysis, unknowns: Sequence[Unknown], count_name: 
 def _predictions_grid(analysis: Analysis, predicted: PredictedRows) -> Grid:
     y = analysis.binding.response
     rows = [["row", *predicted.columns, y.name, "95% for the mean", "for a reading", ""]]
-    for row, each in enumerate(predicted.predictions[:_MOST_LISTED]):
+    for row, each in zip(predicted.rows[:_MOST_LISTED], predicted.predictions, strict=False):
         value, digits = (
             each.fitted.y,
             4 if each.fitted.y is None else digits_for(each.fitted.y, each.fitted.ci95),

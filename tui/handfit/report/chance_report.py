@@ -63,6 +63,18 @@ def estimates_in_words(found: Experiment, name: str, estimate: Estimate | None) 
     return text
 
 
+def chance_cells(found: Experiment) -> dict[str, Any]:
+    """Flat, for CSV."""
+    if found.chance.kind == "shuffle":
+        return {"shuffles": len(found), "shuffles_as_good": int(found.as_good.sum())}
+    cells: dict[str, Any] = {"resamples": len(found)}
+    for name in found.figures:
+        low, high = found.middle(name) or (None, None)
+        own = {"sd": found.spread(name), "low": low, "high": high}
+        cells |= {f"{name}_resampled_{key}": each for key, each in own.items()}
+    return cells
+
+
 def chance_record(found: Experiment) -> dict[str, Any]:
     record: dict[str, Any] = {"kind": found.chance.kind, "count": len(found), "seed": found.chance.seed}
     if found.chance.kind == "shuffle":

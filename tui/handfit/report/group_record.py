@@ -16,6 +16,7 @@ from handfit.fitting import Estimate
 from handfit.fitting.scores import square
 from handfit.remedies import spelled
 from handfit.report.answer_tables import answer_blocks
+from handfit.report.chance_report import chance_blocks
 from handfit.report.command_line import short_path
 from handfit.report.document import Block, Text
 from handfit.report.record import (
@@ -50,6 +51,7 @@ class Entry:
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
     scores: Mapping[str, str] = field(default_factory=dict)  # by label, as they are shown
     answers: Sequence[Block] = ()
+    rows_are_answers: bool = False  # unknowns or predictions, in place of the fit's one row
 
 
 def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Entry:
@@ -58,7 +60,7 @@ def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Ent
         record = {"format": FORMAT, "data": {"source": names["source"]}, "error": reason}
         rows = [{"error": reason.splitlines()[0]}]
         return Entry(title, names, record, rows, [str(outcome)], outcome.exit_code, has_failed=True)
-    analysis = outcome.analysis
+    analysis, predicted = outcome.analysis, outcome.predicted_rows
     answers = [
         *(Text(f"{title}: {prediction_in_words(analysis, each)}") for each in outcome.predictions),
         *(Text(f"{title}: {solutions_in_words(analysis, each)}") for each in outcome.solutions),
@@ -67,7 +69,7 @@ def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Ent
         Text(f"{title}: {each.text}", "heading")
         if isinstance(each, Text) and each.tone == "heading"
         else each
-        for each in answer_blocks(analysis, outcome.unknowns, outcome.predicted_rows)
+        for each in answer_blocks(analysis, outcome.unknowns, predicted)
     ]
     return Entry(
         title=title,
@@ -79,7 +81,8 @@ def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Ent
         is_doubtful=bool(outcome.exit_status or outcome.fit.warnings or outcome.checks),
         estimates=outcome.intervals.estimates,
         scores=_shown_scores(outcome),
-        answers=[*answers, *tables],
+        answers=[*answers, *tables, *chance_blocks(outcome, title)],
+        rows_are_answers=bool(outcome.unknowns.singly or (predicted and predicted.rows)),
     )
 
 
@@ -122,6 +125,8 @@ def table_rows(entries: Sequence[Entry], findings: GroupFindings | None = None) 
             value = each.value if math.isfinite(each.value) else None
             extra |= {name: value, f"{name}_stderr": each.stderr, f"{name}_low": low, f"{name}_high": high}
         extra |= {f"{name}_differs_p": each and each.p for name, each in together.differs.items()}
+    if any(each.rows_are_answers for each in entries):
+        entries = [each for each in entries if each.rows_are_answers or each.has_failed]
     rows = []
     for entry in entries:
         for own in entry.rows:

@@ -7,7 +7,6 @@ from handfit.analysis.results.group_findings import GroupFindings, Together, mer
 from handfit.digits import number, p_equals, to_error
 from handfit.fitting import Estimate
 from handfit.fitting.inference.nested_tests import NestedTest
-from handfit.report.chance_report import chance_blocks
 from handfit.report.choice import choice_blocks
 from handfit.report.document import Block, Grid, Text
 from handfit.report.group_record import Entry, entries_of
@@ -28,8 +27,7 @@ def group_blocks(findings: GroupFindings) -> list[Block]:
         blocks += choice_blocks(first)
     if together is None:
         heading = Text(f"Best fit to each of {counted(len(entries), 'group')}", "heading")
-        chance = [block for name, each in findings.found.items() for block in chance_blocks(each, name)]
-        return [*blocks, heading, *entry_blocks(entries, "group"), *chance]
+        return [*blocks, heading, *entry_blocks(entries, "group")]
     return [
         *blocks,
         *_shared_fit(findings, together, entries),

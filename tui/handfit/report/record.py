@@ -13,7 +13,7 @@ from handfit.fitting import Estimate, Fit, Interval, Objective, Scores, derived_
 from handfit.fitting.groups import SharedFit
 from handfit.remedies import spelled
 from handfit.report.answer_tables import answer_rows, prediction_record, unknown_record
-from handfit.report.chance_report import chance_record
+from handfit.report.chance_report import chance_cells, chance_record
 from handfit.report.choice import choice_record
 from handfit.report.score_rows import score_fields
 
@@ -128,6 +128,8 @@ def as_row(findings: Findings) -> Record:
         cells = {column: estimate.value, f"{column}_stderr": estimate.stderr}
         (later if name in findings.intervals.derived else row).update(cells)
         later[f"{column}_low"], later[f"{column}_high"] = estimate.ci95 or (None, None)
+    if findings.experiment is not None:
+        later |= chance_cells(findings.experiment)
     return {**row, **figures, **_strict(later), "warnings": " | ".join(findings.cautions)}
 
 

@@ -19,6 +19,7 @@ from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.model import quote
 from handfit.model.tree import parameters_of
 from handfit.progress import Progress, stage
+from handfit.text import counted
 from handfit.workspace import Grouping, Look
 
 _DIFFERENCE = Kind("testing whether the groups differ", keep=32)
@@ -155,6 +156,7 @@ def _gathered(
         except HandfitError as error:
             outcomes[name] = bare(error)
     result = GroupFindings(analysis, outcomes, None, list(analysis.groups.warnings))
+    result = replace(result, warnings=[*result.warnings, *_about_strays(result)])
     if fit := fits.together:
         if lost := [each for name in fit.fits if isinstance(each := outcomes[name], HandfitError)]:
             raise lost[0]  # the fit rests on that group's rows, so it cannot be reported without them
@@ -162,6 +164,14 @@ def _gathered(
         result = replace(result, together=together, warnings=[*notes, *result.warnings, *fit.warnings])
     analysis.cache.watch(lambda _: None)
     return result
+
+
+def _about_strays(findings: GroupFindings) -> list[str]:
+    predicted = next((each.predicted_rows for each in findings.found.values()), None)
+    if predicted is None or not predicted.strays:
+        return []
+    rows = counted(predicted.strays, "row")
+    return [f"{rows} of {predicted.table.name} not predicted, naming none of the groups."]
 
 
 def _alone(analysis: Analysis, notes: Sequence[str]) -> Findings:

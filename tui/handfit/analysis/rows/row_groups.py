@@ -150,10 +150,16 @@ def _ranks(column: Column) -> Floats:
 
 
 def _test_tables(table: Table | None, by: list[str], wanted: list[Cells]) -> dict[Cells, Table | None]:
-    """Each group's rows of a test file. Of the grouping columns, only those that the file has can choose."""
-    present = [index for index, name in enumerate(by) if table and table.find(name)]
-    if table is None or not present:
-        return dict.fromkeys(wanted, table)
+    if table is None:
+        return dict.fromkeys(wanted)
+    found = places_in(table, by, wanted)
+    return {cells: table if places is None else excerpt_of(table, places) for cells, places in found.items()}
+
+
+def places_in(table: Table, by: Sequence[str], wanted: Sequence[Cells]) -> dict[Cells, Ints | None]:
+    """Each group's rows of another file; None for all. Only the grouping columns that it has can choose."""
+    present = [index for index, name in enumerate(by) if table.find(name)]
+    if not present:
+        return dict.fromkeys(wanted)
     parts, none = _partition(table, [table.column(by[index]) for index in present]), np.empty(0, np.intp)
-    found = {cells: parts.get(tuple(cells[index] for index in present)) for cells in wanted}
-    return {cells: excerpt_of(table, none if places is None else places) for cells, places in found.items()}
+    return {cells: parts.get(tuple(cells[index] for index in present), none) for cells in wanted}

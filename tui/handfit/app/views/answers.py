@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from handfit.analysis.cache import if_ready
 from handfit.analysis.results.predicted_rows import predicted_rows
 from handfit.analysis.results.prediction import predictor
 from handfit.analysis.results.unknowns import unknowns
 from handfit.app.commands.files import ask_for_file
-from handfit.app.declarations import View
+from handfit.app.declarations import Hint, View
 from handfit.app.state.session import Session
 from handfit.app.views.report import draw_blocks
 from handfit.app.widgets.page import scrolling
@@ -21,7 +22,9 @@ def enter(session: Session) -> None:
     """Asking for this view is asking for the unknowns, where there are any."""
     analysis = session.analysis
     asked = session.workspace.with_setup(unknowns=True)
-    if not analysis.setup.unknowns and len(analysis.of(asked).rows.unknowns):
+    if not analysis.setup.unknowns and any(
+        len(each.unknowns) for each in analysis.of(asked).all_rows.values()
+    ):
         predictor(analysis)
         session.change(asked.with_look(show_best=True))
 
@@ -29,9 +32,11 @@ def enter(session: Session) -> None:
 def draw(session: Session, body: Canvas) -> None:
     analysis = session.analysis
     if not (blocks := list(answer_blocks(analysis, unknowns(analysis), predicted_rows(analysis)))):
+        whole = "group" if analysis.is_grouped else "table"
         raise InputError(
-            "Rows that have a y and an empty x are unknowns, which are read off the curve here. This table "
-            "has none. Press f to predict y for the rows of another file, or p to type values."
+            "Rows that have a y and an empty x are unknowns, which are read off the curve here. "
+            f"This {whole} has none. Press f to predict y for the rows of another file, or p to type "
+            "values."
         )
     draw_blocks(session, body, blocks)
 
@@ -52,13 +57,18 @@ def forget(session: Session) -> None:
     session.go_to("fit")
 
 
+def footer(session: Session) -> list[Hint]:
+    group = [("}", "next group")] if if_ready(lambda: session.analysis.is_grouped) else []
+    return [("up down", "scroll"), *group, ("e", "export"), ("N", "names"), ("f", "file"), ("1", "fit")]
+
+
 VIEW = View(
     name="answers",
     key="Q",
     title="Answers",
     about="x for unknowns, y for another file's rows",
     draw=draw,
-    footer=lambda _: [("up down", "scroll"), ("e", "export"), ("N", "names"), ("f", "file"), ("1", "fit")],
+    footer=footer,
     commands=commands,
     enter=enter,
 )
