@@ -3,6 +3,7 @@
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
 
 from handfit.errors import HandfitError
@@ -54,9 +55,7 @@ class Cache:
             result = results[key]
         except KeyError:
             result = self._compute(kind, key, plan())
-        if isinstance(result, HandfitError):
-            raise bare(result)
-        return cast(T, result)
+        return cast(T, unless_refused(result))
 
     def put(self, kind: Kind, key: Hashable, result: object) -> None:
         results = self._results[kind]
@@ -120,3 +119,23 @@ def if_ready(result: Callable[[], T]) -> T | None:
         return result()
     except (Pending, HandfitError):
         return None
+
+
+def unless_refused(result: T | HandfitError) -> T:
+    if isinstance(result, HandfitError):
+        raise bare(result)
+    return result
+
+
+class Key(tuple[Hashable, ...]):
+    """A tuple that hashes its contents once, however many look-ups a frame makes."""
+
+    def __new__(cls, *items: Hashable) -> "Key":
+        return super().__new__(cls, items)
+
+    @cached_property
+    def _hash(self) -> int:
+        return tuple.__hash__(self)
+
+    def __hash__(self) -> int:
+        return self._hash

@@ -6,25 +6,32 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from handfit.analysis.cache import CHANGE_ROWS, KEY_ROWS, Cache, Kind, Work, bare, refusal
+from handfit.analysis.cache import (
+    CHANGE_ROWS,
+    KEY_ROWS,
+    Cache,
+    Key,
+    Kind,
+    Work,
+    refusal,
+    unless_refused,
+)
 from handfit.analysis.group_fitting import GroupFits, fit_apart, fit_together, with_rows_named
-from handfit.analysis.inputs.binding import Binding, bind, check_parameters
-from handfit.analysis.inputs.sources import Dataset, datasets, load_test_table
+from handfit.analysis.inputs.binding import Binding, bind, check_parameters, refuse_broken_limits
+from handfit.analysis.inputs.sources import Dataset, datasets, load_test_table, stamp_of
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
 from handfit.analysis.rows.row_groups import Group, Groups, find_groups
 from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Table
-from handfit.digits import number
-from handfit.errors import FitError, HandfitError, InputError
+from handfit.errors import FitError, InputError
 from handfit.fitting import (
     Fit,
     Objective,
     Problem,
     QuadraticLoss,
     Scores,
-    constraints_of,
     correlation,
     score,
     solve,
@@ -33,7 +40,6 @@ from handfit.fitting.refusals import AtRows
 from handfit.model import Model, Values
 from handfit.progress import Progress
 from handfit.remedies import remedy
-from handfit.text import listing
 from handfit.workspace import Workspace
 
 T = TypeVar("T")
@@ -86,21 +92,21 @@ class Analysis:
     def all_rows_key(self) -> Hashable:
         grouping = replace(self.setup.grouping, shared=None)
         setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=(), grouping=grouping)
-        return _Key(self.table_key, setup, self.fold, stamp_of(setup.test_file), self._is_whole)
+        return Key(self.table_key, setup, self.fold, stamp_of(setup.test_file), self._is_whole)
 
     @cached_property
     def rows_key(self) -> Hashable:
-        return _Key(self.all_rows_key, self.workspace.look.group) if self.is_grouped else self.all_rows_key
+        return Key(self.all_rows_key, self.workspace.look.group) if self.is_grouped else self.all_rows_key
 
     @cached_property
     def all_fits_key(self) -> Hashable:
         """Stands for the problem, without keeping its rows alive in the cache."""
         setup = self.setup
-        return _Key(self.all_rows_key, setup.fixed, setup.start, setup.steer, setup.grouping.shared)
+        return Key(self.all_rows_key, setup.fixed, setup.start, setup.steer, setup.grouping.shared)
 
     @cached_property
     def fit_key(self) -> Hashable:
-        return _Key(self.all_fits_key, self.workspace.look.group) if self.is_grouped else self.all_fits_key
+        return Key(self.all_fits_key, self.workspace.look.group) if self.is_grouped else self.all_fits_key
 
     @cached_property
     def by(self) -> tuple[str, ...]:
@@ -214,7 +220,7 @@ class Analysis:
     @cached_property
     def rows(self) -> Rows:
         if self.is_grouped:
-            return _unless_refused(self.group.rows)
+            return unless_refused(self.group.rows)
 
         def plan() -> Work[Rows]:
             inputs = self.edited, self.binding, self.setup, self._test_table(), self.fold
@@ -286,7 +292,7 @@ class Analysis:
     @cached_property
     def best(self) -> Fit:
         if self.is_grouped:
-            return _unless_refused(self.group_fits.outcomes[self.group.name])
+            return unless_refused(self.group_fits.outcomes[self.group.name])
         if contrasts := self.model.contrasts:
             raise InputError(
                 f"{contrasts[0].name} compares groups, and there are none. Choose them with {remedy('by')}."
@@ -365,45 +371,8 @@ class Analysis:
         return self.cache.get(_OTHER_TABLE, (self.table_key, path, columns, stamp_of(path)), lambda: work)
 
 
-def refuse_broken_limits(model: Model, values: Values) -> None:
-    """For values that the user gave. A limit on any other parameter is left to whatever solves that."""
-    for each in constraints_of(model):
-        if each.weights.keys() <= values.keys() and not each.holds(values):
-            given = listing([f"{name} = {number(values[name], 7)}" for name in each.weights])
-            raise InputError(f"{given} contradicts the model's {each.text}. Change one of them.")
-
-
-def stamp_of(path: Path | None) -> Hashable:
-    """Changes with the file, so that no result outlives the rows that it was for."""
-    try:
-        facts = path.stat() if path else None
-    except (OSError, ValueError):
-        return None  # reading it will say what is wrong
-    return facts and (facts.st_size, facts.st_mtime_ns)
-
-
 def _solved(problem: Problem, train: Subset, progress: Progress) -> Fit:
     try:
         return solve(problem, progress)
     except AtRows as error:
         raise with_rows_named(error, train) from None
-
-
-def _unless_refused(result: T | HandfitError) -> T:
-    if isinstance(result, HandfitError):
-        raise bare(result)
-    return result
-
-
-class _Key(tuple[Hashable, ...]):
-    """A tuple that hashes its contents once, however many look-ups a frame makes."""
-
-    def __new__(cls, *parts: Hashable) -> "_Key":
-        return super().__new__(cls, parts)
-
-    @cached_property
-    def _hash(self) -> int:
-        return tuple.__hash__(self)
-
-    def __hash__(self) -> int:
-        return self._hash

@@ -17,6 +17,7 @@ from handfit.progress import Progress, stage
 from handfit.report import exports
 from handfit.report.group_record import Entry, entries_of, entry_of
 from handfit.report.group_summary import cautions_by_text
+from handfit.report.printed_plot import plot_text
 from handfit.store.opening import Opened
 from handfit.store.safe_writing import refuse_sources
 from handfit.store.workspace_file import data_files
@@ -60,7 +61,7 @@ class _Fitter:
             refuse_toss_up(opened, cache)
             findings = findings_of(Analysis(opened.table, opened.workspace, cache), opened.notes)
             if outputs.plot:
-                plot = exports.plot_text(findings.analysis, text_width(), 16, outputs.seven_bit)
+                plot = plot_text(findings.analysis, text_width(), 16, outputs.seven_bit)
                 self.plots.append(f"{outputs.spell(inert(name))}\n{plot}\n")
         except HandfitError as error:
             entry = entry_of(error, title, {"source": name})

@@ -17,6 +17,8 @@ from handfit.errors import InputError
 from handfit.options import OUTPUT_OPTIONS, Value, given_among
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
+from handfit.report.printed_equation import equation_text
+from handfit.report.printed_plot import plot_text
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
@@ -117,9 +119,7 @@ class Outputs:
     def plot_text(self, findings: Findings | GroupFindings) -> str:
         if not self.plot:
             return ""
-        return (
-            exports.plot_text(self._dressed(findings.analysis), text_width(), seven_bit=self.seven_bit) + "\n"
-        )
+        return plot_text(self._dressed(findings.analysis), text_width(), seven_bit=self.seven_bit) + "\n"
 
     def _dressed(self, analysis: Analysis) -> Analysis:
         given = {
@@ -144,7 +144,7 @@ class Outputs:
 
     def main_text(self, findings: Findings | GroupFindings, opened: Opened) -> str:
         if self.equation:
-            return exports.equation_text(findings.analysis, self.equation)
+            return equation_text(findings.analysis, self.equation)
         if self.command:
             workspace = self.save or (opened.saved_as if opened.is_as_saved else None)
             arguments = fit_arguments(findings.analysis) or (workspace and [short_path(workspace)])

@@ -71,7 +71,7 @@ def solve_auto(
     )
     if problem.objective.has_fixed_weights and held.allows(least_squares):
         return least_squares
-    descent = Descent(held, Design(model, held.fixed, sample, progress), None, progress)
+    descent = Descent(held, Design(model, held.fixed, sample, progress), progress)
     lowest = lowest_below(descent, [least_squares, solved], progress)
     if lowest is None:
         return solved

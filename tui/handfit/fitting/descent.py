@@ -67,9 +67,9 @@ class Descent:
         self,
         problem: Problem,
         design: Design,
-        repeats: Floats | None = None,
         progress: Progress = unwatched,
         *,
+        repeats: Floats | None = None,
         held: Collection[str] = (),
     ) -> None:
         self._held = [design.coordinates.index(name) for name in held]

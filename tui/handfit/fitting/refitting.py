@@ -25,7 +25,7 @@ def lowest_below(descent: Descent, starts: Sequence[Values], progress: Progress)
     """The lowest of the minima below the starts. None if the curve is undefined at all of them."""
     problem, coordinates = descent.problem, np.array([descent.batch.point(each) for each in starts])
     if len(starts) > 1:
-        scout = Descent(problem.on(problem.sample.thinned(_ROWS_FOR_RIVALS)), descent.design, None, progress)
+        scout = Descent(problem.on(problem.sample.thinned(_ROWS_FOR_RIVALS)), descent.design, progress)
         rivals = scout.run(scout.at(coordinates), tolerance=1e-4, steps=40)
         order = np.argsort(np.where(scout.breaks_constraints(rivals), np.inf, rivals.losses), kind="stable")
         coordinates = rivals.coordinates[order]
@@ -41,14 +41,14 @@ def flattened(problem: Problem, design: Design, start: Values, progress: Progres
     rows = problem.objective.stand_in(problem.sample.thinned(_ROWS_FOR_RIVALS))
     shares = np.array([[0.05], [0.4], [0.97]])
     blends = replace(rows, y=rows.y + shares * (float(rows.y.mean()) - rows.y))
-    descent = Descent(replace(problem, sample=blends, objective=LeastSquares()), design, None, progress)
+    descent = Descent(replace(problem, sample=blends, objective=LeastSquares()), design, progress)
     starts = descent.at(np.tile(descent.batch.point(start), (len(shares), 1)), np.arange(len(shares)))
     return [descent.batch.values(point) for point in descent.run(starts, 1e-2, steps=15).coordinates]
 
 
 @np.errstate(all="ignore")
 def descended(problem: Problem, design: Design, starts: Sequence[Values], progress: Progress) -> Fit:
-    descent = Descent(problem, design, None, progress)
+    descent = Descent(problem, design, progress)
     if (found := lowest_below(descent, starts, progress)) is None:
         raise _no_start(problem, design)
     curves = descent.batch.curves(found.coordinates)
@@ -56,7 +56,7 @@ def descended(problem: Problem, design: Design, starts: Sequence[Values], progre
         raise refusals.AtRows(*why)
     names = refusals.entangled(design, found.factors[0, :, :-1] * descent.unit, _ENTANGLED)
     if steps := steps_among(names, design, problem.sample, descent.batch.values(found.coordinates[0])):
-        descent = Descent(problem, design, None, progress, held=steps)
+        descent = Descent(problem, design, progress, held=steps)
         found = settled(descent, found, steps)
     point, gradients = found.coordinates[0], found.factors[0, :, :-1] * descent.unit
     values = descent.batch.values(point)

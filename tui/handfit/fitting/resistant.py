@@ -37,7 +37,6 @@ def s_estimate(
     sets = Descent(
         few.on(few.sample.take(luck.argsort(axis=1)[:, : size + bool(design.nonlinear)])),
         design,
-        None,
         progress,
     )
     given = np.array([sets.batch.point(each) for each in starts])
@@ -76,7 +75,7 @@ def _spread_out(sample: Sample, most: int) -> Sample:
 def _reweighted(problem: Problem, design: Design, points: Floats, rounds: int, progress: Progress) -> Floats:
     """The points after some steps that each lower their scale, the lowest first."""
     sample, cases = problem.sample, np.arange(len(points))
-    descent, before = Descent(problem, design, None, progress), np.full(len(points), np.inf)
+    descent, before = Descent(problem, design, progress), np.full(len(points), np.inf)
     for done in range(rounds + 1):
         residuals = sample.weigh(sample.y - descent.batch.curves(points)(sample.variables))
         scales = _scales(residuals, len(design.free))

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import cast
 
 from handfit.analysis.changes import with_model
-from handfit.analysis.core import Analysis, refuse_broken_limits
+from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, split_list
+from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, refuse_broken_limits, split_list
 from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
 from handfit.analysis.inputs.user_edits import marked_rows, parse_row_numbers
 from handfit.analysis.results.candidates import candidate_name, ranking_behind

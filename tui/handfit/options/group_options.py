@@ -2,8 +2,8 @@
 
 from handfit.analysis.changes import with_groups_by
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.binding import check_parameters, split_list
-from handfit.analysis.inputs.quantities import schema_of, usable_column
+from handfit.analysis.inputs.binding import check_parameters, columns_named, split_list
+from handfit.analysis.inputs.quantities import schema_of
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.errors import InputError
 from handfit.model import parse_model, quote
@@ -13,10 +13,7 @@ from handfit.workspace import Workspace
 
 
 def _apply_by(analysis: Analysis, given: Given) -> Workspace:
-    table, names = analysis.table, []
-    for spec in filter(None, given.each("by")):
-        items = [spec] if table.find(spec) else [item.strip("`") for item in split_list(spec)]
-        names += [usable_column(table, item).name for item in items]
+    names = [name for spec in given.each("by") if spec for name in columns_named(analysis.table, spec)]
     if analysis.setup.x or analysis.setup.y:
         return with_groups_by(analysis, list(dict.fromkeys(names)))
     return analysis.workspace.with_grouping(by=tuple(dict.fromkeys(names))).with_look(show_best=True)

@@ -7,22 +7,18 @@ can run it.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from textwrap import fill
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, has_hand
 from handfit.analysis.results.group_findings import GroupFindings, findings_of, gather_groups
-from handfit.analysis.results.uncertainty import Remark, checks, fit_cautions
+from handfit.analysis.results.uncertainty import Remark, checks
 from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.analysis.rows.row_groups import Group
 from handfit.arrays import Ints
 from handfit.data import Spool
-from handfit.fitting import Curve, equation
-from handfit.plot.canvas import Canvas
-from handfit.plot.group_scene import MOST_LOOKS, scene_of
-from handfit.plot.multiples import common_axes, draw_multiples, layout_for, multiples_of
+from handfit.fitting import Curve
 from handfit.progress import Progress
 from handfit.report.document import Block, as_markdown, as_text
 from handfit.report.figure import figure_maker
@@ -33,13 +29,10 @@ from handfit.report.paper import latex_table, methods_paragraph
 from handfit.report.record import as_json, as_record, as_rows
 from handfit.report.safe_csv import RowResults, csv_text, result_columns, rows_csv, table_csv
 from handfit.report.summary import report_blocks
-from handfit.sevenbit import to_ascii
-from handfit.text import counted, inert
 
 Contents = Callable[[Progress], Iterable[str | bytes]]
 
 _FOR_A_PAPER = {"methods": methods_paragraph, "latex": latex_table}
-_COMMENTS = {"python": "# ", "r": "# ", "latex": "% "}
 
 
 def report_text(
@@ -183,77 +176,3 @@ def figure_contents(analysis: Analysis, path: Path) -> Contents:
         analysis, path.suffix.lower().removeprefix(".")
     )
     return lambda _: [make()]
-
-
-def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: bool = False) -> str:
-    """The picture, and below it whatever speaks against the fit."""
-    canvas = Canvas.blank(width, height, seven_bit, colour=False)
-    if analysis.is_grouped:
-        if (
-            len(analysis.groups) > MOST_LOOKS
-            or analysis.workspace.extras.panels
-            or not analysis.group_fits.fits
-        ):
-            return _multiples_text(analysis, canvas)
-        analysis = analysis.of_group(next(iter(analysis.group_fits.fits)))
-    scene = scene_of(
-        analysis,
-        hand_model=HandModel(analysis).when_final()
-        if has_hand(analysis) and not analysis.is_grouped
-        else None,
-        best=analysis.best,
-        residuals=analysis.workspace.look.residuals,
-    )
-    scene.add_test_rows()
-    panel = scene.draw(canvas)
-    if panel.covered_marks:  # plain text cannot underline them
-        panel.note(f"{counted(panel.covered_marks, 'mark')} behind points")
-    spell = to_ascii if seven_bit else str
-    warnings = [fill(spell(inert(f"Warning: {each}")), width) for each in fit_cautions(analysis)]
-    return "\n".join([*canvas.lines(), *warnings]) + "\n"
-
-
-def _multiples_text(analysis: Analysis, canvas: Canvas) -> str:
-    """As many lines as the groups need."""
-    fits = analysis.group_fits.fits
-    plots = multiples_of(analysis, [name for name, fit in fits.items() if not fit.trusted])
-    layout = layout_for([each.name for each in plots], canvas.width, canvas.height)
-    rows = range(layout.arrangement.rows)
-    height = layout.top + len(rows) * layout.height + (not layout.has_axes)
-    canvas = Canvas.blank(canvas.width, height, canvas.seven_bit, colour=False)
-    draw_multiples(canvas, layout, plots, common_axes(analysis), rows)
-    return "\n".join(canvas.lines()) + "\n"
-
-
-def equation_text(analysis: Analysis, language: str, by_hand: bool = False) -> str:
-    if not analysis.is_grouped:
-        return _equation_text(analysis, language, by_hand)
-    return "".join(
-        f"{_COMMENTS.get(language, '')}Group {inert(name)}\n"
-        + _equation_text(analysis.of_group(name), language, by_hand)
-        for name in analysis.group_fits.fits
-    )
-
-
-def _equation_text(analysis: Analysis, language: str, by_hand: bool) -> str:
-    fit = analysis.linear_best if by_hand else analysis.best
-    values = HandModel(analysis).when_final().values if by_hand else analysis.best.values
-    written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
-    notes = _equation_notes(analysis, language)
-    if not by_hand:
-        notes += [f"Warning: {each}" for each in fit_cautions(analysis)]
-    comment = _COMMENTS.get(language, "")
-    return "".join(f"{line}\n" for line in (written, *(comment + inert(note) for note in notes)))
-
-
-def _equation_notes(analysis: Analysis, language: str) -> list[str]:
-    """What a reader would get wrong: a variable or a result that is not simply the column."""
-    binding, notes = analysis.binding, []
-    for index, (key, each) in enumerate(zip(binding.model.variables, binding.predictors, strict=True)):
-        if each.clock or each.expression:
-            name = f"{chr(ord('A') + index)}2" if index < 26 and language == "spreadsheet" else f"Here {key}"
-            notes.append(f"{name} is {each.name}" + (f", counted in {each.unit}" if each.clock else ""))
-    if binding.response.expression or binding.response.clock:
-        unit = f", counted in {binding.response.unit}" if binding.response.clock else ""
-        notes.append(f"The result is {binding.response.name}{unit}")
-    return notes

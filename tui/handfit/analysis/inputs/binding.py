@@ -11,12 +11,25 @@ from handfit.analysis.inputs.quantities import (
     of_expression,
     quantities_for,
     schema_of,
+    usable_column,
 )
 from handfit.analysis.inputs.sources import Dataset
 from handfit.data import Column, Table, only_second_is_set
+from handfit.digits import number
 from handfit.errors import InputError
-from handfit.fitting import Objective
-from handfit.model import Model, parse_expression, parse_model, parse_number, quote, refuse_wrong_scale
+from handfit.fitting import (
+    Objective,
+    constraints_of,
+)
+from handfit.model import (
+    Model,
+    Values,
+    parse_expression,
+    parse_model,
+    parse_number,
+    quote,
+    refuse_wrong_scale,
+)
 from handfit.remedies import remedy
 from handfit.text import closest, listing
 from handfit.workspace import Setup
@@ -263,6 +276,12 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in re.findall(r"(?:`[^`]*`|[^,])+", text) if item.strip()]
 
 
+def columns_named(table: Table, text: str) -> list[str]:
+    """One column, or several with commas between."""
+    specs = [text] if table.find(text) else [item.strip("`") for item in split_list(text)]
+    return [usable_column(table, spec).name for spec in specs]
+
+
 def parse_assignments(text: str, model: Model) -> dict[str, float]:
     values = {}
     unquoted = {quote(name): name for name in model.parameters}
@@ -275,3 +294,11 @@ def parse_assignments(text: str, model: Model) -> dict[str, float]:
         check_parameters(model, [name])
         values[name] = parse_number(value)
     return values
+
+
+def refuse_broken_limits(model: Model, values: Values) -> None:
+    """For values that the user gave. A limit on any other parameter is left to whatever solves that."""
+    for each in constraints_of(model):
+        if each.weights.keys() <= values.keys() and not each.holds(values):
+            given = listing([f"{name} = {number(values[name], 7)}" for name in each.weights])
+            raise InputError(f"{given} contradicts the model's {each.text}. Change one of them.")

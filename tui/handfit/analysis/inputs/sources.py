@@ -1,7 +1,7 @@
 """From a Source to its Table, and the catalogue of the bundled data sets."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -221,3 +221,12 @@ def _bundled(source: Source) -> Table:
     table = read_table(dataset.read(), dataset.name, source.options)
     columns = tuple(replace(each, unit=dataset.units.get(each.name, "")) for each in table.columns)
     return replace(table, columns=columns)
+
+
+def stamp_of(path: Path | None) -> Hashable:
+    """Changes with the file, so that no result outlives the rows that it was for."""
+    try:
+        facts = path.stat() if path else None
+    except (OSError, ValueError):
+        return None  # reading it will say what is wrong
+    return facts and (facts.st_size, facts.st_mtime_ns)

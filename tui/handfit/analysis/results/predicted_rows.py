@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from handfit.analysis.cache import Kind, Work
-from handfit.analysis.core import Analysis, stamp_of
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.sources import stamp_of
 from handfit.analysis.results.prediction import Prediction, predictions_at
 from handfit.analysis.rows.row_groups import Cells, places_in
 from handfit.analysis.rows.usable import coded_values

@@ -16,6 +16,8 @@ from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
+from handfit.report.printed_equation import equation_text
+from handfit.report.printed_plot import plot_text
 from handfit.store import workspace_file
 from handfit.store.opening import piped_bytes
 from handfit.store.safe_writing import refuse_sources, write_atomically
@@ -71,7 +73,7 @@ def export(session: Session) -> None:
         return exports.report_contents(session.analysis, path, session.document.notes, file_format)
 
     def plot(path: Path) -> exports.Contents:
-        text = exports.plot_text(
+        text = plot_text(
             session.analysis,
             max(session.screen.width, 60),
             max(session.screen.height - 2, 16),
@@ -165,7 +167,7 @@ def _reword(session: Session, word: str) -> None:
 
 def _equation(session: Session, language: str) -> None:
     by_hand = has_hand(session.analysis) and not session.workspace.look.show_best
-    text = exports.equation_text(session.analysis, language.lower(), by_hand)
+    text = equation_text(session.analysis, language.lower(), by_hand)
     whose = "Your curve" if by_hand else "The best fit"
     _offer_text(session, text, f"{whose} for {language}", f"-equation{_LANGUAGES[language]}")
 

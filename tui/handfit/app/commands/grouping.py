@@ -6,8 +6,7 @@ import numpy as np
 
 from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.changes import with_groups_by, with_several_y
-from handfit.analysis.inputs.binding import split_list
-from handfit.analysis.inputs.quantities import usable_column
+from handfit.analysis.inputs.binding import columns_named
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.results.group_findings import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS
@@ -58,8 +57,7 @@ def choose_groups(session: Session) -> None:
             plain = with_several_y(analysis, [analysis.group.y]) if grouping.columns else analysis.workspace
             session.propose(with_groups_by(analysis.of(plain), []))
         else:
-            names = [text] if table.find(text) else [each.strip("`") for each in split_list(text)]
-            session.propose(with_groups_by(analysis, [usable_column(table, each).name for each in names]))
+            session.propose(with_groups_by(analysis, columns_named(table, text)))
             _announce(session)
 
     hint = "Each group gets its own curve. For two columns, type both: state, day."

@@ -3,9 +3,8 @@
 import math
 from functools import partial
 
-from handfit.analysis.core import refuse_broken_limits
 from handfit.analysis.hand.nudge import lever, path, step_of, stepped, stopped
-from handfit.analysis.inputs.binding import parse_assignments
+from handfit.analysis.inputs.binding import parse_assignments, refuse_broken_limits
 from handfit.app.declarations import Group, Hint
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session

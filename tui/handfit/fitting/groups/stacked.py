@@ -26,7 +26,7 @@ class StackedDescent(Descent):
         *,
         held: Collection[str] = (),
     ) -> None:
-        super().__init__(problem, design, None, progress, held=held)
+        super().__init__(problem, design, progress, held=held)
         sizes = np.array([len(each) for each in sets])
         self.row_count = max(int(sizes.mean()), 1)
         self._stack_of = np.unique(np.ceil(np.log2(np.maximum(sizes, 32))), return_inverse=True)[1]
@@ -39,7 +39,7 @@ class StackedDescent(Descent):
             places = np.zeros(counted.shape, dtype=np.intp)
             places[counted] = np.concatenate([sets[case] for case in cases.tolist()])
             rows, repeats = problem.sample.take(places), None if counted.all() else counted.astype(float)
-            descent = Descent(problem.on(rows), design, repeats, progress, held=held)
+            descent = Descent(problem.on(rows), design, progress, repeats=repeats, held=held)
             descent.unit = self.unit
             self._stacks.append(descent)
 

@@ -65,7 +65,9 @@ def _along_limits(fit: Fit, steps: Floats) -> Floats:
 
 
 def _descended(problem: Problem, fit: Fit, folds: Ints, chosen: Ints, progress: Progress) -> Floats:
-    descent = Descent(problem, fit.design, (folds != chosen[:, None]).astype(float), progress, held=fit.steps)
+    descent = Descent(
+        problem, fit.design, progress, repeats=(folds != chosen[:, None]).astype(float), held=fit.steps
+    )
     start = descent.at(np.tile(fit.point, (len(chosen), 1)), np.arange(len(chosen)))
     return descent.run(start, steps=60).coordinates
 

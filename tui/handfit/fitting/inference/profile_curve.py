@@ -32,7 +32,7 @@ def trace_profile(
     targets = value + np.r_[reaches[0] * shares[::-1], 0.0, reaches[1] * shares]
     if len(problem.sample) > _MANY_ROWS:  # then it is a parabola, to the width of a dot
         return targets, least + ((targets - value) / error * fit.noise) ** 2
-    descent = Descent(problem, fit.design, None, progress, held=fit.steps)
+    descent = Descent(problem, fit.design, progress, held=fit.steps)
     quantity, weight = (
         Quantities(descent.batch, [Parameter(name)]),
         _STIFFNESS * fit.noise / descent.unit / error,

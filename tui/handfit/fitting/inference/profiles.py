@@ -104,7 +104,7 @@ def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched
     """95% intervals, for the quantities whose interval is not simply so many standard errors each way."""
     if not fit.noise or not needs_profiles(problem, fit):
         return {}
-    descent, trees = Descent(problem, fit.design, None, progress), quantities_of(fit)
+    descent, trees = Descent(problem, fit.design, progress), quantities_of(fit)
     quantities, names = Quantities(descent.batch, list(trees.values())), list(trees)
     which = np.arange(len(names))
     values, gradients = quantities.at(np.tile(fit.point, (len(names), 1)), which)
@@ -127,7 +127,7 @@ def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched
     if not targets:
         return {}
     branch = on_its_branch(problem, {name: fit.values[name] for name in fit.unsigned})
-    descent = Descent(branch, fit.design, None, progress, held=fit.steps)
+    descent = Descent(branch, fit.design, progress, held=fit.steps)
     start = descent.at(fit.point[None]).take(np.zeros(len(targets), dtype=np.intp))
     return dict(
         zip(targets, traced_intervals(descent, start, quantities, list(targets.values())), strict=True)

@@ -58,7 +58,7 @@ def refit_each(
 ) -> Refits:
     """The samples are equally long. Each descends from `fit`, and with `search` is also solved afresh."""
     together = replace(problem, sample=_stacked(samples), objective=fit.objective)
-    descent = Descent(together, fit.design, None, lambda _: progress(0.0), held=fit.steps)
+    descent = Descent(together, fit.design, lambda _: progress(0.0), held=fit.steps)
     start = descent.at(np.tile(fit.point, (len(samples), 1)), np.arange(len(samples)))
     points = descent.run(start, tolerance=_TOLERANCE, steps=60)
     determined, identity = _determined(points), np.eye(len(fit.free))

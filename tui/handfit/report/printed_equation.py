@@ -1,0 +1,43 @@
+"""The equation in another tool's language, with the notes and warnings that must go with it."""
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.uncertainty import fit_cautions
+from handfit.fitting import equation
+from handfit.text import inert
+
+_COMMENTS = {"python": "# ", "r": "# ", "latex": "% "}
+
+
+def equation_text(analysis: Analysis, language: str, by_hand: bool = False) -> str:
+    if not analysis.is_grouped:
+        return _equation_text(analysis, language, by_hand)
+    return "".join(
+        f"{_COMMENTS.get(language, '')}Group {inert(name)}\n"
+        + _equation_text(analysis.of_group(name), language, by_hand)
+        for name in analysis.group_fits.fits
+    )
+
+
+def _equation_text(analysis: Analysis, language: str, by_hand: bool) -> str:
+    fit = analysis.linear_best if by_hand else analysis.best
+    values = HandModel(analysis).when_final().values if by_hand else analysis.best.values
+    written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
+    notes = _equation_notes(analysis, language)
+    if not by_hand:
+        notes += [f"Warning: {each}" for each in fit_cautions(analysis)]
+    comment = _COMMENTS.get(language, "")
+    return "".join(f"{line}\n" for line in (written, *(comment + inert(note) for note in notes)))
+
+
+def _equation_notes(analysis: Analysis, language: str) -> list[str]:
+    """What a reader would get wrong: a variable or a result that is not simply the column."""
+    binding, notes = analysis.binding, []
+    for index, (key, each) in enumerate(zip(binding.model.variables, binding.predictors, strict=True)):
+        if each.clock or each.expression:
+            name = f"{chr(ord('A') + index)}2" if index < 26 and language == "spreadsheet" else f"Here {key}"
+            notes.append(f"{name} is {each.name}" + (f", counted in {each.unit}" if each.clock else ""))
+    if binding.response.expression or binding.response.clock:
+        unit = f", counted in {binding.response.unit}" if binding.response.clock else ""
+        notes.append(f"The result is {binding.response.name}{unit}")
+    return notes
