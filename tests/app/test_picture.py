@@ -131,9 +131,9 @@ def test_fourteen_parameters_fit_the_pane_and_more_scroll():
 
 
 def test_the_data_view_aligns_decimals_and_counts_wells():
-    user = User(table(well=["A10", "A2", "B1", "A1"], x=[1, 2, 3, 4], y=[100.5, 2.25, 30, 0.125]))
+    user = User(table(well=["A10", "A1.5", "B1", "A1.25"], x=[1, 2, 3, 4], y=[100.5, 2.25, 30, 0.125]))
     rows = user.press("6 left left v").screen.splitlines()[2:6]
-    assert [re.search(r"[AB]\d+", row)[0] for row in rows] == ["A1", "A2", "A10", "B1"]
+    assert [re.search(r"[AB][\d.]+", row)[0] for row in rows] == ["A1.25", "A1.5", "A10", "B1"]
     assert (
         rows[0].index("0.125")
         == rows[1].index("2.25")

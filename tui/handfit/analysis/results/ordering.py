@@ -1,6 +1,5 @@
 """Orders in which to walk through the rows: by a column, along the plot, and by size of residual."""
 
-import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.arrays import Floats, Ints
 from handfit.data import Column
+from handfit.text import natural_key
 
 _ORDER = Kind("sorting", keep=2)  # each holds two numbers a row
 _QUICK_ROWS = 50_000
@@ -66,16 +66,9 @@ def _sort_keys(column: Column) -> Floats:
     if column.kind != "text":
         return column.values
 
-    def natural(level: int) -> list[tuple[int, str]]:
-        pieces = re.split("([0-9]+)", column.levels[level].casefold())
-        return [
-            (len(each.lstrip("0")), each.lstrip("0")) if odd % 2 else (0, each)
-            for odd, each in enumerate(pieces)
-        ]
-
     count = len(column.levels)
     ranks = np.full(count + 1, np.nan)  # the last is that of a missing cell
-    ranks[sorted(range(count), key=natural)] = np.arange(count)
+    ranks[sorted(range(count), key=lambda level: natural_key(column.levels[level]))] = np.arange(count)
     return ranks[np.fmin(column.values, count).astype(np.intp)]
 
 
