@@ -276,7 +276,8 @@ class Scene:
         def make() -> Glyphs:
             across, lows, highs = panel.x.share(x), panel.y.share(y - bars), panel.y.share(y + bars)
             some = np.arange(len(x))
-            if not means and sample.sigma is None:  # implied bars side by side would be a wall
+            # Implied bars side by side would be a wall.
+            if not means and sample.sigma is None and len(x) > panel.width / 2:
                 some = np.unique(np.floor(across * panel.width / 4), return_index=True)[1]
             layer = error_bars(across[some], lows[some], highs[some], panel.width, panel.height)
             if not means and (sideways := sample.given.get("x_sigma")) is not None:
