@@ -6,8 +6,18 @@ import pytest
 
 from handfit.model import PRESETS
 from handfit.store.workspace_file import Stored, save
-from support.monkey import awkward_table, body_of, run_wild
+from support.monkey import awkward_table, body_of, export_one_kind, run_wild
 from support.user import User
+
+OPENINGS = {
+    0: "|;g;C;9",
+    1: ":;Take a lesson;1;> >",
+    4: "E;robust;Q",
+    5: "E;relative;8 space",
+    7: ":;Take a lesson;5;>",
+    8: "|;g;E;robust",
+    10: "* 1 i",
+}
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -19,10 +29,12 @@ def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)  # each change ranks them again
     awkward_table("awkward.csv")
     source = ["awkward.csv", "penguins", "lizards", None][seed % 4]
-    if seed == 9:
+    if seed % 12 == 9:
         User(source).ask("|", "species").ask("w", source := "groups.handfit")
-    user = run_wild(seed, 350, source)
+    user = run_wild(seed, 220, source, OPENINGS.get(seed % 12, ""))
     user.settle()
+    for index in (2 * seed, 2 * seed + 1):
+        export_one_kind(user, index)
     save(Path("wild.handfit"), Stored(user.workspace, user.session.table.fingerprint))
     again = User("wild.handfit", seven_bit=user.session.screen.seven_bit)
     assert again.workspace == user.workspace

@@ -52,6 +52,7 @@ ANSWERS = [
     *("0.25", "0.9", "last:0.3", "loo", "kfold:3", "x>3", "x<-1e9", 'g=="a"', "none", "file", "awkward.csv"),
     *("log(x)", "x*1e200", "x*0", "z", "when", "sd", "g", "lizards", "penguins", "? 50", "1 5", "type"),
     *("[bold]x[/]", "\x1b[31m", "名前", "out.svg", "/no/such/place", "2024-03-05", "a, b"),
+    *("2*gaussian + line", "line; slope > 0", "line; zero = -intercept/slope", "auto", "robust", "counts"),
 ]
 SIZES = [(80, 24)] * 4 + [(160, 50), (40, 12), (10, 3), (1, 1), (61, 9), (200, 8), (25, 60)]
 KEYS = sorted({key for group in all_groups() for each in group.commands for key in each.keys} - {"F"})
@@ -69,9 +70,14 @@ def awkward_table(path):
 
 
 @patch("handfit.app.views.chance._MANY", 5)  # a thousand shuffles of a wave take a minute
-def run_wild(seed, steps, source):
+def run_wild(seed, steps, source, opening=""):
+    """`opening` leads to a state that random keys seldom reach: keys and answers, in turn, parted by ;."""
     chance = random.Random(seed)
     user = User(source, seven_bit=seed % 4 == 3)
+    if opening:
+        user.session.prompt = None  # the greeting
+    for part in filter(None, opening.split(";")):
+        user.answer(part) if user.session.prompt else user.press(part)
     for step in range(steps):
         if user.explorer.is_behind and chance.random() < 0.9:
             user.settle()
@@ -96,6 +102,16 @@ def run_wild(seed, steps, source):
         assert screen.replace("\n", "").isprintable()
         assert screen.isascii() or not user.session.screen.seven_bit
     return user
+
+
+def export_one_kind(user, index):
+    user.session.prompt = user.session.mode = None
+    if kinds := user.press("e").session.prompt:
+        kinds.move(index % len(kinds.shown))
+        for _ in range(2):  # the kind, and then the name that is offered
+            if user.session.prompt:
+                user.explorer.answer()
+                user.settle()
 
 
 def assert_drawing_changes_nothing(user):
