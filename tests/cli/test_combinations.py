@@ -102,6 +102,14 @@ def test_every_view_draws_groups_under_a_noise_model(handfit, noise):
     assert "1 unknown" in user.prose
 
 
+def test_the_data_view_settles_among_many_groups_too_small_to_fit(handfit):
+    rows = [f"{x},{3 * x**2},whole" for x in (1, 2, 3)] + [f"2,{g + 1},g{g}" for g in range(30)]
+    Path("many.csv").write_text("\n".join(["x,y,g", *rows, ""]))
+    handfit("fit many.csv --by g -m 'a*x^b' --save work.handfit")
+    lines = User("work.handfit", size=(80, 40)).press("6").screen.splitlines()
+    assert [float(line.split()[4]) for line in lines if " whole " in line and "used" in line] == [3, 12, 27]
+
+
 def test_each_group_predicts_its_own_rows_of_a_file(handfit):
     Path("new.csv").write_text("x,g\n2,z\n3,q\n")
     ran = handfit("fit a.csv -x x -y y --by g --predict-file new.csv --format csv")

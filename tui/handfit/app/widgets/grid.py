@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.results.ordering import USE, Order, by_column
 from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import list_groups, list_rows
@@ -16,7 +16,6 @@ from handfit.arrays import Floats, Ints
 from handfit.data import Table
 from handfit.digits import number
 from handfit.errors import InputError
-from handfit.fitting import Curve
 from handfit.plot.canvas import Canvas, Style
 
 _ADDED = ("ŷ", "residual", "set")
@@ -142,13 +141,11 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
     if (used := if_ready(lambda: session.analysis.rows)) is None:
         return [[""] * len(rows)] * len(_ADDED)
     analysis, of_test_file = session.analysis, listed_table(session) is not session.analysis.table
-
-    def curve_of(name: str) -> Curve | None:
-        return if_ready(lambda: HandModel(analysis.of_group(name)).when_final().curve)
-
     if analysis.is_grouped:
+        # As one result: a screen may show more groups than the cache keeps auto parameters for.
+        curves = if_ready(lambda: hand_curves(analysis)) or {}
         groups = [each for each in analysis.groups if each.y == analysis.group.y]
-        listing = list_groups(groups, rows, curve_of, of_test_file)[0]
+        listing = list_groups(groups, rows, curves.get, of_test_file)[0]
     else:
         listing = list_rows(used, rows, if_ready(lambda: session.hand_model.when_final().curve), of_test_file)
 
