@@ -20,7 +20,7 @@ OPENINGS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(3, 15))
 def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     if seed % 3 == 2:  # as with a large table, where nearly everything comes from a worker
         monkeypatch.setattr("handfit.analysis.core.CHANGE_ROWS", 5)
