@@ -18,15 +18,15 @@ _MOST_LISTED = 2_000
 
 
 def answer_blocks(analysis: Analysis, found: Unknowns, predicted: PredictedRows | None) -> Iterator[Block]:
+    if found.together:
+        yield Text("Replicates together, by the mean of their readings", "heading")
+        yield _unknowns_grid(analysis, found.together, "n")
     if found.singly:
         flagged = sum(bool(each.flag) for each in found.singly)
         yield Text(
             counted(len(found.singly), "unknown") + (f", {flagged:,} flagged" if flagged else ""), "heading"
         )
         yield _unknowns_grid(analysis, found.singly, "row")
-    if found.together:
-        yield Text("Replicates together, by the mean of their readings", "heading")
-        yield _unknowns_grid(analysis, found.together, "n")
     if predicted:
         count, whole = len(predicted.rows), counted(len(predicted.table), "row")
         some = "" if count == len(predicted.table) else f"{count or 'none'} of "

@@ -23,6 +23,7 @@ from handfit.text import counted
 from handfit.workspace import Grouping, Look
 
 _DIFFERENCE = Kind("testing whether the groups differ", keep=32)
+_CONTRASTS = Kind("comparing the groups", keep=4)
 _FINDINGS = Kind("going through the groups", keep=2, is_handed_on=False)
 
 
@@ -97,6 +98,18 @@ def differs(analysis: Analysis, name: str) -> NestedTest | None:
         return Work(lambda progress: difference(fit, name, progress) if fit else None, slow=True)
 
     return analysis.cache.get(_DIFFERENCE, (analysis.all_fits_key, name), plan)
+
+
+def contrasts(analysis: Analysis) -> dict[str, Estimate]:
+    """The derived quantities that name groups, such as `ec50[A]/ec50[B]`."""
+
+    def plan() -> Work[dict[str, Estimate]]:
+        if not (fit := analysis.group_fits.together):
+            return Work(lambda _: {})
+        trees = contrast_trees(fit.first.model, [group.name for group in analysis.groups], fit.problem.own)
+        return Work(lambda progress: contrast_estimates(fit, trees, progress), slow=True)
+
+    return analysis.cache.get(_CONTRASTS, (analysis.all_fits_key, analysis.model.clauses), plan)
 
 
 def gather_groups(analysis: Analysis, notes: Sequence[str] = ()) -> GroupFindings:
@@ -196,7 +209,6 @@ def _together(
     analysis: Analysis, fit: SharedFit, found: Mapping[str, Findings], progress: Progress
 ) -> Together:
     first, model, own = next(iter(found.values())), fit.first.model, fit.problem.own
-    trees = contrast_trees(model, [group.name for group in analysis.groups], own)
     parameters = {
         each.label: (first if each.group is None else found[each.group]).intervals.parameters[each.name]
         for each in fit.problem.parameters
@@ -219,7 +231,7 @@ def _together(
         fit=fit,
         parameters=parameters,
         derived=derived,
-        contrasts=contrast_estimates(fit, trees, lambda _: progress(1)),
+        contrasts=contrasts(analysis),
         differs=tests,
         best=_summed(fit, found, {name: each.best for name, each in found.items()}, by_hand=False),
         hand=_summed(fit, found, hands, by_hand=True) if hands else None,

@@ -94,7 +94,11 @@ def _ask_for_columns(session: Session, objective: Objective, fields: list[str]) 
         *(column for each in (binding.inputs.values() if binding else ()) for column in each.columns),
         *objective.columns.values(),
     }
-    choices = sorted(_columns(session), key=lambda choice: choice.value in in_use)
+    axis = binding.chosen.get("x" if field == "x_sigma" else "y") if binding else None
+    # A column of errors is usually named after the one that it belongs to: err_mass, mass_sd.
+    choices = sorted(
+        _columns(session), key=lambda each: (each.value in in_use, not (axis and axis.name in each.value))
+    )
     if not is_needed:
         is_binary = if_ready(lambda: session.analysis.rows.train.y_range) == (0, 1)
         choices.insert(0 if is_binary else len(choices), Choice("", label="none"))

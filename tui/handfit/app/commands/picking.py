@@ -63,7 +63,11 @@ def choose_model(session: Session) -> None:
 def _choice(name: str, preset: Preset) -> Choice:
     formula = preset.formula.removeprefix("y = ")
     shape = _built_in_shape(name) if name in PRESETS else _shape(preset)
-    return Choice(name, preset.about or formula, fill=formula, heading=preset.field, shape=shape)
+    # People look for a model by what it estimates: ec50, vmax, half_life.
+    keywords = " ".join([*preset.example, *preset.derived])
+    return Choice(
+        name, preset.about or formula, fill=formula, heading=preset.field, keywords=keywords, shape=shape
+    )
 
 
 @lru_cache

@@ -12,6 +12,7 @@ class Choice:
     label: str = ""  # shown and matched in place of the value
     fill: str = ""  # what Tab copies to the line, in place of the value
     heading: str = ""  # choices that share one are listed together under it
+    keywords: str = ""  # not shown, but they find it too
     shape: Sequence[float] = ()  # heights at even steps, for a small drawing
 
     @property
@@ -76,10 +77,12 @@ def _grouped(choices: Sequence[Choice]) -> list[Choice]:
 
 def _describes(typed: str, choice: Choice) -> bool:
     """In a list with headings, plain words also find a choice by what is said of it."""
-    if not choice.heading or len(typed) < 3 or not typed.replace(" ", "").isalpha():
+    if not choice.heading or len(typed) < 3:
         return False
-    words = re.findall(r"\w+", f"{choice.heading} {choice.about}".casefold())
-    return all(any(word.startswith(each) for word in words) for each in typed.casefold().split())
+    said = f"{choice.heading} {choice.about} {choice.keywords}".casefold()
+    words = re.findall(r"\w+", f"{said} {said.replace('_', ' ')}")  # half_life, and half and life
+    wanted = typed.casefold().replace("-", "_").split()
+    return all(any(word.startswith(each) for word in words) for each in wanted)
 
 
 def _rank(typed: str, name: str) -> int | None:

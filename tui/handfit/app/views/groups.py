@@ -108,15 +108,30 @@ def status(session: Session) -> str:
     line = lines[analysis.groups.index(analysis.workspace.look.group)]
     if line.doubts:
         return f"{line.name}: {line.doubts[0]}"
-    figures = ", ".join(
-        f"{name} {with_error(each)}" for name, each in line.estimates.items() if not each.fixed
-    )
     if analysis.is_joint and (name := session.selected) in analysis.free and len(lines) > 1:
-        return f"{line.name}: {figures}\n{difference_in_words(name, differs(analysis, name))}"
-    doubtful = sum(bool(each.doubts) for each in lines)
-    return f"{line.name}: {figures}" + (
-        f"\n{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}." if doubtful else ""
-    )
+        remark = difference_in_words(name, differs(analysis, name))
+    elif doubtful := sum(bool(each.doubts) for each in lines):
+        remark = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}."
+    else:
+        remark = ""
+    return f"{_estimates_in_a_line(session, line)}\n{remark}".strip()
+
+
+def _estimates_in_a_line(session: Session, line: GroupLine) -> str:
+    """As many whole estimates as there is room for, with the selected one among them."""
+    columns = estimates_table(session)[1]
+    selected = columns[cursor_column(session, columns)].name
+    names = [name for name, each in line.estimates.items() if not each.fixed]
+
+    def written(shown: Sequence[str]) -> str:
+        figures = ", ".join(f"{name} {with_error(line.estimates[name])}" for name in shown)
+        more = f" (Tab: {len(names) - len(shown)} more)" if len(shown) < len(names) else ""
+        return f"{line.name}: {figures}{more}"
+
+    shown = list(names)
+    while len(shown) > 1 and len(written(shown)) > session.screen.width - 2:
+        shown.pop(0 if shown[-1] == selected else -1)
+    return written(shown)
 
 
 def _move(session: Session, down: int = 0, right: int = 0) -> None:

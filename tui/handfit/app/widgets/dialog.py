@@ -45,17 +45,21 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
     box.put(2, 0, f" {prompt.title} ", Style.BOLD, box.width - 4)
     inside = box.region(2, 1, box.width - 4, box.height - 2)
     _draw_line(inside, prompt.text, selection)
-    for row, line in enumerate(lines, 1):
+    # A preview with a sketch is tall, so it goes under the list, which then follows the line being typed.
+    if has_shapes and list_rows:
+        list_top, rule, note_top = 1, 1 + list_rows, 2 + list_rows
+    else:
+        note_top, rule, list_top = 1, 1 + note_rows, 2 + note_rows
+    for row, line in enumerate(lines, note_top):
         inside.put(sketch_width + 2 if shape else 0, row, line, note_style)
     if shape:
-        draw_sketch(inside.region(0, 1, sketch_width, sketch_rows), shape, Style.GUIDE)
+        draw_sketch(inside.region(0, note_top, sketch_width, sketch_rows), shape, Style.GUIDE)
     if list_rows:
-        box.put(0, 2 + note_rows, f"├{'─' * (box.width - 2)}┤", Style.KEY)
-        _draw_list(inside.region(0, 2 + note_rows, inside.width, list_rows), prompt, entries, has_shapes)
+        box.put(0, 1 + rule, f"├{'─' * (box.width - 2)}┤", Style.KEY)
+        _draw_list(inside.region(0, list_top, inside.width, list_rows), prompt, entries, has_shapes)
         if len(entries) > list_rows:
-            box.put_right(
-                box.width - 2, box.height - 1, f" {(prompt.highlight or 0) + 1} of {len(prompt.shown)} "
-            )
+            place = f" {(prompt.highlight or 0) + 1} of {len(prompt.shown)} "
+            box.put_right(box.width - 2, 1 + list_top + list_rows, place)
 
 
 def _note(prompt: Prompt) -> tuple[str, Style]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.nudge import step_of
-from handfit.analysis.results.group_findings import differs
+from handfit.analysis.results.group_findings import contrasts, differs
 from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
@@ -36,7 +36,7 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     hand, lowest, free = _training_scores(session)
     parameters = _parameter_rows(session, figures, best, fold)
     scores = list(pane_scores(session, train, hand, lowest if best else None, free))
-    derived = _derived_rows(session, best, fold)
+    derived = [*_derived_rows(session, best, fold), *_contrast_rows(session, best)]
     rows = [*parameters, *derived, *scores]
     column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand, row.best))) + 1
     names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
@@ -62,7 +62,7 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
         *scores,
         *_gauge(session, pane, hand, lowest),
         Text(),
-        *_checks(session, best),
+        *_checks(session, pane, best),
         *_notes(session),
     ]
     lines = fitted_in(above, parameters, below, pane.height)
@@ -267,11 +267,14 @@ def _derived_rows(session: Session, best: Fit | None, fold: FoldedSum | None) ->
     at_best = derived_values(model, best.values) if best else None
     asked = " ".join(model.clauses[model.preset_clauses :])
     rows = []
-    for name in fold.derived if fold else [each.name for each in model.derived]:
+    for name in (each.name for each in model.derived):
+        is_asked = f"{name} =" in asked or f"{name}=" in asked
+        if fold and name not in fold.derived and not is_asked:
+            continue
         error = found[name].stderr if found else None
         digits = min(digits_to_show(at_best[name], error), _most_digits(session)) if at_best else 4
         theirs = number(at_best[name], digits) if at_best else _absent_best(session)
-        need = Need.DETAIL if f"{name} =" in asked or f"{name}=" in asked else Need.EQUATION
+        need = Need.DETAIL if is_asked else Need.EQUATION
         rows.append(Row(name, number(values[name], digits) if values else PENDING, theirs, Style.GUIDE, need))
         if best and best.noise:
             rows.append(
@@ -280,11 +283,28 @@ def _derived_rows(session: Session, best: Fit | None, fold: FoldedSum | None) ->
     return rows
 
 
-def _checks(session: Session, best: Fit | None) -> Iterator[Text]:
+def _contrast_rows(session: Session, best: Fit | None) -> Iterator[Row]:
+    """Quantities that compare groups, such as a ratio. Only the fit of all groups together has them."""
+    if not best or not session.analysis.is_joint or not session.analysis.model.contrasts:
+        return
+    found = if_ready(lambda: contrasts(session.analysis))
+    for name in (each.name for each in session.analysis.model.contrasts):
+        value, error = "none" if refusal(lambda: contrasts(session.analysis)) else PENDING, None
+        if found:
+            error = found[name].stderr
+            digits = min(digits_to_show(found[name].value, error), _most_digits(session))
+            value = number(found[name].value, digits)
+        yield Row(name, "", value, Style.GUIDE, Need.DETAIL)
+        yield Row("", "", "" if error is None else f"± {number(error, 2)}", Style.DIM, Need.DETAIL)
+
+
+def _checks(session: Session, pane: Canvas, best: Fit | None) -> Iterator[Text]:
     """They are about the best fit, so they wait until that is shown."""
     if best and (found := if_ready(lambda: checks(session.analysis))):
-        kinds = ", ".join(dict.fromkeys(each.kind for each in found))
-        yield Text(f"! {kinds}: see view 5", Style.NOTE, Need.DETAIL)
+        line = f"! {', '.join(dict.fromkeys(each.kind for each in found))}: see view 5"
+        if pane.measure(line) >= pane.width:
+            line = f"! {counted(len(found), 'check')}: see view 5"
+        yield Text(line, Style.NOTE, Need.DETAIL)
 
 
 def _step_row(session: Session) -> Iterator[Row]:

@@ -36,10 +36,12 @@ def draw_title_bar(session: Session, canvas: Canvas, view: View, numbered: list[
 
 def _draw_tabs(canvas: Canvas, view: View, numbered: list[View]) -> int:
     """Every view by name, as fully as there is room for. Returns where they start."""
+    short = {tab: tab.title if len(tab.title) <= 6 else tab.title[:5] for tab in numbered}
     spellings = [
         [(tab, f" {tab.key} {tab.title} ") for tab in numbered] if canvas.width >= 120 else [],
-        [(tab, f" {tab.key} {tab.title if len(tab.title) <= 6 else tab.title[:5]}") for tab in numbered],
-        [(tab, f" {tab.key} {tab.title if len(tab.title) <= 5 else tab.title[:3]}") for tab in numbered],
+        [(tab, f" {tab.key} {short[tab]}") for tab in numbered],
+        [(tab, f" {tab.key}{short[tab]}") for tab in numbered],
+        [(tab, f" {tab.key}{tab.title if len(tab.title) <= 5 else tab.title[:3]}") for tab in numbered],
         [(view, f" {view.key} {view.title}")],
     ]
     tabs = next(

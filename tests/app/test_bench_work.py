@@ -1,0 +1,75 @@
+"""What a scientist must find and read at 80x24. Puromycin's figures are R's; other data is invented."""
+
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from support.user import User, figures_after
+
+
+def puromycin():
+    return User("puromycin").ask("m", "michaelis-menten").ask("|", "state")
+
+
+def test_all_nine_views_are_named():
+    header = puromycin().screen.splitlines()[0]
+    names = "puromycin", "Fit", "Resid", "Error", "Split", "Report", "Data", "Models", "Chance", "Groups"
+    assert [name for name in names if name not in header] == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [
+        ("ec50", "dose-response"),
+        ("4PL", "dose-response"),
+        ("half-life", "decay"),
+        ("vmax", "michaelis-menten"),
+    ],
+)
+def test_a_model_is_found_by_what_it_estimates(typed, first):
+    prompt = User("penguins").press("m").session.prompt
+    prompt.type(typed)
+    assert prompt.answer == first
+
+
+@pytest.mark.parametrize("formula", ["top-x", "a + b*x", "vmax*x"])
+def test_a_formula_is_not_taken_for_a_search(formula):
+    prompt = User("penguins").press("m").session.prompt
+    prompt.type(formula)
+    assert prompt.answer == formula
+
+
+def test_a_ratio_between_groups_is_offered_and_shown_in_the_pane():
+    user = puromycin().ask(":", "ratio")
+    assert "ratio = " in user.screen and "[treated]" in user.screen
+    assert "Did you mean treated?" in user.answer("ratio = vmax[treted]/vmax[untreated]").prose
+    user.answer("ratio = vmax[treated]/vmax[untreated]")
+    assert figures_after("ratio", user.screen)[0] == approx(212.684 / 160.280, abs=1e-3)
+
+
+def test_deriving_a_quantity_keeps_a_fixed_value():
+    Path("d.csv").write_text("x,y\n1,2.1\n2,3.9\n3,6.1\n4,7.9\n")
+    user = User("d.csv").press("tab").ask("enter", "0").press("f")
+    user.ask(";", "twice = 2*slop")
+    assert "did you mean slope?" in user.prose
+    user.answer("twice = 2*slope")
+    assert user.best("twice") == approx(2 * 59.8 / 30, abs=1e-3)
+
+
+def test_the_line_under_the_groups_cuts_no_estimate_and_follows_tab():
+    user = User("puromycin").ask("m", "michaelis-menten; first = 1/km; second = 2/km; third = 3/km")
+    user.ask("|", "state").press("9")
+    assert "more)" in user.screen
+    lines = user.press("tab tab tab").screen.splitlines()[-3:-1]
+    assert "…" not in "".join(lines) and "third" in "".join(lines)
+
+
+def test_the_errors_named_after_a_column_are_offered_for_it():
+    Path("d.csv").write_text("u,err_u,w,err_w\n1,.1,2.1,.2\n2,.1,3.9,.3\n3,.2,6.1,.2\n4,.1,7.9,.2\n")
+    user = User("d.csv")
+    user.session.prompt = None
+    user.ask("x", "u")
+    user.session.prompt = None
+    user.ask("y", "w").ask("E", "errors in x")
+    assert user.session.prompt.answer == "err_w"
