@@ -48,3 +48,23 @@ def test_axes_change_only_the_picture_and_are_repeated(handfit, doses):
 def test_a_range_that_is_none_is_refused(handfit, doses, options):
     ran = handfit(f"fit {doses} {options} --plot")
     assert ran.status == 2 and "Traceback" not in ran.err
+
+
+def test_a_second_predictor_at_few_levels_gives_a_curve_for_each(handfit):
+    rows = [
+        f"{s},{i},{10 * s / (2 * (1 + i / 5) + s) + 0.05 * (-1) ** s}"
+        for i in (0, 2.5, 10)
+        for s in range(1, 9)
+    ]
+    Path("d.csv").write_text("\n".join(["S,I,v", *rows, ""]))
+    assert handfit("fit d.csv -m 'v = vmax*S/(km*(1 + I/ki) + S)' --figure f.svg").status == 0
+    drawing = Path("f.svg").read_text()
+    assert [text for text in ("I = 0", "I = 2.5", "I = 10", "S", "v") if f">{text}<" not in drawing] == []
+    assert "predicted" not in drawing
+
+
+@pytest.mark.parametrize(("rows", "has_bars"), [(30, True), (400, False)])
+def test_implied_bars_are_left_off_where_they_would_hide_the_curve(handfit, rows, has_bars):
+    Path("d.csv").write_text("x,y\n" + "".join(f"{x},{3 + x * 7 % 5}\n" for x in range(rows)))
+    assert handfit("fit d.csv --noise counts --figure f.svg").status == 0
+    assert ("LineCollection" in Path("f.svg").read_text()) == has_bars

@@ -1,6 +1,7 @@
 """A figure for a paper: the fit with its bands above, the residuals below. matplotlib lives here."""
 
 import io
+import math
 import sys
 import warnings
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.components import component_curves
+from handfit.analysis.results.curve_family import CurveFamily, curve_family
 from handfit.analysis.results.findings import own_curve
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
@@ -40,6 +42,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#8c6d31", "#555555")  # 
 _MARKERS = "o^sDvP"
 _HAND, _TEST, _COMPONENT = "#cc79a7", "#d55e00", "#b8860b"
 MANY = 5_000
+_CROWDED = 200  # rows, past which their error bars run together
 _STYLE: dict[Any, Any] = {
     # Whatever the user's own settings, a dollar sign in a name is a dollar sign, and ticks are plain text.
     "text.parse_math": False,
@@ -101,12 +104,14 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     """Gathers the results now, and returns the slow part for any thread to run."""
     render = renderer(file_format)
     fit, rows, extras, space = analysis.best, analysis.rows, analysis.workspace.extras, plot_space(analysis)
+    answers = answer_places(analysis) if space.mode == "plain" else []
+    if family := curve_family(analysis, most=len(COLOURS)):
+        space = family.space
     x_axis, y_axis = scene_axes(analysis, space)
     hand = own.when_final().curve if (own := own_curve(analysis)) else None
     best_name = f"best fit: {analysis.setup.model}" if ranking_behind(analysis) else "best fit"
-    answers = answer_places(analysis) if space.mode == "plain" else []
 
-    drawn = [(each, assumed_bars(analysis, each)) for each in (rows.train, rows.test, rows.excluded) if each]
+    drawn = [(each, _bars(analysis, each)) for each in (rows.train, rows.test, rows.excluded) if each]
     checks(analysis)  # waits for them, where a screen would not
     flagged = flagged_rows(analysis) if fit.objective.learns_scale else None
 
@@ -114,12 +119,15 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
         sheet = new_sheet(figure, x_axis, y_axis)
         top = sheet.top
         for subset, bars in drawn:
-            _draw_rows(sheet, analysis, space, fit, subset, bars)
+            _draw_rows(sheet, analysis, space, fit, subset, bars, family)
         if flagged:
             x, y = space.points(flagged[0], fit.curve)
             rings = top.plot(placed(x_axis, x), placed(y_axis, y), "o", color=_TEST, fillstyle="none")
             sheet.name(rings[0], flagged[1])
-        _draw_curves(sheet, space, fit, hand, best_name)
+        if family:
+            _draw_family(sheet, family, fit, hand)
+        else:
+            _draw_curves(sheet, space, fit, hand, best_name)
         if extras.mean_line:
             sheet.name(top.axhline(rows.train.sample.mean, color="grey", linestyle=":"), "mean")
         if answers:
@@ -156,8 +164,20 @@ def placed(axis: Axis, values: Floats) -> Floats:
     return np.where(values == 0, axis.at(ZERO_SHARE), values) if axis.has_zero else values
 
 
+def _bars(analysis: Analysis, subset: Subset) -> Floats | None:
+    """Bars that the noise model only implies would be a wall among many rows, and the band says as much."""
+    is_wall = subset.sample.sigma is None and len(analysis.rows.train) > _CROWDED
+    return None if is_wall else assumed_bars(analysis, subset)
+
+
 def _draw_rows(
-    sheet: Sheet, analysis: Analysis, space: PlotSpace, fit: Fit, subset: Subset, sigma: Floats | None
+    sheet: Sheet,
+    analysis: Analysis,
+    space: PlotSpace,
+    fit: Fit,
+    subset: Subset,
+    sigma: Floats | None,
+    family: CurveFamily | None,
 ) -> None:
     rows, sample, bar = analysis.rows, subset.sample, analysis.workspace.extras.replicates
     x, y = space.points(subset, fit.curve)
@@ -168,10 +188,14 @@ def _draw_rows(
     if subset is rows.train and rows.test:
         label = "training rows"
     names = [label] if groups is None else group_names(analysis)
+    if family and subset is rows.train:
+        groups, names = family.members(subset), family.names
     many, x_sigma = len(subset) > MANY, sample.given.get("x_sigma")
     for index, name in enumerate(names):
         chosen = slice(None) if groups is None else np.fmin(groups, len(names) - 1) == index
         look = look_of(index, many)
+        if len(subset) > _CROWDED and not many:
+            look |= {"markersize": 2.2, "alpha": 0.55}
         if subset is rows.test:
             look |= (
                 {"color": _TEST}
@@ -203,11 +227,13 @@ def look_of(index: int, many: bool) -> dict[str, Any]:
     return {**look, "marker": _MARKERS[index], "markersize": 3.5, "alpha": 0.8, "zorder": 3}
 
 
-def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, best_name: str) -> None:
-    top, shares = sheet.top, np.linspace(0, 1, 2_001)
+def _tracing(sheet: Sheet) -> tuple[Floats, Floats, Callable[[Floats], Floats]]:
+    """The x for a curve, its places, and a filter for its y. The y axis is held to the rows drawn so far."""
+    shares = np.linspace(0, 1, 2_001)
     x, places = sheet.x.sample(shares), sheet.x.at(shares)
-    limits = top.get_ylim()
+    limits = sheet.top.get_ylim()
     reach = limits[1] - limits[0]
+    sheet.top.set_ylim(limits[0] - 0.03 * reach, limits[1] + 0.03 * reach)
 
     def near(values: Floats) -> Floats:
         """Blank far off the plot, so that the two sides of a pole are not joined."""
@@ -215,6 +241,25 @@ def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, b
             (values > limits[0] - reach) & (values < limits[1] + reach) & ~np.isnan(x), values, np.nan
         )
 
+    return x, places, near
+
+
+def _draw_family(sheet: Sheet, family: CurveFamily, fit: Fit, hand: Curve | None) -> None:
+    top, (x, places, near) = sheet.top, _tracing(sheet)
+    for space, colour in zip(family.spaces(), COLOURS, strict=False):
+        if ends := bands(fit, space.variables(x)).ci95:
+            top.fill_between(places, near(ends[0]), near(ends[1]), color=colour, alpha=0.15, linewidth=0)
+        top.plot(places, near(space.line(fit.curve)(x)), color=colour, linewidth=1.1)
+        if hand:
+            top.plot(places, near(space.line(hand)(x)), "--", color=colour, linewidth=1.1)
+    if fit.noise:
+        sheet.name(top.fill_between([], [], [], color="grey", alpha=0.3, linewidth=0), "95% confidence")
+    if hand:
+        sheet.name(top.plot([], [], "--", color="grey", linewidth=1.1)[0], "by hand")
+
+
+def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, best_name: str) -> None:
+    top, (x, places, near) = sheet.top, _tracing(sheet)
     if space.mode == "plain":
         band = bands(fit, space.variables(x))
         for ends, alpha, name in ((band.pi95, 0.08, "95% prediction"), (band.ci95, 0.22, "95% confidence")):
@@ -223,7 +268,9 @@ def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, b
                     places, near(ends[0]), near(ends[1]), color="k", alpha=alpha, linewidth=0
                 )
                 sheet.name(area, name)
-    sheet.name(top.plot(places, near(space.line(fit.curve)(x)), color="k", linewidth=1.2)[0], best_name)
+    # Above the points, which would hide it where they are dense.
+    best = top.plot(places, near(space.line(fit.curve)(x)), color="k", linewidth=1.2, zorder=3.5)
+    sheet.name(best[0], best_name)
     for index, each in enumerate(component_curves(fit.model, fit.values) if space.mode == "plain" else ()):
         drawn = top.plot(places, near(space.line(each)(x)), color=_COMPONENT, linewidth=0.8, zorder=1.5)
         sheet.name(drawn[0], "" if index else "components")
@@ -231,7 +278,15 @@ def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, b
         sheet.name(
             top.plot(places, near(space.line(hand)(x)), "--", color=_HAND, linewidth=1.2)[0], "by hand"
         )
-    top.set_ylim(limits[0] - 0.03 * reach, limits[1] + 0.03 * reach)
+
+
+def _stop_curves_at_break(plot: "Axes") -> None:
+    """Run on past the break in a log y axis, a curve would seem to reach zero."""
+    from matplotlib.transforms import Bbox, TransformedBbox
+
+    above = TransformedBbox(Bbox.from_extents(0, BREAK_SHARE, 1, 1), plot.transAxes)
+    for drawn in (*plot.collections, *(each for each in plot.lines if each.get_linestyle() != "None")):
+        drawn.set_clip_box(above)
 
 
 def dress(sheet: Sheet, workspace: Workspace, space: PlotSpace, *, standardised: bool) -> None:
@@ -255,12 +310,16 @@ def dress(sheet: Sheet, workspace: Workspace, space: PlotSpace, *, standardised:
     breaks = [(top, BREAK_SHARE, 0.0), (bottom, BREAK_SHARE, 0.0)] if x.has_zero else []
     if y.has_zero:
         breaks.append((top, 0.0, BREAK_SHARE))
+        _stop_curves_at_break(top)
     for plot, across, up in breaks:
         box = {"facecolor": "white", "edgecolor": "none", "pad": 0}
         plot.text(across, up, "//", transform=plot.transAxes, ha="center", va="center", bbox=box)
     # Named outright, since matplotlib passes over an artist whose own label starts with an underscore.
     drawn, labels = zip(*sheet.legend, strict=True)
-    top.figure.legend(drawn, labels, loc="outside lower center", ncols=4, frameon=False, markerscale=1.3)
+    columns = math.ceil(len(labels) / math.ceil(len(labels) / 4))  # at most four, in even rows
+    top.figure.legend(
+        drawn, labels, loc="outside lower center", ncols=columns, frameon=False, markerscale=1.3
+    )
     x_title, y_title = axis_titles(workspace.extras, space)
     top.set(title=fill(inert(workspace.extras.title), 70), ylabel=fill(y_title, 42))
     bottom.set(xlabel=fill(x_title, 80), ylabel="standardised\nresidual" if standardised else "residual")

@@ -14,6 +14,8 @@ from handfit.digits import number
 from handfit.errors import FitError
 from handfit.fitting import Estimate
 from handfit.model import latex_text
+from handfit.model.parser import defined_name
+from handfit.model.tokens import tokenize
 from handfit.report.group_summary import groups_in_words
 from handfit.report.sentences import estimate_cells, split_in_words
 from handfit.text import counted, inert, listing
@@ -90,8 +92,12 @@ def _model(analysis: Analysis, to_what: str) -> Iterator[str]:
     ]
     where = f", where {listing(names, len(names))}," if names else ""
     yield f"The model {model.text}{where} was fitted {to_what} by {analysis.objective.method}."
-    if model.clauses:
-        yield f"It included {listing(model.clauses, len(model.clauses))}."
+    definitions = [each for each in model.clauses if defined_name(tokenize(each))]
+    if limits := [each for each in model.clauses if each not in definitions]:
+        yield f"It was constrained by {listing(limits, len(limits))}."
+    if definitions:
+        verb = "was" if len(definitions) == 1 else "were"
+        yield f"Derived from it {verb} {listing(definitions, len(definitions))}."
     if fixed := [f"{name} at {number(value, 7)}" for name, value in analysis.setup.fixed]:
         yield f"The fit held {listing(fixed, len(fixed))}."
 
@@ -110,8 +116,12 @@ def _rows(analysis: Analysis, dropped: Iterable[Dropped]) -> Iterator[str]:
     counts: Counter[str] = Counter()
     for each in dropped:
         counts[each.reason] += each.count
-    reasons = [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]
-    yield f"It left out {listing(reasons, len(reasons))}." if reasons else "No row was left out."
+    if filtered := counts.pop(f"not {analysis.setup.where}", 0):
+        yield f"Only rows with {analysis.setup.where} were used, which left out {counted(filtered, 'row')}."
+    if reasons := [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]:
+        yield f"It {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
+    elif not filtered:
+        yield "No row was left out."
     if corrected := len(analysis.edited.corrected):
         yield f"Corrections were made to {counted(corrected, 'cell')}."
     if split := analysis.setup.split:
@@ -136,7 +146,7 @@ def _uncertainty(fits: Sequence[Findings]) -> Iterator[str]:
     are_profiled = any(each.intervals.are_profiled for each in fits)
     kind = "profile intervals" if are_profiled else "symmetric about the estimates"
     yield f"The 95% confidence intervals are {kind}, with {quantiles}."
-    if fits[0].intervals.derived:
+    if fits[0].intervals.derived or fits[0].analysis.model.contrasts:
         yield "Errors of derived quantities are by the delta method."
 
 
