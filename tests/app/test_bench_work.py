@@ -73,3 +73,17 @@ def test_the_errors_named_after_a_column_are_offered_for_it():
     user.session.prompt = None
     user.ask("y", "w").ask("E", "errors in x")
     assert user.session.prompt.answer == "err_w"
+
+
+def test_a_control_among_doses_is_a_group(handfit):
+    slopes = {"100 µM": 1, "control": 4, "5 µM": 3, "20 µM": 2, "NA": 9}
+    rows = [f"{x},{slope * x + 0.1 * (-1) ** x},{dose}" for dose, slope in slopes.items() for x in range(5)]
+    Path("d.csv").write_text("\n".join(["t,od,dose", *rows, ""]))
+    report = handfit("fit d.csv -x t -y od --by dose").prose
+    assert "control, 5, 20 and 100" in report and "5 rows left out, having no dose" in report
+    user = User("d.csv")
+    user.session.prompt = None
+    user.session.change(user.workspace.with_setup(x="t", y="od"))
+    assert user.ask("|", "dose").best("slope") == approx(4)
+    assert "control" in user.press("9 d").workspace.source.content
+    assert "3 groups" in handfit("fit d.csv -x t -y od --by dose --missing control").prose

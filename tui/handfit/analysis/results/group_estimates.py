@@ -82,7 +82,9 @@ def _describing(analysis: Analysis) -> dict[str, list[object]]:
     others = [each for each in table.columns if each.name not in groups.by and each.kind == "number"]
     for column in [*map(table.column, groups.by), *(others if groups.by else [])]:
         values = [column.values[group.places] for group in groups]
-        if all((each == each[0]).all() for each in values) and (
+        if column.name in groups.by and any(np.isnan(each[0]) for each in values):  # words among numbers
+            columns[column.label] = [group.cells[groups.by.index(column.name)] for group in groups]
+        elif all((each == each[0]).all() for each in values) and (
             column.name in groups.by or np.ptp([each[0] for each in values])
         ):
             firsts = [0 if group.places is None else int(group.places[0]) for group in groups]

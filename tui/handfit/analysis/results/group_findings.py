@@ -1,5 +1,6 @@
 """All that a report says of several groups: each one's findings, and those of a fit that they share."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -194,6 +195,8 @@ def _alone(analysis: Analysis, notes: Sequence[str]) -> Findings:
     for name, cell in zip(analysis.groups.by, group.cells, strict=True):
         column = table.column(name)
         value = float(column.values[0 if group.places is None else group.places[0]])
+        if math.isnan(value):  # a word among numbers, which no filter can pick
+            return gather(analysis, notes)
         tests.append(equals_level(name, cell) if column.kind == "text" else f"{quote(name)}=={value!r}")
     x = group.binding.chosen["x"].name if "x" in group.binding.chosen else ""
     workspace = analysis.workspace.with_setup(

@@ -123,6 +123,7 @@ def _for_y(table: Table, setup: Setup, first: Binding, y: str) -> tuple[Setup, B
 
 
 def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | None]:
+    columns = [_with_words_as_levels(column) for column in columns]
     keys = np.array([_ranks(column) for column in columns])
     rows = np.flatnonzero(np.isfinite(keys).all(axis=0))
     rows = rows[np.lexsort(keys[::-1, rows])]
@@ -137,6 +138,20 @@ def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | No
             cells = (*cells[:-1], f"{cells[-1]} ({len(parts) + 1})")
         parts[cells] = places
     return parts
+
+
+def _with_words_as_levels(column: Column) -> Column:
+    """`control` among `10 µM` and `100 µM` is no number, but it is a group. Words go first."""
+    words = {row: text for row, text in column.unreadable.items() if text[:1].isalpha()}
+    if column.kind != "number" or not words:
+        return column
+    names = sorted(set(words.values()), key=natural_key)
+    numbers, firsts = np.unique(column.values, return_index=True)
+    codes = np.where(np.isnan(column.values), np.nan, len(names) + np.searchsorted(numbers, column.values))
+    code_of = {name: code for code, name in enumerate(names)}
+    codes[list(words)] = [code_of[text] for text in words.values()]
+    levels = (*names, *filter(None, map(column.text, firsts.tolist())))
+    return replace(column, kind="text", values=codes, levels=levels)
 
 
 def _ranks(column: Column) -> Floats:

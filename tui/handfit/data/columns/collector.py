@@ -76,7 +76,8 @@ class Collector(ABC):
 
     def _parsed(self, cells: Sequence[str], values: Floats, failed: Mask) -> Parsed:
         rows = np.flatnonzero(failed).tolist()
-        distinct = {cells[row] for row in rows}
+        # A word that the user declared missing is as blank as NA, and so cannot name a group.
+        distinct = {cells[row] for row in rows} - {each for each in self._missing_words if each[:1].isalpha()}
         named = {cell: inert(cell[:_LONGEST_QUOTE]) for cell in distinct if not says_nothing(cell)}
         return Parsed(values, {row: named[cells[row]] for row in rows if cells[row] in named})
 
