@@ -31,6 +31,7 @@ VIEW = View(
         ("up down", "scroll"),
         ("space", "page"),
         ("p", "predict"),
+        (";", "derive"),
         ("e", "export"),
         ("m", "model"),
         ("1", "fit"),
