@@ -53,7 +53,7 @@ def sheets_in(data: bytes) -> Iterator[tuple[Sheet, int]]:
         ods = {each.get(f"{_TABLE}name"): each for each in _find(archive, "content.xml", ".//{*}table")}
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         for each in listed:
-            content = book.get_sheet_by_name(each.name)
+            content = book.get_sheet_by_name(each.name, load_merged_cells=not ods)  # it has none for ods
             is_hidden = each.visible != SheetVisibleEnum.Visible
             sheet = Sheet(each.name, content.to_python(skip_empty_area=False), is_hidden)
             if each.name in ods:
@@ -62,7 +62,7 @@ def sheets_in(data: bytes) -> Iterator[tuple[Sheet, int]]:
                 _apply_xlsx(sheet, archive)
             else:
                 _mend_times(sheet.rows)
-            for (top, column), (bottom, _) in content.merged_cell_ranges or ():
+            for (top, column), (bottom, _) in () if ods else content.merged_cell_ranges:
                 sheet.fill_merged(top, bottom, column)
             yield sheet, len(listed)
     except Exception as error:  # calamine, zipfile, zlib and the XML parser each have errors of their own
