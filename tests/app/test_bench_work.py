@@ -87,3 +87,19 @@ def test_a_control_among_doses_is_a_group(handfit):
     assert user.ask("|", "dose").best("slope") == approx(4)
     assert "control" in user.press("9 d").workspace.source.content
     assert "3 groups" in handfit("fit d.csv -x t -y od --by dose --missing control").prose
+
+
+def test_an_interval_does_not_jump_the_pole_of_a_barely_determined_ki(handfit):
+    """A profile interval of km is the same whether the formula has ki or its inverse."""
+    design = [(s, i) for s in (12.5, 25, 50, 100, 200) for i in (0, 10, 25, 50, 100)]
+    rows = [
+        f"{s},{i},{22 * s / (29 * (1 - i / 900) + s * (1 + i / 70)) + error}"
+        for s, i in design
+        for error in (-0.7, 0.7)
+    ]
+    Path("d.csv").write_text("\n".join(["S,I,v", *rows, ""]))
+    with_ki, with_inverse = (
+        handfit(f"fit d.csv -m 'v = vmax*S/(km*(1 + {term}) + S*(1 + I/kiu))' --json").json["best"]["params"]
+        for term in ("I/ki", "I*a")
+    )
+    assert with_ki["km"]["ci95"][1] == approx(with_inverse["km"]["ci95"][1], rel=1e-3)

@@ -12,7 +12,7 @@ from typing import Protocol
 
 import numpy as np
 
-from handfit.arrays import Floats, Ints, Limit
+from handfit.arrays import Floats, Ints, Limit, Mask
 from handfit.fitting.batch import Batch
 from handfit.fitting.descent import Descent, Points
 from handfit.fitting.inference.distributions import quantile_975
@@ -21,7 +21,7 @@ from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import length
 from handfit.model import Values
-from handfit.model.calculus import derivative
+from handfit.model.calculus import derivative, is_linear
 from handfit.model.program import Program
 from handfit.model.tree import Node, Parameter, parameters_of, with_values
 from handfit.progress import Progress, unwatched
@@ -32,6 +32,7 @@ Interval = tuple[float | None, float | None]
 _ROUNDS = 40
 _CLOSE = 1e-3  # in standard errors
 _GROWTH = 8.0
+_LEAST_SHARE = 0.05
 _STIFFNESS = 10.0
 _NEARBY = 30  # standard errors
 _NEARLY_ZERO = 1e-9
@@ -50,6 +51,7 @@ class Target:
     noise: float
     low: float = -math.inf
     high: float = math.inf
+    first_share: float = 1.0  # of the way to the end of the quadratic interval, for the first stride
 
 
 class HasGradients(Protocol):
@@ -117,10 +119,19 @@ def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched
     moves = reach * fit.noise * (leverage / lengths(leverage, axis=1)[:, None]) @ fit.root.T
     for index in np.flatnonzero(wanted).tolist():
         wanted[index] = not _is_quadratic(descent, fit, quantities, index, moves[index])
-    bounds = {each.name: (each.low, each.high) for each in problem.parameters}
+    lows = {each.name: each.low for each in problem.parameters}
+    highs = {each.name: each.high for each in problem.parameters}
+    curved = np.array([not is_linear(fit.model.tree, [name]) for name in fit.design.coordinates])
     targets = {
         names[index]: Target(
-            index, values[index], errors[index], reach, fit.noise, *bounds.get(names[index], ())
+            quantity=index,
+            value=values[index],
+            error=errors[index],
+            reach=reach,
+            noise=fit.noise,
+            low=lows.get(names[index], -math.inf),
+            high=highs.get(names[index], math.inf),
+            first_share=_safe_share(descent, fit, moves[index], curved),
         )
         for index in np.flatnonzero(wanted).tolist()
     }
@@ -134,13 +145,27 @@ def profile_intervals(problem: Problem, fit: Fit, progress: Progress = unwatched
     )
 
 
+def _safe_share(descent: Descent, fit: Fit, move: Floats, curved: Mask) -> float:
+    """The share of `move` that carries no nonlinear parameter across zero.
+
+    There may be a pole at zero, as `x/k` has, and a trace that jumps it ends on a worse branch.
+    """
+    here, there = descent.batch.parameters(np.array([fit.point, fit.point + move]))
+    shares = np.abs(here / (there - here))[curved]
+    return max(float(np.min(shares[shares < 1], initial=2.0)) / 2, _LEAST_SHARE)
+
+
 def traced_intervals(
     descent: Descent, start: Points, quantities: HasGradients, targets: Sequence[Target]
 ) -> list[Interval]:
     """`start` has the best fit of each target."""
     twice = np.repeat(np.arange(len(targets)), 2)
     signs = np.resize([-1.0, 1.0], len(twice))
-    traces = [_Trace(sign * each.value, each.error, each.reach) for each in targets for sign in (-1, 1)]
+    traces = [
+        _Trace(sign * each.value, each.error, each.reach, each.first_share)
+        for each in targets
+        for sign in (-1, 1)
+    ]
     which = np.array([each.quantity for each in targets])[twice]
     noises = np.array([each.noise for each in targets])[twice] / descent.unit
     _follow(descent, start.take(twice), quantities, traces, which=which, signs=signs, noises=noises)
@@ -203,11 +228,11 @@ class _Place:
 class _Trace:
     """The search for one end: outwards by secants, and then within a bracket."""
 
-    def __init__(self, estimate: float, error: float, reach: float) -> None:
+    def __init__(self, estimate: float, error: float, reach: float, first_share: float) -> None:
         self.estimate, self.error, self._reach = estimate, error, reach
         self.inside = self._latest = _Place(estimate, 0.0)
         self._outside: _Place | None = None
-        self.aim, self.slope = estimate + reach * error, 1 / error
+        self.aim, self.slope = estimate + first_share * reach * error, 1 / error
         self.end: float | None = None
         self.done = False
 
