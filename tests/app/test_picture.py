@@ -49,7 +49,7 @@ def test_the_areas_of_the_squares_add_up():
 
 def test_piled_up_rows_are_counted_until_log_axes_spread_them():
     user = User("mammals")
-    assert re.search(r"5\d rows in one spot: try log axes", user.screen)
+    assert re.search(r"5\d in one spot: try log axes", user.screen)
     assert "one spot" not in user.press("X Y").screen
 
 

@@ -158,7 +158,7 @@ class Scene:
         if outside:
             panel.note(f"{counted(outside, 'mean' if means else 'row')} off the axes")
         elif cloud and cloud.piled_up > max(cloud.count / 2, 10) and not self.space.levels:
-            panel.note(f"{cloud.piled_up:,} rows in one spot{self._way_to_spread}")
+            panel.note(f"{cloud.piled_up:,} in one spot{self._way_to_spread}")
         return panel
 
     @property
