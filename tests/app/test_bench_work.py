@@ -103,3 +103,13 @@ def test_an_interval_does_not_jump_the_pole_of_a_barely_determined_ki(handfit):
         for term in ("I/ki", "I*a")
     )
     assert with_ki["km"]["ci95"][1] == approx(with_inverse["km"]["ci95"][1], rel=1e-3)
+
+
+def test_enter_takes_the_likely_y_and_groups_of_a_table_of_numbers():
+    rows = [f"{kelvin},{t},{kelvin * t / 100 + t % 2}" for kelvin in (290, 300, 310) for t in range(6)]
+    Path("d.csv").write_text("\n".join(["kelvin,t,amount", *rows, ""]))
+    user = User("d.csv")
+    assert "Press x" not in user.screen  # the dialog is open, and would take the letter
+    user.answer("t", "").ask("|", "")
+    setup = user.workspace.setup
+    assert (setup.x, setup.y, setup.grouping.by) == ("t", "amount", ("kelvin",))

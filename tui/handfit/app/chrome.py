@@ -55,12 +55,14 @@ def _draw_view(session: Session, view: View, room: Canvas) -> None:
     try:
         view.draw(session, body)
     except (Pending, HandfitError, TooSmall) as obstacle:
-        _draw_obstacle(body, obstacle)
+        _draw_obstacle(body, obstacle, is_asking=session.prompt is not None)
 
 
-def _draw_obstacle(body: Canvas, obstacle: Exception) -> None:
+def _draw_obstacle(body: Canvas, obstacle: Exception, *, is_asking: bool) -> None:
     body.clear()
     if isinstance(obstacle, ColumnNeeded) and obstacle.can_choose:
+        if is_asking:  # the key would be typed into the dialog
+            return
         text = f"Press {obstacle.axis} to choose a column."
     else:
         text = {Pending: "…", TooSmall: "Too small for this view."}.get(type(obstacle), str(obstacle))

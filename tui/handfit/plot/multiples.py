@@ -34,6 +34,7 @@ class Multiple:
     curve: Function | None
     is_doubtful: bool
     style: int = Style.BEST
+    names_its_y: bool = False  # as one of several y does
 
 
 @dataclass(frozen=True)
@@ -150,9 +151,8 @@ def _title(plot: Multiple) -> str:
 
 
 def _draw_with_axes(room: Canvas, plot: Multiple, axes: tuple[Axis, Axis]) -> None:
-    panel = Panel(
-        room, axes[0], replace(axes[1], label=axes[1].label if room.width > 36 else ""), title=_title(plot)
-    )
+    label = axes[1].label if room.width > 36 and not plot.names_its_y else ""
+    panel = Panel(room, axes[0], replace(axes[1], label=label), title=_title(plot))
     if plot.curve:
         panel.stroke(panel.curve(plot.curve), Style.WARNING if plot.is_doubtful else plot.style)
     panel.scatter(panel.bin(plot.x, plot.y))
@@ -201,6 +201,7 @@ def _name_axes(
 def multiples_of(analysis: Analysis, doubtful: Collection[str]) -> list[Multiple]:
     """Each group with its best fit."""
     fits, plots = analysis.group_fits.fits, []
+    has_several_y = bool(analysis.setup.grouping.columns)
     for index, group in enumerate(analysis.groups):
         style = SERIES_STYLES[index] if len(analysis.groups) <= len(SERIES_STYLES) else Style.BEST
         x = y = np.empty(0)
@@ -209,7 +210,8 @@ def multiples_of(analysis: Analysis, doubtful: Collection[str]) -> list[Multiple
             space = plot_space(analysis.of_group(group.name))
             x, y = space.points(rows.train, fit.curve if fit else None)
             line = space.line(fit.curve) if fit else None
-        plots.append(Multiple(group.name, x, y, line, group.name in doubtful or fit is None, style))
+        is_doubtful = group.name in doubtful or fit is None
+        plots.append(Multiple(group.name, x, y, line, is_doubtful, style, names_its_y=has_several_y))
     return plots
 
 

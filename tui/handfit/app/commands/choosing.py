@@ -70,7 +70,9 @@ def choose_column(session: Session, axis: str) -> None:
         choices.append(Choice(ROW, "1, 2, 3 and so on"))
     now = binding.chosen[axis].name if binding and axis in binding.chosen else None
     other = getattr(session.workspace.setup, "y" if axis == "x" else "x")
-    likely = next((each.name for each in columns if each.name != other and not each.is_index), None)
+    names = [each.name for each in columns if not each.is_index]
+    after_x = names[names.index(other) + 1 :] if axis == "y" and other in names else []
+    likely = next((name for name in (*after_x, *names) if name != other), None)
     example = quote(now if now and table.find(now) else likely or "name")
     hint = f"Type to filter, or type an expression such as log({example})."
     hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""

@@ -43,8 +43,9 @@ def choose_groups(session: Session) -> None:
             Choice(_EVERY_Y, listing(every, 3), label="every column as a y", fill="*"),
             Choice(_SOME_Y, "by a list, a pattern or a range", label="some columns as y", fill=""),
         ]
-        has_text = any(table.column(name).kind == "text" for name in likely)
-        choices = [*choices, *several] if has_text else [*several, *choices]
+        # In long form a column names the groups, and each of them has the same x again.
+        is_long = any(table.column(name).kind == "text" for name in likely) or _repeats_x(session)
+        choices = [*choices, *several] if is_long else [*several, *choices]
     if grouping.by or grouping.columns:
         choices.append(Choice(_NONE, label="no groups"))
 
@@ -68,11 +69,21 @@ def _levels(column: Column) -> int:
     return len(column.levels) if column.kind == "text" else len(np.unique(column.values[:CHANGE_ROWS]))
 
 
-def _reserved(session: Session) -> list[str]:
+def _x_columns(session: Session) -> list[str]:
     analysis = session.analysis
     binding = if_ready(lambda: analysis.binding)
-    x = [name for each in binding.predictors for name in each.columns] if binding else [analysis.setup.x]
-    return [*x, *analysis.by, *analysis.objective.columns.values()]
+    return [name for each in binding.predictors for name in each.columns] if binding else [analysis.setup.x]
+
+
+def _repeats_x(session: Session) -> bool:
+    table, names = session.analysis.table, _x_columns(session)
+    rows = min(len(table), CHANGE_ROWS)
+    return any(2 * _levels(each) <= rows for each in table.columns if each.name in names)
+
+
+def _reserved(session: Session) -> list[str]:
+    analysis = session.analysis
+    return [*_x_columns(session), *analysis.by, *analysis.objective.columns.values()]
 
 
 def _other_numbers(session: Session) -> list[str]:
