@@ -113,3 +113,11 @@ def test_enter_takes_the_likely_y_and_groups_of_a_table_of_numbers():
     user.answer("t", "").ask("|", "")
     setup = user.workspace.setup
     assert (setup.x, setup.y, setup.grouping.by) == ("t", "amount", ("kelvin",))
+
+
+def test_a_long_equation_is_not_broken_inside_a_number():
+    rows = [
+        f"{kelvin},{3e6 * 2.718281828 ** (-45000 / 8.314 / kelvin):.4f}" for kelvin in range(290, 340, 10)
+    ]
+    Path("d.csv").write_text("\n".join(["kelvin,k", *rows, ""]))
+    assert "(8.314462618*x))" in User("d.csv").ask("m", "arrhenius").screen

@@ -1,6 +1,7 @@
 """The stats pane: the equation, the parameters and the scores, yours beside the best."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 from handfit.analysis.cache import Pending, if_ready, refusal
@@ -187,11 +188,19 @@ def _trend(session: Session, subset: Subset, loss: float | None) -> str:
 def _equation(session: Session, pane: Canvas, figures: dict[str, str]) -> Iterator[Text]:
     """It gets the lines that it could ever need, so that the rows below do not jump as it changes."""
     model = session.analysis.model
-    lines = pane.wrap(model.write(figures) if figures else model.text, pane.width - 1)
+    lines = _equation_lines(pane, model.write(figures) if figures else model.text)
     longest = len(model.write(dict.fromkeys(model.parameters, "0" * 8))) + 3
     for index in range(max(math.ceil(longest / max(pane.width - 4, 1)), len(lines))):
         need = Need.EQUATION if index < 2 else Need.LONG_EQUATION
         yield Text(lines[index] if index < len(lines) else "", Style.HAND, need)
+
+
+def _equation_lines(pane: Canvas, equation: str) -> Sequence[str]:
+    """A product that is wider than the pane breaks after * or /, since half a number reads as another."""
+    width = max(pane.width - 1, 1)
+    if all(len(word) <= width for word in equation.split()):
+        return pane.wrap(equation, width)
+    return re.findall(rf".{{1,{width}}}(?:$|(?<=[ */]))|.{{{width}}}", equation)
 
 
 def _components(session: Session, pane: Canvas, fold: FoldedSum) -> Iterator[Text]:
