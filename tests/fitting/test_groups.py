@@ -223,3 +223,26 @@ def test_waves_and_twins_take_one_form_in_every_group():
     rows = [(x, np.exp(-x / 4) - np.exp(-ka * x) + random.normal(0, 0.01, 30)) for ka in np.linspace(1, 3, 8)]
     fits = solve_apart(posed("y = a*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))", rows)).values()
     assert all(fit.values["ka"] > fit.values["ke"] and "trade values" in fit.warnings[0] for fit in fits)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sharing_that_forces_a_step_is_still_tested_on_one_degree_of_freedom(seed):
+    text, random = "y = top/(1 + (x/half)^hill)", np.random.default_rng(seed)
+    x = np.repeat([2.0, 5, 10, 20, 40, 80, 160, 320], 4)
+    truths = [(4, 33, 6), (4, 70, 2.5)]
+
+    def curve(x, top, half, hill):
+        return top / (1 + (x / half) ** hill)
+
+    def sse(y, start):
+        return ((y - curve(x, *optimize.curve_fit(curve, x, y, start)[0])) ** 2).sum()
+
+    rows = [(x, curve(x, *each) + random.normal(0, 0.1, len(x))) for each in truths]
+    apart = sum(sse(y, start) for (_, y), start in zip(rows, truths, strict=True))
+    shared = together(text, rows, ["half"])
+    assert not shared.trusted and "hill" in shared.fits["g0"].runaways
+    expected = (shared.scores.root_loss**2 - apart) / (apart / 58)
+    for fit in (shared, together(text, rows, [])):
+        test = difference(fit, "half")
+        assert (test.extra, test.df) == (1, 58)
+        assert test.f == pytest.approx(expected, rel=1e-3)

@@ -51,7 +51,9 @@ def difference(fit: SharedFit, name: str, progress: Progress = unwatched) -> Nes
     except FitError:
         return None
     together, apart = (asked, other) if name in fit.problem.shared else (other, asked)
-    extra, scale = apart.rank - together.rank, fit.objective.scale(apart.scatter)
+    # A curve that sharing forces to a limit, such as a step, loses rank but no parameter.
+    extra = min(apart.rank - together.rank, len(problem) - 1)
+    scale = fit.objective.scale(apart.scatter)
     if fit.first.exact and scale.df is not None:
         return None
     return nested_test(together.root_loss, apart.root_loss, extra=extra, scale=scale)

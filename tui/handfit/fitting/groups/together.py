@@ -87,9 +87,12 @@ def _attempt(problem: GroupedProblem, apart: Outcomes, progress: Progress) -> Sh
             )
     if failures:
         return failures
-    if minimum.shared_blind:
-        raise _undetermined(minimum)
-    return _concluded(minimum, judged, known, own, None if problem.own else pooled)
+    # Where each group is sound alone, the sharing may have driven a value away, and the fit then says so.
+    if not minimum.shared_blind or len(sound) == len(problem):
+        fit = _concluded(minimum, judged, known, own, None if problem.own else pooled)
+        if not (minimum.shared_blind and fit.trusted):
+            return fit
+    raise _undetermined(minimum)
 
 
 def _pooled_fit(problem: GroupedProblem, *, has_other_starts: bool, progress: Progress) -> Fit | None:
