@@ -164,3 +164,8 @@ def test_error_bars_from_one_of_two_columns_keep_the_default_axes():
     x, y = np.arange(1, 5), np.array([4.1, 9.3, 12.2, 18.5])
     slope = np.polyfit(x, y, 1, w=1 / y)[0]
     assert User(table(a=x, b=y)).ask("E", "b").press("b").best("slope") == approx(slope, rel=1e-3)
+
+
+def test_relative_residuals_are_named_so():
+    user = User(table(x=[1, 2, 3, 4], y=[100, 260, 280, 450])).ask("E", "relative").press("2")
+    assert "relative residual" in user.screen

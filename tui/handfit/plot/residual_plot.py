@@ -20,7 +20,7 @@ class Extent:
 
     reach: float  # the largest residual; never less than rounding error, so that a perfect fit looks flat
     fitted: Range
-    standardised: bool  # whether the objective's residuals are other than y − ŷ
+    kind: str  # of the objective's residuals; empty if they are y − ŷ
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ def extent_of(subset: Subset, objective: Objective, curve: Curve) -> Extent:
     least = 1e-6 if standardised else 100 * _rounding(subset)
     sizes = np.abs(found.standardised)
     reach = float(np.max(sizes, where=np.isfinite(sizes), initial=least))
-    return Extent(min(reach, 1e300), span(found.fitted), standardised)
+    return Extent(min(reach, 1e300), span(found.fitted), objective.residual_kind if standardised else "")
 
 
 def spread_of(

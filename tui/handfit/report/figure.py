@@ -134,8 +134,8 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
             x, y = np.array(answers).T
             marks = top.plot(placed(x_axis, x), placed(y_axis, y), "k*", markersize=7, zorder=4)
             sheet.name(marks[0], "predicted")
-        standardised = extent_of(rows.train.thinned, fit.objective, fit.curve).standardised
-        dress(sheet, analysis.workspace, space, standardised=standardised)
+        kind = extent_of(rows.train.thinned, fit.objective, fit.curve).kind
+        dress(sheet, analysis.workspace, space, residual_kind=kind)
         if not fit.trusted:
             figure.suptitle(fill(inert(" ".join(fit.warnings)), 100), color=_TEST, fontsize=8)
 
@@ -289,7 +289,7 @@ def _stop_curves_at_break(plot: "Axes") -> None:
         drawn.set_clip_box(above)
 
 
-def dress(sheet: Sheet, workspace: Workspace, space: PlotSpace, *, standardised: bool) -> None:
+def dress(sheet: Sheet, workspace: Workspace, space: PlotSpace, *, residual_kind: str) -> None:
     """Scales, titles and the legend."""
     top, bottom, x, y = sheet.top, sheet.bottom, sheet.x, sheet.y
     bottom.axhline(0, color="black", linewidth=0.7)
@@ -322,5 +322,5 @@ def dress(sheet: Sheet, workspace: Workspace, space: PlotSpace, *, standardised:
     )
     x_title, y_title = axis_titles(workspace.extras, space)
     top.set(title=fill(inert(workspace.extras.title), 70), ylabel=fill(y_title, 42))
-    bottom.set(xlabel=fill(x_title, 80), ylabel="standardised\nresidual" if standardised else "residual")
+    bottom.set(xlabel=fill(x_title, 80), ylabel=f"{residual_kind}\nresidual".lstrip())
     top.figure.align_ylabels()

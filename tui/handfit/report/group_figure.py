@@ -83,7 +83,8 @@ def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], byt
             sheet.name(
                 top.plot([], [], "o", color="grey", markerfacecolor="none", markersize=3.5)[0], "test rows"
             )
-        dress(sheet, analysis.workspace, space, standardised=analysis.objective.loss_field != "sse")
+        kind = "" if analysis.objective.loss_field == "sse" else analysis.objective.residual_kind
+        dress(sheet, analysis.workspace, space, residual_kind=kind)
 
     def in_panels(figure: "Figure") -> None:
         arrangement = as_plate([each.name for each in series]) or in_rows(len(series), 1.4)

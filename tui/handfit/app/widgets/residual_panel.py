@@ -43,7 +43,7 @@ def draw_residuals(
         "extent", train, lambda subset: extent_of(subset, analysis.objective, curve)
     )
     reach = _held_reach(session, extent, may_shrink=whole)
-    y = Axis(-reach, reach, "standardised residual" if extent.standardised else "residual, y − ŷ")
+    y = Axis(-reach, reach, f"{extent.kind} residual" if extent.kind else "residual, y − ŷ")
     x = _fitted_axis(session, extent, may_shrink=whole) if against_fitted else scene_axes(analysis, space)[0]
     title = analysis.group.name if analysis.is_grouped else ""
     panel = Panel(canvas, x, y, title=title, legend=legend or (), margin=margin)

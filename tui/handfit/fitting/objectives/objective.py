@@ -74,6 +74,7 @@ class Objective:
     about: ClassVar[str]  # a line for choosing it
     loss_label: ClassVar[str] = "SSE"
     loss_field: ClassVar[str] = "sse"  # in JSON and CSV
+    residual_kind: ClassVar[str] = "standardised"  # for an axis, where they are other than y − ŷ
     mean_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # where the curve may go
     curve_must: ClassVar[str] = ""  # the same in words
     has_fixed_weights: ClassVar[bool] = True

@@ -17,7 +17,7 @@ _WRONG_SIGN = 3.0
 
 @dataclass(frozen=True)
 class Relative(Likelihood):
-    kind = noise = "relative"
+    kind = noise = residual_kind = "relative"
     about = "the scatter is a share of y, as in most assays: weights 1/ŷ²"
     curve_must = "keep clear of zero, where it would have no scatter,"
 
