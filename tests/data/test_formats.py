@@ -253,3 +253,15 @@ def test_an_r_workspace_with_models_functions_and_series():
 def test_an_edit_keeps_the_order_of_a_factor():
     edited = with_edits(read_table(R_SAMPLE, "r"), {(2, "grade"): "extra"}, [])
     assert edited.column("grade").levels == ("low", "mid", "high", "extra")
+
+
+def test_data_frames_in_a_list_beside_nested_byte_code():
+    table = read_table(R_SAMPLE.with_name("awkward.RData"), "r")
+    assert {column.name: [column.text(row) for row in (0, 2, 4)] for column in table.columns} == {
+        "x": ["5", "3", "1"],
+        "y": ["2", "6", "9"],
+        "when": ["2024-03-01 10:00:30", "2024-03-01 10:02:30", ""],
+        "until": ["1970-01-01", "", "1970-01-05"],
+        "note": ["b", "", "b"],
+    }
+    assert "runs.short" in table.reading.tables[1]

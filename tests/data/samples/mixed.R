@@ -15,3 +15,13 @@ bytes <- as.raw(1:3)
 series <- ts(1:8, start = 2000, frequency = 4)
 grid <- cbind(a = 1:2, b = 3:4)
 save(double, generic, model, bytes, series, grid, d, file = "mixed.RData", compress = "xz")
+
+# Writes awkward.RData: a list of data frames beside a function that makes a function.
+run <- data.frame(x = 5:1, y = c(2, 4, 6, 8, 9))
+run$when <- strptime(c(paste0("2024-03-01 10:0", 0:3, ":30"), NA), "%Y-%m-%d %H:%M:%S", tz = "UTC")
+run$until <- structure(c(0, 1, Inf, 3, 4), class = "Date")
+run$note <- factor(c("b", "", NA, "a", "b"), exclude = NULL)
+runs <- list(run, short = run[1:2, 1:2])
+maker <- compiler::cmpfun(eval(bquote(function(x) .(compiler::cmpfun(function(y) y + 1))(x))))
+package <- as.environment("package:stats")
+suppressWarnings(save(maker, package, runs, file = "awkward.RData", compress = "xz"))

@@ -115,8 +115,10 @@ def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]
     _require("rdata", "R", "r")
     from handfit.data.formats.r_objects import frames_in
 
+    if not (frames := frames_in(data)):
+        raise InputError("It holds no data frame, matrix or time series. Save one, such as data.frame(x, y).")
     tables = []
-    for title, frame, is_series in frames_in(data):
+    for title, frame, is_series in frames:
         if (body := _body(frame, options, progress)).rows:
             weight = 0 if is_series else body.rows  # a data frame is likelier to be wanted
             tables.append(Found(body, weight, title=title, revise=partial(_from_r, frame)))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -9,34 +10,44 @@ import pandas as pd
 from rdata.conversion import convert_char
 from rdata.parser import DEFAULT_ALTREP_MAP, RObject, _xdr, parse_data
 
+from handfit.arrays import Floats
 from handfit.errors import InputError
 
 _TIME_UNITS: dict[str, Any] = {"secs": "s", "mins": "min", "hours": "h", "days": "D", "weeks": "W"}
-_STRING, _RAW, _BASE_NAMESPACE, _UNBOUND, _NULL = 9, 24, 250, 252, 254  # type codes in R's serialize.c
 _ARRAYS: dict[str, Any] = {"LGL": "boolean", "INT": "Int32", "REAL": "float64"}
+# By the type codes of R's serialize.c: a raw vector is laid out as a string is, a package as a namespace,
+# and the base namespace and the unbound value as NULL.
+_STAND_INS = {24: 9, 248: 249, 250: 254, 252: 254}
+_BYTECODE_PARTS = {2, 6, 21, 239, 240, 243, 244}  # no type code of their own follows these
 
 
 class _Parser(_xdr.ParserXDR):
-    """Passes over three types that rdata lacks, and that fitted models and functions hold."""
+    """Passes over types that rdata lacks, and that fitted models and functions hold."""
 
-    def parse_R_object(self, *args: Any, info_int: int | None = None) -> RObject:
-        buffer, at = self.file.getbuffer(), self.file.tell()
-        if buffer[at + 3] in (_BASE_NAMESPACE, _UNBOUND) and not any(buffer[at : at + 3]):
-            buffer[at + 3] = _NULL
-        elif buffer[at + 3] == _RAW and info_int in (None, 0):
-            buffer[at + 3] = _STRING  # a string is laid out as a raw vector is
-        return super().parse_R_object(*args, info_int=info_int)  # type: ignore[misc]
+    def parse_R_object(
+        self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
+    ) -> RObject:
+        if info_int in _BYTECODE_PARTS:
+            return super().parse_R_object(reference_list, bytecode_rep_list, info_int)
+        buffer, at = self.file.getbuffer(), self.file.tell() + 3
+        buffer[at] = _STAND_INS.get(buffer[at], buffer[at])
+        return super().parse_R_object(reference_list)  # byte code within it shares nothing with that around
+
+
+def _sequence(state: RObject) -> tuple[Any, Any]:
+    """rdata cuts a falling one, such as 5:1, short."""
+    count, start, step = state.value
+    return DEFAULT_ALTREP_MAP[b"compact_intseq"](state)[0], (start + step * np.arange(count)).astype(np.int32)
+
+
+_ALTREPS = {**DEFAULT_ALTREP_MAP, b"compact_intseq": _sequence}
 
 
 def frames_in(data: bytes) -> list[tuple[str, pd.DataFrame, bool]]:
     """Each with its name, and whether it is a time series."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return [
-                (title, frame, "tsp" in _pairs(node.attributes))
-                for title, node in _objects(_parse(data)).items()
-                if (frame := _frame(node)) is not None
-            ]
+            return _frames(_pairs(root := _parse(data)) or _items(root, "") or {"": root})
     except Exception as error:  # rdata lets errors of every type through
         raise InputError(f"It is a damaged or unsupported R file ({error}). Use write.csv.") from None
 
@@ -44,16 +55,28 @@ def frames_in(data: bytes) -> list[tuple[str, pd.DataFrame, bool]]:
 def _parse(data: bytes) -> RObject:
     content = data[5:] if data.startswith(b"RD") else data
     if not content.startswith(b"X\n"):  # saved as text, or in the machine's byte order
-        return parse_data(data).object
-    parser = _Parser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
+        return parse_data(data, altrep_constructor_dict=_ALTREPS).object
+    parser = _Parser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=_ALTREPS)
     return parser.parse_all().object
 
 
-def _objects(root: RObject) -> dict[str, RObject]:
-    """By name. An .rds file holds one object, which may be a list of them."""
-    if root.info.type.name == "VEC" and "data.frame" not in _attribute(root, "class"):
-        return dict(zip(_attribute(root, "names"), root.value, strict=False))
-    return _pairs(root) or {"": root}
+def _frames(objects: dict[str, RObject]) -> list[tuple[str, pd.DataFrame, bool]]:
+    """Those among the objects, or failing that among the items of those that are lists."""
+    frames = [
+        (title, frame, "tsp" in _pairs(node.attributes))
+        for title, node in objects.items()
+        if (frame := _frame(node)) is not None
+    ]
+    inner = {name: item for title, node in objects.items() for name, item in _items(node, title).items()}
+    return frames if frames or not inner else _frames(inner)
+
+
+def _items(node: RObject, title: str) -> dict[str, RObject]:
+    """Those of a list, by name or else by number."""
+    if node.info.type.name != "VEC" or "data.frame" in _attribute(node, "class"):
+        return {}
+    named = enumerate(zip_longest(_attribute(node, "names"), node.value), 1)
+    return {f"{title}.{name or number}".removeprefix("."): item for number, (name, item) in named}
 
 
 def _frame(node: RObject) -> pd.DataFrame | None:
@@ -89,6 +112,10 @@ def _columns(node: RObject, name: str) -> Iterator[tuple[str, Any]]:
         for index in range(shape[1]):
             part = names[index] if names else str(index + 1) if name else ""
             yield prefix + part, values[index * rows : (index + 1) * rows]
+    elif "POSIXlt" in _attribute(node, "class"):  # what strptime gives: the fields of the local time
+        second, minute, hour, day, month, year = (_numbers(part) for part in node.value[:6])
+        days = pd.to_datetime(pd.DataFrame({"year": year + 1900, "month": month + 1, "day": day}), "coerce")
+        yield name, (days + pd.to_timedelta(hour * 3600 + minute * 60 + second, "s")).dt.round("us").array
     elif node.info.type.name in (*_ARRAYS, "STR"):
         yield name, _column(node)
 
@@ -100,14 +127,20 @@ def _column(node: RObject) -> Any:
     if "integer64" in classes:  # the bits of an integer, stored as a double
         whole = np.asarray(values, np.float64).view(np.int64)
         return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
-    numbers = np.ma.filled(np.ma.asarray(values).astype(np.float64), np.nan)
+    numbers = _numbers(node)
     if "factor" in classes:
-        return pd.Categorical.from_codes(np.nan_to_num(numbers).astype(int) - 1, _attribute(node, "levels"))
+        codes, levels = pd.factorize(pd.Index(_attribute(node, "levels")))  # NA and "" are both blank
+        return pd.Categorical.from_codes(np.append(-1, codes)[np.nan_to_num(numbers).astype(int)], levels)
     if "Date" in classes or "POSIXct" in classes:
         return pd.to_datetime(numbers, unit="D" if "Date" in classes else "s").round("us").array
     if "difftime" in classes:
         return pd.to_timedelta(numbers, _TIME_UNITS[_attribute(node, "units")[0]]).array
     return pd.Series(numbers).astype(_ARRAYS[node.info.type.name]).array
+
+
+def _numbers(node: RObject) -> Floats:
+    """With NaN for NA and for an infinity, which no date can be."""
+    return np.ma.masked_invalid(np.ma.asarray(_vector(node)).astype(np.float64)).filled(np.nan)
 
 
 def _vector(node: RObject) -> Any:
