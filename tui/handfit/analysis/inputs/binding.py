@@ -206,7 +206,8 @@ def _choose(
         *setup.grouping.columns,
         *(each.name for each in reserved if not each.expression),
     }
-    pool = _candidates(table, spoken_for - on_axes)
+    apart = spoken_for - on_axes
+    pool = _candidates(table, apart)
     for axis, other in (("x", "y"), ("y", "x")):
         if axis in chosen:
             continue
@@ -215,7 +216,7 @@ def _choose(
         if spec and (axis in named or not table.column(spec).refusal):
             chosen[axis] = numeric_quantity(table, spec)
         elif axis in named:
-            others = [column.name for column in _candidates(table, set()) if column not in pool]
+            others = [column.name for column in _candidates(table, set()) if column.name in apart]
             raise ColumnNeeded(
                 axis, [column.name for column in pool], table.reading.advice, _purposes(others, setup)
             )
