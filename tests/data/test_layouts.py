@@ -453,3 +453,34 @@ def test_units_between_two_numbers_convert_neither(read):
     table = read("x,unit,y\n1,mV,250\n2,mV,980\n3,V,1.26\n")
     assert table.column("x").values.tolist() == [1, 2, 3]
     assert "not converted" in warnings(table)
+
+
+PAIRS = "".join(f"{x},{2 * x}\n" for x in range(1, 7))
+LABELLED = "".join(f"t={x} v={2 * x}\n" for x in range(1, 7))
+
+
+@pytest.mark.parametrize(
+    ("text", "lost"),
+    [
+        (f"x,y\n{PAIRS}#7,14\n", "#7,14"),
+        (f"x,y\n#0,0\n{PAIRS}", "#0,0"),
+        (
+            f"x,y\n{PAIRS}" + "".join(f"a remark on {each} here\n" for each in "abcdefghijklmn") + "7,14\n",
+            "7,14",
+        ),
+        (f"{LABELLED}t=7 v=14 OVERLOAD\n", "OVERLOAD"),
+        (f"{LABELLED}t=7 w=3\n", "w=3"),
+        (LABELLED.replace("t=4", "t=3.5 v=9 OVERLOAD\nt=4"), "OVERLOAD"),
+        (LABELLED.replace("t=2", "the sensor was reset here\nt=2"), "reset"),
+        ("town x\n" + "".join(f"{name} {x}\n" for x, name in enumerate("abcdef")) + "New York 7\n", "York"),
+    ],
+)
+def test_a_line_that_may_be_a_row_is_never_left_out_in_silence(read, text, lost):
+    table = read(text)
+    assert len(table) == 6
+    assert lost in " ".join(table.reading.warnings)
+
+
+def test_packed_jcamp_is_refused_under_a_comment_too(read):
+    table = read("$$ export\n##TITLE=invented\n##XYDATA=(X++(Y..Y))\n1 2 3 4\n4 5 6 7\n7 8 9 1\n")
+    assert "JCAMP" in table.columns[0].refusal

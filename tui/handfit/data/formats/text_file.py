@@ -102,7 +102,7 @@ class TextReader:
 
     def _scanning(self, head: bytes) -> tuple[Dialect, Scanner]:
         if not self._scan:
-            if head.lstrip().startswith(b"##") and not self._options.lines and _PACKED_JCAMP.search(head):
+            if b"##" in head[:_BY_LINE_BYTES] and not self._options.lines and _PACKED_JCAMP.search(head):
                 self._refusal = _JCAMP_REFUSAL
             dialect = judge_dialect(text_lines(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)

@@ -25,7 +25,7 @@ _ROWS_THAT_SETTLE = 3
 _SENTENCE = WORD * 4
 _TAKEN_UNDER_A_ROW = (Fit.ROW, Fit.EMPTY, Fit.SHORT, Fit.NOTED, Fit.DOUBTFUL)
 
-Oddity = Literal["total", "stray", "short", "noted", "repeat", "comment"]
+Oddity = Literal["total", "stray", "short", "noted", "repeat", "comment", "apart"]
 
 
 class Block:
@@ -186,7 +186,8 @@ class Block:
             return True
         if others and self.repeats_its_title(others[-1]):
             return True
-        return not self.header.lines and bool(prose) and (apart or self.body.rows < _ROWS_THAT_SETTLE)
+        is_named = self.header.lines or self.dialect.labels
+        return not is_named and bool(prose) and (apart or self.body.rows < _ROWS_THAT_SETTLE)
 
     def _is_new_header(self, line: Line, apart: bool) -> bool:
         if line.comment:

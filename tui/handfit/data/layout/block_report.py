@@ -32,6 +32,7 @@ _WARNINGS: dict[Oddity, str] = {
     f"To read one part, use {_LINES}.",
     "comment": "Skipped as comments among the rows: {lines}. "
     f"To read one part, use {_LINES}; to read them as data, {remedy('comments', 'none')}.",
+    "apart": f"Left out for standing apart from the other rows: {{lines}}. To join them, use {_LINES}.",
 }
 
 
@@ -93,9 +94,14 @@ def _odd_lines(block: Block, following: Sequence[Block]) -> dict[Oddity, Tally]:
     def is_near_miss(line: Line) -> bool:
         if ends and line.number >= ends[0]:
             return False
-        is_next = line.number == block.body.last_line + 1 and line.kinds[0] != WORD
-        return line.is_mostly_values or is_next or block.shape.fit(line) is Fit.DOUBTFUL
+        if block.dialect.labels:  # a line with other labels is one cell
+            return any(map(str.isdigit, line.text))
+        is_next = line.number == block.body.last_line + 1
+        has_longer_label = line.kinds.lstrip(WORD) == block.shape.kinds.lstrip(WORD)
+        is_spoilt = is_next and (line.kinds[0] != WORD or has_longer_label)
+        return line.is_mostly_values or is_spoilt or block.shape.fit(line) is Fit.DOUBTFUL
 
+    odd["comment"].add(*takewhile(lambda line: line.comment and block.shape.holds(line), block.below))
     below = (line for line in block.below if line.is_content and line not in totals)
     odd["stray"].add(*takewhile(is_near_miss, below))
     if not block.header.lines and not block.body.options.lines:

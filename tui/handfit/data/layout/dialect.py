@@ -111,9 +111,9 @@ class Dialect:
 
     def _unlabelled(self, cells: list[str], text: str) -> list[str]:
         """A line with other labels stays whole, or its values would go under the wrong names."""
-        parts = [split_label(cell) for cell in cells]
+        parts = [split_label(cell) for cell in cells[: len(self.labels)]]
         is_row = tuple(label for label, _ in parts) == self.labels
-        return [value for _, value in parts] if is_row else [text.strip()]
+        return [*(value for _, value in parts), *cells[len(parts) :]] if is_row else [text.strip()]
 
     def _delimited(self, text: str) -> list[str]:
         if self.wrapped:

@@ -127,10 +127,8 @@ class Scanner:
         block = Block(start, header, above[-_OPENING_ROWS:])
         if header.lines:
             header_end = max(self._wanted.start - 1, *header.lines)
-            between = (other for other in above if other.number > header_end and not other.comment)
-            # Without values, a line that does not fit there is a title or a marker, and no spoilt row.
-            fit = block.shape.fit
-            block.absorb([each for each in between if count_values(each.kinds) or fit(each) is not Fit.NONE])
+            between = (other for other in above if other.number > header_end)
+            block.absorb([other for other in between if _could_be_a_row(other, block.shape)])
         block.take(line)
         return block
 
@@ -156,11 +154,20 @@ class Scanner:
             if len(self._tables) > _TABLES_KEPT_AS_TEXT:
                 block.body.flush()
             return
+        if self._tables and not block.header.lines:
+            self._tables[-1].odd["apart"].add(*filter(self._tables[-1].shape.holds, block.recent))
         self._above.extend(block.recent)  # it may yet prove to be a header such as 'x,1,2'
         self.pass_over(len(block.recent))
         is_usable = block.body.rows > 1 or block.header.lines or WORD not in block.shape.kinds
         if is_usable and (not self._best_fragment or block.weight > self._best_fragment.weight):
             self._best_fragment = block
+
+
+def _could_be_a_row(line: Line, shape: Shape) -> bool:
+    """Without values, a line under the header that does not fit is a title or a marker, and no spoilt row."""
+    return (
+        shape.holds(line) if line.comment else count_values(line.kinds) > 0 or shape.fit(line) is not Fit.NONE
+    )
 
 
 def _opening_rows(lines: Sequence[Line]) -> list[Line]:

@@ -48,6 +48,10 @@ class Shape:
     def fit(self, line: Line) -> Fit:
         return self._judged(line.kinds, line.loose)
 
+    def holds(self, line: Line) -> bool:
+        """Whether the line would be a row with all of its values."""
+        return self.fit(line) is Fit.ROW and all(line.kinds[at] in VALUES for at in self.value_columns)
+
     def could_name(self, kinds: str) -> bool:
         """Whether a line has, over a column of values, something that no row of it has."""
         return any(
