@@ -186,3 +186,11 @@ def test_python_gets_one_result_for_a_shared_fit():
     result = library.fit("puromycin", "michaelis-menten", by="state", share="km")
     assert (result.params["km"].value, result.differs.km.p) == approx((SHARED_KM, P_OF_KM), rel=1e-5)
     assert result["treated"].predict(np.array([1e9])) == approx(result.params["vmax[treated]"].value)
+
+
+def test_files_count_in_the_first_unit_that_is_stated(handfit):
+    Path("a.csv").write_text("t,u\n0,0.1\n1,1.1\n2,2.1\n")
+    Path("b.csv").write_text("t,u (V)\n0,0.3\n1,1.3\n2,2.3\n")
+    Path("c.csv").write_text("t,u (mV)\n0,500\n1,1500\n2,2500\n")
+    params = handfit("fit a.csv b.csv c.csv --share slope --json").json["best"]["params"]
+    assert (params["slope"]["value"], params["intercept[c]"]["value"]) == approx((1, 0.5))

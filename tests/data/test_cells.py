@@ -290,3 +290,20 @@ def test_nines_on_the_trend_are_data(read, x, y, is_kept):
     table = read("x,y\n" + "".join(f"{a},{b}\n" for a, b in zip(x, y, strict=True)))
     assert [np.isfinite(each.values).all() for each in table.columns][1:] == [is_kept]
     assert not is_kept or table.column("x").values.tolist() == x
+
+
+@pytest.mark.parametrize(("small", "large", "gap"), [("mV", "V", "--"), ("mVDC", "VDC", "")])
+def test_a_field_of_units_converts_whatever_stands_in_its_gaps(read, small, large, gap):
+    column = read(f"t,v,unit\n1,,{gap}\n2,950,{small}\n3,1.1,{large}\n4,1.2,{large}\n").column("v")
+    assert (column.values[1:].tolist(), column.unit) == (pytest.approx([0.95, 1.1, 1.2]), large)
+
+
+@pytest.mark.parametrize(("name", "one", "other"), [("site", "MW", "kW"), ("unit", "mg", "mL")])
+def test_labels_that_look_like_units_and_units_that_do_not_convert_are_pointed_out(read, name, one, other):
+    table = read(f"t,v,{name}\n1,900,{one}\n2,950,{one}\n3,1.1,{other}\n4,1.2,{other}\n")
+    assert table.column("v").values.tolist() == [900, 950, 1.1, 1.2]
+    assert "not converted" in table.reading.warnings[0]
+
+
+def test_a_bare_number_among_percentages_is_pointed_out(read):
+    assert "'0.3' has no %" in read("x,y\n1,10%\n2,20%\n3,0.3\n4,40%\n").reading.warnings[0]

@@ -1,5 +1,6 @@
 """Makes the columns and the report of the chosen table, with the judgements that need all of its columns."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -16,13 +17,15 @@ from handfit.data.data_table import Column, LineMap, Reading
 from handfit.data.found import Found, ranked
 from handfit.data.layout.name_rows import DATE_PART
 from handfit.data.notes import Notes
-from handfit.data.spelling.cells import VALUES, kind_of
+from handfit.data.spelling.cells import MISSING, VALUES, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.times import MICROSECONDS
 from handfit.data.spelling.unit_symbols import is_unit, unit_ratio
 from handfit.text import counted, listing
 
 _SAMPLE_ROWS = 2000
+_MOST_UNITS = 12
+_SAYS_UNIT = re.compile("unit|unid|uom|einheit|range", re.IGNORECASE)
 _INDEX_NAMES = ("", "Unnamed: 0", "#", "dim_0")
 
 
@@ -41,7 +44,9 @@ def assemble(
         without_codes(column, columns, options, notes) if column.kind == "number" else column
         for column in columns
     ]
-    columns[:-1] = [_in_one_unit(columns[at : at + 3], body, notes) for at in range(len(columns) - 1)]
+    for at, units in enumerate(columns):
+        if options.convert != "no" and _holds_several_units(units):
+            _convert_by_field(columns, at, body, notes)
     columns += _timestamps(columns, body, notes, clocks)
     line_map = body.line_map()
     if summaries := summary_rows(columns, body, notes):
@@ -125,23 +130,30 @@ def _with_index_marked(columns: list[Column], body: Body) -> list[Column]:
     return columns
 
 
-def _in_one_unit(neighbours: Sequence[Column], body: Body, notes: Notes) -> Column:
-    """A meter that changes range may write its unit as the next field. Single letters may be labels."""
-    column, units, *after = neighbours
-    levels = units.levels
-    may_be_units = 1 < len(levels) < 9 and max(map(len, levels)) > 1 and is_unit(levels[0])
-    if column.kind != "number" or not may_be_units or body.options.convert == "no":
-        return column
-    codes = np.fmin(units.values, len(levels)).astype(np.int32)  # a missing unit takes one past the last
-    unit = levels[int(np.bincount(codes)[: len(levels)].argmax())]
-    ratios = np.array([*(unit_ratio(level, unit) for level in levels), None], np.float64)
-    if np.isnan(ratios[:-1]).any():
-        return column
-    if after and after[0].kind == "number" and body.names[units.position - 1]:  # they could be of either
+def _holds_several_units(column: Column) -> bool:
+    """Single letters may be labels."""
+    named = [level for level in column.levels[:_MOST_UNITS] if kind_of(level) != MISSING]
+    is_mixed = len(named) > 1 and len(column.levels) < _MOST_UNITS and max(map(len, named)) > 1
+    return is_mixed and all(map(is_unit, named))
+
+
+def _convert_by_field(columns: list[Column], at: int, body: Body, notes: Notes) -> None:
+    """A meter that changes range may write its unit as the next field. Any other mix is only pointed out."""
+    column, units = columns[at - 1], columns[at]
+    levels, name = [*filter(is_unit, units.levels)], body.names[units.position - 1]
+    unit = max(levels, key=lambda level: np.count_nonzero(units.values == units.levels.index(level)))
+    is_between = any(after.kind == "number" for after in columns[at + 1 : at + 2])  # it could be of either
+    is_its_unit = (
+        at and column.kind == "number" and (not name or (_SAYS_UNIT.search(name) and not is_between))
+    )
+    if not is_its_unit or not all(unit_ratio(level, unit) for level in levels):
         notes.warn(f"{units.name} holds {listing(levels)}, and the numbers beside it were not converted.")
-        return column
+        return
+    ratios = np.array([*(unit_ratio(level, unit) for level in units.levels), None], np.float64)
+    # A missing unit takes the code one past the last.
+    codes = np.fmin(units.values, len(units.levels)).astype(np.int32)
     notes.guess(f"{column.name} was converted to {unit} from the units in {units.name}", "convert", "no")
-    return replace(column, values=column.values * ratios[codes], unit=unit)
+    columns[at - 1] = replace(column, values=column.values * ratios[codes], unit=unit)
 
 
 def _timestamps(

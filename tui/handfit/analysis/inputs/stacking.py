@@ -33,7 +33,7 @@ def labels_for(paths: Sequence[str]) -> list[str]:
 
 
 def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
-    """Columns are matched by name, and take the unit of the first table that has them. `kind` is a noun."""
+    """Columns are matched by name, and take the unit of the first table that states one. `kind` is a noun."""
     known: dict[str, Column] = {}
     parts, warnings = {}, []
     for label, table in tables.items():
@@ -41,6 +41,8 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
         parts[label] = part = in_units_of(table, reference, same_origin=False) if known else table
         warnings += [f"{label}: {each}" for each in table.reading.warnings]
         for was, now in zip(table.columns, part.columns, strict=True):
+            if now.unit and not now.refusal and now.name in known and not known[now.name].unit:
+                known[now.name] = replace(known[now.name], unit=now.unit)
             known.setdefault(now.name, now)
             if now.refusal and not known[now.name].refusal:
                 warnings.append(f"{label}: {now.refusal}")

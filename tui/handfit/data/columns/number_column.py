@@ -110,6 +110,10 @@ class NumberCollector(Collector):
             return f"{examples['foreign unit']} cannot be converted to {tidy(self._unit)}. {way_out}"
         if {"converted", "bare"} <= examples.keys() and not blank.unit:
             return f"{examples['bare']} has no unit, and the others have several. Add one to the header."
+        if self._unit == "%" and "bare" in examples:
+            notes.warn(
+                f"{examples['bare']} has no % and was read as if it had. If it is a fraction, correct it."
+            )
         if "brackets" not in examples:
             return ""
         if self._options.brackets or self._unit in tuple(CURRENCIES):

@@ -6,7 +6,7 @@ from collections import Counter
 from decimal import Decimal
 from functools import lru_cache
 
-_BASE = "s|m|g|l|L|V|A|W|J|N|K|F|T|S|M|Hz|Pa|eV|Wh|Ah|mol|bar|Ohm|ohm|Ω|Bq|Gy|Sv|Da|cal|rad"
+_BASE = "s|m|g|l|L|V|A|W|J|N|K|F|T|S|M|Hz|Pa|eV|Wh|Ah|mol|bar|Ohm|ohm|Ω|Bq|Gy|Sv|Da|cal|rad|V[AD]C|Vrms|Vpp"
 _SYMBOL = rf"[fpnuµμmcdhkMG]?(?:{_BASE})|C|h|d|Å|AU|OD|U|RFU|RLU|dBm?|mmHg|[kMG]B"
 _SPELT = (
     r"(?:milli|micro|nano|kilo|centi)?(?:sec|second|volt|amp|ampere|watt|met(?:er|re)|gram|lit(?:er|re)|newton)s?"
