@@ -265,3 +265,8 @@ def test_data_frames_in_a_list_beside_nested_byte_code():
         "note": ["b", "", "b"],
     }
     assert "runs.short" in table.reading.tables[1]
+
+
+def test_json_records_that_only_wrap_the_data_are_searched(read):
+    table = read('[{"name": "a", "points": [{"x": 1, "y": 2}, {"x": 2, "y": 4}, {"x": 3, "y": 7}]}]')
+    assert table.column("y").values.tolist() == [2, 4, 7]

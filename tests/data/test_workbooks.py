@@ -109,3 +109,8 @@ def test_an_open_document_sheet(read):
     table = read(file.getvalue())
     assert [column.values.tolist() for column in table.columns] == [[1, 1, 2, 2], [10, 20, 30, 30]]
     assert "lines 3-4" in table.reading.warnings[0]
+
+
+def test_formulas_that_were_never_calculated_are_pointed_out(read):
+    table = read(saved(book_of([["x", "y", "z"], *([x, 2 * x, f"=A{x + 1}*3"] for x in range(1, 5))])))
+    assert "no stored result" in table.reading.warnings[0]

@@ -69,9 +69,13 @@ def _report(sheet: "Sheet", found: Found, notes: Notes) -> Sequence[RawLine]:
         notes.judge("hidden", counted(lines.count, "hidden row"), in_summary=True)
         way_out = remedy("hidden", "skip")
         notes.warn(f"Hidden rows were read with the others: {lines}. To leave them out, use {way_out}.")
+    raw = found.report(notes)
+    if sheet.lacks_results:
+        notes.advice = "Some formulas have no stored result. Open the workbook in a spreadsheet and save it."
+        notes.warn(notes.advice)
     if sheet.is_hidden:
         notes.warn(f"The sheet {quoted(sheet.title)} is hidden in the workbook.")
-    return found.report(notes)
+    return raw
 
 
 def _with_former(sheet: "Sheet", found: Found, column: Column) -> Column:
@@ -82,7 +86,8 @@ def _with_former(sheet: "Sheet", found: Found, column: Column) -> Column:
 
 
 def _line(number: int, row: Sequence[object], options: ReadOptions) -> Line:
-    cells = [_cell_text(value, options) for value in row]
+    is_empty = row.count("") == len(row)  # one stray cell far away makes millions of blank ones
+    cells = [] if is_empty else [_cell_text(value, options) for value in row]
     is_remark = bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
     return line_of(number, "\t".join(cells).rstrip(), cells, comment=is_remark and options.comments != "none")
 

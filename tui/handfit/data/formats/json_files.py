@@ -12,13 +12,14 @@ from handfit.data.formats.streams import LineDecoder, decoded
 from handfit.data.found import Found, NoTable, RawLine
 from handfit.data.notes import Notes, Tally
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.cells import WORD, kind_of, line_of
+from handfit.data.spelling.cells import VALUES, WORD, kind_of, line_of
 from handfit.data.spelling.numerals import PaddedNumber, unmistakable
 from handfit.progress import Progress, unwatched
 from handfit.text import inert
 
 _WRAPPING = re.compile(r"^[ \t]*(?:```|//).*$", re.MULTILINE)
 _OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*$))')
+_MOST_RUNS = 1000
 _RAW_LINES = 100
 _ROWS_PER_PROGRESS = 2000
 # Numbers stay text, so that they take the same way as those of any other file.
@@ -124,6 +125,9 @@ def _tables_in(node: Any, path: str) -> Iterator[tuple[str, Sequence[str], list[
     """Each table as its path, its names if the rows are arrays, and its rows."""
     if isinstance(node, list) and any(isinstance(item, dict | list) for item in node):
         yield path, (), node
+        if isinstance(node[0], dict) and sum(kind_of(text) in VALUES for _, text in _flattened(node[0])) < 2:
+            for number, record in enumerate(node[:_MOST_RUNS], 1):  # they only wrap the data
+                yield from _tables_in(record, f"{path}.{number}".lstrip("."))
     if not isinstance(node, dict):
         return
     if isinstance(node.get("columns"), list) and isinstance(node.get("data"), list):

@@ -16,6 +16,7 @@ from handfit.errors import InputError
 
 _BUILT_IN_FORMATS = {"9": "%", "10": "%"} | dict.fromkeys(("18", "19", "20", "21", "45", "47"), "h")
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _LONGEST_DAYS = 3650  # a larger number that is shown as a time has a date in it
 _DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -28,6 +29,8 @@ class Sheet:
     rows: list[list[Any]]
     """A number that is shown as a percentage is a `Decimal`."""
     is_hidden: bool
+    lacks_results: bool = False
+    """It has formulas that were never calculated, as a script leaves them."""
     hidden_lines: set[int] = field(default_factory=set)
     filled_lines: dict[int, list[int]] = field(default_factory=dict)
     """By column from 0, the lines whose cell comes from a merged one above."""
@@ -89,6 +92,7 @@ def _apply_xlsx(sheet: Sheet, archive: zipfile.ZipFile) -> None:
     link = next(value for key, value in entries[sheet.title].items() if key.endswith("}id"))
     part = _find(archive, "xl/_rels/workbook.xml.rels", f"*[@Id='{link}']")[0].get("Target", "")
     content = archive.read(part[1:] if part.startswith("/") else f"xl/{part}")
+    sheet.lacks_results = b"</f>" in content and bool(_UNCALCULATED.search(content))
     if not (percent or clock or b" hidden=" in content):
         return
     row = -1
