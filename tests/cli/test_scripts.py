@@ -85,3 +85,13 @@ def test_a_table_gives_the_solution_within_the_data_first(handfit):
     (row,) = csv.DictReader(io.StringIO(handfit("fit a.csv -m quadratic --invert 9 --format csv").out))
     assert float(row["x_at_9_low"]) < 3 < float(row["x_at_9_high"])
     assert (row["x_at_9_extrapolated"], row["x2_at_9_extrapolated"]) == ("False", "True")
+
+
+def test_a_file_on_standard_input_is_never_overwritten(tmp_path):
+    data = tmp_path / "run.csv"
+    data.write_text(text := "x,y\n1,2\n2,4\n3,7\n")
+    with data.open() as file:
+        command = [*HANDFIT, "fit", "-", "--output", str(data), "--force"]
+        ran = subprocess.run(command, stdin=file, capture_output=True, text=True)
+    assert "never changes" in ran.stderr
+    assert data.read_text() == text

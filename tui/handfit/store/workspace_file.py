@@ -17,6 +17,7 @@ from handfit.workspace import Workspace
 SUFFIX = ".handfit"
 
 _MARKER = "handfit_workspace"
+_STANDARD_INPUT = Path("/dev/stdin")
 _LARGEST = 50_000_000
 
 
@@ -41,6 +42,8 @@ def data_files(workspace: Workspace) -> list[Path]:
     """The files that a workspace reads."""
     source = workspace.source
     own = Path(source.name) if source.kind in ("file", "piped") and source.name else None
+    if source.kind == "piped" and not own and _STANDARD_INPUT.is_file():  # as after `handfit fit - < run.csv`
+        own = _STANDARD_INPUT
     asked = Path(workspace.extras.predict_file) if workspace.extras.predict_file else None
     return [path for path in (own, *map(Path, source.others), workspace.setup.test_file, asked) if path]
 
