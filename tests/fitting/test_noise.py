@@ -3,11 +3,22 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import optimize
+from scipy import optimize, special, stats
 
 from benchmarks import noise
 from handfit.errors import FitError
-from handfit.fitting import Problem, Sample, aicc, estimates, held_out, profile_intervals, run_checks, solve
+from handfit.fitting import (
+    Problem,
+    Sample,
+    aicc,
+    bands,
+    estimates,
+    held_out,
+    profile_intervals,
+    run_checks,
+    solve,
+)
+from handfit.fitting.groups import GroupedProblem, profiles_together, solve_apart, solve_together
 from handfit.fitting.objectives import Counts, OrthogonalDistance, Proportion, Relative, Robust
 from handfit.model import parse_model
 
@@ -130,7 +141,6 @@ def test_every_noise_takes_bounds_derived_quantities_and_folds(objective):
     [
         (LOGISTIC, Proportion(), 1.0 * (X > 5), "separate completely"),
         (LOGISTIC, Proportion(), 0 * X, "every trial failed"),
-        ("line", Counts(), np.array([30.0, 14, 9, 4, 1, 1, 0, 0, 0, 0, 0, 0]), "cannot stay positive"),
         ("exp", Counts(), 0 * X, "every count is 0"),
         ("a*(x - 6)", Counts(), COUNTS, "must be positive"),
     ],
@@ -145,3 +155,77 @@ def test_sound_whole_numbers_are_covered_and_seldom_remarked_on(kind):
     """A small run of the benchmark, with limits of three standard errors."""
     covered, remarked = noise.rates(kind, 80)
     assert (min(covered.values()) >= 0.875, remarked <= 0.125) == (True, True)
+
+
+RISE = stats.chi2.ppf(0.95, 1)
+DOSES, BREAKS = np.arange(8.0), np.array([0.0, 2, 3, 7, 8, 9, 13, 14])
+
+
+def count_deviance(intercept, slope):
+    mean = intercept + slope * DOSES
+    return 2 * (special.xlogy(BREAKS, BREAKS) - special.xlogy(BREAKS, mean) - BREAKS + mean).sum()
+
+
+def lowest(function):
+    return optimize.minimize_scalar(function, bounds=(0, 5), options={"xatol": 1e-10}).fun
+
+
+@pytest.mark.parametrize("text", ["line", "line; intercept >= 0"])
+def test_a_curve_that_is_held_at_zero_has_the_intervals_of_its_likelihood(text):
+    fit = solve(problem := posed(text, Counts(), BREAKS, DOSES))
+    assert fit.values == approx({"intercept": 0, "slope": BREAKS.sum() / DOSES.sum()})
+    level, found = count_deviance(0, 2) + RISE, profile_intervals(problem, fit)
+    highest = optimize.brentq(lambda a: lowest(lambda b: count_deviance(a, b)) - level, 0, 3)
+    slopes = [
+        optimize.brentq(lambda b: lowest(lambda a: count_deviance(a, b)) - level, *ends)
+        for ends in ((1, 2), (2, 3))
+    ]
+    assert (*found["intercept"], *found["slope"]) == approx((0, highest, *slopes), rel=1e-3)
+    low, high = bands(fit, {"x": np.array([-1.0, 0.0])}).ci95
+    assert np.isnan([low[0], high[0]]).all()
+    assert low[1] == 0 and highest / 2 < high[1] < 2 * highest
+
+
+def test_the_row_that_holds_a_curve_at_zero_is_named():
+    fit = solve(problem := posed("line", Counts(), BREAKS, DOSES))
+    (check,) = run_checks(problem, fit)
+    assert "held at 0" in check.text and check.places == (0,)
+
+
+def test_groups_that_are_held_at_zero_have_intervals_too():
+    problems = {name: posed("line", Counts(), BREAKS, DOSES) for name in "ab"}
+    fit = solve_together(GroupedProblem(problems, frozenset({"slope"})), solve_apart(problems))
+
+    def profile(intercept):
+        return lowest(lambda b: count_deviance(intercept, b) + lowest(lambda a: count_deviance(a, b)))
+
+    highest = optimize.brentq(lambda a: profile(a) - 2 * count_deviance(0, 2) - RISE, 0, 3)
+    assert profiles_together(fit)["a"]["intercept"] == approx((0, highest), rel=2e-2)
+
+
+def test_proportions_that_reach_none_and_all_have_the_interval_of_their_likelihood():
+    dose, dead = np.array([0.0, 1, 2, 4, 8, 16, 32, 64]), np.array([0.0, 0, 2, 7, 13, 19, 20, 20])
+    fit = solve(problem := posed("dose-response", Proportion("n"), dead, dose, trials=np.full(8, 20.0)))
+
+    def profile(ec50):
+        """By the curve's two ends, whose limits are plain bounds."""
+
+        def loss(point):
+            first, last, hill = point
+            share = dose**hill / (dose**hill + ec50**hill)
+            return -2 * stats.binom.logpmf(dead, 20, first + (last - first) * share / share[-1]).sum()
+
+        limits = [(1e-12, 0.3), (0.7, 1 - 1e-12), (0.5, 9)]
+        return optimize.minimize(loss, [0.01, 0.99, 2.5], bounds=limits).fun
+
+    level = profile(fit.values["ec50"]) + RISE
+    ends = [optimize.brentq(lambda ec50: profile(ec50) - level, *each) for each in ((3, 5.5), (5.5, 9))]
+    assert profile_intervals(problem, fit)["ec50"] == approx(ends, rel=1e-3)
+    assert "outlier" not in [each.kind for each in run_checks(problem, fit)]
+
+
+def test_a_long_empty_tail_does_not_hide_that_counts_come_in_clumps():
+    x, random = np.arange(200.0), np.random.default_rng(0)
+    clumps = [3.0 * random.poisson(100 * np.exp(-x / 5)) for _ in range(12)]
+    noises = [solve(posed("exp", Counts(), y, x)).noise for y in clumps]
+    assert np.median(noises) == approx(3**0.5, rel=0.15)

@@ -105,7 +105,7 @@ class Descent:
         step = max(_CELLS // (count * (size + 1)), 8 * size, 1)
         for rows in chunk_slices(len(self.problem.sample), lambda _: self._progress(0.0), step):
             chunk = self.problem.sample.take(rows).of_cases(cases)
-            working = objective.working(chunk, curves)
+            working = objective.steering(chunk, curves)
             block = self.batch.linearised(working.variables, coordinates)
             if self._held:
                 block[:, self._held] = 0.0
@@ -113,7 +113,7 @@ class Descent:
             block /= self.unit if working.sigma is None else (self.unit * working.sigma)[..., None, :]
             misfit = block[:, -1]
             if not objective.has_fixed_weights:
-                misfit = objective.residuals(chunk, curves).standardised / self.unit
+                misfit = objective.misfit(chunk, curves) / self.unit
             if self._root_repeats is not None:
                 counted = self._root_repeats[cases, rows]
                 misfit = np.where(counted > 0, misfit * counted, 0.0)
@@ -201,7 +201,8 @@ class Descent:
         trial = self.at(targets, here.cases)
         merit = self.local(trial, places, scales, pull).merit
         poor = np.flatnonzero((merit > hoped * (1 + 1e-14)) & np.isfinite(merit))
-        if len(poor) and 0 < self._linear.sum() < len(self._linear):
+        is_futile = self._linear.all() and self.problem.objective.has_fixed_weights
+        if len(poor) and self._linear.any() and not is_futile:
             local = self.local(trial.take(poor), places[poor], self.scales(trial)[poor], pull)
             step = local.step(np.zeros(len(poor)), self._linear)[0]
             mended = self.at(trial.coordinates[poor] + step / local.scales, here.cases[poor])

@@ -10,12 +10,13 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
-from handfit.fitting.linear.qr import column_scales, lengths
+from handfit.fitting.linear.qr import column_scales, lengths, triangle
 from handfit.fitting.objectives import Objective, Scale, Scatter
 from handfit.fitting.problem import Constraint, Problem
-from handfit.fitting.sample import chunk_slices
+from handfit.fitting.sample import Curve, chunk_slices
 from handfit.fitting.scores import Scores, finite, score
 from handfit.model import Model, Values, Variables
+from handfit.model.calculus import is_linear
 from handfit.model.program import row_count
 from handfit.progress import Progress
 
@@ -182,6 +183,8 @@ def assemble(
     def curve(variables: Variables) -> Floats:
         return design.curve(variables, coefficients, values)
 
+    if (at_edge := gradients_at_edge(problem, design, curve, values)) is not None:
+        gradients = at_edge
     scores = score(objective, sample, curve, progress)
     root_loss = math.nan if scores.root_loss is None else scores.root_loss
     size = math.hypot(sample.spread, math.sqrt(len(sample)) * sample.mean)
@@ -189,6 +192,11 @@ def assemble(
     scales, root = column_scales(gradients[:, smooth]), np.zeros((len(design.free), len(design.free)))
     _, strengths, directions = np.linalg.svd(gradients[:, smooth] / scales)
     root[smooth, : len(smooth)] = directions.T / np.maximum(strengths, 1e-30) / scales[:, None]
+    if at_edge is not None:  # the edge gives by a hair, which would show where a level belongs at zero
+        errors = lengths(design.to_parameters(root), axis=1)
+        for name, error in zip(design.coordinates, errors.tolist(), strict=True):
+            if abs(values[name]) < min(1e-9, 1e-8 * error) and is_linear(design.model.tree, [name]):
+                values[name] = 0.0
     return Fit(
         design=design,
         coefficients=coefficients,
@@ -199,4 +207,16 @@ def assemble(
         steps=frozenset(steps),
         scatter=objective.scatter(sample, curve, root_loss, len(sample) - len(design.free)),
         exact=scores.root_sse is not None and scores.root_sse <= _ROUNDING * size,
+    )
+
+
+@np.errstate(all="ignore")
+def gradients_at_edge(problem: Problem, design: Design, curve: Curve, values: Values) -> Floats | None:
+    """For a curve on the edge of the mean's range, where the descent's own would make it look certain."""
+    objective = problem.objective
+    if not any(objective.touches_edge(each, curve) for each in problem.sample.chunks()):
+        return None
+    working = (objective.working(chunk, curve) for chunk in problem.sample.chunks())
+    return triangle(
+        (rows.weigh(design.gradients(rows.variables, values)) for rows in working), len(design.free)
     )

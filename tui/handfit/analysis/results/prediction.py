@@ -120,6 +120,8 @@ def _estimated(figures: Floats) -> Estimated:
     def interval(low: float | None, high: float | None) -> Interval | None:
         if y is None or (low is None and high is None):
             return None
+        if y in (low, high):  # on the edge of the mean's range
+            return (low, high) if low is None or high is None or low <= high else (high, low)
         below = [end for end in (low, high) if end is not None and end <= y]
         above = [end for end in (low, high) if end is not None and end >= y]
         # Both ends on one side means that the interval crossed a pole of the transform, as with 1/y.

@@ -15,8 +15,8 @@ from handfit.fitting.groups.grouped_problem import GroupedProblem
 from handfit.fitting.groups.joint import JointDescent
 from handfit.fitting.groups.stacked import StackedDescent
 from handfit.fitting.objectives import Scatter
-from handfit.fitting.result import Fit
-from handfit.fitting.sample import length
+from handfit.fitting.result import Fit, gradients_at_edge
+from handfit.fitting.sample import Curve, length
 from handfit.fitting.scores import score
 from handfit.progress import Progress
 
@@ -55,6 +55,10 @@ class JointMinimum:
     def triangle(self) -> BlockTriangle:
         """In coordinates times `scales`. A step has no slope, so it is taken as known."""
         sharing, rows = self.descent.sharing, self.found.factors.copy()
+        for index, problem in enumerate(self.problem.groups.values()):
+            at_edge = gradients_at_edge(problem, self.problem.design, self._curve(index), self.values[index])
+            if at_edge is not None:
+                rows[0, index, :, :-1] = at_edge @ sharing.rotation / self.descent.unit
         rows[0, ..., :-1] /= self.scales[:, None]
         size = rows.shape[2]
         ridge = np.eye(size, size + 1) * np.where(self._is_step[sharing.order], 1.0, RIDGE)[:, None]
@@ -93,15 +97,18 @@ class JointMinimum:
         pooled, df = self.problem.pooled, sum(self.df_shares)
         if pooled.objective.has_fixed_weights:
             return Scatter(self.root_loss, df)
-        each, excess = [], 0.0
+        each = []
         for index, problem in enumerate(self.problem.groups.values()):
-            coefficients = self.coordinates[index, : len(self.problem.design.plain)]
-            curve = partial(self.problem.design.curve, coefficients=coefficients, values=self.values[index])
+            curve = self._curve(index)
             loss = score(pooled.objective, problem.sample, curve).root_loss or 0.0
-            own = pooled.objective.scatter(problem.sample, curve, loss, self.df_shares[index])
-            each.append(own.root)
-            excess += own.excess * len(problem.sample) / len(pooled.sample)
-        return Scatter(length(np.array(each)), df, excess)
+            each.append(pooled.objective.scatter(problem.sample, curve, loss, self.df_shares[index]))
+        df = sum(own.df for own in each)
+        excess = sum(own.excess * own.df for own in each) / df if df else 1.0
+        return Scatter(length(np.array([own.root for own in each])), df, excess)
+
+    def _curve(self, index: int) -> Curve:
+        coefficients = self.coordinates[index, : len(self.problem.design.plain)]
+        return partial(self.problem.design.curve, coefficients=coefficients, values=self.values[index])
 
     @cached_property
     def _is_step(self) -> Mask:

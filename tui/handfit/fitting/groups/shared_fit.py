@@ -45,7 +45,7 @@ class SharedFit:
 
     @property
     def df(self) -> int:
-        return self.scatter.df
+        return sum(self.df_shares)
 
     @property
     def free(self) -> int:

@@ -51,6 +51,7 @@ def run_checks(
     sample = problem.sample
     about_bars = noise_advice.about_roots_as_bars(fit, sample) or fit.objective.check_scale(fit.scatter)
     bars = [Check("bars", about_bars)] if about_bars else []
+    bars += _on_the_edge(fit, sample, name_of)
     if fit.df < 2 or fit.exact or not (fit.scores.root_loss or 0) > _ROUNDING * fit.scores.root_baseline:
         return bars
     if (discounted := fit.objective.discounted(sample, fit.curve)) is not None:
@@ -75,6 +76,17 @@ def run_checks(
             Check("influence", f"The fit rests on {name_of(deciding[0])} alone. {advice}", (deciding[0],))
         )
     return [*patterns, *rows, *bars]
+
+
+def _on_the_edge(fit: Fit, sample: Sample, name_of: Callable[[int], str]) -> Iterator[Check]:
+    if places := np.flatnonzero(fit.objective.pressed(sample, fit.curve)).tolist():
+        edges = listing([f"{each:g}" for each in np.unique(sample.y[places])])
+        yield Check(
+            "influence",
+            f"At {_named(places, name_of)} the curve is held at {edges}, since a mean cannot go beyond that. "
+            "So the errors and p are rough: go by the intervals, or choose a model that cannot cross it.",
+            tuple(places[:_MOST_NAMED]),
+        )
 
 
 def _discounting(places: list[int], name_of: Callable[[int], str]) -> Check:

@@ -23,6 +23,8 @@ Readings = Sequence[Mapping[str, float]]
 """What is known of each of some new readings, by the objective's roles: its error bar, or its trials."""
 ONE_READING: Readings = ({},)
 
+_A_HAIR = 1e-8  # by which a curve that is held at the edge of the mean's range may pass it
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -143,6 +145,10 @@ def bands(fit: Fit, variables: Variables, readings: Readings = ONE_READING) -> B
         return Bands(y, None, None)
     spread = lengths(fit.root.T @ fit.design.gradients(variables, fit.values))
     unit, (low, high) = quantile_975(fit.scale.df) * fit.noise, fit.objective.mean_range
+
+    inside = np.clip(y, low, high)
+    y = np.where(np.abs(y - inside) < _A_HAIR, inside, y)
+    spread = np.where(y == inside, spread, np.nan)  # no reading has such a mean
 
     def band(half: Floats) -> tuple[Floats, Floats]:
         return np.clip(y - unit * half, low, high), np.clip(y + unit * half, low, high)

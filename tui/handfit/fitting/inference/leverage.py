@@ -7,6 +7,7 @@ import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.fitting.inference.distributions import f_test_p, two_sided_p
+from handfit.fitting.objectives.likelihood import Discrete
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample, chunk_slices, length
 from handfit.progress import Progress
@@ -37,11 +38,13 @@ class Extremes:
     def __init__(self, fit: Fit, sample: Sample, progress: Progress) -> None:
         self._fit, self._sample = fit, sample
         places, sizes, scores = np.empty(0, dtype=np.intp), np.empty(0), np.empty(0)
-        most, total = (-1.0, 0), 0.0
+        most, total, is_discrete = (-1.0, 0), 0.0, isinstance(fit.objective, Discrete)
         for rows in chunk_slices(len(sample), progress):
             chunk = sample.take(rows)
             basis, residuals = weighted_basis(fit, chunk), fit.objective.normal_scores(chunk, fit.curve)
             leverages, total = np.einsum("ij,ij->j", basis, basis), math.hypot(total, length(residuals))
+            if is_discrete:  # a whole number's score is partly luck, which its leverage does not shrink
+                residuals = np.where(leverages > 0.5, fit.objective.pearson(chunk, fit.curve), residuals)
             most = max(most, (float(leverages.max()), rows.start + int(leverages.argmax())))
             size = np.abs(residuals) / np.sqrt(np.maximum(1 - leverages, 1e-6))
             new = np.flatnonzero(size > sizes.min()) if len(sizes) == _CANDIDATES else np.arange(len(size))
@@ -50,6 +53,8 @@ class Extremes:
             scores = np.r_[scores, residuals[new]][largest]
         self._places: Ints = places
         self._residuals = scores / total  # so that the squares of all rows add up to 1
+        # Whole numbers that happen to lie close do not make their distribution any narrower.
+        self._least_variance = total**-2 if is_discrete and total else 0.0
         self.most_leverage, self.most_leveraged = most
 
     @np.errstate(all="ignore")
@@ -66,7 +71,9 @@ class Extremes:
             if not shares[worst] or loss < 1e-10 or len(tried) > confirmed + _LOOK_AHEAD:
                 break
             loss = max(loss - float(shares[worst]), 1e-20)
-            t = math.copysign(math.sqrt(shares[worst] * df / loss), residuals[worst])
+            t = math.copysign(
+                math.sqrt(shares[worst] / max(loss / df, self._least_variance)), residuals[worst]
+            )
             tried.append(Outlier(int(self._places[worst]), t, float(1 - rest[worst])))
             if among * n * two_sided_p(t, df) < (_LEVEL if len(tried) == confirmed + 1 else _MASKED_LEVEL):
                 confirmed = len(tried)

@@ -196,7 +196,8 @@ def _end(trace: "_Trace", sign: float, bound: float) -> float | None:
         trace.end = None
     if trace.end is None or trace.end > sign * bound - 1e-6 * min(trace.error, abs(bound) or trace.error):
         return float(bound) if math.isfinite(bound) else None
-    return float(sign * trace.end)
+    is_held_at_zero = abs(trace.estimate) < 1e-8 * trace.error and abs(trace.end) < 1e-4 * trace.error
+    return 0.0 if is_held_at_zero else float(sign * trace.end)
 
 
 def _is_quadratic(descent: Descent, fit: Fit, quantities: Quantities, index: int, move: Floats) -> bool:
@@ -250,12 +251,18 @@ class _Trace:
         elif at_limit and gone < 1e-5 * asked:
             self.end = place.value if abs(place.value) > 10 * _NEARLY_ZERO * abs(self.estimate) else None
             self.done = True
+        elif place.height < _CLOSE and gone < 1e-7 * asked and asked > 1e-4 * self.error:
+            pass  # it takes the harder pull of a shorter stride to lift a curve off the edge of its range
         elif self._outside is None and gone < 1e-7 * min(self.error, abs(place.value)):
             # Nearby this is a wall, as when a sigmoid that has become a step meets a row. Far out it is
             # a ridge that rounding lets nobody follow.
             is_wall = place.value - self.estimate < _NEARBY * self.error
             self.end, self.done = place.value if is_wall else None, True
-        elif self._outside is None and self._is_far(place) and gained < 0.02 * short:
+        elif (
+            self._outside is None
+            and self._is_far(place)
+            and gained < min(0.02 * short, 0.3 * place.height + _CLOSE)
+        ):
             self.done = True  # the loss has levelled off
         if short > 0:
             self.inside = place

@@ -39,13 +39,6 @@ class Counts(Discrete):
     def degenerate(self, sample: Sample, curve: Curve, free: int) -> tuple[str, list[int]] | None:
         if not sample.y.any():
             return "every count is 0, so the mean cannot be positive: count for longer", []
-        mean = curve(sample.variables)
-        least = float(mean.min())
-        next_least = float(np.min(mean, where=mean > least, initial=np.inf))
-        # A tail may die away to nothing. A curve that is pressed against zero has neighbours far above it.
-        if 0 < least < 1e-6 * next_least and 1e-6 * sample.mean < next_least < math.inf:
-            cause = "the mean cannot stay positive: the best curve would cross zero"
-            return f"{cause}; choose a model that cannot, such as exp", np.flatnonzero(mean == least).tolist()
         return None
 
     def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:

@@ -5,12 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Mask
 from handfit.digits import number
 from handfit.fitting.objectives.objective import KNOWN_SCALE, Objective, Scale, Scatter
 from handfit.fitting.sample import Curve, Sample, length
 
 _LEAST_SIGMA = 1e-6  # a mean at the edge of its range has no variance, and would weigh without end
+
+# In expected events, between a row's mean and the edge of the mean's range:
+_NEAR_EDGE = 1e-4
+_GIVE = 1e-11  # how far the edge gives way to one unit of the deviance's slope
+_ON_EDGE = 1e-6
+_FEW_EVENTS = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,9 @@ class Likelihood(Objective):
     def working(self, sample: Sample, curve: Curve) -> Sample:
         return replace(sample, sigma=self.sigma_at(sample, curve(sample.variables)))
 
+    @np.errstate(all="ignore")
     def error_bars(self, sample: Sample, curve: Curve, noise: float) -> Floats | None:
-        sigma = self.working(sample, curve).sigma
-        return None if sigma is None else noise * sigma
+        return noise * self.sigma_at(sample, curve(sample.variables))
 
     def unit(self, sample: Sample) -> float:
         return 1.0
@@ -54,7 +60,65 @@ class Likelihood(Objective):
 
 @dataclass(frozen=True)
 class Discrete(Likelihood):
-    """Whole numbers, whose distribution fixes the scale unless they clearly scatter more."""
+    """Whole numbers, whose distribution fixes the scale unless they clearly scatter more.
+
+    A row with no event (or no failure) is best met by a mean on the edge of its range, so the best curve may
+    touch that edge. The descent meets a stiff wall there, along which it can slide.
+    """
+
+    def trials_of(self, sample: Sample) -> Floats | float:
+        """The events in one unit of y."""
+        return 1.0
+
+    def _room(self, sample: Sample, mean: Floats) -> Floats:
+        """For a y on the edge, the events by which its mean lies inside. Infinite for any other y."""
+        low, high = self.mean_range
+        room = np.where(sample.y == low, mean - low, np.where(sample.y == high, high - mean, np.inf))
+        return np.asarray(room * self.trials_of(sample))
+
+    def standardised(self, sample: Sample, fitted: Floats, raw: Floats) -> Floats:
+        room = self._room(sample, fitted)
+        return np.where((room < 0) & (room > -_ON_EDGE), 0.0, super().standardised(sample, fitted, raw))
+
+    @np.errstate(all="ignore")
+    def misfit(self, sample: Sample, curve: Curve) -> Floats:
+        mean = curve(sample.variables)
+        room = self._room(sample, mean)
+        return np.where(room < 0, (room + _GIVE) / math.sqrt(_GIVE), np.sqrt(self.deviance(sample, mean)))
+
+    @np.errstate(all="ignore")
+    def working(self, sample: Sample, curve: Curve) -> Sample:
+        """A mean on the edge has no variance, yet a row that saw nothing could well expect one event."""
+        mean = curve(sample.variables)
+        is_on_edge = self._room(sample, mean) < _ON_EDGE
+        return replace(
+            sample, sigma=np.where(is_on_edge, 1 / self.trials_of(sample), self.sigma_at(sample, mean))
+        )
+
+    @np.errstate(all="ignore")
+    def steering(self, sample: Sample, curve: Curve) -> Sample:
+        """Near the edge the usual weights grow without end, and would glue the curve to it.
+
+        So they are capped there, and y is moved to keep the slope of the deviance.
+        """
+        mean, trials = curve(sample.variables), self.trials_of(sample)
+        sigma, room = self.sigma_at(sample, mean), self._room(sample, mean)
+        usual = np.mean(np.nan_to_num(sigma * trials) ** 2, axis=-1, keepdims=True)
+        variance = np.where(room < 0, _GIVE, np.clip(_NEAR_EDGE * usual, _GIVE, _NEAR_EDGE))
+        if not (is_near := room < variance).any():
+            return replace(sample, sigma=sigma)
+        outwards = np.where(sample.y == self.mean_range[0], -1, 1) * (variance + np.minimum(room, 0))
+        return replace(
+            sample,
+            y=np.where(is_near, mean + outwards / trials, sample.y),
+            sigma=np.where(is_near, np.sqrt(variance) / trials, sigma),
+        )
+
+    def pressed(self, sample: Sample, curve: Curve) -> Mask:
+        return self._room(sample, curve(sample.variables)) < 0
+
+    def touches_edge(self, sample: Sample, curve: Curve) -> bool:
+        return bool((self._room(sample, curve(sample.variables)) < _ON_EDGE).any())
 
     def tails(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:
         """The chances of less than each y, and of more."""
@@ -70,11 +134,13 @@ class Discrete(Likelihood):
 
     @np.errstate(all="ignore")
     def scatter(self, sample: Sample, curve: Curve, root_loss: float, df: int) -> Scatter:
-        # Rows that expect next to nothing would swamp the variance, though they hardly ever add to X².
-        each = (
-            np.fmin(self.pearson_variance(rows, curve(rows.variables)), 100).sum() for rows in sample.chunks()
-        )
-        excess = max(float(sum(each)) / (2 * len(sample)), 1.0)
+        """Rows that expect next to nothing hardly ever add to X², and would hide the others' scatter."""
+        mean = curve(sample.variables)
+        events = np.nan_to_num(self.sigma_at(sample, mean) * self.trials_of(sample)) ** 2
+        is_empty = events < min(_FEW_EVENTS, float(events.mean()) / 100)
+        if 0 < (empty := int(is_empty.sum())) < df - 2:
+            sample, mean, df = sample.take(~is_empty), mean[~is_empty], df - empty
+        excess = max(float(np.clip(self.pearson_variance(sample, mean), 0, 100).mean()) / 2, 1.0)
         return replace(super().scatter(sample, curve, root_loss, df), excess=excess)
 
     def scale(self, scatter: Scatter) -> Scale:

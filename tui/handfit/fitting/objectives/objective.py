@@ -123,6 +123,14 @@ class Objective:
         """NaN where the loss is undefined."""
         return sample.weigh(raw)
 
+    def misfit(self, sample: Sample, curve: Curve) -> Floats:
+        """The standardised residuals as a descent sees them, which may go on where they are undefined."""
+        return self.residuals(sample, curve).standardised
+
+    def steering(self, sample: Sample, curve: Curve) -> Sample:
+        """`working` as a descent sees it. They differ only at an edge of the mean's range."""
+        return self.working(sample, curve)
+
     def working(self, sample: Sample, curve: Curve) -> Sample:
         """The weighted least-squares problem that has the slope and the expected curvature of the loss."""
         return sample
@@ -182,6 +190,14 @@ class Objective:
     def discounted(self, sample: Sample, curve: Curve) -> Mask | None:
         """The rows that the fit all but ignores, for an objective that can."""
         return None
+
+    def pressed(self, sample: Sample, curve: Curve) -> Mask:
+        """The rows at which the curve is held at the edge of the mean's range."""
+        return np.zeros(len(sample), dtype=bool)
+
+    def touches_edge(self, sample: Sample, curve: Curve) -> bool:
+        """Whether it is held there or not."""
+        return False
 
     def check_scale(self, scatter: Scatter) -> str:
         """A sentence, if the scatter disagrees with the stated or implied errors."""

@@ -54,6 +54,9 @@ class Proportion(Discrete):
     def response_name(self, name: str) -> str:
         return f"{name}/{self.trials}" if self.trials else name
 
+    def trials_of(self, sample: Sample) -> Floats:
+        return _trials(sample)
+
     def sigma_at(self, sample: Sample, mean: Floats) -> Floats:
         return floored(np.sqrt(mean * (1 - mean) / _trials(sample)))
 
