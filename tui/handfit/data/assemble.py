@@ -143,9 +143,8 @@ def _convert_by_field(columns: list[Column], at: int, body: Body, notes: Notes) 
     levels, name = [*filter(is_unit, units.levels)], body.names[units.position - 1]
     unit = max(levels, key=lambda level: np.count_nonzero(units.values == units.levels.index(level)))
     is_between = any(after.kind == "number" for after in columns[at + 1 : at + 2])  # it could be of either
-    is_its_unit = (
-        at and column.kind == "number" and (not name or (_SAYS_UNIT.search(name) and not is_between))
-    )
+    is_named_for_it = bool(_SAYS_UNIT.search(name)) and not is_between
+    is_its_unit = at > 0 and column.kind == "number" and (not name or is_named_for_it)
     if not is_its_unit or not all(unit_ratio(level, unit) for level in levels):
         notes.warn(f"{units.name} holds {listing(levels)}, and the numbers beside it were not converted.")
         return

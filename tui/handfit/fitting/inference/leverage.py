@@ -7,7 +7,6 @@ import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.fitting.inference.distributions import f_test_p, two_sided_p
-from handfit.fitting.objectives.likelihood import Discrete
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample, chunk_slices, length
 from handfit.progress import Progress
@@ -38,7 +37,7 @@ class Extremes:
     def __init__(self, fit: Fit, sample: Sample, progress: Progress) -> None:
         self._fit, self._sample = fit, sample
         places, sizes, scores = np.empty(0, dtype=np.intp), np.empty(0), np.empty(0)
-        most, total, is_discrete = (-1.0, 0), 0.0, isinstance(fit.objective, Discrete)
+        most, total, is_discrete = (-1.0, 0), 0.0, fit.objective.is_discrete
         for rows in chunk_slices(len(sample), progress):
             chunk = sample.take(rows)
             basis, residuals = weighted_basis(fit, chunk), fit.objective.normal_scores(chunk, fit.curve)

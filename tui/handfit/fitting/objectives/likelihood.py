@@ -66,6 +66,8 @@ class Discrete(Likelihood):
     touch that edge. The descent meets a stiff wall there, along which it can slide.
     """
 
+    is_discrete = True
+
     def trials_of(self, sample: Sample) -> Floats | float:
         """The events in one unit of y."""
         return 1.0
@@ -135,7 +137,7 @@ class Discrete(Likelihood):
     @np.errstate(all="ignore")
     def scatter(self, sample: Sample, curve: Curve, root_loss: float, df: int) -> Scatter:
         """Rows that expect next to nothing hardly ever add to X², and would hide the others' scatter."""
-        mean = curve(sample.variables)
+        mean = np.concatenate([curve(rows.variables) for rows in sample.chunks()])
         events = np.nan_to_num(self.sigma_at(sample, mean) * self.trials_of(sample)) ** 2
         is_empty = events < min(_FEW_EVENTS, float(events.mean()) / 100)
         if 0 < (empty := int(is_empty.sum())) < df - 2:

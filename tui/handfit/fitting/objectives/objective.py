@@ -78,6 +78,7 @@ class Objective:
     mean_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # where the curve may go
     curve_must: ClassVar[str] = ""  # the same in words
     has_fixed_weights: ClassVar[bool] = True
+    is_discrete: ClassVar[bool] = False  # y comes from whole numbers
     learns_scale: ClassVar[bool] = False  # only the objective of a finished fit can measure other curves
     inverts_the_mean: ClassVar[bool] = (
         False  # an x is asked for a value of the curve, not for a noisy reading

@@ -35,7 +35,7 @@ class Proportion(Discrete):
         return f"maximum binomial likelihood, with y as {counted} and the model as the probability"
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
-        y, trials = sample.y, _trials(sample)
+        y, trials = sample.y, self.trials_of(sample)
         if not self.trials:
             yield (y != 0) & (y != 1), f"Without {remedy('trials')}, y is 0 or 1, but it is not"
             return
@@ -49,25 +49,25 @@ class Proportion(Discrete):
 
     @np.errstate(all="ignore")
     def prepared(self, sample: Sample) -> Sample:
-        return replace(sample, y=sample.y / _trials(sample))
+        return replace(sample, y=sample.y / self.trials_of(sample))
 
     def response_name(self, name: str) -> str:
         return f"{name}/{self.trials}" if self.trials else name
 
     def trials_of(self, sample: Sample) -> Floats:
-        return _trials(sample)
+        return sample.given.get("trials", np.ones(len(sample)))
 
     def sigma_at(self, sample: Sample, mean: Floats) -> Floats:
-        return floored(np.sqrt(mean * (1 - mean) / _trials(sample)))
+        return floored(np.sqrt(mean * (1 - mean) / self.trials_of(sample)))
 
     def deviance(self, sample: Sample, mean: Floats) -> Floats:
-        return 2 * _trials(sample) * (divergence(sample.y, mean) + divergence(1 - sample.y, 1 - mean))
+        return 2 * self.trials_of(sample) * (divergence(sample.y, mean) + divergence(1 - sample.y, 1 - mean))
 
     def overall_mean(self, sample: Sample) -> float:
-        return float(np.average(sample.y, weights=_trials(sample)))
+        return float(np.average(sample.y, weights=self.trials_of(sample)))
 
     def stand_in(self, sample: Sample) -> Sample:
-        trials = _trials(sample)
+        trials = self.trials_of(sample)
         smoothed = (sample.y * trials + 1) / (trials + 2)
         return replace(sample, sigma=self.sigma_at(sample, smoothed))
 
@@ -90,7 +90,9 @@ class Proportion(Discrete):
         return f"{cause}; fix the steepness, or add rows where they part", sorted(nearest)
 
     def scatter(self, sample: Sample, curve: Curve, root_loss: float, df: int) -> Scatter:
-        if (_trials(sample) == 1).all():  # a single trial cannot scatter more than its probability implies
+        if (
+            self.trials_of(sample) == 1
+        ).all():  # a single trial cannot scatter more than its probability implies
             return Scatter(df**0.5, df)
         return super().scatter(sample, curve, root_loss, df)
 
@@ -107,22 +109,18 @@ class Proportion(Discrete):
     def tails(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:
         from scipy.special import betainc
 
-        trials = _trials(sample)
+        trials = self.trials_of(sample)
         won = np.round(sample.y * trials)
         below = np.where(won > 0, betainc(trials - won + 1, won, 1 - mean), 0.0)
         return below, np.where(won < trials, betainc(won + 1, trials - won, mean), 0.0)
 
     def pearson_variance(self, sample: Sample, mean: Floats) -> Floats:
-        return 2 + (1 / (mean * (1 - mean)) - 6) / _trials(sample)
+        return 2 + (1 / (mean * (1 - mean)) - 6) / self.trials_of(sample)
 
     def saturated(self, sample: Sample) -> float:
         from scipy.special import gammaln, xlogy
 
-        trials = _trials(sample)
+        trials = self.trials_of(sample)
         won, lost = sample.y * trials, (1 - sample.y) * trials
         ways = gammaln(trials + 1) - gammaln(won + 1) - gammaln(lost + 1)
         return -2 * float((ways + xlogy(won, sample.y) + xlogy(lost, 1 - sample.y)).sum())
-
-
-def _trials(sample: Sample) -> Floats:
-    return sample.given.get("trials", np.ones(len(sample)))
