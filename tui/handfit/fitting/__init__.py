@@ -14,7 +14,8 @@ from handfit.fitting.inference.estimates import (
     estimates,
 )
 from handfit.fitting.inference.inversion import Inversion, invert
-from handfit.fitting.inference.profiles import Interval, profile_intervals
+from handfit.fitting.inference.profiles import profile_intervals
+from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.linear.quadratic_loss import QuadraticLoss
 from handfit.fitting.objectives import OBJECTIVES, LeastSquares, Objective, Residuals, WeightedLeastSquares
 from handfit.fitting.problem import Constraint, Problem, constraints_of

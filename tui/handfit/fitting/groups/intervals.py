@@ -20,15 +20,13 @@ from handfit.fitting.inference.distributions import quantile_975
 from handfit.fitting.inference.estimates import Estimate, derived_estimates
 from handfit.fitting.inference.profiles import (
     MANY_ROWS,
-    Interval,
     Quantities,
-    Target,
     needs_profiles,
     on_its_branch,
     profile_intervals,
     quantities_of,
-    traced_intervals,
 )
+from handfit.fitting.inference.tracing import Interval, Target, traced_intervals
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.fitting.sample import length

@@ -9,7 +9,8 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.fitting.batch import Batch
 from handfit.fitting.inference.distributions import f_test_p, quantile_975, two_sided_p
-from handfit.fitting.inference.profiles import Interval, Quantities
+from handfit.fitting.inference.profiles import Quantities
+from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.linear.qr import lengths
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit

@@ -4,7 +4,8 @@ import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.fitting.descent import Descent
-from handfit.fitting.inference.profiles import Interval, Quantities
+from handfit.fitting.inference.profiles import Quantities
+from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.problem import Problem
 from handfit.fitting.result import Fit
 from handfit.model.tree import Parameter
