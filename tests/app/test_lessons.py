@@ -33,7 +33,7 @@ def heading(user):
 
 def take(user):
     """Each step by its solution, pressed as a learner would. Returns what the strip said."""
-    course, said = user.session.course, []
+    course, said = user.session.guide, []
     for number, step in enumerate(course.lesson.steps, 1):
         assert f"step {number} of" in heading(user)
         assert course.remark is None

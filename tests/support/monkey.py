@@ -124,7 +124,7 @@ def assert_drawing_changes_nothing(user):
 def body_of(user):
     """The screen, less what only a session remembers: messages, trails, arrows and scrolling."""
     session = user.session
-    session.prompt = session.message = session.mode = session.course = None
+    session.prompt = session.message = session.mode = session.guide = None
     session.screen.scroll, user.size = 0, (100, 30)
     session.memory = ViewMemory()
     session.screen.trends.clear()

@@ -13,6 +13,7 @@ from handfit.data import ReadOptions
 from handfit.errors import InputError
 from handfit.fitting.objectives import LeastSquares, Objective
 from handfit.fitting.splits import Split
+from handfit.model import Definitions
 
 Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
@@ -134,6 +135,7 @@ class Setup:
     fixed_before_split: tuple[str, ...] = ()
     grouping: Grouping = Grouping()
     unknowns: bool = False  # rows with a y and no x are readings to turn into x, not gaps
+    presets: Definitions = ()  # the lab's own that the model and the candidates use
 
     @property
     def test_file(self) -> Path | None:
@@ -266,6 +268,10 @@ class Workspace:
         is_choosing = self.is_choosing and "model" not in changes
         return replace(self, setup=replace(self.setup, **changes), is_choosing=is_choosing)
 
+    def with_presets(self, presets: Definitions) -> Self:
+        """Each takes the place of one that has its name."""
+        return self.with_setup(presets=tuple(sorted(dict((*self.setup.presets, *presets)).items())))
+
     def with_grouping(self, **changes: Any) -> Self:
         return self.with_setup(grouping=replace(self.setup.grouping, **changes))
 
@@ -333,7 +339,8 @@ class Workspace:
         return fresh.with_extras(predict=(), invert=()).with_look(steps=(), zoom_x=None, zoom_y=None)
 
     def taking_up(self, kept: Kept) -> Self:
-        setup = replace(kept.setup, split=self.setup.split)
+        presets = self.with_presets(kept.setup.presets).setup.presets  # the candidates may need the others
+        setup = replace(kept.setup, split=self.setup.split, presets=presets)
         return replace(self, setup=setup, hand=kept.hand or Hand(), is_choosing=False)
 
     @property

@@ -6,6 +6,7 @@ from dataclasses import replace
 from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import starts_at_best
+from handfit.analysis.inputs.own_presets import holding_presets
 from handfit.analysis.inputs.quantities import Quantity, schema_of
 from handfit.analysis.rows.holdout import pinned
 from handfit.fitting import FarFromZero, LeastSquares, Objective
@@ -18,7 +19,7 @@ _REAL_COLUMNS = {"x": "`x`", "y": "`y`"}
 def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Workspace:
     """An edited formula keeps the values and states of the names that it shares. A preset starts afresh."""
     workspace, before = analysis.workspace, if_ready(lambda: analysis.binding)
-    model = parse_model(text, schema_of(analysis.table))
+    model = parse_model(text, schema_of(analysis.table), workspace.setup.presets)
     if text == workspace.setup.model and not afresh:
         return workspace
     shared = () if afresh or model.preset or model.initial else model.parameters
@@ -29,7 +30,9 @@ def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Worksp
         seen_test=workspace.hand.seen_test and bool(values),
     )
     fixed = {name: value for name, value in workspace.setup.fixed if name in shared}
-    workspace = workspace.with_fixed(fixed).with_setup(model=text).unsteered().without_draws()
+    workspace = (
+        holding_presets(workspace.with_fixed(fixed).with_setup(model=text)).unsteered().without_draws()
+    )
     if names := workspace.setup.grouping.shared:
         workspace = workspace.with_grouping(
             shared=tuple(each for each in names if each in model.parameters) or None

@@ -25,7 +25,7 @@ class PeakChange:
 def has_peaks(model: Model) -> bool:
     if model.components:
         return any(each.is_peak for each in model.components)
-    preset = find_preset(model.preset) if model.preset else None
+    preset = find_preset(model.preset, model.own_presets) if model.preset else None
     return preset is not None and preset.peak
 
 

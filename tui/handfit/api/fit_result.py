@@ -1,7 +1,7 @@
 """What `fit` and `explore` return. It reads the JSON record, so a new field needs no code here."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from handfit.analysis.inputs.quantities import Quantity, of_column
 from handfit.analysis.results.findings import Findings
 from handfit.analysis.results.group_findings import GroupFindings
 from handfit.analysis.results.prediction import predictor
-from handfit.api.in_memory import MISSING, cell_texts
+from handfit.api.in_memory import MISSING, cell_texts, group_name
 from handfit.api.keywords import plain_messages
 from handfit.arrays import Floats
 from handfit.errors import HandfitError, InputError
@@ -91,9 +91,11 @@ class Result:
     def items(self) -> list[tuple[str, "Result"]]:
         return [(group, self[group]) for group in self]
 
-    def __getitem__(self, group: str) -> "Result":
-        """One group's curve, estimates and predictions."""
-        outcome = self._findings.outcomes.get(group) if isinstance(self._findings, GroupFindings) else None
+    def __getitem__(self, group: Hashable) -> "Result":
+        """One group's curve, estimates and predictions, by its name or by its label in the data."""
+        outcomes = self._findings.outcomes if isinstance(self._findings, GroupFindings) else {}
+        columns = [self._analysis.table.column(name) for name in self._analysis.by]
+        outcome = outcomes.get(str(group)) or outcomes.get(group_name(group, columns))
         if outcome is None:
             raise KeyError(f"There is no group named {group!r}. There are: {listing(list(self)) or 'none'}.")
         with plain_messages():

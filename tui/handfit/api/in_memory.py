@@ -2,14 +2,17 @@
 
 import csv
 import io
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, timedelta
 from typing import Any, Protocol
 
 import numpy as np
 
+from handfit.analysis.inputs.quantities import of_column
 from handfit.analysis.inputs.sources import OWN_CSV
+from handfit.data import Column
 from handfit.errors import InputError
 from handfit.options import Value
 from handfit.text import counted
@@ -83,6 +86,21 @@ def cell_texts(name: str, values: Any) -> list[str]:
     for row in np.flatnonzero(is_missing):
         cells[row] = MISSING
     return cells
+
+
+def group_name(label: Hashable, columns: Sequence[Column]) -> str:
+    """Of the group with this label in the columns that group the rows. A tuple has a label for each."""
+    labels = label if isinstance(label, tuple) else (label,)
+    y, labels = labels[: -len(columns) or None], labels[-len(columns) or len(labels) :]
+    return ", ".join([*map(str, y), *map(_as_shown, labels, columns)])
+
+
+def _as_shown(label: Hashable, column: Column) -> str:
+    (text,) = cell_texts(column.name, [label])
+    with suppress(InputError):
+        if column.kind != "text":
+            return replace(column, values=np.array([of_column(column).parse_value(text)])).text(0)
+    return text
 
 
 def _cell(value: object) -> str:

@@ -5,6 +5,7 @@ from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.app.declarations import Hint, View, key_name
 from handfit.app.keymap import current_mode, current_view, numbered_views
+from handfit.app.lessons.course import course_of
 from handfit.app.lessons.strip import draw_keyed, keyed_lines
 from handfit.app.state.session import Session
 from handfit.app.widgets.status_line import status_lines
@@ -36,7 +37,8 @@ def draw_frame(session: Session, canvas: Canvas) -> None:
     _draw_view(session, view, room)
     mode = current_mode(session)
     lines = status_lines(session, canvas, view, mode)
-    aside = keyed_lines(canvas, session.course.aside, canvas.width - 2)[:3] if session.course else []
+    course = course_of(session)
+    aside = keyed_lines(canvas, course.aside, canvas.width - 2)[:3] if course else []
     reserved = mode.status_lines if mode and mode.steady else view.status_lines
     if (rows := max(len(lines) + len(aside), reserved)) != screen.status_rows:
         screen.status_rows = rows

@@ -11,6 +11,7 @@ from handfit.app.commands.editing import paste_rows
 from handfit.app.commands.files import greet
 from handfit.app.declarations import Action
 from handfit.app.keymap import as_keys, command_for
+from handfit.app.lessons.course import course_of
 from handfit.app.lessons.strip import USUAL_ROWS, draw_strip
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
@@ -47,7 +48,7 @@ class Explorer:
     @property
     def is_behind(self) -> bool:
         """Whether a command is still waiting for a worker. Keys that were typed ahead must wait with it."""
-        course = self.session.course
+        course = course_of(self.session)
         return bool(
             self._held or self.session.waiting or (course and course.is_playing)
         ) or self.session.jobs.running("read")
@@ -64,10 +65,10 @@ class Explorer:
         session.message = None
         if key == "escape":
             session.waiting.clear()
-        command, course = command_for(session, key), session.course
+        command, course = command_for(session, key), course_of(session)
         action = partial(command.run, session) if command else None
         self._held = None if action is None or self._ran(action) else action
-        if course and course is session.course:
+        if course and course is session.guide:
             course.notice(key)
 
     def answer(self) -> None:
@@ -75,8 +76,8 @@ class Explorer:
         prompt = self.session.prompt
         assert prompt is not None
         self._submit(prompt, partial(prompt.submit, prompt.answer))
-        if self.session.course:
-            self.session.course.notice()
+        if course := course_of(self.session):
+            course.notice()
 
     def paste_rows(self, text: str) -> bool:
         """False if the text is not rows, or nothing on screen takes any."""
@@ -136,18 +137,18 @@ class Explorer:
             if command := command_for(session, key):
                 command.run(session)
 
-        if session.course and session.course.is_abandoned:
-            session.course = None
-        session.screen.strip_rows = USUAL_ROWS if session.course else 0
-        if session.course:
-            session.course.advance(press)
+        if (course := course_of(session)) and course.is_abandoned:
+            session.guide = course = None
+        session.screen.strip_rows = USUAL_ROWS if course else 0
+        if course:
+            course.advance(press)
 
     def draw(self, selection: tuple[int, int] = (0, 0)) -> Canvas:
         """The screen as it stands; this changes no workspace. `selection` is that of a prompt's line."""
         session, screen = self.session, self.session.screen
         canvas = Canvas.blank(screen.width, screen.height, screen.seven_bit, screen.colour)
         with spelling_with(as_keys):
-            top = draw_strip(session.course, canvas) if session.course else 0
+            top = draw_strip(course, canvas) if (course := course_of(session)) else 0
             below = canvas.region(0, top, canvas.width, canvas.height - top)
             draw_frame(session, below)
             if session.prompt:

@@ -1,4 +1,4 @@
-"""What is left to do, and to print, once the explorer's screen has gone."""
+"""What is printed once the explorer's screen has gone: only results that are there, so leaving is instant."""
 
 import shlex
 import time
@@ -9,7 +9,7 @@ from pathlib import Path
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.results.findings import has_hand
 from handfit.app.explorer import Explorer
-from handfit.app.lessons.course import Course
+from handfit.app.lessons.course import Course, course_of
 from handfit.app.lessons.lesson_file import built_in
 from handfit.app.state.session import Session
 from handfit.errors import HandfitError
@@ -20,11 +20,16 @@ from handfit.report.parting import parting_lines
 def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
     session = explorer.session
     yield from last_exports(explorer)
-    if session.course and not session.workspace.holds_only_copy:
-        yield _lesson_left(session.course)
+    if (course := course_of(session)) and not session.workspace.holds_only_copy:
+        yield _lesson_left(course)
         return
-    with suppress(Pending, HandfitError):
+    try:
         yield from _result(session)
+    except Pending:
+        yield "The rest was still being worked out."
+    except HandfitError:
+        pass
+    with suppress(Pending, HandfitError):
         workspace_file = session.document.saved_as if session.is_as_saved else explorer.autosave.path
         if arguments := fit_arguments(session.analysis) or (workspace_file and [short_path(workspace_file)]):
             yield fit_command(arguments, session.screen.seven_bit)
@@ -43,7 +48,6 @@ def last_exports(explorer: Explorer) -> Iterator[str]:
 
 def _finish_writing(explorer: Explorer) -> Iterator[str]:
     session = explorer.session
-    session.jobs.wake = lambda: None
     if session.jobs.running("write"):
         yield "Finishing the export; ctrl+c abandons it."
         try:
@@ -55,7 +59,6 @@ def _finish_writing(explorer: Explorer) -> Iterator[str]:
             time.sleep(0.3)  # for the worker to remove its unfinished file
             raise
         yield session.message.text if session.message else ""
-    session.jobs.cancel()
 
 
 def _lesson_left(course: Course) -> str:
@@ -69,14 +72,9 @@ def _lesson_left(course: Course) -> str:
 
 
 def _result(session: Session) -> Iterator[str]:
-    """One more pass over the rows is worth waiting for. A search that has not ended is not."""
     analysis, show_best = session.analysis, session.workspace.look.show_best
-    has_best = if_ready(lambda: analysis.best) is not None
-    if not has_best and if_ready(lambda: session.hand_model.values) is None:
-        raise Pending
-    show_best = show_best and has_best
-    show_hand = not show_best or (has_hand(analysis) and not session.hand_model.is_best)
     failure = refusal(lambda: analysis.best)
-    session.cache.defer = None
-    session.refresh_results()
+    show_best = show_best and failure is None
+    is_best = show_best and if_ready(lambda: session.hand_model.is_best) is not False
+    show_hand = not show_best or (has_hand(analysis) and not is_best)
     yield from parting_lines(session.hand_model, show_hand, show_best, failure)

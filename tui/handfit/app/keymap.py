@@ -27,6 +27,7 @@ from handfit.app.commands import (
     zooming,
 )
 from handfit.app.declarations import Command, Group, Mode, View, key_name
+from handfit.app.lessons.course import course_of
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.app.views import VIEWS, reading
@@ -100,9 +101,9 @@ def numbered_views(session: Session) -> list[View]:
 def active_groups(session: Session) -> Iterator[Group]:
     """The most particular first."""
     view = current_view(session)
-    if session.course:
+    if course := course_of(session):
         yield learning.commands
-        if session.course.awaits_answer:
+        if course.awaits_answer:
             yield learning.answering
     if mode := current_mode(session):
         yield mode.commands

@@ -52,6 +52,8 @@ def launch(
     gc.freeze()  # what has been imported stays, and need not be scanned in the middle of a key
     gc.set_threshold(2_000)
     status = shell.run(mouse=False)
+    explorer.session.jobs.close(finish_writing=explorer.session.requests.action == "quit")
+    explorer.session.refresh_results()
     kept = explorer.autosave.flush(even_unchanged=status not in (0, 130))
     explorer.autosave.close()
     if shell.crash:

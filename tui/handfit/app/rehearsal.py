@@ -26,7 +26,7 @@ def rehearse(lesson: Lesson) -> Iterator[Played]:
     explorer.autosave.close()
     session = explorer.session
     session.cache.defer = None  # with nobody at the keys, nothing needs a worker
-    session.course = course = Course(lesson, session, remember=False)
+    session.guide = course = Course(lesson, session, remember=False)
     for _ in lesson.steps:
         explorer.advance()
         task, hint, fault = course.text, course.hint, course.fault

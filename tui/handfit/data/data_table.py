@@ -38,6 +38,8 @@ class Column:
     """If not empty, using this column must fail with this message."""
     aliases: tuple[str, ...] = ()
     """Other names that a header of several lines could be said to give it."""
+    is_converted: bool = False
+    """Its values are in the unit of another table's column, and not as they were written."""
     former: "Column | None" = None
     """The column as the first release read it, where that differs. Saved row keys may be digests of it."""
     is_new: bool = False

@@ -89,4 +89,6 @@ def _in_unit_of(column: Column, twin: Column, source: str, same_origin: bool) ->
         else:
             clock = replace(clock, origin=column.clock.origin)
     unit = clock.description if clock else wanted
-    return replace(column, kind=twin.kind, values=values, unit=unit, clock=clock, former=column)
+    return replace(
+        column, kind=twin.kind, values=values, unit=unit, clock=clock, is_converted=unit != column.unit
+    )

@@ -8,7 +8,15 @@ from handfit.model.languages import LANGUAGES, latex_text
 from handfit.model.model import Component, Derived, Model
 from handfit.model.presets.log_x import refuse_wrong_scale
 from handfit.model.presets.naming import find_preset
-from handfit.model.presets.own import own_presets, own_presets_path, save_preset
+from handfit.model.presets.own import (
+    Definitions,
+    definitions_in_file,
+    named_among,
+    own_presets,
+    own_presets_path,
+    read_definition,
+    save_preset,
+)
 from handfit.model.presets.peaks import EditedSum, with_peak, without_peak
 from handfit.model.presets.preset import MAX_DEGREE, PRESETS, Preset
 from handfit.model.tokens import FormulaError, quote, with_names_replaced
@@ -21,6 +29,7 @@ __all__ = [
     "Bound",
     "Component",
     "Condition",
+    "Definitions",
     "Derived",
     "EditedSum",
     "Expression",
@@ -30,8 +39,10 @@ __all__ = [
     "Schema",
     "Values",
     "Variables",
+    "definitions_in_file",
     "find_preset",
     "latex_text",
+    "named_among",
     "own_presets",
     "own_presets_path",
     "parse_condition",
@@ -39,6 +50,7 @@ __all__ = [
     "parse_model",
     "parse_number",
     "quote",
+    "read_definition",
     "refuse_wrong_scale",
     "save_preset",
     "with_names_replaced",

@@ -9,6 +9,7 @@ from handfit.model.formula import helper_name, read_formula, uses, with_helper
 from handfit.model.model import Model
 from handfit.model.parser import defined_name, parse_equation
 from handfit.model.presets.naming import CHOOSE_A_MODEL, read_summands
+from handfit.model.presets.own import Definitions
 from handfit.model.presets.preset import PRESETS
 from handfit.model.presets.sums import Summand, add_up
 from handfit.model.source import Source, resembles
@@ -22,15 +23,16 @@ _UNLIKELY_AS_PARAMETERS = PRESETS.keys() - {"mean", "origin", "power", "step", "
 Statements = Sequence[Sequence[Token]]
 
 
-def parse_model(text: str, columns: Schema) -> Model:
+def parse_model(text: str, columns: Schema, presets: Definitions = ()) -> Model:
+    """`presets` go before those in the user's file."""
     source = Source(text, columns, chosen=True)
     remaining = statements(text)
     if not remaining:
         raise FormulaError(text, (0, len(text)), f"no model: {CHOOSE_A_MODEL}")
     helpers = frozenset(name.value for name in map(defined_name, remaining) if name)
     place = next((index for index, tokens in enumerate(remaining) if not _may_be_helper(tokens, source)), 0)
-    if summands := read_summands(remaining[place], source, helpers):
-        return _of_presets(summands, remaining, place, source)
+    if summands := read_summands(remaining[place], source, presets, helpers):
+        return replace(_of_presets(summands, remaining, place, source), own_presets=presets)
     while helper_name(remaining, source):
         source = with_helper(remaining.pop(0), source)
     tokens, *clauses = remaining

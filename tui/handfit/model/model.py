@@ -74,6 +74,8 @@ class Model:
     tree: Node
     preset: str = ""
     """A preset's name, or a sum of them such as `2*gaussian + decay`. Empty for a formula."""
+    own_presets: tuple[tuple[str, str], ...] = field(default=(), compare=False, kw_only=True)
+    """The definitions that it was read with."""
     initial: Values = field(default_factory=dict, hash=False)
     """The values that a numbers-only equation gave."""
     braced: frozenset[str] = field(default=frozenset(), compare=False)

@@ -10,6 +10,7 @@ from handfit.analysis.changes import with_model
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, refuse_broken_limits, split_list
+from handfit.analysis.inputs.own_presets import choosing_afresh, used_by
 from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
 from handfit.analysis.inputs.user_edits import marked_rows, parse_row_numbers
 from handfit.analysis.results.candidates import candidate_name, ranking_behind
@@ -20,7 +21,7 @@ from handfit.analysis.rows.holdout import pinned
 from handfit.analysis.rows.listing import colour_column
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, parse_split
-from handfit.model import Values, parse_model, quote
+from handfit.model import Definitions, Values, parse_model, quote, read_definition
 from handfit.options.group_options import with_given_y
 from handfit.options.option import BeyondOptions, Given, Setting
 from handfit.remedies import remedy
@@ -33,18 +34,22 @@ _MOST_CANDIDATES = 40
 def apply_model(analysis: Analysis, given: Given) -> Workspace:
     setup = analysis.setup
     workspace = with_given_y(analysis.of(analysis.workspace.with_setup(x=given.get("x", setup.x))), given)
+    workspace = choosing_afresh(workspace, given_candidates(given) or given.each("model"))
+    workspace = workspace.with_presets(given_presets(given))
     if not (given.get("x") or given.get("y") or "model" in given):
         return workspace
     models, candidates = given.each("model") or (setup.model,), given_candidates(given)
     for model in candidates:
         if model != AUTO:
-            parse_model(model, schema_of(analysis.table))
+            parse_model(model, schema_of(analysis.table), workspace.setup.presets)
     stand_in = "line" if AUTO in candidates else min(models, key=lambda each: each == "mean")
+    if "model" in given:
+        workspace = replace(workspace, candidates=candidates)
     workspace = with_model(analysis.of(workspace), stand_in, afresh=True)
     if "model" not in given:
         return workspace
     # The choice is made later, once the rows, the noise and the split are all known.
-    workspace = replace(workspace, candidates=candidates, is_choosing=bool(candidates))
+    workspace = replace(workspace, is_choosing=bool(candidates))
     return workspace.with_look(view="models") if candidates else workspace
 
 
@@ -135,13 +140,23 @@ def read_split(analysis: Analysis) -> str:
     return split.spec
 
 
+def given_presets(given: Given) -> Definitions:
+    return tuple(map(read_definition, given.each("preset")))
+
+
+def read_presets(analysis: Analysis) -> Setting:
+    models = read_model(analysis)
+    used = used_by(models if isinstance(models, tuple) else [analysis.setup.model], analysis.setup.presets)
+    return tuple(f"{name}={definition}" for name, definition in used)
+
+
 def read_seed(analysis: Analysis) -> str:
     split = analysis.setup.split
     return str(split.seed) if split and split.is_seeded and split.seed else ""
 
 
 def apply_values(analysis: Analysis, given: Given) -> Workspace:
-    model = parse_model(analysis.setup.model, schema_of(analysis.table))
+    model = parse_model(analysis.setup.model, schema_of(analysis.table), analysis.setup.presets)
     newly_fixed = parse_assignments(given.get("fix"), model)
     fixed = dict(analysis.setup.fixed) | newly_fixed
     workspace = analysis.workspace.with_fixed(fixed, *newly_fixed)

@@ -44,6 +44,15 @@ ANALYSIS_OPTIONS = (
         read=applying.read_model,
     ),
     Option(
+        "preset",
+        "NAME=DEF",
+        "Define a preset for this fit, as in 'root=a*sqrt(x) + c'.",
+        repeats=True,
+        apply=applying.apply_model,
+        check=applying.given_presets,
+        read=applying.read_presets,
+    ),
+    Option(
         "where",
         "COND",
         "Keep the rows that match, as in 'state==\"treated\"'.",

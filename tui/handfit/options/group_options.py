@@ -42,7 +42,7 @@ def _apply_share(analysis: Analysis, given: Given) -> Workspace:
     if not analysis.is_grouped:
         ways = f"{remedy('by')}, several {remedy('y')} or several files"
         raise InputError(f"{remedy('share')} needs groups to share between. Make them with {ways}.")
-    model = parse_model(analysis.setup.model, schema_of(analysis.table))
+    model = parse_model(analysis.setup.model, schema_of(analysis.table), analysis.setup.presets)
     names = [item.strip("`") for item in split_list(given.get("share"))]
     if names in (["all"], ["none"]) and names[0] not in model.parameters:
         names = list(model.parameters) if names == ["all"] else []

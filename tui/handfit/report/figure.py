@@ -3,6 +3,7 @@
 import io
 import math
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -42,6 +43,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#8c6d31", "#555555")  # 
 _MARKERS = "o^sDvP"
 _HAND, _TEST, _COMPONENT = "#cc79a7", "#d55e00", "#b8860b"
 MANY = 5_000
+_ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings and Python's warning filters are global
 _CROWDED = 200  # rows, past which their error bars run together
 _STYLE: dict[Any, Any] = {
     # Whatever the user's own settings, a dollar sign in a name is a dollar sign, and ticks are plain text.
@@ -85,6 +87,7 @@ def renderer(file_format: str) -> Callable[[Callable[["Figure"], None]], bytes]:
         from matplotlib.figure import Figure
 
         with (
+            _ONE_AT_A_TIME,
             rc_context(_STYLE),
             warnings.catch_warnings(record=True, action="always") as caught,
             np.errstate(all="ignore"),

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.results.uncertainty import fit_cautions, intervals
+from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.digits import to_error
 from handfit.errors import FitError, HandfitError
-from handfit.fitting import Scores, equation
+from handfit.fitting import Scores, equation, estimates
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import interval_in_words
 from handfit.text import listing
@@ -36,13 +37,14 @@ def parting_lines(
     if show_best:
         fit = analysis.best
         yield f"best   {equation(model, fit.values, rows.train.sample, fit)}"
-        found = intervals(analysis)
-        for name, each in found.estimates.items():
+        found = if_ready(lambda: intervals(analysis))
+        for name, each in (found.estimates if found else estimates(fit, {})).items():
             if each.stderr is not None:
                 figures = f"{to_error(each.value, each.stderr)} ± {to_error(each.stderr, each.stderr)}"
-                yield f"       {name} {figures}  (95%: {interval_in_words(each)})"
+                yield f"       {name} {figures}" + (f"  (95%: {interval_in_words(each)})" if found else "")
         yield _scores(analysis, fit.scores, analysis.best_scores(rows.test) if rows.test else None)
-        yield from (f"       Warning: {warning}" for warning in fit_cautions(analysis))
+        yield from (f"       Warning: {warning}" for warning in fit.warnings)
+        yield from (f"       Warning: {each.text}" for each in checks(analysis))
 
 
 def _scores(analysis: Analysis, train: Scores, test: Scores | None) -> str:

@@ -99,7 +99,7 @@ def rows_csv(
         written = cells_as_written(test_file, source, None, unwatched)
         for wanted, cells in _chunks(test_file, written, progress):
             for column in test_file.columns:
-                if column.former and column.former.unit != column.unit and not _is_date(column):
+                if column.is_converted and not _is_date(column):
                     cells[column.name] = _cells(column, wanted)  # it now has the unit of the header
             yield lines(wanted, cells, in_test_file=True)
 

@@ -38,7 +38,7 @@ def _reading(workspace: Body) -> None:
         source["options"] = _EARLIER_READING | options
 
 
-_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading),)
+_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), ())
 FORMAT = len(_STEPS) + 1
 
 

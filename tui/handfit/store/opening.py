@@ -8,6 +8,7 @@ from pathlib import Path
 
 from handfit.analysis.cache import Cache, if_ready
 from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.own_presets import holding_presets
 from handfit.analysis.inputs.sources import (
     PIPE_NAME,
     is_stacked,
@@ -108,6 +109,7 @@ def open_workspace(
         )
     options = replace(source.options, **{key: value for key, value in asdict(options).items() if value})
     workspace = replace(stored.workspace, source=replace(source, options=options, follow=follow))
+    workspace = holding_presets(workspace)
     opened = replace(_read(workspace, progress), saved_as=path, saved_digest=digest)
     if stored.test_digest not in ("", workspace_file.digest_of(workspace.setup.test_file)):
         opened = replace(opened, notes=(TEST_FILE_CHANGED,))

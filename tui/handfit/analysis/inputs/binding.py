@@ -107,7 +107,7 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None, model: Model | Non
             f"No table is open. Open one with {remedy('open')}, "
             f"or type in measurements with {remedy('add_rows')}."
         )
-    model = model or parse_model(setup.model, schema_of(table))
+    model = model or parse_model(setup.model, schema_of(table), setup.presets)
     if setup.grouping.columns and "y" not in model.response.variables:
         raise InputError(
             "With several y, the left side of the formula must call them y, as in log(y) = a + b*x."

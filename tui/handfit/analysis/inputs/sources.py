@@ -169,7 +169,7 @@ def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iter
         content = Path(path_of_part(source, part, label)) if source.others else first
         for row, line in enumerate(written_rows(part, content, options)):
             cells = {
-                column.name: column.text(row) if column.former and column.former.unit != column.unit else text
+                column.name: column.text(row) if column.is_converted else text
                 for column, text in zip(part.columns, line, strict=True)
             }
             yield [*(cells.get(column.name, "") for column in stack.columns[:-1]), label]

@@ -90,7 +90,6 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
         values=np.concatenate(values),
         levels=levels,
         unreadable=unreadable,
-        former=None,
     )
     if first.clock and len({each.clock for each in usable if each}) > 1:
         # Each counts from its own first date, so together they are durations.

@@ -69,7 +69,7 @@ def ranking_so_far(analysis: Analysis) -> Ranking:
         return Work(lambda _: _ranked(results))
 
     try:
-        key = _reference(analysis).fit_key, asked, tuple(own_presets().presets)
+        key = _reference(analysis).fit_key, asked
         return analysis.cache.get(_RANKING, key, plan)
     except (Pending, Stopped) as unfinished:
         return replace(_ranked(results), unfinished=type(unfinished)(*unfinished.args), waiting_for=model)
@@ -79,7 +79,7 @@ def ranking_behind(analysis: Analysis) -> Ranking | None:
     """The ranking that the present model was taken from, if it was."""
     asked, setup = analysis.workspace.candidates, analysis.setup
     name = candidate_name(setup.model)
-    if setup.fixed or not (name in asked or (AUTO in asked and name in _presets())):
+    if setup.fixed or not (name in asked or (AUTO in asked and name in _presets(analysis))):
         return None
     found = ranking(analysis)
     return found if any(each.kept.name == name for each in found.candidates) else None
@@ -124,8 +124,12 @@ def _ranked(results: Sequence[Standing]) -> Ranking:
     return Ranking(candidates, [each for each in results if each.refusal])
 
 
-def _presets() -> dict[str, Preset]:
-    return {**PRESETS, **own_presets().presets}
+def _presets(analysis: Analysis) -> dict[str, Preset]:
+    held = analysis.setup.presets
+    return {
+        **PRESETS,
+        **{name: each for name, each in own_presets(held).presets.items() if name in dict(held)},
+    }
 
 
 def _models(analysis: Analysis, so_far: Sequence[Standing]) -> Iterator[str]:
@@ -134,7 +138,7 @@ def _models(analysis: Analysis, so_far: Sequence[Standing]) -> Iterator[str]:
     yield from (each for each in asked if each != AUTO)
     if AUTO not in asked:
         return
-    presets = {name: each for name, each in _presets().items() if name not in asked}
+    presets = {name: each for name, each in _presets(analysis).items() if name not in asked}
     if _basis(_reference(analysis)).lowest_x < _COLDEST:
         presets.pop("arrhenius", None)
     elaborate = {name: each for name, each in presets.items() if name in PRESETS and _is_elaborate(each)}

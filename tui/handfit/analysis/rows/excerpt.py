@@ -22,7 +22,7 @@ def excerpt_of(table: Table, places: Ints) -> Excerpt:
         values = column.values[places]
         missing = np.flatnonzero(np.isnan(values)).tolist() if column.unreadable else []
         unreadable = {row: text for row in missing if (text := column.unreadable.get(int(places[row])))}
-        return replace(column, values=values, unreadable=unreadable, former=None)
+        return replace(column, values=values, unreadable=unreadable)
 
     columns = tuple(map(shortened, table.columns))
     return Excerpt(table.name, columns, table.reading, table.fingerprint, whole=table, places=places)

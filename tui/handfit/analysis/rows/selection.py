@@ -85,7 +85,7 @@ def select_rows(
     model = binding.model
     if levels:
         present = {binding.inputs[key].name: names for key, names in levels.items()}
-        model = parse_model(setup.model, {**schema_of(table), **present})
+        model = parse_model(setup.model, {**schema_of(table), **present}, setup.presets)
         columns = Evaluated(table, binding, model, levels)
     set_aside = columns.subset(columns.usable(matching & excluded)[0])
 

@@ -1,7 +1,7 @@
 """Choosing a lesson, and moving through it."""
 
 from handfit.app.declarations import Group
-from handfit.app.lessons.course import Course
+from handfit.app.lessons.course import Course, course_of
 from handfit.app.lessons.lesson_file import Lesson, built_in, lesson_named
 from handfit.app.lessons.strip import next_lesson
 from handfit.app.state.prompt import Choice, Prompt
@@ -22,7 +22,7 @@ def progress_in_words(lesson: Lesson, known: dict[str, Bookmark]) -> str:
 
 
 def start_lesson(session: Session, lesson: Lesson) -> None:
-    session.course = Course(lesson, session)
+    session.guide = Course(lesson, session)
 
 
 @entry.add("", "Take a lesson")
@@ -44,7 +44,7 @@ def choose_lesson(session: Session) -> None:
 
 @commands.add(">", "Show this step done; then go on")
 def forward(session: Session) -> None:
-    course = session.course
+    course = course_of(session)
     assert course is not None
     if course.step:
         course.forward()
@@ -56,16 +56,18 @@ def forward(session: Session) -> None:
 
 @commands.add("<", "Start this step again; then go back")
 def back(session: Session) -> None:
-    assert session.course is not None
-    session.course.back()
+    course = course_of(session)
+    assert course is not None
+    course.back()
 
 
 @commands.add("", "Leave the lesson, and keep exploring")
 def leave(session: Session) -> None:
-    session.course = None
+    session.guide = None
 
 
 @answering.add("enter", "Answer the question")
 def answer(session: Session) -> None:
-    assert session.course is not None
-    session.course.ask()
+    course = course_of(session)
+    assert course is not None
+    course.ask()

@@ -63,7 +63,7 @@ def derive(session: Session) -> None:
         if not text:
             raise InputError("Type a name, = and an expression, or choose an example with ↓.")
         formula = f"{session.workspace.setup.model.rstrip('; ')}; {text}"
-        model = parse_model(formula, schema_of(analysis.table))
+        model = parse_model(formula, schema_of(analysis.table), analysis.setup.presets)
         if analysis.is_grouped:  # it refuses a group that is not there
             own = [name for name in analysis.free if name not in analysis.shared]
             contrast_trees(model, [group.name for group in analysis.groups], own)

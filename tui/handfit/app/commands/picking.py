@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.changes import with_model
+from handfit.analysis.inputs.own_presets import choosing_afresh
 from handfit.analysis.inputs.quantities import schema_of
 from handfit.app.commands.choosing import ask_for_missing_column
 from handfit.app.declarations import Group
@@ -25,13 +26,19 @@ _AUTO_CHOICE = Choice(AUTO, "fit the presets, rank them and take the first", hea
 def choose_model(session: Session) -> None:
     session.require_table()
     now, own = session.workspace.setup.model, own_presets()
+    own = replace(own, presets={**own_presets(session.workspace.setup.presets).presets, **own.presets})
     presets = {**own.presets, **PRESETS}
+
+    def chosen(text: str) -> Workspace:
+        """A name from the list is the preset as the file has it now. In a longer text it stays as it is."""
+        workspace = choosing_afresh(session.workspace, [text] if text in presets else [])
+        return with_model(session.analysis.of(workspace), text, afresh=workspace != session.workspace)
 
     def preview(text: str) -> str:
         if text.lower() == AUTO:
             return "Fits every preset that suits these rows, and ranks them by AICc in view 7."
-        model = parse_model(text, schema_of(session.analysis.table))
-        candidate = session.analysis.of(with_model(session.analysis, text))
+        candidate = session.analysis.of(chosen(text))
+        model = parse_model(text, schema_of(candidate.table), candidate.setup.presets)
         about = presets[text].about if text in presets else ""
         sentence = f"{about[0].upper()}{about[1:].rstrip('.')}.\n" if about else ""
         return f"{sentence}{model.text}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
@@ -40,7 +47,7 @@ def choose_model(session: Session) -> None:
         if text.lower() == AUTO:
             _rank(session, replace(session.workspace, candidates=(AUTO,), is_choosing=True))
             return
-        session.propose(with_model(session.analysis, text))
+        session.propose(chosen(text))
         ask_for_missing_column(session)
 
     choices = [_AUTO_CHOICE, *(_choice(name, each) for name, each in presets.items())]
@@ -95,7 +102,7 @@ def _rank(session: Session, workspace: Workspace) -> None:
     if "x" not in binding.chosen or binding.several:
         raise InputError("The presets are curves in one x. Press m and choose line, then ask again.")
     session.jobs.retry()
-    session.change(workspace)
+    session.change(choosing_afresh(workspace, [AUTO]))
     session.go_to("models")
 
 

@@ -251,6 +251,10 @@ class Course:
         return Moment(self._session, workspace, self._start, self._answer)
 
 
+def course_of(session: Session) -> Course | None:
+    return session.guide if isinstance(session.guide, Course) else None
+
+
 def _filled(text: Text, now: Moment) -> str:
     try:
         return text.filled(now)

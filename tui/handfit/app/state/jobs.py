@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, Literal, TypeVar
@@ -102,6 +103,18 @@ class Jobs:
         self._results = {key: job for key, job in self._results.items() if job not in visible}
         self._tasks = [job for job in self._tasks if job not in visible]
         return bool(visible)
+
+    def close(self, finish_writing: bool) -> None:
+        """On leaving: keep the results that are in, and stop the rest. From now on they stay pending."""
+        self.wake = lambda: None
+        self._cache.defer = lambda *_: None
+        self._stopped.clear()
+        with suppress(Exception):  # a worker's crash must not stand between the user and the way out
+            self.collect()
+        writes = [job for job in self._tasks if job.role == "write" and finish_writing]
+        for job in self._all():
+            job.cancelled = job not in writes
+        self._results, self._tasks = {}, writes
 
     def retry(self) -> bool:
         """Returns whether anything had been cancelled."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from handfit.analysis.cache import Cache, Kind, Pending, Work, if_ready, refusal
 from handfit.analysis.core import Analysis
@@ -25,9 +25,6 @@ from handfit.progress import Progress
 from handfit.store.opening import Opened
 from handfit.store.workspace_file import Stored
 from handfit.workspace import Source, ViewName, Workspace
-
-if TYPE_CHECKING:
-    from handfit.app.lessons.course import Course
 
 T = TypeVar("T")
 
@@ -68,7 +65,7 @@ class Session:
         self.inspection = Inspection()
         self.topic = ""  # the label that the explaining mode is at
         self.guesses: tuple[Guess, ...] = ()  # since this table was opened
-        self.course: Course | None = None
+        self.guide: object | None = None  # what leads the user; `lessons` sets and reads it
         self.typed_constant: float | None = None  # the last value typed for the constant term
         self.set_table(opened.workspace.source, opened.table)
 

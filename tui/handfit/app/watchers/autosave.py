@@ -64,7 +64,7 @@ class Autosave:
         now = document, stored, _ = self._now()
         changed, self._noted = now != self._noted and stored.workspace.source != Source(), now
         # A lesson has its own bookmark, and must not bury real work either.
-        if self._session.course and not stored.workspace.holds_only_copy:
+        if self._session.guide and not stored.workspace.holds_only_copy:
             changed = False
         if changed:
             self._due[document] = stored

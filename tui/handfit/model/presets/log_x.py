@@ -23,7 +23,7 @@ def refuse_wrong_scale(model: Model, x: Expression) -> None:
     if not model.preset or not (called or named):
         return
     for name in [each.preset for each in model.components] or [model.preset]:
-        preset = find_preset(name)
+        preset = find_preset(name, model.own_presets)
         if preset and preset.for_log_x:
             raise InputError(
                 f"{name} needs the dose itself as x, and {x.text} is a logarithm. "

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from handfit.errors import InputError
 from handfit.model.coefficients import MAX_PARAMETERS
-from handfit.model.presets.own import NAME, OwnPresets, own_presets
+from handfit.model.presets.own import NAME, Definitions, OwnPresets, own_presets
 from handfit.model.presets.preset import MAX_DEGREE, PRESETS, Preset, polynomial
 from handfit.model.presets.sums import Summand
 from handfit.model.source import Source
@@ -21,9 +21,9 @@ _SUMMAND = re.compile(
 _PRESET_LIKE = re.compile(r"[A-Za-z]{3,}(?:[-_ ][A-Za-z]{3,})*(?::?\d*)")
 
 
-def find_preset(name: str) -> Preset | None:
+def find_preset(name: str, held: Definitions = ()) -> Preset | None:
     """One of handfit's or of the user's own, by its name in lower case."""
-    return _find(name, own_presets())
+    return _find(name, own_presets(held))
 
 
 def _find(name: str, own: OwnPresets) -> Preset | None:
@@ -37,7 +37,9 @@ def _find(name: str, own: OwnPresets) -> Preset | None:
     return PRESETS.get(name) or own.presets.get(name)
 
 
-def read_summands(tokens: Sequence[Token], source: Source, helpers: Collection[str] = ()) -> list[Summand]:
+def read_summands(
+    tokens: Sequence[Token], source: Source, held: Definitions, helpers: Collection[str] = ()
+) -> list[Summand]:
     """The presets that a statement adds up, one entry for each copy. Empty if it is a formula."""
     start, end = span_of(tokens)
     pluses = [token.span[0] for token in tokens if token.kind == "+"]
@@ -49,7 +51,7 @@ def read_summands(tokens: Sequence[Token], source: Source, helpers: Collection[s
     def is_in_formula(word: str) -> bool:
         return any(source.is_column(part) or part in helpers for part in (word, *word.split("-")))
 
-    words, own = [match["name"] for match in matches], own_presets()
+    words, own = [match["name"] for match in matches], own_presets(held)
     is_single = len(matches) == 1 and not matches[0]["count"]
     if not is_single and all(source.is_column(word) or word in helpers for word in words):
         return []

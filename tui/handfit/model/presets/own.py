@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,10 @@ from handfit.model.writing import Plain
 from handfit.text import inert, listing
 
 NAME = r"[a-z][a-z0-9_]*(?:-[a-z0-9_]+)*"
+_TABLE = re.compile(r"""\{\s*["']?\w+["']?\s*=""")  # a formula may start with {a}, but not with {a =
+
+Definitions = tuple[tuple[str, str], ...]
+"""Presets by name, each as one text: its formula or, if there is more to it, an inline table of TOML."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,47 @@ def own_presets_path() -> Path:
     return user_config_path("handfit", appauthor=False) / "presets.toml"
 
 
-def own_presets() -> OwnPresets:
+def own_presets(held: Definitions = ()) -> OwnPresets:
+    """Those in the file, and those that a workspace holds, which go before them."""
+    known, presets = _in_file(), {name: _defined(name, text) for name, text in held}
+    faults = {name: fault for name, fault in known.faults.items() if name not in presets}
+    return OwnPresets({**known.presets, **presets}, faults, known.unreadable)
+
+
+def definitions_in_file() -> Definitions:
+    return tuple((name, _definition(preset)) for name, preset in _in_file().presets.items())
+
+
+def named_among(definitions: Definitions, text: str) -> Definitions:
+    words = set(re.findall(NAME, text.lower()))
+    return tuple((name, definition) for name, definition in definitions if name in words)
+
+
+def read_definition(text: str) -> tuple[str, str]:
+    """From NAME=FORMULA, or NAME={formula = "...", ...} with the keys of the file."""
+    name, equals, definition = (each.strip() for each in text.partition("="))
+    if not equals or not definition:
+        raise InputError(f"'{inert(text)}' defines no preset. Write it as 'root=a*sqrt(x) + c'.")
+    return name.lower(), _definition(_defined(name.lower(), definition))
+
+
+def _definition(preset: Preset) -> str:
+    usual = asdict(Preset(""))
+    table = {key: value for key, value in asdict(preset).items() if value != usual[key]}
+    return preset.formula if len(table) == 1 and not _TABLE.match(preset.formula) else _toml(table)
+
+
+@lru_cache(maxsize=256)
+def _defined(name: str, text: str) -> Preset:
+    try:
+        table = tomllib.loads(f"it = {text}")["it"] if _TABLE.match(text) else {"formula": text}
+        return _checked(name, table)
+    except (InputError, tomllib.TOMLDecodeError) as error:
+        cause = error.reason if isinstance(error, FormulaError) else str(error)
+        raise InputError(inert(f"The preset {name} is faulty: {cause}.")) from None
+
+
+def _in_file() -> OwnPresets:
     path = own_presets_path()
     try:
         return _read(path, _text_of(path))
@@ -133,8 +177,12 @@ def _table_of(model: Model) -> dict[str, Any]:
     return {"formula": "; ".join([formula, *model.clauses])}
 
 
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+
+
 def _toml(value: Any) -> str:
     """JSON's strings, numbers and lists are TOML's too."""
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + " }"
+        return "{ " + ", ".join(f"{_key(key)} = {_toml(each)}" for key, each in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from handfit.errors import InputError
 from handfit.model.model import Component, Model
 from handfit.model.presets.naming import read_summands
+from handfit.model.presets.own import Definitions
 from handfit.model.presets.preset import PRESETS
 from handfit.model.presets.sums import Summand, components_of, renamed_clauses, sum_text
 from handfit.model.source import Source
@@ -46,11 +47,11 @@ def _summands(model: Model) -> list[Summand]:
         raise InputError(
             "Peaks are added to presets, not to a formula. Choose a background such as line first."
         )
-    return _named(model.preset)
+    return _named(model.preset, model.own_presets)
 
 
-def _named(text: str) -> list[Summand]:
-    return read_summands(tokenize(text), Source(text, {}, chosen=True))
+def _named(text: str, held: Definitions = ()) -> list[Summand]:
+    return read_summands(tokenize(text), Source(text, {}, chosen=True), held)
 
 
 def _edited(model: Model, before: Sequence[Summand], after: Sequence[Summand]) -> EditedSum:
