@@ -44,6 +44,8 @@ class Stopped(HandfitError):
 class Cache:
     def __init__(self, progress: Progress = unwatched) -> None:
         self.defer: Callable[[Kind, Hashable, Work[Any]], None] | None = None
+        # What a worker already has is not planned again: for many groups that would hold up every frame.
+        self.under_way: Callable[[Kind, Hashable], Work[Any] | None] = lambda *_: None
         self._progress = progress
         self._results: defaultdict[Kind, OrderedDict[Hashable, object]] = defaultdict(OrderedDict)
 
@@ -54,7 +56,7 @@ class Cache:
             results.move_to_end(key)
             result = results[key]
         except KeyError:
-            result = self._compute(kind, key, plan())
+            result = self._compute(kind, key, self.under_way(kind, key) or plan())
         return cast(T, unless_refused(result))
 
     def put(self, kind: Kind, key: Hashable, result: object) -> None:

@@ -49,7 +49,7 @@ class Jobs:
         self._wanted: set[Hashable] = set()
         self._stopped: set[Hashable] = set()
         self._finished: SimpleQueue[tuple[_Job, object]] = SimpleQueue()
-        cache.defer = self._want
+        cache.defer, cache.under_way = self._want, self._work_on
 
     @property
     def busy(self) -> bool:
@@ -114,7 +114,7 @@ class Jobs:
         writes = [job for job in self._tasks if job.role == "write" and finish_writing]
         for job in self._all():
             job.cancelled = job not in writes
-        self._results, self._tasks = {}, writes
+        self._tasks = writes
 
     def retry(self) -> bool:
         """Returns whether anything had been cancelled."""
@@ -136,6 +136,10 @@ class Jobs:
 
     def _all(self) -> list[_Job]:
         return [*self._tasks, *self._results.values()]
+
+    def _work_on(self, kind: Kind, key: Hashable) -> Work[Any] | None:
+        job = self._results.get((kind, key))
+        return job.work if job else None
 
     def _want(self, kind: Kind, key: Hashable, work: Work[Any]) -> None:
         if (kind, key) in self._stopped:
