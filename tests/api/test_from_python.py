@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,6 +66,55 @@ def test_predicting_from_dates_and_from_several_columns():
     assert result.predict(frame) == approx(frame.v.to_numpy(), abs=1e-9)
     with pytest.raises(library.InputError, match="no lot '3'"):
         result.predict({"t": [1], "lot": [3]})
+
+
+@pytest.mark.parametrize("kind", ["duration", "date", "zoned", "objects"])
+def test_times_keep_their_nanoseconds(kind):
+    steps = pd.to_timedelta(X * 100 - 300, "ns")
+    dates = pd.Timestamp("2024-03-01 12:00") + steps
+    x = {"duration": steps, "date": dates, "zoned": dates.tz_localize("CET"), "objects": list(steps)}[kind]
+    frame = pd.DataFrame({"x": x, "y": 2 * X + 1})
+    frame.to_parquet("d.parquet")
+    for data in ({"x": x, "y": frame.y}, "d.parquet"):
+        result = library.fit(data)
+        assert result.params["slope"].value == approx(2e7, rel=1e-4)
+        assert result.predict(x[2:4]) == approx([5, 7], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["NA", "EU"],
+        [10, 2],
+        [0.5, 2.0],
+        [True, False],
+        list(pd.to_datetime(["2024-03-01", "2024-03-08"])),
+        list(pd.to_timedelta(["90min", "2h"])),
+    ],
+)
+@pytest.mark.parametrize("dtype", [None, "category"])
+def test_a_group_is_found_by_its_label_and_a_missing_one_is_none(labels, dtype):
+    frame = pd.DataFrame({"x": np.tile(X, 3), "y": np.r_[Y, 2 * Y, 3 * Y], "site": "a"})
+    frame["g"] = pd.Series([each for each in (*labels, None) for _ in X], dtype=dtype)
+    result, slope = library.fit(frame, x="x", y="y", by="g"), np.polyfit(X, Y, 1)[0]
+    assert [result[each].params["slope"].value for each in labels] == approx([slope, 2 * slope])
+    assert len(result.keys()) == 2
+    assert library.fit(frame, x="x", y="y", by=["site", "g"])["a", labels[1]].n == 8
+
+
+@pytest.mark.parametrize("order", [["low", 'mid, "or so"; x=1', "high"], ["A10", "A2", "A3"], [10, 1, 2]])
+def test_categories_keep_their_order_in_a_workspace_too(order):
+    frame = pd.DataFrame({"x": np.tile(X, 3), "y": np.tile(Y, 3)})
+    frame["g"] = pd.Categorical(np.repeat(order[::-1], 8), order, ordered=True)
+    result = library.fit(frame, x="x", y="y", by="g", save="w.handfit")
+    assert result.keys() == library.fit("w.handfit").keys() == list(map(str, order))
+
+
+def test_figures_from_threads_leave_matplotlib_as_it_was():
+    before = dict(matplotlib.rcParams.copy().find_all("font|spines"))
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda name: library.fit(DATA, figure=f"{name}.svg"), "abc"))
+    assert dict(matplotlib.rcParams.find_all("font|spines")) == before
 
 
 def test_groups_and_files():

@@ -106,6 +106,9 @@ def _given(data: Data, values: dict[str, Value]) -> Iterator[_GivenData]:
         yield _GivenData(os.fspath(data), values)
         return
     text, reading = as_csv(data)
+    for name, separator in (("as_text", ","), ("levels", ";")):  # the caller's add to those of the categories
+        if name in reading and name in values:
+            values = values | {name: f"{reading[name]}{separator}{values[name]}"}
     with TemporaryFile() as stream:
         stream.write(text)
         stream.seek(0)

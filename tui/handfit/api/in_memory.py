@@ -5,7 +5,7 @@ import io
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,11 +13,13 @@ import numpy as np
 from handfit.analysis.inputs.quantities import of_column
 from handfit.analysis.inputs.sources import OWN_CSV
 from handfit.data import Column
+from handfit.data.columns.collector import printable
+from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.errors import InputError
 from handfit.options import Value
 from handfit.text import counted
 
-MISSING = "NA"  # a row of empty cells would be no row, and the later ones would change their numbers
+MISSING = ""
 
 
 class Columns(Protocol):
@@ -39,17 +41,38 @@ def as_csv(data: Columns) -> tuple[bytes, dict[str, Value]]:
             )
     if not cells[0]:
         raise InputError("The data has no rows.")
+    _keep_empty_rows(cells)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [[name for name, _ in columns], *zip(*cells, strict=True)]
     )
-    categories = [
-        str(position)
-        for position, (_, values) in enumerate(columns, 1)
+    categories = {
+        str(position): cell_texts(name, values.dtype.categories)
+        for position, (name, values) in enumerate(columns, 1)
         if str(getattr(values, "dtype", "")) == "category"
-    ]
-    reading = asdict(replace(OWN_CSV, encoding="utf-8", as_text=",".join(categories)))
+    }
+    levels = "; ".join(
+        f"{position}={','.join(map(_quoted, labels))}"
+        for position, labels in categories.items()
+        if any(cells[int(position) - 1])
+    )
+    reading = asdict(replace(OWN_CSV, encoding="utf-8", as_text=",".join(categories), levels=levels))
     return text.getvalue().encode("utf-8", "replace"), {name: text for name, text in reading.items() if text}
+
+
+def _keep_empty_rows(columns: Sequence[list[str]]) -> None:
+    """A line of empty cells is no row, and the later ones would change their numbers. NA could be a label,
+    so it goes in a column of measurements."""
+    if empty := [
+        row for row, cell in enumerate(columns[0]) if not cell and not any(each[row] for each in columns)
+    ]:
+        column = max(columns, key=lambda cells: len({each for each in cells if kind_of(each) in VALUES}))
+        for row in empty:
+            column[row] = "NA"
+
+
+def _quoted(label: str) -> str:
+    return '"' + printable(label).replace('"', '""') + '"'
 
 
 def _columns(data: Any) -> Iterator[tuple[Hashable, Any]]:
@@ -74,9 +97,14 @@ def cell_texts(name: str, values: Any) -> list[str]:
     array = np.asarray(list(values) if isinstance(values, Iterator) else values)
     if array.ndim != 1 or array.dtype.kind == "c":
         raise InputError(f"{name} is not a column: give one real number, time or text for each row.")
+    if str(getattr(values, "dtype", "")) == "category":  # a gap would turn the label 1 into 1.0
+        labels = [*cell_texts(name, values.dtype.categories), MISSING]
+        return [labels[code] for code in getattr(values, "cat", values).codes.tolist()]
     if array.dtype.kind in "mM":
-        array = array.astype(f"{array.dtype.kind}8[us]")  # the finest that Python's own times hold
-    if array.dtype.kind == "f":
+        whole = array.astype(f"{array.dtype.kind}8[us]")  # the finest that Python's own times hold
+        nanos = np.where(np.isnat(array), 0, (array - whole).astype("m8[ns]").astype(np.int64))
+        cells = list(map(_time, whole.tolist(), nanos.tolist()))
+    elif array.dtype.kind == "f":
         cells = list(map(repr, array.astype(float).tolist()))
     else:
         cells = list(map(_cell, array.tolist()))
@@ -108,8 +136,19 @@ def _cell(value: object) -> str:
         return MISSING
     if isinstance(value, bool | np.bool_):
         return str(int(value))
-    if isinstance(value, timedelta):
-        minutes, micros = divmod(abs(value) // timedelta(microseconds=1), 60_000_000)
-        sign = "-" if value < timedelta(0) else ""
-        return f"{sign}{minutes // 60}:{minutes % 60:02}:{micros / 1e6:09.6f}"
+    if isinstance(value, timedelta):  # those of pandas have nanoseconds too
+        return _time(
+            timedelta(value.days, value.seconds, value.microseconds), getattr(value, "nanoseconds", 0)
+        )
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _time(whole: datetime | timedelta | None, nanos: int) -> str:
+    """`whole` is in microseconds, and `nanos` come on top."""
+    if isinstance(whole, datetime):
+        return f"{whole.isoformat(timespec='microseconds')}{nanos:03}" if nanos else whole.isoformat()
+    if not isinstance(whole, timedelta):
+        return _cell(whole)
+    nanos += whole // timedelta(microseconds=1) * 1000
+    seconds, fraction = divmod(abs(nanos), 10**9)
+    return f"{'-' * (nanos < 0)}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:09}"

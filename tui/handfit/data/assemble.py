@@ -52,6 +52,11 @@ def assemble(
     if summaries := summary_rows(columns, body, notes):
         kept = np.delete(np.arange(body.rows), summaries)
         columns, line_map = [_with_rows(column, kept) for column in columns], LineMap.of(line_map(kept))
+    for spec, levels in options.level_orders().items():
+        named = {at + 1 for at in body.forced(spec)}
+        columns = [
+            each.in_order(levels) if each.position in named and each.levels else each for each in columns
+        ]
     if notes.refusal:
         columns = [replace(column, refusal=notes.refusal) for column in columns]
 
@@ -173,7 +178,8 @@ def _timestamps(
         notes.phrases.append(f"date and time joined as {name}")
         blank = Column(name, position, "time", days, clock=clocks.get(position), refusal=day.refusal)
         blank = replace(blank, unreadable={**time.unreadable, **day.unreadable})
-        return [time_column(blank, days + times, body.options, notes)]
+        start = round(day.clock.origin * MICROSECONDS)
+        return [time_column(blank, days - start + times, body.options, notes, start)]
     return []
 
 
@@ -183,7 +189,6 @@ def _with_rows(column: Column, rows: Ints) -> Column:
         column,
         values=column.values[rows],
         unreadable={new_rows[row]: text for row, text in column.unreadable.items() if row in new_rows},
-        former=column.former and _with_rows(column.former, rows),
     )
     order = {level: code for code, level in enumerate(column.levels)}
     return column.with_levels_sorted(order.__getitem__) if order else column

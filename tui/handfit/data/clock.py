@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.data.spelling.times import DAY, EPOCH, MICROSECONDS, date_micros, duration_micros
+from handfit.data.spelling.times import DAY, EPOCH, MICROSECONDS, beyond_micros, date_micros, duration_micros
 
 SECONDS_PER_UNIT = {"s": 1.0, "min": 60.0, "h": 3600.0, "days": 86400.0}
 
@@ -60,11 +60,11 @@ class Clock:
         """The value of a typed date or duration, or None if the text is neither."""
         text = text.strip()
         micros = duration_micros(text) if self.origin is None else date_micros(text)
-        return None if micros is None else float(self.count(np.array([micros], np.float64))[0])
+        return None if micros is None else float(self.count(np.ravel(beyond_micros([text])), micros)[0])
 
-    def count(self, micros: Floats) -> Floats:
-        """The values of moments or durations that are given in microseconds."""
-        values = micros - round((self.origin or 0) * MICROSECONDS)
+    def count(self, micros: Floats, start: int = 0) -> Floats:
+        """The values of moments or durations that are given in microseconds after `start`."""
+        values = micros - (round((self.origin or 0) * MICROSECONDS) - start)
         values /= self.seconds * MICROSECONDS
         return values
 

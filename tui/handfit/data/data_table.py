@@ -40,10 +40,8 @@ class Column:
     """Other names that a header of several lines could be said to give it."""
     is_converted: bool = False
     """Its values are in the unit of another table's column, and not as they were written."""
-    former: "Column | None" = None
-    """The column as the first release read it, where that differs. Saved row keys may be digests of it."""
-    is_new: bool = False
-    """The first release did not read this column, so saved row keys may leave it out."""
+    has_own_order: bool = False
+    """Its levels were given in order, as a factor's are."""
 
     @property
     def label(self) -> str:
@@ -62,9 +60,6 @@ class Column:
             return self.levels[int(value)]
         return self.clock.format(value) if self.clock else repr(value).removesuffix(".0")
 
-    def formerly(self, values: Floats) -> "Column":
-        return replace(self, former=replace(self, values=values, former=None))
-
     def with_levels_sorted(self, key: Callable[[str], Any]) -> "Column":
         """Levels that no row has are dropped."""
         codes = np.fmin(self.values, len(self.levels)).astype(np.int32)  # NaN takes one past the last
@@ -74,6 +69,11 @@ class Column:
         ranks = np.full(len(in_use), np.nan)
         ranks[order] = np.arange(len(order))
         return replace(self, values=ranks[codes], levels=tuple(self.levels[code] for code in order))
+
+    def in_order(self, levels: Sequence[str]) -> "Column":
+        """Any other levels follow these."""
+        rank = {level: place for place, level in enumerate(levels)}
+        return replace(self.with_levels_sorted(lambda level: rank.get(level, len(rank))), has_own_order=True)
 
 
 @dataclass(frozen=True)

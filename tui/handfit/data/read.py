@@ -27,6 +27,7 @@ from handfit.data.spelling.numerals import PaddedNumber
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
+from handfit.text import inert
 
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".asc", ".prn", ".out", ".log"),
@@ -75,7 +76,7 @@ class Intake:
         self._found: list[Found] = []
         with opened(source) as stream:
             self._stream, chunk = stream, stream.read(most_bytes)
-            self._format = _format_of(chunk, options)
+            self._format = format_of(chunk, options)
             self._reader: TextReader | json_files.JsonLinesReader | None = None
             if self._format == "JSON Lines":
                 self._reader = json_files.JsonLinesReader(options)
@@ -130,10 +131,16 @@ class Intake:
         for specs in (options.as_text, options.as_number):
             for spec in () if not specs or table.find(specs) else listed(specs):
                 table.column(spec)  # raises if there is none
+        for spec, levels in options.level_orders().items():
+            if not set(levels) & set(table.column(spec).levels):
+                raise InputError(
+                    f"{inert(spec)} has none of the labels in {remedy('levels')}. "
+                    f"Check them, or use {remedy('as_text')}."
+                )
         return table
 
 
-def _format_of(head: bytes, options: ReadOptions) -> str:
+def format_of(head: bytes, options: ReadOptions) -> str:
     """Its name, or "" for plain text."""
     for signature, description in _FOREIGN_FORMATS.items():
         if re.match(signature, head):

@@ -1,6 +1,7 @@
 """The ways to overrule each judgement made in reading a file."""
 
 import codecs
+import csv
 import re
 import sys
 from dataclasses import dataclass, field, fields
@@ -72,6 +73,7 @@ class ReadOptions:
     time_unit: str = _choice("UNIT", "The unit in which dates and durations count.", *SECONDS_PER_UNIT)
     as_text: str = _free("COLS", "Columns to read as text, by name or position.", "1", "batch,site")
     as_number: str = _free("COLS", "Columns to read as numbers, by name or position.", "2", "dose,signal")
+    levels: str = _free("COL=A,B", "The order of a column's labels.", "dose=low,mid,high")
     encoding: str = _free("NAME", "The text encoding.", "utf-8", "cp1252", "utf-16-le", "shift-jis")
 
     def __post_init__(self) -> None:
@@ -86,6 +88,7 @@ class ReadOptions:
         self.line_range()
         self.header_lines()
         self.separator_mark()
+        self.level_orders()
         if self.encoding:
             try:
                 b"\0\0\0\0".decode(self.encoding, "replace")
@@ -118,6 +121,20 @@ class ReadOptions:
         if not 0 < len(lines) <= _MOST_HEADER_LINES:
             raise _bad("header", self.header, "none, a line number from 1, or a few lines such as 3-4")
         return lines
+
+    def level_orders(self) -> dict[str, list[str]]:
+        """From 'dose=low,high; site="Leeds, north",York'."""
+        orders = {}
+        for part in re.findall(r'(?:"[^"]*"|[^;])+', self.levels.strip()):
+            column, _, labels = part.partition("=")
+            if not column.strip() or not labels.strip() or not labels.isprintable():
+                raise _bad(
+                    "levels", self.levels, "a column and its labels in order, such as dose=low,mid,high"
+                )
+            orders[column.strip()] = [
+                each.strip() for each in next(csv.reader([labels], skipinitialspace=True))
+            ]
+        return orders
 
     def missing_codes(self) -> list[str]:
         return [] if self.missing == "none" else listed(self.missing)

@@ -32,11 +32,7 @@ def locate(columns: Sequence["Column"], marks: Sequence[tuple[int, str]]) -> lis
     for row in np.flatnonzero(np.isin(digests, np.array(moved, np.uint64))).tolist():
         key = f"{digests[row]:016x}"
         found[key] = None if key in found else row
-    places = [row if (row, key) in unmoved else found.get(key) for row, key in marks]
-    if None not in places or not any(column.former or column.is_new for column in columns):
-        return places
-    former = locate([column.former or column for column in columns if not column.is_new], marks)
-    return [old if place is None else place for place, old in zip(places, former, strict=True)]
+    return [row if (row, key) in unmoved else found.get(key) for row, key in marks]
 
 
 def _digests(columns: Sequence["Column"], rows: slice | Ints) -> NDArray[np.uint64]:

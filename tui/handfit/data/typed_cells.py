@@ -55,7 +55,7 @@ def _edited(column: Column, typed: Mapping[int, str], length: int) -> Column:
     values = np.full(length, np.nan)
     values[: len(column.values)] = column.values
     unreadable = {row: text for row, text in column.unreadable.items() if row not in typed}
-    column = replace(column, values=values, unreadable=unreadable, former=None)
+    column = replace(column, values=values, unreadable=unreadable)
     # A column that is blank throughout counts as text only for want of evidence.
     if column.kind == "text" and not column.levels and any(map(numeral, typed.values())):
         column = replace(column, kind="number")
@@ -71,7 +71,7 @@ def _with_text(column: Column, typed: Mapping[int, str]) -> Column:
     code_of = {level: code for code, level in enumerate(levels)}
     for row, text in typed.items():
         column.values[row] = code_of.get(text, np.nan)
-    is_alphabetical = list(column.levels) == sorted(column.levels)  # an R factor has an order of its own
+    is_alphabetical = not column.has_own_order
     return replace(column, levels=levels).with_levels_sorted(str if is_alphabetical else code_of.__getitem__)
 
 

@@ -1,10 +1,22 @@
 """Brings a stored workspace from an earlier format to today's, one version at a time.
 
-A step changes only what it recognises, and leaves anything damaged for the codec to name.
+`migrate` works on the JSON. A step changes only what it recognises, and leaves anything damaged for the codec
+to name. `migrate_with_table` follows once the data is read, for what depends on it.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+from handfit.analysis.cache import Cache
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.own_presets import choosing_afresh, holding_presets
+from handfit.analysis.inputs.sources import is_stacked
+from handfit.data import Table
+from handfit.store.earlier_formulas import with_same_model
+from handfit.store.earlier_keys import with_present_keys
+from handfit.workspace import Setup, Workspace
 
 Body = dict[str, Any]
 
@@ -46,3 +58,28 @@ def migrate(workspace: Body, version: int) -> None:
     for steps in _STEPS[version - 1 :]:
         for step in steps:
             step(workspace)
+
+
+def migrate_with_table(workspace: Workspace, table: Table, version: int) -> Workspace:
+    """Before format 3, a lab's own presets were only named, and marks of 1.0.0 were saved as they were."""
+    if version >= 3:
+        return workspace
+    source, corrections = workspace.source, workspace.edits.corrections
+    setups = [workspace.setup, *(each.setup for each in workspace.kept)]
+    marks = [*(each.mark for each in corrections), *(mark for each in setups for mark in each.excluded)]
+    is_one_file = source.kind in ("file", "piped") and not is_stacked(source)
+    found = with_present_keys(marks, table, Path(source.name), source.options) if is_one_file else {}
+
+    def migrated(setup: Setup) -> Setup:
+        setup = replace(setup, excluded=tuple(found.get(mark, mark) for mark in setup.excluded))
+        setup = with_same_model(Analysis(table, replace(workspace, setup=setup), Cache()), version)
+        own = replace(workspace, setup=setup)
+        return holding_presets(choosing_afresh(own, own.candidates)).setup
+
+    corrections = tuple(replace(each, mark=found.get(each.mark, each.mark)) for each in corrections)
+    return replace(
+        workspace,
+        edits=replace(workspace.edits, corrections=corrections),
+        setup=migrated(workspace.setup),
+        kept=tuple(replace(each, setup=migrated(each.setup)) for each in workspace.kept),
+    )

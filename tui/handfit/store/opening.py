@@ -8,7 +8,6 @@ from pathlib import Path
 
 from handfit.analysis.cache import Cache, if_ready
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.own_presets import holding_presets
 from handfit.analysis.inputs.sources import (
     PIPE_NAME,
     is_stacked,
@@ -22,6 +21,7 @@ from handfit.data import Follower, ReadOptions, Spool, Table, table_holding
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 from handfit.store import workspace_file
+from handfit.store.migrations import migrate_with_table
 from handfit.workspace import Source, Workspace
 
 DATA_CHANGED = (
@@ -109,8 +109,9 @@ def open_workspace(
         )
     options = replace(source.options, **{key: value for key, value in asdict(options).items() if value})
     workspace = replace(stored.workspace, source=replace(source, options=options, follow=follow))
-    workspace = holding_presets(workspace)
-    opened = replace(_read(workspace, progress), saved_as=path, saved_digest=digest)
+    opened = _read(workspace, progress)
+    workspace = migrate_with_table(workspace, opened.table, stored.version)
+    opened = replace(opened, workspace=workspace, saved_as=path, saved_digest=digest)
     if stored.test_digest not in ("", workspace_file.digest_of(workspace.setup.test_file)):
         opened = replace(opened, notes=(TEST_FILE_CHANGED,))
     if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):

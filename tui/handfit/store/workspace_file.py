@@ -26,6 +26,7 @@ class Stored:
     workspace: Workspace
     fingerprint: str  # of the data when it was saved; "" if it had not been read
     test_digest: str = ""  # of the test file when it was saved; `save` works it out
+    version: int = FORMAT  # of the file that it was loaded from
 
 
 def is_workspace_file(path: Path) -> bool:
@@ -114,7 +115,8 @@ def load(path: Path) -> Stored:
                 migrate(body, version)
             workspace = decode(body, Workspace, "workspace")
             workspace = _with_paths(workspace, lambda name: _found(path, name, earlier))
-            return Stored(workspace, fingerprint, decode(document.get("test_digest", ""), str, "test_digest"))
+            test_digest = decode(document.get("test_digest", ""), str, "test_digest")
+            return Stored(workspace, fingerprint, test_digest, version)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError, InputError) as error:

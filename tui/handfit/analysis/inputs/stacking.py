@@ -70,7 +70,8 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
 def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
     twins = [next((each for each in table.columns if each.name == first.name), None) for table in tables]
     usable = [each if each and not each.refusal else None for each in twins]
-    levels = tuple(sorted({level for each in usable if each for level in each.levels}))
+    met = dict.fromkeys(level for each in usable if each for level in each.levels)
+    levels = tuple(met if first.has_own_order else sorted(met))
     code_of = {level: float(code) for code, level in enumerate(levels)}
     values, start = [], 0
     unreadable: dict[int, str] = {}

@@ -157,7 +157,7 @@ def _with_words_as_levels(column: Column) -> Column:
 def _ranks(column: Column) -> Floats:
     """Text goes in natural order, A2 before A10, unless it has an order of its own, as R's factors do."""
     levels = list(column.levels)
-    if column.kind != "text" or levels != sorted(levels):
+    if column.kind != "text" or column.has_own_order:
         return column.values
     ranks = np.full(len(levels) + 1, np.nan)
     ranks[sorted(range(len(levels)), key=lambda code: natural_key(levels[code]))] = np.arange(len(levels))

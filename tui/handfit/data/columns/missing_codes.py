@@ -35,7 +35,7 @@ def without_codes(column: Column, columns: Sequence[Column], options: ReadOption
         return column
     for _ in range(_MOST_CODES):
         before = column.values
-        for code in filter(_is_code_like, (float(np.fmin.reduce(before)), float(np.fmax.reduce(before)))):
+        for code in filter(is_code_like, (float(np.fmin.reduce(before)), float(np.fmax.reduce(before)))):
             column = _judged(column, code, columns, notes)
         if column.values is before:
             break
@@ -54,7 +54,6 @@ def _judged(column: Column, code: float, columns: Sequence[Column], notes: Notes
         if not on_trend and not _continues_series(code, rest):
             notes.warn(f"{where} stands apart and was read as missing. To keep it, use {_KEEP_ALL}.")
             return _without(column, code, notes)
-        column = column.formerly(np.where(is_code, np.nan, (column.former or column).values))
     if is_far or is_suspect:
         notes.judge("missing", f"{_spelt(code)} is data")
         way_out = remedy("missing", _spelt(code))
@@ -67,16 +66,12 @@ def _without(column: Column, code: float, notes: Notes) -> Column:
     if not is_code.any():
         return column
     notes.judge("missing", f"{_spelt(code)} is missing", in_summary=True)
-    if float(_spelt(code)) != code and abs(code) < _HUGE:  # single precision, which was once overlooked
-        column = column.formerly((column.former or column).values)
-    elif column.former:
-        column = column.formerly(np.where(is_code, np.nan, column.former.values))
     named = dict.fromkeys(np.flatnonzero(is_code).tolist(), _spelt(code))
     values = np.where(is_code, np.nan, column.values)
     return replace(column, values=values, unreadable={**column.unreadable, **named})
 
 
-def _is_code_like(value: float) -> bool:
+def is_code_like(value: float) -> bool:
     return bool(_NINES.fullmatch(_spelt(value))) or value in _OTHER_CODES or abs(value) >= _HUGE
 
 

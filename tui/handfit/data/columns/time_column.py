@@ -42,11 +42,18 @@ class DateCollector(Collector):
         self._short_year = next(filter(times.has_short_year, sample[:_SPACING_SAMPLE]), "")
         self._first_year = int(options.years_from or times.USUAL_FIRST_YEAR)
         self._readings = [self._values, *(Buffer() for _ in self.orders[1:])]
+        self._start: int | None = None
+
+    def since_first_day(self, micros: Floats) -> Floats:
+        """Values count from the day of the first date that was met, which leaves room for nanoseconds."""
+        if self._start is None and len(known := micros[~np.isnan(micros)]):
+            self._start = int(known[0] // DAY_MICROS) * DAY_MICROS
+        return micros - (self._start or 0)
 
     def parse(self, cells: Sequence[str]) -> Parsed:
         """The values have a row for each order."""
         rows = [[times.date_micros(cell, order, self._first_year) for cell in cells] for order in self.orders]
-        values = np.array(rows, np.float64)
+        values = self.since_first_day(np.array(rows, np.float64)) + times.beyond_micros(cells)
         return self._parsed(cells, values, np.logical_and.reduce(np.isnan(values)))
 
     def append(self, parsed: Parsed) -> None:
@@ -59,13 +66,15 @@ class DateCollector(Collector):
         micros, refusal = self._chosen_reading(blank.name, notes)
         refusal = refusal or self._report_century(micros, blank.name, notes)
         clock = blank.clock if blank.clock and blank.clock.is_date else None
-        return time_column(replace(blank, refusal=refusal, clock=clock), micros, self._options, notes)
+        return time_column(
+            replace(blank, refusal=refusal, clock=clock), micros, self._options, notes, self._start or 0
+        )
 
     def _report_century(self, micros: Floats, name: str, notes: Notes) -> str:
         """Returns the refusal, if reading two-digit years as past ones tears the column in two."""
         if self._short_year:
             notes.judge("years_from", str(self._first_year))
-        if not self._short_year or self._options.years_from or not (micros < 0).any():
+        if not self._short_year or self._options.years_from or not (micros < -(self._start or 0)).any():
             return ""
         example = f"The years in {name} (such as {quoted(self._short_year)}) have two digits"
         if (np.diff(np.sort(micros)) > _HALF_A_CENTURY).any():
@@ -119,6 +128,7 @@ class DurationCollector(Collector):
 
     def parse(self, cells: Sequence[str]) -> Parsed:
         values = np.array([times.duration_micros(cell, self._minutes_first) for cell in cells], np.float64)
+        values += times.beyond_micros(cells)
         return self._parsed(cells, values, np.isnan(values))
 
     def column(self, blank: Column, notes: Notes) -> Column:
@@ -170,14 +180,14 @@ class DurationCollector(Collector):
         return micros
 
 
-def time_column(blank: Column, micros: Floats, options: ReadOptions, notes: Notes) -> Column:
-    """The times as the clock of `blank` counts them. Dates without one count from the earliest."""
+def time_column(blank: Column, micros: Floats, options: ReadOptions, notes: Notes, start: int = 0) -> Column:
+    """Times after `start`, as the clock of `blank` counts them. Dates without one count from the earliest."""
     if not (clock := blank.clock):
-        earliest = float(np.fmin.reduce(micros, initial=np.inf))
+        earliest = start + float(np.floor(np.fmin.reduce(micros, initial=np.inf)))
         unit = options.time_unit or _unit_for(micros)
         clock = Clock(earliest / MICROSECONDS if earliest < np.inf else 0.0, SECONDS_PER_UNIT[unit], unit)
     notes.judge("time_unit", clock.unit)
-    return replace(blank, kind="time", values=clock.count(micros), unit=clock.description, clock=clock)
+    return replace(blank, kind="time", values=clock.count(micros, start), unit=clock.description, clock=clock)
 
 
 def _runs_like_a_clock(micros: Floats) -> bool:

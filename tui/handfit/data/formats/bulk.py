@@ -226,7 +226,7 @@ def _take_minutes_and_seconds(tails: NDArray[np.uint8], is_date: bool) -> Floats
         places.append((place, 10.0 ** (5 - place), in_fraction))
     micros = np.zeros(tails.shape[1])
     for place, seconds, mask in places:
-        micros += np.where(mask, digits[place] * np.rint(seconds * MICROSECONDS), 0)
+        micros += np.where(mask, digits[place] * round(seconds * MICROSECONDS, 9), 0)
         tails[place, mask] = _ZERO
     return micros
 

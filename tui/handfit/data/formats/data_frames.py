@@ -18,7 +18,7 @@ from handfit.data.columns.time_column import DateCollector, DurationCollector
 from handfit.data.data_table import Column
 from handfit.data.found import Found
 from handfit.data.read_options import ReadOptions
-from handfit.data.spelling.numerals import PLAIN, unmistakable
+from handfit.data.spelling.numerals import unmistakable
 from handfit.errors import InputError
 from handfit.progress import Progress
 
@@ -48,7 +48,7 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
 
     def revise(column: Column) -> Column:
         if column.position == added:
-            return replace(column, is_new=True, is_index=added > 1)
+            return replace(column, is_index=added > 1)
         return _in_factor_order(frame, column)
 
     return [Found(body, body.rows, revise=revise)] if body.rows else []
@@ -94,6 +94,9 @@ def _typed(series: "pd.Series[Any]", options: ReadOptions) -> Collector:
         collector = DateCollector(options) if kind == "M" else DurationCollector(options, (), "")
         moments = series.to_numpy(f"{kind}8[us]")  # in UTC, if they have a zone
         values = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
+        if isinstance(collector, DateCollector):
+            values = collector.since_first_day(values)
+        values += (series.dt.nanosecond if kind == "M" else series.dt.nanoseconds).to_numpy(float) / 1000
     collector.append(Parsed(np.where(np.isfinite(values), values, np.nan)))
     return collector
 
@@ -102,13 +105,7 @@ def _in_factor_order(frame: "pd.DataFrame", column: Column) -> Column:
     series = frame.iloc[:, column.position - 1]
     if series.dtype != "category" or column.kind != "text":
         return column
-    order = {printable(level): rank for rank, level in enumerate(_cells(series.cat.categories.to_series()))}
-    column = column.with_levels_sorted(order.__getitem__)
-    if not all(map(PLAIN.fullmatch, column.levels)):
-        return column
-    codes = np.fmin(column.values, len(column.levels)).astype(int)
-    numbers = np.array([*map(float, column.levels), np.nan])[codes]  # as such a factor was once read
-    return replace(column, former=replace(column, kind="number", values=numbers, levels=()))
+    return column.in_order([printable(level) for level in _cells(series.cat.categories.to_series())])
 
 
 def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
@@ -121,12 +118,5 @@ def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]
     for title, frame, is_series in frames:
         if (body := _body(frame, options, progress)).rows:
             weight = 0 if is_series else body.rows  # a data frame is likelier to be wanted
-            tables.append(Found(body, weight, title=title, revise=partial(_from_r, frame)))
+            tables.append(Found(body, weight, title=title, revise=partial(_in_factor_order, frame)))
     return tables
-
-
-def _from_r(frame: "pd.DataFrame", column: Column) -> Column:
-    """The bits of an integer64 were once read as a double."""
-    if frame.iloc[:, column.position - 1].dtype == "Int64":
-        return column.formerly(np.nan_to_num(column.values, nan=0).astype(np.int64).view(np.float64))
-    return _in_factor_order(frame, column)

@@ -11,10 +11,7 @@ from functools import partial
 from itertools import groupby, islice, zip_longest
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from handfit.data import limits
-from handfit.data.data_table import Column
 from handfit.data.formats.streams import decoded
 from handfit.data.formats.text_file import text_lines
 from handfit.data.found import Found, RawLine
@@ -55,7 +52,6 @@ def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[F
                 scanner.feed(batch)
             scanner.feed([], final=True)
             found = found_tables(scanner, sheet.title)
-            found = [replace(each, revise=partial(_with_former, sheet, each)) for each in found]
         is_hidden = sheet.is_hidden and not options.hidden
         tables += [replace(each, report=partial(_report, sheet, each), is_hidden=is_hidden) for each in found]
     return tables
@@ -76,13 +72,6 @@ def _report(sheet: "Sheet", found: Found, notes: Notes) -> Sequence[RawLine]:
     if sheet.is_hidden:
         notes.warn(f"The sheet {quoted(sheet.title)} is hidden in the workbook.")
     return raw
-
-
-def _with_former(sheet: "Sheet", found: Found, column: Column) -> Column:
-    """A merged cell once counted for its first row alone."""
-    if not (filled := sheet.filled_lines.get(column.position - 1)):
-        return column
-    return column.formerly(np.where(np.isin(found.body.lines(), filled), np.nan, column.values))
 
 
 def _line(number: int, row: Sequence[object], options: ReadOptions) -> Line:

@@ -32,8 +32,6 @@ class Sheet:
     lacks_results: bool = False
     """It has formulas that were never calculated, as a script leaves them."""
     hidden_lines: set[int] = field(default_factory=set)
-    filled_lines: dict[int, list[int]] = field(default_factory=dict)
-    """By column from 0, the lines whose cell comes from a merged one above."""
 
     def mark_percentage(self, rows: range, columns: range) -> None:
         for cells in self.rows[rows.start : rows.stop]:
@@ -42,10 +40,9 @@ class Sheet:
 
     def fill_merged(self, top: int, bottom: int, column: int) -> None:
         """A cell that is merged over several rows of numbers holds for each of them."""
-        for line, cells in enumerate(self.rows[top + 1 : bottom + 1], top + 2):
+        for cells in self.rows[top + 1 : bottom + 1]:
             if column < len(cells) and any(isinstance(cell, int | float | Decimal) for cell in cells):
                 cells[column] = self.rows[top][column]
-                self.filled_lines.setdefault(column, []).append(line)
 
 
 def sheets_in(data: bytes) -> Iterator[tuple[Sheet, int]]:

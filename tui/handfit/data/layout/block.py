@@ -3,15 +3,11 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import Literal
 
-import numpy as np
-
 from handfit.data.columns.body import Body
 from handfit.data.columns.totals import has_summary_label
-from handfit.data.data_table import Column
 from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import Opening
 from handfit.data.layout.shape import Fit, Shape
@@ -45,7 +41,6 @@ class Block:
         self.odd: defaultdict[Oddity, Tally] = defaultdict(Tally)
         self._row_width = start.shape.width
         self._spoilt = 0
-        self._stamps: list[str] = []
         self._header_cells = [line.cells for line in header.lines.values()]
 
     @property
@@ -76,16 +71,6 @@ class Block:
             self._spoilt += 1
         self.body.add_row(line.number, line.cells)
         self.recent.append(line)
-        if line.text.startswith(("[", "(")):
-            gap = None if self.dialect.is_spaced else self.dialect.separator or "\t"
-            self._stamps.append(line.text.split(gap)[0])
-
-    def with_former_stamps(self, column: Column) -> Column:
-        """A clock in brackets was once read as text."""
-        if column.position > 1 or column.kind == "text" or len(self._stamps) != self.body.rows:
-            return column
-        codes = np.arange(self.body.rows, dtype=np.float64)
-        return replace(column, former=Column(column.name, 1, "text", codes, levels=tuple(self._stamps)))
 
     def extend(self, lines: Sequence[Line], start: int, final: bool) -> tuple[int, bool]:
         """Takes rows from `start` on. Returns where the undecided lines begin, and if the table has ended."""

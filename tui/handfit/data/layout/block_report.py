@@ -46,7 +46,6 @@ def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
             report=partial(_report, block, blocks[index + 1 : index + 2], scanner.first_lines),
             title=title,
             place=f"lines {block.opening[0].number}-{block.body.last_line}",
-            revise=block.with_former_stamps,
         )
         for index, block in enumerate(blocks)
     ]

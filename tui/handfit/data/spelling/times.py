@@ -59,6 +59,7 @@ _DURATION = re.compile(
     r"(?:(?:[.,]|(?<=:\d\d:\d\d):(?=\d{3}$))(?P<fraction>\d+))?(?:\s?(?P<half>[ap])\.?m\.?)?",
     re.IGNORECASE,
 )
+_FINER = re.compile(r":\d\d[.,]\d{6}([0-9]+)")
 _SPELT_DURATION = re.compile(
     r"(?:P(?=.*T))?(?:(\d{1,6}) ?d(?:ays?)? ?)?T?(?:(\d{1,6}) ?h(?:rs?|ours?)? ?)?"
     r"(?:(\d{1,6}) ?m(?:ins?)? ?)?(?:(\d{1,6}(?:\.\d+)?) ?s(?:ecs?)?)?",
@@ -101,6 +102,14 @@ def duration_micros(text: str, minutes_first: bool = False) -> int | None:
         seconds = seconds * 60 + int(third or 0)
     micros = (int(days or 0) * DAY + seconds) * MICROSECONDS + int((fraction or "")[:6].ljust(6, "0"))
     return -micros if sign == "-" else micros
+
+
+def beyond_micros(texts: Sequence[str]) -> list[float] | float:
+    """What the digits after the sixth add to each time. Beside a date's microseconds they would be lost."""
+    if not _FINER.search("\n".join(texts)):
+        return 0.0
+    matches = map(_FINER.search, texts)
+    return [float(f"{'-' * (each.string[0] == '-')}0.{each[1]}") if each else 0.0 for each in matches]
 
 
 def is_duration(text: str) -> bool:

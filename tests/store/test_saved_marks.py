@@ -1,10 +1,15 @@
 """Rows that the first release marked are found, also in files that are now read otherwise."""
 
 import io
+import json
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
+
+from handfit.data import ReadOptions
+from handfit.store.opening import open_workspace
 
 
 def sheet(rows, number_format="General", merged=None):
@@ -44,7 +49,22 @@ SOURCES = {
 
 
 @pytest.mark.parametrize("name", SOURCES)
-def test_a_saved_mark_finds_its_row(read, name):
-    source, key, row = SOURCES[name]
-    table = read(source, percent="stored", convert="no", years_from="1969")  # as its workspace is migrated
-    assert table.locate([(2, key), (0, table.row_key(0)), (1, "0" * 16)]) == [row, 0, None]
+def test_a_saved_mark_finds_its_row(name):
+    content, key, row = SOURCES[name]
+    Path("data").write_bytes(content.encode() if isinstance(content, str) else content)
+    marks = [{"row": 2, "key": key}, {"row": 1, "key": "0" * 16}]
+    body = {
+        "source": {"kind": "file", "name": "data"},
+        "problem": {"excluded": marks},
+        "kept": [{"name": "a", "problem": {"excluded": marks}, "hand": None}],
+        "edits": {"corrections": [{"mark": each, "column": "y", "text": "1"} for each in marks]},
+    }
+    Path("w.handfit").write_text(json.dumps({"handfit_workspace": 1, "workspace": body}))
+    opened = open_workspace(Path("w.handfit"), ReadOptions())
+    now = opened.workspace
+    for found in (
+        now.setup.excluded,
+        now.kept[0].setup.excluded,
+        [each.mark for each in now.edits.corrections],
+    ):
+        assert opened.table.locate([(each.row, each.key) for each in found]) == [row, None]
