@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import handfit as library
-from handfit.app.keymap import all_groups, as_keys
+from handfit.app.keymap import NAMED, as_keys
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS
 from handfit.remedies import EXPLORER_ONLY, Remedy, remedies_in, remedy, spelled
 from support.manual import ROOT
@@ -53,16 +53,16 @@ def test_python_spells_options():
 @pytest.mark.parametrize("seven_bit", [False, True])
 def test_the_explorer_spells_keys_and_its_exports_spell_options(seven_bit):
     user = User("warns.csv", seven_bit=seven_bit)
-    for view in ("", "5", "T"):
+    for view in ("", "5", "view_reading"):
         prose = user.press(view).prose
         assert is_clean(prose) and "--missing" not in prose
-        assert "'missing none' (T, Enter)" in prose
+        assert "'missing none' (Space f h, Enter)" in prose
     for name in ("r.txt", "r.md", "r.json"):
-        user.ask("e", "report", name)
+        user.ask("e", "report", "text", name)
         text = " ".join(Path(name).read_text(encoding="utf-8").split())
         assert is_clean(text) and "--missing none" in text
     assert (
-        "measurements with A, or open a table with o"
+        "measurements with Space d a, or open a table with o"
         in User(seven_bit=seven_bit).answer("type", "a, b", "").press("1").prose
     )
 
@@ -77,10 +77,9 @@ def test_users_text_cannot_pass_for_a_remedy(handfit):
 
 def test_every_remedy_is_an_option_or_has_a_key():
     options = {each.name for each in (*ANALYSIS_OPTIONS, *OUTPUT_OPTIONS, *READING_OPTIONS)}
-    keyed = {each.remedy for group in all_groups() for each in group.commands}
     source = "".join(path.read_text(encoding="utf-8") for path in LOWER_LAYERS)
     assert set(re.findall(r"""remedy\(\s*["'](\w+)""", source)) <= options | set(EXPLORER_ONLY)
-    assert set(EXPLORER_ONLY) <= keyed
+    assert set(EXPLORER_ONLY) <= NAMED.keys()
     assert as_keys(Remedy("model", "decay")) == "decay (m)"
 
 

@@ -36,9 +36,9 @@ def test_unknowns_are_read_singly_and_together(handfit, plate):
 
 
 def test_the_explorer_lists_and_exports_unknowns(plate):
-    user = User(plate).press("Q")
+    user = User(plate).press("view_answers")
     assert "a 7 0.42 4.967 4.71 to 5.223" in user.prose
-    user.ask("e", "results", "p-results.csv")
+    user.ask("e", "results", "csv", "p-results.csv")
     assert len(Path("p-results.csv").read_text().splitlines()) == 6
 
 

@@ -42,15 +42,15 @@ def axes(user):
 
 @pytest.mark.parametrize("bars", ["0.1*counts", "sqrt(y)"])
 def test_choosing_error_bars_keeps_the_axes(data, bars):
-    user = User(data).ask("E", bars)
+    user = User(data).ask("noise", bars)
     assert (axes(user), user.workspace.setup.objective.sigma) == (["t", "counts"], bars)
 
 
 def test_error_bars_settle_the_axes_and_may_then_go():
     Path("d.csv").write_text("day,level,error\n2024-03-01,2,0.1\n2024-03-02,4,0.3\n2024-03-04,7,0.2\n")
-    user = User("d.csv").ask("E", "error")
+    user = User("d.csv").ask("noise", "error")
     assert axes(user) == ["day", "level"]
-    assert axes(user.ask("E", "none")) == ["day", "level"]
+    assert axes(user.ask("noise", "none")) == ["day", "level"]
 
 
 @pytest.fixture

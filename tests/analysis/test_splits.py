@@ -133,5 +133,5 @@ def test_a_value_fixed_before_the_split_is_marked_until_it_is_typed_again():
 
 def test_a_training_row_that_becomes_a_test_row_marks_your_values():
     user = User("bouncy-ball").ask("s", "last:0.3").press("right")
-    assert not user.ask("A", "200 120", "").session.hand_model.seen_test
-    assert user.ask("A", "5 3", "6 4", "7 4", "8 5", "").session.hand_model.seen_test
+    assert not user.ask("add_rows", "200 120", "").session.hand_model.seen_test
+    assert user.ask("add_rows", "5 3", "6 4", "7 4", "8 5", "").session.hand_model.seen_test

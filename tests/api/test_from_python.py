@@ -159,7 +159,7 @@ print("slope", round(result.params["slope"].value, 6), "hand", bool(result.hand)
 
 def test_exploring_returns_what_was_left_and_changes_nothing_else():
     with Pty([sys.executable, "-c", _EXPLORING]) as terminal:
-        terminal.expect("slope").type(f"D3\r{RIGHT}q")
+        terminal.expect("slope").type(f" dr3\r{RIGHT}q")
         terminal.expect("slope 2.0 hand True same True")
         assert (terminal.status(), terminal.is_as_found) == (0, True)
     assert recovery.recovered() == []
@@ -171,7 +171,7 @@ def test_exploring_can_be_suspended():
         terminal.type(f"{sys.executable} script.py\r")
         terminal.expect("quit").type("\x1a")
         terminal.expect("Stopped").type("fg\r")
-        terminal.expect("quit").type("D3\rq")
+        terminal.expect("quit").type(" dr3\rq")
         terminal.expect("slope 2.0 hand False same True")
         assert b"Warning" not in terminal.received
 

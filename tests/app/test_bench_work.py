@@ -9,13 +9,7 @@ from support.user import User, figures_after
 
 
 def puromycin():
-    return User("puromycin").ask("m", "michaelis-menten").ask("|", "state")
-
-
-def test_all_nine_views_are_named():
-    header = puromycin().screen.splitlines()[0]
-    names = "puromycin", "Fit", "Resid", "Error", "Split", "Report", "Data", "Models", "Chance", "Groups"
-    assert [name for name in names if name not in header] == []
+    return User("puromycin").ask("m", "michaelis-menten").ask("g", "state")
 
 
 @pytest.mark.parametrize(
@@ -25,6 +19,9 @@ def test_all_nine_views_are_named():
         ("4PL", "dose-response"),
         ("half-life", "decay"),
         ("vmax", "michaelis-menten"),
+        ("enzyme kinetics", "michaelis-menten"),
+        ("melting", "log-dose-response"),
+        ("boltz", "log-dose-response"),
     ],
 )
 def test_a_model_is_found_by_what_it_estimates(typed, first):
@@ -51,7 +48,7 @@ def test_a_ratio_between_groups_is_offered_and_shown_in_the_pane():
 def test_deriving_a_quantity_keeps_a_fixed_value():
     Path("d.csv").write_text("x,y\n1,2.1\n2,3.9\n3,6.1\n4,7.9\n")
     user = User("d.csv").press("tab").ask("enter", "0").press("f")
-    user.ask(";", "twice = 2*slop")
+    user.ask("derive", "twice = 2*slop")
     assert "did you mean slope?" in user.prose
     user.answer("twice = 2*slope")
     assert user.best("twice") == approx(2 * 59.8 / 30, abs=1e-3)
@@ -59,7 +56,7 @@ def test_deriving_a_quantity_keeps_a_fixed_value():
 
 def test_the_line_under_the_groups_cuts_no_estimate_and_follows_tab():
     user = User("puromycin").ask("m", "michaelis-menten; first = 1/km; second = 2/km; third = 3/km")
-    user.ask("|", "state").press("9")
+    user.ask("g", "state").press("9")
     assert "more)" in user.screen
     lines = user.press("tab tab tab").screen.splitlines()[-3:-1]
     assert "…" not in "".join(lines) and "third" in "".join(lines)
@@ -71,7 +68,7 @@ def test_the_errors_named_after_a_column_are_offered_for_it():
     user.session.prompt = None
     user.ask("x", "u")
     user.session.prompt = None
-    user.ask("y", "w").ask("E", "errors in x")
+    user.ask("y", "w").ask("noise", "errors in x")
     assert user.session.prompt.answer == "err_w"
 
 
@@ -84,8 +81,8 @@ def test_a_control_among_doses_is_a_group(handfit):
     user = User("d.csv")
     user.session.prompt = None
     user.session.change(user.workspace.with_setup(x="t", y="od"))
-    assert user.ask("|", "dose").best("slope") == approx(4)
-    assert "control" in user.press("9 d").workspace.source.content
+    assert user.ask("g", "dose").best("slope") == approx(4)
+    assert "control" in user.press("9 estimates_as_data").workspace.source.content
     assert "3 groups" in handfit("fit d.csv -x t -y od --by dose --missing control").prose
 
 
@@ -110,7 +107,7 @@ def test_enter_takes_the_likely_y_and_groups_of_a_table_of_numbers():
     Path("d.csv").write_text("\n".join(["kelvin,t,amount", *rows, ""]))
     user = User("d.csv")
     assert "Press x" not in user.screen  # the dialog is open, and would take the letter
-    user.answer("t", "").ask("|", "")
+    user.answer("t", "").ask("g", "")
     setup = user.workspace.setup
     assert (setup.x, setup.y, setup.grouping.by) == ("t", "amount", ("kelvin",))
 

@@ -17,11 +17,11 @@ def excluded_x(user):
 
 def test_an_exclusion_follows_its_row_through_a_reload():
     Path("d.csv").write_text("x,y\n" + rows(range(1, 9)))
-    user = User("d.csv").ask("D", "3")
+    user = User("d.csv").ask("exclude_rows", "3")
     Path("d.csv").write_text("x,y\n" + rows(range(-2, 9)))
-    assert excluded_x(user.press("R")) == [3]
+    assert excluded_x(user.press("reload")) == [3]
     Path("d.csv").write_text("x,y\n" + rows(range(4, 12)))
-    assert excluded_x(user.press("R")) == []
+    assert excluded_x(user.press("reload")) == []
     assert "Not applied: 1 edit" in user.prose
 
 
@@ -30,7 +30,7 @@ def test_a_failed_reload_loses_nothing():
     user = User("d.csv").press("right")
     slope = user.yours("slope")
     Path("d.csv").unlink()
-    assert user.press("R").session.message
+    assert user.press("reload").session.message
     assert user.yours("slope") == slope
 
 
@@ -54,31 +54,31 @@ def test_typed_rows_keep_their_side_as_the_file_grows_and_a_reordered_file_is_no
         return [x for x in user.session.analysis.rows.test.x.tolist() if x > 100]
 
     Path("d.csv").write_text("x,y\n" + rows(range(20)))
-    user = User("d.csv").press("4 right").ask("A", *(f"{x} 1" for x in range(101, 109)), "")
+    user = User("d.csv").press("4 right").ask("add_rows", *(f"{x} 1" for x in range(101, 109)), "")
     before = typed_test_x()
     Path("d.csv").write_text("x,y\n" + rows(range(21)))
-    user.press("R")
+    user.press("reload")
     assert (typed_test_x(), len(before), user.session.hand_model.seen_test) == (before, 2, False)
     Path("d.csv").write_text("x,y\n" + rows([0, 2, 1, *range(3, 21)]))
-    assert user.press("R").session.hand_model.seen_test
+    assert user.press("reload").session.hand_model.seen_test
 
 
 def test_typed_rows_stay_with_their_table():
     Path("d.csv").write_text("First\nx,y\n" + rows(range(4)) + "\nSecond run\nx,y\n" + rows(range(10, 18)))
-    user = User("d.csv").ask("A", "6 61", "").press("t").answer("")
+    user = User("d.csv").ask("add_rows", "6 61", "").press("table").answer("")
     assert len(user.session.analysis.table) == 4
     assert len(user.press("u").session.analysis.table) == 9
 
 
 def test_numbers_meant_for_another_unit_of_time_are_dropped():
     Path("d.csv").write_text("t,y\n0:01:00,1\n0:02:00,3\n0:04:00,7\n")
-    user = User("d.csv").press("right f T").ask("enter", "time unit", "min")
+    user = User("d.csv").press("right f view_reading").ask("enter", "time unit", "min")
     assert "t is now in min" in user.prose
     assert user.press("1 b").best("slope") == 2
 
 
 def test_a_test_file_s_rows_can_be_listed():
     Path("more.csv").write_text("pounds,weeks\n9,1\n10,2\n")
-    user = User("lizards").ask("s", "file", "more.csv").press("6 V")
+    user = User("lizards").ask("s", "file", "more.csv").press("6 test_rows")
     assert "2 10 2 5.8 -3.8 test" in user.prose
-    assert "only be looked at" in user.press("space").prose
+    assert "only be looked at" in user.press("delete").prose

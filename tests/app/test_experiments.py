@@ -61,7 +61,7 @@ def test_resamples_that_determine_nothing_are_counted(handfit):
 
 
 def test_new_samples_have_the_standard_error_and_the_coverage_of_theory():
-    user = User("lizards").ask(":", "simulate").answer("slope=2 noise=3 n=50").press("8 v v enter")
+    user = User("lizards").ask(":", "simulate").answer("slope=2 noise=3 n=50").press("sample_anew enter")
     found = experiment(user.session.analysis)
     assert found.spread("slope") == approx(3 / np.sqrt(47 * 100 / 12), rel=0.08)
     assert found.caught("slope").mean() == approx(0.95, abs=0.025)
@@ -72,7 +72,7 @@ def test_an_experiment_is_seeded_undone_and_repeated(handfit):
     user = User("lizards")
     before = user.workspace.extras
     assert user.press("8").workspace.extras == before
-    first = experiment(user.press("space space").session.analysis).figures["slope"]
+    first = experiment(user.press("right right").session.analysis).figures["slope"]
     found = experiment(user.press("enter").session.analysis)
     assert found.figures["slope"][:2] == approx(first)
     share = f"{found.as_good.sum()} of 1,000 shuffles"
@@ -82,7 +82,7 @@ def test_an_experiment_is_seeded_undone_and_repeated(handfit):
 
 
 def test_escape_keeps_the_draws_that_are_in():
-    user = User("puromycin").ask("m", "michaelis-menten").press("8 v space")
+    user = User("puromycin").ask("m", "michaelis-menten").press("resample right")
     user.explorer.press("enter")
     user.glance()
     user.press("escape")
@@ -105,7 +105,7 @@ def test_groups_are_drawn_apart_or_refused(handfit):
 def test_moving_a_point_is_a_correction():
     x, y = np.arange(1.0, 7), np.array([1.0, 3, 2, 5, 4, 21])
     content = Path(table("a.csv", x=x, y=y)).read_bytes()
-    user = User("a.csv").press("V up up up right")
+    user = User("a.csv").press("move_point up up up right")
     x[0], y[0] = 1.2, 4
     assert user.best("slope") == approx(np.polyfit(x, y, 1)[0], rel=1e-3)
     assert f"r {np.corrcoef(x, y)[0, 1]:.3g}, was" in user.prose
@@ -115,7 +115,7 @@ def test_moving_a_point_is_a_correction():
 
 
 def test_a_point_moves_on_a_transformed_axis():
-    user = User("mammals").ask("y", "log10(brain)").press("V up")
+    user = User("mammals").ask("y", "log10(brain)").press("move_point up")
     (moved,) = user.workspace.edits.corrections
     assert (moved.column, float(moved.text)) == ("brain", approx(44.5 * 10**0.2))
 
@@ -134,7 +134,7 @@ def test_explain_goes_through_the_pane_and_changes_nothing():
 
 
 def test_explain_keeps_a_hidden_r_hidden():
-    user = User("lizards").press("G")
+    user = User("lizards").press("guess")
     while user.press("d").session.mode:
         assert "0.65" not in user.screen
 
@@ -155,17 +155,17 @@ def test_simulating_a_line(handfit):
     assert parse_simulation("r = 0.6, 200 seed 1") == Simulation(0.6, 200, 1)
     with pytest.raises(InputError, match="no place"):
         parse_simulation("slop=2")
-    assert "true" in User("lizards").ask("g", "slope=2").press("!").screen.splitlines()[1]
+    assert "true" in User("lizards").ask("simulate", "slope=2").press("true_line").screen.splitlines()[1]
 
 
 def test_guesses_are_scored_once_and_differ_each_time():
     assert len({parse_simulation("? 50").seed for _ in range(3)}) > 1
-    user = User("lizards").ask("g", "? 50")
+    user = User("lizards").ask("simulate", "? 50")
     r = user.session.analysis.r
-    assert "80 points" in user.ask("G", f"{r - np.copysign(0.1, r):.6f}").prose
-    assert "only the first guess scores" in user.press("G").ask("G", f"{r:.6f}").prose
-    user.press("g")
-    assert "90 on average over 2" in user.ask("G", f"{user.session.analysis.r:.6f}").prose
+    assert "80 points" in user.ask("guess", f"{r - np.copysign(0.1, r):.6f}").prose
+    assert "only the first guess scores" in user.press("guess").ask("guess", f"{r:.6f}").prose
+    user.press("draw_again")
+    assert "90 on average over 2" in user.ask("guess", f"{user.session.analysis.r:.6f}").prose
 
 
 def test_predicting_with_your_own_line(handfit):

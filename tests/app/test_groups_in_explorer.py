@@ -11,7 +11,7 @@ from support.user import User
 
 
 def grouped(size=(80, 24)):
-    return User("puromycin", size).ask("m", "michaelis-menten").ask("|", "state")
+    return User("puromycin", size).ask("m", "michaelis-menten").ask("g", "state")
 
 
 def values_of(user, group):
@@ -20,7 +20,7 @@ def values_of(user, group):
 
 def test_whether_km_is_the_same_takes_few_keys():
     user, typed = User("puromycin"), ""
-    keys = ["m", "m", "i", "c", "enter", "|", "enter", "C"]
+    keys = ["m", "m", "i", "c", "enter", "g", "enter", "share"]
     for key in keys:
         if user.session.prompt is None:
             user.press(key)
@@ -37,11 +37,11 @@ def test_whether_km_is_the_same_takes_few_keys():
 def test_a_nudge_moves_the_selected_group_or_all_that_share_the_parameter():
     user = grouped()
     before = {name: values_of(user, name)["km"] for name in ("treated", "untreated")}
-    user.press("space right")
+    user.press("} right")
     assert "▸△ untreated" in user.screen
     assert values_of(user, "treated")["km"] == before["treated"]
     assert values_of(user, "untreated")["km"] > before["untreated"]
-    user.press("C right right")
+    user.press("share right right")
     assert values_of(user, "treated")["km"] == values_of(user, "untreated")["km"] > 0.058
     assert user.yours("SSE") > user.best("SSE")
     assert user.press("B").yours("SSE") == user.best("SSE")
@@ -49,7 +49,7 @@ def test_a_nudge_moves_the_selected_group_or_all_that_share_the_parameter():
 
 
 def test_every_view_draws_with_groups_and_looking_changes_no_report():
-    user = grouped((160, 50)).press("C")
+    user = grouped((160, 50)).press("share")
     report = user.press("5").screen.splitlines()[2:]
     for key in "12346795":
         user.press("}").press(key)
@@ -80,15 +80,15 @@ def plate(rows="ABCD", columns=6):
 def test_a_plate_is_walked_as_it_lies_and_its_table_sorts_and_marks_doubts():
     user = plate().press("9 down right right")
     assert "B3: intercept" in user.screen
-    assert "A4 !" in user.press("v").screen
-    assert "D6: intercept" in user.press("s s").screen
+    assert "A4 !" in user.press("group_table").screen
+    assert "D6: intercept" in user.press("sort_groups sort_groups").screen
     user.press("down enter")
     assert (user.workspace.look.view, user.session.analysis.group.name) == ("fit", "C6")
     assert user.best("slope") == approx(6.2, abs=0.05)
 
 
 def test_an_excluded_reading_stays_in_the_other_columns():
-    user = plate().press("6 space")
+    user = plate().press("6 delete")
     assert [len(rows.train) for rows in user.session.analysis.all_rows.values()][:2] == [11, 12]
 
 
@@ -99,9 +99,9 @@ def test_rates_go_on_to_arrhenius_with_their_errors():
         f"{kelvin},{x},{np.exp(-k * x) + random.normal(0, 0.002)}" for kelvin, k in rates.items() for x in t
     ]
     Path("rates.csv").write_text("kelvin,t,left\n" + "\n".join(lines))
-    user = User("rates.csv").answer("t", "left").ask("m", "y = a*exp(-k*x)").ask("|", "kelvin")
+    user = User("rates.csv").answer("t", "left").ask("m", "y = a*exp(-k*x)").ask("g", "kelvin")
     error = user.session.analysis.best.stderr["k"]
-    user.press("9 d").ask("m", "y = A*exp(-theta/x)")
+    user.press("9 estimates_as_data").ask("m", "y = A*exp(-theta/x)")
     analysis = user.session.analysis
     assert analysis.rows.train.sample.sigma[0] == approx(error)
     assert analysis.best.values["theta"] == approx(5000, abs=3 * analysis.best.stderr["theta"])
@@ -111,7 +111,7 @@ def test_rates_go_on_to_arrhenius_with_their_errors():
 
 
 def test_parallel_lines_turn_about_their_own_centres_and_the_error_is_that_of_all():
-    user = User("penguins").ask("|", "species").press("C")
+    user = User("penguins").ask("g", "species").press("share")
     best = user.best("SSE")
     user.press("right right")
     for name, rows in user.session.analysis.all_rows.items():

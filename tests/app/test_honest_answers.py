@@ -27,7 +27,7 @@ def test_a_nudge_stops_at_a_bound_and_a_derived_quantity_follows():
 
 
 def test_counts_are_chosen_by_key_and_their_interval_is_drawn():
-    user = User("muons").ask("m", "decay").ask("E", "cou")
+    user = User("muons").ask("m", "decay").ask("noise", "cou")
     assert user.best("tau") == approx(2.1652172, abs=1e-3)  # R: optim of dpois
     assert user.yours("deviance") == user.best("deviance") < user.press("right").yours("deviance")
     assert "95%: 1.754 to 2.667" in user.press("3").prose
@@ -39,7 +39,7 @@ def test_errors_in_both_axes_are_chosen_by_key():
     user = User(table("x,y,sx,sy", x, y, [0.3] * 5, [0.3] * 5))
     while user.session.prompt:
         user.answer("")
-    user.ask("E", "errors in x", "sy", "sx")
+    user.ask("noise", "errors in x", "sy", "sx")
     axis = np.linalg.eigh(np.cov(x, y))[1][:, 1]
     assert user.press("B").best("slope") == approx(axis[1] / axis[0], abs=1e-3)
 
@@ -50,7 +50,7 @@ def test_a_wild_row_is_marked_and_then_discounted():
     user = User(table("x,y", range(20), y)).press("B")
     assert "!" in user.screen
     assert "robust" in user.press("5").prose
-    assert "◦ discounted" in user.press("1").ask("E", "robust").prose
+    assert "◦ discounted" in user.press("1").ask("noise", "robust").prose
     assert user.best("slope") == approx(2, abs=0.04)
 
 

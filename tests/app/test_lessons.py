@@ -5,12 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from handfit.app import keymap
-from handfit.app.commands import exporting, files, rereading
 from handfit.app.commands.learning import start_lesson
 from handfit.app.farewell import farewell
+from handfit.app.keymap import NAMED
 from handfit.app.lessons.lesson_file import built_in, lesson_named
-from handfit.app.lessons.phrases import SAFE_KEYS
 from handfit.app.lessons.strip import keyed_lines
 from handfit.app.rehearsal import rehearse
 from handfit.plot.canvas import Canvas
@@ -40,7 +38,8 @@ def take(user):
         said.append(course.text)
         for move in step.solution if not step.ask else ():
             if move.key:
-                user.explorer.press(move.key)
+                for key in ("space", *NAMED[move.key].menu) if move.key in NAMED else (move.key,):
+                    user.explorer.press(key)
             else:
                 user.answer(move.answer)
             if user.explorer.is_behind:
@@ -116,13 +115,6 @@ def test_the_start_screen_offers_lessons_tables_and_files():
     assert "step 1 of" in heading(user.answer("", ""))
 
 
-def test_a_lesson_s_keys_cannot_open_write_or_quit():
-    groups = files.commands, exporting.commands, rereading.commands
-    harmful = {key for group in groups for each in group.commands for key in each.keys}
-    harmful |= {key for each in keymap._general.commands for key in each.keys} - {"u", "U"}
-    assert SAFE_KEYS & harmful == set()
-
-
 STEP = 'data = "lizards"\ntask = "Tilt it."\ngoal = "your_slope < 0"\nsolution = "left"\nremark = "Good."'
 
 
@@ -139,6 +131,10 @@ STEP = 'data = "lizards"\ntask = "Tilt it."\ngoal = "your_slope < 0"\nsolution =
         ("Good.", "{best_slop}", "Step 1 has a fault: a figure in its text is undefined"),
         ("Good.", "{r", "a brace has no partner"),
         ('"left"', "\"w 'saved'\"", "may not press w"),
+        ('"left"', '"save_preset"', "may not press save_preset"),
+        ('"left"', '"space f w"', "may not press space"),
+        ("Good.", "{@log_z}", "log_z, which is no command"),
+        ("[[step]]", "format = 3\n[[step]]", "needs a newer handfit"),
         ('"left"', '"lfet"', "lfet is not a key"),
         ('"left"', "\"'sine'\"", "no dialog is open"),
         ('"left"', "3", "give a text in quotes"),

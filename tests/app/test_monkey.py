@@ -10,13 +10,13 @@ from support.monkey import awkward_table, body_of, export_one_kind, run_wild
 from support.user import User
 
 OPENINGS = {
-    0: "|;g;C;9",
+    0: "g;g;share;9",
     1: ":;Take a lesson;1;> >",
-    4: "E;robust;Q",
-    5: "E;relative;8 space",
+    4: "noise;robust;view_answers",
+    5: "noise;relative;8 right",
     7: ":;Take a lesson;5;>",
-    8: "|;g;E;robust",
-    10: "* 1 i",
+    8: "g;g;noise;robust",
+    10: "suggest 1 i",
 }
 
 
@@ -30,7 +30,7 @@ def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     awkward_table("awkward.csv")
     source = ["awkward.csv", "penguins", "lizards", None][seed % 4]
     if seed % 12 == 9:
-        User(source).ask("|", "species").ask("w", source := "groups.handfit")
+        User(source).ask("g", "species").ask("w", source := "groups.handfit")
     user = run_wild(seed, 220, source, OPENINGS.get(seed % 12, ""))
     user.settle()
     for index in (2 * seed, 2 * seed + 1):

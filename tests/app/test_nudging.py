@@ -21,7 +21,7 @@ def test_the_slope_turns_about_the_centre_unless_told_otherwise(user):
     assert (user.yours("slope"), user.yours("bias")) == (60, 0)
     assert "SSE ↓" in user.screen
     intercept = user.yours("intercept")
-    assert user.press("P right").yours("intercept") == intercept
+    assert user.press("pivot_at_axis right").yours("intercept") == intercept
     assert "SSE ↑" in user.screen
 
 
@@ -46,7 +46,7 @@ def test_a_typed_slope_follows_the_path_but_spares_a_typed_intercept(user):
 
 
 def test_an_auto_intercept_is_unbiased_until_it_is_nudged(user):
-    user.press("P up tab a tab L")
+    user.press("pivot_at_axis up tab a tab L")
     assert user.yours("bias") == 0
     assert "auto" in user.screen
     assert user.press("up").yours("bias") > 0
@@ -88,9 +88,9 @@ def test_an_edited_formula_keeps_your_values():
 
 
 def test_steering_stays_in_your_minimum():
-    user = User("sine").ask("m", "sine").ask("enter", "4.5").press("S")
+    user = User("sine").ask("m", "sine").ask("enter", "4.5").press("steer")
     assert user.best("omega") > 3.5
-    assert user.press("S").best("omega") == 2.99
+    assert user.press("steer").best("omega") == 2.99
 
 
 def test_values_tuned_before_the_split_are_marked(user):

@@ -8,7 +8,6 @@ import pytest
 from pytest import approx
 
 from handfit.analysis.results.replicates import replicate_means
-from handfit.app.keymap import numbered_views
 from handfit.plot.canvas import Style
 from support.user import User, dots_on
 
@@ -19,22 +18,13 @@ def table(name="d.csv", **columns):
     return name
 
 
-def test_every_view_is_named_at_eighty_columns_even_beside_a_filter():
-    user = User("penguins").ask("/", 'species == "Gentoo"')
-    top, second = user.screen.splitlines()[:2]
-    assert [
-        view.title for view in numbered_views(user.session) if f"{view.key} {view.title[:3]}" not in top
-    ] == []
-    assert 'where species == "Gentoo"' in second
-
-
 def test_the_gauge_gives_the_distance_but_not_the_line():
     user = User("penguins")
     assert "4.2 × the best" in user.screen  # 215.26 / 51.21
     assert "50.15" not in user.screen
     assert "29% over best" in user.press("right " * 7).screen  # 66.19 / 51.21
     assert "at the best" in user.press("B").screen
-    assert "at the best" not in user.press("W").screen
+    assert "at the best" not in user.press("hide_gauge").screen
 
 
 def test_the_best_line_shows_where_yours_lies_on_it():
@@ -50,32 +40,32 @@ def test_the_areas_of_the_squares_add_up():
 def test_piled_up_rows_are_counted_until_log_axes_spread_them():
     user = User("mammals")
     assert re.search(r"5\d in one spot: try log axes", user.screen)
-    assert "one spot" not in user.press("X Y").screen
+    assert "one spot" not in user.press("log_x log_y").screen
 
 
 def test_a_log_axis_keeps_zero_and_counts_what_it_cannot_show():
-    user = User(table(x=[-1, 0, 0, 1, 10, 100], y=[5, 9, 8, 7, 4, 1])).press("X")
+    user = User(table(x=[-1, 0, 0, 1, 10, 100], y=[5, 9, 8, 7, 4, 1])).press("log_x")
     assert re.search(r"//.*\n +0 +1 +10", user.screen)
     assert "1 row off the axes" in user.screen
 
 
-@pytest.mark.parametrize("keys", ["2", "2 v"])
+@pytest.mark.parametrize("keys", ["2", "2 against_fitted"])
 def test_the_residual_axes_hold_a_poor_line(keys):
     user = User("lizards").ask("m", "y = 1000x + 3").press(keys)
     assert "off the axes" not in user.screen and "-5000" in user.screen
 
 
 def test_weighted_residuals_are_standardised():
-    user = User(table(x=[1, 2, 3, 4], y=[100, 600, 200, 700], sd=[100] * 4)).ask("E", "sd").press("2")
+    user = User(table(x=[1, 2, 3, 4], y=[100, 600, 200, 700], sd=[100] * 4)).ask("noise", "sd").press("2")
     assert "standardised residual" in user.screen
     assert max(map(int, re.findall(r"(\d+)┤", user.screen))) <= 3
 
 
 def test_the_range_in_view_becomes_a_filter_that_undo_takes_back():
     x = np.arange(40)
-    user = User(table(x=x, y=np.minimum(x, 20))).press("z x x right right right")
+    user = User(table(x=x, y=np.minimum(x, 20))).press("z L L right right right")
     zoom = user.workspace.look.zoom_x
-    user.press("Z b")
+    user.press("fit_zoomed b")
     assert user.session.analysis.rows.train.x.tolist() == [each for each in x if zoom[0] <= each <= zoom[1]]
     assert (user.best("slope"), user.workspace.look.zoom_x) == (approx(0, abs=1e-12), None)
     assert "where " in user.screen
@@ -84,7 +74,9 @@ def test_the_range_in_view_becomes_a_filter_that_undo_takes_back():
 
 
 def test_a_range_of_dates_becomes_a_filter():
-    user = User(table(day=[f"2024-03-{day:02}" for day in range(1, 31)], y=np.arange(30) % 7)).press("z x Z")
+    user = User(table(day=[f"2024-03-{day:02}" for day in range(1, 31)], y=np.arange(30) % 7)).press(
+        "z L fit_zoomed"
+    )
     assert '"2024-03-' in user.workspace.setup.where
     assert len(user.session.analysis.rows.train) == 18
 
@@ -100,9 +92,9 @@ def test_replicates_are_averaged_by_group():
 def test_replicates_change_only_the_picture():
     user = User("puromycin").press("b")
     before = user.best("SSE")
-    assert "mean ± SD" in user.press("O").screen and "mean ± SEM" in user.press("O").screen
+    assert "mean ± SD" in user.press("replicates").screen and "mean ± SEM" in user.press("replicates").screen
     assert user.best("SSE") == before
-    assert "no replicates" in User("sine").press("O").prose
+    assert "no replicates" in User("sine").press("replicates").prose
 
 
 def test_a_large_terminal_shows_more():
@@ -132,7 +124,7 @@ def test_fourteen_parameters_fit_the_pane_and_more_scroll():
 
 def test_the_data_view_aligns_decimals_and_counts_wells():
     user = User(table(well=["A10", "A1.5", "B1", "A1.25"], x=[1, 2, 3, 4], y=[100.5, 2.25, 30, 0.125]))
-    rows = user.press("6 left left v").screen.splitlines()[2:6]
+    rows = user.press("6 left left sort_rows").screen.splitlines()[2:6]
     assert [re.search(r"[AB][\d.]+", row)[0] for row in rows] == ["A1.25", "A1.5", "A10", "B1"]
     assert (
         rows[0].index("0.125")
@@ -143,29 +135,29 @@ def test_the_data_view_aligns_decimals_and_counts_wells():
 
 
 def test_the_models_view_shows_the_chosen_model_s_residuals():
-    user = User("lizards").ask("n", "flat").press("7")
+    user = User("lizards").ask("keep", "flat").press("7")
     before = dots_on(user.screen)
     assert dots_on(user.press("r").screen) > before + 50
 
 
 def test_groups_differ_without_colour():
-    user = User("penguins").ask("c", "species")
+    user = User("penguins").ask("colour", "species")
     user.session.screen.colour = False
     assert all(user.screen.count(glyph) > 10 for glyph in "•△□")
 
 
 def test_ascii_names_the_arrow_keys():
     user = User("penguins", seven_bit=True)
-    assert "Left/Right slope  Up/Down shift" in user.screen
+    assert "Arrows nudge" in user.screen
     assert "Left Right" in user.press("?").screen.splitlines()[2]
 
 
 def test_error_bars_from_one_of_two_columns_keep_the_default_axes():
     x, y = np.arange(1, 5), np.array([4.1, 9.3, 12.2, 18.5])
     slope = np.polyfit(x, y, 1, w=1 / y)[0]
-    assert User(table(a=x, b=y)).ask("E", "b").press("b").best("slope") == approx(slope, rel=1e-3)
+    assert User(table(a=x, b=y)).ask("noise", "b").press("b").best("slope") == approx(slope, rel=1e-3)
 
 
 def test_relative_residuals_are_named_so():
-    user = User(table(x=[1, 2, 3, 4], y=[100, 260, 280, 450])).ask("E", "relative").press("2")
+    user = User(table(x=[1, 2, 3, 4], y=[100, 260, 280, 450])).ask("noise", "relative").press("2")
     assert "relative residual" in user.screen

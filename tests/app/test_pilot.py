@@ -125,17 +125,17 @@ async def test_keys_typed_ahead_wait_for_a_worker_and_act_once(monkeypatch):
     async with running("lizards") as pilot:
         type_ahead(
             pilot,
-            ["o", *"anscombe", "enter", "x", *"x3", "enter", "y", *"y3", "enter", "B", "i", "down", " "],
+            ["o", *"anscombe", "enter", "x", *"x3", "enter", "y", *"y3", "enter", "B", "i", "down", "delete"],
         )
         assert "Excluded row 3" in await screen_of(pilot)
-        type_ahead(pilot, ["A", *"1 2 3 4 5 6 7 8", "enter", *"2 2 3 4 5 6 7 8", "enter", "enter"])
+        type_ahead(pilot, [*" da", *"1 2 3 4 5 6 7 8", "enter", *"2 2 3 4 5 6 7 8", "enter", "enter"])
         assert "12 of 13" in await screen_of(pilot)
 
 
 async def test_any_keys_at_any_size():
     chance = random.Random(0)
     keys = [
-        *"1234567?:bBmxysipz/cn[]vu0-+",
+        *"1234567?:bBmxysipz/dt[]vu0-+.   ",
         "left",
         "right",
         "up",

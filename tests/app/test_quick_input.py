@@ -21,7 +21,7 @@ def user():
     return User("d.csv")
 
 
-@pytest.mark.parametrize("keys", ["6", "A"])
+@pytest.mark.parametrize("keys", ["6", "add_rows"])
 def test_rows_from_a_spreadsheet_are_one_change(user, keys):
     assert user.press(keys).explorer.paste_rows("site\tx\ty\r\nNew York, NY\t4\t8\r\n\t5\t\r\n")
     assert typed_rows(user) == [["New York, NY", "4", "8"], ["", "5", ""]]
@@ -64,6 +64,8 @@ def test_escape_and_a_quick_key_are_two_keys(reads, keys):
 def test_on_a_terminal(user):
     with Pty([*HANDFIT, "d.csv"]) as terminal:
         terminal.expect("slope").type("6\x1b[200~d\t4\t8\re\t5\t10\r\x1b[201~")
-        terminal.expect("Added 2 rows").type("Af\t6\t12\r")  # as a terminal without bracketed paste sends it
+        terminal.expect("Added 2 rows").type(
+            " daf\t6\t12\r"
+        )  # as a terminal without bracketed paste sends it
         terminal.expect("Row 7").type("\x1b/")
         terminal.expect("Keep rows where")

@@ -26,34 +26,35 @@ def test_the_picker_groups_draws_and_filters_the_presets():
 
 
 def test_peaks_are_added_at_the_largest_residual_and_the_weakest_is_removed():
-    user = User(spectrum()).press(") )")
+    user = User(spectrum()).press("add_peak add_peak")
     values = user.session.analysis.best.values
     assert user.workspace.setup.model == "2*gaussian + line"
     assert [values["center1"], values["center2"]] == pytest.approx([3, 7], abs=0.02)
     area = re.search(r"peak +center +fwhm +area.*? 1 +3.0\d* +1.1\d* +(\S+)", user.screen, re.S)[1]
     assert float(area) == pytest.approx(4 * 0.5 * np.sqrt(2 * np.pi), rel=0.02)
-    assert user.press("(").session.analysis.best.values["center"] == pytest.approx(3, abs=0.02)
-    assert user.press("( (").workspace.setup.model == "line" and "no peak" in user.prose
+    assert user.press("remove_peak").session.analysis.best.values["center"] == pytest.approx(3, abs=0.02)
+    assert user.press("remove_peak remove_peak").workspace.setup.model == "line" and "no peak" in user.prose
 
 
 def test_a_peak_stays_where_the_cursor_put_it():
     user = User(spectrum()).press("i")
     user.session.look(row=69)
-    assert user.press(")").session.analysis.best.values["center"] == pytest.approx(7, abs=0.2)
+    assert user.press("add_peak").session.analysis.best.values["center"] == pytest.approx(7, abs=0.2)
     user.session.look(row=31)
-    assert user.press(")").session.analysis.best.values["center1"] == pytest.approx(3, abs=0.02)
-    assert user.press("(").session.analysis.best.values["center"] == pytest.approx(7, abs=0.2)
+    assert user.press("add_peak").session.analysis.best.values["center1"] == pytest.approx(3, abs=0.02)
+    assert user.press("remove_peak").session.analysis.best.values["center"] == pytest.approx(7, abs=0.2)
 
 
 def test_suggestions_arrive_one_by_one_beside_a_kept_model():
-    user = User("puromycin").ask("m", "a*x/(b + x)").ask("n", "mine")
-    user.explorer.press("*")
+    user = User("puromycin").ask("m", "a*x/(b + x)").ask("keep", "mine")
+    for key in ("space", "m", "s"):
+        user.explorer.press(key)
     assert "quadratic" in user.glance() and "hill" not in user.glance()
     assert re.search(r"ΔAICc.*F test p.*hill.*A mine", user.screen, re.S)
     assert user.workspace.setup.model == "a*x/(b + x)"
     assert user.press("down enter").workspace.setup.model == "hill"
     assert "but this report is of hill" in user.press("5").prose
-    assert "hill" not in user.press("7 d").screen
+    assert "hill" not in user.press("7 delete").screen
 
 
 def test_several_models_open_at_once_and_the_first_is_taken():
@@ -63,7 +64,9 @@ def test_several_models_open_at_once_and_the_first_is_taken():
 
 
 def test_a_formula_is_saved_as_a_preset(handfit):
-    user = User("puromycin").ask("m", "top*(1 - exp(-k*x))").ask("&", "uptake: fills and levels off")
+    user = (
+        User("puromycin").ask("m", "top*(1 - exp(-k*x))").ask("save_preset", "uptake: fills and levels off")
+    )
     expected = user.session.analysis.best.values["k"]
     assert re.search(r"Your own.*▇ +uptake +fills and levels off", user.press("m").screen, re.S)
     assert handfit("fit puromycin -m uptake --json").json["best"]["params"]["k"]["value"] == pytest.approx(

@@ -32,7 +32,7 @@ def test_every_way_out_restores_the_terminal_and_leaves_the_result(ending, statu
 
 def test_quitting_finishes_an_export():
     with penguins() as pty:
-        pty.type("efig\r\rq")
+        pty.type("efig\r\r\rq")
         assert pty.status() == 0
     assert Path("penguins-figure.pdf").read_bytes().rstrip().endswith(b"%%EOF")
 
@@ -42,7 +42,7 @@ def test_changes_sent_cell_by_cell_add_up_to_a_full_repaint():
         "名前,y\n" + "".join(f"{i},{i * i % 17}\n" for i in range(40)), encoding="utf-8"
     )
     with Pty([*HANDFIT, "wide.csv"]).expect("SSE") as pty:
-        for keys in (RIGHT * 3, "rb", "6", "?", "2", UP, "x", "\x07", "1", LEFT, "M"):
+        for keys in (RIGHT * 3, "rb", "6", "?", "2", UP, "x", "\x07", "1", LEFT, " ", "v", "m"):
             pty.type(keys)
             pty.drain(0.05)
         pty.expect("mean").drain()
@@ -96,12 +96,12 @@ def test_a_dumb_terminal_gets_the_report():
 
 def test_stray_bytes_resizes_and_a_hasty_escape():
     with penguins() as pty:
-        pty.type(b"\xe9\xff m")
+        pty.type(b"\xe9\xffm")
         pty.expect("quadratic")
         pty.type("\x1bB")
         pty.expect(BEST)
         pty.resize(160, 50)
-        pty.expect("7 Models")
+        pty.expect("2 Residuals")
 
 
 @pytest.mark.parametrize("hang_up_is", [signal.SIG_DFL, signal.SIG_IGN])

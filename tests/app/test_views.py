@@ -7,8 +7,6 @@ from pytest import approx
 
 from handfit.analysis.hand.loss_curves import loss_curve
 from handfit.analysis.hand.nudge import step_of
-from handfit.app.keymap import all_groups, command_for, current_view
-from handfit.app.views import VIEWS
 from support.user import User, dots_on
 
 
@@ -20,7 +18,7 @@ def test_the_error_view_shows_the_minimum_only_once_the_best_is_shown():
     user = User("penguins").press("3")
     assert "51.21" not in user.screen
     assert "lowest SSE is 51.21, at slope 50.153" in user.press("b").prose
-    before = user.press("v").screen
+    before = user.press("error_map").screen
     assert "height at the centre" in before
     assert user.press("up").screen.index("◉", 200) != before.index("◉", 200)
 
@@ -56,7 +54,7 @@ def test_a_split_that_was_set_or_tuned_under_stays(keys):
 
 
 def test_folds_can_be_stepped_through():
-    user = User("lizards").ask("s", "loo").press(". .")
+    user = User("lizards").ask("s", "loo").press("pagedown pagedown")
     x, y = (
         np.delete(values, 2)
         for values in (user.session.analysis.rows.train.x, user.session.analysis.rows.train.sample.y)
@@ -80,19 +78,19 @@ def test_overfitting_is_a_chart_of_error_against_degree(size):
 def test_inspecting_finds_and_excludes_the_outlier():
     user = User("anscombe").ask("x", "x3").ask("y", "y3").press("B i down")
     assert "row 3: x 13 y 12.74" in user.prose
-    assert user.press("space i").best("slope") == 0.3454  # R's, without that row
+    assert user.press("delete i").best("slope") == 0.3454  # R's, without that row
     assert "1 excluded" in user.screen
 
 
 def test_a_line_through_two_points():
-    user = User("bouncy-ball").press("i t L t")
+    user = User("bouncy-ball").press("i through_points L through_points")
     assert (user.yours("slope"), user.yours("intercept")) == (50 / 80, 15 - 20 * 50 / 80)
 
 
 def test_zoom_and_log_axes_change_only_the_picture():
     user = User("mammals").press("b")
     before = user.best("slope")
-    assert "log scale" in user.press("X Y").screen
+    assert "log scale" in user.press("log_x log_y").screen
     assert "zoomed" in user.press("z + right z").screen
     assert user.best("slope") == before
 
@@ -101,11 +99,11 @@ def test_kept_models_are_ranked_only_against_their_like():
     user = (
         User("lizards")
         .ask("m", "y = -3x + 23")
-        .ask("n", "steep")
+        .ask("keep", "steep")
         .ask("m", "y = -0.8x + 10.4")
-        .ask("n", "gentle")
+        .ask("keep", "gentle")
     )
-    user.ask("D", "1").ask("m", "quadratic").ask("n", "fewer rows").press("7")
+    user.ask("exclude_rows", "1").ask("m", "quadratic").ask("keep", "fewer rows").press("7")
     assert re.search("gentle.*1.594.*steep.*5.916 +-9.145.*ranked apart.*fewer rows", user.screen, re.S)
     assert "gentle has a 73.1% lower S than steep" in user.prose
     assert user.press("down enter").yours("slope") == -3
@@ -115,14 +113,14 @@ def test_kept_models_are_ranked_only_against_their_like():
 def test_several_predictors_can_each_be_plotted_and_nudged():
     user = User("penguins").ask("m", "body_mass_kg ~ flipper_length_m + species").press("1")
     assert "predicted body_mass_kg" in user.screen
-    assert "adjusted" in user.press("v").screen
+    assert "adjusted" in user.press("next_predictor").screen
     assert user.press("tab right").yours("SSE") > user.best("SSE") == 45.84
 
 
 def test_a_class_types_in_its_measurements():
     user = User().answer("type", "drop, bounce", "20 15", "40, 23", "70,5 40", "")
     assert user.session.analysis.table.column("drop").values.tolist() == [20, 40, 70.5]
-    user.press("g").ask("enter", "oops")
+    user.press("home").ask("enter", "oops")
     assert user.session.prompt.error
     user.answer("30").press("1 b")
     assert user.best("slope") == approx(np.polyfit([30, 40, 70.5], [15, 23, 40], 1)[0], rel=1e-3)
@@ -130,7 +128,7 @@ def test_a_class_types_in_its_measurements():
 
 def test_the_data_view_sorts_and_corrects_without_touching_the_file():
     Path("d.csv").write_text(original := "x,y\n1,2\n2,40\n3,6\n4,8\n")
-    user = User("d.csv").press("6 v v")
+    user = User("d.csv").press("6 sort_rows sort_rows")
     assert "row 2, line 3" in user.prose
     assert user.ask("enter", "4").press("1 b").best("SSE") == approx(0, abs=1e-20)
     assert Path("d.csv").read_text() == original
@@ -144,7 +142,7 @@ def test_ambiguous_columns_are_asked_for():
 
 def test_the_reading_screen_overrules_a_judgement():
     Path("d.csv").write_text("Run 7\n\nx;y\n1;2,5\n2;4,5\n3;6,5\nTotal;13,5\n")
-    user = User("d.csv").press("T")
+    user = User("d.csv").press("view_reading")
     assert re.search(r"Run 7 +│ not data.*2;4,5 +│ 2 +4.5", user.screen, re.S)
     user.ask("enter", "lines", "4-5")
     assert len(user.session.table) == 2
@@ -155,21 +153,8 @@ def test_guessing_r():
     user = User("penguins").ask(":", "simulate").answer("? 200")
     r = np.corrcoef([each.values for each in user.session.table.columns])[0, 1]
     assert "r is hidden" in user.screen
-    assert f"r is {r:.3g}" in user.ask("G", "0").prose
-    assert "r is hidden" in user.press("g").screen
-
-
-@pytest.mark.parametrize("view", VIEWS, ids=lambda view: view.name)
-def test_every_key_in_a_footer_does_something(view):
-    user = User("penguins").ask("n", "flat").press(view.key)
-    keys = [key for keys, _ in current_view(user.session).footer(user.session) for key in keys.split()]
-    assert [key for key in keys if command_for(user.session, key) is None] == []
-
-
-def test_the_help_fits_eighty_columns():
-    assert [
-        line for group in all_groups() for line in group.listing() if len(line[0]) > 16 or len(line[1]) > 60
-    ] == []
+    assert f"r is {r:.3g}" in user.ask("guess", "0").prose
+    assert "r is hidden" in user.press("draw_again").screen
 
 
 def test_a_refused_fit_is_said_at_once_and_no_message_hides_it():
@@ -184,9 +169,15 @@ def test_ambiguous_dates_are_asked_about():
 
 
 def test_edits_are_disclosed_and_a_typed_row_can_be_deleted():
-    user = User("lizards").ask("A", "9 1", "10 2", "").ask("D", "12").press("6 g").ask("enter", "7")
+    user = (
+        User("lizards")
+        .ask("add_rows", "9 1", "10 2", "")
+        .ask("exclude_rows", "12")
+        .press("6 home")
+        .ask("enter", "7")
+    )
     assert all(text in user.press("5").prose for text in ("weeks of row 1", "2 rows (11 and 12)"))
-    user.press("6 G up delete")
+    user.press("6 end up erase_row")
     assert user.session.analysis.rows.excluded.x.tolist() == [10]
     assert len(user.session.analysis.table) == 11
 
@@ -197,7 +188,7 @@ def test_error_bars_weight_the_fit_and_are_drawn():
     user = User("d.csv").press("b")
     before = dots_on(user.screen)
     line = np.polyfit(x, y, 1, w=1 / sd)
-    assert user.ask("E", "sd").best("slope") == approx(line[0], rel=1e-3)
+    assert user.ask("noise", "sd").best("slope") == approx(line[0], rel=1e-3)
     assert user.best("χ²") == approx((((y - np.polyval(line, x)) / sd) ** 2).sum(), rel=1e-3)
     assert dots_on(user.screen) > before + 60
     assert user.press("u").best("slope") == approx(np.polyfit(x, y, 1)[0], rel=1e-3)

@@ -98,7 +98,7 @@ def test_every_view_draws_groups_under_a_noise_model(handfit, noise):
     more = "--by g --share slope --split kfold:3 --unknowns --save work.handfit"
     assert handfit(f"fit a.csv -x x -y y {KINDS['noise'][noise]} {more}").status == 0
     user = User("work.handfit").press("right")
-    assert len({user.press(view).screen for view in "123456789Q"}) == 10
+    assert len({user.press(view).screen for view in [*"123456789", "view_answers"]}) == 10
     assert "1 unknown" in user.prose
 
 

@@ -41,7 +41,7 @@ def test_the_command_repeats_what_is_on_screen(data, seven_bit):
         .ask("x", "1")
         .ask("y", "sqrt(`-y`)")
         .ask("m", "quadratic")
-        .ask("D", "2,5")
+        .ask("exclude_rows", "2,5")
     )
     user.ask("/", '`=g` != "=cmd|a" or x > 3').ask("s", "0.3 seed 7").press("a tab right f tab left").ask(
         "p", "-2, y=4"
@@ -52,7 +52,12 @@ def test_the_command_repeats_what_is_on_screen(data, seven_bit):
 
 
 def test_what_options_cannot_say_goes_through_a_workspace(data):
-    user = User(data).press("right").ask("A", "30, 100, c", "").ask("e", "command", "work.handfit", "run.sh")
+    user = (
+        User(data)
+        .press("right")
+        .ask("add_rows", "30, 100, c", "")
+        .ask("e", "command", "work.handfit", "run.sh")
+    )
     assert Path("run.sh").read_text() == "handfit fit work.handfit\n"
     run_exported_command(user)
 
@@ -92,7 +97,7 @@ def test_nothing_is_overwritten_unasked_and_the_data_never(handfit, data):
     assert not Path("new.csv").exists()
     assert "never changes" in handfit("fit --force --rows link.csv", data).err
 
-    user = User(data).ask("e", "report", "link.csv")
+    user = User(data).ask("e", "report", "text", "link.csv")
     assert "never changes" in user.prose
     user.answer("old.txt", "no")
     assert Path("old.txt").read_text() == "mine"
@@ -102,11 +107,18 @@ def test_nothing_is_overwritten_unasked_and_the_data_never(handfit, data):
 
 
 @pytest.mark.parametrize(
-    ("kind", "has"), [("plot", "┤"), ("table", "pounds,weeks"), ("json", '"format": 1'), ("LaTeX", "0.5455")]
+    ("kind", "has"),
+    [
+        ("figure text", "┤"),
+        ("figure svg", "<svg"),
+        ("rows only", "pounds,weeks"),
+        ("report json", '"format": 1'),
+        ("equation LaTeX", "0.5455"),
+    ],
 )
 def test_each_export_is_written(kind, has):
-    User("lizards").press("b").ask("e", kind, "out.json" if kind == "json" else "out")
-    assert has in next(Path().glob("out*")).read_text(encoding="utf-8")
+    User("lizards").press("b").ask("e", *kind.split(), "")
+    assert has in next(Path().glob("lizards-*")).read_text(encoding="utf-8")
 
 
 def test_ascii_spelling_cannot_make_a_formula(handfit):
@@ -115,6 +127,6 @@ def test_ascii_spelling_cannot_make_a_formula(handfit):
 
 
 def test_a_workspace_stands_for_the_command_only_if_no_option_overruled_it(handfit):
-    User("lizards").ask("A", "2 7", "").ask("w", "w.handfit")
+    User("lizards").ask("add_rows", "2 7", "").ask("w", "w.handfit")
     assert handfit("fit w.handfit --command").out == "handfit fit w.handfit\n"
     assert "--save" in handfit("fit w.handfit -m quadratic --command").err

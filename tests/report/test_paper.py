@@ -46,7 +46,7 @@ def test_the_latex_table_holds_the_estimates_and_escapes_names(handfit):
 
 
 def test_both_are_exported_by_key(handfit):
-    user = User("lizards").ask("e", "methods", "m.txt").ask("e", "parameters", "p.tex")
+    user = User("lizards").ask("e", "methods", "m.txt").ask("e", "results", "latex", "p.tex")
     assert "Wrote p.tex" in user.prose
     assert Path("m.txt").read_text() == handfit("fit lizards --format methods").out
     assert Path("p.tex").read_text() == handfit("fit lizards --format latex").out

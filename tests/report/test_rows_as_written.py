@@ -33,11 +33,11 @@ def test_from_a_file_and_from_a_pipe(handfit):
     assert own_cells("file.csv") == own_cells("pipe.csv") == own_cells("d.csv")
 
 
-@pytest.mark.parametrize("kind", ["rows", "table"])
+@pytest.mark.parametrize("kind", ["with the fit", "data only"])
 def test_edits_go_out_as_they_were_typed(kind):
-    user = User("d.csv").ask("A", "9007199254741003, 00042, 2024-03-06, 6, -12.0", "")
+    user = User("d.csv").ask("add_rows", "9007199254741003, 00042, 2024-03-06, 6, -12.0", "")
     user.session.look(row=0, column=4)
-    user.press("6").ask("enter", "-2.50").ask("e", kind, "out.csv")
+    user.press("6").ask("enter", "-2.50").ask("e", "rows", kind, "out.csv")
     expected = [*own_cells("d.csv"), ["9007199254741003", "00042", "2024-03-06", "6", "-12.0"]]
     expected[1][4] = "-2.50"
     assert own_cells("out.csv") == expected
@@ -61,5 +61,5 @@ def test_a_test_file_goes_out_in_the_unit_of_the_header(handfit):
 def test_rows_can_be_exported_after_their_file_is_gone():
     user = User("d.csv")
     Path("d.csv").unlink()
-    user.ask("e", "rows", "out.csv")
+    user.ask("e", "rows", "", "out.csv")
     assert [row[4] for row in own_cells("out.csv")] == ["y", "-2.0", "-4.1", "", "-8.0", "-9.9"]

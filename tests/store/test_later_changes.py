@@ -66,15 +66,15 @@ def test_a_followed_file_that_starts_over_has_rows_not_seen(data):
 def test_two_explorers_keep_each_other_s_rows(handfit, data):
     handfit("fit d.csv --save w.handfit")
     first, second = User("w.handfit"), User("w.handfit")
-    first.ask("A", "1 1", "").ask("w", "w.handfit", "yes")
-    second.ask("A", "2 2", "").ask("w", "w.handfit")
+    first.ask("add_rows", "1 1", "").ask("w", "w.handfit", "yes")
+    second.ask("add_rows", "2 2", "").ask("w", "w.handfit")
     assert "w.handfit has changed since you opened it" in second.prose
     second.explorer.answer()
     second.explorer.answer()
     typed = [load(Path(name)).workspace.edits.added[0][0][1] for name in ("w.handfit", "w-2.handfit")]
     assert typed == ["1", "2"]
 
-    User("w.handfit").ask("A", "3 3", "").ask("w", "w.handfit", "yes")
+    User("w.handfit").ask("add_rows", "3 3", "").ask("w", "w.handfit", "yes")
     assert "has changed since you saved it" in first.ask("w", "w.handfit").prose
     first.answer("overwrite").ask("w", "w.handfit")
     assert (first.session.prompt, len(load(Path("w.handfit")).workspace.edits.added)) == (None, 1)

@@ -20,7 +20,13 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 def worked_on():
     Path("lab").mkdir()
     Path("lab/d.csv").write_text("x,y\n1,2\n2,40\n3,6\n4,99\n5,10\n")
-    return User("lab/d.csv").ask("D", "4").press("6 down").ask("enter", "4").ask("w", "lab/work.handfit")
+    return (
+        User("lab/d.csv")
+        .ask("exclude_rows", "4")
+        .press("6 down")
+        .ask("enter", "4")
+        .ask("w", "lab/work.handfit")
+    )
 
 
 def holds_all(later, earlier):

@@ -7,21 +7,44 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
-from handfit.app.keymap import all_groups  # noqa: E402
+from handfit.app import keymap, menu  # noqa: E402
+from handfit.app.commands import general, learning, nudging  # noqa: E402
+from handfit.app.declarations import HEADINGS, Commands  # noqa: E402
+from handfit.app.views import VIEWS  # noqa: E402
 from handfit.model import PRESETS  # noqa: E402
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS  # noqa: E402
 from support.user import User  # noqa: E402
 
 
 def keys_page():
-    lines = ["# Keys", "", "`?` shows this list, and `:` finds a command by name.", "", "```text"]
-    for group in all_groups():
-        lines += [group.title, *(f"  {keys:<17} {title}" for keys, title in group.listing()), ""]
-    prompts = (
-        "In a dialog, typing filters the list. `↑` `↓` choose, `Tab` copies the choice to the line,\n"
-        "and `ctrl+u` clears that. `Enter` accepts; `Esc` or `ctrl+g` cancels."
+    pages = [view for view in VIEWS if view.name in ("answers", "reading")]
+    scrolling = next(view for view in VIEWS if view.name == "report").commands.listing()
+    sections = {
+        "Everywhere": Commands.joined(*keymap.EVERYWHERE, general.terminal).listing(),
+        "Views": keymap.to_views.listing(),
+        "In views 1 to 4": nudging.arrows.listing(),
+        **{
+            f"In {view.title}": [
+                line for line in view.commands.listing() if view not in pages or line not in scrolling
+            ]
+            for view in VIEWS
+        },
+        **{f"While {mode.title}": mode.commands.listing() for mode in keymap.MODES.values()},
+        "In a lesson": learning.commands.listing(),
+        **{
+            f"Space {letter}: {name}": [
+                (key, each.title) for key, each in menu.entries(letter).items() if not each.keys
+            ]
+            for letter, (name, _) in HEADINGS.items()
+        },
+    }
+    listed = "\n".join(
+        title + "\n" + "".join(f"  {keys:<17} {about}\n" for keys, about in lines)
+        for title, lines in sections.items()
+        if lines
     )
-    return "\n".join([*lines[:-1], "```", "", prompts, ""])
+    text = (ROOT / "docs/keys.md").read_text(encoding="utf-8")
+    return re.sub(r"(?s)```text\n.*?```", lambda _: f"```text\n{listed}```", text, count=1)
 
 
 def readme():

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 from unittest.mock import patch
 
-from handfit.app.keymap import active_groups, all_groups
+from handfit.app.keymap import COMMANDS, MENU, MODES, active_sets
 from handfit.app.state.screen import ViewMemory
 from support.user import User
 
@@ -55,7 +55,12 @@ ANSWERS = [
     *("2*gaussian + line", "line; slope > 0", "line; zero = -intercept/slope", "auto", "robust", "counts"),
 ]
 SIZES = [(80, 24)] * 4 + [(160, 50), (40, 12), (10, 3), (1, 1), (61, 9), (200, 8), (25, 60)]
-KEYS = sorted({key for group in all_groups() for each in group.commands for key in each.keys} - {"F"})
+KEYS = sorted(
+    {key for each in COMMANDS for key in each.keys.split()}
+    | {key for mode in MODES.values() for key in mode.commands.by_key}
+    | set("XvG|")  # retired
+)
+MENU_PATHS = [("space", *letters) for letters, each in MENU.items() if each.name != "follow"]
 
 
 def awkward_table(path):
@@ -84,9 +89,14 @@ def run_wild(seed, steps, source, opening=""):
         prompt = user.session.prompt
         if chance.random() < 0.02:
             user.size = chance.choice(SIZES)
+        elif user.session.menu:
+            user.explorer.press(chance.choice([*"dmvtl~", "up", "down", "left", "enter", "enter", "escape"]))
         elif prompt is None:
-            near = [key for each in next(active_groups(user.session)).commands for key in each.keys]
-            user.explorer.press(chance.choice(near if chance.random() < 0.3 else KEYS))
+            near, draw = list(next(active_sets(user.session)).by_key) or KEYS, chance.random()
+            for key in (
+                chance.choice(MENU_PATHS) if draw < 0.35 else [chance.choice(near if draw < 0.55 else KEYS)]
+            ):
+                user.explorer.press(key)
         elif chance.random() < 0.15:
             user.session.prompt = None
         else:
@@ -94,6 +104,8 @@ def run_wild(seed, steps, source, opening=""):
                 prompt.move(chance.randrange(1, len(prompt.shown) + 1))
             elif not prompt.is_offer or chance.random() < 0.7:
                 prompt.type(chance.choice(ANSWERS))
+            if chance.random() < 0.7:
+                prompt.tick()
             user.glance()
             user.explorer.answer()
         if step % 4 == 0:
@@ -105,13 +117,14 @@ def run_wild(seed, steps, source, opening=""):
 
 
 def export_one_kind(user, index):
-    user.session.prompt = user.session.mode = None
-    if kinds := user.press("e").session.prompt:
-        kinds.move(index % len(kinds.shown))
-        for _ in range(2):  # the kind, and then the name that is offered
-            if user.session.prompt:
-                user.explorer.answer()
-                user.settle()
+    user.session.prompt = user.session.mode = user.session.menu = None
+    user.press("e")
+    for _ in range(3):  # what, the format, and then the name that is offered
+        if prompt := user.session.prompt:
+            index, place = divmod(index, len(prompt.shown) or 1)
+            prompt.move(place)
+            user.explorer.answer()
+            user.settle()
 
 
 def assert_drawing_changes_nothing(user):
@@ -124,7 +137,7 @@ def assert_drawing_changes_nothing(user):
 def body_of(user):
     """The screen, less what only a session remembers: messages, trails, arrows and scrolling."""
     session = user.session
-    session.prompt = session.message = session.mode = session.guide = None
+    session.prompt = session.message = session.menu = session.mode = session.guide = None
     session.screen.scroll, user.size = 0, (100, 30)
     session.memory = ViewMemory()
     session.screen.trends.clear()

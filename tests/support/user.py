@@ -5,6 +5,7 @@ import time
 
 from handfit.analysis.cache import Cache
 from handfit.app.explorer import Explorer
+from handfit.app.keymap import NAMED
 from handfit.data import ReadOptions
 from handfit.store.opening import open_named, open_source
 from handfit.workspace import Source
@@ -66,8 +67,10 @@ class User:
         return self.session.workspace
 
     def press(self, keys):
-        for key in keys.split():
-            self.explorer.press(key)
+        """A command's name stands for its keys in the menu."""
+        for word in keys.split():
+            for key in ("space", *NAMED[word].menu) if len(word) > 1 and word in NAMED else (word,):
+                self.explorer.press(key)
             self.settle()
         return self
 
@@ -86,7 +89,7 @@ class User:
         return figures_after(label, self.screen)[0]
 
     def best(self, label):
-        return figures_after(label, self.screen)[1]
+        return figures_after(label, self.screen)[-1]
 
     def wait_for(self, text):
         deadline = time.monotonic() + 30

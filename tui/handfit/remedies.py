@@ -21,7 +21,7 @@ EXPLORER_ONLY = ("open", "add_rows", "larger_step")
 
 @dataclass(frozen=True)
 class Remedy:
-    name: str  # an option's, such as time_unit, or one of EXPLORER_ONLY
+    name: str  # an option's, such as time_unit, or in the explorer any command's
     value: str = ""
 
 
@@ -29,7 +29,7 @@ Speller = Callable[[Remedy], str]
 
 
 def remedy(name: str, value: str = "") -> str:
-    """Stands in a sentence as a noun: "with --lines 9-", or "with lines 9- (T, Enter)"."""
+    """Stands in a sentence as a noun: "with --lines 9-", or "with lines 9- (Space f h, Enter)"."""
     return f"{_OPEN}{name}{_VALUE}{value.replace(_CLOSE, '?')}{_CLOSE}"
 
 

@@ -3,8 +3,9 @@
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
+from handfit.app import menu
 from handfit.app.declarations import Hint, View, key_name
-from handfit.app.keymap import current_mode, current_view, numbered_views
+from handfit.app.keymap import NAMED, current_mode, current_view, keys_now, tabs
 from handfit.app.lessons.course import course_of
 from handfit.app.lessons.strip import draw_keyed, keyed_lines
 from handfit.app.state.session import Session
@@ -13,14 +14,16 @@ from handfit.app.widgets.title_bar import draw_title_bar
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import TooSmall
+from handfit.remedies import remedy
 
 _ARROW_WORDS = {
     "left right": "Left/Right",
     "up down": "Up/Down",
     "left right up down": "Arrows",
     "down": "Down",
+    "left": "Left",
+    "right": "Right",
 }
-_ALWAYS: list[Hint] = [("?", "help"), ("q", "quit")]
 _PROMPT_HINTS: list[Hint] = [
     ("enter", "accept"),
     ("up down", "choose"),
@@ -32,7 +35,7 @@ _PROMPT_HINTS: list[Hint] = [
 def draw_frame(session: Session, canvas: Canvas) -> None:
     """The view makes room for a long message. What it says depends on what it drew, so it may draw twice."""
     view, screen = current_view(session), session.screen
-    top = draw_title_bar(session, canvas, view, numbered_views(session))
+    top = draw_title_bar(session, canvas, view, tabs(session))
     room = canvas.region(0, top, canvas.width, canvas.height - top - 1)
     _draw_view(session, view, room)
     mode = current_mode(session)
@@ -49,6 +52,8 @@ def draw_frame(session: Session, canvas: Canvas) -> None:
     for row, runs in enumerate(aside, room.height - len(aside)):
         draw_keyed(room, row, runs, Style.GUIDE)
     if_ready(lambda: session.analysis.best)  # the search goes on whichever view is open
+    if session.menu:
+        menu.draw_menu(session, canvas.region(0, 0, canvas.width, canvas.height - 1), session.menu)
     _draw_footer(session, view, canvas)
 
 
@@ -68,30 +73,43 @@ def _draw_obstacle(body: Canvas, obstacle: Exception, *, is_asking: bool) -> Non
         text = f"Press {obstacle.axis} to choose a column."
     else:
         text = {Pending: "…", TooSmall: "Too small for this view."}.get(type(obstacle), str(obstacle))
-        text += " Here, T and Enter set that." if isinstance(obstacle, ColumnRefused) else ""
+        text += (
+            f" Here, {remedy('view_reading')} and Enter set that."
+            if isinstance(obstacle, ColumnRefused)
+            else ""
+        )
     lines = body.wrap(text, min(body.width - 2, 72))
     left = max((body.width - max(map(body.measure, lines))) // 2, 0)
     for row, line in enumerate(lines):
         body.put(left, max(body.height // 2 - len(lines), 0) + row, line)
 
 
-def _spelt_keys(keys: str, seven_bit: bool) -> str:
-    """ASCII has no arrows, and < or ^ would be taken for those keys."""
-    if seven_bit and keys in _ARROW_WORDS:
+def _spelt_keys(session: Session, keys: str) -> str:
+    if keys in NAMED:
+        return keys_now(session, NAMED[keys])
+    if session.screen.seven_bit and keys in _ARROW_WORDS:  # < or ^ would be taken for those keys
         return _ARROW_WORDS[keys]
     return "".join(map(key_name, keys.split()))
 
 
-def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:
+def _hints(session: Session, view: View) -> tuple[list[Hint], list[Hint]]:
+    """Those that give way from the end when room is short, and those that always stay."""
     if prompt := session.prompt:
-        hints, always = _PROMPT_HINTS[: 3 if prompt.shown else 1], _PROMPT_HINTS[3:]
-    else:
-        hints = if_ready(lambda: (current_mode(session) or view).footer(session)) or [
-            ("o", "open"),
-            ("u", "undo"),
-        ]
-        always = _ALWAYS
-    spelt = [(_spelt_keys(keys, canvas.seven_bit), f" {word}") for keys, word in (*hints, *always)]
+        if prompt.ticked is not None:
+            return [("space", "tick"), *_PROMPT_HINTS[:2]], _PROMPT_HINTS[3:]
+        return _PROMPT_HINTS[: 3 if prompt.shown else 1], _PROMPT_HINTS[3:]
+    if session.menu:
+        *hints, close = menu.footer(session.menu)
+        return hints, [close]
+    own = if_ready(lambda: (current_mode(session) or view).footer(session))
+    # An old lesson may have taken Space.
+    finding = ("menu", "menu") if keys_now(session, NAMED["menu"]) else ("find", "commands")
+    return own or [("open", "open"), ("undo", "undo")], [finding, ("q", "quit")]
+
+
+def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:
+    hints, always = _hints(session, view)
+    spelt = [(text, f" {word}") for keys, word in (*hints, *always) if (text := _spelt_keys(session, keys))]
     while (
         len(spelt) > len(always)
         and sum(canvas.measure(keys + word) + 2 for keys, word in spelt) > canvas.width

@@ -1,78 +1,126 @@
-"""Commands, views and modes. One declaration feeds the keys, the palette, the help and the manual."""
+"""Commands, views and modes.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+One declaration of a command feeds its key, the menu, `:`, the help, the manual and lessons.
+"""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import groupby, zip_longest
+from typing import Any
 
+from handfit.analysis.cache import if_ready, refusal
 from handfit.app.state.session import Session
+from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
 from handfit.workspace import ViewName
 
 Action = Callable[[Session], None]
-Hint = tuple[str, str]  # keys and a word, for the footer
+Hint = tuple[str, str]  # for the footer: keys or a command's name, and a word
 
-_KEY_NAMES = {
+KEY_NAMES = {
     "left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "Esc", "enter": "Enter", "tab": "Tab",
     "shift+tab": "shift+Tab", "pageup": "PgUp", "pagedown": "PgDn", "home": "Home", "end": "End",
     "space": "Space", "delete": "Del", "backspace": "Backspace",
 }  # fmt: skip
 
+# The menu's headings by their letters, each with what a newcomer may look for under it.
+HEADINGS = {
+    "d": ("data", "columns, filter, groups, noise; exclude points, add rows"),
+    "m": ("model", "choose a model, predict, derive; fix or share a parameter"),
+    "v": ("view", "residuals, log axes, bands, colours, zoom, inspect"),
+    "t": ("test", "train and test, compare models, shuffle and resample"),
+    "f": ("file", "open, save, export a figure or a report, reload"),
+    "l": ("learn", "lessons, what the figures mean, simulate, guess r"),
+}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Command:
-    keys: tuple[str, ...]  # none for a command of the palette alone
+    name: str  # by which lessons, footers and `remedy` point to it; lesson files store it
     title: str
     run: Action
+    _: KW_ONLY
+    keys: str = ""  # with spaces between. They act where the command's set is active
+    menu: str = ""  # the letters of its heading and of its entry. The menu reaches it from every view
+    words: str = ""  # more words by which `:` finds it
+    value: Callable[[Session], str] | None = None  # of the setting that it changes
+    needs: Callable[[Session], object] | None = None  # quickly raises why it does not apply now
     listed_as: str = ""  # neighbours that share this are one line of the help
-    remedy: str = ""  # the names by which messages of lower layers point to it
+    remedy: str = ""  # the names of the options that it stands for in messages of lower layers
+    in_lessons: bool = True  # whether a lesson's file may run it
+
+    def perform(self, session: Session) -> None:
+        if self.needs:
+            self.needs(session)
+        self.run(session)
+
+    def obstacle(self, session: Session) -> str:
+        """The first sentence of why it does not apply now, if it does not."""
+        needs = self.needs
+        reason = needs and refusal(lambda: needs(session))
+        return str(reason).partition(". ")[0].rstrip(".") if reason else ""
+
+    def setting(self, session: Session) -> str:
+        value = self.value
+        return (value and if_ready(lambda: value(session))) or ""
 
     @property
-    def shown_keys(self) -> str:
-        return " ".join(map(key_name, self.keys))
+    def menu_keys(self) -> str:
+        return " ".join(["Space", *self.menu]) if self.menu else ""
 
 
 @dataclass(eq=False)
-class Group:
-    title: str
-    commands: list[Command] = field(default_factory=list)
+class Commands:
+    """A set whose keys are active together: everywhere, in one view, or in one mode."""
 
-    def add(self, keys: str, title: str, *, remedy: str = "") -> Callable[[Action], Action]:
-        """`keys` are separated by spaces."""
+    each: list[Command] = field(default_factory=list)
+    by_key: dict[str, Command] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, *sets: "Commands") -> "Commands":
+        by_key = {key: command for commands in sets for key, command in commands.by_key.items()}
+        return cls([command for commands in sets for command in commands.each], by_key)
+
+    def add(self, name: str, title: str, **details: Any) -> Callable[[Action], Action]:
+        """The details are the fields of `Command`."""
 
         def register(run: Action) -> Action:
-            self.commands.append(Command(tuple(keys.split()), title, run, remedy=remedy))
+            self.each.append(command := Command(name, title, run, **details))
+            self.by_key |= dict.fromkeys(command.keys.split(), command)
             return run
 
         return register
 
-    def family(self, listed_as: str, *members: tuple[str, str, Action], remedies: Sequence[str] = ()) -> None:
-        """Commands that differ only in direction."""
-        for index, (keys, title, run) in enumerate(members):
-            remedy = remedies[index] if index < len(remedies) else ""
-            self.commands.append(Command(tuple(keys.split()), title, run, listed_as=listed_as, remedy=remedy))
+    def moves(self, title: str, runs: dict[str, Action]) -> None:
+        """Commands that differ only in direction, by their keys. Only those keys reach them."""
+        for keys, run in runs.items():
+            self.add("", title, keys=keys, listed_as=title)(run)
 
-    def listing(self) -> list[tuple[str, str]]:
-        """Keys and meaning for the help and the manual. A family's main keys come before the others."""
+    def listing(self, alternatives: bool = True) -> list[tuple[str, str]]:
+        """The commands that have keys, for the help and the manual. Each one's main key comes first."""
         lines = []
-        for title, members in groupby(self.commands, lambda each: each.listed_as or each.title):
-            by_rank = zip_longest(*(each.keys for each in members))
-            lines.append((" ".join(key_name(key) for keys in by_rank for key in keys if key) or ":", title))
+        keyed = (each for each in self.each if each.keys)
+        for title, members in groupby(keyed, lambda each: each.listed_as or each.title):
+            by_rank = list(zip_longest(*(each.keys.split() for each in members)))
+            keys = [key for rank in by_rank[: None if alternatives else 1] for key in rank if key]
+            lines.append((" ".join(map(key_name, keys)), title))
         return lines
-
-    def find(self, key: str) -> Command | None:
-        return next((command for command in self.commands if key in command.keys), None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class View:
     name: ViewName
-    key: str
+    key: str = ""
+    menu: str = ""
     title: str
     about: str
+    words: str = ""
     draw: Callable[[Session, Canvas], None]  # may raise Pending, or a HandfitError to show in its place
     footer: Callable[[Session], list[Hint]]  # the most useful first
-    commands: Group | None = None
+    commands: Commands = field(default_factory=Commands)
     nudges: bool = False  # whether the arrow keys move your model
+    needs: Action | None = None
+    has_tab: Callable[[Session], bool] = lambda session: True  # whether it has something to show
     enter: Action = lambda session: None
     status: Callable[[Session], str] = lambda session: ""
     status_lines: int = 1
@@ -82,11 +130,26 @@ class View:
 class Mode:
     """Takes over some keys of a view until the user leaves it."""
 
-    commands: Group
+    title: str
+    commands: Commands
     footer: Callable[[Session], list[Hint]]
     status: Callable[[Session], str]
     status_lines: int = 2  # at most
     steady: bool = False  # whether it always takes them all, so that the plot holds still
+
+
+def on_or_off(is_on: Callable[[Session], object]) -> Callable[[Session], str]:
+    return lambda session: "on" if is_on(session) else "off"
+
+
+def in_view(name: ViewName, reason: str) -> Action:
+    """What a command needs that acts on a view's cursor."""
+
+    def require(session: Session) -> None:
+        if session.workspace.look.view != name:
+            raise InputError(reason)
+
+    return require
 
 
 def with_arrows_spelt(text: str) -> str:
@@ -95,4 +158,4 @@ def with_arrows_spelt(text: str) -> str:
 
 
 def key_name(key: str) -> str:
-    return _KEY_NAMES.get(key, key)
+    return KEY_NAMES.get(key, key)

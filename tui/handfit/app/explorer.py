@@ -6,15 +6,18 @@ from functools import partial
 
 from handfit.analysis.cache import Cache, Pending, if_ready
 from handfit.analysis.changes import RECENTRED, recentred
+from handfit.app import menu
 from handfit.app.chrome import draw_frame
+from handfit.app.commands import general
 from handfit.app.commands.editing import paste_rows
 from handfit.app.commands.files import greet
-from handfit.app.declarations import Action
-from handfit.app.keymap import as_keys, command_for
+from handfit.app.declarations import Action, Command
+from handfit.app.keymap import as_keys, command_for, play, stray_key_remark
 from handfit.app.lessons.course import course_of
 from handfit.app.lessons.strip import USUAL_ROWS, draw_strip
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
+from handfit.app.views.help import close_help
 from handfit.app.watchers.autosave import Autosave
 from handfit.app.watchers.following import Following
 from handfit.app.watchers.moving_split import MovingSplit
@@ -63,19 +66,37 @@ class Explorer:
         session = self.session
         session.jobs.last_key = time.monotonic()
         session.message = None
+        is_in_menu = session.menu is not None
+        command, course = self._command_of(key), course_of(session)
+        action = partial(command.perform, session) if command else None
+        self._held = None if action is None or self._ran(action) else action
+        is_browsing = session.menu is not None or (is_in_menu and command is None)
+        if course and course is session.guide and not is_browsing:
+            name = command.name if command else ""
+            course.notice(name if is_in_menu else key, session.last_command if name == "repeat" else name)
+
+    def _command_of(self, key: str) -> Command | None:
+        """The menu and the help take some keys for themselves."""
+        session = self.session
+        if command := general.terminal.by_key.get(key):
+            return command
+        if session.workspace.look.view == "help":  # any other key acts in the view that it describes
+            close_help(session)
+            if key in ("escape", "?"):
+                return None
+        if session.menu:
+            return menu.choose(session, key)
         if key == "escape":
             session.waiting.clear()
-        command, course = command_for(session, key), course_of(session)
-        action = partial(command.run, session) if command else None
-        self._held = None if action is None or self._ran(action) else action
-        if course and course is session.guide:
-            course.notice(key)
+        if (command := command_for(session, key)) is None and len(key) == 1:
+            session.say(stray_key_remark(session, key))
+        return command
 
     def answer(self) -> None:
         """Submit the open prompt. If that is refused, it stays open with the reason."""
         prompt = self.session.prompt
         assert prompt is not None
-        self._submit(prompt, partial(prompt.submit, prompt.answer))
+        self._submit(prompt, prompt.accept)
         if course := course_of(self.session):
             course.notice()
 
@@ -132,16 +153,11 @@ class Explorer:
 
     def _advance_lesson(self) -> None:
         session = self.session
-
-        def press(key: str) -> None:
-            if command := command_for(session, key):
-                command.run(session)
-
         if (course := course_of(session)) and course.is_abandoned:
             session.guide = course = None
         session.screen.strip_rows = USUAL_ROWS if course else 0
         if course:
-            course.advance(press)
+            course.advance(partial(play, session))
 
     def draw(self, selection: tuple[int, int] = (0, 0)) -> Canvas:
         """The screen as it stands; this changes no workspace. `selection` is that of a prompt's line."""

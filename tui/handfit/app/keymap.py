@@ -1,9 +1,10 @@
-"""The command table: every group of commands, and which of them a key reaches now."""
+"""The command table: every command, and which of them a key reaches now."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from handfit.analysis.cache import if_ready
+from handfit.app import old_keys
 from handfit.app.commands import (
     best_fit,
     choosing,
@@ -12,6 +13,7 @@ from handfit.app.commands import (
     explaining,
     exporting,
     files,
+    general,
     grouping,
     inspecting,
     learning,
@@ -21,84 +23,168 @@ from handfit.app.commands import (
     nudging,
     picking,
     predicting,
+    predictors,
     rereading,
     simulating,
     splitting,
     zooming,
 )
-from handfit.app.declarations import Command, Group, Mode, View, key_name
+from handfit.app.declarations import HEADINGS, KEY_NAMES, Command, Commands, Mode, View, key_name
 from handfit.app.lessons.course import course_of
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
-from handfit.app.views import VIEWS, reading
-from handfit.app.views.help import help_view
+from handfit.app.views import VIEWS
+from handfit.app.views.help import HelpSection, help_view, open_help
 from handfit.data import READ_OPTIONS
+from handfit.errors import InputError
 from handfit.remedies import Remedy, as_option
+from handfit.text import closest
 
-_moving = Group("Views")
-_general = Group("General")
-
-_EVERYWHERE = (
-    best_fit.commands,
-    _moving,
-    display.commands,
-    choosing.commands,
-    noise_picker.commands,
-    editing.commands,
-    grouping.commands,
-    picking.commands,
-    modelling.commands,
-    splitting.commands,
-    predicting.commands,
-    inspecting.entry,
-    moving.entry,
-    explaining.entry,
-    zooming.entry,
-    files.commands,
-    rereading.commands,
-    exporting.commands,
-    simulating.commands,
-    learning.entry,
-    _general,
-)
-
-
-def all_groups() -> list[Group]:
-    """In the order of the help. Groups of one title are listed as one."""
-    in_views = [view.commands for view in VIEWS if view.commands]
-    modes = [mode.commands for mode in _MODES.values()]
-    groups = [_moving, nudging.arrows, best_fit.commands, *in_views, *_EVERYWHERE, learning.commands, *modes]
-    merged: dict[str, Group] = {}
-    for group in groups:
-        listed = merged.setdefault(group.title, Group(group.title)).commands
-        listed += [each for each in group.commands if each.title not in {known.title for known in listed}]
-    return list(merged.values())
-
-
-_ALL_VIEWS = {view.name: view for view in (*VIEWS, help_view(all_groups))}
-_MODES = {
+MODES = {
     "inspecting": inspecting.MODE,
     "moving": moving.MODE,
     "explaining": explaining.MODE,
     "zooming": zooming.MODE,
 }
 
+to_views = Commands()
+_finding = Commands()
+
+
+def _show(session: Session, view: View) -> None:
+    session.go_to(view.name)
+    view.enter(session)
+
+
+for _view in VIEWS:
+    to_views.add(
+        f"view_{_view.name}",
+        f"{_view.title}: {_view.about}",
+        keys=_view.key,
+        menu=_view.menu,
+        words=f"view {_view.words}",
+        needs=_view.needs,
+    )(partial(_show, view=_view))
+
+
+@_finding.add("repeat", "Repeat the last menu command", keys=".", in_lessons=False)
+def _repeat(session: Session) -> None:
+    if not session.last_command:
+        raise InputError(". repeats the last command of the menu. Space opens the menu.")
+    NAMED[session.last_command].perform(session)
+
+
+@_finding.add("find", "Find a command by any words", keys=":", in_lessons=False)
+def _find(session: Session) -> None:
+    active = {command for commands in active_sets(session) for command in commands.each}
+    offered = [each for each in (*MENU.values(), *NAMED.values()) if each.menu or each in active]
+    commands = {each.name: each for each in offered if each.name not in ("find", "repeat")}
+
+    def run(name: str) -> None:
+        if name not in commands:
+            raise InputError("No command matches. Try other words, or Esc and then Space for the menu.")
+        commands[name].perform(session)
+        session.last_command = name
+
+    def preview(name: str) -> str:
+        if name not in commands:
+            return "No command matches. Try other words."
+        return commands[name].obstacle(session) or commands[name].setting(session)
+
+    choices = [
+        Choice(name, keys_now(session, each), label=each.title, fill=each.title, keywords=_search_words(each))
+        for name, each in commands.items()
+    ]
+    hint = "Say what you want to do, as in: remove a point."
+    session.ask(Prompt("Command", run, choices=choices, hint=hint, preview=preview, is_search=True))
+
+
+def _search_words(command: Command) -> str:
+    return f"{command.name} {command.words} {HEADINGS[command.menu[0]][0] if command.menu else ''}"
+
+
+_finding.add("help", "Help on this view", keys="?", menu="l?", words="keys shortcuts", in_lessons=False)(
+    open_help
+)
+
+# In the order of the help, and within each heading of the menu.
+EVERYWHERE = (
+    choosing.commands,
+    picking.commands,
+    predictors.commands,
+    predicting.commands,
+    splitting.commands,
+    display.commands,
+    best_fit.commands,
+    nudging.commands,
+    grouping.commands,
+    noise_picker.commands,
+    modelling.commands,
+    inspecting.entry,
+    zooming.entry,
+    files.commands,
+    exporting.commands,
+    editing.commands,
+    rereading.commands,
+    learning.entry,
+    explaining.entry,
+    simulating.commands,
+    moving.entry,
+    _finding,
+    general.commands,
+)
+_SETS = (
+    *EVERYWHERE,
+    *(view.commands for view in VIEWS),
+    to_views,
+    nudging.arrows,
+    learning.commands,
+    general.terminal,
+)
+COMMANDS = Commands.joined(*_SETS).each
+NAMED = {command.name: command for command in COMMANDS if command.name}
+# Under each heading, the daily commands come first: those with a key of their own.
+MENU = {each.menu: each for each in sorted(COMMANDS, key=lambda each: not each.keys) if each.menu}
+
+_ALWAYS_ACTIVE = Commands.joined(*EVERYWHERE, to_views, general.terminal)
+_REMEDIES = NAMED | {name: command for command in COMMANDS for name in command.remedy.split()}
+
+
+def _help_sections(session: Session) -> list[HelpSection]:
+    view, mode = _VIEWS[session.screen.last_view], MODES.get(session.mode or "")
+    if mode:
+        title, here = f"While {mode.title}", mode.commands.listing()
+    else:
+        title = f"{view.title}: {view.about}"
+        here = [*(nudging.arrows.listing() if view.nudges else ()), *view.commands.listing()]
+        here += [(each.menu_keys, each.title) for each in view.commands.each if not each.keys]
+    daily = [line for commands in EVERYWHERE for line in commands.listing()]
+    return [(title, here), ("Everywhere", daily)]
+
+
+_VIEWS = {view.name: view for view in (*VIEWS, help_view(_help_sections))}
+
 
 def current_view(session: Session) -> View:
-    return _ALL_VIEWS[session.workspace.look.view]
+    return _VIEWS[session.workspace.look.view]
 
 
 def current_mode(session: Session) -> Mode | None:
-    return _MODES[session.mode] if session.mode else None
+    """A mode rests while the help is open."""
+    return MODES[session.mode] if session.mode and session.workspace.look.view != "help" else None
 
 
-def numbered_views(session: Session) -> list[View]:
-    """That of the groups is named only where there are some."""
-    has_groups = session.workspace.look.view == "groups" or if_ready(lambda: session.analysis.is_grouped)
-    return [view for view in VIEWS if view.key.isdigit() and (view.name != "groups" or has_groups)]
+def tabs(session: Session) -> list[View]:
+    """The open view, and the numbered ones that have something to show."""
+    now = current_view(session)
+    return [
+        view
+        for view in _VIEWS.values()
+        if view is now or (view.key and if_ready(partial(view.has_tab, session)))
+    ]
 
 
-def active_groups(session: Session) -> Iterator[Group]:
+def active_sets(session: Session) -> Iterator[Commands]:
     """The most particular first."""
     view = current_view(session)
     if course := course_of(session):
@@ -107,110 +193,63 @@ def active_groups(session: Session) -> Iterator[Group]:
             yield learning.answering
     if mode := current_mode(session):
         yield mode.commands
-    if view.commands:
-        yield view.commands
+    yield view.commands
     if view.nudges:
         yield nudging.arrows
-    yield from _EVERYWHERE
+    yield _ALWAYS_ACTIVE
 
 
 def command_for(session: Session, key: str) -> Command | None:
-    return next(filter(None, (group.find(key) for group in active_groups(session))), None)
+    """What a key does now. During a lesson of format 1, that is what it did in 2.0.0."""
+    if old_keys.apply(session) and (meant := old_keys.meanings(session).get(key)) is not None:
+        return meant if isinstance(meant, Command) else NAMED.get(meant) or _bound_to(session, meant)
+    return _bound_to(session, key)
+
+
+def _bound_to(session: Session, key: str) -> Command | None:
+    return next((each.by_key[key] for each in active_sets(session) if key in each.by_key), None)
+
+
+def keys_now(session: Session, command: Command) -> str:
+    """The shortest way to a command from here; empty if only `:` reaches it."""
+    earlier = old_keys.meanings(session) if old_keys.apply(session) else ()
+    for key in (*command.keys.split(), *earlier):
+        if command_for(session, key) is command:
+            return key_name(key)
+    return command.menu_keys if "space" not in earlier else ""
+
+
+def play(session: Session, move: str) -> None:
+    """A key or a command's name from a lesson's file."""
+    is_key = len(move) == 1 or move in KEY_NAMES
+    if not is_key and move not in NAMED:
+        guess = closest(move, [*KEY_NAMES, *NAMED])
+        way_out = f"Did you mean {guess}?" if guess else "Put what is typed into a dialog in quotes."
+        raise InputError(f"{move} is not a key or a command. {way_out}")
+    command = command_for(session, move) if is_key else NAMED[move]
+    if command is None and not old_keys.apply(session):
+        raise InputError(f"the key {move} does nothing here. `handfit learn --commands` lists the commands.")
+    if command and not command.in_lessons:
+        raise InputError(f"a lesson may not press {move}. It cannot open the menu or a file, save or quit.")
+    if command:
+        command.perform(session)
+
+
+def stray_key_remark(session: Session, key: str) -> str:
+    successor = old_keys.meanings(session).get(key)
+    if isinstance(successor, str) and successor in NAMED and (keys := keys_now(session, NAMED[successor])):
+        return f"What {key} did is now on {keys}. Space opens the menu."
+    return f"{key} does nothing here. Space opens the menu."
 
 
 def as_keys(way_out: Remedy) -> str:
-    """A remedy as the explorer spells it: "x", "decay (m)", or "lines 9- (T, Enter)"."""
+    """A remedy as the explorer spells it: "x", "counts (Space d n)", or "'lines 9-' (Space f h, Enter)"."""
     name, value = way_out.name, way_out.value
-    commands = (command for group in all_groups() for command in group.commands)
-    if command := next((each for each in commands if name in each.remedy.split() and each.keys), None):
-        views = [view.key for view in VIEWS if view.commands and command in view.commands.commands]
-        key = ", ".join([*views[:1], key_name(command.keys[0])])
-        return f"{value} ({key})" if value else key
+    if command := _REMEDIES.get(name):
+        is_everywhere = command in _ALWAYS_ACTIVE.each or not command.menu
+        keys = key_name(command.keys.split()[0]) if command.keys and is_everywhere else command.menu_keys
+        return f"{value} ({keys})" if value else keys
     if name not in (option.field for option in READ_OPTIONS):
         return as_option(way_out)
-    (overrule,) = (each for each in reading.commands.commands if each.run is reading.overrule)
     setting = f"{name.replace('_', ' ')} {value}".strip()
-    return f"'{setting}' ({reading.VIEW.key}, {overrule.shown_keys})"
-
-
-def _add_key_for(view: View) -> None:
-    @_moving.add(view.key, f"{view.title}: {view.about}")
-    def show(session: Session) -> None:
-        if view.name == "help" == session.workspace.look.view:
-            session.go_to(session.screen.last_view)
-            return
-        session.go_to(view.name)
-        view.enter(session)
-
-
-for _view in _ALL_VIEWS.values():
-    _add_key_for(_view)
-
-
-@_general.add(":", "Find a command by name")
-def palette(session: Session) -> None:
-    commands = {each.title: each for group in active_groups(session) for each in group.commands}
-
-    def run(title: str) -> None:
-        if title in commands:
-            commands[title].run(session)
-        elif title:
-            session.warn(f"No command matches '{title}'. Press ? for the list.")
-
-    def reaches(command: Command) -> bool:
-        return bool(command.keys) and command_for(session, command.keys[0]) is command
-
-    choices = [Choice(title, each.shown_keys if reaches(each) else "") for title, each in commands.items()]
-    session.ask(
-        Prompt(
-            "Command",
-            run,
-            choices=choices,
-            preview=lambda title: (
-                "" if title in commands else "No command here matches. ? lists those of every view."
-            ),
-        )
-    )
-
-
-@_general.add("u", "Undo")
-def undo(session: Session) -> None:
-    if earlier := session.history.undo(session.workspace):
-        session.travel(earlier)
-    session.say("Undone. U redoes it." if earlier else "There is nothing to undo.")
-
-
-@_general.add("U", "Redo")
-def redo(session: Session) -> None:
-    if later := session.history.redo(session.workspace):
-        session.travel(later)
-    session.say("Redone." if later else "There is nothing to redo.")
-
-
-@_general.add("escape", "Cancel the work in hand, or go back")
-def back(session: Session) -> None:
-    if not session.jobs.cancel():
-        session.go_to(
-            session.screen.last_view if session.workspace.look.view in ("help", "reading") else "fit"
-        )
-
-
-@_general.add("ctrl+l", "Paint the screen again")
-def repaint(session: Session) -> None:
-    session.requests.action = "repaint"
-
-
-@_general.add("ctrl+z", "Suspend; fg in the shell resumes")
-def suspend(session: Session) -> None:
-    session.requests.action = "suspend"
-
-
-def _leave(session: Session, status: int) -> None:
-    session.requests.action, session.requests.exit_status = "quit", status
-
-
-_general.family(
-    "Quit; handfit --resume brings the work back",
-    ("q", "Quit", partial(_leave, status=0)),
-    ("ctrl+c", "Quit, with the status of an interrupt", partial(_leave, status=130)),
-)
+    return f"'{setting}' ({NAMED['view_reading'].menu_keys}, {key_name(NAMED['overrule'].keys)})"

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from handfit.analysis.cache import Cache
 from handfit.app.explorer import Explorer
+from handfit.app.keymap import NAMED, as_keys
 from handfit.app.lessons.course import Course
 from handfit.app.lessons.lesson_file import Lesson
 from handfit.digits import UNDEFINED
+from handfit.remedies import remedies_in, spelled
 from handfit.store.opening import open_source
 from handfit.workspace import Source
 
@@ -34,5 +36,7 @@ def rehearse(lesson: Lesson) -> Iterator[Played]:
         explorer.advance()
         if UNDEFINED in f"{task} {hint} {course.text}":
             fault = fault or "a figure in its text is undefined. Check its name, and that the model has it."
-        yield Played(task, hint, course.text, course.fault or fault)
+        for name in {each.name for each in remedies_in(f"{task} {hint} {course.text}")} - NAMED.keys():
+            fault = fault or f"its text names the keys of {name}, which is no command."
+        yield Played(*(spelled(text, as_keys) for text in (task, hint, course.text, course.fault or fault)))
         explorer.press(">")

@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     "--check", is_flag=True, help="Play the lesson by its solutions, and print its texts and faults."
 )
 @click.option("--figures", is_flag=True, help="List the figures that a lesson's goals and texts can name.")
+@click.option("--commands", is_flag=True, help="List the commands that a lesson can name.")
 @click.option("--ascii/--unicode", "seven_bit", default=None, help="7-bit output, or not.")
-def learn(name: str | None, check: bool, figures: bool, seven_bit: bool | None) -> int:
+def learn(name: str | None, check: bool, *, figures: bool, commands: bool, seven_bit: bool | None) -> int:
     """Take a lesson in the explorer. NAME is a lesson's name or number, or a file of your own."""
     # The explorer is imported here, since no other command should wait for it.
     from handfit.app.commands.learning import choose_lesson, start_lesson
@@ -34,6 +35,8 @@ def learn(name: str | None, check: bool, figures: bool, seven_bit: bool | None) 
 
     if figures:
         return _list_figures()
+    if commands:
+        return _list_commands()
     if name is None:
         if check:
             raise InputError("Say which lesson to check, as in: handfit learn --check my-lesson.toml")
@@ -72,6 +75,15 @@ def _list_figures() -> int:
     for name, figure in FIGURES.items():
         levels = listing([f'"{each}"' for each in figure.levels], last="or") or "a text"
         _show_entry(name, f"{figure.about}: {levels}" if figure.is_text else figure.about)
+    return 0
+
+
+def _list_commands() -> int:
+    from handfit.app.keymap import NAMED
+
+    for name, command in NAMED.items():
+        if command.in_lessons:
+            show(f"{name:<19}{command.title}\n")
     return 0
 
 

@@ -3,25 +3,40 @@
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import detuned
 from handfit.app.commands.nudging import holding
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 
-commands = Group("Your model")
+commands = Commands()
 
 
-@commands.add("b", "Show or hide the best fit")
+@commands.add(
+    "best",
+    "Show the best fit",
+    keys="b",
+    menu="vb",
+    words="hide least squares regression solution answer",
+    value=on_or_off(lambda session: session.workspace.look.show_best),
+)
 def toggle_best(session: Session) -> None:
     retried = session.jobs.retry()
     session.look(show_best=retried or not session.workspace.look.show_best)
 
 
-@commands.add("W", "Hide or show the gauge of how near the best you are")
+@commands.add(
+    "hide_gauge",
+    "Hide the gauge of nearness",
+    menu="lh",
+    words="show bar best",
+    value=on_or_off(lambda session: session.workspace.look.hide_gauge),
+)
 def toggle_gauge(session: Session) -> None:
     session.look(hide_gauge=not session.workspace.look.hide_gauge)
 
 
-@commands.add("B", "Jump to the best fit")
+@commands.add(
+    "jump", "Jump to the best fit", keys="B", menu="mb", words="solve optimise optimize regression run"
+)
 def jump_to_best(session: Session) -> None:
     session.jobs.retry()
     session.keep_trial_split()
@@ -34,7 +49,7 @@ def jump_to_best(session: Session) -> None:
     )
 
 
-@commands.add("0", "Start again: a flat line, or another model detuned")
+@commands.add("restart", "Start again, flat or detuned", keys="0", menu="m0", words="reset restart clear")
 def start_again(session: Session) -> None:
     if session.hand_model.starts_at_best:
         session.keep_trial_split()
@@ -50,7 +65,13 @@ def start_again(session: Session) -> None:
     )
 
 
-@commands.add("P", "Turn the line about its centre, or about the y axis")
+@commands.add(
+    "pivot_at_axis",
+    "Turn the line about the y axis",
+    menu="ly",
+    words="pivot centre center rotate",
+    value=on_or_off(lambda session: session.workspace.hand.pivot_at_axis),
+)
 def toggle_pivot(session: Session) -> None:
     at_axis = not session.workspace.hand.pivot_at_axis
     session.change(session.workspace.with_hand(pivot_at_axis=at_axis))
@@ -61,12 +82,20 @@ def toggle_pivot(session: Session) -> None:
     )
 
 
-@commands.add("S", "Steer the fit to the minimum nearest your values, or stop")
-def steer(session: Session) -> None:
+def _require_nonlinear(session: Session) -> None:
     if session.analysis.linear:
-        raise InputError(
-            "This model is linear in its parameters, so it has just one minimum and needs no start."
-        )
+        raise InputError("This model has just one minimum. It is linear, and needs no start.")
+
+
+@commands.add(
+    "steer",
+    "Steer to the nearest minimum",
+    menu="mn",
+    words="starting values initial guess local",
+    value=on_or_off(lambda session: session.workspace.setup.steer),
+    needs=_require_nonlinear,
+)
+def steer(session: Session) -> None:
     session.keep_trial_split()
     setup = session.workspace.setup
     start = tuple((name, float(value)) for name, value in session.hand_model.when_final().values.items())

@@ -8,15 +8,19 @@ from handfit.analysis.inputs.binding import ColumnNeeded, toss_up_in_words
 from handfit.analysis.inputs.quantities import ROW, equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
 from handfit.app.commands.grouping import choose_several_y, named_y
-from handfit.app.declarations import Group
+from handfit.app.commands.predictors import tick_predictors
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.data import Column, Table
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.model import quote
+from handfit.remedies import remedy
 
-commands = Group("Columns and rows")
+commands = Commands()
+
+_SEVERAL = "\0several"  # no column's name holds a NUL
 
 
 def ask_for_missing_column(session: Session) -> None:
@@ -45,7 +49,7 @@ def choose_column(session: Session, axis: str) -> None:
     table, binding = session.analysis.table, if_ready(lambda: session.analysis.binding)
     session.require_table()
     if binding and binding.model.variables and axis not in binding.inputs:
-        more = " Press v to plot against another predictor." if binding.several and axis == "x" else ""
+        more = f" {remedy('predictors')} changes the predictors." if binding.several and axis == "x" else ""
         raise InputError(
             f"The formula names its own columns. Press m to edit it or to choose a preset.{more}"
         )
@@ -53,6 +57,9 @@ def choose_column(session: Session, axis: str) -> None:
     def submit(text: str) -> None:
         if not text:
             raise InputError("Choose a column, or type an expression.")
+        if text == _SEVERAL:
+            tick_predictors(session)
+            return
         if axis == "y" and len(several := named_y(session, text)) > 1:
             choose_several_y(session, list(several))
             ask_for_missing_column(session)
@@ -61,13 +68,15 @@ def choose_column(session: Session, axis: str) -> None:
         objective = session.workspace.setup.objective
         session.propose(with_column(session.analysis, axis, numeric_quantity(table, text)))
         if session.workspace.setup.objective != objective:
-            session.say("The noise model's columns belonged to the old y, so it is off. E chooses anew.")
+            session.say(f"The noise model was for the old y, so it is off. {remedy('noise')} sets it anew.")
         ask_for_missing_column(session)
 
     columns = [each for each in table.columns if each.kind != "text"]
     choices = [Choice(each.name, about_column(each), fill=quote(each.name)) for each in columns]
     if axis == "x" and table.find(ROW) is None:
         choices.append(Choice(ROW, "1, 2, 3 and so on"))
+    if axis == "x" and binding and len(table.columns) > 2:
+        choices.append(Choice(_SEVERAL, "tick them in a list", label="several predictors", fill=" "))
     now = binding.chosen[axis].name if binding and axis in binding.chosen else None
     other = getattr(session.workspace.setup, "y" if axis == "x" else "x")
     names = [each.name for each in columns if not each.is_index]
@@ -88,17 +97,26 @@ def choose_column(session: Session, axis: str) -> None:
     )
 
 
-commands.family(
-    "Choose x or y: a column or an expression",
-    ("x", "Choose the column for x", partial(choose_column, axis="x")),
-    ("y", "Choose the column for y", partial(choose_column, axis="y")),
-    remedies=("x", "y"),
-)
+def _column_in_use(session: Session, axis: str) -> str:
+    binding = session.analysis.binding
+    return ", ".join(each.name for each in (binding.predictors if axis == "x" else [binding.response]))
+
+
+for _axis, _words in (("x", "horizontal independent predictor"), ("y", "vertical dependent response")):
+    commands.add(
+        _axis,
+        f"Choose the column for {_axis}",
+        keys=_axis,
+        menu=f"d{_axis}",
+        words=f"change axis variable expression transform {_words}",
+        value=partial(_column_in_use, axis=_axis),
+        listed_as="Choose the column for x or y",
+    )(partial(choose_column, axis=_axis))
 
 
 def about_column(column: Column) -> str:
     if column.refusal:
-        return "can be read two ways: T and Enter settle it"
+        return f"can be read two ways: see {remedy('view_reading')}"
     if not 0 < len(column.values) <= CHANGE_ROWS:
         return column.unit
     ends = span(column.values)
@@ -107,7 +125,15 @@ def about_column(column: Column) -> str:
     return f"{number(ends[0])} to {number(ends[1])} {column.unit}"
 
 
-@commands.add("/", "Filter: keep the rows that match a condition", remedy="where")
+@commands.add(
+    "filter",
+    "Filter the rows",
+    keys="/",
+    menu="df",
+    words="where condition subset select keep only range",
+    value=lambda session: session.workspace.setup.where or "none",
+    remedy="where",
+)
 def choose_filter(session: Session) -> None:
     table, now = session.analysis.table, session.workspace.setup.where
     chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}

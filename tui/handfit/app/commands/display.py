@@ -6,19 +6,27 @@ import numpy as np
 
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import colour_column
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.text import counted
 
-commands = Group("The plot")
+commands = Commands()
 
 _NEXT_SHAPE = {"off": "sticks", "sticks": "squares", "squares": "off"}
 _NEXT_BAR = {"off": "sd", "sd": "sem", "sem": "off"}
 
 
-@commands.add("r", "Residuals as sticks, as squares, or off")
+@commands.add(
+    "residuals",
+    "Residuals as sticks or squares",
+    keys="r",
+    menu="vr",
+    words="misses errors show hide",
+    value=lambda session: session.workspace.look.residuals,
+)
 def cycle_residuals(session: Session) -> None:
     shape = _NEXT_SHAPE[session.workspace.look.residuals]
     session.look(residuals=shape)
@@ -28,29 +36,56 @@ def cycle_residuals(session: Session) -> None:
         session.say("Each square stands on a residual. SSE is the sum of their areas.")
 
 
-@commands.add("O", "Rows that share an x: as mean ± SD, mean ± SEM, or each")
+def _require_replicates(session: Session) -> None:
+    analysis = session.analysis
+    if session.workspace.extras.replicates != "off":
+        return
+    if (x := analysis.rows.train.x) is None:
+        raise InputError("This model has several predictors. Replicates are rows that share an x.")
+    if analysis.measure(("distinct x", analysis.rows_key), lambda: len(np.unique(x))) == len(x):
+        raise InputError("No two rows share an x. There are no replicates to average.")
+
+
+@commands.add(
+    "replicates",
+    "Replicates as mean ± SD or SEM",
+    menu="va",
+    words="average duplicates triplicates error bars",
+    value=lambda session: session.workspace.extras.replicates,
+    needs=_require_replicates,
+)
 def cycle_replicates(session: Session) -> None:
-    analysis, bar = session.analysis, _NEXT_BAR[session.workspace.extras.replicates]
+    bar = _NEXT_BAR[session.workspace.extras.replicates]
     if bar != "off":
-        if (x := analysis.rows.train.x) is None:
-            raise InputError("Replicates are rows that share an x, and this model has several predictors.")
-        if analysis.measure(("distinct x", analysis.rows_key), lambda: len(np.unique(x))) == len(x):
-            raise InputError("No two rows share an x, so there are no replicates to average.")
         session.say(f"Each point is a mean ± {bar.upper()}. Only the picture changes: every row is fitted.")
     session.change(session.workspace.with_extras(replicates=bar).with_look(residuals="off"))
 
 
-@commands.add("M", "Draw the mean of y, the model to beat")
+@commands.add(
+    "mean_line",
+    "Draw the mean of y",
+    menu="vm",
+    words="average flat baseline show",
+    value=on_or_off(lambda session: session.workspace.extras.mean_line),
+)
 def toggle_mean(session: Session) -> None:
     session.change(session.workspace.with_extras(mean_line=not session.workspace.extras.mean_line))
 
 
-@commands.add("I", "Draw the best fit's 95% confidence and prediction bands")
-def toggle_bands(session: Session) -> None:
+def _require_one_predictor(session: Session) -> None:
     if session.analysis.binding.several:
-        raise InputError(
-            "Bands are drawn for a model of one predictor. View 5 has the intervals of this one."
-        )
+        raise InputError("Bands need a single predictor. View 5 has this model's intervals.")
+
+
+@commands.add(
+    "bands",
+    "Draw the 95% bands",
+    menu="vu",
+    words="uncertainty confidence prediction interval ci show",
+    value=on_or_off(lambda session: session.workspace.extras.bands),
+    needs=_require_one_predictor,
+)
+def toggle_bands(session: Session) -> None:
     workspace = session.workspace.with_extras(bands=not session.workspace.extras.bands)
     session.change(workspace.with_look(show_best=True) if workspace.extras.bands else workspace)
     if workspace.extras.bands:
@@ -64,7 +99,7 @@ def toggle_bands(session: Session) -> None:
 def _toggle_log(session: Session, axis: str) -> None:
     space, field = plot_space(session.analysis), f"log_{axis}"
     low, high = space.x_range if axis == "x" else space.y_range
-    wanted = not getattr(session.workspace.extras, field)
+    wanted = not _is_log(session, axis)
     if wanted and (high <= 0 or (axis == "x" and space.levels)):
         raise InputError(f"A log axis needs positive numbers, and {axis} has none.")
     session.change(session.workspace.with_extras(**{field: wanted}).with_look(**{f"zoom_{axis}": None}))
@@ -76,21 +111,38 @@ def _toggle_log(session: Session, axis: str) -> None:
         session.say(f"Only the picture changes. To fit logarithms, press {axis} and type log(name).")
 
 
-commands.family(
-    "Log scale for x or y, in the picture only",
-    ("X", "Log scale for x", partial(_toggle_log, axis="x")),
-    ("Y", "Log scale for y", partial(_toggle_log, axis="y")),
+def _is_log(session: Session, axis: str) -> bool:
+    return bool(getattr(session.workspace.extras, f"log_{axis}"))
+
+
+for _axis in "xy":
+    commands.add(
+        f"log_{_axis}",
+        f"Log scale for {_axis}",
+        menu=f"v{_axis}",
+        words="logarithmic axis semilog linear",
+        value=on_or_off(partial(_is_log, axis=_axis)),
+    )(partial(_toggle_log, axis=_axis))
+
+
+def _require_text(session: Session) -> None:
+    if not any(each.kind == "text" for each in session.analysis.table.columns):
+        raise InputError(f"There is no text column. One can be read as text with {remedy('as_text')}.")
+
+
+@commands.add(
+    "colour",
+    "Colour the points by a column",
+    menu="vc",
+    words="color mark symbol category",
+    value=lambda session: session.workspace.extras.colour or "none",
+    needs=_require_text,
 )
-
-
-@commands.add("c", "Colour and mark the points by a text column")
 def choose_colour(session: Session) -> None:
     table = session.analysis.table
     choices = [
         Choice(each.name, counted(len(each.levels), "value")) for each in table.columns if each.kind == "text"
     ]
-    if not choices:
-        raise InputError("There is no text column to colour by. T and Enter can have a column read as text.")
 
     def submit(text: str) -> None:
         session.change(session.workspace.with_extras(colour=text and colour_column(table, text).name))
@@ -105,7 +157,13 @@ def choose_colour(session: Session) -> None:
     )
 
 
-@commands.add("N", "Name the points by a column")
+@commands.add(
+    "label",
+    "Name the points by a column",
+    menu="vn",
+    words="label sample id",
+    value=lambda session: session.workspace.extras.label or "none",
+)
 def choose_label(session: Session) -> None:
     table = session.analysis.table
 

@@ -9,21 +9,30 @@ from dataclasses import replace
 
 from handfit.analysis.inputs.user_edits import apply_edits, mark_row, marked_rows, parse_row_numbers
 from handfit.analysis.rows.listing import row_label
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
+from handfit.app.widgets.grid import cursor_cell, listed_table
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.store.opening import open_source
 from handfit.text import counted, inert, listing
 from handfit.workspace import Correction, Edits, RowMark, Setup, Source
 
-commands = Group("Columns and rows")
+commands = Commands()
+
+
+def own_cursor(session: Session) -> tuple[int, int]:
+    """The row and the column of the Data view's cursor."""
+    if listed_table(session) is not session.analysis.table:
+        raise InputError(f"A test file's rows can only be looked at. {remedy('test_rows')} lists your own.")
+    return cursor_cell(session)
 
 
 def toggle_exclusion(session: Session, row: int) -> None:
     analysis, marks = session.analysis, session.workspace.setup.excluded
     if not 0 <= row < len(analysis.table):
-        raise InputError("There is no row here. Press A to type one in.")
+        raise InputError(f"There is no row here. Press {remedy('add_rows')} to type one in.")
     column = analysis.group.y if analysis.is_grouped else ""  # one wild reading spoils no other column
     places = zip(marks, marked_rows(analysis.edited, marks), strict=True)
     others = tuple(
@@ -38,10 +47,17 @@ def toggle_exclusion(session: Session, row: int) -> None:
     else:
         session.propose(after)
     name = row_label(analysis.table, session.workspace.extras.label, row)
-    session.say(f"Restored {name}." if restoring else f"Excluded {name}. Space restores it.")
+    session.say(f"Restored {name}." if restoring else f"Excluded {name}. Del restores it.")
 
 
-@commands.add("D", "Exclude rows by number, or restore them all", remedy="exclude")
+@commands.add(
+    "exclude_rows",
+    "Exclude rows by number",
+    menu="dr",
+    words="restore include remove delete drop outliers",
+    value=lambda session: str(len(session.workspace.setup.excluded) or "none"),
+    remedy="exclude",
+)
 def exclude_by_number(session: Session) -> None:
     analysis = session.analysis
     now = sorted(row + 1 for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None)
@@ -108,7 +124,7 @@ def correct_cell(session: Session, row: int, column_index: int) -> None:
     )
 
 
-@commands.add("A", "Add rows: type in measurements", remedy="add_rows")
+@commands.add("add_rows", "Add rows by typing", menu="da", words="new points enter insert paste measurements")
 def add_rows(session: Session) -> None:
     table = session.analysis.table
     names = [column.name for column in table.columns]
@@ -183,8 +199,6 @@ def _is_number(cell: str) -> bool:
 def delete_typed_row(session: Session, row: int) -> None:
     workspace, index = session.workspace, row - len(session.table)
     added = workspace.edits.added
-    if not 0 <= index < len(added):
-        raise InputError("Only a row that you typed in can be deleted. Space excludes any row.")
 
     def renumbered(setup: Setup) -> Setup:
         gone = -1 - index
@@ -202,7 +216,7 @@ def delete_typed_row(session: Session, row: int) -> None:
     session.say(f"Deleted row {row + 1}. u brings it back.")
 
 
-@commands.add("", "Start an empty table and type in measurements")
+@commands.add("new_table", "Start an empty table", menu="fn", words="new type measurements", in_lessons=False)
 def new_table(session: Session) -> None:
     def submit(text: str) -> None:
         _start_table(session, _cells(text, 0))

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from handfit.app.declarations import Group, Mode
+from handfit.app.declarations import Commands, Mode
 from handfit.app.state.session import Session
 from handfit.app.widgets.explanations import explanation, topics
 
-entry = Group("The plot")
-commands = Group("While explaining")
+entry = Commands()
+commands = Commands()
 
 
-@entry.add("d", "Describe each figure: explain what it means here")
+@entry.add("describe", "Describe each figure", keys="d", menu="ld", words="explain meaning what sse r2 bias")
 def start(session: Session) -> None:
     first = topics(session)[0]
     session.go_to("fit")
@@ -26,23 +26,23 @@ def _step(session: Session, by: int) -> None:
         session.topic = labels[max(place, 0)]
 
 
-commands.family(
+commands.moves(
     "The next figure, or the one before",
-    ("d", "Explain the next figure", partial(_step, by=1)),
-    ("backspace", "Explain the figure before", partial(_step, by=-1)),
+    {"d pagedown": partial(_step, by=1), "pageup": partial(_step, by=-1)},
 )
 
 
-@commands.add("escape", "Stop explaining")
+@commands.add("", "Stop describing", keys="escape")
 def stop(session: Session) -> None:
     session.mode = None
 
 
 MODE = Mode(
+    title="describing",
     commands=commands,
     footer=lambda _: [
         ("d", "next"),
-        ("backspace", "back"),
+        ("pageup", "back"),
         ("left right up down", "nudge"),
         ("escape", "done"),
     ],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from handfit.analysis.inputs.sources import title_of
 from handfit.analysis.results.findings import has_hand
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
@@ -22,13 +22,19 @@ from handfit.store import workspace_file
 from handfit.store.opening import piped_bytes
 from handfit.store.safe_writing import refuse_sources, write_atomically
 
-commands = Group("Files")
+commands = Commands()
 
 _LANGUAGES = {"Python": ".py", "R": ".R", "spreadsheet": ".txt", "LaTeX": ".tex"}
+_FIGURE_FORMATS = {"PDF": "for a paper", "SVG": "to edit in a drawing program", "PNG": "for slides and mail"}
 _WORDING = {"title": "title", "x name": "x_title", "y name": "y_title"}
 
+_Maker = Callable[[Path], exports.Contents]
+_Options = dict[str, tuple[str, Callable[[], None]]]  # by name: a few words, and the next step
 
-@commands.add("w", "Save the workspace")
+
+@commands.add(
+    "save", "Save the workspace", keys="w", menu="fw", words="write store session work", in_lessons=False
+)
 def save_workspace(session: Session) -> None:
     _ask_to_save(session, "Everything you chose, as JSON. It still opens when moved together with its data.")
 
@@ -64,88 +70,104 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
     _ask_where(session, "Save the workspace as", name=name, hint=hint, write=write, beside=beside, own=own)
 
 
-@commands.add("e", "Export: report, rows, plot, figure, equation, or the command")
+@commands.add(
+    "export",
+    "Export a report, rows, equation…",
+    keys="e",
+    menu="fe",
+    words="save write copy print results csv json markdown latex python methods command",
+    in_lessons=False,
+)
 def export(session: Session) -> None:
-    def contents(make: Callable[[Path], exports.Contents], ending: str, hint: str = "") -> Callable[[], None]:
-        return lambda: _ask_to_write(session, _stem(session) + ending, hint, make)
+    def file(make: _Maker, ending: str) -> Callable[[], None]:
+        return _file_writer(session, make, ending)
 
     def report(path: Path, file_format: str = "") -> exports.Contents:
         return exports.report_contents(session.analysis, path, session.document.notes, file_format)
 
-    def plot(path: Path) -> exports.Contents:
+    def formats(what: str, options: _Options) -> Callable[[], None]:
+        return lambda: _ask_which(session, f"Export the {what} as", options)
+
+    session.jobs.retry()  # a fit that was cancelled is wanted after all
+    reports: _Options = {
+        "text": ("as view 5 shows it", file(report, "-report.txt")),
+        "Markdown": ("for a notebook", file(report, "-report.md")),
+        "JSON": ("at full precision, for a program", file(report, "-report.json")),
+    }
+    results: _Options = {
+        "CSV": ("for a spreadsheet", file(partial(report, file_format="csv"), "-results.csv")),
+        "LaTeX": ("a table of the parameters", file(partial(report, file_format="latex"), "-parameters.tex")),
+    }
+    rows: _Options = {
+        "with the fit": (
+            "CSV with ŷ, residual, and train or test",
+            file(lambda _: exports.rows_contents(session.analysis, session.pipe), "-rows.csv"),
+        ),
+        "data only": (
+            "CSV of the table, with your edits",
+            file(lambda _: exports.table_contents(session.analysis, session.pipe), "-table.csv"),
+        ),
+    }
+    equations: _Options = {name: ("", partial(_equation, session, name)) for name in _LANGUAGES}
+    methods = file(partial(report, file_format="methods"), "-methods.txt")
+    kinds: _Options = {
+        "figure": ("the plot: PDF, SVG, PNG or text", partial(export_figure, session)),
+        "report": ("text, Markdown or JSON", formats("report", reports)),
+        "results": ("estimates, unknowns or predictions: CSV or LaTeX", formats("results", results)),
+        "rows": ("the data, with or without residuals: CSV", formats("rows", rows)),
+        "equation": ("Python, R, spreadsheet or LaTeX", formats("equation", equations)),
+        "methods": ("a paragraph on how the fit was made", methods),
+        "command": ("the handfit fit line that repeats this", partial(_command, session)),
+    }
+    _ask_which(session, "Export what?", kinds)
+
+
+@commands.add(
+    "figure",
+    "Export a figure",
+    menu="fg",
+    words="save plot picture image graph chart png pdf svg print paper title",
+    in_lessons=False,
+)
+def export_figure(session: Session) -> None:
+    def figure(path: Path, panels: bool = False) -> exports.Contents:
+        analysis = (
+            session.analysis.of(session.workspace.with_extras(panels=True)) if panels else session.analysis
+        )
+        return exports.figure_contents(analysis, path)
+
+    def plot(_: Path) -> exports.Contents:
+        screen = session.screen
         text = plot_text(
-            session.analysis,
-            max(session.screen.width, 60),
-            max(session.screen.height - 2, 16),
-            session.screen.seven_bit,
+            session.analysis, max(screen.width, 60), max(screen.height - 2, 16), screen.seven_bit
         )
         return lambda _: [text]
 
-    def figure(path: Path) -> exports.Contents:
-        return exports.figure_contents(session.analysis, path)
-
-    def panels(path: Path) -> exports.Contents:
-        return exports.figure_contents(session.analysis.of(session.workspace.with_extras(panels=True)), path)
-
-    of_groups = {
-        "estimates": ("CSV with a row for each group", contents(report, "-estimates.csv")),
-        "panels": (
-            "a figure with a panel for each group",
-            contents(panels, "-panels.pdf", "The name may end in .pdf, .svg or .png."),
-        ),
+    session.jobs.retry()
+    options: _Options = {
+        name: (about, _file_writer(session, figure, f"-figure.{name.lower()}"))
+        for name, about in _FIGURE_FORMATS.items()
     }
-    session.jobs.retry()  # a fit that was cancelled is wanted after all
-    kinds: dict[str, tuple[str, Callable[[], None]]] = {
-        "report": (
-            "as text",
-            contents(report, "-report.txt", "End the name in .md for Markdown, or .json for JSON."),
-        ),
-        "markdown": ("the report, for a notebook", contents(report, "-report.md")),
-        "json": ("the report at full precision", contents(report, "-report.json")),
-        "results": (
-            "CSV of the parameters, or of the unknowns or predictions",
-            contents(report, "-results.csv"),
-        ),
-        "rows": (
-            "CSV with ŷ, residual, and train or test",
-            contents(lambda _: exports.rows_contents(session.analysis, session.pipe), "-rows.csv"),
-        ),
-        "table": (
-            "CSV of just the data, with your edits",
-            contents(lambda _: exports.table_contents(session.analysis, session.pipe), "-table.csv"),
-        ),
-        "plot": ("as text", contents(plot, "-plot.txt")),
-        "figure": (
-            "for a paper: PDF, SVG or PNG",
-            contents(figure, "-figure.pdf", "The name may end in .pdf, .svg or .png."),
-        ),
-        **(of_groups if session.analysis.is_grouped else {}),
-        "methods": (
-            "a paragraph on how the fit was made",
-            contents(partial(report, file_format="methods"), "-methods.txt"),
-        ),
-        "parameters": (
-            "as a LaTeX table",
-            contents(partial(report, file_format="latex"), "-parameters.tex"),
-        ),
-        **{word: ("reword it in the figure", partial(_reword, session, word)) for word in _WORDING},
-        **{name: ("the equation", partial(_equation, session, name)) for name in _LANGUAGES},
-        "command": ("the handfit fit line that repeats this", lambda: _command(session)),
-    }
+    options["text"] = "drawn with characters, as here", _file_writer(session, plot, "-plot.txt")
+    if session.analysis.is_grouped:
+        write = _file_writer(session, partial(figure, panels=True), "-panels.pdf")
+        options["panels"] = "one for each group; the name may end in .pdf, .svg or .png", write
+    options |= {word: ("reword it first", partial(_reword, session, word)) for word in _WORDING}
+    _ask_which(session, "Export the figure as", options)
 
-    def pick(kind: str) -> None:
-        if kind not in kinds:
+
+def _ask_which(session: Session, title: str, options: _Options) -> None:
+    def pick(name: str) -> None:
+        if name not in options:
             raise InputError("Choose one from the list.")
-        kinds[kind][1]()
+        options[name][1]()
 
-    session.ask(
-        Prompt(
-            "Export",
-            pick,
-            choices=[Choice(kind, about) for kind, (about, _) in kinds.items()],
-            hint="Type to filter. The next step asks for the file's name.",
-        )
-    )
+    choices = [Choice(name, about, keywords=about) for name, (about, _) in options.items()]
+    session.ask(Prompt(title, pick, choices=choices, hint="Choose with the arrows, or type.", is_search=True))
+
+
+def _file_writer(session: Session, make: _Maker, ending: str) -> Callable[[], None]:
+    return lambda: _ask_to_write(session, _stem(session) + ending, "", make)
 
 
 def _reword(session: Session, word: str) -> None:
@@ -153,7 +175,7 @@ def _reword(session: Session, word: str) -> None:
 
     def submit(text: str) -> None:
         session.change(session.workspace.with_extras(**{field: text}))
-        export(session)
+        export_figure(session)
 
     session.ask(
         Prompt(
@@ -195,9 +217,7 @@ def _offer_text(session: Session, text: str, what: str, ending: str) -> None:
     )
 
 
-def _ask_to_write(
-    session: Session, name: str, hint: str, make: Callable[[Path], exports.Contents], title: str = "Write to"
-) -> None:
+def _ask_to_write(session: Session, name: str, hint: str, make: _Maker, title: str = "Write to") -> None:
     def write(path: Path) -> None:
         contents = make(path)
         session.in_background(

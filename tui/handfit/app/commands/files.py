@@ -7,15 +7,16 @@ from pathlib import Path
 from handfit.analysis.inputs.sources import datasets
 from handfit.app.commands import editing, learning, simulating
 from handfit.app.commands.rereading import ask_what_is_missing
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.data import ReadOptions, looks_like_table
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.store.opening import Opened, open_named
 from handfit.store.workspace_file import SUFFIX
 
-commands = Group("Files")
+commands = Commands()
 
 _MOST_LISTED = 2_000
 _BROWSE = "\0browse"  # no path holds a NUL
@@ -28,6 +29,7 @@ def greet(session: Session) -> None:
     if not table.columns:
         open_another(session)
         return
+    how = f"{remedy('view_reading')} shows how it was read."
     if source.kind == "simulated":
         simulating.describe(session)
     elif session.document.notes:
@@ -37,13 +39,20 @@ def greet(session: Session) -> None:
     elif dataset := session.analysis.dataset:
         session.say(dataset.question)
     elif table.reading.warnings:
-        session.warn(f"{table.reading.summary}. {' '.join(table.reading.warnings)} T shows how it was read.")
+        session.warn(f"{table.reading.summary}. {' '.join(table.reading.warnings)} {how}")
     else:
-        session.say(f"{table.reading.summary}. T shows how it was read.")
+        session.say(f"{table.reading.summary}. {how}")
     ask_what_is_missing(session)
 
 
-@commands.add("o", "Open a table, a data set or a saved workspace", remedy="open")
+@commands.add(
+    "open",
+    "Open a table or a workspace",
+    keys="o",
+    menu="fo",
+    words="load import read csv excel dataset example",
+    in_lessons=False,
+)
 def open_another(session: Session) -> None:
     def opened(result: Opened) -> None:
         session.open(result)

@@ -10,20 +10,35 @@ from handfit.analysis.inputs.binding import columns_named
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.results.group_findings import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS
-from handfit.app.declarations import Group, Hint
+from handfit.app.declarations import Commands, Hint
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.data import Column
 from handfit.errors import InputError
 from handfit.model import quote
+from handfit.remedies import remedy
 from handfit.text import counted, listing
 
-commands = Group("Groups")
+commands = Commands()
 
 _NONE, _EVERY_Y, _SOME_Y = "\0none", "\0every", "\0some"  # no column's name holds a NUL
 
 
-@commands.add("|", "Make groups: by a column, or a y for each", remedy="by")
+def _grouped_by(session: Session) -> str:
+    analysis = session.analysis
+    several_y = [counted(len(columns), "column")] if (columns := analysis.setup.grouping.columns) else []
+    return ", ".join([*analysis.by, *several_y]) or "none"
+
+
+@commands.add(
+    "groups",
+    "Make groups, a curve for each",
+    keys="g",
+    menu="dg",
+    words="by category treatment condition series separate compare",
+    value=_grouped_by,
+    remedy="by",
+)
 def choose_groups(session: Session) -> None:
     analysis = session.analysis
     table, grouping, binding = analysis.table, analysis.setup.grouping, if_ready(lambda: analysis.binding)
@@ -121,35 +136,48 @@ def choose_several_y(session: Session, columns: list[str]) -> None:
 def _announce(session: Session) -> None:
     if session.analysis.is_grouped:
         count = counted(len(session.analysis.groups), "group")
-        session.say(f"{count}. Space goes to the next, C shares a parameter, and 9 shows all.")
+        session.say(f"{count}. }} goes to the next, {remedy('share')} shares a parameter, and 9 shows all.")
 
 
 def require_groups(session: Session) -> None:
     if not session.analysis.is_grouped:
-        raise InputError("There are no groups. Press | to make some.")
+        raise InputError("There are no groups. Press g to make some.")
 
 
 def _walk(session: Session, by: int) -> None:
-    require_groups(session)
     groups = session.analysis.groups
     session.look(group=groups.each[(groups.index(session.workspace.look.group) + by) % len(groups)].name)
 
 
-commands.family(
-    "Go to the next or the previous group",
-    ("} space", "Go to the next group", partial(_walk, by=1)),
-    ("{", "Go to the previous group", partial(_walk, by=-1)),
-)
+for _way, _key, _by in (("previous", "{", -1), ("next", "}", 1)):
+    commands.add(
+        f"{_way}_group",
+        f"Go to the {_way} group",
+        keys=_key,
+        menu=f"v{_key}",
+        needs=require_groups,
+        listed_as="The previous or the next group",
+    )(partial(_walk, by=_by))
 
 
-@commands.add("C", "Make this parameter common to all groups, or separate", remedy="share")
-def toggle_shared(session: Session) -> None:
+def _require_something_to_share(session: Session) -> None:
     require_groups(session)
+    if session.selected in session.analysis.fixed:
+        raise InputError(f"{session.selected} is fixed. It is the same in every group until f frees it.")
+    if len(session.analysis.groups) < 2:
+        raise InputError("There is only one group.")
+
+
+@commands.add(
+    "share",
+    "Share this parameter, or not",
+    menu="mc",
+    words="common global same constrain parallel groups differ separate",
+    value=lambda session: ", ".join(session.workspace.setup.grouping.shared or ()) or "none",
+    needs=_require_something_to_share,
+)
+def toggle_shared(session: Session) -> None:
     analysis, name = session.analysis, session.selected
-    if name in analysis.fixed:
-        raise InputError(f"{name} is fixed, so it is the same in every group. Press f to free it.")
-    if len(analysis.groups) < 2:
-        raise InputError("There is only one group, so there is nothing to share it with.")
     shared = analysis.shared ^ {name}
     workspace = session.workspace.with_grouping(
         shared=tuple(each for each in analysis.model.parameters if each in shared)
@@ -159,9 +187,20 @@ def toggle_shared(session: Session) -> None:
     if_ready(lambda: differs(session.analysis, name))
 
 
-@commands.add("", "Fit each group apart again, with its own scatter")
-def fit_apart(session: Session) -> None:
+def _require_joint(session: Session) -> None:
     require_groups(session)
+    if session.workspace.setup.grouping.shared is None:
+        raise InputError("They are fitted apart already.")
+
+
+@commands.add(
+    "fit_apart",
+    "Fit each group apart again",
+    menu="mg",
+    words="unshare separately scatter",
+    needs=_require_joint,
+)
+def fit_apart(session: Session) -> None:
     workspace = session.workspace.with_grouping(shared=None)
     session.change(workspace.restarted())
 
@@ -170,4 +209,4 @@ def group_hints(session: Session) -> list[Hint]:
     if not session.analysis.is_grouped:
         return []
     is_shared = bool(session.analysis.model.parameters) and session.selected in session.analysis.shared
-    return [("space", "group"), ("C", "separate" if is_shared else "share"), ("9", "all")]
+    return [("next_group", "group"), ("share", "separate" if is_shared else "share")]

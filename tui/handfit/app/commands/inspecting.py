@@ -10,10 +10,10 @@ from handfit.analysis.results.ordering import along_plot, by_residual
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_rows, places_in, row_label
 from handfit.analysis.rows.subset import Subset
-from handfit.app.commands.editing import toggle_exclusion
+from handfit.app.commands.editing import own_cursor, toggle_exclusion
 from handfit.app.commands.nudging import holding
 from handfit.app.commands.zooming import reframe
-from handfit.app.declarations import Group, Hint, Mode
+from handfit.app.declarations import Commands, Hint, Mode
 from handfit.app.state.screen import Inspection
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane import shown_best
@@ -22,9 +22,10 @@ from handfit.errors import InputError
 from handfit.plot.canvas import Style
 from handfit.plot.panel import Panel
 from handfit.plot.scales import scene_axes
+from handfit.remedies import remedy
 
-entry = Group("The plot")
-commands = Group("While inspecting")
+entry = Commands()
+commands = Commands()
 
 Point = tuple[float, float]
 
@@ -32,17 +33,15 @@ Point = tuple[float, float]
 def _footer(session: Session) -> list[Hint]:
     if session.inspection.along is not None:
         return [("left right", "slide"), ("H L", "farther"), ("tab", "points"), ("i", "done")]
-    through = [("t", "line through")] if session.analysis.model.slope else []
-    peaks = [(")", "add peak"), ("(", "remove")] if has_peaks(session.analysis.model) else []
+    peaks = [("add_peak", "add peak")] if has_peaks(session.analysis.model) else []
     return [
         ("left right", "step"),
         ("down", "worst"),
-        ("space", "exclude"),
-        *through,
-        *peaks,
-        ("V", "move"),
-        ("tab", "curve"),
+        ("delete", "exclude"),
         ("i", "done"),
+        *peaks,
+        ("tab", "curve"),
+        ("move_point", "move"),
     ]
 
 
@@ -88,7 +87,7 @@ def _on_curve(session: Session) -> Point:
     return x, float(space.line(session.hand_model.curve)(np.array([x]))[0])
 
 
-@entry.add("i", "Inspect the points and the curve with a cursor")
+@entry.add("inspect", "Inspect points with a cursor", keys="i", menu="vi", words="identify read value which")
 def start(session: Session) -> None:
     row = cursor_row(session)
     session.go_to("fit")
@@ -161,28 +160,28 @@ def _rank(session: Session, by: int) -> None:
     _go_to_row(session, row)
 
 
-commands.family(
+commands.moves(
     "Step through the points; H and L go farther",
-    ("left h", "The next point to the left", partial(step, by=-1)),
-    ("right l", "The next point to the right", partial(step, by=1)),
-    ("H", "A point far to the left", partial(step, by=-1, far=True)),
-    ("L", "A point far to the right", partial(step, by=1, far=True)),
+    {
+        "left h": partial(step, by=-1),
+        "right l": partial(step, by=1),
+        "H": partial(step, by=-1, far=True),
+        "L": partial(step, by=1, far=True),
+    },
 )
-commands.family(
-    "Down the largest residuals, and back up",
-    ("down j", "The largest residual, then the next largest", partial(_rank, by=1)),
-    ("up k", "Back towards the largest residual", partial(_rank, by=-1)),
+commands.moves(
+    "Down the largest residuals, and back up", {"down j": partial(_rank, by=1), "up k": partial(_rank, by=-1)}
 )
 
 
-@commands.add("tab", "Slide along the curve, or step through the points")
+@commands.add("", "Slide along the curve, or step through the points", keys="tab")
 def switch_track(session: Session) -> None:
     x_axis = scene_axes(session.analysis, plot_space(session.analysis))[0]
     share = float(np.nan_to_num(x_axis.share(_point(session, cursor_row(session))[0]), nan=0.5))
     session.inspection.along = min(max(share, 0), 1) if session.inspection.along is None else None
 
 
-@commands.add("space d", "Exclude this point, or restore it")
+@commands.add("", "Exclude this point, or restore it", keys="delete backspace")
 def exclude(session: Session) -> None:
     if session.inspection.along is not None:
         raise InputError("The cursor is on the curve. Press Tab to get back to the points.")
@@ -190,34 +189,60 @@ def exclude(session: Session) -> None:
     toggle_exclusion(session, cursor_row(session))
 
 
-@commands.add("t", "Put the line through this point and another")
-def through(session: Session) -> None:
-    cursor, analysis, row = session.inspection, session.analysis, cursor_row(session)
-    slope, constant = analysis.model.slope, analysis.model.constant
-    if slope is None or slope in analysis.fixed:
-        raise InputError(
-            "Only a straight line with a free slope can be put through points. Press m and choose line."
+@entry.add(
+    "exclude_point",
+    "Exclude a point, or restore it",
+    menu="de",
+    words="outlier remove delete drop omit ignore mask bad row",
+)
+def exclude_point(session: Session) -> None:
+    """The one under the cursor. Without a cursor, this offers the likeliest."""
+    if session.workspace.look.view == "data":
+        toggle_exclusion(session, own_cursor(session)[0])
+    elif session.mode == "inspecting":
+        exclude(session)
+    else:
+        start(session)
+        _rank(session, by=1)
+        session.say(
+            f"{_status(session)}\nThat is the worst miss. Del excludes it; the arrows choose another."
         )
+
+
+def _require_line(session: Session) -> None:
+    slope = session.analysis.model.slope
+    if slope is None or slope in session.analysis.fixed:
+        raise InputError("It takes a line with a free slope. Press m and choose line.")
+
+
+@entry.add("through_points", "Put the line through two points", menu="lp", needs=_require_line)
+def through(session: Session) -> None:
+    if session.mode != "inspecting":
+        start(session)
+        session.say(f"Move to a point with the arrows, and press {remedy('through_points')}.")
+        return
+    cursor, analysis, row = session.inspection, session.analysis, cursor_row(session)
+    slope, constant = str(analysis.model.slope), analysis.model.constant
     x, y = _point(session, row)
     if constant not in analysis.free:  # its point on the y axis is the other one
         first = 0.0, analysis.fixed.get(constant or "", 0.0)
     elif cursor.anchor is None or not _subset_of(session, cursor.anchor):
         cursor.anchor = row
-        session.say("That is one point. Move to another and press t again.")
+        session.say(f"That is one point. Move to another and press {remedy('through_points')} again.")
         return
     else:
         first = _point(session, cursor.anchor)
     if x == first[0]:
-        raise InputError("These two points have the same x. Move to another and press t.")
+        raise InputError("These two points have the same x. Move to another.")
     rise = (y - first[1]) / (x - first[0])
     line = {slope: rise, **({constant: first[1] - rise * first[0]} if constant else {})}
     session.change(holding(session, line, *line).with_hand(seen_test=False))
     cursor.anchor = None
 
 
-@commands.add("i enter escape", "Stop inspecting")
+@commands.add("", "Stop inspecting", keys="i enter escape")
 def stop(session: Session) -> None:
     session.mode = None
 
 
-MODE = Mode(commands=commands, footer=_footer, status=_status)
+MODE = Mode(title="inspecting", commands=commands, footer=_footer, status=_status)

@@ -1,6 +1,8 @@
 """Choosing a lesson, and moving through it."""
 
-from handfit.app.declarations import Group
+from functools import partial
+
+from handfit.app.declarations import Commands
 from handfit.app.lessons.course import Course, course_of
 from handfit.app.lessons.lesson_file import Lesson, built_in, lesson_named
 from handfit.app.lessons.strip import next_lesson
@@ -9,9 +11,9 @@ from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.store.bookmarks import Bookmark, bookmarks
 
-entry = Group("Lessons")
-commands = Group("Lessons")
-answering = Group("Lessons")
+entry = Commands()
+commands = Commands()
+answering = Commands()
 
 
 def progress_in_words(lesson: Lesson, known: dict[str, Bookmark]) -> str:
@@ -25,7 +27,7 @@ def start_lesson(session: Session, lesson: Lesson) -> None:
     session.guide = Course(lesson, session)
 
 
-@entry.add("", "Take a lesson")
+@entry.add("lessons", "Take a lesson", menu="ll", words="tutorial learn course beginner", in_lessons=False)
 def choose_lesson(session: Session) -> None:
     def submit(name: str) -> None:
         if not name:
@@ -42,7 +44,15 @@ def choose_lesson(session: Session) -> None:
     session.ask(Prompt("Lessons", submit, choices=choices, hint=hint, current=due))
 
 
-@commands.add(">", "Show this step done; then go on")
+def _require_lesson(session: Session) -> None:
+    if not course_of(session):
+        raise InputError("No lesson is open.")
+
+
+_in_lesson = partial(commands.add, needs=_require_lesson, in_lessons=False)
+
+
+@_in_lesson("next_step", "Show this step done; then go on", keys=">", menu="l>", words="skip solution")
 def forward(session: Session) -> None:
     course = course_of(session)
     assert course is not None
@@ -54,19 +64,19 @@ def forward(session: Session) -> None:
         choose_lesson(session)
 
 
-@commands.add("<", "Start this step again; then go back")
+@_in_lesson("previous_step", "Start the step again; go back", keys="<", menu="l<")
 def back(session: Session) -> None:
     course = course_of(session)
     assert course is not None
     course.back()
 
 
-@commands.add("", "Leave the lesson, and keep exploring")
+@_in_lesson("leave_lesson", "Leave the lesson, and explore", menu="lx", words="stop end exit")
 def leave(session: Session) -> None:
     session.guide = None
 
 
-@answering.add("enter", "Answer the question")
+@answering.add("", "Answer the question", keys="enter")
 def answer(session: Session) -> None:
     course = course_of(session)
     assert course is not None

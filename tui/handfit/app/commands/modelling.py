@@ -7,10 +7,11 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.changes import with_model
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.quantities import schema_of
-from handfit.analysis.peak_edits import adding_peak, removing_peak
+from handfit.analysis.peak_edits import adding_peak, has_peaks, removing_peak
 from handfit.analysis.results.comparison import polynomial
 from handfit.app.commands.inspecting import cursor_x, x_text
-from handfit.app.declarations import Group
+from handfit.app.commands.nudging import require_parameters
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane import hand_figures
@@ -18,23 +19,27 @@ from handfit.errors import InputError
 from handfit.fitting.groups import contrast_trees
 from handfit.model import MAX_DEGREE, parse_model
 from handfit.model.writing import Plain
+from handfit.remedies import remedy
 from handfit.text import inert, listing
 from handfit.workspace import Hand, Kept
 
-commands = Group("Models, splits and predictions")
+commands = Commands()
 
 _MOST_KEPT = 26  # one letter each
 
 
-def _change_degree(session: Session, by: int) -> None:
+def _require_polynomial(session: Session) -> None:
     binding = session.analysis.binding
     if (
         binding.model.degree is None
         or binding.model.text_variables
         or binding.response is not binding.inputs[binding.model.response.variables[0]]
     ):
-        raise InputError("[ and ] change the degree of a polynomial. Press m and choose line first.")
-    degree = binding.model.degree + by
+        raise InputError("This model is no polynomial. Press m and choose line first.")
+
+
+def _change_degree(session: Session, by: int) -> None:
+    degree = (session.analysis.model.degree or 0) + by
     if not 0 <= degree <= MAX_DEGREE:
         raise InputError(f"A polynomial's degree runs from 0 to {MAX_DEGREE}.")
     workspace = with_model(session.analysis, polynomial(degree)).with_look(show_best=True)
@@ -45,19 +50,28 @@ def _change_degree(session: Session, by: int) -> None:
         session.say(f"Degree {degree}. View 4 shows whether it also does better on unseen rows.")
 
 
-commands.family(
-    "Lower or raise the degree of a polynomial",
-    ("[", "Lower the polynomial's degree", partial(_change_degree, by=-1)),
-    ("]", "Raise the polynomial's degree", partial(_change_degree, by=1)),
+for _way, _key, _by in (("lower", "[", -1), ("raise", "]", 1)):
+    commands.add(
+        f"{_way}_degree",
+        f"{_way.capitalize()} the polynomial's degree",
+        keys=_key,
+        menu=f"m{_key}",
+        words="order quadratic cubic overfit bend",
+        needs=_require_polynomial,
+        listed_as="Lower or raise the degree",
+    )(partial(_change_degree, by=_by))
+
+
+@commands.add(
+    "derive",
+    "Derive a quantity",
+    menu="md",
+    words="ratio difference calculate compute half-life propagate",
+    needs=require_parameters,
 )
-
-
-@commands.add(";", "Derive a quantity: an age, a ratio between groups")
 def derive(session: Session) -> None:
     analysis = session.analysis
     names = [*analysis.model.parameters, *(each.name for each in analysis.model.derived)]
-    if not names:
-        raise InputError("This model has no parameters to derive a quantity from. Press m for another.")
 
     def submit(text: str) -> None:
         if not text:
@@ -68,7 +82,7 @@ def derive(session: Session) -> None:
             own = [name for name in analysis.free if name not in analysis.shared]
             contrast_trees(model, [group.name for group in analysis.groups], own)
         elif len(model.contrasts) > len(analysis.model.contrasts):
-            raise InputError("Square brackets name a group, and there are no groups. | makes them.")
+            raise InputError("Square brackets name a group, and there are no groups. g makes them.")
         # The curve is the same, so your values and the fixed ones stay.
         session.propose(session.workspace.with_setup(model=formula).with_look(show_best=True))
         session.say("It is now part of the model, which m edits. View 5 gives its interval.")
@@ -88,7 +102,13 @@ def _derived_examples(session: Session) -> list[Choice]:
     return [Choice(f"ratio = {theirs}/{own}"), Choice(f"difference = {theirs} - {own}"), *examples]
 
 
-@commands.add("n", "Keep this model under a name, to compare in view 7")
+@commands.add(
+    "keep",
+    "Keep this model, to compare",
+    menu="tk",
+    words="remember pin name store",
+    value=lambda session: ", ".join(each.name for each in session.workspace.kept) or "none",
+)
 def keep(session: Session) -> None:
     workspace, model = session.workspace, session.analysis.model
     hand = _hand_to_keep(session.hand_model.when_final())
@@ -136,7 +156,7 @@ def _hand_to_keep(hand_model: HandModel) -> Hand | None:
     )
 
 
-@commands.add(")", "Add a peak at the cursor, or at the largest residual")
+@commands.add("add_peak", "Add a peak", menu="m+", words="gaussian component spectrum")
 def add_peak(session: Session) -> None:
     cursor = cursor_x(session)
     change = adding_peak(session.analysis, cursor)
@@ -145,7 +165,12 @@ def add_peak(session: Session) -> None:
     _announce(session, f"A peak starts at {where} = {x_text(session, change.x)}")
 
 
-@commands.add("(", "Remove a peak: at the cursor, selected, or the weakest")
+def _require_peak(session: Session) -> None:
+    if not has_peaks(session.analysis.model):
+        raise InputError("This model has no peak.")
+
+
+@commands.add("remove_peak", "Remove a peak", menu="m-", words="component", needs=_require_peak)
 def remove_peak(session: Session) -> None:
     change = removing_peak(session.analysis, cursor_x(session), session.workspace.look.selected)
     session.propose(change.workspace)
@@ -154,4 +179,6 @@ def remove_peak(session: Session) -> None:
 
 def _announce(session: Session, what: str) -> None:
     setup = session.workspace.setup
-    session.say(f"{what}: {setup.model}." + (" S searches everywhere." if setup.steer else ""))
+    session.say(
+        f"{what}: {setup.model}." + (f" {remedy('steer')} searches everywhere." if setup.steer else "")
+    )

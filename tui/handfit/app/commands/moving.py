@@ -14,7 +14,7 @@ from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import row_label
 from handfit.app.commands import inspecting
 from handfit.app.commands.editing import with_cell
-from handfit.app.declarations import Group, Mode
+from handfit.app.declarations import Commands, Mode
 from handfit.app.state.screen import Inspection
 from handfit.app.state.session import Session
 from handfit.digits import next_rung, number, rung_near
@@ -22,11 +22,11 @@ from handfit.errors import InputError
 from handfit.plot.axis import Axis
 from handfit.plot.scales import scene_axes
 
-entry = Group("The plot")
-commands = Group("While moving a point")
+entry = Commands()
+commands = Commands()
 
 
-@entry.add("V", "Move a point, and watch the best fit follow")
+@entry.add("move_point", "Move a point; the fit follows", menu="lm", words="drag leverage influence")
 def start(session: Session) -> None:
     row = inspecting.cursor_row(session)
     session.go_to("fit")
@@ -93,12 +93,14 @@ def _move(session: Session, axis: str, count: int) -> None:
     )
 
 
-commands.family(
-    "Move it",
-    ("left h", "Move the point left", partial(_move, axis="x", count=-1)),
-    ("right l", "Move the point right", partial(_move, axis="x", count=1)),
-    ("up k", "Move the point up", partial(_move, axis="y", count=1)),
-    ("down j", "Move the point down", partial(_move, axis="y", count=-1)),
+commands.moves(
+    "Move the point",
+    {
+        "left h": partial(_move, axis="x", count=-1),
+        "right l": partial(_move, axis="x", count=1),
+        "up k": partial(_move, axis="y", count=1),
+        "down j": partial(_move, axis="y", count=-1),
+    },
 )
 
 
@@ -107,19 +109,17 @@ def _change_step(session: Session, direction: int) -> None:
     cursor.move_share = min(max(next_rung(cursor.move_share, direction), 1e-3), 0.5)
 
 
-commands.family(
+commands.moves(
     "Longer or shorter moves",
-    ("+ =", "Move the point farther at a time", partial(_change_step, direction=1)),
-    ("-", "Move the point less far at a time", partial(_change_step, direction=-1)),
+    {"+ =": partial(_change_step, direction=1), "-": partial(_change_step, direction=-1)},
 )
-commands.family(
+commands.moves(
     "Take another point",
-    ("tab", "Take the next point to the right", partial(inspecting.step, by=1)),
-    ("shift+tab", "Take the next point to the left", partial(inspecting.step, by=-1)),
+    {"tab": partial(inspecting.step, by=1), "shift+tab": partial(inspecting.step, by=-1)},
 )
 
 
-@commands.add("V enter escape", "Put it down")
+@commands.add("", "Put it down", keys="enter escape")
 def stop(session: Session) -> None:
     session.mode = None
 
@@ -144,13 +144,14 @@ def _status(session: Session) -> str:
 
 
 MODE = Mode(
+    title="moving a point",
     commands=commands,
     footer=lambda _: [
         ("left right up down", "move"),
         ("tab", "next point"),
-        ("+ -", "step"),
+        ("enter", "done"),
         ("u", "undo"),
-        ("V", "done"),
+        ("+ -", "step"),
     ],
     status=_status,
     status_lines=3,

@@ -6,15 +6,16 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.changes import with_objective
 from handfit.analysis.inputs.binding import objective_quantity
 from handfit.app.commands.choosing import about_column
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.fitting import OBJECTIVES, LeastSquares, Objective, WeightedLeastSquares
 from handfit.fitting.objectives.error_bars import Scaling
 from handfit.model import quote
+from handfit.remedies import remedy
 
-commands = Group("Columns and rows")
+commands = Commands()
 
 _KIND = "\0"  # marks a noise model among the choices; no column's name holds it
 _QUESTIONS = {
@@ -33,8 +34,18 @@ _SCALINGS = {
 }
 
 
+def _noise_in_use(session: Session) -> str:
+    objective = session.workspace.setup.objective
+    return " ".join([objective.kind.replace("-", " "), *objective.columns.values()])
+
+
 @commands.add(
-    "E", "Noise: error bars, counts, proportions, relative, robust", remedy="noise sigma x_sigma trials"
+    "noise",
+    "Noise: error bars, counts, robust",
+    menu="dn",
+    words="weights weighted sigma uncertainty poisson binomial proportion relative scatter",
+    value=_noise_in_use,
+    remedy="sigma x_sigma trials",
 )
 def choose_noise(session: Session) -> None:
     now = session.workspace.setup.objective
@@ -65,16 +76,27 @@ def choose_noise(session: Session) -> None:
     )
 
 
-@commands.add(
-    "%", "Errors from the bars, rescaled to the scatter, or as needed", remedy="relative_sigma absolute_sigma"
-)
-def cycle_scaling(session: Session) -> None:
+def _error_bars(session: Session) -> WeightedLeastSquares:
     bars = session.workspace.setup.objective
     if not isinstance(bars, WeightedLeastSquares):
-        raise InputError("There are no error bars to take either way. Press E to choose them.")
+        raise InputError(f"There are no error bars. Press {remedy('noise')} to choose them.")
+    return bars
+
+
+@commands.add(
+    "scaling",
+    "Trust or rescale the error bars",
+    menu="db",
+    words="absolute relative sigma",
+    value=lambda session: _error_bars(session).scaling.replace("default", "as needed"),
+    needs=_error_bars,
+    remedy="relative_sigma absolute_sigma",
+)
+def cycle_scaling(session: Session) -> None:
+    bars = _error_bars(session)
     scaling = _NEXT_SCALING[bars.scaling]
     session.change(session.workspace.with_setup(objective=replace(bars, scaling=scaling)))
-    session.say(f"{_SCALINGS[scaling]} % changes that.")
+    session.say(f"{_SCALINGS[scaling]} {remedy('scaling')} changes that.")
 
 
 def _ask_for_columns(session: Session, objective: Objective, fields: list[str]) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from handfit.analysis.hand.nudge import lever, path, step_of, stepped, stopped
 from handfit.analysis.inputs.binding import parse_assignments, refuse_broken_limits
-from handfit.app.declarations import Group, Hint
+from handfit.app.declarations import Commands, Hint
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.digits import next_rung, number
@@ -13,7 +13,10 @@ from handfit.errors import InputError
 from handfit.model import Values, parse_number
 from handfit.workspace import Workspace
 
-arrows = Group("Moving your model, in views 1 to 4")
+arrows = Commands()
+commands = Commands()
+
+_WIDE = 110
 
 
 def holding(session: Session, held: Values, *now_by_hand: str) -> Workspace:
@@ -42,17 +45,22 @@ def second_parameter(session: Session) -> str | None:
     return analysis.model.constant if analysis.model.constant in others else next(iter(others), None)
 
 
+def require_parameters(session: Session) -> None:
+    if not session.analysis.model.parameters:
+        raise InputError("This model has no parameter. Press m to choose another.")
+
+
 def nudge_hints(session: Session) -> list[Hint]:
+    """A narrow footer has room only for what the pane does not show."""
     model = session.analysis.model
     if not model.parameters:
-        return [("m", "model")]
+        return []
     name = session.selected
-    hints = [("left right", name if len(name) <= 12 else "nudge")]
-    if set(model.parameters) - {name, model.constant}:
-        hints.append(("tab", "next"))
-    if model.constant not in (None, name):
-        hints.append(("up down", "shift"))
-    return [*hints, ("+ -", "step")]
+    others = [("tab", "next")] if set(model.parameters) - {name, model.constant} else []
+    shift = [("up down", "shift")] if model.constant not in (None, name) else []
+    if session.screen.width < _WIDE:
+        return [("left right up down" if shift and not others else "left right", "nudge"), *others]
+    return [("left right", name if len(name) <= 12 else "nudge"), *others, *shift, ("+ -", "step")]
 
 
 def _nudge(session: Session, name: str, count: int) -> None:
@@ -85,22 +93,21 @@ def _upward(session: Session, count: int) -> None:
     _nudge(session, on_map or session.analysis.model.constant or session.selected, count)
 
 
-arrows.family(
+arrows.moves(
     "Nudge the selected parameter",
-    ("left h", "Lower the selected parameter", partial(_across, count=-1)),
-    ("right l", "Raise the selected parameter", partial(_across, count=1)),
+    {"left h": partial(_across, count=-1), "right l": partial(_across, count=1)},
 )
-arrows.family(
-    "Shift the curve by its constant term",
-    ("up k", "Shift the curve up", partial(_upward, count=1)),
-    ("down j", "Shift the curve down", partial(_upward, count=-1)),
+arrows.moves(
+    "Shift the curve up or down", {"up k": partial(_upward, count=1), "down j": partial(_upward, count=-1)}
 )
-arrows.family(
+arrows.moves(
     "The same, ten steps at a time",
-    ("H", "Lower the selected parameter by ten steps", partial(_across, count=-10)),
-    ("L", "Raise the selected parameter by ten steps", partial(_across, count=10)),
-    ("K", "Shift the curve up by ten steps", partial(_upward, count=10)),
-    ("J", "Shift the curve down by ten steps", partial(_upward, count=-10)),
+    {
+        "H": partial(_across, count=-10),
+        "L": partial(_across, count=10),
+        "K": partial(_upward, count=10),
+        "J": partial(_upward, count=-10),
+    },
 )
 
 
@@ -112,12 +119,10 @@ def _change_step(session: Session, direction: int) -> None:
     session.look(steps=tuple((dict(session.workspace.look.steps) | changed).items()))
 
 
-arrows.family(
-    "Coarser or finer steps",
-    ("+ =", "Take coarser steps", partial(_change_step, direction=1)),
-    ("-", "Take finer steps", partial(_change_step, direction=-1)),
-    remedies=("larger_step",),
-)
+for _size, _keys, _direction in (("larger", "+ =", 1), ("smaller", "-", -1)):
+    arrows.add(f"{_size}_step", f"Take {_size} steps", keys=_keys, listed_as="Larger or smaller steps")(
+        partial(_change_step, direction=_direction)
+    )
 
 
 def _select(session: Session, by: int) -> None:
@@ -125,14 +130,13 @@ def _select(session: Session, by: int) -> None:
     session.look(selected=session.analysis.model.parameters[place % len(session.analysis.model.parameters)])
 
 
-arrows.family(
+arrows.moves(
     "Select the next or the previous parameter",
-    ("tab", "Select the next parameter", partial(_select, by=1)),
-    ("shift+tab", "Select the previous parameter", partial(_select, by=-1)),
+    {"tab": partial(_select, by=1), "shift+tab": partial(_select, by=-1)},
 )
 
 
-@arrows.add("enter", "Type a value for the selected parameter")
+@arrows.add("type_value", "Type the parameter's value", keys="enter", words="set enter number")
 def type_value(session: Session) -> None:
     name, model = session.selected, session.analysis.model
 
@@ -180,7 +184,15 @@ def _as_it_stands(session: Session) -> Workspace:
     return session.workspace if follows_best else holding(session, session.hand_model.when_final().values)
 
 
-@arrows.add("a", "Auto: let this parameter follow at its best value, or not")
+@commands.add(
+    "auto",
+    "Auto: keep this one at its best",
+    keys="a",
+    menu="ma",
+    words="parameter follow profile",
+    value=lambda session: ", ".join(session.workspace.hand.auto) or "none",
+    needs=require_parameters,
+)
 def toggle_auto(session: Session) -> None:
     if session.selected in session.analysis.shared:
         raise InputError(f"{session.selected} is shared, so one group cannot set it. B takes it to its best.")
@@ -199,7 +211,15 @@ def toggle_auto(session: Session) -> None:
     )
 
 
-@arrows.add("f", "Fix this parameter, in the best fit too; or free it")
+@commands.add(
+    "fix",
+    "Fix this parameter, or free it",
+    keys="f",
+    menu="mf",
+    words="hold constant freeze lock constrain",
+    value=lambda session: ", ".join(name for name, _ in session.workspace.setup.fixed) or "none",
+    needs=require_parameters,
+)
 def toggle_fixed(session: Session) -> None:
     session.keep_trial_split()
     name, workspace, fixed = session.selected, _as_it_stands(session), dict(session.analysis.fixed)

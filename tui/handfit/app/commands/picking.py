@@ -3,12 +3,13 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from handfit.analysis.cache import if_ready
+from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.changes import with_model
 from handfit.analysis.inputs.own_presets import choosing_afresh
 from handfit.analysis.inputs.quantities import schema_of
 from handfit.app.commands.choosing import ask_for_missing_column
-from handfit.app.declarations import Group
+from handfit.app.commands.predictors import tick_predictors
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
@@ -16,13 +17,28 @@ from handfit.model import PRESETS, Model, Preset, own_presets, parse_model, save
 from handfit.report.sentences import names_in
 from handfit.workspace import AUTO, Workspace
 
-commands = Group("Models, splits and predictions")
+commands = Commands()
 
 _SKETCH_POINTS = 240
 _AUTO_CHOICE = Choice(AUTO, "fit the presets, rank them and take the first", heading="not sure?")
+_SEVERAL = Choice(
+    "\0several",  # no formula holds a NUL
+    "tick the columns in a list",
+    label="several predictors",
+    fill=" ",
+    heading="more than one x",
+    keywords="multiple regression variables covariates",
+)
 
 
-@commands.add("m", "Choose a model, or type a formula", remedy="model")
+@commands.add(
+    "model",
+    "Choose a model or a formula",
+    keys="m",
+    menu="mm",
+    words="change switch curve function equation preset nonlinear exponential sigmoid bounds",
+    value=lambda session: session.workspace.setup.model,
+)
 def choose_model(session: Session) -> None:
     session.require_table()
     now, own = session.workspace.setup.model, own_presets()
@@ -35,6 +51,8 @@ def choose_model(session: Session) -> None:
         return with_model(session.analysis.of(workspace), text, afresh=workspace != session.workspace)
 
     def preview(text: str) -> str:
+        if text == _SEVERAL.value:
+            return "A straight line in each of several columns: multiple regression."
         if text.lower() == AUTO:
             return "Fits every preset that suits these rows, and ranks them by AICc in view 7."
         candidate = session.analysis.of(chosen(text))
@@ -44,6 +62,9 @@ def choose_model(session: Session) -> None:
         return f"{sentence}{model.text}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
 
     def submit(text: str) -> None:
+        if text == _SEVERAL.value:
+            tick_predictors(session)
+            return
         if text.lower() == AUTO:
             _rank(session, replace(session.workspace, candidates=(AUTO,), is_choosing=True))
             return
@@ -51,6 +72,8 @@ def choose_model(session: Session) -> None:
         ask_for_missing_column(session)
 
     choices = [_AUTO_CHOICE, *(_choice(name, each) for name, each in presets.items())]
+    if len(session.table.columns) > 2 and not refusal(lambda: session.analysis.binding):
+        choices.append(_SEVERAL)
     choices += [Choice(name, "cannot be used", heading=Preset.field) for name in own.faults]
     session.ask(
         Prompt(
@@ -71,7 +94,7 @@ def _choice(name: str, preset: Preset) -> Choice:
     formula = preset.formula.removeprefix("y = ")
     shape = _built_in_shape(name) if name in PRESETS else _shape(preset)
     # People look for a model by what it estimates: ec50, vmax, half_life.
-    keywords = " ".join([*preset.example, *preset.derived])
+    keywords = " ".join([preset.keywords, *preset.example, *preset.derived])
     return Choice(
         name, preset.about or formula, fill=formula, heading=preset.field, keywords=keywords, shape=shape
     )
@@ -91,26 +114,48 @@ def _names(model: Model) -> str:
     return f"Columns: {', '.join(model.variables)}. Parameters: {', '.join(model.parameters) or 'none'}."
 
 
-@commands.add("*", "Suggest models: fit the presets, and rank them in view 7")
+def _require_one_x(session: Session) -> None:
+    binding = session.analysis.binding
+    if "x" not in binding.chosen or binding.several:
+        raise InputError("The presets are curves in one x. Press m and choose line, then ask again.")
+
+
+@commands.add(
+    "suggest",
+    "Suggest models, and rank them",
+    menu="ms",
+    words="which best recommend automatic aic presets",
+    needs=_require_one_x,
+)
 def suggest(session: Session) -> None:
     candidates = tuple(dict.fromkeys((*session.workspace.candidates, AUTO)))
     _rank(session, replace(session.workspace, candidates=candidates))
 
 
 def _rank(session: Session, workspace: Workspace) -> None:
-    binding = session.analysis.binding
-    if "x" not in binding.chosen or binding.several:
-        raise InputError("The presets are curves in one x. Press m and choose line, then ask again.")
+    _require_one_x(session)
     session.jobs.retry()
     session.change(choosing_afresh(workspace, [AUTO]))
     session.go_to("models")
 
 
-@commands.add("&", "Save this model as a preset of your own")
+def _preset_x(session: Session) -> str:
+    x_key = session.analysis.binding.x_key
+    if x_key is None or session.analysis.model.text_variables:
+        raise InputError("A preset is a formula in one x.")
+    return x_key
+
+
+@commands.add(
+    "save_preset",
+    "Save this model as a preset",
+    menu="fm",
+    words="own formula library",
+    needs=_preset_x,
+    in_lessons=False,
+)
 def save_as_preset(session: Session) -> None:
-    model, x_key = session.analysis.model, session.analysis.binding.x_key
-    if x_key is None or model.text_variables:
-        raise InputError("A preset is a formula in one x and one y, so this model cannot be one.")
+    model, x_key = session.analysis.model, _preset_x(session)
     values, x_range = session.hand_model.when_final().values, session.analysis.rows.train.ranges[x_key]
     fixed = " Fixed values are not saved." if session.analysis.fixed else ""
 

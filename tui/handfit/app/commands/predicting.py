@@ -7,17 +7,24 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import split_list
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.prediction import predict, predictor, reading_quantity, solutions
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.report.sentences import prediction_in_words, solutions_in_words
 
-commands = Group("Models, splits and predictions")
+commands = Commands()
 
 _MOST_IN_WORDS = 2
 
 
-@commands.add("p", "Predict y from x, or x from a reading of y")
+@commands.add(
+    "predict",
+    "Predict y from x, or x from y",
+    keys="p",
+    menu="mp",
+    words="interpolate extrapolate forecast invert inverse calibrate reading evaluate",
+    remedy="invert",
+)
 def ask_prediction(session: Session) -> None:
     x, y, extras = (
         predictor(session.analysis)[1],

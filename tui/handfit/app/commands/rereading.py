@@ -10,17 +10,17 @@ from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.analysis.inputs.sources import ALL_TABLES, is_stacked, load_table, title_of
 from handfit.analysis.results.findings import data_warnings
 from handfit.app.commands.choosing import ask_about_toss_up, ask_for_missing_column
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.data import READ_OPTIONS, ReadOption, Table, read_table
 from handfit.errors import InputError
 from handfit.progress import Progress
-from handfit.remedies import Remedy, remedies_in, spelled
+from handfit.remedies import Remedy, remedies_in, remedy, spelled
 from handfit.store.opening import Opened
 from handfit.workspace import Source, Workspace
 
-commands = Group("Files")
+commands = Commands()
 
 
 def ask_what_is_missing(session: Session) -> None:
@@ -129,33 +129,67 @@ def _extends(table: Table, old: Table) -> bool:
     )
 
 
-@commands.add("R", "Reload the file")
-def reload(session: Session) -> None:
+def _require_file(session: Session) -> None:
     if session.workspace.source.kind != "file":
-        raise InputError("These rows are not from a file of yours, so there is nothing to reload.")
+        raise InputError("These rows are not from a file. A pipe is followed by starting with --follow.")
+
+
+@commands.add(
+    "reload",
+    "Reload the file",
+    menu="fr",
+    words="refresh reread update",
+    needs=_require_file,
+    in_lessons=False,
+)
+def reload(session: Session) -> None:
     session.jobs.retry()
     reread(session, session.workspace.source)
 
 
-@commands.add("F", "Follow the file as it grows, or stop")
+def _require_one_table(session: Session) -> None:
+    _require_file(session)
+    if is_stacked(session.workspace.source):
+        raise InputError("Only one table can be followed.")
+
+
+@commands.add(
+    "follow",
+    "Follow the file as it grows",
+    menu="ff",
+    words="watch live tail",
+    value=on_or_off(lambda session: session.workspace.source.follow),
+    needs=_require_one_table,
+    in_lessons=False,
+)
 def toggle_follow(session: Session) -> None:
     source = session.workspace.source
-    if is_stacked(source):
-        raise InputError("Only one table can be followed, not several files or tables.")
-    if source.kind != "file":
-        raise InputError("Only a file can be followed from here. For a pipe, start with --follow.")
     followed = replace(source, follow=not source.follow)
     session.change(replace(session.workspace, source=followed))
     session.say(
-        "New rows now appear as they are written." if followed.follow else "No longer following. R reloads."
+        "New rows now appear as they are written."
+        if followed.follow
+        else f"No longer following. {remedy('reload')} reloads."
     )
 
 
-@commands.add("t", "Choose another table or sheet of this file", remedy="table")
+def _require_tables(session: Session) -> None:
+    if len(session.table.reading.tables) < 2:
+        raise InputError(f"No other table was found. {remedy('view_reading')} shows how the file was read.")
+
+
+@commands.add(
+    "table",
+    "Another table or sheet",
+    menu="ft",
+    words="worksheet tab excel",
+    value=lambda session: session.workspace.source.options.table,
+    needs=_require_tables,
+    in_lessons=False,
+)
 def choose_table(session: Session) -> None:
+    _require_tables(session)  # the reading screen leads here too
     source, tables = session.workspace.source, session.table.reading.tables
-    if len(tables) < 2:
-        raise InputError("No other table was found here. T shows how the file was read.")
     choices = [Choice(str(index), about) for index, about in enumerate(tables, 1)]
     choices.append(Choice(ALL_TABLES, "each table is a group"))
     session.ask(

@@ -4,21 +4,22 @@ from dataclasses import replace
 
 from handfit.analysis.inputs.simulation import parse_simulation
 from handfit.analysis.results.experiment import true_line_on
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.screen import Guess
 from handfit.app.state.session import Session
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.model import parse_number
+from handfit.remedies import remedy
 from handfit.report.sentences import strength
 from handfit.store.opening import open_source
 from handfit.workspace import Edits, Simulation, Source
 
-commands = Group("Simulation")
+commands = Commands()
 
 
-@commands.add("", "Simulate a scatter with a chosen correlation or line")
+@commands.add("simulate", "Simulate a scatter", menu="ls", words="random invent generate fake correlation")
 def simulate(session: Session) -> None:
     def submit(text: str) -> None:
         simulation = parse_simulation(text)
@@ -41,7 +42,9 @@ def simulate(session: Session) -> None:
 def describe(session: Session) -> None:
     simulation = session.workspace.source.simulation or Simulation()
     if session.workspace.look.hide_r or simulation.r is None:
-        session.say(f"Invented rows, seed {simulation.seed}. What is their r? Press G to guess.")
+        session.say(
+            f"Invented rows, seed {simulation.seed}. What is their r? Press {remedy('guess')} to guess."
+        )
     elif line := simulation.line:
         equation = (
             f"y = {number(line.intercept)} {'-' if line.slope < 0 else '+'} {number(abs(line.slope))}*x"
@@ -54,12 +57,15 @@ def describe(session: Session) -> None:
         )
 
 
-@commands.add("g", "Draw the simulated points again")
+def _simulation(session: Session) -> Simulation:
+    if not (simulation := session.workspace.source.simulation):
+        raise InputError(f"These rows are not simulated. {remedy('simulate')} invents some.")
+    return simulation
+
+
+@commands.add("draw_again", "Draw new simulated points", menu="ln", words="again sample", needs=_simulation)
 def draw_again(session: Session) -> None:
-    workspace = session.workspace
-    if not (simulation := workspace.source.simulation):
-        simulate(session)
-        return
+    workspace, simulation = session.workspace, _simulation(session)
     source = replace(workspace.source, simulation=replace(simulation, seed=(simulation.seed + 1) % 2**32))
     workspace = replace(
         workspace, source=source, edits=Edits(added=workspace.edits.added), hand=workspace.hand.restarted()
@@ -70,21 +76,35 @@ def draw_again(session: Session) -> None:
     describe(session)
 
 
-@commands.add("!", "Reveal the true line, or hide it")
+def _require_true_line(session: Session) -> None:
+    if not session.workspace.extras.true_line and true_line_on(session.analysis) is None:
+        raise InputError(f"Only simulated x and y have one. {remedy('simulate')} invents some.")
+
+
+@commands.add(
+    "true_line",
+    "Reveal the true line",
+    menu="lt",
+    words="truth population show hide",
+    value=on_or_off(lambda session: session.workspace.extras.true_line),
+    needs=_require_true_line,
+)
 def toggle_true_line(session: Session) -> None:
-    is_shown = session.workspace.extras.true_line
-    if not is_shown and true_line_on(session.analysis) is None:
-        raise InputError("Only simulated x and y have a true line that is known. Press g to simulate some.")
-    session.change(session.workspace.with_extras(true_line=not is_shown))
+    session.change(session.workspace.with_extras(true_line=not session.workspace.extras.true_line))
 
 
-@commands.add("G", "Hide r; then guess it")
-def guess(session: Session) -> None:
+def _correlation(session: Session) -> float:
     if (r := session.analysis.r) is None:
-        raise InputError("There is no r to guess here: it needs one numeric x, and an x and a y that vary.")
+        raise InputError("There is no r here. It needs one numeric x, and an x and a y that vary.")
+    return r
+
+
+@commands.add("guess", "Hide r; then guess it", menu="lg", words="game correlation quiz", needs=_correlation)
+def guess(session: Session) -> None:
+    r = _correlation(session)
     if not session.workspace.look.hide_r:
         session.look(hide_r=True, show_best=False)
-        session.say("r is hidden. Press g for new points, and G to guess.")
+        session.say(f"r is hidden. Press {remedy('guess')} to guess it.")
         return
 
     def submit(text: str) -> None:

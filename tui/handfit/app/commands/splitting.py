@@ -6,14 +6,14 @@ from pathlib import Path
 from handfit.analysis.cache import if_ready
 from handfit.analysis.rows.holdout import pinned
 from handfit.app.commands.files import ask_for_file
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, parse_split
 from handfit.report.sentences import split_in_words
 
-commands = Group("Models, splits and predictions")
+commands = Commands()
 
 
 def set_split(session: Session, split: Split | None) -> None:
@@ -29,7 +29,15 @@ def set_split(session: Session, split: Split | None) -> None:
     session.say(text)
 
 
-@commands.add("s", "Split the rows into training and test")
+@commands.add(
+    "split",
+    "Split into train and test",
+    keys="s",
+    menu="ts",
+    words="holdout cross validation validate kfold loo overfitting",
+    value=lambda session: split_in_words(split) if (split := session.workspace.setup.split) else "none",
+    remedy="test",
+)
 def choose_split(session: Session) -> None:
     now = session.workspace.setup.split
 

@@ -5,21 +5,29 @@ from functools import partial
 from handfit.analysis.changes import as_written
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.plot_space import plot_space
-from handfit.app.declarations import Group, Mode
+from handfit.app.declarations import Commands, Mode, on_or_off
 from handfit.app.state.session import Session
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
 from handfit.plot.scales import scene_axes
+from handfit.remedies import remedy
 from handfit.workspace import Range
 
-entry = Group("The plot")
-commands = Group("While zooming")
+entry = Commands()
+commands = Commands()
 
 _ZOOM = 0.6
 _PAN = 0.2
 
 
-@entry.add("z", "Zoom and pan")
+@entry.add(
+    "zoom",
+    "Zoom and pan",
+    keys="z",
+    menu="vz",
+    words="magnify range limits axis",
+    value=on_or_off(lambda session: session.workspace.look.zoom_x or session.workspace.look.zoom_y),
+)
 def start(session: Session) -> None:
     plot_space(session.analysis)  # refuses if there is nothing to plot
     if session.workspace.look.view not in ("fit", "split", "models"):
@@ -27,7 +35,14 @@ def start(session: Session) -> None:
     session.mode = "zooming"
 
 
-@entry.add("Z", "Fit only the range that you have zoomed to")
+def _require_zoom(session: Session) -> None:
+    if not (session.workspace.look.zoom_x or session.workspace.look.zoom_y):
+        raise InputError("Every row is in view. Press z to zoom in on a range first.")
+
+
+@entry.add(
+    "fit_zoomed", "Fit only the range zoomed to", menu="dz", words="crop window region", needs=_require_zoom
+)
 def fit_in_view(session: Session) -> None:
     """By x wherever that narrows the rows, since a choice of rows by y biases the fit."""
     analysis, look = session.analysis, session.workspace.look
@@ -69,46 +84,49 @@ def reframe(session: Session, axes: str, scale: float = 1.0, shift: float = 0.0)
             session.look(**{f"zoom_{name}": (low, high)})
 
 
-commands.family(
+commands.moves(
     "Zoom in or out",
-    ("+ =", "Zoom in", partial(reframe, axes="xy", scale=_ZOOM)),
-    ("-", "Zoom out", partial(reframe, axes="xy", scale=1 / _ZOOM)),
+    {"+ =": partial(reframe, axes="xy", scale=_ZOOM), "-": partial(reframe, axes="xy", scale=1 / _ZOOM)},
 )
-commands.family(
-    "Zoom one axis in, or with the capital, out",
-    ("x", "Zoom in on x only", partial(reframe, axes="x", scale=_ZOOM)),
-    ("X", "Zoom out on x only", partial(reframe, axes="x", scale=1 / _ZOOM)),
-    ("y", "Zoom in on y only", partial(reframe, axes="y", scale=_ZOOM)),
-    ("Y", "Zoom out on y only", partial(reframe, axes="y", scale=1 / _ZOOM)),
-)
-commands.family(
+commands.moves(
     "Pan",
-    ("left h", "Pan left", partial(reframe, axes="x", shift=-_PAN)),
-    ("right l", "Pan right", partial(reframe, axes="x", shift=_PAN)),
-    ("up k", "Pan up", partial(reframe, axes="y", shift=_PAN)),
-    ("down j", "Pan down", partial(reframe, axes="y", shift=-_PAN)),
+    {
+        "left h": partial(reframe, axes="x", shift=-_PAN),
+        "right l": partial(reframe, axes="x", shift=_PAN),
+        "up k": partial(reframe, axes="y", shift=_PAN),
+        "down j": partial(reframe, axes="y", shift=-_PAN),
+    },
+)
+commands.moves(
+    "Stretch or shrink x alone, or y alone",
+    {
+        "L": partial(reframe, axes="x", scale=_ZOOM),
+        "H": partial(reframe, axes="x", scale=1 / _ZOOM),
+        "K": partial(reframe, axes="y", scale=_ZOOM),
+        "J": partial(reframe, axes="y", scale=1 / _ZOOM),
+    },
 )
 
 
-@commands.add("0", "Show all the points")
+@commands.add("", "Start again, with all the points", keys="0")
 def reset(session: Session) -> None:
     session.look(zoom_x=None, zoom_y=None)
 
 
-@commands.add("z enter escape", "Stop zooming and keep the picture")
+@commands.add("", "Stop zooming and keep the picture", keys="z enter escape")
 def stop(session: Session) -> None:
     session.mode = None
 
 
 MODE = Mode(
+    title="zooming",
     commands=commands,
     footer=lambda _: [
         ("+ -", "zoom"),
         ("left right up down", "pan"),
-        ("Z", "fit these"),
-        ("x X y Y", "one axis"),
+        ("L H K J", "one axis"),
         ("0", "all"),
         ("z", "done"),
     ],
-    status=lambda _: "Zooming changes the picture only: every row is fitted until you press Z.",
+    status=lambda _: f"Zooming changes only the picture. {remedy('fit_zoomed')} fits just the rows in view.",
 )

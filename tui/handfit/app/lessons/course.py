@@ -20,7 +20,7 @@ from handfit.workspace import Source
 
 Press = Callable[[str], None]
 
-_LESSON_KEYS = (">", "<")
+_LESSON_COMMANDS = ("next_step", "previous_step")
 
 
 class Course:
@@ -103,7 +103,7 @@ class Course:
             self._script.extend([*self.step.solution, self._end_showing])
             return
         self._go_to(self.index + 1)
-        self._session.prompt = self._session.mode = None
+        self._tidy()
         if self.step and not self.step.source:
             self._session.travel(self._reached)
         if self.step:
@@ -130,16 +130,17 @@ class Course:
         choices = [Choice(each) for each in step.choices]
         self._session.ask(Prompt(step.ask, submit, choices=choices, hint=f"{hint} Esc lets you look again."))
 
-    def notice(self, key: str = "") -> None:
-        """The learner pressed this key, or without one answered a dialog."""
-        if self.step and not self._script and key not in _LESSON_KEYS:
+    def notice(self, key: str = "", command: str = "") -> None:
+        """The learner pressed this key, which ran that command; or without either answered a dialog."""
+        if self.step and not self._script and command not in _LESSON_COMMANDS:
             self._moves += 1
             self._was_shown = False
-            self._has_strayed |= bool(key) and not self.step.ask and Move(key) not in self.step.solution
+            is_expected = any(move.key and move.key in (key, command) for move in self.step.solution)
+            self._has_strayed |= bool(key) and not self.step.ask and not is_expected
             self._judge()
 
     def advance(self, press: Press) -> None:
-        """Play on as far as the workers allow. `press` runs the command of a key."""
+        """Play on as far as the workers allow. `press` runs a command by its key or its name."""
         session = self._session
         while self._script and not session.waiting:
             try:
@@ -170,7 +171,7 @@ class Course:
             raise InputError(f"no dialog is open for the answer '{item.answer}'.")
         else:
             prompt.type(item.answer)
-            prompt.submit(prompt.answer)
+            prompt.accept()
 
     def _wait_for_best(self) -> None:
         """The size of a nudge depends on the best fit, so a key that did not wait could end elsewhere."""

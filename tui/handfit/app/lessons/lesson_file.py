@@ -18,7 +18,8 @@ T = TypeVar("T")
 
 _MOST_BYTES = 100_000
 _LONGEST_FIELD = 1_000
-_LESSON_FIELDS = ("title", "ending", "step")
+_LESSON_FIELDS = ("format", "title", "ending", "step")
+_FORMAT = 2
 _STEP_FIELDS = ("data", "simulate", "start", "task", "ask", "choices", "goal", "hint", "solution", "remark")
 _SEE = "docs/lessons.md shows how to write one"
 
@@ -42,6 +43,7 @@ class Lesson:
     title: str
     steps: tuple[Step, ...]
     ending: str
+    format: int  # 1, which files of release 2.0.0 have without saying so, keeps the keys of that release
 
 
 @cache
@@ -122,12 +124,16 @@ def _lesson(entries: dict[str, Any], name: str, folder: Path) -> Lesson:
     top, listed = _Section(entries, _LESSON_FIELDS, ""), entries.get("step")
     if not (isinstance(listed, list) and listed and all(isinstance(each, dict) for each in listed)):
         raise top.fault("step", "begin each step with a line [[step]]")
+    if type(version := entries.get("format", 1)) is not int or not 1 <= version <= _FORMAT:
+        raise top.fault(
+            "format", f"this handfit reads formats 1 to {_FORMAT}. A later one needs a newer handfit"
+        )
     title, ending = top.field("title", str), top.field("ending", str, "")
     sections = [_Section(each, _STEP_FIELDS, f"step {number}, ") for number, each in enumerate(listed, 1)]
     steps = tuple(_step(section, folder) for section in sections)
     if steps[0].source is None:
         raise sections[0].fault("data", 'the first step needs a table, as in data = "penguins"')
-    return Lesson(name, title, steps, " ".join(ending.split()))
+    return Lesson(name, title, steps, " ".join(ending.split()), version)
 
 
 def _step(section: _Section, folder: Path) -> Step:

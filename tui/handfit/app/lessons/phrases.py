@@ -12,17 +12,13 @@ from itertools import groupby
 
 import numpy as np
 
-from handfit.app.declarations import key_name
+from handfit.app.declarations import KEY_NAMES, key_name
 from handfit.app.lessons.figures import FIGURES, Moment, figure_named, value_of
 from handfit.digits import UNDEFINED, number, percent
 from handfit.errors import InputError
 from handfit.model import Condition, Expression, FormulaError, Schema, parse_condition, parse_expression
+from handfit.remedies import remedy
 
-# No key that opens, writes, exports or quits is here, nor the palette, which reaches them all.
-SAFE_KEYS = frozenset(
-    {"left", "right", "up", "down", "tab", "shift+tab", "enter", "space"}
-    | set("0123456789+-[],./!()*|abcdfgimnprsuvxyzABCDEGHIJKLMNOPSUVWXYZ")
-)
 _MOST_MOVES = 300
 
 
@@ -81,7 +77,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Move:
-    """A key, or else an answer: text that is typed into the open dialog and entered."""
+    """A key or a command's name, or else an answer: text that is typed into the open dialog and entered."""
 
     key: str = ""
     answer: str = ""
@@ -93,10 +89,15 @@ def parse_goal(text: str) -> Goal:
 
 
 def parse_text(text: str) -> Text:
-    """`{best_slope}` is a figure, `{100*r:2}` has two digits, and `{best_r2:%}` is a percentage."""
+    """`{best_slope}` is a figure, `{100*r:2}` has two digits, and `{best_r2:%}` is a percentage.
+
+    `{@log_x}` is the keys of a command.
+    """
     pieces: list[str | _Blank] = []
     for index, piece in enumerate(re.split(r"\{([^{}]*)\}", " ".join(text.split()))):
-        if index % 2:
+        if index % 2 and re.fullmatch(r"@[a-z_]+", piece):
+            pieces.append(f"`{remedy(piece[1:])}`")
+        elif index % 2:
             pieces.append(_parse_blank(piece))
         elif "{" in piece or "}" in piece:
             raise InputError("a brace has no partner. Write a figure as {best_slope}")
@@ -116,21 +117,17 @@ def _parse_blank(text: str) -> _Blank:
 
 
 def parse_moves(text: str) -> tuple[Move, ...]:
-    """From keys with spaces between: `right*5` repeats one, and 'quoted text' answers a dialog."""
+    """From keys and commands' names: `right*5` repeats one, and 'quoted text' answers a dialog.
+
+    Whether a move exists, and whether a lesson may make it, is judged as it is played.
+    """
     moves: list[Move] = []
     for quoted, word in re.findall(r"""('[^']*'|"[^"]*")|(\S+)""", text):
         key, times = (repeated[1], int(repeated[2])) if (repeated := _REPEATED.fullmatch(word)) else (word, 1)
         if quoted:
             moves.append(Move(answer=quoted[1:-1]))
-        elif key in SAFE_KEYS:
-            moves += [Move(key)] * times
-        elif len(key) == 1:
-            raise InputError(f"a lesson may not press {key}. It cannot open, save, export or quit")
         else:
-            raise InputError(
-                f"{word} is not a key. Write one character, or left, right, up, down, tab, enter or space. "
-                "Put what is typed into a dialog in quotes"
-            )
+            moves += [Move(key)] * times
         if len(moves) > _MOST_MOVES:
             raise InputError(f"it has more than {_MOST_MOVES} keys. Type a value with enter instead")
     return tuple(moves)
@@ -143,9 +140,14 @@ def moves_in_words(moves: tuple[Move, ...]) -> str:
     words = []
     for move, run in groupby(moves):
         times = len(list(run))
-        word = f"`{key_name(move.key)}`" if move.key else f"`{move.answer}` `Enter`"
+        word = f"`{_keys_of(move.key)}`" if move.key else f"`{move.answer}` `Enter`"
         words.append(word if times == 1 else f"{word} {times} times")
     return ", ".join(words)
+
+
+def _keys_of(move: str) -> str:
+    is_name = move not in KEY_NAMES and re.fullmatch(r"[a-z_]{2,}", move)
+    return remedy(move) if is_name else key_name(move)
 
 
 def _schema(text: str) -> Schema:

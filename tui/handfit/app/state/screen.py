@@ -52,6 +52,12 @@ class Screen:
         return max(self.height - self.strip_rows - 5, 1)
 
 
+@dataclass(frozen=True)
+class MenuPlace:
+    heading: str = ""  # its letter; "" at the top
+    row: int | None = None  # of the cursor, once an arrow key has asked for one
+
+
 @dataclass
 class Inspection:
     """The cursor of the inspecting mode. Its row is in the workspace, where the Data view shares it."""

@@ -16,7 +16,16 @@ from handfit.analysis.rows.holdout import pinned
 from handfit.app.state.history import History
 from handfit.app.state.jobs import Jobs, Role
 from handfit.app.state.prompt import Prompt
-from handfit.app.state.screen import Guess, Inspection, Message, ModeName, Requests, Screen, ViewMemory
+from handfit.app.state.screen import (
+    Guess,
+    Inspection,
+    MenuPlace,
+    Message,
+    ModeName,
+    Requests,
+    Screen,
+    ViewMemory,
+)
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
 from handfit.fitting.splits import Split
@@ -61,6 +70,8 @@ class Session:
         self.screen, self.memory, self.requests = Screen(seven_bit), ViewMemory(), Requests()
         self.message: Message | None = None
         self.prompt: Prompt | None = None
+        self.menu: MenuPlace | None = None
+        self.last_command = ""  # the name of the last one from the menu or from `:`
         self.mode: ModeName | None = None
         self.inspection = Inspection()
         self.topic = ""  # the label that the explaining mode is at

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import App
 
+from handfit.app.commands import general
 from handfit.app.explorer import Explorer
 from handfit.app.state.prompt import Prompt
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from handfit.app.terminal.line import Line
 
 _LIST_MOVES = {"down": 1, "ctrl+n": 1, "up": -1, "ctrl+p": -1, "pagedown": 10, "pageup": -10}
-_ALWAYS_COMMANDS = ("ctrl+c", "ctrl+z", "ctrl+l")
+_ALWAYS_COMMANDS = tuple(general.terminal.by_key)
 _SECOND_THOUGHT = 0.7  # seconds: a key after such a pause answers the screen, and is not typed ahead
 _MOST_AHEAD = 2_000
 
@@ -75,7 +76,10 @@ class Keyboard:
 
     async def _edit(self, prompt: Prompt, key: str) -> None:
         line = await self._line_for(prompt)
-        if key == "tab" and prompt.choice:
+        if key in ("space", "tab") and prompt.ticked is not None:
+            prompt.tick()
+            line.replace_all(prompt.text)
+        elif key == "tab" and prompt.choice:
             line.replace_all(prompt.choice.fill or prompt.choice.value)
         elif key == "tab" and prompt.take_rows:  # some terminals send a paste as keys
             line.insert_typed("; ")

@@ -13,6 +13,7 @@ from handfit.app.views.report import draw_blocks
 from handfit.app.widgets.page import scrolling
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
+from handfit.remedies import remedy
 from handfit.report.answer_tables import answer_blocks
 
 commands = scrolling()
@@ -35,38 +36,47 @@ def draw(session: Session, body: Canvas) -> None:
         whole = "group" if analysis.is_grouped else "table"
         raise InputError(
             "Rows that have a y and an empty x are unknowns, which are read off the curve here. "
-            f"This {whole} has none. Press f to predict y for the rows of another file, or p to type "
-            "values."
+            f"This {whole} has none. Press p to type values, or {remedy('predict_file')} to predict y for "
+            "the rows of another file."
         )
     draw_blocks(session, body, blocks)
 
 
-@commands.add("f", "Answers: predict y for the rows of a file", remedy="predict_file")
+@commands.add(
+    "predict_file",
+    "Predict y for a file's rows",
+    menu="fp",
+    words="new data apply",
+    value=lambda session: Path(session.workspace.extras.predict_file).name or "none",
+    in_lessons=False,
+)
 def predict_file(session: Session) -> None:
     def take(name: str) -> None:
         workspace = session.workspace.with_extras(predict_file=str(Path(name).absolute()))
         predicted_rows(session.analysis.of(workspace))  # refuses a file that does not suit
         session.change(workspace)
+        session.go_to("answers")
 
     ask_for_file(session, "Predict the rows of", take)
 
 
-@commands.add("delete backspace", "Answers: forget the unknowns and the file")
+@commands.add("", "Forget the unknowns and the file", keys="delete backspace")
 def forget(session: Session) -> None:
     session.change(session.workspace.with_setup(unknowns=False).with_extras(predict_file=""))
     session.go_to("fit")
 
 
 def footer(session: Session) -> list[Hint]:
-    group = [("}", "next group")] if if_ready(lambda: session.analysis.is_grouped) else []
-    return [("up down", "scroll"), *group, ("e", "export"), ("N", "names"), ("f", "file"), ("1", "fit")]
+    group = [("next_group", "group")] if if_ready(lambda: session.analysis.is_grouped) else []
+    return [("up down", "scroll"), *group, ("export", "export"), ("label", "names"), ("1", "fit")]
 
 
 VIEW = View(
     name="answers",
-    key="Q",
+    menu="mu",
     title="Answers",
-    about="x for unknowns, y for another file's rows",
+    about="x for unknown samples",
+    words="unknowns standard curve calibration concentration",
     draw=draw,
     footer=footer,
     commands=commands,

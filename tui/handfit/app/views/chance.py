@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
 from handfit.analysis.results.experiment import R2, Experiment, drawing, experiment
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.uncertainty import intervals
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.declarations import Commands, Hint, View, with_arrows_spelt
 from handfit.app.state.session import Session
 from handfit.arrays import Mask
 from handfit.errors import InputError
@@ -21,21 +22,22 @@ from handfit.plot.histogram import draw_pile, flagged_look, mark_value
 from handfit.plot.panel import LegendEntry, Panel, TooSmall
 from handfit.plot.points import Cloud
 from handfit.plot.scales import scene_axes
+from handfit.remedies import remedy
 from handfit.report.chance_report import DRAW_NAMES, estimates_in_words, shuffles_in_words
 from handfit.text import counted
-from handfit.workspace import MOST_DRAWS, Chance
+from handfit.workspace import MOST_DRAWS, Chance, ChanceKind
 
-commands = Group("In view 8, Chance")
+commands = Commands()
 
 _PICTURE = Kind("drawing", keep=256)
 _MANY = 1_000
 _GHOSTS = 20
 _OPENINGS = {
-    "shuffle": "Could it be chance? Space deals the values of y to the rows at random, which breaks any "
+    "shuffle": "Could it be chance? Each → deals the values of y to the rows at random, which breaks any "
     "link with x, and fits again. Enter does that a thousand times.",
-    "resample": "How sure is the fit? Space picks as many rows at random, some twice and some not at all, "
+    "resample": "How sure is the fit? Each → picks as many rows at random, some twice and some not at all, "
     "and fits again. Enter does that a thousand times.",
-    "new": "What would another sample give? Space draws new rows from the same population, and fits again. "
+    "new": "What would another sample give? Each → draws new rows from the same population, and fits again. "
     "Enter does that a thousand times.",
 }
 
@@ -96,7 +98,7 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
 def _draw_estimates(session: Session, found: Experiment, canvas: Canvas) -> None:
     name = piled(session, found)
     flagged, meaning = _flagged(found, name)
-    legend: list[LegendEntry] = [("▼", "yours", Style.BEST)]
+    legend: list[LegendEntry] = [("▼", "your data", Style.BEST)]
     if name in found.truth:
         legend = [("◆", "true", Style.BOLD)]
     if flagged.any():
@@ -136,7 +138,8 @@ def status(session: Session) -> str:
     analysis = session.analysis
     found = experiment(analysis, so_far=True)
     if not len(found):
-        return _OPENINGS[found.chance.kind]
+        opening = _OPENINGS[found.chance.kind]
+        return with_arrows_spelt(opening) if session.screen.seven_bit else opening
     if found.chance.kind == "shuffle":
         sample = analysis.rows.train.sample
         key = "against the mean", analysis.fit_key
@@ -157,44 +160,69 @@ def _draw_up_to(session: Session, count: int, run: str | None) -> None:
     _set(session, replace(session.workspace.extras.chance, count=count), run)
 
 
-@commands.add("space", "Draw once more")
+@commands.add("draw_once", "Draw once more", keys="right l")
 def draw_once(session: Session) -> None:
     _draw_up_to(session, session.workspace.extras.chance.count + 1, "draw")
 
 
-@commands.add("enter", "Draw on to the next thousand")
+@commands.add("draw_many", "Draw on to the next thousand", keys="enter")
 def draw_many(session: Session) -> None:
     _draw_up_to(session, (session.workspace.extras.chance.count // _MANY + 1) * _MANY, None)
 
 
-def _next_kind(session: Session) -> Chance:
+def next_kind(session: Session) -> ChanceKind:
+    kind = session.workspace.extras.chance.kind
+    if kind == "shuffle":
+        return "resample"
+    return "new" if kind == "resample" and session.workspace.source.simulation else "shuffle"
+
+
+def _experiment_with(session: Session, kind: ChanceKind) -> None:
+    session.go_to("chance")
+    if (chance := session.workspace.extras.chance).kind != kind:
+        _set(session, Chance(kind, seed=chance.seed))
+        session.look(piled="")
+
+
+def _draws(session: Session, kind: ChanceKind) -> str:
     chance = session.workspace.extras.chance
-    if chance.kind == "shuffle":
-        return Chance("resample", seed=chance.seed)
-    has_population = chance.kind == "resample" and session.workspace.source.simulation
-    return Chance("new" if has_population else "shuffle", seed=chance.seed)
+    return f"{chance.count:,} times" if chance.kind == kind and chance.count else ""
 
 
-@commands.add("v", "Shuffle y, resample the rows, or sample a simulation anew")
-def switch_kind(session: Session) -> None:
-    _set(session, _next_kind(session))
-    session.look(piled="")
+def _require_population(session: Session) -> None:
+    if not session.workspace.source.simulation:
+        raise InputError(f"These rows are not simulated. {remedy('simulate')} invents some.")
 
 
-@commands.add("tab", "Pile up the next figure")
+KIND_COMMANDS: dict[ChanceKind, str] = {"shuffle": "shuffle", "resample": "resample", "new": "sample_anew"}
+
+
+def _add_experiment(kind: ChanceKind, title: str, **details: Any) -> None:
+    add = commands.add(KIND_COMMANDS[kind], title, value=partial(_draws, kind=kind), **details)
+    add(partial(_experiment_with, kind=kind))
+
+
+_add_experiment(
+    "shuffle", "Shuffle y: could it be chance?", menu="tc", words="permutation p value significant"
+)
+_add_experiment("resample", "Resample the rows: how sure?", menu="tr", words="bootstrap uncertainty")
+_add_experiment("new", "Sample a simulation anew", menu="tn", words="coverage", needs=_require_population)
+
+
+@commands.add("", "Pile up the next figure", keys="tab")
 def next_figure(session: Session) -> None:
     found = experiment(session.analysis, so_far=True)
     names = list(found.figures)
     session.look(piled=names[(names.index(piled(session, found)) + 1) % len(names)])
 
 
-@commands.add("0", "Clear the draws, and take the next seed")
+@commands.add("", "Start again, with the next seed", keys="0")
 def clear(session: Session) -> None:
     chance = session.workspace.extras.chance
     _set(session, replace(chance, count=0, seed=(chance.seed + 1) % 2**32))
 
 
-@commands.add("escape", "Stop drawing, or go back")
+@commands.add("", "Stop drawing, or go back", keys="escape")
 def stop(session: Session) -> None:
     found = if_ready(lambda: experiment(session.analysis, so_far=True))
     if found is not None and len(found) < found.chance.count:
@@ -205,12 +233,11 @@ def stop(session: Session) -> None:
 
 def footer(session: Session) -> list[Hint]:
     return [
-        ("space", "once"),
+        ("right", "once"),
         ("enter", "1,000"),
-        ("v", DRAW_NAMES[_next_kind(session).kind]),
+        (KIND_COMMANDS[next_kind(session)], DRAW_NAMES[next_kind(session)]),
         ("tab", "figure"),
         ("0", "clear"),
-        ("1", "fit"),
     ]
 
 
@@ -222,6 +249,7 @@ VIEW = View(
     draw=draw,
     footer=footer,
     commands=commands,
+    has_tab=lambda session: session.workspace.extras.chance.count > 0,
     status=status,
     status_lines=2,
 )

@@ -8,12 +8,13 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.results.ordering import by_column
 from handfit.analysis.rows.listing import row_label
 from handfit.app.commands import editing
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.declarations import Commands, Hint, View, in_view
 from handfit.app.state.session import Session
 from handfit.app.widgets.grid import cursor_cell, draw_grid, listed_table, row_order, test_table
 from handfit.errors import InputError
+from handfit.remedies import remedy
 
-commands = Group("In view 6, Data")
+commands = Commands()
 
 _FAR = 2**40
 
@@ -28,12 +29,6 @@ def enter(session: Session) -> None:
         session.look(column=max(fitted, default=0))
 
 
-def _own_cursor(session: Session) -> tuple[int, int]:
-    if listed_table(session) is not session.analysis.table:
-        raise InputError("A test file's rows can only be looked at. Press V for your own table.")
-    return cursor_cell(session)
-
-
 def _move(session: Session, rows: int = 0, pages: int = 0, columns: int = 0) -> None:
     (row, column), order = cursor_cell(session), row_order(session)
     by = rows + pages * session.screen.page_rows
@@ -42,28 +37,28 @@ def _move(session: Session, rows: int = 0, pages: int = 0, columns: int = 0) -> 
     session.look(row=row, column=column)
 
 
-commands.family(
+commands.moves(
     "Move the cursor",
-    ("left h", "Previous column", partial(_move, columns=-1)),
-    ("right l", "Next column", partial(_move, columns=1)),
-    ("up k", "Previous row", partial(_move, rows=-1)),
-    ("down j", "Next row", partial(_move, rows=1)),
+    {
+        "left h": partial(_move, columns=-1),
+        "right l": partial(_move, columns=1),
+        "up k": partial(_move, rows=-1),
+        "down j": partial(_move, rows=1),
+    },
 )
-commands.family(
-    "Move by a page",
-    ("pageup K", "Previous page", partial(_move, pages=-1)),
-    ("pagedown J", "Next page", partial(_move, pages=1)),
+commands.moves(
+    "Move by a page", {"pageup K": partial(_move, pages=-1), "pagedown J": partial(_move, pages=1)}
 )
-commands.family(
-    "To the first or the last row",
-    ("home g", "First row", partial(_move, rows=-_FAR)),
-    ("end G", "Last row", partial(_move, rows=_FAR)),
+commands.moves(
+    "To the first or the last row", {"home": partial(_move, rows=-_FAR), "end": partial(_move, rows=_FAR)}
 )
 
+_require_cursor = in_view("data", "It needs the cursor of view 6.")
 
-@commands.add("v", "Sort by this column: up, down, as in the file")
+
+@commands.add("sort_rows", "Sort the rows by this column", menu="ds", words="order", needs=_require_cursor)
 def sort(session: Session) -> None:
-    look, column = session.workspace.look, _own_cursor(session)[1]
+    look, column = session.workspace.look, editing.own_cursor(session)[1]
     again = look.sort == column
     session.look(sort=None if again and look.descending else column, descending=again and not look.descending)
     look = session.workspace.look
@@ -75,32 +70,42 @@ def sort(session: Session) -> None:
         )
 
 
-@commands.add("space d", "Exclude this row, or restore it")
+@commands.add("", "Exclude this row, or restore it", keys="delete backspace")
 def exclude(session: Session) -> None:
-    editing.toggle_exclusion(session, _own_cursor(session)[0])
+    editing.toggle_exclusion(session, editing.own_cursor(session)[0])
 
 
-@commands.add("delete backspace", "Delete this row, if you typed it in")
-def delete(session: Session) -> None:
-    editing.delete_typed_row(session, _own_cursor(session)[0])
+def _require_typed_row(session: Session) -> None:
+    _require_cursor(session)
+    if not len(session.table) <= editing.own_cursor(session)[0] < len(session.analysis.table):
+        raise InputError("You did not type this row in. Del excludes any row.")
 
 
-@commands.add("enter", "Correct this cell; the file is never changed")
+@commands.add("erase_row", "Erase a row that you typed in", menu="dt", needs=_require_typed_row)
+def erase(session: Session) -> None:
+    editing.delete_typed_row(session, editing.own_cursor(session)[0])
+
+
+@commands.add("correct", "Correct this cell; the file is never changed", keys="enter", words="edit typo")
 def correct(session: Session) -> None:
-    editing.correct_cell(session, *_own_cursor(session))
+    editing.correct_cell(session, *editing.own_cursor(session))
 
 
-@commands.add("V", "List the test file's rows, or your own table's")
-def switch_table(session: Session) -> None:
+def _require_test_file(session: Session) -> None:
     if test_table(session) is None:
         raise InputError("There is no test file. Press s and choose file.")
+
+
+@commands.add("test_rows", "List the test file's rows", menu="tl", needs=_require_test_file)
+def switch_table(session: Session) -> None:
+    session.go_to("data")
     session.look(test_file=not session.workspace.look.test_file, row=0, sort=None)
 
 
 def status(session: Session) -> str:
     table = listed_table(session)
     if not len(table):
-        return "Press A to type in a row." if table.columns else ""
+        return f"Press {remedy('add_rows')} to type in a row." if table.columns else ""
     row, column = cursor_cell(session)
     line = int(table.lines(np.array([row]))[0])
     where = (
@@ -114,16 +119,15 @@ def status(session: Session) -> str:
 
 def footer(session: Session) -> list[Hint]:
     if listed_table(session) is not session.analysis.table:
-        return [("V", "your own table"), ("up down", "row"), ("1", "fit")]
+        return [("test_rows", "your own table"), ("up down", "row"), ("1", "fit")]
     return [
-        *([("V", "test file")] if test_table(session) else []),
-        ("space", "exclude"),
+        ("delete", "exclude"),
         ("enter", "correct"),
-        ("A", "add rows"),
-        ("v", "sort"),
-        ("1", "fit"),
-        ("/", "filter"),
-        ("u", "undo"),
+        *([("test_rows", "test file")] if test_table(session) else []),
+        ("sort_rows", "sort"),
+        ("filter", "filter"),
+        ("undo", "undo"),
+        ("add_rows", "add rows"),
     ]
 
 
@@ -131,7 +135,8 @@ VIEW = View(
     name="data",
     key="6",
     title="Data",
-    about="the rows: sort, exclude, correct, add",
+    about="the table of rows",
+    words="spreadsheet edit correct cell",
     draw=draw_grid,
     footer=footer,
     commands=commands,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from handfit.analysis.cache import Pending
 from handfit.app.commands.nudging import nudge_hints, second_parameter
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.declarations import Commands, Hint, View, on_or_off
 from handfit.app.state.session import Session
 from handfit.app.views.fit import draw_small_fit
 from handfit.app.widgets.loss_panel import draw_loss_curve, draw_loss_map
@@ -14,7 +14,7 @@ from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
 from handfit.plot.panel import TooSmall
 
-commands = Group("In view 3, Error")
+commands = Commands()
 
 
 @dataclass
@@ -33,11 +33,23 @@ def draw(session: Session, body: Canvas) -> None:
     draw_small_fit(session, corner)
 
 
-@commands.add("v", "Along one parameter, or a map over two")
-def switch_mode(session: Session) -> None:
+def _require_two_parameters(session: Session) -> None:
     if not session.workspace.look.error_map and not second_parameter(session):
-        raise InputError("A map needs two parameters that you can move, and this model has one.")
-    session.look(error_map=not session.workspace.look.error_map)
+        raise InputError("A map needs two free parameters.")
+
+
+@commands.add(
+    "error_map",
+    "Map the error over two parameters",
+    menu="ve",
+    words="surface contour landscape",
+    value=on_or_off(lambda session: session.workspace.look.error_map),
+    needs=_require_two_parameters,
+)
+def switch_mode(session: Session) -> None:
+    look = session.workspace.look
+    session.go_to("error")
+    session.look(error_map=look.view != "error" or not look.error_map)
 
 
 def footer(session: Session) -> list[Hint]:
@@ -45,12 +57,11 @@ def footer(session: Session) -> list[Hint]:
         hints = [
             ("left right", session.selected[:12]),
             ("up down", second[:12]),
-            ("+ -", "step"),
-            ("v", "path"),
+            ("error_map", "path"),
         ]
     else:
-        hints = [*nudge_hints(session), ("v", "map")]
-    return [*hints, ("b", "best"), ("1", "fit"), ("0", "start again")]
+        hints = [*nudge_hints(session), ("error_map", "map")]
+    return [*hints, ("best", "best"), ("undo", "undo"), ("restart", "start again")]
 
 
 def status(session: Session) -> str:

@@ -11,20 +11,18 @@ from handfit.app.commands.grouping import group_hints
 from handfit.app.commands.inspecting import draw_cursor
 from handfit.app.commands.moving import held_axes
 from handfit.app.commands.nudging import nudge_hints
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.declarations import Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.explanations import explanation
 from handfit.app.widgets.loss_panel import draw_loss_curve
 from handfit.app.widgets.pane import beside_pane, shown_best
 from handfit.app.widgets.residual_panel import draw_residuals
 from handfit.digits import squared
-from handfit.errors import HandfitError, InputError
+from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas
 from handfit.plot.group_scene import scene_of
 from handfit.plot.panel import TooSmall
 from handfit.plot.scene import Scene
-
-commands = Group("In view 1, Fit")
 
 _SHARED_MARGIN = 7  # for the ticks of y, so that the residuals stand exactly under their points
 _AREAS_NAMED = 4
@@ -90,68 +88,24 @@ def status(session: Session) -> str:
     return f"Their areas add up: {' + '.join(terms)} = SSE {squared(hand_model.scores(train).root_sse)}"
 
 
-@commands.add("v", "Plot against the next of several predictors")
-def next_predictor(session: Session) -> None:
-    if not session.analysis.binding.several:
-        raise InputError("With several predictors, v plots against each in turn. This model has just one.")
-    order = ["", *session.analysis.model.variables]
-    now = session.workspace.look.predictor
-    session.look(
-        predictor=order[(order.index(now) + 1) % len(order) if now in order else 1], zoom_x=None, zoom_y=None
-    )
-
-
 def footer(session: Session) -> list[Hint]:
-    workspace = session.workspace
-    if workspace.source.kind == "simulated":
-        simulation = workspace.source.simulation
-        guess = [] if simulation and simulation.line else [("G", "guess r")]
-        return [("g", "draw again"), *guess, ("!", "true line"), ("b", "best"), *nudge_hints(session)]
-    if hints := group_hints(session):
-        return [
-            *nudge_hints(session)[:2],
-            *hints,
-            ("5", "report"),
-            ("m", "model"),
-            ("|", "groups"),
-            ("e", "export"),
-        ]
-    if session.analysis.binding.several:
-        return [
-            *nudge_hints(session)[:2],
-            ("v", "predictor"),
-            ("b", "best"),
-            ("5", "report"),
-            ("m", "model"),
-            ("4", "split"),
-        ]
-    rest = [
-        ("m", "model"),
-        ("4", "split"),
-        ("p", "predict"),
-        ("i", "inspect"),
-        ("d", "describe"),
-        ("e", "export"),
+    workspace, analysis = session.workspace, session.analysis
+    daily = [("model", "model"), ("predict", "predict"), ("export", "export"), ("undo", "undo")]
+    best = ("jump", "best") if workspace.look.show_best else ("best", "best")
+    if simulation := workspace.source.simulation:
+        game = ("true_line", "true line") if simulation.line else ("guess", "guess r")
+        own = [("draw_again", "new"), game, best]
+    elif analysis.binding.several:
+        own = [*group_hints(session), ("next_predictor", "predictor"), best]
+    else:
+        own = group_hints(session) or [*([("add_peak", "peak")] if has_peaks(analysis.model) else []), best]
+    more = [
+        ("residuals", "residuals"),
+        ("inspect", "inspect"),
+        ("describe", "describe"),
+        ("groups", "groups"),
     ]
-    residuals = "r", "residuals" if session.screen.width > 90 else "resid"
-    if session.hand_model.starts_at_best and not workspace.hand.values:
-        return [
-            *nudge_hints(session)[:2],
-            *([(")", "add peak"), ("(", "remove")] if has_peaks(session.analysis.model) else []),
-            ("0", "detune"),
-            ("B", "to best"),
-            ("5", "report"),
-            *rest,
-            residuals,
-            (":", "commands"),
-        ]
-    return [
-        *nudge_hints(session),
-        ("B", "jump") if workspace.look.show_best else ("b", "best"),
-        residuals,
-        *rest,
-        (":", "commands"),
-    ]
+    return [*nudge_hints(session), *own, *daily, *more]
 
 
 VIEW = View(
@@ -161,7 +115,6 @@ VIEW = View(
     about="the scatter and your curve",
     draw=draw,
     footer=footer,
-    commands=commands,
     nudges=True,
     status=status,
 )

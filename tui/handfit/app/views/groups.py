@@ -8,8 +8,8 @@ from handfit.analysis.cache import Kind, Work
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
 from handfit.analysis.results.group_findings import differs
-from handfit.app.commands.grouping import choose_groups, require_groups
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.commands.grouping import require_groups
+from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.estimates_table import cursor_column, draw_estimates, estimates_table, line_order
 from handfit.errors import InputError
@@ -27,7 +27,7 @@ from handfit.plot.multiples import (
 from handfit.report.group_summary import DOUBT, difference_in_words, with_error
 from handfit.store.opening import Opened
 
-commands = Group("In view 9, Groups")
+commands = Commands()
 
 _PICTURE = Kind("drawing", keep=4)
 _LEAST_PLOTS = 10  # rows
@@ -170,33 +170,42 @@ def _select_column(session: Session, by: int) -> None:
     )
 
 
-commands.family(
+commands.moves(
     "Choose a group, or in the table alone a column",
-    ("left h", "To the left", partial(_move, right=-1)),
-    ("right l", "To the right", partial(_move, right=1)),
-    ("up k", "To the group above", partial(_move, down=-1)),
-    ("down j", "To the group below", partial(_move, down=1)),
+    {
+        "left h": partial(_move, right=-1),
+        "right l": partial(_move, right=1),
+        "up k": partial(_move, down=-1),
+        "down j": partial(_move, down=1),
+    },
 )
-commands.family(
-    "Move by a page of groups",
-    ("pageup K", "A page of groups up", lambda session: _move(session, down=-session.screen.page_rows)),
-    ("pagedown J", "A page of groups down", lambda session: _move(session, down=session.screen.page_rows)),
+commands.moves(
+    "Move by a page",
+    {
+        "pageup K": lambda session: _move(session, down=-session.screen.page_rows),
+        "pagedown J": lambda session: _move(session, down=session.screen.page_rows),
+    },
 )
-commands.family(
+commands.moves(
     "Select the next or the previous estimate",
-    ("tab", "Select the next estimate", partial(_select_column, by=1)),
-    ("shift+tab", "Select the previous estimate", partial(_select_column, by=-1)),
+    {"tab": partial(_select_column, by=1), "shift+tab": partial(_select_column, by=-1)},
 )
 
 
-@commands.add("v", "Show the table, or the plots")
+@commands.add(
+    "group_table", "All groups: a table, or plots", menu="vt", words="estimates", needs=require_groups
+)
 def switch(session: Session) -> None:
-    session.look(multiples=not session.workspace.look.multiples)
+    look = session.workspace.look
+    session.go_to("groups")
+    session.look(multiples=look.view == "groups" and not look.multiples)
 
 
-@commands.add("s", "Sort by this estimate: up, down, by name")
+@commands.add(
+    "sort_groups", "Sort the groups by this estimate", menu="vs", words="order", needs=require_groups
+)
 def sort(session: Session) -> None:
-    require_groups(session)
+    session.go_to("groups")
     look, (lines, columns) = session.workspace.look, estimates_table(session)
     name = columns[cursor_column(session, columns)].name
     is_again = name == look.estimates_sort
@@ -208,14 +217,19 @@ def sort(session: Session) -> None:
     session.look(group=lines[line_order(session, lines, columns)[0]].name)
 
 
-@commands.add("enter", "Open this group in view 1")
+@commands.add("", "Open this group in view 1", keys="enter")
 def open_group(session: Session) -> None:
     session.go_to("fit")
 
 
-@commands.add("d", "Open the estimates as data, with their errors as σ")
+@commands.add(
+    "estimates_as_data",
+    "Open the groups' estimates as data",
+    menu="fd",
+    words="second stage arrhenius",
+    needs=require_groups,
+)
 def open_as_data(session: Session) -> None:
-    require_groups(session)
     lines, columns = estimates_table(session)
     name = columns[cursor_column(session, columns)].name
     if not any(name in line.estimates for line in lines) and any(line.fit for line in lines):
@@ -229,16 +243,16 @@ def open_as_data(session: Session) -> None:
 
 def footer(session: Session) -> list[Hint]:
     if not session.analysis.is_grouped:
-        return [("|", "make groups"), ("1", "fit")]
+        return [("groups", "make groups"), ("1", "fit")]
     other = "table" if session.workspace.look.multiples else "plots"
     return [
         ("enter", "open"),
-        ("v", other),
         ("tab", "estimate"),
-        ("s", "sort"),
-        ("C", "share"),
-        ("d", "as data"),
-        ("e", "export"),
+        ("group_table", other),
+        ("share", "share"),
+        ("sort_groups", "sort"),
+        ("estimates_as_data", "as data"),
+        ("export", "export"),
     ]
 
 
@@ -246,11 +260,12 @@ VIEW = View(
     name="groups",
     key="9",
     title="Groups",
-    about="a small plot for each, and their estimates",
+    about="a small plot for each",
     draw=draw,
     footer=footer,
     commands=commands,
-    enter=lambda session: None if session.analysis.is_grouped else choose_groups(session),
+    needs=require_groups,
+    has_tab=lambda session: session.analysis.is_grouped,
     status=status,
     status_lines=2,
 )

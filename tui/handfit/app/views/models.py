@@ -10,7 +10,7 @@ from handfit.analysis.cache import Kind, Stopped, Work, if_ready
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.comparison import Standing, analysis_of
 from handfit.analysis.results.plot_space import plot_space
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.model_table import (
     ModelTable,
@@ -26,10 +26,11 @@ from handfit.plot.canvas import Canvas, Style
 from handfit.plot.curves import Function
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.scene import Line, Scene
+from handfit.remedies import remedy
 from handfit.report.choice import contained_in_words
 from handfit.workspace import AUTO, Kept
 
-commands = Group("In view 7, Models")
+commands = Commands()
 
 _CURVE = Kind("drawing", keep=64)
 
@@ -104,7 +105,7 @@ def status(session: Session) -> str:
     table = model_table(session)
     if unfinished := table.suggestions.unfinished:
         return (
-            f"Stopped before {table.suggestions.waiting_for}. * goes on."
+            f"Stopped before {table.suggestions.waiting_for}. {remedy('suggest')} goes on."
             if isinstance(unfinished, Stopped)
             else ""
         )
@@ -150,14 +151,10 @@ def _choose(session: Session, by: int) -> None:
     session.screen.scroll += by
 
 
-commands.family(
-    "Choose a model",
-    ("up k", "Choose the previous model", partial(_choose, by=-1)),
-    ("down j", "Choose the next model", partial(_choose, by=1)),
-)
+commands.moves("Choose a model", {"up k": partial(_choose, by=-1), "down j": partial(_choose, by=1)})
 
 
-@commands.add("enter", "Take this model up")
+@commands.add("", "Take this model up", keys="enter")
 def take_up(session: Session) -> None:
     chosen = chosen_model(session)
     kept = chosen.kept if chosen.is_candidate else session.workspace.kept[kept_index(session, chosen.kept)]
@@ -170,7 +167,7 @@ def take_up(session: Session) -> None:
     session.say(f"Took up {kept.name}. u goes back.")
 
 
-@commands.add("d delete", "Forget this model, or all the suggestions")
+@commands.add("", "Forget this model, or all the suggestions", keys="delete backspace")
 def forget(session: Session) -> None:
     chosen, workspace = chosen_model(session), session.workspace
     if chosen.is_candidate:
@@ -184,11 +181,11 @@ def forget(session: Session) -> None:
 
 def footer(session: Session) -> list[Hint]:
     workspace = session.workspace
-    in_list = [("up down", "choose"), ("enter", "take up"), ("d", "forget")]
+    in_list = [("up down", "choose"), ("enter", "take up"), ("delete", "forget")]
     return [
         *(in_list if workspace.kept or workspace.candidates else []),
-        *([] if AUTO in workspace.candidates else [("*", "suggest")]),
-        *[("n", "keep"), ("m", "model"), ("s", "split"), ("1", "fit")],
+        *([] if AUTO in workspace.candidates else [("suggest", "suggest")]),
+        *[("keep", "keep"), ("model", "model"), ("split", "split")],
     ]
 
 
@@ -196,10 +193,13 @@ VIEW = View(
     name="models",
     key="7",
     title="Models",
-    about="the models you kept and those suggested, ranked",
+    menu="tm",
+    about="compare those you kept",
+    words="rank aic f test",
     draw=draw,
     footer=footer,
     commands=commands,
+    has_tab=lambda session: bool(session.workspace.kept or session.workspace.candidates),
     status=status,
     status_lines=2,
 )

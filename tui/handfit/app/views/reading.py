@@ -73,7 +73,7 @@ def _row_at(table: Table, line: int) -> int | None:
     return row if row < len(table) and table.lines(np.array([row]))[0] == line else None
 
 
-@commands.add("enter", "Reading screen: overrule how the file was read")
+@commands.add("overrule", "Overrule how the file was read", keys="enter", in_lessons=False)
 def overrule(session: Session) -> None:
     options, judged = session.workspace.source.options, session.table.reading.judged
     by_name = {each.field.replace("_", " "): each for each in READ_OPTIONS}
@@ -103,15 +103,15 @@ def overrule(session: Session) -> None:
 
 VIEW = View(
     name="reading",
-    key="T",
+    menu="fh",
     title="Reading",
-    about="how the file was read, and how to overrule it",
+    about="how the file was read",
+    words="separator delimiter header decimal encoding missing import overrule",
     draw=draw,
     footer=lambda _: [
         ("enter", "overrule"),
-        ("t", "other table"),
         ("up down", "scroll"),
-        ("u", "undo"),
+        ("undo", "undo"),
         ("1", "fit"),
     ],
     commands=commands,

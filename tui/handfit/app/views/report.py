@@ -18,23 +18,28 @@ def draw(session: Session, body: Canvas) -> None:
 
 def draw_blocks(session: Session, body: Canvas, blocks: list[Block]) -> None:
     lines = as_lines(blocks, min(body.width - 3, 110), to_ascii if body.seven_bit else str)
-    draw_page(session, body, [[(1, text, _STYLES.get(tone, Style.PLAIN))] for text, tone in lines])
+    styles: list[Style] = []
+    for text, tone in lines:
+        is_wrapped = text.startswith(" ") and styles[-1:] == [Style.HAND]
+        is_yours = tone == "formula" and (text.startswith("Yours") or is_wrapped)
+        styles.append(Style.HAND if is_yours else _STYLES.get(tone, Style.PLAIN))
+    draw_page(session, body, [[(1, text, style)] for (text, _), style in zip(lines, styles, strict=True)])
 
 
 VIEW = View(
     name="report",
     key="5",
     title="Report",
-    about="estimates, errors, and what they mean",
+    about="estimates and intervals",
+    words="summary results statistics parameters standard errors confidence p value warnings",
     draw=draw,
     footer=lambda _: [
         ("up down", "scroll"),
-        ("space", "page"),
-        ("p", "predict"),
-        (";", "derive"),
-        ("e", "export"),
-        ("m", "model"),
-        ("1", "fit"),
+        ("J K", "page"),
+        ("predict", "predict"),
+        ("export", "export"),
+        ("model", "model"),
+        ("derive", "derive"),
     ],
     commands=scrolling(),
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from handfit.analysis.cache import Pending
 from handfit.analysis.results.plot_space import plot_space
 from handfit.app.commands.nudging import nudge_hints
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.declarations import Commands, Hint, View, on_or_off
 from handfit.app.state.session import Session
 from handfit.app.views.fit import draw_small_fit
 from handfit.app.widgets.pane import beside_pane
@@ -16,7 +16,7 @@ from handfit.plot.panel import TooSmall
 from handfit.plot.residual_plot import Spread, draw_histogram
 from handfit.plot.scales import group_legend
 
-commands = Group("In view 2, Residuals")
+commands = Commands()
 
 
 @dataclass
@@ -49,20 +49,28 @@ def status(session: Session) -> str:
     return f"{counts}, {found.on:,} on it." if found.on else f"{counts}. A good model leaves no pattern."
 
 
-@commands.add("v", "Against x, or against ŷ")
+@commands.add(
+    "against_fitted",
+    "Plot the residuals against ŷ",
+    menu="vf",
+    words="fitted predicted",
+    value=on_or_off(lambda session: session.workspace.look.against_fitted),
+)
 def switch_axis(session: Session) -> None:
-    session.look(against_fitted=not session.workspace.look.against_fitted)
+    look = session.workspace.look
+    session.go_to("residuals")
+    session.look(against_fitted=look.view != "residuals" or not look.against_fitted)
 
 
 def footer(session: Session) -> list[Hint]:
     other = "by x" if session.workspace.look.against_fitted else "by ŷ"
     return [
         *nudge_hints(session),
-        ("v", other),
-        ("B", "to best"),
-        ("1", "fit"),
-        ("i", "inspect"),
-        ("m", "model"),
+        ("against_fitted", other),
+        ("jump", "best"),
+        ("model", "model"),
+        ("undo", "undo"),
+        ("inspect", "inspect"),
     ]
 
 

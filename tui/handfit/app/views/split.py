@@ -11,9 +11,8 @@ from handfit.analysis.results.findings import SEEN_TEST
 from handfit.analysis.results.validation import best_test_scores, best_verdict, fold_count, hand_verdict
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.nudging import nudge_hints
-from handfit.app.declarations import Group, Hint, View
+from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
-from handfit.app.views.fit import next_predictor
 from handfit.app.widgets.degree_chart import draw_degree_chart, errors_of, has_degree_chart
 from handfit.app.widgets.pane import hand_figures, pane_scores
 from handfit.app.widgets.pane_layout import Row, draw_row
@@ -25,8 +24,7 @@ from handfit.plot.scene import BEST_LEGEND, HAND_LEGEND, Scene
 from handfit.report.score_rows import score_rows
 from handfit.text import counted
 
-commands = Group("In view 4, Split")
-commands.add("v", "Plot against the next of several predictors")(next_predictor)
+commands = Commands()
 
 _COLUMN = 12
 
@@ -155,33 +153,40 @@ def _judgement(session: Session) -> str:
     return found.about("Your curve") if (found := hand_verdict(hand_model)) else ""
 
 
+def _require_folds(session: Session) -> None:
+    if not fold_count(session.analysis):
+        raise InputError("There are no folds. Press s and choose kfold:5 or loo.")
+
+
 def _step_fold(session: Session, by: int) -> None:
-    if not (count := fold_count(session.analysis)):
-        raise InputError("This split has no folds. Press s and choose kfold:5 or loo.")
-    session.look(fold=(session.workspace.look.fold + by) % count)
+    session.go_to("split")
+    session.look(fold=(session.workspace.look.fold + by) % (fold_count(session.analysis) or 1))
 
 
-commands.family(
-    "Step through the folds",
-    (",", "Show the previous fold", partial(_step_fold, by=-1)),
-    (".", "Show the next fold", partial(_step_fold, by=1)),
-)
+for _way, _key, _menu, _by in (("previous", "pageup", "tp", -1), ("next", "pagedown", "tf", 1)):
+    commands.add(
+        f"{_way}_fold",
+        f"Show the {_way} fold",
+        keys=_key,
+        menu=_menu,
+        needs=_require_folds,
+        listed_as="The previous or the next fold",
+    )(partial(_step_fold, by=_by))
 
 
 def footer(session: Session) -> list[Hint]:
     split = session.workspace.setup.split
     degree = [("[ ]", "degree")] if session.analysis.model.degree is not None else []
     if split and split.has_folds:
-        return [(", .", "fold"), ("s", "split"), *degree, ("m", "model"), ("n", "keep"), ("1", "fit")]
+        return [("pagedown", "next fold"), ("split", "split"), *degree, ("model", "model"), ("keep", "keep")]
     return [
-        *nudge_hints(session)[:2],
-        ("b", "best"),
-        ("s", "split"),
-        ("0", "restart"),
+        *nudge_hints(session),
+        ("best", "best"),
+        ("split", "split"),
         *degree,
-        ("+ -", "step"),
-        ("n", "keep"),
-        ("1", "fit"),
+        ("restart", "restart"),
+        ("undo", "undo"),
+        ("keep", "keep"),
     ]
 
 

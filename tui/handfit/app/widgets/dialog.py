@@ -36,14 +36,7 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
     box = canvas.region((canvas.width - width) // 2, top, width, height)
     if box.width < 8 or box.height < 3:
         return
-    box.clear()
-    for row in range(1, box.height - 1):
-        box.put(0, row, "│", Style.KEY)
-        box.put(box.width - 1, row, "│", Style.KEY)
-    box.put(0, 0, f"╭{'─' * (box.width - 2)}╮", Style.KEY)
-    box.put(0, box.height - 1, f"╰{'─' * (box.width - 2)}╯", Style.KEY)
-    box.put(2, 0, f" {prompt.title} ", Style.BOLD, box.width - 4)
-    inside = box.region(2, 1, box.width - 4, box.height - 2)
+    inside = draw_box(box, prompt.title)
     _draw_line(inside, prompt.text, selection)
     # A preview with a sketch is tall, so it goes under the list, which then follows the line being typed.
     if has_shapes and list_rows:
@@ -60,6 +53,18 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
         if len(entries) > list_rows:
             place = f" {(prompt.highlight or 0) + 1} of {len(prompt.shown)} "
             box.put_right(box.width - 2, 1 + list_top + list_rows, place)
+
+
+def draw_box(box: Canvas, title: str) -> Canvas:
+    """Returns the room inside."""
+    box.clear()
+    for row in range(1, box.height - 1):
+        box.put(0, row, "│", Style.KEY)
+        box.put(box.width - 1, row, "│", Style.KEY)
+    box.put(0, 0, f"╭{'─' * (box.width - 2)}╮", Style.KEY)
+    box.put(0, box.height - 1, f"╰{'─' * (box.width - 2)}╯", Style.KEY)
+    box.put(2, 0, f" {title} ", Style.BOLD, box.width - 4)
+    return box.region(2, 1, box.width - 4, box.height - 2)
 
 
 def _note(prompt: Prompt) -> tuple[str, Style]:
@@ -120,7 +125,7 @@ def _draw_list(area: Canvas, prompt: Prompt, entries: list[Choice | str], has_sh
         max((area.measure(choice.name) for choice in prompt.shown[:300]), default=0),
         max(area.width // 2, area.width - longest_about - 4),
     )
-    left = 2 + (_SPARKLINE + 2 if has_shapes else 0)
+    left = 2 + (_SPARKLINE + 2 if has_shapes else 0 if prompt.ticked is None else len("[x] "))
     if has_shapes and area.width < _WIDEST:  # one long name must not cut every sentence short
         column = min(column, _USUAL_NAME)
     for row, choice in enumerate(visible):
@@ -131,6 +136,8 @@ def _draw_list(area: Canvas, prompt: Prompt, entries: list[Choice | str], has_sh
         plain, dim = (Style.SELECTED, Style.SELECTED) if chosen else (Style.PLAIN, Style.DIM)
         if chosen:
             area.put(0, row, "▸".ljust(area.width), Style.SELECTED)
+        if prompt.ticked is not None:
+            area.put(2, row, "[x]" if choice.value in prompt.ticked else "[ ]", plain)
         if not has_shapes:
             area.put(left, row, choice.name, plain, column)
             area.put(left + column + 2, row, choice.about, dim)

@@ -17,6 +17,7 @@ from handfit.data import Table
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
+from handfit.remedies import remedy
 
 _ADDED = ("ŷ", "residual", "set")
 _ADDED_WIDTH = 10  # at least
@@ -32,7 +33,7 @@ def draw_grid(session: Session, body: Canvas) -> None:
     analysis, look = session.analysis, session.workspace.look
     table = listed_table(session)
     if not table.columns:
-        raise InputError("No table is open. Press A to type in measurements, or o to open a table.")
+        raise InputError(f"No table is open. Press o to open one, or {remedy('new_table')} to type one in.")
     row, column = cursor_cell(session)
     order, height = row_order(session), max(body.height - 1, 1)
     place = int(order.places[row]) if order else row

@@ -14,6 +14,7 @@ from handfit.app.state.session import Session
 from handfit.digits import number, p_value
 from handfit.errors import InputError
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
+from handfit.remedies import remedy
 from handfit.report.choice import delta_text
 from handfit.report.score_rows import score_rows
 from handfit.workspace import Kept
@@ -62,8 +63,8 @@ def chosen_model(session: Session, table: ModelTable | None = None) -> Standing:
     table = table or model_table(session)
     if not (order := table.order):
         raise table.suggestions.unfinished or InputError(
-            "No model is kept yet. Press n to keep this one, choose another with m, and keep that too. "
-            "Or press * for suggestions."
+            f"No model is kept yet. Press {remedy('keep')} to keep this one, choose another with m, and keep "
+            f"that too. Or press {remedy('suggest')} for suggestions."
         )
     session.screen.scroll = min(max(session.screen.scroll, 0), len(order) - 1)
     return order[session.screen.scroll]

@@ -1,35 +1,26 @@
-"""A page of text that scrolls, for the report, the help and the raw lines."""
+"""A page of text that scrolls, for the report, the answers and the raw lines."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from handfit.app.declarations import Group
+from handfit.app.declarations import Commands
 from handfit.app.state.session import Session
 from handfit.plot.canvas import Canvas, Style
 
 _FAR = 10**9
 
 
-def scrolling() -> Group:
-    """A group that starts with the keys to scroll. A view may add its own."""
-    group = Group("In the report, the help and the reading screen")
-    group.family(
-        "Scroll",
-        ("up k", "Scroll up", partial(_scroll, rows=-1)),
-        ("down j", "Scroll down", partial(_scroll, rows=1)),
+def scrolling() -> Commands:
+    """A set that starts with the keys to scroll. A view may add its own."""
+    commands = Commands()
+    commands.moves("Scroll", {"up k": partial(_scroll, rows=-1), "down j": partial(_scroll, rows=1)})
+    commands.moves(
+        "Scroll by a page", {"pageup K": partial(_scroll, pages=-1), "pagedown J": partial(_scroll, pages=1)}
     )
-    group.family(
-        "Scroll by a page",
-        ("pageup K", "Previous page", partial(_scroll, pages=-1)),
-        ("pagedown J", "Next page", partial(_scroll, pages=1)),
+    commands.moves(
+        "To the top or the end", {"home": partial(_scroll, rows=-_FAR), "end": partial(_scroll, rows=_FAR)}
     )
-    group.add("space", "One page on")(partial(_scroll, pages=1))
-    group.family(
-        "To the top or the end",
-        ("home g", "To the top", partial(_scroll, rows=-_FAR)),
-        ("end G", "To the end", partial(_scroll, rows=_FAR)),
-    )
-    return group
+    return commands
 
 
 def visible(session: Session, canvas: Canvas, length: int) -> range:

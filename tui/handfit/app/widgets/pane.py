@@ -16,6 +16,7 @@ from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in
 from handfit.digits import digits_to_show, number
 from handfit.fitting import Fit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
+from handfit.remedies import remedy
 from handfit.report.group_summary import difference_in_words
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import strength
@@ -346,6 +347,6 @@ def _notes(session: Session) -> Iterator[Text]:
     if (x := analysis.binding.x) and x.clock:
         yield Text(f"x is in {x.unit}", need=Need.DETAIL)
     if session.workspace.look.hide_r:
-        yield Text("r is hidden: G to guess it", need=Need.DETAIL)
+        yield Text(f"r is hidden: {remedy('guess')} guesses", need=Need.DETAIL)
     elif analysis.model.slope and (r := if_ready(lambda: analysis.r)) is not None:  # it measures only a line
         yield Text(f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}", need=Need.NOTE)

@@ -10,11 +10,13 @@ from handfit.plot.canvas import Canvas, Style
 from handfit.text import counted
 
 _LEAST_TITLE = 12
+_SHORT = {"Residuals": "Resid"}
+_FIRST_TO_SHORTEN = "?384267951"
 
 
-def draw_title_bar(session: Session, canvas: Canvas, view: View, numbered: list[View]) -> int:
+def draw_title_bar(session: Session, canvas: Canvas, view: View, tabs: list[View]) -> int:
     """Returns its rows. An active split, filter or exclusion is always shown, if need be in a second row."""
-    end = _draw_tabs(canvas, view, numbered) - 1
+    end = _draw_tabs(canvas, view, tabs) - 1
     source = session.workspace.source
     title = title_of(source) if source.kind != "typed" or source.columns else "handfit"
     flags = list(_flags(session))
@@ -34,32 +36,31 @@ def draw_title_bar(session: Session, canvas: Canvas, view: View, numbered: list[
     return row + 1
 
 
-def _draw_tabs(canvas: Canvas, view: View, numbered: list[View]) -> int:
-    """Every view by name, as fully as there is room for. Returns where they start."""
-    short = {tab: tab.title if len(tab.title) <= 6 else tab.title[:5] for tab in numbered}
-    spellings = [
-        [(tab, f" {tab.key} {tab.title} ") for tab in numbered] if canvas.width >= 120 else [],
-        [(tab, f" {tab.key} {short[tab]}") for tab in numbered],
-        [(tab, f" {tab.key}{short[tab]}") for tab in numbered],
-        [(tab, f" {tab.key}{tab.title if len(tab.title) <= 5 else tab.title[:3]}") for tab in numbered],
-        [(view, f" {view.key} {view.title}")],
-    ]
-    tabs = next(
-        (
-            each
-            for each in spellings
-            if each and sum(len(text) for _, text in each) < canvas.width - _LEAST_TITLE
-        ),
-        spellings[-1],
-    )
+def _draw_tabs(canvas: Canvas, view: View, tabs: list[View]) -> int:
+    """Returns where they start."""
     end: int = canvas.width - 1
-    for tab, text in reversed(tabs):
-        end = canvas.put_right(end, 0, text, Style.DIM)
-        if tab is view:
-            canvas.put(end + 1, 0, text.strip(), Style.SELECTED)
-        else:
-            canvas.put(end + 1, 0, tab.key, Style.PLAIN)
+    for tab, text in reversed(_tab_texts(canvas.width, view, tabs).items()):
+        end = canvas.put_right(end, 0, text, Style.SELECTED if tab is view else Style.DIM)
+        if tab is not view:
+            canvas.put(end, 0, tab.key, Style.PLAIN)
+        end -= 1
     return end + 1
+
+
+def _tab_texts(width: int, view: View, tabs: list[View]) -> dict[View, str]:
+    """Short of room, some keep only their key. The open view always has its name."""
+    texts = {
+        tab: f"{tab.key} {tab.title if width >= 120 else _SHORT.get(tab.title, tab.title)}".strip()
+        for tab in tabs
+    }
+
+    def is_crowded() -> bool:
+        return sum(len(text) + 1 for text in texts.values()) >= width - _LEAST_TITLE
+
+    for key in _FIRST_TO_SHORTEN:
+        if is_crowded():
+            texts |= {tab: key for tab in tabs if tab.key == key and tab is not view}
+    return {view: texts[view]} if is_crowded() else texts
 
 
 def _subject(session: Session) -> str:

@@ -33,6 +33,8 @@ class Preset:
     about: str = ""
     field: str = "your own"
     """The heading under which it is listed."""
+    keywords: str = ""
+    """More words by which the explorer's list finds it."""
     bounds: tuple[str, ...] = ()
     derived: Mapping[str, str] = dataclasses.field(default_factory=dict)
     example: Values = dataclasses.field(default_factory=dict)
@@ -93,6 +95,7 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "formula": (_is_text, 'text, such as "y = a*x + b"'),
     "about": _TEXT,
     "field": _TEXT,
+    "keywords": _TEXT,
     "bounds": (
         lambda value: isinstance(value, list) and all(map(_is_text, value)),
         'a list, such as ["k > 0"]',
