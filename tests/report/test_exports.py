@@ -117,7 +117,8 @@ def test_nothing_is_overwritten_unasked_and_the_data_never(handfit, data):
     ],
 )
 def test_each_export_is_written(kind, has):
-    User("lizards").press("b").ask("e", *kind.split(), "")
+    user = User("lizards").press("b").ask("e", *kind.split())
+    user.answer(user.session.prompt.text)
     assert has in next(Path().glob("lizards-*")).read_text(encoding="utf-8")
 
 

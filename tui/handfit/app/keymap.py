@@ -109,6 +109,8 @@ _finding.add("help", "Help on this view", keys="?", menu="l?", words="keys short
 
 # In the order of the help, and within each heading of the menu.
 EVERYWHERE = (
+    learning.entry,
+    simulating.commands,
     choosing.commands,
     picking.commands,
     predictors.commands,
@@ -126,9 +128,7 @@ EVERYWHERE = (
     exporting.commands,
     editing.commands,
     rereading.commands,
-    learning.entry,
     explaining.entry,
-    simulating.commands,
     moving.entry,
     _finding,
     general.commands,
@@ -141,13 +141,15 @@ _SETS = (
     learning.commands,
     general.terminal,
 )
+_ALWAYS_ACTIVE = Commands.joined(*EVERYWHERE, to_views, general.terminal)
 COMMANDS = Commands.joined(*_SETS).each
 NAMED = {command.name: command for command in COMMANDS if command.name}
 # Under each heading, the daily commands come first: those with a key of their own.
-MENU = {each.menu: each for each in sorted(COMMANDS, key=lambda each: not each.keys) if each.menu}
-
-_ALWAYS_ACTIVE = Commands.joined(*EVERYWHERE, to_views, general.terminal)
+MENU = {each.menu: each for each in (*_ALWAYS_ACTIVE.by_key.values(), *COMMANDS) if each.menu}
 _REMEDIES = NAMED | {name: command for command in COMMANDS for name in command.remedy.split()}
+
+
+_AROUND_THE_HELP = ("?", ":", "Space", "Esc", "q")  # its tab and its footer name these
 
 
 def _help_sections(session: Session) -> list[HelpSection]:
@@ -158,7 +160,7 @@ def _help_sections(session: Session) -> list[HelpSection]:
         title = f"{view.title}: {view.about}"
         here = [*(nudging.arrows.listing() if view.nudges else ()), *view.commands.listing()]
         here += [(each.menu_keys, each.title) for each in view.commands.each if not each.keys]
-    daily = [line for commands in EVERYWHERE for line in commands.listing()]
+    daily = [line for line in Commands.joined(*EVERYWHERE).listing() if line[0] not in _AROUND_THE_HELP]
     return [(title, here), ("Everywhere", daily)]
 
 

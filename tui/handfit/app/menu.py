@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+from handfit.analysis.cache import if_ready
+from handfit.app.commands.nudging import select
 from handfit.app.declarations import HEADINGS, Command, Hint
 from handfit.app.keymap import MENU, command_for, keys_now
 from handfit.app.state.screen import MenuPlace
@@ -13,6 +15,7 @@ from handfit.plot.canvas import Canvas, Style
 _WIDEST = 100
 _TITLE = 34  # cells
 _UNSET = ("", "none", "off")
+_SELECTED = "this parameter"
 _CLOSING_KEYS = ("escape", "space", "ctrl+g")
 
 
@@ -29,6 +32,9 @@ def choose(session: Session, key: str) -> Command | None:
         by = 1 if key == "down" else -1
         row = min(by, 0) if place.row is None else place.row + by
         session.menu = replace(place, row=row % len(letters))
+        return None
+    if key == "tab":
+        if_ready(lambda: select(session, by=1))
         return None
     if key in ("left", "backspace"):
         session.menu = MenuPlace(row=list(HEADINGS).index(place.heading)) if place.heading else place
@@ -56,7 +62,9 @@ def choose(session: Session, key: str) -> Command | None:
 
 def footer(place: MenuPlace) -> list[Hint]:
     if place.heading:
-        return [("up down", "choose"), ("enter", "do it"), ("left", "back"), ("escape", "close")]
+        names_one = any(_SELECTED in each.title for each in entries(place.heading).values())
+        tab = [("tab", "another parameter")] if names_one else []
+        return [("up down", "choose"), ("enter", "do it"), *tab, ("left", "back"), ("escape", "close")]
     return [("u", "undo"), (":", "find a command"), ("?", "help"), ("q", "quit"), ("escape", "close")]
 
 
@@ -84,10 +92,12 @@ def _box(room: Canvas, width: int, rows: int, heading: str = "") -> Canvas:
 
 
 def _draw_entry(session: Session, line: Canvas, letter: str, command: Command) -> None:
-    obstacle = command.obstacle(session)
+    obstacle, title = command.obstacle(session), command.title
+    if _SELECTED in title:  # the menu may hide the pane, which marks it
+        title = title.replace(_SELECTED, if_ready(lambda: session.selected) or _SELECTED)
     line.put(0, 0, letter, Style.DIM if obstacle else Style.KEY)
     if obstacle:
-        end = line.put(3, 0, command.title, Style.DIM)
+        end = line.put(3, 0, title, Style.DIM)
         line.put(max(end, min(3 + _TITLE, line.width // 2)) + 1, 0, f"({obstacle})", Style.DIM)
         return
     setting, end = command.setting(session), line.width
@@ -95,7 +105,7 @@ def _draw_entry(session: Session, line: Canvas, letter: str, command: Command) -
         end = line.put_right(end, 0, f"key {keys}", Style.DIM) - 1
     # Short of room, the title gives way to the value, up to half of the line.
     start = max(min(3 + _TITLE + 1, end - line.measure(setting)), line.width // 2)
-    line.put(3, 0, command.title, room=start - 4 if setting else None)
+    line.put(3, 0, title, room=start - 4 if setting else None)
     line.put(start, 0, setting, Style.PLAIN if setting in _UNSET else Style.GUIDE, end - start)
 
 

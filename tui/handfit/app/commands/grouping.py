@@ -170,7 +170,7 @@ def _require_something_to_share(session: Session) -> None:
 
 @commands.add(
     "share",
-    "Share this parameter, or not",
+    "Share this parameter among groups",
     menu="mc",
     words="common global same constrain parallel groups differ separate",
     value=lambda session: ", ".join(session.workspace.setup.grouping.shared or ()) or "none",

@@ -125,14 +125,14 @@ for _size, _keys, _direction in (("larger", "+ =", 1), ("smaller", "-", -1)):
     )
 
 
-def _select(session: Session, by: int) -> None:
+def select(session: Session, by: int) -> None:
     place = session.analysis.model.parameters.index(session.selected) + by
     session.look(selected=session.analysis.model.parameters[place % len(session.analysis.model.parameters)])
 
 
 arrows.moves(
     "Select the next or the previous parameter",
-    {"tab": partial(_select, by=1), "shift+tab": partial(_select, by=-1)},
+    {"tab": partial(select, by=1), "shift+tab": partial(select, by=-1)},
 )
 
 
@@ -186,7 +186,7 @@ def _as_it_stands(session: Session) -> Workspace:
 
 @commands.add(
     "auto",
-    "Auto: keep this one at its best",
+    "Auto: this parameter at its best",
     keys="a",
     menu="ma",
     words="parameter follow profile",
