@@ -5,24 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from handfit.app.commands.learning import start_lesson
 from handfit.app.farewell import farewell
 from handfit.app.keymap import NAMED
-from handfit.app.lessons.lesson_file import built_in, lesson_named
+from handfit.app.lessons.lesson_file import built_in
 from handfit.app.lessons.strip import keyed_lines
 from handfit.app.rehearsal import rehearse
 from handfit.plot.canvas import Canvas
 from handfit.store import recovery
 from support.manual import ROOT
-from support.user import User
-
-
-def learner(name, **options):
-    user = User(**options)
-    user.session.prompt = None
-    start_lesson(user.session, lesson_named(name))
-    user.settle()
-    return user
+from support.user import User, learner
 
 
 def heading(user):

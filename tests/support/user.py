@@ -4,8 +4,10 @@ import re
 import time
 
 from handfit.analysis.cache import Cache
+from handfit.app.commands.learning import start_lesson
 from handfit.app.explorer import Explorer
 from handfit.app.keymap import NAMED
+from handfit.app.lessons.lesson_file import lesson_named
 from handfit.data import ReadOptions
 from handfit.store.opening import open_named, open_source
 from handfit.workspace import Source
@@ -96,3 +98,11 @@ class User:
         while text not in self.prose:
             assert time.monotonic() < deadline, self.screen
             time.sleep(0.02)
+
+
+def learner(name, **options):
+    user = User(**options)
+    user.session.prompt = None
+    start_lesson(user.session, lesson_named(name))
+    user.settle()
+    return user

@@ -89,7 +89,8 @@ def _find(session: Session) -> None:
     def preview(name: str) -> str:
         if name not in commands:
             return "No command matches. Try other words."
-        return commands[name].obstacle(session) or commands[name].setting(session)
+        obstacle, setting = commands[name].obstacle(session), commands[name].setting(session)
+        return f"Not now. {obstacle}." if obstacle else setting and f"Now: {setting}"
 
     choices = [
         Choice(name, keys_now(session, each), label=each.title, fill=each.title, keywords=_search_words(each))

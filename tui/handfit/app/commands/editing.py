@@ -54,7 +54,7 @@ def toggle_exclusion(session: Session, row: int) -> None:
     "exclude_rows",
     "Exclude rows by number",
     menu="dr",
-    words="restore include remove delete drop outliers",
+    words="restore include remove delete drop outlier",
     value=lambda session: str(len(session.workspace.setup.excluded) or "none"),
     remedy="exclude",
 )

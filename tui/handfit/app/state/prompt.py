@@ -129,7 +129,7 @@ def _words_of(text: str) -> list[str]:
 
 def _is_among(typed: str, words: list[str]) -> bool:
     """It may be unfinished, or have an ending that the word lacks."""
-    stem = re.sub(r"(?<=\w{3})(s|ed|ing)$", "", typed)
+    stem = re.sub(r"(?<=\w{3})(s|\w?ed|\w?ing)$", "", typed)
     return any(word.startswith(stem) for word in words)
 
 

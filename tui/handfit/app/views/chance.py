@@ -98,7 +98,7 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
 def _draw_estimates(session: Session, found: Experiment, canvas: Canvas) -> None:
     name = piled(session, found)
     flagged, meaning = _flagged(found, name)
-    legend: list[LegendEntry] = [("▼", "your data", Style.BEST)]
+    legend: list[LegendEntry] = [("▼", "best", Style.BEST)]
     if name in found.truth:
         legend = [("◆", "true", Style.BOLD)]
     if flagged.any():

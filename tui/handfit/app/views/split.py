@@ -15,7 +15,7 @@ from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.degree_chart import draw_degree_chart, errors_of, has_degree_chart
 from handfit.app.widgets.pane import hand_figures, pane_scores
-from handfit.app.widgets.pane_layout import Row, draw_row
+from handfit.app.widgets.pane_layout import Row, draw_row, without_yours
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
@@ -118,7 +118,9 @@ def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
         "yours, seen" if subset is analysis.rows.test and hand_model.seen_test else " ".join(HAND_LEGEND[:2])
     )
     header = Row(title, hand_title, " ".join(BEST_LEGEND[:2]) if show_best else "", is_header=True)
-    return [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
+    rows = [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
+    is_twin = best and not hand_model.seen_test and if_ready(lambda: hand_model.is_best)
+    return list(map(without_yours, rows)) if is_twin else rows
 
 
 def _fold_scores(session: Session, shown: Analysis, subset: Subset, title: str) -> list[Row]:

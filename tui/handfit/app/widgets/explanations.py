@@ -7,11 +7,12 @@ import numpy as np
 from handfit.analysis.cache import if_ready
 from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.plot_space import plot_space
-from handfit.analysis.results.uncertainty import checks
+from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.listing import places_in
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane import CHECKS, ERROR, GAUGE, SPAN, hand_figures, shown_best, shows_gauge
+from handfit.app.widgets.spread import is_symmetric, spread
 from handfit.digits import digits_to_show, number, percent, rung_near, squared
 from handfit.fitting import Curve, Fit, Scores, derived_values
 from handfit.model import Derived, Expression
@@ -171,6 +172,14 @@ def _intercept(session: Session, opening: str, intercept: float) -> Explanation:
 
 def _standard_error(session: Session, best: Fit, name: str) -> Explanation:
     error = best.stderr[name] or 0.0
+    estimate = if_ready(lambda: intervals(session.analysis).parameters[name])
+    if estimate and not is_symmetric(estimate):
+        return Explanation(
+            f"{spread(error, estimate)} is the range of {name} that these rows do not rule out. It does not "
+            f"reach equally far both ways, so the standard error, {number(error, 2)}, would mislead."
+            if estimate.ci95
+            else f"No interval could be shown to hold for {name}. View 5 says why."
+        )
 
     def moved(errors: float) -> Curve:
         """The other parameters keep up, as they would in another sample."""

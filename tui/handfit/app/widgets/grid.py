@@ -22,14 +22,44 @@ from handfit.remedies import remedy
 _ADDED = ("ŷ", "residual", "set")
 _ADDED_WIDTH = 10  # at least
 _WIDEST = 24
+_MOST_NAMED = 12
 
 
 @dataclass
 class _Memory:
     first_column: int = 0
+    hides_columns: bool = False
 
 
 def draw_grid(session: Session, body: Canvas) -> None:
+    """Columns that are out of sight are named in a line of their own, under the rows."""
+    names, memory = [each.name for each in listed_table(session).columns], session.memory.of(_Memory)
+    for _ in range(2):  # the line stays from the last frame, so one pass is nearly always enough
+        body.clear()
+        in_sight = _draw_cells(session, body.region(0, 0, body.width, body.height - memory.hides_columns))
+        if memory.hides_columns or len(in_sight) == len(names):
+            break
+        memory.hides_columns = True
+    before, after = names[: in_sight.start], names[in_sight.stop :]
+    room = (body.width - 2) // (2 if before and after else 1) - 2
+    if before:
+        body.put(1, body.height - 1, f"← {_more(body, before, room - 2)}", Style.GUIDE)
+    if after:
+        body.put_right(body.width - 1, body.height - 1, f"{_more(body, after, room - 2)} →", Style.GUIDE)
+
+
+def _more(body: Canvas, names: list[str], room: int) -> str:
+    """Their count, and as many of the names as there is room for."""
+    count = f"{len(names):,} more column{'s' * (len(names) > 1)}"
+    for shown in range(min(len(names), _MOST_NAMED), 0, -1):
+        text = f"{count}: {', '.join(names[:shown])}{', …' * (shown < len(names))}"
+        if body.measure(text) <= room:
+            return text
+    return count
+
+
+def _draw_cells(session: Session, body: Canvas) -> range:
+    """Returns the columns of the table that are in sight."""
     analysis, look = session.analysis, session.workspace.look
     table = listed_table(session)
     if not table.columns:
@@ -65,9 +95,8 @@ def draw_grid(session: Session, body: Canvas) -> None:
         body.put_right(x, line, f"▸{each + 1}" if each == row else str(each + 1), Style.DIM)
     widths = [max([_ADDED_WIDTH, *map(len, cells)]) for cells in added]
     right = body.width - 1 - (sum(widths) + len(widths) if body.width >= 60 else 0)
-    for index, cells, width in _columns_in_sight(
-        session, rows, min(column, len(table.columns) - 1), right - x - 2
-    ):
+    in_sight = _columns_in_sight(session, rows, min(column, len(table.columns) - 1), right - x - 2)
+    for index, cells, width in in_sight:
         put_column(index, x + 2, width, table.columns[index].name, cells, table.columns[index].kind == "text")
         x += width + 2
     x = min(x + 2, right)
@@ -77,6 +106,7 @@ def draw_grid(session: Session, body: Canvas) -> None:
         put_column(index, x, width, title, cells, left=False)
         x += width + 1
     draw_scroll_bar(body.region(0, 1, body.width, height), places, len(table))
+    return range(in_sight[0][0], in_sight[-1][0] + 1)
 
 
 def _put_cell(cell: Canvas, text: str, style: Style, left: bool) -> None:

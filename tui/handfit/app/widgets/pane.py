@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.every_group import total_scores
@@ -12,7 +13,8 @@ from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.app.widgets.folded_sum import FoldedSum, component_lines, folded_sum
-from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in
+from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in, without_yours
+from handfit.app.widgets.spread import spread
 from handfit.digits import digits_to_show, number
 from handfit.fitting import Fit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
@@ -40,7 +42,8 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     scores = list(pane_scores(session, train, hand, lowest if best else None, free))
     derived = [*_derived_rows(session, best, fold), *_contrast_rows(session, best)]
     rows = [*parameters, *derived, *scores]
-    column = max(_FIGURE_WIDTH, *(body.measure(text) for row in rows for text in (row.hand, row.best))) + 1
+    figures_shown = (text for row in rows if row.label for text in (row.hand, row.best))
+    column = max(_FIGURE_WIDTH, *map(body.measure, figures_shown)) + 1
     names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
     width = min(max(names + 2 * column + 2, 3 * body.width // 10), body.width)
     if body.width - width < _NARROWEST_PLOT:
@@ -54,9 +57,15 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     theirs = "doubtful" if best and not best.trusted else "best" if session.workspace.look.show_best else ""
     header = Row(count, "yours", theirs, is_header=True)
     formula = _components(session, pane, fold) if fold else _equation(session, pane, figures)
+    step = list(_step_row(session))
+    if best and _is_at_best(session, hand, lowest):
+        for section in (parameters, derived, scores):
+            section[:] = map(without_yours, section)
+        header, step = replace(header, hand=""), [replace(row, hand="", best=row.hand) for row in step]
+        formula = (replace(each, style=Style.BEST) if each.style == Style.HAND else each for each in formula)
     above: list[Row | Text] = [*formula, Text(), header]
     below: list[Row | Text] = [
-        *_step_row(session),
+        *step,
         *derived,
         *_difference(session, pane),
         Text(),
@@ -81,6 +90,15 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     return body.region(0, 0, body.width - width - 1, body.height), body.region(
         body.width - width, top, width, height
     )
+
+
+def _is_at_best(session: Session, hand: Scores | None, best: Scores | None) -> bool:
+    """A shared fit's scores are of all its groups, and you may have moved another."""
+    if not if_ready(lambda: session.hand_model.is_best):
+        return False
+    if not session.analysis.is_joint or not session.workspace.hand.values:
+        return True
+    return bool(hand and best and math.isclose(hand.root_loss or 0, best.root_loss or 0, rel_tol=1e-12))
 
 
 def _training_scores(session: Session) -> tuple[Scores | None, Scores | None, int]:
@@ -118,7 +136,7 @@ def _highlight(session: Session, pane: Canvas, lines: Sequence[Row | Text]) -> N
         elif label == GAUGE:
             is_it = line.need == Need.GAUGE
         else:
-            is_it = line.style != Style.HAND and line.text.startswith(f"{label} ")
+            is_it = line.style not in (Style.HAND, Style.BEST) and line.text.startswith(f"{label} ")
         if is_it:
             pane.region(0, index + (session.explained == ERROR), pane.width, 1).styles[:] = Style.SELECTED
             return
@@ -243,6 +261,7 @@ def _parameter_rows(
 ) -> list[Row]:
     """For each parameter, its row, and one below for its state and its error."""
     analysis, hand_model = session.analysis, session.hand_model
+    found = if_ready(lambda: intervals(analysis).parameters) if best else None
     rows = []
     for name in (fold or analysis.model).parameters:
         is_selected = name == session.selected
@@ -256,14 +275,8 @@ def _parameter_rows(
         error = best.stderr.get(name) if best else None
         if state or error is not None:
             need = Need.ALWAYS if state else Need.DETAIL if is_selected else Need.OTHER_ERRORS
-            spread = (
-                "at bound"
-                if best and name in best.at_bound
-                else ""
-                if error is None
-                else f"± {number(error, 2)}"
-            )
-            rows.append(Row("", state, spread, Style.DIM, need))
+            text = "at bound" if best and name in best.at_bound else spread(error, (found or {}).get(name))
+            rows.append(Row("", state, text, Style.DIM, need))
     return rows
 
 
@@ -287,9 +300,7 @@ def _derived_rows(session: Session, best: Fit | None, fold: FoldedSum | None) ->
         need = Need.DETAIL if is_asked else Need.EQUATION
         rows.append(Row(name, number(values[name], digits) if values else PENDING, theirs, Style.GUIDE, need))
         if best and best.noise:
-            rows.append(
-                Row("", "", "" if error is None else f"± {number(error, 2)}", Style.DIM, Need.OTHER_ERRORS)
-            )
+            rows.append(Row("", "", spread(error, (found or {}).get(name)), Style.DIM, Need.OTHER_ERRORS))
     return rows
 
 
@@ -305,7 +316,7 @@ def _contrast_rows(session: Session, best: Fit | None) -> Iterator[Row]:
             digits = min(digits_to_show(found[name].value, error), _most_digits(session))
             value = number(found[name].value, digits)
         yield Row(name, "", value, Style.GUIDE, Need.DETAIL)
-        yield Row("", "", "" if error is None else f"± {number(error, 2)}", Style.DIM, Need.DETAIL)
+        yield Row("", "", spread(error, (found or {}).get(name)), Style.DIM, Need.DETAIL)
 
 
 def _checks(session: Session, pane: Canvas, best: Fit | None) -> Iterator[Text]:
@@ -347,6 +358,6 @@ def _notes(session: Session) -> Iterator[Text]:
     if (x := analysis.binding.x) and x.clock:
         yield Text(f"x is in {x.unit}", need=Need.DETAIL)
     if session.workspace.look.hide_r:
-        yield Text(f"r is hidden: {remedy('guess')} guesses", need=Need.DETAIL)
+        yield Text(f"r is hidden: {remedy('guess')}", need=Need.DETAIL)
     elif analysis.model.slope and (r := if_ready(lambda: analysis.r)) is not None:  # it measures only a line
         yield Text(f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}", need=Need.NOTE)

@@ -32,6 +32,11 @@ class Row:
     is_header: bool = False
 
 
+def without_yours(row: Row) -> Row:
+    """For when your model is the best fit, which then has the only column. A state such as "fixed" stays."""
+    return replace(row, hand="") if row.label else row
+
+
 @dataclass(frozen=True)
 class Text:
     """A line across the whole pane."""
@@ -44,9 +49,11 @@ class Text:
 def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
     if row.style == Style.BOLD:
         canvas.put(0, y, "▸", Style.HAND)
-    start = canvas.put_right(canvas.width - column, y, row.hand, Style.HAND if row.is_header else row.style)
+    start = canvas.put_right(canvas.width, y, row.best, Style.DIM if row.style == Style.DIM else Style.BEST)
+    if row.hand:  # an interval is wider than its column, and pushes this aside
+        end = min(canvas.width - column, start - 1)
+        start = canvas.put_right(end, y, row.hand, Style.HAND if row.is_header else row.style)
     canvas.put(1, y, row.label, Style.DIM if row.is_header else row.style, start - 2)
-    canvas.put_right(canvas.width, y, row.best, Style.DIM if row.style == Style.DIM else Style.BEST)
 
 
 def fitted_in(
