@@ -12,7 +12,7 @@ from pytest import approx
 from handfit.analysis.inputs.simulation import parse_simulation, simulated_rows
 from handfit.analysis.results.experiment import drawing, experiment
 from handfit.errors import InputError
-from handfit.fitting import solve
+from handfit.fitting import solve_group
 from handfit.report.command_line import fit_arguments
 from handfit.workspace import Simulation
 from support.user import User
@@ -43,7 +43,7 @@ def test_each_draw_is_the_best_fit_to_its_rows(handfit, options, kind):
     analysis = User("a.handfit").press("8").session.analysis
     found = experiment(analysis)
     rows = drawing(analysis)(2, np.random.RandomState(99)).sample
-    alone = solve(analysis.problem.on(rows))
+    alone = solve_group(analysis.group_problem.on(rows))
     assert found.curve(2)(rows.variables) == approx(alone.curve(rows.variables), rel=1e-3)
 
 

@@ -24,7 +24,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from handfit.errors import FitError
-from handfit.fitting import LeastSquares, Problem, QuadraticLoss, Sample, score, solve
+from handfit.fitting import GroupProblem, LeastSquares, QuadraticLoss, Sample, score, solve_group
 from handfit.model import Model, parse_model
 
 
@@ -539,15 +539,15 @@ def outcome_of(case):
     """How the search did, what it said, and its processor time."""
     started = time.process_time()
     try:
-        fit = solve(Problem.of(case.model, case.sample))
+        fit = solve_group(GroupProblem.of(case.model, case.sample))
     except FitError as error:
         return "refused", error, time.process_time() - started
     seconds, best = time.process_time() - started, case.best_known_sse
     excess = (fit.scores.sse - best) / (best / fit.df)
     if excess <= 0.01:
-        return "best fit found, with a warning" if fit.warnings else "best fit found", fit.warnings, seconds
-    outcome = "worse and said so" if fit.warnings else "worse in silence"
-    return outcome, f"by {excess:.3g} variances {fit.warnings}", seconds
+        return "best fit found, with a warning" if fit.notes else "best fit found", fit.notes, seconds
+    outcome = "worse and said so" if fit.notes else "worse in silence"
+    return outcome, f"by {excess:.3g} variances {fit.notes}", seconds
 
 
 def search_random_problems(seeds, kinds):
@@ -627,15 +627,16 @@ def time_large_fits():
 
         def fit_line(progress, x=x, y=y):
             sample = Sample({"x": x}, y)
-            QuadraticLoss(solve(Problem.of(line, sample), progress), sample, progress)
+            QuadraticLoss(solve_group(GroupProblem.of(line, sample), progress), sample, progress)
 
         _timed(f"line and its surface, {rows:,} rows", fit_line)
     for kind in ("decay", "logistic", "gaussian", "sine", "damped", "three-peaks"):
         case = problem(kind, 0, 10**6)
         _timed(
-            f"{kind}, 1,000,000 rows", lambda progress, c=case: solve(Problem.of(c.model, c.sample), progress)
+            f"{kind}, 1,000,000 rows",
+            lambda progress, c=case: solve_group(GroupProblem.of(c.model, c.sample), progress),
         )
-        assert solve(Problem.of(case.model, case.sample)).scores.sse <= case.true_sse
+        assert solve_group(GroupProblem.of(case.model, case.sample)).scores.sse <= case.true_sse
 
 
 if __name__ == "__main__":

@@ -9,11 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from handfit.fitting.solving import refit_group
+from support.fits import held_out, intervals_of
+
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from handfit.errors import FitError
-from handfit.fitting import estimates, held_out, profile_intervals, refit, run_checks, solve
-from handfit.fitting.inference.verdicts import Showing, judge, simpler_models
+from handfit.fitting import estimates, run_checks, solve_group
+from handfit.fitting.inference.verdicts import Performance, judge, simpler_models
 from handfit.model import parse_model
 from support.fits import problem_of
 
@@ -41,11 +44,11 @@ def misses(model, runs, seed=0):
     for _ in range(runs):
         problem = problem_of(model, x, curve(model, x, truth) + random.normal(0, noise, len(x)))
         try:
-            fit = solve(problem)
+            fit = solve_group(problem)
         except FitError:
             continue
         fitted += 1
-        for name, estimate in estimates(fit, profile_intervals(problem, fit)).items():
+        for name, estimate in estimates(fit, intervals_of(problem, fit)).items():
             low, high = estimate.ci95 or (None, None)
             counts[name, "above"] += low is not None and low > truth[name]
             counts[name, "below"] += high is not None and high < truth[name]
@@ -65,7 +68,7 @@ def false_alarms(model, rows, runs, with_bars=False, seed=0):
     for _ in range(runs):
         problem = simulated(model, rows, random, with_bars)
         try:
-            kinds = {each.kind for each in run_checks(problem, refit(problem, TRUTHS[model]))}
+            kinds = {each.kind for each in run_checks(refit_group(problem, TRUTHS[model]), problem.sample)}
         except FitError:
             continue
         counts.update([*kinds, "any"] if kinds else [])
@@ -84,13 +87,13 @@ def verdicts(model, rows, runs, split="loo", seed=0):
                 problem.sample.take(slice(held)),
             )
         try:
-            fit = refit(problem, TRUTHS[model])
+            fit = refit_group(problem, TRUTHS[model])
             residuals = (
                 held_out(problem, fit, test) if split == "loo" else fit.objective.residuals(test, fit.curve)
             )
         except FitError:
             continue
-        own = Showing("", fit.scores, len(fit.free), residuals.standardised)
+        own = Performance("", fit.scores, len(fit.free), residuals.standardised)
         counts[
             judge(own, simpler_models(problem, test, lambda _: None), misses_shape=False, outside=0).word
         ] += 1

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import scipy.optimize  # noqa: F401  (its import is no part of any fit's time)
 
-from handfit.fitting import Problem, Sample, solve
+from handfit.fitting import GroupProblem, Sample, solve_group
 from handfit.model import parse_model
 
 _DATA_HEADER = 59  # the line that names the columns, counted from 0
@@ -46,7 +46,7 @@ def main(folder):
     for path in sorted(folder.glob("*.dat")):
         model, sample, certified = read(path)
         started = time.process_time()
-        fit = solve(Problem.of(model, sample))
+        fit = solve_group(GroupProblem.of(model, sample))
         seconds = time.process_time() - started
         got = [(fit.values[name], fit.stderr[name]) for name in certified]
         want = list(certified.values())

@@ -12,17 +12,17 @@ import numpy as np
 
 from handfit.errors import FitError
 from handfit.fitting import (
+    GroupProblem,
     LeastSquares,
-    Problem,
     Sample,
     estimates,
-    profile_intervals,
-    refit,
     run_checks,
-    solve,
+    solve_group,
 )
 from handfit.fitting.objectives import Counts, OrthogonalDistance, Proportion, Relative, Robust
+from handfit.fitting.solving import refit_group
 from handfit.model import parse_model
+from support.fits import intervals_of
 
 DECAY = "decay", {"amplitude": 20, "tau": 2.5, "offset": 2}
 KINDS = {
@@ -50,7 +50,7 @@ def simulated(kind, rows, random):
     else:
         sigma, given = np.full(rows, 0.5), {"x_sigma": np.full(rows, 0.1)}
         x, y = x + random.normal(0, 0.1, rows), mean + random.normal(0, 0.5, rows)
-    return Problem.of(model, objective.prepared(Sample({"x": x}, 1.0 * y, sigma, given)), objective)
+    return GroupProblem.of(model, objective.prepared(Sample({"x": x}, 1.0 * y, sigma, given)), objective)
 
 
 def rates(kind, runs, rows=40, seed=0):
@@ -59,12 +59,12 @@ def rates(kind, runs, rows=40, seed=0):
     for _ in range(runs):
         problem = simulated(kind, rows, random)
         try:
-            fit = solve(problem) if kind == "robust" else refit(problem, truth)
+            fit = solve_group(problem) if kind == "robust" else refit_group(problem, truth)
         except FitError:
             continue
         problem = replace(problem, objective=fit.objective)
-        counts["remarked"] += bool(run_checks(problem, fit))
-        for name, estimate in estimates(fit, profile_intervals(problem, fit)).items():
+        counts["remarked"] += bool(run_checks(fit, problem.sample))
+        for name, estimate in estimates(fit, intervals_of(problem, fit)).items():
             low, high = estimate.ci95 or (None, None)
             counts[name] += (low is None or low <= truth[name]) and (high is None or truth[name] <= high)
     return {name: counts[name] / runs for name in truth}, counts["remarked"] / runs
@@ -73,9 +73,9 @@ def rates(kind, runs, rows=40, seed=0):
 def seconds(problem):
     """Processor time for the fit, its intervals and its checks."""
     start = time.process_time()
-    problem = replace(problem, objective=(fit := solve(problem)).objective)
-    profile_intervals(problem, fit)
-    run_checks(problem, fit)
+    problem = replace(problem, objective=(fit := solve_group(problem)).objective)
+    intervals_of(problem, fit)
+    run_checks(fit, problem.sample)
     return time.process_time() - start
 
 
@@ -85,7 +85,9 @@ def report_cost():
         some, many = (simulated(kind, rows, random) for rows in (100_000, 1_000_000))
         own, plain = (
             seconds(some),
-            seconds(Problem.of(some.model, Sample(some.sample.variables, some.sample.y), LeastSquares())),
+            seconds(
+                GroupProblem.of(some.model, Sample(some.sample.variables, some.sample.y), LeastSquares())
+            ),
         )
         growth = seconds(many) / own
         print(f"{kind}: {own:.2f} s, {own / plain:.1f} times the plain fit; tenfold rows cost {growth:.1f}")

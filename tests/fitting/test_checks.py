@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import honesty
-from handfit.fitting import run_checks, solve
+from handfit.fitting import run_checks, solve_group
 from support.fits import problem_of
 
 X, NOISE = np.linspace(1, 10, 50), np.random.default_rng(5).normal(size=50)
@@ -13,7 +13,7 @@ ROW = np.arange(50)
 
 def checks(y, x=X, text="line", sigma=None):
     problem = problem_of(text, x, y, sigma)
-    return {each.kind: each.places for each in run_checks(problem, solve(problem))}
+    return {each.kind: each.rows for each in run_checks(solve_group(problem), problem.sample)}
 
 
 @pytest.mark.parametrize(

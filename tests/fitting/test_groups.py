@@ -5,21 +5,21 @@ import pytest
 from scipy import optimize, stats
 
 from handfit.errors import FitError
-from handfit.fitting import Problem, Sample, estimates, profile_intervals, solve
-from handfit.fitting.groups import (
-    GroupedProblem,
-    contrast_estimates,
+from handfit.fitting import (
+    GroupProblem,
+    Problem,
+    Sample,
     contrast_trees,
+    cross_validate,
     difference,
-    held_out_together,
-    profiles_apart,
-    profiles_together,
+    intervals,
     scatter_check,
-    solve_apart,
-    solve_together,
+    solve,
+    solve_group,
 )
 from handfit.fitting.objectives import OBJECTIVES, LeastSquares
 from handfit.model import parse_model
+from support.fits import intervals_of, kinds
 
 SATURATION = "y = vmax*x/(km + x)"
 
@@ -27,14 +27,21 @@ SATURATION = "y = vmax*x/(km + x)"
 def posed(text, rows, objective=None):
     model = parse_model(text, {"x": None, "y": None})
     return {
-        f"g{index}": Problem.of(model, Sample({"x": x}, y), objective or LeastSquares())
+        f"g{index}": GroupProblem.of(model, Sample({"x": x}, y), objective or LeastSquares())
         for index, (x, y) in enumerate(rows)
     }
 
 
 def together(text, rows, shared, objective=None):
-    problems = posed(text, rows, objective)
-    return solve_together(GroupedProblem(problems, frozenset(shared)), solve_apart(problems))
+    problem = Problem(posed(text, rows, objective)).sharing(shared)
+    return problem, solve(problem)
+
+
+def ends(problem, fit):
+    return {
+        group: {name: each.ci95 for name, each in own.estimates.items()}
+        for group, own in intervals(problem, fit).groups.items()
+    }
 
 
 def saturations(count, noise=0.4, seed=0):
@@ -59,7 +66,7 @@ def least(function, low=0.3, high=10):
 @pytest.mark.parametrize("count", [3, 30])
 def test_a_shared_fit_has_the_values_errors_and_profiles_of_the_dense_problem(count):
     rows = saturations(count)
-    fit = together(SATURATION, rows, ["km"])
+    problem, fit = together(SATURATION, rows, ["km"])
 
     def residuals(p):
         return np.concatenate([y - v * x / (p[0] + x) for v, (x, y) in zip(p[1:], rows, strict=True)])
@@ -69,14 +76,14 @@ def test_a_shared_fit_has_the_values_errors_and_profiles_of_the_dense_problem(co
     variance = 2 * dense.cost / df
     covariance = variance * np.linalg.inv(dense.jac.T @ dense.jac)
     assert fit.df == df
-    assert fit.fits["g1"].values == pytest.approx({"km": dense.x[0], "vmax": dense.x[2]}, rel=1e-6)
-    assert fit.fits["g1"].stderr["vmax"] == pytest.approx(covariance[2, 2] ** 0.5, rel=1e-5)
+    assert fit.groups["g1"].values == pytest.approx({"km": dense.x[0], "vmax": dense.x[2]}, rel=1e-6)
+    assert fit.groups["g1"].stderr["vmax"] == pytest.approx(covariance[2, 2] ** 0.5, rel=1e-5)
     assert fit.covariance["km"]["vmax[g2]"] == pytest.approx(covariance[0, 3], rel=1e-5)
     assert fit.covariance["vmax[g0]"].get("vmax[g1]") == (
         pytest.approx(covariance[1, 2], rel=1e-5) if count == 3 else None
     )
 
-    profiles, rise = profiles_together(fit), stats.t.ppf(0.975, df) ** 2
+    profiles, rise = ends(problem, fit), stats.t.ppf(0.975, df) ** 2
     for end in profiles["g0"]["km"]:
         assert (sse_given_km(rows, end) - 2 * dense.cost) / variance == pytest.approx(rise, rel=2e-3)
     for end in profiles["g1"]["vmax"]:
@@ -85,16 +92,18 @@ def test_a_shared_fit_has_the_values_errors_and_profiles_of_the_dense_problem(co
 
     apart = sum(least(lambda km, each=each: sse_given_km([each], km)).fun for each in rows)
     f = (2 * dense.cost - apart) / (count - 1) / (apart / (df - count + 1))
-    test = difference(fit, "km")
+    test = difference(problem, fit, "km")
     assert (test.f, test.p) == pytest.approx((f, stats.f.sf(f, count - 1, df - count + 1)), rel=1e-5)
-    assert difference(together(SATURATION, rows, []), "km").f == pytest.approx(f, rel=1e-5)
+    assert difference(*together(SATURATION, rows, []), "km").f == pytest.approx(f, rel=1e-5)
 
 
 def test_a_ratio_between_groups_has_its_profile_interval():
     rows = saturations(3)
-    fit = together(f"{SATURATION}; twice = 2*vmax; ratio = twice[g0]/twice[g2]", rows, ["km"])
-    ratio = contrast_estimates(fit, contrast_trees(fit.first.model, fit.fits, ["vmax"]))["ratio"]
-    assert ratio.value == pytest.approx(fit.fits["g0"].values["vmax"] / fit.fits["g2"].values["vmax"])
+    problem, fit = together(f"{SATURATION}; twice = 2*vmax; ratio = twice[g0]/twice[g2]", rows, ["km"])
+    ratio = intervals(
+        problem, fit, contrasts=contrast_trees(fit.first.model, fit.groups, ["vmax"])
+    ).contrasts["ratio"]
+    assert ratio.value == pytest.approx(fit.groups["g0"].values["vmax"] / fit.groups["g2"].values["vmax"])
     for end in ratio.ci95:
         held = optimize.minimize(
             lambda p, end=end: sse_given_km(rows, p[0], {0: end * p[1], 2: p[1]}), [2, 9]
@@ -107,7 +116,7 @@ def test_parallel_lines_far_from_zero_match_the_algebra():
     random = np.random.default_rng(1)
     steps = [np.arange(12.0) + 5 * index for index in range(3)]
     rows = [(1.7e9 + x, index + 0.5 * x + random.normal(0, 0.1, 12)) for index, x in enumerate(steps)]
-    fit = together("line", rows, ["slope"])
+    _problem, fit = together("line", rows, ["slope"])
     centred = np.concatenate([x - x.mean() for x in steps])
     slope = centred @ np.concatenate([y for _, y in rows]) / (centred @ centred)
     assert fit.first.values["slope"] == pytest.approx(slope, rel=1e-9)
@@ -116,7 +125,7 @@ def test_parallel_lines_far_from_zero_match_the_algebra():
 
 def test_bounds_hold_in_every_group_and_on_what_is_shared():
     rows = saturations(4)
-    fit = together(f"{SATURATION}; vmax < 8", rows, ["km"])
+    problem, fit = together(f"{SATURATION}; vmax < 8", rows, ["km"])
 
     def capped(km):
         shapes = [x / (km + x) for x, _ in rows]
@@ -124,16 +133,16 @@ def test_bounds_hold_in_every_group_and_on_what_is_shared():
         return sse_given_km(rows, km, dict(enumerate(np.minimum(own, 8))))
 
     assert fit.first.values["km"] == pytest.approx(least(capped).x, rel=1e-5)
-    assert {each.values["vmax"] for each in fit.fits.values() if each.at_bound} == {8.0}
-    fit = together(f"{SATURATION}; km > 3", rows, ["km"])
+    assert {each.values["vmax"] for each in fit.groups.values() if each.at_bound} == {8.0}
+    problem, fit = together(f"{SATURATION}; km > 3", rows, ["km"])
     assert fit.scores.sse == pytest.approx(sse_given_km(rows, 3), rel=1e-7)
-    assert profiles_together(fit)["g0"]["km"][0] == 3
+    assert ends(problem, fit)["g0"]["km"][0] == 3
 
 
 def test_counts_are_compared_by_their_likelihood_ratio():
     random, x = np.random.default_rng(2), np.arange(30.0)
     rows = [(x, random.poisson(size * np.exp(-x / tau)).astype(float)) for size, tau in ((40, 9), (25, 12))]
-    fit = together("y = a*exp(-x/tau)", rows, ["tau"], OBJECTIVES["counts"]())
+    problem, fit = together("y = a*exp(-x/tau)", rows, ["tau"], OBJECTIVES["counts"]())
 
     def loss(tau, groups):
         shape = np.exp(-x / tau)
@@ -142,39 +151,35 @@ def test_counts_are_compared_by_their_likelihood_ratio():
     shared = least(lambda tau: loss(tau, rows), 3, 30)
     apart = sum(least(lambda tau, each=each: loss(tau, [each]), 3, 30).fun for each in rows)
     assert fit.first.values["tau"] == pytest.approx(shared.x, rel=1e-5)
-    assert difference(fit, "tau").p == pytest.approx(stats.chi2.sf(shared.fun - apart, 1), rel=1e-4)
+    assert difference(problem, fit, "tau").p == pytest.approx(stats.chi2.sf(shared.fun - apart, 1), rel=1e-4)
 
 
 def test_a_robust_shared_fit_discounts_a_wild_row():
     rows = saturations(4, noise=0.1)
-    clean = together(SATURATION, rows, ["km"]).first
+    clean = together(SATURATION, rows, ["km"])[1].first
     rows[1][1][3] += 30
-    robust = together(SATURATION, rows, ["km"], OBJECTIVES["robust"]()).first
+    robust = together(SATURATION, rows, ["km"], OBJECTIVES["robust"]())[1].first
     assert robust.values["km"] == pytest.approx(clean.values["km"], abs=1.5 * clean.stderr["km"])
 
 
 def test_groups_too_small_to_fit_alone_take_part_and_a_hopeless_one_is_named():
     rows = [*saturations(2), (np.array([3.0]), np.array([5.0])), (np.zeros(3), np.zeros(3))]
-    fit = together(SATURATION, rows, ["km"])
+    _problem, fit = together(SATURATION, rows, ["km"])
     assert list(fit.failures) == ["g3"]
-    assert fit.fits["g2"].curve({"x": np.array([3.0])}) == pytest.approx(5)
+    assert fit.groups["g2"].curve({"x": np.array([3.0])}) == pytest.approx(5)
     assert fit.first.values["km"] == pytest.approx(least(lambda km: sse_given_km(rows[:2], km)).x, rel=1e-6)
 
 
-def test_a_shared_parameter_that_runs_away_is_not_trusted():
+def test_a_shared_parameter_that_runs_to_infinity_is_refused():
     x = np.arange(1.0, 9)
-    try:
-        fit = together(f"{SATURATION}; km > 0", [(x, size * x**1.1) for size in (1, 2)], ["km"])
-    except FitError as refusal:
-        assert "cannot determine" in str(refusal)
-    else:
-        assert not fit.trusted
+    with pytest.raises(FitError, match="cannot determine km"):
+        together(f"{SATURATION}; km > 0", [(x, size * x**1.1) for size in (1, 2)], ["km"])
 
 
 @pytest.mark.parametrize("count", [2, 20])
 def test_cross_validation_refits_what_is_shared(count):
     rows = saturations(count)
-    fit = together(SATURATION, rows, ["km"])
+    problem, fit = together(SATURATION, rows, ["km"])
 
     def predicted(kept):
         left = [(x[keep], y[keep]) for (x, y), keep in zip(rows, kept, strict=True)]
@@ -182,17 +187,17 @@ def test_cross_validation_refits_what_is_shared(count):
         shape = x / (km + x)
         return shape @ y / (shape @ shape) * rows[0][0][-1] / (km + rows[0][0][-1])
 
-    folds = {name: np.arange(len(x)) % 3 for name, (x, _) in zip(fit.fits, rows, strict=True)}
+    folds = {name: np.arange(len(x)) % 3 for name, (x, _) in zip(fit.groups, rows, strict=True)}
     by_folds = predicted([each != folds["g0"][-1] for each in folds.values()])
-    assert held_out_together(fit, folds)["g0"].fitted[-1] == pytest.approx(by_folds, rel=1e-6)
+    assert cross_validate(problem, fit, folds)["g0"].fitted[-1] == pytest.approx(by_folds, rel=1e-6)
     by_row = predicted([slice(-1), *[slice(None)] * (count - 1)])
-    assert held_out_together(fit, None)["g0"].fitted[-1] == pytest.approx(by_row, rel=1e-4)
+    assert cross_validate(problem, fit, None)["g0"].fitted[-1] == pytest.approx(by_row, rel=1e-4)
 
 
 def test_unequal_scatter_is_remarked_on():
-    assert scatter_check(together(SATURATION, saturations(6), ["km"])) is None
+    assert scatter_check(*together(SATURATION, saturations(6), ["km"])) is None
     rows = [*saturations(5, noise=0.1), *saturations(1, noise=1.5, seed=3)]
-    assert scatter_check(together(SATURATION, rows, ["km"])).text.startswith("g5 scatters")
+    assert scatter_check(*together(SATURATION, rows, ["km"])).figures["widest"] == "g5"
 
 
 def test_no_group_ends_worse_than_alone_and_its_intervals_are_the_same():
@@ -204,25 +209,25 @@ def test_no_group_ends_worse_than_alone_and_its_intervals_are_the_same():
     # In some groups a taller peak stands far from the one that the first group lends.
     curves = [3 * peak(5 + 0.1 * index) + (index % 4 == 3) * 5 * peak(15) for index in range(11)] + [0 * x]
     problems = posed("gaussian", [(x, curve + random.normal(0, 0.1, 60)) for curve in curves])
-    fits = {name: fit for name, fit in solve_apart(problems).items() if not isinstance(fit, FitError)}
-    profiles = profiles_apart(problems, fits)
+    fit = solve(Problem(problems))
+    fits, profiles = fit.groups, ends(Problem(problems), fit)
     assert not fits["g11"].trusted if "g11" in fits else len(fits) == 11
     for name in ("g1", "g3", "g6", "g7"):
-        alone = solve(problems[name])
+        alone = solve_group(problems[name])
         assert fits[name].values == pytest.approx(alone.values, rel=1e-5, abs=1e-7)
-        wanted = estimates(alone, profile_intervals(problems[name], alone))
-        for each, estimate in estimates(fits[name], profiles[name]).items():
-            assert estimate.ci95 == pytest.approx(wanted[each].ci95, abs=0.01 * estimate.stderr)
+        wanted = intervals_of(problems[name], alone)
+        for each in alone.free:
+            assert profiles[name][each] == pytest.approx(wanted[each], abs=0.01 * alone.stderr[each])
 
 
 def test_waves_and_twins_take_one_form_in_every_group():
     random, x = np.random.default_rng(4), np.linspace(0.2, 10, 30)
     rows = [(x, np.sin(omega * x + 3) + random.normal(0, 0.1, 30)) for omega in (1.9, 2, 2.1)]
-    for fit in together("sine", rows, ["omega"]).fits.values():
+    for fit in together("sine", rows, ["omega"])[1].groups.values():
         assert fit.values["amplitude"] > 0 and abs(fit.values["phase"]) <= np.pi
     rows = [(x, np.exp(-x / 4) - np.exp(-ka * x) + random.normal(0, 0.01, 30)) for ka in np.linspace(1, 3, 8)]
-    fits = solve_apart(posed("y = a*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))", rows)).values()
-    assert all(fit.values["ka"] > fit.values["ke"] and "trade values" in fit.warnings[0] for fit in fits)
+    fits = solve(Problem(posed("y = a*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))", rows))).groups.values()
+    assert all(fit.values["ka"] > fit.values["ke"] and kinds(fit) == ["twins"] for fit in fits)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -239,10 +244,10 @@ def test_sharing_that_forces_a_step_is_still_tested_on_one_degree_of_freedom(see
 
     rows = [(x, curve(x, *each) + random.normal(0, 0.1, len(x))) for each in truths]
     apart = sum(sse(y, start) for (_, y), start in zip(rows, truths, strict=True))
-    shared = together(text, rows, ["half"])
-    assert not shared.trusted and "hill" in shared.fits["g0"].runaways
+    problem, shared = together(text, rows, ["half"])
+    assert not shared.trusted and "hill" in shared.groups["g0"].runaways
     expected = (shared.scores.root_loss**2 - apart) / (apart / 58)
-    for fit in (shared, together(text, rows, [])):
-        test = difference(fit, "half")
+    for each in ((problem, shared), together(text, rows, [])):
+        test = difference(*each, "half")
         assert (test.extra, test.df) == (1, 58)
         assert test.f == pytest.approx(expected, rel=1e-3)

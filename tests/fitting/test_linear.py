@@ -10,8 +10,9 @@ from pytest import approx
 
 from handfit.errors import FitError
 from handfit.fitting import (
+    Fit,
+    GroupProblem,
     LeastSquares,
-    Problem,
     QuadraticLoss,
     Sample,
     WeightedLeastSquares,
@@ -21,7 +22,7 @@ from handfit.fitting import (
     estimates,
     invert,
     score,
-    solve,
+    solve_group,
 )
 from handfit.model import parse_model
 from support.fits import fit_of
@@ -34,7 +35,7 @@ LINE = parse_model("line", {})
 
 
 def test_a_line():
-    fit = solve(Problem.of(LINE, ROWS))
+    fit = solve_group(GroupProblem.of(LINE, ROWS))
     slope = estimates(fit)["slope"]
     assert (slope.value, slope.stderr, slope.t) == approx((0.9930210016155, 0.04796856224284, 20.70149604627))
     assert slope.p == approx(8.268757878462e-07, rel=1e-9, abs=0)
@@ -46,7 +47,7 @@ def test_a_line():
 
 
 def test_prediction_and_inversion():
-    fit = solve(Problem.of(LINE, ROWS))
+    fit = solve_group(GroupProblem.of(LINE, ROWS))
     band = bands(fit, {"x": np.array([5.0, 20.0])})
     assert band.ci95[0] == approx([5.740502062036, 19.306189706036])
     assert band.pi95[1] == approx([7.380057481587, 23.139864275853])
@@ -56,7 +57,7 @@ def test_prediction_and_inversion():
 
 def test_relative_sigma_rescales_the_errors():
     rows = Sample({"x": X}, Y, SIGMA)
-    fit = solve(Problem.of(LINE, rows, WeightedLeastSquares(scaling="relative")))
+    fit = solve_group(GroupProblem.of(LINE, rows, WeightedLeastSquares(scaling="relative")))
     assert fit.values == approx({"intercept": 1.256457493763, "slope": 1.015060678676})
     assert (fit.stderr["slope"], fit.scores.loss) == approx((0.04420255070645, 17.57173352884))
     assert compare_with_mean(fit, rows).f == approx(527.33833890720)
@@ -71,13 +72,13 @@ def test_absolute_sigma_uses_normal_quantiles():
 
 
 def test_the_covariance_is_r_s():
-    covariance = fit_of(LINE, X, Y).covariance
+    covariance = Fit({"": fit_of(LINE, X, Y)}).covariance
     assert covariance["slope"] == approx({"intercept": -0.0127992177353, "slope": 0.00230098296365})
 
 
 def test_a_text_predictor():
     rows = Sample({"x": X, "g": np.arange(8.0) % 3}, Y)
-    fit = solve(Problem.of(parse_model("y ~ x + g", {"g": ("a", "b", "c")}), rows))
+    fit = solve_group(GroupProblem.of(parse_model("y ~ x + g", {"g": ("a", "b", "c")}), rows))
     level = estimates(fit)["g_b"]
     assert (level.value, level.stderr, level.p) == approx(
         (-0.16229357798165, 0.47781643678334, 0.7512002472811)
@@ -115,7 +116,9 @@ def test_ill_conditioned_polynomials_keep_their_digits(powers, start, step):
     columns = [[Fraction(value) ** power for value in x] for power in powers]
     exact = exact_least_squares(columns, [Fraction(value) for value in y])
     curve = [float(sum(b * c for b, c in zip(exact, row, strict=True))) for row in zip(*columns, strict=True)]
-    fit = solve(Problem.of(parse_model(" + ".join(f"b{k}*x^{k}" for k in powers), {}), Sample({"x": x}, y)))
+    fit = solve_group(
+        GroupProblem.of(parse_model(" + ".join(f"b{k}*x^{k}" for k in powers), {}), Sample({"x": x}, y))
+    )
     assert list(fit.values.values()) == approx([float(b) for b in exact], rel=1e-8, abs=0)
     assert fit.curve({"x": x}) == approx(curve, abs=1e-9)
 
@@ -124,7 +127,7 @@ def test_many_rows_are_solved_in_chunks():
     random = np.random.default_rng(0)
     x, sigma = random.uniform(1e3, 1e3 + 1, 50_000), random.uniform(1, 2, 50_000)
     y = 3 * x + random.normal(0, sigma)
-    fit = solve(Problem.of(LINE, Sample({"x": x}, y, sigma)))
+    fit = solve_group(GroupProblem.of(LINE, Sample({"x": x}, y, sigma)))
     assert [fit.values["slope"], fit.values["intercept"]] == approx(
         np.polyfit(x, y, 1, w=1 / sigma), rel=1e-7
     )
@@ -132,10 +135,10 @@ def test_many_rows_are_solved_in_chunks():
 
 def test_what_is_undefined():
     flat = Sample({"x": X}, np.full(8, 0.1))
-    fit = solve(Problem.of(LINE, flat))
+    fit = solve_group(GroupProblem.of(LINE, flat))
     assert (fit.values["slope"], fit.scores.r2, correlation(X, flat.y)) == (approx(0, abs=1e-15), None, None)
     assert estimates(fit)["slope"].p is compare_with_mean(fit, flat).p is None
-    two = solve(Problem.of(LINE, ROWS.take(slice(2))))
+    two = solve_group(GroupProblem.of(LINE, ROWS.take(slice(2))))
     assert two.scores.s(2) is two.stderr["slope"] is bands(two, {"x": X}).ci95 is None
     assert score(LeastSquares(), ROWS, lambda _: np.r_[np.nan, Y[1:]]).sse is None
     assert score(LeastSquares(), ROWS, lambda _: Y * 1e200).sse is None
@@ -154,18 +157,20 @@ def test_what_is_undefined():
 )
 def test_refusals_name_the_cause(text, variables, says):
     with pytest.raises(FitError, match=says):
-        solve(Problem.of(parse_model(text, {"f": None, "g": ("a", "b", "c")}), Sample(variables, Y)))
+        solve_group(
+            GroupProblem.of(parse_model(text, {"f": None, "g": ("a", "b", "c")}), Sample(variables, Y))
+        )
 
 
 def test_a_line_does_not_wait_for_scipy():
     script = """
 import sys, numpy
-from handfit.fitting import Problem, QuadraticLoss, Sample, equation, solve, solve_auto
+from handfit.fitting import GroupProblem, QuadraticLoss, Sample, equation, solve_group, solve_auto
 from handfit.model import parse_model
 model, rows = parse_model("line", {}), Sample({"x": numpy.arange(3.0)}, numpy.array([1.0, 2, 4]))
-fit = solve(Problem.of(model, rows))
+fit = solve_group(GroupProblem.of(model, rows))
 fit.stderr, QuadraticLoss(fit, rows).solve_auto(fit.values, ["slope"])
-solve_auto(Problem.of(model, rows), {}, ["slope"])
+solve_auto(GroupProblem.of(model, rows), {}, ["slope"])
 equation(model, fit.values, rows, fit)
 sys.exit("scipy" in sys.modules)
 """

@@ -6,16 +6,17 @@ from benchmarks.fits import KINDS, problem
 from handfit.errors import FitError
 from handfit.fitting import (
     FarFromZero,
-    Problem,
+    Fit,
+    GroupProblem,
     Sample,
     WeightedLeastSquares,
     compare_with_mean,
     estimates,
-    solve,
+    solve_group,
 )
 from handfit.model import parse_model
 from handfit.progress import Cancelled
-from support.fits import fit_of
+from support.fits import fit_of, kinds
 
 X = np.linspace(0, 10, 60)
 NOISE = np.random.default_rng(2).normal(0, 0.02, 60)
@@ -28,15 +29,15 @@ def fitted(text, y, x=X, **options):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_search_does_as_well_as_the_truth_without_alarm(kind):
     case = problem(kind, 0)
-    fit = solve(Problem.of(case.model, case.sample))
+    fit = solve_group(GroupProblem.of(case.model, case.sample))
     assert fit.scores.sse <= case.true_sse
-    assert [each for each in fit.warnings if "can trade values" not in each] == []
+    assert set(kinds(fit)) <= {"twins"}
 
 
 @pytest.mark.parametrize("kind", ["gaussian", "sine"])
 def test_many_rows_are_searched_on_a_few_and_finished_on_all(kind):
     case = problem(kind, 1, rows=40_000)
-    fit = solve(Problem.of(case.model, case.sample))
+    fit = solve_group(GroupProblem.of(case.model, case.sample))
     jacobian = case.model.jacobian(case.sample.variables, fit.values, fit.free)
     residuals = case.sample.y - fit.curve(case.sample.variables)
     assert fit.scores.sse <= case.true_sse
@@ -46,7 +47,7 @@ def test_many_rows_are_searched_on_a_few_and_finished_on_all(kind):
 def test_a_wave_too_weak_for_the_searched_rows_is_found_in_all_of_them():
     x = np.linspace(0, 100, 200_000)
     fit = fitted("sine", 0.04 * np.sin(50 * x) + np.random.default_rng(0).normal(size=len(x)), x)
-    assert (fit.values["omega"], fit.warnings) == (approx(50, abs=0.01), ())
+    assert (fit.values["omega"], fit.notes) == (approx(50, abs=0.01), ())
 
 
 def test_errors_agree_with_r():
@@ -63,7 +64,7 @@ def test_errors_agree_with_r():
 def test_the_search_does_not_depend_on_its_seed(kind, seed, monkeypatch):
     monkeypatch.setattr("handfit.fitting.search.space.SEED", seed)
     case = problem(kind, seed)
-    assert solve(Problem.of(case.model, case.sample)).scores.sse <= case.true_sse
+    assert solve_group(GroupProblem.of(case.model, case.sample)).scores.sse <= case.true_sse
 
 
 def test_errors_of_a_weighted_fit_agree_with_r():
@@ -72,7 +73,7 @@ def test_errors_of_a_weighted_fit_agree_with_r():
     sigma = np.array([0.1, 0.2, 0.1, 0.3, 0.2, 0.4, 0.3, 0.5])
     scaled = fitted("michaelis-menten", y, x, sigma=sigma, objective=WeightedLeastSquares(scaling="relative"))
     assert (scaled.values["km"], scaled.stderr["km"]) == approx((2.85300306, 0.130297034), rel=1e-6)
-    assert scaled.covariance["km"]["vmax"] == approx(0.0319739313, rel=1e-6)
+    assert Fit({"": scaled}).covariance["km"]["vmax"] == approx(0.0319739313, rel=1e-6)
     assert fitted("michaelis-menten", y, x, sigma=sigma).stderr["km"] == approx(
         0.130297034 / 0.665432293, rel=1e-6
     )
@@ -119,12 +120,12 @@ def test_steering_stays_in_its_minimum_and_tells_of_a_better_one():
     assert fitted("sine", y, start={"omega": 7.1}).values["omega"] == approx(3, abs=0.1)
     steered = fitted("sine", y, start={"omega": 7.1}, steer=True)
     assert steered.values["omega"] == approx(7, abs=0.1)
-    assert "a better fit exists, with omega = " in steered.warnings[0]
+    assert steered.notes[0].kind == "steered" and "omega" in steered.notes[0].figures["values"]
 
 
 def test_a_searched_amplitude_gets_no_p():
     rows = Sample({"x": X}, np.sin(3 * X) + NOISE)
-    fit = solve(Problem.of(parse_model("sine", {}), rows))
+    fit = solve_group(GroupProblem.of(parse_model("sine", {}), rows))
     assert estimates(fit)["amplitude"].p is compare_with_mean(fit, rows).p is None
     assert estimates(fit)["offset"].p is not None
     assert estimates(fitted("decay", np.exp(-X) + NOISE))["amplitude"].p is not None
@@ -148,15 +149,15 @@ def test_a_searched_amplitude_gets_no_p():
 )
 def test_an_untrustworthy_fit_is_refused_or_warned_of(text, y, says):
     with pytest.raises(FitError, match=says):
-        raise FitError(" ".join(fitted(text, y).warnings))
+        raise FitError(" ".join(each.text for each in fitted(text, y).notes))
 
 
 @pytest.mark.parametrize("text", ["decay", "a*(1 - exp(-x/tau)) + c"])
 def test_an_exponential_in_unix_time_comes_with_a_form_that_works(text):
     rows = Sample({"x": 1.7e9 + X}, np.exp(-X / 4))
     with pytest.raises(FarFromZero, match=r"x - 1700000000") as caught:
-        solve(Problem.of(parse_model(text, {}), rows))
-    assert solve(Problem.of(caught.value.model, rows)).values["tau"] == approx(4)
+        solve_group(GroupProblem.of(parse_model(text, {}), rows))
+    assert solve_group(GroupProblem.of(caught.value.model, rows)).values["tau"] == approx(4)
 
 
 def test_progress_rises_and_can_cancel():

@@ -4,9 +4,9 @@ from pytest import approx
 
 from benchmarks.fits import outcome_of, problem
 from handfit.errors import FitError
-from handfit.fitting import Problem, Sample, estimates, held_out, solve, solve_auto
+from handfit.fitting import GroupProblem, Sample, estimates, solve_auto, solve_group
 from handfit.model import parse_model
-from support.fits import fit_of
+from support.fits import fit_of, held_out, kinds
 
 X = np.arange(40.0)
 NOISE = np.random.default_rng(0).normal(0, 0.3, 40)
@@ -28,7 +28,7 @@ def test_overlapping_peaks_in_any_spelling(kind, seed):
 def test_a_minimum_that_was_reached_only_once_is_doubted(monkeypatch):
     monkeypatch.setattr("handfit.fitting.search.exploration._ATTEMPTS", 1)
     case = problem("two-peaks", 0)
-    assert "a better one may exist" in solve(Problem.of(case.model, case.sample)).warnings[0]
+    assert kinds(solve_group(GroupProblem.of(case.model, case.sample))) == ["unconfirmed"]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_voigt_profile_may_end_as_either_of_its_limits(limit, vanished, y):
 
 
 def test_peaks_are_numbered_by_position_when_a_bound_binds():
-    fit = solve(Problem.of(parse_model("3*pseudo-voigt", {}), problem("three-peaks", 4).sample))
+    fit = solve_group(GroupProblem.of(parse_model("3*pseudo-voigt", {}), problem("three-peaks", 4).sample))
     assert fit.at_bound
     assert fit.values["center1"] < fit.values["center2"] < fit.values["center3"]
 
@@ -76,15 +76,15 @@ def test_a_step_within_bounds(unit):
 
 def test_a_held_out_row_has_no_say_in_the_place_of_a_step():
     y = 3 * (X > 19) + NOISE
-    whole = Problem.of(parse_model("step", {}), Sample({"x": X**2}, y))
-    fitted = held_out(whole, solve(whole), np.arange(40)).fitted
+    whole = GroupProblem.of(parse_model("step", {}), Sample({"x": X**2}, y))
+    fitted = held_out(whole, solve_group(whole), np.arange(40)).fitted
     for row in (5, 19, 20):
-        fit = solve(whole.on(whole.sample.take(row != X)))
+        fit = solve_group(whole.on(whole.sample.take(row != X)))
         assert fitted[row] == approx(fit.curve({"x": X[[row]] ** 2})[0])
 
 
 def test_an_automatic_step_follows_the_hand_values():
-    whole = Problem.of(parse_model("step", {}), Sample({"x": X}, 3 * (X > 19) + NOISE))
+    whole = GroupProblem.of(parse_model("step", {}), Sample({"x": X}, 3 * (X > 19) + NOISE))
     assert 19 <= solve_auto(whole, {"offset": 0, "height": 3, "x0": 2.5}, ["x0"])["x0"] < 20
 
 
@@ -106,5 +106,5 @@ def test_a_zero_dose_with_a_value_for_each_group():
     dose, group = np.tile([0, 0.3, 1, 3, 10, 30], 2), np.repeat([0.0, 1.0], 6)
     y = 1 + 7 / (1 + (dose / np.where(group, 6, 2)) ** 1.5)
     model = parse_model("c + (d - c)/(1 + (x/(e1*(1 - g) + e2*g))^h)", {"g": None})
-    fit = solve(Problem.of(model, Sample({"x": dose, "g": group}, y)))
+    fit = solve_group(GroupProblem.of(model, Sample({"x": dose, "g": group}, y)))
     assert fit.values == approx({"c": 1, "d": 8, "e1": 2, "e2": 6, "h": 1.5})

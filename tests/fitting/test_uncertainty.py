@@ -8,17 +8,18 @@ from scipy import optimize, stats
 from benchmarks import honesty
 from handfit.errors import FitError
 from handfit.fitting import (
+    Fit,
     WeightedLeastSquares,
     aicc,
     correlation,
     derived_estimates,
     estimates,
-    profile_intervals,
-    refit,
-    solve,
+    intervals,
     solve_auto,
+    solve_group,
 )
-from support.fits import fit_of, problem_of
+from handfit.fitting.solving import refit_group
+from support.fits import alone, fit_of, intervals_of, problem_of
 
 X = np.array([1, 2, 3, 4.5, 6, 7, 9, 12])
 Y = np.array([3.9, 4.6, 7.1, 7.0, 8.9, 8.2, 9.9, 9.4])
@@ -27,8 +28,8 @@ LONG_X, NOISE = np.linspace(0, 10, 60), np.random.default_rng(2).normal(0, 0.02,
 
 def reported(text, x=X, y=Y, **options):
     problem = problem_of(text, x, y, **options)
-    fit = solve(problem)
-    profiles = profile_intervals(problem, fit)
+    fit = solve_group(problem)
+    profiles = intervals_of(problem, fit)
     return estimates(fit, profiles) | derived_estimates(fit, profiles)
 
 
@@ -59,7 +60,7 @@ def test_a_derived_quantity_is_reported_as_if_it_were_a_parameter():
 
 def test_a_ratio_of_linear_parameters_has_fieller_s_interval():
     fit = fit_of("line", X, Y)
-    (a, b), v, t2 = fit.values.values(), fit.covariance, stats.t.ppf(0.975, 6) ** 2
+    (a, b), v, t2 = fit.values.values(), Fit({"": fit}).covariance, stats.t.ppf(0.975, 6) ** 2
     roots = np.roots(
         [
             b * b - t2 * v["slope"]["slope"],
@@ -80,18 +81,24 @@ def test_an_end_that_is_never_reached_is_none():
 def test_on_many_rows_the_quadratic_interval_serves():
     x = np.linspace(0, 10, 50_000)
     problem = problem_of("decay", x, np.exp(-x / 2) + np.random.default_rng(0).normal(0, 0.01, len(x)))
-    assert profile_intervals(problem, refit(problem, {"amplitude": 1, "tau": 2, "offset": 0})) == {}
+    assert (
+        not intervals(*alone(problem, refit_group(problem, {"amplitude": 1, "tau": 2, "offset": 0})))
+        .groups[""]
+        .are_profiled
+    )
 
 
 def test_aicc_counts_sigma_only_where_it_is_estimated():
     sigma, line = np.linspace(0.5, 1.5, 8), np.polyval(np.polyfit(X, Y, 1), X)
     plain = problem_of("line", X, Y)
-    assert aicc(plain, solve(plain)) == approx(
+    assert aicc(*alone(plain, solve_group(plain))) == approx(
         -2 * stats.norm.logpdf(Y, line, np.std(Y - line)).sum() + 6 + 24 / 4
     )
     known = problem_of("line", X, Y, sigma)
     weighted = np.polyval(np.polyfit(X, Y, 1, w=1 / sigma), X)
-    assert aicc(known, solve(known)) == approx(-2 * stats.norm.logpdf(Y, weighted, sigma).sum() + 4 + 12 / 5)
+    assert aicc(*alone(known, solve_group(known))) == approx(
+        -2 * stats.norm.logpdf(Y, weighted, sigma).sum() + 4 + 12 / 5
+    )
 
 
 def test_bars_that_are_far_too_small_are_scaled_unless_insisted_on():
@@ -147,15 +154,15 @@ def test_twins_are_named_and_always_take_one_branch(rates):
     y = a / (a - b) * (np.exp(-b * LONG_X) - np.exp(-a * LONG_X))
     fit = fit_of(oral, LONG_X, y + NOISE / 100)
     assert (fit.values["ka"], fit.values["ke"]) == approx((2, 0.3), rel=0.01)
-    assert "; ka > ke" in fit.warnings[0]
+    assert "; ka > ke" in fit.notes[0].remedy
     chosen = fit_of(f"{oral}; ka < ke", LONG_X, y + NOISE / 100)
-    assert (chosen.values["ka"], chosen.warnings) == (approx(0.3, rel=0.01), ())
+    assert (chosen.values["ka"], chosen.notes) == (approx(0.3, rel=0.01), ())
 
 
 def test_an_order_overrules_the_convention_for_like_terms():
     y = np.exp(-LONG_X / 4) + 2 * np.exp(-LONG_X)
     fit = fit_of("a*exp(-x/s) + b*exp(-x/t); s > t", LONG_X, y)
-    assert (fit.values["s"], fit.binding) == (approx(4), ())
+    assert (fit.values["s"], fit.active) == (approx(4), ())
 
 
 @pytest.mark.parametrize(
@@ -173,7 +180,7 @@ def test_a_fit_to_nothing_is_not_trusted(text, y):
         fit = fit_of(text, LONG_X + 1, y)
     except FitError:
         return
-    assert (fit.trusted, bool(fit.warnings)) == (False, True)
+    assert (fit.trusted, bool(fit.notes)) == (False, True)
 
 
 @pytest.mark.parametrize("size", [1e-170, 1e-280, 1e170, 1e300])
@@ -202,5 +209,5 @@ def test_a_sigmoid_that_may_be_a_step_has_its_midpoint_between_two_doses():
     x = np.repeat([0, 1, 2, 4, 8, 16, 32, 64.0], 3)
     y = np.repeat([10, 10, 10, 10, 9.1, 1.6, 0, 0], 3) + np.tile([-0.8, 0, 0.8], 8)
     problem = problem_of("dose-response", x, y)
-    low, high = profile_intervals(problem, solve(problem))["ec50"]
+    low, high = intervals_of(problem, solve_group(problem))["ec50"]
     assert (low > 8, high) == (True, approx(16))

@@ -6,8 +6,8 @@ from pytest import approx
 from scipy.optimize import curve_fit
 
 from handfit.errors import FitError
-from handfit.fitting import held_out, invert
-from support.fits import fit_of, problem_of
+from handfit.fitting import invert
+from support.fits import fit_of, held_out, problem_of
 
 RANDOM = np.random.default_rng(3)
 X, NOISE, SIGMA = np.linspace(1, 10, 24), RANDOM.normal(0, 0.05, 24), RANDOM.uniform(0.5, 2, 24)

@@ -31,7 +31,7 @@ def test_structure(text, constant, slope, degree):
     assert (model.constant, model.slope, model.degree) == (constant, slope, degree)
 
 
-def test_linearity_is_joint():
+def test_linearity_is_pooled():
     model = parse_model("a*b*x + c*exp(-x/tau)", {})
     assert model.is_linear(["a", "c"])
     assert not model.is_linear(["a", "b"])

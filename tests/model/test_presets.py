@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.integrate import quad
 
 from handfit.errors import InputError
-from handfit.fitting import Problem, Sample, solve
+from handfit.fitting import GroupProblem, Sample, solve_group
 from handfit.model import (
     PRESETS,
     own_presets,
@@ -32,7 +32,7 @@ def example(name):
 def test_each_preset_finds_its_example_from_no_start(name):
     x, y = PRESETS[name].sketch(60)
     noise = np.random.default_rng(0).normal(0, 1e-5 * np.abs(y).max(), 60)
-    fit = solve(Problem.of(parse_model(name, {}), Sample({"x": x}, y + noise)))
+    fit = solve_group(GroupProblem.of(parse_model(name, {}), Sample({"x": x}, y + noise)))
     assert fit.values == approx(PRESETS[name].example, rel=0.02)
 
 

@@ -1,6 +1,16 @@
 """Problems from a formula and arrays."""
 
-from handfit.fitting import LeastSquares, Problem, Sample, WeightedLeastSquares, solve
+from handfit.fitting import (
+    Fit,
+    GroupProblem,
+    LeastSquares,
+    Problem,
+    Sample,
+    WeightedLeastSquares,
+    cross_validate,
+    intervals,
+    solve_group,
+)
 from handfit.model import parse_model
 from handfit.progress import unwatched
 
@@ -14,8 +24,27 @@ def problem_of(text, x, y, sigma=None, objective=None, **options):
         else text
     )
     objective = objective or (LeastSquares() if sigma is None else WeightedLeastSquares())
-    return Problem.of(model, Sample(variables, y, sigma), objective, **options)
+    return GroupProblem.of(model, Sample(variables, y, sigma), objective, **options)
 
 
 def fit_of(text, x, y, sigma=None, objective=None, progress=unwatched, **options):
-    return solve(problem_of(text, x, y, sigma, objective, **options), progress)
+    return solve_group(problem_of(text, x, y, sigma, objective, **options), progress)
+
+
+def alone(problem, fit):
+    """One group as a whole problem and fit."""
+    return Problem({"": problem}), Fit({"": fit})
+
+
+def intervals_of(problem, fit):
+    """Of the parameters and the derived quantities."""
+    found = intervals(*alone(problem, fit)).groups[""].estimates
+    return {name: each.ci95 for name, each in found.items() if each.ci95}
+
+
+def held_out(problem, fit, folds):
+    return cross_validate(*alone(problem, fit), {"": folds} if folds.max() + 1 < len(folds) else None)[""]
+
+
+def kinds(fit):
+    return [note.kind for note in fit.notes]

@@ -110,12 +110,22 @@ class Edits:
 
 
 @dataclass(frozen=True)
+class OwnFormula:
+    """One group's stand-in for a model whose x is too far from zero there."""
+
+    group: str
+    model: str
+    formula: str
+
+
+@dataclass(frozen=True)
 class Grouping:
     """Several files or tables are groups too, whatever this says."""
 
     by: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # several y; the setup's own y is the first
     shared: tuple[str, ...] | None = None  # None fits each group apart, with a scale of its own
+    formulas: tuple[OwnFormula, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -140,6 +150,12 @@ class Setup:
     @property
     def test_file(self) -> Path | None:
         return Path(self.split.text) if self.split and self.split.kind == "file" else None
+
+    def formula_of(self, group: str) -> str:
+        own = (
+            each.formula for each in self.grouping.formulas if (each.group, each.model) == (group, self.model)
+        )
+        return next(own, self.model)
 
     def unsteered(self) -> Self:
         return replace(self, start=(), steer=False)
@@ -335,7 +351,7 @@ class Workspace:
     def in_other_units(self) -> Self:
         """Drops every number that was meant for the old axes. Zero is zero in any units."""
         zeros = {name: value for name, value in self.setup.fixed if not value}
-        fresh = self.restarted().with_fixed(zeros).unsteered().without_draws()
+        fresh = self.restarted().with_fixed(zeros).unsteered().without_draws().with_grouping(formulas=())
         return fresh.with_extras(predict=(), invert=()).with_look(steps=(), zoom_x=None, zoom_y=None)
 
     def taking_up(self, kept: Kept) -> Self:

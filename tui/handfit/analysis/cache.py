@@ -3,19 +3,21 @@
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Generic, TypeVar, cast
+from functools import cached_property, wraps
+from operator import attrgetter
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast
 
 from handfit.errors import HandfitError
 from handfit.progress import Progress, unwatched
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 KEY_ROWS = 3_000  # a pass over this many rows is quick enough for every key press
 CHANGE_ROWS = 200_000  # and over this many, for a change of model, columns or size
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
     """A family of results, and how many of them to keep."""
 
@@ -86,6 +88,40 @@ class Cache:
         result = outcome(work, self._progress)
         self.put(kind, key, result)
         return result
+
+
+class HasCache(Protocol):
+    @property
+    def cache(self) -> Cache: ...
+
+
+S = TypeVar("S", bound=HasCache)
+
+
+def cached(
+    activity: str, *depends_on: str, keep: int = 8, follows_keys: bool = False, is_handed_on: bool = True
+) -> Callable[[Callable[Concatenate[S, P], Work[T]]], Callable[Concatenate[S, P], T]]:
+    """Declares a result. The function gathers its inputs and returns the work, and is called only on a miss.
+
+    `depends_on` names attributes of its first argument, such as `fit_key` or `workspace.extras.label`. The
+    result also depends on its other arguments, and on nothing else.
+    """
+    kind, dependencies = Kind(activity, keep, is_handed_on, follows_keys), attrgetter(*depends_on)
+
+    def declare(plan: Callable[Concatenate[S, P], Work[T]]) -> Callable[Concatenate[S, P], T]:
+        @wraps(plan)
+        def result(subject: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
+            key = dependencies(subject), args, *kwargs.items()
+            return subject.cache.get(kind, key, lambda: plan(subject, *args, **kwargs))
+
+        return result
+
+    return declare
+
+
+def done(result: T) -> Work[T]:
+    """For a result that is worked out while its inputs are gathered."""
+    return Work(lambda _: result)
 
 
 def outcome(work: Work[T], progress: Progress) -> T | HandfitError:

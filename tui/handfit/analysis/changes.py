@@ -10,8 +10,9 @@ from handfit.analysis.inputs.own_presets import holding_presets
 from handfit.analysis.inputs.quantities import Quantity, schema_of
 from handfit.analysis.rows.holdout import pinned
 from handfit.fitting import FarFromZero, LeastSquares, Objective
+from handfit.fitting.parameters import split_label
 from handfit.model import parse_model, quote, with_names_replaced
-from handfit.workspace import Hand, Setup, Workspace
+from handfit.workspace import Hand, OwnFormula, Setup, Workspace
 
 _REAL_COLUMNS = {"x": "`x`", "y": "`y`"}
 
@@ -102,7 +103,7 @@ def _regrouped(analysis: Analysis, workspace: Workspace) -> Workspace:
         return workspace
     if not analysis.of(workspace).is_grouped:
         workspace = workspace.with_grouping(shared=None)
-    workspace = replace(workspace, hand=Hand()).unsteered()
+    workspace = replace(workspace, hand=Hand()).unsteered().with_grouping(formulas=())
     workspace = workspace.dealt_again() if workspace.setup.split else workspace
     return workspace.with_look(group="", show_best=True, steps=(), zoom_x=None, zoom_y=None)
 
@@ -141,12 +142,26 @@ RECENTRED = (
 
 
 def recentred(analysis: Analysis) -> Workspace | None:
-    """The workspace with x shifted in its formula, if an amplitude at x = 0 is beyond any float."""
-    if analysis.is_grouped and not analysis.is_joint and if_ready(lambda: bool(analysis.group_fits.fits)):
-        return None  # the formula suits other groups as it is
-    far = refusal(lambda: analysis.best)
-    if not isinstance(far, FarFromZero) or far.model.text == analysis.model.text:
+    """The workspace with x shifted in its formula, if an amplitude at x = 0 is beyond any float.
+
+    Groups that are fitted apart are each given the formula that they would have alone.
+    """
+    setup, failure = analysis.setup, refusal(lambda: analysis.fit)
+    failures = {"": failure} if failure else if_ready(lambda: analysis.fit.failures) or {}
+    shifted = {
+        name: each.model.text
+        for name, each in failures.items()
+        if isinstance(each, FarFromZero) and each.model.text != setup.formula_of(name)
+    }
+    if not shifted:
         return None
     unmoved = (*analysis.nonlinear, analysis.model.constant)
-    values = tuple(each for each in analysis.workspace.hand.values if each[0] in unmoved)
-    return analysis.workspace.with_hand(values=values).with_setup(model=far.model.text).unsteered()
+    values = tuple(each for each in analysis.workspace.hand.values if split_label(each[0])[0] in unmoved)
+    workspace = analysis.workspace.with_hand(values=values).unsteered()
+    if "" in shifted or analysis.is_pooled:
+        return workspace.with_setup(model=next(iter(shifted.values())))
+    kept = [
+        each for each in setup.grouping.formulas if each.model == setup.model and each.group not in shifted
+    ]
+    own = [OwnFormula(name, setup.model, formula) for name, formula in shifted.items()]
+    return workspace.with_grouping(formulas=(*kept, *own))

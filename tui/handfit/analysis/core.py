@@ -1,6 +1,6 @@
 """One Workspace's results, from its table to its best fit. Each is worked out when first asked for."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,21 +13,24 @@ from handfit.analysis.cache import (
     Key,
     Kind,
     Work,
+    cached,
+    done,
     refusal,
     unless_refused,
 )
-from handfit.analysis.group_fitting import GroupFits, fit_apart, fit_together, with_rows_named
 from handfit.analysis.inputs.binding import Binding, bind, check_parameters, refuse_broken_limits
 from handfit.analysis.inputs.sources import Dataset, datasets, load_test_table, stamp_of
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
 from handfit.analysis.rows.row_groups import Group, Groups, find_groups
-from handfit.analysis.rows.selection import Rows, select_rows
+from handfit.analysis.rows.selection import Rows, Side
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Table
-from handfit.errors import FitError, InputError
+from handfit.errors import FitError, HandfitError, InputError
 from handfit.fitting import (
     Fit,
+    GroupFit,
+    GroupProblem,
     Objective,
     Problem,
     QuadraticLoss,
@@ -38,21 +41,13 @@ from handfit.fitting import (
 )
 from handfit.fitting.refusals import AtRows
 from handfit.model import Model, Values
-from handfit.progress import Progress
 from handfit.remedies import remedy
+from handfit.text import listing
 from handfit.workspace import Workspace
 
 T = TypeVar("T")
 
-_EDITED = Kind("applying edits", keep=2)
-_OTHER_TABLE = Kind("reading the other file", keep=2)
-_BINDING = Kind("reading the formula", keep=32)
-_ROWS = Kind("choosing rows", keep=3)  # each may hold copies of the columns
-_FIT = Kind("fitting", keep=128)
-_GROUP_FITS = Kind("fitting", keep=12)  # these hold rows
-_QUADRATIC_LOSS = Kind("scoring", keep=128)
 _MEASURE = Kind("scoring", keep=512)
-
 _QUICK_GROUPS = 12
 _SAME_FOR_EVERY_GROUP = ("table_key", "all_rows_key", "all_fits_key", "edited", "groups", "first_binding")
 
@@ -60,29 +55,35 @@ _SAME_FOR_EVERY_GROUP = ("table_key", "all_rows_key", "all_fits_key", "edited", 
 class Analysis:
     """Cheap to make: one exists for every key press, and the cache holds what they share.
 
-    Where there are groups, `rows`, `problem` and `best` are those of the group that is looked at.
+    There is always at least one group. `problem` and `fit` are of them all; `rows`, `model`, `group_problem`
+    and `best` are those of the group that is looked at. The keys are what a cached result can depend on.
     """
 
-    def __init__(
-        self,
-        original: Table,
-        workspace: Workspace,
-        cache: Cache,
-        fold: int | None = None,
-        *,
-        is_whole: bool = False,
-    ) -> None:
-        """`is_whole` takes several files or tables as one, and not as groups."""
+    def __init__(self, original: Table, workspace: Workspace, cache: Cache, fold: int | None = None) -> None:
         self.original, self.workspace, self.cache, self.fold = original, workspace, cache, fold
-        self.setup, self._is_whole = workspace.setup, is_whole
+        self.setup = workspace.setup
 
     def of(self, workspace: Workspace, fold: int | None = None) -> "Analysis":
         """Another workspace on the same table."""
-        return Analysis(self.original, workspace, self.cache, fold, is_whole=self._is_whole)
+        return Analysis(self.original, workspace, self.cache, fold)
+
+    def of_group(self, name: str) -> "Analysis":
+        other = self.of(self.workspace.with_look(group=name), self.fold)
+        vars(other).update({each: getattr(self, each) for each in _SAME_FOR_EVERY_GROUP})
+        return other
 
     def detached(self) -> "Analysis":
         """On a copy of the cache, so that one worker can go through all the groups."""
         return Analysis(self.original, self.workspace, self.cache.copy(), self.fold)
+
+    def one_pass(self, run: Callable[[], T]) -> Work[T]:
+        """Work that goes over the rows once. `run` may be given to a worker, so it asks no cache."""
+        return Work(lambda _: run(), self.large)
+
+    def measure(self, key: Hashable, run: Callable[[], T]) -> T:
+        return self.cache.get(_MEASURE, key, lambda: self.one_pass(run))
+
+    # What results depend on
 
     @cached_property
     def table_key(self) -> Hashable:
@@ -92,11 +93,11 @@ class Analysis:
     def all_rows_key(self) -> Hashable:
         grouping = replace(self.setup.grouping, shared=None)
         setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=(), grouping=grouping)
-        return Key(self.table_key, setup, self.fold, stamp_of(setup.test_file), self._is_whole)
+        return Key(self.table_key, setup, self.fold, stamp_of(setup.test_file))
 
     @cached_property
     def rows_key(self) -> Hashable:
-        return Key(self.all_rows_key, self.workspace.look.group) if self.is_grouped else self.all_rows_key
+        return Key(self.all_rows_key, self.workspace.look.group)
 
     @cached_property
     def all_fits_key(self) -> Hashable:
@@ -106,79 +107,9 @@ class Analysis:
 
     @cached_property
     def fit_key(self) -> Hashable:
-        return Key(self.all_fits_key, self.workspace.look.group) if self.is_grouped else self.all_fits_key
+        return Key(self.all_fits_key, self.workspace.look.group)
 
-    @cached_property
-    def by(self) -> tuple[str, ...]:
-        """The columns whose cells make groups. That of the files or tables of a stack comes first."""
-        is_stack = isinstance(self.original, Stack) and not self._is_whole
-        return tuple(
-            dict.fromkeys([*([self.original.columns[-1].name] if is_stack else []), *self.setup.grouping.by])
-        )
-
-    @property
-    def is_grouped(self) -> bool:
-        return bool(self.by or self.setup.grouping.columns)
-
-    @property
-    def is_joint(self) -> bool:
-        """Whether the groups are one fit, with one scale. A quantity that compares groups needs that."""
-        return self.is_grouped and (
-            self.setup.grouping.shared is not None or bool(self.first_binding.model.contrasts)
-        )
-
-    @cached_property
-    def shared(self) -> frozenset[str]:
-        return frozenset(self.setup.grouping.shared or ()).intersection(self.free if self.is_grouped else ())
-
-    @cached_property
-    def groups(self) -> Groups:
-        def plan() -> Work[Groups]:
-            find = partial(
-                find_groups, self.edited, self.first_binding, self.setup, by=self.by, fold=self.fold
-            )
-            test_table, is_slow = (
-                self._test_table(),
-                self.large or len(self.setup.grouping.columns) > _QUICK_GROUPS,
-            )
-            return Work(
-                lambda progress: find(test_table=test_table, progress=progress),
-                is_slow or len(self.original) > KEY_ROWS,
-            )
-
-        return self.cache.get(_ROWS, self.all_rows_key, plan)
-
-    @property
-    def group(self) -> Group:
-        return self.groups.named(self.workspace.look.group)
-
-    def of_group(self, name: str) -> "Analysis":
-        other = self.of(self.workspace.with_look(group=name), self.fold)
-        vars(other).update({each: getattr(self, each) for each in _SAME_FOR_EVERY_GROUP})
-        return other
-
-    @property
-    def all_rows(self) -> dict[str, Rows]:
-        """Of each group that has any. With no groups, the one entry has no name."""
-        return self.groups.usable if self.is_grouped else {"": self.rows}
-
-    @cached_property
-    def group_fits(self) -> GroupFits:
-        groups, setup = self.groups, self.setup
-
-        def plan_apart() -> Work[GroupFits]:
-            problems = {name: self._problem_on(rows) for name, rows in groups.usable.items()}
-            is_quick = not problems or (len(problems) <= _QUICK_GROUPS and not self.large and self._is_direct)
-            return Work(lambda progress: fit_apart(groups, problems, progress), not is_quick)
-
-        def plan_together() -> Work[GroupFits]:
-            apart, shared = self.cache.get(_GROUP_FITS, apart_key, plan_apart), self.shared
-            return Work(lambda progress: fit_together(groups, apart, shared, progress), slow=True)
-
-        apart_key = "apart", self.all_rows_key, setup.fixed, setup.start, setup.steer
-        if self.is_joint:
-            return self.cache.get(_GROUP_FITS, self.all_fits_key, plan_together)
-        return self.cache.get(_GROUP_FITS, apart_key, plan_apart)
+    # The table
 
     @property
     def large(self) -> bool:
@@ -190,47 +121,85 @@ class Analysis:
         return datasets().get(source.name) if source.kind == "bundled" else None
 
     @cached_property
-    def edited(self) -> Edited:
+    @cached("applying edits", "table_key", keep=2)
+    def edited(self) -> Work[Edited]:
         edits = self.workspace.edits
-        slow = self.large and bool(edits.corrections or edits.added)
-        return self.cache.get(
-            _EDITED, self.table_key, lambda: Work(lambda _: apply_edits(self.original, edits), slow)
+        return Work(
+            lambda _: apply_edits(self.original, edits), self.large and bool(edits.corrections or edits.added)
         )
 
     @property
     def table(self) -> Table:
         return self.edited.table
 
+    def other_table(self, path: Path, columns: tuple[str, ...]) -> Table:
+        """The table of another file that has these columns, in the units of this one."""
+        return self._other_table(path, columns, stamp_of(path))
+
+    @cached("reading the other file", "table_key", keep=2)
+    def _other_table(self, path: Path, columns: tuple[str, ...], stamp: Hashable) -> Work[Table]:
+        load = partial(
+            load_test_table, path, like=self.table, options=self.workspace.source.options, columns=columns
+        )
+        return Work(lambda progress: load(progress=progress), slow=True)
+
+    # The groups and their rows
+
+    @cached_property
+    def by(self) -> tuple[str, ...]:
+        """The columns whose cells make groups. That of the files or tables of a stack comes first."""
+        parts = [self.original.columns[-1].name] if isinstance(self.original, Stack) else []
+        return tuple(dict.fromkeys([*parts, *self.setup.grouping.by]))
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether the groups have names to show. It is for layout: no number depends on it."""
+        return bool(self.by or self.setup.grouping.columns)
+
+    @cached_property
+    @cached("reading the formula", "all_rows_key", keep=32)
+    def first_binding(self) -> Work[Binding]:
+        """Among several y, that of the first."""
+        table = self.table
+        return Work(lambda _: bind(table, self.setup, self.dataset))
+
     @cached_property
     def binding(self) -> Binding:
-        if self.setup.grouping.columns and not refusal(lambda: self.groups):
-            return self.group.binding
-        return self.first_binding
+        grouping = self.setup.grouping
+        differs = (grouping.columns or grouping.formulas) and not refusal(lambda: self.groups)
+        return self.group.binding if differs else self.first_binding
 
     @cached_property
-    def first_binding(self) -> Binding:
-        """Among several y, that of the first."""
+    @cached("choosing rows", "all_rows_key", keep=3)  # each may hold copies of the columns
+    def groups(self) -> Work[Groups]:
+        path, binding = self.setup.test_file, self.first_binding
+        test_table = self.other_table(path, binding.columns) if path else None
+        find = partial(
+            find_groups, self.edited, binding, self.setup, by=self.by, test_table=test_table, fold=self.fold
+        )
+        may_be_many = len(self.setup.grouping.columns) > _QUICK_GROUPS or (
+            self.by and len(self.original) > KEY_ROWS
+        )
+        return Work(lambda progress: find(progress=progress), self.large or bool(may_be_many))
 
-        def plan() -> Work[Binding]:
-            table = self.table
-            return Work(lambda _: bind(table, self.setup, self.dataset))
+    @property
+    def group(self) -> Group:
+        return self.groups.named(self.workspace.look.group)
 
-        return self.cache.get(_BINDING, self.all_rows_key, plan)
+    @property
+    def all_rows(self) -> dict[str, Rows]:
+        """Of each group that has any. If none has, it says why."""
+        return self.groups.usable or {"": self.rows}
 
     @cached_property
     def rows(self) -> Rows:
-        if self.is_grouped:
-            return unless_refused(self.group.rows)
+        return unless_refused(self.group.rows)
 
-        def plan() -> Work[Rows]:
-            inputs = self.edited, self.binding, self.setup, self._test_table(), self.fold
-            return Work(lambda _: select_rows(*inputs), self.large)
-
-        return self.cache.get(_ROWS, self.rows_key, plan)
+    # The model
 
     @cached_property
     def model(self) -> Model:
-        model = self.first_binding.model
+        model = self.binding.model
         return self.rows.model if model.text_variables else model
 
     @cached_property
@@ -244,135 +213,143 @@ class Analysis:
     def free(self) -> tuple[str, ...]:
         return tuple(name for name in self.model.parameters if name not in self.fixed)
 
-    @cached_property
-    def nonlinear(self) -> tuple[str, ...]:
-        """The parameters that the model is not linear in, such as a rate or a frequency."""
-        model = self.model
-        work = Work(lambda _: tuple(name for name in model.parameters if not model.is_linear([name])))
-        return self.cache.get(_BINDING, ("nonlinear", self.rows_key), lambda: work)
+    @property
+    def is_pooled(self) -> bool:
+        """Whether the groups are one fit, with one scale. A quantity that compares groups needs that."""
+        is_asked = self.setup.grouping.shared is not None or bool(self.first_binding.model.contrasts)
+        return is_asked and self.is_grouped
 
     @cached_property
-    def linear(self) -> bool:
-        return self.cache.get(
-            _BINDING, ("linear", self.fit_key), lambda: Work(lambda _: self.model.is_linear(self.free))
-        )
+    def shared(self) -> frozenset[str]:
+        names = self.setup.grouping.shared
+        return frozenset(names).intersection(self.free) if names and self.is_pooled else frozenset()
+
+    @cached_property
+    @cached("reading the formula", "rows_key")
+    def nonlinear(self) -> Work[tuple[str, ...]]:
+        """The parameters that the model is not linear in, such as a rate or a frequency."""
+        return done(tuple(name for name in self.model.parameters if not self.model.is_linear([name])))
+
+    @cached_property
+    @cached("reading the formula", "fit_key", keep=32)
+    def linear(self) -> Work[bool]:
+        return done(self.model.is_linear(self.free))
 
     @property
     def objective(self) -> Objective:
-        """As chosen. What measures a curve is that of `problem`."""
+        """As chosen. What measures a curve is that of `group_problem`."""
         return self.setup.objective
+
+    # The fit
 
     @cached_property
     def problem(self) -> Problem:
-        """With the best fit's own objective, since a robust one takes its scale from that fit."""
-        return (
-            replace(self._posed, objective=self.best.objective)
-            if self.objective.learns_scale
-            else self._posed
+        if self.model.contrasts and not self.is_pooled:
+            name = self.model.contrasts[0].name
+            raise InputError(f"{name} compares groups, and there are none. Choose them with {remedy('by')}.")
+        first = next(iter(self.all_rows.values()))
+        for name, rows in self.all_rows.items():
+            if self.is_pooled and rows.levels != first.levels:
+                raise InputError(
+                    f"To share parameters, every group needs the same values of "
+                    f"{listing(list(rows.levels))}, and {name} has others. "
+                    "Filter the rows, or fit the groups apart."
+                )
+        return self.problem_of(self.all_rows)
+
+    def problem_of(self, groups: Iterable[str]) -> Problem:
+        """For a few groups, it costs only their number."""
+        problem = Problem({name: self._posed(self.all_rows[name]) for name in groups})
+        return problem.sharing(self.shared) if self.is_pooled else problem
+
+    @cached_property
+    def group_problem(self) -> GroupProblem:
+        """With the best fit's own objective, if that takes its scale from the fit."""
+        posed = self._posed(self.rows)
+        return replace(posed, objective=self.best.objective) if self.objective.learns_scale else posed
+
+    def _posed(self, rows: Rows) -> GroupProblem:
+        start, steer = dict(self.setup.start), self.setup.steer
+        return GroupProblem.of(
+            rows.model, rows.train.sample, self.objective, fixed=self.fixed, start=start, steer=steer
         )
 
     @cached_property
-    def _posed(self) -> Problem:
-        return self._problem_on(self.rows)
+    @cached("fitting", "all_fits_key", keep=64)
+    def fit(self) -> Work[Fit]:
+        problem = self.problem
+        if not problem.is_pooled:
+            return done(self._separate_fit())
+        separate = self._separate_fit()
+        return Work(lambda progress: solve(problem, progress, separate), slow=True)
 
-    @property
-    def _is_direct(self) -> bool:
-        return self.linear and self.objective.has_fixed_weights
+    @cached("fitting", "all_rows_key", "setup.fixed", "setup.start", "setup.steer", keep=64)
+    def _separate_fit(self) -> Work[Fit]:
+        """Kept apart from a pooled fit, so that sharing another parameter need not search again."""
+        problem = Problem(self.problem.groups)
+        cells = sum(len(each.sample) * len(each.free) for each in problem.groups.values())
+        is_direct = self.linear and self.objective.has_fixed_weights
+        is_quick = is_direct and cells <= 2 * CHANGE_ROWS and len(problem.groups) <= _QUICK_GROUPS
+        return Work(lambda progress: solve(problem, progress), slow=not is_quick)
 
-    def _problem_on(self, rows: Rows) -> Problem:
-        return Problem.of(
-            rows.model,
-            rows.train.sample,
-            self.objective,
-            fixed=self.fixed,
-            start=dict(self.setup.start),
-            steer=self.setup.steer,
+    def outcome(self, group: Group) -> GroupFit | HandfitError:
+        """A group's fit, or why it has none."""
+        if isinstance(group.rows, HandfitError):
+            return group.rows
+        failure = self.fit.failures.get(group.name)
+        if not isinstance(failure, AtRows):
+            return failure or self.fit.groups[group.name]
+        rows = [str(row + 1) for row in group.rows.train.rows[failure.places].tolist()]
+        return FitError(
+            f"{failure} (see row{'s' if len(rows) > 1 else ''} {listing(rows, 6)})" if rows else str(failure)
         )
 
     @cached_property
-    def best(self) -> Fit:
-        if self.is_grouped:
-            return unless_refused(self.group_fits.outcomes[self.group.name])
-        if contrasts := self.model.contrasts:
-            raise InputError(
-                f"{contrasts[0].name} compares groups, and there are none. Choose them with {remedy('by')}."
-            )
-
-        def plan() -> Work[Fit]:
-            problem, train = self._posed, self.rows.train
-            slow = not self._is_direct or len(problem.sample) * len(self.free) > 2 * CHANGE_ROWS
-            return Work(lambda progress: _solved(problem, train, progress), slow)
-
-        return self.cache.get(_FIT, self.fit_key, plan)
+    def best(self) -> GroupFit:
+        return unless_refused(self.outcome(self.group))
 
     @cached_property
-    def linear_best(self) -> Fit | None:
+    def part(self) -> Fit:
+        """The best fit together with those of the groups that it is pooled with."""
+        best = self.best
+        return self.fit if self.fit.pooling else Fit({self.group.name: best})
+
+    @cached_property
+    def linear_best(self) -> GroupFit | None:
         """The best fit, where it lends its algebra to your model."""
         try:
             return self.best if self.linear else None
         except FitError:
             return None
 
+    # Scores
+
     def quadratic_loss(self, subset: Subset) -> QuadraticLoss | None:
         """None where the loss is not a quadratic in the parameters."""
-        return self._reduced(subset) if self.objective.has_fixed_weights else None
+        is_quadratic = self.objective.has_fixed_weights and self.linear_best
+        return self._reduced(self.rows.side_of(subset)) if is_quadratic else None
 
     @property
     def column_means(self) -> Values:
         """For a linear model, the mean over the training rows of what each free parameter multiplies."""
-        reduced = self._reduced(self.rows.train)
-        return reduced.means if reduced else {}
+        return self._reduced("train").means if self.linear_best else {}
 
-    def _reduced(self, subset: Subset) -> QuadraticLoss | None:
-        if (fit := self.linear_best) is None:
-            return None
-        key = self.fit_key, self.name_of(subset)
-        return self.cache.get(
-            _QUADRATIC_LOSS,
-            key,
-            lambda: Work(lambda progress: QuadraticLoss(fit, subset.sample, progress), self.large),
-        )
-
-    def name_of(self, subset: Subset) -> str:
-        """A name for one of this analysis's subsets, for use in keys."""
-        return "train" if subset is self.rows.train else "test" if subset is self.rows.test else "excluded"
-
-    def measure(self, key: Hashable, run: Callable[[], T]) -> T:
-        """A small result of one pass over the rows. `run` may be given to a worker, so it asks no cache."""
-        return self.cache.get(_MEASURE, key, lambda: Work(lambda _: run(), self.large))
+    @cached("scoring", "fit_key", keep=128)
+    def _reduced(self, side: Side) -> Work[QuadraticLoss]:
+        return Work(partial(QuadraticLoss, self.best, self.rows.on(side).sample), self.large)
 
     def best_scores(self, subset: Subset) -> Scores:
-        fit, sample = self.best, subset.sample
-        if subset is self.rows.train:
-            return fit.scores
-        return self.measure(("test", self.fit_key), lambda: score(fit.objective, sample, fit.curve))
+        return self.best.scores if subset is self.rows.train else self._best_scores(self.rows.side_of(subset))
+
+    @cached("scoring", "fit_key", keep=128)
+    def _best_scores(self, side: Side) -> Work[Scores]:
+        fit, sample = self.best, self.rows.on(side).sample
+        return self.one_pass(lambda: score(fit.objective, sample, fit.curve))
 
     @property
-    def r(self) -> float | None:
-        train = self.rows.train
-        if train.x is None or self.binding.x is None or self.binding.x.levels is not None:
-            return None
-        x = train.x
-        return self.measure(("r", self.rows_key), lambda: correlation(x, train.sample.y))
-
-    def _test_table(self) -> Table | None:
-        path = self.setup.test_file
-        return None if path is None else self.other_table(path, self.first_binding.columns)
-
-    def other_table(self, path: Path, columns: tuple[str, ...]) -> Table:
-        """The table of another file that has these columns, in the units of this one."""
-        table, options = self.table, self.workspace.source.options
-        work = Work(
-            lambda progress: load_test_table(
-                path, like=table, options=options, columns=columns, progress=progress
-            ),
-            slow=True,
-        )
-        return self.cache.get(_OTHER_TABLE, (self.table_key, path, columns, stamp_of(path)), lambda: work)
-
-
-def _solved(problem: Problem, train: Subset, progress: Progress) -> Fit:
-    try:
-        return solve(problem, progress)
-    except AtRows as error:
-        raise with_rows_named(error, train) from None
+    @cached("scoring", "rows_key", keep=32)
+    def r(self) -> Work[float | None]:
+        train, x = self.rows.train, self.rows.train.x
+        if x is None or self.binding.x is None or self.binding.x.levels is not None:
+            return done(None)
+        return self.one_pass(lambda: correlation(x, train.sample.y))

@@ -1,8 +1,12 @@
 """A Problem to a Fit, and what follows from one. scipy is imported only by what needs it."""
 
 from handfit.fitting.auto_parameters import auto_is_direct, solve_auto
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.checks import run_checks
-from handfit.fitting.inference.cross_validation import held_out
+from handfit.fitting.inference.contrasts import contrast_trees
+from handfit.fitting.inference.cross_validation import cross_validate
+from handfit.fitting.inference.differences import difference, scatter_check
 from handfit.fitting.inference.estimates import (
     Estimate,
     MeanOnly,
@@ -13,17 +17,17 @@ from handfit.fitting.inference.estimates import (
     derived_values,
     estimates,
 )
+from handfit.fitting.inference.intervals import GroupIntervals, Intervals, intervals
 from handfit.fitting.inference.inversion import Inversion, invert
-from handfit.fitting.inference.profiles import profile_intervals
 from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.linear.quadratic_loss import QuadraticLoss
 from handfit.fitting.objectives import OBJECTIVES, LeastSquares, Objective, Residuals, WeightedLeastSquares
-from handfit.fitting.problem import Constraint, Problem, constraints_of
+from handfit.fitting.parameters import Constraint, constraints_of
+from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.refusals import FarFromZero
-from handfit.fitting.result import Fit
 from handfit.fitting.sample import Curve, Sample
 from handfit.fitting.scores import Scores, correlation, pooled, score
-from handfit.fitting.solving import refit, solve
+from handfit.fitting.solving import solve, solve_group
 from handfit.fitting.writing.equations import equation
 
 __all__ = [
@@ -33,7 +37,11 @@ __all__ = [
     "Estimate",
     "FarFromZero",
     "Fit",
+    "GroupFit",
+    "GroupIntervals",
+    "GroupProblem",
     "Interval",
+    "Intervals",
     "Inversion",
     "LeastSquares",
     "MeanOnly",
@@ -49,18 +57,21 @@ __all__ = [
     "bands",
     "compare_with_mean",
     "constraints_of",
+    "contrast_trees",
     "correlation",
+    "cross_validate",
     "derived_estimates",
     "derived_values",
+    "difference",
     "equation",
     "estimates",
-    "held_out",
+    "intervals",
     "invert",
     "pooled",
-    "profile_intervals",
-    "refit",
     "run_checks",
+    "scatter_check",
     "score",
     "solve",
     "solve_auto",
+    "solve_group",
 ]

@@ -8,12 +8,12 @@ from functools import lru_cache
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.descent import Descent
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.qr import column_scales, stack, triangle
 from handfit.fitting.linear.separation import Term, separate
-from handfit.fitting.problem import Problem, parameters_for
-from handfit.fitting.refitting import lowest_below
+from handfit.fitting.local_fit import lowest_local_minimum
+from handfit.fitting.parameters import parameters_for
+from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import CHUNK_ROWS, Sample
 from handfit.model import Model, Values
 from handfit.model.program import Program
@@ -42,7 +42,7 @@ def _in_order(model: Model, auto: Collection[str]) -> tuple[str, ...]:
     return tuple(name for name in model.parameters if name in auto)
 
 
-def auto_is_direct(problem: Problem, auto: Collection[str]) -> bool:
+def auto_is_direct(problem: GroupProblem, auto: Collection[str]) -> bool:
     """Whether one small solve is enough: the parameters are linear, counting an amplitude with its phase."""
     return (
         problem.objective.has_fixed_weights
@@ -51,7 +51,7 @@ def auto_is_direct(problem: Problem, auto: Collection[str]) -> bool:
 
 
 def solve_auto(
-    problem: Problem, values: Values, auto: Collection[str], progress: Progress = unwatched
+    problem: GroupProblem, values: Values, auto: Collection[str], progress: Progress = unwatched
 ) -> dict[str, float]:
     """All values, with the auto ones at their best. Failing that they stay as given, or are 1."""
     model, sample = problem.model, problem.objective.stand_in(problem.sample)
@@ -71,11 +71,12 @@ def solve_auto(
     )
     if problem.objective.has_fixed_weights and held.allows(least_squares):
         return least_squares
-    descent = Descent(held, Design(model, held.fixed, sample, progress), progress)
-    lowest = lowest_below(descent, [least_squares, solved], progress)
+    design = Design(model, held.fixed, sample, progress)
+    lowest = lowest_local_minimum(held, design, [least_squares, solved], progress)
     if lowest is None:
         return solved
-    values = descent.batch.values(lowest.coordinates[0])
+    descent, found_point = lowest
+    values = descent.stack.values(0, found_point.coordinates[0, 0])
     return solved | {
         each.name: min(max(values[each.name], each.low), each.high)
         for each in held.parameters

@@ -1,65 +1,26 @@
-"""All that a fit depends on: a model, its parameters, the rows, and how misfit is measured."""
+"""All that a fit depends on: a list of groups, each with its rows, model, objective and parameters."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from handfit.arrays import Limit
 from handfit.fitting.objectives import LeastSquares, Objective
+from handfit.fitting.parameters import Constraint, ParameterSpec, constraints_of, parameters_for
 from handfit.fitting.sample import Sample
-from handfit.model import Model, Values, quote
-from handfit.model.calculus import derivative
-from handfit.model.program import compute
-from handfit.model.tree import Parameter as Name
-from handfit.model.tree import parameters_of
+from handfit.model import Model, Values
 
-_NO_FLOOR, _NO_CEILING = Limit(-math.inf), Limit(math.inf)
 _LEAST_SQUARES = LeastSquares()
 
 
 @dataclass(frozen=True)
-class Parameter:
-    name: str
-    start: float | None = None  # tried besides the search; for a fixed parameter, its value
-    fixed: bool = False
-    low: Limit = _NO_FLOOR
-    high: Limit = _NO_CEILING
-    group: str | None = None  # in a fit of several groups, the one whose own it is
-
-    @property
-    def label(self) -> str:
-        return self.name if self.group is None else f"{self.name}[{self.group}]"
-
-
-@dataclass(frozen=True, eq=False)
-class Constraint:
-    """A bound or an order: a sum of parameters that must not be negative."""
-
-    text: str
-    weights: Values
-    offset: float
-
-    def margin(self, values: Values) -> float:
-        return self.offset + sum(weight * values[name] for name, weight in self.weights.items())
-
-    def meeting(self, values: Values, name: str) -> float:
-        """The value of one parameter that meets it exactly."""
-        return -self.margin({**values, name: 0.0}) / self.weights[name] + 0.0
-
-    def holds(self, values: Values) -> bool:
-        size = sum(abs(weight * values[name]) for name, weight in self.weights.items())
-        return self.margin(values) >= -1e-12 * size
-
-
-@dataclass(frozen=True)
-class Problem:
+class GroupProblem:
     model: Model
     sample: Sample
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[ParameterSpec, ...]  # its rows of the parameter table
     objective: Objective = _LEAST_SQUARES
     steer: bool = False  # stay in the minimum nearest to the starts, and warn if another is lower
+    conventions: tuple[Constraint, ...] = ()  # that keep each parameter's meaning in a refit
 
     @classmethod
     def of(
@@ -92,6 +53,11 @@ class Problem:
     def free(self) -> tuple[str, ...]:
         return tuple(each.name for each in self.parameters if not each.fixed)
 
+    @cached_property
+    def own(self) -> tuple[str, ...]:
+        """The free parameters that it shares with no other group."""
+        return tuple(each.name for each in self.parameters if not each.fixed and not each.shared)
+
     @property
     def start(self) -> dict[str, float]:
         return {
@@ -101,7 +67,7 @@ class Problem:
     @cached_property
     def constraints(self) -> tuple[Constraint, ...]:
         """Those that a free parameter can break."""
-        everything = _constraints(self.model, self.parameters)
+        everything = (*constraints_of(self.model, self.parameters), *self.conventions)
         return tuple(each for each in everything if not each.weights.keys() <= self.fixed.keys())
 
     def allows(self, values: Values) -> bool:
@@ -110,25 +76,26 @@ class Problem:
         return all(each.holds(known) for each in self.constraints if each.weights.keys() <= known.keys())
 
 
-def parameters_for(model: Model, start: Values | None = None) -> tuple[Parameter, ...]:
-    ends = {bound.name: (Limit(bound.low), Limit(bound.high)) for bound in model.bounds}
-    return tuple(
-        Parameter(name, (start or {}).get(name), False, *ends.get(name, (_NO_FLOOR, _NO_CEILING)))
-        for name in model.parameters
-    )
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A plain fit has one group, with no name. The groups' `parameters` together are the parameter table."""
 
+    groups: Mapping[str, GroupProblem]
+    is_pooled: bool = False  # the groups are one fit with one scale, as they must be to share a parameter
 
-def constraints_of(model: Model) -> tuple[Constraint, ...]:
-    return tuple(_constraints(model, parameters_for(model)))
+    @cached_property
+    def shared(self) -> tuple[str, ...]:
+        rows = (each for group in self.groups.values() for each in group.parameters)
+        return tuple(dict.fromkeys(each.name for each in rows if each.shared and not each.fixed))
 
+    def sharing(self, names: Collection[str]) -> "Problem":
+        """As one fit, in which just these parameters are shared."""
 
-def _constraints(model: Model, parameters: tuple[Parameter, ...]) -> Iterator[Constraint]:
-    for each in parameters:
-        if each.low > -math.inf:
-            yield Constraint(f"{quote(each.name)} ≥ {each.low:.12g}", {each.name: 1.0}, -each.low)
-        if each.high < math.inf:
-            yield Constraint(f"{quote(each.name)} ≤ {each.high:.12g}", {each.name: -1.0}, each.high)
-    for order in model.orders:
-        zeros = dict.fromkeys(parameters_of(order.margin), 0.0)
-        weights = {name: float(compute(derivative(order.margin, Name(name)), {}, zeros)) for name in zeros}
-        yield Constraint(order.text, weights, float(compute(order.margin, {}, zeros)))
+        def marked(group: GroupProblem) -> GroupProblem:
+            rows = tuple(replace(each, shared=each.name in names) for each in group.parameters)
+            return replace(group, parameters=rows)
+
+        return Problem({name: marked(group) for name, group in self.groups.items()}, is_pooled=True)
+
+    def only(self, names: Iterable[str]) -> "Problem":
+        return replace(self, groups={name: self.groups[name] for name in names})

@@ -5,7 +5,7 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.errors import FitError
 from handfit.fitting.linear.design import Design
-from handfit.fitting.linear.qr import blind_directions, lengths
+from handfit.fitting.linear.qr import lengths, null_space
 from handfit.fitting.sample import Sample
 from handfit.model import Model
 from handfit.model.tree import SHADOWED, Indicator, walk
@@ -46,9 +46,9 @@ def undefined(design: Design) -> FitError:
 
 
 @np.errstate(all="ignore")
-def entangled(design: Design, gradients: Floats, tolerance: float) -> list[str]:
+def unidentifiable(design: Design, gradients: Floats, tolerance: float) -> list[str]:
     """The parameters that can change, alone or together, without moving the curve."""
-    blind = blind_directions(gradients, tolerance)
+    blind = null_space(gradients, tolerance)
     if not blind.size:
         return []
     count, reach = len(design.plain), lengths(gradients)

@@ -1,7 +1,7 @@
 """The rows that a model is fitted to or scored on."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -125,3 +125,25 @@ def length(values: Floats) -> float:
         return math.sqrt(square)
     size = float(np.abs(values).max(initial=0.0))
     return size * math.sqrt(squared_length(values / size)) if 0 < size < math.inf else size
+
+
+def concatenated(samples: Sequence[Sample]) -> Sample:
+    """The rows of samples that have the same columns."""
+    return _combined(samples, np.concatenate) if len(samples) > 1 else samples[0]
+
+
+def as_cases(samples: Sequence[Sample]) -> Sample:
+    """Samples of one length, with a leading axis of cases, except for an array that they all share."""
+    return _combined(
+        samples, lambda arrays: arrays[0] if all(each is arrays[0] for each in arrays) else np.array(arrays)
+    )
+
+
+def _combined(samples: Sequence[Sample], combine: Callable[[list[Floats]], Floats]) -> Sample:
+    first = samples[0]
+    return Sample(
+        {key: combine([each.variables[key] for each in samples]) for key in first.variables},
+        combine([each.y for each in samples]),
+        None if first.sigma is None else combine([np.asarray(each.sigma) for each in samples]),
+        {role: combine([each.given[role] for each in samples]) for role in first.given},
+    )

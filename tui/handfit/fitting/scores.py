@@ -89,6 +89,8 @@ def pooled(objective: Objective, sample: Sample, residuals: Iterable[Residuals])
 
 def combined(scores: Sequence[Scores], root_baseline: float) -> Scores:
     """Of several sets of rows together."""
+    if len(scores) == 1:
+        return scores[0]
 
     def total(roots: list[float | None]) -> float | None:
         return None if None in roots else math.hypot(*filter(None, roots))

@@ -7,7 +7,7 @@ import numpy as np
 from handfit.analysis.results.plot_space import PlotSpace
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Ints
-from handfit.fitting import Curve, Fit, bands
+from handfit.fitting import Curve, GroupFit, bands
 from handfit.plot.canvas import Glyphs, Style
 from handfit.plot.overlays import filled_band, squares
 from handfit.plot.panel import Panel
@@ -39,7 +39,7 @@ def _spread_out(across: Floats, count: int) -> Ints:
     return np.unique(np.nan_to_num(np.abs(across - places[:, None]), nan=np.inf).argmin(axis=1))
 
 
-def band_layers(panel: Panel, space: PlotSpace, best: Fit) -> tuple[Glyphs, Glyphs]:
+def band_layers(panel: Panel, space: PlotSpace, best: GroupFit) -> tuple[Glyphs, Glyphs]:
     """The confidence band is filled, and the prediction band is a line on either side."""
 
     def edge(end: int, x: Floats) -> Floats:

@@ -14,7 +14,7 @@ from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
-from handfit.fitting import Curve, Fit
+from handfit.fitting import Curve, GroupFit
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style, Styles, braille, glyphs_of
 from handfit.plot.curves import dash_columns, dashed
 from handfit.plot.overlays import error_bars
@@ -30,7 +30,9 @@ _PILED_GLYPHS = "●▲▣❖▼█"
 _LAYER = Kind("drawing", keep=64)
 
 
-def scene_of(analysis: Analysis, *, hand_model: HandModel | None, best: Fit | None, residuals: str) -> Scene:
+def scene_of(
+    analysis: Analysis, *, hand_model: HandModel | None, best: GroupFit | None, residuals: str
+) -> Scene:
     """Of the training rows."""
     kind = GroupScene if analysis.is_grouped else Scene
     return kind(analysis, analysis.rows.train, hand_model=hand_model, best=best, residuals=residuals)
@@ -139,7 +141,7 @@ class GroupScene(Scene):
 
     def _curve_of(self, name: str) -> tuple[Curve | None, object]:
         """Yours, or in a printed plot the best; and what it depends on."""
-        fit = if_ready(lambda: self.analysis.group_fits.fits.get(name))
+        fit = if_ready(lambda: self.analysis.fit.groups.get(name))
         if fit is None or self.hand_model is None:
             return fit.curve if fit else None, None
         values = if_ready(lambda: hand_values(self.analysis)[name]) or fit.values

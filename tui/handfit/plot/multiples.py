@@ -200,7 +200,7 @@ def _name_axes(
 
 def multiples_of(analysis: Analysis, doubtful: Collection[str]) -> list[Multiple]:
     """Each group with its best fit."""
-    fits, plots = analysis.group_fits.fits, []
+    fits, plots = analysis.fit.groups, []
     has_several_y = bool(analysis.setup.grouping.columns)
     for index, group in enumerate(analysis.groups):
         style = SERIES_STYLES[index] if len(analysis.groups) <= len(SERIES_STYLES) else Style.BEST

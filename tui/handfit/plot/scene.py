@@ -20,7 +20,7 @@ from handfit.analysis.results.uncertainty import assumed_bars, flagged_rows
 from handfit.analysis.results.unknowns import answer_places
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
-from handfit.fitting import Curve, Fit
+from handfit.fitting import Curve, GroupFit
 from handfit.plot.canvas import Canvas, Glyphs, Style
 from handfit.plot.curves import Function, dash_columns, dashed, dotted
 from handfit.plot.fit_layers import ALL_SQUARES, band_layers, draw_squares
@@ -74,7 +74,7 @@ class Scene:
         subset: Subset,
         *,
         hand_model: HandModel | None = None,
-        best: Fit | None = None,
+        best: GroupFit | None = None,
         residuals: str = "off",
     ) -> None:
         self.analysis, self.subset, self.hand_model, self.best = analysis, subset, hand_model, best
@@ -197,7 +197,7 @@ class Scene:
         key = (
             "means",
             self.analysis.rows_key,
-            self.analysis.name_of(subset),
+            self.analysis.rows.side_of(subset),
             self.extras.colour,
             self.show_groups,
             bar,
@@ -225,7 +225,7 @@ class Scene:
             return if_ready(lambda: self._still(panel, key, lambda: binned(self.subset), analysis.large))
         else:
             work = Work(lambda _: binned(self.subset), analysis.large)
-            key_of_rows = key, analysis.rows_key, analysis.name_of(self.subset)
+            key_of_rows = key, analysis.rows_key, analysis.rows.side_of(self.subset)
             whole = if_ready(lambda: analysis.cache.get(_LAYER, key_of_rows, lambda: work))
             cloud, final = whole or binned(self.subset.thinned), whole is not None
         if not final:
@@ -238,7 +238,7 @@ class Scene:
 
     def _still(self, panel: Panel, what: Hashable, make: Callable[[], T], slow: bool = False) -> T:
         """A layer that no nudge moves."""
-        key = what, self.analysis.fit_key, self.analysis.name_of(self.subset), panel.key, self.space.key
+        key = what, self.analysis.fit_key, self.analysis.rows.side_of(self.subset), panel.key, self.space.key
         return self.analysis.cache.get(_LAYER, key, lambda: Work(lambda _: make(), slow))
 
     def _still_curve(self, panel: Panel, key: Hashable, function: Function) -> Glyphs:

@@ -13,12 +13,13 @@ from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, has_hand
 from handfit.analysis.results.group_findings import GroupFindings, findings_of, gather_groups
-from handfit.analysis.results.uncertainty import Remark, checks
+from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.analysis.rows.row_groups import Group
 from handfit.arrays import Ints
 from handfit.data import Spool
 from handfit.fitting import Curve
+from handfit.notes import Note
 from handfit.progress import Progress
 from handfit.report.document import Block, as_markdown, as_text
 from handfit.report.figure import figure_maker
@@ -112,7 +113,7 @@ def _remarks_by_row(analysis: Analysis) -> dict[int, str]:
     """A check stands beside the rows that it names, and what concerns a whole fit beside its first."""
     remarks: defaultdict[int, list[str]] = defaultdict(list)
 
-    def note(first: int, texts: Iterable[str], found: Iterable[Remark] = (), whose: str = "") -> None:
+    def note(first: int, texts: Iterable[str], found: Iterable[Note] = (), whose: str = "") -> None:
         remarks[first] += [whose + text for text in texts]
         for check in found:
             for row in check.rows or (first,):
@@ -124,11 +125,11 @@ def _remarks_by_row(analysis: Analysis) -> dict[int, str]:
         for group in analysis.groups:
             own, first = findings.outcomes[group.name], 0 if group.places is None else int(group.places[0])
             if isinstance(own, Findings):
-                note(first, own.fit.warnings, own.checks, f"{group.name}: ")
+                note(first, (each.text for each in own.fit.notes), own.checks, f"{group.name}: ")
             else:
                 note(first, [f"{group.name} failed: {own}"])
     else:
-        note(0, analysis.best.warnings, checks(analysis))
+        note(0, (each.text for each in analysis.best.notes), checks(analysis))
     return {row: " | ".join(texts) for row, texts in remarks.items() if texts}
 
 

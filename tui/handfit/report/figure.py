@@ -26,7 +26,7 @@ from handfit.analysis.results.unknowns import answer_places
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import InputError
-from handfit.fitting import Curve, Fit, bands
+from handfit.fitting import Curve, GroupFit, bands
 from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis
 from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import group_names, groups_of, scene_axes
@@ -140,7 +140,9 @@ def figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
         kind = extent_of(rows.train.thinned, fit.objective, fit.curve).kind
         dress(sheet, analysis.workspace, space, residual_kind=kind)
         if not fit.trusted:
-            figure.suptitle(fill(inert(" ".join(fit.warnings)), 100), color=_TEST, fontsize=8)
+            figure.suptitle(
+                fill(inert(" ".join(each.text for each in fit.notes)), 100), color=_TEST, fontsize=8
+            )
 
     return lambda: render(draw)
 
@@ -177,7 +179,7 @@ def _draw_rows(
     sheet: Sheet,
     analysis: Analysis,
     space: PlotSpace,
-    fit: Fit,
+    fit: GroupFit,
     subset: Subset,
     sigma: Floats | None,
     family: CurveFamily | None,
@@ -247,7 +249,7 @@ def _tracing(sheet: Sheet) -> tuple[Floats, Floats, Callable[[Floats], Floats]]:
     return x, places, near
 
 
-def _draw_family(sheet: Sheet, family: CurveFamily, fit: Fit, hand: Curve | None) -> None:
+def _draw_family(sheet: Sheet, family: CurveFamily, fit: GroupFit, hand: Curve | None) -> None:
     top, (x, places, near) = sheet.top, _tracing(sheet)
     for space, colour in zip(family.spaces(), COLOURS, strict=False):
         if ends := bands(fit, space.variables(x)).ci95:
@@ -261,7 +263,7 @@ def _draw_family(sheet: Sheet, family: CurveFamily, fit: Fit, hand: Curve | None
         sheet.name(top.plot([], [], "--", color="grey", linewidth=1.1)[0], "by hand")
 
 
-def _draw_curves(sheet: Sheet, space: PlotSpace, fit: Fit, hand: Curve | None, best_name: str) -> None:
+def _draw_curves(sheet: Sheet, space: PlotSpace, fit: GroupFit, hand: Curve | None, best_name: str) -> None:
     top, (x, places, near) = sheet.top, _tracing(sheet)
     if space.mode == "plain":
         band = bands(fit, space.variables(x))

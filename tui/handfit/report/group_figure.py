@@ -15,7 +15,7 @@ from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.selection import Rows
 from handfit.arrays import Floats
 from handfit.errors import InputError
-from handfit.fitting import Curve, Fit, bands
+from handfit.fitting import Curve, GroupFit, bands
 from handfit.plot.arrangement import as_plate, in_rows
 from handfit.plot.axis import Axis
 from handfit.plot.scales import scene_axes
@@ -43,7 +43,7 @@ class _Series:
     name: str
     rows: Rows
     space: PlotSpace
-    fit: Fit | None
+    fit: GroupFit | None
     hand: Curve | None
 
 

@@ -13,6 +13,7 @@ from handfit.analysis.results.group_findings import GroupFindings, Together
 from handfit.digits import number
 from handfit.errors import HandfitError
 from handfit.fitting import Estimate
+from handfit.fitting.sample import concatenated
 from handfit.fitting.scores import square
 from handfit.remedies import spelled
 from handfit.report.answer_tables import answer_blocks
@@ -78,7 +79,7 @@ def entry_of(outcome: Findings | HandfitError, title: str, names: Record) -> Ent
         rows=as_rows(outcome),
         cautions=outcome.cautions,
         status=outcome.exit_status,
-        is_doubtful=bool(outcome.exit_status or outcome.fit.warnings or outcome.checks),
+        is_doubtful=bool(outcome.exit_status or outcome.fit.notes or outcome.checks),
         estimates=outcome.intervals.estimates,
         scores=_shown_scores(outcome),
         answers=[*answers, *tables, *chance_blocks(outcome, title)],
@@ -102,7 +103,7 @@ def _shown_scores(findings: Findings) -> dict[str, str]:
     fit, test, verdict = findings.fit, findings.best.test, findings.best.verdict
     rows = score_rows(fit.objective, len(fit.free))
     # In a shared fit a group has no degrees of freedom of its own.
-    spread = "rmse" if findings.analysis.is_joint else "s"
+    spread = "rmse" if findings.analysis.is_pooled else "s"
     fields = dict.fromkeys([spread if fit.objective.loss_field == "sse" else fit.objective.loss_field, "r2"])
     shown = {"n": f"{fit.scores.n:,}"} | {rows[each].label: rows[each].text(fit.scores) for each in fields}
     if findings.hand:
@@ -110,7 +111,7 @@ def _shown_scores(findings: Findings) -> dict[str, str]:
         shown |= {loss.label: loss.text(fit.scores), f"your {loss.label}": loss.text(findings.hand.train)}
     if test:
         shown["test RMSE"] = number(test.rmse)
-    if verdict and not findings.analysis.is_joint:
+    if verdict and not findings.analysis.is_pooled:
         shown["verdict"] = verdict.word
     return shown
 
@@ -154,7 +155,7 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
     def of_group(name: str) -> Record:
         if name not in records:
             return {"group": name, "error": str(findings.outcomes[name])}
-        fields = (*_OF_A_GROUP, fit.objective.loss_field)
+        fields = (*_OF_A_GROUP, fit.first.objective.loss_field)
         return {"group": name, **{each: records[name]["best"][each] for each in fields}}
 
     dropped = [{"group": name, **item} for name, each in records.items() for item in each["data"]["dropped"]]
@@ -169,12 +170,12 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
     return first | {
         "data": first["data"] | data,
         "r": None,
-        "shared": [name for name in fit.first.free if name in fit.problem.shared],
+        "shared": [name for name in fit.first.free if name in fit.shared],
         "groups": [of_group(name) for name in findings.outcomes],
         "best": best_record(
             fit,
             together.best,
-            aicc=fit.aicc,
+            aicc=together.aicc,
             parameters=together.parameters,
             derived={**together.derived, **together.contrasts},
         ),
@@ -184,8 +185,12 @@ def shared_record(findings: GroupFindings, together: Together) -> Record:
             **scored_record(fit, hand),
             "params": {name: {"value": each} for name, each in hand.values.items()},
         },
-        "mean_only": {"sse": square(fit.problem.pooled.sample.spread), "f": None, "p": None},
-        "test": held_out_record(fit.objective, together.best, hand),
+        "mean_only": {
+            "sse": square(concatenated([analysis.all_rows[name].train.sample for name in fit.groups]).spread),
+            "f": None,
+            "p": None,
+        },
+        "test": held_out_record(fit.first.objective, together.best, hand),
         "power_law": None,
         **{key: listed(key) for key in ("predictions", "inversions", "replicates")},
         "checks": [

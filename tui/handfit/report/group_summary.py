@@ -89,7 +89,7 @@ def _opening(findings: GroupFindings) -> Iterator[Block]:
 
 def _shared_fit(findings: GroupFindings, together: Together, entries: Sequence[Entry]) -> Iterator[Block]:
     fit = together.fit
-    shared = [name for name in fit.first.free if name in fit.problem.shared]
+    shared = [name for name in fit.first.free if name in fit.shared]
     rows = counted(
         fit.scores.n, "training row" if next(iter(findings.analysis.all_rows.values())).test else "row"
     )
@@ -142,7 +142,7 @@ def _is_fixed(entry: Entry, name: str) -> bool:
 
 
 def _differences(together: Together) -> Iterator[Block]:
-    if len(together.fit.fits) < 2 or not together.differs:
+    if len(together.fit.groups) < 2 or not together.differs:
         return
     yield Text("Do the groups differ?", "heading")
     for name, test in together.differs.items():
@@ -151,7 +151,7 @@ def _differences(together: Together) -> Iterator[Block]:
             statistic = f" χ² = {number(test.f * test.extra, 3)} on {test.extra} df."
         elif test:
             statistic = f" F = {number(test.f, 3)} on {test.extra} and {test.df:,} df."
-        is_wrongly_shared = test and test.p < _LEVEL and name in together.fit.problem.shared
+        is_wrongly_shared = test and test.p < _LEVEL and name in together.fit.shared
         advice = " Sharing it distorts the fit." if is_wrongly_shared else ""
         yield Text(f"{difference_in_words(name, test)}.{statistic}{advice}", "warning" if advice else "prose")
     yield Text(

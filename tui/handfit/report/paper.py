@@ -77,7 +77,7 @@ def _groups(findings: GroupFindings) -> Iterator[str]:
         yield f"The {groups}, were each fitted apart."
         return
     fit = findings.together.fit
-    shared = listing([*(name for name in fit.first.free if name in fit.problem.shared), "the scatter"])
+    shared = listing([*(name for name in fit.first.free if name in fit.shared), "the scatter"])
     yield f"The {groups}, were fitted together, sharing {shared}."
     test = "a likelihood ratio" if fit.first.scale.df is None else "an F"
     yield f"Each parameter was compared between the groups by {test} test of it shared against apart."

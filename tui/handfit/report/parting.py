@@ -43,13 +43,13 @@ def parting_lines(
                 figures = f"{to_error(each.value, each.stderr)} ± {to_error(each.stderr, each.stderr)}"
                 yield f"       {name} {figures}" + (f"  (95%: {interval_in_words(each)})" if found else "")
         yield _scores(analysis, fit.scores, analysis.best_scores(rows.test) if rows.test else None)
-        yield from (f"       Warning: {warning}" for warning in fit.warnings)
+        yield from (f"       Warning: {each.text}" for each in fit.notes)
         yield from (f"       Warning: {each.text}" for each in checks(analysis))
 
 
 def _scores(analysis: Analysis, train: Scores, test: Scores | None) -> str:
     rows = score_rows(analysis.objective, len(analysis.free))
-    if analysis.is_joint:
+    if analysis.is_pooled:
         del rows["s"]  # the groups have only one between them
     figures = [
         f"{row.label} {row.text(train)}" for field, row in rows.items() if field not in ("rmse", "bias")

@@ -2,7 +2,7 @@
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.results.uncertainty import fit_cautions
+from handfit.analysis.results.uncertainty import fit_notes
 from handfit.fitting import equation
 from handfit.text import inert
 
@@ -15,7 +15,7 @@ def equation_text(analysis: Analysis, language: str, by_hand: bool = False) -> s
     return "".join(
         f"{_COMMENTS.get(language, '')}Group {inert(name)}\n"
         + _equation_text(analysis.of_group(name), language, by_hand)
-        for name in analysis.group_fits.fits
+        for name in analysis.fit.groups
     )
 
 
@@ -25,7 +25,7 @@ def _equation_text(analysis: Analysis, language: str, by_hand: bool) -> str:
     written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
     notes = _equation_notes(analysis, language)
     if not by_hand:
-        notes += [f"Warning: {each}" for each in fit_cautions(analysis)]
+        notes += [f"Warning: {each.text}" for each in fit_notes(analysis)]
     comment = _COMMENTS.get(language, "")
     return "".join(f"{line}\n" for line in (written, *(comment + inert(note) for note in notes)))
 

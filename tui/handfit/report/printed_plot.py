@@ -5,7 +5,7 @@ from textwrap import fill
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import has_hand
-from handfit.analysis.results.uncertainty import fit_cautions
+from handfit.analysis.results.uncertainty import fit_notes
 from handfit.plot.canvas import Canvas
 from handfit.plot.group_scene import MOST_LOOKS, scene_of
 from handfit.plot.multiples import common_axes, draw_multiples, layout_for, multiples_of
@@ -17,13 +17,9 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
     """The picture, and below it whatever speaks against the fit."""
     canvas = Canvas.blank(width, height, seven_bit, colour=False)
     if analysis.is_grouped:
-        if (
-            len(analysis.groups) > MOST_LOOKS
-            or analysis.workspace.extras.panels
-            or not analysis.group_fits.fits
-        ):
+        if len(analysis.groups) > MOST_LOOKS or analysis.workspace.extras.panels or not analysis.fit.groups:
             return _multiples_text(analysis, canvas)
-        analysis = analysis.of_group(next(iter(analysis.group_fits.fits)))
+        analysis = analysis.of_group(next(iter(analysis.fit.groups)))
     scene = scene_of(
         analysis,
         hand_model=HandModel(analysis).when_final()
@@ -37,13 +33,13 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
     if panel.covered_marks:  # plain text cannot underline them
         panel.note(f"{counted(panel.covered_marks, 'mark')} behind points")
     spell = to_ascii if seven_bit else str
-    warnings = [fill(spell(inert(f"Warning: {each}")), width) for each in fit_cautions(analysis)]
+    warnings = [fill(spell(inert(f"Warning: {each.text}")), width) for each in fit_notes(analysis)]
     return "\n".join([*canvas.lines(), *warnings]) + "\n"
 
 
 def _multiples_text(analysis: Analysis, canvas: Canvas) -> str:
     """As many lines as the groups need."""
-    fits = analysis.group_fits.fits
+    fits = analysis.fit.groups
     plots = multiples_of(analysis, [name for name, fit in fits.items() if not fit.trusted])
     layout = layout_for([each.name for each in plots], canvas.width, canvas.height)
     rows = range(layout.arrangement.rows)

@@ -10,7 +10,6 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.analysis.results.prediction import hand_prediction, hand_solutions
 from handfit.fitting import Estimate, Fit, Interval, Objective, Scores, derived_values
-from handfit.fitting.groups import SharedFit
 from handfit.remedies import spelled
 from handfit.report.answer_tables import answer_rows, prediction_record, unknown_record
 from handfit.report.chance_report import chance_cells, chance_record
@@ -25,7 +24,7 @@ Record = dict[str, Any]
 def as_record(findings: Findings) -> Record:
     analysis, hand = findings.analysis, findings.hand
     binding, rows, source = analysis.binding, analysis.rows, analysis.workspace.source
-    fit = findings.fit
+    fit = Fit({"": findings.fit})
     from_file = findings.predicted_rows.predictions if findings.predicted_rows else []
     return {
         "format": FORMAT,
@@ -71,7 +70,7 @@ def as_record(findings: Findings) -> Record:
         },
         "chance": None if findings.experiment is None else chance_record(findings.experiment),
         "mean_only": asdict(findings.mean_only),
-        "test": held_out_record(fit.objective, findings.best, hand),
+        "test": held_out_record(fit.first.objective, findings.best, hand),
         "power_law": findings.power_law and asdict(findings.power_law),
         "predictions": [
             *map(prediction_record, findings.predictions),
@@ -139,7 +138,7 @@ def _answer(name: str, value: float | None, interval: Interval | None, extrapola
 
 
 def best_record(
-    fit: Fit | SharedFit,
+    fit: Fit,
     best: Scored,
     *,
     aicc: float | None,
@@ -149,7 +148,7 @@ def best_record(
     return {
         **scored_record(fit, best),
         "aicc": aicc,
-        "linear": (fit if isinstance(fit, Fit) else fit.first).linear,
+        "linear": fit.first.linear,
         "trusted": fit.trusted,
         "params": {name: asdict(each) for name, each in parameters.items()},
         "derived": {
@@ -160,8 +159,8 @@ def best_record(
     }
 
 
-def scored_record(fit: Fit | SharedFit, scored: Scored) -> Record:
-    figures = score_fields(fit.objective, scored.train, len(fit.free) if isinstance(fit, Fit) else fit.free)
+def scored_record(fit: Fit, scored: Scored) -> Record:
+    figures = score_fields(fit.first.objective, scored.train, fit.free)
     return {"n": scored.train.n, "df": fit.df, **figures, "equation": scored.equation or None}
 
 

@@ -17,6 +17,7 @@ from handfit.analysis.results.prediction import (
 from handfit.digits import digits_to_show, number, p_equals, percent, rung_near, squared, to_error
 from handfit.fitting import Estimate, Interval, Inversion, LeastSquares, Sample
 from handfit.fitting.splits import Split
+from handfit.notes import Severity
 from handfit.text import counted, listing
 
 _STRENGTHS = ((0.9, "very strong"), (0.7, "strong"), (0.4, "moderate"), (0.1, "weak"), (0.0, "very weak"))
@@ -184,8 +185,8 @@ def _size_of_errors(findings: Findings) -> Iterator[str]:
             f"{number(100 * s / (high - low), 2)}% of the range of {y.name} "
             f"({y.show(low, digits)} to {y.show(high, digits)})."
         )
-    if fit.df > 0 and (remark := fit.objective.remark(fit.scatter)):
-        yield remark
+    notes = fit.objective.notes(analysis.rows.train.sample, fit.curve, fit.scatter)
+    yield from (each.text for each in notes if each.severity == Severity.REMARK)
 
 
 def _against_the_mean(findings: Findings) -> Iterator[str]:

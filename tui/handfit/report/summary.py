@@ -6,7 +6,7 @@ from itertools import combinations
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import Findings, Scored
 from handfit.digits import number, p_value
-from handfit.fitting import Estimate, Fit
+from handfit.fitting import Estimate, GroupFit
 from handfit.report.answer_tables import answer_blocks
 from handfit.report.chance_report import chance_blocks
 from handfit.report.choice import choice_blocks
@@ -69,8 +69,8 @@ def _best_fit(findings: Findings) -> Iterator[Block]:
     yield Text(heading if fit.trusted else f"{heading}: not to be trusted", "heading")
     yield Text(findings.best.equation, "formula")
     yield from estimate_grid(found.estimates, is_scale_known=fit.scale.df is None)
-    if fit.steps:
-        names = listing(sorted(fit.steps))
+    if fit.jumps:
+        names = listing(sorted(fit.jumps))
         yield Text(
             f"A step lies midway between two rows, so {names} has no error. The others take it as known."
         )
@@ -85,7 +85,7 @@ def estimate_grid(everything: Mapping[str, Estimate], *, is_scale_known: bool) -
         yield Text("An open end is never reached: the data set no limit on that side.")
 
 
-def _correlations(fit: Fit) -> Iterator[Block]:
+def _correlations(fit: GroupFit) -> Iterator[Block]:
     names = [name for name in fit.free if fit.stderr[name]]
 
     def shown(a: str, b: str) -> str:

@@ -10,7 +10,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError
 from handfit.fitting import Curve, Scores, auto_is_direct, score, solve_auto
-from handfit.fitting.problem import parameters_for
+from handfit.fitting.parameters import parameters_for
 from handfit.model import Model, Values
 from handfit.workspace import Hand
 
@@ -61,7 +61,7 @@ class HandModel:
         if not (analysis.shared and has_own_constant and analysis.linear) or self.hand.pivot_at_axis:
             return {}
         names, centres = sorted(analysis.shared), {}
-        for group, fit in analysis.group_fits.fits.items():
+        for group, fit in analysis.fit.groups.items():
             if group != analysis.group.name:
                 rows = analysis.all_rows[group].train.thinned.sample
                 columns = model.jacobian(rows.variables, fit.values, names).T
@@ -100,6 +100,10 @@ class HandModel:
         return starts_at_best(model) or (self.analysis.is_grouped and not model.initial)
 
     @property
+    def is_untouched_best(self) -> bool:
+        return not self.analysis.workspace.hand.values and self.starts_at_best
+
+    @property
     def is_best(self) -> bool:
         """Whether this is the best fit itself, because it started there or jumped there."""
         if not self.hand.values:
@@ -126,7 +130,7 @@ class HandModel:
     def scores(self, subset: Subset) -> Scores:
         if quadratic_loss := self.when_final().analysis.quadratic_loss(subset):
             return quadratic_loss.scores(self.values)
-        curve, objective = self.curve, self.analysis.problem.objective
+        curve, objective = self.curve, self.analysis.group_problem.objective
         return self.over("scores", subset, lambda rows: score(objective, rows.sample, curve))
 
     def train_and_test(self) -> tuple[Scores, Scores | None]:
@@ -136,7 +140,9 @@ class HandModel:
     def over(self, what: Hashable, subset: Subset, compute: Callable[[Subset], T]) -> T:
         """A result that needs your curve at every row. Over many rows it waits for a pause in the keys."""
         work = Work(lambda _: compute(subset), slow=len(subset) > KEY_ROWS)
-        return self.analysis.cache.get(_PASS, (what, self.key, self.analysis.name_of(subset)), lambda: work)
+        return self.analysis.cache.get(
+            _PASS, (what, self.key, self.analysis.rows.side_of(subset)), lambda: work
+        )
 
     def over_or_sampled(
         self, what: Hashable, subset: Subset, compute: Callable[[Subset], T]
@@ -182,7 +188,7 @@ class HandModel:
 
     def _with_auto(self, given: dict[str, float], loose: tuple[str, ...]) -> tuple[Values, bool]:
         analysis = self.analysis
-        train, problem = analysis.rows.train, analysis.problem
+        train, problem = analysis.rows.train, analysis.group_problem
         if quadratic_loss := analysis.quadratic_loss(train):
             solved = quadratic_loss.solve_auto({**analysis.best.values, **given}, loose)
             if problem.allows(solved):

@@ -12,7 +12,7 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import lever, path
 from handfit.arrays import Floats
 from handfit.fitting import auto_is_direct, score, solve_auto
-from handfit.fitting.descent import lowest_between
+from handfit.fitting.scalar_search import lowest_between
 from handfit.model import Values
 from handfit.progress import Progress
 
@@ -127,7 +127,7 @@ def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bo
 
         return by_algebra, 0, True
     sample = train.thinned.sample
-    problem = analysis.problem.on(sample)
+    problem = analysis.group_problem.on(sample)
 
     def by_rows(values: Values) -> float:
         solved = solve_auto(problem, values, auto) if auto else values
@@ -140,7 +140,7 @@ def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bo
 def _coarseness(hand_model: HandModel, moving: tuple[str, ...]) -> int:
     """Where every point is a nonlinear fit of the auto parameters, there are fewer points."""
     auto = [name for name in hand_model.auto if name not in moving]
-    return 4 if auto and not auto_is_direct(hand_model.analysis.problem, auto) else 1
+    return 4 if auto and not auto_is_direct(hand_model.analysis.group_problem, auto) else 1
 
 
 def _parabola(values: Floats, at: Callable[[float], float]) -> LossCurve:
@@ -189,7 +189,7 @@ def _others(hand_model: HandModel, values: Values, moving: tuple[str, ...]) -> H
     # Rounded, because a constant that keeps up gathers rounding errors along the way.
     held = tuple(f"{value:.11g}" for name, value in values.items() if name not in (*moving, *hand_model.auto))
     analysis = hand_model.analysis
-    own = f"[{analysis.group.name}]" if analysis.is_joint else ""
+    own = f"[{analysis.group.name}]" if analysis.is_pooled else ""
     of_others = tuple(
         pair for pair in analysis.workspace.hand.values if pair[0][-1] == "]" and not pair[0].endswith(own)
     )

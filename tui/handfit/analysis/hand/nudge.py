@@ -66,7 +66,7 @@ def stopped(hand_model: HandModel, target: Values) -> tuple[dict[str, float], Co
     """
     now, share, obstacle = hand_model.values, 1.0, None
     auto = {name for name in hand_model.auto if target[name] == now[name]}
-    for each in hand_model.analysis.problem.constraints:
+    for each in hand_model.analysis.group_problem.constraints:
         before, after = each.margin(now), each.margin(target)
         if not each.holds(target) and after < before and not auto & each.weights.keys():
             reach = max(before, 0.0) / (before - after)
@@ -115,7 +115,7 @@ def detuned(hand_model: HandModel, text_rows: int) -> dict[str, float]:
             flips = trial[name] * values[name] < 0 or (trial[name] == 0 and name in analysis.nonlinear)
             if (
                 not flips
-                and analysis.problem.allows(trial)
+                and analysis.group_problem.allows(trial)
                 and np.isfinite(analysis.model.evaluate(variables, trial)).all()
             ):
                 values = trial

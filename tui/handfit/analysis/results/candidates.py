@@ -7,15 +7,14 @@ from handfit.analysis.cache import Kind, Pending, Stopped, Work, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.comparison import (
     Contained,
-    Standing,
+    ScoredModel,
     analysis_of,
     by_aicc,
     nested_tests,
-    standing,
+    scored_model,
 )
 from handfit.analysis.results.uncertainty import checks
 from handfit.errors import FitError, HandfitError, InputError
-from handfit.fitting.result import POLE
 from handfit.model import PRESETS, Preset, own_presets
 from handfit.remedies import remedy
 from handfit.text import counted
@@ -31,13 +30,13 @@ _COLDEST = 50  # an x that goes below this is not taken for a temperature in K
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    candidates: Sequence[Standing] = ()  # the first is the choice
-    left_out: Sequence[Standing] = ()  # each with its refusal
-    nested: Mapping[Standing, Contained] = field(default_factory=dict)
+    candidates: Sequence[ScoredModel] = ()  # the first is the choice
+    left_out: Sequence[ScoredModel] = ()  # each with its refusal
+    nested: Mapping[ScoredModel, Contained] = field(default_factory=dict)
     unfinished: Pending | Stopped | None = None
     waiting_for: str = ""  # the model that has yet to be fitted
 
-    def delta_aicc(self, candidate: Standing) -> float:
+    def delta_aicc(self, candidate: ScoredModel) -> float:
         return (candidate.aicc or 0.0) - min(each.aicc or 0.0 for each in self.candidates)
 
 
@@ -57,7 +56,7 @@ def ranking(analysis: Analysis) -> Ranking:
 
 def ranking_so_far(analysis: Analysis) -> Ranking:
     """The models are fitted one at a time, so that the explorer can show each as it arrives."""
-    asked, results = analysis.workspace.candidates, list[Standing]()
+    asked, results = analysis.workspace.candidates, list[ScoredModel]()
     if not asked:
         return Ranking()
     models, model = _models(analysis, results), ""
@@ -119,7 +118,7 @@ def _finished(analysis: Analysis) -> Ranking:
     return found
 
 
-def _ranked(results: Sequence[Standing]) -> Ranking:
+def _ranked(results: Sequence[ScoredModel]) -> Ranking:
     candidates = by_aicc([each for each in results if not each.refusal])
     return Ranking(candidates, [each for each in results if each.refusal])
 
@@ -132,7 +131,7 @@ def _presets(analysis: Analysis) -> dict[str, Preset]:
     }
 
 
-def _models(analysis: Analysis, so_far: Sequence[Standing]) -> Iterator[str]:
+def _models(analysis: Analysis, so_far: Sequence[ScoredModel]) -> Iterator[str]:
     """Those named; then for auto the simple presets, and the elaborate ones that those make likely."""
     asked = analysis.workspace.candidates
     yield from (each for each in asked if each != AUTO)
@@ -226,30 +225,32 @@ def _unlike(own: Analysis, reference: Analysis) -> str:
     return f"{rows}. Keep the rows that all can use, with {remedy('where')}"
 
 
-def _candidate(analysis: Analysis, model: str) -> Standing:
+def _candidate(analysis: Analysis, model: str) -> ScoredModel:
     kept, reference = _as_candidate(analysis, model), _reference(analysis)
     own = analysis_of(analysis, kept)
 
-    def scored() -> Standing:
+    def scored() -> ScoredModel:
         if _basis(own) != _basis(reference):
             raise InputError(_unlike(own, reference))
         if len(own.rows.train) < len(own.free) + 3:
             rows, parameters = counted(len(own.rows.train), "row"), counted(len(own.free), "parameter")
             raise FitError(f"AICc needs more than {rows} to judge {parameters}")
-        result = standing(analysis, kept)
-        if result.fit and (not result.fit.trusted or POLE in result.fit.warnings):
-            raise FitError("; ".join(result.fit.warnings))
+        result = scored_model(analysis, kept)
+        if result.fit and (not result.fit.trusted or any(each.kind == "pole" for each in result.fit.notes)):
+            raise FitError("; ".join(each.text for each in result.fit.notes))
         return (
-            result if result.refusal or result.aicc is not None else Standing(kept, "its AICc is undefined")
+            result
+            if result.refusal or result.aicc is not None
+            else ScoredModel(kept, "its AICc is undefined")
         )
 
-    def plan() -> Work[Standing]:
+    def plan() -> Work[ScoredModel]:
         try:
             result = scored()
         except Stopped:
             raise
         except HandfitError as error:
-            result = Standing(kept, refusal=str(error))
+            result = ScoredModel(kept, refusal=str(error))
         return Work(lambda _: replace(result, is_candidate=True))
 
     return analysis.cache.get(_CANDIDATE, (own.fit_key, reference.fit_key), plan)

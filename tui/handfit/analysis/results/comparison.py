@@ -10,7 +10,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.validation import best_test_scores
 from handfit.errors import FitError, HandfitError
-from handfit.fitting import Fit, Scores, aicc
+from handfit.fitting import Fit, GroupFit, Problem, Scores, aicc
 from handfit.fitting.inference.nested_tests import NestedTest, against_simpler
 from handfit.fitting.scores import combined
 from handfit.progress import Progress
@@ -25,7 +25,7 @@ _POLYNOMIALS = ("mean", "line", "quadratic", "cubic")
 
 
 @dataclass(frozen=True)
-class Standing:
+class ScoredModel:
     """Everything that the Models view shows of one model. It holds no rows, so many can be kept."""
 
     kept: Kept
@@ -37,7 +37,7 @@ class Standing:
     train: Scores | None = None
     test: Scores | None = None
     seen_test: bool = False
-    fit: Fit | None = None  # None for a model by hand
+    fit: GroupFit | None = None  # None for a model by hand
     aicc: float | None = None  # None too for a fit that cannot be trusted
     is_candidate: bool = False  # suggested or named with -m, not kept
 
@@ -61,25 +61,25 @@ def analysis_of(analysis: Analysis, kept: Kept) -> Analysis:
     return analysis.of(analysis.workspace.taking_up(kept))
 
 
-def standing(analysis: Analysis, kept: Kept) -> Standing:
+def scored_model(analysis: Analysis, kept: Kept) -> ScoredModel:
     own = analysis_of(analysis, kept)
     kept = replace(kept, setup=own.setup)
 
-    def attempt(score: Callable[[], Standing]) -> Standing:
+    def attempt(score: Callable[[], ScoredModel]) -> ScoredModel:
         try:
             return score()
         except Stopped:
             raise
         except HandfitError as error:
-            return Standing(kept, refusal=str(error))
+            return ScoredModel(kept, refusal=str(error))
 
-    def plan() -> Work[Standing]:
+    def plan() -> Work[ScoredModel]:
         if not own.is_grouped:
             result = attempt(lambda: _scored(own, kept))
             return Work(lambda _: result)
         apart = own.detached()  # the explorer's cache does not keep a result for each of many groups
 
-        def run(progress: Progress) -> Standing:
+        def run(progress: Progress) -> ScoredModel:
             apart.cache.watch(progress)
             return attempt(lambda: _of_all_groups(apart, kept))
 
@@ -88,11 +88,11 @@ def standing(analysis: Analysis, kept: Kept) -> Standing:
     return analysis.cache.get(_STANDING, (own.all_fits_key, kept), plan)
 
 
-def ranked(analysis: Analysis, candidates: Sequence[Standing] = ()) -> list[list[Standing]]:
+def ranked(analysis: Analysis, candidates: Sequence[ScoredModel] = ()) -> list[list[ScoredModel]]:
     """Groups of models that may be compared, each with its best first. A group with candidates leads."""
-    kept = [standing(analysis, each) for each in analysis.workspace.kept]
+    kept = [scored_model(analysis, each) for each in analysis.workspace.kept]
     best_fits = {each.kept.setup for each in kept if each.kept.hand is None}
-    groups: dict[Hashable, list[Standing]] = {each.basis: [] for each in candidates}
+    groups: dict[Hashable, list[ScoredModel]] = {each.basis: [] for each in candidates}
     for each in (*kept, *(each for each in candidates if each.kept.setup not in best_fits)):
         groups.setdefault(each.basis, []).append(each)
     # Candidates are ranked on the training rows alone, so that the test rows still test the choice.
@@ -104,9 +104,9 @@ def ranked(analysis: Analysis, candidates: Sequence[Standing] = ()) -> list[list
     ]
 
 
-def by_aicc(standings: Sequence[Standing]) -> list[Standing]:
+def by_aicc(scored_models: Sequence[ScoredModel]) -> list[ScoredModel]:
     """Lowest first, except that the first of all is the simplest of those that are about as good."""
-    in_order = sorted(standings, key=lambda each: (each.aicc is None, each.aicc or 0))
+    in_order = sorted(scored_models, key=lambda each: (each.aicc is None, each.aicc or 0))
     if not in_order or (lowest := in_order[0].aicc) is None:
         return in_order
     as_good = [each for each in in_order if each.aicc is not None and each.aicc <= lowest + _AS_GOOD]
@@ -114,16 +114,16 @@ def by_aicc(standings: Sequence[Standing]) -> list[Standing]:
     return [first, *(each for each in in_order if each is not first)]
 
 
-def nested_tests(analysis: Analysis, group: Sequence[Standing]) -> Mapping[Standing, Contained]:
+def nested_tests(analysis: Analysis, group: Sequence[ScoredModel]) -> Mapping[ScoredModel, Contained]:
     """For each best fit that contains a simpler one of the group."""
     fitted = {each.fit: each for each in group if each.fit and each.aicc is not None}
-    fitted = {fit: each for fit, each in fitted.items() if not fit.binding}  # no test holds at a limit
+    fitted = {fit: each for fit, each in fitted.items() if not fit.active}  # no test holds at a limit
     if len({each.free for each in fitted.values()}) < 2:
         return {}
 
     fits = tuple(fitted)
 
-    def plan(fit: Fit, own: Standing) -> Work[Contained | None]:
+    def plan(fit: GroupFit, own: ScoredModel) -> Work[Contained | None]:
         sample = analysis_of(analysis, own.kept).rows.train.sample
         alike = [other for other, theirs in fitted.items() if theirs.x == own.x or not own.x]
 
@@ -149,19 +149,19 @@ def polynomial(degree: int) -> str:
     return _POLYNOMIALS[degree] if degree < len(_POLYNOMIALS) else f"poly:{degree}"
 
 
-def degree_standing(analysis: Analysis, degree: int) -> Standing:
+def scored_degree(analysis: Analysis, degree: int) -> ScoredModel:
     setup = replace(analysis.setup.unsteered(), model=polynomial(degree), fixed=())
-    return standing(analysis, Kept(str(degree), setup, None))
+    return scored_model(analysis, Kept(str(degree), setup, None))
 
 
-def _scored(own: Analysis, kept: Kept) -> Standing:
+def _scored(own: Analysis, kept: Kept) -> ScoredModel:
     rows, binding, hand_model = own.rows, own.binding, HandModel(own)
     if kept.hand is None:
         train, test = own.best.scores, _test_scores(own)
     else:
         train, test = hand_model.train_and_test()
     measure = own.objective.kind, tuple(each.name for each in binding.given.values())
-    return Standing(
+    return ScoredModel(
         kept,
         x=binding.x.name if binding.x else "",
         y=binding.response.name,
@@ -175,12 +175,12 @@ def _scored(own: Analysis, kept: Kept) -> Standing:
     )
 
 
-def _of_all_groups(analysis: Analysis, kept: Kept) -> Standing:
+def _of_all_groups(analysis: Analysis, kept: Kept) -> ScoredModel:
     """One model serves all groups, so their scores add up. One that it cannot fit counts with its mean."""
-    found, each = analysis.group_fits, []
-    failed = [name for name in analysis.all_rows if name not in found.fits]
-    doubtful = [*failed, *(name for name, fit in found.fits.items() if not fit.trusted)]
-    if 2 * len(failed) >= len(analysis.all_rows) or (failed and found.together):
+    found, each = analysis.fit, []
+    failed = [name for name in analysis.all_rows if name not in found.groups]
+    doubtful = [*failed, *(name for name, fit in found.groups.items() if not fit.trusted)]
+    if 2 * len(failed) >= len(analysis.all_rows) or (failed and found.pooling):
         raise FitError(f"it has no fit for {listing(failed or ['any group'], 4)}")
     mean = analysis.of(
         analysis.workspace.taking_up(Kept("", replace(kept.setup, model="mean", fixed=()), None))
@@ -195,14 +195,14 @@ def _of_all_groups(analysis: Analysis, kept: Kept) -> Standing:
     train, tests = _added([one.train for one in each if one.train]), [one.test for one in each if one.test]
     aiccs = [one.aicc for one in each]
     total = None if None in aiccs or 2 * len(doubtful) >= len(each) else math.fsum(filter(None, aiccs))
-    if found.together:
-        total = found.together.aicc if kept.hand is None and found.together.trusted else None
+    if found.pooling:
+        total = aicc(analysis.problem, found) if kept.hand is None and found.trusted else None
     return replace(
         each[0],
         kept=kept,
         y=listing(analysis.setup.grouping.columns, 2) or each[0].y,
-        basis=(analysis.is_joint, *(one.basis for one in each)),
-        free=found.together.free if found.together else sum(one.free for one in each),
+        basis=(analysis.is_pooled, *(one.basis for one in each)),
+        free=found.free if found.pooling else sum(one.free for one in each),
         train=train,
         test=_added(tests) if len(tests) == len(each) else None,
         fit=None,
@@ -224,7 +224,7 @@ def _test_scores(own: Analysis) -> Scores | None:
 def _aicc_to_rank(own: Analysis, train: Scores, *, by_hand: bool) -> float | None:
     """Exact fits differ only in their rounding, so all get the same tiny loss, and the simplest wins."""
     try:
-        fit, problem = own.best, own.problem
+        fit, problem = own.best, own.group_problem
     except FitError:
         return None
     if train.root_loss is None or not (
@@ -234,4 +234,7 @@ def _aicc_to_rank(own: Analysis, train: Scores, *, by_hand: bool) -> float | Non
     size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
     if fit.scale.df is not None:
         train = replace(train, root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
-    return own.measure(("aicc", own.fit_key, train), lambda: aicc(problem, replace(fit, scores=train)))
+    return own.measure(
+        ("aicc", own.fit_key, train),
+        lambda: aicc(Problem({"": problem}), Fit({"": replace(fit, scores=train)})),
+    )

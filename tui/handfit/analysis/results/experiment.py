@@ -13,10 +13,10 @@ from handfit.analysis.inputs.simulation import simulated_rows, true_line
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Mask
 from handfit.errors import InputError
-from handfit.fitting import Curve, Fit, LeastSquares, Sample
-from handfit.fitting.batch import Batch
+from handfit.fitting import Curve, GroupFit, LeastSquares, Sample
+from handfit.fitting.descent import batch_of
 from handfit.fitting.inference.distributions import quantile_975
-from handfit.fitting.inference.refits import Refits, needs_search, refit_each
+from handfit.fitting.inference.resampling import Refits, needs_search, refit_each
 from handfit.model.program import compute
 from handfit.progress import Progress, stage
 from handfit.remedies import remedy
@@ -38,7 +38,7 @@ class Experiment:
     """The draws that are in so far."""
 
     chance: Chance
-    fit: Fit
+    fit: GroupFit
     refits: Refits
     truth: dict[str, float]  # the population's parameters, if the draws are new samples of a line
 
@@ -102,12 +102,8 @@ class Experiment:
         return np.asarray(np.abs(self.figures[name] - self.truth[name]) <= quantile_975(self.fit.df) * errors)
 
     def curve(self, draw: int) -> Curve:
-        curves = self._batch.curves(self.refits.coordinates[draw : draw + 1])
+        curves = batch_of(self.fit.design).curves(self.refits.coordinates[draw : draw + 1])
         return lambda variables: curves(variables)[0]
-
-    @cached_property
-    def _batch(self) -> Batch:
-        return Batch(self.fit.design)
 
 
 def experiment(analysis: Analysis, *, so_far: bool = False) -> Experiment:
@@ -133,7 +129,7 @@ def experiment(analysis: Analysis, *, so_far: bool = False) -> Experiment:
 def drawing(analysis: Analysis) -> Callable[[int, np.random.RandomState], Subset]:
     """Gives the rows of each draw, which depend on the seed and its number alone. Any generator will do."""
     chance, train = analysis.workspace.extras.chance, analysis.rows.train
-    if analysis.is_joint:
+    if analysis.is_pooled:
         raise InputError(
             "Draws refit one group at a time, and these groups are one fit. Fit them apart, or compare "
             "groups with a model such as y ~ group."
@@ -204,7 +200,9 @@ def _run(
     analysis: Analysis, draw: Callable[[int, np.random.RandomState], Subset], numbers: range, *, search: bool
 ) -> Work[Refits]:
     fit, chance = analysis.best, analysis.workspace.extras.chance
-    problem = replace(analysis.problem, objective=analysis.setup.objective)  # as chosen, with no scale learnt
+    problem = replace(
+        analysis.group_problem, objective=analysis.setup.objective
+    )  # as chosen, with no scale learnt
     rows = len(problem.sample)
 
     is_quick = fit.has_quadratic_loss and rows * len(numbers) <= _QUICK_CELLS

@@ -14,14 +14,25 @@ from handfit.analysis.results.candidates import Ranking, ranking_behind, with_ch
 from handfit.analysis.results.experiment import Experiment, drawing, experiment
 from handfit.analysis.results.predicted_rows import PredictedRows, predicted_rows
 from handfit.analysis.results.prediction import Prediction, Solutions, predict, solutions
-from handfit.analysis.results.uncertainty import Intervals, Remark, checks, intervals
+from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.results.unknowns import Unknowns, unknowns
 from handfit.analysis.results.validation import best_test_scores, best_verdict, hand_verdict
 from handfit.analysis.rows.listing import row_label
 from handfit.errors import FitError
-from handfit.fitting import Fit, MeanOnly, Scores, aicc, compare_with_mean, equation
+from handfit.fitting import (
+    Fit,
+    GroupFit,
+    GroupIntervals,
+    MeanOnly,
+    Problem,
+    Scores,
+    aicc,
+    compare_with_mean,
+    equation,
+)
 from handfit.fitting.inference.verdicts import Verdict
 from handfit.model import Values
+from handfit.notes import Note
 from handfit.text import counted, listing
 
 SEEN_TEST = "Your values predate this split, so they have seen the test rows."
@@ -47,9 +58,9 @@ class PowerLaw:
 @dataclass(frozen=True, eq=False)
 class Findings:
     analysis: Analysis
-    fit: Fit
-    intervals: Intervals
-    checks: list[Remark]
+    fit: GroupFit
+    intervals: GroupIntervals
+    checks: list[Note]
     aicc: float | None
     mean_only: MeanOnly
     best: Scored
@@ -93,17 +104,22 @@ class Findings:
 def gather(analysis: Analysis, notes: Sequence[str] = ()) -> Findings:
     if analysis.workspace.is_choosing:
         return gather(analysis.of(with_choice(analysis)), notes)
-    if shifted := recentred(analysis):
+    if not analysis.is_grouped and (shifted := recentred(analysis)):
         return gather(analysis.of(shifted), [*notes, RECENTRED])
     fit, train, extras = analysis.best, analysis.rows.train, analysis.workspace.extras
-    problem, test = analysis.problem, best_test_scores(analysis)
+    problem, test = analysis.group_problem, best_test_scores(analysis)
 
     def infer() -> tuple[float | None, MeanOnly, str]:
         written = equation(fit.model, fit.values, train.sample, fit)
-        return aicc(problem, fit), compare_with_mean(fit, train.sample), written
+        return aicc(Problem({"": problem}), Fit({"": fit})), compare_with_mean(fit, train.sample), written
 
     information, mean_only, written = analysis.measure(("inference", analysis.fit_key), infer)
-    warnings = [*notes, *data_warnings(analysis), *fit.warnings, *leak_warnings(analysis)]
+    warnings = [
+        *notes,
+        *data_warnings(analysis),
+        *(each.text for each in fit.notes),
+        *leak_warnings(analysis),
+    ]
     if analysis.setup.unknowns and not len(analysis.rows.unknowns):
         warnings.append("There are no unknowns: no row has a y and an empty x.")
     if HandModel(analysis).seen_test:

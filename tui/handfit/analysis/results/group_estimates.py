@@ -16,7 +16,7 @@ from handfit.analysis.inputs.sources import OWN_CSV, load_table
 from handfit.analysis.inputs.user_edits import mark_row
 from handfit.analysis.results.group_findings import gather_groups
 from handfit.errors import HandfitError, InputError
-from handfit.fitting import Estimate, Fit, WeightedLeastSquares, derived_estimates, estimates
+from handfit.fitting import Estimate, GroupFit, WeightedLeastSquares, derived_estimates, estimates
 from handfit.workspace import Setup, Source, Workspace
 
 _LINES = Kind("listing the estimates", keep=4)
@@ -25,24 +25,32 @@ _LINES = Kind("listing the estimates", keep=4)
 @dataclass(frozen=True)
 class GroupLine:
     name: str
-    fit: Fit | None
+    fit: GroupFit | None
     estimates: Mapping[str, Estimate]  # with quadratic intervals
     doubts: Sequence[str]  # the reason, if it has no fit
 
 
 def group_lines(analysis: Analysis) -> list[GroupLine]:
     """The checks join the doubts when they arrive."""
-    outcomes, findings = analysis.group_fits.outcomes, if_ready(lambda: gather_groups(analysis))
+    outcomes, findings = (
+        {each.name: analysis.outcome(each) for each in analysis.groups},
+        if_ready(lambda: gather_groups(analysis)),
+    )
     found = findings.found if findings else {}
 
-    def line(name: str, result: Fit | HandfitError) -> GroupLine:
+    def line(name: str, result: GroupFit | HandfitError) -> GroupLine:
         if name in found:  # its fit may be that of a shifted formula
             own = found[name]
-            doubts = [*own.fit.warnings, *(each.text for each in own.checks)]
+            doubts = [each.text for each in (*own.fit.notes, *own.checks)]
             return GroupLine(name, own.fit, own.intervals.estimates, doubts)
         if isinstance(result, HandfitError):
             return GroupLine(name, None, {}, [f"No fit: {result}"])
-        return GroupLine(name, result, {**estimates(result), **derived_estimates(result)}, result.warnings)
+        return GroupLine(
+            name,
+            result,
+            {**estimates(result), **derived_estimates(result)},
+            [each.text for each in result.notes],
+        )
 
     work = Work(lambda _: [line(name, result) for name, result in outcomes.items()])
     return analysis.cache.get(_LINES, (analysis.all_fits_key, findings is None), lambda: work)

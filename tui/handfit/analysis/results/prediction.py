@@ -13,7 +13,7 @@ from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import InputError
-from handfit.fitting import Fit, Interval, Inversion, bands, invert
+from handfit.fitting import GroupFit, Interval, Inversion, bands, invert
 from handfit.model import Variables
 from handfit.remedies import remedy
 
@@ -63,7 +63,7 @@ def predict(analysis: Analysis, x: float) -> Prediction:
     )
 
 
-def predictions_at(fit: Fit, binding: Binding, train: Subset, variables: Variables) -> list[Prediction]:
+def predictions_at(fit: GroupFit, binding: Binding, train: Subset, variables: Variables) -> list[Prediction]:
     band, transform = bands(fit, variables), binding.response.expression
     nothing = (np.full(len(band.y), np.nan),) * 2
     figures = np.column_stack([band.y, *(band.ci95 or nothing), *(band.pi95 or nothing)])
@@ -100,7 +100,7 @@ def hand_solutions(hand_model: HandModel, reading: float) -> list[float]:
     return [each.x for each in _solutions(analysis, moved, reading, hand_model.key).found]
 
 
-def _solutions(analysis: Analysis, fit: Fit, reading: float, fit_key: Hashable) -> Solutions:
+def _solutions(analysis: Analysis, fit: GroupFit, reading: float, fit_key: Hashable) -> Solutions:
     key, train, left = predictor(analysis)[0], analysis.rows.train, analysis.model.response
     level = reading
     if len(left.variables) == 1:

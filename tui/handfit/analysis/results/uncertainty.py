@@ -1,150 +1,117 @@
-"""The best fit's intervals and checks. In the explorer they come from a worker: no nudge waits for them."""
+"""The best fit's intervals, tests and checks.
+
+In the explorer they come from a worker: no nudge waits for them.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work, if_ready
+from handfit import fitting
+from handfit.analysis.cache import Work, cached, done, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.rows.listing import places_in, row_label
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.fitting import (
     Estimate,
-    Fit,
-    Interval,
-    derived_estimates,
-    estimates,
-    profile_intervals,
+    GroupIntervals,
+    Intervals,
+    contrast_trees,
+    difference,
     run_checks,
+    scatter_check,
 )
-from handfit.fitting.groups import profiles_apart, profiles_together
-from handfit.fitting.inference.checks import CheckKind
+from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.fitting.inference.profile_curve import trace_profile
+from handfit.model.tree import Node
+from handfit.notes import NAMED_ROWS, Note
 from handfit.progress import Progress
 
-_INTERVALS = Kind("finding the intervals", keep=64)
-_CHECKS = Kind("checking the residuals", keep=64)
+
+@cached("finding the intervals", "all_fits_key", keep=32)
+def all_intervals(analysis: Analysis) -> Work[Intervals]:
+    trees = if_ready(lambda: _contrast_trees(analysis))
+    return Work(partial(fitting.intervals, analysis.problem, analysis.fit, contrasts=trees), slow=True)
 
 
-@dataclass(frozen=True)
-class Intervals:
-    parameters: Mapping[str, Estimate]
-    derived: Mapping[str, Estimate]
-    are_profiled: bool  # if not, each is so many standard errors either way
-
-    @property
-    def estimates(self) -> dict[str, Estimate]:
-        return {**self.parameters, **self.derived}
+def intervals(analysis: Analysis) -> GroupIntervals:
+    """Of the group that is looked at."""
+    _ = analysis.best  # says why, if it has no fit
+    return all_intervals(analysis).groups[analysis.group.name]
 
 
-@dataclass(frozen=True)
-class Remark:
-    """What a check found, with the rows of the table that it is about, counted from 0."""
-
-    kind: CheckKind
-    text: str
-    rows: tuple[int, ...]
+def contrasts(analysis: Analysis) -> Mapping[str, Estimate]:
+    """The derived quantities that name groups, such as `ec50[A]/ec50[B]`."""
+    return all_intervals(analysis).contrasts if _contrast_trees(analysis) else {}
 
 
-def intervals(analysis: Analysis) -> Intervals:
-    if analysis.is_grouped and analysis.best:
-        return group_intervals(analysis)[analysis.group.name]
-
-    def plan() -> Work[Intervals]:
-        problem, fit = analysis.problem, analysis.best
-
-        def run(progress: Progress) -> Intervals:
-            return _intervals(fit, profile_intervals(problem, fit, progress))
-
-        return Work(run, slow=True)
-
-    return analysis.cache.get(_INTERVALS, analysis.fit_key, plan)
+def _contrast_trees(analysis: Analysis) -> dict[str, Node]:
+    own = [name for name in analysis.free if name not in analysis.shared]
+    return contrast_trees(analysis.model, [group.name for group in analysis.groups], own)
 
 
-def group_intervals(analysis: Analysis) -> dict[str, Intervals]:
-    """Of every group that has a fit."""
-
-    def plan() -> Work[dict[str, Intervals]]:
-        found = analysis.group_fits
-        fits, together = found.fits, found.together
-
-        def run(progress: Progress) -> dict[str, Intervals]:
-            profiles = (
-                profiles_together(together, progress)
-                if together
-                else profiles_apart(found.problems, fits, progress)
-            )
-            return {name: _intervals(fit, profiles[name]) for name, fit in fits.items()}
-
-        return Work(run, slow=True)
-
-    return analysis.cache.get(_INTERVALS, analysis.all_fits_key, plan)
+@cached("testing whether the groups differ", "all_fits_key", keep=32)
+def differs(analysis: Analysis, name: str) -> Work[NestedTest | None]:
+    return Work(partial(difference, analysis.problem, analysis.fit, name), slow=True)
 
 
-def _intervals(fit: Fit, profiles: Mapping[str, Interval]) -> Intervals:
-    return Intervals(estimates(fit, profiles), derived_estimates(fit, profiles), bool(profiles))
+@cached("checking the residuals", "fit_key", "workspace.extras.label", keep=64)
+def checks(analysis: Analysis) -> Work[list[Note]]:
+    """Of the group that is looked at."""
+    fit, train, label = analysis.best, analysis.rows.train, analysis.workspace.extras.label
+    among = len(analysis.part.groups)
+
+    def in_table(note: Note) -> Note:
+        rows = note.rows if train.picked is None else train.rows[list(note.rows)].tolist()
+        return note.at_rows(rows, [row_label(train.table, label, row) for row in rows[:NAMED_ROWS]])
+
+    def run(progress: Progress) -> list[Note]:
+        return list(map(in_table, run_checks(fit, train.sample, progress, among=among)))
+
+    return Work(run, slow=True)
 
 
-def checks(analysis: Analysis) -> list[Remark]:
-    label = analysis.workspace.extras.label
-
-    def plan() -> Work[list[Remark]]:
-        problem, fit, train = analysis.problem, analysis.best, analysis.rows.train
-
-        among = len(analysis.groups) if analysis.is_joint else 1
-
-        def row_at(place: int) -> int:
-            return place if train.picked is None else int(train.rows[place])
-
-        def run(progress: Progress) -> list[Remark]:
-            found = run_checks(
-                problem,
-                fit,
-                lambda place: row_label(train.table, label, row_at(place)),
-                progress,
-                among=among,
-            )
-            return [Remark(each.kind, each.text, tuple(map(row_at, each.places))) for each in found]
-
-        return Work(run, slow=True)
-
-    return analysis.cache.get(_CHECKS, (analysis.fit_key, label), plan)
+@cached("checking the residuals", "all_fits_key")
+def pooling_checks(analysis: Analysis) -> Work[list[Note]]:
+    """Those that are no single group's."""
+    problem, fit = analysis.problem, analysis.fit
+    return Work(lambda _: list(filter(None, [scatter_check(problem, fit)])), slow=bool(fit.pooling))
 
 
-def fit_cautions(analysis: Analysis) -> list[str]:
+def fit_notes(analysis: Analysis) -> list[Note]:
     """What must go wherever the best fit goes."""
-    return [*analysis.best.warnings, *(each.text for each in checks(analysis))]
+    return [*analysis.best.notes, *checks(analysis)]
 
 
 def flagged_rows(analysis: Analysis) -> tuple[Subset, str] | None:
     """The training rows that a check names, and a word for them. None until the checks are in."""
-    rows = sorted({row for each in if_ready(lambda: checks(analysis)) or () for row in each.rows})
-    if not rows:
+    notes = if_ready(lambda: checks(analysis)) or ()
+    if not (rows := sorted({row for each in notes for row in each.rows})):
         return None
     train = analysis.rows.train
     flagged = train.take(places_in(train, np.array(rows))[1])
-    return flagged, "discounted" if analysis.objective.learns_scale else "check"
+    return flagged, "discounted" if any("discounted" in each.figures for each in notes) else "check"
 
 
+@np.errstate(all="ignore")
 def assumed_bars(analysis: Analysis, subset: Subset) -> Floats | None:
-    """The error bars on y, as given or as the noise model implies them."""
-    if subset.sample.sigma is not None or analysis.objective.has_fixed_weights:
-        return subset.sample.sigma
-    fit = if_ready(lambda: analysis.best)
-    return fit.objective.error_bars(subset.sample, fit.curve, fit.noise) if fit and fit.noise else None
+    """The error bars on y, as given or as the noise model implies them, where they differ between rows."""
+    sample = subset.sample
+    if sample.sigma is not None or analysis.objective.has_fixed_weights:
+        return sample.sigma
+    if not (fit := if_ready(lambda: analysis.best)) or not fit.noise:
+        return None
+    sigma = fit.objective.reading_sigma(fit.curve(sample.variables), sample.given)
+    return None if sigma is None or (sigma == sigma[:1]).all() else fit.noise * sigma
 
 
-def profile_curve(analysis: Analysis, name: str) -> tuple[Floats, Floats] | None:
+@cached("finding the intervals", "fit_key", keep=32)
+def profile_curve(analysis: Analysis, name: str) -> Work[tuple[Floats, Floats] | None]:
     """Values across a parameter's interval, and the least loss at each: the curve that it is read from."""
-
-    def plan() -> Work[tuple[Floats, Floats] | None]:
-        if analysis.is_joint:  # one group's rows do not give that curve
-            return Work(lambda _: None)
-        problem, fit, ends = analysis.problem, analysis.best, intervals(analysis).parameters[name].ci95
-        return Work(
-            lambda progress: trace_profile(problem, fit, name, ends, progress) if ends else None, slow=True
-        )
-
-    return analysis.cache.get(_INTERVALS, (analysis.fit_key, name), plan)
+    if (ends := intervals(analysis).parameters[name].ci95) is None:
+        return done(None)
+    return Work(
+        partial(trace_profile, analysis.problem, analysis.fit, analysis.group.name, name, ends), slow=True
+    )

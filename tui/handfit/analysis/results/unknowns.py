@@ -13,7 +13,7 @@ from handfit.analysis.rows.listing import label_column
 from handfit.analysis.rows.subset import Subset
 from handfit.data import Column
 from handfit.errors import InputError
-from handfit.fitting import Fit, Interval, Sample, invert
+from handfit.fitting import GroupFit, Interval, Sample, invert
 from handfit.fitting.inference.inversion import on_the_standards_branch
 from handfit.progress import Progress
 from handfit.remedies import remedy
@@ -87,7 +87,7 @@ def _names(rows: Subset, spec: str) -> list[str]:
 
 
 def _unknown(
-    fit: Fit, key: str, standards: tuple[float, float], sample: Sample, rows: tuple[int, ...], label: str
+    fit: GroupFit, key: str, standards: tuple[float, float], sample: Sample, rows: tuple[int, ...], label: str
 ) -> Unknown:
     columns = {**sample.given, **({} if sample.sigma is None else {"sigma": sample.sigma})}
     readings = [

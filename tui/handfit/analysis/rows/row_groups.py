@@ -1,4 +1,7 @@
-"""The groups of a table: by the cells of some columns, by several y, or both."""
+"""The groups of a table: by the cells of some columns, by several y, or both.
+
+With neither it is one group.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,15 +10,16 @@ from functools import cached_property
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding, bind
-from handfit.analysis.inputs.quantities import matching_rows, usable_column
+from handfit.analysis.inputs.quantities import matching_rows, schema_of, usable_column
 from handfit.analysis.inputs.user_edits import Edited, marked_rows
 from handfit.analysis.rows.excerpt import excerpt_of
 from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 from handfit.errors import HandfitError, InputError
+from handfit.model import parse_model
 from handfit.progress import Progress
-from handfit.text import counted, listing, natural_key
+from handfit.text import listing, natural_key
 from handfit.workspace import Setup
 
 MOST_GROUPS = 5_000
@@ -37,7 +41,7 @@ class Group:
 class Groups:
     each: tuple[Group, ...]
     by: tuple[str, ...]
-    warnings: tuple[str, ...]
+    ungrouped: int  # rows that lack a cell to be grouped by
 
     def __len__(self) -> int:
         return len(self.each)
@@ -92,23 +96,25 @@ def find_groups(
         excluded = [row for mark, row in marks.items() if mark.column in ("", own.y)]
         for cells, excerpt in tables.items():
             progress(len(groups) / count)
-            if own.where and not refusal and not matching_rows(excerpt, own.where, own_binding.chosen).any():
+            may_vanish = own.where and count > 1 and not refusal
+            if may_vanish and not matching_rows(excerpt, own.where, own_binding.chosen).any():
                 continue
             name = ", ".join(filter(None, (y, *cells)))
+            formula, bound = setup.formula_of(name), own_binding
             try:
+                if formula != setup.model:
+                    bound = replace(own_binding, model=parse_model(formula, schema_of(table)))
                 rows: Rows | HandfitError = refusal or select_rows(
-                    edited, own_binding, own, tests[cells], fold, excerpt=excerpt, excluded_rows=excluded
+                    edited, excerpt, bound, replace(own, model=formula), excluded, tests[cells], fold
                 )
             except InputError as error:
                 rows = error.with_traceback(None)
-            groups[name] = Group(name, y, cells, parts[cells], own_binding, rows)
+            groups[name] = Group(name, y, cells, parts[cells], bound, rows)
     if not groups:
-        select_rows(edited, binding, setup, test_table, fold)  # says what is wrong with the filter
+        select_rows(edited, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
         raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
     ungrouped = len(table) - sum(map(len, tables.values()))
-    missing = listing([each.name for each in columns], last="or")
-    warnings = (f"{counted(ungrouped, 'row')} left out, having no {missing}.",) if ungrouped else ()
-    return Groups(tuple(groups.values()), tuple(each.name for each in columns), warnings)
+    return Groups(tuple(groups.values()), tuple(each.name for each in columns), ungrouped)
 
 
 def _for_y(table: Table, setup: Setup, first: Binding, y: str) -> tuple[Setup, Binding, InputError | None]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import matching_rows, schema_of
-from handfit.analysis.inputs.user_edits import Edited, marked_rows
+from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.excerpt import own_rows
 from handfit.analysis.rows.holdout import fold_of_rows, held_back
 from handfit.analysis.rows.subset import Subset
@@ -19,6 +20,8 @@ from handfit.fitting import Objective
 from handfit.model import Model, parse_model
 from handfit.remedies import remedy
 from handfit.workspace import Setup
+
+Side = Literal["train", "test", "excluded"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,14 @@ class Rows:
     dropped: tuple[Dropped, ...]
     lost_exclusions: int
 
+    def side_of(self, subset: Subset) -> Side:
+        """A name for one of its subsets, which a cache can keep where it must not keep rows."""
+        return "train" if subset is self.train else "test" if subset is self.test else "excluded"
+
+    def on(self, side: Side) -> Subset:
+        subset: Subset = getattr(self, side)
+        return subset
+
     @property
     def used(self) -> int:
         return len(self.train) + (len(self.test) if self.test and self.test_file is None else 0)
@@ -46,27 +57,23 @@ class Rows:
 
 def select_rows(
     edited: Edited,
+    table: Table,
     binding: Binding,
     setup: Setup,
+    excluded_rows: Sequence[int | None],
     test_table: Table | None,
-    fold: int | None = None,
-    *,
-    excerpt: Table | None = None,
-    excluded_rows: Sequence[int | None] | None = None,
+    fold: int | None,
 ) -> Rows:
-    """With `fold`, that one fold of a cross-validation is the test rows.
+    """`table` is a group's excerpt of the edited one, or all of it.
 
-    A group gives its `excerpt` of the table, and where the exclusions are, which is slow to find for each.
+    With `fold`, that fold is the test rows.
     """
-    table = edited.table if excerpt is None else excerpt
     if not len(table):
         raise InputError(
             f"There are no rows yet. Type in measurements with {remedy('add_rows')}, "
             f"or open a table with {remedy('open')}."
         )
     matching = _matching(table, setup.where, binding)
-    if excluded_rows is None:
-        excluded_rows = marked_rows(edited, [each for each in setup.excluded if each.column in ("", setup.y)])
     excluded = np.zeros(len(edited.table), dtype=bool)
     excluded[[row for row in excluded_rows if row is not None]] = True
     excluded = excluded[own_rows(table)]

@@ -8,7 +8,7 @@ from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.changes import with_groups_by, with_several_y
 from handfit.analysis.inputs.binding import columns_named
 from handfit.analysis.inputs.several_y import y_columns
-from handfit.analysis.results.group_findings import differs
+from handfit.analysis.results.uncertainty import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS
 from handfit.app.declarations import Commands, Hint
 from handfit.app.state.prompt import Choice, Prompt

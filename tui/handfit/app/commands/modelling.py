@@ -16,7 +16,7 @@ from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane import hand_figures
 from handfit.errors import InputError
-from handfit.fitting.groups import contrast_trees
+from handfit.fitting import contrast_trees
 from handfit.model import MAX_DEGREE, parse_model
 from handfit.model.writing import Plain
 from handfit.remedies import remedy

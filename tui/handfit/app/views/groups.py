@@ -7,7 +7,7 @@ from functools import partial
 from handfit.analysis.cache import Kind, Work
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
-from handfit.analysis.results.group_findings import differs
+from handfit.analysis.results.uncertainty import differs
 from handfit.app.commands.grouping import require_groups
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
@@ -108,7 +108,7 @@ def status(session: Session) -> str:
     line = lines[analysis.groups.index(analysis.workspace.look.group)]
     if line.doubts:
         return f"{line.name}: {line.doubts[0]}"
-    if analysis.is_joint and (name := session.selected) in analysis.free and len(lines) > 1:
+    if analysis.is_pooled and (name := session.selected) in analysis.free and len(lines) > 1:
         remark = difference_in_words(name, differs(analysis, name))
     elif doubtful := sum(bool(each.doubts) for each in lines):
         remark = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.analysis.cache import Kind, Stopped, Work, if_ready
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.results.comparison import Standing, analysis_of
+from handfit.analysis.results.comparison import ScoredModel, analysis_of
 from handfit.analysis.results.plot_space import plot_space
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
@@ -38,7 +38,7 @@ _CURVE = Kind("drawing", keep=64)
 def draw(session: Session, body: Canvas) -> None:
     table = model_table(session)
     chosen = chosen_model(session, table)
-    lines: list[Standing | None] = [each for group in table.groups for each in (None, *group)][1:]
+    lines: list[ScoredModel | None] = [each for group in table.groups for each in (None, *group)][1:]
     most = max(body.height // 2, 4)
     height = (
         most if session.workspace.candidates and table.suggestions.unfinished else min(len(lines) + 2, most)
@@ -49,7 +49,7 @@ def draw(session: Session, body: Canvas) -> None:
     draw_ranking(session, area, table, lines)
 
 
-def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: Standing) -> None:
+def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: ScoredModel) -> None:
     """Of the suggestions, the first and the chosen. The chosen model is drawn last, and has the residuals."""
     analysis = session.analysis
     space = plot_space(analysis)
@@ -116,13 +116,13 @@ def status(session: Session) -> str:
     if len(group) < 2:
         return "Keep another model on the same rows and the same y to compare them."
     by_aicc = any(each.basis == chosen.basis for each in table.suggestions.candidates)
-    standing = _by_aicc(table, chosen) if by_aicc else _by_error(group, chosen)
+    scored_model = _by_aicc(table, chosen) if by_aicc else _by_error(group, chosen)
     if not inner:
-        return standing
-    return f"{standing} {contained_in_words('It' if by_aicc else chosen.kept.name, inner)}"
+        return scored_model
+    return f"{scored_model} {contained_in_words('It' if by_aicc else chosen.kept.name, inner)}"
 
 
-def _by_aicc(table: ModelTable, chosen: Standing) -> str:
+def _by_aicc(table: ModelTable, chosen: ScoredModel) -> str:
     name, delta = chosen.kept.name, table.delta_aicc(chosen)
     if delta is None:
         return f"{name} has no AICc to rank it by."
@@ -136,7 +136,7 @@ def _by_aicc(table: ModelTable, chosen: Standing) -> str:
     return f"{name} is {support}."
 
 
-def _by_error(group: list[Standing], chosen: Standing) -> str:
+def _by_error(group: list[ScoredModel], chosen: ScoredModel) -> str:
     better, worse = group[0], group[1] if chosen is group[0] else chosen
     if better.error is None or not worse.error:
         return "" if worse.error == 0 else f"{worse.kept.name} has no score to rank it by."

@@ -6,7 +6,7 @@ import numpy as np
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.comparison import degree_standing
+from handfit.analysis.results.comparison import scored_degree
 from handfit.arrays import Floats
 from handfit.fitting import Scores
 from handfit.model import MAX_DEGREE
@@ -66,7 +66,7 @@ def _errors_by_degree(analysis: Analysis, last: int) -> tuple[Floats, bool]:
     """One degree at a time, so that a large table is not copied for all of them at once."""
     errors = np.full((last + 1, 2), np.nan)
     for degree in range(last + 1):
-        if (result := if_ready(partial(degree_standing, analysis, degree))) is None:
+        if (result := if_ready(partial(scored_degree, analysis, degree))) is None:
             return errors, False
         errors[degree] = errors_of(result.train, result.test)
     return errors, True

@@ -33,7 +33,7 @@ def estimates_table(session: Session) -> tuple[list[GroupLine], list[EstimateCol
             values = [each.value if each else math.nan for each in found]
             columns.append(EstimateColumn(name, values, [with_error(each) if each else "" for each in found]))
         rows = score_rows(analysis.objective, len(analysis.free))
-        for row in rows["rmse" if analysis.is_joint else "s"], rows["r2"]:
+        for row in rows["rmse" if analysis.is_pooled else "s"], rows["r2"]:
             figures = [row.value(line.fit.scores) if line.fit else None for line in lines]
             texts = [row.text(line.fit.scores) if line.fit else "" for line in lines]
             label = f"{row.label} " if row.label in (each.name for each in columns) else row.label

@@ -14,7 +14,7 @@ from handfit.app.state.session import Session
 from handfit.app.widgets.pane import CHECKS, ERROR, GAUGE, SPAN, hand_figures, shown_best, shows_gauge
 from handfit.app.widgets.spread import is_symmetric, spread
 from handfit.digits import digits_to_show, number, percent, rung_near, squared
-from handfit.fitting import Curve, Fit, Scores, derived_values
+from handfit.fitting import Curve, GroupFit, Scores, derived_values
 from handfit.model import Derived, Expression
 from handfit.plot.canvas import Style
 from handfit.plot.scene import Line, Marked, Scene
@@ -170,7 +170,7 @@ def _intercept(session: Session, opening: str, intercept: float) -> Explanation:
     )
 
 
-def _standard_error(session: Session, best: Fit, name: str) -> Explanation:
+def _standard_error(session: Session, best: GroupFit, name: str) -> Explanation:
     error = best.stderr[name] or 0.0
     estimate = if_ready(lambda: intervals(session.analysis).parameters[name])
     if estimate and not is_symmetric(estimate):

@@ -185,7 +185,7 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
 
     remarks = None if of_test_file else if_ready(lambda: checks(analysis))
     kinds = {row: each.kind for each in remarks or () for row in each.rows}
-    word = "discounted" if session.analysis.objective.learns_scale else ""
+    word = "discounted" if any("discounted" in each.figures for each in remarks or ()) else ""
     uses = [
         f"! {word or kinds[row]}" if row in kinds else use
         for row, use in zip(rows.tolist(), listing.uses, strict=True)

@@ -56,7 +56,7 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
         raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
     here = hand_model.values[name]
     scores = if_ready(
-        lambda: total_scores(session.analysis) if session.analysis.is_joint else hand_model.scores(train)
+        lambda: total_scores(session.analysis) if session.analysis.is_pooled else hand_model.scores(train)
     )
     mine = (
         scores.loss

@@ -9,7 +9,7 @@ import numpy as np
 
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.results.candidates import Ranking, ranking_so_far
-from handfit.analysis.results.comparison import Contained, Standing, nested_tests, ranked
+from handfit.analysis.results.comparison import Contained, ScoredModel, nested_tests, ranked
 from handfit.app.state.session import Session
 from handfit.digits import number, p_value
 from handfit.errors import InputError
@@ -27,31 +27,31 @@ _NAME_ROOM = 20
 @dataclass(frozen=True)
 class ModelTable:
     suggestions: Ranking
-    groups: list[list[Standing]]  # those with no fit come last
-    nested: Mapping[Standing, Contained]
+    groups: list[list[ScoredModel]]  # those with no fit come last
+    nested: Mapping[ScoredModel, Contained]
 
     @property
-    def order(self) -> list[Standing]:
+    def order(self) -> list[ScoredModel]:
         return [each for group in self.groups for each in group]
 
-    def group_of(self, standing: Standing) -> list[Standing]:
-        return next(group for group in self.groups if standing in group)
+    def group_of(self, scored_model: ScoredModel) -> list[ScoredModel]:
+        return next(group for group in self.groups if scored_model in group)
 
-    def delta_aicc(self, standing: Standing) -> float | None:
+    def delta_aicc(self, scored_model: ScoredModel) -> float | None:
         """Among models by hand alone, it would say no more than S does."""
-        group = [each for each in self.group_of(standing) if each.aicc is not None]
-        if standing.aicc is None or not (
-            standing.is_candidate or sum(not each.kept.hand for each in group) > 1
+        group = [each for each in self.group_of(scored_model) if each.aicc is not None]
+        if scored_model.aicc is None or not (
+            scored_model.is_candidate or sum(not each.kept.hand for each in group) > 1
         ):
             return None
-        return standing.aicc - min(each.aicc or 0.0 for each in group)
+        return scored_model.aicc - min(each.aicc or 0.0 for each in group)
 
 
 def model_table(session: Session) -> ModelTable:
     analysis = session.analysis
     suggestions = ranking_so_far(analysis)
     groups = ranked(analysis, suggestions.candidates)
-    nested: dict[Standing, Contained] = {}
+    nested: dict[ScoredModel, Contained] = {}
     for group in () if isinstance(suggestions.unfinished, Pending) else groups:
         nested |= if_ready(partial(nested_tests, analysis, group)) or {}
     unfit = [each for group in groups for each in group if each.refusal] + list(suggestions.left_out)
@@ -59,7 +59,7 @@ def model_table(session: Session) -> ModelTable:
     return ModelTable(suggestions, [*groups, unfit] if unfit else groups, nested)
 
 
-def chosen_model(session: Session, table: ModelTable | None = None) -> Standing:
+def chosen_model(session: Session, table: ModelTable | None = None) -> ScoredModel:
     table = table or model_table(session)
     if not (order := table.order):
         raise table.suggestions.unfinished or InputError(
@@ -82,7 +82,7 @@ def style_of(session: Session, kept: Kept) -> int:
     return _STYLES[kept_index(session, kept) % len(_STYLES)]
 
 
-def draw_ranking(session: Session, area: Canvas, table: ModelTable, lines: list[Standing | None]) -> None:
+def draw_ranking(session: Session, area: Canvas, table: ModelTable, lines: list[ScoredModel | None]) -> None:
     chosen = chosen_model(session, table)
     cells = {each: _cells(session, table, each) for each in table.order}
     widths = _columns(area, list(cells.values()))
@@ -117,21 +117,29 @@ def draw_ranking(session: Session, area: Canvas, table: ModelTable, lines: list[
         area.put(3, 0, place, Style.DIM)
 
 
-def _cells(session: Session, table: ModelTable, standing: Standing) -> dict[str, str]:
+def _cells(session: Session, table: ModelTable, scored_model: ScoredModel) -> dict[str, str]:
     """By the title of each column. One that no model fills is left out."""
-    kept, split, inner = standing.kept, session.workspace.setup.split, table.nested.get(standing)
-    if standing.train is None:
+    kept, split, inner = scored_model.kept, session.workspace.setup.split, table.nested.get(scored_model)
+    if scored_model.train is None:
         return {}
-    how = "by hand" if kept.hand else "doubtful" if standing.fit and not standing.fit.trusted else "best fit"
-    scores, delta = score_rows(kept.setup.objective, standing.free), table.delta_aicc(standing)
+    how = (
+        "by hand"
+        if kept.hand
+        else "doubtful"
+        if scored_model.fit and not scored_model.fit.trusted
+        else "best fit"
+    )
+    scores, delta = score_rows(kept.setup.objective, scored_model.free), table.delta_aicc(scored_model)
     return {
-        "": "seen test" if standing.seen_test else "" if standing.is_candidate else how,
-        "params": str(standing.free),
+        "": "seen test" if scored_model.seen_test else "" if scored_model.is_candidate else how,
+        "params": str(scored_model.free),
         "ΔAICc": "" if delta is None else delta_text(delta),
-        "S": scores["s"].text(standing.train),
-        "R²": scores["r2"].text(standing.train),
-        "test RMSE": number(standing.test.rmse) if standing.test else "none" if split else "",
-        "√(χ²/n)" if split else "√(χ²/df)": number(standing.error) if kept.setup.objective.columns else "",
+        "S": scores["s"].text(scored_model.train),
+        "R²": scores["r2"].text(scored_model.train),
+        "test RMSE": number(scored_model.test.rmse) if scored_model.test else "none" if split else "",
+        "√(χ²/n)" if split else "√(χ²/df)": number(scored_model.error)
+        if kept.setup.objective.columns
+        else "",
         "contains": inner.name if inner else "",
         "F": number(inner.test.f, 3) if inner else "",
         "F test p": p_value(inner.test.p) if inner else "",

@@ -8,15 +8,14 @@ from dataclasses import replace
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.nudge import step_of
-from handfit.analysis.results.group_findings import contrasts, differs
-from handfit.analysis.results.uncertainty import checks, intervals
+from handfit.analysis.results.uncertainty import checks, contrasts, differs, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.app.widgets.folded_sum import FoldedSum, component_lines, folded_sum
 from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in, without_yours
 from handfit.app.widgets.spread import spread
 from handfit.digits import digits_to_show, number
-from handfit.fitting import Fit, Scores, derived_values
+from handfit.fitting import GroupFit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
 from handfit.report.group_summary import difference_in_words
@@ -69,7 +68,7 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
         *derived,
         *_difference(session, pane),
         Text(),
-        *([Text("all groups", Style.DIM, Need.DETAIL)] if analysis.is_joint and lowest else []),
+        *([Text("all groups", Style.DIM, Need.DETAIL)] if analysis.is_pooled and lowest else []),
         *scores,
         *_gauge(session, pane, hand, lowest),
         Text(),
@@ -96,7 +95,7 @@ def _is_at_best(session: Session, hand: Scores | None, best: Scores | None) -> b
     """A shared fit's scores are of all its groups, and you may have moved another."""
     if not if_ready(lambda: session.hand_model.is_best):
         return False
-    if not session.analysis.is_joint or not session.workspace.hand.values:
+    if not session.analysis.is_pooled or not session.workspace.hand.values:
         return True
     return bool(hand and best and math.isclose(hand.root_loss or 0, best.root_loss or 0, rel_tol=1e-12))
 
@@ -104,7 +103,7 @@ def _is_at_best(session: Session, hand: Scores | None, best: Scores | None) -> b
 def _training_scores(session: Session) -> tuple[Scores | None, Scores | None, int]:
     """Yours, the best, and the count of parameters. A shared fit is scored on all its groups."""
     analysis = session.analysis
-    if analysis.is_joint and (fit := if_ready(lambda: analysis.group_fits.together)):
+    if analysis.is_pooled and (fit := if_ready(lambda: analysis.fit)):
         return if_ready(lambda: total_scores(analysis)), fit.scores, fit.free
     hand = if_ready(lambda: session.hand_model.scores(analysis.rows.train))
     return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)
@@ -114,7 +113,7 @@ def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
     """Two lines, whether or not the test is in yet."""
     analysis = session.analysis
     if (
-        not analysis.is_joint
+        not analysis.is_pooled
         or len(analysis.groups) < 2
         or not analysis.free
         or session.selected not in analysis.free
@@ -142,7 +141,7 @@ def _highlight(session: Session, pane: Canvas, lines: Sequence[Row | Text]) -> N
             return
 
 
-def shown_best(session: Session) -> Fit | None:
+def shown_best(session: Session) -> GroupFit | None:
     return if_ready(lambda: session.analysis.best) if session.workspace.look.show_best else None
 
 
@@ -192,7 +191,7 @@ def _absent_best(session: Session) -> str:
 
 def _trend(session: Session, subset: Subset, loss: float | None) -> str:
     """Which way the error went at its last change."""
-    key = "trend", session.analysis.fit_key, session.analysis.name_of(subset)
+    key = "trend", session.analysis.fit_key, session.analysis.rows.side_of(subset)
     before, arrow = session.screen.trends.get(key, (loss, ""))
     if loss is not None:
         if before is not None and abs(loss - before) > 1e-12 * before:
@@ -257,7 +256,7 @@ def _gauge(session: Session, pane: Canvas, hand: Scores | None, best: Scores | N
 
 
 def _parameter_rows(
-    session: Session, figures: dict[str, str], best: Fit | None, fold: FoldedSum | None
+    session: Session, figures: dict[str, str], best: GroupFit | None, fold: FoldedSum | None
 ) -> list[Row]:
     """For each parameter, its row, and one below for its state and its error."""
     analysis, hand_model = session.analysis, session.hand_model
@@ -280,7 +279,7 @@ def _parameter_rows(
     return rows
 
 
-def _derived_rows(session: Session, best: Fit | None, fold: FoldedSum | None) -> list[Row]:
+def _derived_rows(session: Session, best: GroupFit | None, fold: FoldedSum | None) -> list[Row]:
     """Those that the user asked for stay longest when room is short."""
     model = session.analysis.model
     if not model.derived:
@@ -304,9 +303,9 @@ def _derived_rows(session: Session, best: Fit | None, fold: FoldedSum | None) ->
     return rows
 
 
-def _contrast_rows(session: Session, best: Fit | None) -> Iterator[Row]:
+def _contrast_rows(session: Session, best: GroupFit | None) -> Iterator[Row]:
     """Quantities that compare groups, such as a ratio. Only the fit of all groups together has them."""
-    if not best or not session.analysis.is_joint or not session.analysis.model.contrasts:
+    if not best or not session.analysis.is_pooled or not session.analysis.model.contrasts:
         return
     found = if_ready(lambda: contrasts(session.analysis))
     for name in (each.name for each in session.analysis.model.contrasts):
@@ -319,7 +318,7 @@ def _contrast_rows(session: Session, best: Fit | None) -> Iterator[Row]:
         yield Row("", "", spread(error, (found or {}).get(name)), Style.DIM, Need.DETAIL)
 
 
-def _checks(session: Session, pane: Canvas, best: Fit | None) -> Iterator[Text]:
+def _checks(session: Session, pane: Canvas, best: GroupFit | None) -> Iterator[Text]:
     """They are about the best fit, so they wait until that is shown."""
     if best and (found := if_ready(lambda: checks(session.analysis))):
         line = f"! {', '.join(dict.fromkeys(each.kind for each in found))}: see view 5"
@@ -339,7 +338,7 @@ def _most_digits(session: Session) -> int:
     return 15 if session.screen.width >= 120 or len(session.analysis.model.parameters) <= 2 else 8
 
 
-def _best_digits(session: Session, name: str, best: Fit) -> int:
+def _best_digits(session: Session, name: str, best: GroupFit) -> int:
     """Enough for its error, and no fewer than yours has, so that equal values look equal."""
     error, step = (
         best.stderr.get(name),

@@ -34,7 +34,7 @@ def _doubt(session: Session) -> Message | None:
             f"No fit: {failure}" if isinstance(failure, FitError) else str(failure), Style.WARNING, 3
         )
     fit = if_ready(lambda: session.analysis.best)
-    return _warning(session, fit.warnings, 2) if fit and fit.warnings else None
+    return _warning(session, [each.text for each in fit.notes], 2) if fit and fit.notes else None
 
 
 def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message:

@@ -3,115 +3,81 @@
 The levels of the tests add up to under one in twenty, which is how often they may speak of sound data.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints
-from handfit.digits import number, p_equals
-from handfit.fitting.inference import noise_advice
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.leverage import Extremes, Outlier, weighted_basis
 from handfit.fitting.inference.patterns import Finding, Patterns
-from handfit.fitting.objectives.robust import ScaledRobust
-from handfit.fitting.problem import Problem
-from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample, length
+from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
-from handfit.text import counted, listing
-
-CheckKind = Literal["shape", "spread", "outlier", "influence", "serial", "bars"]
 
 _MOST_ROWS = 10_000  # show any pattern that is large enough to matter
 _BEND_LEVELS = {1: 0.005, 3: 0.003, 10: 0.002}  # by the number of curves tried at once
 _LACK_OF_FIT_LEVEL, _SPREAD_LEVEL, _SERIAL_LEVEL = 0.003, 0.007, 0.006
 _ROUNDING = 1e-7
-_MOST_NAMED = 1_000
-LEAST_P = 1e-15  # that a check quotes
-
-
-@dataclass(frozen=True)
-class Check:
-    kind: CheckKind
-    text: str
-    places: tuple[int, ...] = ()  # in the sample
 
 
 @np.errstate(all="ignore")
 def run_checks(
-    problem: Problem,
-    fit: Fit,
-    name_of: Callable[[int], str] = str,
-    progress: Progress = unwatched,
-    *,
-    among: int = 1,
-) -> list[Check]:
-    """`name_of` names the row at a place in the sample. One `among` several groups of a fit speaks less."""
-    sample = problem.sample
-    about_bars = noise_advice.about_roots_as_bars(fit, sample) or fit.objective.check_scale(fit.scatter)
-    bars = [Check("bars", about_bars)] if about_bars else []
-    bars += _on_the_edge(fit, sample, name_of)
+    fit: GroupFit, sample: Sample, progress: Progress = unwatched, *, among: int = 1
+) -> list[Note]:
+    """A group that is one `among` several of a pooled fit speaks less."""
+    own = [
+        each
+        for each in fit.objective.notes(sample, fit.curve, fit.scatter)
+        if each.severity == Severity.CHECK
+    ]
     if fit.df < 2 or fit.exact or not (fit.scores.root_loss or 0) > _ROUNDING * fit.scores.root_baseline:
-        return bars
+        return own
     if (discounted := fit.objective.discounted(sample, fit.curve)) is not None:
         places = np.flatnonzero(discounted).tolist()
-        is_rest_exact = isinstance(fit.objective, ScaledRobust) and fit.objective.is_stand_in
+        is_rest_exact = not fit.scatter.root > _ROUNDING * fit.scores.root_baseline
         in_rest = [] if is_rest_exact else _patterns(fit, sample, places, among)
-        return [*in_rest, *([_discounting(places, name_of)] if places else [])]
+        return [*in_rest, *([_discounting(places)] if places else []), *own]
+
     extremes = Extremes(fit, sample, progress)
     outliers = extremes.outliers(among)
-    patterns = list(_patterns(fit, sample, [each.place for each in outliers], among))
-    if text := noise_advice.about_whole_numbers(fit, sample):
-        patterns = [Check("spread", text), *(each for each in patterns if each.kind != "spread")]
-    if any(each.kind in ("shape", "spread") for each in patterns):
+    is_spread_explained = any(each.kind == "spread" for each in own)
+    patterns = [
+        each
+        for each in _patterns(fit, sample, [each.place for each in outliers], among)
+        if not (each.kind == "spread" and is_spread_explained)
+    ]
+    if any(each.kind in ("shape", "spread") for each in (*patterns, *own)):
         outliers = [each for each in outliers if abs(each.t) > 10]  # lesser ones are part of that pattern
     deciding = [each.place for each in outliers if each.leverage > 0.5]
     if not deciding and extremes.decides_alone():
         deciding = [extremes.most_leveraged]
-    rows = [_outlying(outliers, name_of, noise_advice.for_outliers(fit))] if outliers else []
+    rows = [_outlying(outliers, fit.objective.advice("outlier", sample))] if outliers else []
     if deciding:
         advice = "Check it, and measure near it, or see what the fit says without it."
-        rows.append(
-            Check("influence", f"The fit rests on {name_of(deciding[0])} alone. {advice}", (deciding[0],))
-        )
-    return [*patterns, *rows, *bars]
+        rows.append(_check("influence", "The fit rests on {rows} alone.", advice).at_rows(deciding[:1]))
+    return [*patterns, *rows, *own]
 
 
-def _on_the_edge(fit: Fit, sample: Sample, name_of: Callable[[int], str]) -> Iterator[Check]:
-    if places := np.flatnonzero(fit.objective.pressed(sample, fit.curve)).tolist():
-        edges = listing([f"{each:g}" for each in np.unique(sample.y[places])])
-        yield Check(
-            "influence",
-            f"At {_named(places, name_of)} the curve is held at {edges}, since a mean cannot go beyond that. "
-            "So the errors and p are rough: go by the intervals, or choose a model that cannot cross it.",
-            tuple(places[:_MOST_NAMED]),
-        )
+def _check(kind: str, finding: str, advice: str = "", **figures: object) -> Note:
+    return Note(kind, Severity.CHECK, finding, figures, advice)
 
 
-def _discounting(places: list[int], name_of: Callable[[int], str]) -> Check:
-    text = f"The fit discounts {counted(len(places), 'row')} far from the curve: {_named(places, name_of)}."
-    return Check("outlier", text, tuple(places[:_MOST_NAMED]))
+def _discounting(places: list[int]) -> Note:
+    finding = "The fit discounts {count:#row} far from the curve: {rows}."
+    return _check("outlier", finding, count=len(places), discounted=True).at_rows(places)
 
 
-def _named(places: Sequence[int], name_of: Callable[[int], str]) -> str:
-    names = [name_of(place) for place in places[:6]]
-    return listing(names if len(places) <= 6 else [*names, f"{len(places) - 6:,} more"])
-
-
-def _outlying(outliers: list[Outlier], name_of: Callable[[int], str], advice: str) -> Check:
-    places = tuple(each.place for each in outliers)
+def _outlying(outliers: list[Outlier], advice: str) -> Note:
+    t, finding = outliers[0].t, "{count:#row} lie far from the curve of the others: {rows}."
     if len(outliers) == 1:
-        far, side = number(abs(outliers[0].t), 2), "above" if outliers[0].t > 0 else "below"
-        how_far = f"{far} standard errors" if abs(outliers[0].t) < 1000 else "far"
-        text = f"One row lies {how_far} {side} the curve of the others: {name_of(places[0])}. Check it"
-    else:
-        names = _named(places, name_of)
-        text = f"{len(places):,} rows lie far from the curve of the others: {names}. Check them"
-    return Check("outlier", f"{text} for a mistake{advice}.", places)
+        how_far, side = "{t:2} standard errors" if abs(t) < 1000 else "far", "above" if t > 0 else "below"
+        finding = f"One row lies {how_far} {side} the curve of the others: {{rows}}."
+    note = _check("outlier", finding, advice, count=len(outliers), t=abs(t))
+    return note.at_rows([each.place for each in outliers])
 
 
-def _patterns(fit: Fit, sample: Sample, outliers: list[int], among: int) -> Iterator[Check]:
+def _patterns(fit: GroupFit, sample: Sample, outliers: list[int], among: int) -> Iterator[Note]:
     n, model = len(sample), fit.model
     rows, patterns = _prepared(
         fit, sample, np.setdiff1d(np.arange(0, n, -(-n // _MOST_ROWS)), outliers), among
@@ -144,24 +110,26 @@ def _patterns(fit: Fit, sample: Sample, outliers: list[int], among: int) -> Iter
             },
         )
     if serial:
-        yield Check(
+        yield _check(
             "serial",
-            f"Neighbouring rows err together (r = {number(serial.size, 2)}, {p_equals(serial.p, LEAST_P)}), "
-            "so the errors are too small. Model the cycle or the drift behind that, or average runs of rows.",
+            "Neighbouring rows err together (r = {r:2}, {p:p}), so the errors are too small.",
+            "Model the cycle or the drift behind that, or average runs of rows.",
+            r=serial.size,
+            p=serial.p,
         )
 
 
-def _spread(fit: Fit, rows: Sample, patterns: Patterns, axes: dict[str, Floats]) -> Iterator[Check]:
+def _spread(fit: GroupFit, rows: Sample, patterns: Patterns, axes: dict[str, Floats]) -> Iterator[Note]:
     trends = {name: patterns.spread(along) for name, along in axes.items()}
     name = min(trends, key=lambda name: trends[name].p)
     if (trend := trends[name]).p < _SPREAD_LEVEL / len(axes):
         change = f"grows with {name}" if trend.size > 1 else f"shrinks as {name} grows"
-        factor = number(max(trend.size, 1 / max(trend.size, 1e-9)), 2)
-        yield Check(
+        yield _check(
             "spread",
-            f"The scatter {change}, by about {factor} times ({p_equals(trend.p, LEAST_P)}), "
-            "so the errors are off. "
-            + noise_advice.for_changing_spread(fit, rows, trend.size > 1 and name != "x"),
+            f"The scatter {change}, by about {{factor:2}} times ({{p:p}}), so the errors are off.",
+            fit.objective.advice("spread", rows, trend.size > 1 and name != "x"),
+            factor=max(trend.size, 1 / max(trend.size, 1e-9)),
+            p=trend.p,
         )
 
 
@@ -181,7 +149,7 @@ def _serial(rows: Sample, patterns: Patterns, key: str | None, bent_degree: int 
 
 def _shape(
     patterns: Patterns, rows: Sample, axes: list[Floats], degree: int, correlation: float = 0.0
-) -> Check | None:
+) -> Note | None:
     advice = "Look at the residuals, and try a model of another shape."
     for count, level in _BEND_LEVELS.items():
         if count == 1 or patterns.df >= 3 * count:
@@ -189,19 +157,15 @@ def _shape(
                 axes
             )
             if p < level:
-                return Check(
-                    "shape",
-                    f"The rows bend in a way that the model misses ({p_equals(p, LEAST_P)}). {advice}",
-                )
+                return _check("shape", "The rows bend in a way that the model misses ({p:p}).", advice, p=p)
     if (p := patterns.lack_of_fit(np.array(list(rows.variables.values()))).p) < _LACK_OF_FIT_LEVEL:
-        return Check(
-            "shape",
-            f"The model misses the replicates by more than they scatter ({p_equals(p, LEAST_P)}). {advice}",
+        return _check(
+            "shape", "The model misses the replicates by more than they scatter ({p:p}).", advice, p=p
         )
     return None
 
 
-def _prepared(fit: Fit, sample: Sample, places: Ints, among: int) -> tuple[Sample, Patterns]:
+def _prepared(fit: GroupFit, sample: Sample, places: Ints, among: int) -> tuple[Sample, Patterns]:
     rows = sample.take(places)
     basis, residuals = weighted_basis(fit, rows), fit.objective.normal_scores(rows, fit.curve)
     weights = np.sqrt(fit.objective.working(rows, fit.curve).weights())

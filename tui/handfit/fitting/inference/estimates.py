@@ -7,24 +7,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.batch import Batch
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.distributions import f_test_p, quantile_975, two_sided_p
-from handfit.fitting.inference.profiles import Quantities
+from handfit.fitting.inference.quantities import sensitivity, value_and_slopes
 from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.linear.qr import lengths
+from handfit.fitting.objectives import Scale
 from handfit.fitting.problem import Problem
-from handfit.fitting.result import Fit
-from handfit.fitting.sample import Sample, spread_about
+from handfit.fitting.sample import Sample, length, spread_about
 from handfit.fitting.scores import finite, square
+from handfit.fitting.solving.joint_minimum import df_shares
 from handfit.model import Model, Values, Variables
 from handfit.model.program import compute
-from handfit.model.tree import ZERO, parameters_of
+from handfit.model.tree import ZERO
 
 Readings = Sequence[Mapping[str, float]]
 """What is known of each of some new readings, by the objective's roles: its error bar, or its trials."""
 ONE_READING: Readings = ({},)
 
-_A_HAIR = 1e-8  # by which a curve that is held at the edge of the mean's range may pass it
+_EDGE_SLACK = 1e-8  # by which a curve that is held at the edge of the mean's range may pass it
 
 
 @dataclass(frozen=True)
@@ -54,21 +56,18 @@ class Bands:
     """For one new reading. Undefined where the objective does not know a new reading's scatter."""
 
 
-def estimates(fit: Fit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
+def estimates(fit: GroupFit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
     """Of the parameters. One without a profile interval gets the quadratic one."""
     return {name: _estimate(fit, name, profiles or {}) for name in fit.model.parameters}
 
 
 @np.errstate(all="ignore")
-def derived_estimates(fit: Fit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
+def derived_estimates(fit: GroupFit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
     """Their errors are by the delta method."""
-    if not (derived := fit.model.derived):
-        return {}
-    quantities = Quantities(Batch(fit.design), [each.tree for each in derived])
-    gradients = quantities.at(np.tile(fit.point, (len(derived), 1)), np.arange(len(derived)))[1]
-    values, found = derived_values(fit.model, fit.values), {}
-    for each, spread in zip(derived, lengths(gradients @ fit.root, axis=1).tolist(), strict=True):
-        names, value = set(parameters_of(each.tree)), values[each.name]
+    found = {}
+    for each in fit.model.derived:
+        value, slopes = value_and_slopes(each.tree, fit.values)
+        names, spread = set(slopes), length(sensitivity(fit, slopes))
         if not names & set(fit.free):
             found[each.name] = Estimate(value, None, None, fixed=True)
             continue
@@ -87,19 +86,30 @@ def derived_values(model: Model, values: Values) -> dict[str, float]:
 
 
 def aicc(problem: Problem, fit: Fit) -> float | None:
-    """As R's AIC, the scale counts among the parameters where it is estimated."""
-    count, n = len(fit.free) + (fit.scale.df is not None), fit.scores.n
-    if n <= count + 1 or fit.scores.root_loss is None:
-        return None
-    information = fit.objective.information(problem.sample, fit.curve, fit.scores.root_loss, fit.scale)
-    return finite(information + aicc_penalty(count, n))
+    """As R's AIC, the scale counts among the parameters where it is estimated.
+
+    Separate fits add theirs up.
+    """
+    return finite(sum(_aicc(problem, part) for part in fit.parts))
 
 
-def aicc_penalty(count: int, n: int) -> float:
-    return 2 * count + 2 * count * (count + 1) / (n - count - 1)
+def _aicc(problem: Problem, part: Fit) -> float:
+    scale, n, loss = part.first.scale, part.scores.n, part.scores.root_loss
+    count = part.free + (scale.df is not None)
+    if n <= count + 1 or loss is None:
+        return math.nan
+    total = 2 * count + 2 * count * (count + 1) / (n - count - 1)
+    # Each group is given its rows' share of the loss, so that the terms add up to that of one scale.
+    shares = df_shares([each.scores.n for each in part.groups.values()], part.df)
+    for (name, fit), df in zip(part.groups.items(), shares, strict=True):
+        own = Scale(scale.noise, None if scale.df is None else df)
+        total += fit.objective.information(
+            problem.groups[name].sample, fit.curve, loss * math.sqrt(fit.scores.n / n), own
+        )
+    return total
 
 
-def _estimate(fit: Fit, name: str, profiles: Mapping[str, Interval]) -> Estimate:
+def _estimate(fit: GroupFit, name: str, profiles: Mapping[str, Interval]) -> Estimate:
     value, stderr, at_bound = fit.values[name], fit.stderr[name], name in fit.at_bound
     is_testable = stderr and (fit.scale.df is None or not fit.exact) and not at_bound
     t = finite(value / stderr) if stderr and is_testable else None
@@ -108,13 +118,13 @@ def _estimate(fit: Fit, name: str, profiles: Mapping[str, Interval]) -> Estimate
         stderr,
         _interval(fit, value, stderr, profiles.get(name)),
         t=t,
-        p=None if t is None or name in fit.searched_amplitudes else two_sided_p(t, fit.scale.df),
+        p=None if t is None or name in fit.structure.searched_amplitudes else two_sided_p(t, fit.scale.df),
         fixed=name not in fit.free,
         at_bound=at_bound,
     )
 
 
-def _interval(fit: Fit, value: float, stderr: float | None, profile: Interval | None) -> Interval | None:
+def _interval(fit: GroupFit, value: float, stderr: float | None, profile: Interval | None) -> Interval | None:
     if profile or stderr is None:
         return profile
     margin = quantile_975(fit.scale.df) * stderr
@@ -122,12 +132,12 @@ def _interval(fit: Fit, value: float, stderr: float | None, profile: Interval | 
 
 
 @np.errstate(all="ignore")
-def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
+def compare_with_mean(fit: GroupFit, sample: Sample) -> MeanOnly:
     sse = square(spread_about(sample.y, sample.mean) if sample.sigma is not None else sample.spread)
     # A term with a fixed coefficient leaves an offset, and then the mean is not one of the model's curves.
     holds_the_mean = (
         fit.has_quadratic_loss
-        and not fit.binding
+        and not fit.active
         and fit.design.basis.has_constant
         and fit.design.basis.offset == ZERO
     )
@@ -139,7 +149,7 @@ def compare_with_mean(fit: Fit, sample: Sample) -> MeanOnly:
 
 
 @np.errstate(all="ignore")
-def bands(fit: Fit, variables: Variables, readings: Readings = ONE_READING) -> Bands:
+def bands(fit: GroupFit, variables: Variables, readings: Readings = ONE_READING) -> Bands:
     """The prediction band is for the mean of `readings`. Neither band leaves the range of the mean."""
     y = fit.curve(variables)
     if fit.noise is None:
@@ -148,7 +158,7 @@ def bands(fit: Fit, variables: Variables, readings: Readings = ONE_READING) -> B
     unit, (low, high) = quantile_975(fit.scale.df) * fit.noise, fit.objective.mean_range
 
     inside = np.clip(y, low, high)
-    y = np.where(np.abs(y - inside) < _A_HAIR, inside, y)
+    y = np.where(np.abs(y - inside) < _EDGE_SLACK, inside, y)
     spread = np.where(y == inside, spread, np.nan)  # no reading has such a mean
 
     def band(half: Floats) -> tuple[Floats, Floats]:

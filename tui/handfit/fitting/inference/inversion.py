@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.estimates import ONE_READING, Readings, bands
-from handfit.fitting.result import Fit
 from handfit.model.program import compute
 from handfit.model.tree import Call, variables_of, walk
 
@@ -32,7 +32,7 @@ class Inversion:
 
 @np.errstate(all="ignore")
 def invert(
-    fit: Fit, key: str, reading: float, data_range: tuple[float, float], readings: Readings = ONE_READING
+    fit: GroupFit, key: str, reading: float, data_range: tuple[float, float], readings: Readings = ONE_READING
 ) -> list[Inversion]:
     """Every x at which the curve has this value; for a periodic one, the first 500 in and near the data."""
 
@@ -65,7 +65,7 @@ def invert(
 
 @np.errstate(all="ignore")
 def on_the_standards_branch(
-    fit: Fit, key: str, found: list[Inversion], data_range: tuple[float, float]
+    fit: GroupFit, key: str, found: list[Inversion], data_range: tuple[float, float]
 ) -> list[Inversion]:
     """The solutions among the standards; else those that the curve goes on to without a pole or a turn."""
 
@@ -78,7 +78,7 @@ def on_the_standards_branch(
     return [each for each in found if not each.extrapolated] or [each for each in found if is_reached(each.x)]
 
 
-def _grid(fit: Fit, key: str, low: float, high: float) -> Floats:
+def _grid(fit: GroupFit, key: str, low: float, high: float) -> Floats:
     span = high - low or abs(high) or 1.0
     inside = np.linspace(low, low + span, _POINTS)
     if radians := _radians(fit, key, inside):
@@ -95,7 +95,7 @@ def _grid(fit: Fit, key: str, low: float, high: float) -> Floats:
     return grid[np.isfinite(grid)]
 
 
-def _radians(fit: Fit, key: str, x: Floats) -> float:
+def _radians(fit: GroupFit, key: str, x: Floats) -> float:
     """How far the fastest wave in the model turns over `x`."""
     angles = [
         compute(node.operand, {key: x}, fit.values)

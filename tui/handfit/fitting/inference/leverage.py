@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.arrays import Floats, Ints
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.distributions import f_test_p, two_sided_p
-from handfit.fitting.result import Fit
+from handfit.fitting.objectives.objective import pearson
 from handfit.fitting.sample import Sample, chunk_slices, length
 from handfit.progress import Progress
 
@@ -17,7 +18,7 @@ _LEVEL, _MASKED_LEVEL = 0.008, 0.001
 
 
 @np.errstate(all="ignore")
-def weighted_basis(fit: Fit, sample: Sample) -> Floats:
+def weighted_basis(fit: GroupFit, sample: Sample) -> Floats:
     """The curve's weighted derivatives, made orthonormal over the fit's own rows."""
     rows = fit.objective.working(sample, fit.curve)
     return np.asarray(fit.root.T @ rows.weigh(fit.design.gradients(rows.variables, fit.values)))
@@ -34,7 +35,7 @@ class Extremes:
     """The rows with the largest residuals and the one with the most leverage, from one pass over all."""
 
     @np.errstate(all="ignore")
-    def __init__(self, fit: Fit, sample: Sample, progress: Progress) -> None:
+    def __init__(self, fit: GroupFit, sample: Sample, progress: Progress) -> None:
         self._fit, self._sample = fit, sample
         places, sizes, scores = np.empty(0, dtype=np.intp), np.empty(0), np.empty(0)
         most, total, is_discrete = (-1.0, 0), 0.0, fit.objective.is_discrete
@@ -43,7 +44,7 @@ class Extremes:
             basis, residuals = weighted_basis(fit, chunk), fit.objective.normal_scores(chunk, fit.curve)
             leverages, total = np.einsum("ij,ij->j", basis, basis), math.hypot(total, length(residuals))
             if is_discrete:  # a whole number's score is partly luck, which its leverage does not shrink
-                residuals = np.where(leverages > 0.5, fit.objective.pearson(chunk, fit.curve), residuals)
+                residuals = np.where(leverages > 0.5, pearson(fit.objective, chunk, fit.curve), residuals)
             most = max(most, (float(leverages.max()), rows.start + int(leverages.argmax())))
             size = np.abs(residuals) / np.sqrt(np.maximum(1 - leverages, 1e-6))
             new = np.flatnonzero(size > sizes.min()) if len(sizes) == _CANDIDATES else np.arange(len(size))
@@ -94,7 +95,7 @@ class Extremes:
         if not extra:
             return False
         rows = fit.objective.working(self._sample, fit.curve)
-        residuals = fit.objective.pearson(self._sample, fit.curve)
+        residuals = pearson(fit.objective, self._sample, fit.curve)
         size = length(residuals)
         residual = residuals[self.most_leveraged] / size
         others = rows.take(np.arange(n) != self.most_leveraged)

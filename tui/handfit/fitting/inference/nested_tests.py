@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.distributions import chi2_p, f_test_p
 from handfit.fitting.objectives import Scale
-from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample
 from handfit.fitting.scores import finite, score
 
@@ -30,7 +30,7 @@ def nested_test(simpler_root_loss: float, root_loss: float, *, extra: int, scale
     return NestedTest(rise / extra, p, extra, scale.df)
 
 
-def against_simpler(fit: Fit, simpler: Fit, sample: Sample) -> NestedTest | None:
+def against_simpler(fit: GroupFit, simpler: GroupFit, sample: Sample) -> NestedTest | None:
     """None where there is no noise to measure the gain by."""
     if fit.exact and fit.scale.df is not None:
         return None

@@ -3,11 +3,11 @@
 import numpy as np
 
 from handfit.arrays import Floats, Ints
-from handfit.fitting.descent import Descent
-from handfit.fitting.inference.profiles import Quantities
+from handfit.fitting.fit import Fit
+from handfit.fitting.inference.quantities import Argument, ParameterFunction, Quantities
 from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.problem import Problem
-from handfit.fitting.result import Fit
+from handfit.fitting.solving.joint_minimum import minimum_of
 from handfit.model.tree import Parameter
 from handfit.progress import Progress
 
@@ -20,31 +20,33 @@ _MANY_ROWS = 20_000
 
 @np.errstate(all="ignore")
 def trace_profile(
-    problem: Problem, fit: Fit, name: str, ends: Interval, progress: Progress
+    problem: Problem, fit: Fit, group: str, name: str, ends: Interval, progress: Progress
 ) -> tuple[Floats, Floats] | None:
     """Rising values of the parameter, and the loss at each with all else refitted."""
-    value, error, least = fit.values[name], fit.stderr[name], fit.scores.loss
-    if not (error and fit.noise and least):
+    part = next(each for each in fit.parts if group in each.groups)
+    own, block = part.groups[group], list(part.groups).index(group)
+    value, error, least = own.values[name], own.stderr[name], part.scores.loss
+    if not (error and own.noise and least):
         return None
     reaches = [
         side * _OPEN * error if end is None else end - value for side, end in zip((-1, 1), ends, strict=True)
     ]
     shares = np.linspace(0, _BEYOND, _POINTS + 1)[1:]
     targets = value + np.r_[reaches[0] * shares[::-1], 0.0, reaches[1] * shares]
-    if len(problem.sample) > _MANY_ROWS:  # then it is a parabola, to the width of a dot
-        return targets, least + ((targets - value) / error * fit.noise) ** 2
-    descent = Descent(problem, fit.design, progress, held=fit.steps)
-    quantity, weight = (
-        Quantities(descent.batch, [Parameter(name)]),
-        _STIFFNESS * fit.noise / descent.unit / error,
+    if part.scores.n > _MANY_ROWS:  # then it is a parabola, to the width of a dot
+        return targets, least + ((targets - value) / error * own.noise) ** 2
+    minimum, first = minimum_of(problem, part, progress), np.zeros(len(targets), dtype=np.intp)
+    quantity = Quantities(
+        minimum.stack, [ParameterFunction(Parameter(name), (Argument(name, block, block),))]
     )
+    unit = minimum.stack.units[0]
+    weight = _STIFFNESS * own.noise / unit / error
 
-    def pull(points: Floats, places: Ints) -> tuple[Floats, Floats]:
-        values, gradients = quantity.at(points, np.zeros(len(points), dtype=np.intp))
+    def penalty(points: Floats, places: Ints) -> tuple[Floats, Floats]:
+        values, gradients = quantity.at(points, first[places])
         return weight * (values - targets[places]), weight * gradients
 
-    start = descent.at(fit.point[None]).take(np.zeros(len(targets), dtype=np.intp))
-    found = descent.run(start, tolerance=1e-3, steps=60, pull=pull)
-    values = quantity.at(found.coordinates, np.zeros(len(targets), dtype=np.intp))[0]
+    found = minimum.descent.run(minimum.found.take(first), tolerance=1e-3, iterations=60, penalty=penalty)
+    values = quantity.at(found.coordinates, first)[0]
     order = np.argsort(values)
-    return values[order], found.losses[order] * descent.unit**2
+    return values[order], found.losses[order] * unit**2

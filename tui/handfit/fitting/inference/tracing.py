@@ -8,12 +8,12 @@ model's domain simply stops it. Both ends of every interval are points of one de
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.fitting.descent import Descent, Points
+from handfit.fitting.inference.quantities import ParameterFunction, Quantities
 
 Interval = tuple[float | None, float | None]
 """An end that is never reached is None."""
@@ -30,7 +30,7 @@ NEARLY_ZERO = 1e-9
 class Target:
     """A quantity whose interval is wanted."""
 
-    quantity: int
+    function: ParameterFunction
     value: float
     error: float
     reach: float  # in standard errors
@@ -40,14 +40,11 @@ class Target:
     first_share: float = 1.0  # of the way to the end of the quadratic interval, for the first stride
 
 
-class HasGradients(Protocol):
-    def at(self, points: Floats, which: Ints) -> tuple[Floats, Floats]: ...
-
-
 def traced_intervals(
-    descent: Descent, start: Points, quantities: HasGradients, targets: Sequence[Target]
-) -> list[Interval]:
-    """`start` has the best fit of each target."""
+    descent: Descent, start: Points, targets: Sequence[Target]
+) -> tuple[list[Interval], Floats]:
+    """`start` has the best fit of each target. Also gives the last point of each end."""
+    quantities = Quantities(descent.stack, [each.function for each in targets])
     twice = np.repeat(np.arange(len(targets)), 2)
     signs = np.resize([-1.0, 1.0], len(twice))
     traces = [
@@ -55,13 +52,13 @@ def traced_intervals(
         for each in targets
         for sign in (-1, 1)
     ]
-    which = np.array([each.quantity for each in targets])[twice]
-    noises = np.array([each.noise for each in targets])[twice] / descent.unit
-    _follow(descent, start.take(twice), quantities, traces, which=which, signs=signs, noises=noises)
+    units = descent.stack.units[descent.blocks_of(start.cases)[:, 0]]
+    noises = (np.array([each.noise for each in targets]) / units)[twice]
+    _follow(descent, last := start.take(twice), quantities, traces, which=twice, signs=signs, noises=noises)
     return [
         (_end(traces[2 * place], -1.0, each.low), _end(traces[2 * place + 1], 1.0, each.high))
         for place, each in enumerate(targets)
-    ]
+    ], last.coordinates
 
 
 def _end(trace: "_Trace", sign: float, bound: float) -> float | None:
@@ -146,7 +143,7 @@ class _Trace:
 def _follow(
     descent: Descent,
     inside: Points,
-    quantities: HasGradients,
+    quantities: Quantities,
     traces: list[_Trace],
     *,
     which: Ints,
@@ -177,12 +174,12 @@ def _follow(
         ) -> tuple[Floats, Floats]:
             values, gradients = quantities.at(points, which[active[places]])
             sign, weight = signs[active[places]], noises[active[places]] * stiffness[places]
-            return weight * (sign * values - targets[places]), gradients * (weight * sign)[:, None]
+            return weight * (sign * values - targets[places]), gradients * (weight * sign)[:, None, None]
 
-        found = descent.run(inside.take(active), tolerance=1e-5, steps=40, pull=pull)
+        found = descent.run(inside.take(active), tolerance=1e-5, iterations=40, penalty=pull)
         values = signs[active] * quantities.at(found.coordinates, which[active])[0]
         heights = np.sqrt(np.maximum(found.losses - floor[active], 0)) / noises[active]
-        at_limit = np.count_nonzero(descent.binding(found), axis=1) > 0
+        at_limit = np.asarray(descent.active(found).any(axis=(1, 2)))
         places = zip(active.tolist(), values.tolist(), heights.tolist(), at_limit.tolist(), strict=True)
         kept = np.array(
             [traces[index].arrive(_Place(value, height), limit) for index, value, height, limit in places]

@@ -10,12 +10,13 @@ import numpy as np
 from handfit.arrays import Floats, Ints
 from handfit.digits import number, percent
 from handfit.errors import FitError
-from handfit.fitting.inference.cross_validation import held_out
+from handfit.fitting.fit import Fit
+from handfit.fitting.inference.cross_validation import cross_validate
 from handfit.fitting.inference.distributions import f_test_p, two_sided_p
-from handfit.fitting.problem import Problem
+from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.sample import Sample, length
 from handfit.fitting.scores import Scores
-from handfit.fitting.solving import solve
+from handfit.fitting.solving import solve_group
 from handfit.model import Model
 from handfit.model.tree import ONE, Node, Number, Parameter, Variable, multiply, power, sum_of
 from handfit.progress import Progress
@@ -41,7 +42,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Showing:
+class Performance:
     """How one model did."""
 
     name: str
@@ -58,32 +59,36 @@ class Showing:
         return length(self.residuals) / math.sqrt(len(self.residuals))
 
 
-def simpler_models(problem: Problem, test: Sample | Ints, progress: Progress) -> list[Showing]:
+def simpler_models(problem: GroupProblem, test: Sample | Ints, progress: Progress) -> list[Performance]:
     """The mean first. `test` is the test rows, or the fold of each training row."""
-    showings, sample = [], problem.sample
+    performances, sample = [], problem.sample
     for name, model in _simpler(problem.model, len(problem.free)):
         try:
             if isinstance(test, Sample):
-                fit = solve(
-                    Problem.of(model, sample.thinned(_MOST_TRAINING_ROWS), problem.objective), progress
+                fit = solve_group(
+                    GroupProblem.of(model, sample.thinned(_MOST_TRAINING_ROWS), problem.objective), progress
                 )
                 residuals = fit.objective.residuals(test.thinned(MOST_TEST_ROWS), fit.curve)
             else:
-                simpler = Problem.of(model, sample.thinned(MOST_TEST_ROWS), problem.objective)
+                simpler = GroupProblem.of(model, sample.thinned(MOST_TEST_ROWS), problem.objective)
                 folds = np.unique(thinned_like_test_rows(test), return_inverse=True)[1]
-                residuals = held_out(simpler, fit := solve(simpler, progress), folds, progress)
+                fit, by_fold = (
+                    solve_group(simpler, progress),
+                    {"": folds} if folds.max() + 1 < len(folds) else None,
+                )
+                residuals = cross_validate(Problem({"": simpler}), Fit({"": fit}), by_fold, progress)[""]
         except FitError:
             continue
         if np.isfinite(residuals.standardised).all():
-            showings.append(Showing(name, fit.scores, len(fit.free), residuals.standardised))
-    return showings
+            performances.append(Performance(name, fit.scores, len(fit.free), residuals.standardised))
+    return performances
 
 
 def thinned_like_test_rows(values: _Array) -> _Array:
     return values[:: -(-len(values) // MOST_TEST_ROWS)].copy()
 
 
-def judge(own: Showing, simpler: Sequence[Showing], *, misses_shape: bool, outside: float) -> Verdict:
+def judge(own: Performance, simpler: Sequence[Performance], *, misses_shape: bool, outside: float) -> Verdict:
     """`outside` is the share of the test rows that lie beyond the training rows."""
     count, beyond = (
         len(own.residuals),
@@ -118,7 +123,7 @@ def judge(own: Showing, simpler: Sequence[Showing], *, misses_shape: bool, outsi
     return Verdict("no better than the mean", _against(own, mean))
 
 
-def _overfits(own: Showing, rival: Showing) -> bool:
+def _overfits(own: Performance, rival: Performance) -> bool:
     trained, simpler = own.training_error, rival.training_error
     # A curve that is worse on the training rows too has not followed their noise: it is just poor.
     if (
@@ -137,7 +142,7 @@ def _overfits(own: Showing, rival: Showing) -> bool:
 
 
 def _is_clearly_better(
-    first: Showing, second: Showing, paired_level: float = _CLEAR, ratio_level: float = 0.05
+    first: Performance, second: Performance, paired_level: float = _CLEAR, ratio_level: float = 0.05
 ) -> bool:
     """Row by row, or by a ratio of errors that even unrelated samples of this size would seldom show.
 
@@ -154,11 +159,11 @@ def _is_clearly_better(
     return two_sided_p(float(gains.mean()) / spread * math.sqrt(count), count - 1) / 2 < paired_level
 
 
-def _breaks_down(own: Showing) -> bool:
+def _breaks_down(own: Performance) -> bool:
     return own.test_error > (1.25 + 2 / math.sqrt(len(own.residuals))) * (own.training_error or 0.0)
 
 
-def _against(own: Showing, rival: Showing) -> str:
+def _against(own: Performance, rival: Performance) -> str:
     return f"test error is {_times(own.test_error, rival.test_error)} that of {rival.name}."
 
 

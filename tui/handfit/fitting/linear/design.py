@@ -1,6 +1,8 @@
 """A model in the form that is safe to compute with: a conditioned basis plus the rest."""
 
+from collections.abc import Collection, Hashable
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -32,13 +34,18 @@ class Design:
     of them. The design's coordinates are the basis's coefficients, followed by the `nonlinear` parameters.
     """
 
-    def __init__(self, model: Model, fixed: Values, sample: Sample, progress: Progress) -> None:
+    def __init__(
+        self, model: Model, fixed: Values, sample: Sample, progress: Progress, unmixed: Collection[str] = ()
+    ) -> None:
+        """The `unmixed` parameters stay out of the basis, so that another design can share them."""
         self.model = model
         self.fixed = {name: float(fixed[name]) for name in model.parameters if name in fixed}
         self.free = tuple(name for name in model.parameters if name not in fixed)
         tree = rewrite(with_values(model.tree, self.fixed), _zeroth_power)
         slopes = {name: derivative(tree, Parameter(name)) for name in self.free}
-        self.plain_columns = {name: slope for name, slope in slopes.items() if not parameters_of(slope)}
+        self.plain_columns = {
+            name: slope for name, slope in slopes.items() if not parameters_of(slope) and name not in unmixed
+        }
         self.plain = tuple(self.plain_columns)
         self.nonlinear = tuple(name for name in self.free if name not in self.plain)
         self.idle = tuple(name for name, slope in slopes.items() if slope == ZERO)
@@ -52,6 +59,11 @@ class Design:
     @property
     def coordinates(self) -> tuple[str, ...]:
         return self.plain + self.nonlinear
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Equal for designs whose coordinates mean the same."""
+        return self.model, tuple(self.fixed.items()), self.coordinates, *self.basis.columns, self.rest.tree
 
     def columns_and_rest(self, variables: Variables, values: Values) -> Floats:
         """The basis's columns and then the rest, shape (plain + 1, rows)."""

@@ -1,19 +1,18 @@
 """Models that are linear in their free parameters, solved directly."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.fitting import refusals
+from handfit.fitting.group_fit import GroupFit, assemble
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.qr import triangle
-from handfit.fitting.problem import Problem
-from handfit.fitting.result import Fit, assemble
+from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import CHUNK_ROWS, Sample
+from handfit.notes import Note, Severity
 from handfit.progress import Progress, stage
-from handfit.text import listing
 
 # Two columns of a file that agree to seven digits are one column, printed twice; R draws the line there too.
 # Functions of a single column are computed here, so they are good to the last bit.
@@ -23,14 +22,14 @@ _NEARLY_SAME_COLUMNS = 1e-4
 
 
 @np.errstate(all="ignore")
-def solve_linear(problem: Problem, design: Design, progress: Progress) -> Fit:
+def solve_linear(problem: GroupProblem, design: Design, progress: Progress) -> GroupFit:
     sample, size = problem.sample, len(design.free)
     reduced = triangle(_blocks(design, sample, stage(progress, 0.0, 0.7)), size + 1)
     if not np.isfinite(reduced).all():
         raise refusals.undefined(design)
     columns, target = reduced[:size, :size], reduced[:size, size]
     several = len(design.model.variables) > 1
-    if names := refusals.entangled(design, columns, _SAME_COLUMNS if several else _SAME_FUNCTIONS):
+    if names := refusals.unidentifiable(design, columns, _SAME_COLUMNS if several else _SAME_FUNCTIONS):
         raise refusals.indistinguishable(design, sample, names)
     coefficients = np.linalg.solve(columns, target).astype(float)
     if len(sample) <= CHUNK_ROWS:
@@ -40,16 +39,15 @@ def solve_linear(problem: Problem, design: Design, progress: Progress) -> Fit:
     fit = assemble(
         problem,
         design,
-        coefficients=coefficients,
-        nonlinear={},
+        coefficients,
         gradients=columns,
         progress=stage(progress, 0.7, 1.0),
     )
-    if several and (names := refusals.entangled(design, columns, _NEARLY_SAME_COLUMNS)):
-        warning = (
-            f"the data barely tell {listing(names)} apart: their columns are nearly the same, so drop one"
+    if several and (names := refusals.unidentifiable(design, columns, _NEARLY_SAME_COLUMNS)):
+        finding = "the data barely tell {names} apart: their columns are nearly the same"
+        return fit.with_notes(
+            Note("collinear", Severity.WARNING, finding, {"names": tuple(names)}, "drop one")
         )
-        return replace(fit, warnings=(warning,))
     return fit
 
 

@@ -66,7 +66,7 @@ def pseudo_inverse(matrix: Floats) -> Floats:
     return np.linalg.pinv(matrix / scales, rtol=1e-15) / scales[:, None]
 
 
-def blind_directions(matrix: Floats, tolerance: float) -> Floats:
+def null_space(matrix: Floats, tolerance: float) -> Floats:
     """The changes of the coefficients that leave the curve as it is, one per column of the result."""
     scales = column_scales(matrix)
     _, strengths, directions = np.linalg.svd(matrix / scales)

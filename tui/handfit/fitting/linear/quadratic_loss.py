@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.qr import pseudo_inverse, triangle
-from handfit.fitting.result import Fit
 from handfit.fitting.sample import Sample, chunk_slices, length
 from handfit.fitting.scores import Scores, scores_from_roots
 from handfit.model import Values
@@ -20,7 +20,7 @@ class QuadraticLoss:
     """
 
     @np.errstate(all="ignore")
-    def __init__(self, fit: Fit, sample: Sample, progress: Progress = unwatched) -> None:
+    def __init__(self, fit: GroupFit, sample: Sample, progress: Progress = unwatched) -> None:
         self._fit, self._n, self._baseline = fit, len(sample), fit.objective.baseline(sample)
         width = len(fit.free) + 1
         self._sums = np.zeros(width)

@@ -5,10 +5,11 @@ from dataclasses import fields
 from typing import Any
 
 from handfit.errors import InputError
+from handfit.fitting.objectives.constant import LeastSquares
 from handfit.fitting.objectives.counts import Counts
 from handfit.fitting.objectives.error_bars import WeightedLeastSquares
 from handfit.fitting.objectives.errors_in_x import OrthogonalDistance
-from handfit.fitting.objectives.objective import LeastSquares, Objective, Residuals, Scale, Scatter
+from handfit.fitting.objectives.objective import Objective, Residuals, Scale, Scatter
 from handfit.fitting.objectives.proportion import Proportion
 from handfit.fitting.objectives.relative import Relative
 from handfit.fitting.objectives.robust import Robust

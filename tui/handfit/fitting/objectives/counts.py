@@ -1,14 +1,14 @@
 """Counts of independent events: the Poisson likelihood."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.fitting.objectives.likelihood import Discrete, are_fractional, divergence, floored
-from handfit.fitting.objectives.objective import UNKNOWN
+from handfit.fitting.objectives.objective import UNKNOWN, Given
 from handfit.fitting.sample import Curve, Sample
 
 
@@ -41,7 +41,7 @@ class Counts(Discrete):
             return "every count is 0, so the mean cannot be positive: count for longer", []
         return None
 
-    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+    def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         return np.sqrt(np.maximum(fitted, 0))
 
     def tails(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:

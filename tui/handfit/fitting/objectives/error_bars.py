@@ -1,16 +1,20 @@
 """Least squares, weighted by an error bar on each y."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.digits import number, squared
-from handfit.fitting.objectives.objective import KNOWN_SCALE, UNKNOWN, Objective, Scale, Scatter
-from handfit.fitting.sample import Sample
+from handfit.digits import squared
+from handfit.fitting.objectives.constant import COUNTS, ROBUST_ADVICE
+from handfit.fitting.objectives.objective import KNOWN_SCALE, UNKNOWN, Given, Objective, Scale, Scatter
+from handfit.fitting.sample import Curve, Sample
+from handfit.notes import Note, Severity
 from handfit.remedies import remedy
+
+_FEW_COUNTS = 30
 
 Scaling = Literal["default", "absolute", "relative"]
 
@@ -43,39 +47,42 @@ class WeightedLeastSquares(Objective):
             return super().scale(scatter)
         return KNOWN_SCALE
 
-    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+    def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         return np.full_like(fitted, given["sigma"]) if "sigma" in given else None
 
-    def check_scale(self, scatter: Scatter) -> str:
-        if self.scaling == "relative" or not scatter.df:
-            return ""
-        figure = f"χ²/df is {squared(scatter.ratio, 3)}"
-        if scatter.is_too_wide:
+    def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
+        if not scatter.df:
+            return
+        figures = {"ratio": scatter.ratio, "chi2": squared(scatter.ratio, 3)}
+        if _are_roots_of_counts(sample) and np.quantile(sample.thinned(10_000).y, 0.1) < _FEW_COUNTS:
+            finding = "The root of a small count is a poor error bar: it pulls the curve too low."
+            yield Note("bars", Severity.CHECK, finding, remedy=f"Use {COUNTS}.")
+        elif self.scaling != "relative" and scatter.is_too_wide:
             outcome = (
                 f"Errors are scaled up to match; to insist on the bars, use {remedy('absolute_sigma')}."
                 if self.scaling == "default"
                 else "The errors come from the bars, so they are too small."
             )
-            times = number(scatter.ratio, 2)
-            return f"The scatter is {times} times what the error bars allow ({figure}). {outcome}"
-        if scatter.ratio < 0.9 and scatter.p > 0.999:
-            return (
-                f"The scatter is far less than the bars say ({figure}), so the errors may be too large. "
-                f"If the bars are only relative weights, use {remedy('relative_sigma')}."
+            finding = "The scatter is {ratio:2} times what the error bars allow (χ²/df is {chi2})."
+            yield Note("bars", Severity.CHECK, finding, figures, outcome)
+        elif self.scaling != "relative" and scatter.ratio < 0.9 and scatter.p > 0.999:
+            finding = (
+                "The scatter is far less than the bars say (χ²/df is {chi2}), so the errors may be too large."
             )
-        return ""
-
-    def remark(self, scatter: Scatter) -> str:
+            advice = f"If the bars are only relative weights, use {remedy('relative_sigma')}."
+            yield Note("bars", Severity.CHECK, finding, figures, advice)
         source = (
             "come from the bars alone" if self.scale(scatter).df is None else "are rescaled to the scatter"
         )
-        return (
-            f"χ² per degree of freedom is {squared(scatter.ratio, 3)}; about 1 means that the scatter "
-            f"matches the error bars. The errors {source}."
-        )
+        finding = "χ² per degree of freedom is {chi2}; about 1 means that the scatter matches the error bars."
+        yield Note("scatter", Severity.REMARK, f"{finding} The errors {source}.", figures)
+
+    def advice(self, kind: str, sample: Sample, grows_with_y: bool = False) -> str:
+        takes_robust = kind == "outlier" and self.has_fixed_weights
+        return ROBUST_ADVICE if takes_robust else super().advice(kind, sample)
 
 
-def are_roots_of_counts(sample: Sample) -> bool:
+def _are_roots_of_counts(sample: Sample) -> bool:
     """Whether the error bars are √y of whole numbers, the usual stand-in for a Poisson fit."""
     rows = sample.thinned(1_000)
     if rows.sigma is None:
@@ -89,7 +96,7 @@ def unusable_bars(sample: Sample, name: str) -> Iterator[tuple[Mask, str]]:
     if sample.sigma is not None and (unusable := sample.sigma <= 0).any():
         advice = (
             f"For counts, {remedy('noise', 'counts')} keeps the empty bins. "
-            if are_roots_of_counts(sample)
+            if _are_roots_of_counts(sample)
             else ""
         )
         yield unusable, f"{advice}An error bar (sigma) must be positive, but {name} is not"

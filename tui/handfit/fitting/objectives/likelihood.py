@@ -1,20 +1,21 @@
 """What noise models have in common whose variance follows from the mean, as in a generalised linear model."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.digits import number
 from handfit.fitting.objectives.objective import KNOWN_SCALE, Objective, Scale, Scatter
 from handfit.fitting.sample import Curve, Sample, length
+from handfit.notes import Note, Severity
 
 _LEAST_SIGMA = 1e-6  # a mean at the edge of its range has no variance, and would weigh without end
 
 # In expected events, between a row's mean and the edge of the mean's range:
 _NEAR_EDGE = 1e-4
-_GIVE = 1e-11  # how far the edge gives way to one unit of the deviance's slope
+_SLACK = 1e-11  # the inverse weight of the penalty for passing the edge
 _ON_EDGE = 1e-6
 _FEW_EVENTS = 0.5
 
@@ -42,10 +43,6 @@ class Likelihood(Objective):
     def working(self, sample: Sample, curve: Curve) -> Sample:
         return replace(sample, sigma=self.sigma_at(sample, curve(sample.variables)))
 
-    @np.errstate(all="ignore")
-    def error_bars(self, sample: Sample, curve: Curve, noise: float) -> Floats | None:
-        return noise * self.sigma_at(sample, curve(sample.variables))
-
     def unit(self, sample: Sample) -> float:
         return 1.0
 
@@ -63,7 +60,7 @@ class Discrete(Likelihood):
     """Whole numbers, whose distribution fixes the scale unless they clearly scatter more.
 
     A row with no event (or no failure) is best met by a mean on the edge of its range, so the best curve may
-    touch that edge. The descent meets a stiff wall there, along which it can slide.
+    touch that edge. Beyond it the descent meets a quadratic penalty.
     """
 
     is_discrete = True
@@ -83,12 +80,6 @@ class Discrete(Likelihood):
         return np.where((room < 0) & (room > -_ON_EDGE), 0.0, super().standardised(sample, fitted, raw))
 
     @np.errstate(all="ignore")
-    def misfit(self, sample: Sample, curve: Curve) -> Floats:
-        mean = curve(sample.variables)
-        room = self._room(sample, mean)
-        return np.where(room < 0, (room + _GIVE) / math.sqrt(_GIVE), np.sqrt(self.deviance(sample, mean)))
-
-    @np.errstate(all="ignore")
     def working(self, sample: Sample, curve: Curve) -> Sample:
         """A mean on the edge has no variance, yet a row that saw nothing could well expect one event."""
         mean = curve(sample.variables)
@@ -98,29 +89,27 @@ class Discrete(Likelihood):
         )
 
     @np.errstate(all="ignore")
-    def steering(self, sample: Sample, curve: Curve) -> Sample:
+    def local_model(self, sample: Sample, curve: Curve) -> tuple[Sample, Floats | None]:
         """Near the edge the usual weights grow without end, and would glue the curve to it.
 
         So they are capped there, and y is moved to keep the slope of the deviance.
         """
         mean, trials = curve(sample.variables), self.trials_of(sample)
         sigma, room = self.sigma_at(sample, mean), self._room(sample, mean)
+        misfit = np.where(room < 0, (room + _SLACK) / math.sqrt(_SLACK), np.sqrt(self.deviance(sample, mean)))
         usual = np.mean(np.nan_to_num(sigma * trials) ** 2, axis=-1, keepdims=True)
-        variance = np.where(room < 0, _GIVE, np.clip(_NEAR_EDGE * usual, _GIVE, _NEAR_EDGE))
+        variance = np.where(room < 0, _SLACK, np.clip(_NEAR_EDGE * usual, _SLACK, _NEAR_EDGE))
         if not (is_near := room < variance).any():
-            return replace(sample, sigma=sigma)
+            return replace(sample, sigma=sigma), misfit
         outwards = np.where(sample.y == self.mean_range[0], -1, 1) * (variance + np.minimum(room, 0))
         return replace(
             sample,
             y=np.where(is_near, mean + outwards / trials, sample.y),
             sigma=np.where(is_near, np.sqrt(variance) / trials, sigma),
-        )
+        ), misfit
 
-    def pressed(self, sample: Sample, curve: Curve) -> Mask:
-        return self._room(sample, curve(sample.variables)) < 0
-
-    def touches_edge(self, sample: Sample, curve: Curve) -> bool:
-        return bool((self._room(sample, curve(sample.variables)) < _ON_EDGE).any())
+    def at_edge(self, sample: Sample, curve: Curve) -> Mask:
+        return self._room(sample, curve(sample.variables)) < _ON_EDGE
 
     def tails(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:
         """The chances of less than each y, and of more."""
@@ -166,17 +155,28 @@ class Discrete(Likelihood):
         far = self.residuals(sample, curve).standardised
         return np.where(np.abs(far) > 6, far, scores)
 
-    def check_scale(self, scatter: Scatter) -> str:
-        if not scatter.is_too_wide:
-            return ""
-        return (
-            f"The scatter is {number(scatter.ratio, 2)} times what independent events would give, so the "
-            "errors are scaled up to match. Events may come in clumps, or the model may leave out a cause."
-        )
-
-    def remark(self, scatter: Scatter) -> str:
-        ratio = number(scatter.ratio**2, 3)
-        return f"Pearson's X² per degree of freedom is {ratio}; independent events give about 1."
+    def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
+        if scatter.is_too_wide:
+            yield Note(
+                "bars",
+                Severity.CHECK,
+                "The scatter is {ratio:2} times what independent events would give, so the errors are scaled "
+                "up to match.",
+                {"ratio": scatter.ratio},
+                "Events may come in clumps, or the model may leave out a cause.",
+            )
+        if places := np.flatnonzero(self._room(sample, curve(sample.variables)) < 0).tolist():
+            yield Note(
+                "influence",
+                Severity.CHECK,
+                "At {rows} the curve is held at {edges}, since a mean cannot go beyond that. So the "
+                "errors and p are rough.",
+                {"edges": tuple(f"{each:g}" for each in np.unique(sample.y[places])), "count": len(places)},
+                "Go by the intervals, or choose a model that cannot cross it.",
+            ).at_rows(places)
+        if scatter.df:
+            finding = "Pearson's X² per degree of freedom is {dispersion:3}; independent events give about 1."
+            yield Note("scatter", Severity.REMARK, finding, {"dispersion": scatter.ratio**2})
 
 
 def floored(sigma: Floats) -> Floats:

@@ -15,6 +15,7 @@ import numpy as np
 from handfit.arrays import Floats, Mask
 from handfit.fitting.inference.distributions import chi2_p
 from handfit.fitting.sample import Curve, Sample, length
+from handfit.notes import Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,11 @@ class Scale:
     df: int | None  # of that estimate; None if the size is known, so that quantiles are normal
 
 
-_PLAIN = "least squares"
+PLAIN = "least squares"
 KNOWN_SCALE = Scale(1.0, None)
-UNKNOWN: Mapping[str, float] = MappingProxyType({})
+Given = Mapping[str, float | Floats]
+"""What is known of a reading besides its y, by role."""
+UNKNOWN: Given = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -92,12 +95,12 @@ class Objective:
     @property
     def method(self) -> str:
         """How the fit is found, to follow "by"."""
-        return _PLAIN
+        return PLAIN
 
     @property
     def description(self) -> str:
         """A sentence for the opening of a report, unless it goes without saying."""
-        return "" if self.method == _PLAIN else f"The fit is by {self.method}."
+        return "" if self.method == PLAIN else f"The fit is by {self.method}."
 
     # The rows
 
@@ -124,13 +127,14 @@ class Objective:
         """NaN where the loss is undefined."""
         return sample.weigh(raw)
 
-    def misfit(self, sample: Sample, curve: Curve) -> Floats:
-        """The standardised residuals as a descent sees them, which may go on where they are undefined."""
-        return self.residuals(sample, curve).standardised
+    def local_model(self, sample: Sample, curve: Curve) -> tuple[Sample, Floats | None]:
+        """What a descent minimises: a working problem, and residuals whose squares add up to the loss.
 
-    def steering(self, sample: Sample, curve: Curve) -> Sample:
-        """`working` as a descent sees it. They differ only at an edge of the mean's range."""
-        return self.working(sample, curve)
+        Those may go on where the loss itself is undefined. They are None if they are the working problem's.
+        """
+        if self.has_fixed_weights:
+            return sample, None
+        return self.working(sample, curve), self.residuals(sample, curve).standardised
 
     def working(self, sample: Sample, curve: Curve) -> Sample:
         """The weighted least-squares problem that has the slope and the expected curvature of the loss."""
@@ -148,6 +152,10 @@ class Objective:
         """Why the lowest loss that was found is no fit, and the places of the rows to blame."""
         return None
 
+    def scaled(self, sample: Sample, residuals: Floats, s: float) -> "Objective":
+        """If it `learns_scale`: what to minimise, given the S estimate's residuals and their scale."""
+        return self
+
     # What follows from it
 
     def baseline(self, sample: Sample) -> float:
@@ -157,7 +165,7 @@ class Objective:
     def scatter(self, sample: Sample, curve: Curve, root_loss: float, df: int) -> Scatter:
         if self.has_fixed_weights:
             return Scatter(root_loss, df)
-        return Scatter(math.hypot(*(length(self.pearson(chunk, curve)) for chunk in sample.chunks())), df)
+        return Scatter(math.hypot(*(length(pearson(self, chunk, curve)) for chunk in sample.chunks())), df)
 
     def scale(self, scatter: Scatter) -> Scale:
         return Scale(scatter.ratio if scatter.df else None, scatter.df)
@@ -170,46 +178,35 @@ class Objective:
             return spreads + n * math.log(math.tau) + root_loss * root_loss
         return spreads + n * (math.log(math.tau / n) + 2 * float(np.log(root_loss)) + 1)
 
-    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+    def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         """The scatter of one new reading over the scale's noise, from what is `given` of it by role."""
         return np.ones_like(fitted)
 
-    def error_bars(self, sample: Sample, curve: Curve, noise: float) -> Floats | None:
-        """The scatter that it assumes of each y, where that differs between rows."""
-        return sample.sigma
-
-    @np.errstate(all="ignore")
-    def pearson(self, sample: Sample, curve: Curve) -> Floats:
-        """The weighted residuals of the working problem."""
-        rows = self.working(sample, curve)
-        return rows.weigh(rows.y - curve(rows.variables))
-
     def normal_scores(self, sample: Sample, curve: Curve) -> Floats:
         """Residuals that are normal, with equal variances, if the model is right. The checks read these."""
-        return self.pearson(sample, curve)
+        return pearson(self, sample, curve)
 
     def discounted(self, sample: Sample, curve: Curve) -> Mask | None:
         """The rows that the fit all but ignores, for an objective that can."""
         return None
 
-    def pressed(self, sample: Sample, curve: Curve) -> Mask:
-        """The rows at which the curve is held at the edge of the mean's range."""
+    def at_edge(self, sample: Sample, curve: Curve) -> Mask:
+        """The rows at which the curve is on the edge of the mean's range."""
         return np.zeros(len(sample), dtype=bool)
 
-    def touches_edge(self, sample: Sample, curve: Curve) -> bool:
-        """Whether it is held there or not."""
-        return False
+    def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
+        """Its own checks of a fit, and a remark on the size of the misfit."""
+        return iter(())
 
-    def check_scale(self, scatter: Scatter) -> str:
-        """A sentence, if the scatter disagrees with the stated or implied errors."""
-        return ""
-
-    def remark(self, scatter: Scatter) -> str:
-        """What the report says of the size of the misfit."""
-        return ""
+    def advice(self, kind: str, sample: Sample, grows_with_y: bool = False) -> str:
+        """What to try when a check finds an `outlier`, or a changing `spread`."""
+        if kind == "spread":
+            return "Try another noise model."
+        return "Check for a mistake before you exclude any."
 
 
-@dataclass(frozen=True)
-class LeastSquares(Objective):
-    kind = noise = "constant"
-    about = "every y scatters alike: least squares"
+@np.errstate(all="ignore")
+def pearson(objective: Objective, sample: Sample, curve: Curve) -> Floats:
+    """The weighted residuals of the working problem."""
+    rows = objective.working(sample, curve)
+    return rows.weigh(rows.y - curve(rows.variables))

@@ -1,14 +1,15 @@
 """Successes out of trials: the binomial likelihood. The model is the probability of success."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.fitting.objectives.likelihood import Discrete, are_fractional, divergence, floored
-from handfit.fitting.objectives.objective import UNKNOWN, Scatter
+from handfit.fitting.objectives.objective import UNKNOWN, Given, Scatter
 from handfit.fitting.sample import Curve, Sample
+from handfit.notes import Note
 from handfit.remedies import remedy
 
 _CERTAIN = 1e-6
@@ -96,13 +97,12 @@ class Proportion(Discrete):
             return Scatter(df**0.5, df)
         return super().scatter(sample, curve, root_loss, df)
 
-    def error_bars(self, sample: Sample, curve: Curve, noise: float) -> Floats | None:
-        return super().error_bars(sample, curve, noise) if self.trials else None
+    def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
+        return (
+            each for each in super().notes(sample, curve, scatter) if self.trials or each.kind != "scatter"
+        )
 
-    def remark(self, scatter: Scatter) -> str:
-        return super().remark(scatter) if self.trials else ""
-
-    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+    def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         chance = np.clip(fitted, 0, 1)
         return np.sqrt(chance * (1 - chance) / given["trials"]) if "trials" in given else None
 

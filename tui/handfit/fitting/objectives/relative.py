@@ -1,16 +1,16 @@
 """Scatter in proportion to the curve. Weighting by 1/ŷ² until it settles minimises the gamma deviance."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.digits import percent
 from handfit.fitting.objectives.likelihood import Likelihood
-from handfit.fitting.objectives.objective import UNKNOWN, Scale, Scatter
+from handfit.fitting.objectives.objective import UNKNOWN, Given, Scale, Scatter
 from handfit.fitting.sample import Curve, Sample
+from handfit.notes import Note, Severity
 
 _WRONG_SIGN = 3.0
 
@@ -46,8 +46,10 @@ class Relative(Likelihood):
         pearson = (scale.noise or math.nan) * math.sqrt(scale.df or 0)
         return super().information(self.working(sample, curve), curve, pearson, scale)
 
-    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+    def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         return np.abs(fitted)
 
-    def remark(self, scatter: Scatter) -> str:
-        return f"A typical row misses the curve by {percent(scatter.ratio)} of its height."
+    def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
+        if scatter.df:
+            finding = "A typical row misses the curve by {ratio:%} of its height."
+            yield Note("scatter", Severity.REMARK, finding, {"ratio": scatter.ratio})

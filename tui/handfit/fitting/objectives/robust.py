@@ -1,16 +1,16 @@
 """An MM estimate: Tukey's bisquare at 95% efficiency, on a scale that outliers cannot inflate."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.digits import number
 from handfit.fitting.objectives.error_bars import unusable_bars
-from handfit.fitting.objectives.objective import UNKNOWN, Objective, Scatter
+from handfit.fitting.objectives.objective import UNKNOWN, Given, Objective, Scatter
 from handfit.fitting.sample import Curve, Sample, length
+from handfit.notes import Note, Severity
 
 _TUNING = 4.685061  # in scales: a row this far off has no weight
 _DISCOUNTED = 0.1
@@ -20,7 +20,7 @@ _MEAN_WEIGHT, _MEAN_SLOPE, _MEAN_SQUARE = 0.9151097, 0.7577814, 0.6044555
 
 @dataclass(frozen=True)
 class Robust(Objective):
-    """As chosen. It measures nothing until `fitting.resistant` has found its scale."""
+    """As chosen. It measures nothing until `fitting.s_estimate` has found its scale."""
 
     kind = noise = "robust"
     about = "a few rows may be wild, and are discounted: MM estimate"
@@ -106,7 +106,7 @@ class ScaledRobust(Robust):
         size = self.s * _TUNING * length(near * room**2) / slope * correction
         return Scatter(size * math.sqrt(weight * _MEAN_SLOPE / _MEAN_WEIGHT), df)
 
-    def reading_sigma(self, fitted: Floats, given: Mapping[str, float] = UNKNOWN) -> Floats | None:
+    def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         sigma = given.get("sigma") if self.sigma else 1.0
         return None if sigma is None else np.full_like(fitted, sigma * math.sqrt(_MEAN_SLOPE / _MEAN_SQUARE))
 
@@ -116,10 +116,15 @@ class ScaledRobust(Robust):
     def discounted(self, sample: Sample, curve: Curve) -> Mask | None:
         return (1 - self._nearness(sample, sample.y - curve(sample.variables)) ** 2) ** 2 < _DISCOUNTED
 
-    def remark(self, scatter: Scatter) -> str:
+    def scaled(self, sample: Sample, residuals: Floats, s: float) -> "ScaledRobust":
+        return self
+
+    def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
         if self.is_stand_in:
-            return "Most rows lie exactly on the curve, so the robust scale of the residuals is 0."
-        return f"The robust scale of the residuals, which wild rows cannot inflate, is {number(self.s)}."
+            finding = "Most rows lie exactly on the curve, so the robust scale of the residuals is 0."
+        else:
+            finding = "The robust scale of the residuals, which wild rows cannot inflate, is {s:4}."
+        yield Note("scatter", Severity.REMARK, finding, {"s": 0.0 if self.is_stand_in else self.s})
 
     @np.errstate(all="ignore")
     def _nearness(self, sample: Sample, raw: Floats) -> Floats:

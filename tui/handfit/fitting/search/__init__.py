@@ -12,11 +12,10 @@ assemble  A sum is built one piece at a time, each where it helps most or by par
 confirm   A sum is searched from scratch until its best fit recurs (exploration).
 scan      A breakpoint or a step is tried in the gaps between rows (scanning).
 finish    The best minimum is taken to full precision on every row, in one conventional form, and doubted
-          (nonlinear, convention, doubts).
+          (nonlinear, convention, structure, runaways, doubts).
 """
 
-from handfit.fitting.search.convention import is_about_twins
-from handfit.fitting.search.doubts import running_away
 from handfit.fitting.search.nonlinear import finished, solve_auto_nonlinear, solve_nonlinear
+from handfit.fitting.search.runaways import FarValues, with_looseness
 
-__all__ = ["finished", "is_about_twins", "running_away", "solve_auto_nonlinear", "solve_nonlinear"]
+__all__ = ["FarValues", "finished", "solve_auto_nonlinear", "solve_nonlinear", "with_looseness"]

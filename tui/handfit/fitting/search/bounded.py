@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.problem import Parameter, Problem
+from handfit.fitting.parameters import ParameterSpec
+from handfit.fitting.problem import GroupProblem
 from handfit.fitting.search.minimising import SCOUTING, Minimum
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.space import SearchSpace
@@ -17,7 +18,7 @@ _COMPLETED = 80
 _KEPT = 8
 
 
-def starts_within(problem: Problem, space: SearchSpace, best: Values) -> list[Values]:
+def starts_within(problem: GroupProblem, space: SearchSpace, best: Values) -> list[Values]:
     """Whole sets of values: with every piece drawn afresh within its bounds, and with each piece alone."""
     limited = {name for each in problem.constraints for name in each.weights}
     choices: list[Sequence[Piece]] = [space.pieces]
@@ -26,7 +27,7 @@ def starts_within(problem: Problem, space: SearchSpace, best: Values) -> list[Va
     return [start for pieces in choices if pieces for start in _redrawn(problem, space, pieces, best)]
 
 
-def with_vanished_widths(problem: Problem, space: SearchSpace, best: Minimum) -> Minimum | None:
+def with_vanished_widths(problem: GroupProblem, space: SearchSpace, best: Minimum) -> Minimum | None:
     """The minimum with each width at its bound of zero that fits as well there. None if none does.
 
     Either width of a Voigt profile may. Its sign makes no difference, so the search never breaks that bound.
@@ -47,7 +48,9 @@ def _names(piece: Piece) -> set[str]:
     return {*piece.names, *(term.amplitude for term in piece.terms)}
 
 
-def _redrawn(problem: Problem, space: SearchSpace, pieces: Sequence[Piece], best: Values) -> list[Values]:
+def _redrawn(
+    problem: GroupProblem, space: SearchSpace, pieces: Sequence[Piece], best: Values
+) -> list[Values]:
     by_name = {each.name: each for each in problem.parameters}
     dropped = {name for piece in pieces for name in piece.names}
     held = {
@@ -69,7 +72,7 @@ def _redrawn(problem: Problem, space: SearchSpace, pieces: Sequence[Piece], best
     return [*starts[:_KEPT:2], *[each for each in starts if problem.allows(each)][:_KEPT]]
 
 
-def _inside(drawn: Floats, parameter: Parameter, random: np.random.Generator) -> Floats:
+def _inside(drawn: Floats, parameter: ParameterSpec, random: np.random.Generator) -> Floats:
     """A draw beyond a bound is replaced by one anywhere between two bounds, or mirrored in a lone one."""
     low, high = parameter.low, parameter.high
     if math.isfinite(high - low):

@@ -17,13 +17,13 @@ from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values, quote
 from handfit.model.program import compute
 from handfit.model.tree import Node
+from handfit.notes import Note, Severity
 
 Allows = Callable[[Values], bool]
 
 _CONVENTIONS = 4  # the entries of oddness that are conventions; the others only break ties
 _ADJUSTING = Effort(1e-13, 25)
-_TRADING = "can trade values and give the same curve"
-_UPPER_AND_LOWER = (("top", "bottom"), ("max", "min"), ("high", "low"), ("upper", "lower"))
+UPPER_AND_LOWER = (("top", "bottom"), ("max", "min"), ("high", "low"), ("upper", "lower"))
 
 
 def conventional(space: SearchSpace, values: Values, allows: Allows) -> Values:
@@ -42,13 +42,13 @@ def conventional(space: SearchSpace, values: Values, allows: Allows) -> Values:
     return ordered if same_curve(ordered) and _oddness(space, ordered, allows)[0] <= oddness[0] else values
 
 
-def chosen_twin(space: SearchSpace, values: Values, allows: Allows) -> tuple[Values, list[str]]:
-    """The conventional form, where two parameters can trade values, and a warning for each such pair.
+def chosen_twin(space: SearchSpace, values: Values, allows: Allows) -> tuple[Values, list[Note]]:
+    """The conventional form, where two parameters can trade values, and a note for each such pair.
 
     If no bound, order or convention chooses, the one that the formula names first is the larger. So every
     group of rows takes the same branch.
     """
-    values, warnings = conventional(space, values, allows), []
+    values, notes = conventional(space, values, allows), []
     for pair in dict.fromkeys(
         pair for piece in space.pieces for pair in itertools.combinations(piece.names, 2)
     ):
@@ -60,18 +60,21 @@ def chosen_twin(space: SearchSpace, values: Values, allows: Allows) -> tuple[Val
         if other < own or (other == own and twin[first] > values[first]):
             values = twin
         if other == own:
-            a, b = quote(first), quote(second)
-            warnings.append(
-                f"{first} and {second} {_TRADING}, so the data cannot tell "
-                f"which is which. Here {first} is the larger; to choose, end the model with '; {a} > {b}' "
-                f"or '; {a} < {b}'"
-            )
-    return values, warnings
+            notes.append(_twins(first, second))
+    return values, notes
 
 
-def is_about_twins(warning: str) -> bool:
-    """Such a warning is about the formula, and casts no doubt on the fit."""
-    return _TRADING in warning
+def _twins(first: str, second: str) -> Note:
+    """This is about the formula, and casts no doubt on the fit."""
+    a, b = quote(first), quote(second)
+    return Note(
+        "twins",
+        Severity.WARNING,
+        "{first} and {second} can trade values and give the same curve, so the data cannot tell which is "
+        "which. Here {first} is the larger",
+        {"first": first, "second": second},
+        f"to choose, end the model with '; {a} > {b}' or '; {a} < {b}'",
+    )
 
 
 def _with_conventional_signs(space: SearchSpace, values: Values, allows: Allows) -> Values:
@@ -145,7 +148,7 @@ def _oddness(space: SearchSpace, values: Values, allows: Allows) -> tuple[float,
     return (
         not allows(everything),
         # A sigmoid can be turned over, and the names that the user gave its levels say which way is up.
-        sum(by_name[up] < by_name[down] for up, down in _UPPER_AND_LOWER if {up, down} <= by_name.keys()),
+        sum(by_name[up] < by_name[down] for up, down in UPPER_AND_LOWER if {up, down} <= by_name.keys()),
         sum(value < 0 for name, value in values.items() if name not in phases),
         sum(everything[name] < 0 for name in amplitudes),
         sum(abs(values[name]) for name in phases),

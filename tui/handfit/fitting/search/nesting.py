@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from handfit.fitting.result import Fit
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.sample import Sample, length
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values
@@ -18,7 +18,9 @@ _FINALISTS = 8
 
 
 @np.errstate(all="ignore")
-def largest_contained(fit: Fit, others: Sequence[Fit], sample: Sample, progress: Progress) -> Fit | None:
+def largest_contained(
+    fit: GroupFit, others: Sequence[GroupFit], sample: Sample, progress: Progress
+) -> GroupFit | None:
     """Of the fits with fewer parameters, the largest whose curve this model can give exactly.
 
     Its linear parameters are solved. The others are tried at 0, at 1, and at the values of the two fits.
@@ -28,7 +30,7 @@ def largest_contained(fit: Fit, others: Sequence[Fit], sample: Sample, progress:
         for each in others
         if len(each.free) < len(fit.free)
         and set(each.model.variables) <= set(fit.model.variables)
-        and len(each.steps) <= len(fit.steps)  # between two rows, any steep curve would pass for a step
+        and len(each.jumps) <= len(fit.jumps)  # between two rows, any steep curve would pass for a step
     ]
     if not simpler:
         return None
@@ -42,7 +44,7 @@ def largest_contained(fit: Fit, others: Sequence[Fit], sample: Sample, progress:
     return next((other for other in in_order if _can_give(space, fit, other)), None)
 
 
-def _can_give(space: SearchSpace, fit: Fit, other: Fit) -> bool:
+def _can_give(space: SearchSpace, fit: GroupFit, other: GroupFit) -> bool:
     variables = space.rows.variables
     # Its best curve will not do, since that may be a special one: a parabola that is all but straight.
     shapers = [name for name in other.design.nonlinear if not other.model.is_linear([name])]
@@ -75,7 +77,7 @@ def _can_give(space: SearchSpace, fit: Fit, other: Fit) -> bool:
     )
 
 
-def _by_name(names: Sequence[str], fit: Fit, values: Values) -> list[tuple[float, ...]]:
+def _by_name(names: Sequence[str], fit: GroupFit, values: Values) -> list[tuple[float, ...]]:
     """For sums, which have too many parameters to try every way: like names take like values."""
     theirs = {f"{name}1": value for name, value in values.items()} | dict(values)
     return [

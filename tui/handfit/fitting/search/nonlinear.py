@@ -8,12 +8,13 @@ import numpy as np
 
 from handfit.errors import FitError
 from handfit.fitting import refusals
+from handfit.fitting.group_fit import GroupFit, assemble
+from handfit.fitting.jumps import jump_positions
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import triangle
-from handfit.fitting.problem import Problem
-from handfit.fitting.refitting import descended, flattened
-from handfit.fitting.result import Fit, assemble
+from handfit.fitting.local_fit import feasible_starts, local_fit
+from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Sample
 from handfit.fitting.search import origin
 from handfit.fitting.search.bounded import starts_within, with_vanished_widths
@@ -22,23 +23,27 @@ from handfit.fitting.search.doubts import judged
 from handfit.fitting.search.exploration import explore, from_start
 from handfit.fitting.search.finalists import finalists
 from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.runaways import has_escaped
 from handfit.fitting.search.scanning import on_every_row, scanned
 from handfit.fitting.search.space import SearchSpace
-from handfit.fitting.steps import steps_among
+from handfit.fitting.search.structure import in_order
 from handfit.model import Model, Values
 from handfit.model.program import compute
+from handfit.notes import Note, Severity
 from handfit.progress import Progress
 from handfit.text import listing
 
-_ENTANGLED = 1e-12
-_UNCONFIRMED = (
-    "the search reached this fit only once in several attempts, so a better one may exist: "
-    "give starting values, or use fewer terms"
+_SINGULAR = 1e-12
+_UNCONFIRMED = Note(
+    "unconfirmed",
+    Severity.WARNING,
+    "the search reached this fit only once in several attempts, so a better one may exist",
+    remedy="give starting values, or use fewer terms",
 )
 
 
 @np.errstate(all="ignore")
-def solve_nonlinear(problem: Problem, design: Design, progress: Progress) -> Fit:
+def solve_nonlinear(problem: GroupProblem, design: Design, progress: Progress) -> GroupFit:
     space = SearchSpace(design, problem.objective.stand_in(problem.sample), progress)
     started = from_start(space, problem.start) if problem.start else []
     minima = explore(space, started)
@@ -52,10 +57,7 @@ def solve_nonlinear(problem: Problem, design: Design, progress: Progress) -> Fit
     polished = on_every_row(space, _polished(space, [minimum.values for minimum in minima]))
     values, twins = chosen_twin(space, polished.values, problem.allows)
     fit = _concluded(problem, space, _moved(space, polished, values), minima[1:])
-    return replace(
-        fit,
-        warnings=tuple(dict.fromkeys([*fit.warnings, *twins, *([] if space.confirmed else [_UNCONFIRMED])])),
-    )
+    return _with_twins_in_order(fit.with_notes(*twins, *([] if space.confirmed else [_UNCONFIRMED])))
 
 
 def _needs_another_origin(space: SearchSpace, minima: Sequence[Minimum]) -> bool:
@@ -80,18 +82,19 @@ def _moved(space: SearchSpace, polished: Minimum, values: Values) -> Minimum:
     return Minimum(values, local) if local else polished
 
 
-def _steered(problem: Problem, space: SearchSpace, own: Minimum, minima: Sequence[Minimum]) -> Fit:
+def _steered(problem: GroupProblem, space: SearchSpace, own: Minimum, minima: Sequence[Minimum]) -> GroupFit:
     fit = _concluded(problem, space, _polished(space, [own.values]), [])
     best = minima[0]
     values = conventional(space, best.values, problem.allows)
     if best.loss >= own.loss or space.same_loss(best.loss, own.loss) or not problem.allows(values):
         return fit
-    where = listing([f"{name} = {value:.6g}" for name, value in values.items()], limit=4)
-    warning = f"a better fit exists, with {where}: this one stays near your starting values"
-    return replace(fit, warnings=(warning, *fit.warnings))
+    finding = "a better fit exists, with {values}: this one stays near your starting values"
+    return replace(fit, notes=(Note("steered", Severity.WARNING, finding, {"values": values}), *fit.notes))
 
 
-def _concluded(problem: Problem, space: SearchSpace, polished: Minimum, others: Sequence[Minimum]) -> Fit:
+def _concluded(
+    problem: GroupProblem, space: SearchSpace, polished: Minimum, others: Sequence[Minimum]
+) -> GroupFit:
     space.reach(0.9)
     vanished = with_vanished_widths(problem, space, polished)
     starts: list[Values] = [
@@ -105,41 +108,49 @@ def _concluded(problem: Problem, space: SearchSpace, polished: Minimum, others: 
     elif not is_allowed:
         starts += starts_within(problem, space, polished.values)
     if not problem.objective.has_fixed_weights:
-        starts += flattened(problem, space.design, starts[0], space.pulse)
-    return finished(problem, descended(problem, space.design, starts, space.pulse), space.pulse)
+        starts += feasible_starts(problem, space.design, starts[0], space.pulse)
+    return finished(problem, local_fit(problem, space.design, starts, space.pulse), space.pulse)
 
 
 @np.errstate(all="ignore")
-def finished(problem: Problem, fit: Fit, progress: Progress) -> Fit:
+def finished(problem: GroupProblem, fit: GroupFit, progress: Progress) -> GroupFit:
     """A fit that a descent found, in its conventional form and with its doubts."""
     working = problem.objective.working(problem.sample, fit.curve)
     space = SearchSpace(fit.design, working, progress)
-    if not fit.binding and not problem.steer:
+    if not fit.active and not problem.steer:
         fit = _in_conventional_form(problem, space, fit)
     elif not problem.steer:
         fit = _with_pieces_in_order(problem, space, fit)
-    return _judged_in_place(problem, space, fit)
+    return _with_twins_in_order(_judged_in_place(problem, space, fit))
 
 
-def _in_conventional_form(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
+def _with_twins_in_order(fit: GroupFit) -> GroupFit:
+    pairs = [(note.figures["first"], note.figures["second"]) for note in fit.notes if note.kind == "twins"]
+    conventions = dict.fromkeys(
+        [*fit.structure.conventions, *(in_order(fit.values, *each) for each in pairs)]
+    )
+    return replace(fit, structure=replace(fit.structure, conventions=tuple(conventions)))
+
+
+def _in_conventional_form(problem: GroupProblem, space: SearchSpace, fit: GroupFit) -> GroupFit:
     own = {name: fit.values[name] for name in space.whole.names}
     values, twins = chosen_twin(space, own, problem.allows)
     if values != own and (local := space.whole.linearise(space.sample, values, space.pulse)):
-        twin = descended(problem, space.design, [space.all_values(Minimum(values, local))], space.pulse)
+        twin = local_fit(problem, space.design, [space.all_values(Minimum(values, local))], space.pulse)
         fit = twin if (twin.scores.root_loss or 0) <= (fit.scores.root_loss or 0) * (1 + 1e-6) else fit
-    return replace(fit, warnings=(*fit.warnings, *twins))
+    return fit.with_notes(*twins)
 
 
-def _with_pieces_in_order(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
+def _with_pieces_in_order(problem: GroupProblem, space: SearchSpace, fit: GroupFit) -> GroupFit:
     """At a limit the amplitudes cannot be solved again, so whole pieces trade places."""
     ordered = in_rising_order(space, fit.values)
     if ordered == fit.values or not problem.allows(ordered):
         return fit
-    twin = descended(problem, space.design, [ordered], space.pulse)
+    twin = local_fit(problem, space.design, [ordered], space.pulse)
     return twin if (twin.scores.root_loss or 0) <= (fit.scores.root_loss or 0) * (1 + 1e-6) else fit
 
 
-def _judged_in_place(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
+def _judged_in_place(problem: GroupProblem, space: SearchSpace, fit: GroupFit) -> GroupFit:
     """The fit is a least-squares minimum of its working problem, once what is at a limit is held there."""
     held = problem.fixing({name: fit.values[name] for name in fit.at_bound})
     if fit.at_bound:
@@ -152,7 +163,7 @@ def _judged_in_place(problem: Problem, space: SearchSpace, fit: Fit) -> Fit:
     return fit.with_doubts_of(judged(held, space, fit, Minimum(values, local), [])) if local else fit
 
 
-def _fit(problem: Problem, space: SearchSpace, polished: Minimum) -> Fit:
+def _fit(problem: GroupProblem, space: SearchSpace, polished: Minimum) -> GroupFit:
     design, sample = space.design, space.sample
     gains = (compute(gain, {}, polished.values) for piece in space.pieces for gain in piece.log_gains)
     if any(abs(gain) > origin.LARGEST_EXPONENT for gain in gains):
@@ -164,17 +175,18 @@ def _fit(problem: Problem, space: SearchSpace, polished: Minimum) -> Fit:
     gradients = triangle(blocks, len(design.free))
     if not np.isfinite(gradients).all() or not np.isfinite(polished.local.coefficients).all():
         raise _degenerate(space, polished, list(design.nonlinear))
-    if names := refusals.entangled(design, gradients, _ENTANGLED):
-        if steps_among(names, design, sample, nonlinear):
-            return descended(problem, design, [space.all_values(polished)], space.pulse)
+    if names := refusals.unidentifiable(design, gradients, _SINGULAR):
+        if jump_positions(names, design, sample, nonlinear):
+            return local_fit(problem, design, [space.all_values(polished)], space.pulse)
         if _is_redundant(space):
             raise refusals.indistinguishable(design, sample, names)
         raise _degenerate(space, polished, names)
     fit = assemble(
         problem,
         design,
-        coefficients=polished.local.coefficients[: len(design.plain)],
-        nonlinear=nonlinear,
+        np.r_[
+            polished.local.coefficients[: len(design.plain)], [nonlinear[name] for name in design.nonlinear]
+        ],
         gradients=gradients,
         progress=space.pulse,
     )
@@ -205,7 +217,9 @@ def _is_redundant(space: SearchSpace) -> bool:
         if local := space.whole.linearise(rows, values, space.pulse):
             nonlinear = space.nonlinear_values(Minimum(values, local))
             gradients = triangle([design.gradients(rows.variables, nonlinear)], len(design.free))
-            if np.isfinite(gradients).all() and not refusals.entangled(design, gradients, 100 * _ENTANGLED):
+            if np.isfinite(gradients).all() and not refusals.unidentifiable(
+                design, gradients, 100 * _SINGULAR
+            ):
                 return False
     return True
 
@@ -214,8 +228,7 @@ def _degenerate(space: SearchSpace, polished: Minimum, names: Sequence[str]) -> 
     """The model is sound, but these data push it to a limit in which it loses a parameter."""
     failure = f"the data cannot determine {listing(names)}"
     for name, value in polished.values.items():
-        ordinary = name not in space.roles.positions | space.roles.steep
-        if name in names and ordinary and abs(value) > 100 * space.typical(name)[1]:
+        if name in names and has_escaped(space, name, value):
             cause = f"{name} runs away: the fit keeps improving as it grows"
             return FitError(f"{cause}, so {failure}; fix it, or choose a simpler model")
     cause = "the fit runs away to a limit of the model, such as a spike, a step or a straight line"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.breaks import Break, breaks_of, crossings
+from handfit.fitting.breakpoints import Breakpoint, breakpoints_of, crossings
 from handfit.fitting.search.minimising import FOLLOWING, Minimum
 from handfit.fitting.search.space import SearchSpace
 from handfit.fitting.search.thinning import ALL_ROWS_UP_TO
@@ -23,7 +23,7 @@ _JOINT_MOVES = 300
 
 def scanned(space: SearchSpace, best: Minimum, *, only_jumps: bool = False) -> Minimum:
     """The lowest minimum that moving the breaks, one after another, leads to."""
-    breaks = [each for each in breaks_of(space.design.nonlinear_tree) if each.jumps or not only_jumps]
+    breaks = [each for each in breakpoints_of(space.design.nonlinear_tree) if each.jumps or not only_jumps]
     names = {
         name: None
         for each in breaks
@@ -47,7 +47,7 @@ def _lowest(best: Minimum, others: Iterable[Minimum | None]) -> Minimum:
 
 
 def _along(
-    space: SearchSpace, breaks: Sequence[Break], name: str, values: Values
+    space: SearchSpace, breaks: Sequence[Breakpoint], name: str, values: Values
 ) -> Iterator[Minimum | None]:
     """Descents from the best gaps and from those nearby, and with the break held beside the nearest rows."""
     edges = crossings(breaks, name, space.rows.variables, values)
@@ -75,7 +75,7 @@ def _best_gaps(space: SearchSpace, name: str, values: Values, middles: Floats) -
     return [int(gap) for gap in gaps[np.argsort(losses)[:3]]]
 
 
-def _together(space: SearchSpace, jump: Break, values: Values) -> Iterator[Minimum | None]:
+def _together(space: SearchSpace, jump: Breakpoint, values: Values) -> Iterator[Minimum | None]:
     """Small random moves of all its parameters. Only that moves one edge of abs(x - x0) < w alone."""
     random, candidates = space.random, {}
     sizes = 10 ** random.uniform(-0.5, 1, _JOINT_MOVES)
@@ -90,7 +90,7 @@ def _together(space: SearchSpace, jump: Break, values: Values) -> Iterator[Minim
 
 def on_every_row(space: SearchSpace, best: Minimum) -> Minimum:
     """The search saw a few rows for many, so place each jump again among the rows that lie nearest to it."""
-    breaks, sample = breaks_of(space.design.nonlinear_tree), space.sample
+    breaks, sample = breakpoints_of(space.design.nonlinear_tree), space.sample
     jumps = [each for each in breaks if each.jumps]
     if not space.reduced or not jumps:
         return best

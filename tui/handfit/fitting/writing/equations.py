@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.result import Fit
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.sample import Sample, length, squared_length
 from handfit.fitting.writing.recentring import far_centres, recentred
 from handfit.model import Model, Values
@@ -23,7 +23,7 @@ _JUDGED_ROWS = 20_000
 
 @np.errstate(all="ignore")
 def equation(
-    model: Model, values: Values, sample: Sample, fit: Fit | None = None, language: str = "plain"
+    model: Model, values: Values, sample: Sample, fit: GroupFit | None = None, language: str = "plain"
 ) -> str:
     """`fit` lends its conditioning to any values of the same model."""
     if fit is not None and any(values[name] != value for name, value in fit.design.fixed.items()):
@@ -40,7 +40,7 @@ def equation(
     return write_equation(model.response.tree, with_values(tree, _rounded(numbers, digits)), language)
 
 
-def _exact(values: Values, fit: Fit | None) -> Mapping[str, Fraction]:
+def _exact(values: Values, fit: GroupFit | None) -> Mapping[str, Fraction]:
     exact = {name: Fraction(value) for name, value in values.items()}
     if fit and fit.is_near(values):
         for name, best in fit.design.exact_plain(fit.coefficients).items():

@@ -14,7 +14,7 @@ from handfit.model.tree import Apply, Call, Node, Parameter, parameters_of, subt
 _NEWTON_STEPS = 12
 
 
-class Break:
+class Breakpoint:
     """A comparison, a min, a max, an abs or a sign. It switches where `difference` passes zero."""
 
     def __init__(self, difference: Node, jumps: bool) -> None:
@@ -38,10 +38,10 @@ class Break:
         return np.where(unsettled | np.isinf(found), np.nan, found)
 
 
-def breaks_of(tree: Node) -> list[Break]:
+def breakpoints_of(tree: Node) -> list[Breakpoint]:
     """Those whose place among the rows depends on a parameter."""
     found = dict.fromkeys(_switches(tree))
-    return [Break(node, jumps) for node, jumps in found if variables_of(node) and parameters_of(node)]
+    return [Breakpoint(node, jumps) for node, jumps in found if variables_of(node) and parameters_of(node)]
 
 
 def _switches(tree: Node) -> Iterator[tuple[Node, bool]]:
@@ -53,7 +53,7 @@ def _switches(tree: Node) -> Iterator[tuple[Node, bool]]:
                 yield operand, function == "sign"
 
 
-def crossings(breaks: Collection[Break], name: str, variables: Variables, values: Values) -> Floats:
+def crossings(breaks: Collection[Breakpoint], name: str, variables: Variables, values: Values) -> Floats:
     """In rising order, the values of one parameter at which a break passes a row."""
     found = np.concatenate(
         [each.crossing_at_each_row(name, variables, values) for each in breaks if name in each.names]

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.errors import FitError
-from handfit.fitting.descent import Descent, Points
+from handfit.fitting.descent import Descent, Points, batch_of
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.qr import lengths
-from handfit.fitting.problem import Problem
-from handfit.fitting.result import Fit
-from handfit.fitting.sample import Sample
-from handfit.fitting.solving import solve
+from handfit.fitting.problem import GroupProblem
+from handfit.fitting.sample import Sample, as_cases
+from handfit.fitting.solving import solve_group
 from handfit.progress import Progress, stage
 
 _TOLERANCE = 1e-9
-_ENTANGLED = 1e-8
+_SINGULAR = 1e-8
 _OUT_OF_REACH = 1e-6  # about the chance that noise fits as well, from which a shuffle gets a whole search
 
 
@@ -38,63 +38,53 @@ class Refits:
         return cls(*(np.concatenate([getattr(p, each.name) for p in pieces])[:most] for each in fields(cls)))
 
 
-def needs_search(fit: Fit, *, shuffled: bool) -> bool:
+def needs_search(fit: GroupFit, *, shuffled: bool) -> bool:
     """Whether a descent from this fit would sell other rows short.
 
     The real rows had a search. If a shuffle got less, a wave or a peak found in noise would look real.
     """
-    if fit.steps or not shuffled:
-        return bool(fit.steps)  # no descent moves a step
+    if fit.jumps or not shuffled:
+        return bool(fit.jumps)  # no descent moves a jump
     if fit.linear:
         return fit.objective.learns_scale
     unexplained = 1 - max(fit.scores.r2 or 0.0, 0.0)
     is_within_reach = unexplained ** (fit.df / 2) > _OUT_OF_REACH
-    return bool(fit.objective.learns_scale or fit.searched_amplitudes or is_within_reach)
+    return bool(fit.objective.learns_scale or fit.structure.searched_amplitudes or is_within_reach)
 
 
 @np.errstate(all="ignore")
 def refit_each(
-    problem: Problem, fit: Fit, samples: Sequence[Sample], *, search: bool, progress: Progress
+    problem: GroupProblem, fit: GroupFit, samples: Sequence[Sample], *, search: bool, progress: Progress
 ) -> Refits:
     """The samples are equally long. Each descends from `fit`, and with `search` is also solved afresh."""
-    together = replace(problem, sample=_stacked(samples), objective=fit.objective)
-    descent = Descent(together, fit.design, lambda _: progress(0.0), held=fit.steps)
+    together, batch = fit.refitting(problem).on(as_cases(samples)), batch_of(fit.design)
+    descent = Descent.of(together, fit.design, lambda _: progress(0.0), held=fit.jumps)
     start = descent.at(np.tile(fit.point, (len(samples), 1)), np.arange(len(samples)))
-    points = descent.run(start, tolerance=_TOLERANCE, steps=60)
+    points = descent.run(start, tolerance=_TOLERANCE, iterations=60)
     determined, identity = _determined(points), np.eye(len(fit.free))
-    triangles = np.where(determined[:, None, None], points.factors[..., :-1], identity)
+    triangles = np.where(determined[:, None, None], points.factors[:, 0, :, :-1], identity)
     spreads = lengths(fit.design.to_parameters(identity) @ np.linalg.inv(triangles), axis=2)
-    coordinates, left = points.coordinates, np.sqrt(points.losses) * descent.unit / fit.scores.root_baseline
+    coordinates, left = (
+        points.coordinates[:, 0],
+        np.sqrt(points.losses) * descent.stack.units[0] / fit.scores.root_baseline,
+    )
     for case, sample in enumerate(samples if search else ()):
         with suppress(FitError):  # then the descent's end is the best there is
-            found = solve(problem.on(sample), stage(progress, case / len(samples), (case + 1) / len(samples)))
+            found = solve_group(
+                problem.on(sample), stage(progress, case / len(samples), (case + 1) / len(samples))
+            )
             own = np.divide(found.scores.root_loss or 0.0, found.scores.root_baseline)
-            if fit.objective.learns_scale or fit.steps or own < left[case]:
-                coordinates[case], left[case], determined[case] = descent.batch.point(found.values), own, True
+            if fit.objective.learns_scale or fit.jumps or own < left[case]:
+                coordinates[case], left[case], determined[case] = batch.point(found.values), own, True
     return Refits(
         coordinates=coordinates,
-        parameters=np.where(determined[:, None], descent.batch.parameters(coordinates), np.nan),
+        parameters=np.where(determined[:, None], batch.parameters(coordinates), np.nan),
         stderrs=spreads * np.sqrt(points.losses / (len(samples[0]) - len(fit.free)))[:, None],
         r2=1 - left**2,
     )
 
 
 def _determined(points: Points) -> Mask:
-    triangles = points.factors[..., :-1]
-    apart = np.abs(np.diagonal(triangles, axis1=1, axis2=2)) > _ENTANGLED * lengths(triangles, axis=1)
+    triangles = points.factors[:, 0, :, :-1]
+    apart = np.abs(np.diagonal(triangles, axis1=1, axis2=2)) > _SINGULAR * lengths(triangles, axis=1)
     return np.asarray(apart.all(axis=1) & np.isfinite(points.losses))
-
-
-def _stacked(samples: Sequence[Sample]) -> Sample:
-    """With a leading axis of cases, except for an array that they all share."""
-
-    def stack(arrays: list[Floats]) -> Floats:
-        return arrays[0] if all(each is arrays[0] for each in arrays) else np.array(arrays)
-
-    first = samples[0]
-    return Sample(
-        {key: stack([each.variables[key] for each in samples]) for key in first.variables},
-        stack([each.y for each in samples]),
-        None if first.sigma is None else stack([each.sigma for each in samples if each.sigma is not None]),
-        {role: stack([each.given[role] for each in samples]) for role in first.given},
-    )

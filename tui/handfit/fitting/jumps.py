@@ -1,4 +1,5 @@
-"""The position of a step. Anywhere between the same two rows it gives the same fit, so it has no derivative.
+"""The position of a jump in the curve. Anywhere between the same two rows it gives the same fit, so it has no
+derivative.
 
 It is put half way between those rows, and the errors of the other parameters take it as known.
 """
@@ -8,7 +9,7 @@ from collections.abc import Collection
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.fitting.breaks import breaks_of
+from handfit.fitting.breakpoints import breakpoints_of
 from handfit.fitting.descent import Descent, Points
 from handfit.fitting.linear.design import Design
 from handfit.fitting.sample import Sample
@@ -20,7 +21,7 @@ _SWEEPS = 20
 
 def _nearest_crossings(design: Design, sample: Sample, values: Values, name: str) -> tuple[Floats, Floats]:
     """The nearest values of a parameter, below and above its own, at which a jump passes a row."""
-    jumps = [each for each in breaks_of(design.nonlinear_tree) if each.jumps and name in each.names]
+    jumps = [each for each in breakpoints_of(design.nonlinear_tree) if each.jumps and name in each.names]
     below = above = np.empty(0)
     for chunk in sample.chunks():
         for jump in jumps:
@@ -30,12 +31,12 @@ def _nearest_crossings(design: Design, sample: Sample, values: Values, name: str
     return below, above
 
 
-def steps_among(names: Collection[str], design: Design, sample: Sample, values: Values) -> list[str]:
+def jump_positions(names: Collection[str], design: Design, sample: Sample, values: Values) -> frozenset[str]:
     """Of parameters that the derivatives leave undetermined, those that place a real jump between rows."""
-    return [name for name in names if _is_step(design, sample, values, name)]
+    return frozenset(name for name in names if _is_jump(design, sample, values, name))
 
 
-def _is_step(design: Design, sample: Sample, values: Values, name: str) -> bool:
+def _is_jump(design: Design, sample: Sample, values: Values, name: str) -> bool:
     below, above = _nearest_crossings(design, sample, values, name)
     if not len(below) or not len(above):
         return False
@@ -54,23 +55,22 @@ def _is_step(design: Design, sample: Sample, values: Values, name: str) -> bool:
     )
 
 
-def settled(descent: Descent, found: Points, steps: Collection[str]) -> Points:
-    """With each step in the middle of the best gap nearby. The descent holds the steps where they are."""
-    design, sample = descent.design, descent.problem.sample
+def centre_jumps(descent: Descent, found: Points) -> Points:
+    """With each jump in the middle of the best gap nearby. The descent holds the jumps where they are."""
+    (block,) = descent.stack.blocks
+    design, sample = block.design, block.problem.sample
     for _ in range(_SWEEPS):
         before = found.losses[0]
-        for name in steps:
-            below, above = _nearest_crossings(
-                design, sample, descent.batch.values(found.coordinates[0]), name
-            )
-            edges = np.concatenate([below, above])
+        for name in (each for each in design.free if each in block.held):
+            point = found.coordinates[0, 0]
+            edges = np.concatenate(_nearest_crossings(design, sample, descent.stack.values(0, point), name))
             middles = (edges[1:] + edges[:-1]) / 2
             if not len(middles):
                 continue
-            starts = np.tile(found.coordinates[0], (len(middles), 1))
+            starts = np.tile(point, (len(middles), 1))
             starts[:, design.coordinates.index(name)] = middles
             tried = descent.run(descent.at(starts))
-            losses = np.where(descent.breaks_constraints(tried), np.inf, tried.losses)
+            losses = descent.feasible_losses(tried)
             if losses.min() <= found.losses[0] * (1 + 1e-9) + 1e-24:
                 found = tried.take(losses.argmin(axis=0, keepdims=True))
         if found.losses[0] >= before * (1 - 1e-9):
@@ -78,12 +78,12 @@ def settled(descent: Descent, found: Points, steps: Collection[str]) -> Points:
     return found
 
 
-def rows_beside(steps: Collection[str], design: Design, sample: Sample, values: Values) -> Mask:
-    """The rows without which a step might be put elsewhere."""
+def rows_beside_jumps(jumps: Collection[str], design: Design, sample: Sample, values: Values) -> Mask:
+    """The rows without which a jump might be put elsewhere."""
     beside = np.zeros(len(sample), dtype=bool)
-    for name in steps:
+    for name in jumps:
         edges = np.concatenate(_nearest_crossings(design, sample, values, name))
-        for jump in breaks_of(design.nonlinear_tree):
+        for jump in breakpoints_of(design.nonlinear_tree):
             if jump.jumps and name in jump.names:
                 found = jump.crossing_at_each_row(name, sample.variables, values)
                 beside |= (edges[0] <= found) & (found <= edges[-1])

@@ -1,8 +1,8 @@
-"""A finished fit: its values, its curve and how sure they are."""
+"""One group's part of a finished fit: its values, its curve and how sure they are."""
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,20 +12,31 @@ from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import column_scales, lengths, triangle
 from handfit.fitting.objectives import Objective, Scale, Scatter
-from handfit.fitting.problem import Constraint, Problem
+from handfit.fitting.parameters import Constraint
+from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Curve, chunk_slices
 from handfit.fitting.scores import Scores, finite, score
 from handfit.model import Model, Values, Variables
 from handfit.model.calculus import is_linear
 from handfit.model.program import row_count
+from handfit.notes import Note, Severity
 from handfit.progress import Progress
 
-POLE = "the curve has a pole among the data, where it divides by zero: distrust it near there"
 _ROUNDING = 4 * float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Structure:
+    """What the search learnt of the parameters' roles. A linear model has none of these."""
+
+    positions: frozenset[str] = frozenset()  # places along x
+    periods: Mapping[str, float] = field(default_factory=dict)  # of the phases
+    searched_amplitudes: frozenset[str] = frozenset()  # of a wave or a peak that could have been anywhere
+    conventions: tuple[Constraint, ...] = ()  # that choose among values that give the same curve
+
+
+@dataclass(frozen=True, eq=False)
+class GroupFit:
     """Holds nothing per row, so it is cheap to keep."""
 
     design: Design
@@ -34,19 +45,19 @@ class Fit:
     objective: Objective
     scores: Scores
     root: Floats
-    """The covariance of the design's coordinates is `noise**2 * root @ root.T`."""
+    """The covariance of the design's coordinates is `noise**2 * root @ root.T`.
+
+    Its last columns, one for each shared parameter, are those that it has in common with other groups.
+    """
     scatter: Scatter
     exact: bool
     """Whether the residuals are only rounding, so that a t would compare noise with noise."""
-    warnings: tuple[str, ...] = ()
-    searched_amplitudes: frozenset[str] = frozenset()
+    notes: tuple[Note, ...] = ()
+    structure: Structure = Structure()
     runaways: frozenset[str] = frozenset()
-    unsigned: frozenset[str] = frozenset()
-    """The parameters whose sign is only a convention, as that of a width is."""
-    trusted: bool = True
-    """False if chance would give as good a fit, or a parameter runs away. The warnings say which."""
-    binding: tuple[Constraint, ...] = ()
-    steps: frozenset[str] = frozenset()
+    active: tuple[Constraint, ...] = ()
+    """The bounds and orders that the fit ends on."""
+    jumps: frozenset[str] = frozenset()
     """The parameters that place a jump between two rows. They have no error."""
 
     @property
@@ -56,6 +67,10 @@ class Fit:
     @property
     def free(self) -> tuple[str, ...]:
         return self.design.free
+
+    @property
+    def trusted(self) -> bool:
+        return all(note.severity > Severity.DISTRUST for note in self.notes)
 
     @property
     def df(self) -> int:
@@ -77,7 +92,7 @@ class Fit:
 
     @property
     def at_bound(self) -> frozenset[str]:
-        return frozenset(name for each in self.binding for name in each.weights if name in self.free)
+        return frozenset(name for each in self.active for name in each.weights if name in self.free)
 
     @cached_property
     def scale(self) -> Scale:
@@ -86,15 +101,6 @@ class Fit:
     @property
     def noise(self) -> float | None:
         return self.scale.noise
-
-    @cached_property
-    def covariance(self) -> dict[str, dict[str, float | None]]:
-        """Of the free parameters."""
-        return {a: {b: self._covariance(a, b) for b in self.free} for a in self.free}
-
-    def _covariance(self, a: str, b: str) -> float | None:
-        first, second, r = self.stderr[a], self.stderr[b], self.correlation(a, b)
-        return None if first is None or second is None or r is None else finite(first * second * r)
 
     def correlation(self, a: str, b: str) -> float | None:
         """Between the estimates of two free parameters."""
@@ -112,18 +118,23 @@ class Fit:
         if self.noise is not None:
             spreads = lengths(self.design.to_parameters(self.root), axis=1).tolist()
             for name, spread in zip(self.design.coordinates, spreads, strict=True):
-                errors[name] = None if name in self.runaways | self.steps else finite(self.noise * spread)
+                errors[name] = None if name in self.runaways | self.jumps else finite(self.noise * spread)
         return errors
 
-    def with_doubts_of(self, other: "Fit") -> "Fit":
+    def refitting(self, problem: GroupProblem) -> GroupProblem:
+        """The problem as every refit has it: with the scale that was learnt, and the conventions."""
+        return replace(problem, objective=self.objective, conventions=self.structure.conventions)
+
+    def with_notes(self, *notes: Note) -> "GroupFit":
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+
+    def with_doubts_of(self, other: "GroupFit") -> "GroupFit":
         """`other` is the same curve, judged in another form."""
         return replace(
             self,
-            warnings=tuple(dict.fromkeys(self.warnings + other.warnings)),
-            searched_amplitudes=other.searched_amplitudes,
+            notes=tuple(dict.fromkeys(self.notes + other.notes)),
+            structure=other.structure,
             runaways=other.runaways,
-            unsigned=other.unsigned,
-            trusted=other.trusted,
         )
 
     def curve(self, variables: Variables, values: Values | None = None) -> Floats:
@@ -166,17 +177,17 @@ class Fit:
 
 @np.errstate(all="ignore")
 def assemble(
-    problem: Problem,
+    problem: GroupProblem,
     design: Design,
+    point: Floats,
     *,
-    coefficients: Floats,
-    nonlinear: Values,
     gradients: Floats,
     progress: Progress,
-    steps: Collection[str] = (),
-) -> Fit:
+    jumps: Collection[str] = (),
+) -> GroupFit:
     """`gradients` is the triangle of the weighted derivatives by the design's coordinates."""
-    sample, objective = problem.sample, problem.objective
+    sample, objective, coefficients = problem.sample, problem.objective, point[: len(design.plain)]
+    nonlinear = dict(zip(design.nonlinear, point[len(design.plain) :].tolist(), strict=True))
     found = {name: to_float(value) for name, value in design.exact_plain(coefficients).items()}
     values = {name: float({**design.fixed, **found, **nonlinear}[name]) for name in design.model.parameters}
 
@@ -188,33 +199,33 @@ def assemble(
     scores = score(objective, sample, curve, progress)
     root_loss = math.nan if scores.root_loss is None else scores.root_loss
     size = math.hypot(sample.spread, math.sqrt(len(sample)) * sample.mean)
-    smooth = [index for index, name in enumerate(design.coordinates) if name not in steps]
+    smooth = [index for index, name in enumerate(design.coordinates) if name not in jumps]
     scales, root = column_scales(gradients[:, smooth]), np.zeros((len(design.free), len(design.free)))
     _, strengths, directions = np.linalg.svd(gradients[:, smooth] / scales)
     root[smooth, : len(smooth)] = directions.T / np.maximum(strengths, 1e-30) / scales[:, None]
-    if at_edge is not None:  # the edge gives by a hair, which would show where a level belongs at zero
+    if at_edge is not None:  # the penalty lets the curve pass the edge slightly, so round a level to zero
         errors = lengths(design.to_parameters(root), axis=1)
         for name, error in zip(design.coordinates, errors.tolist(), strict=True):
             if abs(values[name]) < min(1e-9, 1e-8 * error) and is_linear(design.model.tree, [name]):
                 values[name] = 0.0
-    return Fit(
+    return GroupFit(
         design=design,
         coefficients=coefficients,
         values=values,
         objective=objective,
         scores=scores,
         root=root,
-        steps=frozenset(steps),
+        jumps=frozenset(jumps),
         scatter=objective.scatter(sample, curve, root_loss, len(sample) - len(design.free)),
         exact=scores.root_sse is not None and scores.root_sse <= _ROUNDING * size,
     )
 
 
 @np.errstate(all="ignore")
-def gradients_at_edge(problem: Problem, design: Design, curve: Curve, values: Values) -> Floats | None:
+def gradients_at_edge(problem: GroupProblem, design: Design, curve: Curve, values: Values) -> Floats | None:
     """For a curve on the edge of the mean's range, where the descent's own would make it look certain."""
     objective = problem.objective
-    if not any(objective.touches_edge(each, curve) for each in problem.sample.chunks()):
+    if not any(objective.at_edge(each, curve).any() for each in problem.sample.chunks()):
         return None
     working = (objective.working(chunk, curve) for chunk in problem.sample.chunks())
     return triangle(

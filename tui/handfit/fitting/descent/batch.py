@@ -1,9 +1,12 @@
 """A design's curves and derivatives at many points at once. A point is a row of the design's coordinates."""
 
+from functools import cached_property, lru_cache
+
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Mask
 from handfit.fitting.linear.design import Design
+from handfit.fitting.linear.separation import separate
 from handfit.fitting.sample import Curve
 from handfit.model import Values, Variables
 from handfit.model.calculus import derivative
@@ -18,6 +21,15 @@ class Batch:
         self._curves = Program(trees)
         self._slopes = Program(
             [*trees, *(derivative(trees[-1], Parameter(name)) for name in design.nonlinear)]
+        )
+
+    @cached_property
+    def is_linear(self) -> Mask:
+        """The coordinates that one step solves exactly, given the others."""
+        design = self.design
+        amplitudes = {term.amplitude for term in separate(design.nonlinear_tree, design.nonlinear).terms}
+        return np.array(
+            [name in design.plain or name in amplitudes for name in design.coordinates], dtype=bool
         )
 
     @np.errstate(all="ignore")
@@ -78,3 +90,9 @@ class Batch:
         for index in range(self._plain):
             total += points[:, index, None] * results[index]
         return total
+
+
+@lru_cache(maxsize=64)
+def batch_of(design: Design) -> Batch:
+    """Differentiating the formula takes longer than a small descent does."""
+    return Batch(design)

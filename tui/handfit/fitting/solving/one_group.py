@@ -1,20 +1,19 @@
-"""The way in: the best fit of any problem, from no start or from a near one."""
+"""The best fit of one group by itself, from no start or from a near one."""
 
 import math
 from dataclasses import replace
 
 from handfit.errors import FitError
 from handfit.fitting import refusals
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.direct import solve_linear
 from handfit.fitting.linear.separation import separate
+from handfit.fitting.local_fit import feasible_starts, local_fit
 from handfit.fitting.objectives import LeastSquares
-from handfit.fitting.objectives.robust import Robust, ScaledRobust
-from handfit.fitting.problem import Problem
-from handfit.fitting.refitting import descended, flattened
-from handfit.fitting.resistant import s_estimate, without_spikes
-from handfit.fitting.result import Fit
+from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Sample
+from handfit.fitting.solving.s_estimate import s_estimate, without_spikes
 from handfit.model import Values
 from handfit.model.calculus import derivative
 from handfit.model.tree import ZERO, Number, Parameter, divide, multiply, sum_of, with_values
@@ -23,11 +22,11 @@ from handfit.progress import Progress, unwatched
 _ORDINARY = 1e60  # the search squares its residuals, so numbers beyond this or its inverse are rescaled
 
 
-def solve(problem: Problem, progress: Progress = unwatched) -> Fit:
+def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupFit:
     """The best fit that a search finds, or FitError when none exists."""
     design = _design(problem, progress)
-    if isinstance(problem.objective, Robust):
-        return _defined(_robust(problem, problem.objective, design, progress))
+    if problem.objective.learns_scale:
+        return _defined(_robust(problem, design, progress))
     if not design.nonlinear:
         return _defined(_linear(problem, design, progress))
     if (units := _units(problem.sample)) != (1, 1):
@@ -37,15 +36,15 @@ def solve(problem: Problem, progress: Progress = unwatched) -> Fit:
     return _defined(solve_nonlinear(problem, design, progress))
 
 
-def refit(problem: Problem, start: Values, progress: Progress = unwatched) -> Fit:
+def refit_group(problem: GroupProblem, start: Values, progress: Progress = unwatched) -> GroupFit:
     """The minimum that one descent reaches from `start`. The objective is that of an earlier fit."""
     design = _design(problem, progress)
     if not design.nonlinear and problem.objective.has_fixed_weights:
         return _defined(_linear(problem, design, progress))
-    return _defined(descended(problem, design, [start], progress))
+    return _defined(local_fit(problem, design, [start], progress))
 
 
-def _design(problem: Problem, progress: Progress) -> Design:
+def _design(problem: GroupProblem, progress: Progress) -> Design:
     sample = problem.sample
     if len(sample) < max(1, len(problem.free)):
         raise refusals.too_few_rows(len(sample), len(problem.free))
@@ -55,30 +54,31 @@ def _design(problem: Problem, progress: Progress) -> Design:
     return design
 
 
-def _linear(problem: Problem, design: Design, progress: Progress) -> Fit:
+def _linear(problem: GroupProblem, design: Design, progress: Progress) -> GroupFit:
     objective = problem.objective
     if objective.has_fixed_weights:
         fit = solve_linear(problem, design, progress)
-        return fit if problem.allows(fit.values) else descended(problem, design, [fit.values], progress)
+        return fit if problem.allows(fit.values) else local_fit(problem, design, [fit.values], progress)
     stand_in = replace(problem, sample=objective.stand_in(problem.sample), objective=LeastSquares())
     start = solve_linear(stand_in, design, progress).values
-    return descended(problem, design, [start, *flattened(problem, design, start, progress)], progress)
+    return local_fit(problem, design, [start, *feasible_starts(problem, design, start, progress)], progress)
 
 
-def _robust(problem: Problem, objective: Robust, design: Design, progress: Progress) -> Fit:
+def _robust(problem: GroupProblem, design: Design, progress: Progress) -> GroupFit:
     """Least-squares fits lend the first starts, the S estimate the next, and the bisquare ends it."""
     starts, refusal = [], refusals.undefined(design)
     for rows in (without_spikes(problem.sample.thinned(5_000)), problem.sample.thinned(5_000)):
         try:
-            starts.append(solve(replace(problem, sample=rows, objective=LeastSquares()), progress).values)
+            starts.append(
+                solve_group(replace(problem, sample=rows, objective=LeastSquares()), progress).values
+            )
         except FitError as error:
             refusal = error
     if not starts:
         raise refusal
     start, residuals, scale = s_estimate(problem, design, starts, progress)
-    if not isinstance(objective, ScaledRobust):
-        problem = replace(problem, objective=objective.scaled(problem.sample, residuals, scale))
-    fit = descended(problem, design, [start], progress)
+    problem = replace(problem, objective=problem.objective.scaled(problem.sample, residuals, scale))
+    fit = local_fit(problem, design, [start], progress)
     if not design.nonlinear:
         return fit
     from handfit.fitting.search import finished
@@ -96,7 +96,9 @@ def _units(sample: Sample) -> tuple[float, float]:
     return unit(largest), 1.0 if sample.sigma is None else unit(float(sample.sigma.min()))
 
 
-def _in_units(problem: Problem, design: Design, y_unit: float, sigma_unit: float, progress: Progress) -> Fit:
+def _in_units(
+    problem: GroupProblem, design: Design, y_unit: float, sigma_unit: float, progress: Progress
+) -> GroupFit:
     """Searches with y and the linear parameters divided by y's unit, and finishes as the user wrote it."""
     sample, tree = problem.sample, with_values(problem.model.tree, problem.fixed)
     separation = separate(tree, problem.free)
@@ -108,15 +110,15 @@ def _in_units(problem: Problem, design: Design, y_unit: float, sigma_unit: float
     rows = Sample(
         sample.variables, sample.y / y_unit, None if sample.sigma is None else sample.sigma / sigma_unit
     )
-    scaled = Problem.of(model, rows)
+    scaled = GroupProblem.of(model, rows)
     from handfit.fitting.search import solve_nonlinear
 
     found = solve_nonlinear(scaled, _design(scaled, progress), progress)
     start = {name: value * y_unit if name in linear else value for name, value in found.values.items()}
-    return descended(problem, design, [start], progress).with_doubts_of(found)
+    return local_fit(problem, design, [start], progress).with_doubts_of(found)
 
 
-def _defined(fit: Fit) -> Fit:
+def _defined(fit: GroupFit) -> GroupFit:
     if fit.scores.root_loss is None or not all(map(math.isfinite, fit.values.values())):
         raise refusals.undefined(fit.design)
     return fit

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.descent import Descent
+from handfit.fitting.descent import Descent, batch_of
 from handfit.fitting.linear.design import Design
 from handfit.fitting.objectives import LeastSquares
-from handfit.fitting.problem import Problem
+from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Sample
 from handfit.model import Values
 from handfit.progress import Progress
@@ -27,28 +27,28 @@ _WINDOW = 7
 
 @np.errstate(all="ignore")
 def s_estimate(
-    problem: Problem, design: Design, starts: Sequence[Values], progress: Progress
+    problem: GroupProblem, design: Design, starts: Sequence[Values], progress: Progress
 ) -> tuple[Values, Floats, float]:
     """The values, their weighted residuals and the scale of those. Tiny sets descend from the first start."""
     plain = replace(problem, objective=LeastSquares())
     few, size = plain.on(_spread_out(problem.sample, _MOST_ROWS)), len(design.free)
     count = _NONLINEAR_SETS if design.nonlinear else _LINEAR_SETS
     luck = np.random.default_rng(0).random((count, len(few.sample)))
-    sets = Descent(
+    sets = Descent.of(
         few.on(few.sample.take(luck.argsort(axis=1)[:, : size + bool(design.nonlinear)])),
         design,
         progress,
     )
-    given = np.array([sets.batch.point(each) for each in starts])
-    points = sets.run(sets.at(np.tile(given[0], (count, 1)), np.arange(count)), 1e-3, steps=10).coordinates
+    given = np.array([batch_of(design).point(each) for each in starts])
+    points = sets.run(sets.at(np.tile(given[0], (count, 1)), np.arange(count)), 1e-3, 10).coordinates[:, 0]
     points = _reweighted(few, design, np.vstack([given, points]), 2, progress)[:_FINALISTS]
     points = _reweighted(few, design, points, 12, progress)[:1]
     best = _reweighted(
         plain.on(_spread_out(problem.sample, _MOST_ROWS_TO_FINISH)), design, points, 30, progress
     )[:1]
-    sample, curves = problem.sample, sets.batch.curves(best)
+    sample, curves = problem.sample, batch_of(design).curves(best)
     residuals = np.hstack([rows.weigh(rows.y - curves(rows.variables)) for rows in sample.chunks(progress)])
-    return sets.batch.values(best[0]), residuals[0], float(_scales(residuals, size)[0])
+    return batch_of(design).values(best[0]), residuals[0], float(_scales(residuals, size)[0])
 
 
 def without_spikes(sample: Sample) -> Sample:
@@ -72,18 +72,21 @@ def _spread_out(sample: Sample, most: int) -> Sample:
     return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), most, replace=False)))
 
 
-def _reweighted(problem: Problem, design: Design, points: Floats, rounds: int, progress: Progress) -> Floats:
+def _reweighted(
+    problem: GroupProblem, design: Design, points: Floats, rounds: int, progress: Progress
+) -> Floats:
     """The points after some steps that each lower their scale, the lowest first."""
     sample, cases = problem.sample, np.arange(len(points))
-    descent, before = Descent(problem, design, progress), np.full(len(points), np.inf)
+    before = np.full(len(points), np.inf)
     for done in range(rounds + 1):
-        residuals = sample.weigh(sample.y - descent.batch.curves(points)(sample.variables))
+        residuals = sample.weigh(sample.y - batch_of(design).curves(points)(sample.variables))
         scales = _scales(residuals, len(design.free))
         if done == rounds or (scales >= before * (1 - 1e-7)).all():
             break
         near = np.nan_to_num(residuals / (_TUNING * scales[:, None]))
-        descent.count_rows(np.maximum(1 - near**2, 0) ** 2)
-        points, before = descent.run(descent.at(points, cases), steps=2).coordinates, scales
+        sigma = (1.0 if sample.sigma is None else sample.sigma) / np.maximum(1 - near**2, 0)
+        descent = Descent.of(problem.on(replace(sample, sigma=sigma)), design, progress)
+        points, before = descent.run(descent.at(points, cases), iterations=2).coordinates[:, 0], scales
     return points[np.argsort(scales, kind="stable")]
 
 

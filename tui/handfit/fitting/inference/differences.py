@@ -1,0 +1,83 @@
+"""Whether the groups differ: in a parameter, or in their scatter."""
+
+import numpy as np
+
+from handfit.errors import FitError
+from handfit.fitting.fit import Fit
+from handfit.fitting.inference.distributions import f_test_p
+from handfit.fitting.inference.leverage import weighted_basis
+from handfit.fitting.inference.nested_tests import NestedTest, nested_test
+from handfit.fitting.problem import Problem
+from handfit.fitting.solving.joint_minimum import (
+    joint_descent,
+    lowest_minimum,
+    minimum_of,
+    searched,
+    shared_starts,
+)
+from handfit.notes import Note, Severity
+from handfit.progress import Progress, unwatched
+
+_SCATTER_LEVEL = 0.005
+_LEAST_RATIO = 1.5
+
+
+@np.errstate(all="ignore")
+def difference(problem: Problem, fit: Fit, name: str, progress: Progress = unwatched) -> NestedTest | None:
+    """The test of a parameter shared against apart. None if these rows allow no test."""
+    users = sum(name in each.free for each in fit.groups.values())
+    if fit.pooling is None or users < 2:
+        return None
+    asked, separate = minimum_of(problem, fit, progress), fit.pooling.separate
+    problem = asked.problem.sharing(set(fit.shared) ^ {name})
+    descent = joint_descent(
+        problem, frozenset().union(*(each.jumps for each in fit.groups.values())), progress
+    )
+    alone = [separate.get(group, values) for group, values in zip(fit.groups, asked.values, strict=True)]
+    try:
+        other = lowest_minimum(problem, descent, [asked.values, alone], shared_starts(descent, asked.values))
+        if not descent.stack.is_linear.all():
+            other = searched(other, [], separate, progress)[0]
+    except FitError:
+        return None
+    together, apart = (asked, other) if name in fit.shared else (other, asked)
+    # A curve that sharing forces to a limit, such as a step, loses rank but no parameter.
+    extra, scale = min(apart.rank - together.rank, users - 1), fit.first.objective.scale(apart.scatter)
+    if fit.first.exact and scale.df is not None:
+        return None
+    return nested_test(together.root_loss, apart.root_loss, extra=extra, scale=scale)
+
+
+@np.errstate(all="ignore")
+def scatter_check(problem: Problem, fit: Fit) -> Note | None:
+    """Levene's test of the one scale that a pooled fit assumes."""
+    sizes = {}
+    for name, each in fit.groups.items() if fit.pooling else ():
+        rows = problem.groups[name].sample.thinned(2_000)
+        room = 1 - (weighted_basis(each, rows) ** 2).sum(axis=0)
+        discounted = each.objective.discounted(rows, each.curve)
+        usable = (room > 0.05) if discounted is None else (room > 0.05) & ~discounted
+        if room[usable].sum() >= 3:
+            scores = each.objective.normal_scores(rows, each.curve)[usable] / (each.noise or 1.0)
+            # That power of a normal's size is nearly normal.
+            sizes[name] = np.abs(scores / np.sqrt(room[usable])) ** (2 / 3)
+    if len(sizes) < 2 or fit.first.exact:
+        return None
+    means, everything = {name: each.mean() for name, each in sizes.items()}, np.concatenate([*sizes.values()])
+    between = sum(len(each) * (means[name] - everything.mean()) ** 2 for name, each in sizes.items())
+    within = sum(((each - means[name]) ** 2).sum() for name, each in sizes.items())
+    # The residuals of one group are not independent: there are only as many as degrees of freedom.
+    extra, df = len(sizes) - 1, len(everything) - len(sizes)
+    p = f_test_p(float(between / extra / (within / df)) * fit.df / fit.scores.n, extra, df)
+    widest, narrowest = max(means, key=means.__getitem__), min(means, key=means.__getitem__)
+    ratio = float((means[widest] / means[narrowest]) ** 1.5)
+    if not (p < _SCATTER_LEVEL and ratio > _LEAST_RATIO):
+        return None
+    how_much = "{ratio:2} times as much as" if ratio < 1e6 else "far more than"
+    return Note(
+        "spread",
+        Severity.CHECK,
+        "{widest} scatters " + how_much + " {narrowest} ({p:p}), but the errors rest on one scatter for all.",
+        {"widest": widest, "narrowest": narrowest, "ratio": ratio, "p": p},
+        "Give error bars, or fit the groups apart.",
+    )

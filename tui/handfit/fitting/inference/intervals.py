@@ -1,0 +1,223 @@
+"""Profile intervals: how far a quantity can go, with all else refitted, before the loss rises too much."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handfit.arrays import Floats
+from handfit.fitting.descent import batch_of
+from handfit.fitting.descent.background import Background
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.inference.distributions import quantile_975
+from handfit.fitting.inference.estimates import Estimate, derived_estimates, estimates
+from handfit.fitting.inference.quantities import Argument, ParameterFunction, sensitivity, value_and_slopes
+from handfit.fitting.inference.tracing import Interval, Target, traced_intervals
+from handfit.fitting.parameters import split_label
+from handfit.fitting.problem import GroupProblem, Problem
+from handfit.fitting.sample import length
+from handfit.fitting.solving.joint_minimum import JointMinimum, minimum_of
+from handfit.model.program import compute
+from handfit.model.tree import Node, Parameter, parameters_of, with_values
+from handfit.progress import Progress, unwatched
+
+_LEAST_SHARE = 0.05
+_MANY_ROWS = 2_000
+_STRAIGHT = 5e-3
+_BACKGROUND_TOLERANCE = 0.01  # in variances, which moves an end by a thousandth of its distance
+_BLOCKS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class GroupIntervals:
+    parameters: Mapping[str, Estimate]
+    derived: Mapping[str, Estimate]
+    are_profiled: bool  # if not, each is so many standard errors either way
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {**self.parameters, **self.derived}
+
+
+@dataclass(frozen=True)
+class Intervals:
+    groups: Mapping[str, GroupIntervals]
+    contrasts: Mapping[str, Estimate]  # one that needs a group that failed is undefined
+
+
+@np.errstate(all="ignore")
+def intervals(
+    problem: Problem, fit: Fit, progress: Progress = unwatched, contrasts: Mapping[str, Node] | None = None
+) -> Intervals:
+    """Of every parameter and derived quantity, and of `contrasts` as `contrast_trees` gives them."""
+    wanted: dict[tuple[str | None, str], Target] = {}  # by group and name; what is common to all has no group
+    own_names = (
+        {name: fit.is_own(name) for each in fit.groups.values() for name in _trees(each)}
+        if fit.shared
+        else {}
+    )
+    for block, (group, each) in enumerate(fit.groups.items()):
+        for name, target in _targets(problem.groups[group], each, block, is_alone=not fit.shared):
+            wanted.setdefault((group if own_names.get(name, True) else None, name), target)
+    compared = {name: _contrast(fit, tree) for name, tree in (contrasts or {}).items()}
+    wanted |= {(None, name): target for name, (_, target) in compared.items() if target}
+
+    found: dict[str | None, dict[str, Interval]] = {None: {}}
+    if wanted:
+        is_of_one_group = [group is not None for group, _ in wanted]
+        ends = _traced(minimum_of(problem, fit, progress), list(wanted.values()), is_of_one_group)
+        for (owner, name), interval in zip(wanted, ends, strict=True):
+            found.setdefault(owner, {})[name] = interval
+
+    def of_group(group: str, own: GroupFit) -> GroupIntervals:
+        profiles = found[None] | found.get(group, {})
+        return GroupIntervals(estimates(own, profiles), derived_estimates(own, profiles), bool(profiles))
+
+    return Intervals(
+        {group: of_group(group, each) for group, each in fit.groups.items()},
+        {name: replace(estimate, ci95=found[None].get(name)) for name, (estimate, _) in compared.items()},
+    )
+
+
+def _traced(
+    minimum: JointMinimum, targets: Sequence[Target], is_of_one_group: Sequence[bool]
+) -> list[Interval]:
+    """A group's own quantity moves only that group, for as long as the others' background holds."""
+    stack, whole, found = minimum.stack, minimum.descent, dict[int, Interval]()
+    if own := np.flatnonzero(is_of_one_group).tolist():
+        blocks = np.array([targets[index].function.arguments[0].block for index in own])
+        background, every = Background(whole, minimum.found), np.arange(len(stack.blocks))
+        descent = background.descent(stack, every)
+        best = descent.from_blocks(whole.by_block(minimum.found), every)
+        ends, last = traced_intervals(
+            descent, best.take(blocks), [_in_one_block(targets[index]) for index in own]
+        )
+        noise = targets[0].noise / stack.units[0]
+        holds = (
+            background.holds(last, np.repeat(blocks, 2), noise, _BACKGROUND_TOLERANCE)
+            .reshape(-1, 2)
+            .all(axis=1)
+        )
+        found = {
+            index: interval
+            for index, interval, is_sound in zip(own, ends, np.asarray(holds), strict=True)
+            if is_sound
+        }
+    rest = [index for index in range(len(targets)) if index not in found]
+    for first in range(0, len(rest), at_once := max(_BLOCKS_AT_ONCE // len(stack.blocks), 1)):
+        some = rest[first : first + at_once]
+        start = minimum.found.take(np.zeros(len(some), dtype=np.intp))
+        found |= zip(some, traced_intervals(whole, start, [targets[index] for index in some])[0], strict=True)
+    return [found[index] for index in range(len(targets))]
+
+
+def _in_one_block(target: Target) -> Target:
+    arguments = tuple(replace(each, slot=0) for each in target.function.arguments)
+    return replace(target, function=replace(target.function, arguments=arguments))
+
+
+def _trees(fit: GroupFit) -> dict[str, Node]:
+    """All that has an interval: the free parameters and the derived quantities."""
+    derived = {each.name: with_values(each.tree, fit.design.fixed) for each in fit.model.derived}
+    return {name: Parameter(name) for name in fit.free} | derived
+
+
+def _has_noise(fit: GroupFit) -> bool:
+    return bool(fit.noise) and not (fit.exact and fit.scale.df is not None)
+
+
+def _targets(
+    problem: GroupProblem, fit: GroupFit, block: int, *, is_alone: bool
+) -> Iterator[tuple[str, Target]]:
+    """The quantities whose interval is not simply so many standard errors each way."""
+    is_paraboloid = fit.has_quadratic_loss and not problem.constraints
+    if not fit.noise or not _has_noise(fit) or (is_paraboloid and not fit.model.derived):
+        return
+    reach, bounds = (
+        quantile_975(fit.scale.df),
+        {each.name: (each.low, each.high) for each in problem.parameters},
+    )
+    for name, tree in _trees(fit).items():
+        value, slopes = value_and_slopes(tree, fit.values)
+        direction = sensitivity(fit, slopes)
+        error = fit.noise * length(direction)
+        if not (math.isfinite(value + error) and error > 1e-11 * abs(value)):
+            continue
+        if name in fit.runaways or not fit.jumps.isdisjoint(slopes):
+            continue
+        move = (
+            reach * fit.noise * fit.root @ (direction / length(direction))
+        )  # to the quadratic interval's end
+        if (is_alone or is_paraboloid) and _is_quadratic(problem, fit, tree, move):
+            continue
+        function = ParameterFunction(tree, tuple(Argument(each, block, block) for each in slopes))
+        low, high = bounds.get(name, (-math.inf, math.inf))
+        yield name, Target(function, value, error, reach, fit.noise, low, high, _safe_share(fit, move))
+
+
+def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
+    """Its value and error, and how to trace it. Phases are compared the short way round."""
+    names, arguments, values = list(fit.groups), {}, dict[str, float]()
+    for label in parameters_of(tree):
+        name, group = (label, None) if label in fit.first.values else split_label(label)
+        if (own := fit.groups.get(group if group is not None else names[0])) is None:
+            return Estimate(math.nan, None, None), None
+        shift, value = 0.0, own.values[name]
+        if period := own.structure.periods.get(name):
+            first = next((each for key, each in values.items() if split_label(key)[0] == name), value)
+            shift = period * round((first - value) / period)
+        values[label] = value + shift
+        if name in own.free:
+            block = 0 if group is None else names.index(group)
+            arguments[label] = Argument(name, block, block, shift)
+    tree = with_values(tree, {label: value for label, value in values.items() if label not in arguments})
+    value, slopes = value_and_slopes(tree, values)
+
+    own_parts, shared_part = dict[int, Floats](), np.zeros(len(fit.shared))
+    for label, slope in slopes.items():
+        argument = arguments[label]
+        own = fit.groups[names[argument.block]]
+        row = sensitivity(own, {argument.name: math.nan if own.stderr[argument.name] is None else slope})
+        split = len(row) - len(fit.shared)
+        own_parts[argument.block] = own_parts.get(argument.block, 0.0) + row[:split]
+        shared_part += row[split:]
+    noise = fit.first.noise
+    error = math.nan if noise is None else noise * length(np.concatenate([shared_part, *own_parts.values()]))
+    if not math.isfinite(value + error):
+        return Estimate(value, None, None), None
+    function = ParameterFunction(tree, tuple(arguments[label] for label in slopes))
+    target = Target(function, value, error, quantile_975(fit.first.scale.df), noise or 0.0)
+    return Estimate(value, error, None), target if _has_noise(fit.first) and error > 1e-11 * abs(
+        value
+    ) else None
+
+
+def _safe_share(fit: GroupFit, move: Floats) -> float:
+    """The share of `move` that carries no nonlinear parameter across zero.
+
+    There may be a pole at zero, as `x/k` has, and a trace that jumps it ends on a worse branch.
+    """
+    shares = np.abs(fit.point / move)[~batch_of(fit.design).is_linear]
+    return max(float(np.min(shares[shares < 1], initial=2.0)) / 2, _LEAST_SHARE)
+
+
+def _is_quadratic(problem: GroupProblem, fit: GroupFit, tree: Node, move: Floats) -> bool:
+    """Whether the curve and the quantity are straight along `move`, to the ends of the quadratic interval."""
+    has_many_rows, batch = len(problem.sample) >= _MANY_ROWS, batch_of(fit.design)
+    if not fit.has_quadratic_loss and not has_many_rows:
+        return False
+    points = fit.point + np.array([[-1.0], [0.0], [1.0]]) * move
+    values = [batch.values(point) for point in points]
+    if fit.active or not all(map(fit.refitting(problem).allows, values)):
+        return False
+    below, here, above = (float(compute(tree, {}, each)) for each in values)
+    is_straight = abs(below + above - 2 * here) <= (_STRAIGHT if has_many_rows else 1e-9) * abs(above - below)
+    if not (is_straight or isinstance(tree, Parameter)):
+        return False
+    if fit.has_quadratic_loss:
+        return True
+    rows = fit.objective.working(problem.sample.thinned(2 * _MANY_ROWS), fit.curve)
+    lower, middle, upper = rows.weigh(batch.curves(points)(rows.variables))
+    return length(lower + upper - 2 * middle) <= _STRAIGHT * length(upper - lower)

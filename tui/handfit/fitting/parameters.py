@@ -1,0 +1,77 @@
+"""The rows of the parameter table, and the bounds and orders that they imply."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from handfit.arrays import Limit
+from handfit.model import Model, Values, quote
+from handfit.model.calculus import derivative
+from handfit.model.program import compute
+from handfit.model.tree import Parameter, parameters_of
+
+_NO_FLOOR, _NO_CEILING = Limit(-math.inf), Limit(math.inf)
+
+
+@dataclass(frozen=True)
+class ParameterSpec:
+    """One name in one group."""
+
+    name: str
+    start: float | None = None  # tried besides the search; for a fixed parameter, its value
+    fixed: bool = False
+    low: Limit = _NO_FLOOR
+    high: Limit = _NO_CEILING
+    shared: bool = False  # it has one value in all the groups that share it
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A bound or an order: a sum of parameters that must not be negative."""
+
+    text: str
+    weights: Values = field(hash=False)
+    offset: float = 0.0
+
+    def margin(self, values: Values) -> float:
+        return self.offset + sum(weight * values[name] for name, weight in self.weights.items())
+
+    def meeting(self, values: Values, name: str) -> float:
+        """The value of one parameter that meets it exactly."""
+        return -self.margin({**values, name: 0.0}) / self.weights[name] + 0.0
+
+    def holds(self, values: Values) -> bool:
+        size = sum(abs(weight * values[name]) for name, weight in self.weights.items())
+        return self.margin(values) >= -1e-12 * size
+
+
+def parameters_for(model: Model, start: Values | None = None) -> tuple[ParameterSpec, ...]:
+    ends = {bound.name: (Limit(bound.low), Limit(bound.high)) for bound in model.bounds}
+    return tuple(
+        ParameterSpec(name, (start or {}).get(name), False, *ends.get(name, (_NO_FLOOR, _NO_CEILING)))
+        for name in model.parameters
+    )
+
+
+def constraints_of(model: Model, parameters: Sequence[ParameterSpec] = ()) -> Iterator[Constraint]:
+    for each in parameters or parameters_for(model):
+        if each.low > -math.inf:
+            yield Constraint(f"{quote(each.name)} ≥ {each.low:.12g}", {each.name: 1.0}, -each.low)
+        if each.high < math.inf:
+            yield Constraint(f"{quote(each.name)} ≤ {each.high:.12g}", {each.name: -1.0}, each.high)
+    for order in model.orders:
+        zeros = dict.fromkeys(parameters_of(order.margin), 0.0)
+        weights = {
+            name: float(compute(derivative(order.margin, Parameter(name)), {}, zeros)) for name in zeros
+        }
+        yield Constraint(order.text, weights, float(compute(order.margin, {}, zeros)))
+
+
+def label_of(name: str, group: str) -> str:
+    """A group's own parameter is written `vmax[treated]`."""
+    return f"{name}[{group}]" if group else name
+
+
+def split_label(label: str) -> tuple[str, str | None]:
+    name, bracket, group = label.partition("[")
+    return (name, group[:-1]) if bracket and group.endswith("]") else (label, None)

@@ -1,0 +1,269 @@
+"""The lowest loss of a pooled fit, and what the rows determine there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from handfit.arrays import Floats, Ints
+from handfit.errors import FitError
+from handfit.fitting.descent import Block, Descent, Points, Stack, designs_for
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import gradients_at_edge
+from handfit.fitting.objectives import Scatter
+from handfit.fitting.problem import Problem
+from handfit.fitting.sample import Curve, length
+from handfit.fitting.scores import score
+from handfit.fitting.solving.separately import is_rugged, solve_separately
+from handfit.model import Values
+from handfit.progress import Progress
+
+_ITERATIONS = 25
+_RIVALS, _RUGGED_RIVALS = 6, 16  # groups whose values are tried as the shared ones
+_SEARCH_ROUNDS, _SEARCHED_AT_ONCE = 3, 6
+
+
+@dataclass(frozen=True, eq=False)
+class JointMinimum:
+    problem: Problem
+    descent: Descent
+    found: Points  # one
+
+    @property
+    def stack(self) -> Stack:
+        return self.descent.stack
+
+    @property
+    def root_loss(self) -> float:
+        return float(np.sqrt(self.found.losses[0]) * self.stack.units[0])
+
+    @cached_property
+    def points(self) -> list[Floats]:
+        """Each group's coordinates in its design."""
+        return [self.stack.rotation(index) @ each for index, each in enumerate(self.found.coordinates[0])]
+
+    @cached_property
+    def values(self) -> list[dict[str, float]]:
+        """Rounding gives each group its own last digit of a shared value, so the first group's serves all."""
+        each = [self.stack.batch(index).values(point) for index, point in enumerate(self.points)]
+        shared = {name: next(own[name] for own in each if name in own) for name in self.problem.shared}
+        return [{name: shared.get(name, value) for name, value in own.items()} for own in each]
+
+    @cached_property
+    def roots(self) -> list[Floats]:
+        """For each group, as `GroupFit.root`."""
+        scales = self.descent.scales(self._informative)[0] * self.stack.units[0]
+        roots = self.descent.triangle(self._informative).roots() * (~self.stack.is_held / scales)[..., None]
+        return [self.stack.rotation(index) @ each for index, each in enumerate(roots)]
+
+    @cached_property
+    def nullities(self) -> tuple[Ints, int]:
+        """How many directions the rows leave undetermined: among each group's own, and among the shared."""
+        own, shared = self.descent.triangle(self._informative).nullities()
+        return own[0], int(shared[0])
+
+    @property
+    def rank(self) -> int:
+        """The count of parameters that the rows determine."""
+        own, shared = self.nullities
+        count = sum(len(each.own) for each in self.problem.groups.values()) + self.stack.shared
+        return count - int(own.sum()) - shared
+
+    @property
+    def df(self) -> int:
+        return max(int(self.stack.row_counts.sum()) - self.rank, 0)
+
+    @cached_property
+    def scatter(self) -> Scatter:
+        groups = list(self.problem.groups.values())
+        if all(each.objective.has_fixed_weights for each in groups):
+            return Scatter(self.root_loss, self.df)
+        found = []
+        for index, df in enumerate(df_shares(self.stack.row_counts.tolist(), self.df)):
+            objective, sample, curve = groups[index].objective, groups[index].sample, self._curve(index)
+            found.append(
+                objective.scatter(sample, curve, score(objective, sample, curve).root_loss or 0.0, df)
+            )
+        df = sum(each.df for each in found)
+        excess = sum(each.excess * each.df for each in found) / df if df else 1.0
+        return Scatter(length(np.array([each.root for each in found])), df, excess)
+
+    def root_loss_holding(self, group: int, name: str, value: float) -> float:
+        """The lowest nearby, with a nonlinear parameter at this value.
+
+        If it is a group's own, only that moves.
+        """
+        place, start = self.stack.place_of(group, name), self.found.coordinates.copy()
+        descent = replace(self.descent, held=(place,))
+        if name in self.problem.shared:
+            start[..., place] = value
+            found = descent.run(descent.with_own_solved(descent.at(start), 1e-8, 40), 1e-8, 40)
+            others = 0.0
+        else:
+            start[0, group, place], descent = value, descent.blockwise
+            found = descent.run(descent.at(start[:, group], np.array([group])), 1e-8, 100)
+            others = self.found.losses[0] - self.found.block_losses[0, group]
+        if found.coordinates[0, 0, place] != value:  # it lies beyond a bound
+            return np.inf
+        return float(np.sqrt(others + descent.feasible_losses(found)[0]) * self.stack.units[0])
+
+    @cached_property
+    def _informative(self) -> Points:
+        """With the gradients that errors rest on, which are the descent's except at the edge of a range."""
+        factors = self.found.factors.copy()
+        for index, block in enumerate(self.stack.blocks):
+            at_edge = gradients_at_edge(block.problem, block.design, self._curve(index), self.values[index])
+            if at_edge is not None:
+                factors[0, index] = 0.0
+                factors[0, index, : len(at_edge), :-1] = (
+                    at_edge @ self.stack.rotation(index) / self.stack.units[0]
+                )
+        return replace(self.found, factors=factors)
+
+    def _curve(self, index: int) -> Curve:
+        design = self.stack.blocks[index].design
+        return partial(
+            design.curve, coefficients=self.points[index][: len(design.plain)], values=self.values[index]
+        )
+
+
+class Undefined(FitError):
+    """The curve is undefined at some rows of these groups, wherever it was tried."""
+
+    def __init__(self, groups: list[str]) -> None:
+        super().__init__("the model is undefined at some of its rows, given the shared values")
+        self.groups = groups
+
+
+def df_shares(row_counts: Sequence[int], df: int) -> list[int]:
+    """The degrees of freedom, dealt to the groups by their rows."""
+    ends = np.cumsum([0, *row_counts])
+    return list(map(int, np.diff(np.round(ends * df / ends[-1]))))
+
+
+def joint_descent(problem: Problem, jumps: frozenset[str], progress: Progress) -> Descent:
+    groups = list(problem.groups.values())
+    designs = designs_for(groups, problem.shared, progress)
+    blocks = [Block(each, design, jumps) for each, design in zip(groups, designs, strict=True)]
+    return Descent.of_all(Stack(blocks, problem.shared, progress).pooled())
+
+
+def minimum_of(problem: Problem, fit: Fit, progress: Progress) -> JointMinimum:
+    """Where a finished fit is, for refits to start from. Its groups need not be pooled."""
+    groups = {name: each.refitting(problem.groups[name]) for name, each in fit.groups.items()}
+    blocks = [Block(groups[name], each.design, each.jumps) for name, each in fit.groups.items()]
+    stack = Stack(blocks, fit.shared, progress)
+    descent = Descent.of_all(stack.pooled() if fit.pooling else stack)
+    point = np.array([each.point @ stack.rotation(index) for index, each in enumerate(fit.groups.values())])
+    return JointMinimum(
+        replace(problem, groups=groups), descent, descent.at(_with_shared_alike(stack, point)[None])
+    )
+
+
+@np.errstate(all="ignore")
+def lowest_minimum(
+    problem: Problem, descent: Descent, own: Sequence[Sequence[Values]], shared: Sequence[Values]
+) -> JointMinimum:
+    """Each of the `shared` starts, with each group from the best of its `own`, descends as a whole.
+
+    A start for the own parameters has values for every group.
+    """
+    stack, groups = descent.stack, len(problem.groups)
+    own_points = np.array([[stack.point(index, values) for index, values in enumerate(each)] for each in own])
+    shared_points = np.unique([_shared_point(stack, own[0], each) for each in shared], axis=0)
+    starts = np.repeat(own_points[None], len(shared_points), axis=0)  # by shared start, own start and group
+    starts[..., stack.own :] = shared_points[:, None, None]
+
+    blockwise = descent.blockwise
+    tried = blockwise.at(starts.reshape(-1, stack.size), np.resize(np.arange(groups), starts[..., 0].size))
+    tried = blockwise.run(tried, 1e-3, iterations=30)
+    losses = (tried.losses + 1e100 * blockwise.is_infeasible(tried)).reshape(starts.shape[:3])
+    places = np.arange(losses.size).reshape(losses.shape)
+    chosen = np.take_along_axis(places, losses.argmin(axis=1, keepdims=True), axis=1).ravel()
+    is_undefined = ~np.isfinite(tried.losses[chosen]).reshape(len(shared_points), groups)
+    if (hopeless := is_undefined[is_undefined.sum(axis=1).argmin()]).any():
+        raise Undefined([name for name, lost in zip(problem.groups, hopeless, strict=True) if lost])
+
+    rivals = descent.from_blocks(tried.take(chosen), np.zeros(len(shared_points), dtype=np.intp))
+    rivals = descent.run(descent.with_own_solved(rivals, 1e-6, 30), 1e-4, _ITERATIONS)
+    best = rivals.take(np.argmin(rivals.losses + 1e100 * descent.is_infeasible(rivals), keepdims=True))
+    found = descent.run(descent.with_own_solved(best), iterations=_ITERATIONS)
+    found = replace(descent, nests=False).run(found, 0.0, 1)  # one step of all at once leaves only rounding
+    if descent.is_infeasible(found)[0]:
+        raise FitError("no shared values were found that keep every group within the limits: widen them")
+    return JointMinimum(problem, descent, found)
+
+
+def shared_starts(descent: Descent, fitted: Sequence[Values]) -> list[Values]:
+    """From values that groups have had: the middle ones, and those of some groups across their range."""
+    by_name = {name: [each[name] for each in fitted if name in each] for name in descent.stack.shared_names}
+    by_name = {name: values for name, values in by_name.items() if values}
+    starts: list[Values] = [{name: float(np.median(values)) for name, values in by_name.items()}]
+    if not by_name or descent.stack.is_quadratic:
+        return starts
+    is_any_rugged = any(map(is_rugged, {each.design for each in descent.stack.blocks}))
+    count, first = _RUGGED_RIVALS if is_any_rugged else _RIVALS, next(iter(by_name))
+    in_order = sorted(fitted, key=lambda each: each.get(first, 0.0))
+    starts += [
+        in_order[place] for place in np.unique(np.linspace(0, len(fitted) - 1, count).round().astype(int))
+    ]
+    for share in np.linspace(0, 1, count if is_any_rugged else 0):
+        starts.append({name: float(np.quantile(values, share)) for name, values in by_name.items()})
+    return starts
+
+
+def searched(
+    minimum: JointMinimum, doubtful: Sequence[str], separate: Mapping[str, Values], progress: Progress
+) -> tuple[JointMinimum, Fit]:
+    """With groups searched in full, given the shared values. Also gives what those searches found.
+
+    Besides the `doubtful`, it takes the few that sharing costs most, and more for as long as that pays.
+    """
+    problem, names = minimum.problem, list(minimum.problem.groups)
+    slight = 0.02 / minimum.stack.row_counts.sum()  # a change of the loss that is far below one row's
+    found, count = Fit({}), _SEARCHED_AT_ONCE
+    if not minimum.stack.own or any(each.steer for each in problem.groups.values()):
+        return minimum, found
+    for _ in range(_SEARCH_ROUNDS):
+        chosen = {*doubtful, *_most_disturbed(minimum, separate)[:count]}
+        shared = {name: own[name] for own in minimum.values for name in problem.shared if name in own}
+        found = solve_separately(
+            {name: problem.groups[name].fixing(shared) for name in names if name in chosen}, progress
+        )
+        rivals = [
+            found.groups[name].values if name in found.groups else values
+            for name, values in zip(names, minimum.values, strict=True)
+        ]
+        before, lower = minimum.root_loss, lowest_minimum(problem, minimum.descent, [rivals], [shared])
+        if lower.root_loss > before * (1 + slight):
+            lower = lowest_minimum(problem, minimum.descent, [minimum.values, rivals], [shared])
+        # An equal loss is taken too, since the search gives each curve in its conventional form.
+        minimum = lower if lower.root_loss <= before * (1 + 1e-7) else minimum
+        if lower.root_loss >= before * (1 - slight):
+            break
+        count = len(names)
+    return minimum, found
+
+
+def _most_disturbed(minimum: JointMinimum, separate: Mapping[str, Values]) -> list[str]:
+    """The groups in falling order of the loss that they would be rid of alone."""
+    stack, names = minimum.stack, list(minimum.problem.groups)
+    alone = [
+        stack.point(index, separate.get(name, minimum.values[index])) for index, name in enumerate(names)
+    ]
+    losses = minimum.descent.blockwise.at(np.array(alone), np.arange(len(names))).losses
+    return [names[index] for index in np.argsort(losses - minimum.found.block_losses[0], kind="stable")]
+
+
+def _shared_point(stack: Stack, own: Sequence[Values], shared: Values) -> Floats:
+    """Each coordinate comes from the first group whose model has it."""
+    users = stack.is_used[:, stack.own :].argmax(axis=0).tolist()
+    points = {group: stack.point(group, {**own[group], **shared}) for group in set(users)}
+    return np.array([points[group][place] for place, group in enumerate(users, stack.own)])
+
+
+def _with_shared_alike(stack: Stack, point: Floats) -> Floats:
+    places = np.arange(stack.own, stack.size)
+    point[:, places] = point[stack.is_used[:, places].argmax(axis=0), places]
+    return point

@@ -1,0 +1,289 @@
+"""From the groups' separate fits to one fit with one scale, and whether it has earned trust."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from handfit.errors import FitError
+from handfit.fitting import refusals
+from handfit.fitting.auto_parameters import solve_auto
+from handfit.fitting.fit import Fit, Pooling, common_baseline
+from handfit.fitting.group_fit import GroupFit, Structure, assemble
+from handfit.fitting.linear.qr import lengths
+from handfit.fitting.local_fit import active_constraints, on_active_constraints
+from handfit.fitting.objectives import LeastSquares
+from handfit.fitting.problem import GroupProblem, Problem
+from handfit.fitting.sample import concatenated
+from handfit.fitting.solving.joint_minimum import (
+    JointMinimum,
+    Undefined,
+    joint_descent,
+    lowest_minimum,
+    searched,
+    shared_starts,
+)
+from handfit.fitting.solving.one_group import solve_group
+from handfit.fitting.solving.separately import is_rugged
+from handfit.model import Model, Values
+from handfit.progress import Progress, stage, unwatched
+from handfit.text import listing
+
+_ROWS_FOR_A_START = 5_000
+_JUDGED_AGAIN = ("runaway", "loose", "bound", "saturated")  # kinds of note that sharing may change
+
+
+@np.errstate(all="ignore")
+def solve_pooled(problem: Problem, separate: Fit, progress: Progress) -> Fit:
+    """A group whose own parameters cannot be determined is left out, and named among the failures."""
+    failures = dict(separate.failures)
+    if problem.shared:
+        sizes = {name: (len(each.sample), len(each.own)) for name, each in problem.groups.items()}
+        failures = {name: refusals.too_few_rows(*each) for name, each in sizes.items() if each[0] < each[1]}
+    while len(failures) < len(problem.groups):
+        fit = _attempt(
+            problem.only(name for name in problem.groups if name not in failures), separate, progress
+        )
+        failures |= fit.failures
+        if fit.groups:
+            return replace(fit, failures=failures)
+    raise next(iter(failures.values()))
+
+
+def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
+    """The fit, or only the failures without which to try again."""
+    alone = {name: separate.groups[name] for name in problem.groups if name in separate.groups}
+    sound = {name: each for name, each in alone.items() if each.trusted}
+    has_own = any(each.own for each in problem.groups.values())
+    common = {}
+    if not has_own or len(sound) < len(problem.groups):
+        common = _one_curve_for_all(problem, has_other_starts=bool(alone), progress=stage(progress, 0, 0.2))
+    known = [*(sound or alone).values(), *common.values()]
+    problem = _as_refits(problem, known)
+    descent = joint_descent(
+        problem, frozenset().union(*(each.jumps for each in known)), lambda _: progress(0.4)
+    )
+
+    separate_values = {name: each.values for name, each in alone.items()}
+    own = _own_starts(problem, separate_values, known, common)
+    shared = [each[0] for each in own[1:]] + shared_starts(descent, [each.values for each in known] or own[0])
+    if any(each.steer for each in problem.groups.values()):
+        own, shared = own[-1:], own[-1][:1]
+    try:
+        minimum, judged = lowest_minimum(problem, descent, own, shared), Fit({})
+        if problem.shared:
+            minimum, judged = searched(
+                minimum, _doubtful(minimum, sound), separate_values, stage(progress, 0.4, 0.9)
+            )
+    except Undefined as error:
+        return Fit({}, dict.fromkeys(error.groups, error))
+
+    own_nullities, shared_nullity = minimum.nullities
+    failures = dict(judged.failures)
+    for (name, each), block, nullity in zip(
+        problem.groups.items(), minimum.stack.blocks, own_nullities, strict=True
+    ):
+        if nullity and name not in failures:
+            failures[name] = refusals.indistinguishable(block.design, each.sample, list(each.own))
+    if failures:
+        return Fit({}, failures)
+    # Where each group is sound alone, the sharing may have driven a value away, and the fit then says so.
+    if not shared_nullity or len(sound) == len(problem.groups):
+        doubts = (
+            {**alone, **judged.groups}
+            if has_own
+            else {name: common[each.model] for name, each in problem.groups.items() if each.model in common}
+        )
+        fit = _concluded(minimum, doubts, known, separate_values, progress)
+        if not (shared_nullity and fit.trusted):
+            return fit
+    raise _undetermined(minimum)
+
+
+def _one_curve_for_all(
+    problem: Problem, *, has_other_starts: bool, progress: Progress
+) -> dict[Model, GroupFit]:
+    """For the groups of each model. Unless everything is shared, it is only a start."""
+    found = {}
+    for whole in _merged(problem):
+        is_only_a_start = bool(whole.own) or len(whole.sample) < sum(
+            len(each.sample) for each in problem.groups.values()
+        )
+        try:
+            found[whole.model] = solve_group(
+                whole.on(whole.sample.thinned(_ROWS_FOR_A_START)) if is_only_a_start else whole, progress
+            )
+        except FitError as error:
+            is_needed = isinstance(error, refusals.FarFromZero) or whole.objective.learns_scale
+            if not is_only_a_start or (is_needed and not has_other_starts):
+                raise
+    return found
+
+
+def _merged(problem: Problem) -> list[GroupProblem]:
+    """For each model, the rows of all its groups."""
+    alike: dict[Model, list[GroupProblem]] = {}
+    for each in problem.groups.values():
+        alike.setdefault(each.model, []).append(each)
+    return [groups[0].on(concatenated([each.sample for each in groups])) for groups in alike.values()]
+
+
+def _as_refits(problem: Problem, known: Sequence[GroupFit]) -> Problem:
+    """Every group keeps the conventions that the fits so far agree on.
+
+    A scale that is learnt is the middle one.
+    """
+    conventions = {each.text: each for fit in known for each in fit.structure.conventions}.values()
+    kept = [
+        each
+        for each in conventions
+        if all(
+            each.offset - each.margin(fit.values) <= 0
+            for fit in known
+            if each.weights.keys() <= fit.values.keys()
+        )
+    ]
+    middle = sorted(known, key=lambda fit: fit.scale.noise or 0.0)[len(known) // 2] if known else None
+
+    def refit(group: GroupProblem) -> GroupProblem:
+        objective = middle.objective if middle and group.objective.learns_scale else group.objective
+        own = tuple(each for each in kept if each.weights.keys() <= set(group.free))
+        return replace(group, objective=objective, conventions=own)
+
+    return replace(problem, groups={name: refit(each) for name, each in problem.groups.items()})
+
+
+def _own_starts(
+    problem: Problem,
+    separate: Mapping[str, Values],
+    known: Sequence[GroupFit],
+    common: Mapping[Model, GroupFit],
+) -> list[list[Values]]:
+    """Values for every group: its own, the typical ones, those of one curve for all, and the user's."""
+    typical: dict[Model, Values] = {}
+    for whole in _merged(problem):
+        if values := [each.values for each in known if each.model == whole.model]:
+            typical[whole.model] = {
+                name: float(np.median([each[name] for each in values])) for name in values[0]
+            }
+        else:
+            rows = whole.objective.stand_in(whole.sample.thinned(_ROWS_FOR_A_START))
+            plain = replace(whole, sample=rows, objective=LeastSquares())
+            typical[whole.model] = solve_auto(plain, {**whole.start, **whole.fixed}, whole.free)
+    groups = problem.groups.values()
+    starts = [[separate.get(name, typical[each.model]) for name, each in problem.groups.items()]]
+    if problem.shared:
+        starts.append([typical[each.model] for each in groups])
+    if problem.shared and common:
+        starts.append(
+            [common[each.model].values if each.model in common else typical[each.model] for each in groups]
+        )
+    if problem.shared and any(each.start for each in groups):
+        starts.append([{**typical[each.model], **each.start} for each in groups])
+    return starts
+
+
+def _doubtful(minimum: JointMinimum, sound: Mapping[str, GroupFit]) -> list[str]:
+    """The groups that must be searched in full. The others had a sound fit alone, and are held firmly."""
+    names, stack = list(minimum.problem.groups), minimum.stack
+    if any(map(is_rugged, {each.design for each in stack.blocks})):
+        return names
+    noise = stack.blocks[0].problem.objective.scale(minimum.scatter).noise or 0.0
+    errors = np.array(
+        [noise * lengths(stack.rotation(index).T @ root, axis=1) for index, root in enumerate(minimum.roots)]
+    )
+    # A position may well be near zero, so errors are also held against how much the groups differ.
+    sizes = np.abs(minimum.found.coordinates[0])
+    is_loose = ~(errors < 0.5 * np.maximum(sizes, np.median(sizes, axis=0))) & ~stack.is_linear
+    is_loose = is_loose[:, : stack.own].any(axis=1)
+    return [name for name, loose in zip(names, is_loose, strict=True) if loose or name not in sound]
+
+
+def _undetermined(minimum: JointMinimum) -> FitError:
+    shared = minimum.problem.shared
+    direction = np.linalg.svd(minimum.descent.triangle(minimum.found).shared[0, :, :-1])[2][-1]
+    guilty = {name for name, share in zip(shared, direction, strict=True) if abs(share) > 1e-4}
+    if guilty & (plain := set(minimum.stack.blocks[0].design.plain)):  # their coordinates are mixes of them
+        guilty |= plain
+    subject = listing([name for name in shared if name in guilty])
+    mend = "share more parameters, fix one, or choose a simpler model"
+    return FitError(f"the data cannot determine {subject}, since a change is undone by the rest: {mend}")
+
+
+def _concluded(
+    minimum: JointMinimum,
+    doubts: Mapping[str, GroupFit],
+    known: Sequence[GroupFit],
+    separate: Mapping[str, Values],
+    progress: Progress,
+) -> Fit:
+    """`doubts` are fits of the groups by themselves, whose notes carry over."""
+    problem, is_active = minimum.problem, minimum.descent.active(minimum.found)[0]
+    twins = [note for each in known for note in each.notes if note.kind == "twins"]
+    structures = {each.model: each.structure for each in known}
+    fits: dict[str, GroupFit] = {}
+    for index, (name, block) in enumerate(zip(problem.groups, minimum.stack.blocks, strict=True)):
+        group, point, jumps = block.problem, minimum.points[index], block.held.intersection(block.design.free)
+        fit = assemble(
+            group, block.design, point, gradients=np.eye(len(point)), jumps=jumps, progress=unwatched
+        )
+        structure = replace(structures.get(group.model, Structure()), conventions=group.conventions)
+        shared = {
+            key: value
+            for each in list(fits.values())[:1]
+            for key, value in each.values.items()
+            if key in problem.shared and key in fit.values
+        }
+        fit = replace(
+            fit,
+            values={**fit.values, **shared},
+            root=minimum.roots[index],
+            scatter=minimum.scatter,
+            structure=structure,
+        )
+        fit = on_active_constraints(
+            fit, active_constraints(group, is_active[index], jumps, fit.values), group.own
+        )
+        alone = doubts[name].notes if name in doubts and doubts[name].df > 0 else ()
+        fits[name] = fit.with_notes(*(each for each in alone if each.kind not in _JUDGED_AGAIN), *twins)
+    if not all(each.exact for each in fits.values()):
+        fits = {name: replace(each, exact=False) for name, each in fits.items()}
+    first, samples = next(iter(fits.values())), [each.sample for each in problem.groups.values()]
+    pooling = Pooling(problem.shared, minimum.df, common_baseline(first.objective, samples), separate)
+    return Fit(_with_runaways(minimum, fits, progress), {}, pooling)
+
+
+def _with_runaways(
+    minimum: JointMinimum, fits: Mapping[str, GroupFit], progress: Progress
+) -> Mapping[str, GroupFit]:
+    if minimum.stack.is_linear.all() or not (noise := next(iter(fits.values())).noise):
+        return fits
+    from handfit.fitting.search import FarValues, with_looseness  # brings scipy
+
+    def rise(group: int, name: str, value: float) -> float:
+        return (minimum.root_loss_holding(group, name, value) / noise) ** 2 - (minimum.root_loss / noise) ** 2
+
+    wholes = {each.model: each for each in _merged(minimum.problem)}
+    far_values = {
+        design: FarValues.of(wholes[design.model], design, progress)
+        for design in {each.design for each in fits.values()}
+        if design.nonlinear
+    }
+    shared: dict[str, float] = {}
+    judged = dict(fits)
+    for index, (group, fit) in enumerate(fits.items()):
+        if (far := far_values.get(fit.design)) is None:
+            continue
+        rises = {
+            name: far.least_rise(fit, name, partial(rise, index, name))
+            for name in far.names
+            if name not in shared
+        }
+        shared |= {name: value for name, value in rises.items() if name in minimum.problem.shared}
+        fit = with_looseness(fit, {name: shared.get(name, math.inf) for name in far.names})
+        judged[group] = with_looseness(
+            fit, {name: value for name, value in rises.items() if name not in shared}
+        )
+    return judged

@@ -1,0 +1,203 @@
+"""Each group's own best fit.
+
+A group that was searched in full gives its values as the start of one descent of all the others. Such a
+fit is kept only if it leaves no room for a better one. Otherwise that group is searched in full too.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from handfit.errors import FitError
+from handfit.fitting.breakpoints import breakpoints_of
+from handfit.fitting.descent import Block, Descent, Stack, designs_for
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import GroupFit, assemble
+from handfit.fitting.linear.design import Design
+from handfit.fitting.linear.separation import Term, separate
+from handfit.fitting.problem import GroupProblem
+from handfit.fitting.sample import length
+from handfit.fitting.solving.one_group import solve_group
+from handfit.model import Values
+from handfit.model.program import Program
+from handfit.model.tree import Binary, Call, parameters_of, walk
+from handfit.progress import Progress, stage
+
+_WAVES = ("sin", "cos", "tan", "sinc")
+_WARM_STARTS = 8
+_ITERATIONS = 60
+_LEAST_R2, _FIRM_R2, _NEAR_PERFECT_R2 = 0.8, 0.95, 0.99
+_MOST_CORRELATION = 0.5
+_MOST_ERROR = 0.25  # as a share of a nonlinear parameter's size
+
+
+def solve_separately(problems: Mapping[str, GroupProblem], progress: Progress) -> Fit:
+    fits: dict[str, GroupFit] = {}
+    failures: dict[str, FitError] = {}
+    warm_starts = _WARM_STARTS
+
+    def done() -> float:
+        return (len(fits) + len(failures)) / len(problems)
+
+    for name, problem in problems.items():
+        if name in fits:
+            continue
+        try:
+            fits[name] = fit = solve_group(problem, stage(progress, done(), done() + 1 / len(problems)))
+        except FitError as error:
+            failures[name] = error.with_traceback(None)
+            continue
+        if warm_starts and done() < 1 and _can_start_others(problem, fit):
+            warm_starts -= 1
+            alike = {
+                other: each
+                for other, each in problems.items()
+                if other not in fits and other not in failures and _is_alike(each, problem)
+            }
+            for other, found in _warm_started(alike, fit, lambda _: progress(done())):
+                fits[other] = found
+    return Fit({name: fits[name] for name in problems if name in fits}, failures)
+
+
+def _is_alike(problem: GroupProblem, other: GroupProblem) -> bool:
+    is_same = (problem.model, problem.fixed, problem.objective) == (other.model, other.fixed, other.objective)
+    return is_same and len(problem.sample) > len(problem.free)
+
+
+def _can_start_others(problem: GroupProblem, fit: GroupFit) -> bool:
+    # An objective that takes its scale from the rows is another objective in each group.
+    if fit.linear or problem.steer or fit.objective != problem.objective or is_rugged(fit.design):
+        return False
+    return _is_decisive(problem, fit, fit)
+
+
+def is_rugged(design: Design) -> bool:
+    """A wave or a break has many minima that are nearly as good, so only a search can be sure."""
+    tree = design.nonlinear_tree
+    waves = (node for node in walk(tree) if isinstance(node, Call) and node.function in _WAVES)
+    return any(map(parameters_of, waves)) or any(each.names for each in breakpoints_of(tree))
+
+
+def _warm_started(
+    problems: Mapping[str, GroupProblem], first: GroupFit, progress: Progress
+) -> Iterator[tuple[str, GroupFit]]:
+    """The fits that a descent from the first one finds, and that pass every check."""
+    if not problems:
+        return
+    groups, count = list(problems.values()), len(problems)
+    design = designs_for(groups, (), progress)[0]
+    descent, vetting = (
+        Descent(Stack([Block(each, design) for each in groups], (), progress)),
+        _Vetting(design, progress),
+    )
+    starts: list[list[Values]] = [[first.values] * count]
+    if any(each.start for each in groups):
+        starts.append([{**first.values, **each.start} for each in groups])
+    coordinates = np.array([descent.stack.point(0, values) for start in starts for values in start])
+    rough = descent.run(descent.at(coordinates, np.tile(np.arange(count), len(starts))), 1e-6, _ITERATIONS)
+    lowest_start = rough.losses.reshape(len(starts), count).argmin(axis=0)
+    rough = rough.take(lowest_start * count + np.arange(count))
+    points = descent.run(rough, iterations=_ITERATIONS)
+    has_converged = np.isfinite(points.losses) & (points.losses >= rough.losses * (1 - 1e-4) - 1e-24)
+    is_promising = has_converged & ~descent.active(points).any(axis=(1, 2))
+    for index, (name, problem) in enumerate(problems.items()):
+        if not is_promising[index]:
+            continue
+        gradients = points.factors[index, 0, :, :-1] * descent.stack.units[index]
+        fit = assemble(problem, design, points.coordinates[index, 0], gradients=gradients, progress=progress)
+        if problem.objective.degenerate(problem.sample, fit.curve, len(fit.free)):
+            continue
+        if _is_decisive(problem, fit, first) and (vetted := vetting.passed(problem, fit)):
+            yield name, vetted
+
+
+class _Vetting:
+    """Gives a fit its conventional form and its doubts, which takes longer than finding it did.
+
+    A firm fit whose values have the signs and the order of one that passed unchanged would pass too.
+    """
+
+    def __init__(self, design: Design, progress: Progress) -> None:
+        self._progress, nodes = progress, list(walk(design.nonlinear_tree))
+        self._divisors = Program(
+            [each.right for each in nodes if isinstance(each, Binary) and each.operator == "/"]
+        )
+        self._passed: dict[tuple[int, ...], GroupFit] = {}
+
+    @np.errstate(all="ignore")
+    def passed(self, problem: GroupProblem, fit: GroupFit) -> GroupFit | None:
+        from handfit.fitting.search import finished  # brings scipy
+
+        values = np.array([fit.values[name] for name in fit.free])
+        pattern = (*np.argsort(values).tolist(), int((values < 0).sum()))
+        if pattern in self._passed and self._is_as_firm(problem, fit, self._passed[pattern]):
+            return fit.with_doubts_of(self._passed[pattern])
+        try:
+            judged = finished(problem, fit, self._progress)
+        except FitError:
+            return None  # the full search will say why
+        if _has_doubts(judged):
+            return None
+        if judged.values == fit.values:
+            self._passed[pattern] = judged
+        return judged
+
+    def _is_as_firm(self, problem: GroupProblem, fit: GroupFit, other: GroupFit) -> bool:
+        if fit.df < 6 or (fit.scores.r2 or 0) < _FIRM_R2 or fit.exact:
+            return False
+        for name in fit.design.nonlinear:
+            if not (fit.stderr[name] or np.inf) < min(
+                0.1 * abs(fit.values[name]), 5 * (other.stderr[name] or 0)
+            ):
+                return False
+        divisors = self._divisors(problem.sample.variables, fit.values)
+        return all(np.min(each) > 0 or np.max(each) < 0 for each in divisors)  # so it has no pole
+
+
+def _has_doubts(fit: GroupFit) -> bool:
+    return any(note.kind != "twins" for note in fit.notes)
+
+
+@np.errstate(all="ignore")
+def _is_decisive(problem: GroupProblem, fit: GroupFit, searched: GroupFit) -> bool:
+    """Whether another minimum is out of the question.
+
+    A rival would have to put some term to a better use. It cannot if every term explains more than all that
+    is left, and if what is left looks like noise.
+    """
+    r2 = fit.scores.r2
+    if fit.df < 3 or r2 is None or r2 < _LEAST_R2 or fit.jumps or fit.active or _has_doubts(fit):
+        return False
+    errors = {name: fit.stderr[name] for name in fit.free}
+    if not all(error is not None and error < 1e6 * abs(fit.values[name]) for name, error in errors.items()):
+        return False
+    span = max(float(np.ptp(each)) for each in problem.sample.variables.values())
+    strengths: dict[frozenset[str], float] = {}
+    for term in (terms := _terms_of(fit.design)):
+        shape = frozenset(parameters_of(term.columns[0]))
+        t = abs(fit.values[term.amplitude]) / (errors[term.amplitude] or 1e-300)
+        strengths[shape] = max(t, strengths.get(shape, 0.0))
+    amplitudes = {term.amplitude for term in terms}
+    for name in (each for each in fit.design.nonlinear if each not in amplitudes):
+        size = max(abs(fit.values[name]), 0.1 * span if name in searched.structure.positions else 0.0)
+        if (errors[name] or 0.0) > _MOST_ERROR * size:
+            return False
+    # A lone term explains what R² says. Of several, each explains at least its t² in variances.
+    if min(strengths.values(), default=np.inf) < (max(fit.df**0.5, 5) if len(strengths) > 1 else 5):
+        return False
+    return (r2 > _NEAR_PERFECT_R2 and len(strengths) <= 1) or _looks_like_noise(problem, fit)
+
+
+@np.errstate(all="ignore")
+def _looks_like_noise(problem: GroupProblem, fit: GroupFit) -> bool:
+    """Whether neighbours along each variable err apart."""
+    residuals = fit.objective.residuals(problem.sample, fit.curve).standardised
+    residuals = residuals / length(residuals)
+    in_order = (residuals[np.argsort(x, kind="stable")] for x in problem.sample.variables.values())
+    return fit.exact or all(each[1:] @ each[:-1] < _MOST_CORRELATION for each in in_order)
+
+
+@lru_cache(maxsize=8)
+def _terms_of(design: Design) -> tuple[Term, ...]:
+    return separate(design.nonlinear_tree, design.nonlinear).terms
