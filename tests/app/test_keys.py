@@ -181,7 +181,7 @@ def test_a_view_has_a_tab_once_it_has_something_to_show():
     assert tabs(user.press("8")) == [*usual, "8 Chance"]
     assert tabs(user.press("1").ask("g", "state")) == [*usual, "9 Groups"]
     assert tabs(user.ask("keep", "mine")) == [*usual, "7 Models", "9 Groups"]
-    assert {"1 Fit", "5 Report", "8 Chance", "9 Groups"} <= set(tabs(user.press("8 right")))
+    assert [tab[0] for tab in tabs(user.press("8 right"))] == list("123456789")
 
 
 def test_no_lesson_may_run_what_opens_writes_or_quits():

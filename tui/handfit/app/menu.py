@@ -111,7 +111,7 @@ def _draw_entry(session: Session, line: Canvas, letter: str, command: Command) -
 
 def _draw_headings(session: Session, room: Canvas, place: MenuPlace, width: int) -> None:
     left = 3 + max(len(name) for name, _ in HEADINGS.values()) + 2
-    in_force = {letter: _wrapped(room, _in_force(session, letter), width - 4 - left) for letter in HEADINGS}
+    in_force = {letter: _packed(room, _in_force(session, letter), width - 4 - left) for letter in HEADINGS}
     if len(HEADINGS) + sum(map(len, in_force.values())) + 2 > room.height:
         in_force = dict.fromkeys(HEADINGS, ())
     inside, row = _box(room, width, len(HEADINGS) + sum(map(len, in_force.values()))), 0
@@ -126,16 +126,17 @@ def _draw_headings(session: Session, room: Canvas, place: MenuPlace, width: int)
         row += 1 + len(in_force[letter])
 
 
-def _in_force(session: Session, heading: str) -> str:
+def _in_force(session: Session, heading: str) -> list[str]:
     settings = {each.name.replace("_", " "): each.setting(session) for each in entries(heading).values()}
-    return "; ".join(
-        name if value == "on" else f"{name}: {value}"
-        for name, value in settings.items()
-        if value not in _UNSET
-    )
+    return [f"{name}: {value}" for name, value in settings.items() if value not in _UNSET]
 
 
-def _wrapped(canvas: Canvas, text: str, width: int) -> tuple[str, ...]:
-    """In at most two lines."""
-    first, *rest = canvas.wrap(text, width)
-    return tuple(filter(None, [first, " ".join(rest)]))
+def _packed(canvas: Canvas, settings: list[str], width: int) -> tuple[str, ...]:
+    """Whole settings, in at most three lines."""
+    lines: list[str] = []
+    for setting in settings:
+        if lines and (len(lines) == 3 or canvas.measure(f"{lines[-1]}   {setting}") <= width):
+            lines[-1] += f"   {setting}"
+        else:
+            lines.append(setting)
+    return tuple(lines)

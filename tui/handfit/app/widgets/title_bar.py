@@ -11,7 +11,7 @@ from handfit.text import counted
 
 _LEAST_TITLE = 12
 _SHORT = {"Residuals": "Resid"}
-_FIRST_TO_SHORTEN = "?384267951"
+_SHORTENINGS = (("?", 0), ("3257", 3), ("384267951", 0))  # in turn: whose names, and to how many letters
 
 
 def draw_title_bar(session: Session, canvas: Canvas, view: View, tabs: list[View]) -> int:
@@ -48,7 +48,7 @@ def _draw_tabs(canvas: Canvas, view: View, tabs: list[View]) -> int:
 
 
 def _tab_texts(width: int, view: View, tabs: list[View]) -> dict[View, str]:
-    """Short of room, some keep only their key. The open view always has its name."""
+    """Short of room, names are cut, and then only keys are left. The open view always has its name."""
     texts = {
         tab: f"{tab.key} {tab.title if width >= 120 else _SHORT.get(tab.title, tab.title)}".strip()
         for tab in tabs
@@ -57,9 +57,10 @@ def _tab_texts(width: int, view: View, tabs: list[View]) -> dict[View, str]:
     def is_crowded() -> bool:
         return sum(len(text) + 1 for text in texts.values()) >= width - _LEAST_TITLE
 
-    for key in _FIRST_TO_SHORTEN:
-        if is_crowded():
-            texts |= {tab: key for tab in tabs if tab.key == key and tab is not view}
+    for keys, letters in _SHORTENINGS:
+        for tab in (tab for key in keys for tab in tabs if tab.key == key and tab is not view):
+            if is_crowded():
+                texts[tab] = f"{tab.key} {tab.title[:letters]}".strip()
     return {view: texts[view]} if is_crowded() else texts
 
 
