@@ -1,6 +1,7 @@
 """One more peak in a sum, or one fewer. The others start from where they are."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.arrays import Floats
 from handfit.errors import FitError, InputError
-from handfit.model import EditedSum, Model, Values, find_preset, with_peak, without_peak
+from handfit.model import Definitions, EditedSum, Model, Values, find_preset, with_peak, without_peak
 from handfit.workspace import Workspace
 
 _MOST_ROWS = 20_000
@@ -25,7 +26,12 @@ class PeakChange:
 def has_peaks(model: Model) -> bool:
     if model.components:
         return any(each.is_peak for each in model.components)
-    preset = find_preset(model.preset, model.own_presets) if model.preset else None
+    return bool(model.preset) and _is_peak(model.preset, model.own_presets)
+
+
+@lru_cache  # a footer asks at every key, and finding a preset looks at the lab's file
+def _is_peak(name: str, held: Definitions) -> bool:
+    preset = find_preset(name, held)
     return preset is not None and preset.peak
 
 

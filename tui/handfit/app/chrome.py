@@ -1,5 +1,7 @@
 """One frame: the view, or what stands in its way, between the header and the footer."""
 
+from functools import lru_cache
+
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
@@ -109,12 +111,17 @@ def _hints(session: Session, view: View) -> tuple[list[Hint], list[Hint]]:
 
 def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:
     hints, always = _hints(session, view)
-    spelt = [(text, f" {word}") for keys, word in (*hints, *always) if (text := _spelt_keys(session, keys))]
-    while (
-        len(spelt) > len(always)
-        and sum(canvas.measure(keys + word) + 2 for keys, word in spelt) > canvas.width
-    ):
-        del spelt[-len(always) - 1]
-    x, row = 1, canvas.height - 1
-    for keys, word in spelt:
-        x = canvas.put(canvas.put(x, row, keys, Style.KEY), row, word) + 2
+    spelt = tuple((text, word) for keys, word in (*hints, *always) if (text := _spelt_keys(session, keys)))
+    line = _footer(spelt, len(always), canvas.width, canvas.seven_bit)
+    canvas.glyphs[-1:], canvas.styles[-1:] = line.glyphs, line.styles
+
+
+@lru_cache(maxsize=16)  # it seldom changes from one key to the next
+def _footer(hints: tuple[Hint, ...], always: int, width: int, seven_bit: bool) -> Canvas:
+    line, shown = Canvas.blank(width, 1, seven_bit), list(hints)
+    while len(shown) > always and sum(line.measure(f"{keys} {word}") + 2 for keys, word in shown) > width:
+        del shown[-always - 1]
+    x = 1
+    for keys, word in shown:
+        x = line.put(line.put(x, 0, keys, Style.KEY), 0, f" {word}") + 2
+    return line

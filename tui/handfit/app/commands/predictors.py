@@ -5,6 +5,7 @@ from handfit.analysis.inputs.quantities import numeric_quantity
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
+from handfit.data import Column
 from handfit.errors import InputError
 from handfit.model import quote
 from handfit.remedies import remedy
@@ -13,9 +14,15 @@ from handfit.text import counted
 commands = Commands()
 
 
+def _candidates(session: Session) -> dict[str, Column]:
+    analysis = session.analysis
+    taken = {*analysis.binding.response.columns, *analysis.by, *analysis.setup.grouping.columns}
+    return {each.name: each for each in analysis.table.columns if each.name not in taken}
+
+
 def _require_a_choice(session: Session) -> None:
-    if len(session.analysis.table.columns) < 3:
-        raise InputError("It takes three columns or more.")
+    if len(_candidates(session)) < 2:
+        raise InputError("No other column could be one.")
 
 
 @commands.add(
@@ -26,25 +33,34 @@ def _require_a_choice(session: Session) -> None:
     needs=_require_a_choice,
 )
 def tick_predictors(session: Session) -> None:
-    analysis, binding = session.analysis, session.analysis.binding
-    taken = {*binding.response.columns, *analysis.by}
-    columns = {each.name: each for each in analysis.table.columns if each.name not in taken}
+    binding, columns = session.analysis.binding, _candidates(session)
     ticked = [name for name in columns if any(name in each.columns for each in binding.predictors)]
 
+    at_first = set(ticked)
+
+    def term(name: str) -> str:
+        """A column that is in use through an expression, such as its logarithm, stays so."""
+        if in_use := next((each for each in binding.predictors if each.columns == (name,)), None):
+            return f"I{as_written(in_use)}" if in_use.expression else as_written(in_use)
+        return f"`{name}`" if name in ("x", "y") else quote(name)  # without backticks, they mean the axes
+
     def formula() -> str:
-        # Without backticks, x and y would mean the chosen axes.
-        terms = (f"`{name}`" if name in ("x", "y") else quote(name) for name in columns if name in ticked)
-        y = binding.chosen["y"] if binding.given.get("trials") else binding.response
-        return f"{as_written(y)} ~ {' + '.join(terms)}"
+        y = binding.chosen.get("y", binding.response) if "trials" in binding.given else binding.response
+        left = "y" if session.workspace.setup.grouping.columns else as_written(y)
+        return f"{left} ~ {' + '.join(term(name) for name in columns if name in ticked)}"
 
     def submit(_: str) -> None:
         if not ticked:
             raise InputError("Tick at least one column with Space.")
+        if set(ticked) == at_first:
+            return
         if len(ticked) > 1 or columns[ticked[0]].kind == "text":
             session.propose(with_model(session.analysis, formula()).with_look(show_best=True))
             return
         line = session.analysis.of(with_model(session.analysis, "line"))
-        session.propose(with_column(line, "x", numeric_quantity(line.table, quote(ticked[0]))))
+        x = next((each for each in binding.predictors if each.columns == (ticked[0],)), None)
+        x = x or numeric_quantity(line.table, quote(ticked[0]))
+        session.propose(with_column(line, "x", x))
 
     choices = [
         Choice(name, counted(len(each.levels), "value") if each.kind == "text" else each.unit)

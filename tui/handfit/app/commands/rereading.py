@@ -131,7 +131,7 @@ def _extends(table: Table, old: Table) -> bool:
 
 def _require_file(session: Session) -> None:
     if session.workspace.source.kind != "file":
-        raise InputError("These rows are not from a file. A pipe is followed by starting with --follow.")
+        raise InputError("These rows are not from a file. For new rows from a pipe, start with --follow.")
 
 
 @commands.add(

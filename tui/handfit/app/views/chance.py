@@ -33,12 +33,12 @@ _PICTURE = Kind("drawing", keep=256)
 _MANY = 1_000
 _GHOSTS = 20
 _OPENINGS = {
-    "shuffle": "Could it be chance? Each → deals the values of y to the rows at random, which breaks any "
-    "link with x, and fits again. Enter does that a thousand times.",
-    "resample": "How sure is the fit? Each → picks as many rows at random, some twice and some not at all, "
-    "and fits again. Enter does that a thousand times.",
-    "new": "What would another sample give? Each → draws new rows from the same population, and fits again. "
-    "Enter does that a thousand times.",
+    "shuffle": "Could it be chance? Press → to deal y to the rows at random, which breaks any link with x, "
+    "and fit again. Enter does that a thousand times.",
+    "resample": "How sure is the fit? Press → to pick as many rows at random, some twice and some not at "
+    "all, and fit again. Enter does that a thousand times.",
+    "new": "What would another sample give? Press → to draw new rows from the same population, and fit "
+    "again. Enter does that a thousand times.",
 }
 
 

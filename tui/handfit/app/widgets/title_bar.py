@@ -1,6 +1,7 @@
 """The top line: the table, whatever narrows its rows, and the view."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.inputs.sources import title_of
@@ -16,7 +17,8 @@ _SHORTENINGS = (("?", 0), ("3257", 3), ("384267951", 0))  # in turn: whose names
 
 def draw_title_bar(session: Session, canvas: Canvas, view: View, tabs: list[View]) -> int:
     """Returns its rows. An active split, filter or exclusion is always shown, if need be in a second row."""
-    end = _draw_tabs(canvas, view, tabs) - 1
+    line, end = _tabs(view, tuple(tabs), canvas.width)
+    canvas.glyphs[:1], canvas.styles[:1] = line.glyphs, line.styles
     source = session.workspace.source
     title = title_of(source) if source.kind != "typed" or source.columns else "handfit"
     flags = list(_flags(session))
@@ -36,18 +38,19 @@ def draw_title_bar(session: Session, canvas: Canvas, view: View, tabs: list[View
     return row + 1
 
 
-def _draw_tabs(canvas: Canvas, view: View, tabs: list[View]) -> int:
-    """Returns where they start."""
-    end: int = canvas.width - 1
-    for tab, text in reversed(_tab_texts(canvas.width, view, tabs).items()):
-        end = canvas.put_right(end, 0, text, Style.SELECTED if tab is view else Style.DIM)
+@lru_cache(maxsize=16)  # they seldom change from one key to the next
+def _tabs(view: View, tabs: tuple[View, ...], width: int) -> tuple[Canvas, int]:
+    """A line that ends in them, and the room that they leave."""
+    line, end = Canvas.blank(width, 1), width - 1
+    for tab, text in reversed(_tab_texts(width, view, tabs).items()):
+        end = line.put_right(end, 0, text, Style.SELECTED if tab is view else Style.DIM)
         if tab is not view:
-            canvas.put(end, 0, tab.key, Style.PLAIN)
+            line.put(end, 0, tab.key, Style.PLAIN)
         end -= 1
-    return end + 1
+    return line, end
 
 
-def _tab_texts(width: int, view: View, tabs: list[View]) -> dict[View, str]:
+def _tab_texts(width: int, view: View, tabs: tuple[View, ...]) -> dict[View, str]:
     """Short of room, names are cut, and then only keys are left. The open view always has its name."""
     texts = {
         tab: f"{tab.key} {tab.title if width >= 120 else _SHORT.get(tab.title, tab.title)}".strip()
