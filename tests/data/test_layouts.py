@@ -117,7 +117,7 @@ def test_takes_the_largest_table_unless_told_otherwise(read, text):
     assert len(read(text)) == 8
     assert "2 tables" in warnings(read(text))
     assert len(read(text, table="1")) == 4
-    with pytest.raises(InputError, match="1: 4 rows"):
+    with pytest.raises(InputError, match=r"1: ('.*', )?4 rows"):
         read(text, table="3")
 
 

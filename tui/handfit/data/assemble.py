@@ -14,7 +14,7 @@ from handfit.data.columns.missing_codes import without_codes
 from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, time_column
 from handfit.data.columns.totals import summary_rows
 from handfit.data.data_table import Column, LineMap, Reading
-from handfit.data.found import Found, ranked
+from handfit.data.found import Found, ranked, rivals
 from handfit.data.layout.name_rows import DATE_PART
 from handfit.data.notes import Notes
 from handfit.data.spelling.cells import MISSING, VALUES, kind_of
@@ -35,7 +35,7 @@ def assemble(
     """`notes` holds what is known of the source as a whole; `clocks`, by position, those to keep."""
     found = tables[index]
     body, options = found.body, found.body.options
-    notes.judge("table", f"table {index + 1} of {len(tables)}", in_summary=len(tables) > 1)
+    notes.judge("table", f"table {index + 1} of {len(tables)}", in_summary=len(rivals(tables, index)) > 1)
     body.flush()
     raw = found.report(notes)
     columns = [found.revise(column) for column in _columns(body, notes, clocks)]
@@ -76,13 +76,15 @@ def assemble(
         raw=tuple(raw),
         number=index + 1,
         headers={other + 1: tuple(tables[other].body.names) for other in ranked(tables)},
-        advice=notes.advice,
+        advice=notes.advice or notes.refusal,
+        is_plate=options.plate == "yes",
     )
     return tuple(columns), reading, line_map
 
 
 def _columns(body: Body, notes: Notes, clocks: Mapping[int, Clock]) -> list[Column]:
     written = [tidy(name) for name in body.names]
+    as_number = body.forced(body.options.as_number)
     nothing = np.broadcast_to(np.nan, body.rows)
     columns: list[Column] = []
     for index, (name, collector) in enumerate(zip(unique_names(written), body.collectors, strict=True)):
@@ -94,7 +96,8 @@ def _columns(body: Body, notes: Notes, clocks: Mapping[int, Clock]) -> list[Colu
         if collector:
             unit = tidy(body.units[index]) or split_unit(written[index])[1]
             blank = replace(blank, unit=unit, unreadable=dict(collector.unreadable))
-            columns.append(collector.column(replace(blank, clock=clocks.get(index + 1)), notes))
+            column = collector.column(replace(blank, clock=clocks.get(index + 1)), notes)
+            columns.append(replace(column, label_refusal="") if index in as_number else column)
         elif written[index]:
             columns.append(blank)
     return columns or [Column("column1", 1, "text", nothing)]

@@ -1,6 +1,7 @@
 """A table as the rest of handfit sees it: columns of floats, and how they were read."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,6 +37,8 @@ class Column:
     is_index: bool = False
     refusal: str = ""
     """If not empty, using this column must fail with this message."""
+    label_refusal: str = ""
+    """Likewise for using it as labels, if two that are written differently read as one number."""
     aliases: tuple[str, ...] = ()
     """Other names that a header of several lines could be said to give it."""
     is_converted: bool = False
@@ -90,7 +93,9 @@ class Reading:
     headers: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """The column names of each table by its number, the likeliest table first."""
     advice: str = ""
-    """What to try if x and y cannot be chosen from the columns. It is among the warnings too."""
+    """What to try if x and y cannot be chosen from the columns: a warning, or a refusal of them all."""
+    is_plate: bool = False
+    """Its rows are the wells of grids, which the first column names."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +154,12 @@ class Table:
             choices = listing([f"'{column.name}'" for column in found], last="or")
             raise InputError(f"'{inert(spec)}' could be {choices}. Give the exact name or the position.")
         missed = f"{inert(self.name)} has no column '{inert(spec)}'."
+        if self.columns and all(each.refusal == self.reading.advice != "" for each in self.columns):
+            raise InputError(f"{missed} {self.reading.advice}")
         if folded(spec) in map(folded, self.columns[0].levels if self.columns else ()):
             raise InputError(f"{missed} A row has that name: try {remedy('transpose')}.")
+        if line := self._line_naming(spec):
+            raise InputError(f"{missed} Line {line} has that name: try {remedy('header', str(line))}.")
         if not spec.isdigit() and (near := closest(spec, [column.name for column in self.columns])):
             raise InputError(f"{missed} Did you mean '{near}'?")
         choices = listing([f"{column.position} '{column.name}'" for column in self.columns], limit=20)
@@ -175,6 +184,18 @@ class Table:
             for alias in set(map(folded, (column.label, *column.aliases))):
                 columns.setdefault(alias, []).append(column)
         return columns
+
+    def _line_naming(self, spec: str) -> int | None:
+        """The first row, or the line just above it, if that holds the name but is not the header."""
+        first = int(self.line_map.first_lines[0])
+        word = re.compile(rf"(?<![\w.]){re.escape(spec)}(?![\w.])", re.IGNORECASE)
+        near = (line for line in self.reading.raw if first - 2 <= line[0] <= first and line[2] != "header")
+        is_position = spec.isdecimal() and len(spec) < 2
+        return (
+            None
+            if is_position or self.reading.is_plate
+            else next((line for line, text, _ in near if word.search(text)), None)
+        )
 
     def _candidates(self, spec: str) -> list[Column]:
         found = [self.columns[index] for index in self._index.matches(spec)]

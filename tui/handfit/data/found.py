@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from handfit.data.columns.body import Body
 from handfit.data.data_table import Column
-from handfit.data.notes import Notes
+from handfit.data.notes import Notes, quoted
 from handfit.data.spelling.names import NameIndex, tidy
 from handfit.errors import InputError
 from handfit.remedies import remedy
@@ -31,12 +31,21 @@ class Found:
     revise: Callable[[Column], Column] = lambda column: column
     """Adds to a column what only the format knows."""
     is_hidden: bool = False
+    heading: str = ""
+    """The title above it."""
+    is_settings: bool = False
+    """It is a list of named values, which is no rival to a table. It still has a number."""
 
     @property
     def description(self) -> str:
         where = ", ".join(filter(None, (tidy(self.title), "hidden" if self.is_hidden else "", self.place)))
         names = listing([tidy(name)[:24] for name in self.body.names if name], limit=3)
-        parts = (counted(self.body.rows, "row"), names and f"of {names}", where and f"({where})")
+        parts = (
+            self.heading and f"{quoted(self.heading)},",
+            counted(self.body.rows, "row"),
+            names and f"of {names}",
+            where and f"({where})",
+        )
         return " ".join(filter(None, parts))
 
 
@@ -44,6 +53,13 @@ def ranked(tables: Sequence[Found]) -> list[int]:
     """The indices of the tables, the likeliest to be wanted first."""
     merits = [(not table.is_hidden, table.weight, len(table.body.names)) for table in tables]
     return sorted(range(len(tables)), key=merits.__getitem__, reverse=True)
+
+
+def rivals(tables: Sequence[Found], chosen: int) -> list[int]:
+    """The indices of the tables that are worth naming beside this one, itself included."""
+    return [
+        index for index, table in enumerate(tables) if tables[chosen].is_settings or not table.is_settings
+    ]
 
 
 def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> int:
@@ -54,16 +70,17 @@ def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> int:
         indices = [int(wanted) - 1]
     elif wanted:
         named = set(NameIndex([table.title for table in tables]).matches(wanted))
+        named = named or set(NameIndex([table.heading for table in tables]).matches(wanted))
         indices = [index for index in indices if index in named]
         if not indices:
             choices = _some(numbered, len(tables))
             raise InputError(f"There is no table '{inert(wanted)}'. {remedy('table')} can be {choices}.")
     best = indices[0]
-    if len(indices) > 1:
-        others = [text for index, text in enumerate(numbered) if index != best]
+    if len(real := rivals(tables, best)) > 1 and len(set(indices) & set(real)) > 1:
+        others = [numbered[index] for index in real if index != best and index < len(numbered)]
         notes.warn(
-            f"There are {len(tables):,} tables. Read table {best + 1}: {tables[best].description}. "
-            f"Choose another with {remedy('table')} {_some(others, len(tables) - 1)}."
+            f"There are {len(real):,} tables. Read table {best + 1}: {tables[best].description}. "
+            f"Choose another with {remedy('table')} {_some(others, len(real) - 1)}."
         )
     return best
 

@@ -7,6 +7,8 @@ MAX_BYTES = 4_000_000_000
 """Of delimited text, after unpacking. It is read in pieces."""
 MAX_WHOLE_BYTES = 1_000_000_000
 """Of what must be held in memory at once: a pipe, a workbook, JSON, Parquet and R files."""
+MAX_PLATE_BYTES = 5_000_000
+"""Of plates and of maps with no numbers, which are cut in several ways."""
 MAX_LINE_BYTES = 4_000_000
 MAX_COLUMNS = 20_000
 MAX_ROWS = 50_000_000

@@ -1,12 +1,16 @@
 """Questions that a fit asks of tables: which one has its columns, which column is x, and in what unit."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.data.data_table import Column, Table
+from handfit.data.layout.wells import well_at
+from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.names import NameIndex, split_unit, tidy
 from handfit.data.spelling.unit_symbols import unit_ratio
 from handfit.text import inert
@@ -25,6 +29,24 @@ def table_holding(table: Table, names: Iterable[str]) -> str:
     if all(map(table.find, known)):
         return ""
     return next((str(number) for number, header in headers.items() if all(map(header.matches, known))), "")
+
+
+def alike_columns(table: Table) -> list[Column]:
+    """The columns that make a table wide: neighbours named by wells, values, or one stem and a number."""
+
+    def family(column: Column) -> str | int:
+        if (
+            column.kind != "number"
+            or not re.search(r"\d", column.name)
+            or column.name == f"column{column.position}"
+        ):
+            return column.position
+        if well_at(column.name):
+            return "wells"
+        return "values" if kind_of(column.name) in VALUES else re.sub(r"[\d.]+", "#", column.name)
+
+    longest = max((list(run) for _, run in groupby(table.columns, family)), key=len, default=[])
+    return longest if len(longest) > 2 else []
 
 
 def only_second_is_set(first: Column, second: Column) -> bool:

@@ -1,12 +1,12 @@
 """From a file or its bytes to a Table, through the reader that its first bytes call for."""
 
-import re
 import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from itertools import chain, compress
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from handfit.data import limits
 from handfit.data.assemble import assemble
 from handfit.data.clock import Clock
 from handfit.data.data_table import Column, Table
-from handfit.data.formats import data_frames, grids, json_files
+from handfit.data.formats import arrays, data_frames, grids, json_files, plates, prism
+from handfit.data.formats.signatures import binary_format
 from handfit.data.formats.streams import decoded, explained, opened
 from handfit.data.formats.text_file import TextReader
-from handfit.data.found import Found, NoTable, choose
+from handfit.data.found import Found, NoTable, choose, ranked, rivals
 from handfit.data.notes import Notes
 from handfit.data.read_options import KeepingText, ReadOptions, listed
 from handfit.data.spelling.names import tidy
@@ -33,31 +34,23 @@ _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".asc", ".prn", ".out", ".log"),
     *(".xvg", ".xy", ".xye", ".lvm", ".json", ".jsonl", ".ndjson"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".rdata", ".rda", ".rds"),
+    *(".pzfx", ".npy", ".npz", ".mat", ".h5", ".hdf5"),
 }
 _PACKING_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
 _COMPLETION_BYTES = (32_000, 2_000_000)  # the head of a text file; the whole of a small workbook
 _JUDGE_ALL = ReadOptions()
 _Parser = Callable[[bytes, ReadOptions, Progress], list[Found]]
 
-_SIGNATURES = {
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "Parquet": rb"PAR1\x15",
-    "R data": rb"RD[XAB][23]\r?\n|X\n\0{3}|B\n[\2\3]\0{3}|A\r?\n[23](?:\r?\n\d{6}){2}",
-}
 _PARSERS: dict[str, _Parser] = {
+    "": grids.read_transposed,
     "workbook": grids.read_sheets,
     "Parquet": data_frames.read_parquet,
     "R data": data_frames.read_r,
     "JSON": json_files.read_document,
+    "Prism": prism.read_prism,
+    **{name: partial(arrays.read_arrays, name) for name in ("numpy", "MATLAB", "HDF5")},
 }
-_FOREIGN_FORMATS = {
-    rb"%PDF": "a binary PDF document. Export the table as CSV",
-    rb"\x89PNG": "a binary PNG picture, not a table. Open the data that it was drawn from",
-    rb"\x89HDF": "a binary HDF5 file. Export the table as CSV",
-    rb"SQLite format": "a binary SQLite database. Pipe a query in, from sqlite3 -csv -header",
-    rb"\x28\xb5\x2f\xfd": "packed with zstd. Pipe it in, from zstdcat",
-    rb"(?s).{257}ustar": "a tar archive. Unpack it and name a file in it",
-}
+_OF_CELLS = ("", "workbook")  # the formats whose cells stand in lines
 _HEAD_BYTES = 65536
 
 
@@ -68,8 +61,14 @@ class Intake:
     """
 
     def __init__(
-        self, source: Path | bytes, options: ReadOptions, progress: Progress, most_bytes: int = sys.maxsize
+        self,
+        source: Path | bytes,
+        options: ReadOptions,
+        progress: Progress,
+        most_bytes: int = sys.maxsize,
+        parse: _Parser | None = None,
     ) -> None:
+        """`parse` takes the place of the reader that the format and the options call for."""
         self.size = self._checksum = 0
         self._options = options
         self._held = bytearray()
@@ -78,9 +77,12 @@ class Intake:
             self._stream, chunk = stream, stream.read(most_bytes)
             self._format = format_of(chunk, options)
             self._reader: TextReader | json_files.JsonLinesReader | None = None
+            if options.plate == "yes":
+                parse = parse or partial(plates.read_plates, is_workbook=bool(self._format))
+            self._parse = parse
             if self._format == "JSON Lines":
                 self._reader = json_files.JsonLinesReader(options)
-            elif not self._format and options.transpose != "yes":
+            elif not self._format and not parse and options.transpose != "yes":
                 self._reader = TextReader(options)
             done = 0.0
             while chunk:
@@ -111,7 +113,7 @@ class Intake:
             self._reader.finish(with_last_line)
         else:
             data, self._held = bytes(self._held), bytearray()
-            self._found = _PARSERS.get(self._format, grids.read_transposed)(data, self._options, progress)
+            self._found = (self._parse or _PARSERS[self._format])(data, self._options, progress)
         return self
 
     def found(self, notes: Notes) -> list[Found]:
@@ -142,14 +144,15 @@ class Intake:
 
 def format_of(head: bytes, options: ReadOptions) -> str:
     """Its name, or "" for plain text."""
-    for signature, description in _FOREIGN_FORMATS.items():
-        if re.match(signature, head):
-            raise InputError(f"It is {description}.")
-    name = next((name for name, signature in _SIGNATURES.items() if re.match(signature, head)), "")
+    name = binary_format(head[:_HEAD_BYTES])
     if not name and not options.separator:
         name = json_files.json_form(decoded(head[:_HEAD_BYTES], options.encoding, is_whole=False))
-    if options.transpose == "yes" and name not in ("", "workbook"):
-        raise InputError(f"It is {name}, and only text and workbooks can be read with {remedy('transpose')}.")
+    if options.plate == "yes" and name not in _OF_CELLS:
+        raise InputError(f"It is {name}, and only text and workbooks can be read with {remedy('plate')}.")
+    if options.transpose == "yes" and name not in (*_OF_CELLS, "numpy", "MATLAB", "HDF5"):
+        raise InputError(
+            f"It is {name}, and only text, workbooks and arrays can be read with {remedy('transpose')}."
+        )
     return name
 
 
@@ -166,19 +169,48 @@ def read_table(
 
 
 def read_tables(
-    source: Path | bytes, name: str, options: ReadOptions = _JUDGE_ALL, progress: Progress = unwatched
+    source: Path | bytes,
+    name: str,
+    options: ReadOptions = _JUDGE_ALL,
+    progress: Progress = unwatched,
+    with_settings: bool = False,
 ) -> dict[str, Table]:
     """Every table that is not hidden, under its sheet's name or a label such as 'table 2'."""
     with explained(name):
         intake = Intake(source, options, progress).finish(progress)
         found = intake.found(Notes())
-        shown = {number: each for number, each in enumerate(found, 1) if not each.is_hidden}
+        real = range(len(found)) if with_settings else rivals(found, ranked(found)[0])
+        shown = {index + 1: found[index] for index in real if not found[index].is_hidden}
         uses = Counter(each.title for each in shown.values())
         tables = {}
         for number, each in (shown or dict(enumerate(found, 1))).items():
             label = each.title if each.title and uses[each.title] == 1 else f"{each.title} table {number}"
             tables[tidy(label)] = intake.table(name, {}, number)
         return tables
+
+
+def read_map(
+    source: Path | bytes, name: str, options: ReadOptions = _JUDGE_ALL, progress: Progress = unwatched
+) -> Table:
+    """A table that says more about another's rows. It may be made of grids, or hold no number at all."""
+
+    def read(options: ReadOptions, parse: _Parser | None = None) -> Table:
+        return Intake(source, options, progress, parse=parse).finish(progress).table(name, {})
+
+    with explained(name):
+        with opened(source) as stream:
+            file_format = format_of(stream.read(_HEAD_BYTES), options)
+        if file_format not in _OF_CELLS or options.plate == "yes":
+            return read(options)
+        is_workbook = bool(file_format)
+        if not options.plate:
+            with suppress(NoTable):  # a small table may have a plate's size, so only labels count
+                as_plates = partial(plates.read_plates, is_workbook=is_workbook, needs_letters=True)
+                return read(replace(options, plate="yes"), as_plates)
+        if not (options.header or options.lines or options.transpose):
+            with suppress(NoTable):
+                return read(options, partial(plates.read_labels, is_workbook=is_workbook))
+        return read(options)
 
 
 def written_rows(

@@ -54,6 +54,7 @@ class ReadOptions:
     table: str = _free("N|NAME", "Which table or sheet to read, or all as groups.", "1", "2")
     lines: str = _free("FIRST-LAST", "Read only these lines, as one table.", "9-200", "9-", "-200")
     transpose: str = _choice("", "Read each variable from a row, not from a column.", "yes", "no")
+    plate: str = _choice("", "Read grids of 6 to 1,536 wells as a row for each well.", "yes", "no")
     hidden: str = _choice("keep|skip", "Whether a workbook's hidden rows and sheets count.", "keep", "skip")
     percent: str = _choice("AS", "Whether a workbook's 10% is 10, as shown, or 0.1.", "shown", "stored")
     header: str = _free("LINE", "The line or lines with the column names, or none.", "none", "1", "3-4")

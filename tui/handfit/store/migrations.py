@@ -1,7 +1,7 @@
 """Brings a stored workspace from an earlier format to today's, one version at a time.
 
 `migrate` works on the JSON. A step changes only what it recognises, and leaves anything damaged for the codec
-to name. `migrate_with_table` follows once the data is read, for what depends on it.
+to name. `earlier_options` and `migrate_with_table` follow once the data is read, for what depends on it.
 """
 
 from collections.abc import Callable
@@ -12,8 +12,10 @@ from typing import Any
 from handfit.analysis.cache import Cache
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.own_presets import choosing_afresh, holding_presets
-from handfit.analysis.inputs.sources import is_stacked
-from handfit.data import Table
+from handfit.analysis.inputs.sources import ALL_TABLES, EVERY_TABLE, is_stacked
+from handfit.data import ReadOptions, Table
+from handfit.data.formats.text_file import MARKUP_REFUSALS
+from handfit.data.layout.block_report import INFERRED
 from handfit.store.earlier_formulas import with_same_model
 from handfit.store.earlier_keys import with_present_keys
 from handfit.workspace import Setup, Workspace
@@ -50,7 +52,14 @@ def _reading(workspace: Body) -> None:
         source["options"] = _EARLIER_READING | options
 
 
-_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), ())
+def _every_table(workspace: Body) -> None:
+    """Before format 3, all of a file's tables included its lists of settings."""
+    options = source.get("options") if isinstance(source := workspace.get("source"), dict) else None
+    if isinstance(options, dict) and options.get("table") == ALL_TABLES:
+        options["table"] = EVERY_TABLE
+
+
+_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), (_every_table,))
 FORMAT = len(_STEPS) + 1
 
 
@@ -60,13 +69,33 @@ def migrate(workspace: Body, version: int) -> None:
             step(workspace)
 
 
+def _setups(workspace: Workspace) -> list[Setup]:
+    return [workspace.setup, *(each.setup for each in workspace.kept)]
+
+
+def earlier_options(workspace: Workspace, table: Table, version: int) -> ReadOptions:
+    """Those that read the file as it was read then, where today's reader judges otherwise or asks."""
+    options, reading = workspace.source.options, table.reading
+    if version >= 3:
+        return options
+    if INFERRED in reading.judged.get("header", ""):
+        options = replace(options, header="none")
+    if any(column.refusal in MARKUP_REFUSALS.values() for column in table.columns):
+        options = replace(options, lines=reading.judged["lines"], table="")
+    labels = {name for each in _setups(workspace) for name in each.grouping.by}
+    merged = [str(each.position) for each in table.columns if each.label_refusal and each.name in labels]
+    return replace(options, as_number=",".join(filter(None, (options.as_number, *merged))))
+
+
 def migrate_with_table(workspace: Workspace, table: Table, version: int) -> Workspace:
     """Before format 3, a lab's own presets were only named, and marks of 1.0.0 were saved as they were."""
     if version >= 3:
         return workspace
     source, corrections = workspace.source, workspace.edits.corrections
-    setups = [workspace.setup, *(each.setup for each in workspace.kept)]
-    marks = [*(each.mark for each in corrections), *(mark for each in setups for mark in each.excluded)]
+    marks = [
+        *(each.mark for each in corrections),
+        *(mark for each in _setups(workspace) for mark in each.excluded),
+    ]
     is_one_file = source.kind in ("file", "piped") and not is_stacked(source)
     found = with_present_keys(marks, table, Path(source.name), source.options) if is_one_file else {}
 

@@ -21,7 +21,7 @@ from handfit.data import Follower, ReadOptions, Spool, Table, table_holding
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
 from handfit.store import workspace_file
-from handfit.store.migrations import migrate_with_table
+from handfit.store.migrations import earlier_options, migrate_with_table
 from handfit.workspace import Source, Workspace
 
 DATA_CHANGED = (
@@ -110,6 +110,9 @@ def open_workspace(
     options = replace(source.options, **{key: value for key, value in asdict(options).items() if value})
     workspace = replace(stored.workspace, source=replace(source, options=options, follow=follow))
     opened = _read(workspace, progress)
+    if (earlier := earlier_options(workspace, opened.table, stored.version)) != options:
+        workspace = replace(workspace, source=replace(workspace.source, options=earlier))
+        opened = _read(workspace, progress)
     workspace = migrate_with_table(workspace, opened.table, stored.version)
     opened = replace(opened, workspace=workspace, saved_as=path, saved_digest=digest)
     if stored.test_digest not in ("", workspace_file.digest_of(workspace.setup.test_file)):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from handfit.analysis.inputs.quantities import (
     ROW,
     Quantity,
+    label_column,
     numeric_quantity,
     of_expression,
     quantities_for,
@@ -112,6 +113,8 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None, model: Model | Non
         raise InputError(
             "With several y, the left side of the formula must call them y, as in log(y) = a + b*x."
         )
+    for name in setup.grouping.by:
+        label_column(table, name)
     specs = setup.objective.columns
     reserved = [numeric_quantity(table, spec) for spec in specs.values() if not _axes_in(table, spec)]
     chosen = _choose(table, setup, model, dataset, reserved)

@@ -112,6 +112,14 @@ def usable_column(table: Table, spec: str) -> Column:
     return column
 
 
+def label_column(table: Table, spec: str) -> Column:
+    """One whose cells tell rows apart, as those of groups do."""
+    column = usable_column(table, spec)
+    if column.label_refusal:
+        raise ColumnRefused(column.label_refusal)
+    return column
+
+
 def of_column(column: Column) -> Quantity:
     levels = column.levels if column.kind == "text" else None
     ends_in_unit = column.name.casefold().split("_")[-1].removesuffix(
@@ -140,6 +148,10 @@ def numeric_quantity(table: Table, spec: str) -> Quantity:
             return of_expression(expression)
         spec = expression.variables[0]
     column = usable_column(table, spec)
+    if column.kind == "text" and not column.levels:
+        raise InputError(
+            f"{column.name} is empty. Choose another column, or count the rows with {remedy('x', ROW)}."
+        )
     if column.kind == "text":
         raise InputError(
             f"{column.name} holds text, not numbers. Choose another column, or compare its groups "

@@ -30,6 +30,8 @@ from handfit.workspace import Simulation, Source
 
 PIPE_NAME = "piped data"
 ALL_TABLES = "all"
+EVERY_TABLE = "every"  # lists of settings too
+_SEVERAL = (ALL_TABLES, EVERY_TABLE)
 # For a table that handfit wrote itself, the reader is left nothing to judge: -999 is a number.
 OWN_CSV = ReadOptions(
     separator="comma",
@@ -92,7 +94,7 @@ def title_of(source: Source) -> str:
 
 
 def is_stacked(source: Source) -> bool:
-    return bool(source.others) or source.options.table == ALL_TABLES
+    return bool(source.others) or source.options.table in _SEVERAL
 
 
 def load_table(source: Source, pipe: Spool | None = None, progress: Progress = unwatched) -> Table:
@@ -117,9 +119,10 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
 
 
 def _read(content: Path | bytes, title: str, options: ReadOptions, progress: Progress) -> Table:
-    if options.table != ALL_TABLES:
+    if options.table not in _SEVERAL:
         return read_table(content, title, options, progress)
-    return stacked(title, read_tables(content, title, replace(options, table=""), progress), "table")
+    tables = read_tables(content, title, replace(options, table=""), progress, options.table == EVERY_TABLE)
+    return stacked(title, tables, "table")
 
 
 def _of_each_file(source: Source, progress: Progress) -> dict[str, Table]:
@@ -164,7 +167,7 @@ def path_of_part(source: Source, part: Table, label: str) -> str:
 
 def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iterator[list[str]]:
     """A column that was converted is given in the unit that the stack's header names."""
-    options = replace(source.options, table="") if source.options.table == ALL_TABLES else source.options
+    options = replace(source.options, table="") if source.options.table in _SEVERAL else source.options
     for label, part in stack.parts.items():
         content = Path(path_of_part(source, part, label)) if source.others else first
         for row, line in enumerate(written_rows(part, content, options)):
@@ -177,7 +180,7 @@ def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iter
 
 def options_for_test_file(options: ReadOptions) -> ReadOptions:
     """How its cells are spelt and which way its variables run carry over; where its table lies does not."""
-    layout = ("transpose", "hidden")
+    layout = ("transpose", "plate", "hidden")
     spelling = ("decimal", "brackets", "percent", "convert", "missing", "dates", "years_from", "clock")
     return ReadOptions(**{field: getattr(options, field) for field in (*layout, *spelling)})
 

@@ -91,6 +91,7 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
         values=np.concatenate(values),
         levels=levels,
         unreadable=unreadable,
+        label_refusal=max(each.label_refusal for each in (first, *usable) if each),
     )
     if first.clock and len({each.clock for each in usable if each}) > 1:
         # Each counts from its own first date, so together they are durations.

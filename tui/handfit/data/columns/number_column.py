@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -21,6 +22,7 @@ from handfit.text import counted
 
 _PLAIN_CHARACTERS = {mark: re.compile(rf"[-+0-9eEdD{mark}\n]*") for mark in ".,"}
 _TO_PYTHON = str.maketrans(",dD", ".ee")
+_MOST_LABELS = 6000
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -33,6 +35,10 @@ class NumberCollector(Collector):
         self._unit = unit
         self._examples: dict[str, str] = {}
         """The first cell met of each form that the user may need to hear about."""
+        self._spellings: dict[str, float] | None = {}
+        """Each distinct cell, for as long as they are few enough to be labels."""
+        self.could_be_labels = False
+        """Its cells repeat, so they are worth seeing as written even in a large file."""
 
     @property
     def mark(self) -> str:
@@ -49,6 +55,11 @@ class NumberCollector(Collector):
             values = np.fromiter(map(self._value, cells), np.float64, len(cells))
         failed = ~np.isfinite(values)
         values[failed] = np.nan
+        if self._spellings is not None:
+            self._spellings.update(zip(cells, values.tolist(), strict=True))
+            self.could_be_labels |= len(cells) >= 2 * len(set(cells))
+            if len(self._spellings) > _MOST_LABELS:
+                self._spellings, self.could_be_labels = None, False
         return self._parsed(cells, values, failed)
 
     def column(self, blank: Column, notes: Notes) -> Column:
@@ -62,7 +73,22 @@ class NumberCollector(Collector):
         if "converted" in self._examples:
             notes.judge("convert", f"{name} converted to {unit}", in_summary=True)
         values = self._values.view()
-        return replace(blank, kind="number", values=values, unit=unit, refusal=refusal, clock=None)
+        blank = replace(blank, refusal=refusal, label_refusal=self._doubt_about_labels(name))
+        return replace(blank, kind="number", values=values, unit=unit, clock=None)
+
+    def _doubt_about_labels(self, name: str) -> str:
+        """'1.1' and '1.10' may be two batches. '1 uM' and '1000 nM' are one dose."""
+        seen: dict[float, str] = {}
+        for cell, value in (self._spellings or {}).items():
+            if not math.isnan(value) and not cell.strip("+-0123456789.,eEdD"):
+                other = seen.setdefault(value, cell)
+                if other.lstrip("+-") != cell.lstrip("+-"):
+                    ways_out = " or ".join(
+                        remedy(each, shlex.quote(name)) for each in ("as_text", "as_number")
+                    )
+                    doubt = f"In {name}, {quoted(other)} and {quoted(cell)} could be two labels or one number"
+                    return f"{doubt}. Say which with {ways_out}."
+        return ""
 
     def _all_plain(self, cells: Sequence[str]) -> Floats | None:
         """The usual case, many times quicker than `_value` for each."""
@@ -93,6 +119,8 @@ class NumberCollector(Collector):
             value = value if self._options.brackets == "positive" else -value
         if not number.unit:
             self._examples.setdefault("bare" if value else "zero", cell)
+        else:
+            self._examples.setdefault("unit", cell)
         if number.unit in ("", self._unit):
             return value
         if not self._unit or cell in self._missing_words or self._options.convert == "no":
@@ -110,7 +138,7 @@ class NumberCollector(Collector):
             return f"{examples['foreign unit']} cannot be converted to {tidy(self._unit)}. {way_out}"
         if {"converted", "bare"} <= examples.keys() and not blank.unit:
             return f"{examples['bare']} has no unit, and the others have several. Add one to the header."
-        if self._unit == "%" and "bare" in examples:
+        if self._unit == "%" and {"bare", "unit"} <= examples.keys():
             notes.warn(
                 f"{examples['bare']} has no % and was read as if it had. If it is a fraction, correct it."
             )

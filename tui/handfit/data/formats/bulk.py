@@ -95,6 +95,8 @@ class BulkPart:
 
     def _type_for(self, collector: Collector | None) -> str:
         """With no type given, pandas finds numbers, and hands back the text of a column where it cannot."""
+        if isinstance(collector, NumberCollector) and collector.could_be_labels:
+            return "object"
         if collector is None or (isinstance(collector, NumberCollector) and collector.mark == self._mark):
             return ""
         return "object" if isinstance(collector, NumberCollector | TextCollector) else f"S{_TIME_BYTES}"
@@ -139,6 +141,9 @@ class BulkPart:
             if cells.view(np.uint8)[_TIME_BYTES - 1 :: _TIME_BYTES].any():  # pandas cut a cell short
                 return None
             parsed = _parse_times(collector, cells)
+        elif collector.could_be_labels:
+            codes, distinct = pd.factorize(series.to_numpy())
+            parsed = _repeated(collector.parse([*map(str.strip, distinct), ""]), codes)  # a gap's code is -1
         elif series.dtype.kind in "iuf":
             values = series.to_numpy(np.float64)
             may_group = collector.verdict is None and self.block.dialect.separator != ","
@@ -205,8 +210,13 @@ def _parse_times(collector: Collector, cells: NDArray[np.bytes_]) -> Parsed:
             characters[rows, colon + 1 :] = tails.T
     hours, which = _distinct(characters.view(cells.dtype).ravel())
     parsed = collector.parse([hour.decode(errors="replace").strip() for hour in hours.tolist()])
-    failed = np.flatnonzero(np.isin(which, list(parsed.unreadable))).tolist()
-    return Parsed(parsed.values[..., which] + micros, {row: parsed.unreadable[which[row]] for row in failed})
+    parsed = _repeated(parsed, which)
+    return Parsed(parsed.values + micros, parsed.unreadable)
+
+
+def _repeated(distinct: Parsed, which: Ints) -> Parsed:
+    failed = np.flatnonzero(np.isin(which, list(distinct.unreadable))).tolist()
+    return Parsed(distinct.values[..., which], {row: distinct.unreadable[which[row]] for row in failed})
 
 
 def _take_minutes_and_seconds(tails: NDArray[np.uint8], is_date: bool) -> Floats:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    _require("pyarrow", "Parquet", "parquet")
+    require("pyarrow", "Parquet", "parquet")
     import pyarrow.parquet
 
     try:
@@ -44,7 +44,7 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
         is_x = sum(dtype.kind in "iufmM" for dtype in frame.dtypes) < 2
         added = 1 if is_x else frame.shape[1] + 1
         frame.insert(added - 1, "index", index, allow_duplicates=True)
-    body = _body(frame, options, progress)
+    body = frame_body(frame, options, progress)
 
     def revise(column: Column) -> Column:
         if column.position == added:
@@ -54,13 +54,13 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
     return [Found(body, body.rows, revise=revise)] if body.rows else []
 
 
-def _require(library: str, format_name: str, extra: str) -> None:
+def require(library: str, format_name: str, extra: str) -> None:
     if not find_spec(library):
         command = f"{shlex.quote(sys.executable)} -m pip install {library}"
         raise InputError(f"{format_name} files need the extra '{extra}'. Install it with: {command}")
 
 
-def _body(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Body:
+def frame_body(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Body:
     wanted = options.line_range()
     frame = frame.iloc[wanted.start - 1 : wanted.stop - 1]
     body = Body([str(name) for name in frame.columns], options)
@@ -109,14 +109,14 @@ def _in_factor_order(frame: "pd.DataFrame", column: Column) -> Column:
 
 
 def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    _require("rdata", "R", "r")
+    require("rdata", "R", "r")
     from handfit.data.formats.r_objects import frames_in
 
     if not (frames := frames_in(data)):
         raise InputError("It holds no data frame, matrix or time series. Save one, such as data.frame(x, y).")
     tables = []
     for title, frame, is_series in frames:
-        if (body := _body(frame, options, progress)).rows:
+        if (body := frame_body(frame, options, progress)).rows:
             weight = 0 if is_series else body.rows  # a data frame is likelier to be wanted
             tables.append(Found(body, weight, title=title, revise=partial(_in_factor_order, frame)))
     return tables

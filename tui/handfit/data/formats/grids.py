@@ -3,7 +3,7 @@
 Each grid is searched for tables as the lines of a text file are.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 from decimal import Decimal
@@ -35,26 +35,36 @@ _SAMPLED_CHARACTERS = 2000
 
 
 def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    from handfit.data.formats.sheets import sheets_in
-
     tables = []
-    for index, (sheet, count) in enumerate(sheets_in(data)):
-        if sheet.is_hidden and options.hidden == "skip":
-            continue
-        skipped = sheet.hidden_lines if options.hidden == "skip" else ()
-        lines = (_line(at, row, options) for at, row in enumerate(sheet.rows, 1) if at not in skipped)
+    for sheet, lines in sheet_lines(data, options):
         if options.transpose == "yes":
             found = _transposed(lines, "", options, sheet.title)
         else:
             scanner = Scanner(Dialect(""), options)
             while batch := list(islice(lines, _ROWS_AT_A_TIME)):
-                progress((index + batch[0].number / len(sheet.rows)) / count)
+                progress((sheet.index + batch[0].number / len(sheet.rows)) / sheet.count)
                 scanner.feed(batch)
             scanner.feed([], final=True)
             found = found_tables(scanner, sheet.title)
-        is_hidden = sheet.is_hidden and not options.hidden
-        tables += [replace(each, report=partial(_report, sheet, each), is_hidden=is_hidden) for each in found]
+        tables += [with_sheet_notes(sheet, each) for each in found]
     return tables
+
+
+def sheet_lines(data: bytes, options: ReadOptions) -> Iterator[tuple["Sheet", Iterator[Line]]]:
+    from handfit.data.formats.sheets import sheets_in
+
+    for sheet in sheets_in(data):
+        if not (sheet.is_hidden and options.hidden == "skip"):
+            skipped = sheet.hidden_lines if options.hidden == "skip" else ()
+            yield (
+                sheet,
+                (_line(at, row, options) for at, row in enumerate(sheet.rows, 1) if at not in skipped),
+            )
+
+
+def with_sheet_notes(sheet: "Sheet", found: Found) -> Found:
+    is_hidden = sheet.is_hidden and not found.body.options.hidden
+    return replace(found, report=partial(_report, sheet, found), is_hidden=is_hidden)
 
 
 def _report(sheet: "Sheet", found: Found, notes: Notes) -> Sequence[RawLine]:

@@ -29,6 +29,8 @@ class Sheet:
     rows: list[list[Any]]
     """A number that is shown as a percentage is a `Decimal`."""
     is_hidden: bool
+    index: int
+    count: int  # of the workbook's sheets
     lacks_results: bool = False
     """It has formulas that were never calculated, as a script leaves them."""
     hidden_lines: set[int] = field(default_factory=set)
@@ -45,17 +47,16 @@ class Sheet:
                 cells[column] = self.rows[top][column]
 
 
-def sheets_in(data: bytes) -> Iterator[tuple[Sheet, int]]:
-    """Each sheet, with how many there are."""
+def sheets_in(data: bytes) -> Iterator[Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
         ods = {each.get(f"{_TABLE}name"): each for each in _find(archive, "content.xml", ".//{*}table")}
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        for each in listed:
+        for index, each in enumerate(listed):
             content = book.get_sheet_by_name(each.name, load_merged_cells=not ods)  # it has none for ods
             is_hidden = each.visible != SheetVisibleEnum.Visible
-            sheet = Sheet(each.name, content.to_python(skip_empty_area=False), is_hidden)
+            sheet = Sheet(each.name, content.to_python(skip_empty_area=False), is_hidden, index, len(listed))
             if each.name in ods:
                 _apply_ods(sheet, ods[each.name])
             elif archive and "xl/workbook.xml" in archive.namelist():
@@ -64,7 +65,7 @@ def sheets_in(data: bytes) -> Iterator[tuple[Sheet, int]]:
                 _mend_times(sheet.rows)
             for (top, column), (bottom, _) in () if ods else content.merged_cell_ranges:
                 sheet.fill_merged(top, bottom, column)
-            yield sheet, len(listed)
+            yield sheet
     except Exception as error:  # calamine, zipfile, zlib and the XML parser each have errors of their own
         raise InputError(
             f"It is not a workbook, or one that is damaged or has a password ({error}). "

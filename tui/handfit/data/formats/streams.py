@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from handfit.data import limits
+from handfit.data.formats.signatures import is_one_document
 from handfit.data.notes import Notes, quoted
 from handfit.errors import InputError
 from handfit.remedies import remedy
@@ -21,7 +22,6 @@ CHUNK_BYTES = 4 << 20
 PACKED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<xz>\xfd7zXZ)|(?P<bzip2>BZh[1-9]1AY)|(?P<zip>PK\x03\x04)")
 
 _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open}
-_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 _NO_FILE = re.compile("/$|__MACOSX")
 _REASONS: dict[type[Exception], str] = {
     FileNotFoundError: "There is no such file. Check the name and the folder.",
@@ -35,8 +35,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 65536
 _HIGH_BYTES = bytes(range(0x80, 0x100))
 _NOT_TEXT = (
-    "It is binary, or text in an unusual encoding. Export it as CSV, or name the encoding, "
-    f"as in {remedy('encoding', 'utf-16-le')}."
+    "It is in a binary format that handfit does not know. Export it as CSV from the program that wrote it. "
+    f"If it is text after all, name its encoding, as in {remedy('encoding', 'utf-16-le')}."
 )
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1e]")
 
@@ -77,7 +77,7 @@ class Stream:
         try:
             archive = zipfile.ZipFile(self._file)
             members = sorted(archive.infolist(), key=lambda member: -member.file_size)
-            if _WORKBOOK_PARTS.intersection(archive.namelist()):
+            if is_one_document(archive.namelist()):
                 limits.check_size(sum(member.file_size for member in members), limits.MAX_WHOLE_BYTES)
                 self._file.seek(0)
                 self.packing = ""

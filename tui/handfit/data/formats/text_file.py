@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from handfit.data import limits
 from handfit.data.formats.streams import CHUNK_BYTES, LineDecoder
-from handfit.data.found import Found, NoTable
+from handfit.data.found import Found, NoTable, ranked
 from handfit.data.layout.block import Block
-from handfit.data.layout.block_report import found_tables
+from handfit.data.layout.block_report import USE_PLATE, found_tables
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.sniff import judge_dialect
+from handfit.data.layout.wells import labelled_grids
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import NUMBER, Line, count_values
@@ -43,6 +44,13 @@ _JCAMP_REFUSAL = (
     "It is a JCAMP-DX file whose readings are packed or scaled, so its fields are not x and y. "
     f"Export it as CSV, or take the fields as they stand with {remedy('lines')}."
 )
+_MARKUP = re.compile(rb"\s*<(?:\?xml|!DOCTYPE|!--|[A-Za-z][\w:.-]*(?:>|\s+[\w:]+=))", re.IGNORECASE)
+_HTML = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
+_IN_LINES = f"If some of its lines are plain rows, name them with {remedy('lines')}."
+MARKUP_REFUSALS = {
+    "XML": f"It is XML, which is not read. Export it as CSV from the program that wrote it. {_IN_LINES}",
+    "HTML": f"It is HTML, which is not read. Open it in a spreadsheet, and save it as CSV. {_IN_LINES}",
+}
 
 
 class _Part(NamedTuple):
@@ -62,7 +70,7 @@ class TextReader:
         self._open_record: list[str] = []
         """The lines from a quote on, while more may come to close it."""
         self._recent: list[Line] = []
-        self._warning = self._refusal = ""
+        self._warning = self._refusal = self._markup = ""
 
     def feed(self, chunk: bytes, progress: Progress) -> None:
         self._size += len(chunk)
@@ -97,13 +105,19 @@ class TextReader:
         notes.refusal = self._refusal
         tables = found_tables(self._scan[1]) if self._scan else []
         if not tables:
-            raise NoTable(self._refusal or self._why_no_table())
+            raise NoTable(self._refusal or self._markup or self._why_no_table())
+        names = [name for name in tables[ranked(tables)[0]].body.names if name]
+        if self._markup and (not names or any("<" in name or ">" in name for name in names)):
+            notes.refusal = self._markup  # unlike a table with a header of its own, after settings in tags
         return tables
 
     def _scanning(self, head: bytes) -> tuple[Dialect, Scanner]:
         if not self._scan:
             if b"##" in head[:_BY_LINE_BYTES] and not self._options.lines and _PACKED_JCAMP.search(head):
                 self._refusal = _JCAMP_REFUSAL
+            if _MARKUP.match(head) and not self._options.lines:
+                is_html = _HTML.search(head[:_BY_LINE_BYTES]) and b"<Workbook" not in head[:_BY_LINE_BYTES]
+                self._markup = MARKUP_REFUSALS["HTML" if is_html else "XML"]
             dialect = judge_dialect(text_lines(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)
         return self._scan
@@ -183,6 +197,8 @@ class TextReader:
             return "It is empty: there are no rows of data."
         if len(lines) == 1:
             return f"It has one line, {quoted(lines[0].text)}, and no rows of numbers under it."
+        if labelled_grids([line.cells for line in lines]):
+            return f"It has no rows of numbers. {USE_PLATE}"
         way_out = f"If it is a table, say how its fields are split with {remedy('separator')}."
         return f"It has no rows of numbers. It starts with {quoted(lines[0].text)}. {way_out}"
 

@@ -10,12 +10,14 @@ from handfit.data.columns.body import Body
 from handfit.data.columns.totals import has_summary_label
 from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import Opening
+from handfit.data.layout.numeric_headers import numbers_columns
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.notes import Tally
 from handfit.data.spelling.cells import BLANK, WORD, Line, count_values
 
 _LONGEST_GAP = 120
 _MOST_STRAY_PROSE = 10
+_LONGEST_TITLE = 60
 _RECENT_ROWS = 20
 _ROWS_THAT_SETTLE = 3
 _SENTENCE = WORD * 4
@@ -39,6 +41,7 @@ class Block:
         self.below: Sequence[Line] = ()
         """The gap after the last row so far."""
         self.odd: defaultdict[Oddity, Tally] = defaultdict(Tally)
+        self.ends_at_numbers = False
         self._row_width = start.shape.width
         self._spoilt = 0
         self._header_cells = [line.cells for line in header.lines.values()]
@@ -50,6 +53,28 @@ class Block:
         if self.dialect.is_spaced and "|" in self.opening[0].cells:
             return True
         return not any(self.header.names) and words >= values and (values == 1 or self.dialect.is_spaced)
+
+    @property
+    def is_settings(self) -> bool:
+        """Whether each row names something else, and either has one value or stands under no names."""
+        rows = [row for row in self.opening if row.number <= self.body.last_line]
+        keys = [row.cells[row.kinds.index(WORD)] for row in rows if row.kinds.lstrip(BLANK).startswith(WORD)]
+        if len(keys) < len(rows) or not (len(set(keys)) == len(keys) or all(key[-1] in ":=" for key in keys)):
+            return False
+        has_names = len({name for name in self.body.names[1:] if name}) > 1  # 'Unit,V,V' is one more setting
+        return not has_names or all(count_values(row.kinds) < 2 for row in rows)
+
+    @property
+    def heading(self) -> str:
+        """The title that stands alone above it."""
+        above = [line for line in self.above if line.cells and line.number not in self.header.lines]
+        top = min(self.header.lines, default=self.opening[0].number)
+        if not above or above[-1].number < top - 2:
+            return ""
+        last = above[-1]
+        filled = [" ".join(last.cells)] if last.loose else [cell for cell in last.cells if cell]
+        is_title = len(filled) == 1 and WORD in last.kinds and len(filled[0]) <= _LONGEST_TITLE
+        return filled[0].strip("#*=-[]: ") if is_title else ""
 
     @property
     def weight(self) -> float:
@@ -77,6 +102,9 @@ class Block:
         for index in range(start, len(lines)):
             line = lines[index]
             fit = self._fit(line)
+            if self._numbers_another_grid(line):
+                self.ends_at_numbers = True
+                return self._stop(lines, start, index, ended=True)
             if fit is Fit.ROW or (index == start and fit in _TAKEN_UNDER_A_ROW):
                 if index > start:
                     if self._ends_at(lines[start:index], line):
@@ -132,6 +160,13 @@ class Block:
         if len(line.cells) > self._row_width and self.shape.has_value_for_label(line):
             return Fit.NONE  # the first row of a wider table, directly under a few settings
         return self.shape.fit(line)
+
+    def _numbers_another_grid(self, line: Line) -> bool:
+        """Column numbers under settings that have as many fields, or under another grid."""
+        is_judged = not (self._options.lines or self._options.header)
+        if not is_judged or (self.header.lines and not self.header.is_inferred):
+            return False
+        return numbers_columns(line) and not any(map(numbers_columns, self.recent))
 
     def _is_summary(self, line: Line) -> bool:
         """A line such as 'Total,42' that is no valid row. A valid one is judged later, by its numbers."""

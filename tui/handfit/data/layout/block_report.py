@@ -11,13 +11,17 @@ import numpy as np
 from handfit.data.columns.totals import SUMMARIES_LEFT_OUT
 from handfit.data.found import Found, RawLine
 from handfit.data.layout.block import Block, Oddity
-from handfit.data.layout.header_lines import counts_fields
+from handfit.data.layout.numeric_headers import counts_fields, numeric_header
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
+from handfit.data.layout.wells import is_plate_size, labelled_grids
 from handfit.data.notes import Notes, Tally, guessed, quoted, toss_up
-from handfit.data.spelling.cells import WORD, Line, kind_of
+from handfit.data.spelling.cells import WORD, Line, count_values, kind_of
 from handfit.remedies import remedy
 from handfit.text import counted, inert
+
+INFERRED = "inferred"
+USE_PLATE = f"This looks like a plate's grid. For a row for each well, use {remedy('plate')}."
 
 _LONGEST_RAW_LINE = 400
 _PAIR = re.compile(r"-?\d+,\d+")
@@ -46,6 +50,8 @@ def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
             report=partial(_report, block, blocks[index + 1 : index + 2], scanner.first_lines),
             title=title,
             place=f"lines {block.opening[0].number}-{block.body.last_line}",
+            heading=block.heading,
+            is_settings=block.is_settings,
         )
         for index, block in enumerate(blocks)
     ]
@@ -62,15 +68,20 @@ def _report(
     if not first and any(header.names):
         where = "names from the rows"
     notes.judge("header", where, in_summary=not first)
+    if header.is_inferred:
+        notes.judge("header", INFERRED)
     notes.judge("lines", f"{int(block.body.line_map().first_lines[0])}-{block.body.last_line}")
     if header.row_names:
         notes.judge("row_names", "the first field is row names")
     comments = [line for line in (*block.above, *block.odd["comment"].examples) if line.comment]
     if marks := {line.text.lstrip()[:1] for line in comments}:
         notes.judge("comments", inert("".join(sorted(marks))))
+    notes.advice = USE_PLATE if _is_grid(block) else _advice_to_transpose(block)
+    if header.is_inferred and header.refusal:
+        notes.refusal = notes.refusal or f"{notes.advice} {header.refusal}".lstrip()
     notes.refusal = notes.refusal or header.refusal or _doubt_about_first_row(block)
-    notes.advice = _advice_to_transpose(block)
     notes.warn(header.doubt, _doubt_about_commas(block), notes.advice, _doubt_about_gaps(block))
+    notes.warn(_doubt_about_header(block))
 
     odd = _odd_lines(block, following)
     for oddity, lines in odd.items():
@@ -108,6 +119,41 @@ def _odd_lines(block: Block, following: Sequence[Block]) -> dict[Oddity, Tally]:
         alike = takewhile(lambda line: line.is_mostly_values and line.kinds[0] == block.shape.kinds[0], above)
         odd["stray"].add(*[line for line in alike if not line.text.strip().isdecimal()][::-1])  # nor a count
     return odd
+
+
+def _is_grid(block: Block) -> bool:
+    if block.body.options.plate:
+        return False
+    lines = {
+        line.number: line.cells
+        for line in (*block.above[-1:], *block.header.lines.values(), *block.opening, *block.recent)
+    }
+    rows = [lines[number] for number in sorted(lines)]
+    width = len(block.shape.value_columns)
+    is_bare = not any(block.body.names) and width >= 6 and is_plate_size(block.body.rows, width)
+    return is_bare or any(grid.header is not None for grid in labelled_grids(rows))
+
+
+def _doubt_about_header(block: Block) -> str:
+    """For numbers that could name the columns, directly over the rows or under a header with gaps."""
+    line, header = block.opening[0], block.header
+    if block.body.options.header:
+        return ""
+    if header.lines:
+        has_gaps = not all(block.body.names[at] for at in block.shape.value_columns[1:])
+        is_likely = has_gaps and (numeric_header(block.opening) or block.shape.could_name(line.kinds))
+        first = line.number if line.cells[0] else min(header.lines)
+    else:
+        line = next((each for each in reversed(block.above[-2:]) if each.cells), line)
+        cells = line.text.split() if block.dialect.is_spaced else [cell for cell in line.cells if cell]
+        kinds, first = "".join(map(kind_of, cells)), line.number
+        is_as_wide = len(cells) >= max(len(block.shape.value_columns) - 1, 3)
+        is_above = line is not block.opening[0] and line.is_content
+        is_likely = is_above and is_as_wide and 2 * count_values(kinds) >= len(cells)
+    way_out = remedy("header", f"{first}-{line.number}" if first < line.number else str(first))
+    return (
+        f"If line {line.number} ({quoted(line.text)}) names the columns, use {way_out}." if is_likely else ""
+    )
 
 
 def _advice_to_transpose(block: Block) -> str:

@@ -34,6 +34,8 @@ class Header:
     doubt: str = ""
     refusal: str = ""
     """As those of its `NameRow`."""
+    is_inferred: bool = False
+    """Its line could as well be a row or a title."""
 
 
 def find_header(above: Sequence[Line], start: Opening) -> Header:
@@ -84,35 +86,17 @@ def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
 
 def given_header(given: Sequence[Line], below: Sequence[Line], start: Opening) -> Header:
     """The header in the lines that the user named, and in a row of units under them."""
-    rows = [start.align(line) or NameRow(line, line.cells) for line in given if line.cells]
+
+    def as_it_stands(line: Line) -> NameRow:
+        """Spaces do not show a blank corner."""
+        lacks_corner = start.dialect.is_spaced and sum(map(bool, line.cells)) == start.shape.used_width - 1
+        return NameRow(line, ["", *filter(None, line.cells)] if lacks_corner else line.cells)
+
+    rows = [start.align(line) or as_it_stands(line) for line in given if line.cells]
     units = start.align(below[0]) if below and below[0].cells else None
     if rows and units and _holds_units(units):
         rows.append(units)
     return _combine(rows, join_all=True) if rows else Header()
-
-
-def counts_fields(rows: Sequence[Line]) -> bool:
-    """Whether the first row is '0,1,2' over numbers that all have a point, as pandas writes an array."""
-    first, *others = rows
-    is_count = not first.loose and first.cells == [str(index) for index in range(len(first.cells))]
-    return is_count and len(others) > 2 and all("." in cell for row in others for cell in row.cells)
-
-
-def is_numbered_header(rows: Sequence[Line]) -> bool:
-    """Whether the first row names columns by numbers alone: 'country,1990,2000' or ',1,2,3' over a plate."""
-    if len(rows[0].cells) > 2 and counts_fields(rows):
-        return True
-    if len(rows) < 3 or not re.fullmatch(f"[{WORD}_]+{NUMBER}{{2,}}_*", rows[0].kinds):
-        return False
-
-    def counts(row: Line) -> bool:
-        cells = [cell for cell in row.cells[rows[0].kinds.index(NUMBER) :] if cell]
-        numbers = [int(cell) for cell in cells if len(cell) < 6 and cell.isdecimal()]
-        if not numbers or len(numbers) < len(cells) or numbers != sorted(set(numbers)):
-            return False
-        return 1800 <= numbers[0] <= numbers[-1] <= 2200 or (not row.cells[0] and bool(rows[1].cells[0]))
-
-    return counts(rows[0]) and not any(map(counts, rows[1:]))
 
 
 def _is_title(row: NameRow, previous: Line | None, shape: Shape) -> bool:
@@ -179,6 +163,7 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
         row_names=lowest.row_names,
         doubt=lowest.doubt or ("" if join_all else _could_be_data(lowest)),
         refusal=lowest.refusal,
+        is_inferred=lowest.is_one_cell,
     )
 
 

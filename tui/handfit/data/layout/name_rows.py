@@ -10,6 +10,7 @@ from handfit.data.layout.shape import Shape
 from handfit.data.notes import guessed, toss_up
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, DATE, DURATION, NUMBER, WORD, Line
+from handfit.data.spelling.names import split_unit
 from handfit.data.spelling.unit_symbols import is_unit
 from handfit.text import counted
 
@@ -33,6 +34,7 @@ class NameRow:
     refusal: str = ""
     """Why no column may be used, if the rows could as well be cut in another way."""
     row_names: bool = False
+    is_one_cell: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,22 @@ class Opening:
     options: ReadOptions
 
     def align(self, line: Line) -> NameRow | None:
+        row = self._align(line)
+        if (row and all(row.cells[1:2])) or not (names := self._in_one_cell(line)):
+            return row
+        return NameRow(line, names, is_one_cell=True)
+
+    def _in_one_cell(self, line: Line) -> list[str] | None:
+        """Names in one pair of quotes. Single spaces part them only if a unit shows that it is no title."""
+        if not line.text.startswith('"') or any(line.cells[1:]):
+            return None
+        text = line.cells[0]
+        splits = [_ANY_SEPARATOR.split(text), split_at_wide_gaps(text)]
+        if self.dialect.is_spaced or any(split_unit(name)[1] for name in _NAME_WITH_UNIT.findall(text)):
+            splits.append(_NAME_WITH_UNIT.findall(text))
+        return next((names for names in splits if len(names) == self.shape.used_width > 1), None)
+
+    def _align(self, line: Line) -> NameRow | None:
         width = self.shape.used_width
         if not self.dialect.is_spaced and len(line.cells) >= width and self.shape.width > 1:
             return NameRow(line, line.cells)
@@ -53,7 +71,7 @@ class Opening:
             text = text[label.end() :].rjust(len(text))
         splits = list(self._splits(line, text))
         if fitting := next((cells for cells in splits if len(cells) == width), None):
-            return NameRow(line, fitting)
+            return NameRow(line, [name.strip('"') for name in fitting] if len(line.cells) == 1 else fitting)
         if self.dialect.is_spaced and "  " in text.expandtabs().strip() and (placed := self._placed(text)):
             return NameRow(line, placed)
         if spread := next(filter(None, map(self._spread, splits)), None):

@@ -9,8 +9,9 @@ from handfit.data import limits
 from handfit.data.columns.totals import has_summary_label
 from handfit.data.layout.block import Block
 from handfit.data.layout.dialect import Dialect
-from handfit.data.layout.header_lines import Header, find_header, given_header, is_numbered_header
+from handfit.data.layout.header_lines import Header, find_header, given_header
 from handfit.data.layout.name_rows import Opening
+from handfit.data.layout.numeric_headers import numeric_header
 from handfit.data.layout.shape import Fit, Shape
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import WORD, Line, count_values
@@ -40,7 +41,7 @@ class Scanner:
         self._tables: list[Block] = []
         self._best_fragment: Block | None = None
         self._skipped = 0
-        self._has_rows = False
+        self._has_rows = self._follows_a_cut = False
         self._preamble_lines = self._preamble_characters = 0
 
     def feed(self, lines: Sequence[Line], final: bool = False) -> None:
@@ -118,10 +119,14 @@ class Scanner:
         # 'Gain,2' above 'Offset,3' is one more setting, not a header.
         is_setting = last_above.comment or last_above.kinds == line.kinds
         if self._given_numbers is None and (last_above.number not in header.lines or is_setting):
-            if is_numbered_header(opening):
-                header = Header(line.cells, lines={line.number: line})
-                return Block(replace(start, rows=opening[1:]), header, [*above, line])
-            if shape.could_name(line.kinds) or shape.fit(line) is Fit.SHORT:
+            numbers, is_no_row = (
+                numeric_header(opening),
+                shape.could_name(line.kinds) or shape.fit(line) is Fit.SHORT,
+            )
+            if numbers and not (numbers.is_inferred and (any(header.names) or shape.could_name(line.kinds))):
+                numbers = replace(numbers, is_inferred=numbers.is_inferred or self._follows_a_cut)
+                return Block(replace(start, rows=opening[1:]), numbers, [*above, line])
+            if is_no_row:
                 return None
 
         block = Block(start, header, above[-_OPENING_ROWS:])
@@ -147,7 +152,7 @@ class Scanner:
         return find_header(above, start)
 
     def _close(self, block: Block) -> None:
-        self._open = None
+        self._open, self._follows_a_cut = None, block.ends_at_numbers
         if _is_table(block) or (self._given and not self._tables):
             self._tables.append(block)
             self._above.clear()
