@@ -40,7 +40,7 @@ def test_the_file_changes_nothing(handfit, presets, models):
 
 
 def test_a_kept_model_holds_its_own_and_choosing_again_takes_the_file_s(handfit, presets):
-    user = User("d.csv").ask("m", "mine").ask("n", "old")
+    user = User("d.csv").ask("m", "mine").ask("keep", "old")
     presets.write_text(EDITED)
     assert user.ask("m", "mine; b = 2*a").session.analysis.model.parameters == ("a", "c")
     assert user.ask("m", "mine").session.analysis.model.parameters == ("a",)

@@ -89,8 +89,9 @@ def given_header(given: Sequence[Line], below: Sequence[Line], start: Opening) -
 
     def as_it_stands(line: Line) -> NameRow:
         """Spaces do not show a blank corner."""
-        lacks_corner = start.dialect.is_spaced and sum(map(bool, line.cells)) == start.shape.used_width - 1
-        return NameRow(line, ["", *filter(None, line.cells)] if lacks_corner else line.cells)
+        words = line.text.split()
+        lacks_corner = start.dialect.is_spaced and len(words) == start.shape.used_width - 1
+        return NameRow(line, ["", *words] if lacks_corner else line.cells)
 
     rows = [start.align(line) or as_it_stands(line) for line in given if line.cells]
     units = start.align(below[0]) if below and below[0].cells else None
