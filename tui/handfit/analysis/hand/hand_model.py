@@ -5,19 +5,18 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
-from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Stopped, Work
+from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Stopped, Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError
 from handfit.fitting import Curve, Scores, auto_is_direct, score, solve_auto
-from handfit.fitting.parameters import parameters_for
+from handfit.fitting.parameters import label_of, parameters_for
 from handfit.model import Model, Values
 from handfit.workspace import Hand
 
 T = TypeVar("T")
 
 _SPARSER = 6  # every point of a stand-in moves with every key, and costs bytes on the link
-_AUTO = Kind("solving the auto parameters", keep=16, follows_keys=True)
 _PASS = Kind("scoring", keep=16, follows_keys=True)
 
 
@@ -28,13 +27,13 @@ def starts_at_best(model: Model) -> bool:
 
 class HandModel:
     def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+        self.analysis, self.cache = analysis, analysis.cache
 
     @cached_property
     def hand(self) -> Hand:
-        """Among groups, with just the values that hold for this one."""
+        """With just the values that hold for the group that is looked at."""
         analysis, hand = self.analysis, self.analysis.workspace.hand
-        if not analysis.is_grouped or not hand.values:
+        if not hand.values:
             return hand
         stored = dict(hand.values)
         found = (
@@ -45,10 +44,10 @@ class HandModel:
     def stored(self, values: Values) -> tuple[tuple[str, float], ...]:
         """What the Hand holds once these are your values. Other groups keep their own."""
         analysis, constant = self.analysis, self.analysis.model.constant
-        others = dict(analysis.workspace.hand.values) if analysis.is_grouped else {}
+        others = dict(analysis.workspace.hand.values) if len(analysis.groups) > 1 else {}
         for group, centres in self.other_centres.items():
             if shift := sum(mean * (values[name] - self.values[name]) for name, mean in centres.items()):
-                others[f"{constant}[{group}]"] = (
+                others[label_of(str(constant), group)] = (
                     HandModel(analysis.of_group(group)).values[str(constant)] - shift
                 )
         return tuple((others | {self._label(name): float(value) for name, value in values.items()}).items())
@@ -70,8 +69,8 @@ class HandModel:
 
     def _label(self, name: str) -> str:
         analysis = self.analysis
-        is_own = analysis.is_grouped and name in analysis.free and name not in analysis.shared
-        return f"{name}[{analysis.group.name}]" if is_own else name
+        is_own = name in analysis.free and name not in analysis.shared
+        return label_of(name, analysis.group.name) if is_own else name
 
     @cached_property
     def auto(self) -> tuple[str, ...]:
@@ -97,7 +96,7 @@ class HandModel:
     @property
     def starts_at_best(self) -> bool:
         model = self.analysis.model
-        return starts_at_best(model) or (self.analysis.is_grouped and not model.initial)
+        return starts_at_best(model) or (not model.initial and len(self.analysis.groups) > 1)
 
     @property
     def is_untouched_best(self) -> bool:
@@ -160,7 +159,7 @@ class HandModel:
         analysis = self.analysis
         parameters = analysis.model.parameters
         values: Values = dict(self.hand.values)
-        if not values or (analysis.is_grouped and not values.keys() >= set(analysis.free)):
+        if not values or (not values.keys() >= set(analysis.free) and len(analysis.groups) > 1):
             values = {**self._start(), **values}
         given = {**values, **analysis.fixed}
         given = {name: given[name] for name in parameters if name in given}
@@ -193,20 +192,19 @@ class HandModel:
             solved = quadratic_loss.solve_auto({**analysis.best.values, **given}, loose)
             if problem.allows(solved):
                 return solved, True
-        direct = auto_is_direct(problem, loose)
-        work = Work(
-            lambda progress: solve_auto(problem, given, loose, progress),
-            slow=not direct or len(train) > KEY_ROWS,
-        )
         try:
-            return analysis.cache.get(
-                _AUTO, (analysis.fit_key, tuple(given.items()), loose), lambda: work
-            ), True
+            return self._solved(tuple(given.items()), loose), True
         except Pending:
-            if direct:
+            if auto_is_direct(problem, loose):
                 return solve_auto(problem.on(train.thinned.sample), given, loose), False
             if all(name in given for name in loose):
                 return given, False
             raise
         except Stopped:
             return {**dict.fromkeys(loose, 1.0), **given}, True
+
+    @cached("solving the auto parameters", "analysis.fit_key", keep=16, follows_keys=True)
+    def _solved(self, given: tuple[tuple[str, float], ...], loose: tuple[str, ...]) -> Work[dict[str, float]]:
+        problem = self.analysis.group_problem
+        is_slow = not auto_is_direct(problem, loose) or len(problem.sample) > KEY_ROWS
+        return Work(lambda progress: solve_auto(problem, dict(given), loose, progress), is_slow)

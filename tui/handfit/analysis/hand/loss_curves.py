@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.cache import Work, cached, if_ready
 from handfit.analysis.hand.every_group import loss_of_others
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import lever, path
@@ -15,8 +14,8 @@ from handfit.fitting import auto_is_direct, score, solve_auto
 from handfit.fitting.scalar_search import lowest_between
 from handfit.model import Values
 from handfit.progress import Progress
+from handfit.workspace import Range
 
-_LOSS_CURVE = Kind("mapping the error", keep=8, follows_keys=True)
 _POINTS = 240
 _NEAR, _FAR = 6, 160  # half-widths in steps: for one minimum, and for many
 _MOST_MINIMA = 6
@@ -42,37 +41,33 @@ class ErrorMap:
 
 def loss_curve(hand_model: HandModel, name: str, step: float) -> LossCurve:
     """The error along one parameter. It depends on the others only, so nudging this one reuses it."""
-    analysis = hand_model.analysis
     here, centre = hand_model.values[name], _centre(hand_model, name)
+    held = (
+        _held(hand_model, path(hand_model, name)(hand_model.values, centre), (name,)),
+        lever(hand_model, name),
+    )
+
+    def reaching(steps: int) -> LossCurve:
+        return _along(hand_model, name, centre, _reaching(steps * step, here - centre), held)
+
+    minima = 0 if hand_model.analysis.linear else _minima(reaching(_FAR))
+    return reaching(_NEAR if minima < 3 else max(_FAR * min(_MOST_MINIMA, minima) // minima, _NEAR))
+
+
+@cached("mapping the error", "analysis.fit_key", "auto", follows_keys=True)
+def _along(hand_model: HandModel, name: str, centre: float, half: float, held: Hashable) -> Work[LossCurve]:
     move = path(hand_model, name)
-    base = move(hand_model.values, centre)
-    coarser = _coarseness(hand_model, (name,))
+    base, (loss, sampled, algebraic) = move(hand_model.values, centre), _loss(hand_model, (name,))
+    values = np.linspace(centre - half, centre + half, _POINTS // _coarseness(hand_model, (name,)) + 1)
 
-    def along(half: float) -> Callable[[], Work[LossCurve]]:
-        def run(loss: Loss, sampled: int, algebraic: bool, progress: Progress) -> LossCurve:
-            def at(value: float) -> float:
-                progress((value - centre + half) / (2 * half))
-                return loss(move(base, value))
+    def run(progress: Progress) -> LossCurve:
+        def at(value: float) -> float:
+            progress((value - centre + half) / (2 * half))
+            return loss(move(base, value))
 
-            values = np.linspace(centre - half, centre + half, _POINTS // coarser + 1)
-            return _parabola(values, at) if algebraic else _traced(values, at, sampled)
+        return _parabola(values, at) if algebraic else _traced(values, at, sampled)
 
-        def plan() -> Work[LossCurve]:
-            loss, sampled, algebraic = _loss(hand_model, (name,))
-            return Work(partial(run, loss, sampled, algebraic), slow=not algebraic)
-
-        return plan
-
-    def cached(steps: int) -> LossCurve:
-        half = _reaching(steps * step, here - centre)
-        return analysis.cache.get(
-            _LOSS_CURVE,
-            (_others(hand_model, base, (name,)), centre, half, lever(hand_model, name)),
-            along(half),
-        )
-
-    minima = 0 if analysis.linear else _minima(cached(_FAR))
-    return cached(_NEAR if minima < 3 else max(_FAR * min(_MOST_MINIMA, minima) // minima, _NEAR))
+    return Work(run, slow=not algebraic)
 
 
 def error_map(
@@ -88,6 +83,19 @@ def error_map(
         for middle, mine, step in zip(centre, here, steps, strict=True)
         for half in [_reaching(_NEAR * step, mine - middle)]
     )
+    held = _held(hand_model, hand_model.values, names), map_lever(hand_model, names)
+    return _over(hand_model, names, across, up, size, held)
+
+
+@cached("mapping the error", "analysis.fit_key", "auto", follows_keys=True)
+def _over(
+    hand_model: HandModel,
+    names: tuple[str, str],
+    across: Range,
+    up: Range,
+    size: tuple[int, int],
+    held: Hashable,
+) -> Work[ErrorMap]:
     arm, base = map_lever(hand_model, names), hand_model.values
     loss, sampled, _ = _loss(hand_model, names)
     columns, rows = (cells // _coarseness(hand_model, names) for cells in size)
@@ -100,8 +108,7 @@ def error_map(
                 losses[row, column] = loss({**base, names[0]: first, names[1]: second - arm * first})
         return ErrorMap(across, up, losses, sampled)
 
-    key = _others(hand_model, base, names), across, up, size, arm
-    return analysis.cache.get(_LOSS_CURVE, key, lambda: Work(run, slow=True))
+    return Work(run, slow=True)
 
 
 def map_lever(hand_model: HandModel, names: tuple[str, str]) -> float:
@@ -185,7 +192,8 @@ def _centre(hand_model: HandModel, name: str) -> float:
     return best.values[name] if best else float(f"{hand_model.values[name]:.1g}")
 
 
-def _others(hand_model: HandModel, values: Values, moving: tuple[str, ...]) -> Hashable:
+def _held(hand_model: HandModel, values: Values, moving: tuple[str, ...]) -> Hashable:
+    """Your values that stand still in a picture of the error."""
     # Rounded, because a constant that keeps up gathers rounding errors along the way.
     held = tuple(f"{value:.11g}" for name, value in values.items() if name not in (*moving, *hand_model.auto))
     analysis = hand_model.analysis
@@ -193,7 +201,7 @@ def _others(hand_model: HandModel, values: Values, moving: tuple[str, ...]) -> H
     of_others = tuple(
         pair for pair in analysis.workspace.hand.values if pair[0][-1] == "]" and not pair[0].endswith(own)
     )
-    return analysis.fit_key, moving, hand_model.auto, held, of_others
+    return held, of_others
 
 
 def _reaching(half: float, distance: float) -> float:

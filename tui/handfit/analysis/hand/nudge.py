@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.cache import Work, cached, done, if_ready
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.digits import next_rung, rung_near
 from handfit.errors import InputError
@@ -14,7 +14,6 @@ from handfit.fitting import Constraint, Sample
 from handfit.model import Model, Values
 from handfit.remedies import remedy
 
-_FIRST_STEP = Kind("choosing a step", keep=256)
 _DETUNE_STEPS = 4
 _PROBE_ROWS = 400
 
@@ -85,20 +84,22 @@ def step_of(hand_model: HandModel, name: str, text_rows: int) -> float:
     if step := dict(analysis.workspace.look.steps).get(name):
         return abs(step)
     # Measured at the best fit where there is one, so that the step holds still while you move.
-    best = None if analysis.linear else if_ready(lambda: analysis.best)
-    values = best.values if best else hand_model.values
-    auto = [each for each in hand_model.auto if each != name]
-    arm = lever(hand_model, name)
+    is_at_best = not analysis.linear and if_ready(lambda: analysis.best) is not None
+    auto = tuple(each for each in hand_model.auto if each != name)
+    return _step_for_a_row(hand_model, name, auto, lever(hand_model, name), text_rows, is_at_best)
 
-    def plan() -> Work[float]:
-        low, high = analysis.rows.train.y_range
-        row = ((high - low) or abs(high) or 1.0) / max(text_rows, 8)
-        sample = analysis.rows.train.thinned.sample
-        probe = sample.take(slice(None, None, 1 + len(sample) // _PROBE_ROWS))
-        return Work(lambda _: _first_step(analysis.model, probe, values, name, auto=auto, arm=arm, row=row))
 
-    key = analysis.fit_key, name, tuple(auto), arm, text_rows, best is None
-    return analysis.cache.get(_FIRST_STEP, key, plan)
+@cached("choosing a step", "analysis.fit_key", keep=256)
+def _step_for_a_row(
+    hand_model: HandModel, name: str, auto: tuple[str, ...], arm: float, text_rows: int, is_at_best: bool
+) -> Work[float]:
+    analysis = hand_model.analysis
+    values = analysis.best.values if is_at_best else hand_model.values
+    low, high = analysis.rows.train.y_range
+    row = ((high - low) or abs(high) or 1.0) / max(text_rows, 8)
+    sample = analysis.rows.train.thinned.sample
+    probe = sample.take(slice(None, None, 1 + len(sample) // _PROBE_ROWS))
+    return done(_first_step(analysis.model, probe, values, name, auto=list(auto), arm=arm, row=row))
 
 
 def detuned(hand_model: HandModel, text_rows: int) -> dict[str, float]:

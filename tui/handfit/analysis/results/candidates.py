@@ -1,9 +1,10 @@
 """Which model? The candidates are fitted to the same rows and ranked by AICc."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from handfit.analysis.cache import Kind, Pending, Stopped, Work, refusal
+from handfit.analysis.cache import Pending, Stopped, Work, cached, done, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.comparison import (
     Contained,
@@ -20,9 +21,6 @@ from handfit.remedies import remedy
 from handfit.text import counted
 from handfit.workspace import AUTO, Kept, Workspace
 
-_CANDIDATE = Kind("comparing models", keep=256)
-_BASIS = Kind("comparing models", keep=128)
-_RANKING = Kind("comparing models", keep=8)
 _IN_THE_RUNNING = 10  # in AICc
 _MEAN_WITH_X = "y = mean + 0*x"
 _COLDEST = 50  # an x that goes below this is not taken for a temperature in K
@@ -56,22 +54,27 @@ def ranking(analysis: Analysis) -> Ranking:
 
 def ranking_so_far(analysis: Analysis) -> Ranking:
     """The models are fitted one at a time, so that the explorer can show each as it arrives."""
-    asked, results = analysis.workspace.candidates, list[ScoredModel]()
-    if not asked:
+    if not analysis.workspace.candidates:
         return Ranking()
-    models, model = _models(analysis, results), ""
-
-    def plan() -> Work[Ranking]:
-        nonlocal model
-        for model in models:
-            results.append(_candidate(analysis, model))
-        return Work(lambda _: _ranked(results))
-
     try:
-        key = _reference(analysis).fit_key, asked
-        return analysis.cache.get(_RANKING, key, plan)
+        return _ranking(
+            analysis,
+            _reference(analysis).all_fits_key,
+        )
     except (Pending, Stopped) as unfinished:
+        results, model = list[ScoredModel](), ""
+        with suppress(Pending, Stopped):
+            for model in _models(analysis, results):
+                results.append(_candidate(analysis, model))
         return replace(_ranked(results), unfinished=type(unfinished)(*unfinished.args), waiting_for=model)
+
+
+@cached("comparing models", "workspace.candidates")
+def _ranking(analysis: Analysis, reference: Hashable) -> Work[Ranking]:
+    results: list[ScoredModel] = []
+    for model in _models(analysis, results):
+        results.append(_candidate(analysis, model))
+    return done(_ranked(results))
 
 
 def ranking_behind(analysis: Analysis) -> Ranking | None:
@@ -198,20 +201,17 @@ def _reference(analysis: Analysis) -> Analysis:
     """The model whose rows and y every candidate must have."""
     asked = analysis.workspace.candidates
     model = "line" if AUTO in asked else next((each for each in asked if each != "mean"), "line")
-    return analysis_of(analysis, _as_kept(analysis, model))
+    reference = analysis_of(analysis, _as_kept(analysis, model))
+    return reference.of(reference.workspace.with_look(group=""))
 
 
-def _basis(analysis: Analysis) -> _Basis:
+@cached("comparing models", "rows_key", keep=128)
+def _basis(analysis: Analysis) -> Work[_Basis]:
     """Kept apart from the rows, of which the cache holds too few sets for a list of models."""
-
-    def plan() -> Work[_Basis]:
-        train, name = analysis.rows.train, analysis.binding.response.name
-        basis = _Basis(
-            name, train.digest, len(train), min((low for low, _ in train.ranges.values()), default=0)
-        )
-        return Work(lambda _: basis)
-
-    return analysis.cache.get(_BASIS, analysis.rows_key, plan)
+    train, name = analysis.rows.train, analysis.binding.response.name
+    return done(
+        _Basis(name, train.digest, len(train), min((low for low, _ in train.ranges.values()), default=0))
+    )
 
 
 def _unlike(own: Analysis, reference: Analysis) -> str:
@@ -226,31 +226,26 @@ def _unlike(own: Analysis, reference: Analysis) -> str:
 
 
 def _candidate(analysis: Analysis, model: str) -> ScoredModel:
-    kept, reference = _as_candidate(analysis, model), _reference(analysis)
-    own = analysis_of(analysis, kept)
+    kept = _as_candidate(analysis, model)
+    own = analysis.of(analysis.workspace.taking_up(kept).with_look(group=""))
+    return _scored_candidate(own, kept, _reference(analysis).all_fits_key)
 
-    def scored() -> ScoredModel:
-        if _basis(own) != _basis(reference):
+
+@cached("comparing models", "all_fits_key", keep=256)
+def _scored_candidate(own: Analysis, kept: Kept, reference_key: Hashable) -> Work[ScoredModel]:
+    try:
+        if _basis(own) != _basis(reference := _reference(own)):
             raise InputError(_unlike(own, reference))
         if len(own.rows.train) < len(own.free) + 3:
             rows, parameters = counted(len(own.rows.train), "row"), counted(len(own.free), "parameter")
             raise FitError(f"AICc needs more than {rows} to judge {parameters}")
-        result = scored_model(analysis, kept)
+        result = scored_model(own, kept)
         if result.fit and (not result.fit.trusted or any(each.kind == "pole" for each in result.fit.notes)):
             raise FitError("; ".join(each.text for each in result.fit.notes))
-        return (
-            result
-            if result.refusal or result.aicc is not None
-            else ScoredModel(kept, "its AICc is undefined")
-        )
-
-    def plan() -> Work[ScoredModel]:
-        try:
-            result = scored()
-        except Stopped:
-            raise
-        except HandfitError as error:
-            result = ScoredModel(kept, refusal=str(error))
-        return Work(lambda _: replace(result, is_candidate=True))
-
-    return analysis.cache.get(_CANDIDATE, (own.fit_key, reference.fit_key), plan)
+        if not result.refusal and result.aicc is None:
+            raise FitError("its AICc is undefined")
+    except Stopped:
+        raise
+    except HandfitError as error:
+        result = ScoredModel(kept, refusal=str(error))
+    return done(replace(result, is_candidate=True))

@@ -1,11 +1,10 @@
 """Models side by side: those that were kept, candidates, and a polynomial's degrees."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
-from handfit.analysis.cache import Kind, Stopped, Work
+from handfit.analysis.cache import Stopped, Work, cached, done, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.validation import best_test_scores
@@ -17,8 +16,6 @@ from handfit.progress import Progress
 from handfit.text import listing
 from handfit.workspace import Kept
 
-_STANDING = Kind("comparing", keep=128)
-_NESTED = Kind("comparing", keep=256)
 _ROUNDING = 1e-9
 _AS_GOOD = 2  # in AICc
 _POLYNOMIALS = ("mean", "line", "quadratic", "cubic")
@@ -63,29 +60,28 @@ def analysis_of(analysis: Analysis, kept: Kept) -> Analysis:
 
 def scored_model(analysis: Analysis, kept: Kept) -> ScoredModel:
     own = analysis_of(analysis, kept)
-    kept = replace(kept, setup=own.setup)
+    return _scored_model(own, replace(kept, setup=own.setup))
 
-    def attempt(score: Callable[[], ScoredModel]) -> ScoredModel:
+
+@cached("comparing", "all_fits_key", keep=128)
+def _scored_model(own: Analysis, kept: Kept) -> Work[ScoredModel]:
+    def attempt(analysis: Analysis) -> ScoredModel:
         try:
-            return score()
+            return _scored(analysis, kept)
         except Stopped:
             raise
         except HandfitError as error:
             return ScoredModel(kept, refusal=str(error))
 
-    def plan() -> Work[ScoredModel]:
-        if not own.is_grouped:
-            result = attempt(lambda: _scored(own, kept))
-            return Work(lambda _: result)
-        apart = own.detached()  # the explorer's cache does not keep a result for each of many groups
+    if refusal(lambda: own.groups) or len(own.groups) == 1:
+        return done(attempt(own))
+    apart = own.detached()  # the explorer's cache does not keep a result for each of many groups
 
-        def run(progress: Progress) -> ScoredModel:
-            apart.cache.watch(progress)
-            return attempt(lambda: _of_all_groups(apart, kept))
+    def run(progress: Progress) -> ScoredModel:
+        apart.cache.watch(progress)
+        return attempt(apart)
 
-        return Work(run, slow=True)
-
-    return analysis.cache.get(_STANDING, (own.all_fits_key, kept), plan)
+    return Work(run, slow=True)
 
 
 def ranked(analysis: Analysis, candidates: Sequence[ScoredModel] = ()) -> list[list[ScoredModel]]:
@@ -121,28 +117,32 @@ def nested_tests(analysis: Analysis, group: Sequence[ScoredModel]) -> Mapping[Sc
     if len({each.free for each in fitted.values()}) < 2:
         return {}
 
-    fits = tuple(fitted)
-
-    def plan(fit: GroupFit, own: ScoredModel) -> Work[Contained | None]:
-        sample = analysis_of(analysis, own.kept).rows.train.sample
-        alike = [other for other, theirs in fitted.items() if theirs.x == own.x or not own.x]
-
-        def run(progress: Progress) -> Contained | None:
-            from handfit.fitting.search.nesting import largest_contained
-
-            simpler = largest_contained(fit, alike, sample, progress)
-            test = simpler and against_simpler(fit, simpler, sample)
-            return Contained(fitted[simpler].kept.name, test) if simpler and test else None
-
-        return Work(run, slow=True)
-
     # One at a time, since the cache holds the rows of only a few models.
-    names = tuple(each.kept.name for each in fitted.values())
-    return {
-        each: found
-        for fit, each in fitted.items()
-        if (found := analysis.cache.get(_NESTED, (fit, fits, names), partial(plan, fit, each)))
+    names = tuple((fit, each.kept.name) for fit, each in fitted.items())
+    alike = {
+        each.x: tuple(pair for pair in names if fitted[pair[0]].x == each.x or not each.x)
+        for each in fitted.values()
     }
+    found = {
+        each: _contained(analysis_of(analysis, each.kept), fit, alike[each.x]) for fit, each in fitted.items()
+    }
+    return {each: inner for each, inner in found.items() if inner}
+
+
+@cached("comparing", "rows_key", keep=256)
+def _contained(
+    own: Analysis, fit: GroupFit, others: tuple[tuple[GroupFit, str], ...]
+) -> Work[Contained | None]:
+    sample, names = own.rows.train.sample, dict(others)
+
+    def run(progress: Progress) -> Contained | None:
+        from handfit.fitting.search.nesting import largest_contained
+
+        simpler = largest_contained(fit, list(names), sample, progress)
+        test = simpler and against_simpler(fit, simpler, sample)
+        return Contained(names[simpler], test) if simpler and test else None
+
+    return Work(run, slow=True)
 
 
 def polynomial(degree: int) -> str:
@@ -154,60 +154,75 @@ def scored_degree(analysis: Analysis, degree: int) -> ScoredModel:
     return scored_model(analysis, Kept(str(degree), setup, None))
 
 
-def _scored(own: Analysis, kept: Kept) -> ScoredModel:
-    rows, binding, hand_model = own.rows, own.binding, HandModel(own)
-    if kept.hand is None:
-        train, test = own.best.scores, _test_scores(own)
-    else:
-        train, test = hand_model.train_and_test()
-    measure = own.objective.kind, tuple(each.name for each in binding.given.values())
+def _scored(analysis: Analysis, kept: Kept) -> ScoredModel:
+    """One model serves all groups, so their scores add up."""
+    groups = _members(analysis, kept)
+    trains, tests = zip(
+        *(_train_and_test(each, by_hand=kept.hand is not None) for each in groups), strict=True
+    )
+    first, is_lone = groups[0], len(groups) == 1
+    measure = first.objective.kind, tuple(each.name for each in first.binding.given.values())
+    rows = (
+        (each.binding.response.name, each.rows.train.digest, each.rows.test and each.rows.test.digest)
+        for each in groups
+    )
     return ScoredModel(
         kept,
-        x=binding.x.name if binding.x else "",
-        y=binding.response.name,
-        basis=(binding.response.name, measure, rows.train.digest, rows.test and rows.test.digest),
-        free=len(own.free),
-        train=train,
-        test=test,
-        seen_test=hand_model.seen_test or bool(test and kept.setup.fixed_before_split),
-        fit=own.best if kept.hand is None else None,
-        aicc=_aicc_to_rank(own, train, by_hand=kept.hand is not None),
+        x=first.binding.x.name if first.binding.x else "",
+        y=listing(analysis.setup.grouping.columns, 2) or first.binding.response.name,
+        basis=(analysis.is_pooled, measure, *rows),
+        free=analysis.fit.free if analysis.is_pooled else sum(len(each.free) for each in groups),
+        train=_added(trains),
+        test=_added(tests) if all(tests) else None,
+        seen_test=HandModel(first).seen_test or bool(tests[0] and kept.setup.fixed_before_split),
+        fit=first.best if is_lone and kept.hand is None else None,
+        aicc=_aicc_to_rank(groups, trains, by_hand=kept.hand is not None),
     )
 
 
-def _of_all_groups(analysis: Analysis, kept: Kept) -> ScoredModel:
-    """One model serves all groups, so their scores add up. One that it cannot fit counts with its mean."""
-    found, each = analysis.fit, []
-    failed = [name for name in analysis.all_rows if name not in found.groups]
-    doubtful = [*failed, *(name for name, fit in found.groups.items() if not fit.trusted)]
-    if 2 * len(failed) >= len(analysis.all_rows) or (failed and found.pooling):
-        raise FitError(f"it has no fit for {listing(failed or ['any group'], 4)}")
-    mean = analysis.of(
-        analysis.workspace.taking_up(Kept("", replace(kept.setup, model="mean", fixed=()), None))
-    )
-    for name in analysis.all_rows:
-        by_mean = name in failed
-        each.append(
-            _scored(
-                (mean if by_mean else analysis).of_group(name), replace(kept, hand=None) if by_mean else kept
-            )
-        )
-    train, tests = _added([one.train for one in each if one.train]), [one.test for one in each if one.test]
-    aiccs = [one.aicc for one in each]
-    total = None if None in aiccs or 2 * len(doubtful) >= len(each) else math.fsum(filter(None, aiccs))
-    if found.pooling:
-        total = aicc(analysis.problem, found) if kept.hand is None and found.trusted else None
-    return replace(
-        each[0],
-        kept=kept,
-        y=listing(analysis.setup.grouping.columns, 2) or each[0].y,
-        basis=(analysis.is_pooled, *(one.basis for one in each)),
-        free=found.free if found.pooling else sum(one.free for one in each),
-        train=train,
-        test=_added(tests) if len(tests) == len(each) else None,
-        fit=None,
-        aicc=total,
-    )
+def _members(analysis: Analysis, kept: Kept) -> list[Analysis]:
+    """One for each group.
+
+    A group that the model cannot fit counts with its mean, while such groups are few.
+    """
+    names = list(analysis.all_rows)
+    if len(names) == 1:
+        return [analysis.of_group(names[0])]
+    failed = [name for name in names if name not in analysis.fit.groups]
+    if 2 * len(failed) >= len(names) or (failed and analysis.is_pooled):
+        raise FitError(f"it has no fit for {listing(failed, 4)}")
+    mean = analysis_of(analysis, Kept("", replace(kept.setup, model="mean", fixed=()), None))
+    return [(mean if name in failed else analysis).of_group(name) for name in names]
+
+
+def _train_and_test(own: Analysis, *, by_hand: bool) -> tuple[Scores, Scores | None]:
+    return HandModel(own).train_and_test() if by_hand else (own.best.scores, _test_scores(own))
+
+
+def _aicc_to_rank(groups: Sequence[Analysis], trains: Sequence[Scores], *, by_hand: bool) -> float | None:
+    """None unless most groups have a fit to trust, and all do if they are one fit."""
+    first = groups[0]
+    if refusal(lambda: first.best) or (
+        by_hand and (first.is_pooled or not first.objective.has_fixed_weights)
+    ):
+        return None
+    doubtful = sum(not each.best.trusted for each in groups)
+    if not by_hand and doubtful and (first.is_pooled or 2 * doubtful >= len(groups)):
+        return None
+    if first.is_pooled:
+        return aicc(first.problem, first.fit)
+    each = [_aicc_with(own, train) for own, train in zip(groups, trains, strict=True)]
+    return None if None in each else math.fsum(filter(None, each))
+
+
+@cached("comparing", "fit_key", keep=128)
+def _aicc_with(own: Analysis, train: Scores) -> Work[float | None]:
+    """Exact fits differ only in their rounding, so all get the same tiny loss, and the simplest wins."""
+    fit, problem = own.best, own.group_problem
+    size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
+    if fit.scale.df is not None and train.root_loss is not None:
+        train = replace(train, root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
+    return own.one_pass(lambda: aicc(Problem({"": problem}), Fit({"": replace(fit, scores=train)})))
 
 
 def _added(scores: Sequence[Scores]) -> Scores:
@@ -219,22 +234,3 @@ def _test_scores(own: Analysis) -> Scores | None:
         return best_test_scores(own)
     except FitError:  # a fold with no fit
         return None
-
-
-def _aicc_to_rank(own: Analysis, train: Scores, *, by_hand: bool) -> float | None:
-    """Exact fits differ only in their rounding, so all get the same tiny loss, and the simplest wins."""
-    try:
-        fit, problem = own.best, own.group_problem
-    except FitError:
-        return None
-    if train.root_loss is None or not (
-        fit.objective.has_fixed_weights if by_hand else fit.trusted or own.is_grouped
-    ):
-        return None
-    size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
-    if fit.scale.df is not None:
-        train = replace(train, root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
-    return own.measure(
-        ("aicc", own.fit_key, train),
-        lambda: aicc(Problem({"": problem}), Fit({"": replace(fit, scores=train)})),
-    )

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Pending, Stopped, Work
+from handfit.analysis.cache import Pending, Stopped, Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.simulation import simulated_rows, true_line
 from handfit.analysis.rows.subset import Subset
@@ -25,7 +25,6 @@ from handfit.workspace import MOST_DRAWS, Chance, TrueLine
 R2 = "R²"
 LEAST_FOR_INTERVAL = 100
 
-_DRAWS = Kind("fitting the draws", keep=128)
 # Draws are fitted in runs that end here, so that a few come at once and a thousand gather as you watch.
 _RUN_ENDS = (0, 1, 10, 40, 100, 200, 400, 700, *range(1_000, MOST_DRAWS + 1, 500))
 _SEARCHED_RUN_ENDS = (0, 1, *range(5, 100, 5), *range(100, 1_000, 25), *range(1_000, MOST_DRAWS + 1, 250))
@@ -108,17 +107,16 @@ class Experiment:
 
 def experiment(analysis: Analysis, *, so_far: bool = False) -> Experiment:
     """With `so_far`, the draws that are in do not wait for the rest."""
-    chance, fit, draw = analysis.workspace.extras.chance, analysis.best, drawing(analysis)
+    chance, fit = analysis.workspace.extras.chance, analysis.best
+    drawing(analysis)  # refuses what cannot be drawn
     size = len(fit.free)
     pieces = [Refits(np.empty((0, size)), np.empty((0, size)), np.empty((0, size)), np.empty(0))]
     search = needs_search(fit, shuffled=chance.kind == "shuffle")
     for first, end in pairwise(_SEARCHED_RUN_ENDS if search else _RUN_ENDS):
         if first >= chance.count:
             break
-        key = analysis.fit_key, chance.kind, chance.seed, first
         try:
-            plan = partial(_run, analysis, draw, range(first, end), search=search)
-            pieces.append(analysis.cache.get(_DRAWS, key, plan))
+            pieces.append(_run(analysis, range(first, end), search=search))
         except (Pending, Stopped):
             if not so_far:
                 raise
@@ -196,10 +194,11 @@ def _truth(analysis: Analysis) -> dict[str, float]:
     return {str(model.slope): line.slope, str(model.constant): line.intercept}
 
 
-def _run(
-    analysis: Analysis, draw: Callable[[int, np.random.RandomState], Subset], numbers: range, *, search: bool
-) -> Work[Refits]:
-    fit, chance = analysis.best, analysis.workspace.extras.chance
+@cached(
+    "fitting the draws", "fit_key", "workspace.extras.chance.kind", "workspace.extras.chance.seed", keep=128
+)
+def _run(analysis: Analysis, numbers: range, *, search: bool) -> Work[Refits]:
+    fit, chance, draw = analysis.best, analysis.workspace.extras.chance, drawing(analysis)
     problem = replace(
         analysis.group_problem, objective=analysis.setup.objective
     )  # as chosen, with no scale learnt

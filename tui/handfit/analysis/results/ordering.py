@@ -1,28 +1,27 @@
 """Orders in which to walk through the rows: by a column, along the plot, and by size of residual."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work
+from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
-from handfit.analysis.rows.listing import list_groups, list_rows
+from handfit.analysis.rows.listing import list_groups
 from handfit.arrays import Floats, Ints
 from handfit.data import Column
 from handfit.text import natural_key
 
-_ORDER = Kind("sorting", keep=2)  # each holds two numbers a row
 _QUICK_ROWS = 50_000
 
 FITTED, RESIDUAL, USE = range(3)  # the columns that follow the table's own
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class RowOrder:
     rows: Ints
     places: Ints  # by row; -1 for a row that is not in the order
 
@@ -32,33 +31,41 @@ class Order:
         return int(self.rows[0 if place < 0 else min(max(place + by, 0), len(self.rows) - 1)])
 
 
-def by_column(hand_model: HandModel, column: int, descending: bool) -> Order:
-    analysis = hand_model.analysis
-    table = analysis.table
-    sign = -1 if descending else 1
-    if column < len(table.columns):
-        return _order(
-            analysis,
-            (analysis.table_key, column, sign),
-            lambda: (np.arange(len(table)), sign * _sort_keys(table.columns[column])),
-        )
-    rows, curve, which = analysis.rows, hand_model.curve, column - len(table.columns)
+def by_column(hand_model: HandModel, column: int, descending: bool) -> RowOrder:
+    sign, count = -1 if descending else 1, len(hand_model.analysis.table.columns)
+    return (
+        _by_cells(hand_model.analysis, column, sign)
+        if column < count
+        else _by_results(hand_model, column - count, sign)
+    )
 
-    groups = [each for each in analysis.groups if each.y == analysis.group.y] if analysis.is_grouped else []
-    curves = hand_curves(analysis) if groups else {}
+
+@cached("sorting", "table_key", keep=1)
+def _by_cells(analysis: Analysis, column: int, sign: int) -> Work[RowOrder]:
+    table = analysis.table
+    return _sorting(analysis, lambda: (np.arange(len(table)), sign * _sort_keys(table.columns[column])))
+
+
+@cached("sorting", "key", keep=1)
+def _by_results(hand_model: HandModel, which: int, sign: int) -> Work[RowOrder]:
+    analysis = hand_model.analysis
+    every, groups = (
+        np.arange(len(analysis.table)),
+        [each for each in analysis.groups if each.y == analysis.group.y],
+    )
+    curves = {**(hand_curves(analysis) if len(groups) > 1 else {}), analysis.group.name: hand_model.curve}
 
     def keyed() -> tuple[Ints, Floats]:
-        every = np.arange(len(table))
-        listing = list_groups(groups, every, curves.get)[0] if groups else list_rows(rows, every, curve)
+        listing = list_groups(groups, every, curves.get)[0]
         if which == USE:
             ranks = {
                 use: float(rank)
                 for rank, use in enumerate(sorted(set(listing.uses), key=lambda use: (len(use), use)))
             }
-            return np.arange(len(table)), sign * np.array([ranks[use] for use in listing.uses])
-        return np.arange(len(table)), sign * (listing.fitted if which == FITTED else listing.residuals)
+            return every, sign * np.array([ranks[use] for use in listing.uses])
+        return every, sign * (listing.fitted if which == FITTED else listing.residuals)
 
-    return _order(analysis, (hand_model.key, column, sign), keyed)
+    return _sorting(analysis, keyed)
 
 
 def _sort_keys(column: Column) -> Floats:
@@ -72,7 +79,8 @@ def _sort_keys(column: Column) -> Floats:
     return ranks[np.fmin(column.values, count).astype(np.intp)]
 
 
-def along_plot(hand_model: HandModel) -> Order:
+@cached("sorting", "key", "analysis.workspace.look.predictor", keep=1)
+def along_plot(hand_model: HandModel) -> Work[RowOrder]:
     """The rows on the Fit view's plot, excluded ones too, from left to right."""
     analysis, curve = hand_model.analysis, hand_model.curve
     space, subsets = (
@@ -86,27 +94,32 @@ def along_plot(hand_model: HandModel) -> Order:
         in_file_order = np.argsort(rows, kind="stable")
         return rows[in_file_order], x[in_file_order]
 
-    return _order(analysis, (hand_model.key, "plot", space.key), keyed)
+    return _sorting(analysis, keyed)
 
 
-def by_residual(hand_model: HandModel) -> Order:
+@cached("sorting", "key", keep=1)
+def by_residual(hand_model: HandModel) -> Work[RowOrder]:
     """The training rows, the worst miss first."""
-    train, objective, curve = hand_model.analysis.rows.train, hand_model.analysis.objective, hand_model.curve
+    train, objective, curve = (
+        hand_model.analysis.rows.train,
+        hand_model.analysis.group_problem.objective,
+        hand_model.curve,
+    )
 
     def keyed() -> tuple[Ints, Floats]:
         return train.rows, -np.abs(objective.residuals(train.sample, curve).standardised)
 
-    return _order(hand_model.analysis, (hand_model.key, "residual"), keyed)
+    return _sorting(hand_model.analysis, keyed)
 
 
-def _order(analysis: Analysis, key: Hashable, keyed: Callable[[], tuple[Ints, Floats]]) -> Order:
+def _sorting(analysis: Analysis, keyed: Callable[[], tuple[Ints, Floats]]) -> Work[RowOrder]:
     length = len(analysis.table)
 
-    def run() -> Order:
+    def run() -> RowOrder:
         rows, keys = keyed()
         ordered = rows[np.argsort(keys, kind="stable")].astype(np.int32)
         places = np.full(length, -1, dtype=np.int32)
         places[ordered] = np.arange(len(ordered))
-        return Order(ordered, places)
+        return RowOrder(ordered, places)
 
-    return analysis.cache.get(_ORDER, key, lambda: Work(lambda _: run(), length > _QUICK_ROWS))
+    return Work(lambda _: run(), length > _QUICK_ROWS)

@@ -1,11 +1,12 @@
 """y for each row of another file, with any number of predictors."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work
+from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import stamp_of
 from handfit.analysis.results.prediction import Prediction, predictions_at
@@ -14,10 +15,7 @@ from handfit.analysis.rows.usable import coded_values
 from handfit.arrays import Ints
 from handfit.data import Table
 from handfit.errors import InputError
-from handfit.progress import Progress
 
-_PREDICTED = Kind("predicting", keep=4)
-_DEALT = Kind("choosing rows", keep=2)
 MOST_PREDICTED = 100_000
 
 
@@ -33,48 +31,39 @@ class PredictedRows:
 def predicted_rows(analysis: Analysis) -> PredictedRows | None:
     if not (name := analysis.workspace.extras.predict_file):
         return None
-    path, binding = Path(name), analysis.binding
+    return _predicted(analysis, Path(name), stamp_of(Path(name)))
+
+
+@cached("predicting", "fit_key", keep=4)
+def _predicted(analysis: Analysis, path: Path, stamp: Hashable) -> Work[PredictedRows]:
+    fit, rows, binding = analysis.best, analysis.rows, analysis.binding
     columns = tuple(dict.fromkeys(column for each in binding.predictors for column in each.columns))
-
-    def plan() -> Work[PredictedRows]:
-        fit, rows = analysis.best, analysis.rows
-        try:
-            table = analysis.other_table(path, columns)
-            if len(table) > MOST_PREDICTED:
-                raise InputError(f"It has {len(table):,} rows, and at most {MOST_PREDICTED:,} are predicted.")
-            variables = {
-                key: coded_values(table, binding.inputs[key], rows.levels.get(key))
-                for key in fit.model.variables
-            }
-        except InputError as error:
-            raise InputError(f"Cannot predict the rows of {path.name}. {error}") from None
-        places, strays = _own_rows(analysis, table)
-        own = {key: each[places] for key, each in (variables or {"x": np.zeros(len(table))}).items()}
-        return Work(
-            lambda _: PredictedRows(
-                table, columns, places.tolist(), predictions_at(fit, binding, rows.train, own), strays
-            ),
-            len(places) > 500,
-        )
-
-    return analysis.cache.get(_PREDICTED, (analysis.fit_key, path, stamp_of(path)), plan)
+    try:
+        table = analysis.other_table(path, columns)
+        if len(table) > MOST_PREDICTED:
+            raise InputError(f"It has {len(table):,} rows, and at most {MOST_PREDICTED:,} are predicted.")
+        variables = {
+            key: coded_values(table, binding.inputs[key], rows.levels.get(key)) for key in fit.model.variables
+        }
+    except InputError as error:
+        raise InputError(f"Cannot predict the rows of {path.name}. {error}") from None
+    dealt, strays = _dealt(analysis, table)
+    places = dealt[analysis.group.cells]
+    own = {key: each[places] for key, each in (variables or {"x": np.zeros(len(table))}).items()}
+    return Work(
+        lambda _: PredictedRows(
+            table, columns, places.tolist(), predictions_at(fit, binding, rows.train, own), strays
+        ),
+        len(places) > 500,
+    )
 
 
-def _own_rows(analysis: Analysis, table: Table) -> tuple[Ints, int]:
-    """The rows for this group's curve, and how many are for no group's."""
-    every = np.arange(len(table))
-    if not analysis.is_grouped:
-        return every, 0
-    groups = analysis.groups
-
-    def deal(_: Progress) -> tuple[dict[Cells, Ints], int]:
-        found = places_in(table, groups.by, [group.cells for group in groups])
-        dealt = {cells: every if places is None else places for cells, places in found.items()}
-        is_stray = np.ones(len(table), dtype=bool)
-        for places in dealt.values():
-            is_stray[places] = False
-        return dealt, int(is_stray.sum())
-
-    key = analysis.all_rows_key, table.fingerprint
-    dealt, strays = analysis.cache.get(_DEALT, key, lambda: Work(deal))
-    return dealt[analysis.group.cells], strays
+@cached("choosing rows", "all_rows_key", keep=2)
+def _dealt(analysis: Analysis, table: Table) -> Work[tuple[dict[Cells, Ints], int]]:
+    """The rows for each group's curve, and how many are for no group's."""
+    found = places_in(table, analysis.groups.by, [group.cells for group in analysis.groups])
+    dealt = {cells: np.arange(len(table)) if places is None else places for cells, places in found.items()}
+    is_stray = np.ones(len(table), dtype=bool)
+    for places in dealt.values():
+        is_stray[places] = False
+    return done((dealt, int(is_stray.sum())))

@@ -1,11 +1,11 @@
 """y from x and x from a reading of y, by the best fit and by your own curve."""
 
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import Binding
@@ -55,12 +55,11 @@ def reading_quantity(analysis: Analysis) -> Quantity:
     return analysis.binding.chosen.get("y", analysis.binding.response)
 
 
-def predict(analysis: Analysis, x: float) -> Prediction:
+@cached("predicting", "fit_key", keep=128)
+def predict(analysis: Analysis, x: float) -> Work[Prediction]:
     key, _ = predictor(analysis)
     fit, binding, train = analysis.best, analysis.binding, analysis.rows.train
-    return analysis.measure(
-        ("predict", analysis.fit_key, x), lambda: predictions_at(fit, binding, train, {key: np.array([x])})[0]
-    )
+    return analysis.one_pass(lambda: predictions_at(fit, binding, train, {key: np.array([x])})[0])
 
 
 def predictions_at(fit: GroupFit, binding: Binding, train: Subset, variables: Variables) -> list[Prediction]:
@@ -84,8 +83,9 @@ def predictions_at(fit: GroupFit, binding: Binding, train: Subset, variables: Va
     ]
 
 
-def solutions(analysis: Analysis, reading: float) -> Solutions:
-    return _solutions(analysis, analysis.best, reading, analysis.fit_key)
+@cached("predicting", "fit_key", keep=128)
+def solutions(analysis: Analysis, reading: float) -> Work[Solutions]:
+    return _solutions(analysis, analysis.best, reading)
 
 
 def hand_prediction(hand_model: HandModel, x: float) -> float | None:
@@ -94,13 +94,15 @@ def hand_prediction(hand_model: HandModel, x: float) -> float | None:
     return y if np.isfinite(y) else None
 
 
-def hand_solutions(hand_model: HandModel, reading: float) -> list[float]:
+@cached("predicting", "key", keep=128)
+def hand_solutions(hand_model: HandModel, reading: float) -> Work[list[float]]:
     analysis, values = hand_model.analysis, hand_model.when_final().values
     moved = replace(analysis.best, coefficients=analysis.best.coefficients_at(values), values=values)
-    return [each.x for each in _solutions(analysis, moved, reading, hand_model.key).found]
+    work = _solutions(analysis, moved, reading)
+    return Work(lambda progress: [each.x for each in work.run(progress).found], work.slow)
 
 
-def _solutions(analysis: Analysis, fit: GroupFit, reading: float, fit_key: Hashable) -> Solutions:
+def _solutions(analysis: Analysis, fit: GroupFit, reading: float) -> Work[Solutions]:
     key, train, left = predictor(analysis)[0], analysis.rows.train, analysis.model.response
     level = reading
     if len(left.variables) == 1:
@@ -110,7 +112,7 @@ def _solutions(analysis: Analysis, fit: GroupFit, reading: float, fit_key: Hasha
         found = invert(fit, key, level, train.ranges[key]) if np.isfinite(level) else []
         return Solutions(reading, level, tuple(found))
 
-    return analysis.measure(("invert", fit_key, reading), run)
+    return analysis.one_pass(run)
 
 
 def _estimated(figures: Floats) -> Estimated:

@@ -7,7 +7,7 @@ import numpy as np
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.hand.every_group import hand_curves
-from handfit.analysis.results.ordering import USE, Order, by_column
+from handfit.analysis.results.ordering import USE, RowOrder, by_column
 from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import list_groups, list_rows
 from handfit.app.state.session import Session
@@ -200,7 +200,7 @@ def cursor_cell(session: Session) -> tuple[int, int]:
     )
 
 
-def row_order(session: Session) -> Order | None:
+def row_order(session: Session) -> RowOrder | None:
     look, table = session.workspace.look, listed_table(session)
     if (
         look.sort is None
