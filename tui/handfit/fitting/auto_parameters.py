@@ -61,6 +61,8 @@ def solve_auto(
         return solved
     if direct := _direct(model, names):
         found = _solve(direct, sample, solved, progress)
+    elif not model.is_formula:
+        found = {}
     else:
         from handfit.fitting.search import solve_auto_nonlinear  # brings scipy
 
@@ -69,7 +71,7 @@ def solve_auto(
     held = replace(problem, parameters=parameters_for(model)).fixing(
         {name: value for name, value in solved.items() if name not in names}
     )
-    if problem.objective.has_fixed_weights and held.allows(least_squares):
+    if (direct or model.is_formula) and problem.objective.has_fixed_weights and held.allows(least_squares):
         return least_squares
     design = Design(model, held.fixed, sample, progress)
     lowest = lowest_local_minimum(held, design, [least_squares, solved], progress)

@@ -84,7 +84,7 @@ class Fit:
         if tree := next((each.tree for fit in fits for each in fit.model.derived if each.name == name), None):
             return any(map(self.is_own, parameters_of(tree)))
         held = {fit.design.fixed.get(name) for fit in fits if name in fit.values}
-        return name not in self.shared and (None in held or len(held) > 1)
+        return len(held) > 1 or (None in held and name not in self.shared)
 
     def labelled(self, by_group: Mapping[str, Mapping[str, T]]) -> dict[str, T]:
         """What is common once, as `km`, and the rest for each group, as `vmax[treated]`."""

@@ -217,7 +217,7 @@ def assemble(
         root=root,
         jumps=frozenset(jumps),
         scatter=objective.scatter(sample, curve, root_loss, len(sample) - len(design.free)),
-        exact=scores.root_sse is not None and scores.root_sse <= _ROUNDING * size,
+        exact=scores.root_sse is not None and scores.root_sse <= (_ROUNDING + design.model.precision) * size,
     )
 
 

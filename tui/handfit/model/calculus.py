@@ -1,6 +1,7 @@
 """Exact derivatives of a tree, and whether it is linear."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from handfit.model.functions import FUNCTIONS, OPERATIONS
 from handfit.model.tree import (
@@ -9,6 +10,7 @@ from handfit.model.tree import (
     Apply,
     Binary,
     Call,
+    Computed,
     Negate,
     Node,
     Parameter,
@@ -19,6 +21,7 @@ from handfit.model.tree import (
     negate,
     power,
     subtract,
+    sum_of,
 )
 
 _NONLINEAR = 2
@@ -37,6 +40,12 @@ def derivative(node: Node, by: Node) -> Node:
         rule = OPERATIONS[node.function].derivative
         assert rule, f"{node.function} is a derivative already"
         return rule(node.operands, slopes)
+    if isinstance(node, Computed):
+        assert node.by is None, "a routine has no second derivatives"
+        return sum_of(
+            (1, multiply(replace(node, by=index), derivative(operand, by)))
+            for index, operand in enumerate(node.operands)
+        )
     if not isinstance(node, Binary):
         return ONE if node == by else ZERO
     left, right = node.left, node.right

@@ -1,4 +1,8 @@
-"""A model: a response, and a formula in columns and parameters that predicts it."""
+"""A model: a response, and values and derivatives that predict it from columns and parameters.
+
+Most are formulas, whose tree the search reads. The tree of any other holds a `Computed` node, which offers
+only values and derivatives. That is all that descents, profiles, folds, bands and the hand model need.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +19,7 @@ from handfit.model.tree import (
     ONE,
     Apply,
     Binary,
+    Computed,
     Indicator,
     Node,
     Number,
@@ -109,6 +114,16 @@ class Model:
     @cached_property
     def text_variables(self) -> frozenset[str]:
         return frozenset(node.key for node in walk(self.tree) if isinstance(node, Indicator))
+
+    @cached_property
+    def is_formula(self) -> bool:
+        return not any(isinstance(node, Computed) for node in walk(self.tree))
+
+    @cached_property
+    def precision(self) -> float:
+        """The relative error of its values, beyond rounding."""
+        computed = (node for node in walk(self.tree) if isinstance(node, Computed))
+        return max((node.routine.precision for node in computed), default=0.0)
 
     @cached_property
     def constant(self) -> str | None:

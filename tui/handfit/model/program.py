@@ -1,6 +1,7 @@
 """Trees as a flat list of numpy calls, with shared parts computed once."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from handfit.model.tree import (
     Apply,
     Binary,
     Call,
+    Computed,
     Indicator,
     Negate,
     Node,
     Number,
     Parameter,
+    Routine,
     Variable,
     Variables,
 )
@@ -50,6 +53,21 @@ _LIMITS: dict[Elementwise, Elementwise] = {
 }
 
 
+class _Invocation:
+    """One call of a routine, which serves all of its outputs and derivatives that a program needs."""
+
+    def __init__(self, routine: Routine) -> None:
+        self._routine, self._by = routine, list[int]()
+
+    def __call__(self, *operands: Floats) -> Floats:
+        return self._routine(operands, self._by)
+
+    def place_of(self, node: Computed) -> tuple[int, int]:
+        if node.by is not None and node.by not in self._by:
+            self._by.append(node.by)
+        return node.output, 0 if node.by is None else 1 + self._by.index(node.by)
+
+
 class Program:
     """Computes several trees together. It never warns or raises: what is undefined is NaN or infinite."""
 
@@ -59,6 +77,7 @@ class Program:
         self._variables: list[tuple[int, str]] = []
         self._parameters: list[tuple[int, str]] = []
         self._calls: list[tuple[int, Elementwise, tuple[int, ...]]] = []
+        self._invocations: dict[object, _Invocation] = {}
         self._outputs = [self._place(tree) for tree in trees]
         # Letting go of each array after its last use keeps a long formula from holding one per operation.
         last_use = {source: target for target, _, sources in self._calls for source in sources}
@@ -104,6 +123,9 @@ class Program:
                 return self._call(FUNCTIONS[function].compute, operand)
             case Apply(function, operands):
                 return self._call(OPERATIONS[function].compute, *operands)
+            case Computed(routine, operands):
+                invocation = self._invocations.setdefault((routine, operands), _Invocation(routine))
+                return self._step(itemgetter(invocation.place_of(node)), self._call(invocation, *operands))
             case Indicator(key, index):
                 return self._call(_indicate, Variable(key), Number(index))
         if node not in self._known:
@@ -116,7 +138,9 @@ class Program:
         return self._known[node]
 
     def _call(self, function: Elementwise, *operands: Node) -> int:
-        sources = tuple(self._place(operand) for operand in operands)
+        return self._step(function, *map(self._place, operands))
+
+    def _step(self, function: Elementwise, *sources: int) -> int:
         if (function, sources) not in self._known:
             self._known[function, sources] = len(self._slots)
             self._calls.append((len(self._slots), function, sources))

@@ -1,8 +1,9 @@
 """A formula as a tree of immutable nodes, and the ways to walk and take one apart."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from handfit.arrays import Floats
 
@@ -82,13 +83,42 @@ class Binary(Node):
     right: Node
 
 
+class Routine(Protocol):
+    """Curves that no formula gives, such as the solution of differential equations. It is hashable."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """A name for each curve."""
+
+    @property
+    def precision(self) -> float:
+        """The relative error of its values."""
+
+    def __call__(self, operands: Sequence[Floats], by: Sequence[int]) -> Floats:
+        """Each curve, and then its derivative by each of the operands numbered in `by`.
+
+        The operands broadcast to some shape, and the result has the shape (outputs, 1 + len(by), *that).
+        It is NaN where a curve is undefined.
+        """
+
+
+@dataclass(frozen=True, slots=True)
+class Computed(Node):
+    """One output of a routine. Nothing is known of it but its values and first derivatives."""
+
+    routine: Routine
+    operands: tuple[Node, ...]
+    output: int = 0
+    by: int | None = None  # it is the derivative by this operand
+
+
 ZERO, ONE, TWO, PI = Number(0.0), Number(1.0), Number(2.0), Number(math.pi)
 
 
 def children(node: Node) -> tuple[Node, ...]:
     if isinstance(node, Binary):
         return node.left, node.right
-    if isinstance(node, Apply):
+    if isinstance(node, Apply | Computed):
         return node.operands
     return (node.operand,) if isinstance(node, Negate | Call) else ()
 
@@ -123,7 +153,7 @@ def rewrite(node: Node, rule: Callable[[Node], Node | None]) -> Node:
         return replace(node, left=rewrite(node.left, rule), right=rewrite(node.right, rule))
     if isinstance(node, Negate | Call):
         return replace(node, operand=rewrite(node.operand, rule))
-    if isinstance(node, Apply):
+    if isinstance(node, Apply | Computed):
         return replace(node, operands=tuple(rewrite(operand, rule) for operand in node.operands))
     return node
 

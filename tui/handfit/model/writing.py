@@ -12,6 +12,7 @@ from handfit.model.tree import (
     Apply,
     Binary,
     Call,
+    Computed,
     Indicator,
     Negate,
     Node,
@@ -68,6 +69,8 @@ class Plain:
                 return self.choice(self.test(test), self.text(then), self.text(otherwise))
             case Apply(function, operands):
                 return self.call(function, *operands)
+            case Computed(routine, _, output):
+                return self.variable(routine.outputs[output])
             case Negate(operand):
                 positive = _without_leading_minus(operand)
                 return self.negation(operand) if positive is None else self.operand(positive, PRODUCT)

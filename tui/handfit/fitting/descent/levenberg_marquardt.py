@@ -119,6 +119,9 @@ class Descent:
         row_counts = _of(self.stack.row_counts, self.blocks_of(points.cases)).sum(axis=1)
         rejected = np.zeros(len(points), dtype=bool)
         moving = np.flatnonzero(np.isfinite(points.losses) & self._movable.any())
+        # A computed curve has an error of its own. No step chases that, and none is rejected for it.
+        precision = self.stack.precision
+        tolerance = max(tolerance, precision / 10)
         for _ in range(iterations):
             if not len(moving):
                 break
@@ -127,7 +130,7 @@ class Descent:
             local = self._subproblem(here, moving, scales[moving], penalty)
             step, predicted = local.step(damping[moving], self._movable, own_are_solved=self._is_nested)
             target = here.coordinates + step / local.scales
-            goes_on = predicted > tolerance * local.merit / row_counts[moving]
+            goes_on = predicted > tolerance * local.merit / row_counts[moving] + precision**2
             goes_on &= (target != here.coordinates).any(axis=(1, 2))
             # A damped step may predict little only because it is short, so try a full one before giving up.
             undamped = moving[~goes_on & (damping[moving] > 0) & ~rejected[moving]]
@@ -143,6 +146,7 @@ class Descent:
                     before - predicted / 2,
                     penalty,
                 )
+                after = after - precision * np.sqrt(before)
                 rejected[moving] = ~(after <= before * _ROUNDING)
                 points.put(moving[~rejected[moving]], trial.take(~rejected[moving]))
                 # Fletcher's rule: damping that matches the curvature along the step halves the step.

@@ -41,6 +41,7 @@ class Stack:
         self.own = max(sum(name not in shared for name in each.design.free) for each in blocks)
         self.size = self.own + self.shared
         self.row_counts = np.array([len(each.problem.sample) for each in blocks])
+        self.precision = max(each.design.model.precision for each in blocks)
 
         kinds: dict[Hashable, list[int]] = {}
         for index, each in enumerate(blocks):

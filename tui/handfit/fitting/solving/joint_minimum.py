@@ -46,9 +46,22 @@ class JointMinimum:
     @cached_property
     def values(self) -> list[dict[str, float]]:
         """Rounding gives each group its own last digit of a shared value, so the first group's serves all."""
-        each = [self.stack.batch(index).values(point) for index, point in enumerate(self.points)]
-        shared = {name: next(own[name] for own in each if name in own) for name in self.problem.shared}
-        return [{name: shared.get(name, value) for name, value in own.items()} for own in each]
+        shared, found = dict[str, float](), []
+        for index, (point, block) in enumerate(zip(self.points, self.stack.blocks, strict=True)):
+            own = self.stack.batch(index).values(point)
+            sharing = (name for name in self.problem.shared if name in block.design.free)
+            found.append(own | {name: shared.setdefault(name, own[name]) for name in sharing})
+        return found
+
+    @cached_property
+    def shared_values(self) -> dict[str, float]:
+        """A group that fixes a parameter, or lacks it, takes no part in sharing it."""
+        return {
+            name: own[name]
+            for own, group in zip(self.values, self.problem.groups.values(), strict=True)
+            for name in group.free
+            if name in self.problem.shared
+        }
 
     @cached_property
     def roots(self) -> list[Floats]:
@@ -227,9 +240,14 @@ def searched(
         return minimum, found
     for _ in range(_SEARCH_ROUNDS):
         chosen = {*doubtful, *_most_disturbed(minimum, separate)[:count]}
-        shared = {name: own[name] for own in minimum.values for name in problem.shared if name in own}
+        shared = minimum.shared_values
         found = solve_separately(
-            {name: problem.groups[name].fixing(shared) for name in names if name in chosen}, progress
+            {
+                name: each.fixing(shared | each.fixed)
+                for name, each in problem.groups.items()
+                if name in chosen
+            },
+            progress,
         )
         rivals = [
             found.groups[name].values if name in found.groups else values

@@ -29,6 +29,9 @@ def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupF
         return _defined(_robust(problem, design, progress))
     if not design.nonlinear:
         return _defined(_linear(problem, design, progress))
+    if not problem.model.is_formula:
+        start = {**dict.fromkeys(problem.free, 1.0), **problem.start}
+        return _defined(local_fit(problem, design, [start], progress))
     if (units := _units(problem.sample)) != (1, 1):
         return _defined(_in_units(problem, design, *units, progress))
     from handfit.fitting.search import solve_nonlinear  # brings scipy, which a line must not wait for
@@ -79,7 +82,7 @@ def _robust(problem: GroupProblem, design: Design, progress: Progress) -> GroupF
     start, residuals, scale = s_estimate(problem, design, starts, progress)
     problem = replace(problem, objective=problem.objective.scaled(problem.sample, residuals, scale))
     fit = local_fit(problem, design, [start], progress)
-    if not design.nonlinear:
+    if not design.nonlinear or not problem.model.is_formula:
         return fit
     from handfit.fitting.search import finished
 

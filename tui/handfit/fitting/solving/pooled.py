@@ -123,11 +123,14 @@ def _one_curve_for_all(
 
 
 def _merged(problem: Problem) -> list[GroupProblem]:
-    """For each model, the rows of all its groups."""
+    """For each model, the rows of all its groups. A value that only some of them fix is free."""
     alike: dict[Model, list[GroupProblem]] = {}
     for each in problem.groups.values():
         alike.setdefault(each.model, []).append(each)
-    return [groups[0].on(concatenated([each.sample for each in groups])) for groups in alike.values()]
+    return [
+        max(groups, key=lambda each: len(each.free)).on(concatenated([each.sample for each in groups]))
+        for groups in alike.values()
+    ]
 
 
 def _as_refits(problem: Problem, known: Sequence[GroupFit]) -> Problem:
@@ -224,21 +227,17 @@ def _concluded(
     twins = [note for each in known for note in each.notes if note.kind == "twins"]
     structures = {each.model: each.structure for each in known}
     fits: dict[str, GroupFit] = {}
+    shared: dict[str, float] = {}
     for index, (name, block) in enumerate(zip(problem.groups, minimum.stack.blocks, strict=True)):
         group, point, jumps = block.problem, minimum.points[index], block.held.intersection(block.design.free)
         fit = assemble(
             group, block.design, point, gradients=np.eye(len(point)), jumps=jumps, progress=unwatched
         )
         structure = replace(structures.get(group.model, Structure()), conventions=group.conventions)
-        shared = {
-            key: value
-            for each in list(fits.values())[:1]
-            for key, value in each.values.items()
-            if key in problem.shared and key in fit.values
-        }
+        sharing = {key: shared.setdefault(key, fit.values[key]) for key in fit.free if key in problem.shared}
         fit = replace(
             fit,
-            values={**fit.values, **shared},
+            values={**fit.values, **sharing},
             root=minimum.roots[index],
             scatter=minimum.scatter,
             structure=structure,
@@ -247,6 +246,7 @@ def _concluded(
             fit, active_constraints(group, is_active[index], jumps, fit.values), group.own
         )
         alone = doubts[name].notes if name in doubts and doubts[name].df > 0 else ()
+        shared |= {key: fit.values[key] for key in sharing}
         fits[name] = fit.with_notes(*(each for each in alone if each.kind not in _JUDGED_AGAIN), *twins)
     if not all(each.exact for each in fits.values()):
         fits = {name: replace(each, exact=False) for name, each in fits.items()}
@@ -269,7 +269,7 @@ def _with_runaways(
     far_values = {
         design: FarValues.of(wholes[design.model], design, progress)
         for design in {each.design for each in fits.values()}
-        if design.nonlinear
+        if design.nonlinear and design.model.is_formula
     }
     shared: dict[str, float] = {}
     judged = dict(fits)

@@ -69,7 +69,7 @@ def _can_start_others(problem: GroupProblem, fit: GroupFit) -> bool:
     # An objective that takes its scale from the rows is another objective in each group.
     if fit.linear or problem.steer or fit.objective != problem.objective or is_rugged(fit.design):
         return False
-    return _is_decisive(problem, fit, fit)
+    return problem.model.is_formula and _is_decisive(problem, fit, fit)
 
 
 def is_rugged(design: Design) -> bool:
