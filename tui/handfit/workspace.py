@@ -19,6 +19,9 @@ Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
 Range = tuple[float, float]
 ChanceKind = Literal["shuffle", "resample", "new"]
+Part = Literal[
+    "residuals", "band", "prediction", "estimates", "equation", "legend", "filtered", "identity", "parts"
+]
 ViewName = Literal[
     "fit",
     "residuals",
@@ -31,6 +34,7 @@ ViewName = Literal[
     "groups",
     "answers",
     "reading",
+    "figure",
     "help",
 ]
 
@@ -223,8 +227,10 @@ class Extras:
     label: str = ""
     colour: str = ""
     log_x: bool = False
+    linear_x: bool = False  # even for a preset in the dose
     log_y: bool = False
-    bands: bool = False
+    show: tuple[Part, ...] = ()  # a part that is in neither has its default
+    hide: tuple[Part, ...] = ()
     mean_line: bool = False
     true_line: bool = False  # of a simulation
     chance: Chance = Chance()
@@ -233,6 +239,9 @@ class Extras:
     invert: tuple[float, ...] = ()
     predict_file: str = ""  # an absolute path; y is predicted for each of its rows
     panels: bool = False  # a figure has one for each group, however few they are
+    overlay: bool = False  # it has one for them all, however many they are
+    size: Range | None = None  # of a figure: its width and height in millimetres
+    style: str = ""  # the absolute path of a matplotlib style sheet
     title: str = ""  # these three reword an exported figure
     x_title: str = ""
     y_title: str = ""
@@ -302,6 +311,11 @@ class Workspace:
 
     def with_extras(self, **changes: Any) -> Self:
         return replace(self, extras=replace(self.extras, **changes))
+
+    def with_parts(self, *parts: Part, shown: bool) -> Self:
+        show, hide = set(self.extras.show).difference(parts), set(self.extras.hide).difference(parts)
+        (show if shown else hide).update(parts)
+        return self.with_extras(show=tuple(sorted(show)), hide=tuple(sorted(hide)))
 
     def with_look(self, **changes: Any) -> Self:
         return replace(self, look=replace(self.look, **changes))

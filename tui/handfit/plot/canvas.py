@@ -37,11 +37,13 @@ class Style(IntEnum):
     BAND = 11
     NOTE = 12  # what a plot cannot show, and rows set aside
     COMPONENT = 13  # of a sum
-    SERIES = 14  # and the next five
+    SERIES = 14  # and the next seven, for groups that have no order
+    RAMP = 22  # and the next eleven, from low to high
 
 
 COVERS = 128  # added to a style: a curve or a mark lies behind this glyph
-SERIES_STYLES = [Style.SERIES + index for index in range(6)]
+SERIES_STYLES = [Style.SERIES + index for index in range(8)]
+RAMP_STYLES = [Style.RAMP + index for index in range(12)]
 
 
 class Canvas:

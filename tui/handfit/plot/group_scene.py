@@ -22,7 +22,7 @@ from handfit.plot.panel import LegendEntry, Panel
 from handfit.plot.points import GROUP_GLYPHS, Cloud
 from handfit.plot.scene import BEST_LEGEND, HAND_LEGEND, TEST_LEGEND, Marked, Scene
 
-MOST_LOOKS = len(SERIES_STYLES)  # of more groups, only the selected one is in colour
+MOST_LOOKS = 6  # of more groups, only the selected one is in colour
 _MOST_CURVES = 16
 _MOST_GLYPHS = 120  # rows; more are drawn as dots, which lie closer to their places
 _PILED_GLYPHS = "●▲▣❖▼█"

@@ -175,7 +175,7 @@ class Scene:
 
     @property
     def _has_bands(self) -> bool:
-        return self.best is not None and self.extras.bands and self.space.mode == "plain"
+        return self.best is not None and "band" in self.extras.show and self.space.mode == "plain"
 
     @property
     def _has_means(self) -> bool:

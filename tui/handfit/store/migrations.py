@@ -59,7 +59,13 @@ def _every_table(workspace: Body) -> None:
         options["table"] = EVERY_TABLE
 
 
-_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), (_every_table,))
+def _bands(workspace: Body) -> None:
+    """Before format 3, one switch drew both bands."""
+    if isinstance(extras := workspace.get("extras"), dict) and extras.pop("bands", False):
+        extras["show"] = ["band", "prediction"]
+
+
+_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), (_every_table, _bands))
 FORMAT = len(_STEPS) + 1
 
 

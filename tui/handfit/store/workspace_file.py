@@ -146,4 +146,6 @@ def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace
         workspace = workspace.with_setup(split=replace(split, text=change(split.text)))
     if asked := workspace.extras.predict_file:
         workspace = workspace.with_extras(predict_file=change(asked))
+    if style := workspace.extras.style:
+        workspace = workspace.with_extras(style=change(style))
     return workspace

@@ -82,13 +82,14 @@ def _require_one_predictor(session: Session) -> None:
     "Draw the 95% bands",
     menu="vu",
     words="uncertainty confidence prediction interval ci show",
-    value=on_or_off(lambda session: session.workspace.extras.bands),
+    value=on_or_off(lambda session: "band" in session.workspace.extras.show),
     needs=_require_one_predictor,
 )
 def toggle_bands(session: Session) -> None:
-    workspace = session.workspace.with_extras(bands=not session.workspace.extras.bands)
-    session.change(workspace.with_look(show_best=True) if workspace.extras.bands else workspace)
-    if workspace.extras.bands:
+    wanted = "band" not in session.workspace.extras.show
+    workspace = session.workspace.with_parts("band", "prediction", shown=wanted)
+    session.change(workspace.with_look(show_best=True) if wanted else workspace)
+    if wanted:
         outer = session.analysis.objective.reading_sigma(np.ones(1)) is not None
         session.say(
             "The filled band is for the mean of y"

@@ -189,7 +189,7 @@ FIGURES = {
     "best_shown": Figure("1 if the best fit is drawn, else 0", lambda now: now.workspace.look.show_best),
     "mean_shown": Figure("likewise the mean", lambda now: now.workspace.extras.mean_line),
     "true_shown": Figure("likewise the true line", lambda now: now.workspace.extras.true_line),
-    "bands_shown": Figure("likewise the bands", lambda now: now.workspace.extras.bands),
+    "bands_shown": Figure("likewise the bands", lambda now: "band" in now.workspace.extras.show),
     "log_x": Figure("1 if x has a log scale", lambda now: now.workspace.extras.log_x),
     "log_y": Figure("likewise y", lambda now: now.workspace.extras.log_y),
     "model": Figure("a preset's name, or the formula", lambda now: now.workspace.setup.model, is_text=True),

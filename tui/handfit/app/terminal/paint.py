@@ -30,9 +30,25 @@ _LOOKS = {
     Style.SELECTED: "reverse",
 }
 # Groups keep clear of magenta, green and red. With 256 colours they get mid-tones, which suit any background.
+# Eight have no order; the other twelve run from cold to warm.
 _SERIES = {
-    16: ["bright_blue", "yellow", "none", "cyan", "blue", "bright_black"],
-    256: ["color(33)", "color(208)", "none", "color(38)", "color(99)", "color(142)"],
+    16: [
+        *("bright_blue", "yellow", "none", "cyan", "blue", "bright_black", "bright_cyan", "bright_red"),
+        *(name for name in ("blue", "bright_blue", "cyan", "green", "yellow", "red") for _ in range(2)),
+    ],
+    256: [
+        *(
+            "color(33)",
+            "color(208)",
+            "none",
+            "color(38)",
+            "color(99)",
+            "color(142)",
+            "color(130)",
+            "color(245)",
+        ),
+        *(f"color({each})" for each in (63, 27, 33, 38, 37, 35, 70, 142, 178, 208, 202, 160)),
+    ],
 }
 
 Palette = Literal[0, 16, 256]  # how many colours the terminal has
