@@ -104,8 +104,9 @@ def test_a_map_whose_numbers_start_late():
         *([f"A{n}", "3 mM salt", ""] for n in range(1, 13)),
         ["B1", "drug", 2.5],
     ]
-    table = read_map(text([["By", "Ann"], [], *rows]).encode(), "map")
-    assert (len(table), table.column("dose").text(12)) == (13, "2.5")
+    for lines in ([["By", "Ann", "Lee"], [], *rows], [*rows[:2], [], *rows[2:]]):
+        table = read_map(text(lines).encode(), "map")
+        assert (len(table), table.column("dose").text(12)) == (13, "2.5")
 
 
 def test_a_part_of_a_plate_keeps_its_wells(read):

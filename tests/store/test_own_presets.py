@@ -57,3 +57,9 @@ def test_format_2_takes_them_from_the_file_once(handfit, presets):
     expected = handfit("fit old.handfit --json --save new.handfit").json["best"]
     presets.unlink()
     assert handfit("fit new.handfit --json").json["best"] == expected
+
+
+def test_format_3_opens_whole(handfit):
+    """Never change the sample. Its invented lots lie on 3*sqrt(x) + 2 and 2*sqrt(x) + 1, in that order."""
+    lines = handfit("fit --format jsonl", Path(__file__).parent / "format_3/sample.handfit").out.splitlines()
+    assert [json.loads(line)["best"]["derived"]["total"]["value"] for line in lines] == pytest.approx([5, 3])

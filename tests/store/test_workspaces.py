@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from handfit.fitting.problem import Parameter
+from handfit.fitting.parameters import ParameterSpec
 from handfit.store import recovery
 from handfit.store.codec import decode, encode
 from handfit.store.workspace_file import Stored, load
@@ -75,9 +75,9 @@ def test_format_1_reads_its_file_as_it_did_then(handfit, name, rows, line):
 
 
 def test_an_infinite_bound_is_stored_as_strict_json():
-    parameter = Parameter("km", low=0.0)
-    stored = json.dumps(encode(parameter, Parameter), allow_nan=False)
-    assert decode(json.loads(stored), Parameter, "km") == parameter
+    parameter = ParameterSpec("km", low=0.0)
+    stored = json.dumps(encode(parameter, ParameterSpec), allow_nan=False)
+    assert decode(json.loads(stored), ParameterSpec, "km") == parameter
 
 
 def test_a_workspace_moves_with_its_data_or_without(handfit):

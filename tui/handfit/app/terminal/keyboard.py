@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _LIST_MOVES = {"down": 1, "ctrl+n": 1, "up": -1, "ctrl+p": -1, "pagedown": 10, "pageup": -10}
 _ALWAYS_COMMANDS = tuple(general.terminal.by_key)
 _SECOND_THOUGHT = 0.7  # seconds: a key after such a pause answers the screen, and is not typed ahead
+_LONGEST_WAIT_TO_QUIT = 2.0  # seconds, for a q that was typed ahead of a slow result
 _MOST_AHEAD = 2_000
 
 
@@ -47,6 +48,9 @@ class Keyboard:
                 await self._press(key)
 
     async def catch_up(self) -> None:
+        is_overdue = time.monotonic() - self._last_key > _LONGEST_WAIT_TO_QUIT
+        if is_overdue and list(self._ahead) == ["q"]:  # with nothing after it, it is no part of a word
+            self._explorer.give_up()
         while self.can_catch_up:
             await self._press(self._ahead.popleft())
 

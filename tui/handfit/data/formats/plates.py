@@ -1,5 +1,7 @@
 """Plates, as a row for each well, and maps: tables that may hold nothing but labels."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -72,12 +74,18 @@ def read_labels(data: bytes, options: ReadOptions, progress: Progress, is_workbo
 
 
 def _header_at(rows: Sequence[Line]) -> int:
-    """The first line of the usual width, unless it is a setting or two that a gap parts from the rest."""
+    """The first line of the usual width, unless a gap parts it from a line that is more like names."""
     widths = [len(line.kinds.rstrip(BLANK)) for line in rows]
     usual = max(mode(widths or [0]), 2)
     wide = [at for at, line in enumerate(rows) if widths[at] >= usual and not line.cells[0].endswith(":")]
+    uses = Counter(cell for line in rows for cell in line.cells)
     unbroken = (at for at in wide if at + 2 < len(rows) and rows[at + 2].number == rows[at].number + 2)
-    return next(unbroken, wide[0] if wide else len(rows))
+    at = next(unbroken, None)
+    if at is not None and all(
+        uses[cell] == 1 and not re.search(r"\d", cell) for cell in rows[at].cells if cell
+    ):
+        return at
+    return wide[0] if wide else len(rows)
 
 
 def _check_size(data: bytes) -> None:
