@@ -151,6 +151,7 @@ def test_the_help_is_one_whole_screen_on_each_view_and_mode():
 
 def test_a_key_pressed_in_the_help_acts_in_its_view():
     assert User("penguins").press("? right").yours("slope") == 5
+    assert User("penguins").press("5 view_reading ? escape escape").workspace.look.view == "report"
 
 
 @pytest.mark.parametrize("seven_bit", [False, True])
@@ -238,6 +239,11 @@ def test_the_pane_gives_the_interval_where_an_error_would_mislead():
     )
     assert f"± {covariance[0, 0] ** 0.5:.2g}" in screen
     assert " or more" in User("puromycin").ask("m", "dose-response").screen
+
+
+def test_estimates_stay_apart_in_ascii():
+    screen = User("penguins", seven_bit=True).ask("g", "species").press("9").screen
+    assert re.search(r"Adelie +-2.508 \+/- 0.987 +32.69 \+/- 5.19", screen)
 
 
 def test_yours_is_magenta_in_the_report():

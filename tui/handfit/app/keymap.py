@@ -154,7 +154,7 @@ _AROUND_THE_HELP = ("?", ":", "Space", "Esc", "q")  # its tab and its footer nam
 
 
 def _help_sections(session: Session) -> list[HelpSection]:
-    view, mode = _VIEWS[session.screen.last_view], MODES.get(session.mode or "")
+    view, mode = _VIEWS[session.screen.under_help], MODES.get(session.mode or "")
     if mode:
         title, here = f"While {mode.title}", mode.commands.listing()
     else:

@@ -104,7 +104,7 @@ def _draw_entry(session: Session, line: Canvas, letter: str, command: Command) -
     if len(keys := keys_now(session, command)) == 1 and line.width > _TITLE + 20:
         end = line.put_right(end, 0, f"key {keys}", Style.DIM) - 1
     # Short of room, the title gives way to the value, up to half of the line.
-    start = max(min(3 + _TITLE + 1, end - line.measure(setting)), line.width // 2)
+    start = min(3 + _TITLE + 1, max(end - line.measure(setting), line.width // 2))
     line.put(3, 0, title, room=start - 4 if setting else None)
     line.put(start, 0, setting, Style.PLAIN if setting in _UNSET else Style.GUIDE, end - start)
 

@@ -167,7 +167,9 @@ def _ask_which(session: Session, title: str, options: _Options) -> None:
 
 
 def _file_writer(session: Session, make: _Maker, ending: str) -> Callable[[], None]:
-    return lambda: _ask_to_write(session, _stem(session) + ending, "", make)
+    return lambda: _ask_to_write(
+        session, _stem(session) + ending, "Enter takes this name, or type another.", make
+    )
 
 
 def _reword(session: Session, word: str) -> None:

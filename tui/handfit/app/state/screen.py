@@ -33,7 +33,8 @@ class Screen:
     status_rows: int = 1  # in the last frame
     strip_rows: int = 0  # taken by a lesson
     scroll: int = 0
-    last_view: ViewName = "fit"  # where Esc leads from the help and the reading screen
+    last_view: ViewName = "fit"  # where Esc leads from the reading screen
+    under_help: ViewName = "fit"
     # For each set of rows, the last loss shown and an arrow for the way it went.
     trends: dict[Hashable, tuple[float | None, str]] = field(default_factory=dict)
 

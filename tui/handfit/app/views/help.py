@@ -9,17 +9,17 @@ from handfit.plot.canvas import Canvas, Style
 
 HelpSection = tuple[str, list[tuple[str, str]]]  # a title, and keys with their meanings
 
-_WIDEST_COLUMN = 50
+_NARROWEST_COLUMN, _WIDEST_COLUMN = 24, 50
 
 
 def open_help(session: Session) -> None:
     """The view's mode and its scrolling are as they were when the help closes."""
-    session.screen.last_view = session.workspace.look.view
+    session.screen.under_help = session.workspace.look.view
     session.look(view="help")
 
 
 def close_help(session: Session) -> None:
-    session.look(view=session.screen.last_view)
+    session.look(view=session.screen.under_help)
 
 
 def help_view(sections: Callable[[Session], list[HelpSection]]) -> View:
@@ -31,7 +31,8 @@ def help_view(sections: Callable[[Session], list[HelpSection]]) -> View:
         # The blank line between the two is the first thing to give way.
         top = len(here) + 1 + (body.height > len(here) + 2 + math.ceil(len(daily) / 2))
         rest = body.region(0, top, body.width, body.height - top)
-        _draw_section(rest, later_title, daily, max(math.ceil(len(daily) / max(rest.height - 1, 1)), 2))
+        columns = max(math.ceil(len(daily) / max(rest.height - 1, 1)), 2)
+        _draw_section(rest, later_title, daily, min(columns, body.width // _NARROWEST_COLUMN or 1))
 
     return View(
         name="help",

@@ -74,7 +74,8 @@ def draw_estimates(
     screen.scroll = max(min(screen.scroll, place, len(order) - height), place - height + 1, 0)
     shown = range(screen.scroll, min(screen.scroll + height, len(order)))
     left = _name_width(room, lines)
-    widths = [max(room.measure(_heading(session, each)), *map(len, each.texts)) + 2 for each in columns]
+    longest = [(_heading(session, each), max(each.texts, key=len)) for each in columns]
+    widths = [max(map(room.measure, texts)) + 2 for texts in longest]
     first = next((at for at in range(cursor) if left + sum(widths[at : cursor + 1]) < room.width), cursor)
     room.put(1, 0, "group", Style.DIM)
     end = left

@@ -17,13 +17,18 @@ _SHORTENINGS = (("?", 0), ("3257", 3), ("384267951", 0))  # in turn: whose names
 
 def draw_title_bar(session: Session, canvas: Canvas, view: View, tabs: list[View]) -> int:
     """Returns its rows. An active split, filter or exclusion is always shown, if need be in a second row."""
-    line, end = _tabs(view, tuple(tabs), canvas.width)
-    canvas.glyphs[:1], canvas.styles[:1] = line.glyphs, line.styles
     source = session.workspace.source
     title = title_of(source) if source.kind != "typed" or source.columns else "handfit"
     flags = list(_flags(session))
     flags_width = sum(canvas.measure(flag) + 2 for flag in flags)
-    own_row = bool(flags) and 1 + min(canvas.measure(title), 20) + flags_width > end
+    wanted = 1 + min(canvas.measure(title), 20) + flags_width if flags else 0
+    # The help's tab gives way if that spares the second row.
+    lines = [
+        _tabs(view, tuple(tab for tab in tabs if tab is view or tab.key != key), canvas.width) for key in " ?"
+    ]
+    line, end = next((each for each in lines if wanted <= each[1]), lines[0])
+    canvas.glyphs[:1], canvas.styles[:1] = line.glyphs, line.styles
+    own_row = wanted > end
     room = end if own_row else end - flags_width
     x = canvas.put(1, 0, title, Style.BOLD, min(room - 1, 36))
     count = if_ready(lambda: counted(len(session.analysis.table), "row")) if title != "handfit" else None
