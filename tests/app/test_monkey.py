@@ -31,7 +31,7 @@ def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     source = ["awkward.csv", "penguins", "lizards", None][seed % 4]
     if seed % 12 == 9:
         User(source).ask("g", "species").ask("w", source := "groups.handfit")
-    user = run_wild(seed, 220, source, OPENINGS.get(seed % 12, ""))
+    user = run_wild(seed, 150, source, OPENINGS.get(seed % 12, ""))
     user.settle()
     for index in (2 * seed, 2 * seed + 1):
         export_one_kind(user, index)

@@ -157,7 +157,7 @@ def _with_words_as_levels(column: Column) -> Column:
     code_of = {name: code for code, name in enumerate(names)}
     codes[list(words)] = [code_of[text] for text in words.values()]
     levels = (*names, *filter(None, map(column.text, firsts.tolist())))
-    return replace(column, kind="text", values=codes, levels=levels)
+    return replace(column, kind="text", values=codes, levels=levels, has_own_order=True)
 
 
 def _ranks(column: Column) -> Floats:
