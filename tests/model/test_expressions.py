@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from handfit.model import FormulaError, parse_condition, parse_expression
+from handfit.model import FormulaError, Vocabulary, parse_condition, parse_expression
 
 COLUMNS = {"v": None, "w": None, "day": None, "state": ("treated", "untreated")}
 V = np.array([0.25, 1.0, 3.0])
@@ -60,7 +60,9 @@ def test_conditions(text, picked):
         "state": np.array([0, 1, np.nan, 0]),
         "day": np.arange(4.0),
     }
-    condition = parse_condition(text, COLUMNS, lambda key, date: int(date[-2:]) - 1 if key == "day" else None)
+    condition = parse_condition(
+        text, Vocabulary(COLUMNS, lambda key, date: int(date[-2:]) - 1 if key == "day" else None)
+    )
     assert "".join(".#"[int(row)] for row in condition.evaluate(variables)) == picked
 
 
@@ -78,5 +80,5 @@ def test_conditions(text, picked):
 )
 def test_a_bad_condition_gives_the_mend(text, mend):
     with pytest.raises(FormulaError) as caught:
-        parse_condition(text, COLUMNS)
+        parse_condition(text, Vocabulary(COLUMNS))
     assert mend in caught.value.reason

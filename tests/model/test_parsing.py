@@ -108,7 +108,7 @@ def test_a_formula_is_tidied_to_text_that_means_the_same(text, tidy, parameters)
         ("y = a*x)", ")", "closes nothing"),
         ("y = a*x +", "", "missing at the end"),
         ("y = a*exp(-0,5*x)", ",", "decimals with a point"),
-        ("y = a*(x - min(x))", "min", "row by row"),
+        ("y = a*(x - min(b))", "min", "row by row"),
         ("y = a*pnorm(x, sd=s)", "sd", "by position"),
         ("y = a*np.interp(x)", "np.interp", "not one of the functions"),
         ("y = a*np.exp + x", "np.exp", "is a function"),

@@ -97,7 +97,7 @@ class RowMark:
 
     row: int
     key: str = ""
-    column: str = ""  # among several y, the one for which the row is excluded; "" for all
+    column: str = ""  # among several y or stacked columns, the one for which the row is excluded; "" for all
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,28 @@ class Correction:
 class Edits:
     corrections: tuple[Correction, ...] = ()
     added: tuple[Cells, ...] = ()
+
+
+@dataclass(frozen=True)
+class StackStep:
+    columns: str  # a list, a pattern or a range
+    name: str = "name"  # of the column for their headers
+
+
+@dataclass(frozen=True)
+class BinsStep:
+    of: str  # a column or an expression
+    spec: str = "auto"  # or FROM:TO:STEP, or a number of bins
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What is done to the edited table before rows are chosen, in this order."""
+
+    stack: StackStep | None = None
+    joins: tuple[str, ...] = ()  # absolute paths
+    lets: tuple[str, ...] = ()  # each is NAME = EXPR
+    bins: BinsStep | None = None
 
 
 @dataclass(frozen=True)
@@ -288,6 +310,10 @@ class Workspace:
     look: Look = Look()
     candidates: tuple[str, ...] = ()  # the models to rank
     is_choosing: bool = False  # the model only stands in for the first of those, which is yet to be found
+    steps: Steps = Steps()
+
+    def with_steps(self, **changes: Any) -> Self:
+        return replace(self, steps=replace(self.steps, **changes))
 
     def with_setup(self, **changes: Any) -> Self:
         is_choosing = self.is_choosing and "model" not in changes

@@ -19,12 +19,15 @@ from handfit.analysis.cache import (
     unless_refused,
 )
 from handfit.analysis.inputs.binding import Binding, bind, check_parameters, refuse_broken_limits
-from handfit.analysis.inputs.sources import Dataset, datasets, load_test_table, stamp_of
+from handfit.analysis.inputs.sources import Dataset, datasets, stamp_of
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
 from handfit.analysis.rows.row_groups import Group, Groups, find_groups
 from handfit.analysis.rows.selection import Rows, Side
 from handfit.analysis.rows.subset import Subset
+from handfit.analysis.steps.bins import binned
+from handfit.analysis.steps.pipeline import prepared_file, reshaped, with_lets
+from handfit.analysis.steps.prepared import Prepared, row_name
 from handfit.data import Table
 from handfit.errors import FitError, HandfitError, InputError
 from handfit.fitting import (
@@ -43,13 +46,21 @@ from handfit.fitting.refusals import AtRows
 from handfit.model import Model, Values
 from handfit.remedies import remedy
 from handfit.text import listing
-from handfit.workspace import Workspace
+from handfit.workspace import BinsStep, Workspace
 
 T = TypeVar("T")
 
 _MEASURE = Kind("scoring", keep=512)
 _QUICK_GROUPS = 12
-_SAME_FOR_EVERY_GROUP = ("table_key", "all_rows_key", "all_fits_key", "edited", "groups", "first_binding")
+_SAME_FOR_EVERY_GROUP = (
+    "table_key",
+    "all_rows_key",
+    "all_fits_key",
+    "edited",
+    "table",
+    "groups",
+    "first_binding",
+)
 
 
 class Analysis:
@@ -86,8 +97,24 @@ class Analysis:
     # What results depend on
 
     @cached_property
+    def source_key(self) -> Hashable:
+        return Key(self.workspace.source, self.original.fingerprint, len(self.original), self.workspace.edits)
+
+    @cached_property
+    def reshaped_key(self) -> Hashable:
+        steps = self.workspace.steps
+        return Key(self.source_key, steps.stack, *((each, stamp_of(Path(each))) for each in steps.joins))
+
+    @cached_property
+    def unbinned_key(self) -> Hashable:
+        """Summaries skip the excluded rows, some of which may be excluded for one y only."""
+        excluded = self.setup.excluded
+        return Key(self.reshaped_key, self.workspace.steps.lets, excluded, self.setup.y if excluded else "")
+
+    @cached_property
     def table_key(self) -> Hashable:
-        return self.workspace.source, self.original.fingerprint, len(self.original), self.workspace.edits
+        bins = self.workspace.steps.bins
+        return Key(self.unbinned_key, bins, self.setup.where, self.by) if bins else self.unbinned_key
 
     @cached_property
     def all_rows_key(self) -> Hashable:
@@ -113,7 +140,9 @@ class Analysis:
 
     @property
     def large(self) -> bool:
-        return len(self.original) > CHANGE_ROWS
+        """A stack may make a row of every cell."""
+        width = len(self.original.columns) if self.workspace.steps.stack else 1
+        return len(self.original) * width > CHANGE_ROWS
 
     @property
     def dataset(self) -> Dataset | None:
@@ -121,7 +150,7 @@ class Analysis:
         return datasets().get(source.name) if source.kind == "bundled" else None
 
     @cached_property
-    @cached("applying edits", "table_key", keep=2)
+    @cached("applying edits", "source_key", keep=2)
     def edited(self) -> Work[Edited]:
         edits = self.workspace.edits
         return Work(
@@ -129,19 +158,38 @@ class Analysis:
         )
 
     @property
-    def table(self) -> Table:
-        return self.edited.table
+    @cached("preparing rows", "reshaped_key", keep=3)
+    def reshaped(self) -> Work[Prepared]:
+        steps = self.workspace.steps
+        run = partial(reshaped, self.edited, steps, self.workspace.source.options)
+        return Work(run, self.large and bool(steps.stack or steps.joins))
 
-    def other_table(self, path: Path, columns: tuple[str, ...]) -> Table:
-        """The table of another file that has these columns, in the units of this one."""
-        return self._other_table(path, columns, stamp_of(path))
+    @cached_property
+    @cached("preparing rows", "unbinned_key", keep=4)
+    def unbinned(self) -> Work[Prepared]:
+        """The table that a filter and the groups are about."""
+        table, lets = self.reshaped.excluding(self.setup.excluded, self.setup.y), self.workspace.steps.lets
+        return Work(lambda _: with_lets(table, lets), self.large and bool(lets))
+
+    @cached_property
+    def table(self) -> Prepared:
+        """After all the steps."""
+        return self._binned(bins) if (bins := self.workspace.steps.bins) else self.unbinned
+
+    @cached("counting", "table_key", keep=4)
+    def _binned(self, step: BinsStep) -> Work[Prepared]:
+        return self.one_pass(partial(binned, self.unbinned, step, self.setup.where, self.by, None))
+
+    def other_table(self, path: Path, columns: tuple[str, ...], is_test: bool = False) -> Prepared:
+        """The table of another file that has these columns, in the units of this one and after its steps."""
+        return self._other_table(path, columns, is_test, stamp_of(path))
 
     @cached("reading the other file", "table_key", keep=2)
-    def _other_table(self, path: Path, columns: tuple[str, ...], stamp: Hashable) -> Work[Table]:
-        load = partial(
-            load_test_table, path, like=self.table, options=self.workspace.source.options, columns=columns
-        )
-        return Work(lambda progress: load(progress=progress), slow=True)
+    def _other_table(
+        self, path: Path, columns: tuple[str, ...], is_test: bool, stamp: Hashable
+    ) -> Work[Prepared]:
+        like = self.unbinned, self.table.edges, self.workspace, self.by
+        return Work(partial(prepared_file, path, *like, columns, is_test), slow=True)
 
     # The groups and their rows
 
@@ -173,12 +221,13 @@ class Analysis:
     @cached("choosing rows", "all_rows_key", keep=3)  # each may hold copies of the columns
     def groups(self) -> Work[Groups]:
         path, binding = self.setup.test_file, self.first_binding
-        test_table = self.other_table(path, binding.columns) if path else None
+        test_table = self.other_table(path, binding.columns, is_test=True) if path else None
+        setup = replace(self.setup, where="") if self.workspace.steps.bins else self.setup  # it came first
         find = partial(
-            find_groups, self.edited, binding, self.setup, by=self.by, test_table=test_table, fold=self.fold
+            find_groups, self.table, binding, setup, by=self.by, test_table=test_table, fold=self.fold
         )
         may_be_many = len(self.setup.grouping.columns) > _QUICK_GROUPS or (
-            self.by and len(self.original) > KEY_ROWS
+            self.by and len(self.table) > KEY_ROWS
         )
         return Work(lambda progress: find(progress=progress), self.large or bool(may_be_many))
 
@@ -299,7 +348,7 @@ class Analysis:
         failure = self.fit.failures.get(group.name)
         if not isinstance(failure, AtRows):
             return failure or self.fit.groups[group.name]
-        rows = [str(row + 1) for row in group.rows.train.rows[failure.places].tolist()]
+        rows = [row_name(self.table, row) for row in group.rows.train.rows[failure.places].tolist()]
         return FitError(
             f"{failure} (see row{'s' if len(rows) > 1 else ''} {listing(rows, 6)})" if rows else str(failure)
         )

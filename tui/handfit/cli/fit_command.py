@@ -17,6 +17,7 @@ from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progres
 from handfit.cli.many_sources import fit_in_turn
 from handfit.cli.outputs import Outputs
 from handfit.errors import HandfitError
+from handfit.model import has_summary
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
 from handfit.options.applying import given_candidates
 from handfit.store.opening import Opened
@@ -72,7 +73,12 @@ def _needs_all_at_once(request: Request, outputs: Outputs) -> bool:
         or outputs.format in ("methods", "latex")
     )
     is_one_model = "share" in request.given or compares_groups or given_candidates(request.given)
-    return bool(is_one_model or is_one_result or request.follow)
+    # A summary is of all the files, and it or a map may name the column of their names.
+    given = request.given
+    is_one_table = any(name in given for name in ("join", "let", "bins")) or any(
+        has_summary(text) for name in given.texts for text in given.each(name)
+    )
+    return bool(is_one_model or is_one_result or is_one_table or request.follow)
 
 
 def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> int:

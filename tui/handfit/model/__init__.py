@@ -1,6 +1,13 @@
 """Text to models: parse, evaluate, differentiate and write formulas."""
 
-from handfit.model.condition import Condition, parse_condition
+from handfit.model.calculation import (
+    Calculation,
+    SummaryCall,
+    defined_column,
+    parse_calculation,
+    parse_summary,
+)
+from handfit.model.condition import Condition, Vocabulary, Word, parse_condition
 from handfit.model.constraints import Bound
 from handfit.model.definition import parse_model
 from handfit.model.expression import Expression, parse_expression, parse_number
@@ -19,6 +26,7 @@ from handfit.model.presets.own import (
 )
 from handfit.model.presets.peaks import EditedSum, with_peak, without_peak
 from handfit.model.presets.preset import MAX_DEGREE, PRESETS, Preset
+from handfit.model.spellings import has_summary, is_summary
 from handfit.model.tokens import FormulaError, quote, with_names_replaced
 from handfit.model.tree import Schema, Values, Variables
 
@@ -27,6 +35,7 @@ __all__ = [
     "MAX_DEGREE",
     "PRESETS",
     "Bound",
+    "Calculation",
     "Component",
     "Condition",
     "Definitions",
@@ -37,18 +46,26 @@ __all__ = [
     "Model",
     "Preset",
     "Schema",
+    "SummaryCall",
     "Values",
     "Variables",
+    "Vocabulary",
+    "Word",
+    "defined_column",
     "definitions_in_file",
     "find_preset",
+    "has_summary",
+    "is_summary",
     "latex_text",
     "named_among",
     "own_presets",
     "own_presets_path",
+    "parse_calculation",
     "parse_condition",
     "parse_expression",
     "parse_model",
     "parse_number",
+    "parse_summary",
     "quote",
     "read_definition",
     "refuse_wrong_scale",

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handfit.arrays import Mask
+from handfit.arrays import Floats, Mask
 from handfit.model.functions import COMPARISONS
 from handfit.model.parser import parse_value
 from handfit.model.program import compute
@@ -19,14 +19,35 @@ from handfit.model.tree import (
     Number,
     Parameter,
     Schema,
+    Summary,
     Text,
     Variable,
     Variables,
     variables_of,
 )
 
-TimeValue = Callable[[str, str], float | None]
-"""Turns a variable's key and a quoted date into that column's number."""
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a table lets a condition say."""
+
+    columns: Schema
+    time_value: Callable[[str, str], float | None] = lambda key, text: None
+    """Turns a variable's key and a quoted date into that column's number."""
+    has_word: Callable[[str, str], bool] = lambda key, text: False
+    """Whether a column of numbers has a cell with this text, such as blank among concentrations."""
+
+
+@dataclass(frozen=True, slots=True)
+class Word(Variable):
+    """1 where a column of numbers has this text instead, else 0."""
+
+    text: str
+
+    @property
+    def slot(self) -> str:
+        """Its key among the arrays that are evaluated."""
+        return f"{self.key}\0{self.text}"
 
 
 @dataclass(frozen=True)
@@ -41,6 +62,11 @@ class Condition:
         """False where a cell that decides the answer is missing."""
         return _verdicts(self.tree, variables)[0]
 
+    def as_numbers(self, variables: Variables) -> Floats:
+        """1 or 0, and missing where a cell that decides the answer is."""
+        true, false = _verdicts(self.tree, variables)
+        return np.where(true | false, true, np.nan)
+
 
 def _verdicts(node: Node, variables: Variables) -> tuple[Mask, Mask]:
     """Where it is surely true and where surely false. A missing cell makes a comparison neither."""
@@ -49,7 +75,8 @@ def _verdicts(node: Node, variables: Variables) -> tuple[Mask, Mask]:
         return false, true
     assert isinstance(node, Binary)
     if node.operator in COMPARISONS:
-        left, right = compute(node.left, variables, {}), compute(node.right, variables, {})
+        left = variables[node.left.slot] if isinstance(node.left, Word) else compute(node.left, variables, {})
+        right = compute(node.right, variables, {})
         known = ~(np.isnan(left) | np.isnan(right))
         holds = COMPARISONS[node.operator](left, right)
         return known & holds, known & ~holds
@@ -59,20 +86,27 @@ def _verdicts(node: Node, variables: Variables) -> tuple[Mask, Mask]:
     return true | also_true, false & also_false
 
 
-def parse_condition(text: str, columns: Schema, time_value: TimeValue = lambda key, text: None) -> Condition:
-    source = Source(text, columns, chosen=True)
-    tree = _logic(parse_value(source), source, time_value)
+def parse_condition(text: str, vocabulary: Vocabulary) -> Condition:
+    source = Source(text, vocabulary.columns, chosen=True)
+    tree = logic(parse_value(source), source, vocabulary)
     if not variables_of(tree):
         raise source.error(tree, "this condition uses no column: write one such as x > 5")
     return Condition(tree)
 
 
-def _logic(node: Node, source: Source, time_value: TimeValue) -> Node:
+def logic(node: Node, source: Source, vocabulary: Vocabulary) -> Node:
+    """The tree of a `Condition`, from the one that was parsed."""
     match node:
+        case Summary(function="missing"):
+            return Binary("==", node, ONE, span=node.span)
+        case Binary("==" | "!=" as operator, Variable(key), Text(word)) if source.levels(
+            node.left
+        ) is None and vocabulary.has_word(key, word):
+            return Binary(operator, Word(key, word), ONE, span=node.span)
         case Call("not", operand):
-            return Call("not", _logic(operand, source, time_value), span=node.span)
+            return Call("not", logic(operand, source, vocabulary), span=node.span)
         case Binary("and" | "or" as operator, left, right):
-            sides = _logic(left, source, time_value), _logic(right, source, time_value)
+            sides = logic(left, source, vocabulary), logic(right, source, vocabulary)
             return Binary(operator, *sides, span=node.span)
         case Binary(operator, left, right) if operator in COMPARISONS:
             if indicator := source.indicator(node):
@@ -81,7 +115,7 @@ def _logic(node: Node, source: Source, time_value: TimeValue) -> Node:
                 return Binary(operator, indicator, ONE, span=node.span)
             _refuse_unquoted_level(left, right, source)
             _refuse_unquoted_level(right, left, source)
-            sides = _number(left, right, source, time_value), _number(right, left, source, time_value)
+            sides = _number(left, right, source, vocabulary), _number(right, left, source, vocabulary)
             return Binary(operator, *sides, span=node.span)
     source.refuse_parameters(node)
     raise source.error(node, 'a condition compares two things, as in x > 5 or state == "treated"')
@@ -96,12 +130,12 @@ def _refuse_unquoted_level(column: Node, other: Node, source: Source) -> None:
         )
 
 
-def _number(side: Node, other: Node, source: Source, time_value: TimeValue) -> Node:
+def _number(side: Node, other: Node, source: Source, vocabulary: Vocabulary) -> Node:
     if not isinstance(side, Text):
         source.refuse_parameters(side)
         return source.arithmetic(side)
     source.refuse_parameters(other)
-    if isinstance(other, Variable) and (moment := time_value(other.key, side.value)) is not None:
+    if isinstance(other, Variable) and (moment := vocabulary.time_value(other.key, side.value)) is not None:
         return Number(moment)
     mend = 'give a number without quotes, or for a column of times a date such as "2024-03-01"'
     raise source.error(side, f"{source.excerpt(other)} cannot be compared with this text: {mend}")

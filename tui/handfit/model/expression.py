@@ -1,7 +1,7 @@
 """Arithmetic on columns, without parameters: an axis, an error bar, the left side of a model."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from handfit.model.functions import COMPARISONS, FUNCTIONS, LOG_BASES
 from handfit.model.parser import parse_value
 from handfit.model.program import Program, compute, per_row
 from handfit.model.source import Source
+from handfit.model.tokens import with_names_replaced
 from handfit.model.tree import (
     Apply,
     Binary,
@@ -18,13 +19,14 @@ from handfit.model.tree import (
     Negate,
     Node,
     Schema,
+    Summary,
     Variable,
     Variables,
     rewrite,
     variables_of,
     walk,
 )
-from handfit.model.writing import Plain
+from handfit.model.writing import ATOM, Plain
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Expression:
     @cached_property
     def text(self) -> str:
         return Plain().text(self.tree)
+
+    @property
+    def operand(self) -> str:
+        """Its text, in brackets if it needs them to stand for a name."""
+        return Plain().operand(self.tree, ATOM)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
@@ -57,7 +64,12 @@ class Expression:
         return per_row(self._program(variables, {})[0], variables)
 
     def substitute(self, key: str, other: "Expression") -> "Expression":
-        return Expression(rewrite(self.tree, lambda node: other.tree if node == Variable(key) else None))
+        def rule(node: Node) -> Node | None:
+            if isinstance(node, Summary) and node.key != key:
+                return replace(node, key=with_names_replaced(node.key, {key: other.operand}))
+            return other.tree if isinstance(node, Variable) and node.key == key else None
+
+        return Expression(rewrite(self.tree, rule))
 
     def inverse(self, values: Floats) -> Floats | None:
         """The one variable, given the values. None if there is nothing to undo, or no way to."""

@@ -69,6 +69,9 @@ class _Formula(Plain):
         super().__init__()
         self.keys = keys
 
+    def summary(self, text: str) -> str:
+        return self.variable(text)
+
     def equation(self, left: Node, right: Node) -> str:
         return inert(f"{self.text(left)} = {self.text(right)}")
 

@@ -3,23 +3,37 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from handfit.model.functions import COMPARISONS
 from handfit.model.source import Source
-from handfit.model.spellings import ALIASES, SIGNATURES, signature_of, without_library
+from handfit.model.spellings import ALIASES, SIGNATURES, SUMMARIES, signature_of, without_library
 from handfit.model.tokens import SQUARE_BRACKETS, FormulaError, Token, tokenize
-from handfit.model.tree import Binary, Call, Negate, Node, Number, Parameter, Text, children
+from handfit.model.tree import (
+    Binary,
+    Call,
+    Negate,
+    Node,
+    Number,
+    Parameter,
+    Summary,
+    Text,
+    Variable,
+    children,
+    variables_of,
+)
 from handfit.text import closest
 
 MAX_NESTING = 30
 MAX_CHAIN = 100
 MAX_NODES = 4000
 _OPERANDS = ("number", "name", "column", "parameter", "text", "(")
+_IN_A_SUMMARY = ("where", "per")
 
 
-def parse_value(source: Source) -> Node:
+def parse_value(source: Source, first_token: int = 0) -> Node:
     """An expression or a condition. A lone = compares."""
-    parser = _Parser(source, tokenize(source.text), (*COMPARISONS, "="))
+    parser = _Parser(source, tokenize(source.text)[first_token:], (*COMPARISONS, "="))
     return parser.finish(parser.disjunction())
 
 
@@ -64,6 +78,7 @@ class _Parser:
         self._groups = groups
         self._position = 0
         self._nesting = 0
+        self._keywords: Collection[str] = ()
 
     @property
     def ahead(self) -> Token:
@@ -136,7 +151,8 @@ class _Parser:
     def _multiplies(self) -> bool:
         """Whether a number is followed by something that it multiplies, as in 2x."""
         after_number = self._tokens[self._position - 1].kind == "number"
-        return after_number and self.ahead.kind in ("name", "column", "parameter", "(")
+        is_keyword = self.ahead.kind == "name" and self.ahead.value in self._keywords
+        return after_number and not is_keyword and self.ahead.kind in ("name", "column", "parameter", "(")
 
     def _ambiguous(self, left: Node, operator: str, right: Node) -> FormulaError:
         factor = self._nested(self._power)
@@ -202,6 +218,8 @@ class _Parser:
         return self.take().span[1]
 
     def _call(self, name: Token) -> Node:
+        if name.value in SUMMARIES and not self._has_several_arguments(name):
+            return self._summary(name)
         if not (signature := signature_of(name.value)):
             raise self._source.error(name, self._no_function(name.value))
         usage = f"{name.value}({signature.arguments})"
@@ -219,6 +237,60 @@ class _Parser:
             raise self._source.error(name, reason)
         return replace(signature.build(*operands), span=(name.span[0], end))
 
+    def _has_several_arguments(self, name: Token) -> bool:
+        """Then min and max work row by row. A comma after `per` parts no arguments."""
+        depth = 0
+        for before, token in pairwise(self._tokens[self._position - 1 :]):
+            depth += (token.kind == "(") - (token.kind == ")")
+            is_per = (token.kind, token.value) == ("name", "per") and before.kind in (*_OPERANDS[:-1], ")")
+            if not depth or (depth == 1 and (is_per or token.kind == ",")):
+                return token.kind == "," and name.value in SIGNATURES
+        return False
+
+    def _summary(self, name: Token) -> Node:
+        """function(u where condition per a, b)"""
+        outside, first = (self._keywords, self._comparisons), self._position
+        self._keywords, self._comparisons = _IN_A_SUMMARY, (*COMPARISONS, "=")
+        opening = self.take()
+        operand = self._nested(self.disjunction)
+        condition = self._nested(self.disjunction) if self._takes_word("where") else None
+        per = [self._atom()] if self._takes_word("per") else []
+        while per and self.ahead.kind == ",":
+            self.take()
+            per.append(self._atom())
+        usage = (
+            "missing(u)" if name.value == "missing" else f"{name.value}(u where CONDITION per COLUMN, COLUMN)"
+        )
+        if (
+            self.ahead.kind == ","
+            or self.ahead.value in _IN_A_SUMMARY
+            or (name.value == "missing" and (condition or per))
+        ):
+            raise self._source.error(name, f"{name.value} takes one argument: write {usage}")
+        span = name.span[0], self._close(opening)
+        self._keywords, self._comparisons = outside
+        self._refuse_all_but_columns(name, self._tokens[first : self._position], operand, *per)
+        if wrong := next((each for each in per if type(each) is not Variable), None):
+            raise self._source.error(wrong, f"per takes the names of columns: write {usage}")
+        keys = tuple(each.key for each in per if isinstance(each, Variable))
+        return Summary(self._source.text[slice(*span)], name.value, operand, condition, keys, span=span)
+
+    def _takes_word(self, word: str) -> bool:
+        is_next = (self.ahead.kind, self.ahead.value) == ("name", word)
+        self._position += is_next
+        return is_next
+
+    def _refuse_all_but_columns(self, name: Token, tokens: Sequence[Token], *parts: Node) -> None:
+        """The table works a summary out from its text alone, before any parameter has a value."""
+        defined = [each for each in tokens if each.kind == "name" and each.value in self._source.names]
+        if defined or (name.value in SIGNATURES and not variables_of(parts[0])):
+            mend = f"; row by row, write {name.value}(u, v)" if name.value in SIGNATURES else ""
+            raise self._source.error(
+                name, f"{name.value} of one argument is a summary, and takes only columns{mend}"
+            )
+        for part in parts:
+            self._source.refuse_parameters(part)
+
     def _argument(self, usage: str) -> Node:
         if self.ahead.kind == "name" and self._tokens[self._position + 1].kind == "=":
             mend = f"write {usage}, or == to compare"
@@ -228,7 +300,7 @@ class _Parser:
     def _no_function(self, name: str) -> str:
         if name == "f" and self._position == 1:
             return "f is not a function: start the formula with y ="
-        meant = closest(without_library(name), [*SIGNATURES.keys() - {"I"}, *ALIASES], 0.7)
+        meant = closest(without_library(name), [*SIGNATURES.keys() - {"I"}, *ALIASES, *SUMMARIES], 0.7)
         if meant and not self._source.is_column(name):
             return f"{name} is not a function: did you mean {meant}?"
         if name != without_library(name):

@@ -19,6 +19,7 @@ from handfit.model.tree import (
     Number,
     Parameter,
     Schema,
+    Summary,
     Text,
     Variable,
     rewrite,
@@ -85,7 +86,11 @@ class Source:
 
     def levels(self, node: Node) -> tuple[str, ...] | None:
         """The levels of a text column; None for anything else."""
-        if not isinstance(node, Variable) or (self.chosen and node.key in CHOSEN):
+        if (
+            not isinstance(node, Variable)
+            or isinstance(node, Summary)
+            or (self.chosen and node.key in CHOSEN)
+        ):
             return None
         return self.columns[SHADOWED.get(node.key, node.key) if self.chosen else node.key]
 

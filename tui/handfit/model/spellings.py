@@ -104,6 +104,24 @@ SIGNATURES = {
     "voigt": Signature(partial(_apply, "voigt"), "u, sigma, gamma", 3, 3),
 }
 
+SUMMARIES = ("mean", "median", "sd", "sum", "count", "first", "last", "min", "max", "missing")
+"""Of one argument, these are worked out by the table, and stand in a formula as a column does."""
+_SUMMARY = re.compile(rf"(?:{'|'.join(SUMMARIES)})\s*\(.*\)", re.DOTALL)
+
+_SUMMARY_CALL = re.compile(
+    r"(?<![\w.])(?:(?:mean|median|sd|sum|count|first|last)\s*\(|(?:min|max)\s*\((?:[^(),]|\([^()]*\))*(?:\)|\sper\s))"
+)
+
+
+def is_summary(key: str) -> bool:
+    """Whether a variable's key could be a summary's text."""
+    return _SUMMARY.fullmatch(key) is not None
+
+
+def has_summary(text: str) -> bool:
+    """Whether an expression may hold one. min and max count only if no comma parts their arguments."""
+    return _SUMMARY_CALL.search(text) is not None
+
 
 def without_library(name: str) -> str:
     """exp for np.exp."""

@@ -37,6 +37,16 @@ class Variable(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class Summary(Variable):
+    """A column that the table works out, such as mean(od per plate). Its key is its text."""
+
+    function: str = field(compare=False)
+    operand: Node = field(compare=False)
+    condition: Node | None = field(compare=False)
+    per: tuple[str, ...] = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Indicator(Node):
     """1 where a text column has the level, else 0."""
 

@@ -18,6 +18,7 @@ from handfit.model.tree import (
     Node,
     Number,
     Parameter,
+    Summary,
     Variable,
     walk,
 )
@@ -55,6 +56,8 @@ class Plain:
         match node:
             case Number(value):
                 return self.pi() if value == math.pi else self.number(value)
+            case Summary(key):
+                return self.summary(key)
             case Variable(key):
                 return self.variable(key)
             case Parameter(name):
@@ -101,6 +104,9 @@ class Plain:
 
     def variable(self, key: str) -> str:
         return key if key in SHADOWED else quote(key)
+
+    def summary(self, text: str) -> str:
+        return text
 
     def parameter(self, name: str) -> str:
         plain = is_plain_name(name) and not is_reserved(name) and name not in (*CHOSEN, *self._braced)

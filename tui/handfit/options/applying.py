@@ -12,7 +12,7 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, refuse_broken_limits, split_list
 from handfit.analysis.inputs.own_presets import choosing_afresh, used_by
 from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
-from handfit.analysis.inputs.user_edits import marked_rows, parse_row_numbers
+from handfit.analysis.inputs.user_edits import exclusions_text, parse_exclusions
 from handfit.analysis.results.candidates import candidate_name, ranking_behind
 from handfit.analysis.results.experiment import drawing
 from handfit.analysis.results.findings import has_hand
@@ -75,7 +75,7 @@ def given_candidates(given: Given) -> tuple[str, ...]:
     return models
 
 
-def read_model(analysis: Analysis) -> Setting:
+def read_model(analysis: Analysis) -> str | tuple[str, ...]:
     """The candidates, if ranking them again would lead here."""
     model, found = analysis.setup.model, None if has_hand(analysis) else ranking_behind(analysis)
     if found and found.candidates[0].kept.name == candidate_name(model):
@@ -89,15 +89,14 @@ def read_x(analysis: Analysis) -> str:
 
 
 def apply_exclusions(analysis: Analysis, given: Given) -> Workspace:
-    marks = parse_row_numbers(given.get("exclude"), analysis.original, len(analysis.table))
+    marks = parse_exclusions(given.get("exclude"), analysis.edited)
     return analysis.workspace.with_setup(excluded=tuple(dict.fromkeys(analysis.setup.excluded + marks)))
 
 
 def read_exclusions(analysis: Analysis) -> str:
-    rows = [row for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None]
-    if len(rows) > _MOST_EXCLUDED_IN_A_COMMAND or any(each.column for each in analysis.setup.excluded):
+    if len(analysis.setup.excluded) > _MOST_EXCLUDED_IN_A_COMMAND:
         raise BeyondOptions
-    return ",".join(str(row + 1) for row in sorted(rows))
+    return exclusions_text(analysis.edited, analysis.setup.excluded)
 
 
 def given_split(given: Given) -> Split | None:

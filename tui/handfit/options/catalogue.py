@@ -10,9 +10,11 @@ from handfit.options.group_options import GROUP_OPTIONS
 from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import ON, Option
 from handfit.options.picture import PICTURE_OPTIONS
+from handfit.options.step_options import BINS_OPTION, STEP_OPTIONS
 from handfit.workspace import AUTO
 
 ANALYSIS_OPTIONS = (
+    *STEP_OPTIONS,
     Option(
         "x",
         "COL",
@@ -63,12 +65,14 @@ ANALYSIS_OPTIONS = (
         "exclude",
         "3,7,10-12",
         "Leave out data rows, counted from 1.",
+        details="A plate's row may be given as its well, `B3`; one cell of a stack is `7:rep2`.",
         repeats=True,
         apply=applying.apply_exclusions,
         read=applying.read_exclusions,
     ),
     *NOISE_OPTIONS,
     *GROUP_OPTIONS,
+    BINS_OPTION,
     # The split comes before the values, which would otherwise count as having seen its test rows.
     Option(
         "split",

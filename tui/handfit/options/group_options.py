@@ -13,7 +13,7 @@ from handfit.workspace import Workspace
 
 
 def _apply_by(analysis: Analysis, given: Given) -> Workspace:
-    names = [name for spec in given.each("by") if spec for name in columns_named(analysis.table, spec)]
+    names = [name for spec in given.each("by") if spec for name in columns_named(analysis.unbinned, spec)]
     if analysis.setup.x or analysis.setup.y:
         return with_groups_by(analysis, list(dict.fromkeys(names)))
     return analysis.workspace.with_grouping(by=tuple(dict.fromkeys(names))).with_look(show_best=True)

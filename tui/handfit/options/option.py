@@ -28,7 +28,7 @@ class Given:
         return self.texts.get(name, ())
 
 
-Setting = str | Path | bool | tuple[str, ...] | None
+Setting = str | Path | bool | tuple[str, ...] | tuple[Path, ...] | None
 """An option's value as a workspace has it: True for a switch, a tuple for repeats, empty for the default."""
 
 

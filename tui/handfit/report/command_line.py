@@ -34,9 +34,8 @@ def _words(option: Option, analysis: Analysis) -> list[str]:
         return []
     if setting is True:
         return [flag]
-    if isinstance(setting, tuple):
-        return [word for each in setting for word in (flag, each)]
-    return [flag, short_path(setting) if isinstance(setting, Path) else setting]
+    values = setting if isinstance(setting, tuple) else (setting,)
+    return [word for each in values for word in (flag, short_path(each) if isinstance(each, Path) else each)]
 
 
 def fit_command(arguments: list[str], seven_bit: bool = False) -> str:

@@ -95,13 +95,13 @@ def report_contents(
 
 
 def rows_contents(analysis: Analysis, pipe: Spool | None) -> Contents:
-    edited, test_file = analysis.edited, next((rows.test_file for rows in analysis.all_rows.values()), None)
+    table, test_file = analysis.table, next((rows.test_file for rows in analysis.all_rows.values()), None)
     results = _of_groups(analysis) if analysis.is_grouped else _of_one_fit(analysis)
     remarks = _remarks_by_row(analysis)
     return lambda progress: rows_csv(
         results,
         remarks,
-        edited=edited,
+        table=table,
         test_file=test_file,
         workspace=analysis.workspace,
         pipe=pipe,

@@ -40,7 +40,7 @@ def as_record(findings: Findings) -> Record:
             "corrected": [
                 {"row": row + 1, "column": name} for row, name in sorted(analysis.edited.corrected)
             ],
-            "typed": len(analysis.table) - len(analysis.original),
+            "typed": len(analysis.edited.table) - len(analysis.original),
             "dropped": [
                 {"reason": each.reason, "count": each.count, "lines": each.lines, "rows": each.rows}
                 for each in rows.dropped

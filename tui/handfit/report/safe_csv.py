@@ -12,6 +12,7 @@ import numpy as np
 from handfit.analysis.inputs.sources import cells_as_written, options_for_test_file
 from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.listing import Listing
+from handfit.analysis.steps.prepared import Prepared, row_numbers
 from handfit.arrays import Floats, Ints
 from handfit.data import Column, Spool, Table
 from handfit.progress import Progress, unwatched
@@ -66,16 +67,14 @@ def rows_csv(
     results: RowResults,
     remarks: Mapping[int, str],
     *,
-    edited: Edited,
+    table: Prepared,
     test_file: Table | None,
     workspace: Workspace,
     pipe: Spool | None,
     progress: Progress,
 ) -> Iterator[str]:
     """Every row of the table and of a test file, with its results."""
-    names = dict.fromkeys(column.name for column in edited.table.columns)
-    edits = dict.fromkeys((row for row, _ in edited.corrected), "corrected")
-    edits |= dict.fromkeys(range(len(edited.original), len(edited.table)), "typed in")
+    names, edits = dict.fromkeys(column.name for column in table.columns), _edits_by_row(table)
     added = ["row", *results(np.arange(1), False)]
     if edits:
         added.append("edit")
@@ -84,24 +83,56 @@ def rows_csv(
     yield csv_text([[*names, *(f"handfit_{name}" if name in names else name for name in added)]])
 
     def lines(wanted: Ints, cells: _Cells, *, in_test_file: bool) -> str:
+        numbers = row_numbers(test_file if test_file and in_test_file else table, wanted)
         columns: list[Sequence[object]] = [cells.get(name, [None] * len(wanted)) for name in names]
-        columns.append((wanted + 1).tolist())
+        columns.append(numbers)
         columns += results(wanted, in_test_file).values()
         for notes in filter(None, (edits, remarks)):
             columns.append([None if in_test_file else notes.get(row) for row in wanted.tolist()])
         return csv_text(zip(*columns, strict=True))
 
-    for wanted, cells in _own_cells(edited, workspace, pipe, progress):
+    for wanted, cells in _through_steps(table, _own_cells(table.edited, workspace, pipe, progress)):
         yield lines(wanted, cells, in_test_file=False)
-    if test_file:
-        options = options_for_test_file(workspace.source.options)
-        source = Source("file", str(workspace.setup.test_file), options)
-        written = cells_as_written(test_file, source, None, unwatched)
-        for wanted, cells in _chunks(test_file, written, progress):
-            for column in test_file.columns:
-                if column.is_converted and not _is_date(column):
-                    cells[column.name] = _cells(column, wanted)  # it now has the unit of the header
+    if isinstance(test_file, Prepared):
+        for wanted, cells in _through_steps(
+            test_file, _test_cells(test_file.edited.table, workspace, progress)
+        ):
             yield lines(wanted, cells, in_test_file=True)
+
+
+def _edits_by_row(table: Prepared) -> dict[int, str]:
+    edited = table.edited
+    typed = range(len(edited.original) * table.run_length, len(table) if table.edges is None else 0)
+    return dict.fromkeys((row for row, _ in table.corrected), "corrected") | dict.fromkeys(typed, "typed in")
+
+
+def _through_steps(table: Prepared, source: Iterator[tuple[Ints, _Cells]]) -> Iterator[tuple[Ints, _Cells]]:
+    """A cell that has only been moved stays as it was written."""
+    if table.edges is not None:
+        yield from _chunks(table, None, unwatched)
+        return
+    for rows, written in source:
+        wanted = np.arange(rows[0] * table.run_length, (rows[-1] + 1) * table.run_length)
+        cells: _Cells = {}
+        for column in table.columns:
+            if column.name == table.value_column and not column.is_converted:
+                runs = zip(*(written[name] for name in table.stacked), strict=True)
+                cells[column.name] = [cell for run in runs for cell in run]
+            elif column.name in written and column.name not in table.stacked:
+                cells[column.name] = [cell for cell in written[column.name] for _ in range(table.run_length)]
+            else:
+                made = zip(wanted.tolist(), _cells(column, wanted), strict=True)
+                cells[column.name] = [column.unreadable.get(row, cell) for row, cell in made]
+        yield wanted, cells
+
+
+def _test_cells(table: Table, workspace: Workspace, progress: Progress) -> Iterator[tuple[Ints, _Cells]]:
+    source = Source("file", str(workspace.setup.test_file), options_for_test_file(workspace.source.options))
+    for wanted, cells in _chunks(table, cells_as_written(table, source, None, unwatched), progress):
+        for column in table.columns:
+            if column.is_converted and not _is_date(column):
+                cells[column.name] = _cells(column, wanted)  # it now has the unit of the header
+        yield wanted, cells
 
 
 def _own_cells(

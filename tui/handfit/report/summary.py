@@ -59,7 +59,7 @@ def _opening(findings: Findings) -> Iterator[Block]:
 def user_edits(analysis: Analysis) -> Iterator[Block]:
     if corrected := sorted(analysis.edited.corrected):
         yield Text(f"Corrected by you: {listing([f'{name} of row {row + 1}' for row, name in corrected])}.")
-    if typed := [str(row + 1) for row in range(len(analysis.original), len(analysis.table))]:
+    if typed := [str(row + 1) for row in range(len(analysis.original), len(analysis.edited.table))]:
         yield Text(f"Typed in by you: {counted(len(typed), 'row')} ({listing(typed)}).")
 
 

@@ -28,6 +28,7 @@ DATA_CHANGED = (
     "The data has changed since this workspace was saved. Edits and exclusions apply only to rows that are "
     "the same as before."
 )
+MAP_CHANGED = "The map {} has changed since this workspace was saved, and so may the results."
 TEST_FILE_CHANGED = "The test file has changed since this workspace was saved, and so have the test scores."
 
 
@@ -117,6 +118,11 @@ def open_workspace(
     opened = replace(opened, workspace=workspace, saved_as=path, saved_digest=digest)
     if stored.test_digest not in ("", workspace_file.digest_of(workspace.setup.test_file)):
         opened = replace(opened, notes=(TEST_FILE_CHANGED,))
+    for name, saved in zip(workspace.steps.joins, stored.map_digests, strict=False):
+        if workspace_file.digest_of(Path(name)) != saved:  # its labels may pick other rows to test on
+            workspace = workspace.dealt_again() if workspace.setup.split else workspace
+            note = MAP_CHANGED.format(Path(name).name)
+            opened = replace(opened, workspace=workspace, notes=(*opened.notes, note))
     if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):
         return opened
     dealt_again = workspace.dealt_again() if workspace.setup.split else workspace

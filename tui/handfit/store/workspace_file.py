@@ -27,6 +27,7 @@ class Stored:
     fingerprint: str  # of the data when it was saved; "" if it had not been read
     test_digest: str = ""  # of the test file when it was saved; `save` works it out
     version: int = FORMAT  # of the file that it was loaded from
+    map_digests: tuple[str, ...] = ()  # likewise of each file that is joined
 
 
 def is_workspace_file(path: Path) -> bool:
@@ -46,7 +47,8 @@ def data_files(workspace: Workspace) -> list[Path]:
     if source.kind == "piped" and not own and _STANDARD_INPUT.is_file():  # as after `handfit fit - < run.csv`
         own = _STANDARD_INPUT
     asked = Path(workspace.extras.predict_file) if workspace.extras.predict_file else None
-    return [path for path in (own, *map(Path, source.others), workspace.setup.test_file, asked) if path]
+    others = map(Path, (*source.others, *workspace.steps.joins))
+    return [path for path in (own, *others, workspace.setup.test_file, asked) if path]
 
 
 def digest_of(path: Path | None) -> str:
@@ -94,6 +96,7 @@ def save(path: Path, stored: Stored, piped: bytes | None = None, private: bool =
         _MARKER: FORMAT,
         "fingerprint": stored.fingerprint,
         "test_digest": digest_of(workspace.setup.test_file),
+        "map_digests": [digest_of(Path(each)) for each in workspace.steps.joins],
         "paths_when_saved": absolute,
         "workspace": body,
     }
@@ -116,7 +119,8 @@ def load(path: Path) -> Stored:
             workspace = decode(body, Workspace, "workspace")
             workspace = _with_paths(workspace, lambda name: _found(path, name, earlier))
             test_digest = decode(document.get("test_digest", ""), str, "test_digest")
-            return Stored(workspace, fingerprint, test_digest, version)
+            map_digests = decode(document.get("map_digests", []), tuple[str, ...], "map_digests")
+            return Stored(workspace, fingerprint, test_digest, version, map_digests)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError, InputError) as error:
@@ -148,4 +152,4 @@ def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace
         workspace = workspace.with_extras(predict_file=change(asked))
     if style := workspace.extras.style:
         workspace = workspace.with_extras(style=change(style))
-    return workspace
+    return workspace.with_steps(joins=tuple(map(change, workspace.steps.joins)))

@@ -165,9 +165,9 @@ def objective_quantity(table: Table, spec: str, chosen: Mapping[str, Quantity]) 
         return numeric_quantity(table, spec)
     typed = expression = parse_expression(spec, {**schema_of(table), **dict.fromkeys(axes)})
     for axis, quantity in quantities_for(table, axes, chosen).items():
-        if axis == "y" and len(quantity.columns) == 1:
+        if axis == "y" and quantity.reading:
             # Error bars are in the units of y's column, and are stretched later as y is.
-            quantity = numeric_quantity(table, quantity.columns[0])
+            quantity = numeric_quantity(table, quantity.reading)
         expression = expression.substitute(axis, quantity.as_expression())
     return Quantity(typed.text, expression.variables, expression, label=typed.text)
 

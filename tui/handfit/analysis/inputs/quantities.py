@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from handfit.analysis.rows.excerpt import whole_of
 from handfit.arrays import Floats, Mask
 from handfit.data import Clock, Column, Table
 from handfit.digits import number
@@ -14,11 +15,16 @@ from handfit.model import (
     Expression,
     FormulaError,
     Schema,
+    Vocabulary,
+    Word,
+    is_summary,
     parse_condition,
     parse_expression,
     parse_number,
     quote,
+    with_names_replaced,
 )
+from handfit.model.tree import Node, variables_of, walk
 from handfit.remedies import remedy
 
 ROW = "row"
@@ -55,6 +61,12 @@ class Quantity:
 
     def as_expression(self) -> Expression:
         return self.expression or parse_expression(quote(self.name), {self.name: None})
+
+    @property
+    def reading(self) -> str:
+        """The one column that it transforms, if it has one. A summary counts as a constant."""
+        own = [name for name in self.columns if not (self.expression and is_summary(name))]
+        return own[0] if len(own) == 1 else ""
 
     @property
     def is_date(self) -> bool:
@@ -164,32 +176,69 @@ def quantities_for(table: Table, keys: Iterable[str], chosen: Mapping[str, Quant
     """What each variable of a formula or condition stands for."""
     found = {}
     for key in keys:
-        if key in ("x", "y") and key not in chosen:
+        if key in ("x", "y") and key not in chosen and not table.find(key):
             raise InputError(
                 f"Nothing is chosen as {key}. Name a column instead, or choose one with {remedy(key)}."
             )
-        name = key.strip("`") if key in ("`x`", "`y`") else key
-        found[key] = chosen[key] if key in ("x", "y") else of_column(usable_column(table, name))
+        if key in chosen:
+            found[key] = chosen[key]
+        elif is_summary(key) and not table.find(key):
+            axes = {axis: each.as_expression().operand for axis, each in chosen.items()}
+            found[key] = numeric_quantity(table, with_names_replaced(key, axes))
+        else:
+            found[key] = of_column(usable_column(table, key.strip("`") if key in ("`x`", "`y`") else key))
     return found
 
 
-def matching_rows(table: Table, text: str, chosen: Mapping[str, Quantity]) -> Mask:
+def with_times_quoted(text: str) -> str:
+    """Without quotes, 2024-03-01 would be a subtraction."""
+    return _BARE_TIME.sub(lambda found: f'"{found["time"]}"' if found["time"] else found[0], text)
+
+
+def vocabulary_of(table: Table, chosen: Mapping[str, Quantity]) -> Vocabulary:
     def time_value(key: str, quoted: str) -> float | None:
         clock = quantities_for(table, [key], chosen)[key].clock
         return clock.parse(quoted) if clock else None
 
-    # Without quotes, 2024-03-01 would be a subtraction.
-    text = _BARE_TIME.sub(lambda found: f'"{found["time"]}"' if found["time"] else found[0], text)
-    condition = parse_condition(text, schema_of(table), time_value)
-    quantities = quantities_for(table, condition.variables, chosen)
-    for key, quantity in quantities.items():
+    def has_word(key: str, word: str) -> bool:
+        quantity = quantities_for(table, [key], chosen)[key]
+        return (
+            quantity.expression is None
+            and word in column_or_row(whole_of(table), quantity.name).unreadable.values()
+        )
+
+    return Vocabulary(schema_of(table), time_value, has_word)
+
+
+def own_vocabulary(table: Table) -> Vocabulary:
+    """That of a step, which comes before x and y are chosen."""
+    return replace(vocabulary_of(table, {}), columns={ROW: None, **schema_of(table)})
+
+
+def variable_values(table: Table, tree: Node, chosen: Mapping[str, Quantity]) -> dict[str, Floats]:
+    """The arrays that a condition or a calculation reads."""
+    quantities = quantities_for(table, variables_of(tree), chosen)
+    variables = {key: quantity.values(table) for key, quantity in quantities.items()}
+    for node in walk(tree):
+        if isinstance(node, Word):
+            column = usable_column(table, quantities[node.key].name)
+            reads = variables[node.slot] = np.where(np.isnan(column.values), np.nan, 0.0)
+            reads[list(column.unreadable)] = [cell == node.text for cell in column.unreadable.values()]
+    return variables
+
+
+def matching_rows(table: Table, text: str, chosen: Mapping[str, Quantity]) -> Mask:
+    text = with_times_quoted(text)
+    condition = parse_condition(text, vocabulary_of(table, chosen))
+    for key, quantity in quantities_for(table, condition.variables, chosen).items():
         name = re.escape(key.strip("`"))
         for year in re.findall(
             rf"{name}`?\s*[<>=!]+\s*(\d+)(?![\d.])|(?<![\d.])(\d+)\s*[<>=!]+\s*`?{name}", text
         ):
             quantity.refuse_year("".join(year))
-    variables = {key: quantity.values(table) for key, quantity in quantities.items()}
-    return np.broadcast_to(condition.evaluate(variables), len(table)).copy()
+    return np.broadcast_to(
+        condition.evaluate(variable_values(table, condition.tree, chosen)), len(table)
+    ).copy()
 
 
 def equals_level(column: str, level: str) -> str:

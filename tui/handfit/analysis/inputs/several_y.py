@@ -46,16 +46,13 @@ def _range(table: Table, spec: str) -> list[Column] | None:
     )
     if not ends:
         return None
-    first, last = (
-        table.find(each.strip().strip("`")) if each else table.columns[-1] for each in ends.groups()
-    )
+    final = max(table.columns, key=lambda each: each.position)
+    first, last = (table.find(each.strip().strip("`")) if each else final for each in ends.groups())
     if first and last:
         low, high = sorted((first.position, last.position))
         return [each for each in table.columns if low <= each.position <= high]
     if ends[1].isdecimal():
-        raise InputError(
-            f"'{spec}' goes beyond the columns, which are numbered 1 to {table.columns[-1].position}."
-        )
+        raise InputError(f"'{spec}' goes beyond the columns, which are numbered 1 to {final.position}.")
     return None
 
 

@@ -12,7 +12,6 @@ import numpy as np
 from handfit.analysis.inputs.simulation import simulated_rows
 from handfit.analysis.inputs.stacking import Stack, labels_for, stacked
 from handfit.data import (
-    Column,
     ReadOptions,
     Spool,
     Table,
@@ -178,11 +177,17 @@ def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iter
             yield [*(cells.get(column.name, "") for column in stack.columns[:-1]), label]
 
 
-def options_for_test_file(options: ReadOptions) -> ReadOptions:
-    """How its cells are spelt and which way its variables run carry over; where its table lies does not."""
-    layout = ("transpose", "plate", "hidden")
+def spelling_of(options: ReadOptions) -> ReadOptions:
+    """How cells are spelt, which carries over to any other file."""
     spelling = ("decimal", "brackets", "percent", "convert", "missing", "dates", "years_from", "clock")
-    return ReadOptions(**{field: getattr(options, field) for field in (*layout, *spelling)})
+    return ReadOptions(**{field: getattr(options, field) for field in spelling})
+
+
+def options_for_test_file(options: ReadOptions) -> ReadOptions:
+    """Which way its variables run carries over too; where its table lies does not."""
+    return replace(
+        spelling_of(options), transpose=options.transpose, plate=options.plate, hidden=options.hidden
+    )
 
 
 def load_test_table(
@@ -193,14 +198,7 @@ def load_test_table(
     table = read_table(path, path.name, options, progress)
     if number := table_holding(table, columns):
         table = read_table(path, path.name, replace(options, table=number), progress)
-    table = in_units_of(table, like)
-    return replace(table, columns=tuple(_with_levels_of(like, column) for column in table.columns))
-
-
-def _with_levels_of(like: Table, column: Column) -> Column:
-    """A filter may name a level that no test row has."""
-    twin = like.find(column.name) if column.kind == "text" else None
-    return replace(column, levels=tuple(dict.fromkeys(column.levels + twin.levels))) if twin else column
+    return in_units_of(table, like)
 
 
 def table_before_growth(source: Source, fingerprint: str) -> Table | None:

@@ -1,14 +1,16 @@
 """The user's corrections, typed-in rows and exclusions, matched to the table as it is now."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from handfit.arrays import Mask
-from handfit.data import Table, with_edits
+from handfit.data import Table, well_at, with_edits
 from handfit.errors import InputError
+from handfit.model import quote
 from handfit.remedies import remedy
 from handfit.workspace import Edits, RowMark
 
@@ -71,19 +73,42 @@ def apply_edits(original: Table, edits: Edits) -> Edited:
     )
 
 
-def parse_row_numbers(text: str, original: Table, rows: int) -> tuple[RowMark, ...]:
-    """Marks for '3,7,10-12', counted from 1, in a table of `rows` rows."""
-    numbers: set[int] = set()
-    for piece in text.replace(",", " ").split():
-        first, dash, last = piece.partition("-")
-        ends = (first, last if dash else first)
-        if not all(end.isdecimal() and len(end) < 12 for end in ends) or int(ends[0]) > int(ends[1]):
-            raise InputError(f"'{piece}' is not a row to exclude. Give row numbers such as 3,7 or 10-12.")
-        if not 1 <= int(ends[0]) <= int(ends[1]) <= rows:
-            raise InputError(f"Cannot exclude row {piece}: the rows are numbered 1 to {rows:,}.")
-        if len(numbers) + int(ends[1]) - int(ends[0]) >= _MOST_EXCLUDED:
+def parse_exclusions(text: str, edited: Edited) -> tuple[RowMark, ...]:
+    """Marks for '3,7,10-12', counted from 1. `7:rep2` is one cell of a row, and `B3` the rows of a well."""
+    cells: set[tuple[int, str]] = set()
+    for piece in re.findall(r"(?:`(?:[^`]|``)*`|[^,\s])+", text):
+        span, colon, name = piece.partition(":")
+        rows = _rows_of_well(edited.table, span) or _rows_in(span, len(edited.table))
+        if len(cells) + len(rows) > _MOST_EXCLUDED:
             raise InputError(
                 f"Exclude at most {_MOST_EXCLUDED:,} rows by number; {remedy('where')} leaves out more."
             )
-        numbers.update(range(int(ends[0]) - 1, int(ends[1])))
-    return tuple(mark_row(original, row) for row in sorted(numbers))
+        spec = name[1:-1].replace("``", "`") if name.startswith("`") else name
+        column = edited.table.column(spec).name if colon else ""
+        cells.update((row, column) for row in rows)
+    return tuple(replace(mark_row(edited.original, row), column=column) for row, column in sorted(cells))
+
+
+def exclusions_text(edited: Edited, marks: Sequence[RowMark]) -> str:
+    """What `parse_exclusions` reads."""
+    found = zip(marked_rows(edited, marks), marks, strict=True)
+    cells = sorted({(row, mark.column) for row, mark in found if row is not None})
+    return ",".join(f"{row + 1}:{quote(column)}" if column else str(row + 1) for row, column in cells)
+
+
+def _rows_in(span: str, count: int) -> Sequence[int]:
+    first, dash, last = span.partition("-")
+    ends = (first, last if dash else first)
+    if not all(end.isdecimal() and len(end) < 12 for end in ends) or int(ends[0]) > int(ends[1]):
+        raise InputError(f"'{span}' is not a row to exclude. Give row numbers such as 3,7 or 10-12.")
+    if not 1 <= int(ends[0]) <= int(ends[1]) <= count:
+        raise InputError(f"Cannot exclude row {span}: the rows are numbered 1 to {count:,}.")
+    return range(int(ends[0]) - 1, int(ends[1]))
+
+
+def _rows_of_well(table: Table, label: str) -> list[int]:
+    column, well = table.find("well"), well_at(label)
+    if column is None or well is None:
+        return []
+    codes = [code for code, level in enumerate(column.levels) if well_at(level) == well]
+    return list(np.flatnonzero(np.isin(column.values, codes)).tolist())

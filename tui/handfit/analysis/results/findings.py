@@ -172,7 +172,7 @@ def leak_warnings(analysis: Analysis) -> list[str]:
 
 def data_warnings(analysis: Analysis) -> list[str]:
     rows = analysis.rows
-    warnings = list(analysis.table.reading.warnings)
+    warnings = [*analysis.table.reading.warnings, *(each.text for each in analysis.table.notes)]
     if test_file := rows.test_file:
         warnings += [f"{test_file.name}: {each}" for each in test_file.reading.warnings]
     if lost := analysis.edited.lost + rows.lost_exclusions:

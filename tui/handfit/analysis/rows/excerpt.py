@@ -16,16 +16,25 @@ class Excerpt(Table):
     def lines(self, rows: Ints) -> Ints:
         return self.whole.lines(self.places[rows])
 
+    def column(self, spec: str) -> Column:
+        """A summary is of the whole table, whichever group asks."""
+        return self.find(spec) or _shortened(self.whole.column(spec), self.places)
+
 
 def excerpt_of(table: Table, places: Ints) -> Excerpt:
-    def shortened(column: Column) -> Column:
-        values = column.values[places]
-        missing = np.flatnonzero(np.isnan(values)).tolist() if column.unreadable else []
-        unreadable = {row: text for row in missing if (text := column.unreadable.get(int(places[row])))}
-        return replace(column, values=values, unreadable=unreadable)
-
-    columns = tuple(map(shortened, table.columns))
+    columns = tuple(_shortened(column, places) for column in table.columns)
     return Excerpt(table.name, columns, table.reading, table.fingerprint, whole=table, places=places)
+
+
+def _shortened(column: Column, places: Ints) -> Column:
+    values = column.values[places]
+    missing = np.flatnonzero(np.isnan(values)).tolist() if column.unreadable else []
+    unreadable = {row: text for row in missing if (text := column.unreadable.get(int(places[row])))}
+    return replace(column, values=values, unreadable=unreadable)
+
+
+def whole_of(table: Table) -> Table:
+    return table.whole if isinstance(table, Excerpt) else table
 
 
 def in_whole(table: Table, rows: Ints) -> Ints:

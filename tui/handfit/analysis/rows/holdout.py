@@ -11,6 +11,7 @@ from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.excerpt import own_rows, widened
+from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Ints, Mask
 from handfit.data import Table
 from handfit.errors import InputError
@@ -29,10 +30,10 @@ def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
     return replace(split, x=x, y=y)
 
 
-def held_back(split: Split, edited: Edited, table: Table, binding: Binding, matching: Mask) -> Mask:
-    """`table` is the edited one, or a group's excerpt of it, which then gives its own share."""
+def held_back(split: Split, whole: Prepared, table: Table, binding: Binding, matching: Mask) -> Mask:
+    """`table` is the whole, or a group's excerpt of it, which then gives its own share."""
     if split.kind == "random":
-        return _dealt(random_share, split, edited, widened(table, matching))[own_rows(table)] > 0
+        return _dealt(random_share, split, whole, widened(table, matching))[own_rows(table)] > 0
     if split.kind == "condition":
         return matching_rows(table, split.text, binding.chosen)
     chosen: dict[str, Quantity] = dict(binding.chosen)
@@ -45,21 +46,29 @@ def held_back(split: Split, edited: Edited, table: Table, binding: Binding, matc
     return last_share(split, matching & np.isfinite(x) & np.isfinite(y), x, y)
 
 
-def fold_of_rows(split: Split, edited: Edited, table: Table, matching: Mask, usable: Mask) -> Ints:
+def fold_of_rows(split: Split, whole: Prepared, table: Table, matching: Mask, usable: Mask) -> Ints:
     """The fold of each usable row, numbered from 0 without gaps."""
     rows = int(usable.sum())
     if rows < (needed := 2 if split.kind == "loo" else split.folds):
         raise InputError(f"The split {split.spec} needs at least {needed} rows, and there are {rows}.")
     if split.kind == "loo":
         return np.arange(rows)
-    folds = _dealt(deal_folds, split, edited, widened(table, matching))[own_rows(table)][usable]
+    folds = _dealt(deal_folds, split, whole, widened(table, matching))[own_rows(table)][usable]
     return (np.cumsum(np.bincount(folds) > 0) - 1)[folds]
 
 
 def _dealt(
-    deal: Callable[[Split, Mask, Mask, int], Mask | Ints], split: Split, edited: Edited, among: Mask
+    deal: Callable[[Split, Mask, Mask, int], Mask | Ints], split: Split, whole: Prepared, among: Mask
 ) -> Ints:
-    """Each of several files is dealt as it would be alone. Typed rows follow the last."""
+    """Each of several files is dealt as it would be alone. Typed rows follow the last.
+
+    The rows of the source are dealt, so the cells that a stack takes from one stay on one side.
+    """
+    if whole.edges is not None:
+        return np.asarray(
+            deal(replace(split, dealt=None), among, np.ones(len(among), dtype=bool), 0), np.int32
+        )
+    edited, among = whole.edited, whole.any_in_source(among)
     original, found = edited.original, np.zeros(len(among), dtype=np.int32)
     parts = [*original.parts.values()] if split.each_file and isinstance(original, Stack) else [original]
     starts = [0, *accumulate(len(each) for each in parts[:-1])]
@@ -68,4 +77,4 @@ def _dealt(
         if among[start:end].any():
             own_typed = typed if end == len(among) else 0
             found[start:end] = deal(split, among[start:end], edited.complete[start:end], own_typed)
-    return found
+    return np.repeat(found, whole.run_length) if whole.stacked else found

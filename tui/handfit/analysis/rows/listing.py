@@ -8,6 +8,7 @@ import numpy as np
 from handfit.analysis.rows.row_groups import Group
 from handfit.analysis.rows.selection import Rows
 from handfit.analysis.rows.subset import Subset
+from handfit.analysis.steps.prepared import row_name
 from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Column, Table
 from handfit.errors import InputError
@@ -66,7 +67,7 @@ def label_column(table: Table, spec: str) -> Column | None:
 def row_label(table: Table, spec: str, row: int) -> str:
     column = table.find(spec) if spec else label_column(table, "")
     name = column.text(row) if column else ""
-    return f"{name} (row {row + 1})" if name else f"row {row + 1}"
+    return f"{name} (row {row_name(table, row)})" if name else f"row {row_name(table, row)}"
 
 
 def colour_column(table: Table, spec: str) -> Column:

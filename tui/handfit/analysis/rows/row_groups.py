@@ -11,9 +11,10 @@ import numpy as np
 
 from handfit.analysis.inputs.binding import Binding, bind
 from handfit.analysis.inputs.quantities import matching_rows, schema_of, usable_column
-from handfit.analysis.inputs.user_edits import Edited, marked_rows
 from handfit.analysis.rows.excerpt import excerpt_of
 from handfit.analysis.rows.selection import Rows, select_rows
+from handfit.analysis.steps.labels import with_words_as_levels
+from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 from handfit.errors import HandfitError, InputError
@@ -70,7 +71,7 @@ class Groups:
 
 
 def find_groups(
-    edited: Edited,
+    table: Prepared,
     binding: Binding,
     setup: Setup,
     *,
@@ -80,7 +81,7 @@ def find_groups(
     progress: Progress,
 ) -> Groups:
     """`binding` is that of the first y. A group that the filter leaves no row is no group."""
-    table, ys = edited.table, setup.grouping.columns
+    ys = setup.grouping.columns
     columns = [usable_column(table, name) for name in by]
     parts: dict[Cells, Ints | None] = _partition(table, columns) if by else {(): None}
     if (count := len(parts) * max(len(ys), 1)) > MOST_GROUPS:
@@ -89,11 +90,11 @@ def find_groups(
         cells: table if places is None else excerpt_of(table, places) for cells, places in parts.items()
     }
     tests = _test_tables(test_table, [each.name for each in columns], list(parts))
-    marks = dict(zip(setup.excluded, marked_rows(edited, setup.excluded), strict=True))
+    marks = table.rows_marked(tuple(dict.fromkeys(setup.excluded)))
     groups: dict[str, Group] = {}
     for y in ys or [""]:
         own, own_binding, refusal = _for_y(table, setup, binding, y)
-        excluded = [row for mark, row in marks.items() if mark.column in ("", own.y)]
+        excluded = [row for row, only in marks if only in ("", own.y)]
         for cells, excerpt in tables.items():
             progress(len(groups) / count)
             may_vanish = own.where and count > 1 and not refusal
@@ -105,13 +106,13 @@ def find_groups(
                 if formula != setup.model:
                     bound = replace(own_binding, model=parse_model(formula, schema_of(table)))
                 rows: Rows | HandfitError = refusal or select_rows(
-                    edited, excerpt, bound, replace(own, model=formula), excluded, tests[cells], fold
+                    table, excerpt, bound, replace(own, model=formula), excluded, tests[cells], fold
                 )
             except InputError as error:
                 rows = error.with_traceback(None)
             groups[name] = Group(name, y, cells, parts[cells], bound, rows)
     if not groups:
-        select_rows(edited, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
+        select_rows(table, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
         raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
     ungrouped = len(table) - sum(map(len, tables.values()))
     return Groups(tuple(groups.values()), tuple(each.name for each in columns), ungrouped)
@@ -129,7 +130,7 @@ def _for_y(table: Table, setup: Setup, first: Binding, y: str) -> tuple[Setup, B
 
 
 def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | None]:
-    columns = [_with_words_as_levels(column) for column in columns]
+    columns = [with_words_as_levels(column) for column in columns]
     keys = np.array([_ranks(column) for column in columns])
     rows = np.flatnonzero(np.isfinite(keys).all(axis=0))
     rows = rows[np.lexsort(keys[::-1, rows])]
@@ -144,20 +145,6 @@ def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | No
             cells = (*cells[:-1], f"{cells[-1]} ({len(parts) + 1})")
         parts[cells] = places
     return parts
-
-
-def _with_words_as_levels(column: Column) -> Column:
-    """`control` among `10 µM` and `100 µM` is no number, but it is a group. Words go first."""
-    words = {row: text for row, text in column.unreadable.items() if text[:1].isalpha()}
-    if column.kind != "number" or not words:
-        return column
-    names = sorted(set(words.values()), key=natural_key)
-    numbers, firsts = np.unique(column.values, return_index=True)
-    codes = np.where(np.isnan(column.values), np.nan, len(names) + np.searchsorted(numbers, column.values))
-    code_of = {name: code for code, name in enumerate(names)}
-    codes[list(words)] = [code_of[text] for text in words.values()]
-    levels = (*names, *filter(None, map(column.text, firsts.tolist())))
-    return replace(column, kind="text", values=codes, levels=levels, has_own_order=True)
 
 
 def _ranks(column: Column) -> Floats:

@@ -8,11 +8,11 @@ import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import matching_rows, schema_of
-from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.excerpt import own_rows
 from handfit.analysis.rows.holdout import fold_of_rows, held_back
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.rows.usable import Dropped, Evaluated, Levels, account
+from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Ints, Mask
 from handfit.data import Table
 from handfit.errors import InputError
@@ -56,7 +56,7 @@ class Rows:
 
 
 def select_rows(
-    edited: Edited,
+    whole: Prepared,
     table: Table,
     binding: Binding,
     setup: Setup,
@@ -64,7 +64,7 @@ def select_rows(
     test_table: Table | None,
     fold: int | None,
 ) -> Rows:
-    """`table` is a group's excerpt of the edited one, or all of it.
+    """`table` is a group's excerpt of the whole, or all of it.
 
     With `fold`, that fold is the test rows.
     """
@@ -74,7 +74,7 @@ def select_rows(
             f"or open a table with {remedy('open')}."
         )
     matching = _matching(table, setup.where, binding)
-    excluded = np.zeros(len(edited.table), dtype=bool)
+    excluded = np.zeros(len(whole), dtype=bool)
     excluded[[row for row in excluded_rows if row is not None]] = True
     excluded = excluded[own_rows(table)]
 
@@ -98,7 +98,7 @@ def select_rows(
 
     split, folds, test = setup.split, None, None
     if split and split.has_folds:
-        folds = fold_of_rows(split, edited, table, matching, usable)
+        folds = fold_of_rows(split, whole, table, matching, usable)
         if fold is not None:
             in_fold = np.zeros(len(table), dtype=bool)
             in_fold[usable] = folds == fold % (int(folds.max()) + 1)
@@ -107,7 +107,7 @@ def select_rows(
         test, left_out = _test_file_subset(test_table, binding, model, levels, setup)
         dropped += left_out
     elif split:
-        in_test = held_back(split, edited, table, binding, matching) & usable
+        in_test = held_back(split, whole, table, binding, matching) & usable
         if not in_test.any() or not (usable & ~in_test).any():
             side = "training" if in_test.any() else "test"
             raise InputError(f"The split {split.spec} leaves no {side} rows. Choose another.")

@@ -32,9 +32,10 @@ class Subset:
     @cached_property
     def digest(self) -> str:
         """Equal for the same rows of one table."""
-        return (
+        rows = (
             "all" if self.picked is None else hashlib.sha1(np.ascontiguousarray(self.picked).data).hexdigest()
         )
+        return f"{self.table.fingerprint} {rows}"
 
     @cached_property
     def thinned(self) -> "Subset":

@@ -7,8 +7,9 @@ import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, column_or_row
-from handfit.analysis.rows.excerpt import Excerpt, in_whole
+from handfit.analysis.rows.excerpt import Excerpt, in_whole, whole_of
 from handfit.analysis.rows.subset import Subset
+from handfit.analysis.steps.prepared import row_in_words, row_numbers
 from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Table
 from handfit.errors import InputError
@@ -25,18 +26,15 @@ Levels = Mapping[str, tuple[str, ...]]
 class Dropped:
     reason: str
     count: int
-    rows: tuple[int, ...]  # counted from 1; the first MOST_NAMED
+    rows: tuple[int, ...]  # of the source, counted from 1; the first MOST_NAMED
     lines: tuple[int, ...]
+    names: tuple[str, ...]  # of the first few
     by_choice: bool = False
 
     @property
     def named(self) -> str:
-        named = [
-            f"row {row}" + (f" (line {line})" if line else "")
-            for row, line in zip(self.rows[:4], self.lines, strict=False)
-        ]
-        rest = f" and {self.count - len(named):,} more" if self.count > len(named) else ""
-        return f"{', '.join(named)}{rest}"
+        rest = f" and {self.count - len(self.names):,} more" if self.count > len(self.names) else ""
+        return f"{', '.join(self.names)}{rest}"
 
     def __str__(self) -> str:
         return f"{counted(self.count, 'row')} left out ({self.reason}): {self.named}."
@@ -44,9 +42,14 @@ class Dropped:
 
 def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) -> list[Dropped]:
     rows = np.flatnonzero(left_out)
-    named = rows[:MOST_NAMED]
-    numbers, lines = tuple((in_whole(table, named) + 1).tolist()), tuple(table.lines(named).tolist())
-    return [Dropped(reason, len(rows), numbers, lines, by_choice)] if len(rows) else []
+    if not len(rows):
+        return []
+    whole, named = whole_of(table), in_whole(table, rows[:MOST_NAMED])
+    numbers, lines = tuple(row_numbers(whole, named)), tuple(whole.lines(named).tolist())
+    names = tuple(
+        row_in_words(whole, row, line) for row, line in zip(named[:4].tolist(), lines, strict=False)
+    )
+    return [Dropped(reason, len(rows), numbers, lines, names, by_choice)]
 
 
 def coded_values(table: Table, quantity: Quantity, levels: tuple[str, ...] | None) -> Floats:
@@ -127,13 +130,15 @@ class Evaluated:
 
     def _stretched(self, given: Floats, axis: Quantity) -> Floats:
         """Error bars are given in the units of their column, and stretch as a transform of it does."""
-        if axis.expression is None or len(axis.columns) != 1:
+        if axis.expression is None or not (name := axis.reading):
             return given
-        (name,) = axis.columns
-        raw = column_or_row(self._table, name).values
+        variables = {each: column_or_row(self._table, each).values for each in axis.columns}
+        raw = variables[name]
         step = 1e-6 * np.where(raw == 0, np.abs(given), np.abs(raw))
         with np.errstate(all="ignore"):
-            above, below = (axis.expression.evaluate({name: raw + each}) for each in (step, -step))
+            above, below = (
+                axis.expression.evaluate({**variables, name: raw + each}) for each in (step, -step)
+            )
             return given * np.abs((above - below) / (2 * step))
 
     def _tests(self) -> Iterator[tuple[Mask, str, str | None]]:

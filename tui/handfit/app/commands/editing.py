@@ -7,7 +7,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handfit.analysis.inputs.user_edits import apply_edits, mark_row, marked_rows, parse_row_numbers
+from handfit.analysis.inputs.user_edits import (
+    apply_edits,
+    exclusions_text,
+    mark_row,
+    marked_rows,
+    parse_exclusions,
+)
 from handfit.analysis.rows.listing import row_label
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Prompt
@@ -17,7 +23,7 @@ from handfit.errors import InputError
 from handfit.remedies import remedy
 from handfit.store.opening import open_source
 from handfit.text import counted, inert, listing
-from handfit.workspace import Correction, Edits, RowMark, Setup, Source
+from handfit.workspace import Correction, Edits, Setup, Source
 
 commands = Commands()
 
@@ -29,18 +35,37 @@ def own_cursor(session: Session) -> tuple[int, int]:
     return cursor_cell(session)
 
 
+def source_row(session: Session, row: int) -> tuple[int, str]:
+    """Where a row of the prepared table comes from, with its column if it was stacked."""
+    if session.analysis.table.edges is not None:
+        raise InputError(f"A bin is no row of the file. Choose their range with {remedy('bins')}.")
+    return session.analysis.table.source_of(row)
+
+
+def source_cell(session: Session, row: int, column: str) -> tuple[int, str]:
+    if (cell := session.analysis.table.cell_in_source(row, column)) is None:
+        raise InputError(f"{column} is made by a step. Correct the cells that it comes from, or the step.")
+    return cell
+
+
 def toggle_exclusion(session: Session, row: int) -> None:
     analysis, marks = session.analysis, session.workspace.setup.excluded
     if not 0 <= row < len(analysis.table):
         raise InputError(f"There is no row here. Press {remedy('add_rows')} to type one in.")
-    column = analysis.group.y if analysis.is_grouped else ""  # one wild reading spoils no other column
+    own_row, column = source_row(session, row)
+    if not column and analysis.is_grouped:  # one wild reading spoils no other column
+        column = analysis.group.y
     places = zip(marks, marked_rows(analysis.edited, marks), strict=True)
     others = tuple(
-        mark for mark, place in places if place != row or mark.column not in ("", column or analysis.setup.y)
+        mark
+        for mark, place in places
+        if place != own_row or mark.column not in ("", column or analysis.setup.y)
     )
     restoring = len(others) < len(marks)
     after = session.workspace.with_setup(
-        excluded=others if restoring else (*marks, replace(mark_row(analysis.original, row), column=column))
+        excluded=others
+        if restoring
+        else (*marks, replace(mark_row(analysis.original, own_row), column=column))
     )
     if restoring:
         session.change(after)
@@ -60,25 +85,17 @@ def toggle_exclusion(session: Session, row: int) -> None:
 )
 def exclude_by_number(session: Session) -> None:
     analysis = session.analysis
-    now = sorted(row + 1 for row in marked_rows(analysis.edited, analysis.setup.excluded) if row is not None)
 
     def submit(text: str) -> None:
-        typed = parse_row_numbers(text, analysis.original, len(analysis.table))
-        before: dict[int | None, list[RowMark]] = {}
-        for mark, row in zip(
-            analysis.setup.excluded, marked_rows(analysis.edited, analysis.setup.excluded), strict=True
-        ):
-            before.setdefault(row, []).append(mark)  # it may be for just one of several y
-        rows = zip(typed, marked_rows(analysis.edited, typed), strict=True)
-        marks = tuple(each for mark, row in rows for each in before.get(row, [mark]))
-        session.propose(session.workspace.with_setup(excluded=marks))
+        session.propose(session.workspace.with_setup(excluded=parse_exclusions(text, analysis.edited)))
 
-    hint = "Row numbers such as 3,7,10-12. Clear the line to restore every row."
-    session.ask(Prompt("Excluded rows", submit, text=",".join(map(str, now)), hint=hint))
+    hint = "Row numbers such as 3,7,10-12; 7:b is only its cell b. Clear the line to restore every row."
+    now = exclusions_text(analysis.edited, analysis.setup.excluded)
+    session.ask(Prompt("Excluded rows", submit, text=now, hint=hint))
 
 
 def with_cell(session: Session, row: int, column: str, text: str) -> Edits:
-    """The edits, with this text in one cell. The file's own text takes a correction back."""
+    """The edits, with this text in one cell of the source. The file's own text takes a correction back."""
     analysis, edits = session.analysis, session.workspace.edits
     mark = mark_row(analysis.original, row)
     if mark.row < 0:
@@ -104,7 +121,8 @@ def correct_cell(session: Session, row: int, column_index: int) -> None:
         return
     if column_index >= len(table.columns):
         raise InputError("This column is worked out from your curve. Move left to a cell of the table.")
-    column, mark = table.columns[column_index], mark_row(original, row)
+    row, name = source_cell(session, row, table.columns[column_index].name)
+    column, mark = analysis.edited.table.column(name), mark_row(original, row)
 
     def submit(text: str) -> None:
         _apply(session, with_cell(session, row, column.name, text))
@@ -126,7 +144,7 @@ def correct_cell(session: Session, row: int, column_index: int) -> None:
 
 @commands.add("add_rows", "Add rows by typing", menu="da", words="new points enter insert paste measurements")
 def add_rows(session: Session) -> None:
-    table = session.analysis.table
+    table = session.analysis.edited.table
     names = [column.name for column in table.columns]
     if not names:
         new_table(session)
@@ -140,7 +158,7 @@ def add_rows(session: Session) -> None:
             raise InputError(f"That is {counted(len(cells), 'value')}; give {len(names)}: {listing(names)}.")
         edits = session.workspace.edits
         _apply(session, replace(edits, added=(*edits.added, tuple(zip(names, cells, strict=True)))))
-        session.look(row=len(table))
+        session.look(row=len(table) * session.analysis.table.run_length)
         add_rows(session)
 
     def take_rows(text: str) -> None:
@@ -153,7 +171,7 @@ def add_rows(session: Session) -> None:
 
 def paste_rows(session: Session, text: str) -> None:
     """All of them or none, as one change. A first line that repeats the names is skipped."""
-    table = session.analysis.table
+    table = session.analysis.edited.table
     names = [column.name for column in table.columns]
     rows = _pasted(text, len(names))
     if not names:

@@ -13,7 +13,7 @@ from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import row_label
 from handfit.app.commands import inspecting
-from handfit.app.commands.editing import with_cell
+from handfit.app.commands.editing import source_cell, with_cell
 from handfit.app.declarations import Commands, Mode
 from handfit.app.state.screen import Inspection
 from handfit.app.state.session import Session
@@ -83,14 +83,13 @@ def _move(session: Session, axis: str, count: int) -> None:
     if not np.isfinite(value):
         raise InputError(f"{quantity.name} cannot go that far.")
     text = column.clock.format(value) if column.clock and column.clock.is_date else f"{value:.12g}"
-    if row < len(analysis.original):
-        original = analysis.original.column(column.name)
-        if abs(value - original.values[row]) < 1e-3 * abs(value - column.values[row]):
-            text = original.text(row)  # back where it was, which is no correction
+    own_row, name = source_cell(session, row, column.name)
+    if own_row < len(analysis.original):
+        original = analysis.original.column(name)
+        if abs(value - original.values[own_row]) < 1e-3 * abs(value - column.values[row]):
+            text = original.text(own_row)  # back where it was, which is no correction
     session.look(row=row)
-    session.change(
-        replace(session.workspace, edits=with_cell(session, row, column.name, text)), ("move", row)
-    )
+    session.change(replace(session.workspace, edits=with_cell(session, own_row, name, text)), ("move", row))
 
 
 commands.moves(

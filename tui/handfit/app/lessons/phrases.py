@@ -16,7 +16,15 @@ from handfit.app.declarations import KEY_NAMES, key_name
 from handfit.app.lessons.figures import FIGURES, Moment, figure_named, value_of
 from handfit.digits import UNDEFINED, number, percent
 from handfit.errors import InputError
-from handfit.model import Condition, Expression, FormulaError, Schema, parse_condition, parse_expression
+from handfit.model import (
+    Condition,
+    Expression,
+    FormulaError,
+    Schema,
+    Vocabulary,
+    parse_condition,
+    parse_expression,
+)
 from handfit.remedies import remedy
 
 _MOST_MOVES = 300
@@ -85,7 +93,7 @@ class Move:
 
 def parse_goal(text: str) -> Goal:
     with _speaking_of_figures():
-        return Goal(parse_condition(text, schema := _schema(text)), schema)
+        return Goal(parse_condition(text, Vocabulary(schema := _schema(text))), schema)
 
 
 def parse_text(text: str) -> Text:

@@ -24,7 +24,9 @@ def enter(session: Session) -> None:
         editing.new_table(session)
     elif session.workspace.look.column == 0 and (binding := if_ready(lambda: session.analysis.binding)):
         fitted = [
-            index for index, each in enumerate(session.table.columns) if each.name in binding.response.columns
+            index
+            for index, each in enumerate(session.analysis.table.columns)
+            if each.name in binding.response.columns
         ]
         session.look(column=max(fitted, default=0))
 
@@ -75,15 +77,19 @@ def exclude(session: Session) -> None:
     editing.toggle_exclusion(session, editing.own_cursor(session)[0])
 
 
+def _source_row(session: Session) -> int:
+    return editing.source_row(session, editing.own_cursor(session)[0])[0]
+
+
 def _require_typed_row(session: Session) -> None:
     _require_cursor(session)
-    if not len(session.table) <= editing.own_cursor(session)[0] < len(session.analysis.table):
+    if not len(session.table) <= _source_row(session) < len(session.analysis.edited.table):
         raise InputError("You did not type this row in. Del excludes any row.")
 
 
 @commands.add("erase_row", "Erase a row that you typed in", menu="dt", needs=_require_typed_row)
 def erase(session: Session) -> None:
-    editing.delete_typed_row(session, editing.own_cursor(session)[0])
+    editing.delete_typed_row(session, _source_row(session))
 
 
 @commands.add("correct", "Correct this cell; the file is never changed", keys="enter", words="edit typo")

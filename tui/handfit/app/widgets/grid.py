@@ -10,6 +10,7 @@ from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.results.ordering import USE, RowOrder, by_column
 from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import list_groups, list_rows
+from handfit.analysis.steps.prepared import row_numbers
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_scroll_bar
 from handfit.arrays import Floats, Ints
@@ -73,7 +74,7 @@ def _draw_cells(session: Session, body: Canvas) -> range:
     places = range(session.screen.scroll, min(session.screen.scroll + height, len(table)))
     rows = order.rows[places.start : places.stop] if order else np.arange(places.start, places.stop)
     added = _added_cells(session, rows)
-    corrected = analysis.edited.corrected if table is analysis.table else frozenset()
+    corrected = analysis.table.corrected if table is analysis.table else frozenset()
 
     def put_column(index: int, x: int, width: int, title: str, cells: list[str], left: bool) -> None:
         if look.sort == index:
@@ -91,8 +92,8 @@ def _draw_cells(session: Session, body: Canvas) -> range:
             _put_cell(body.region(x, line + 1, width, 1), text, style, left)
 
     x = len(f"{len(table)}") + 2
-    for line, each in enumerate(rows.tolist(), 1):
-        body.put_right(x, line, f"▸{each + 1}" if each == row else str(each + 1), Style.DIM)
+    for line, (each, counted) in enumerate(zip(rows.tolist(), row_numbers(table, rows), strict=True), 1):
+        body.put_right(x, line, f"▸{counted}" if each == row else str(counted), Style.DIM)
     widths = [max([_ADDED_WIDTH, *map(len, cells)]) for cells in added]
     right = body.width - 1 - (sum(widths) + len(widths) if body.width >= 60 else 0)
     in_sight = _columns_in_sight(session, rows, min(column, len(table.columns) - 1), right - x - 2)

@@ -1,0 +1,101 @@
+"""The options that prepare the rows."""
+
+from pathlib import Path
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.step_edits import with_bins, with_join, with_let, with_stack
+from handfit.analysis.steps.bins import count_column
+from handfit.analysis.steps.long_form import parse_stack
+from handfit.analysis.steps.wording import stack_text
+from handfit.errors import InputError
+from handfit.model import defined_column
+from handfit.options.option import BeyondOptions, Given, Option
+from handfit.remedies import remedy
+from handfit.workspace import Workspace
+
+
+def _apply_stack(analysis: Analysis, given: Given) -> Workspace:
+    reserved = [each for name in ("x", "by", "sigma", "x_sigma", "trials") for each in given.each(name)]
+    text = given.get("stack")
+    return with_stack(analysis, parse_stack(analysis.edited.table, text, reserved) if text else None)
+
+
+def _apply_joins(analysis: Analysis, given: Given) -> Workspace:
+    for name in given.each("join"):
+        analysis = analysis.of(with_join(analysis, Path(name)))
+    return analysis.workspace
+
+
+def _apply_lets(analysis: Analysis, given: Given) -> Workspace:
+    for text in given.each("let"):
+        analysis = analysis.of(with_let(analysis, text))
+    return analysis.workspace
+
+
+def _check_lets(given: Given) -> None:
+    names = [defined_column(text) for text in given.each("let")]
+    if twice := next((name for name in names if names.count(name) > 1), ""):
+        raise InputError(f"{remedy('let')} defines {twice} twice. Give the second another name.")
+
+
+def _apply_bins(analysis: Analysis, given: Given) -> Workspace:
+    if where := given.get("where"):  # the bins are made of the rows that it keeps
+        analysis = analysis.of(analysis.workspace.with_filter(where))
+    workspace = with_bins(analysis, given.get("bins"), given.get("x", analysis.setup.x))
+    if (bins := workspace.steps.bins) and given.get("y", count := count_column(bins)) != count:
+        raise InputError(
+            f"With {remedy('bins')}, y is the {count}. Name the values with {remedy('x')} alone."
+        )
+    return workspace.with_setup(objective=analysis.objective) if "noise" in given else workspace
+
+
+def _read_bins(analysis: Analysis) -> str:
+    if (bins := analysis.workspace.steps.bins) is None:
+        return ""
+    setup = analysis.setup
+    if (setup.x, setup.y) != (bins.of, count_column(bins)) or setup.objective.noise == "constant":
+        raise BeyondOptions
+    return bins.spec
+
+
+STEP_OPTIONS = (
+    Option(
+        "stack",
+        "[NAME=]COLS",
+        "Turn columns into rows: their headers go in NAME, and their cells in value.",
+        details="See [preparing rows](preparing.md).",
+        apply=_apply_stack,
+        applies_first=True,
+        read=lambda analysis: stack_text(stack) if (stack := analysis.workspace.steps.stack) else "",
+    ),
+    Option(
+        "join",
+        "FILE",
+        "Add the columns of a map, matched on those that both have.",
+        takes="file",
+        repeats=True,
+        apply=_apply_joins,
+        applies_first=True,
+        read=lambda analysis: tuple(map(Path, analysis.workspace.steps.joins)),
+    ),
+    Option(
+        "let",
+        "NAME=EXPR",
+        "Add a column, as in 'net = od - mean(od where role==\"blank\")'.",
+        repeats=True,
+        apply=_apply_lets,
+        applies_first=True,
+        check=_check_lets,
+        read=lambda analysis: analysis.workspace.steps.lets,
+    ),
+)
+
+BINS_OPTION = Option(
+    "bins",
+    "SPEC",
+    "Count x in bins, and fit the counts: FROM:TO:STEP, a number of bins, or auto.",
+    examples=lambda: ("auto",),
+    apply=_apply_bins,
+    applies_first=True,
+    read=_read_bins,
+)
