@@ -21,6 +21,7 @@ _Array = TypeVar("_Array", Floats, Ints, Mask)
 PRECISE = 1e-13
 """A tolerance: the reduction that another step must predict, in variances of one residual."""
 
+_FLUNG, _FLUNG_DAMPING = 10.0, 1e-3
 _ROUNDING = 1 + 1e-14
 # The effort of the blocks' own descents, after each step of the whole. The next one goes on from there.
 _INNER, _INNER_WHEN_PENALISED = (PRECISE, 8), (1e-5, 2)
@@ -153,6 +154,13 @@ class Descent:
                 curvature, gain_ratio = predicted / self._squared_lengths(step), (before - after) / predicted
                 raised = damping[moving] + np.where(rejected[moving], 2.0, 0.5) * curvature
                 damping[moving] = np.where(gain_ratio > 0.25, damping[moving] / 4, raised)
+                if rejected[moving].any():
+                    flung = self._flung(here.take(goes_on), target[goes_on], rejected[moving])
+                    # The slope has all but vanished, as on a sigmoid's plateau. Scale by the value instead.
+                    noises = np.sqrt(before / row_counts[moving])[:, None, None]
+                    by_value = np.where(flung, noises / np.abs(here.coordinates[goes_on]), 0.0)
+                    scales[moving] = np.maximum(scales[moving], 2 * by_value)
+                    damping[moving] = np.maximum(damping[moving], _FLUNG_DAMPING * flung.any(axis=(1, 2)))
             moving = np.concatenate([moving, undamped])
         return points
 
@@ -191,6 +199,12 @@ class Descent:
     @property
     def _is_nested(self) -> bool:
         return self.nests and self.layout is not None and self.layout.shape[1] > 1 and self.stack.own > 0
+
+    def _flung(self, here: Points, targets: Floats, rejected: Mask) -> Mask:
+        """The nonlinear coordinates that a rejected step changed by many times their value."""
+        sizes, is_curved = np.abs(here.coordinates), ~_of(self.stack.is_linear, self.blocks_of(here.cases))
+        is_far = (np.abs(targets - here.coordinates) > _FLUNG * sizes) & (sizes > 0)
+        return np.asarray(is_far & is_curved & rejected[:, None, None])
 
     def _points(self, coordinates: Floats, cases: Ints, factors: Floats, losses: Floats) -> Points:
         count, blocks, size = coordinates.shape

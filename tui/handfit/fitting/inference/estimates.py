@@ -29,6 +29,9 @@ ONE_READING: Readings = ({},)
 _EDGE_SLACK = 1e-8  # by which a curve that is held at the edge of the mean's range may pass it
 
 
+Profiles = Mapping[str, Interval | None]
+
+
 @dataclass(frozen=True)
 class Estimate:
     value: float  # NaN for a derived quantity that is undefined
@@ -56,13 +59,13 @@ class Bands:
     """For one new reading. Undefined where the objective does not know a new reading's scatter."""
 
 
-def estimates(fit: GroupFit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
+def estimates(fit: GroupFit, profiles: Profiles | None = None) -> dict[str, Estimate]:
     """Of the parameters. One without a profile interval gets the quadratic one."""
     return {name: _estimate(fit, name, profiles or {}) for name in fit.model.parameters}
 
 
 @np.errstate(all="ignore")
-def derived_estimates(fit: GroupFit, profiles: Mapping[str, Interval] | None = None) -> dict[str, Estimate]:
+def derived_estimates(fit: GroupFit, profiles: Profiles | None = None) -> dict[str, Estimate]:
     """Their errors are by the delta method."""
     found = {}
     for each in fit.model.derived:
@@ -75,9 +78,7 @@ def derived_estimates(fit: GroupFit, profiles: Mapping[str, Interval] | None = N
             value
         )
         stderr = finite(fit.noise * spread) if is_known and fit.noise is not None else None
-        found[each.name] = Estimate(
-            value, stderr, _interval(fit, value, stderr, (profiles or {}).get(each.name))
-        )
+        found[each.name] = Estimate(value, stderr, _interval(fit, value, stderr, each.name, profiles or {}))
     return found
 
 
@@ -109,14 +110,14 @@ def _aicc(problem: Problem, part: Fit) -> float:
     return total
 
 
-def _estimate(fit: GroupFit, name: str, profiles: Mapping[str, Interval]) -> Estimate:
+def _estimate(fit: GroupFit, name: str, profiles: Profiles) -> Estimate:
     value, stderr, at_bound = fit.values[name], fit.stderr[name], name in fit.at_bound
     is_testable = stderr and (fit.scale.df is None or not fit.exact) and not at_bound
     t = finite(value / stderr) if stderr and is_testable else None
     return Estimate(
         value,
         stderr,
-        _interval(fit, value, stderr, profiles.get(name)),
+        _interval(fit, value, stderr, name, profiles),
         t=t,
         p=None if t is None or name in fit.structure.searched_amplitudes else two_sided_p(t, fit.scale.df),
         fixed=name not in fit.free,
@@ -124,9 +125,11 @@ def _estimate(fit: GroupFit, name: str, profiles: Mapping[str, Interval]) -> Est
     )
 
 
-def _interval(fit: GroupFit, value: float, stderr: float | None, profile: Interval | None) -> Interval | None:
-    if profile or stderr is None:
-        return profile
+def _interval(
+    fit: GroupFit, value: float, stderr: float | None, name: str, profiles: Profiles
+) -> Interval | None:
+    if name in profiles or stderr is None:
+        return profiles.get(name)
     margin = quantile_975(fit.scale.df) * stderr
     return None if finite(abs(value) + margin) is None else (value - margin, value + margin)
 

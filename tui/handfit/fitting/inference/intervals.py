@@ -1,33 +1,31 @@
 """Profile intervals: how far a quantity can go, with all else refitted, before the loss rises too much."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.fitting.descent import batch_of
-from handfit.fitting.descent.background import Background
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.distributions import quantile_975
 from handfit.fitting.inference.estimates import Estimate, derived_estimates, estimates
+from handfit.fitting.inference.profiles import profiles
 from handfit.fitting.inference.quantities import Argument, ParameterFunction, sensitivity, value_and_slopes
-from handfit.fitting.inference.tracing import Interval, Target, traced_intervals
+from handfit.fitting.inference.tracing import Interval, Target
 from handfit.fitting.parameters import split_label
 from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.sample import length
-from handfit.fitting.solving.joint_minimum import JointMinimum, minimum_of
 from handfit.model.program import compute
 from handfit.model.tree import Node, Parameter, parameters_of, with_values
+from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
 
 _LEAST_SHARE = 0.05
 _MANY_ROWS = 2_000
 _STRAIGHT = 5e-3
-_BACKGROUND_TOLERANCE = 0.01  # in variances, which moves an end by a thousandth of its distance
-_BLOCKS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,13 @@ class GroupIntervals:
     @property
     def estimates(self) -> dict[str, Estimate]:
         return {**self.parameters, **self.derived}
+
+    @property
+    def notes(self) -> list[Note]:
+        names = tuple(name for name, each in self.estimates.items() if each.stderr and each.ci95 is None)
+        finding = "no interval is given for {names}, since each search found another fit that reaches further"
+        mend = "fix a parameter, or choose a simpler model"
+        return [Note("interval", Severity.WARNING, finding, {"names": names}, mend)] if names else []
 
 
 @dataclass(frozen=True)
@@ -64,58 +69,20 @@ def intervals(
     compared = {name: _contrast(fit, tree) for name, tree in (contrasts or {}).items()}
     wanted |= {(None, name): target for name, (_, target) in compared.items() if target}
 
-    found: dict[str | None, dict[str, Interval]] = {None: {}}
-    if wanted:
-        is_of_one_group = [group is not None for group, _ in wanted]
-        ends = _traced(minimum_of(problem, fit, progress), list(wanted.values()), is_of_one_group)
-        for (owner, name), interval in zip(wanted, ends, strict=True):
-            found.setdefault(owner, {})[name] = interval
+    found: dict[str | None, dict[str, Interval | None]] = {None: {}}
+    places = {group: place for place, group in enumerate(fit.groups)}
+    targets = [(None if group is None else places[group], target) for (group, _), target in wanted.items()]
+    for (owner, name), profile in zip(wanted, profiles(problem, fit, targets, progress), strict=True):
+        found.setdefault(owner, {})[name] = profile.interval
 
     def of_group(group: str, own: GroupFit) -> GroupIntervals:
-        profiles = found[None] | found.get(group, {})
-        return GroupIntervals(estimates(own, profiles), derived_estimates(own, profiles), bool(profiles))
+        ends = found[None] | found.get(group, {})
+        return GroupIntervals(estimates(own, ends), derived_estimates(own, ends), bool(ends))
 
     return Intervals(
         {group: of_group(group, each) for group, each in fit.groups.items()},
         {name: replace(estimate, ci95=found[None].get(name)) for name, (estimate, _) in compared.items()},
     )
-
-
-def _traced(
-    minimum: JointMinimum, targets: Sequence[Target], is_of_one_group: Sequence[bool]
-) -> list[Interval]:
-    """A group's own quantity moves only that group, for as long as the others' background holds."""
-    stack, whole, found = minimum.stack, minimum.descent, dict[int, Interval]()
-    if own := np.flatnonzero(is_of_one_group).tolist():
-        blocks = np.array([targets[index].function.arguments[0].block for index in own])
-        background, every = Background(whole, minimum.found), np.arange(len(stack.blocks))
-        descent = background.descent(stack, every)
-        best = descent.from_blocks(whole.by_block(minimum.found), every)
-        ends, last = traced_intervals(
-            descent, best.take(blocks), [_in_one_block(targets[index]) for index in own]
-        )
-        noise = targets[0].noise / stack.units[0]
-        holds = (
-            background.holds(last, np.repeat(blocks, 2), noise, _BACKGROUND_TOLERANCE)
-            .reshape(-1, 2)
-            .all(axis=1)
-        )
-        found = {
-            index: interval
-            for index, interval, is_sound in zip(own, ends, np.asarray(holds), strict=True)
-            if is_sound
-        }
-    rest = [index for index in range(len(targets)) if index not in found]
-    for first in range(0, len(rest), at_once := max(_BLOCKS_AT_ONCE // len(stack.blocks), 1)):
-        some = rest[first : first + at_once]
-        start = minimum.found.take(np.zeros(len(some), dtype=np.intp))
-        found |= zip(some, traced_intervals(whole, start, [targets[index] for index in some])[0], strict=True)
-    return [found[index] for index in range(len(targets))]
-
-
-def _in_one_block(target: Target) -> Target:
-    arguments = tuple(replace(each, slot=0) for each in target.function.arguments)
-    return replace(target, function=replace(target.function, arguments=arguments))
 
 
 def _trees(fit: GroupFit) -> dict[str, Node]:
@@ -145,16 +112,18 @@ def _targets(
         error = fit.noise * length(direction)
         if not (math.isfinite(value + error) and error > 1e-11 * abs(value)):
             continue
-        if name in fit.runaways or not fit.jumps.isdisjoint(slopes):
+        if not fit.jumps.isdisjoint(slopes):
             continue
         move = (
             reach * fit.noise * fit.root @ (direction / length(direction))
         )  # to the quadratic interval's end
-        if (is_alone or is_paraboloid) and _is_quadratic(problem, fit, tree, move):
+        if (is_alone or is_paraboloid) and is_quadratic(problem, fit, tree, move):
             continue
         function = ParameterFunction(tree, tuple(Argument(each, block, block) for each in slopes))
         low, high = bounds.get(name, (-math.inf, math.inf))
-        yield name, Target(function, value, error, reach, fit.noise, low, high, _safe_share(fit, move))
+        share = 1.0 if name in fit.runaways else _safe_share(fit, move)
+        error = min(error, abs(value) / 4) if name in fit.runaways else error  # its curvature means nothing
+        yield name, Target(function, value, error, reach, fit.noise, low, high, share)
 
 
 def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
@@ -203,7 +172,7 @@ def _safe_share(fit: GroupFit, move: Floats) -> float:
     return max(float(np.min(shares[shares < 1], initial=2.0)) / 2, _LEAST_SHARE)
 
 
-def _is_quadratic(problem: GroupProblem, fit: GroupFit, tree: Node, move: Floats) -> bool:
+def is_quadratic(problem: GroupProblem, fit: GroupFit, tree: Node, move: Floats) -> bool:
     """Whether the curve and the quantity are straight along `move`, to the ends of the quadratic interval."""
     has_many_rows, batch = len(problem.sample) >= _MANY_ROWS, batch_of(fit.design)
     if not fit.has_quadratic_loss and not has_many_rows:

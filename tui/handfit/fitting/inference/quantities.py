@@ -1,4 +1,4 @@
-"""Functions of the parameters, with their gradients: a parameter itself, a derived quantity, a contrast."""
+"""Functions of the parameters, with their gradients: a parameter, a derived quantity, a curve's height."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from handfit.arrays import Floats, Ints
+from handfit.arrays import Floats, Ints, Mask
 from handfit.fitting.descent import Stack
 from handfit.fitting.group_fit import GroupFit
 from handfit.model import Values
@@ -33,41 +33,76 @@ class ParameterFunction:
     arguments: tuple[Argument, ...]  # in the order of the tree's parameters
 
 
+@dataclass(frozen=True, eq=False)
+class CurveHeight:
+    """One group's curve at one value of each predictor."""
+
+    at: Values
+    block: int
+    slot: int = 0
+
+
+Function = ParameterFunction | CurveHeight
+
+
 class Quantities:
     """Evaluates each point of a descent by the function that is given for it."""
 
-    def __init__(self, stack: Stack, functions: Sequence[ParameterFunction]) -> None:
-        most = max(len(each.arguments) for each in functions)
+    def __init__(self, stack: Stack, functions: Sequence[Function]) -> None:
+        self._stack = stack
+        most = max(len(each.arguments) if isinstance(each, ParameterFunction) else 1 for each in functions)
         self._slots = np.zeros((len(functions), most), dtype=np.intp)
         self._rows, self._offsets = (
             np.zeros((len(functions), most, stack.size)),
             np.zeros((len(functions), most)),
         )
-        trees: dict[Node, int] = {}
-        self._tree_of = np.empty(len(functions), dtype=np.intp)
+        self._variables: dict[str, Floats] = {}
+        kinds: dict[Node | int, int] = {}  # functions of one tree, or of one block's curve, go together
+        self._kind_of = np.empty(len(functions), dtype=np.intp)
         for index, each in enumerate(functions):
+            if isinstance(each, CurveHeight):
+                self._kind_of[index], self._slots[index] = kinds.setdefault(each.block, len(kinds)), each.slot
+                for key, value in each.at.items():
+                    self._variables.setdefault(key, np.zeros(len(functions)))[index] = value
+                continue
             tree = _ANY_PARAMETER if isinstance(each.tree, Parameter) else each.tree
-            self._tree_of[index] = trees.setdefault(tree, len(trees))
+            self._kind_of[index] = kinds.setdefault(tree, len(kinds))
             for place, argument in enumerate(each.arguments):
                 row, offset = stack.affine(argument.block)[argument.name]
                 self._slots[index, place], self._rows[index, place] = argument.slot, row
                 self._offsets[index, place] = offset + argument.shift
-        self._programs = list(map(_with_slopes, trees))
+        self._kinds = list(kinds)
+        self.is_affine: Mask = self._kind_of == kinds.get(_ANY_PARAMETER, -1)
 
     @np.errstate(all="ignore")
     def at(self, coordinates: Floats, which: Ints) -> tuple[Floats, Floats]:
-        points, slots, rows = np.arange(len(which)), self._slots[which], self._rows[which]
-        arguments = np.vecdot(coordinates[points[:, None], slots], rows) + self._offsets[which]
-        values, slopes = np.empty(len(which)), np.zeros(arguments.shape)
-        for index, (names, program) in enumerate(self._programs):
-            here = self._tree_of[which] == index
-            values[here], *own_slopes = program({}, dict(zip(names, arguments[here].T, strict=False)))
-            for place, slope in enumerate(own_slopes):
-                slopes[here, place] = slope
-        gradients = np.zeros(coordinates.shape)
-        for place in range(slots.shape[1]):
-            gradients[points, slots[:, place]] += slopes[:, place, None] * rows[:, place]
+        values, gradients = np.empty(len(which)), np.zeros(coordinates.shape)
+        for index, kind in enumerate(self._kinds):
+            points = np.flatnonzero(self._kind_of[which] == index)
+            slots = self._slots[which[points]]
+            own = coordinates[points[:, None], slots]  # by point and argument, its block's coordinates
+            values[points], slopes = (
+                self._heights(kind, own[:, 0], which[points])
+                if isinstance(kind, int)
+                else self._of_tree(kind, own, which[points])
+            )
+            for place, slope in enumerate(slopes):
+                gradients[points, slots[:, place]] += slope
         return values, gradients
+
+    def _of_tree(self, tree: Node, coordinates: Floats, which: Ints) -> tuple[Floats, list[Floats]]:
+        (names, program), rows = _with_slopes(tree), self._rows[which]
+        arguments = np.vecdot(coordinates, rows) + self._offsets[which]
+        values, *slopes = program({}, dict(zip(names, arguments.T, strict=False)))
+        return values, [np.reshape(slope, (-1, 1)) * rows[:, place] for place, slope in enumerate(slopes)]
+
+    def _heights(self, block: int, coordinates: Floats, which: Ints) -> tuple[Floats, list[Floats]]:
+        rotation, variables = (
+            self._stack.rotation(block),
+            {key: each[which, None] for key, each in self._variables.items()},
+        )
+        found = self._stack.batch(block).linearised(variables, coordinates @ rotation.T)[..., 0]
+        return found[:, -1], [found[:, :-1] @ rotation]
 
 
 @np.errstate(all="ignore")

@@ -1,8 +1,8 @@
 """Follows a quantity outwards from the best fit, both ways, to the two ends of its profile interval.
 
-A quantity is not held at a value but pulled towards it by one more residual. Wherever that descent ends
-lies exactly on the profile, so a derived quantity needs no equation solved, and a bound or the edge of the
-model's domain simply stops it. Both ends of every interval are points of one descent.
+A quantity is not held at a value but drawn towards it by a quadratic penalty. Wherever that descent ends lies
+exactly on the profile, so a derived quantity needs no equation solved, and a bound or the edge of the model's
+domain simply stops it. Both ends of every interval are points of one descent.
 """
 
 import math
@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.arrays import Floats, Ints
-from handfit.fitting.descent import Descent, Points
-from handfit.fitting.inference.quantities import ParameterFunction, Quantities
+from handfit.fitting.descent import Descent, Penalty, Points
+from handfit.fitting.inference.quantities import Function, Quantities
 
 Interval = tuple[float | None, float | None]
 """An end that is never reached is None."""
@@ -23,14 +23,14 @@ _CLOSE = 1e-3  # in standard errors
 _GROWTH = 8.0
 _STIFFNESS = 10.0
 _NEARBY = 30  # standard errors
-NEARLY_ZERO = 1e-9
+_NEARLY_ZERO = 1e-8  # of the estimate
 
 
 @dataclass(frozen=True)
 class Target:
     """A quantity whose interval is wanted."""
 
-    function: ParameterFunction
+    function: Function
     value: float
     error: float
     reach: float  # in standard errors
@@ -40,75 +40,68 @@ class Target:
     first_share: float = 1.0  # of the way to the end of the quadratic interval, for the first stride
 
 
-def traced_intervals(
-    descent: Descent, start: Points, targets: Sequence[Target]
-) -> tuple[list[Interval], Floats]:
-    """`start` has the best fit of each target. Also gives the last point of each end."""
-    quantities = Quantities(descent.stack, [each.function for each in targets])
-    twice = np.repeat(np.arange(len(targets)), 2)
-    signs = np.resize([-1.0, 1.0], len(twice))
-    traces = [
-        _Trace(sign * each.value, each.error, each.reach, each.first_share)
-        for each in targets
-        for sign in (-1, 1)
-    ]
-    units = descent.stack.units[descent.blocks_of(start.cases)[:, 0]]
-    noises = (np.array([each.noise for each in targets]) / units)[twice]
-    _follow(descent, last := start.take(twice), quantities, traces, which=twice, signs=signs, noises=noises)
-    return [
-        (_end(traces[2 * place], -1.0, each.low), _end(traces[2 * place + 1], 1.0, each.high))
-        for place, each in enumerate(targets)
-    ], last.coordinates
-
-
-def _end(trace: "_Trace", sign: float, bound: float) -> float | None:
-    """An end that comes to its bound, or would never end without one, is that bound."""
-    if trace.end is not None and trace.end < trace.estimate:  # the trace went astray where the loss is flat
-        trace.end = None
-    if trace.end is None or trace.end > sign * bound - 1e-6 * min(trace.error, abs(bound) or trace.error):
-        return float(bound) if math.isfinite(bound) else None
-    is_held_at_zero = abs(trace.estimate) < 1e-8 * trace.error and abs(trace.end) < 1e-4 * trace.error
-    return 0.0 if is_held_at_zero else float(sign * trace.end)
-
-
 @dataclass(frozen=True)
-class _Place:
+class Place:
     value: float  # of the quantity, with the sign that makes it grow outwards
     height: float  # the root of the rise of the loss, in standard errors
 
 
-class _Trace:
-    """The search for one end: outwards by secants, and then within a bracket."""
+class Trace:
+    """The search for one end: outwards by secants, and then within a bracket. Its values grow outwards."""
 
-    def __init__(self, estimate: float, error: float, reach: float, first_share: float) -> None:
-        self.estimate, self.error, self._reach = estimate, error, reach
-        self.inside = self._latest = _Place(estimate, 0.0)
-        self._outside: _Place | None = None
-        self.aim, self.slope = estimate + first_share * reach * error, 1 / error
-        self.end: float | None = None
-        self.done = False
+    def __init__(self, target: Target, sign: float) -> None:
+        self.sign, self.estimate, self.error, self.reach = (
+            sign,
+            sign * target.value,
+            target.error,
+            target.reach,
+        )
+        self._bound = target.high if sign > 0 else -target.low
+        self.resume(Place(self.estimate, 0.0), target.first_share * target.reach * target.error)
+        self.slope = 1 / target.error
 
-    def arrive(self, place: _Place, at_limit: bool) -> bool:
+    def resume(self, inside: Place, stride: float) -> None:
+        self.inside = self._latest = inside
+        self._outside: Place | None = None
+        self.aim, self.slope, self.done = inside.value + stride, 0.0, False
+        self._end: float | None = None
+
+    @property
+    def end(self) -> float | None:
+        """An end that comes to its bound, or would never end without one, is that bound."""
+        end, bound = self._end, self._bound
+        has_strayed = end is not None and end < self.estimate  # where the loss is flat
+        if end is None or has_strayed or end > bound - 1e-6 * min(self.error, abs(bound) or self.error):
+            return float(bound) if math.isfinite(bound) else None
+        is_held_at_zero = abs(self.estimate) < 1e-8 * self.error and abs(end) < 1e-4 * self.error
+        return 0.0 if is_held_at_zero else end
+
+    @property
+    def is_closed_by_the_data(self) -> bool:
+        return self.end is not None and self.end < self._bound
+
+    def arrive(self, place: Place, on_constraint: bool) -> bool:
         """Takes in where the last aim led, and chooses the next. Returns whether that is inside."""
         asked, gone = self.aim - self.inside.value, place.value - self.inside.value
         gained, run = place.height - self._latest.height, place.value - self._latest.value
         self.slope, self._latest = max(gained / run, 0.0) if run else 0.0, place
-        short = self._reach - place.height
+        short = self.reach - place.height
         secant = place.value + short / self.slope if self.slope else math.inf
-        if abs(short) < _CLOSE:
-            self.end, self.done = secant if abs(secant - place.value) < abs(gone) else place.value, True
+        is_near = abs(secant - place.value) < min(abs(gone), 0.01 * (place.value - self.estimate))
+        if abs(short) < (_CLOSE if is_near else _CLOSE / 100):
+            self._end, self.done = secant if is_near else place.value, True
         elif short < 0:
             self._outside = place
-        elif at_limit and gone < 1e-5 * asked:
-            self.end = place.value if abs(place.value) > 10 * NEARLY_ZERO * abs(self.estimate) else None
+        elif on_constraint and gone < 1e-5 * asked:
+            self._end = place.value if abs(place.value) > _NEARLY_ZERO * abs(self.estimate) else None
             self.done = True
         elif place.height < _CLOSE and gone < 1e-7 * asked and asked > 1e-4 * self.error:
-            pass  # it takes the harder pull of a shorter stride to lift a curve off the edge of its range
+            pass  # it takes the stiffer penalty of a shorter stride to lift a curve off the edge of its range
         elif self._outside is None and gone < 1e-7 * min(self.error, abs(place.value)):
-            # Nearby this is a wall, as when a sigmoid that has become a step meets a row. Far out it is
-            # a ridge that rounding lets nobody follow.
-            is_wall = place.value - self.estimate < _NEARBY * self.error
-            self.end, self.done = place.value if is_wall else None, True
+            # Nearby the loss jumps, as when a sigmoid that has become a step meets a row. Far out this is a
+            # valley that rounding lets nobody follow.
+            is_jump = place.value - self.estimate < _NEARBY * self.error
+            self._end, self.done = place.value if is_jump else None, True
         elif (
             self._outside is None
             and self._is_far(place)
@@ -120,9 +113,17 @@ class _Trace:
         self._choose_aim(secant, max(gone, 1e-3 * asked))
         return short > 0
 
-    def _is_far(self, place: _Place) -> bool:
+    def give_up(self) -> None:
+        """One that has crept only a short way is taken to end there, for the restarts to overturn."""
+        is_nearby = self.inside.value - self.estimate < _NEARBY * self.error
+        self._end = self._outside.value if self._outside else self.inside.value if is_nearby else None
+        self.done = True
+
+    def _is_far(self, place: Place) -> bool:
         """On the way to infinity or to zero."""
-        return place.value - self.estimate > 1e3 * self.error or abs(place.value) < 1e-6 * abs(self.estimate)
+        return place.value - self.estimate > 1e3 * self.error or abs(place.value) < 1e-6 * min(
+            abs(self.estimate), 1.0
+        )
 
     def _choose_aim(self, secant: float, stride: float) -> None:
         here = self.inside.value
@@ -130,61 +131,79 @@ class _Trace:
             self.aim = min(secant, here + _GROWTH * stride)
         elif (width := self._outside.value - here) < 1e-4 * min(here - self.estimate, abs(here)):
             # The loss seems to jump here, which is what a descent that went astray looks like. Try again.
-            self.end, self._outside, self.aim = here, None, here + 100 * abs(width)
+            self._end, self._outside, self.aim = (
+                self._end if self.done else here,
+                None,
+                here + 100 * abs(width),
+            )
         else:
             self.aim = secant if here < secant < self._outside.value else here + width / 2
         if not self.aim > here:
-            self.end, self.done = self.end if self.done else here, True
-
-    def give_up(self) -> None:
-        self.end = self._outside.value if self._outside else None
+            self._end, self.done = self._end if self.done else here, True
 
 
-def _follow(
-    descent: Descent,
-    inside: Points,
-    quantities: Quantities,
-    traces: list[_Trace],
-    *,
-    which: Ints,
-    signs: Floats,
-    noises: Floats,
-) -> None:
-    """`noises` are in the descent's unit. `inside` keeps each trace's last point inside the interval."""
-    floor = inside.losses.copy()
-    for _ in range(_ROUNDS):
-        if not len(active := np.flatnonzero([not trace.done for trace in traces])):
-            return
-        aims, strides, slopes, heights = np.array(
-            [
-                (t.aim, t.aim - t.inside.value, t.slope, t.inside.height)
-                for t in (traces[index] for index in active)
-            ]
-        ).T
-        stiffness = _STIFFNESS / strides
-        # Aim a little beyond, by as much as the rising loss will hold the quantity back.
-        targets = aims + np.minimum((heights + slopes * strides) * (slopes / stiffness) / stiffness, strides)
+class Tracer:
+    """Traces are numbered: the lower end of the first target, its upper end, and so on."""
 
-        def pull(
-            points: Floats,
-            places: Ints,
-            active: Ints = active,
-            targets: Floats = targets,
-            stiffness: Floats = stiffness,
-        ) -> tuple[Floats, Floats]:
-            values, gradients = quantities.at(points, which[active[places]])
-            sign, weight = signs[active[places]], noises[active[places]] * stiffness[places]
-            return weight * (sign * values - targets[places]), gradients * (weight * sign)[:, None, None]
-
-        found = descent.run(inside.take(active), tolerance=1e-5, iterations=40, penalty=pull)
-        values = signs[active] * quantities.at(found.coordinates, which[active])[0]
-        heights = np.sqrt(np.maximum(found.losses - floor[active], 0)) / noises[active]
-        at_limit = np.asarray(descent.active(found).any(axis=(1, 2)))
-        places = zip(active.tolist(), values.tolist(), heights.tolist(), at_limit.tolist(), strict=True)
-        kept = np.array(
-            [traces[index].arrive(_Place(value, height), limit) for index, value, height, limit in places]
+    def __init__(self, descent: Descent, best: Points, targets: Sequence[Target]) -> None:
+        """`best` has the best fit of each target."""
+        self.descent, self.quantities = (
+            descent,
+            Quantities(descent.stack, [each.function for each in targets]),
         )
-        inside.put(active[kept], found.take(kept))
-    for trace in traces:
-        if not trace.done:
+        self.traces = [Trace(each, sign) for each in targets for sign in (-1.0, 1.0)]
+        self.best = best.take(np.arange(len(self.traces)) // 2)
+        self.inside = best.take(np.arange(len(self.traces)) // 2)
+        """Each trace's last point inside the interval."""
+        units = descent.stack.units[descent.blocks_of(best.cases)[:, 0]]
+        self._noises = np.repeat([each.noise for each in targets] / units, 2)
+        self._signs = np.array([each.sign for each in self.traces])
+        self.last = self.inside.coordinates.copy()
+        """Each trace's last point, which is at its end if it has one."""
+
+    @property
+    def intervals(self) -> list[Interval]:
+        ends = [None if each.end is None else each.sign * each.end + 0.0 for each in self.traces]
+        return list(zip(ends[::2], ends[1::2], strict=True))
+
+    def follow(self) -> None:
+        """Takes every trace to its end, along the minimum that it is in."""
+        for _ in range(_ROUNDS):
+            if not len(which := np.flatnonzero([not each.done for each in self.traces])):
+                return
+            traces = [self.traces[index] for index in which]
+            aims, values, heights, slopes = np.array(
+                [(each.aim, each.inside.value, each.inside.height, each.slope) for each in traces]
+            ).T
+            strides = aims - values
+            stiffness = _STIFFNESS / strides
+            # Aim a little beyond, by as much as the rising loss will hold the quantity back.
+            aims += np.minimum((heights + slopes * strides) * (slopes / stiffness) / stiffness, strides)
+            found = self.descent.run(self.inside.take(which), 1e-5, 40, self.penalty(which, aims, stiffness))
+            on_constraint = np.asarray(self.descent.active(found).any(axis=(1, 2))).tolist()
+            places = self.places(found, which)
+            arrivals = zip(traces, places, on_constraint, strict=True)
+            is_inside = np.array([trace.arrive(place, is_on) for trace, place, is_on in arrivals])
+            self.inside.put(which[is_inside], found.take(is_inside))
+            is_at_end = is_inside | [
+                abs(each.reach - place.height) < _CLOSE for each, place in zip(traces, places, strict=True)
+            ]
+            self.last[which[is_at_end]] = found.coordinates[is_at_end]
+        for trace in (each for each in self.traces if not each.done):
             trace.give_up()
+
+    def penalty(self, which: Ints, aims: Floats, stiffness: Floats) -> Penalty:
+        """For points of these traces. At a distance of 1/stiffness from its aim it adds one variance."""
+        signs, weights = self._signs[which], self._noises[which] * stiffness
+
+        def residuals(coordinates: Floats, places: Ints) -> tuple[Floats, Floats]:
+            values, gradients = self.quantities.at(coordinates, which[places] // 2)
+            sign, weight = signs[places], weights[places]
+            return weight * (sign * values - aims[places]), gradients * (weight * sign)[:, None, None]
+
+        return residuals
+
+    def places(self, points: Points, which: Ints) -> list[Place]:
+        values = self._signs[which] * self.quantities.at(points.coordinates, which // 2)[0]
+        heights = np.sqrt(np.maximum(points.losses - self.best.losses[which], 0)) / self._noises[which]
+        return list(map(Place, values.tolist(), heights.tolist()))

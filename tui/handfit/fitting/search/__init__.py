@@ -17,5 +17,13 @@ finish    The best minimum is taken to full precision on every row, in one conve
 
 from handfit.fitting.search.nonlinear import finished, solve_auto_nonlinear, solve_nonlinear
 from handfit.fitting.search.runaways import FarValues, with_looseness
+from handfit.fitting.search.scattering import scattered_starts
 
-__all__ = ["FarValues", "finished", "solve_auto_nonlinear", "solve_nonlinear", "with_looseness"]
+__all__ = [
+    "FarValues",
+    "finished",
+    "scattered_starts",
+    "solve_auto_nonlinear",
+    "solve_nonlinear",
+    "with_looseness",
+]

@@ -1,0 +1,122 @@
+"""From the quantities whose intervals are wanted to their traced and confirmed ends, for any number of
+groups.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handfit.arrays import Floats, Ints
+from handfit.fitting.descent import Descent, Points
+from handfit.fitting.descent.background import Background
+from handfit.fitting.fit import Fit
+from handfit.fitting.inference.quantities import CurveHeight
+from handfit.fitting.inference.restarts import confirm_ends
+from handfit.fitting.inference.tracing import Interval, Target, Tracer
+from handfit.fitting.problem import Problem
+from handfit.fitting.solving.joint_minimum import JointMinimum, minimum_of
+from handfit.progress import Progress
+
+_BACKGROUND_TOLERANCE = 0.01  # in variances, which moves an end by a thousandth of its distance
+_BLOCKS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    interval: Interval | None  # None if its ends could not be confirmed
+    ends: Floats  # the design's coordinates at each, of the group that the quantity belongs to
+
+
+@np.errstate(all="ignore")
+def profiles(
+    problem: Problem, fit: Fit, targets: Sequence[tuple[int | None, Target]], progress: Progress
+) -> list[Profile]:
+    """Each target comes with the place of its group in the fit, or None if it is of several.
+
+    A group's own quantity moves only that group, for as long as the background of the others holds.
+    """
+    if not targets:
+        return []
+    minimum, found = minimum_of(problem, fit, progress), dict[int, Profile]()
+    stack, whole, every = minimum.stack, minimum.descent, np.arange(len(fit.groups))
+    background = Background(whole, minimum.found)
+    singly = background.descent(stack, every)
+    best = singly.from_blocks(whole.by_block(minimum.found), every)
+
+    own = [index for index, (group, _) in enumerate(targets) if group is not None]
+    for some in _runs(own, _BLOCKS_AT_ONCE):
+        groups = np.array([targets[index][0] for index in some])
+        tracer, unsettled = _traced(
+            minimum, fit, singly, best.take(groups), [_alone(targets[each][1]) for each in some], progress
+        )
+        noise = targets[0][1].noise / stack.units[0]
+        holds = background.holds(tracer.last, np.repeat(groups, 2), noise, _BACKGROUND_TOLERANCE).reshape(
+            -1, 2
+        )
+        for place, profile in enumerate(_profiles_of(tracer, unsettled, groups, 0 * groups)):
+            if holds[place].all():
+                found[some[place]] = profile
+
+    for some in _runs(
+        [index for index in range(len(targets)) if index not in found], _BLOCKS_AT_ONCE // len(every)
+    ):
+        groups = np.array([targets[index][0] or 0 for index in some])
+        tracer, unsettled = _traced(
+            minimum, fit, whole, minimum.found.take(0 * groups), [targets[each][1] for each in some], progress
+        )
+        found |= zip(some, _profiles_of(tracer, unsettled, groups, groups), strict=True)
+    return [found[index] for index in range(len(targets))]
+
+
+def _runs(indices: list[int], length: int) -> list[list[int]]:
+    return [indices[first : first + max(length, 1)] for first in range(0, len(indices), max(length, 1))]
+
+
+def _traced(
+    minimum: JointMinimum,
+    fit: Fit,
+    descent: Descent,
+    best: Points,
+    targets: Sequence[Target],
+    progress: Progress,
+) -> tuple[Tracer, set[int]]:
+    stack, fits = minimum.stack, list(fit.groups.values())
+
+    def scattered(case: int) -> Floats:
+        """Of one group's own nonlinear parameters. Among all groups at once they would be of little use."""
+        own = fits[case]
+        if descent.layout is not None or own.linear:
+            return np.empty((0, *best.coordinates.shape[1:]))
+        from handfit.fitting.search import scattered_starts  # brings scipy
+
+        starts = scattered_starts(stack.blocks[case].problem, own, progress)
+        points = np.array([stack.point(case, each) for each in starts]).reshape(-1, 1, stack.size)
+        points[..., stack.own :] = minimum.found.coordinates[0, 0, stack.own :]
+        return points
+
+    tracer = Tracer(descent, best, targets)
+    tracer.follow()
+    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered)
+
+
+def _profiles_of(tracer: Tracer, unsettled: set[int], groups: Ints, slots: Ints) -> list[Profile]:
+    rotation, ends = (
+        tracer.descent.stack.rotation,
+        tracer.last.reshape(len(groups), 2, *tracer.last.shape[1:]),
+    )
+    return [
+        Profile(
+            None if place in unsettled else interval, ends[place, :, slots[place]] @ rotation(groups[place]).T
+        )
+        for place, interval in enumerate(tracer.intervals)
+    ]
+
+
+def _alone(target: Target) -> Target:
+    """For points that have only its group's block."""
+    function = target.function
+    if isinstance(function, CurveHeight):
+        return replace(target, function=replace(function, slot=0))
+    arguments = tuple(replace(each, slot=0) for each in function.arguments)
+    return replace(target, function=replace(function, arguments=arguments))

@@ -1,0 +1,132 @@
+"""Confirms the closed ends of a weak fit's intervals.
+
+A trace follows one minimum, and another may reach further: a sigmoid that is a step between other doses, or a
+constant that has passed through infinity. So the quantity is held just beyond each end, and all else is
+refitted from many starts. If any refit stays inside, the trace goes on from there.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.arrays import Floats, Ints
+from handfit.fitting.inference.tracing import Trace, Tracer
+
+_ROUNDS = 5
+_NEARLY_QUADRATIC = 1.5  # the ratio within which a firm fit's ends lie to the quadratic ones
+_BEYOND = 0.01  # of the distance over which the profile rises
+_MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
+_EFFORT = 2e7  # for each case: starts times rows times coordinates squared
+_FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
+
+
+def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats]) -> set[int]:
+    """Returns the targets for which that did not settle.
+
+    `scattered` gives a case's starts all over its range.
+    """
+    cases = tracer.best.cases
+    weak = np.unique(cases[[not _is_nearly_quadratic(each) for each in tracer.traces]])
+    starts_of = {case: scattered(case) for case in weak.tolist()}
+    suspects = np.flatnonzero(np.isin(cases, weak))
+    for _ in range(_ROUNDS):
+        suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
+        if not len(suspects):
+            break
+        which, starts = [], []
+        for case in np.unique(cases[suspects]).tolist():
+            for index, own in _starts(tracer, case, suspects[cases[suspects] == case], starts_of[case]):
+                which += [index] * len(own)
+                starts.append(own)
+        overturned = _overturned(tracer, np.array(which), np.concatenate(starts)) if which else []
+        tracer.follow()
+        # The new minimum is a new start for the other ends too.
+        suspects = np.flatnonzero(np.isin(cases, cases[overturned]))
+    else:
+        return {index // 2 for index in overturned if tracer.traces[index].is_closed_by_the_data}
+    return set()
+
+
+def _is_nearly_quadratic(trace: Trace) -> bool:
+    if not trace.is_closed_by_the_data:
+        return trace.end is not None
+    assert trace.end is not None
+    return (
+        1 / _NEARLY_QUADRATIC < (trace.end - trace.estimate) / (trace.reach * trace.error) < _NEARLY_QUADRATIC
+    )
+
+
+def _starts(tracer: Tracer, case: int, suspects: Ints, scattered: Floats) -> list[tuple[int, Floats]]:
+    """For each end: the best fit, mirror images through infinity, the other ends, the scattered starts."""
+    stack, others = tracer.descent.stack, np.flatnonzero(tracer.best.cases == case)
+    rows = np.maximum(stack.row_counts[tracer.descent.blocks_of(np.array([case]))], 32).sum()
+    if (count := int(_EFFORT / (len(suspects) * rows * stack.size**2))) < _FEWEST_STARTS:
+        suspects = suspects[[not _is_nearly_quadratic(tracer.traces[index]) for index in suspects]]
+    count = min(max(count, _FEWEST_STARTS), _MOST_STARTS)
+    best, is_curved = (
+        tracer.best.coordinates[others[0]],
+        ~stack.is_linear[tracer.descent.blocks_of(np.array([case]))[0]],
+    )
+    ends = tracer.last[others[:: 1 + 3 * len(others) // count]]
+    found = []
+    for index in suspects.tolist():
+        own = tracer.last[index]
+        is_far = is_curved & (np.abs(own) > _FAR * np.abs(best))
+        mirrored = (
+            [np.where(is_far, -size * best, own) for size in (_FAR / 4, 5 * _FAR)] if is_far.any() else []
+        )
+        found.append((index, np.array([best, *mirrored, *ends, *scattered][:count])))
+    return found
+
+
+def _overturned(tracer: Tracer, which: Ints, starts: Floats) -> list[int]:
+    """The traces for which some start ends inside, beyond their end. They are set to go on from there."""
+    descent, stack, traces = tracer.descent, tracer.descent.stack, [tracer.traces[index] for index in which]
+    ends, margins = np.array([(each.end, _margin(each)) for each in traces]).T
+    aims, stiffness = ends + margins, 2 / margins
+    penalty = tracer.penalty(which, aims, stiffness)
+
+    # A parameter is put at its aim, and the linear ones are solved, before the rest may move.
+    misses, gradients = penalty(starts, np.arange(len(which)))
+    gradients[..., stack.own :] = gradients[..., stack.own :].sum(axis=1, keepdims=True)
+    sizes = (gradients[..., : stack.own] ** 2).sum(axis=(1, 2)) + (gradients[:, 0, stack.own :] ** 2).sum(
+        axis=1
+    )
+    moves = gradients * np.where(tracer.quantities.is_affine[which // 2], misses / sizes, 0.0)[:, None, None]
+    points = descent.at(starts - np.nan_to_num(moves), tracer.best.cases[which])
+    curved = np.flatnonzero(~stack.is_linear.all(axis=0)).tolist()
+    points = replace(descent, held=tuple(curved), nests=False).run(points, 1e-2, 2, penalty)
+    points = descent.run(points, 1e-2, 8, penalty)
+
+    merits = descent.feasible_losses(points) + penalty(points.coordinates, np.arange(len(which)))[0] ** 2
+    order = np.lexsort((merits, which))
+    ranks = np.arange(len(order)) - np.searchsorted(which[order], which[order])
+    kept = order[ranks < _FINALISTS]
+    points = descent.run(
+        points.take(kept), 1e-5, 60, tracer.penalty(which[kept], aims[kept], stiffness[kept])
+    )
+
+    overturned: list[int] = []
+    places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points)
+    for finalist in np.argsort(losses, kind="stable")[: int(np.isfinite(losses).sum())].tolist():
+        start, place = kept[finalist], places[finalist]
+        index, trace = int(which[start]), traces[start]
+        if (
+            index not in overturned
+            and place.height < trace.reach
+            and place.value > ends[start] + margins[start] / 4
+        ):
+            overturned.append(index)
+            trace.resume(place, 10 * margins[start])
+            tracer.inside.put(np.array([index]), points.take(np.array([finalist])))
+            tracer.last[index] = points.coordinates[finalist]
+    return overturned
+
+
+def _margin(trace: Trace) -> float:
+    assert trace.end is not None
+    distance = trace.end - trace.estimate or trace.error
+    return _BEYOND * min(
+        distance, max(abs(trace.end), trace.reach / trace.slope if trace.slope else 0.0) or distance
+    )

@@ -1,0 +1,44 @@
+"""Starts all over a model's range, for a refit that must not stay in the best fit's minimum."""
+
+import numpy as np
+
+from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.problem import GroupProblem
+from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.space import SearchSpace
+from handfit.model import Values
+from handfit.progress import Progress
+
+_DRAWN, _KEPT = 600, 28
+_ROWS = 2_000
+
+
+@np.errstate(all="ignore")
+def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -> list[Values]:
+    """Each piece of a sum is drawn afresh in turn.
+
+    The best draws come first, and poorer ones ever more sparsely.
+    """
+    space = SearchSpace(fit.design, problem.objective.stand_in(problem.sample.thinned(_ROWS)), progress)
+    shared = set(problem.free) - set(problem.own)
+    by_rank: list[tuple[int, Values]] = []
+    for piece in space.pieces:
+        held = {
+            name: fit.values[name] for name in space.whole.names if name not in piece.names or name in shared
+        }
+        if held.keys() >= set(piece.names):
+            continue
+        drawn = space.draw([piece], held, _DRAWN)
+        drawn = {
+            name: np.copysign(each, fit.values[name]) if name in space.mirrored else each
+            for name, each in drawn.items()
+        }
+        order = np.argsort(space.whole.screen(space.rows, held, drawn, space.pulse))
+        count = max(_KEPT // len(space.pieces), 2)
+        for rank in np.unique(
+            np.arange(count) + (np.linspace(0, 1, count) ** 2 * (len(order) // 3)).astype(int)
+        ).tolist():
+            values = {**held, **{name: float(each[order[rank]]) for name, each in drawn.items()}}
+            if local := space.whole.linearise(space.rows, values, space.pulse):
+                by_rank.append((rank, space.all_values(Minimum(values, local))))
+    return [values for _, values in sorted(by_rank, key=lambda each: each[0])]
