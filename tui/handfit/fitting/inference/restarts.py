@@ -13,7 +13,7 @@ import numpy as np
 from handfit.arrays import Floats, Ints
 from handfit.fitting.inference.tracing import Trace, Tracer
 
-_ROUNDS = 5
+_ROUNDS, _ROUNDS_FOR_ALL = 10, 2
 _NEARLY_QUADRATIC = 1.5  # the ratio within which a firm fit's ends lie to the quadratic ones
 _BEYOND = 0.01  # of the distance over which the profile rises
 _MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
@@ -30,19 +30,27 @@ def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats]) -> set[int]
     weak = np.unique(cases[[not _is_nearly_quadratic(each) for each in tracer.traces]])
     starts_of = {case: scattered(case) for case in weak.tolist()}
     suspects = np.flatnonzero(np.isin(cases, weak))
-    for _ in range(_ROUNDS):
+    for done in range(1, _ROUNDS + 1):
         suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
         if not len(suspects):
             break
-        which, starts = [], []
+        which, starts, margins = [], [], []
         for case in np.unique(cases[suspects]).tolist():
             for index, own in _starts(tracer, case, suspects[cases[suspects] == case], starts_of[case]):
-                which += [index] * len(own)
-                starts.append(own)
-        overturned = _overturned(tracer, np.array(which), np.concatenate(starts)) if which else []
+                for margin in _margins(tracer.traces[index]):
+                    which += [index] * len(own)
+                    margins += [margin] * len(own)
+                    starts.append(own)
+        overturned = (
+            _overturned(tracer, np.array(which), np.concatenate(starts), np.array(margins)) if which else []
+        )
         tracer.follow()
         # The new minimum is a new start for the other ends too.
-        suspects = np.flatnonzero(np.isin(cases, cases[overturned]))
+        suspects = (
+            np.flatnonzero(np.isin(cases, cases[overturned]))
+            if done < _ROUNDS_FOR_ALL
+            else np.array(overturned, dtype=np.intp)
+        )
     else:
         return {index // 2 for index in overturned if tracer.traces[index].is_closed_by_the_data}
     return set()
@@ -80,10 +88,10 @@ def _starts(tracer: Tracer, case: int, suspects: Ints, scattered: Floats) -> lis
     return found
 
 
-def _overturned(tracer: Tracer, which: Ints, starts: Floats) -> list[int]:
+def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) -> list[int]:
     """The traces for which some start ends inside, beyond their end. They are set to go on from there."""
     descent, stack, traces = tracer.descent, tracer.descent.stack, [tracer.traces[index] for index in which]
-    ends, margins = np.array([(each.end, _margin(each)) for each in traces]).T
+    ends = np.array([each.end for each in traces], dtype=float)
     aims, stiffness = ends + margins, 2 / margins
     penalty = tracer.penalty(which, aims, stiffness)
 
@@ -100,8 +108,11 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats) -> list[int]:
     points = descent.run(points, 1e-2, 8, penalty)
 
     merits = descent.feasible_losses(points) + penalty(points.coordinates, np.arange(len(which)))[0] ** 2
-    order = np.lexsort((merits, which))
-    ranks = np.arange(len(order)) - np.searchsorted(which[order], which[order])
+    contests = np.cumsum(
+        np.r_[0, (np.diff(which) != 0) | (np.diff(margins) != 0)]
+    )  # one for each end and aim
+    order = np.lexsort((merits, contests))
+    ranks = np.arange(len(order)) - np.searchsorted(contests, contests)
     kept = order[ranks < _FINALISTS]
     points = descent.run(
         points.take(kept), 1e-5, 60, tracer.penalty(which[kept], aims[kept], stiffness[kept])
@@ -109,7 +120,8 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats) -> list[int]:
 
     overturned: list[int] = []
     places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points)
-    for finalist in np.argsort(losses, kind="stable")[: int(np.isfinite(losses).sum())].tolist():
+    furthest_first = np.lexsort((losses, -margins[kept]))
+    for finalist in furthest_first[np.isfinite(losses[furthest_first])].tolist():
         start, place = kept[finalist], places[finalist]
         index, trace = int(which[start]), traces[start]
         if (
@@ -118,15 +130,20 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats) -> list[int]:
             and place.value > ends[start] + margins[start] / 4
         ):
             overturned.append(index)
-            trace.resume(place, 10 * margins[start])
+            trace.resume(place, 10 * _margins(trace)[0])
             tracer.inside.put(np.array([index]), points.take(np.array([finalist])))
             tracer.last[index] = points.coordinates[finalist]
     return overturned
 
 
-def _margin(trace: Trace) -> float:
+def _margins(trace: Trace) -> list[float]:
+    """How far beyond its end to look. One that stalled well inside is also tried where it was heading."""
     assert trace.end is not None
-    distance = trace.end - trace.estimate or trace.error
-    return _BEYOND * min(
-        distance, max(abs(trace.end), trace.reach / trace.slope if trace.slope else 0.0) or distance
-    )
+    distance, here, before = trace.end - trace.estimate or trace.error, trace.inside, trace.before_restart
+    rising = trace.reach / trace.slope if trace.slope else 0.0
+    near = _BEYOND * min(distance, max(abs(trace.end), rising) or distance)
+    gained, short = here.height - before.height, trace.reach - here.height
+    if trace.has_arrived or gained <= 0:
+        return [near] if trace.has_arrived else [near, 20 * near]
+    far = min(0.9 * short * (here.value - before.value) / gained, distance)
+    return [near, far] if far > 2 * near else [near]

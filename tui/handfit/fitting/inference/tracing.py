@@ -57,14 +57,17 @@ class Trace:
             target.reach,
         )
         self._bound = target.high if sign > 0 else -target.low
-        self.resume(Place(self.estimate, 0.0), target.first_share * target.reach * target.error)
+        self.inside = Place(self.estimate, 0.0)
+        self.resume(self.inside, target.first_share * target.reach * target.error)
         self.slope = 1 / target.error
 
     def resume(self, inside: Place, stride: float) -> None:
+        self.before_restart = self.inside
         self.inside = self._latest = inside
         self._outside: Place | None = None
         self.aim, self.slope, self.done = inside.value + stride, 0.0, False
         self._end: float | None = None
+        self.has_arrived = False  # at the height that it was looking for
 
     @property
     def end(self) -> float | None:
@@ -89,7 +92,7 @@ class Trace:
         secant = place.value + short / self.slope if self.slope else math.inf
         is_near = abs(secant - place.value) < min(abs(gone), 0.01 * (place.value - self.estimate))
         if abs(short) < (_CLOSE if is_near else _CLOSE / 100):
-            self._end, self.done = secant if is_near else place.value, True
+            self._end, self.done, self.has_arrived = secant if is_near else place.value, True, True
         elif short < 0:
             self._outside = place
         elif on_constraint and gone < 1e-5 * asked:

@@ -1,11 +1,14 @@
 """Starts all over a model's range, for a refit that must not stay in the best fit's minimum."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.search.minimising import Minimum
 from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.solving.one_group import units_of
 from handfit.model import Values
 from handfit.progress import Progress
 
@@ -19,7 +22,10 @@ def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -
 
     The best draws come first, and poorer ones ever more sparsely.
     """
-    space = SearchSpace(fit.design, problem.objective.stand_in(problem.sample.thinned(_ROWS)), progress)
+    rows = problem.objective.stand_in(problem.sample.thinned(_ROWS))
+    y_unit, sigma_unit = units_of(rows)
+    rows = replace(rows, y=rows.y / y_unit, sigma=None if rows.sigma is None else rows.sigma / sigma_unit)
+    space = SearchSpace(fit.design, rows, progress)
     shared = set(problem.free) - set(problem.own)
     by_rank: list[tuple[int, Values]] = []
     for piece in space.pieces:
@@ -40,5 +46,7 @@ def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -
         ).tolist():
             values = {**held, **{name: float(each[order[rank]]) for name, each in drawn.items()}}
             if local := space.whole.linearise(space.rows, values, space.pulse):
-                by_rank.append((rank, space.all_values(Minimum(values, local))))
+                is_scaled = y_unit != 1  # then the amplitudes are left to be solved again
+                found = {**fit.values, **values} if is_scaled else space.all_values(Minimum(values, local))
+                by_rank.append((rank, found))
     return [values for _, values in sorted(by_rank, key=lambda each: each[0])]

@@ -32,7 +32,7 @@ def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupF
     if not problem.model.is_formula:
         start = {**dict.fromkeys(problem.free, 1.0), **problem.start}
         return _defined(local_fit(problem, design, [start], progress))
-    if (units := _units(problem.sample)) != (1, 1):
+    if (units := units_of(problem.sample)) != (1, 1):
         return _defined(_in_units(problem, design, *units, progress))
     from handfit.fitting.search import solve_nonlinear  # brings scipy, which a line must not wait for
 
@@ -89,7 +89,7 @@ def _robust(problem: GroupProblem, design: Design, progress: Progress) -> GroupF
     return finished(problem, fit, progress)
 
 
-def _units(sample: Sample) -> tuple[float, float]:
+def units_of(sample: Sample) -> tuple[float, float]:
     """For y and for sigma: its size if that is extreme, else 1."""
 
     def unit(size: float) -> float:
