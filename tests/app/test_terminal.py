@@ -133,7 +133,7 @@ def test_suspending_and_coming_back():
 
 
 def test_a_bug_restores_the_terminal_and_keeps_the_work():
-    broken = "import handfit.app.views.report as r, handfit.__main__ as m; r.findings_of = None; m.main()"
+    broken = "import handfit.app.views.report as r, handfit.__main__ as m; r.gather = None; m.main()"
     with Pty([sys.executable, "-c", broken, "penguins"]).expect(FLAT) as pty:
         pty.type("B5")
         assert (pty.status(), pty.is_as_found) == (70, True)

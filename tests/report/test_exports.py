@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 from pytest import approx
 
-from handfit.analysis.results.findings import gather
-from handfit.report.record import as_json, as_record
+from handfit.report.gathering import gather
+from handfit.report.writers import WRITERS, Paper
 from support.user import User
 
 AWKWARD = "it's $HOME; `a` (µs)"
@@ -29,7 +29,7 @@ def run_exported_command(user):
         subprocess.run(["bash", "-c", script], capture_output=True, check=True, env=os.environ).stdout
     )
     user.session.cache.defer = None  # work out on the spot what no view has asked for
-    shown = json.loads(as_json(as_record(gather(user.session.analysis))))
+    shown = json.loads(WRITERS["json"](gather(user.session.analysis), Paper()))
     for part in ("best", "hand", "test", "predictions", "inversions"):
         assert printed[part] == shown[part]
 

@@ -11,9 +11,8 @@ from typing import IO
 
 from handfit.analysis.cache import Cache
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.findings import Findings
-from handfit.analysis.results.group_findings import findings_of
-from handfit.api.fit_result import Result
+from handfit.analysis.results.findings import settled
+from handfit.api.fit_result import FitResult
 from handfit.api.in_memory import Columns, as_csv
 from handfit.api.keywords import as_arguments, option_values, plain_messages
 from handfit.api.own_process import run_handfit
@@ -22,6 +21,7 @@ from handfit.cli.explore import refuse_mistakes
 from handfit.cli.outputs import Outputs
 from handfit.data import ReadOptions, Spool
 from handfit.errors import InputError
+from handfit.notes import Severity
 from handfit.options import (
     ANALYSIS_OPTIONS,
     OUTPUT_OPTIONS,
@@ -31,6 +31,8 @@ from handfit.options import (
     refuse_toss_up,
 )
 from handfit.remedies import spelled
+from handfit.report.gathering import gather
+from handfit.report.merged_notes import merged_notes
 from handfit.store.opening import Opened, open_piped, open_workspace
 from handfit.text import counted
 
@@ -42,7 +44,7 @@ _FIT_OPTIONS = (*(each for each in _EXPLORE_OPTIONS if each.name != "follow"), *
 _LEFT_BY_A_KEY = (0, 130)
 
 
-def fit(data: Data, model: Models = None, **options: object) -> Result:
+def fit(data: Data, model: Models = None, **options: object) -> FitResult:
     """Fit a preset or a formula to a DataFrame, a mapping of arrays, a file or a bundled data set.
 
     The keywords are the options of `handfit fit`: x="t", sigma="error", fix={"offset": 0}, time_unit="h".
@@ -57,7 +59,7 @@ def fit(data: Data, model: Models = None, **options: object) -> Result:
         return _result(Analysis(opened.table, opened.workspace, cache), opened, outputs)
 
 
-def explore(data: Data, model: Models = None, **options: object) -> Result:
+def explore(data: Data, model: Models = None, **options: object) -> FitResult:
     """Open the explorer in this terminal, and return the fit that it is left with.
 
     The data and the keywords are those of `fit`, apart from the ones that print or write results.
@@ -122,17 +124,14 @@ def _named_as_data(opened: Opened) -> Opened:
     return replace(opened, table=replace(table, name="data", reading=reading))
 
 
-def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> Result:
-    findings = findings_of(analysis, opened.notes)
-    text = outputs.main_text(findings, opened)
-    outputs.write_files(findings, opened)
+def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> FitResult:
+    result = gather(analysis, opened.notes, full=outputs.full)
+    fitted = [(settled(analysis)[0], opened)]
+    text = outputs.main_text(result, fitted)
+    outputs.write_files(fitted)
     if outputs.output:
         outputs.write(text)
-    if findings.exit_status:  # a script that only reads the parameters must hear of it too
-        why = (
-            findings.warnings
-            if isinstance(findings, Findings)
-            else [*findings.warnings, *findings.own_cautions]
-        )
+    if result.exit_status:  # a script that only reads the parameters must hear of it too
+        why = [each.text for each in merged_notes(result) if each.severity <= Severity.WARNING]
         warnings.warn(spelled(" ".join(["This fit cannot be trusted.", *why])), stacklevel=3)
-    return Result(findings, outputs.plot_text(findings) + text)
+    return FitResult(result, fitted[0][0], outputs.plot_text(fitted) + text)

@@ -1,24 +1,25 @@
 """What `fit` and `explore` return. It reads the JSON record, so a new field needs no code here."""
 
-import json
 from collections.abc import Hashable, Iterator, Mapping
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from handfit.analysis.cache import bare
+from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity, of_column
-from handfit.analysis.results.findings import Findings
-from handfit.analysis.results.group_findings import GroupFindings
 from handfit.analysis.results.prediction import predictor
 from handfit.api.in_memory import MISSING, cell_texts, group_name
 from handfit.api.keywords import plain_messages
 from handfit.arrays import Floats
-from handfit.errors import HandfitError, InputError
-from handfit.report.exports import report_text
-from handfit.report.group_record import entries_of, shared_record
-from handfit.report.record import as_json, as_record
+from handfit.errors import InputError
+from handfit.remedies import spelled
+from handfit.report.gathering import gather_group
+from handfit.report.merged_notes import merged_notes
+from handfit.report.result import Result
+from handfit.report.writers import WRITERS, Paper
+from handfit.report.writers.for_programs import json_records
 from handfit.text import listing
 
 
@@ -64,7 +65,7 @@ if TYPE_CHECKING:
         ci95: tuple[float | None, float | None] | None
 
 
-class Result:
+class FitResult:
     """A fit. It prints as the report, and each field of the JSON or of its `best` is an attribute."""
 
     params: Mapping[str, "Estimate"]
@@ -74,44 +75,40 @@ class Result:
     r2: float | None
     warnings: list[str]
 
-    def __init__(self, findings: Findings | GroupFindings, text: str) -> None:
-        self._findings, self._analysis, self._text = findings, findings.analysis, text
-        self.is_trusted = not findings.exit_status  # if not, `warnings` says why
-        self._json = as_json(_record(findings))
-        record = self.to_dict()
-        self._fields = Fields(record.get("best", {}) | record)
+    def __init__(self, result: Result, analysis: Analysis, text: str) -> None:
+        self._result, self._analysis, self._text = result, analysis, text
+        self.is_trusted = not result.exit_status  # if not, `warnings` says why
+        self._record = _record(result)
+        self._fields = Fields(self._record.get("best", {}) | self._record)
 
     def __iter__(self) -> Iterator[str]:
         """The names of the groups that have a fit."""
-        return iter(self._findings.found if isinstance(self._findings, GroupFindings) else ())
+        return filter(None, self._result.summaries)
 
     def keys(self) -> list[str]:
         return list(self)
 
-    def items(self) -> list[tuple[str, "Result"]]:
+    def items(self) -> list[tuple[str, "FitResult"]]:
         return [(group, self[group]) for group in self]
 
-    def __getitem__(self, group: Hashable) -> "Result":
+    def __getitem__(self, group: Hashable) -> "FitResult":
         """One group's curve, estimates and predictions, by its name or by its label in the data."""
-        outcomes = self._findings.outcomes if isinstance(self._findings, GroupFindings) else {}
         columns = [self._analysis.table.column(name) for name in self._analysis.by]
-        outcome = outcomes.get(str(group)) or outcomes.get(group_name(group, columns))
-        if outcome is None:
+        name = str(group) if str(group) in self._result.names else group_name(group, columns)
+        if not name or name not in self._result.names:
             raise KeyError(f"There is no group named {group!r}. There are: {listing(list(self)) or 'none'}.")
         with plain_messages():
-            if isinstance(outcome, HandfitError):
-                raise bare(outcome)
-        return Result(outcome, report_text(outcome, "text"))
+            result = gather_group(self._analysis, name, full=self._result.is_full)
+        return FitResult(result, self._analysis.of_group(name), WRITERS["text"](result, Paper()))
 
     def to_dict(self) -> dict[str, Any]:
         """What `handfit fit --json` prints."""
-        record: dict[str, Any] = json.loads(self._json)
-        return record
+        return deepcopy(self._record)
 
     def predict(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Floats:
         """The fitted y at each x. With several predictors, give a DataFrame or a mapping of their columns."""
-        analysis, findings = self._analysis, self._findings
-        if isinstance(findings, GroupFindings):
+        analysis = self._analysis
+        if "" not in self._result.names:
             raise InputError(f"Each group has its own curve. Use result[{next(iter(self), '')!r}].predict.")
         with plain_messages(), np.errstate(all="ignore"):
             if isinstance(x, Mapping) or hasattr(x, "columns"):
@@ -123,7 +120,7 @@ class Result:
                 variables = {key: _numbers(quantity, x)}
             shape = np.broadcast_shapes(*(each.shape for each in variables.values()))
             flat = {key: np.broadcast_to(each, shape).ravel() for key, each in variables.items()}
-            return np.asarray(findings.fit.curve(flat)).reshape(shape)[()]
+            return np.asarray(analysis.best.curve(flat)).reshape(shape)[()]
 
     def _variables(self, columns: Any) -> dict[str, Floats]:
         binding, variables = self._analysis.binding, {}
@@ -156,14 +153,12 @@ class Result:
         return self._text.rstrip("\n")
 
 
-def _record(findings: Findings | GroupFindings) -> dict[str, Any]:
+def _record(result: Result) -> dict[str, Any]:
     """For groups that were fitted apart, their lines of JSON are listed under `groups`."""
-    if isinstance(findings, Findings):
-        return as_record(findings)
-    if findings.together:
-        return shared_record(findings, findings.together)
-    groups = [entry.names | entry.record for entry in entries_of(findings)]
-    return {"groups": groups, "warnings": [*findings.warnings, *findings.own_cautions]}
+    records = list(json_records(result))
+    if result.is_one_fit:
+        return records[0]
+    return {"groups": records, "warnings": [spelled(each.text) for each in merged_notes(result)]}
 
 
 def _numbers(quantity: Quantity, values: ArrayLike) -> Floats:

@@ -18,7 +18,7 @@ from handfit.analysis.results.candidates import refuse_unlike
 from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, is_dumb, needs_ascii, progress_line
-from handfit.cli.fit_command import fit_one
+from handfit.cli.fit_command import fit_sources
 from handfit.cli.outputs import Outputs
 from handfit.errors import InputError
 from handfit.options import ANALYSIS_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
@@ -110,7 +110,7 @@ def start_explorer(
         if not opened.table.columns:
             raise InputError("Give a file or a data set, as in: handfit fit penguins")
         refuse_toss_up(opened, cache)
-        fit_one(opened, None, Outputs(seven_bit, plot=True))
+        fit_sources({"": opened}, None, Outputs(seven_bit, plot=True))
         return 0
     from handfit.app.launch import launch
 

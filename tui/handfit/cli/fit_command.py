@@ -1,6 +1,5 @@
 """`handfit fit`: the explorer's analysis, printed."""
 
-import re
 import sys
 import time
 from dataclasses import replace
@@ -8,19 +7,22 @@ from typing import Any
 
 import click
 
-from handfit.analysis.cache import Cache, refusal
+from handfit.analysis.cache import Cache, refusal, unless_refused
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.group_findings import findings_of
+from handfit.analysis.results.findings import settled
 from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
-from handfit.cli.many_sources import fit_in_turn
 from handfit.cli.outputs import Outputs
-from handfit.errors import HandfitError
-from handfit.model import has_summary
+from handfit.cli.sources import Batches, open_sources
+from handfit.errors import HandfitError, InputError
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
-from handfit.options.applying import given_candidates
+from handfit.progress import stage
+from handfit.report.gathering import gather
+from handfit.report.joining import joined
+from handfit.report.result import Result
 from handfit.store.opening import Opened
+from handfit.text import listing
 
 _HELP = """\
 Fit a model to a table and print the result.
@@ -50,47 +52,42 @@ def fit(sources: tuple[str, ...], **options: Any) -> int:
     if seven_bit is None:
         seven_bit = sys.stdout.isatty() and needs_ascii()
     outputs = Outputs.of(options, seven_bit=seven_bit)
-    if len(sources) > 1 and not _needs_all_at_once(request, outputs):
-        return fit_in_turn(sources, request, outputs)
-    if len(sources) == 1:
-        outputs = replace(outputs, source=sources[0])
     with progress_line(f"reading {sources[0]}") as progress:
-        opened = request.open_all(sources, progress)
-    if opened.follower:
-        return _follow(opened, request, outputs)
-    return fit_one(opened, request, outputs)
+        batches = open_sources(sources, request, progress)
+    first = next(iter(batches.values()))
+    if isinstance(first, Opened) and first.follower:
+        return _follow(first, request, outputs)
+    return fit_sources(batches, request, replace(outputs, sources=sources))
 
 
-def _needs_all_at_once(request: Request, outputs: Outputs) -> bool:
-    compares_groups = re.search(r";.*\w\[", request.given.get("model"))
-    is_one_result = (
-        outputs.rows
-        or outputs.figure
-        or outputs.save
-        or outputs.equation
-        or outputs.command
-        or outputs.panels
-        or outputs.format in ("methods", "latex")
-    )
-    is_one_model = "share" in request.given or compares_groups or given_candidates(request.given)
-    # A summary is of all the files, and it or a map may name the column of their names.
-    given = request.given
-    is_one_table = any(name in given for name in ("join", "let", "bins")) or any(
-        has_summary(text) for name in given.texts for text in given.each(name)
-    )
-    return bool(is_one_model or is_one_result or is_one_table or request.follow)
-
-
-def fit_one(opened: Opened, request: Request | None, outputs: Outputs) -> int:
-    """A fit that cannot be trusted is printed all the same, with its warnings and a status of 1."""
+def fit_sources(batches: Batches, request: Request | None, outputs: Outputs) -> int:
+    """A fit that cannot be trusted is printed all the same, and a source that fails stops no other."""
+    readable = [name for name, each in batches.items() if isinstance(each, Opened)]
+    if len(readable) > 1 and (outputs.needs_one_analysis or (request and "share" in request.given)):
+        raise InputError(
+            f"Only files of data with the same columns make one analysis, and {listing(readable, 2)} do not. "
+            "Fit each by itself."
+        )
+    found: dict[str, Result | HandfitError] = {}
+    fitted: list[tuple[Analysis, Opened]] = []
     with progress_line("fitting") as progress:
-        cache = Cache(progress)
-        if request:
-            opened = request.applied(opened, cache)
-            refuse_toss_up(opened, cache)
-        findings = findings_of(Analysis(opened.table, opened.workspace, cache), opened.notes)
-    outputs.deliver(findings, opened)
-    return findings.exit_status
+        for name, opened in batches.items():
+            try:
+                cache = Cache(stage(progress, len(found) / len(batches), (len(found) + 1) / len(batches)))
+                opened = unless_refused(opened)
+                if request:
+                    opened = request.applied(opened, cache)
+                    refuse_toss_up(opened, cache)
+                analysis = Analysis(opened.table, opened.workspace, cache)
+                found[name] = gather(analysis, opened.notes, full=outputs.full)
+                fitted.append((settled(analysis)[0], opened))
+            except HandfitError as error:
+                if len(batches) == 1:
+                    raise
+                found[name] = error
+    result = joined(found, outputs.sources)
+    outputs.deliver(result, fitted)
+    return result.exit_status
 
 
 def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
@@ -106,7 +103,7 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
             if not has_reported:  # later rows must not end a run that has begun
                 refuse_toss_up(opened, cache)
             try:
-                status = fit_one(opened, None, outputs)
+                status = fit_sources({"": opened}, None, outputs)
                 outputs = replace(outputs, force=True)  # the files are now this run's own
                 has_reported = True
             except HandfitError as error:  # there may be too few rows as yet

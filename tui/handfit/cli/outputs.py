@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,19 +10,24 @@ from typing import Any, Self
 import click
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.findings import Findings
-from handfit.analysis.results.group_findings import GroupFindings
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.errors import InputError
 from handfit.options import OUTPUT_OPTIONS, Value, given_among
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
+from handfit.report.merged_notes import merged_notes
 from handfit.report.printed_equation import equation_text
 from handfit.report.printed_plot import plot_text
+from handfit.report.result import Result
+from handfit.report.writers import WRITERS, Paper, format_of
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
 from handfit.store.safe_writing import refuse_sources, would_overwrite, write_atomically
+from handfit.text import inert
+
+Fitted = Sequence[tuple[Analysis, Opened]]
+"""The analyses behind a result. There is more than one only for sources that cannot be one table."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,8 @@ class Outputs:
     save: Path | None = None
     force: bool = False
     panels: bool = False
-    source: str = ""  # as it was typed
+    full: bool = False
+    sources: tuple[str, ...] = ()  # as they were typed
 
     @classmethod
     def of(cls, values: Mapping[str, Value], *, seven_bit: bool) -> Self:
@@ -63,7 +69,7 @@ class Outputs:
 
     @property
     def format(self) -> str:
-        by_name = exports.format_of(self.output) if self.output else "text"
+        by_name = format_of(self.output) if self.output else "text"
         return self.chosen_format or ("json" if self.json else by_name)
 
     @property
@@ -71,8 +77,8 @@ class Outputs:
         return [each for each in (self.output, self.rows, self.figure, self.save) if each]
 
     @property
-    def width(self) -> int:
-        return 80 if self.output else text_width()
+    def needs_one_analysis(self) -> bool:
+        return bool(self.rows or self.figure or self.save or self.equation or self.command)
 
     @property
     def spell(self) -> Callable[[str], str]:
@@ -81,45 +87,42 @@ class Outputs:
     def for_stream(self) -> Self:
         return replace(self, chosen_format="jsonl") if self.format == "json" else self
 
-    def deliver(self, findings: Findings | GroupFindings, opened: Opened) -> None:
-        text = self.main_text(findings, opened)
-        self.write_files(findings, opened)
-        show(self.plot_text(findings))
+    def deliver(self, result: Result, fitted: Fitted) -> None:
+        text = self.main_text(result, fitted)
+        self.write_files(fitted)
+        show(self.plot_text(fitted))
         self.write(text)
-        self.warn(findings.cautions)
+        is_on_screen = self.format == "text" and sys.stdout.isatty()
+        if self.output or self.equation or self.command or not is_on_screen:
+            for note in merged_notes(result):
+                complain(note.text)
 
-    def warn(self, cautions: list[str]) -> None:
-        """On standard error, unless the report that holds them is on the screen."""
-        is_report_on_screen = (
-            self.format == "text"
-            and sys.stdout.isatty()
-            and not (self.output or self.equation or self.command)
-        )
-        if not is_report_on_screen:
-            for warning in cautions:
-                complain(warning)
-
-    def write_files(self, findings: Findings | GroupFindings, opened: Opened) -> None:
+    def write_files(self, fitted: Fitted) -> None:
         """All but the report's. Each is cleared for writing before any is written, that one included."""
-        analysis = self._dressed(findings.analysis)
-        contents = {self.rows: exports.rows_contents(analysis, opened.pipe)} if self.rows else {}
-        if self.figure:
-            contents[self.figure] = exports.figure_contents(analysis, self.figure)
-        targets = self.files
-        if self.save and opened.workspace.source.kind == "piped":
-            targets.append(workspace_file.piped_data_beside(self.save))
-        self.clear_to_write(targets, workspace_file.data_files(opened.workspace))
+        contents, targets, data = {}, self.files, [each for each in map(Path, self.sources) if each.is_file()]
+        for analysis, opened in fitted:
+            data += workspace_file.data_files(opened.workspace)
+            if self.rows:
+                contents[self.rows] = exports.rows_contents(analysis, opened.pipe)
+            if self.figure:
+                contents[self.figure] = exports.figure_contents(self._dressed(analysis), self.figure)
+            if self.save and opened.workspace.source.kind == "piped":
+                targets.append(workspace_file.piped_data_beside(self.save))
+        self.clear_to_write(targets, data)
         for path, each in contents.items():
             with progress_line(f"writing {path}") as progress:
                 write_atomically(path, each(progress))
-        if self.save:
-            stored = workspace_file.Stored(analysis.workspace, opened.table.fingerprint)
+        if self.save and fitted:
+            ((analysis, opened),) = fitted
+            stored = workspace_file.Stored(self._dressed(analysis).workspace, opened.table.fingerprint)
             workspace_file.save(self.save, stored, piped_bytes(opened.workspace.source, opened.pipe))
 
-    def plot_text(self, findings: Findings | GroupFindings) -> str:
-        if not self.plot:
-            return ""
-        return plot_text(self._dressed(findings.analysis), text_width(), seven_bit=self.seven_bit) + "\n"
+    def plot_text(self, fitted: Fitted) -> str:
+        plots = []
+        for analysis, _ in fitted if self.plot else ():
+            plots += [self.spell(inert(analysis.table.name))] if len(fitted) > 1 else []
+            plots.append(plot_text(self._dressed(analysis), text_width(), seven_bit=self.seven_bit))
+        return "".join(f"{each}\n" for each in plots)
 
     def _dressed(self, analysis: Analysis) -> Analysis:
         given = {
@@ -142,13 +145,16 @@ class Outputs:
                 if not (can_ask and click.confirm(f"Overwrite {str(path)!r}?", err=True)):
                     raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
 
-    def main_text(self, findings: Findings | GroupFindings, opened: Opened) -> str:
+    def main_text(self, result: Result, fitted: Fitted) -> str:
         if self.equation:
-            return equation_text(findings.analysis, self.equation)
+            return "".join(equation_text(analysis, self.equation) for analysis, _ in fitted)
         if self.command:
-            workspace = self.save or (opened.saved_as if opened.is_as_saved else None)
-            arguments = fit_arguments(findings.analysis) or (workspace and [short_path(workspace)])
-            if not arguments:
-                raise InputError("Options alone cannot repeat this fit. Add --save FILE.")
-            return fit_command(arguments, self.seven_bit) + "\n"
-        return exports.report_text(findings, self.format, self.width, self.spell, self.source)
+            return "".join(self._command(*each) for each in fitted)
+        return WRITERS[self.format](result, Paper(80 if self.output else text_width(), self.spell))
+
+    def _command(self, analysis: Analysis, opened: Opened) -> str:
+        workspace = self.save or (opened.saved_as if opened.is_as_saved else None)
+        arguments = fit_arguments(analysis) or (workspace and [short_path(workspace)])
+        if not arguments:
+            raise InputError("Options alone cannot repeat this fit. Add --save FILE.")
+        return fit_command(arguments, self.seven_bit) + "\n"

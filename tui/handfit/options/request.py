@@ -82,7 +82,7 @@ class Request:
             return self.open(names[0], progress)
         if self.follow:
             raise InputError(f"{remedy('follow')} reads one source.")
-        return open_together(names, self.reading, progress)
+        return open_together(names, self.reading, progress, self._columns())
 
     def _columns(self) -> list[str]:
         """Every word that could be a column's name."""

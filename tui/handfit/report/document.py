@@ -13,6 +13,8 @@ from handfit.text import inert
 Tone = Literal["heading", "prose", "formula", "warning", "header", "row"]
 Line = tuple[str, Tone]
 
+LINE = 72  # a longer formula is kept for the full report, or at least from the top
+
 
 @dataclass(frozen=True)
 class Text:
@@ -25,6 +27,7 @@ class Grid:
     """The first row is the header, and the first column names the rows."""
 
     rows: Sequence[Sequence[str]]
+    optional: int = 0  # so many of its last columns are left out where they do not fit
 
 
 Block = Text | Grid
@@ -41,7 +44,9 @@ def as_lines(
         if before and not under_heading and (is_heading or Grid in (type(block), type(before))):
             lines.append(("", "prose"))
         if isinstance(block, Grid):
-            lines += _grid_lines([[spell(inert(cell)) for cell in row] for row in block.rows], width)
+            lines += _grid_lines(
+                [[spell(inert(cell)) for cell in row] for row in block.rows], width, block.optional
+            )
             continue
         text = spell(inert(block.text))
         if whole_formulas and block.tone == "formula":
@@ -60,12 +65,14 @@ def as_markdown(blocks: Sequence[Block]) -> str:
     return "\n\n".join(map(_markdown, blocks)) + "\n"
 
 
-def _grid_lines(rows: list[list[str]], width: int) -> Iterator[Line]:
+def _grid_lines(rows: list[list[str]], width: int, optional: int) -> Iterator[Line]:
     """Columns that do not fit go into a second grid below, under the same row names."""
     sizes = [max(cell_len(row[column]) for row in rows) for column in range(len(rows[0]))]
     groups: list[list[int]] = [[]]
     for column in range(1, len(sizes)):
         if groups[-1] and sizes[0] + sum(sizes[each] + 2 for each in [*groups[-1], column]) > width:
+            if column >= len(sizes) - optional:
+                break
             groups.append([])
         groups[-1].append(column)
     for group in groups:

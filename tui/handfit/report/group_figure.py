@@ -9,7 +9,6 @@ import numpy as np
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import hand_values
-from handfit.analysis.results.group_findings import gather_groups
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.rows.selection import Rows
@@ -49,12 +48,12 @@ class _Series:
 
 def group_figure_maker(analysis: Analysis, file_format: str) -> Callable[[], bytes]:
     """Gathers the results now, and returns the slow part for any thread to run."""
-    render, found, extras = renderer(file_format), gather_groups(analysis).found, analysis.workspace.extras
+    render, found, extras = renderer(file_format), analysis.fit.groups, analysis.workspace.extras
     if len(analysis.all_rows) > _MOST_PANELS:
         raise InputError(f"A figure holds at most {_MOST_PANELS} groups. Filter the rows, or choose fewer y.")
     values, series = hand_values(analysis), []
     for name, rows in analysis.all_rows.items():
-        fit = found[name].fit if name in found else None
+        fit = found.get(name)
         hand = (
             partial(fit.curve, values=values[name])
             if fit and values.get(name, fit.values) != fit.values

@@ -1,11 +1,10 @@
-"""What a fit means, in plain sentences. They say what goes with what, and never what causes what."""
+"""Estimates, columns and predictions in words, for the report and the explorer alike."""
 
 import math
-from collections.abc import Iterator
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
-from handfit.analysis.results.findings import Findings, own_curve
+from handfit.analysis.results.findings import own_curve
 from handfit.analysis.results.prediction import (
     Estimated,
     Prediction,
@@ -14,11 +13,12 @@ from handfit.analysis.results.prediction import (
     hand_solutions,
     reading_quantity,
 )
-from handfit.digits import digits_to_show, number, p_equals, percent, rung_near, squared, to_error
-from handfit.fitting import Estimate, Interval, Inversion, LeastSquares, Sample
+from handfit.digits import digits_to_show, number, percent, to_error
+from handfit.fitting import Estimate, Interval, Inversion
 from handfit.fitting.splits import Split
-from handfit.notes import Severity
-from handfit.text import counted, listing
+from handfit.text import listing
+
+DOUBT = "!"  # marks a group that has a note
 
 _STRENGTHS = ((0.9, "very strong"), (0.7, "strong"), (0.4, "moderate"), (0.1, "weak"), (0.0, "very weak"))
 
@@ -54,13 +54,24 @@ def estimate_cells(estimate: Estimate, no_error: str) -> list[str]:
     return [to_error(estimate.value, error), spread, interval_in_words(estimate)]
 
 
+def with_error(estimate: Estimate) -> str:
+    if not (error := estimate.stderr):
+        return number(estimate.value, 6)
+    return f"{to_error(estimate.value, error)} ± {to_error(error, error)}"
+
+
+def columns_in(analysis: Analysis) -> str:
+    columns = [
+        key if key == each.name and not each.unit else _meaning(key, each)
+        for key, each in analysis.binding.inputs.items()
+        if key != "y" or not analysis.setup.grouping.columns
+    ]
+    return f"Columns: {', '.join(columns) or 'each y'}."
+
+
 def names_in(analysis: Analysis) -> str:
     """Which names are columns and which are parameters."""
-    inputs = analysis.binding.inputs
-    columns = [
-        key if key == each.name and not each.unit else _meaning(key, each) for key, each in inputs.items()
-    ]
-    return f"Columns: {', '.join(columns)}. Parameters: {', '.join(analysis.model.parameters) or 'none'}."
+    return f"{columns_in(analysis)} Parameters: {', '.join(analysis.model.parameters) or 'none'}."
 
 
 def split_in_words(split: Split) -> str:
@@ -72,28 +83,6 @@ def split_in_words(split: Split) -> str:
         "loo": "each row in turn",
     }
     return words.get(split.kind, f"those of {split.text.rsplit('/', 1)[-1]}")
-
-
-def meaning(findings: Findings) -> Iterator[str]:
-    analysis = findings.analysis
-    if analysis.model.slope and analysis.binding.x:
-        yield from _line(findings, analysis.binding.x, analysis.model.slope)
-    elif analysis.binding.several and findings.fit.linear:
-        yield "Each coefficient compares rows that are alike in the other predictors."
-    for key, levels in analysis.rows.levels.items():
-        yield f"Each level of {key} is compared with {levels[0]}."
-    if law := findings.power_law:
-        yield f"As a power law: {law.y} = {number(law.factor)}*{law.x}^{number(law.exponent)}"
-    yield from _size_of_errors(findings)
-    if worst := findings.worst_miss:
-        side, y = "above" if worst[1] > 0 else "below", analysis.binding.response
-        yield f"The largest miss is {worst[0]}, which lies {y.show_change(abs(worst[1]))} {side} the curve."
-    yield from _against_the_mean(findings)
-    if findings.intervals.are_profiled:
-        yield (
-            "Each interval holds the values that fit nearly as well once all else is refitted, so it can be "
-            "lopsided. Trust it over the error and p, which take the model to be linear near the fit."
-        )
 
 
 def prediction_in_words(analysis: Analysis, prediction: Prediction) -> str:
@@ -136,69 +125,6 @@ def _best_solutions(analysis: Analysis, result: Solutions) -> str:
 def _meaning(key: str, quantity: Quantity) -> str:
     label = f"{quantity.name} ({quantity.unit})" if quantity.clock else quantity.label
     return label if key == quantity.name else f"{key} is {label}"
-
-
-def _line(findings: Findings, x: Quantity, slope_name: str) -> Iterator[str]:
-    analysis, values = findings.analysis, findings.fit.values
-    y, train, constant = analysis.binding.response, analysis.rows.train, analysis.model.constant
-    key = analysis.model.variables[0]
-    slope, (low, high) = values[slope_name], train.ranges[key]
-    stride = 1.0 if 2 <= high - low <= 200 else rung_near((high - low) / 5 or 1)
-    yield (
-        f"Where {x.name} is higher by {x.show_change(stride)}, {y.name} is on average "
-        f"{'higher' if slope >= 0 else 'lower'} by {y.show_change(abs(slope) * stride)}."
-    )
-    least, most = findings.intervals.parameters[slope_name].ci95 or (None, None)
-    if least is not None and most is not None and least <= 0 <= most:
-        yield "A slope of 0 lies within the 95% interval, so these rows may show no trend at all."
-    if constant is None:
-        return
-    at_zero = (
-        f"The intercept, {y.show(values[constant])}, is the fitted {y.name} where {x.name} is {x.show(0)}"
-    )
-    digits = digits_to_show(high, (high - low) / 100)
-    reach = f"the rows span {x.show(low, digits)} to {x.show(high, digits)}"
-    yield f"{at_zero}." if low <= 0 <= high else f"{at_zero}. That is an extrapolation: {reach}."
-    r = analysis.r
-    if r is not None and not analysis.fixed and analysis.objective == LeastSquares() and len(train) > 1:
-        along = Sample({}, train.sample.variables[key])
-        spreads = analysis.measure(
-            ("spreads", analysis.rows_key), lambda: (along.spread, train.sample.spread)
-        )
-        sx, sy = (each / math.sqrt(len(train) - 1) for each in spreads)
-        yield (
-            f"The slope is r*sy/sx = {number(r)}*{number(sy)}/{number(sx)} = {number(slope)}, and the line "
-            f"runs through the point of means ({number(train.means[key], digits)}, "
-            f"{number(train.sample.mean)}). The strength of the correlation r: {strength(r)}."
-        )
-
-
-def _size_of_errors(findings: Findings) -> Iterator[str]:
-    analysis, fit = findings.analysis, findings.fit
-    y, (low, high) = analysis.binding.response, analysis.rows.train.y_range
-    if (s := fit.scores.s(len(fit.free))) is None:
-        yield f"With {counted(fit.scores.n, 'row')} and as many parameters, no error can be estimated."
-    elif high > low:
-        digits = digits_to_show(high, (high - low) / 100)
-        yield (
-            f"A typical row misses the curve by S = {y.show_change(s)}, which is "
-            f"{number(100 * s / (high - low), 2)}% of the range of {y.name} "
-            f"({y.show(low, digits)} to {y.show(high, digits)})."
-        )
-    notes = fit.objective.notes(analysis.rows.train.sample, fit.curve, fit.scatter)
-    yield from (each.text for each in notes if each.severity == Severity.REMARK)
-
-
-def _against_the_mean(findings: Findings) -> Iterator[str]:
-    r2, mean_only = findings.fit.scores.r2, findings.mean_only
-    if r2 is None:
-        yield f"{findings.analysis.binding.response.name} does not vary, so R² is undefined."
-    elif findings.analysis.model.variables:
-        gain = f"removes {percent(r2)} of that" if r2 >= 0 else "does worse than that"
-        test = "" if mean_only.p is None else f" (F = {number(mean_only.f)}, {p_equals(mean_only.p)})"
-        label, baseline = findings.fit.objective.loss_label, squared(findings.fit.scores.root_baseline)
-        article = "an" if label == "SSE" else "a"
-        yield f"Guessing the mean gives {article} {label} of {baseline}. The model {gain}{test}."
 
 
 def _estimate(estimate: Estimated, y: Quantity) -> str:

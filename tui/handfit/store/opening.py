@@ -78,16 +78,26 @@ def open_named(
     return _read(Workspace(replace(source, options=replace(options, table=number))), progress, pipe)
 
 
-def open_together(names: Sequence[str], options: ReadOptions, progress: Progress = unwatched) -> Opened:
-    """Several files as one table, in which each is a group."""
-    paths = []
+def open_together(
+    names: Sequence[str], options: ReadOptions, progress: Progress = unwatched, columns: Sequence[str] = ()
+) -> Opened:
+    """Several files as one table, in which each is a group. `columns` are as for one."""
     for name in names:
-        source = None if name == "-" or _is_pipe(name) else source_named(name, options)
-        if source is None or source.kind != "file" or workspace_file.is_workspace_file(Path(source.name)):
+        if not is_data_file(name):
             raise InputError(f"Only files of data can be opened together, and '{name}' is not one.")
-        paths.append(source.name)
-    first, *others = dict.fromkeys(paths)
-    return _read(Workspace(Source("file", first, options, others=tuple(others))), progress)
+    first, *others = dict.fromkeys(source_named(name, options).name for name in names)
+    opened = _read(Workspace(Source("file", first, options, others=tuple(others))), progress)
+    if options.table or not (number := table_holding(opened.table, columns)):
+        return opened
+    return open_together(names, replace(options, table=number), progress)
+
+
+def is_data_file(name: str) -> bool:
+    """Rather than a pipe, a data set or a workspace. It may not exist."""
+    if name == "-" or _is_pipe(name):
+        return False
+    source = if_ready(lambda: source_named(name, ReadOptions()))
+    return not source or (source.kind == "file" and not workspace_file.is_workspace_file(Path(source.name)))
 
 
 def open_source(source: Source) -> Opened:

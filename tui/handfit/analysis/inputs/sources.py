@@ -155,20 +155,26 @@ def cells_as_written(
     return written_rows(table, content, source.options, progress)
 
 
-def path_of_part(source: Source, part: Table, label: str) -> str:
-    """The file that a part of a stack came from."""
+def paths_of_parts(source: Source, stack: Stack) -> dict[str, str]:
+    """The file that each part of a stack came from."""
     paths = [source.name, *source.others]
-    named = zip(labels_for(paths), paths, strict=True)
-    return next(
-        (path for own, path in named if label.startswith(own) and Path(path).name == part.name), paths[0]
-    )
+    files = dict(zip(labels_for(paths), paths, strict=True))
+
+    def of_one_table(label: str, part: Table) -> str:
+        own = (
+            path for file, path in files.items() if label.startswith(file) and Path(path).name == part.name
+        )
+        return next(own, paths[0])
+
+    return {label: files.get(label) or of_one_table(label, part) for label, part in stack.parts.items()}
 
 
 def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iterator[list[str]]:
     """A column that was converted is given in the unit that the stack's header names."""
     options = replace(source.options, table="") if source.options.table in _SEVERAL else source.options
+    paths = paths_of_parts(source, stack)
     for label, part in stack.parts.items():
-        content = Path(path_of_part(source, part, label)) if source.others else first
+        content = Path(paths[label]) if source.others else first
         for row, line in enumerate(written_rows(part, content, options)):
             cells = {
                 column.name: column.text(row) if column.is_converted else text

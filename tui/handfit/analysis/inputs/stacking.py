@@ -38,16 +38,18 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
     parts, warnings = {}, []
     for label, table in tables.items():
         reference = replace(next(iter(tables.values())), columns=tuple(known.values()))
-        parts[label] = part = in_units_of(table, reference, same_origin=False) if known else table
-        warnings += [f"{label}: {each}" for each in table.reading.warnings]
+        part = in_units_of(table, reference, same_origin=False) if known else table
+        own = list(table.reading.warnings)
         for was, now in zip(table.columns, part.columns, strict=True):
             if now.unit and not now.refusal and now.name in known and not known[now.name].unit:
                 known[now.name] = replace(known[now.name], unit=now.unit)
             known.setdefault(now.name, now)
             if now.refusal and not known[now.name].refusal:
-                warnings.append(f"{label}: {now.refusal}")
+                own.append(now.refusal)
             elif was.unit != now.unit and not (now.clock and was.clock and now.clock.unit == was.clock.unit):
-                warnings.append(f"{label}: {now.name} is converted to {now.unit}.")
+                own.append(f"{now.name} is converted to {now.unit}.")
+        parts[label] = replace(part, reading=replace(part.reading, warnings=tuple(own)))
+        warnings += [f"{label}: {each}" for each in own]
     sizes = [len(each) for each in parts.values()]
     if not sum(sizes):
         raise InputError(f"{name} has no rows.")

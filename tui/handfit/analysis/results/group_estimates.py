@@ -5,55 +5,67 @@ import io
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.cache import Work, cached, done, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import ROW
 from handfit.analysis.inputs.sources import OWN_CSV, load_table
 from handfit.analysis.inputs.user_edits import mark_row
-from handfit.analysis.results.group_findings import gather_groups
+from handfit.analysis.results.findings import settled
+from handfit.analysis.results.uncertainty import all_intervals, fit_notes, intervals
 from handfit.errors import HandfitError, InputError
 from handfit.fitting import Estimate, GroupFit, WeightedLeastSquares, derived_estimates, estimates
+from handfit.progress import Progress
 from handfit.workspace import Setup, Source, Workspace
-
-_LINES = Kind("listing the estimates", keep=4)
 
 
 @dataclass(frozen=True)
 class GroupLine:
     name: str
     fit: GroupFit | None
-    estimates: Mapping[str, Estimate]  # with quadratic intervals
+    estimates: Mapping[str, Estimate]
     doubts: Sequence[str]  # the reason, if it has no fit
 
 
 def group_lines(analysis: Analysis) -> list[GroupLine]:
-    """The checks join the doubts when they arrive."""
-    outcomes, findings = (
-        {each.name: analysis.outcome(each) for each in analysis.groups},
-        if_ready(lambda: gather_groups(analysis)),
-    )
-    found = findings.found if findings else {}
+    """The profile intervals and the checks join them when they arrive."""
+    at_once = _quick_lines(analysis)
+    return if_ready(lambda: _checked_lines(settled(analysis)[0])) or at_once
 
-    def line(name: str, result: GroupFit | HandfitError) -> GroupLine:
-        if name in found:  # its fit may be that of a shifted formula
-            own = found[name]
-            doubts = [each.text for each in (*own.fit.notes, *own.checks)]
-            return GroupLine(name, own.fit, own.intervals.estimates, doubts)
-        if isinstance(result, HandfitError):
-            return GroupLine(name, None, {}, [f"No fit: {result}"])
+
+@cached("listing the estimates", "all_fits_key", keep=4)
+def _quick_lines(analysis: Analysis) -> Work[list[GroupLine]]:
+    def line(name: str, fit: GroupFit | HandfitError) -> GroupLine:
+        if isinstance(fit, HandfitError):
+            return GroupLine(name, None, {}, [f"No fit: {fit}"])
         return GroupLine(
-            name,
-            result,
-            {**estimates(result), **derived_estimates(result)},
-            [each.text for each in result.notes],
+            name, fit, estimates(fit) | derived_estimates(fit), [each.text for each in fit.notes]
         )
 
-    work = Work(lambda _: [line(name, result) for name, result in outcomes.items()])
-    return analysis.cache.get(_LINES, (analysis.all_fits_key, findings is None), lambda: work)
+    return done([line(each.name, analysis.outcome(each)) for each in analysis.groups])
+
+
+@cached("checking the groups", "all_fits_key", "workspace.extras.label", keep=4)
+def _checked_lines(analysis: Analysis) -> Work[list[GroupLine]]:
+    lines, _ = _quick_lines(analysis), all_intervals(analysis)
+    whole = analysis.detached()  # one job for all, so that the explorer does not wait for each in turn
+
+    def checked(line: GroupLine) -> GroupLine:
+        own = whole.of_group(line.name)
+        doubts = [each.text for each in fit_notes(own)]
+        return replace(line, estimates=intervals(own).estimates, doubts=doubts)
+
+    def run(progress: Progress) -> list[GroupLine]:
+        found: list[GroupLine] = []
+        for line in lines:
+            progress(len(found) / len(lines))
+            found.append(checked(line) if line.fit else line)
+        return found
+
+    return Work(run, slow=True)
 
 
 def estimates_as_data(analysis: Analysis, y: str) -> Workspace:

@@ -8,7 +8,7 @@ from handfit.analysis.cache import refusal
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.analysis.inputs.sources import ALL_TABLES, is_stacked, load_table, title_of
-from handfit.analysis.results.findings import data_warnings
+from handfit.analysis.results.findings import data_notes
 from handfit.app.commands.choosing import ask_about_toss_up, ask_for_missing_column
 from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
@@ -115,7 +115,9 @@ def _take(session: Session, source: Source, table: Table) -> None:
             f"{each.name} is now in {each.unit}: your values start again. Check any number in a condition."
             for each in retimed
         ]
-        if not session.prompt and (warnings := warnings + data_warnings(session.analysis)):
+        if not session.prompt and (
+            warnings := warnings + [each.text for each in data_notes(session.analysis)]
+        ):
             session.warn(f"{table.reading.summary}. {' '.join(warnings)}")
 
     session.soon(follow_up)

@@ -5,7 +5,6 @@ from pathlib import Path
 from handfit.analysis.cache import if_ready
 from handfit.analysis.results.predicted_rows import predicted_rows
 from handfit.analysis.results.prediction import predictor
-from handfit.analysis.results.unknowns import unknowns
 from handfit.app.commands.files import ask_for_file
 from handfit.app.declarations import Hint, View
 from handfit.app.state.session import Session
@@ -14,7 +13,8 @@ from handfit.app.widgets.page import scrolling
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
 from handfit.remedies import remedy
-from handfit.report.answer_tables import answer_blocks
+from handfit.report.topics.answers import answer_sections
+from handfit.report.writers.page import section_blocks
 
 commands = scrolling()
 
@@ -32,7 +32,7 @@ def enter(session: Session) -> None:
 
 def draw(session: Session, body: Canvas) -> None:
     analysis = session.analysis
-    if not (blocks := list(answer_blocks(analysis, unknowns(analysis), predicted_rows(analysis)))):
+    if not (blocks := list(section_blocks(answer_sections(analysis)))):
         whole = "group" if analysis.is_grouped else "table"
         raise InputError(
             "Rows that have a y and an empty x are unknowns, which are read off the curve here. "

@@ -23,7 +23,7 @@ from handfit.plot.panel import LegendEntry, Panel, TooSmall
 from handfit.plot.points import Cloud
 from handfit.plot.scales import scene_axes
 from handfit.remedies import remedy
-from handfit.report.chance_report import DRAW_NAMES, estimates_in_words, shuffles_in_words
+from handfit.report.topics.chance import DRAW_NAMES, estimates_in_words, shuffles_in_words
 from handfit.text import counted
 from handfit.workspace import MOST_DRAWS, Chance, ChanceKind
 

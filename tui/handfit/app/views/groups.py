@@ -24,7 +24,8 @@ from handfit.plot.multiples import (
     multiples_of,
     rows_in_view,
 )
-from handfit.report.group_summary import DOUBT, difference_in_words, with_error
+from handfit.report.sentences import DOUBT, with_error
+from handfit.report.topics.groups import difference_in_words
 from handfit.store.opening import Opened
 
 commands = Commands()

@@ -27,7 +27,7 @@ from handfit.plot.curves import Function
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.scene import Line, Scene
 from handfit.remedies import remedy
-from handfit.report.choice import contained_in_words
+from handfit.report.topics.choice import contained_in_words
 from handfit.workspace import AUTO, Kept
 
 commands = Commands()

@@ -1,19 +1,19 @@
-"""View 5: the report that `handfit fit` prints."""
+"""View 5: the report that `handfit fit --full` prints."""
 
-from handfit.analysis.results.group_findings import findings_of
 from handfit.app.declarations import View
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_page, scrolling
 from handfit.plot.canvas import Canvas, Style
 from handfit.report.document import Block, as_lines
-from handfit.report.exports import blocks_of
+from handfit.report.gathering import gather
+from handfit.report.writers.page import blocks_of
 from handfit.sevenbit import to_ascii
 
 _STYLES = {"heading": Style.BOLD, "formula": Style.BEST, "warning": Style.WARNING, "header": Style.DIM}
 
 
 def draw(session: Session, body: Canvas) -> None:
-    draw_blocks(session, body, blocks_of(findings_of(session.analysis, session.document.notes)))
+    draw_blocks(session, body, blocks_of(gather(session.analysis, session.document.notes, full=True)))
 
 
 def draw_blocks(session: Session, body: Canvas, blocks: list[Block]) -> None:

@@ -149,7 +149,7 @@ def _judgement(session: Session) -> str:
     if session.workspace.look.show_best or analysis.rows.test is None:
         return best_verdict(analysis).about("The best fit")
     if hand_model.seen_test:
-        return f"{SEEN_TEST} Press 0 to start again on the training rows alone."
+        return f"{SEEN_TEST.text} Press 0 to start again on the training rows alone."
     if not hand_model.hand.values:
         return "Tune your curve on the training rows, and watch how it does on the test rows."
     return found.about("Your curve") if (found := hand_verdict(hand_model)) else ""

@@ -9,8 +9,8 @@ from handfit.analysis.results.group_estimates import GroupLine, group_lines
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_scroll_bar
 from handfit.plot.canvas import Canvas, Style
-from handfit.report.group_summary import DOUBT, with_error
 from handfit.report.score_rows import score_rows
+from handfit.report.sentences import DOUBT, with_error
 
 _TABLE = Kind("listing the estimates", keep=4)
 

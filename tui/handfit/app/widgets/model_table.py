@@ -15,8 +15,8 @@ from handfit.digits import number, p_value
 from handfit.errors import InputError
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
 from handfit.remedies import remedy
-from handfit.report.choice import delta_text
 from handfit.report.score_rows import score_rows
+from handfit.report.topics.choice import delta_text
 from handfit.workspace import Kept
 
 _STYLES = [*SERIES_STYLES[:2], *SERIES_STYLES[3:]]  # the third is the colour of the points

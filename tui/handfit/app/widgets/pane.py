@@ -18,9 +18,9 @@ from handfit.digits import digits_to_show, number
 from handfit.fitting import GroupFit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
-from handfit.report.group_summary import difference_in_words
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import strength
+from handfit.report.topics.groups import difference_in_words
 from handfit.text import counted
 
 PENDING = "…"

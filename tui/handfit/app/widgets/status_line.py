@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handfit.analysis.cache import Pending, Stopped, if_ready, refusal
-from handfit.analysis.results.findings import SEEN_TEST, data_warnings, leak_warnings
+from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
 from handfit.app.declarations import Mode, View
 from handfit.app.state.screen import Message
 from handfit.app.state.session import Session
@@ -41,13 +41,13 @@ def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message
     try:
         if mode:
             return Message(mode.status(session), lines=mode.status_lines)
-        if view.nudges and (leaks := leak_warnings(session.analysis)):
+        if view.nudges and (leaks := [each.text for each in leak_notes(session.analysis)]):
             return _warning(session, leaks, view.status_lines)
         if (own := view.status(session)) or not view.nudges:
             return Message(own, lines=view.status_lines)
         if session.hand_model.seen_test:
-            return Message(f"{SEEN_TEST} 0 restarts.", Style.WARNING)
-        warnings = [*session.document.notes, *data_warnings(session.analysis)]
+            return Message(f"{SEEN_TEST.text} 0 restarts.", Style.WARNING)
+        warnings = [*session.document.notes, *(each.text for each in data_notes(session.analysis))]
         return _warning(session, warnings, 1) if warnings else Message("")
     except (Pending, HandfitError):  # the view shows it
         return Message("")

@@ -1,28 +1,44 @@
 """What an experiment with chance found, in words and as JSON."""
 
+import math
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
-from handfit.analysis.results.experiment import Experiment
-from handfit.analysis.results.findings import Findings
+from handfit.analysis.cache import refusal
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.experiment import Experiment, drawing, experiment
+from handfit.analysis.results.findings import quoted
+from handfit.analysis.results.uncertainty import intervals
 from handfit.digits import number, p_value, percent, to_error
 from handfit.fitting import Estimate
-from handfit.report.document import Block, Text
+from handfit.report.document import Text
+from handfit.report.part import Part
+from handfit.report.result import Fields, Item, Place, Row, Section, Summary, about
 from handfit.report.sentences import interval_in_words
+from handfit.report.topics.scores import mean_only
 from handfit.text import counted
 
 DRAW_NAMES = {"shuffle": "shuffle", "resample": "resample", "new": "new sample"}
 
 
-def chance_blocks(findings: Findings, group: str = "") -> Iterator[Block]:
-    if (found := findings.experiment) is None:
-        return
-    yield Text(f"Chance{f' in {group}' if group else ''}, with seed {found.chance.seed}", "heading")
+def draws(part: Part) -> Iterator[Item]:
+    found: dict[str, Experiment] = {}
+    for group, each in part.groups.items() if part.whole.workspace.extras.chance.count else ():
+        if obstacle := refusal(partial(drawing, each)):
+            yield about(group, quoted("no draws", f"The experiment with chance is left out. {obstacle}"))
+            continue
+        found[group] = own = experiment(each)
+        yield Summary(group, _cells(own))
+        sentences = [Text(sentence) for sentence in _in_words(each, own)]
+        yield Section(Place.ANSWERS, sentences, f"Chance, with seed {own.chance.seed}", group)
+    yield Fields({"chance": next(map(_fields, found.values()), None)})
+
+
+def _in_words(analysis: Analysis, found: Experiment) -> list[str]:
     if found.chance.kind == "shuffle":
-        yield Text(shuffles_in_words(found, findings.mean_only.p))
-        return
-    estimates = findings.intervals.estimates
-    yield from (Text(estimates_in_words(found, name, estimates.get(name))) for name in found.figures)
+        return [shuffles_in_words(found, mean_only(analysis).p)]
+    estimates = intervals(analysis).estimates
+    return [estimates_in_words(found, name, estimates.get(name)) for name in found.figures]
 
 
 def shuffles_in_words(found: Experiment, p: float | None) -> str:
@@ -41,16 +57,17 @@ def shuffles_in_words(found: Experiment, p: float | None) -> str:
 
 def estimates_in_words(found: Experiment, name: str, estimate: Estimate | None) -> str:
     """Of resamples or new samples, beside the report's own `estimate` if that is known."""
-    draws, spread = counted(len(found), DRAW_NAMES[found.chance.kind]), found.spread(name)
+    made, spread = counted(len(found), DRAW_NAMES[found.chance.kind]), found.spread(name)
     if (middle := found.middle(name)) is None:
         values = found.finite(name)
         if not len(values):
-            return f"The {draws} cannot determine {name}."
+            return f"The {made} cannot determine {name}."
         low, high = number(float(values.min())), number(float(values.max()))
         reach = f"is {low}" if len(values) == 1 else f"runs from {low} to {high}"
-        return f"In {draws}, {name} {reach}. Your rows give {number(found.own(name))}."
-    low, high = (to_error(end, spread) for end in middle)
-    text = f"In 95% of {draws}, {name} is {low} to {high} (SD {number(spread, 3)})."
+        return f"In {made}, {name} {reach}. Your rows give {number(found.own(name))}."
+    # One wild draw can blow up the SD, so the ends are rounded by their own distance, about four SD.
+    low, high = (to_error(end, min((middle[1] - middle[0]) / 4, abs(end) or math.inf)) for end in middle)
+    text = f"In 95% of {made}, {name} is {low} to {high} (SD {number(spread, 3)})."
     if (caught := found.caught(name)) is not None:
         truth = number(found.truth[name])
         text += f" The 95% intervals of {int(caught.sum()):,} of them hold the true {name}, {truth}."
@@ -63,11 +80,11 @@ def estimates_in_words(found: Experiment, name: str, estimate: Estimate | None) 
     return text
 
 
-def chance_cells(found: Experiment) -> dict[str, Any]:
+def _cells(found: Experiment) -> Row:
     """Flat, for CSV."""
     if found.chance.kind == "shuffle":
         return {"shuffles": len(found), "shuffles_as_good": int(found.as_good.sum())}
-    cells: dict[str, Any] = {"resamples": len(found)}
+    cells: Row = {"resamples": len(found)}
     for name in found.figures:
         low, high = found.middle(name) or (None, None)
         own = {"sd": found.spread(name), "low": low, "high": high}
@@ -75,8 +92,8 @@ def chance_cells(found: Experiment) -> dict[str, Any]:
     return cells
 
 
-def chance_record(found: Experiment) -> dict[str, Any]:
-    record: dict[str, Any] = {"kind": found.chance.kind, "count": len(found), "seed": found.chance.seed}
+def _fields(found: Experiment) -> Row:
+    record: Row = {"kind": found.chance.kind, "count": len(found), "seed": found.chance.seed}
     if found.chance.kind == "shuffle":
         return {**record, "as_good": int(found.as_good.sum())}
     params = {name: {"sd": found.spread(name), "middle95": found.middle(name)} for name in found.figures}

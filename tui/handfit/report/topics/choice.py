@@ -1,26 +1,47 @@
 """What a report says of a choice among models."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from handfit.analysis.results.candidates import Ranking, candidate_name
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.candidates import Ranking, candidate_name, ranking_behind
 from handfit.analysis.results.comparison import Contained
-from handfit.analysis.results.findings import Findings
+from handfit.analysis.results.findings import quoted
 from handfit.digits import number, p_value
+from handfit.notes import Note, Severity
 from handfit.report.document import Block, Grid, Text
+from handfit.report.part import Part
+from handfit.report.result import Fields, Item, Method, Place, Section, Summary
 from handfit.text import listing
 
-_MOST_SUGGESTED = 8  # of the presets that auto tried; the JSON has them all
+_FEW_SUGGESTED, _MOST_SUGGESTED = 5, 8  # of the presets that auto tried; the JSON has them all
 
 
-def choice_blocks(findings: Findings) -> Iterator[Block]:
-    if (ranking := findings.ranking) is None:
+def which_model(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
+    if (ranking := ranking_behind(whole)) is None:
         return
-    setup, named = findings.analysis.setup, findings.analysis.workspace.candidates
+    yield Section(Place.ANSWERS, list(_blocks(whole, ranking, parts[0].is_full)), "Which model?")
+    for each in ranking.left_out:
+        if each.kept.name in whole.workspace.candidates:
+            yield quoted(
+                "left out", f"{each.kept.name} was left out: {each.refusal.rstrip('.')}.", Severity.REMARK
+            )
+    model = candidate_name(whole.setup.model)
+    if others := [each.kept.name for each in ranking.candidates if each.kept.name != model]:
+        finding = (
+            "The model was chosen from {count} on these same rows. "
+            "Its intervals and p-values take no account of the choice."
+        )
+        yield Note("choice", Severity.REMARK, finding, {"count": len(ranking.candidates)})
+        yield Method(f"It was chosen after a comparison by AICc with {listing(others, len(others))}.")
+
+
+def _blocks(whole: Analysis, ranking: Ranking, is_full: bool) -> Iterator[Block]:
+    setup, named = whole.setup, whole.workspace.candidates
     shown = [
         each
         for place, each in enumerate(ranking.candidates)
-        if place < _MOST_SUGGESTED or each.kept.name in (*named, candidate_name(setup.model))
+        if place < (_MOST_SUGGESTED if is_full else _FEW_SUGGESTED)
+        or each.kept.name in (*named, candidate_name(setup.model))
     ]
     grid = [["", "params", "ΔAICc", "test RMSE", "contains", "F", "p"]]
     for each in shown:
@@ -29,14 +50,14 @@ def choice_blocks(findings: Findings) -> Iterator[Block]:
         test = number(each.test.rmse) if each.test else "none" if setup.split else ""
         grid.append([each.kept.name, str(each.free), delta_text(ranking.delta_aicc(each)), test, *nested])
     used = [0, *(column for column in range(1, len(grid[0])) if any(row[column] for row in grid[1:]))]
-    yield Text("Which model?", "heading")
     yield Grid([[row[column] for column in used] for row in grid])
     yield Text(_how_ranked(ranking, candidate_name(setup.model)))
+    if not is_full:
+        return
     if rest := [each.kept.name for each in ranking.candidates if each not in shown]:
         yield Text(f"Further behind: {listing(rest, 40)}.")
     if unfit := [each.kept.name for each in ranking.left_out if each.kept.name not in named]:
         yield Text(f"With no fit to trust on these rows: {listing(unfit, 40)}.")
-    yield from map(Text, findings.choice_cautions)
 
 
 def _how_ranked(ranking: Ranking, model: str) -> str:
@@ -62,8 +83,10 @@ def contained_in_words(name: str, inner: Contained) -> str:
     return f"{name} contains {inner.name}, and {verdict} (F {number(test.f, 3)}, p {p})."
 
 
-def choice_record(findings: Findings) -> dict[str, list[dict[str, Any]]]:
-    ranking = findings.ranking or Ranking()
+def ranking_fields(part: Part) -> Iterator[Item]:
+    ranking = ranking_behind(part.whole) or Ranking()
+    if ranking.candidates:
+        yield from (Summary(group, {"model": part.whole.setup.model}) for group in part.groups)
     candidates = []
     for each in ranking.candidates:
         inner, test = ranking.nested.get(each), each.test
@@ -76,4 +99,4 @@ def choice_record(findings: Findings) -> dict[str, list[dict[str, Any]]]:
             }
         )
     left_out = [{"model": each.kept.name, "reason": each.refusal} for each in ranking.left_out]
-    return {"candidates": candidates, "left_out": left_out}
+    yield Fields({"candidates": candidates, "left_out": left_out})

@@ -1,0 +1,132 @@
+"""Asks every topic about every fit, and makes one Result of what they say."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from handfit.analysis.cache import Work, cached, done
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.sources import ALL_TABLES, paths_of_parts, stamp_of
+from handfit.analysis.inputs.stacking import Stack
+from handfit.analysis.results.candidates import ranking_behind
+from handfit.analysis.results.findings import quoted, settled
+from handfit.analysis.results.uncertainty import all_intervals
+from handfit.data import Table
+from handfit.errors import HandfitError
+from handfit.fitting import Fit
+from handfit.notes import Note, Severity
+from handfit.progress import Progress, unwatched
+from handfit.report.command_line import short_path
+from handfit.report.part import Part
+from handfit.report.result import Fields, Item, Record, Result, Row, about
+from handfit.report.topics import OF_EACH_FIT, OF_THE_WHOLE
+from handfit.workspace import Look
+
+
+def gather(analysis: Analysis, messages: Sequence[str] = (), *, full: bool = False) -> Result:
+    """`messages` are what was said on opening the source."""
+    analysis, notes = settled(analysis)
+    notes = [*(quoted("opening", each) for each in messages), *notes]
+    whole = analysis.of(replace(analysis.workspace, look=Look(), kept=()))
+    stamp = stamp_of(Path(name)) if (name := whole.workspace.extras.predict_file) else None
+    return _gathered(whole, tuple(notes), full, stamp)
+
+
+def gather_group(analysis: Analysis, group: str, *, full: bool = False) -> Result:
+    """One group of a settled analysis, laid out as a plain fit is."""
+    own = analysis.of_group(group)
+    part = Part(analysis, Fit({"": own.best}), {"": own}, full)
+    return _result(Result({"": {"source": analysis.table.name}}, full), analysis, [part], (), unwatched)
+
+
+@cached("writing the report", "table_key", "all_fits_key", "workspace", keep=2, is_handed_on=False)
+def _gathered(whole: Analysis, notes: tuple[Note, ...], full: bool, predicted_file: Hashable) -> Work[Result]:
+    """Many groups are one job, on its own cache, so that the explorer does not wait for each in turn."""
+    if not whole.is_grouped:
+        _ = whole.best  # with nothing else to report, a failure is a refusal
+    _ = all_intervals(whole), ranking_behind(whole)  # slow, and worth keeping for the other views
+
+    def run(analysis: Analysis, progress: Progress) -> Result:
+        files = _files(analysis)
+        result = Result(_names(analysis, files), full, bool(analysis.fit.pooling))
+        return _result(result, analysis, list(_parts(analysis, result, files)), notes, progress)
+
+    if len(whole.groups) == 1:
+        return done(run(whole, unwatched))
+    own = whole.detached()
+    return Work(lambda progress: run(own, progress), slow=True)
+
+
+def _files(analysis: Analysis) -> dict[str, tuple[str, Table]]:
+    """Among several files, each group's path and table, in the order in which the files were given."""
+    stack, source = analysis.original, analysis.workspace.source
+    if not (source.others and isinstance(stack, Stack)):
+        return {}
+    paths, order = paths_of_parts(source, stack), {label: place for place, label in enumerate(stack.parts)}
+    groups = sorted(analysis.groups, key=lambda each: order.get(each.cells[0], len(order)))
+    return {
+        each.name: (paths[each.cells[0]], stack.parts[each.cells[0]])
+        for each in groups
+        if each.cells[0] in order
+    }
+
+
+def _names(analysis: Analysis, files: Mapping[str, tuple[str, Table]]) -> dict[str, Row]:
+    names: dict[str, Row] = {name: {} for name in files}
+    for group in analysis.groups:
+        source, name = analysis.table.name, group.name
+        if name in files:
+            source = short_path(Path(files[name][0]))
+            if analysis.workspace.source.options.table != ALL_TABLES:  # the source says which file it is
+                name = ", ".join(filter(None, (group.y, *group.cells[1:]))) or name
+        names[group.name] = {"source": source, "group": name} if name else {"source": source}
+    return names
+
+
+def _parts(analysis: Analysis, result: Result, files: Mapping[str, tuple[str, Table]]) -> Iterator[Part]:
+    fit = analysis.fit
+    if fit.pooling:
+        yield Part(analysis, fit, {name: analysis.of_group(name) for name in fit.groups}, result.is_full)
+        return
+    for name in (each for each in result.names if each in fit.groups):
+        own = {name: analysis.of_group(name)}
+        yield Part(analysis, Fit({name: fit.groups[name]}), own, result.is_full, files.get(name))
+
+
+def _result(
+    result: Result, whole: Analysis, parts: Sequence[Part], notes: Sequence[Note], progress: Progress
+) -> Result:
+    failures = {
+        group.name: outcome
+        for group in whole.groups
+        if group.name in result.names and isinstance(outcome := whole.outcome(group), HandfitError)
+    }
+    said: dict[Part, list[Item]] = {}
+    for part in parts:
+        progress(len(said) / len(parts))
+        if progress is not unwatched:
+            whole.cache.watch(lambda _: progress(len(said) / len(parts)))
+        try:
+            said[part] = [item for topic in OF_EACH_FIT for item in topic(part)]
+        except HandfitError as error:
+            if part.is_alone:
+                raise
+            failures |= dict.fromkeys(part.groups, error)
+    for item in (*notes, *(item for topic in OF_THE_WHOLE if said for item in topic(whole, list(said)))):
+        result.add(item)
+    for part, items in said.items():
+        result.records.append(Record(tuple(part.groups), {}))
+        for item in items:
+            result.add(item)
+    for name, failure in failures.items():
+        add_failure(result, name, failure)
+    order = {name: place for place, name in enumerate(result.names)}
+    result.records.sort(key=lambda each: order[each.groups[0]])
+    return result
+
+
+def add_failure(result: Result, group: str, error: HandfitError) -> None:
+    result.add(about(group, quoted("failure", str(error), Severity.FAILURE, status=error.exit_code)))
+    if not result.is_pooled:
+        result.records.append(Record((group,), {}))
+        result.add(Fields({"data": {"source": result.names[group]["source"]}, "error": str(error)}))

@@ -1,0 +1,94 @@
+"""How the rows were grouped, what the groups share, and whether they differ."""
+
+from collections.abc import Iterator, Sequence
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.uncertainty import differs
+from handfit.digits import number, p_equals
+from handfit.fitting import Fit
+from handfit.fitting.inference.nested_tests import NestedTest
+from handfit.report.document import Text
+from handfit.report.part import Part
+from handfit.report.result import Fields, Item, Method, Place, Row, Section, Summary
+from handfit.report.score_rows import score_fields
+from handfit.report.topics.scores import best_equation
+from handfit.text import counted, listing
+
+_LEVEL = 0.05
+
+
+def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
+    if "" in parts[0].groups:
+        return
+    ways = ["a y for each"] if whole.setup.grouping.columns else []
+    ways += [f"by {listing(whole.groups.by)}"] if whole.groups.by else []
+    groups, fit = f"{counted(len(whole.groups), 'group')}, {' and '.join(ways)}", parts[0].fit
+    if not fit.pooling:
+        yield Section(Place.HEAD, [Text(f"{groups}, each fitted apart.")])
+        yield Method(f"The {groups}, were each fitted apart.")
+        return
+    shared = listing([*_shared(fit), "the scatter"])
+    yield Section(Place.HEAD, [Text(f"{groups}, sharing {shared}.")])
+    yield Method(f"The {groups}, were fitted together, sharing {shared}.")
+    test = "a likelihood ratio" if fit.first.scale.df is None else "an F"
+    yield Method(f"Each parameter was compared between the groups by {test} test of it shared against apart.")
+
+
+def _shared(fit: Fit) -> list[str]:
+    return [name for name in fit.first.free if name in fit.shared]
+
+
+def pooled_groups(part: Part) -> Iterator[Item]:
+    def fields(name: str) -> Row:
+        if (analysis := part.groups.get(name)) is None:
+            return {"error": str(part.whole.outcome(part.whole.groups.named(name)))}
+        fit = analysis.best
+        scores = score_fields(fit.objective, fit.scores)
+        figures = {each: scores[each] for each in ("sse", "rmse", "r2", "bias", fit.objective.loss_field)}
+        return {"n": fit.scores.n, **figures, "equation": best_equation(analysis), "trusted": fit.trusted}
+
+    if part.fit.pooling:
+        groups = [{"group": each.name, **fields(each.name)} for each in part.whole.groups]
+        yield Fields({"shared": _shared(part.fit), "groups": groups})
+
+
+def differences(part: Part) -> Iterator[Item]:
+    fit = part.fit
+    if not fit.pooling:
+        return
+    tests = {name: differs(part.whole, name) for name in fit.first.free}
+    yield Fields({"differs": {name: each and {"f": each.f, "p": each.p} for name, each in tests.items()}})
+    cells = {f"{name}_differs_p": each and each.p for name, each in tests.items()}
+    yield from (Summary(group, cells) for group in part.groups)
+    if len(fit.groups) < 2 or not tests:
+        return
+    lines = [_test_in_words(part, name, test) for name, test in tests.items()]
+    if part.are_errors_off:
+        lines.append(Text("A check below finds the errors off, so these p are not to be relied on."))
+    if part.is_full:
+        explanation = (
+            "Each test compares the parameter shared with it apart, all else as here. No sign of a "
+            "difference is no proof that there is none."
+        )
+        lines.append(Text(explanation))
+    yield Section(Place.COMPARISONS, lines, "Do the groups differ?")
+
+
+def _test_in_words(part: Part, name: str, test: NestedTest | None) -> Text:
+    if test is None:
+        return Text(f"{difference_in_words(name, test)}.")
+    if test.df is None:
+        statistic = f"χ² = {number(test.f * test.extra, 3)} on {test.extra} df."
+    else:
+        statistic = f"F = {number(test.f, 3)} on {test.extra} and {test.df:,} df."
+    if part.are_errors_off:
+        return Text(f"{name}: {p_equals(test.p)}. {statistic}")
+    text = f"{difference_in_words(name, test)}. {statistic}"
+    is_wrongly_shared = test.p < _LEVEL and name in part.fit.shared
+    return Text(f"{text} Sharing it distorts the fit.", "warning") if is_wrongly_shared else Text(text)
+
+
+def difference_in_words(name: str, test: NestedTest | None) -> str:
+    if test is None:
+        return f"{name}: these rows cannot tell whether it differs"
+    return f"{name}: {'it differs' if test.p < _LEVEL else 'no sign that it differs'} ({p_equals(test.p)})"

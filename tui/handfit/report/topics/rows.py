@@ -1,0 +1,103 @@
+"""How the data was read, which rows were used, and why not the others."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
+from handfit.analysis.rows.usable import Dropped
+from handfit.notes import Note, Severity
+from handfit.report.document import Text
+from handfit.report.part import Part
+from handfit.report.result import Fields, Item, Method, Place, Row, Section, about
+from handfit.report.sentences import split_in_words
+from handfit.text import counted, listing
+
+
+def rows_used(part: Part) -> Iterator[Item]:
+    yield Fields({"data": _data(part)})
+    for name, each in part.groups.items():
+        notes = [*data_notes(each, part.file and part.file[1].reading.warnings), *leak_notes(each)]
+        notes += [SEEN_TEST] if HandModel(each).seen_test else []
+        notes += [_unusable(dropped) for dropped in each.rows.dropped if not dropped.by_choice]
+        yield from (about(name, note) for note in notes)
+
+
+def _data(part: Part) -> Row:
+    first = part.first
+    binding, source, ys = first.binding, first.workspace.source, first.setup.grouping.columns
+    path, table = part.file or (source.name if source.kind == "file" else first.table.name, first.table)
+    return {
+        "source": path,
+        "x": binding.x and binding.x.name,
+        "y": ", ".join(ys) if ys and part.fit.pooling else binding.response.name,
+        "x_unit": binding.x and binding.x.unit,
+        "y_unit": binding.response.unit,
+        "read": (table if part.file else first.original).reading.summary,
+        "rows": len(table),
+        "used": sum(each.rows.used for each in part.groups.values()),
+        "corrected": [{"row": row + 1, "column": name} for row, name in sorted(first.edited.corrected)],
+        "typed": len(first.edited.table) - len(first.original),
+        "dropped": part.listed(lambda each: map(_dropped, each.rows.dropped)),
+    }
+
+
+def _dropped(dropped: Dropped) -> Row:
+    return {"reason": dropped.reason, "count": dropped.count, "lines": dropped.lines, "rows": dropped.rows}
+
+
+def _unusable(dropped: Dropped) -> Note:
+    names = [
+        f"row {row}" + (f" (line {line})" if line else "")
+        for row, line in zip(dropped.rows[:4], dropped.lines, strict=False)
+    ]
+    figures = {"count": dropped.count, "reason": dropped.reason}
+    note = Note("dropped", Severity.REMARK, "{count:#row} left out ({reason}): {rows}.", figures)
+    return note.at_rows([row - 1 for row in dropped.rows], names)
+
+
+def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
+    dropped = [each for part in parts for own in part.groups.values() for each in own.rows.dropped]
+    if count := whole.groups.ungrouped:
+        figures = {"count": count, "columns": listing(whole.groups.by, last="or")}
+        yield Note("ungrouped", Severity.WARNING, "{count:#row} left out, having no {columns}.", figures)
+    if parts[0].is_full and len(parts[0].groups) == len(parts) == 1:
+        by_choice = [str(each) for each in dropped if each.by_choice]
+    else:
+        by_choice = list(_chosen_briefly(whole, dropped))
+    lines = [f"{whole.table.name}: {whole.original.reading.summary}.", *by_choice, *_edits(whole)]
+    yield Section(Place.DATA, list(map(Text, lines)), "Model and data")
+    yield from map(Method, _methods(whole, dropped))
+
+
+def _chosen_briefly(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
+    if where := whole.setup.where:
+        yield f"Only rows with {where}."
+    if excluded := sorted({row for each in dropped if each.reason == "excluded" for row in each.rows}):
+        yield f"Excluded by you: {counted(len(excluded), 'row')} ({listing(list(map(str, excluded)))})."
+
+
+def _edits(whole: Analysis) -> Iterator[str]:
+    if corrected := sorted(whole.edited.corrected):
+        yield f"Corrected by you: {listing([f'{name} of row {row + 1}' for row, name in corrected])}."
+    if typed := [str(row + 1) for row in range(len(whole.original), len(whole.edited.table))]:
+        yield f"Typed in by you: {counted(len(typed), 'row')} ({listing(typed)})."
+
+
+def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
+    counts: Counter[str] = Counter()
+    for each in dropped:
+        counts[each.reason] += each.count
+    if filtered := counts.pop(f"not {whole.setup.where}", 0):
+        yield f"Only rows with {whole.setup.where} were used, which left out {counted(filtered, 'row')}."
+    elif whole.setup.where:  # it may have left out whole groups
+        yield f"Only rows with {whole.setup.where} were used."
+    if reasons := [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]:
+        yield f"It {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
+    elif not (whole.setup.where or whole.groups.ungrouped or len(whole.fit.groups) < len(whole.groups)):
+        yield "No row was left out."
+    if corrected := len(whole.edited.corrected):
+        yield f"Corrections were made to {counted(corrected, 'cell')}."
+    if split := whole.setup.split:
+        yield f"The test rows were {split_in_words(split)}."

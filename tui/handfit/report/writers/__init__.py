@@ -1,0 +1,36 @@
+"""A Result in each format. To add one, write a function and list it here and under the option `format`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from handfit.report.document import as_markdown, as_text
+from handfit.report.result import Result
+from handfit.report.safe_csv import csv_text
+from handfit.report.writers.for_a_paper import latex_table, methods_paragraph
+from handfit.report.writers.for_programs import csv_rows, json_text
+from handfit.report.writers.page import blocks_of
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What the text is written on."""
+
+    width: int = 80
+    spell: Callable[[str], str] = str  # turns it into the characters that can be shown
+
+
+WRITERS: dict[str, Callable[[Result, Paper], str]] = {
+    "text": lambda result, paper: as_text(blocks_of(result), paper.width, paper.spell),
+    "markdown": lambda result, paper: paper.spell(as_markdown(blocks_of(result))),
+    "json": lambda result, _: json_text(result, indent=2 if result.is_one_fit else None),
+    "jsonl": lambda result, _: json_text(result, indent=None),
+    "csv": lambda result, paper: csv_text(csv_rows(result), paper.spell),
+    "methods": lambda result, paper: paper.spell(methods_paragraph(result)),
+    "latex": lambda result, paper: paper.spell(latex_table(result)),
+}
+
+
+def format_of(path: Path) -> str:
+    formats = {".md": "markdown", ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".tex": "latex"}
+    return formats.get(path.suffix.lower(), "text")
