@@ -43,12 +43,12 @@ def test_the_ball_through_the_origin_is_sum_xy_over_sum_xx(handfit):
 
 
 def test_the_text_says_what_it_means(handfit):
-    text = handfit("fit penguins").prose
+    text = handfit("fit penguins --full").prose
     assert "slope 50.15 1.54 47.12 to 53.18 32.6 3.1e-105" in text
     assert "higher by 0.01 m, body_mass_kg is on average higher by 0.5015 kg" in text
     assert "That is an extrapolation" in text
     assert "removes 76.2%" in text
-    assert "largest miss is Human" in handfit("fit mammals -x 'log(body)' -y 'log(brain)'").prose
+    assert "largest miss is Human" in handfit("fit mammals -x 'log(body)' -y 'log(brain)' --full").prose
 
 
 def test_predictions_agree_with_r(handfit):

@@ -102,7 +102,7 @@ def test_nothing_is_overwritten_unasked_and_the_data_never(handfit, data):
     user.answer("old.txt", "no")
     assert Path("old.txt").read_text() == "mine"
     user.answer("old.txt", "yes")
-    assert "Best fit to 20 rows" in Path("old.txt").read_text(encoding="utf-8")
+    assert "Best fit of line to 20 rows" in Path("old.txt").read_text(encoding="utf-8")
     assert Path(data).read_bytes() == before
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from handfit.notes import Note, Severity
 from handfit.report.result import Result
@@ -38,7 +39,12 @@ def _texts(notes: Sequence[Note], result: Result, with_remedy: bool) -> list[str
     first = notes[0]
     groups: dict[str, list[str]] = {}
     for note in notes:
-        groups.setdefault(note.statement, []).extend(note.groups)
+        names = (
+            [_file_or_group(result, each) for each in note.groups]
+            if note.severity == Severity.FAILURE
+            else note.groups
+        )
+        groups.setdefault(note.statement, []).extend(names)
     if len(groups) > _MOST_QUOTED and first.groups and not result.is_full:
         others = _named([name for note in notes[1:] for name in note.groups])
         texts = [f"{with_groups(first.groups, first, first.statement).rstrip('.')}. Likewise {others}."]
@@ -51,6 +57,11 @@ def _texts(notes: Sequence[Note], result: Result, with_remedy: bool) -> list[str
     if with_remedy and first.remedy:
         texts[-1] += f"{' ' if texts[-1].endswith('.') else '; '}{first.remedy}"
     return texts
+
+
+def _file_or_group(result: Result, group: str) -> str:
+    source: str = result.names[group]["source"]
+    return source if Path(source).stem == group else group
 
 
 def with_groups(groups: Sequence[str], note: Note, text: str) -> str:
