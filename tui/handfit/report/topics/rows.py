@@ -48,13 +48,9 @@ def _dropped(dropped: Dropped) -> Row:
 
 
 def _unusable(dropped: Dropped) -> Note:
-    names = [
-        f"row {row}" + (f" (line {line})" if line else "")
-        for row, line in zip(dropped.rows[:4], dropped.lines, strict=False)
-    ]
     figures = {"count": dropped.count, "reason": dropped.reason}
-    note = Note("dropped", Severity.REMARK, "{count:#row} left out ({reason}): {rows}.", figures)
-    return note.at_rows([row - 1 for row in dropped.rows], names)
+    finding = "{count:#row} left out ({reason}): {rows}."
+    return Note("dropped", Severity.REMARK, finding, figures, row_names=dropped.names)
 
 
 def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
