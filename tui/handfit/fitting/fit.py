@@ -1,7 +1,7 @@
 """A finished fit of any number of groups. It holds nothing per row, so it is cheap to keep."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -51,6 +51,11 @@ class Fit:
     @property
     def shared(self) -> tuple[str, ...]:
         return self.pooling.shared if self.pooling else ()
+
+    @property
+    def common_errors(self) -> int:
+        """How many of the last columns of each group's `error_root` the groups have in common."""
+        return self.first.covariance.common if self.first.covariance else len(self.shared)
 
     @cached_property
     def free(self) -> int:
@@ -104,7 +109,7 @@ class Fit:
 
         Among many groups, pairs from two different groups are left out.
         """
-        roots = self.labelled({name: _roots(name, each, self.shared) for name, each in self.groups.items()})
+        roots = self.labelled({name: _roots(name, each, self) for name, each in self.groups.items()})
         within: dict[str | None, list[str]] = {None: []}
         for label, root in roots.items():
             within.setdefault(root.group, []).append(label)
@@ -139,10 +144,10 @@ class _Root:
         return finite(float(own + self.shared @ other.shared))
 
 
-def _roots(group: str, fit: GroupFit, shared: Collection[str]) -> dict[str, _Root]:
-    rows = dict(zip(fit.design.coordinates, fit.design.to_parameters(fit.root), strict=True))
-    own, found = fit.root.shape[1] - len(shared), {}
+def _roots(group: str, fit: GroupFit, whole: Fit) -> dict[str, _Root]:
+    rows = dict(zip(fit.design.coordinates, fit.design.to_parameters(fit.error_root), strict=True))
+    own, found = fit.error_root.shape[1] - whole.common_errors, {}
     for name in fit.free:
         row = rows[name] * (math.nan if fit.noise is None or fit.stderr[name] is None else fit.noise)
-        found[name] = _Root(None if name in shared else group, row[:own], row[own:])
+        found[name] = _Root(None if name in whole.shared else group, row[:own], row[own:])
     return found

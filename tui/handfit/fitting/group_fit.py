@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fitting.inference.distributions import quantile_975
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import column_scales, lengths, triangle
 from handfit.fitting.objectives import Objective, Scale, Scatter
 from handfit.fitting.parameters import Constraint
 from handfit.fitting.problem import GroupProblem
-from handfit.fitting.sample import Curve, chunk_slices
+from handfit.fitting.sample import Curve, chunk_slices, length
 from handfit.fitting.scores import Scores, finite, score
 from handfit.model import Model, Values, Variables
 from handfit.model.calculus import is_linear
@@ -33,6 +34,16 @@ class Structure:
     periods: Mapping[str, float] = field(default_factory=dict)  # of the phases
     searched_amplitudes: frozenset[str] = frozenset()  # of a wave or a peak that could have been anywhere
     conventions: tuple[Constraint, ...] = ()  # that choose among values that give the same curve
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """Where the errors are not just those of the loss's curvature: with limits, or with subjects."""
+
+    root: Floats  # stands in for `GroupFit.root`
+    common: int  # how many of its last columns are the same sources of error in every group of the fit
+    scale: Scale | None = None  # stands in for the objective's
+    scale_error: float = 0.0  # of the scale's logarithm. The last column is what that error moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +70,7 @@ class GroupFit:
     """The bounds and orders that the fit ends on."""
     jumps: frozenset[str] = frozenset()
     """The parameters that place a jump between two rows. They have no error."""
+    covariance: Covariance | None = None
 
     @property
     def model(self) -> Model:
@@ -96,11 +108,28 @@ class GroupFit:
 
     @cached_property
     def scale(self) -> Scale:
-        return self.objective.scale(self.scatter)
+        return (self.covariance and self.covariance.scale) or self.objective.scale(self.scatter)
+
+    @property
+    def error_root(self) -> Floats:
+        """As `root`, which measures the loss and leverages. Errors come from this one."""
+        return self.covariance.root if self.covariance else self.root
 
     @property
     def noise(self) -> float | None:
         return self.scale.noise
+
+    def stretches(self, by_curvature: Floats, by_errors: Floats) -> tuple[float, float]:
+        """How many times as far down and up a quantity's profile must go, for the sake of `covariance`.
+
+        The arguments are its rows of `root` and of `error_root`. Where the quantity rises with the scale, so
+        does its error, and the upper end goes further, as in Fieller's interval.
+        """
+        if not (self.covariance and length(by_curvature) and length(by_errors)):
+            return 1.0, 1.0
+        ratio, share = length(by_errors) / length(by_curvature), float(by_errors[-1]) / length(by_errors)
+        skew = quantile_975(self.scale.df) * share * self.covariance.scale_error
+        return ratio * (math.hypot(1, skew) - skew), ratio * (math.hypot(1, skew) + skew)
 
     def correlation(self, a: str, b: str) -> float | None:
         """Between the estimates of two free parameters."""
@@ -109,14 +138,14 @@ class GroupFit:
     @cached_property
     @np.errstate(all="ignore")
     def _directions(self) -> dict[str, Floats]:
-        roots = self.design.to_parameters(self.root)
+        roots = self.design.to_parameters(self.error_root)
         return dict(zip(self.design.coordinates, roots / lengths(roots, axis=1)[:, None], strict=True))
 
     @cached_property
     def stderr(self) -> Mapping[str, float | None]:
         errors: dict[str, float | None] = dict.fromkeys(self.model.parameters)
         if self.noise is not None:
-            spreads = lengths(self.design.to_parameters(self.root), axis=1).tolist()
+            spreads = lengths(self.design.to_parameters(self.error_root), axis=1).tolist()
             for name, spread in zip(self.design.coordinates, spreads, strict=True):
                 errors[name] = None if name in self.runaways | self.jumps else finite(self.noise * spread)
         return errors

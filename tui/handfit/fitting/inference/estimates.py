@@ -95,7 +95,7 @@ def aicc(problem: Problem, fit: Fit) -> float | None:
 
 
 def _aicc(problem: Problem, part: Fit) -> float:
-    scale, n, loss = part.first.scale, part.scores.n, part.scores.root_loss
+    scale, n, loss = part.first.objective.scale(part.first.scatter), part.scores.n, part.scores.root_loss
     count = part.free + (scale.df is not None)
     if n <= count + 1 or loss is None:
         return math.nan
@@ -157,7 +157,7 @@ def bands(fit: GroupFit, variables: Variables, readings: Readings = ONE_READING)
     y = fit.curve(variables)
     if fit.noise is None:
         return Bands(y, None, None)
-    spread = lengths(fit.root.T @ fit.design.gradients(variables, fit.values))
+    spread = lengths(fit.error_root.T @ fit.design.gradients(variables, fit.values))
     unit, (low, high) = quantile_975(fit.scale.df) * fit.noise, fit.objective.mean_range
 
     inside = np.clip(y, low, high)

@@ -1,7 +1,7 @@
 """Profile intervals: how far a quantity can go, with all else refitted, before the loss rises too much."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -108,14 +108,15 @@ def _targets(
     )
     for name, tree in _trees(fit).items():
         value, slopes = value_and_slopes(tree, fit.values)
-        direction = sensitivity(fit, slopes)
+        direction = sensitivity(fit, slopes, fit.root)
         error = fit.noise * length(direction)
         if not (math.isfinite(value + error) and error > 1e-11 * abs(value)):
             continue
         if not fit.jumps.isdisjoint(slopes):
             continue
+        stretches = fit.stretches(direction, sensitivity(fit, slopes))
         move = (
-            reach * fit.noise * fit.root @ (direction / length(direction))
+            reach * max(stretches) * fit.noise * fit.root @ (direction / length(direction))
         )  # to the quadratic interval's end
         if (is_alone or is_paraboloid) and is_quadratic(problem, fit, tree, move):
             continue
@@ -123,7 +124,7 @@ def _targets(
         low, high = bounds.get(name, (-math.inf, math.inf))
         share = 1.0 if name in fit.runaways else _safe_share(fit, move)
         error = min(error, abs(value) / 4) if name in fit.runaways else error  # its curvature means nothing
-        yield name, Target(function, value, error, reach, fit.noise, low, high, share)
+        yield name, Target(function, value, error, reach, fit.noise, low, high, share, stretches)
 
 
 def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
@@ -144,20 +145,26 @@ def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
     tree = with_values(tree, {label: value for label, value in values.items() if label not in arguments})
     value, slopes = value_and_slopes(tree, values)
 
-    own_parts, shared_part = dict[int, Floats](), np.zeros(len(fit.shared))
-    for label, slope in slopes.items():
-        argument = arguments[label]
-        own = fit.groups[names[argument.block]]
-        row = sensitivity(own, {argument.name: math.nan if own.stderr[argument.name] is None else slope})
-        split = len(row) - len(fit.shared)
-        own_parts[argument.block] = own_parts.get(argument.block, 0.0) + row[:split]
-        shared_part += row[split:]
-    noise = fit.first.noise
-    error = math.nan if noise is None else noise * length(np.concatenate([shared_part, *own_parts.values()]))
-    if not math.isfinite(value + error):
+    def row_of(root: Callable[[GroupFit], Floats], common: int) -> Floats:
+        own_parts, common_part = dict[int, Floats](), np.zeros(common)
+        for label, slope in slopes.items():
+            argument = arguments[label]
+            own = fit.groups[names[argument.block]]
+            known = math.nan if own.stderr[argument.name] is None else slope
+            row = sensitivity(own, {argument.name: known}, root(own))
+            own_parts[argument.block] = own_parts.get(argument.block, 0.0) + row[: len(row) - common]
+            common_part += row[len(row) - common :]
+        return np.concatenate([*own_parts.values(), common_part])
+
+    if (noise := fit.first.noise) is None:
+        return Estimate(value, None, None), None
+    by_curvature = row_of(lambda own: own.root, len(fit.shared))
+    by_errors = row_of(lambda own: own.error_root, fit.common_errors)
+    if not math.isfinite(value + (error := noise * length(by_errors))):
         return Estimate(value, None, None), None
     function = ParameterFunction(tree, tuple(arguments[label] for label in slopes))
-    target = Target(function, value, error, quantile_975(fit.first.scale.df), noise or 0.0)
+    reach, stretches = quantile_975(fit.first.scale.df), fit.first.stretches(by_curvature, by_errors)
+    target = Target(function, value, noise * length(by_curvature), reach, noise, stretches=stretches)
     return Estimate(value, error, None), target if _has_noise(fit.first) and error > 1e-11 * abs(
         value
     ) else None

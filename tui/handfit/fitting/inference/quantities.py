@@ -113,13 +113,14 @@ def value_and_slopes(tree: Node, values: Values) -> tuple[float, dict[str, float
 
 
 @np.errstate(all="ignore")
-def sensitivity(fit: GroupFit, slopes: Values) -> Floats:
-    """A function's row of the covariance's square root, by the delta method.
+def sensitivity(fit: GroupFit, slopes: Values, root: Floats | None = None) -> Floats:
+    """A function's row of the covariance's square root, or of another `root`, by the delta method.
 
     Its length is the error over S.
     """
     by_coordinate = np.array([slopes.get(name, 0.0) for name in fit.design.coordinates])
-    return np.asarray(by_coordinate @ fit.design.to_parameters(np.eye(len(by_coordinate))) @ fit.root)
+    gradient = by_coordinate @ fit.design.to_parameters(np.eye(len(by_coordinate)))
+    return np.asarray(gradient @ (fit.error_root if root is None else root))
 
 
 @lru_cache(maxsize=256)

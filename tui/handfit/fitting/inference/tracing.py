@@ -38,6 +38,7 @@ class Target:
     low: float = -math.inf
     high: float = math.inf
     first_share: float = 1.0  # of the way to the end of the quadratic interval, for the first stride
+    stretches: tuple[float, float] = (1.0, 1.0)  # of `reach`, down and up, as `GroupFit.stretches` gives them
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,11 @@ class Trace:
             sign,
             sign * target.value,
             target.error,
-            target.reach,
+            target.reach * target.stretches[sign > 0],
         )
         self._bound = target.high if sign > 0 else -target.low
         self.inside = Place(self.estimate, 0.0)
-        self.resume(self.inside, target.first_share * target.reach * target.error)
+        self.resume(self.inside, target.first_share * min(self.reach, target.reach) * target.error)
         self.slope = 1 / target.error
 
     def resume(self, inside: Place, stride: float) -> None:
