@@ -393,7 +393,7 @@ class Analysis:
     @cached("scoring", "fit_key", keep=128)
     def _best_scores(self, side: Side) -> Work[Scores]:
         fit, sample = self.best, self.rows.on(side).sample
-        return self.one_pass(lambda: score(fit.objective, sample, fit.curve))
+        return self.one_pass(lambda: score(fit.objective, sample, fit.forecast))
 
     @property
     @cached("scoring", "rows_key", keep=32)

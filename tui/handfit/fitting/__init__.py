@@ -3,15 +3,15 @@
 from handfit.fitting.auto_parameters import auto_is_direct, solve_auto
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.inference.bands import bands
 from handfit.fitting.inference.checks import run_checks
 from handfit.fitting.inference.contrasts import contrast_trees
+from handfit.fitting.inference.criteria import aicc
 from handfit.fitting.inference.cross_validation import cross_validate
 from handfit.fitting.inference.differences import difference, scatter_check
 from handfit.fitting.inference.estimates import (
     Estimate,
     MeanOnly,
-    aicc,
-    bands,
     compare_with_mean,
     derived_estimates,
     derived_values,

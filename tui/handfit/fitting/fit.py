@@ -31,6 +31,7 @@ class Pooling:
     df: int
     root_baseline: float  # R² compares with one mean for all
     separate: Mapping[str, Values]  # the values of each group that has a fit alone, as starts for other fits
+    has_own_scatters: bool = False
 
 
 @dataclass(frozen=True, eq=False)

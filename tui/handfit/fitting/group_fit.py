@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.inference.distributions import quantile_975
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.polynomial import to_float
 from handfit.fitting.linear.qr import column_scales, lengths, triangle
@@ -72,6 +71,9 @@ class GroupFit:
     """The parameters that place a jump between two rows. They have no error."""
     covariance: Covariance | None = None
 
+    relative_scatter: float = 1.0
+    """As its problem has it. `scatter` is that of the whole pooled fit, and `scale` the group's own."""
+
     @property
     def model(self) -> Model:
         return self.design.model
@@ -108,7 +110,9 @@ class GroupFit:
 
     @cached_property
     def scale(self) -> Scale:
-        return (self.covariance and self.covariance.scale) or self.objective.scale(self.scatter)
+        if self.covariance and self.covariance.scale:
+            return self.covariance.scale
+        return self.objective.scale(self.scatter).times(self.relative_scatter)
 
     @property
     def error_root(self) -> Floats:
@@ -119,6 +123,11 @@ class GroupFit:
     def noise(self) -> float | None:
         return self.scale.noise
 
+    @property
+    def pooled_noise(self) -> float:
+        """What measures a rise of the loss of the whole fit. It is 0 if unknown."""
+        return (self.noise or 0.0) / self.relative_scatter
+
     def stretches(self, by_curvature: Floats, by_errors: Floats) -> tuple[float, float]:
         """How many times as far down and up a quantity's profile must go, for the sake of `covariance`.
 
@@ -128,7 +137,7 @@ class GroupFit:
         if not (self.covariance and length(by_curvature) and length(by_errors)):
             return 1.0, 1.0
         ratio, share = length(by_errors) / length(by_curvature), float(by_errors[-1]) / length(by_errors)
-        skew = quantile_975(self.scale.df) * share * self.covariance.scale_error
+        skew = self.scale.reach * share * self.covariance.scale_error
         return ratio * (math.hypot(1, skew) - skew), ratio * (math.hypot(1, skew) + skew)
 
     def correlation(self, a: str, b: str) -> float | None:
@@ -152,7 +161,12 @@ class GroupFit:
 
     def refitting(self, problem: GroupProblem) -> GroupProblem:
         """The problem as every refit has it: with the scale that was learnt, and the conventions."""
-        return replace(problem, objective=self.objective, conventions=self.structure.conventions)
+        return replace(
+            problem,
+            objective=self.objective,
+            relative_scatter=self.relative_scatter,
+            conventions=self.structure.conventions,
+        )
 
     def with_notes(self, *notes: Note) -> "GroupFit":
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
@@ -174,6 +188,10 @@ class GroupFit:
             chunk = {key: column[rows] for key, column in variables.items()}
             curve[rows] = self.design.curve(chunk, coefficients, values or self.values)
         return curve
+
+    def forecast(self, variables: Variables) -> Floats:
+        """The best curve for rows that it has not seen."""
+        return within_range(self.curve(variables), self)
 
     def is_near(self, values: Values) -> bool:
         """Whether these values are better read as a change from the best ones than from zero.
@@ -202,6 +220,17 @@ class GroupFit:
     def _reach(self) -> Floats:
         """About how far one unit of each plain parameter moves the curve."""
         return lengths(self.design.basis.from_parameters)
+
+
+def within_range(curve: Floats, fit: GroupFit) -> Floats:
+    """A mean on or past the edge of its range would make one event infinitely surprising.
+
+    It is read as half an event among all the fit's rows, so that a test row has a score.
+    """
+    (low, high), margin = fit.objective.mean_range, 0.5 / fit.scores.n
+    if not (math.isfinite(low) or math.isfinite(high)):
+        return curve
+    return np.where(curve <= low + 1e-9, low + margin, np.where(curve >= high - 1e-9, high - margin, curve))
 
 
 @np.errstate(all="ignore")

@@ -70,6 +70,10 @@ def local_fit(
     values = batch.values(point)
     active = active_constraints(problem, descent.active(found)[0, 0], jumps, values)
     if names := [name for name in refusals.unidentifiable(design, gradients, _SINGULAR) if name not in jumps]:
+        if places := np.flatnonzero(
+            problem.objective.at_edge(problem.sample, lambda rows: curves(rows)[0])
+        ).tolist():
+            raise refusals.separated(names, places)
         refusal = refusals.indistinguishable(design, problem.sample, names)
         limits = listing([each.text for each in active])
         raise FitError(f"the fit ends at the limit {limits}, and there {refusal}") if active else refusal

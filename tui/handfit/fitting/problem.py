@@ -20,6 +20,7 @@ class GroupProblem:
     parameters: tuple[ParameterSpec, ...]  # its rows of the parameter table
     objective: Objective = _LEAST_SQUARES
     steer: bool = False  # stay in the minimum nearest to the starts, and warn if another is lower
+    relative_scatter: float = 1.0  # in a pooled fit, its scatter over the one that the groups have in common
     conventions: tuple[Constraint, ...] = ()  # that keep each parameter's meaning in a refit
 
     @classmethod
@@ -81,7 +82,8 @@ class Problem:
     """A plain fit has one group, with no name. The groups' `parameters` together are the parameter table."""
 
     groups: Mapping[str, GroupProblem]
-    is_pooled: bool = False  # the groups are one fit with one scale, as they must be to share a parameter
+    is_pooled: bool = False  # the groups are one fit, as they must be to share a parameter
+    has_own_scatters: bool = False  # in that fit each group has a scatter of its own, estimated with it
 
     @cached_property
     def shared(self) -> tuple[str, ...]:
@@ -95,7 +97,9 @@ class Problem:
             rows = tuple(replace(each, shared=each.name in names) for each in group.parameters)
             return replace(group, parameters=rows)
 
-        return Problem({name: marked(group) for name, group in self.groups.items()}, is_pooled=True)
+        return replace(
+            self, groups={name: marked(group) for name, group in self.groups.items()}, is_pooled=True
+        )
 
     def only(self, names: Iterable[str]) -> "Problem":
         return replace(self, groups={name: self.groups[name] for name in names})

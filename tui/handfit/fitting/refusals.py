@@ -37,6 +37,14 @@ def too_few_rows(rows: int, free: int) -> FitError:
     )
 
 
+def separated(names: list[str], places: list[int]) -> AtRows:
+    verb = "run" if len(names) > 1 else "runs"
+    cause = "the rows with no events separate from the others, and a steeper curve always fits them better"
+    return AtRows(
+        f"{listing(names)} {verb} away: {cause}; fix the steepness, or add rows where they part", places
+    )
+
+
 def undefined(design: Design) -> FitError:
     fixed = f" with {listing(list(design.fixed))} fixed" if design.fixed else ""
     mend = "leave out the rows where it divides by zero or takes a root, power or log of a negative number"

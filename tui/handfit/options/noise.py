@@ -1,11 +1,14 @@
 """The options that choose the objective. They are applied together, since each bears on the others."""
 
+import shlex
 from dataclasses import asdict
 from functools import partial
 
+from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.errors import InputError
-from handfit.fitting.objectives import NOISES, objective_of
+from handfit.fitting import LeastSquares
+from handfit.fitting.objectives import NOISES, ROLES, objective_of
 from handfit.options.option import Given, Option
 from handfit.remedies import remedy
 from handfit.workspace import Workspace
@@ -16,23 +19,35 @@ def _apply(analysis: Analysis, given: Given) -> Workspace:
     now = analysis.objective
     noise = given.get("noise", now.noise)
     choices = asdict(now) if noise == now.noise else {}
-    for role in ("sigma", "x_sigma", "trials"):
+    for role in ROLES:
         if role in given:
             spec = given.get(role)
             column = analysis.table.find(spec) if spec.isdecimal() else None
-            choices[role] = column.name if column else spec  # a position would read as a size in a report
+            choices[role] = column.name if column else f"{spec}.0" if spec.isdecimal() else spec
+            # a position would read as a size in a report
     scalings = [scaling for scaling in ("absolute", "relative") if f"{scaling}_sigma" in given]
     if len(scalings) > 1:
         raise InputError(f"{remedy('absolute_sigma')} and {remedy('relative_sigma')} contradict. Give one.")
-    if scalings and not choices.get("sigma"):
-        raise InputError(
-            f"{remedy(f'{scalings[0]}_sigma')} is about error bars. Name their column with {remedy('sigma')}."
-        )
     if scalings:
         choices["scaling"] = scalings[0]
-    elif not choices.get("sigma") or choices.get("scaling") == "default":
+    elif choices.get("scaling") == "default" or ("sigma" in choices and not choices["sigma"]):
         choices.pop("scaling", None)
     return analysis.workspace.with_setup(objective=objective_of(noise, choices))
+
+
+def refuse_bare_numbers(analysis: Analysis, given: Given) -> None:
+    """`--sigma 2` could be an error of 2 or the second column. Unless the rest says which, it is refused."""
+    table, axes = analysis.table, [each for axis in "xy" for each in given.each(axis)]
+    for role in ROLES:
+        spec = given.get(role)
+        if not spec.isdecimal() or (column := table.find(spec)) is None or column.name == spec:
+            continue
+        plain = if_ready(lambda: analysis.of(analysis.workspace.with_setup(objective=LeastSquares())).binding)
+        are_axes_named = len(axes) > 1 and not any(each.isdecimal() for each in axes)
+        if are_axes_named or (plain and column.name in plain.columns):
+            size, name = remedy(role, f"{spec}.0"), remedy(role, shlex.quote(column.name))
+            ways = f"Write {size} for that size, or {name} for the column."
+            raise InputError(f"{remedy(role, spec)} could be a number, or column {spec}. {ways}")
 
 
 def _chosen(analysis: Analysis, field: str) -> str:
@@ -50,17 +65,14 @@ NOISE_OPTIONS = (
         choices=NOISES,
         read=lambda analysis: "" if analysis.objective.noise == "constant" else analysis.objective.noise,
     ),
-    _noise_option(
-        "sigma",
-        "COL",
-        "Error bars on y, which weight the fit.",
-        takes="column",
-        read=partial(_chosen, field="sigma"),
+    *(
+        _noise_option(role.name, "COL", role.help, takes="column", read=partial(_chosen, field=role.name))
+        for role in sorted(ROLES.values(), key=lambda role: (not role.axis, role.name))
     ),
     _noise_option(
         "absolute_sigma",
         "",
-        "Take the errors from the bars, however wide the scatter.",
+        "Insist on the scale that bars, counts or proportions state, however wide the scatter.",
         read=lambda analysis: _chosen(analysis, "scaling") == "absolute",
     ),
     _noise_option(
@@ -68,19 +80,5 @@ NOISE_OPTIONS = (
         "",
         "Always rescale the errors to the scatter, as R does.",
         read=lambda analysis: _chosen(analysis, "scaling") == "relative",
-    ),
-    _noise_option(
-        "x_sigma",
-        "COL",
-        "Error bars on x, besides those on y.",
-        takes="column",
-        read=partial(_chosen, field="x_sigma"),
-    ),
-    _noise_option(
-        "trials",
-        "COL",
-        "For a proportion: the trials, of which y is the successes.",
-        takes="column",
-        read=partial(_chosen, field="trials"),
     ),
 )

@@ -11,8 +11,10 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import toss_up_in_words
 from handfit.data import ReadOptions
 from handfit.errors import InputError
+from handfit.fitting.objectives import ROLES
 from handfit.model import PRESETS
 from handfit.options.catalogue import ANALYSIS_OPTIONS, READING_OPTIONS
+from handfit.options.noise import refuse_bare_numbers
 from handfit.options.option import ON, Given, Option
 from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
@@ -100,5 +102,7 @@ class Request:
         workspace = opened.workspace
         for step in steps:
             workspace = step(Analysis(opened.table, workspace, cache), self.given)
+        if ROLES.keys() & self.given.texts.keys():
+            refuse_bare_numbers(Analysis(opened.table, workspace, cache), self.given)
         unchanged = workspace == opened.workspace and self.reading == ReadOptions()
         return replace(opened, workspace=workspace, is_as_saved=opened.is_as_saved and unchanged)

@@ -126,9 +126,10 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None, model: Model | Non
         if len(keys) == 1 and inputs[keys[0]].levels is None:
             chosen[axis] = inputs[keys[0]]
     given = {role: objective_quantity(table, spec, chosen) for role, spec in specs.items()}
-    if "x_sigma" in given and (len(model.variables) != 1 or model.text_variables):
+    on_x = [each.name for each in setup.objective.roles if each.axis == "x" and each.name in given]
+    if on_x and (len(model.variables) != 1 or model.text_variables):
         raise InputError(
-            f"Errors in x need a model of one numeric x. Choose one, or leave out {remedy('x_sigma')}."
+            f"Errors in x need a model of one numeric x. Choose one, or leave out {remedy(on_x[0])}."
         )
     response = _response(model, inputs)
     if (name := setup.objective.response_name(response.name)) != response.name:
@@ -232,7 +233,10 @@ def _purposes(names: list[str], setup: Setup) -> str:
             return "makes the groups"
         if name in setup.grouping.columns:
             return "is a y"
-        return "gives the trials" if "trials" in setup.objective.columns else "gives the error bars"
+        role = next(
+            (each for each in setup.objective.roles if getattr(setup.objective, each.name) == name), None
+        )
+        return f"is for {remedy(role.name if role else 'noise')}"
 
     return listing([f"{name} {purpose(name)}" for name in names]) if names else ""
 

@@ -9,9 +9,10 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.validation import best_test_scores
 from handfit.errors import FitError, HandfitError
-from handfit.fitting import Fit, GroupFit, Problem, Scores, aicc
+from handfit.fitting import Fit, GroupFit, Problem, Scores
+from handfit.fitting.inference.criteria import Criterion, criteria, ranking_aiccs
 from handfit.fitting.inference.nested_tests import NestedTest, against_simpler
-from handfit.fitting.scores import combined
+from handfit.fitting.scores import combined, finite
 from handfit.progress import Progress
 from handfit.text import listing
 from handfit.workspace import Kept
@@ -36,6 +37,7 @@ class ScoredModel:
     seen_test: bool = False
     fit: GroupFit | None = None  # None for a model by hand
     aicc: float | None = None  # None too for a fit that cannot be trusted
+    criteria: tuple[Criterion, ...] = ()  # what `aicc` is made of
     is_candidate: bool = False  # suggested or named with -m, not kept
 
     @property
@@ -100,14 +102,30 @@ def ranked(analysis: Analysis, candidates: Sequence[ScoredModel] = ()) -> list[l
     ]
 
 
-def by_aicc(scored_models: Sequence[ScoredModel]) -> list[ScoredModel]:
+def by_aicc(models: Sequence[ScoredModel]) -> list[ScoredModel]:
     """Lowest first, except that the first of all is the simplest of those that are about as good."""
-    in_order = sorted(scored_models, key=lambda each: (each.aicc is None, each.aicc or 0))
+    ranked = [each for each in models if each.aicc is not None]
+    quasi = ranking_aiccs([each.criteria for each in ranked])
+    ranked = [replace(each, aicc=value) for each, value in zip(ranked, quasi, strict=True)]
+    in_order = sorted(
+        [*ranked, *(each for each in models if each.aicc is None)],
+        key=lambda each: (each.aicc is None, each.aicc or 0),
+    )
     if not in_order or (lowest := in_order[0].aicc) is None:
         return in_order
-    as_good = [each for each in in_order if each.aicc is not None and each.aicc <= lowest + _AS_GOOD]
-    first = min(as_good, key=lambda each: (each.free, each.kept.name != "mean"))
+    as_good = [
+        each
+        for each in in_order
+        if each.aicc is not None and each.aicc <= lowest + as_good_within(each, ranked)
+    ]
+    fewest = min(each.free for each in as_good)
+    first = min((each for each in as_good if each.free == fewest), key=lambda each: each.kept.name != "mean")
     return [first, *(each for each in in_order if each is not first)]
+
+
+def as_good_within(model: ScoredModel, models: Sequence[ScoredModel]) -> float:
+    """In AICc. The more larger models are tried, the more the best of them gains by chance."""
+    return _AS_GOOD + math.log(max(sum(each.free > model.free for each in models), 1))
 
 
 def nested_tests(analysis: Analysis, group: Sequence[ScoredModel]) -> Mapping[ScoredModel, Contained]:
@@ -161,6 +179,7 @@ def _scored(analysis: Analysis, kept: Kept) -> ScoredModel:
         *(_train_and_test(each, by_hand=kept.hand is not None) for each in groups), strict=True
     )
     first, is_lone = groups[0], len(groups) == 1
+    parts = _criteria(groups, trains, by_hand=kept.hand is not None)
     measure = first.objective.kind, tuple(each.name for each in first.binding.given.values())
     rows = (
         (each.binding.response.name, each.rows.train.digest, each.rows.test and each.rows.test.digest)
@@ -176,7 +195,8 @@ def _scored(analysis: Analysis, kept: Kept) -> ScoredModel:
         test=_added(tests) if all(tests) else None,
         seen_test=HandModel(first).seen_test or bool(tests[0] and kept.setup.fixed_before_split),
         fit=first.best if is_lone and kept.hand is None else None,
-        aicc=_aicc_to_rank(groups, trains, by_hand=kept.hand is not None),
+        aicc=finite(sum(each.aicc() for each in parts)) if parts else None,
+        criteria=parts,
     )
 
 
@@ -199,30 +219,31 @@ def _train_and_test(own: Analysis, *, by_hand: bool) -> tuple[Scores, Scores | N
     return HandModel(own).train_and_test() if by_hand else (own.best.scores, _test_scores(own))
 
 
-def _aicc_to_rank(groups: Sequence[Analysis], trains: Sequence[Scores], *, by_hand: bool) -> float | None:
+def _criteria(
+    groups: Sequence[Analysis], trains: Sequence[Scores], *, by_hand: bool
+) -> tuple[Criterion, ...]:
     """None unless most groups have a fit to trust, and all do if they are one fit."""
     first = groups[0]
     if refusal(lambda: first.best) or (
         by_hand and (first.is_pooled or not first.objective.has_fixed_weights)
     ):
-        return None
+        return ()
     doubtful = sum(not each.best.trusted for each in groups)
     if not by_hand and doubtful and (first.is_pooled or 2 * doubtful >= len(groups)):
-        return None
+        return ()
     if first.is_pooled:
-        return aicc(first.problem, first.fit)
-    each = [_aicc_with(own, train) for own, train in zip(groups, trains, strict=True)]
-    return None if None in each else math.fsum(filter(None, each))
+        return criteria(first.problem, first.fit)
+    return tuple(map(_criterion_with, groups, trains))
 
 
 @cached("comparing", "fit_key", keep=128)
-def _aicc_with(own: Analysis, train: Scores) -> Work[float | None]:
+def _criterion_with(own: Analysis, train: Scores) -> Work[Criterion]:
     """Exact fits differ only in their rounding, so all get the same tiny loss, and the simplest wins."""
     fit, problem = own.best, own.group_problem
     size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
-    if fit.scale.df is not None and train.root_loss is not None:
+    if not fit.scale.stated and train.root_loss is not None:
         train = replace(train, root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
-    return own.one_pass(lambda: aicc(Problem({"": problem}), Fit({"": replace(fit, scores=train)})))
+    return own.one_pass(lambda: criteria(Problem({"": problem}), Fit({"": replace(fit, scores=train)}))[0])
 
 
 def _added(scores: Sequence[Scores]) -> Scores:

@@ -17,6 +17,7 @@ from handfit.fitting import Curve, GroupFit, LeastSquares, Sample
 from handfit.fitting.descent import batch_of
 from handfit.fitting.inference.distributions import quantile_975
 from handfit.fitting.inference.resampling import Refits, needs_search, refit_each
+from handfit.fitting.objectives import ROLES
 from handfit.model.program import compute
 from handfit.progress import Progress, stage
 from handfit.remedies import remedy
@@ -153,7 +154,7 @@ def drawing(analysis: Analysis) -> Callable[[int, np.random.RandomState], Subset
 def _shuffled(rows: Subset, random: np.random.RandomState) -> Subset:
     """A reading takes its error bar and its trials along."""
     own, dealt = rows.sample, rows.sample.take(random.permutation(len(rows)))
-    of_x = {role: values for role, values in own.given.items() if role.startswith("x_")}
+    of_x = {role: values for role, values in own.given.items() if role in ROLES and ROLES[role].axis == "x"}
     return replace(rows, sample=Sample(own.variables, dealt.y, dealt.sigma, {**dealt.given, **of_x}))
 
 

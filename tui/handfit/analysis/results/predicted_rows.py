@@ -9,7 +9,7 @@ import numpy as np
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import stamp_of
-from handfit.analysis.results.prediction import Prediction, predictions_at
+from handfit.analysis.results.prediction import Prediction, predicting
 from handfit.analysis.rows.row_groups import Cells, places_in
 from handfit.analysis.rows.usable import coded_values
 from handfit.arrays import Ints
@@ -47,14 +47,12 @@ def _predicted(analysis: Analysis, path: Path, stamp: Hashable) -> Work[Predicte
         }
     except InputError as error:
         raise InputError(f"Cannot predict the rows of {path.name}. {error}") from None
-    dealt, strays = _dealt(analysis, table)
+    (dealt, strays), run = _dealt(analysis, table), predicting(analysis)
     places = dealt[analysis.group.cells]
     own = {key: each[places] for key, each in (variables or {"x": np.zeros(len(table))}).items()}
     return Work(
-        lambda _: PredictedRows(
-            table, columns, places.tolist(), predictions_at(fit, binding, rows.train, own), strays
-        ),
-        len(places) > 500,
+        lambda progress: PredictedRows(table, columns, places.tolist(), run(own, progress), strays),
+        len(places) > 500 or not fit.has_quadratic_loss,
     )
 
 

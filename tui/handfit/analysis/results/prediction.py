@@ -1,6 +1,7 @@
 """y from x and x from a reading of y, by the best fit and by your own curve."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +15,9 @@ from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import InputError
 from handfit.fitting import GroupFit, Interval, Inversion, bands, invert
+from handfit.fitting.inference.bands import Ends, MeanBand, profiled_band, profiled_means
 from handfit.model import Variables
+from handfit.progress import Progress
 from handfit.remedies import remedy
 
 
@@ -57,13 +60,39 @@ def reading_quantity(analysis: Analysis) -> Quantity:
 
 @cached("predicting", "fit_key", keep=128)
 def predict(analysis: Analysis, x: float) -> Work[Prediction]:
-    key, _ = predictor(analysis)
-    fit, binding, train = analysis.best, analysis.binding, analysis.rows.train
-    return analysis.one_pass(lambda: predictions_at(fit, binding, train, {key: np.array([x])})[0])
+    key, run = predictor(analysis)[0], predicting(analysis)
+    return Work(
+        lambda progress: run({key: np.array([x])}, progress)[0], slow=not analysis.best.has_quadratic_loss
+    )
 
 
-def predictions_at(fit: GroupFit, binding: Binding, train: Subset, variables: Variables) -> list[Prediction]:
-    band, transform = bands(fit, variables), binding.response.expression
+def predicting(analysis: Analysis) -> Callable[[Variables, Progress], list[Prediction]]:
+    """A plain function, so that a worker can use it."""
+    part, group, binding, train = analysis.part, analysis.group.name, analysis.binding, analysis.rows.train
+    problem = analysis.problem_of(part.groups)
+
+    def run(variables: Variables, progress: Progress) -> list[Prediction]:
+        means = profiled_means(problem, part, group, variables, progress)
+        return _predictions(part.groups[group], binding, train, variables, means)
+
+    return run
+
+
+@cached("profiling the curve", "fit_key")
+def mean_band(analysis: Analysis) -> Work[MeanBand | None]:
+    """What x is read off with."""
+    part = analysis.part
+    problem, group = analysis.problem_of(part.groups), analysis.group.name
+    return Work(
+        lambda progress: profiled_band(problem, part, group, progress),
+        slow=not analysis.best.has_quadratic_loss,
+    )
+
+
+def _predictions(
+    fit: GroupFit, binding: Binding, train: Subset, variables: Variables, means: Ends
+) -> list[Prediction]:
+    band, transform = bands(fit, variables, mean=means), binding.response.expression
     nothing = (np.full(len(band.y), np.nan),) * 2
     figures = np.column_stack([band.y, *(band.ci95 or nothing), *(band.pi95 or nothing)])
     figures[np.isnan(list(variables.values())).any(axis=0)] = np.nan
@@ -85,7 +114,8 @@ def predictions_at(fit: GroupFit, binding: Binding, train: Subset, variables: Va
 
 @cached("predicting", "fit_key", keep=128)
 def solutions(analysis: Analysis, reading: float) -> Work[Solutions]:
-    return _solutions(analysis, analysis.best, reading)
+    predictor(analysis)  # refuses a model that has no one x
+    return _solutions(analysis, analysis.best, reading, mean_band(analysis))
 
 
 def hand_prediction(hand_model: HandModel, x: float) -> float | None:
@@ -98,18 +128,18 @@ def hand_prediction(hand_model: HandModel, x: float) -> float | None:
 def hand_solutions(hand_model: HandModel, reading: float) -> Work[list[float]]:
     analysis, values = hand_model.analysis, hand_model.when_final().values
     moved = replace(analysis.best, coefficients=analysis.best.coefficients_at(values), values=values)
-    work = _solutions(analysis, moved, reading)
+    work = _solutions(analysis, moved, reading, None)
     return Work(lambda progress: [each.x for each in work.run(progress).found], work.slow)
 
 
-def _solutions(analysis: Analysis, fit: GroupFit, reading: float) -> Work[Solutions]:
+def _solutions(analysis: Analysis, fit: GroupFit, reading: float, band: MeanBand | None) -> Work[Solutions]:
     key, train, left = predictor(analysis)[0], analysis.rows.train, analysis.model.response
     level = reading
     if len(left.variables) == 1:
         level = float(left.evaluate({left.variables[0]: np.array([reading])})[0])
 
     def run() -> Solutions:
-        found = invert(fit, key, level, train.ranges[key]) if np.isfinite(level) else []
+        found = invert(fit, key, level, train.ranges[key], mean_band=band) if np.isfinite(level) else []
         return Solutions(reading, level, tuple(found))
 
     return analysis.one_pass(run)

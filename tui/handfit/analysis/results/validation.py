@@ -62,7 +62,7 @@ def _test_residuals(analysis: Analysis) -> Floats:
     if (test := analysis.rows.test) is None:
         return _cross_validated(analysis)[1]
     fit = analysis.best
-    return fit.objective.residuals(test.sample.thinned(MOST_TEST_ROWS), fit.curve).standardised
+    return fit.objective.residuals(test.sample.thinned(MOST_TEST_ROWS), fit.forecast).standardised
 
 
 def _hand_test_residuals(hand_model: HandModel) -> Floats:

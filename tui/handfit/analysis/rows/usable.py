@@ -73,7 +73,8 @@ class Evaluated:
         }
         self._y = model.response.evaluate(self._values)
         self._given = {role: each.values(table) for role, each in binding.given.items()}
-        for role, axis in (("sigma", binding.response), ("x_sigma", binding.x)):
+        axes = {"x": binding.x, "y": binding.response}
+        for role, axis in ((each.name, axes.get(each.axis)) for each in binding.objective.roles):
             if role in self._given and axis:
                 self._given[role] = self._stretched(self._given[role], axis)
 

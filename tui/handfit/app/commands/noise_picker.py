@@ -11,26 +11,19 @@ from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.fitting import OBJECTIVES, LeastSquares, Objective, WeightedLeastSquares
-from handfit.fitting.objectives.error_bars import Scaling
+from handfit.fitting.objectives import ROLES
+from handfit.fitting.objectives.objective import Role, Scaling, StatedScale
 from handfit.model import quote
 from handfit.remedies import remedy
 
 commands = Commands()
 
 _KIND = "\0"  # marks a noise model among the choices; no column's name holds it
-_QUESTIONS = {
-    "sigma": ("Error bars on y", "A column, or an expression such as 0.05*y, in the units of y."),
-    "x_sigma": ("Error bars on x", "A column, or an expression, in the units of x."),
-    "trials": (
-        "Trials, of which y is the successes",
-        "A column or a number such as 20.0; none if y is 0 or 1.",
-    ),
-}
 _NEXT_SCALING: dict[Scaling, Scaling] = {"default": "relative", "relative": "absolute", "absolute": "default"}
 _SCALINGS = {
-    "default": "Errors come from the bars, unless the scatter is clearly wider.",
+    "default": "Errors are as stated, or scaled up if the scatter is wider.",
     "relative": "Errors are rescaled to the scatter, as R does.",
-    "absolute": "Errors come from the bars alone, however wide the scatter.",
+    "absolute": "Errors are as stated, however wide the scatter.",
 }
 
 
@@ -45,7 +38,7 @@ def _noise_in_use(session: Session) -> str:
     menu="dn",
     words="weights weighted sigma uncertainty poisson binomial proportion relative scatter",
     value=_noise_in_use,
-    remedy="sigma x_sigma trials",
+    remedy=" ".join(ROLES),
 )
 def choose_noise(session: Session) -> None:
     now = session.workspace.setup.objective
@@ -54,7 +47,9 @@ def choose_noise(session: Session) -> None:
         if text.startswith(_KIND):
             kind = OBJECTIVES[text.removeprefix(_KIND)]
             shared = {field: value for field, value in asdict(now).items() if hasattr(kind, field)}
-            _ask_for_columns(session, kind(**shared), [*kind.needs, *kind.may_need])
+            _ask_for_columns(
+                session, kind(**shared), [each for each in kind.roles if each.need != "optional"]
+            )
         elif text in ("", "none"):
             _take(session, LeastSquares())
         else:  # the short way to error bars
@@ -76,16 +71,16 @@ def choose_noise(session: Session) -> None:
     )
 
 
-def _error_bars(session: Session) -> WeightedLeastSquares:
+def _error_bars(session: Session) -> StatedScale:
     bars = session.workspace.setup.objective
-    if not isinstance(bars, WeightedLeastSquares):
-        raise InputError(f"There are no error bars. Press {remedy('noise')} to choose them.")
+    if not isinstance(bars, StatedScale):
+        raise InputError(f"There are no error bars or counts. Press {remedy('noise')} to choose them.")
     return bars
 
 
 @commands.add(
     "scaling",
-    "Trust or rescale the error bars",
+    "Trust or rescale the stated errors",
     menu="db",
     words="absolute relative sigma",
     value=lambda session: _error_bars(session).scaling.replace("default", "as needed"),
@@ -99,12 +94,12 @@ def cycle_scaling(session: Session) -> None:
     session.say(f"{_SCALINGS[scaling]} {remedy('scaling')} changes that.")
 
 
-def _ask_for_columns(session: Session, objective: Objective, fields: list[str]) -> None:
-    if not fields:
+def _ask_for_columns(session: Session, objective: Objective, roles: list[Role]) -> None:
+    if not roles:
         _take(session, objective)
         return
-    field, *later = fields
-    (title, hint), is_needed = _QUESTIONS[field], field in objective.needs
+    role, *later = roles
+    field, is_needed = role.name, role.need == "needed"
 
     def submit(text: str) -> None:
         if is_needed and not text:
@@ -116,7 +111,7 @@ def _ask_for_columns(session: Session, objective: Objective, fields: list[str]) 
         *(column for each in (binding.inputs.values() if binding else ()) for column in each.columns),
         *objective.columns.values(),
     }
-    axis = binding.chosen.get("x" if field == "x_sigma" else "y") if binding else None
+    axis = binding.chosen.get(role.axis or "y") if binding else None
     # A column of errors is usually named after the one that it belongs to: err_mass, mass_sd.
     choices = sorted(
         _columns(session), key=lambda each: (each.value in in_use, not (axis and axis.name in each.value))
@@ -124,7 +119,9 @@ def _ask_for_columns(session: Session, objective: Objective, fields: list[str]) 
     if not is_needed:
         is_binary = if_ready(lambda: session.analysis.rows.train.y_range) == (0, 1)
         choices.insert(0 if is_binary else len(choices), Choice("", label="none"))
-    session.ask(Prompt(title, submit, choices=choices, hint=hint, current=getattr(objective, field) or None))
+    session.ask(
+        Prompt(role.title, submit, choices=choices, hint=role.hint, current=getattr(objective, field) or None)
+    )
 
 
 def _columns(session: Session, about: str = "") -> list[Choice]:

@@ -55,7 +55,10 @@ class Stack:
             self._kinds.append(_LikeBlocks([blocks[index] for index in members], rotation, progress))
 
         # Residuals are measured in a unit that keeps their squares within a float's range.
-        units = np.array([each.problem.objective.unit(each.problem.sample) for each in blocks])
+        self._scatters = np.array([each.problem.relative_scatter for each in blocks])
+        units = (
+            np.array([each.problem.objective.unit(each.problem.sample) for each in blocks]) / self._scatters
+        )
         self.units: Floats = np.where((units > 0) & (units < math.inf), units, 1.0)
         self._read_constraints()
 
@@ -66,7 +69,7 @@ class Stack:
 
     def linearised(self, coordinates: Floats, blocks: Ints) -> tuple[Floats, Floats]:
         """For each point of one block: the triangle [R z], and the loss in squares of the block's unit."""
-        units = self.units.take(blocks, mode="clip")
+        units = self.units.take(blocks, mode="clip") * self._scatters.take(blocks, mode="clip")
         if len(self._kinds) == 1:
             return self._kinds[0].linearised(coordinates, blocks, units)
         factors, losses = np.empty((len(blocks), self.size, self.size + 1)), np.empty(len(blocks))

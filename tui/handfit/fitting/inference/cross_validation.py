@@ -5,6 +5,7 @@ One linear step from the whole fit finds each refit. Where that is not exact, or
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,16 +14,17 @@ from handfit.errors import FitError
 from handfit.fitting.descent import Descent, Stack, batch_of
 from handfit.fitting.descent.background import Background
 from handfit.fitting.fit import Fit
-from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.group_fit import GroupFit, within_range
 from handfit.fitting.inference.leverage import weighted_basis
 from handfit.fitting.jumps import rows_beside_jumps
 from handfit.fitting.linear.qr import lengths
 from handfit.fitting.objectives import Residuals
 from handfit.fitting.objectives.objective import pearson
 from handfit.fitting.problem import GroupProblem, Problem
-from handfit.fitting.sample import chunk_slices
+from handfit.fitting.sample import Curve, chunk_slices
 from handfit.fitting.solving import refit_group
 from handfit.fitting.solving.joint_minimum import JointMinimum, minimum_of
+from handfit.model import Variables
 from handfit.progress import Progress, stage, unwatched
 
 _FRAGILE = 1e-6
@@ -68,7 +70,7 @@ def cross_validate(
 
     if omissions := list(inexact.values()):
         minimum = minimum_of(problem, fit, lambda _: progress(0.3))
-        refitted = _refitted(minimum, labels, omissions, fit.first.noise or 0.0, stage(progress, 0.3, 0.9))
+        refitted = _refitted(minimum, labels, omissions, fit.first.pooled_noise, stage(progress, 0.3, 0.9))
         for omission, found in zip(omissions, refitted, strict=True):
             for index, fold in omission.items():
                 points[index][fold] = found[index]
@@ -148,7 +150,9 @@ def _residuals(
 ) -> Residuals:
     found, batch = np.empty((3, len(folds))), batch_of(fit.design)
     for rows in chunk_slices(len(folds), progress):
-        run = fit.objective.residuals(problem.sample.take(rows), batch.curve_per_row(points[folds[rows]]))
+        run = fit.objective.residuals(
+            problem.sample.take(rows), partial(_forecast, batch.curve_per_row(points[folds[rows]]), fit)
+        )
         found[:, rows] = run.fitted, run.raw, run.standardised
     return Residuals(*found)
 
@@ -197,3 +201,7 @@ def _by_downdating(
     strengths, directions = np.linalg.eigh(remaining)
     along = np.einsum("fij,fi->fj", directions, pulls) / strengths
     return np.einsum("fij,fj->fi", directions, along), strengths.min(axis=1, initial=1.0)
+
+
+def _forecast(curve: Curve, fit: GroupFit, variables: Variables) -> Floats:
+    return within_range(curve(variables), fit)

@@ -7,8 +7,10 @@ from handfit.fitting.fit import Fit
 from handfit.fitting.inference.distributions import f_test_p
 from handfit.fitting.inference.leverage import weighted_basis
 from handfit.fitting.inference.nested_tests import NestedTest, nested_test
+from handfit.fitting.objectives import Scale
 from handfit.fitting.problem import Problem
 from handfit.fitting.solving.joint_minimum import (
+    JointMinimum,
     joint_descent,
     lowest_minimum,
     minimum_of,
@@ -18,6 +20,7 @@ from handfit.fitting.solving.joint_minimum import (
 from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
 
+_UNEQUAL = 1.25  # the variance of the groups that the test rests on, over the pooled one
 _SCATTER_LEVEL = 0.005
 _LEAST_RATIO = 1.5
 
@@ -43,16 +46,41 @@ def difference(problem: Problem, fit: Fit, name: str, progress: Progress = unwat
     together, apart = (asked, other) if name in fit.shared else (other, asked)
     # A curve that sharing forces to a limit, such as a step, loses rank but no parameter.
     extra, scale = min(apart.rank - together.rank, users - 1), fit.first.objective.scale(apart.scatter)
-    if fit.first.exact and scale.df is not None:
+    if fit.first.exact and not scale.stated:
         return None
-    return nested_test(together.root_loss, apart.root_loss, extra=extra, scale=scale)
+    test = nested_test(together.root_loss, apart.root_loss, extra=extra, scale=scale)
+    return test and _allowing_for_unequal_scatter(test, scale, together, apart)
+
+
+def _allowing_for_unequal_scatter(
+    test: NestedTest, scale: Scale, together: JointMinimum, apart: JointMinimum
+) -> NestedTest:
+    """The rise of the loss comes mostly from the groups that sharing overrules, which are the small ones.
+
+    If those scatter more than the rest, the test is Brown and Forsythe's with Mehrotra's degrees of freedom.
+    For two groups that is Welch's.
+    """
+    room = apart.stack.row_counts - apart.leverages
+    if scale.estimate is None or not scale.noise or room.min() < 0.5:
+        return test
+    variances = np.array([(each.root / scale.noise) ** 2 for each in apart.scatters]) / room
+    shares = np.clip(apart.leverages - together.leverages, 0, 1)
+    parts = shares * variances * test.extra / shares.sum()
+    inflation = float(parts.sum()) / test.extra
+    if not (inflation > _UNEQUAL or apart.problem.has_own_scatters):
+        return test
+    df = float(parts.sum() ** 2 / (parts**2 / room).sum())
+    overruling = 1 - shares
+    extra = parts.sum() ** 2 / ((variances**2 * (1 - 2 * overruling)).sum() + (variances @ overruling) ** 2)
+    p = f_test_p(test.f / inflation, float(np.clip(np.nan_to_num(extra, nan=1), 1, test.extra)), df)
+    return NestedTest(test.f / inflation, p, test.extra, max(round(df), 1)) if p > test.p else test
 
 
 @np.errstate(all="ignore")
 def scatter_check(problem: Problem, fit: Fit) -> Note | None:
     """Levene's test of the one scale that a pooled fit assumes."""
-    sizes = {}
-    for name, each in fit.groups.items() if fit.pooling else ():
+    sizes, is_one_scatter = {}, fit.pooling and not fit.pooling.has_own_scatters
+    for name, each in fit.groups.items() if is_one_scatter else ():
         rows = problem.groups[name].sample.thinned(2_000)
         room = 1 - (weighted_basis(each, rows) ** 2).sum(axis=0)
         discounted = each.objective.discounted(rows, each.curve)

@@ -17,7 +17,7 @@ def two_sided_p(t: float, df: int | None) -> float:
     return 2 * float(special.ndtr(-abs(t)) if df is None else special.stdtr(df, -abs(t)))
 
 
-def f_test_p(f: float, extra: int, df: int) -> float:
+def f_test_p(f: float, extra: float, df: float) -> float:
     from scipy import special
 
     return float(special.fdtrc(extra, df, f))

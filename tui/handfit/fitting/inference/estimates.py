@@ -1,33 +1,20 @@
-"""Estimates with their errors and intervals, the test against the mean, and the bands about a curve."""
+"""Estimates with their errors and intervals, and the test against the mean."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.arrays import Floats
-from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
-from handfit.fitting.inference.distributions import f_test_p, quantile_975, two_sided_p
+from handfit.fitting.inference.distributions import f_test_p
 from handfit.fitting.inference.quantities import sensitivity, value_and_slopes
 from handfit.fitting.inference.tracing import Interval
-from handfit.fitting.linear.qr import lengths
-from handfit.fitting.objectives import Scale
-from handfit.fitting.problem import Problem
 from handfit.fitting.sample import Sample, length, spread_about
 from handfit.fitting.scores import finite, square
-from handfit.fitting.solving.joint_minimum import df_shares
-from handfit.model import Model, Values, Variables
+from handfit.model import Model, Values
 from handfit.model.program import compute
 from handfit.model.tree import ZERO
-
-Readings = Sequence[Mapping[str, float]]
-"""What is known of each of some new readings, by the objective's roles: its error bar, or its trials."""
-ONE_READING: Readings = ({},)
-
-_EDGE_SLACK = 1e-8  # by which a curve that is held at the edge of the mean's range may pass it
-
 
 Profiles = Mapping[str, Interval | None]
 
@@ -48,15 +35,6 @@ class MeanOnly:
     sse: float | None
     f: float | None
     p: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Bands:
-    y: Floats
-    ci95: tuple[Floats, Floats] | None
-    """For the curve."""
-    pi95: tuple[Floats, Floats] | None
-    """For one new reading. Undefined where the objective does not know a new reading's scatter."""
 
 
 def estimates(fit: GroupFit, profiles: Profiles | None = None) -> dict[str, Estimate]:
@@ -86,40 +64,18 @@ def derived_values(model: Model, values: Values) -> dict[str, float]:
     return {each.name: float(compute(each.tree, {}, values)) for each in model.derived}
 
 
-def aicc(problem: Problem, fit: Fit) -> float | None:
-    """As R's AIC, the scale counts among the parameters where it is estimated.
-
-    Separate fits add theirs up.
-    """
-    return finite(sum(_aicc(problem, part) for part in fit.parts))
-
-
-def _aicc(problem: Problem, part: Fit) -> float:
-    scale, n, loss = part.first.objective.scale(part.first.scatter), part.scores.n, part.scores.root_loss
-    count = part.free + (scale.df is not None)
-    if n <= count + 1 or loss is None:
-        return math.nan
-    total = 2 * count + 2 * count * (count + 1) / (n - count - 1)
-    # Each group is given its rows' share of the loss, so that the terms add up to that of one scale.
-    shares = df_shares([each.scores.n for each in part.groups.values()], part.df)
-    for (name, fit), df in zip(part.groups.items(), shares, strict=True):
-        own = Scale(scale.noise, None if scale.df is None else df)
-        total += fit.objective.information(
-            problem.groups[name].sample, fit.curve, loss * math.sqrt(fit.scores.n / n), own
-        )
-    return total
-
-
 def _estimate(fit: GroupFit, name: str, profiles: Profiles) -> Estimate:
     value, stderr, at_bound = fit.values[name], fit.stderr[name], name in fit.at_bound
-    is_testable = stderr and (fit.scale.df is None or not fit.exact) and not at_bound
+    is_testable = stderr and (fit.scale.stated or not fit.exact) and not at_bound
     t = finite(value / stderr) if stderr and is_testable else None
     return Estimate(
         value,
         stderr,
         _interval(fit, value, stderr, name, profiles),
         t=t,
-        p=None if t is None or name in fit.structure.searched_amplitudes else two_sided_p(t, fit.scale.df),
+        p=None
+        if t is None or name in fit.structure.searched_amplitudes
+        else fit.scale.p(min(abs(t), 1e150) ** 2),
         fixed=name not in fit.free,
         at_bound=at_bound,
     )
@@ -130,7 +86,7 @@ def _interval(
 ) -> Interval | None:
     if name in profiles or stderr is None:
         return profiles.get(name)
-    margin = quantile_975(fit.scale.df) * stderr
+    margin = fit.scale.reach * stderr
     return None if finite(abs(value) + margin) is None else (value - margin, value + margin)
 
 
@@ -148,28 +104,12 @@ def compare_with_mean(fit: GroupFit, sample: Sample) -> MeanOnly:
     if not (holds_the_mean and extra and fit.df and left) or fit.exact:
         return MeanOnly(sse, None, None)
     f = finite(max(0.0, float(np.square(fit.scores.root_baseline / left)) - 1) * fit.df / extra)
-    return MeanOnly(sse, f, None if f is None else f_test_p(f, extra, fit.df))
-
-
-@np.errstate(all="ignore")
-def bands(fit: GroupFit, variables: Variables, readings: Readings = ONE_READING) -> Bands:
-    """The prediction band is for the mean of `readings`. Neither band leaves the range of the mean."""
-    y = fit.curve(variables)
-    if fit.noise is None:
-        return Bands(y, None, None)
-    spread = lengths(fit.error_root.T @ fit.design.gradients(variables, fit.values))
-    unit, (low, high) = quantile_975(fit.scale.df) * fit.noise, fit.objective.mean_range
-
-    inside = np.clip(y, low, high)
-    y = np.where(np.abs(y - inside) < _EDGE_SLACK, inside, y)
-    spread = np.where(y == inside, spread, np.nan)  # no reading has such a mean
-
-    def band(half: Floats) -> tuple[Floats, Floats]:
-        return np.clip(y - unit * half, low, high), np.clip(y + unit * half, low, high)
-
-    scatters = [
-        scatter for given in readings if (scatter := fit.objective.reading_sigma(y, given)) is not None
-    ]
-    if len(scatters) < len(readings):
-        return Bands(y, band(spread), None)
-    return Bands(y, band(spread), band(np.hypot(lengths(np.array(scatters)) / len(readings), spread)))
+    if f is None:
+        return MeanOnly(sse, None, None)
+    # A stated scale can only make the test more cautious.
+    by_stated = (
+        fit.scale.p(f * extra * (fit.scatter.ratio / (fit.noise or 1.0)) ** 2, extra)
+        if fit.scale.stated
+        else 0.0
+    )
+    return MeanOnly(sse, f, max(f_test_p(f, extra, fit.df), by_stated))

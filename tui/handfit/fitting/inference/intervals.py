@@ -10,7 +10,6 @@ from handfit.arrays import Floats
 from handfit.fitting.descent import batch_of
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
-from handfit.fitting.inference.distributions import quantile_975
 from handfit.fitting.inference.estimates import Estimate, derived_estimates, estimates
 from handfit.fitting.inference.profiles import profiles
 from handfit.fitting.inference.quantities import Argument, ParameterFunction, sensitivity, value_and_slopes
@@ -92,7 +91,7 @@ def _trees(fit: GroupFit) -> dict[str, Node]:
 
 
 def _has_noise(fit: GroupFit) -> bool:
-    return bool(fit.noise) and not (fit.exact and fit.scale.df is not None)
+    return bool(fit.noise) and not (fit.exact and not fit.scale.stated)
 
 
 def _targets(
@@ -102,10 +101,7 @@ def _targets(
     is_paraboloid = fit.has_quadratic_loss and not problem.constraints
     if not fit.noise or not _has_noise(fit) or (is_paraboloid and not fit.model.derived):
         return
-    reach, bounds = (
-        quantile_975(fit.scale.df),
-        {each.name: (each.low, each.high) for each in problem.parameters},
-    )
+    reach, bounds = fit.scale.reach, {each.name: (each.low, each.high) for each in problem.parameters}
     for name, tree in _trees(fit).items():
         value, slopes = value_and_slopes(tree, fit.values)
         direction = sensitivity(fit, slopes, fit.root)
@@ -115,16 +111,15 @@ def _targets(
         if not fit.jumps.isdisjoint(slopes):
             continue
         stretches = fit.stretches(direction, sensitivity(fit, slopes))
-        move = (
-            reach * max(stretches) * fit.noise * fit.root @ (direction / length(direction))
-        )  # to the quadratic interval's end
+        # To the end of the quadratic interval.
+        move = reach * max(stretches) * fit.noise * fit.root @ (direction / length(direction))
         if (is_alone or is_paraboloid) and is_quadratic(problem, fit, tree, move):
             continue
         function = ParameterFunction(tree, tuple(Argument(each, block, block) for each in slopes))
         low, high = bounds.get(name, (-math.inf, math.inf))
-        share = 1.0 if name in fit.runaways else _safe_share(fit, move)
+        share = 1.0 if name in fit.runaways else safe_share(fit, move)
         error = min(error, abs(value) / 4) if name in fit.runaways else error  # its curvature means nothing
-        yield name, Target(function, value, error, reach, fit.noise, low, high, share, stretches)
+        yield name, Target(function, value, error, reach, fit.pooled_noise, low, high, share, stretches)
 
 
 def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
@@ -151,26 +146,26 @@ def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
             argument = arguments[label]
             own = fit.groups[names[argument.block]]
             known = math.nan if own.stderr[argument.name] is None else slope
-            row = sensitivity(own, {argument.name: known}, root(own))
+            row = sensitivity(own, {argument.name: known}, root(own)) * own.relative_scatter
             own_parts[argument.block] = own_parts.get(argument.block, 0.0) + row[: len(row) - common]
             common_part += row[len(row) - common :]
         return np.concatenate([*own_parts.values(), common_part])
 
-    if (noise := fit.first.noise) is None:
+    if fit.first.noise is None:
         return Estimate(value, None, None), None
+    noise = fit.first.pooled_noise
     by_curvature = row_of(lambda own: own.root, len(fit.shared))
     by_errors = row_of(lambda own: own.error_root, fit.common_errors)
     if not math.isfinite(value + (error := noise * length(by_errors))):
         return Estimate(value, None, None), None
     function = ParameterFunction(tree, tuple(arguments[label] for label in slopes))
-    reach, stretches = quantile_975(fit.first.scale.df), fit.first.stretches(by_curvature, by_errors)
+    reach, stretches = fit.first.scale.reach, fit.first.stretches(by_curvature, by_errors)
     target = Target(function, value, noise * length(by_curvature), reach, noise, stretches=stretches)
-    return Estimate(value, error, None), target if _has_noise(fit.first) and error > 1e-11 * abs(
-        value
-    ) else None
+    is_uncertain = _has_noise(fit.first) and error > 1e-11 * abs(value)
+    return Estimate(value, error, None), target if is_uncertain else None
 
 
-def _safe_share(fit: GroupFit, move: Floats) -> float:
+def safe_share(fit: GroupFit, move: Floats) -> float:
     """The share of `move` that carries no nonlinear parameter across zero.
 
     There may be a pole at zero, as `x/k` has, and a trace that jumps it ends on a worse branch.

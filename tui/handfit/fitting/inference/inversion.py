@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.arrays import Floats
 from handfit.fitting.group_fit import GroupFit
-from handfit.fitting.inference.estimates import ONE_READING, Readings, bands
+from handfit.fitting.inference.bands import ONE_READING, MeanBand, Readings, bands
 from handfit.model.program import compute
 from handfit.model.tree import Call, variables_of, walk
 
@@ -20,6 +20,7 @@ _MAX_POINTS = 400_000
 _MAX_SOLUTIONS = 500
 _MAX_TURNS_REFINED = 200
 _DECADES_OUTSIDE = 15
+_FEW_SOLUTIONS, _THINNING = 2, 16
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,12 @@ class Inversion:
 
 @np.errstate(all="ignore")
 def invert(
-    fit: GroupFit, key: str, reading: float, data_range: tuple[float, float], readings: Readings = ONE_READING
+    fit: GroupFit,
+    key: str,
+    reading: float,
+    data_range: tuple[float, float],
+    readings: Readings = ONE_READING,
+    mean_band: MeanBand | None = None,
 ) -> list[Inversion]:
     """Every x at which the curve has this value; for a periodic one, the first 500 in and near the data."""
 
@@ -40,17 +46,24 @@ def invert(
         return fit.curve({key: x}) - reading
 
     def band_at(x: Floats) -> tuple[Floats, Floats] | None:
-        found = bands(fit, {key: x}, readings)
+        found = bands(fit, {key: x}, readings, mean_band({key: x}) if mean_band else None)
         return found.pi95 or (found.ci95 if fit.objective.inverts_the_mean else None)
+
+    inside_the_edge = 1e-9 if reading in fit.objective.mean_range else 0.0
 
     def outside_band(x: Floats) -> Floats:
         band = band_at(x)
-        return np.full(len(x), np.nan) if band is None else np.maximum(band[0] - reading, reading - band[1])
+        if band is None:
+            return np.full(len(x), np.nan)
+        beyond = np.maximum(band[0] - reading, reading - band[1])
+        return np.where(beyond == 0, -inside_the_edge, beyond)  # a count of 0 lies on its band, and so in it
 
     low, high = data_range
     grid = _grid(fit, key, low, high)
     grid = np.union1d(grid, _domain_edges(miss, grid))
     grid = np.union1d(grid, _turning_points(miss, grid))
+    roots = _roots(miss, grid, 1e-6 * (high - low))
+    grid = _thinned(grid, roots, low, high)
     has_band = band_at(grid[:1]) is not None
     outside, slack = outside_band(grid), 1e-9 * (high - low)
     return [
@@ -59,7 +72,7 @@ def invert(
             _interval(outside_band, grid, outside, x) if has_band else None,
             not low - slack <= x <= high + slack,
         )
-        for x in _roots(miss, grid, 1e-6 * (high - low))
+        for x in roots
     ]
 
 
@@ -93,6 +106,14 @@ def _grid(fit: GroupFit, key: str, low: float, high: float) -> Floats:
     around = (np.r_[0.0, marks, -marks][:, None] + np.r_[0.0, near, -near]).ravel()
     grid: Floats = np.unique(np.r_[inside, low - steps, high + steps, magnitudes, -magnitudes, around])
     return grid[np.isfinite(grid)]
+
+
+def _thinned(grid: Floats, roots: list[float], low: float, high: float) -> Floats:
+    """A band takes far longer to find than the curve, and about a few solutions it needs no fine grid."""
+    if len(roots) > _FEW_SOLUTIONS:
+        return grid
+    near = np.add.outer(roots, (high - low) * np.outer([-1, 1], np.logspace(-4, 0, 13)).ravel()).ravel()
+    return np.unique(np.r_[grid[::_THINNING], grid[-1], near])
 
 
 def _radians(fit: GroupFit, key: str, x: Floats) -> float:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from handfit.fitting.group_fit import GroupFit
-from handfit.fitting.inference.distributions import chi2_p, f_test_p
 from handfit.fitting.objectives import Scale
 from handfit.fitting.sample import Sample
 from handfit.fitting.scores import finite, score
@@ -26,13 +25,12 @@ def nested_test(simpler_root_loss: float, root_loss: float, *, extra: int, scale
     theirs, own = simpler_root_loss / scale.noise, root_loss / scale.noise
     if (rise := finite(max((theirs - own) * (theirs + own), 0.0))) is None:
         return None
-    p = chi2_p(rise, extra) if scale.df is None else f_test_p(rise / extra, extra, scale.df)
-    return NestedTest(rise / extra, p, extra, scale.df)
+    return NestedTest(rise / extra, scale.p(rise, extra), extra, scale.df)
 
 
 def against_simpler(fit: GroupFit, simpler: GroupFit, sample: Sample) -> NestedTest | None:
     """None where there is no noise to measure the gain by."""
-    if fit.exact and fit.scale.df is not None:
+    if fit.exact and not fit.scale.stated:
         return None
     own, theirs = fit.scores.root_loss, score(fit.objective, sample, simpler.curve).root_loss
     if own is None or theirs is None:

@@ -40,7 +40,7 @@ def trace_profile(
         minimum.stack, [ParameterFunction(Parameter(name), (Argument(name, block, block),))]
     )
     unit = minimum.stack.units[0]
-    weight = _STIFFNESS * own.noise / unit / error
+    weight = _STIFFNESS * own.pooled_noise / unit / error
 
     def penalty(points: Floats, places: Ints) -> tuple[Floats, Floats]:
         values, gradients = quantity.at(points, first[places])

@@ -68,7 +68,7 @@ def simpler_models(problem: GroupProblem, test: Sample | Ints, progress: Progres
                 fit = solve_group(
                     GroupProblem.of(model, sample.thinned(_MOST_TRAINING_ROWS), problem.objective), progress
                 )
-                residuals = fit.objective.residuals(test.thinned(MOST_TEST_ROWS), fit.curve)
+                residuals = fit.objective.residuals(test.thinned(MOST_TEST_ROWS), fit.forecast)
             else:
                 simpler = GroupProblem.of(model, sample.thinned(MOST_TEST_ROWS), problem.objective)
                 folds = np.unique(thinned_like_test_rows(test), return_inverse=True)[1]

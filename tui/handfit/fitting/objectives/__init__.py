@@ -9,10 +9,11 @@ from handfit.fitting.objectives.constant import LeastSquares
 from handfit.fitting.objectives.counts import Counts
 from handfit.fitting.objectives.error_bars import WeightedLeastSquares
 from handfit.fitting.objectives.errors_in_x import OrthogonalDistance
-from handfit.fitting.objectives.objective import Objective, Residuals, Scale, Scatter
+from handfit.fitting.objectives.objective import Objective, Residuals
 from handfit.fitting.objectives.proportion import Proportion
 from handfit.fitting.objectives.relative import Relative
 from handfit.fitting.objectives.robust import Robust
+from handfit.fitting.objectives.scale import Scale, Scatter
 from handfit.remedies import remedy
 from handfit.text import listing
 
@@ -30,6 +31,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
 }
 
 NOISES = tuple(dict.fromkeys(each.noise for each in OBJECTIVES.values()))
+ROLES = {role.name: role for each in reversed(OBJECTIVES.values()) for role in each.roles}
 
 
 def objective_of(noise: str, choices: Mapping[str, str]) -> Objective:
@@ -40,7 +42,9 @@ def objective_of(noise: str, choices: Mapping[str, str]) -> Objective:
     }
     for kind, takes in offered.items():
         if chosen.keys() <= takes:
-            if missing := [field for field in kind.needs if field not in chosen]:
+            if missing := [
+                each.name for each in kind.roles if each.need == "needed" and each.name not in chosen
+            ]:
                 raise InputError(f"With {_option(chosen, max(chosen))}, give {remedy(missing[0])} too.")
             return kind(**chosen)
     extra = min(chosen.keys() - set().union(*offered.values()))
@@ -58,6 +62,7 @@ def _option(chosen: Mapping[str, str], field: str) -> str:
 __all__ = [
     "NOISES",
     "OBJECTIVES",
+    "ROLES",
     "Counts",
     "LeastSquares",
     "Objective",

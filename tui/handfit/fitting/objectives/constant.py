@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.fitting.objectives.objective import Objective, Scatter
+from handfit.fitting.objectives.objective import Objective
+from handfit.fitting.objectives.scale import Scatter
 from handfit.fitting.sample import Curve, Sample
 from handfit.notes import Note, Severity
 from handfit.remedies import remedy

@@ -1,13 +1,13 @@
 """Counts of independent events: the Poisson likelihood."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.fitting.objectives.likelihood import Discrete, are_fractional, divergence, floored
+from handfit.fitting.objectives.likelihood import Discrete, are_fractional, divergence, floored, mid_quantile
 from handfit.fitting.objectives.objective import UNKNOWN, Given
 from handfit.fitting.sample import Curve, Sample
 
@@ -43,6 +43,17 @@ class Counts(Discrete):
 
     def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         return np.sqrt(np.maximum(fitted, 0))
+
+    def reading_quantile(self, fitted: Floats, z: Floats, noise: float, readings: Sequence[Given]) -> Floats:
+        """Clumped counts are taken as a Poisson number of clumps."""
+        from scipy.special import pdtrik
+
+        clumps = len(readings) * fitted / noise**2
+        return (
+            mid_quantile(lambda share: pdtrik(share, np.minimum(clumps, 1e6)), z, clumps)
+            * noise**2
+            / len(readings)
+        )
 
     def tails(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:
         from scipy.special import pdtr, pdtrc

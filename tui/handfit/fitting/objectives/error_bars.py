@@ -1,39 +1,48 @@
 """Least squares, weighted by an error bar on each y."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.digits import squared
 from handfit.fitting.objectives.constant import COUNTS, ROBUST_ADVICE
-from handfit.fitting.objectives.objective import KNOWN_SCALE, UNKNOWN, Given, Objective, Scale, Scatter
+from handfit.fitting.objectives.objective import UNKNOWN, Given, Role, StatedScale
+from handfit.fitting.objectives.scale import Scatter
 from handfit.fitting.sample import Curve, Sample
 from handfit.notes import Note, Severity
 from handfit.remedies import remedy
 
 _FEW_COUNTS = 30
 
-Scaling = Literal["default", "absolute", "relative"]
+_ERRATIC = 0.4  # the scatter of the logarithm of a standard deviation from five readings
+_POOR_WEIGHTS = (
+    "Bars from a few readings each make poor weights: fit the readings themselves, or leave the bars out."
+)
+_FROM_REPLICATES = re.compile(r"(?<![a-z])(s\.?e\.?m|sd|std|stdev)(?![a-z])", re.IGNORECASE)
+
+SIGMA = Role(
+    "sigma",
+    "Error bars on y",
+    "Error bars on y, which weight the fit.",
+    "A column, or an expression such as 0.05*y, in the units of y.",
+    axis="y",
+)
 
 
 @dataclass(frozen=True)
-class WeightedLeastSquares(Objective):
+class WeightedLeastSquares(StatedScale):
     kind = "error-bars"
     noise = "constant"
-    needs: ClassVar[tuple[str, ...]] = ("sigma",)
+    roles: ClassVar[tuple[Role, ...]] = (SIGMA,)
     about = "a column gives each y its error: weighted least squares"
     loss_label = "χ²"
     loss_field = "chi2"
 
     sigma: str = ""
-    scaling: Scaling = "default"
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"sigma": self.sigma}
 
     @property
     def method(self) -> str:
@@ -41,11 +50,6 @@ class WeightedLeastSquares(Objective):
 
     def faults(self, sample: Sample) -> Iterator[tuple[Mask, str]]:
         return unusable_bars(sample, self.sigma)
-
-    def scale(self, scatter: Scatter) -> Scale:
-        if self.scaling == "relative" or (self.scaling == "default" and scatter.is_too_wide):
-            return super().scale(scatter)
-        return KNOWN_SCALE
 
     def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         return np.full_like(fitted, given["sigma"]) if "sigma" in given else None
@@ -58,21 +62,21 @@ class WeightedLeastSquares(Objective):
             finding = "The root of a small count is a poor error bar: it pulls the curve too low."
             yield Note("bars", Severity.CHECK, finding, remedy=f"Use {COUNTS}.")
         elif self.scaling != "relative" and scatter.is_too_wide:
-            outcome = (
-                f"Errors are scaled up to match; to insist on the bars, use {remedy('absolute_sigma')}."
-                if self.scaling == "default"
-                else "The errors come from the bars, so they are too small."
-            )
             finding = "The scatter is {ratio:2} times what the error bars allow (χ²/df is {chi2})."
-            yield Note("bars", Severity.CHECK, finding, figures, outcome)
+            advice = f"{self.scaling_in_words()} {_POOR_WEIGHTS if _are_erratic(sample) else ''}".strip()
+            yield Note("bars", Severity.CHECK, finding, figures | {"erratic": _are_erratic(sample)}, advice)
+        elif _FROM_REPLICATES.search(self.sigma) and _are_erratic(sample):
+            finding = "The error bars jump about from row to row, so the errors are rough."
+            yield Note("bars", Severity.CHECK, finding, figures | {"erratic": True}, _POOR_WEIGHTS)
         elif self.scaling != "relative" and scatter.ratio < 0.9 and scatter.p > 0.999:
             finding = (
                 "The scatter is far less than the bars say (χ²/df is {chi2}), so the errors may be too large."
             )
             advice = f"If the bars are only relative weights, use {remedy('relative_sigma')}."
             yield Note("bars", Severity.CHECK, finding, figures, advice)
-        source = (
-            "come from the bars alone" if self.scale(scatter).df is None else "are rescaled to the scatter"
+        sources = {"absolute": "come from the bars alone", "relative": "are rescaled to the scatter"}
+        source = sources.get(
+            self.scaling, "are scaled up to match" if scatter.ratio > 1 else "come from the bars"
         )
         finding = "χ² per degree of freedom is {chi2}; about 1 means that the scatter matches the error bars."
         yield Note("scatter", Severity.REMARK, f"{finding} The errors {source}.", figures)
@@ -80,6 +84,15 @@ class WeightedLeastSquares(Objective):
     def advice(self, kind: str, sample: Sample, grows_with_y: bool = False) -> str:
         takes_robust = kind == "outlier" and self.has_fixed_weights
         return ROBUST_ADVICE if takes_robust else super().advice(kind, sample)
+
+
+def _are_erratic(sample: Sample) -> bool:
+    """Whether bars differ between rows of about the same y as much as those from a few readings would."""
+    rows = sample.thinned(1_000)
+    if rows.sigma is None or len(rows) < 5:
+        return False
+    changes = np.diff(np.log(rows.sigma[np.argsort(rows.y)]))
+    return bool(np.std(changes) / np.sqrt(2) > _ERRATIC)
 
 
 def _are_roots_of_counts(sample: Sample) -> bool:

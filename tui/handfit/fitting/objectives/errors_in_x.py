@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.fitting.objectives.error_bars import WeightedLeastSquares
-from handfit.fitting.objectives.objective import Residuals
+from handfit.fitting.objectives.error_bars import SIGMA, WeightedLeastSquares
+from handfit.fitting.objectives.objective import Residuals, Role
 from handfit.fitting.sample import Curve, Sample
 
 _STEPS = 30
@@ -28,15 +28,20 @@ class _Feet:
 @dataclass(frozen=True)
 class OrthogonalDistance(WeightedLeastSquares):
     kind = "errors-in-x"
-    needs = ("sigma", "x_sigma")
+    roles = (
+        SIGMA,
+        Role(
+            "x_sigma",
+            "Error bars on x",
+            "Error bars on x, besides those on y.",
+            "A column, or an expression, in the units of x.",
+            axis="x",
+        ),
+    )
     about = "columns give the errors of y and of x: orthogonal distance"
     has_fixed_weights = False
 
     x_sigma: str = ""
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"sigma": self.sigma, "x_sigma": self.x_sigma}
 
     @property
     def method(self) -> str:

@@ -1,13 +1,14 @@
 """What noise models have in common whose variance follows from the mean, as in a generalised linear model."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.fitting.objectives.objective import KNOWN_SCALE, Objective, Scale, Scatter
+from handfit.fitting.objectives.objective import Objective, StatedScale
+from handfit.fitting.objectives.scale import Scale, Scatter
 from handfit.fitting.sample import Curve, Sample, length
 from handfit.notes import Note, Severity
 
@@ -56,8 +57,8 @@ class Likelihood(Objective):
 
 
 @dataclass(frozen=True)
-class Discrete(Likelihood):
-    """Whole numbers, whose distribution fixes the scale unless they clearly scatter more.
+class Discrete(Likelihood, StatedScale):
+    """Whole numbers, whose distribution states the scale.
 
     A row with no event (or no failure) is best met by a mean on the edge of its range, so the best curve may
     touch that edge. Beyond it the descent meets a quadratic penalty.
@@ -134,9 +135,6 @@ class Discrete(Likelihood):
         excess = max(float(np.clip(self.pearson_variance(sample, mean), 0, 100).mean()) / 2, 1.0)
         return replace(super().scatter(sample, curve, root_loss, df), excess=excess)
 
-    def scale(self, scatter: Scatter) -> Scale:
-        return super().scale(scatter) if scatter.is_too_wide else KNOWN_SCALE
-
     def information(self, sample: Sample, curve: Curve, root_loss: float, scale: Scale) -> float:
         return self.saturated(sample) + root_loss * root_loss
 
@@ -160,10 +158,9 @@ class Discrete(Likelihood):
             yield Note(
                 "bars",
                 Severity.CHECK,
-                "The scatter is {ratio:2} times what independent events would give, so the errors are scaled "
-                "up to match.",
+                "The scatter is {ratio:2} times what independent events would give.",
                 {"ratio": scatter.ratio},
-                "Events may come in clumps, or the model may leave out a cause.",
+                f"Events may come in clumps, or the model may leave out a cause. {self.scaling_in_words()}",
             )
         if places := np.flatnonzero(self._room(sample, curve(sample.variables)) < 0).tolist():
             yield Note(
@@ -177,6 +174,20 @@ class Discrete(Likelihood):
         if scatter.df:
             finding = "Pearson's X² per degree of freedom is {dispersion:3}; independent events give about 1."
             yield Note("scatter", Severity.REMARK, finding, {"dispersion": scatter.ratio**2})
+
+
+def mid_quantile(inverse: Callable[[Floats], Floats], z: Floats, mean: Floats) -> Floats:
+    """Of a number of events, counting half of each whole number's own chance.
+
+    `inverse` is that of the distribution function, continued between whole numbers. It is 0 where no event at
+    all is likely enough. Very many events are as good as normal.
+    """
+    from scipy.special import ndtr
+
+    events = inverse(ndtr(z))
+    events = np.where(events > 0, events + 0.5, 0.0)
+    events = np.where(z > 0, np.maximum(events, mean), np.minimum(events, mean))
+    return np.where(mean < 1e6, events, mean + z * np.sqrt(mean))
 
 
 def floored(sigma: Floats) -> Floats:

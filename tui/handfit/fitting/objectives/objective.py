@@ -5,17 +5,18 @@ by its `working` problem, which is solved again and again.
 """
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.fitting.inference.distributions import chi2_p
+from handfit.fitting.objectives.scale import KNOWN_SCALE, Scale, Scatter
 from handfit.fitting.sample import Curve, Sample, length
 from handfit.notes import Note
+from handfit.remedies import remedy
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,38 +27,20 @@ class Residuals:
 
 
 @dataclass(frozen=True)
-class Scatter:
-    """How widely the rows lie about the best fit."""
+class Role:
+    """A column that a noise model reads. It is a field of the objective, an option and a question."""
 
-    root: float  # the length of the working problem's weighted residuals: the root of Pearson's X²
-    df: int
-    excess: float = 1.0  # the variance of X² over that of a χ², which sparse counts raise
-
-    @property
-    def ratio(self) -> float:
-        """To what the weights imply."""
-        return self.root / math.sqrt(self.df)
-
-    @property
-    def p(self) -> float:
-        """The chance of more scatter than this, if the weights are right."""
-        return chi2_p(self.root * self.root / self.excess, self.df / self.excess)
-
-    @property
-    def is_too_wide(self) -> bool:
-        return self.df > 0 and self.p < 0.01
+    name: str
+    title: str
+    help: str  # of the option
+    hint: str  # in the explorer's dialog
+    axis: Literal["x", "y", ""] = ""  # whose units it has, so that it stretches with a transform of that axis
+    need: Literal["needed", "asked", "optional"] = "needed"
 
 
-@dataclass(frozen=True)
-class Scale:
-    """What turns the curvature of the loss into standard errors."""
-
-    noise: float | None  # the size of a standardised residual; None if no row is left to estimate it
-    df: int | None  # of that estimate; None if the size is known, so that quantiles are normal
-
+Scaling = Literal["default", "absolute", "relative"]
 
 PLAIN = "least squares"
-KNOWN_SCALE = Scale(1.0, None)
 Given = Mapping[str, float | Floats]
 """What is known of a reading besides its y, by role."""
 UNKNOWN: Given = MappingProxyType({})
@@ -72,8 +55,7 @@ class Objective:
 
     kind: ClassVar[str]  # its name in a workspace file
     noise: ClassVar[str]  # what the user asks for; objectives that share it differ in the columns they need
-    needs: ClassVar[tuple[str, ...]] = ()  # the fields that must name a column
-    may_need: ClassVar[tuple[str, ...]] = ()  # and those that the explorer asks about too
+    roles: ClassVar[tuple[Role, ...]] = ()
     about: ClassVar[str]  # a line for choosing it
     loss_label: ClassVar[str] = "SSE"
     loss_field: ClassVar[str] = "sse"  # in JSON and CSV
@@ -90,7 +72,7 @@ class Objective:
     @property
     def columns(self) -> dict[str, str]:
         """The columns that it reads, by role. The role "sigma" becomes `Sample.sigma`; others, `given`."""
-        return {}
+        return {each.name: column for each in self.roles if (column := getattr(self, each.name))}
 
     @property
     def method(self) -> str:
@@ -174,13 +156,22 @@ class Objective:
     def information(self, sample: Sample, curve: Curve, root_loss: float, scale: Scale) -> float:
         """Minus twice the log likelihood of a fit, for AIC."""
         spreads, n = 0.0 if sample.sigma is None else 2 * float(np.log(sample.sigma).sum()), len(sample)
-        if scale.df is None:
+        if scale.stated:
             return spreads + n * math.log(math.tau) + root_loss * root_loss
         return spreads + n * (math.log(math.tau / n) + 2 * float(np.log(root_loss)) + 1)
 
     def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         """The scatter of one new reading over the scale's noise, from what is `given` of it by role."""
         return np.ones_like(fitted)
+
+    def reading_quantile(
+        self, fitted: Floats, z: Floats, noise: float, readings: Sequence[Given]
+    ) -> Floats | None:
+        """The mean of some new readings that lies as far out in its distribution as z in the normal one."""
+        sigmas = [sigma for given in readings if (sigma := self.reading_sigma(fitted, given)) is not None]
+        if len(sigmas) < len(readings):
+            return None
+        return np.asarray(fitted + z * noise * np.hypot.reduce(sigmas, initial=0.0) / len(readings))
 
     def normal_scores(self, sample: Sample, curve: Curve) -> Floats:
         """Residuals that are normal, with equal variances, if the model is right. The checks read these."""
@@ -203,6 +194,28 @@ class Objective:
         if kind == "spread":
             return "Try another noise model."
         return "Check for a mistake before you exclude any."
+
+
+@dataclass(frozen=True)
+class StatedScale(Objective):
+    """The noise model says how large the scatter is. That is not taken on trust, unless the user insists."""
+
+    scaling: Scaling = field(default="default", kw_only=True)
+
+    def scale(self, scatter: Scatter) -> Scale:
+        if self.scaling == "relative":
+            return super().scale(scatter)
+        if self.scaling == "absolute" or not scatter.df:
+            return KNOWN_SCALE
+        return Scale(scatter.ratio, scatter.df, stated=1.0)
+
+    def scaling_in_words(self) -> str:
+        """For a scatter that is clearly too wide."""
+        if self.scaling == "absolute":
+            return "The errors take no account of that, so they are too small."
+        return (
+            f"Errors are scaled up to match; to insist on the stated scale, use {remedy('absolute_sigma')}."
+        )
 
 
 @np.errstate(all="ignore")

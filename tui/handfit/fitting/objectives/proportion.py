@@ -1,13 +1,14 @@
 """Successes out of trials: the binomial likelihood. The model is the probability of success."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.fitting.objectives.likelihood import Discrete, are_fractional, divergence, floored
-from handfit.fitting.objectives.objective import UNKNOWN, Given, Scatter
+from handfit.fitting.objectives.likelihood import Discrete, are_fractional, divergence, floored, mid_quantile
+from handfit.fitting.objectives.objective import UNKNOWN, Given, Role
+from handfit.fitting.objectives.scale import Scatter
 from handfit.fitting.sample import Curve, Sample
 from handfit.notes import Note
 from handfit.remedies import remedy
@@ -19,16 +20,20 @@ _CERTAIN = 1e-6
 class Proportion(Discrete):
     kind = noise = "proportion"
     about = "y is successes out of trials, or just 0 and 1: binomial"
-    may_need = ("trials",)
+    roles = (
+        Role(
+            "trials",
+            "Trials, of which y is the successes",
+            "For a proportion: the trials, of which y is the successes.",
+            "A column or a number such as 20.0; none if y is 0 or 1.",
+            need="asked",
+        ),
+    )
     mean_range = (0.0, 1.0)
     inverts_the_mean = True
     curve_must = "lie between 0 and 1, as a probability does,"
 
     trials: str = ""  # without it, each row is one trial
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"trials": self.trials} if self.trials else {}
 
     @property
     def method(self) -> str:
@@ -94,7 +99,7 @@ class Proportion(Discrete):
         if (
             self.trials_of(sample) == 1
         ).all():  # a single trial cannot scatter more than its probability implies
-            return Scatter(df**0.5, df)
+            return Scatter(df**0.5, 0)
         return super().scatter(sample, curve, root_loss, df)
 
     def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
@@ -105,6 +110,20 @@ class Proportion(Discrete):
     def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         chance = np.clip(fitted, 0, 1)
         return np.sqrt(chance * (1 - chance) / given["trials"]) if "trials" in given else None
+
+    def reading_quantile(
+        self, fitted: Floats, z: Floats, noise: float, readings: Sequence[Given]
+    ) -> Floats | None:
+        from scipy.special import bdtrik
+
+        if not all("trials" in each for each in readings):
+            return None
+        trials = len(readings) ** 2 / sum(1 / each["trials"] for each in readings) / noise**2
+        rarer, side = np.minimum(fitted, 1 - fitted), np.where(fitted > 0.5, -1, 1)
+        events = mid_quantile(
+            lambda share: np.asarray(bdtrik(share, trials, rarer), dtype=float), side * z, trials * rarer
+        )
+        return np.asarray(np.clip(fitted + side * (events / trials - rarer), 0, 1), dtype=float)
 
     def tails(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:
         from scipy.special import betainc

@@ -1,14 +1,15 @@
 """Scatter in proportion to the curve. Weighting by 1/ŷ² until it settles minimises the gamma deviance."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.fitting.objectives.likelihood import Likelihood
-from handfit.fitting.objectives.objective import UNKNOWN, Given, Scale, Scatter
+from handfit.fitting.objectives.objective import UNKNOWN, Given
+from handfit.fitting.objectives.scale import Scale, Scatter
 from handfit.fitting.sample import Curve, Sample
 from handfit.notes import Note, Severity
 
@@ -48,6 +49,13 @@ class Relative(Likelihood):
 
     def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         return np.abs(fitted)
+
+    def reading_quantile(self, fitted: Floats, z: Floats, noise: float, readings: Sequence[Given]) -> Floats:
+        """Of the gamma distribution, so it has the sign of the curve."""
+        from scipy.special import gammaincinv, ndtr
+
+        shape = len(readings) / max(noise * noise, 1e-15)
+        return np.asarray(fitted * gammaincinv(shape, ndtr(z * np.sign(fitted))) / shape)
 
     def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
         if scatter.df:

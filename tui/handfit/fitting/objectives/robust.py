@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
-from handfit.fitting.objectives.error_bars import unusable_bars
-from handfit.fitting.objectives.objective import UNKNOWN, Given, Objective, Scatter
+from handfit.fitting.objectives.error_bars import SIGMA, unusable_bars
+from handfit.fitting.objectives.objective import UNKNOWN, Given, Objective
+from handfit.fitting.objectives.scale import Scatter
 from handfit.fitting.sample import Curve, Sample, length
 from handfit.notes import Note, Severity
 
@@ -28,12 +29,9 @@ class Robust(Objective):
     loss_field = "robust_ss"
     has_fixed_weights = False
     learns_scale = True
+    roles = (replace(SIGMA, need="optional"),)
 
     sigma: str = ""  # optional, as relative weights
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"sigma": self.sigma} if self.sigma else {}
 
     @property
     def method(self) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from handfit.fitting.breakpoints import breakpoints_of
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.objectives import Scatter
 from handfit.fitting.problem import GroupProblem
@@ -29,6 +30,7 @@ from handfit.model.tree import (
 from handfit.notes import Note, Severity
 
 _UNSETTLED = 1.0
+_TRIES_OF_A_BEND = 3
 _HALVINGS = 30
 _PROFILING = Effort(1e-8, 100)
 
@@ -69,7 +71,7 @@ def judged(
     if fit.noise is None:
         return replace(fit, notes=(*notes, _SATURATED))
     noise, fit = fit.noise, replace(fit, notes=tuple(notes))
-    if (fit.exact or not fit.noise) and fit.scale.df is not None:
+    if (fit.exact or not fit.noise) and not fit.scale.stated:
         # With no noise to go by, a parameter runs away if far values fit as well to within rounding.
         rounded = replace(fit, scatter=Scatter(1e3 * math.sqrt(space.rounding) or 1e-300, fit.df))
         rises = _rises_far_away(problem, space, rounded, best)
@@ -125,11 +127,12 @@ def _chance_in_noise(space: SearchSpace, fit: GroupFit, piece: Piece, best: Mini
     def once(without: float) -> float:
         if without <= loss:
             return 1.0
-        return (
-            math.exp((loss - without) / 2)
-            if fit.scale.df is None
-            else float((loss / without) ** (fit.df / 2))
-        )
+        if fit.scale.stated:
+            stated = math.exp((loss - without) / 2)
+            return (
+                stated if fit.scale.estimate is None else max(stated, float((loss / without) ** (fit.df / 2)))
+            )
+        return float((loss / without) ** (fit.df / 2))
 
     by_mean = (
         once(space.sample.weighted_spread**2) if len(space.pieces) == 1 and not space.design.fixed else 0.0
@@ -140,7 +143,11 @@ def _chance_in_noise(space: SearchSpace, fit: GroupFit, piece: Piece, best: Mini
         return by_mean
     rest = space.projection([other for other in space.pieces if other is not piece])
     without = rest.linearise(space.sample, fit.values, space.pulse)
-    tries = 2 * fit.scores.n if searched else 1
+    # A bend hardly changes from one row to the next, where a peak, a jump or a wave is a fresh chance at
+    # each.
+    bends = [each for term in piece.terms for each in breakpoints_of(term.columns[0])]
+    is_bend = bool(bends) and len(piece.names) == 1 and not any(each.jumps for each in bends)
+    tries = _TRIES_OF_A_BEND if is_bend else 2 * fit.scores.n if searched else 1
     return max(by_mean, tries * once(without.loss) if without else 0.0)
 
 

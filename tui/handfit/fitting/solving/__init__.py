@@ -6,7 +6,10 @@ pooled         one fit with one scale, in which parameters may be shared, and wh
 joint_minimum  the lowest loss of such a fit, and what the rows determine there
 """
 
+from dataclasses import replace
+
 from handfit.fitting.fit import Fit
+from handfit.fitting.inference.meaning import notes_on_values
 from handfit.fitting.problem import Problem
 from handfit.fitting.solving.one_group import refit_group, solve_group
 from handfit.fitting.solving.pooled import solve_pooled
@@ -23,4 +26,9 @@ def solve(problem: Problem, progress: Progress = unwatched, separate: Fit | None
     """
     is_pooled = problem.is_pooled and any(each.free for each in problem.groups.values())
     separate = separate or solve_separately(problem.groups, stage(progress, 0, 0.5 if is_pooled else 1))
-    return solve_pooled(problem, separate, stage(progress, 0.5, 1)) if is_pooled else separate
+    fit = solve_pooled(problem, separate, stage(progress, 0.5, 1)) if is_pooled else separate
+    groups = {
+        name: each.with_notes(*notes_on_values(each, problem.groups[name].sample))
+        for name, each in fit.groups.items()
+    }
+    return replace(fit, groups=groups)

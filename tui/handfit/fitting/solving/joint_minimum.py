@@ -1,5 +1,6 @@
 """The lowest loss of a pooled fit, and what the rows determine there."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -14,13 +15,13 @@ from handfit.fitting.group_fit import gradients_at_edge
 from handfit.fitting.objectives import Scatter
 from handfit.fitting.problem import Problem
 from handfit.fitting.sample import Curve, length
-from handfit.fitting.scores import score
 from handfit.fitting.solving.separately import is_rugged, solve_separately
 from handfit.model import Values
 from handfit.progress import Progress
 
 _ITERATIONS = 25
 _RIVALS, _RUGGED_RIVALS = 6, 16  # groups whose values are tried as the shared ones
+_REWEIGHTINGS, _LEAST_SCATTER = 30, 1e-12
 _SEARCH_ROUNDS, _SEARCHED_AT_ONCE = 3, 6
 
 
@@ -88,19 +89,27 @@ class JointMinimum:
         return max(int(self.stack.row_counts.sum()) - self.rank, 0)
 
     @cached_property
+    def scatters(self) -> list[Scatter]:
+        """Of each group, in the terms of the whole."""
+        found, losses = [], np.sqrt(self.found.block_losses[0]) * self.stack.units[0]
+        shares = df_shares(self.stack.row_counts.tolist(), self.df)
+        for index, each in enumerate(self.problem.groups.values()):
+            loss = float(losses[index]) * each.relative_scatter
+            own = each.objective.scatter(each.sample, self._curve(index), loss, shares[index])
+            found.append(replace(own, root=own.root / each.relative_scatter))
+        return found
+
+    @cached_property
     def scatter(self) -> Scatter:
-        groups = list(self.problem.groups.values())
-        if all(each.objective.has_fixed_weights for each in groups):
-            return Scatter(self.root_loss, self.df)
-        found = []
-        for index, df in enumerate(df_shares(self.stack.row_counts.tolist(), self.df)):
-            objective, sample, curve = groups[index].objective, groups[index].sample, self._curve(index)
-            found.append(
-                objective.scatter(sample, curve, score(objective, sample, curve).root_loss or 0.0, df)
-            )
-        df = sum(each.df for each in found)
-        excess = sum(each.excess * each.df for each in found) / df if df else 1.0
-        return Scatter(length(np.array([each.root for each in found])), df, excess)
+        df = sum(each.df for each in self.scatters)
+        excess = sum(each.excess * each.df for each in self.scatters) / df if df else 1.0
+        return Scatter(length(np.array([each.root for each in self.scatters])), df, excess)
+
+    @cached_property
+    def leverages(self) -> Floats:
+        """How many of the fit's parameters each group's rows pay for."""
+        scaled = self._informative.factors[0, ..., :-1] / self.descent.scales(self._informative)[0, :, None]
+        return np.asarray(((scaled @ self.descent.triangle(self._informative).roots()) ** 2).sum(axis=(1, 2)))
 
     def root_loss_holding(self, group: int, name: str, value: float) -> float:
         """The lowest nearby, with a nonlinear parameter at this value.
@@ -130,7 +139,10 @@ class JointMinimum:
             if at_edge is not None:
                 factors[0, index] = 0.0
                 factors[0, index, : len(at_edge), :-1] = (
-                    at_edge @ self.stack.rotation(index) / self.stack.units[0]
+                    at_edge
+                    @ self.stack.rotation(index)
+                    / self.stack.units[0]
+                    / block.problem.relative_scatter
                 )
         return replace(self.found, factors=factors)
 
@@ -206,6 +218,39 @@ def lowest_minimum(
     if descent.is_infeasible(found)[0]:
         raise FitError("no shared values were found that keep every group within the limits: widen them")
     return JointMinimum(problem, descent, found)
+
+
+def with_own_scatters(minimum: JointMinimum, progress: Progress) -> JointMinimum:
+    """Weighs each group by its own scatter and refits, until the weights settle.
+
+    A scatter is estimated on the degrees of freedom that the fit leaves to that group. One with next to none
+    keeps the weight that it has.
+    """
+    for _ in range(_REWEIGHTINGS):
+        problem, room = minimum.problem, minimum.stack.row_counts - minimum.leverages
+        groups, largest_change = {}, 0.0
+        for (name, group), scatter, df in zip(problem.groups.items(), minimum.scatters, room, strict=True):
+            in_own_terms = Scatter(
+                scatter.root * group.relative_scatter / math.sqrt(max(df, 0.5)), min(scatter.df, 1)
+            )
+            noise = group.objective.scale(in_own_terms).noise if df > 0.5 else None
+            least = _LEAST_SCATTER * group.objective.unit(group.sample)
+            groups[name] = replace(group, relative_scatter=max(noise or group.relative_scatter, least))
+            largest_change = max(
+                largest_change, abs(groups[name].relative_scatter / group.relative_scatter - 1)
+            )
+        if largest_change < 1e-5:
+            break
+        blocks = [
+            replace(block, problem=group)
+            for block, group in zip(minimum.stack.blocks, groups.values(), strict=True)
+        ]
+        descent = Descent.of_all(Stack(blocks, problem.shared, progress).pooled())
+        found = descent.run(
+            descent.with_own_solved(descent.at(minimum.found.coordinates)), iterations=_ITERATIONS
+        )
+        minimum = JointMinimum(replace(problem, groups=groups), descent, found)
+    return minimum
 
 
 def shared_starts(descent: Descent, fitted: Sequence[Values]) -> list[Values]:

@@ -14,7 +14,7 @@ from handfit.fitting.fit import Fit, Pooling, common_baseline
 from handfit.fitting.group_fit import GroupFit, Structure, assemble
 from handfit.fitting.linear.qr import lengths
 from handfit.fitting.local_fit import active_constraints, on_active_constraints
-from handfit.fitting.objectives import LeastSquares
+from handfit.fitting.objectives import LeastSquares, Scatter
 from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.sample import concatenated
 from handfit.fitting.solving.joint_minimum import (
@@ -24,6 +24,7 @@ from handfit.fitting.solving.joint_minimum import (
     lowest_minimum,
     searched,
     shared_starts,
+    with_own_scatters,
 )
 from handfit.fitting.solving.one_group import solve_group
 from handfit.fitting.solving.separately import is_rugged
@@ -32,7 +33,14 @@ from handfit.progress import Progress, stage, unwatched
 from handfit.text import listing
 
 _ROWS_FOR_A_START = 5_000
-_JUDGED_AGAIN = ("runaway", "loose", "bound", "saturated")  # kinds of note that sharing may change
+_JUDGED_AGAIN = (
+    "runaway",
+    "loose",
+    "bound",
+    "saturated",
+    "extrapolation",
+    "dip",
+)  # kinds of note that sharing may change
 
 
 @np.errstate(all="ignore")
@@ -61,7 +69,7 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     if not has_own or len(sound) < len(problem.groups):
         common = _one_curve_for_all(problem, has_other_starts=bool(alone), progress=stage(progress, 0, 0.2))
     known = [*(sound or alone).values(), *common.values()]
-    problem = _as_refits(problem, known)
+    problem = _as_refits(problem, known, alone)
     descent = joint_descent(
         problem, frozenset().union(*(each.jumps for each in known)), lambda _: progress(0.4)
     )
@@ -80,6 +88,8 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     except Undefined as error:
         return Fit({}, dict.fromkeys(error.groups, error))
 
+    if problem.has_own_scatters:
+        minimum = with_own_scatters(minimum, lambda _: progress(0.9))
     own_nullities, shared_nullity = minimum.nullities
     failures = dict(judged.failures)
     for (name, each), block, nullity in zip(
@@ -133,10 +143,10 @@ def _merged(problem: Problem) -> list[GroupProblem]:
     ]
 
 
-def _as_refits(problem: Problem, known: Sequence[GroupFit]) -> Problem:
+def _as_refits(problem: Problem, known: Sequence[GroupFit], alone: Mapping[str, GroupFit]) -> Problem:
     """Every group keeps the conventions that the fits so far agree on.
 
-    A scale that is learnt is the middle one.
+    A scale that is learnt is the middle one, unless each group has its own scatter.
     """
     conventions = {each.text: each for fit in known for each in fit.structure.conventions}.values()
     kept = [
@@ -150,12 +160,16 @@ def _as_refits(problem: Problem, known: Sequence[GroupFit]) -> Problem:
     ]
     middle = sorted(known, key=lambda fit: fit.scale.noise or 0.0)[len(known) // 2] if known else None
 
-    def refit(group: GroupProblem) -> GroupProblem:
-        objective = middle.objective if middle and group.objective.learns_scale else group.objective
+    def refit(name: str, group: GroupProblem) -> GroupProblem:
+        like = alone.get(name, middle) if problem.has_own_scatters else middle
+        objective = like.objective if like and group.objective.learns_scale else group.objective
+        if problem.has_own_scatters:  # at first, in proportion to how much its rows vary
+            spread = group.objective.stand_in(group.sample).weighted_spread / math.sqrt(len(group.sample))
+            group = replace(group, relative_scatter=spread if 0 < spread < math.inf else 1.0)
         own = tuple(each for each in kept if each.weights.keys() <= set(group.free))
         return replace(group, objective=objective, conventions=own)
 
-    return replace(problem, groups={name: refit(each) for name, each in problem.groups.items()})
+    return replace(problem, groups={name: refit(name, each) for name, each in problem.groups.items()})
 
 
 def _own_starts(
@@ -224,6 +238,7 @@ def _concluded(
 ) -> Fit:
     """`doubts` are fits of the groups by themselves, whose notes carry over."""
     problem, is_active = minimum.problem, minimum.descent.active(minimum.found)[0]
+    scatter = _on_a_group_s_df(minimum) if problem.has_own_scatters else minimum.scatter
     twins = [note for each in known for note in each.notes if note.kind == "twins"]
     structures = {each.model: each.structure for each in known}
     fits: dict[str, GroupFit] = {}
@@ -238,8 +253,9 @@ def _concluded(
         fit = replace(
             fit,
             values={**fit.values, **sharing},
-            root=minimum.roots[index],
-            scatter=minimum.scatter,
+            root=minimum.roots[index] / group.relative_scatter,
+            relative_scatter=group.relative_scatter,
+            scatter=scatter,
             structure=structure,
         )
         fit = on_active_constraints(
@@ -251,14 +267,27 @@ def _concluded(
     if not all(each.exact for each in fits.values()):
         fits = {name: replace(each, exact=False) for name, each in fits.items()}
     first, samples = next(iter(fits.values())), [each.sample for each in problem.groups.values()]
-    pooling = Pooling(problem.shared, minimum.df, common_baseline(first.objective, samples), separate)
+    pooling = Pooling(
+        problem.shared,
+        minimum.df,
+        common_baseline(first.objective, samples),
+        separate,
+        problem.has_own_scatters,
+    )
     return Fit(_with_runaways(minimum, fits, progress), {}, pooling)
+
+
+def _on_a_group_s_df(minimum: JointMinimum) -> Scatter:
+    """Each scatter rests on one group's rows, so quantiles take a typical group's degrees of freedom."""
+    room, whole = np.maximum(minimum.stack.row_counts - minimum.leverages, 1), minimum.scatter
+    df = min(round(1 / float(np.mean(1 / room))), whole.df)
+    return replace(whole, root=whole.ratio * math.sqrt(df), df=df) if df else whole
 
 
 def _with_runaways(
     minimum: JointMinimum, fits: Mapping[str, GroupFit], progress: Progress
 ) -> Mapping[str, GroupFit]:
-    if minimum.stack.is_linear.all() or not (noise := next(iter(fits.values())).noise):
+    if minimum.stack.is_linear.all() or not (noise := next(iter(fits.values())).pooled_noise):
         return fits
     from handfit.fitting.search import FarValues, with_looseness  # brings scipy
 

@@ -152,9 +152,9 @@ def _methods(groups: Sequence[Analysis]) -> Iterator[str]:
     estimated = [each.df for each in scales if each.df is not None]
     if not estimated:
         source, quantiles = "with the scatter taken as known", "normal quantiles"
-    elif len(estimated) < len(scales):
-        source = "scaled up where the residuals were clearly wider than the noise model allows"
-        quantiles = "normal quantiles, or Student's t where scaled"
+    elif any(each.stated for each in scales):
+        source = "scaled up by √(χ²/df) wherever that was above 1"
+        quantiles = "the wider of normal quantiles on the stated scale and Student's t on the estimated one"
     else:
         source, quantiles = "scaled to the scatter of the residuals", "Student's t"
         quantiles += f" on {counted(estimated[0], 'degree')} of freedom" if len(set(estimated)) == 1 else ""
