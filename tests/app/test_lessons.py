@@ -1,4 +1,4 @@
-"""Lessons: the eight by their own solutions, the engine, and a teacher's faulty file."""
+"""Lessons: the built-in ones as a learner takes them, the engine, and a teacher's faulty file."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from handfit.app.farewell import farewell
-from handfit.app.keymap import NAMED
+from handfit.app.keymap import NAMED, as_keys
 from handfit.app.lessons.lesson_file import built_in
 from handfit.app.lessons.strip import keyed_lines
-from handfit.app.rehearsal import rehearse
 from handfit.plot.canvas import Canvas
+from handfit.remedies import spelled
 from handfit.store import recovery
 from support.manual import ROOT
 from support.user import User, learner
@@ -20,84 +20,132 @@ def heading(user):
     return user.screen.splitlines()[0]
 
 
-def take(user):
-    """Each step by its solution, pressed as a learner would. Returns what the strip said."""
+def at_step(name, number, **options):
+    user = learner(name, **options)
+    while user.session.guide.index + 1 < number:
+        user.explorer.press(">")
+        user.explorer.advance()
+    user.settle()
+    return user
+
+
+def do_step(user):
+    """By its solution, pressed as a learner would, so that a key which the step withholds fails it."""
+    course, explorer = user.session.guide, user.explorer
+    if course.step.ask:
+        explorer.press("enter")
+    for move in course.step.solution:
+        if move.key:
+            command = NAMED.get(move.key) if len(move.key) > 1 else None
+            keys = (
+                ("space", *command.menu)
+                if command and command.menu
+                else (command.keys if command else move.key,)
+            )
+            for key in keys:
+                explorer.press(key)
+        else:
+            user.session.prompt.type(move.answer.filled(course.now()))
+            explorer.answer()
+        explorer.advance()
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_a_lesson_can_be_done_and_fits_its_strip(name):
+    user = learner(name)
     course, said = user.session.guide, []
-    for number, step in enumerate(course.lesson.steps, 1):
-        assert f"step {number} of" in heading(user)
-        assert course.remark is None
+    while step := course.step:
+        assert step.is_reading or not course.is_met(), course.text
+        said += [course.text, course.hint]
+        do_step(user)
+        assert course.is_done and not course.fault, user.screen
+        assert not re.search("Too small|Not in this step", user.screen)
         said.append(course.text)
-        for move in step.solution if not step.ask else ():
-            if move.key:
-                for key in ("space", *NAMED[move.key].menu) if move.key in NAMED else (move.key,):
-                    user.explorer.press(key)
-            else:
-                user.answer(move.answer)
-            if user.explorer.is_behind:
-                user.settle()
-        if step.ask:
-            user.ask("enter", step.solution[0].answer)
-        assert f"step {number} of {len(course.lesson.steps)}, done" in heading(user), user.screen
-        assert not course.fault
-        said.append(course.text)
-        user.press(">")
-    assert "lesson complete" in heading(user)
-    return [*said, course.text]
+        user.explorer.press("enter")
+        user.explorer.advance()
+    assert [text for text in said if "undefined" in text] == []
+    assert [
+        text
+        for text in (*said, course.text)
+        if len(keyed_lines(Canvas.blank(80, 24), spelled(text, as_keys), 78)) > 2
+    ] == []
 
 
-@pytest.mark.parametrize("name", built_in())
-def test_a_lesson_is_the_same_at_two_sizes(name):
-    small, large = (take(learner(name, size=size)) for size in ((80, 24), (160, 50)))
-    assert small == large
-    assert [text for text in small if "undefined" in text or "…" in text] == []
+def test_a_remark_has_the_learner_s_own_figures_at_any_size():
+    for size in ((80, 24), (160, 50)):
+        user = learner("line", size=size).press("H left left")
+        # The lizards' means are 5.2 and 5.8, and the line turns about them.
+        assert f"m = -0.6 and intercept b = {5.8 + 0.6 * 5.2:.3g}" in user.prose
 
 
-@pytest.mark.parametrize("name", built_in())
-def test_a_lesson_can_be_shown_and_fits_its_strip(name):
-    lesson = built_in()[name]
-    played = list(rehearse(lesson))
-    assert [each.fault for each in played] == [""] * len(lesson.steps)
-    texts = [lesson.ending, *(text for each in played for text in (each.task, each.hint, each.remark))]
-    assert [text for text in texts if len(keyed_lines(Canvas.blank(80, 24), text, 78)) > 2] == []
-
-
-def test_a_remark_has_the_learner_s_own_figures():
-    user = learner("line").press("left " * 12)
-    # The lizards' means are 5.2 and 5.8, and the line turns about them.
-    assert f"m = -0.6 and intercept b = {5.8 + 0.6 * 5.2:.3g}" in user.prose
-
-
-def test_a_wrong_try_gets_a_hint_and_no_state_is_a_dead_end():
+def test_the_first_step_is_dots_and_a_line_and_only_the_arrows_pass_it():
     user = learner("line")
-    assert "Hint" not in user.press("left").screen
-    assert "Hint: The dots fall" in user.press("right").screen
-    user.ask("m", "sine").ask("/", "x > 4").press("6 >")
-    assert "step 1 of 9, done" in heading(user)
-    assert user.yours("slope") == -0.45
-    user.press("> > > > >").ask("enter", "0")
-    assert "Not quite" in user.screen
-    assert "done" in heading(user.ask("enter", "2*3^2"))
+    assert not re.search(r"SSE|R²|bias|best|slope|Resid|Report|\br\b", user.screen)
+    before = user.workspace
+    for keys in ("B", "b", "5", "g", "o", "m", "enter", "jump", "."):
+        assert user.press(keys).workspace == before and user.session.prompt is None
+    assert "Hint: The dots fall" in user.screen
+    assert re.search(r"slope +-0.5\b", user.press("H").screen) and "SSE" not in user.screen
+
+
+def test_digits_answer_enter_goes_on_and_no_state_is_a_dead_end():
+    user = at_step("line", 4).press("8")
+    assert (user.session.prompt.text, user.workspace.look.view) == ("8", "fit")
+    assert "Not quite" in user.answer("0").screen
+    assert "done" in heading(user.ask("2", "2*3^2"))
+    assert re.match(r" step 5 of 9  ", heading(user.press("enter")))
     assert re.match(r" step 4 of 9  ", heading(user.press("<")))
     assert re.match(r" step 3 of 9  ", heading(user.press("<")))
     assert "nothing to undo" in user.press("u").screen
 
 
+@pytest.mark.parametrize("typed", ["0.625", ".63", "0,625", "0.625 cm", "(65-15)/80"])
+def test_a_number_is_understood_as_people_type_it(typed):
+    assert "done" in heading(at_step("equation", 2).ask("enter", typed))
+
+
+def test_an_answer_may_use_only_the_figures_of_its_task():
+    user = at_step("correlation", 8).ask("enter", "best_slope")
+    assert "r, sx and sy" in user.prose and "-0.55" not in user.screen
+    assert "done" in heading(user.answer("r*sy/sx"))
+
+
+def test_a_guess_of_zero_passes_no_round_of_the_game():
+    user = at_step("correlation", 3)
+    for _ in range(3):
+        assert "Not quite" in user.ask("0", "0").screen and not re.search(r"\br -?0\.", user.screen)
+        user.press("> >")
+
+
+@pytest.mark.parametrize(("digit", "verdict"), [("1", "turned out otherwise"), ("3", "you were right")])
+def test_a_prediction_is_compared_with_what_happened_even_a_day_later(digit, verdict):
+    user = at_step("quality", 7).ask("enter", "")
+    assert "Choose one" in user.screen  # one Enter too many answers nothing
+    user.answer(digit).press("enter")
+    assert verdict in learner("quality").press("J").prose
+
+
+def test_escape_stays_in_the_view_that_a_question_is_about():
+    assert at_step("curves", 2).press("escape").workspace.look.view == "residuals"
+
+
+def test_measurements_outlast_going_back_showing_and_quitting():
+    user = learner("measure").ask("add_rows", "10 3", "20 6.5", "30 9", "40 11.5", "50 15", "")
+    for again in (user.press("enter > <"), learner("measure"), learner("measure").press("<")):
+        assert again.session.analysis.best.values["slope"] == pytest.approx(0.29)
+
+
 def test_progress_is_remembered_and_buries_no_work(handfit):
-    user = learner("quality").press("> > > >")
+    user = at_step("logs", 4)
     user.explorer.autosave.flush(even_unchanged=True)
-    assert list(farewell(user.explorer, kept=True))[-1].endswith("handfit learn quality")
+    assert list(farewell(user.explorer, kept=True))[-1].endswith("handfit learn logs")
     assert recovery.recovered() == []
-    assert "(at step 3)" in handfit("learn").out.splitlines()[1]
-    again = learner("2")
-    assert "step 3 of" in heading(again)
-    assert again.yours("slope") == user.yours("slope") != 0
-    again.press("> " * 12)
-    assert "(done)" in handfit("learn").out.splitlines()[1]
-    assert "Correlation" in heading(again.press(">"))
-
-
-def test_opening_a_table_leaves_the_lesson():
-    assert heading(learner("line").ask("o", "mammals")).startswith(" mammals")
+    assert "Logarithms (at step 4)" in handfit("learn").out
+    again = learner("9")
+    assert "step 4 of" in heading(again)
+    again.press("> enter")
+    assert "Logarithms (done)" in handfit("learn").out
+    assert heading(again.ask("o", "penguins")).startswith(" penguins")
 
 
 def test_the_start_screen_offers_lessons_tables_and_files():
@@ -128,6 +176,16 @@ STEP = 'data = "lizards"\ntask = "Tilt it."\ngoal = "your_slope < 0"\nsolution =
         ("[[step]]", "format = 3\n[[step]]", "needs a newer handfit"),
         ('"left"', '"lfet"', "lfet is not a key"),
         ('"left"', "\"'sine'\"", "no dialog is open"),
+        (
+            "task =",
+            'show = "sse r22"\ntask =',
+            "step 1, show: the screen has no part named r22. Did you mean r2?",
+        ),
+        ("task =", 'allow = "jmup"\ntask =', "it allows jmup, which is no key or command"),
+        ("task =", "axes = { x = [3, 1] }\ntask =", "step 1, axes:"),
+        ("task =", 'curves = { Ana = "z" }\ntask =', "step 1, curves, Ana:"),
+        ("task =", "compare = true\ntask =", "no step before it asks for a prediction"),
+        ('< 0"', '< 1"\nshow = ""', "its goal is met before any key is pressed"),
         ('"left"', "3", "give a text in quotes"),
         ('"lizards"', '"gone.csv"', "no bundled table or file named 'gone.csv'"),
         ('data = "lizards"', "", "the first step needs a table"),
@@ -139,6 +197,15 @@ def test_a_faulty_file_is_explained(handfit, old, new, complaint):
     ran = handfit("learn --check own.toml")
     assert ran.status == 2
     assert complaint in " ".join(ran.err.split())
+
+
+def test_a_check_finds_the_seeds_for_which_a_lesson_fails(handfit):
+    step = STEP.replace('data = "lizards"', 'simulate = "r=0 n=9 seed=student"')
+    Path("own.toml").write_text(f'title = "Own"\n[[step]]\n{step}\n'.replace("your_slope < 0", "r > 0"))
+    name = re.search(
+        r"for [1-9] of 10 seeds, such as that of --name (\w+)", handfit("learn --check own.toml --name a").err
+    )[1]
+    assert handfit("learn --check own.toml --seeds 1 --name", name).status == 2
 
 
 def test_a_lesson_s_text_is_inert_and_its_data_lies_beside_it(handfit):

@@ -14,7 +14,7 @@ OPENINGS = {
     1: ":;Take a lesson;1;> >",
     4: "noise;robust;view_answers",
     5: "noise;relative;8 right",
-    7: ":;Take a lesson;5;>",
+    7: ":;Take a lesson;Curves;>",
     8: "g;g;noise;robust",
     10: "suggest 1 i",
 }

@@ -30,7 +30,7 @@ def keys_page():
             for view in VIEWS
         },
         **{f"While {mode.title}": mode.commands.listing() for mode in keymap.MODES.values()},
-        "In a lesson": learning.commands.listing(),
+        "In a lesson": [("Enter", "Answer, or go on"), *learning.commands.listing()],
         **{
             f"Space {letter}: {name}": [
                 (key, each.title) for key, each in menu.entries(letter).items() if not each.keys

@@ -100,9 +100,10 @@ class User:
             time.sleep(0.02)
 
 
-def learner(name, **options):
+def learner(name, student=None, **options):
     user = User(**options)
-    user.session.prompt = None
+    user.session.prompt, user.session.student = None, student or user.session.student
+    user.session.cache.defer = None  # workers would only make a lesson slower
     start_lesson(user.session, lesson_named(name))
     user.settle()
     return user

@@ -291,6 +291,7 @@ class Look:
     against_fitted: bool = False
     error_map: bool = False
     piled: str = ""  # the figure in the Chance view's histogram; "" takes the most telling
+    ladder: bool = False  # that view draws each new sample's interval instead
     fold: int = 0
     row: int = 0  # the cursor of the Data view and of inspection
     column: int = 0

@@ -7,9 +7,9 @@ from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.app import menu
 from handfit.app.declarations import Hint, View, key_name
-from handfit.app.keymap import NAMED, current_mode, current_view, keys_now, tabs
+from handfit.app.keymap import NAMED, current_mode, current_view, is_offered, keys_now, tabs
 from handfit.app.lessons.course import course_of
-from handfit.app.lessons.strip import draw_keyed, keyed_lines
+from handfit.app.lessons.strip import aside_lines, draw_keyed
 from handfit.app.state.session import Session
 from handfit.app.widgets.status_line import status_lines
 from handfit.app.widgets.title_bar import draw_title_bar
@@ -43,16 +43,17 @@ def draw_frame(session: Session, canvas: Canvas) -> None:
     mode = current_mode(session)
     lines = status_lines(session, canvas, view, mode)
     course = course_of(session)
-    aside = keyed_lines(canvas, course.aside, canvas.width - 2)[:3] if course else []
-    reserved = mode.status_lines if mode and mode.steady else view.status_lines
+    aside = aside_lines(course, canvas) if course else []
+    has_remarks = session.stage.shows("remarks")
+    reserved = mode.status_lines if mode and mode.steady else view.status_lines if has_remarks else 1
     if (rows := max(len(lines) + len(aside), reserved)) != screen.status_rows:
         screen.status_rows = rows
         room.clear()
         _draw_view(session, view, room)
     for row, (line, style) in enumerate(lines, max(room.height - len(aside) - len(lines), 0)):
         room.put(1, row, line, style)
-    for row, runs in enumerate(aside, room.height - len(aside)):
-        draw_keyed(room, row, runs, Style.GUIDE)
+    for row, (runs, style) in enumerate(aside, room.height - len(aside)):
+        draw_keyed(room, row, runs, style)
     if_ready(lambda: session.analysis.best)  # the search goes on whichever view is open
     if session.menu:
         menu.draw_menu(session, canvas.region(0, 0, canvas.width, canvas.height - 1), session.menu)
@@ -106,7 +107,8 @@ def _hints(session: Session, view: View) -> tuple[list[Hint], list[Hint]]:
     own = if_ready(lambda: (current_mode(session) or view).footer(session))
     # An old lesson may have taken Space.
     finding = ("menu", "menu") if keys_now(session, NAMED["menu"]) else ("find", "commands")
-    return own or [("open", "open"), ("undo", "undo")], [finding, ("q", "quit")]
+    hints = own or [("open", "open"), ("undo", "undo")]
+    return [hint for hint in hints if is_offered(session, hint[0])], [finding, ("q", "quit")]
 
 
 def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:

@@ -12,6 +12,7 @@ from handfit.analysis.cache import if_ready, refusal
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
+from handfit.remedies import remedy
 from handfit.workspace import ViewName
 
 Action = Callable[[Session], None]
@@ -50,14 +51,22 @@ class Command:
     in_lessons: bool = True  # whether a lesson's file may run it
 
     def perform(self, session: Session) -> None:
+        self._require(session)
+        self.run(session)
+
+    def is_on_stage(self, session: Session) -> bool:
+        """Whether a lesson's step allows it. One that allows a mode allows the moves within it."""
+        return session.stage.allows(self.name, self.keys) or bool(session.mode and not self.name)
+
+    def _require(self, session: Session) -> None:
+        if not self.is_on_stage(session):
+            raise InputError(f"Not in this step. To use it, leave the lesson: {remedy('leave_lesson')}.")
         if self.needs:
             self.needs(session)
-        self.run(session)
 
     def obstacle(self, session: Session) -> str:
         """The first sentence of why it does not apply now, if it does not."""
-        needs = self.needs
-        reason = needs and refusal(lambda: needs(session))
+        reason = refusal(lambda: self._require(session))
         return str(reason).partition(". ")[0].rstrip(".") if reason else ""
 
     def setting(self, session: Session) -> str:

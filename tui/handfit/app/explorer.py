@@ -8,7 +8,7 @@ from handfit.analysis.cache import Cache, Pending, if_ready
 from handfit.analysis.changes import RECENTRED, recentred
 from handfit.app import menu
 from handfit.app.chrome import draw_frame
-from handfit.app.commands import general
+from handfit.app.commands import general, learning
 from handfit.app.commands.editing import paste_rows
 from handfit.app.commands.files import greet
 from handfit.app.declarations import Action, Command
@@ -153,8 +153,9 @@ class Explorer:
 
     def _advance_lesson(self) -> None:
         session = self.session
-        if (course := course_of(session)) and course.is_abandoned:
-            session.guide = course = None
+        if (course := course_of(session)) and course.is_left:
+            learning.leave(session)
+            course = None
         session.screen.strip_rows = USUAL_ROWS if course else 0
         if course:
             course.advance(partial(play, session))
@@ -170,6 +171,11 @@ class Explorer:
             if session.prompt:
                 draw_dialog(below, session.prompt, selection)
         return canvas
+
+    def close_lesson(self) -> None:
+        """On leaving, so that a teacher sees that it is no longer open."""
+        if course := course_of(self.session):
+            course.journal.close()
 
     def next_frame(self) -> float | None:
         """Seconds until a frame is due without a key; None while there is nothing to wait for."""

@@ -15,14 +15,16 @@ from handfit.app.state.session import Session
 from handfit.errors import HandfitError
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.parting import parting_lines
+from handfit.store.lesson_records import Student, login_name
 
 
 def farewell(explorer: Explorer, kept: bool) -> Iterator[str]:
     session = explorer.session
     yield from last_exports(explorer)
-    if (course := course_of(session)) and not session.workspace.holds_only_copy:
-        yield _lesson_left(course)
-        return
+    if course := course_of(session):
+        yield from _lesson_left(course, session.student)
+        if not session.workspace.holds_only_copy:
+            return
     try:
         yield from _result(session)
     except Pending:
@@ -61,14 +63,25 @@ def _finish_writing(explorer: Explorer) -> Iterator[str]:
         yield session.message.text if session.message else ""
 
 
-def _lesson_left(course: Course) -> str:
-    lesson = course.lesson
+def _lesson_left(course: Course, student: Student) -> Iterator[str]:
+    lesson, journal = course.lesson, course.journal
+    words = ["handfit", "learn", lesson.name if lesson.name in built_in() else short_path(Path(lesson.name))]
+    words += ["--hand-in", short_path(student.drop_box)] if student.drop_box else []
+    again = shlex.join([*words, *(["--name", student.name] if student.name != login_name() else [])])
     if course.step is None:
-        return "That lesson is complete. For the others: handfit learn"
-    if not course.is_remembered:
-        return "Your place in the lesson could not be kept, since the state folder cannot be written."
-    name = lesson.name if lesson.name in built_in() else shlex.quote(short_path(Path(lesson.name)))
-    return f"You are at step {course.index + 1} of {len(lesson.steps)}. Go on with: handfit learn {name}"
+        yield "That lesson is complete. For the others: handfit learn"
+    elif journal.is_kept:
+        yield f"You are at step {course.index + 1} of {len(lesson.steps)}. Go on with: {again}"
+    else:
+        yield "Your place in the lesson could not be kept, since the state folder cannot be written."
+    if journal.failure and journal.is_kept:
+        yield f"{journal.failure} Your answers are kept. To hand them in, open the lesson again: {again}"
+    elif journal.failure:
+        yield f"{journal.failure} Your answers are nowhere else, so copy them from here:"
+        for attempt in (each for each in journal.record.attempts if each.answers):
+            yield f"step {attempt.step + 1}: {attempt.answers[-1]}"
+    elif student.drop_box:
+        yield f"Your work is handed in, as {student.name}."
 
 
 def _result(session: Session) -> Iterator[str]:

@@ -183,17 +183,24 @@ def tabs(session: Session) -> list[View]:
     return [
         view
         for view in _VIEWS.values()
-        if view is now or (view.key and if_ready(partial(view.has_tab, session)))
+        if view is now
+        or (view.key and is_offered(session, view.key) and if_ready(partial(view.has_tab, session)))
     ]
+
+
+def is_offered(session: Session, keys: str) -> bool:
+    """Whether a lesson lets a command, or the first of some keys, do what it does outside."""
+    if session.guide is None:
+        return True
+    command = NAMED.get(keys) or command_for(session, keys.split()[0])
+    return bool(command and command.name != "answer" and command.is_on_stage(session))
 
 
 def active_sets(session: Session) -> Iterator[Commands]:
     """The most particular first."""
     view = current_view(session)
-    if course := course_of(session):
+    if course_of(session):
         yield learning.commands
-        if course.awaits_answer:
-            yield learning.answering
     if mode := current_mode(session):
         yield mode.commands
     yield view.commands
@@ -204,6 +211,8 @@ def active_sets(session: Session) -> Iterator[Commands]:
 
 def command_for(session: Session, key: str) -> Command | None:
     """What a key does now. During a lesson of format 1, that is what it did in 2.0.0."""
+    if command := learning.command_in_lesson(session, key):
+        return command
     if old_keys.apply(session) and (meant := old_keys.meanings(session).get(key)) is not None:
         return meant if isinstance(meant, Command) else NAMED.get(meant) or _bound_to(session, meant)
     return _bound_to(session, key)

@@ -34,11 +34,7 @@ def launch(
     first: Action | None,
 ) -> int:
     """With `hand_back`, the work is left in that file for `handfit.explore`, which prints the result."""
-    # Textual reads these as it is imported. The kitty protocol is noise to old terminals.
-    os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
-    os.environ.setdefault("ESCDELAY", "50")
-    for name in ("COLUMNS", "LINES"):  # exported once, they would hold the size for ever
-        os.environ.pop(name, None)
+    _prepare_textual()
     from handfit.app.terminal.shell import Shell
 
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
@@ -56,6 +52,7 @@ def launch(
     explorer.session.refresh_results()
     kept = explorer.autosave.flush(even_unchanged=status not in (0, 130))
     explorer.autosave.close()
+    explorer.close_lesson()
     if shell.crash:
         resume = " Your work is kept: handfit --resume" if kept else ""
         print(report_crash(shell.crash) + resume, file=sys.stderr)
@@ -69,6 +66,27 @@ def launch(
             sys.stdout.buffer.write(f"{to_ascii(line) if seven_bit else line}\n".encode("utf-8", "replace"))
             sys.stdout.flush()
     return status or 0
+
+
+def follow_class(folder: Path, seven_bit: bool) -> int:
+    _prepare_textual()
+    from handfit.app.lessons.class_table import ClassTable
+    from handfit.app.terminal.class_screen import ClassScreen
+
+    screen = ClassScreen(ClassTable(folder), seven_bit)
+    status = screen.run(mouse=False)
+    if screen.crash:
+        print(report_crash(screen.crash), file=sys.stderr)
+        return _CRASHED
+    return status or 0
+
+
+def _prepare_textual() -> None:
+    """It reads these as it is imported. The kitty protocol is noise to old terminals."""
+    os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
+    os.environ.setdefault("ESCDELAY", "50")
+    for name in ("COLUMNS", "LINES"):  # exported once, they would hold the size for ever
+        os.environ.pop(name, None)
 
 
 def _hand_back(explorer: Explorer, path: Path) -> None:

@@ -33,7 +33,7 @@ _HELP = """\
 Fit models to data in the terminal: by hand, by least squares, and on rows they have not seen.
 
   handfit penguins                     turn a line with the arrow keys; ? lists the keys
-  handfit learn                        eight short lessons, from a line by eye to p
+  handfit learn                        short lessons, from a line by eye to p
   handfit run7.csv -m decay            your own file, with a model
   handfit                              choose a lesson, a data set or a table here
   handfit --resume                     go on where you left off

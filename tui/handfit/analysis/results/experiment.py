@@ -94,12 +94,18 @@ class Experiment:
         size = float(np.abs(values).max(initial=0)) or 1.0
         return size * float(np.std(values / size, ddof=1)) if len(values) > 1 else None
 
-    def caught(self, name: str) -> Mask | None:
-        """The new samples whose own 95% interval holds the true value."""
+    def half_widths(self, name: str) -> Floats | None:
+        """Of each new sample's own 95% interval."""
         if name not in self.truth or self.fit.exact or self.fit.df < 1:
             return None
         errors = self.refits.stderrs[:, self.fit.design.coordinates.index(name)]
-        return np.asarray(np.abs(self.figures[name] - self.truth[name]) <= quantile_975(self.fit.df) * errors)
+        return np.asarray(quantile_975(self.fit.df) * errors)
+
+    def caught(self, name: str) -> Mask | None:
+        """The new samples whose interval holds the true value."""
+        if (half_widths := self.half_widths(name)) is None:
+            return None
+        return np.asarray(np.abs(self.figures[name] - self.truth[name]) <= half_widths)
 
     def curve(self, draw: int) -> Curve:
         curves = batch_of(self.fit.design).curves(self.refits.coordinates[draw : draw + 1])

@@ -73,7 +73,7 @@ def open_another(session: Session) -> None:
                 opened,
             )
 
-    lessons = Choice("\0learn", "new to fitting? Eight short lessons", "take a lesson", "lesson")
+    lessons = Choice("\0learn", "new to fitting? Short lessons", "take a lesson", "lesson")
     tables = [Choice(each.name, each.about) for each in datasets().values()]
     making = [
         Choice("\0type", "an empty table", "type in measurements", "type"),

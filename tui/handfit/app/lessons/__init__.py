@@ -1,1 +1,1 @@
-"""Lessons: text files of tasks and goals, taken in the real explorer. The .toml files here are the eight."""
+"""Lessons: text files of tasks and goals, taken in the real explorer. The built-in ones are here too."""

@@ -13,6 +13,7 @@ from handfit.analysis.results.prediction import Estimated, hand_prediction, pred
 from handfit.analysis.results.uncertainty import intervals
 from handfit.analysis.results.validation import best_test_scores
 from handfit.app.state.session import Session
+from handfit.arrays import Floats
 from handfit.errors import HandfitError, InputError
 from handfit.fitting import Estimate, Inversion, Scores, compare_with_mean, derived_values
 from handfit.report.score_rows import score_rows
@@ -28,7 +29,7 @@ class Moment:
     session: Session
     workspace: Workspace
     start: Workspace  # as the step began
-    answer: float = math.nan
+    answer: Value = math.nan
 
     @property
     def hand(self) -> HandModel:
@@ -106,6 +107,10 @@ def _x_range(now: Moment) -> tuple[float, float]:
     return now.analysis.rows.train.ranges[predictor(now.analysis)[0]]
 
 
+def _deviation(values: Floats | None) -> float | None:
+    return float(values.std(ddof=1)) if values is not None and len(values) > 1 else None
+
+
 def _draws(now: Moment, kind: str) -> int:
     return len(experiment(now.analysis)) if now.workspace.extras.chance.kind == kind else 0
 
@@ -139,7 +144,7 @@ FAMILIES: dict[str, tuple[str, Callable[[Moment, str], Value | None]]] = {
 }
 
 FIGURES = {
-    "answer": Figure("the number typed, or the place of the choice from 1", lambda now: now.answer),
+    "answer": Figure("what was typed, or the place of the choice from 1", lambda now: now.answer),
     "n": Figure("the rows that are fitted", lambda now: len(now.analysis.rows.train)),
     "test_n": Figure("the test rows", lambda now: len(now.analysis.rows.test or ())),
     "r": Figure("the correlation", lambda now: now.analysis.r),
@@ -153,6 +158,8 @@ FIGURES = {
     "mean_y": Figure("the mean of y", lambda now: now.analysis.rows.train.sample.mean),
     "min_y": Figure("the least y", lambda now: now.analysis.rows.train.y_range[0]),
     "max_y": Figure("the greatest y", lambda now: now.analysis.rows.train.y_range[1]),
+    "sx": Figure("the standard deviation of x", lambda now: _deviation(now.analysis.rows.train.x)),
+    "sy": Figure("that of y", lambda now: _deviation(now.analysis.rows.train.sample.y)),
     "mean_sse": Figure("the SSE of guessing the mean", lambda now: now.analysis.rows.train.sample.spread**2),
     "degree": Figure("a polynomial's degree", lambda now: now.analysis.model.degree),
     "excluded": Figure("the rows excluded", lambda now: len(now.workspace.setup.excluded)),
@@ -178,7 +185,8 @@ FIGURES = {
     "draw_high": Figure("where it ends", _of_draws(lambda found, name: _end(found.middle(name), 1))),
     "true_slope": Figure("a simulation's slope", _true_slope),
     "seed": Figure(
-        "its seed, which g raises by 1", lambda now: getattr(now.workspace.source.simulation, "seed", None)
+        "its seed, which draw_again raises by 1",
+        lambda now: getattr(now.workspace.source.simulation, "seed", None),
     ),
     "guesses": Figure("the guesses of r for this table", lambda now: len(now.session.guesses)),
     "guess": Figure("the last of them", lambda now: _last(tuple(each.guess for each in now.session.guesses))),
@@ -197,6 +205,15 @@ FIGURES = {
         "the column or expression for x", lambda now: predictor(now.analysis)[1].name, is_text=True
     ),
     "y_name": Figure("likewise y", lambda now: now.analysis.binding.response.name, is_text=True),
+    "colour": Figure(
+        "the column that colours the points", lambda now: now.workspace.extras.colour, is_text=True
+    ),
+    "replicates": Figure(
+        "how they are drawn",
+        lambda now: now.workspace.extras.replicates,
+        is_text=True,
+        levels=("off", "sd", "sem"),
+    ),
     "selected": Figure("the selected parameter", lambda now: now.session.selected, is_text=True),
     "explained": Figure("the label that d is explaining", lambda now: now.session.explained, is_text=True),
     "view": Figure("the view", lambda now: now.workspace.look.view, is_text=True, levels=get_args(ViewName)),

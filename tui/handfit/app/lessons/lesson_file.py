@@ -1,40 +1,58 @@
 """A lesson, and reading one from its file. Every fault is named with its step and its field."""
 
+import re
 import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal
 
 from handfit.analysis.inputs.simulation import parse_simulation
 from handfit.analysis.inputs.sources import datasets
-from handfit.app.lessons.phrases import Goal, Move, Text, parse_goal, parse_moves, parse_text
+from handfit.app.lessons.phrases import Goal, Move, Text, parse_answer, parse_goal, parse_moves, parse_text
+from handfit.app.lessons.section import Section
+from handfit.app.lessons.staging import Staging, staging_of
 from handfit.errors import InputError
-from handfit.text import closest, listing
+from handfit.text import closest, inert, listing
 from handfit.workspace import Source
 
-T = TypeVar("T")
-
 _MOST_BYTES = 100_000
-_LONGEST_FIELD = 1_000
-_LESSON_FIELDS = ("format", "title", "ending", "step")
+_LESSON_FIELDS = ("format", "title", "ending", "show_me", "step")
 _FORMAT = 2
-_STEP_FIELDS = ("data", "simulate", "start", "task", "ask", "choices", "goal", "hint", "solution", "remark")
+_STEP_FIELDS = (
+    *("data", "simulate", "columns", "x", "y", "model", "start"),
+    *("show", "reveal", "allow", "axes", "curves"),
+    *("task", "ask", "choices", "free_text", "goal", "hint", "solution", "show_me", "remark", "compare"),
+)
 _SEE = "docs/lessons.md shows how to write one"
 
 
 @dataclass(frozen=True)
 class Step:
     source: Source | None  # None goes on from the step before
+    seeding: Literal["fixed", "student", "fresh"]  # of a simulation
+    settings: tuple[tuple[str, str], ...]  # commands, each with what is typed into its dialog
     start: tuple[Move, ...]
+    staging: Staging
     task: Text
     ask: str  # the title of the dialog in which it is answered; "" for a step that is done with keys
     choices: tuple[str, ...]
+    is_free_text: bool
     goal: Goal | None  # None takes any answer
     hint: Text
     solution: tuple[Move, ...]
+    can_be_shown: bool
     remark: Text
+    compares: bool  # whether its end is set beside the last prediction
+
+    @property
+    def is_reading(self) -> bool:
+        """Whether there is nothing to do but read and look."""
+        return not (self.ask or self.goal)
+
+    @property
+    def is_prediction(self) -> bool:
+        return bool(self.ask) and self.goal is None and not self.is_free_text
 
 
 @dataclass(frozen=True)
@@ -95,33 +113,8 @@ def _read(path: Path, name: str) -> Lesson:
         raise InputError(f"The lesson {path.name}, {error}") from None
 
 
-class _Section:
-    def __init__(self, entries: dict[str, Any], known: tuple[str, ...], place: str) -> None:
-        self.entries, self.place = entries, place
-        for name in entries.keys() - known:
-            guess = closest(name, known)
-            way_out = f"Did you mean {guess}?" if guess else f"The fields here are {listing(known)}."
-            raise self.fault(name, f"there is no such field. {way_out}")
-
-    def fault(self, name: str, problem: str) -> InputError:
-        has_ending = problem.endswith((".", "?")) or "\n" in problem
-        return InputError(f"{self.place}{name}: {problem}{'' if has_ending else '.'}")
-
-    def field(self, name: str, parse: Callable[[str], T], default: str | None = None) -> T:
-        """Without a default, it must be given."""
-        text = self.entries.get(name, default)
-        if text is None or (text == "" and default is None):
-            raise self.fault(name, f'it is missing. Add a line {name} = "..."')
-        if not isinstance(text, str) or len(text) > _LONGEST_FIELD:
-            raise self.fault(name, f"give a text in quotes, of up to {_LONGEST_FIELD:,} characters")
-        try:
-            return parse(text)
-        except InputError as error:
-            raise self.fault(name, str(error)) from None
-
-
 def _lesson(entries: dict[str, Any], name: str, folder: Path) -> Lesson:
-    top, listed = _Section(entries, _LESSON_FIELDS, ""), entries.get("step")
+    top, listed = Section(entries, _LESSON_FIELDS, ""), entries.get("step")
     if not (isinstance(listed, list) and listed and all(isinstance(each, dict) for each in listed)):
         raise top.fault("step", "begin each step with a line [[step]]")
     if type(version := entries.get("format", 1)) is not int or not 1 <= version <= _FORMAT:
@@ -129,40 +122,70 @@ def _lesson(entries: dict[str, Any], name: str, folder: Path) -> Lesson:
             "format", f"this handfit reads formats 1 to {_FORMAT}. A later one needs a newer handfit"
         )
     title, ending = top.field("title", str), top.field("ending", str, "")
-    sections = [_Section(each, _STEP_FIELDS, f"step {number}, ") for number, each in enumerate(listed, 1)]
-    steps = tuple(_step(section, folder) for section in sections)
-    if steps[0].source is None:
-        raise sections[0].fault("data", 'the first step needs a table, as in data = "penguins"')
-    return Lesson(name, title, steps, " ".join(ending.split()), version)
+    steps: list[Step] = []
+    for number, each in enumerate(listed, 1):
+        section = Section({"show_me": top.flag("show_me", True), **each}, _STEP_FIELDS, f"step {number}, ")
+        steps.append(_step(section, folder, steps, has_figures=version > 1))
+    return Lesson(name, title, tuple(steps), " ".join(ending.split()), version)
 
 
-def _step(section: _Section, folder: Path) -> Step:
-    ask, choices = section.field("ask", str, ""), section.entries.get("choices", [])
+def _step(section: Section, folder: Path, earlier: list[Step], *, has_figures: bool) -> Step:
+    source, ask = _source(section, folder), section.field("ask", str, "")
+    if not (source or earlier):
+        raise section.fault("data", 'the first step needs a table, as in data = "penguins"')
+    choices, is_free_text = section.entries.get("choices", []), section.flag("free_text", False)
     if not (isinstance(choices, list) and all(isinstance(each, str) and each.strip() for each in choices)):
         raise section.fault("choices", 'give a list of texts, as in ["higher", "lower"]')
-    if choices and not ask:
-        raise section.fault("ask", "a step with choices needs a question to head them")
-    solution = section.field("solution", lambda text: _answer(text, choices) if ask else parse_moves(text))
+    if (choices or is_free_text) and not ask:
+        raise section.fault("ask", "a step with choices or free text needs a question to head them")
+    if is_free_text and (choices or "goal" in section.entries):
+        raise section.fault("free_text", "any text will do, so the step has no choices and no goal")
+    if (compares := section.flag("compare", False)) and not any(each.is_prediction for each in earlier):
+        raise section.fault("compare", "no step before it asks for a prediction: a question without a goal")
+
+    def answer(text: str) -> tuple[Move, ...]:
+        if choices and text not in choices:
+            raise InputError(f"it must be one of the choices: {listing(choices, last='or')}")
+        return (parse_answer(text, has_figures=has_figures and not choices),)
+
+    moves = partial(parse_moves, has_figures=has_figures)
+    is_reading = not section.entries.keys() & {"ask", "goal", "solution", "remark"}
+    needed = "" if is_reading else None
+    has_goal = "goal" in section.entries or not (ask or is_reading)
+    task = section.field("task", parse_text)
     return Step(
-        source=_source(section, folder),
-        start=section.field("start", parse_moves, ""),
-        task=section.field("task", parse_text),
+        source=source,
+        seeding=_seeding(section, source),
+        settings=tuple(
+            (name, text) for name in ("x", "y", "model") if (text := section.field(name, str, ""))
+        ),
+        start=section.field("start", moves, ""),
+        staging=staging_of(section, earlier[-1].staging if earlier else Staging(), goes_on=source is None),
+        task=task,
         ask=ask,
         choices=tuple(choices),
-        goal=None if ask and "goal" not in section.entries else section.field("goal", parse_goal),
+        is_free_text=is_free_text,
+        goal=section.field("goal", parse_goal) if has_goal else None,
         hint=section.field("hint", parse_text, ""),
-        solution=solution,
-        remark=section.field("remark", parse_text),
+        solution=section.field("solution", answer if ask else moves, needed),
+        can_be_shown=section.flag("show_me", True),
+        remark=task if is_reading else section.field("remark", parse_text),
+        compares=compares,
     )
 
 
-def _answer(text: str, choices: list[str]) -> tuple[Move, ...]:
-    if choices and text not in choices:
-        raise InputError(f"it must be one of the choices: {listing(choices, last='or')}")
-    return (Move(answer=text),)
+_STUDENT_SEED = re.compile(r"\bseed\s*=?\s*student\b")
 
 
-def _source(section: _Section, folder: Path) -> Source | None:
+def _seeding(section: Section, source: Source | None) -> Literal["fixed", "student", "fresh"]:
+    text = section.field("simulate", str, "")
+    if _STUDENT_SEED.search(text):
+        return "student"
+    is_hidden = source and source.simulation and source.simulation.r is None
+    return "fresh" if is_hidden and "seed" not in text else "fixed"
+
+
+def _source(section: Section, folder: Path) -> Source | None:
     def table(name: str) -> Source:
         if name in datasets():
             return Source("bundled", name)
@@ -170,8 +193,17 @@ def _source(section: _Section, folder: Path) -> Source | None:
             raise InputError(f"there is no bundled table or file named '{name}'. Put it beside the lesson")
         return Source("file", str(folder / name))
 
-    if "simulate" not in section.entries:
-        return section.field("data", table) if "data" in section.entries else None
-    if "data" in section.entries:
-        raise section.fault("simulate", "a step has data or a simulation, not both")
-    return Source("simulated", simulation=section.field("simulate", parse_simulation))
+    def simulation(text: str) -> Source:
+        return Source("simulated", simulation=parse_simulation(_STUDENT_SEED.sub("seed=0", text)))
+
+    def empty_table(text: str) -> Source:
+        names = tuple(inert(each.strip()) for each in text.split(","))
+        if len(set(names) - {""}) != len(names) or not 2 <= len(names) <= 50:
+            raise InputError("give two or more different names, such as drop_cm, bounce_cm")
+        return Source("typed", "your measurements", columns=names)
+
+    readers = {"data": table, "simulate": simulation, "columns": empty_table}
+    given = [name for name in readers if name in section.entries]
+    if len(given) > 1:
+        raise section.fault(given[1], "a step has only one of data, simulate and columns")
+    return section.field(given[0], readers[given[0]]) if given else None

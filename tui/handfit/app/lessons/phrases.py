@@ -26,6 +26,7 @@ from handfit.model import (
     parse_expression,
 )
 from handfit.remedies import remedy
+from handfit.text import listing
 
 _MOST_MOVES = 300
 
@@ -82,13 +83,19 @@ class Text:
         """For the moment in which a worker is still on a figure."""
         return "".join(each if isinstance(each, str) else "…" for each in self.pieces)
 
+    @property
+    def figures(self) -> set[str]:
+        """The names of the numbers that it quotes as they are."""
+        quoted = (each.content for each in self.pieces if isinstance(each, _Blank))
+        return {each.text for each in quoted if isinstance(each, Expression) and figure_named(each.text)}
+
 
 @dataclass(frozen=True)
 class Move:
     """A key or a command's name, or else an answer: text that is typed into the open dialog and entered."""
 
     key: str = ""
-    answer: str = ""
+    answer: Text = Text()
 
 
 def parse_goal(text: str) -> Goal:
@@ -118,13 +125,30 @@ def _parse_blank(text: str) -> _Blank:
     formula, _, spelling = (each.strip() for each in text.partition(":"))
     if not re.fullmatch(r"[1-9%]?", spelling):
         raise InputError(f"after the colon in {{{text}}}, give a count of digits from 1 to 9, or %")
-    if (figure := figure_named(formula)) and figure.is_text:
-        return _Blank(formula, "")
+    if formula == "answer" or ((figure := figure_named(formula)) and figure.is_text):
+        return _Blank(formula, spelling)
     with _speaking_of_figures():
         return _Blank(parse_expression(formula, _schema(formula)), spelling)
 
 
-def parse_moves(text: str) -> tuple[Move, ...]:
+def worked_out(typed: str, names: set[str], now: Moment) -> float:
+    """A student's answer: a number, perhaps with its unit or a decimal comma, or arithmetic on `names`."""
+    typed = re.sub(r"^([-+]?\d+),(\d{1,2}|(?<=^0,)\d+|(?<=^-0,)\d+)(?![\d,])", r"\1.\2", typed.rstrip("% "))
+    if (measured := re.fullmatch(r"([-+]?[\d.]+) *([^\W\d]+)", typed)) and measured[2] not in (*names, "pi"):
+        typed = measured[1]
+    try:
+        return float(_Blank(parse_expression(typed, dict.fromkeys(names)), "").value(now))
+    except FormulaError:
+        usable = f" It may use {listing(sorted(names))}." if names else ""
+        raise InputError(f"Type a number, or a sum such as 3*4/2.{usable}") from None
+
+
+def parse_answer(text: str, *, has_figures: bool) -> Move:
+    """In format 1, braces in an answer were only braces."""
+    return Move(answer=parse_text(text) if has_figures and "{" in text else Text((text,)))
+
+
+def parse_moves(text: str, *, has_figures: bool) -> tuple[Move, ...]:
     """From keys and commands' names: `right*5` repeats one, and 'quoted text' answers a dialog.
 
     Whether a move exists, and whether a lesson may make it, is judged as it is played.
@@ -133,7 +157,7 @@ def parse_moves(text: str) -> tuple[Move, ...]:
     for quoted, word in re.findall(r"""('[^']*'|"[^"]*")|(\S+)""", text):
         key, times = (repeated[1], int(repeated[2])) if (repeated := _REPEATED.fullmatch(word)) else (word, 1)
         if quoted:
-            moves.append(Move(answer=quoted[1:-1]))
+            moves.append(parse_answer(quoted[1:-1], has_figures=has_figures))
         else:
             moves += [Move(key)] * times
         if len(moves) > _MOST_MOVES:
@@ -144,11 +168,12 @@ def parse_moves(text: str) -> tuple[Move, ...]:
 _REPEATED = re.compile(r"(.+)\*(\d{1,4})")
 
 
-def moves_in_words(moves: tuple[Move, ...]) -> str:
+def moves_in_words(moves: tuple[Move, ...], now: Moment) -> str:
     words = []
     for move, run in groupby(moves):
         times = len(list(run))
-        word = f"`{_keys_of(move.key)}`" if move.key else f"`{move.answer}` `Enter`"
+        typed = move.answer.filled(now)
+        word = f"`{_keys_of(move.key)}`" if move.key else f"`{typed}` `Enter`".removeprefix("`` ")
         words.append(word if times == 1 else f"{word} {times} times")
     return ", ".join(words)
 

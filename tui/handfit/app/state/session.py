@@ -26,11 +26,13 @@ from handfit.app.state.screen import (
     Screen,
     ViewMemory,
 )
+from handfit.app.state.stage import Guide, Stage
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
 from handfit.fitting.splits import Split
 from handfit.plot.canvas import Style
 from handfit.progress import Progress
+from handfit.store.lesson_records import Student
 from handfit.store.opening import Opened
 from handfit.store.workspace_file import Stored
 from handfit.workspace import Source, ViewName, Workspace
@@ -76,7 +78,8 @@ class Session:
         self.inspection = Inspection()
         self.topic = ""  # the label that the explaining mode is at
         self.guesses: tuple[Guess, ...] = ()  # since this table was opened
-        self.guide: object | None = None  # what leads the user; `lessons` sets and reads it
+        self.guide: Guide | None = None
+        self.student = Student()
         self.typed_constant: float | None = None  # the last value typed for the constant term
         self.set_table(opened.workspace.source, opened.table)
 
@@ -106,6 +109,10 @@ class Session:
         return model.slope or min(
             model.parameters, key=lambda name: (name == model.constant, name not in self.analysis.nonlinear)
         )
+
+    @property
+    def stage(self) -> Stage:
+        return self.guide.stage if self.guide else Stage()
 
     @property
     def explained(self) -> str:

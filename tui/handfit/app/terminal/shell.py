@@ -44,6 +44,12 @@ class Pace:
         return max(self._link_free - time.monotonic(), 0) if self._held else 0
 
 
+def palette_of(app: HookedApp) -> Palette:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM", "").startswith("vt1"):
+        return 0
+    return 256 if app.console.color_system in ("256", "truecolor") else 16
+
+
 class Cells(Widget):
     """Shows the latest frame whenever Textual paints: at the start, on a resize and after `fg`."""
 
@@ -69,17 +75,12 @@ class Shell(HookedApp, inherit_bindings=False):
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(driver_class=SshDriver, ansi_color=True)
         self.explorer, self.session = explorer, explorer.session
-        self.cells = Cells(self._palette())
+        self.cells = Cells(palette_of(self))
         self.session.screen.colour = self.cells.palette > 0
         self.keyboard = Keyboard(self, explorer)
         self._frame_due = False
         self._pace = Pace()
         self._alarm: asyncio.TimerHandle | None = None
-
-    def _palette(self) -> Palette:
-        if os.environ.get("NO_COLOR") or os.environ.get("TERM", "").startswith("vt1"):
-            return 0
-        return 256 if self.console.color_system in ("256", "truecolor") else 16
 
     def compose(self) -> ComposeResult:
         yield self.cells
@@ -170,5 +171,6 @@ class Shell(HookedApp, inherit_bindings=False):
         """Any write to a lost terminal could block for ever, so keep the work and leave at once."""
         try:
             self.explorer.autosave.flush(even_unchanged=True)
+            self.explorer.close_lesson()
         finally:
             os._exit(128 + signal.SIGHUP)

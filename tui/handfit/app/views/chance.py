@@ -11,8 +11,9 @@ from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
 from handfit.analysis.results.experiment import R2, Experiment, drawing, experiment
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.uncertainty import intervals
-from handfit.app.declarations import Commands, Hint, View, with_arrows_spelt
+from handfit.app.declarations import Commands, Hint, View, on_or_off, with_arrows_spelt
 from handfit.app.state.session import Session
+from handfit.app.widgets.ladder import draw_ladder
 from handfit.arrays import Mask
 from handfit.errors import InputError
 from handfit.fitting import compare_with_mean
@@ -49,8 +50,13 @@ def piled(session: Session, found: Experiment) -> str:
 
 
 def draw(session: Session, body: Canvas) -> None:
-    found, half = experiment(session.analysis, so_far=True), body.width // 2
-    _draw_estimates(session, found, body.region(half, 0, body.width - half, body.height))
+    found = experiment(session.analysis, so_far=True)
+    name, half = piled(session, found), body.width // 2 if session.stage.shows("pile") else body.width
+    if session.workspace.look.ladder and (half_widths := found.half_widths(name)) is not None:
+        draw_ladder(body, found, name, half_widths)
+        return
+    if half < body.width:
+        _draw_estimates(session, found, body.region(half, 0, body.width - half, body.height))
     with suppress(TooSmall):
         _draw_ghosts(session, found, body.region(0, 0, half, body.height))
 
@@ -104,7 +110,8 @@ def _draw_estimates(session: Session, found: Experiment, canvas: Canvas) -> None
     if flagged.any():
         legend.append(flagged_look(canvas, meaning))
     title = counted(len(found), DRAW_NAMES[found.chance.kind].removeprefix("new "))
-    panel = draw_pile(canvas, found.figures[name], flagged, _axis(found, name), title=title, legend=legend)
+    axis = Axis(*session.stage.pile, name) if session.stage.pile else _axis(found, name)
+    panel = draw_pile(canvas, found.figures[name], flagged, axis, title=title, legend=legend)
     mark_value(panel, found.truth.get(name, found.own(name)), legend[0][0], legend[0][2])
 
 
@@ -207,6 +214,24 @@ _add_experiment(
 )
 _add_experiment("resample", "Resample the rows: how sure?", menu="tr", words="bootstrap uncertainty")
 _add_experiment("new", "Sample a simulation anew", menu="tn", words="coverage", needs=_require_population)
+
+
+@commands.add(
+    "ladder",
+    "Draw each new sample's interval",
+    menu="ti",
+    words="confidence coverage 95",
+    value=on_or_off(lambda session: session.workspace.look.ladder),
+    needs=_require_population,
+)
+def toggle_ladder(session: Session) -> None:
+    was_shown = session.workspace.look.ladder and session.workspace.look.view == "chance"
+    was_shown = was_shown and session.workspace.extras.chance.kind == "new"
+    _experiment_with(session, "new")
+    found = experiment(session.analysis, so_far=True)
+    if not was_shown and found.half_widths(piled(session, found)) is None:
+        session.warn("Intervals are drawn only for a plain straight line through rows with some noise.")
+    session.look(ladder=not was_shown)
 
 
 @commands.add("", "Pile up the next figure", keys="tab")

@@ -11,6 +11,7 @@ from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.uncertainty import checks, contrasts, differs, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
+from handfit.app.state.stage import PANE_PARTS
 from handfit.app.widgets.folded_sum import FoldedSum, component_lines, folded_sum
 from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in, without_yours
 from handfit.app.widgets.spread import spread
@@ -18,7 +19,7 @@ from handfit.digits import digits_to_show, number
 from handfit.fitting import GroupFit, Scores, derived_values
 from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
-from handfit.report.score_rows import score_rows
+from handfit.report.score_rows import ScoreRow, score_rows
 from handfit.report.sentences import strength
 from handfit.report.topics.groups import difference_in_words
 from handfit.text import counted
@@ -33,17 +34,24 @@ _LEAST_CORNER = 10  # rows, for a plot under the pane
 
 def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     """Draws the pane on the right. Returns the room to its left, and on a large terminal that under it."""
-    analysis, large = session.analysis, session.screen.is_large
+    analysis, stage = session.analysis, session.stage
+    large = session.screen.is_large and stage.is_whole
+    if not any(map(stage.shows, PANE_PARTS)):
+        return body, body.region(0, 0, 0, 0)
     train, best, figures = analysis.rows.train, shown_best(session), hand_figures(session)
     fold = folded_sum(session, body.height)
     hand, lowest, free = _training_scores(session)
-    parameters = _parameter_rows(session, figures, best, fold)
+    parameters = _parameter_rows(session, figures, best, fold) if stage.shows("parameters") else []
     scores = list(pane_scores(session, train, hand, lowest if best else None, free))
-    derived = [*_derived_rows(session, best, fold), *_contrast_rows(session, best)]
+    derived = (
+        [*_derived_rows(session, best, fold), *_contrast_rows(session, best)]
+        if stage.shows("derived")
+        else []
+    )
     rows = [*parameters, *derived, *scores]
     figures_shown = (text for row in rows if row.label for text in (row.hand, row.best))
-    column = max(_FIGURE_WIDTH, *map(body.measure, figures_shown)) + 1
-    names = min(max(10, *(body.measure(row.label) for row in rows)), max(body.width // 5, 10))
+    column = max([_FIGURE_WIDTH, *map(body.measure, figures_shown)]) + 1
+    names = min(max([10, *(body.measure(row.label) for row in rows)]), max(body.width // 5, 10))
     width = min(max(names + 2 * column + 2, 3 * body.width // 10), body.width)
     if body.width - width < _NARROWEST_PLOT:
         width = body.width
@@ -57,14 +65,15 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     header = Row(count, "yours", theirs, is_header=True)
     formula = _components(session, pane, fold) if fold else _equation(session, pane, figures)
     step = list(_step_row(session))
-    if best and _is_at_best(session, hand, lowest):
+    if not stage.shows("yours") or (best and _is_at_best(session, hand, lowest)):
         for section in (parameters, derived, scores):
             section[:] = map(without_yours, section)
         header, step = replace(header, hand=""), [replace(row, hand="", best=row.hand) for row in step]
         formula = (replace(each, style=Style.BEST) if each.style == Style.HAND else each for each in formula)
-    above: list[Row | Text] = [*formula, Text(), header]
+    above: list[Row | Text] = [*(formula if stage.shows("equation") else ()), Text()]
+    above += [header] if rows else []
     below: list[Row | Text] = [
-        *step,
+        *(step if stage.shows("step") else ()),
         *derived,
         *_difference(session, pane),
         Text(),
@@ -175,12 +184,18 @@ def pane_scores(
     rows = score_rows(objective, free or 0, max(size, 0.01 * abs(constant)))
     del rows["s" if free is None else "rmse"]
     trend = _trend(session, subset, hand.root_loss if hand else None)
-    for field, row in rows.items():
+    for field, row in shown_scores(session, rows).items():
         yield Row(
             f"{row.label} {trend}" if field == objective.loss_field else row.label,
             row.text(hand) if hand else PENDING,
             row.text(best) if best else _absent_best(session),
         )
+
+
+def shown_scores(session: Session, rows: dict[str, ScoreRow]) -> dict[str, ScoreRow]:
+    """A lesson names any loss sse, and either spread s."""
+    parts = {session.analysis.objective.loss_field: "sse", "rmse": "s"}
+    return {field: row for field, row in rows.items() if session.stage.shows(parts.get(field, field))}
 
 
 def _absent_best(session: Session) -> str:
@@ -230,7 +245,8 @@ def _components(session: Session, pane: Canvas, fold: FoldedSum) -> Iterator[Tex
 
 def shows_gauge(session: Session) -> bool:
     """It would give away an r that is to be guessed."""
-    return not (session.workspace.look.hide_gauge or session.workspace.look.hide_r)
+    look = session.workspace.look
+    return session.stage.shows("gauge") and not (look.hide_gauge or look.hide_r)
 
 
 def _gauge(session: Session, pane: Canvas, hand: Scores | None, best: Scores | None) -> Iterator[Text]:
@@ -271,7 +287,7 @@ def _parameter_rows(
         rows.append(Row(name, mine, theirs, Style.BOLD if is_selected else Style.PLAIN))
         state = "fixed" if name in analysis.fixed else "auto" if name in hand_model.auto else ""
         state = "shared" if name in analysis.shared else state
-        error = best.stderr.get(name) if best else None
+        error = best.stderr.get(name) if best and session.stage.shows("errors") else None
         if state or error is not None:
             need = Need.ALWAYS if state else Need.DETAIL if is_selected else Need.OTHER_ERRORS
             text = "at bound" if best and name in best.at_bound else spread(error, (found or {}).get(name))
@@ -298,7 +314,7 @@ def _derived_rows(session: Session, best: GroupFit | None, fold: FoldedSum | Non
         theirs = number(at_best[name], digits) if at_best else _absent_best(session)
         need = Need.DETAIL if is_asked else Need.EQUATION
         rows.append(Row(name, number(values[name], digits) if values else PENDING, theirs, Style.GUIDE, need))
-        if best and best.noise:
+        if best and best.noise and session.stage.shows("errors"):
             rows.append(Row("", "", spread(error, (found or {}).get(name)), Style.DIM, Need.OTHER_ERRORS))
     return rows
 
@@ -320,7 +336,7 @@ def _contrast_rows(session: Session, best: GroupFit | None) -> Iterator[Row]:
 
 def _checks(session: Session, pane: Canvas, best: GroupFit | None) -> Iterator[Text]:
     """They are about the best fit, so they wait until that is shown."""
-    if best and (found := if_ready(lambda: checks(session.analysis))):
+    if best and session.stage.shows("checks") and (found := if_ready(lambda: checks(session.analysis))):
         line = f"! {', '.join(dict.fromkeys(each.kind for each in found))}: see view 5"
         if pane.measure(line) >= pane.width:
             line = f"! {counted(len(found), 'check')}: see view 5"
@@ -353,9 +369,12 @@ def _notes(session: Session) -> Iterator[Text]:
     analysis = session.analysis
     low, high = analysis.rows.train.y_range
     digits = digits_to_show(high, (high - low) / 100)
-    yield Text(f"y spans {number(low, digits)} to {number(high, digits)}", need=Need.NOTE)
+    if session.stage.shows("range"):
+        yield Text(f"y spans {number(low, digits)} to {number(high, digits)}", need=Need.NOTE)
     if (x := analysis.binding.x) and x.clock:
         yield Text(f"x is in {x.unit}", need=Need.DETAIL)
+    if not session.stage.shows("r"):
+        return
     if session.workspace.look.hide_r:
         yield Text(f"r is hidden: {remedy('guess')}", need=Need.DETAIL)
     elif analysis.model.slope and (r := if_ready(lambda: analysis.r)) is not None:  # it measures only a line

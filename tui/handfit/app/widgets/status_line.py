@@ -41,6 +41,8 @@ def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message
     try:
         if mode:
             return Message(mode.status(session), lines=mode.status_lines)
+        if not session.stage.shows("remarks"):
+            return Message("")
         if view.nudges and (leaks := [each.text for each in leak_notes(session.analysis)]):
             return _warning(session, leaks, view.status_lines)
         if (own := view.status(session)) or not view.nudges:

@@ -102,7 +102,7 @@ def _flags(session: Session) -> Iterator[str]:
         yield f"{unusable:,} left out"
     if workspace.edits.corrections:
         yield f"{len(workspace.edits.corrections):,} corrected"
-    if workspace.look.zoom_x or workspace.look.zoom_y:
+    if (workspace.look.zoom_x or workspace.look.zoom_y) and session.stage.allows("zoom", "z"):
         yield "zoomed"
     if workspace.source.follow:
         yield (

@@ -1,0 +1,49 @@
+"""The intervals of many samples side by side, each of which holds the true value or misses it."""
+
+import numpy as np
+
+from handfit.analysis.results.experiment import Experiment
+from handfit.arrays import Floats, Ints
+from handfit.plot.axis import Axis, padded
+from handfit.plot.canvas import Canvas, Glyphs, Style, braille
+from handfit.plot.panel import LegendEntry, Panel
+
+_MOST_RUNGS = 60
+_MARGIN = 6  # for the ticks of y
+_ERRORS_SHOWN = 6  # either side of the truth, so that the axis holds still
+_TRUTH: LegendEntry = ("⠒⠒", "true", Style.BOLD)
+_HOLDS: LegendEntry = ("⡇", "holds it", Style.GUIDE)
+_MISSES: LegendEntry = ("×", "misses", Style.WARNING)
+
+
+def draw_ladder(canvas: Canvas, found: Experiment, name: str, half_widths: Floats) -> None:
+    """Of the last samples, a whole number of columns apart."""
+    columns = max(canvas.width - _MARGIN - 2, 1)
+    room = min(_MOST_RUNGS, columns)
+    numbers, spacing = np.arange(len(found))[-room:], columns // room
+    estimates, half_widths, truth = found.figures[name][numbers], half_widths[numbers], found.truth[name]
+    first, reach = max(len(found) - room, 0) + 0.5, _ERRORS_SHOWN * (found.fit.stderr.get(name) or 0.0)
+    panel = Panel(
+        canvas,
+        Axis(first, first + columns / spacing, "sample", whole_numbers=True),
+        Axis(*padded(truth - reach, truth + reach, margin=0), name),
+        title="95% intervals",
+        legend=[_TRUTH, _HOLDS, _MISSES],
+        margin=_MARGIN,
+    )
+    places = np.minimum(np.arange(len(numbers)) * spacing + spacing // 2, panel.width - 1)
+    panel.stroke(panel.curve(lambda x: np.full(len(x), truth)), _TRUTH[2])
+    lows, highs = estimates - half_widths, estimates + half_widths
+    misses = (lows > truth) | (highs < truth)
+    for chosen, style in ((~misses, _HOLDS[2]), (misses, _MISSES[2])):
+        panel.stroke(_bars(panel, places[chosen], lows[chosen], highs[chosen]), style)
+    for place, is_above in zip(places[misses], lows[misses] > truth, strict=True):
+        panel.area.put(int(place), 0 if is_above else panel.height - 1, _MISSES[0], _MISSES[2])
+
+
+def _bars(panel: Panel, places: Ints, lows: Floats, highs: Floats) -> Glyphs:
+    rows = 4 * panel.height
+    heights = panel.y.at(1 - (np.arange(rows) + 0.5) / rows)[:, None]
+    dots = np.zeros((rows, 2 * panel.width), dtype=np.bool_)
+    dots[:, 2 * places] = (lows <= heights) & (heights <= highs)
+    return braille(dots)
