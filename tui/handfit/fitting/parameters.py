@@ -9,6 +9,8 @@ from handfit.model import Model, Values, quote
 from handfit.model.calculus import derivative
 from handfit.model.program import compute
 from handfit.model.tree import Parameter, parameters_of
+from handfit.model.tree import label_of as label_of
+from handfit.model.tree import split_label as split_label
 
 _NO_FLOOR, _NO_CEILING = Limit(-math.inf), Limit(math.inf)
 
@@ -65,13 +67,3 @@ def constraints_of(model: Model, parameters: Sequence[ParameterSpec] = ()) -> It
             name: float(compute(derivative(order.margin, Parameter(name)), {}, zeros)) for name in zeros
         }
         yield Constraint(order.text, weights, float(compute(order.margin, {}, zeros)))
-
-
-def label_of(name: str, group: str) -> str:
-    """A group's own parameter is written `vmax[treated]`."""
-    return f"{name}[{group}]" if group else name
-
-
-def split_label(label: str) -> tuple[str, str | None]:
-    name, bracket, group = label.partition("[")
-    return (name, group[:-1]) if bracket and group.endswith("]") else (label, None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from handfit.model.calculus import derivative, is_linear
-from handfit.model.constraints import Inequality, Order, TooEntangled, bounds_from, contradiction
+from handfit.model.constraints import GroupLimits, Inequality, Order, TooEntangled, bounds_from, contradiction
 from handfit.model.model import Derived, Model
 from handfit.model.parser import defined_name, parse_clause, parse_definition
 from handfit.model.program import Program
@@ -19,7 +19,10 @@ from handfit.model.tree import (
     Node,
     Parameter,
     Variable,
+    label_of,
     parameters_of,
+    split_label,
+    substitute,
     subtract,
     variables_of,
     walk,
@@ -39,6 +42,14 @@ class _Comparison:
     inequality: Inequality
     source: Source
     node: Node
+    group: str
+    """Empty if it holds for every group."""
+
+
+class _Labelled(Plain):
+    def parameter(self, name: str) -> str:
+        plain, group = split_label(name)
+        return label_of(super().parameter(plain), group or "")
 
 
 class ClauseReader:
@@ -77,19 +88,26 @@ class ClauseReader:
 
     def finish(self) -> Model:
         """The model with its clauses."""
-        self._refuse_contradiction()
-        inequalities = [each.inequality for each in self._comparisons]
-        orders = [each for each in self._comparisons if len(each.inequality.coefficients) > 1]
+        groups = dict.fromkeys(["", *(each.group for each in self._comparisons)])
+        common, *own = map(self._limits, groups)
         derived = [Derived(name, tree) for name, tree in self._derived.items()]
         return replace(
             self._model,
             clauses=tuple(self._texts),
             preset_clauses=self._presets_own,
-            bounds=bounds_from(inequalities, self._model.parameters),
-            orders=tuple(dict.fromkeys(Order(each.text, each.margin) for each in orders)),
+            bounds=common.bounds,
+            orders=common.orders,
+            group_limits=tuple(own),
             derived=tuple(each for each in derived if not self._names_groups(each.tree)),
             contrasts=tuple(each for each in derived if self._names_groups(each.tree)),
         )
+
+    def _limits(self, group: str) -> GroupLimits:
+        comparisons = [each for each in self._comparisons if each.group in ("", group)]
+        inequalities = [each.inequality for each in comparisons]
+        self._refuse_contradiction(inequalities)
+        orders = (Order(each.text, each.margin) for each in comparisons if len(each.inequality.coefficients) > 1)
+        return GroupLimits(group, bounds_from(inequalities, self._model.parameters), tuple(dict.fromkeys(orders)))
 
     def _names_groups(self, tree: Node) -> bool:
         return not set(parameters_of(tree)) <= set(self._model.parameters)
@@ -106,12 +124,12 @@ class ClauseReader:
             raise source.error(name, f"{name.value} is a column: {mend}")
         source.refuse_reserved(name)
         tree = source.arithmetic(parse_definition(source, tokens, groups=True), indicators=True)
-        self._refuse_other_names(tree, source, what="a derived quantity", groups=True)
+        self._refuse_other_names(tree, source, what="a derived quantity")
         if not parameters_of(tree):
             raise source.error(tree, f"{name.value} uses no parameter: put a helper name before the model")
         self._derived[name.value] = tree
 
-    def _refuse_other_names(self, tree: Node, source: Source, *, what: str, groups: bool) -> None:
+    def _refuse_other_names(self, tree: Node, source: Source, *, what: str) -> None:
         known = [*self._model.parameters, *self._derived]
         for node in walk(tree):
             if isinstance(node, Variable | Indicator):
@@ -121,9 +139,7 @@ class ClauseReader:
                 continue
             name, bracket, _ = node.name.partition("[")
             if bracket and name in known:
-                if groups:
-                    continue
-                raise source.error(node, f"{what} holds for every group: leave out the group's name")
+                continue
             meant = closest(name, known)
             mend = f"did you mean {meant}?" if meant else f"the model has {listing(known)}"
             raise source.error(node, f"{name} is not a parameter: {mend}")
@@ -148,7 +164,8 @@ class ClauseReader:
             return
         smaller, larger = source.arithmetic(smaller), source.arithmetic(larger)
         margin = subtract(larger, smaller)
-        self._refuse_other_names(margin, source, what="a bound", groups=False)
+        self._refuse_other_names(margin, source, what="a bound")
+        group, margin = self._in_one_group(margin, source, node)
         names = parameters_of(margin)
         if not is_linear(margin, names):
             mend = "limit a parameter, or a sum or difference of parameters, as in a + 2*b < 1"
@@ -162,15 +179,25 @@ class ClauseReader:
         }
         if not coefficients:
             raise source.error(node, "this inequality limits no parameter: remove it")
-        left, right = (Plain().text(source.arithmetic(side)) for side in (node.left, node.right))
+        left, right = (_Labelled().text(source.arithmetic(side)) for side in (node.left, node.right))
         inequality = Inequality(coefficients, Fraction(numbers[0]), frozenset({len(self._comparisons)}))
         self._comparisons.append(
-            _Comparison(f"{left} {node.operator} {right}", margin, inequality, source, node)
+            _Comparison(f"{left} {node.operator} {right}", margin, inequality, source, node, group)
         )
 
-    def _refuse_contradiction(self) -> None:
+    def _in_one_group(self, margin: Node, source: Source, node: Node) -> tuple[str, Node]:
+        """The group that an inequality names, if any, and the inequality in plain names."""
+        labels = {each: split_label(each) for each in parameters_of(margin) if each not in self._model.parameters}
+        groups = {group or "" for _, group in labels.values()}
+        if len(groups) > 1:
+            mend = "limit each group by itself, or compare them in a derived quantity"
+            raise source.error(node, f"a bound holds within one group: {mend}")
+        plain = {label: self._derived.get(name, Parameter(name)) for label, (name, _) in labels.items()}
+        return min(groups, default=""), substitute(margin, plain)
+
+    def _refuse_contradiction(self, inequalities: Sequence[Inequality]) -> None:
         try:
-            numbers = contradiction([each.inequality for each in self._comparisons])
+            numbers = contradiction(inequalities)
         except TooEntangled:
             last = self._comparisons[-1]
             raise last.source.error(

@@ -28,6 +28,15 @@ class Order:
 
 
 @dataclass(frozen=True)
+class GroupLimits:
+    """All the limits of a group that has some of its own, as `km[treated] < 1` is."""
+
+    group: str
+    bounds: tuple[Bound, ...]
+    orders: tuple[Order, ...]
+
+
+@dataclass(frozen=True)
 class Inequality:
     """constant + sum(coefficient*parameter) > 0, in exact arithmetic. No coefficient is zero."""
 

@@ -13,6 +13,7 @@ from handfit.model.presets.own import Definitions
 from handfit.model.presets.preset import PRESETS
 from handfit.model.presets.sums import Summand, add_up
 from handfit.model.source import Source, resembles
+from handfit.model.systems.reading import read_system
 from handfit.model.tokens import FormulaError, Token, named_tokens, span_of, statements
 from handfit.model.tree import Node, Number, Parameter, Schema, factors_of, substitute, terms_of
 from handfit.model.writing import Plain
@@ -29,6 +30,8 @@ def parse_model(text: str, columns: Schema, presets: Definitions = ()) -> Model:
     remaining = statements(text)
     if not remaining:
         raise FormulaError(text, (0, len(text)), f"no model: {CHOOSE_A_MODEL}")
+    if system := read_system(remaining, source):
+        return system
     helpers = frozenset(name.value for name in map(defined_name, remaining) if name)
     place = next((index for index, tokens in enumerate(remaining) if not _may_be_helper(tokens, source)), 0)
     if summands := read_summands(remaining[place], source, presets, helpers):

@@ -5,16 +5,17 @@ only values and derivatives. That is all that descents, profiles, folds, bands a
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.model.calculus import derivative, is_linear
-from handfit.model.constraints import Bound, Order
+from handfit.model.constraints import Bound, GroupLimits, Order
 from handfit.model.expression import Expression
 from handfit.model.program import Program, per_row, row_count
+from handfit.model.systems.system import System
 from handfit.model.tree import (
     ONE,
     Apply,
@@ -29,6 +30,7 @@ from handfit.model.tree import (
     Variables,
     children,
     factors_of,
+    label_of,
     mentions,
     parameters_of,
     terms_of,
@@ -87,6 +89,7 @@ class Model:
     """The parameters that `text` puts in braces, since bare they would be taken for columns."""
     bounds: tuple[Bound, ...] = ()
     orders: tuple[Order, ...] = ()
+    group_limits: tuple[GroupLimits, ...] = ()
     derived: tuple[Derived, ...] = ()
     contrasts: tuple[Derived, ...] = ()
     """Derived quantities that compare groups. Their trees hold parameters such as `ec50[treated]`."""
@@ -98,22 +101,49 @@ class Model:
     """The helper names that replaced a preset's parameters, as in `width2 = width1`."""
     components: tuple[Component, ...] = ()
     """Empty unless the model is a sum of presets."""
+    system: System | None = None
+    """The model is that of one of its responses, and has the parameters and variables of them all."""
+    experiment: str = ""
+
+    def of_response(self, name: str, experiment: str = "") -> "Model":
+        assert self.system
+        response = next(each for each in self.system.responses if each.name == name)
+        left = Expression(response.left)
+        return replace(
+            self,
+            response=left.substitute(name, Expression(Variable("y"))) if self.system.labels_in else left,
+            tree=self.system.curve(response.right, experiment),
+            experiment=experiment,
+        )
+
+    def in_group(self, name: str) -> "Model":
+        """With the limits that hold there."""
+        own = next((each for each in self.group_limits if each.group == name), None)
+        return replace(self, bounds=own.bounds, orders=own.orders) if own else self
+
+    @property
+    def has_responses(self) -> bool:
+        """Whether it is one of several curves that are fitted together."""
+        return self.system is not None and len(self.system.responses) > 1
 
     @cached_property
     def text(self) -> str:
+        if self.system:
+            return self.system.text(self.braced)
         return f"{self.response.text} = {Plain(self.braced).text(self.tree)}"
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        return parameters_of(self.tree)
+        return self.system.parameters if self.system else parameters_of(self.tree)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
-        return variables_of(self.tree)
+        return self.system.variables if self.system else variables_of(self.tree)
 
     @cached_property
     def text_variables(self) -> frozenset[str]:
-        return frozenset(node.key for node in walk(self.tree) if isinstance(node, Indicator))
+        trees = (tree for _, tree in self._statements)
+        return frozenset(node.key for tree in trees for node in walk(tree) if isinstance(node, Indicator))
 
     @cached_property
     def is_formula(self) -> bool:
@@ -198,7 +228,10 @@ class Model:
 
     def write(self, numbers: Mapping[str, str]) -> str:
         """The formula with ready-formatted numbers in place of its parameters."""
-        return f"{self.response.text} = {self._template.fill(numbers)}"
+        own = self.system.own if self.system else ()
+        labels = {name: label_of(name, self.experiment) for name in own}
+        numbers = {**numbers, **{name: numbers.get(label, name) for name, label in labels.items()}}
+        return "; ".join(f"{left} = {template.fill(numbers)}" for left, template in self._templates)
 
     @cached_property
     def _program(self) -> Program:
@@ -209,8 +242,12 @@ class Model:
         return {}
 
     @cached_property
-    def _template(self) -> Template:
-        return Template(self.tree)
+    def _statements(self) -> list[tuple[str, Node]]:
+        return list(self.system.statements()) if self.system else [(self.response.text, self.tree)]
+
+    @cached_property
+    def _templates(self) -> list[tuple[str, Template]]:
+        return [(left, Template(tree)) for left, tree in self._statements]
 
     @cached_property
     def _parameter_free(self) -> Program:
@@ -229,7 +266,7 @@ class Model:
         terms = terms_of(self.tree)
         monomials = dict(monomial for sign, term in terms if sign > 0 and (monomial := _monomial(term)))
         plain = len(monomials) == len(terms) == len(self.parameters) and len(self.variables) <= 1
-        return monomials if plain else {}
+        return monomials if plain and not self.system else {}
 
 
 def _monomial(term: Node) -> tuple[int, str] | None:

@@ -1,6 +1,7 @@
 """Trees as a flat list of numpy calls, with shared parts computed once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -51,6 +52,10 @@ _LIMITS: dict[Elementwise, Elementwise] = {
     np.multiply: _multiply_in_the_limit,
     np.divide: _divide_in_the_limit,
 }
+
+
+def _into_last(function: Elementwise, *arrays: Floats) -> None:
+    arrays[-1][...] = function(*arrays[:-1])
 
 
 class _Invocation:
@@ -110,6 +115,40 @@ class Program:
                 for slot in spent:
                     slots[slot] = None
         return [slots[slot] for slot in self._outputs]
+
+    def in_place(self, variables: Variables, values: Numbers, results: Sequence[Floats]) -> Callable[[], None]:
+        """What fills `results` anew, once the arrays of `variables` have been overwritten.
+
+        An integrator calls it thousands of times, so it allocates nothing, and leaves out what cannot change.
+        """
+        slots = [each if each is None else np.asarray(each) for each in self._slots]
+        for slot, key in self._variables:
+            slots[slot] = variables[key]
+        for slot, name in self._parameters:
+            slots[slot] = values[name]
+        changing, steps = {slot for slot, _ in self._variables}, []
+        homes = dict(zip(self._outputs, results, strict=True))
+        for target, function, sources in self._calls:
+            operands = [slots[source] for source in sources]
+            if changing.isdisjoint(sources):
+                slots[target] = function(*operands)
+                continue
+            changing.add(target)
+            slots[target] = homes[target] if target in homes else np.empty(results[0].shape)
+            takes_out = isinstance(function, np.ufunc) and function not in (np.minimum, np.maximum)
+            writes = function if takes_out else partial(_into_last, function)
+            steps.append((writes, (*operands, slots[target])))
+        for slot, result in zip(self._outputs, results, strict=True):
+            if slot not in changing:
+                result[...] = slots[slot]
+            elif slots[slot] is not result:
+                steps.append((np.positive, (slots[slot], result)))
+
+        def run() -> None:
+            for function, arguments in steps:
+                function(*arguments)
+
+        return run
 
     def _place(self, node: Node) -> int:
         match node:

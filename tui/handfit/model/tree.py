@@ -125,6 +125,16 @@ class Computed(Node):
 ZERO, ONE, TWO, PI = Number(0.0), Number(1.0), Number(2.0), Number(math.pi)
 
 
+def label_of(name: str, group: str) -> str:
+    """A group's own parameter is written `vmax[treated]`."""
+    return f"{name}[{group}]" if group else name
+
+
+def split_label(label: str) -> tuple[str, str | None]:
+    name, bracket, group = label.partition("[")
+    return (name, group[:-1]) if bracket and group.endswith("]") else (label, None)
+
+
 def children(node: Node) -> tuple[Node, ...]:
     if isinstance(node, Binary):
         return node.left, node.right
