@@ -15,6 +15,7 @@ from handfit.model.calculus import derivative, is_linear
 from handfit.model.constraints import Bound, GroupLimits, Order
 from handfit.model.expression import Expression
 from handfit.model.program import Program, per_row, row_count
+from handfit.model.systems.equations import DifferentialEquations
 from handfit.model.systems.system import System
 from handfit.model.tree import (
     ONE,
@@ -148,6 +149,11 @@ class Model:
     @cached_property
     def is_formula(self) -> bool:
         return not any(isinstance(node, Computed) for node in walk(self.tree))
+
+    @cached_property
+    def is_integrated(self) -> bool:
+        computed = (node for node in walk(self.tree) if isinstance(node, Computed))
+        return any(isinstance(node.routine, DifferentialEquations) for node in computed)
 
     @cached_property
     def precision(self) -> float:

@@ -139,11 +139,11 @@ def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int
             if kept is not None:
                 candidates = {name: drawn[kept] for name, drawn in candidates.items()}
         losses = projection.screen(space.rows, held, candidates, space.pulse)
-        picks = _promising(candidates, losses)[:tries]
+        picks = promising(candidates, losses)[:tries]
         if known := space.known_pieces(held):
             tangents = space.projection(known).tangents(space.rows, held)
             losses = projection.screen(space.rows, held, candidates, space.pulse, tangents)
-            picks = list(dict.fromkeys(picks + _promising(candidates, losses)[:tries]))
+            picks = list(dict.fromkeys(picks + promising(candidates, losses)[:tries]))
         starts = [
             {**held, **{name: float(drawn[pick]) for name, drawn in candidates.items()}} for pick in picks
         ]
@@ -151,7 +151,7 @@ def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int
     return sorted(minima, key=lambda minimum: merit(space, minimum))
 
 
-def _promising(candidates: dict[str, Floats], losses: Floats) -> list[int]:
+def promising(candidates: dict[str, Floats], losses: Floats) -> list[int]:
     """The best candidate of each niche, best first. The best overall would all lead to one minimum."""
     divisions = max(2, round(16 ** (1 / len(candidates))))
     niches = np.zeros(len(losses), dtype=np.int64)

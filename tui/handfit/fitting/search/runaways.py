@@ -9,6 +9,7 @@ from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.design import Design
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.search.systems.scouting import SystemSpace
 from handfit.model.tree import Apply, Binary, Node, factors_of, mentions, terms_of, variables_of, walk
 from handfit.notes import Note, Severity
 from handfit.progress import Progress
@@ -24,15 +25,17 @@ class FarValues:
     """What counts as far for each nonlinear parameter, by its role in the formula."""
 
     problem: GroupProblem
-    space: SearchSpace
+    space: SearchSpace | SystemSpace
 
     @classmethod
     def of(cls, problem: GroupProblem, design: Design, progress: Progress) -> Self:
+        if design.model.is_integrated:
+            return cls(problem, SystemSpace(problem, progress))
         return cls(problem, SearchSpace(design, problem.objective.stand_in(problem.sample), progress))
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.space.whole.names)
+        return tuple(self.space.whole.names if isinstance(self.space, SearchSpace) else self.space.names)
 
     def scale(self, name: str, value: float) -> float:
         small = self.space.typical(name)[0]
@@ -72,7 +75,7 @@ class FarValues:
         return _is_divisor(self.problem.model.tree, name) or (name in self.space.mirrored and not may_vanish)
 
 
-def has_escaped(space: SearchSpace, name: str, value: float) -> bool:
+def has_escaped(space: SearchSpace | SystemSpace, name: str, value: float) -> bool:
     """Whether a value is out of all proportion to those that the rows suggest."""
     is_ordinary = name not in space.roles.positions | space.roles.steep
     return is_ordinary and abs(value) > 100 * space.typical(name)[1]

@@ -29,7 +29,11 @@ def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupF
         return _defined(_robust(problem, design, progress))
     if not design.nonlinear:
         return _defined(_linear(problem, design, progress))
-    if not problem.model.is_formula:
+    if problem.model.is_integrated:
+        from handfit.fitting.search.systems.solving import solve_system  # brings scipy
+
+        return _defined(solve_system(problem, design, progress))
+    if not problem.model.is_formula:  # nothing is known of it that a search could use
         start = {**dict.fromkeys(problem.free, 1.0), **problem.start}
         return _defined(local_fit(problem, design, [start], progress))
     if (units := units_of(problem.sample)) != (1, 1):

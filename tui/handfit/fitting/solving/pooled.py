@@ -298,7 +298,7 @@ def _with_runaways(
     far_values = {
         design: FarValues.of(wholes[design.model], design, progress)
         for design in {each.design for each in fits.values()}
-        if design.nonlinear and design.model.is_formula
+        if design.nonlinear and (design.model.is_formula or design.model.is_integrated)
     }
     shared: dict[str, float] = {}
     judged = dict(fits)
