@@ -6,6 +6,7 @@ from dataclasses import replace
 from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import starts_at_best
+from handfit.analysis.inputs.group_values import name_and_group
 from handfit.analysis.inputs.own_presets import holding_presets
 from handfit.analysis.inputs.quantities import Quantity, schema_of
 from handfit.analysis.rows.holdout import pinned
@@ -30,7 +31,7 @@ def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Worksp
         auto=tuple(name for name in workspace.hand.auto if name in shared),
         seen_test=workspace.hand.seen_test and bool(values),
     )
-    fixed = {name: value for name, value in workspace.setup.fixed if name in shared}
+    fixed = {name: value for name, value in workspace.setup.fixed if name_and_group(name, model)[0] in shared}
     workspace = (
         holding_presets(workspace.with_fixed(fixed).with_setup(model=text)).unsteered().without_draws()
     )
@@ -104,6 +105,9 @@ def _regrouped(analysis: Analysis, workspace: Workspace) -> Workspace:
     if not analysis.of(workspace).is_grouped:
         workspace = workspace.with_grouping(shared=None)
     workspace = replace(workspace, hand=Hand()).unsteered().with_grouping(formulas=())
+    if model := if_ready(lambda: analysis.first_binding.model):
+        fixed = workspace.setup.fixed
+        workspace = workspace.with_fixed({name: value for name, value in fixed if name in model.parameters})
     workspace = workspace.dealt_again() if workspace.setup.split else workspace
     return workspace.with_look(group="", show_best=True, steps=(), zoom_x=None, zoom_y=None)
 

@@ -15,10 +15,12 @@ from handfit.analysis.cache import (
     Work,
     cached,
     done,
+    if_ready,
     refusal,
     unless_refused,
 )
 from handfit.analysis.inputs.binding import Binding, bind, check_parameters, refuse_broken_limits
+from handfit.analysis.inputs.group_values import name_and_group, refuse_unknown_groups, values_in
 from handfit.analysis.inputs.sources import Dataset, datasets, stamp_of
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
@@ -44,6 +46,7 @@ from handfit.fitting import (
 )
 from handfit.fitting.refusals import AtRows
 from handfit.model import Model, Values
+from handfit.model.systems.experiments import over_experiments
 from handfit.remedies import remedy
 from handfit.text import listing
 from handfit.workspace import BinsStep, Workspace
@@ -202,7 +205,12 @@ class Analysis:
     @property
     def is_grouped(self) -> bool:
         """Whether the groups have names to show. It is for layout: no number depends on it."""
-        return bool(self.by or self.setup.grouping.columns)
+        return bool(self.by or self.setup.grouping.columns or self.has_responses)
+
+    @cached_property
+    def has_responses(self) -> bool:
+        """Whether the model is a system of several curves, whose responses are groups."""
+        return ";" in self.setup.model and bool(if_ready(lambda: self.first_binding.model.has_responses))
 
     @cached_property
     @cached("reading the formula", "all_rows_key", keep=32)
@@ -214,8 +222,8 @@ class Analysis:
     @cached_property
     def binding(self) -> Binding:
         grouping = self.setup.grouping
-        differs = (grouping.columns or grouping.formulas) and not refusal(lambda: self.groups)
-        return self.group.binding if differs else self.first_binding
+        differs = grouping.columns or grouping.formulas or self.has_responses
+        return self.group.binding if differs and not refusal(lambda: self.groups) else self.first_binding
 
     @cached_property
     @cached("choosing rows", "all_rows_key", keep=3)  # each may hold copies of the columns
@@ -249,13 +257,50 @@ class Analysis:
     @cached_property
     def model(self) -> Model:
         model = self.binding.model
+        if model.has_responses or model.group_limits:
+            return self.models.get(self.group.name, model)
         return self.rows.model if model.text_variables else model
+
+    @property
+    @cached("reading the formula", "all_rows_key", "setup.grouping.shared", keep=32)
+    def models(self) -> Work[dict[str, Model]]:
+        """Of each group that has rows."""
+        groups = self.groups
+        refuse_unknown_groups((each.group for each in self.first_binding.model.group_limits), groups.names)
+        models = {name: rows.model for name, rows in self.all_rows.items()}
+        if len(self.experiments) > 1:
+            shared = self.setup.grouping.shared or ()
+            whole = over_experiments(next(iter(models.values())), self.experiments, shared)
+            models = {
+                name: whole.of_response(each.response_name, groups.named(name).experiment)
+                for name, each in models.items()
+            }
+        return done({name: each.in_group(name) for name, each in models.items()})
+
+    @property
+    def experiments(self) -> list[str]:
+        """The sets of a system's responses. They share the parameters that the user chose, as groups do."""
+        groups = (each for each in self.groups if each.name in self.groups.usable) if self.has_responses else ()
+        return list(dict.fromkeys(each.experiment for each in groups))
 
     @cached_property
     def fixed(self) -> dict[str, float]:
-        check_parameters(self.model, [name for name, _ in self.setup.fixed])
-        fixed = dict(self.setup.fixed)
-        refuse_broken_limits(self.model, fixed)
+        """In the group that is looked at."""
+        return self._fixed_in(self.model, self.group.name if self._named_groups else "")
+
+    @cached_property
+    def _named_groups(self) -> list[str]:
+        """Those that have a fixed value or a start of their own."""
+        model = self.first_binding.model
+        check_parameters(model, [name_and_group(label, model)[0] for label, _ in self.setup.fixed])
+        given = (*self.setup.fixed, *self.setup.start)
+        named = [group for label, _ in given if (group := name_and_group(label, model)[1])]
+        refuse_unknown_groups(named, self.groups.names if named else ())
+        return named
+
+    def _fixed_in(self, model: Model, group: str) -> dict[str, float]:
+        fixed = values_in(dict(self.setup.fixed), model, group)
+        refuse_broken_limits(model, fixed)
         return fixed
 
     @cached_property
@@ -266,12 +311,17 @@ class Analysis:
     def is_pooled(self) -> bool:
         """Whether the groups are one fit, with one scale. A quantity that compares groups needs that."""
         is_asked = self.setup.grouping.shared is not None or bool(self.first_binding.model.contrasts)
-        return is_asked and self.is_grouped
+        return self.has_responses or (is_asked and self.is_grouped)
 
     @cached_property
     def shared(self) -> frozenset[str]:
-        names = self.setup.grouping.shared
-        return frozenset(names).intersection(self.free) if names and self.is_pooled else frozenset()
+        """Of the free parameters of the group that is looked at."""
+        return self._to_share.intersection(self.free)
+
+    @property
+    def _to_share(self) -> frozenset[str]:
+        names = self.model.parameters if self.has_responses else self.setup.grouping.shared
+        return frozenset(names if names and self.is_pooled else ())
 
     @cached_property
     @cached("reading the formula", "rows_key")
@@ -308,19 +358,20 @@ class Analysis:
 
     def problem_of(self, groups: Iterable[str]) -> Problem:
         """For a few groups, it costs only their number."""
-        problem = Problem({name: self._posed(self.all_rows[name]) for name in groups})
-        return problem.sharing(self.shared) if self.is_pooled else problem
+        problem = Problem({name: self._posed(name, self.all_rows[name]) for name in groups})
+        return problem.sharing(self._to_share) if self.is_pooled else problem
 
     @cached_property
     def group_problem(self) -> GroupProblem:
         """With the best fit's own objective, if that takes its scale from the fit."""
-        posed = self._posed(self.rows)
+        posed = self._posed(self.group.name, self.rows)
         return replace(posed, objective=self.best.objective) if self.objective.learns_scale else posed
 
-    def _posed(self, rows: Rows) -> GroupProblem:
-        start, steer = dict(self.setup.start), self.setup.steer
+    def _posed(self, group: str, rows: Rows) -> GroupProblem:
+        model, label = self.models[group], group if self._named_groups else ""
+        start, fixed = values_in(dict(self.setup.start), model, label), self._fixed_in(model, label)
         return GroupProblem.of(
-            rows.model, rows.train.sample, self.objective, fixed=self.fixed, start=start, steer=steer
+            model, rows.train.sample, self.objective, fixed=fixed, start=start, steer=self.setup.steer
         )
 
     @cached_property
@@ -329,7 +380,7 @@ class Analysis:
         problem = self.problem
         if not problem.is_pooled:
             return done(self._separate_fit())
-        separate = self._separate_fit()
+        separate = None if self.has_responses else self._separate_fit()
         return Work(lambda progress: solve(problem, progress, separate), slow=True)
 
     @cached("fitting", "all_rows_key", "setup.fixed", "setup.start", "setup.steer", keep=64)
@@ -367,7 +418,7 @@ class Analysis:
     def linear_best(self) -> GroupFit | None:
         """The best fit, where it lends its algebra to your model."""
         try:
-            return self.best if self.linear else None
+            return self.best if self.linear and self.best.linear else None
         except FitError:
             return None
 

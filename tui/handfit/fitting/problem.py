@@ -90,6 +90,11 @@ class Problem:
         rows = (each for group in self.groups.values() for each in group.parameters)
         return tuple(dict.fromkeys(each.name for each in rows if each.shared and not each.fixed))
 
+    @property
+    def has_responses(self) -> bool:
+        """Whether its groups are those of a system, and so may have no fit by themselves."""
+        return self.is_pooled and any(each.model.has_responses for each in self.groups.values())
+
     def sharing(self, names: Collection[str]) -> "Problem":
         """As one fit, in which just these parameters are shared."""
 

@@ -104,6 +104,7 @@ class Model:
     """Empty unless the model is a sum of presets."""
     system: System | None = None
     """The model is that of one of its responses, and has the parameters and variables of them all."""
+    response_name: str = ""
     experiment: str = ""
 
     def of_response(self, name: str, experiment: str = "") -> "Model":
@@ -114,6 +115,7 @@ class Model:
             self,
             response=left.substitute(name, Expression(Variable("y"))) if self.system.labels_in else left,
             tree=self.system.curve(response.right, experiment),
+            response_name=name,
             experiment=experiment,
         )
 
@@ -136,6 +138,11 @@ class Model:
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         return self.system.parameters if self.system else parameters_of(self.tree)
+
+    @property
+    def written_parameters(self) -> tuple[str, ...]:
+        """Without the name of an experiment."""
+        return self.system.written_parameters if self.system else self.parameters
 
     @cached_property
     def variables(self) -> tuple[str, ...]:

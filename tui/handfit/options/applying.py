@@ -10,6 +10,7 @@ from handfit.analysis.changes import with_model
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded, parse_assignments, refuse_broken_limits, split_list
+from handfit.analysis.inputs.group_values import name_and_group
 from handfit.analysis.inputs.own_presets import choosing_afresh, used_by
 from handfit.analysis.inputs.quantities import ColumnRefused, schema_of
 from handfit.analysis.inputs.user_edits import exclusions_text, parse_exclusions
@@ -22,6 +23,7 @@ from handfit.analysis.rows.listing import colour_column
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, parse_split
 from handfit.model import Definitions, Values, parse_model, quote, read_definition
+from handfit.model.tree import split_label
 from handfit.options.group_options import with_given_y
 from handfit.options.option import BeyondOptions, Given, Setting
 from handfit.remedies import remedy
@@ -167,7 +169,8 @@ def apply_values(analysis: Analysis, given: Given) -> Workspace:
             raise InputError(f"{name} is both set and fixed, to different values. Give one of them.")
     values = {**model.initial, **by_hand}
     refuse_broken_limits(model, {**values, **fixed})
-    auto = tuple(name for name in model.parameters if name not in values and name not in fixed)
+    named = {name_and_group(label, model)[0] for label in values}
+    auto = tuple(name for name in model.parameters if name not in named and name not in fixed)
     if given.get("model"):
         workspace = workspace.with_look(show_best=False)
     pairs = tuple(values.items())
@@ -180,22 +183,25 @@ def read_hand(analysis: Analysis) -> str:
     if not has_hand(analysis):
         return ""
     if analysis.is_grouped:
-        values = dict(analysis.workspace.hand.values)
-        if not values.keys() <= set(analysis.model.parameters) or values.keys() | {
-            *analysis.workspace.hand.auto
-        } < set(analysis.free):
-            raise BeyondOptions  # no option sets one group's value, or leaves a parameter at its best
-        return assignments(values)
+        hand, model = analysis.workspace.hand, analysis.first_binding.model
+        names = {label: name_and_group(label, model)[0] for label, _ in hand.values}
+        if not {*names.values(), *hand.auto, *analysis.shared, *analysis.fixed} >= set(analysis.free):
+            raise BeyondOptions  # no option leaves a parameter at its best
+        return assignments({label: value for label, value in hand.values if names[label] not in hand.auto})
     hand_model = HandModel(analysis).when_final()
-    names = [name for name in analysis.free if name not in hand_model.auto]
+    by_hand = [name for name in analysis.free if name not in hand_model.auto]
     # Parameters left out of --set are auto, except where a numbers-only equation gives them a value.
-    if not names or analysis.model.initial:
-        names = list(analysis.free)
-    return assignments({name: hand_model.values[name] for name in names})
+    if not by_hand or analysis.model.initial:
+        by_hand = list(analysis.free)
+    return assignments({name: hand_model.values[name] for name in by_hand})
 
 
 def assignments(values: Values) -> str:
-    return ",".join(f"{quote(name)}={float(value)!r}" for name, value in values.items())
+    def written(label: str) -> str:
+        name, group = split_label(label)
+        return label if group and quote(name) == name else quote(label)
+
+    return ",".join(f"{written(label)}={float(value)!r}" for label, value in values.items())
 
 
 def apply_questions(analysis: Analysis, given: Given) -> Workspace:

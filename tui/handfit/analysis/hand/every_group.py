@@ -1,6 +1,6 @@
 """Your model over all the groups at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 import numpy as np
@@ -57,14 +57,21 @@ def total_scores(analysis: Analysis) -> Work[Scores]:
 
 def loss_of_others(hand_model: HandModel) -> Callable[[Values], float]:
     """What the other groups of a shared fit add to the loss, as this group's shared values move."""
+    analysis = hand_model.analysis
+    alike: dict[Hashable, list[str]] = {}
+    for name, fit in analysis.fit.groups.items() if analysis.is_pooled else ():
+        if name != analysis.group.name:
+            alike.setdefault((fit.model.tree, fit.free, fit.objective), []).append(name)
+    losses = [_loss_of_like_groups(hand_model, names) for names in alike.values()]
+    return lambda values: sum(loss(values) for loss in losses)
+
+
+def _loss_of_like_groups(hand_model: HandModel, others: Sequence[str]) -> Callable[[Values], float]:
     analysis, now = hand_model.analysis, hand_model.values
-    if not analysis.is_pooled or not (
-        others := [name for name in analysis.fit.groups if name != analysis.group.name]
-    ):
-        return lambda _: 0.0
+    first = analysis.fit.groups[others[0]]
     samples = [analysis.all_rows[name].train.sample for name in others]
-    model, shared, whole = analysis.model, analysis.shared, concatenated(samples)
-    objective = analysis.fit.first.objective
+    model, objective = first.model, first.objective
+    shared, whole = analysis.shared.intersection(first.free), concatenated(samples)
     stride = 1 + len(whole) // KEY_ROWS
     group_of_row = np.repeat(np.arange(len(others)), list(map(len, samples)))[::stride]
     rows, hands = (

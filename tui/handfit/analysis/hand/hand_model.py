@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Stopped, Work, cached
 from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.group_values import values_in
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError
 from handfit.fitting import Curve, Scores, auto_is_direct, score, solve_auto
@@ -35,11 +36,9 @@ class HandModel:
         analysis, hand = self.analysis, self.analysis.workspace.hand
         if not hand.values:
             return hand
-        stored = dict(hand.values)
-        found = (
-            (name, stored.get(self._label(name), stored.get(name))) for name in analysis.model.parameters
-        )
-        return replace(hand, values=tuple((name, value) for name, value in found if value is not None))
+        stored, model = dict(hand.values), analysis.model
+        own = {name: stored[label] for name in model.parameters if (label := self._label(name)) in stored}
+        return replace(hand, values=tuple((values_in(stored, model, "") | own).items()))
 
     def stored(self, values: Values) -> tuple[tuple[str, float], ...]:
         """What the Hand holds once these are your values. Other groups keep their own."""
@@ -69,7 +68,7 @@ class HandModel:
 
     def _label(self, name: str) -> str:
         analysis = self.analysis
-        is_own = name in analysis.free and name not in analysis.shared
+        is_own = name not in analysis.shared and name not in dict(analysis.setup.fixed)
         return label_of(name, analysis.group.name) if is_own else name
 
     @cached_property

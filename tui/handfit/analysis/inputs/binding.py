@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from handfit.analysis.inputs.group_values import name_and_group
 from handfit.analysis.inputs.quantities import (
     ROW,
     Quantity,
@@ -31,6 +32,7 @@ from handfit.model import (
     quote,
     refuse_wrong_scale,
 )
+from handfit.model.tree import label_of
 from handfit.remedies import remedy
 from handfit.text import closest, listing
 from handfit.workspace import Setup
@@ -109,7 +111,7 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None, model: Model | Non
             f"or type in measurements with {remedy('add_rows')}."
         )
     model = model or parse_model(setup.model, schema_of(table), setup.presets)
-    if setup.grouping.columns and "y" not in model.response.variables:
+    if setup.grouping.columns and "y" not in model.response.variables and not model.has_responses:
         raise InputError(
             "With several y, the left side of the formula must call them y, as in log(y) = a + b*x."
         )
@@ -182,11 +184,11 @@ def _axes_in(table: Table, spec: str) -> list[str]:
 
 def check_parameters(model: Model, names: list[str]) -> None:
     for name in names:
-        if name not in model.parameters:
-            guess = closest(name, model.parameters)
+        if name not in model.written_parameters:
+            guess = closest(name, model.written_parameters)
             raise InputError(
                 f"{model.text} has no parameter named {name}. "
-                + (f"Did you mean {guess}?" if guess else f"It has {listing(model.parameters) or 'none'}.")
+                + (f"Did you mean {guess}?" if guess else f"It has {listing(model.written_parameters) or 'none'}.")
             )
 
 
@@ -208,6 +210,7 @@ def _choose(
     spoken_for = {
         *setup.grouping.by,
         *setup.grouping.columns,
+        *(each.name for each in (model.system.responses if model.system else ())),
         *(each.name for each in reserved if not each.expression),
     }
     apart = spoken_for - on_axes
@@ -280,8 +283,8 @@ def _response(model: Model, inputs: Mapping[str, Quantity]) -> Quantity:
 
 
 def split_list(text: str) -> list[str]:
-    """At the commas that are not inside backticks."""
-    return [item.strip() for item in re.findall(r"(?:`[^`]*`|[^,])+", text) if item.strip()]
+    """At the commas that are not inside backticks or square brackets."""
+    return [item.strip() for item in re.findall(r"(?:`[^`]*`|\[[^][]*\]|[^,])+", text) if item.strip()]
 
 
 def columns_named(table: Table, text: str) -> list[str]:
@@ -291,16 +294,18 @@ def columns_named(table: Table, text: str) -> list[str]:
 
 
 def parse_assignments(text: str, model: Model) -> dict[str, float]:
+    """By name, or for one group by a label such as `vmax[treated]`."""
     values = {}
-    unquoted = {quote(name): name for name in model.parameters}
+    unquoted = {quote(name): name for name in model.written_parameters}
     for item in split_list(text):
         name, equals, value = (piece.strip() for piece in item.rpartition("="))
         if not equals or not name:
             example = quote(model.parameters[-1]) if model.parameters else "a"
             raise InputError(f"'{item}' does not name a parameter and its value. Write it as {example}=1.5.")
-        name = unquoted.get(name, name if name in model.parameters else name.strip("`"))
+        name, group = name_and_group(unquoted.get(name, name), model)
+        name = unquoted.get(name, name if name in model.written_parameters else name.strip("`"))
         check_parameters(model, [name])
-        values[name] = parse_number(value)
+        values[label_of(name, (group or "").strip())] = parse_number(value)
     return values
 
 

@@ -3,7 +3,7 @@
 With neither it is one group.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,13 +12,15 @@ import numpy as np
 from handfit.analysis.inputs.binding import Binding, bind
 from handfit.analysis.inputs.quantities import matching_rows, schema_of, usable_column
 from handfit.analysis.rows.excerpt import excerpt_of
+from handfit.analysis.rows.responses import labelled_response, response_columns
 from handfit.analysis.rows.selection import Rows, select_rows
+from handfit.analysis.rows.usable import Levels
 from handfit.analysis.steps.labels import with_words_as_levels
 from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 from handfit.errors import HandfitError, InputError
-from handfit.model import parse_model
+from handfit.model import Model, parse_model
 from handfit.progress import Progress
 from handfit.text import listing, natural_key
 from handfit.workspace import Setup
@@ -36,6 +38,7 @@ class Group:
     places: Ints | None  # of those rows; None for all
     binding: Binding
     rows: Rows | HandfitError
+    experiment: str = ""  # among the responses of a system, its name without that of the response
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,8 @@ class Groups:
     each: tuple[Group, ...]
     by: tuple[str, ...]
     ungrouped: int  # rows that lack a cell to be grouped by
+    names: frozenset[str] = frozenset()  # of groups and experiments, also those that the filter leaves no row
+    unmodelled: tuple[str, ...] = ()  # the labels that a system has no equation for
 
     def __len__(self) -> int:
         return len(self.each)
@@ -81,7 +86,8 @@ def find_groups(
     progress: Progress,
 ) -> Groups:
     """`binding` is that of the first y. A group that the filter leaves no row is no group."""
-    ys = setup.grouping.columns
+    model = binding.model
+    ys = response_columns(model) if model.has_responses else setup.grouping.columns
     columns = [usable_column(table, name) for name in by]
     parts: dict[Cells, Ints | None] = _partition(table, columns) if by else {(): None}
     if (count := len(parts) * max(len(ys), 1)) > MOST_GROUPS:
@@ -92,41 +98,74 @@ def find_groups(
     tests = _test_tables(test_table, [each.name for each in columns], list(parts))
     marks = table.rows_marked(tuple(dict.fromkeys(setup.excluded)))
     groups: dict[str, Group] = {}
+    names, unmodelled = set[str](), dict[str, None]()
+    levels = _levels_of_groups(columns, tables, binding, setup.where)
     for y in ys or [""]:
         own, own_binding, refusal = _for_y(table, setup, binding, y)
         excluded = [row for row, only in marks if only in ("", own.y)]
         for cells, excerpt in tables.items():
             progress(len(groups) / count)
+            name, bound = ", ".join(filter(None, (y, *cells))), own_binding
+            experiment = ", ".join(cells) if model.has_responses else ""
+            if model.system and model.system.labels_in:
+                response, others = labelled_response(model, [each.name for each in columns], cells)
+                if response is None:
+                    unmodelled[cells[[each.name for each in columns].index(model.system.labels_in)]] = None
+                    continue
+                experiment = others if model.has_responses else ""
+                bound = _for_model(table, own, binding, model.of_response(response))[0]
+            names |= {name, experiment or name}
             may_vanish = own.where and count > 1 and not refusal
             if may_vanish and not matching_rows(excerpt, own.where, own_binding.chosen).any():
                 continue
-            name = ", ".join(filter(None, (y, *cells)))
-            formula, bound = setup.formula_of(name), own_binding
+            formula = setup.formula_of(name)
             try:
                 if formula != setup.model:
                     bound = replace(own_binding, model=parse_model(formula, schema_of(table)))
                 rows: Rows | HandfitError = refusal or select_rows(
-                    table, excerpt, bound, replace(own, model=formula), excluded, tests[cells], fold
+                    table, excerpt, bound, replace(own, model=formula), excluded, tests[cells], fold, levels
                 )
             except InputError as error:
                 rows = error.with_traceback(None)
-            groups[name] = Group(name, y, cells, parts[cells], bound, rows)
+            groups[name] = Group(name, y, cells, parts[cells], bound, rows, experiment)
     if not groups:
         select_rows(table, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
         raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
     ungrouped = len(table) - sum(map(len, tables.values()))
-    return Groups(tuple(groups.values()), tuple(each.name for each in columns), ungrouped)
+    return Groups(
+        tuple(groups.values()), tuple(each.name for each in columns), ungrouped, frozenset(names), (*unmodelled,)
+    )
+
+
+def _levels_of_groups(
+    columns: Sequence[Column], tables: Mapping[Cells, Table], binding: Binding, where: str
+) -> Levels:
+    """Of the text columns that make the groups and are in the formula too, the levels that the filter keeps."""
+    used = {binding.inputs[key].name for key in binding.model.text_variables}
+    if not (places := [place for place, each in enumerate(columns) if each.name in used]):
+        return {}
+    kept = [cells for cells, each in tables.items() if not where or matching_rows(each, where, binding.chosen).any()]
+    return {
+        columns[place].name: tuple(filter({cells[place] for cells in kept}.__contains__, columns[place].levels))
+        for place in places
+    }
 
 
 def _for_y(table: Table, setup: Setup, first: Binding, y: str) -> tuple[Setup, Binding, InputError | None]:
     if not y:
         return setup, first, None
     split = setup.split and replace(setup.split, y=y if setup.split.y else "")
-    own = replace(setup, x=first.chosen["x"].name if "x" in first.chosen else setup.x, y=y, split=split)
+    model = first.model.of_response(y) if first.model.has_responses else first.model
+    own = replace(setup, y=setup.y if first.model.has_responses and y == "y" else y, split=split)
+    return own, *_for_model(table, own, first, model)
+
+
+def _for_model(table: Table, setup: Setup, first: Binding, model: Model) -> tuple[Binding, InputError | None]:
+    own = replace(setup, x=first.chosen["x"].name if "x" in first.chosen else setup.x)
     try:
-        return own, bind(table, own, None, first.model), None
+        return bind(table, own, None, model), None
     except InputError as error:
-        return own, first, error.with_traceback(None)
+        return first, error.with_traceback(None)
 
 
 def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | None]:

@@ -10,6 +10,7 @@ from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import matching_rows, schema_of
 from handfit.analysis.rows.excerpt import own_rows
 from handfit.analysis.rows.holdout import fold_of_rows, held_back
+from handfit.analysis.rows.responses import refuse_changing_conditions
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.rows.usable import Dropped, Evaluated, Levels, account
 from handfit.analysis.steps.prepared import Prepared
@@ -63,10 +64,12 @@ def select_rows(
     excluded_rows: Sequence[int | None],
     test_table: Table | None,
     fold: int | None,
+    of_groups: Levels | None = None,
 ) -> Rows:
     """`table` is a group's excerpt of the whole, or all of it.
 
-    With `fold`, that fold is the test rows.
+    With `fold`, that fold is the test rows. `of_groups` are the levels of the columns that make the groups,
+    which a formula may use though each group has only one.
     """
     if not len(table):
         raise InputError(
@@ -88,11 +91,14 @@ def select_rows(
         raise InputError("No row is left to fit. " + " ".join(map(str, dropped)))
     columns.refuse_faults(usable)
 
-    levels = {key: columns.levels_in(key, usable) for key in binding.model.text_variables}
+    own_levels = {key: columns.levels_in(key, usable) for key in binding.model.text_variables}
+    between = {key: each for key in own_levels if (each := (of_groups or {}).get(binding.inputs[key].name))}
+    levels = own_levels | between
     model = binding.model
     if levels:
         present = {binding.inputs[key].name: names for key, names in levels.items()}
         model = parse_model(setup.model, {**schema_of(table), **present}, setup.presets)
+        model = model.of_response(binding.model.response_name) if model.system else model
         columns = Evaluated(table, binding, model, levels)
     set_aside = columns.subset(columns.usable(matching & excluded)[0])
 
@@ -113,7 +119,8 @@ def select_rows(
             raise InputError(f"The split {split.spec} leaves no {side} rows. Choose another.")
         test, usable = columns.subset(in_test), usable & ~in_test
     train = columns.subset(usable)
-    _require_every_level(train, levels)
+    _require_every_level(train, {key: each for key, each in levels.items() if key not in between})
+    refuse_changing_conditions(binding, train)
     return Rows(
         model=model,
         objective=setup.objective,

@@ -22,6 +22,8 @@ def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -
 
     The best draws come first, and poorer ones ever more sparsely.
     """
+    if not problem.model.is_formula:  # it has no pieces
+        return []
     rows = problem.objective.stand_in(problem.sample.thinned(_ROWS))
     y_unit, sigma_unit = units_of(rows)
     rows = replace(rows, y=rows.y / y_unit, sigma=None if rows.sigma is None else rows.sigma / sigma_unit)

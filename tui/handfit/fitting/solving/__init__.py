@@ -2,6 +2,7 @@
 
 one_group      a direct solution or a search, for one group
 separately     all the groups, with one's values as a checked start for the others
+responses      starts for the responses of a system, which need have no fit by themselves
 pooled         one fit with one scale, in which parameters may be shared, and whether it has earned trust
 joint_minimum  the lowest loss of such a fit, and what the rows determine there
 """
@@ -25,6 +26,8 @@ def solve(problem: Problem, progress: Progress = unwatched, separate: Fit | None
     A group with no fit is named among the failures. Only a pooled fit that fails as a whole raises FitError.
     """
     is_pooled = problem.is_pooled and any(each.free for each in problem.groups.values())
+    if is_pooled and problem.has_responses:
+        return solve_pooled(problem, Fit({}), progress)
     separate = separate or solve_separately(problem.groups, stage(progress, 0, 0.5 if is_pooled else 1))
     fit = solve_pooled(problem, separate, stage(progress, 0.5, 1)) if is_pooled else separate
     groups = {

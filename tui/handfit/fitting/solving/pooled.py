@@ -27,6 +27,7 @@ from handfit.fitting.solving.joint_minimum import (
     with_own_scatters,
 )
 from handfit.fitting.solving.one_group import solve_group
+from handfit.fitting.solving.responses import experiment_fits
 from handfit.fitting.solving.separately import is_rugged
 from handfit.model import Model, Values
 from handfit.progress import Progress, stage, unwatched
@@ -66,7 +67,9 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     sound = {name: each for name, each in alone.items() if each.trusted}
     has_own = any(each.own for each in problem.groups.values())
     common = {}
-    if not has_own or len(sound) < len(problem.groups):
+    if problem.has_responses:
+        common = experiment_fits(problem, stage(progress, 0, 0.4))
+    elif not has_own or len(sound) < len(problem.groups):
         common = _one_curve_for_all(problem, has_other_starts=bool(alone), progress=stage(progress, 0, 0.2))
     known = [*(sound or alone).values(), *common.values()]
     problem = _as_refits(problem, known, alone)
