@@ -280,7 +280,9 @@ class Analysis:
     @property
     def experiments(self) -> list[str]:
         """The sets of a system's responses. They share the parameters that the user chose, as groups do."""
-        groups = (each for each in self.groups if each.name in self.groups.usable) if self.has_responses else ()
+        groups = (
+            (each for each in self.groups if each.name in self.groups.usable) if self.has_responses else ()
+        )
         return list(dict.fromkeys(each.experiment for each in groups))
 
     @cached_property

@@ -106,8 +106,12 @@ class ClauseReader:
         comparisons = [each for each in self._comparisons if each.group in ("", group)]
         inequalities = [each.inequality for each in comparisons]
         self._refuse_contradiction(inequalities)
-        orders = (Order(each.text, each.margin) for each in comparisons if len(each.inequality.coefficients) > 1)
-        return GroupLimits(group, bounds_from(inequalities, self._model.parameters), tuple(dict.fromkeys(orders)))
+        orders = (
+            Order(each.text, each.margin) for each in comparisons if len(each.inequality.coefficients) > 1
+        )
+        return GroupLimits(
+            group, bounds_from(inequalities, self._model.parameters), tuple(dict.fromkeys(orders))
+        )
 
     def _names_groups(self, tree: Node) -> bool:
         return not set(parameters_of(tree)) <= set(self._model.parameters)
@@ -187,7 +191,9 @@ class ClauseReader:
 
     def _in_one_group(self, margin: Node, source: Source, node: Node) -> tuple[str, Node]:
         """The group that an inequality names, if any, and the inequality in plain names."""
-        labels = {each: split_label(each) for each in parameters_of(margin) if each not in self._model.parameters}
+        labels = {
+            each: split_label(each) for each in parameters_of(margin) if each not in self._model.parameters
+        }
         groups = {group or "" for _, group in labels.values()}
         if len(groups) > 1:
             mend = "limit each group by itself, or compare them in a derived quantity"

@@ -19,7 +19,13 @@ from handfit.model.tree import Node, Number, Parameter, Schema, factors_of, subs
 from handfit.model.writing import Plain
 from handfit.text import closest, listing
 
-_UNLIKELY_AS_PARAMETERS = PRESETS.keys() - {"mean", "origin", "power", "step", "hill"}
+_UNLIKELY_AS_PARAMETERS = {name for name, each in PRESETS.items() if not each.yields} - {
+    "mean",
+    "origin",
+    "power",
+    "step",
+    "hill",
+}
 
 Statements = Sequence[Sequence[Token]]
 

@@ -116,7 +116,9 @@ class Program:
                     slots[slot] = None
         return [slots[slot] for slot in self._outputs]
 
-    def in_place(self, variables: Variables, values: Numbers, results: Sequence[Floats]) -> Callable[[], None]:
+    def in_place(
+        self, variables: Variables, values: Numbers, results: Sequence[Floats]
+    ) -> Callable[[], None]:
         """What fills `results` anew, once the arrays of `variables` have been overwritten.
 
         An integrator calls it thousands of times, so it allocates nothing, and leaves out what cannot change.
@@ -126,7 +128,8 @@ class Program:
             slots[slot] = variables[key]
         for slot, name in self._parameters:
             slots[slot] = values[name]
-        changing, steps = {slot for slot, _ in self._variables}, []
+        changing = {slot for slot, _ in self._variables}
+        steps: list[tuple[Elementwise, tuple[Any, ...]]] = []
         homes = dict(zip(self._outputs, results, strict=True))
         for target, function, sources in self._calls:
             operands = [slots[source] for source in sources]

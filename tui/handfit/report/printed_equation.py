@@ -1,5 +1,7 @@
 """The equation in another tool's language, with the notes and warnings that must go with it."""
 
+from collections.abc import Sequence
+
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.uncertainty import fit_notes
@@ -11,21 +13,26 @@ _COMMENTS = {"python": "# ", "r": "# ", "latex": "% "}
 
 def equation_text(analysis: Analysis, language: str, by_hand: bool = False) -> str:
     if not analysis.is_grouped:
-        return _equation_text(analysis, language, by_hand)
+        return _equation_text([analysis], language, by_hand)
+    together: dict[str, list[Analysis]] = {}  # one set of differential equations gives all its responses
+    for own in map(analysis.of_group, analysis.fit.groups):
+        is_one_of_many = own.has_responses and own.model.is_integrated
+        together.setdefault(own.group.experiment if is_one_of_many else own.group.name, []).append(own)
     return "".join(
-        f"{_COMMENTS.get(language, '')}Group {inert(name)}\n"
-        + _equation_text(analysis.of_group(name), language, by_hand)
-        for name in analysis.fit.groups
+        (f"{_COMMENTS.get(language, '')}Group {inert(name)}\n" if name else "")
+        + _equation_text(groups, language, by_hand)
+        for name, groups in together.items()
     )
 
 
-def _equation_text(analysis: Analysis, language: str, by_hand: bool) -> str:
+def _equation_text(groups: Sequence[Analysis], language: str, by_hand: bool) -> str:
+    analysis = groups[0]
     fit = analysis.linear_best if by_hand else analysis.best
     values = HandModel(analysis).when_final().values if by_hand else analysis.best.values
     written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
     notes = _equation_notes(analysis, language)
     if not by_hand:
-        notes += [f"Warning: {each.text}" for each in fit_notes(analysis)]
+        notes += dict.fromkeys(f"Warning: {each.text}" for own in groups for each in fit_notes(own))
     comment = _COMMENTS.get(language, "")
     return "".join(f"{line}\n" for line in (written, *(comment + inert(note) for note in notes)))
 

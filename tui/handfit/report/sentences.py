@@ -13,6 +13,7 @@ from handfit.analysis.results.prediction import (
     hand_solutions,
     reading_quantity,
 )
+from handfit.analysis.rows.responses import response_columns
 from handfit.digits import digits_to_show, number, percent, to_error
 from handfit.fitting import Estimate, Interval, Inversion
 from handfit.fitting.splits import Split
@@ -66,6 +67,7 @@ def columns_in(analysis: Analysis) -> str:
         for key, each in analysis.binding.inputs.items()
         if key != "y" or not analysis.setup.grouping.columns
     ]
+    columns += [each for each in response_columns(analysis.model) if each not in analysis.binding.inputs]
     return f"Columns: {', '.join(columns) or 'each y'}."
 
 

@@ -188,7 +188,11 @@ def check_parameters(model: Model, names: list[str]) -> None:
             guess = closest(name, model.written_parameters)
             raise InputError(
                 f"{model.text} has no parameter named {name}. "
-                + (f"Did you mean {guess}?" if guess else f"It has {listing(model.written_parameters) or 'none'}.")
+                + (
+                    f"Did you mean {guess}?"
+                    if guess
+                    else f"It has {listing(model.written_parameters) or 'none'}."
+                )
             )
 
 

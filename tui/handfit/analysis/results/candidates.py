@@ -140,7 +140,9 @@ def _models(analysis: Analysis, so_far: Sequence[ScoredModel]) -> Iterator[str]:
     yield from (each for each in asked if each != AUTO)
     if AUTO not in asked:
         return
-    presets = {name: each for name, each in _presets(analysis).items() if name not in asked}
+    presets = {
+        name: each for name, each in _presets(analysis).items() if name not in asked and each.is_suggested
+    }
     if _basis(_reference(analysis)).lowest_x < _COLDEST:
         presets.pop("arrhenius", None)
     elaborate = {name: each for name, each in presets.items() if name in PRESETS and _is_elaborate(each)}

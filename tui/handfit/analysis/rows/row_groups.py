@@ -133,20 +133,30 @@ def find_groups(
         raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
     ungrouped = len(table) - sum(map(len, tables.values()))
     return Groups(
-        tuple(groups.values()), tuple(each.name for each in columns), ungrouped, frozenset(names), (*unmodelled,)
+        tuple(groups.values()),
+        tuple(each.name for each in columns),
+        ungrouped,
+        frozenset(names),
+        (*unmodelled,),
     )
 
 
 def _levels_of_groups(
     columns: Sequence[Column], tables: Mapping[Cells, Table], binding: Binding, where: str
 ) -> Levels:
-    """Of the text columns that make the groups and are in the formula too, the levels that the filter keeps."""
+    """Of the text columns that make groups and are in the formula, the levels that the filter keeps."""
     used = {binding.inputs[key].name for key in binding.model.text_variables}
     if not (places := [place for place, each in enumerate(columns) if each.name in used]):
         return {}
-    kept = [cells for cells, each in tables.items() if not where or matching_rows(each, where, binding.chosen).any()]
+    kept = [
+        cells
+        for cells, each in tables.items()
+        if not where or matching_rows(each, where, binding.chosen).any()
+    ]
     return {
-        columns[place].name: tuple(filter({cells[place] for cells in kept}.__contains__, columns[place].levels))
+        columns[place].name: tuple(
+            filter({cells[place] for cells in kept}.__contains__, columns[place].levels)
+        )
         for place in places
     }
 

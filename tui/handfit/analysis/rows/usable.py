@@ -155,7 +155,11 @@ class Evaluated:
                 yield np.isfinite(self._values[key]), f"{quantity.name} is undefined", None
         yield np.isfinite(self._y), f"{binding.response.name} is undefined", None
         if (system := self._model.system) and system.states:
-            yield self._values[system.time_key] >= system.start, f"before the start, at {system.start:g}", None
+            yield (
+                self._values[system.time_key] >= system.start,
+                f"before the start, at {system.start:g}",
+                None,
+            )
         yield self._model.defined(self._values), "the formula is undefined there", None
         for role, values in self._given.items():
             yield np.isfinite(values), f"{'the error bar' if role == 'sigma' else role} is undefined", None

@@ -14,12 +14,14 @@ from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.model import PRESETS, Model, Preset, own_presets, parse_model, save_preset
+from handfit.model.systems.examples import ExampleSystem, example_systems
 from handfit.report.sentences import names_in
 from handfit.workspace import AUTO, Workspace
 
 commands = Commands()
 
 _SKETCH_POINTS = 240
+_SYSTEMS = "differential equations"
 _AUTO_CHOICE = Choice(AUTO, "fit the presets, rank them and take the first", heading="not sure?")
 _SEVERAL = Choice(
     "\0several",  # no formula holds a NUL
@@ -36,21 +38,28 @@ _SEVERAL = Choice(
     "Choose a model or a formula",
     keys="m",
     menu="mm",
-    words="change switch curve function equation preset nonlinear exponential sigmoid bounds",
+    words="change switch curve function equation preset nonlinear exponential sigmoid bounds kinetics",
     value=lambda session: session.workspace.setup.model,
 )
 def choose_model(session: Session) -> None:
     session.require_table()
     now, own = session.workspace.setup.model, own_presets()
     own = replace(own, presets={**own_presets(session.workspace.setup.presets).presets, **own.presets})
-    presets = {**own.presets, **PRESETS}
+    presets = {**own.presets, **PRESETS, **own.presets}
 
     def chosen(text: str) -> Workspace:
         """A name from the list is the preset as the file has it now. In a longer text it stays as it is."""
         workspace = choosing_afresh(session.workspace, [text] if text in presets else [])
         return with_model(session.analysis.of(workspace), text, afresh=workspace != session.workspace)
 
+    systems = {name: each for name, each in example_systems().items() if name not in presets}
+
     def preview(text: str) -> str:
+        if text in systems:
+            about = systems[text].about
+            return (
+                f"{about[0].upper()}{about[1:]}. m edits it afterwards.\n{_written(session, systems[text])}"
+            )
         if text == _SEVERAL.value:
             return "A straight line in each of several columns: multiple regression."
         if text.lower() == AUTO:
@@ -68,10 +77,20 @@ def choose_model(session: Session) -> None:
         if text.lower() == AUTO:
             _rank(session, replace(session.workspace, candidates=(AUTO,), is_choosing=True))
             return
-        session.propose(chosen(text))
+        session.propose(chosen(_written(session, systems[text]) if text in systems else text))
         ask_for_missing_column(session)
 
     choices = [_AUTO_CHOICE, *(_choice(name, each) for name, each in presets.items())]
+    choices += [
+        Choice(
+            name,
+            each.about,
+            fill=_written(session, each),
+            heading=_SYSTEMS,
+            keywords=f"{each.keywords} ode kinetics",
+        )
+        for name, each in systems.items()
+    ]
     if len(session.table.columns) > 2 and not refusal(lambda: session.analysis.binding):
         choices.append(_SEVERAL)
     choices += [Choice(name, "cannot be used", heading=Preset.field) for name in own.faults]
@@ -90,9 +109,21 @@ def choose_model(session: Session) -> None:
         session.warn(f"{own.unreadable[0].upper()}{own.unreadable[1:]}.")
 
 
+def _written(session: Session, system: ExampleSystem) -> str:
+    """In the table's own names. Its curves are the groups, or else the columns of numbers besides x."""
+    analysis, table = session.analysis, session.table
+    x = if_ready(lambda: analysis.binding.chosen.get("x"))
+    numbers = [each.name for each in table.columns if each.kind != "text" and not each.is_index]
+    time = x.name if x else next(iter(numbers), "x")
+    labels = [level for name in analysis.by for level in table.column(name).levels]
+    others = [name for name in numbers if name != time and name not in analysis.by]
+    curves = analysis.setup.grouping.columns or (labels if len(others) == 1 else others)
+    return system.written_for(time if time in numbers else "x", curves)
+
+
 def _choice(name: str, preset: Preset) -> Choice:
     formula = preset.formula.removeprefix("y = ")
-    shape = _built_in_shape(name) if name in PRESETS else _shape(preset)
+    shape = _built_in_shape(name) if preset is PRESETS.get(name) else _shape(preset)
     # People look for a model by what it estimates: ec50, vmax, half_life.
     keywords = " ".join([preset.keywords, *preset.example, *preset.derived])
     return Choice(
@@ -141,7 +172,7 @@ def _rank(session: Session, workspace: Workspace) -> None:
 
 def _preset_x(session: Session) -> str:
     x_key = session.analysis.binding.x_key
-    if x_key is None or session.analysis.model.text_variables:
+    if x_key is None or session.analysis.model.text_variables or session.analysis.model.system:
         raise InputError("A preset is a formula in one x.")
     return x_key
 

@@ -109,7 +109,12 @@ def status(session: Session) -> str:
     line = lines[analysis.groups.index(analysis.workspace.look.group)]
     if line.doubts:
         return f"{line.name}: {line.doubts[0]}"
-    if analysis.is_pooled and (name := session.selected) in analysis.free and len(lines) > 1:
+    if (
+        analysis.is_pooled
+        and not analysis.has_responses
+        and (name := session.selected) in analysis.free
+        and len(lines) > 1
+    ):
         remark = difference_in_words(name, differs(analysis, name))
     elif doubtful := sum(bool(each.doubts) for each in lines):
         remark = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}."

@@ -123,6 +123,7 @@ def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
     analysis = session.analysis
     if (
         not analysis.is_pooled
+        or analysis.has_responses
         or len(analysis.groups) < 2
         or not analysis.free
         or session.selected not in analysis.free

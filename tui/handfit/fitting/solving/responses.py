@@ -67,8 +67,8 @@ def _as_one_curve(groups: Sequence[GroupProblem], problem: Problem, progress: Pr
         written = {label: Parameter(name) for name, label in _labels(each).items()}
         index = trees.setdefault(substitute(each.model.tree, written), len(trees))
         samples.append(_numbered(_weighted(each, problem), index))
-        names = each.model.written_parameters
-        fixed.append({name: each.fixed.get(_labels(each).get(name, name)) for name in names})
+        labels = {name: _labels(each).get(name, name) for name in each.model.written_parameters}
+        fixed.append({name: each.fixed.get(label) for name, label in labels.items()})
     *earlier, tree = trees
     for index, other in reversed(list(enumerate(earlier))):
         tree = Apply("ifelse", (Indicator(_RESPONSE, index, str(index)), other, tree))
@@ -89,7 +89,9 @@ def _as_one_curve(groups: Sequence[GroupProblem], problem: Problem, progress: Pr
     try:
         return solve_group(GroupProblem(model, concatenated(samples), rows, objective, first.steer), progress)
     except refusals.FarFromZero:
-        raise FitError("x is too far from 0 for these formulas: subtract a value near the data from it") from None
+        raise FitError(
+            "x is too far from 0 for these formulas: subtract a value near the data from it"
+        ) from None
     except refusals.AtRows as error:
         raise FitError(str(error)) from None
 
@@ -116,7 +118,9 @@ def _labelled(fit: GroupFit, group: GroupProblem, own: Mapping[str, float]) -> G
         return labels.get(name, name)
 
     conventions = tuple(
-        Constraint(each.text + group.model.experiment, {label(n): w for n, w in each.weights.items()}, each.offset)
+        Constraint(
+            each.text + group.model.experiment, {label(n): w for n, w in each.weights.items()}, each.offset
+        )
         for each in structure.conventions
     )
     found = {**fit.values, **own, **group.fixed}

@@ -12,10 +12,12 @@ from handfit.fitting.writing.recentring import far_centres, recentred
 from handfit.model import Model, Values
 from handfit.model.languages import write_equation
 from handfit.model.program import Program
+from handfit.model.systems.scripts import write_system
 from handfit.model.tree import Node, with_values
 
 _TOLERANCE = 0.001
 _FEWEST_DIGITS, _ALL_DIGITS = 4, 17
+_DIGITS_OF_A_SYSTEM = 9  # its solution has no more
 _WORTH_SHIFTING = 2
 """The digits that writing (x - x0) must save, since it no longer shows the parameters themselves."""
 _JUDGED_ROWS = 20_000
@@ -33,6 +35,12 @@ def equation(
     judge = _Judge(rows, curve, sampled=len(rows) < len(sample))
     tree, numbers = model.tree, values
     digits = judge.digits(tree, numbers)
+    if model.is_integrated:  # a program gives every response, and the digits were judged by one
+        rounded = _rounded(
+            numbers,
+            min(digits, _DIGITS_OF_A_SYSTEM) if language in ("plain", "latex") else _DIGITS_OF_A_SYSTEM,
+        )
+        return write_system(model, rounded, rows.variables, language)
     if digits >= _FEWEST_DIGITS + _WORTH_SHIFTING and (centres := far_centres(model, rows)):
         shifted, shifted_numbers = recentred(model, _exact(values, fit), centres)
         if (fewer := judge.digits(shifted, shifted_numbers)) + _WORTH_SHIFTING <= digits:

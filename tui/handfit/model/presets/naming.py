@@ -34,7 +34,7 @@ def _find(name: str, own: OwnPresets) -> Preset | None:
         if not re.fullmatch(r"[0-9]{1,3}", digits) or int(digits) > MAX_DEGREE:
             raise InputError(f"a polynomial's degree is a whole number from 0 to {MAX_DEGREE}, as in poly:4")
         return polynomial(int(digits))
-    return PRESETS.get(name) or own.presets.get(name)
+    return own.presets.get(name) or PRESETS.get(name)
 
 
 def read_summands(

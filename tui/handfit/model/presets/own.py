@@ -112,7 +112,7 @@ def _read(path: Path, text: str) -> OwnPresets:
 
 
 def _checked(name: str, table: Any) -> Preset:
-    if name in PRESETS or name in ("auto", "poly", "x", "y"):
+    if (name in PRESETS and not PRESETS[name].yields) or name in ("auto", "poly", "x", "y"):
         raise InputError(f"{name} has a meaning already: choose another name")
     if not re.fullmatch(NAME, name):
         raise InputError("a name starts with a letter, and has only letters, digits, - and _")

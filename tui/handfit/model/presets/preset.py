@@ -46,6 +46,10 @@ class Preset:
     for_log_x: str = ""
     """The preset to use instead when x is a logarithm."""
     x_is_log10: bool = False
+    is_suggested: bool = True
+    """Whether `auto` tries it. It does not try a twin of another, or one for a particular experiment."""
+    yields: bool = False
+    """It came after release 2.0, so stored work may use its name for a lab's own preset or a parameter."""
 
     @property
     def model(self) -> Model:
@@ -113,6 +117,8 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "baseline": _TEXT,
     "for_log_x": _TEXT,
     "x_is_log10": _SWITCH,
+    "is_suggested": _SWITCH,
+    "yields": _SWITCH,
 }
 
 

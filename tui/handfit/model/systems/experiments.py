@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from handfit.errors import InputError
 from handfit.model.coefficients import MAX_PARAMETERS
-from handfit.model.constraints import Order
+from handfit.model.constraints import Bound, Order
 from handfit.model.model import Derived, Model
 from handfit.model.tree import Node, Parameter, label_of, parameters_of, split_label, substitute
 from handfit.remedies import remedy
@@ -23,16 +23,18 @@ def over_experiments(model: Model, experiments: Sequence[str], shared: Collectio
     system = replace(model.system, experiments=tuple(experiments), own=own)
     if (count := len(system.parameters)) > MAX_PARAMETERS:
         raise InputError(
-            f"A system may have {MAX_PARAMETERS} parameters, and {len(experiments)} experiments need {count}. "
+            f"A system may have {MAX_PARAMETERS} parameters, and these experiments need {count}. "
             f"Share some with {remedy('share')}, or choose fewer rows with {remedy('where')}."
         )
-    bounds, orders, derived = {}, [], {}
+    bounds, orders, derived = dict[str, Bound](), [], {}
     for experiment in experiments:
         labels, limited = system.labels(experiment), model.in_group(experiment)
         for bound in limited.bounds:
             name = label_of(bound.name, experiment if bound.name in own else "")
             so_far = bounds.setdefault(name, bound)
-            bounds[name] = replace(bound, name=name, low=max(bound.low, so_far.low), high=min(bound.high, so_far.high))
+            bounds[name] = replace(
+                bound, name=name, low=max(bound.low, so_far.low), high=min(bound.high, so_far.high)
+            )
         orders += [Order(each.text, substitute(each.margin, labels)) for each in limited.orders]
         for each in model.derived:
             is_own = not set(own).isdisjoint(parameters_of(each.tree))

@@ -96,7 +96,7 @@ def _integrated(
     if len(elapsed) == 1:
         return first[None]
     warnings.filterwarnings("ignore", category=ODEintWarning)  # its report says the same
-    found, report = odeint(
+    found, report = odeint(  # type: ignore[call-overload]  # the stubs lack a tolerance for each state
         system.rates,
         first.ravel(),
         elapsed,
@@ -117,7 +117,9 @@ def _integrated(
 class _Sensitivities:
     """The equations of the states and of their derivatives, in the time that has passed since the start."""
 
-    def __init__(self, rates: Rates, members: Floats, by: Sequence[int], *, start: float, sizes: Floats, limit: float) -> None:
+    def __init__(
+        self, rates: Rates, members: Floats, by: Sequence[int], *, start: float, sizes: Floats, limit: float
+    ) -> None:
         self.shape = len(members), 1 + len(by), len(rates)
         self._table, self._fill = rates.table(members, by, by_state=bool(by))
         self._own, self._by_state = self._table[:, : 1 + len(by)], self._table[:, 1 + len(by) :]
@@ -145,7 +147,7 @@ class _Sensitivities:
         """Derivatives by a tiny constant may be huge, and are wrong only if they are not finite."""
         is_sound = (np.abs(found[:, 0]) < self._limit).all(axis=1) & np.isfinite(found).all(axis=(1, 2))
         if not is_sound.all():
-            raise _Failure(self._time, ~is_sound, self._evaluations)
+            raise _Failure(self._time, np.asarray(~is_sound), self._evaluations)
 
     def stalled(self) -> _Failure:
         """The blame goes to the members that move fastest."""

@@ -75,7 +75,9 @@ class Rates:
     @cached_property
     def has_moving_jumps(self) -> bool:
         """Whether a rate jumps at a time that the constants move. The sensitivity equations miss that."""
-        leaves = {node for tree in self.trees for node in walk(tree) if isinstance(node, Parameter | Variable)}
+        leaves = {
+            node for tree in self.trees for node in walk(tree) if isinstance(node, Parameter | Variable)
+        }
         slopes = (derivative(tree, leaf) for tree in self.trees for leaf in leaves - {TIME})
         return any(isinstance(node, Call) and node.function == JUMP for each in slopes for node in walk(each))
 
@@ -83,7 +85,7 @@ class Rates:
         """When a comparison with the time turns, as at either end of an infusion."""
         found = self._switches({}, _constants(list(members.T)))
         times = np.unique(np.concatenate([np.empty(0), *map(np.atleast_1d, found)]))
-        return times[np.isfinite(times)]
+        return np.asarray(times[np.isfinite(times)])
 
     @cached_property
     def _switches(self) -> Program:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from handfit.model.clauses import ClauseReader
 from handfit.model.coefficients import MAX_PARAMETERS, too_many
@@ -77,7 +78,9 @@ def _first_model(system: System, source: Source, table: Schema) -> Model:
         raise FormulaError(source.text, whole, "this system has no parameter: write a name for each constant")
     used = [*system.variables, *(each.name for each in system.responses)]
     braced = {name for name in system.parameters if name in source.columns or resembles(name, table, used)}
-    first = Model(Expression(Variable("y")), system.responses[0].right, braced=frozenset(braced), system=system)
+    first = Model(
+        Expression(Variable("y")), system.responses[0].right, braced=frozenset(braced), system=system
+    )
     return first.of_response(system.responses[0].name)
 
 
@@ -146,17 +149,23 @@ def _names(tokens: Statement) -> list[str]:
     """Those that may be columns."""
     return [
         token.value
-        for token, after in zip(tokens, tokens[1:], strict=False)
+        for token, after in pairwise(tokens)
         if token.kind == "column" or (token.kind == "name" and after.kind != "(")
     ]
 
 
 def _labels(others: Sequence[Statement], states: Collection[str], source: Source) -> tuple[str, list[str]]:
     """The text column that names the responses, and the labels meant. Columns go before labels."""
-    measured = [*states, *(name for each in _equations(others, source, None, states) for name in _names(_sides(each)[0]))]
+    measured = [
+        *states,
+        *(name for each in _equations(others, source, None, states) for name in _names(_sides(each)[0])),
+    ]
     if any(name == "y" or (name in source.columns and not source.columns[name]) for name in measured):
         return "", []
-    found = {column: [name for name in measured if name in (levels or ())] for column, levels in source.columns.items()}
+    found = {
+        column: [name for name in measured if name in (levels or ())]
+        for column, levels in source.columns.items()
+    }
     column = max(found, key=lambda each: len(found[each]), default="")
     return (column, found[column]) if found.get(column) else ("", [])
 
@@ -173,7 +182,10 @@ def _is_start(tokens: Statement, states: Collection[str], source: Source) -> boo
 
 
 def _equations(
-    statements: Sequence[Statement], source: Source, measured: Collection[str] | None, states: Collection[str] = ()
+    statements: Sequence[Statement],
+    source: Source,
+    measured: Collection[str] | None,
+    states: Collection[str] = (),
 ) -> list[Statement]:
     """Those that may say what is measured: with such names on the left, and a right side that varies."""
     varying, found = {*source.columns, *states, "x"}, []
@@ -200,8 +212,8 @@ def _helpers(
                 add(other)
             found.append(tokens)
 
-    for name in [each for each in defined if each in implied or uses(needed, each)]:
-        add(name)
+    for used in [each for each in defined if each in implied or uses(needed, each)]:
+        add(used)
     return found
 
 
@@ -266,13 +278,18 @@ class _Reader:
         measured = [name for name in self._states if name in (*table, *labels, "y") and name not in written]
         if not measured and not written:
             raise self._nothing_measured(table)
-        direct = (Response(name, Variable("`x`" if name == "x" else name), Variable(name), False) for name in measured)
+        direct = (
+            Response(name, Variable("`x`" if name == "x" else name), Variable(name), False)
+            for name in measured
+        )
         return *direct, *written.values()
 
     def _nothing_measured(self, table: Schema) -> FormulaError:
         source, last = self._source, quote(self._states[-1])
         meant = next((each for name in self._states if (each := closest(name, table))), None)
-        mend = f"name a state like a column{f', such as {quote(meant)}' if meant else ''}, or add ; y = {last}"
+        mend = (
+            f"name a state like a column{f', such as {quote(meant)}' if meant else ''}, or add ; y = {last}"
+        )
         return FormulaError(source.text, (0, len(source.text)), f"no state is measured: {mend}")
 
     def refuse_curves_in(self, clause: Statement) -> None:

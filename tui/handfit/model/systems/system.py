@@ -1,6 +1,6 @@
 """A system's statements as they were written, and the curve that they give each response."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -97,16 +97,6 @@ class System:
         """The tree with the solution in place of each state, so that it has only columns and parameters."""
         return substitute(rewrite(tree, self._solutions.get), self.labels(experiment))
 
-    def with_values(self, numbers: Mapping[str, Node]) -> "System":
-        return replace(
-            self,
-            responses=tuple(replace(each, right=substitute(each.right, numbers)) for each in self.responses),
-            states=tuple(
-                State(each.name, substitute(each.rate, numbers), substitute(each.start, numbers))
-                for each in self.states
-            ),
-        )
-
     @cached_property
     def _changing(self) -> dict[Node, Node]:
         """The time and the states, as `Rates` call them."""
@@ -125,7 +115,7 @@ class System:
             return {}
         places = {leaf: constant(place) for place, leaf in enumerate(self._constants, len(self.states))}
         renamed = (rewrite(each.rate, {**self._changing, **places}.get) for each in self.states)
-        rates = Rates(tuple(rewrite(tree, _of_amounts) for tree in renamed))
+        rates = Rates(tuple(rewrite(tree, of_amounts) for tree in renamed))
         names, time = tuple(each.name for each in self.states), Variable(self.time_key)
         equations = DifferentialEquations(names, rates, self.start)
         operands = (time, *(each.start for each in self.states), *self._constants)
@@ -133,13 +123,13 @@ class System:
         return {Variable(self.time): time, **solutions}  # type: ignore[dict-item]
 
 
-def _of_amounts(node: Node) -> Node | None:
+def of_amounts(node: Node) -> Node | None:
     """An amount that runs out passes zero by a rounding error, and its root must not then be undefined."""
     match node:
         case Binary("^", base, Number(value)) if value.is_integer():
             return None
         case Binary("^", base) if variables_of(base):
-            return replace(node, left=Apply("max", (rewrite(base, _of_amounts), _TINY)))
+            return replace(node, left=Apply("max", (rewrite(base, of_amounts), _TINY)))
         case Call("sqrt", operand) if variables_of(operand):
-            return replace(node, operand=Apply("max", (rewrite(operand, _of_amounts), _TINY)))
+            return replace(node, operand=Apply("max", (rewrite(operand, of_amounts), _TINY)))
     return None

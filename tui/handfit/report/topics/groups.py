@@ -20,6 +20,9 @@ _LEVEL = 0.05
 def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if "" in parts[0].groups:
         return
+    if whole.has_responses:
+        yield from _responses(whole)
+        return
     ways = ["a y for each"] if whole.setup.grouping.columns else []
     ways += [f"by {listing(whole.groups.by)}"] if whole.groups.by else []
     groups, fit = f"{counted(len(whole.groups), 'group')}, {' and '.join(ways)}", parts[0].fit
@@ -32,6 +35,14 @@ def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     yield Method(f"The {groups}, were fitted together, sharing {shared}.")
     test = "a likelihood ratio" if fit.first.scale.df is None else "an F"
     yield Method(f"Each parameter was compared between the groups by {test} test of it shared against apart.")
+
+
+def _responses(whole: Analysis) -> Iterator[Item]:
+    names = listing(list(dict.fromkeys(each.response_name for each in whole.models.values())))
+    count, scatter = len(whole.experiments), "one scatter"
+    where = f" in {counted(count, 'experiment')}" if count > 1 else ""
+    yield Section(Place.HEAD, [Text(f"{names}{where} are fitted together, with {scatter}.")])
+    yield Method(f"{names}{where} were fitted together, with {scatter}.")
 
 
 def _shared(fit: Fit) -> list[str]:
@@ -54,7 +65,7 @@ def pooled_groups(part: Part) -> Iterator[Item]:
 
 def differences(part: Part) -> Iterator[Item]:
     fit = part.fit
-    if not fit.pooling:
+    if not fit.pooling or part.whole.has_responses:
         return
     tests = {name: differs(part.whole, name) for name in fit.first.free}
     yield Fields({"differs": {name: each and {"f": each.f, "p": each.p} for name, each in tests.items()}})

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
+from handfit.analysis.rows.responses import response_columns
 from handfit.analysis.rows.usable import Dropped
 from handfit.notes import Note, Severity
 from handfit.report.document import Text
@@ -26,7 +27,11 @@ def rows_used(part: Part) -> Iterator[Item]:
 
 def _data(part: Part) -> Row:
     first = part.first
-    binding, source, ys = first.binding, first.workspace.source, first.setup.grouping.columns
+    binding, source, ys = (
+        first.binding,
+        first.workspace.source,
+        response_columns(first.model) or first.setup.grouping.columns,
+    )
     path, table = part.file or (source.name if source.kind == "file" else first.table.name, first.table)
     return {
         "source": path,
@@ -58,6 +63,9 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if count := whole.groups.ungrouped:
         figures = {"count": count, "columns": listing(whole.groups.by, last="or")}
         yield Note("ungrouped", Severity.WARNING, "{count:#row} left out, having no {columns}.", figures)
+    if labels := whole.groups.unmodelled:
+        finding = "The rows of {labels} are left out, having no equation."
+        yield Note("unmodelled", Severity.WARNING, finding, {"labels": labels})
     if parts[0].is_full and len(parts[0].groups) == len(parts) == 1:
         by_choice = [str(each) for each in dropped if each.by_choice]
     else:
@@ -91,7 +99,12 @@ def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
         yield f"Only rows with {whole.setup.where} were used."
     if reasons := [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]:
         yield f"It {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
-    elif not (whole.setup.where or whole.groups.ungrouped or len(whole.fit.groups) < len(whole.groups)):
+    elif not (
+        whole.setup.where
+        or whole.groups.ungrouped
+        or whole.groups.unmodelled
+        or len(whole.fit.groups) < len(whole.groups)
+    ):
         yield "No row was left out."
     if corrected := len(whole.edited.corrected):
         yield f"Corrections were made to {counted(corrected, 'cell')}."

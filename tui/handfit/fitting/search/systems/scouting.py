@@ -1,7 +1,6 @@
 """Minima of the rough solution, from many candidates at once."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -33,7 +32,11 @@ from handfit.model.tree import (
 from handfit.progress import Progress
 
 _CANDIDATES, _SCOUTS, _FEWEST_SCOUTS = 1_000, 36, 12
-_STIFFNESSES = (2e-2, 3e-3, 3e-4)  # for each stage, what moving by a factor of e costs, as a share of the loss
+_STIFFNESSES = (
+    2e-2,
+    3e-3,
+    3e-4,
+)  # for each stage, what moving by a factor of e costs, as a share of the loss
 _ITERATIONS = 5  # in each stage
 _FIRST_SWINGS, _LENGTHENING = 2.0, 1.8
 
@@ -46,7 +49,7 @@ class Scout:
 
 
 class SystemSpace:
-    """A parameter is its scale times sinh of its coordinate: it moves by ratios, yet can pass through zero."""
+    """A parameter is a scale times sinh of its coordinate: it moves by ratios, yet can pass zero."""
 
     roles, mirrored = Roles(), frozenset[str]()  # a system has none, but `FarValues` asks
 
@@ -116,7 +119,7 @@ class SystemSpace:
         return [*spans, rows]
 
     def _descended(self, points: Floats, rows: Sample, stiffness: float) -> tuple[Floats, Floats]:
-        """A weak pull towards where each began keeps a parameter that the rows barely hold from flying off."""
+        """A weak pull towards where each began stops a barely determined parameter flying off."""
         problem = GroupProblem(self._design.model, rows, self._limits)
         stack = Stack([Block(problem, self._design)], self.names, self._progress)
         start = Descent(stack).at(points, np.arange(len(points)))
@@ -134,24 +137,33 @@ class SystemSpace:
     def _scales(self) -> Floats:
         """Below its scale a parameter moves by steps. A starting value or an offset may well change sign."""
         in_rates = {
-            name for each in self.seen.solution.operands[1 + len(self.seen.equations.outputs) :] for name in parameters_of(each)
+            name
+            for each in self.seen.solution.operands[1 + len(self.seen.equations.outputs) :]
+            for name in parameters_of(each)
         }
         return np.array(
-            [0.01 * self.typical(name)[0] if name in in_rates else 0.02 * self.typical(name)[1] for name in self.names]
+            [
+                0.01 * self.typical(name)[0] if name in in_rates else 0.02 * self.typical(name)[1]
+                for name in self.names
+            ]
         )
 
     @cached_property
-    def _limits(self) -> Sequence[ParameterSpec]:
+    def _limits(self) -> tuple[ParameterSpec, ...]:
         free = (each for each in self.problem.parameters if not each.fixed)
         return tuple(
-            ParameterSpec(each.name, None, False, *(Limit(math.asinh(end / scale)) for end in (each.low, each.high)))
+            ParameterSpec(
+                each.name, low=Limit(math.asinh(each.low / scale)), high=Limit(math.asinh(each.high / scale))
+            )
             for each, scale in zip(free, self._scales.tolist(), strict=True)
         )
 
     @cached_property
     def _design(self) -> Design:
         rough = replace(self.seen.equations, grid=self.seen.grid)
-        tree = rewrite(self.seen.tree, lambda node: replace(node, routine=rough) if isinstance(node, Computed) else None)
+        tree = rewrite(
+            self.seen.tree, lambda node: replace(node, routine=rough) if isinstance(node, Computed) else None
+        )
         scaled: dict[str, Node] = {
             name: multiply(Number(scale), Call("sinh", Parameter(name)))
             for name, scale in zip(self.names, self._scales.tolist(), strict=True)

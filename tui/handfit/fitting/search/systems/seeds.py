@@ -92,7 +92,9 @@ class SystemSeeder(Seeder):
         """A state that is not measured is about as large as its start, or as one of the others."""
         sizes = {index: float(np.abs(each).max()) for index, each in self._measured.items()}
         for index, start in enumerate(self._starts):
-            if not self._unknown(start) and (size := np.abs(compute(start, self._rows.variables, self.values)).max()):
+            if not self._unknown(start) and (
+                size := np.abs(compute(start, self._rows.variables, self.values)).max()
+            ):
                 sizes.setdefault(index, float(size))
         known = [*sizes.values()] or [float(np.abs(self._rows.y).max()) or 1.0]
         return [

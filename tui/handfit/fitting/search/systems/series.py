@@ -37,7 +37,9 @@ class Observations:
         assert isinstance(self.solution.routine, DifferentialEquations)
         self.equations = self.solution.routine
         (self._time_key,) = variables_of(self.solution.operands[0])
-        rows = sample.take(np.lexsort((sample.y, *sample.variables.values(), sample.variables[self._time_key])))
+        rows = sample.take(
+            np.lexsort((sample.y, *sample.variables.values(), sample.variables[self._time_key]))
+        )
         if len(rows) > _MOST_ROWS:  # at random, since every so many rows could all be of one response
             rows = rows.take(np.sort(np.random.default_rng(0).choice(len(rows), _MOST_ROWS, replace=False)))
         self.rows = rows
@@ -109,5 +111,7 @@ class Observations:
 
     def correlation(self, residuals: Floats) -> float:
         """Of neighbours in time. It is near zero, or below, if the residuals are only noise."""
-        products = sum(float(residuals[each.places[1:]] @ residuals[each.places[:-1]]) for each in self.series)
+        products = sum(
+            float(residuals[each.places[1:]] @ residuals[each.places[:-1]]) for each in self.series
+        )
         return products / (float(residuals @ residuals) or 1.0)

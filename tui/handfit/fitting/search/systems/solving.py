@@ -109,7 +109,11 @@ class _Search:
         for scout in found:
             others = (each for each in (*self._followed, *chosen) if each.loss <= 1.02 * scout.loss)
             is_new = all(np.abs(scout.point - each.point).max() > _APART for each in others)
-            if is_new and (scout.loss <= margin or not self.minima) and len(chosen) < (_FINALISTS if scout.loss <= margin else 1):
+            if (
+                is_new
+                and (scout.loss <= margin or not self.minima)
+                and len(chosen) < (_FINALISTS if scout.loss <= margin else 1)
+            ):
                 chosen.append(scout)
         return chosen
 
@@ -159,23 +163,30 @@ def _apart(fit: GroupFit, other: _Minimum) -> dict[str, float]:
     return {
         name: other.values[name]
         for name in fit.free
-        if abs(other.values[name] - fit.values[name]) > 3 * (fit.stderr[name] or math.inf) + 1e-5 * abs(fit.values[name])
+        if abs(other.values[name] - fit.values[name])
+        > 3 * (fit.stderr[name] or math.inf) + 1e-5 * abs(fit.values[name])
     }
 
 
-def _fit(problem: GroupProblem, design: Design, start: Values, space: SystemSpace, progress: Progress) -> GroupFit:
+def _fit(
+    problem: GroupProblem, design: Design, start: Values, space: SystemSpace, progress: Progress
+) -> GroupFit:
     """On every row and by the real objective, with its doubts."""
 
     def pulse(_: float) -> None:
         progress(0.9)
 
     starts = [start]
-    residuals = problem.objective.residuals(problem.sample, partial(design.model.evaluate, values={**start, **problem.fixed}))
+    residuals = problem.objective.residuals(
+        problem.sample, partial(design.model.evaluate, values={**start, **problem.fixed})
+    )
     if not np.isfinite(residuals.standardised).all():
         starts += feasible_starts(problem, design, start, pulse)
     fit = local_fit(problem, design, starts, pulse)
     rows = (problem.objective.working(each, fit.curve) for each in problem.sample.chunks())
-    gradients = triangle((each.weigh(design.gradients(each.variables, fit.values)) for each in rows), len(fit.free))
+    gradients = triangle(
+        (each.weigh(design.gradients(each.variables, fit.values)) for each in rows), len(fit.free)
+    )
     if names := refusals.unidentifiable(design, gradients, math.sqrt(design.model.precision) / 30):
         raise refusals.indistinguishable(design, problem.sample, names)
     if not (noise := fit.noise) or fit.exact:

@@ -1,0 +1,42 @@
+"""Systems to start from and edit."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from handfit.model.definition import parse_model
+from handfit.model.tokens import quote, with_names_replaced
+
+
+@dataclass(frozen=True)
+class ExampleSystem:
+    """The fields are the keys of its table in examples.toml."""
+
+    about: str
+    equations: str
+    alone: str
+    keywords: str
+
+    @property
+    def states(self) -> list[str]:
+        system = parse_model(f"{self.equations}; {self.alone}", {}).system
+        return [each.name for each in system.states] if system else []
+
+    def written_for(self, time: str, curves: Sequence[str]) -> str:
+        """With its states named after the table's curves, if there is one for each; else for a single y."""
+        states, names = self.states, {"dt": f"d{quote(time)}"}
+        if len(states) > 1 and set(states) <= set(curves):
+            return with_names_replaced(self.equations, names)
+        if len(states) == 1 or len(states) != len(curves):
+            return with_names_replaced(f"{self.equations}; {self.alone}", names)
+        for state, curve in zip(states, map(quote, curves), strict=True):
+            names |= {state: curve, f"d{state}": f"d{curve}"}
+        return with_names_replaced(self.equations, names)
+
+
+@cache
+def example_systems() -> dict[str, ExampleSystem]:
+    tables = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
+    return {name: ExampleSystem(**table) for name, table in tables.items()}
