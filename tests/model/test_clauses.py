@@ -69,7 +69,7 @@ def test_a_quantity_that_names_groups_is_a_contrast():
         (f"{PARABOLA}; a = 2", "a", "fix it"),
         (f"{PARABOLA}; a", "a", "a bound"),
         (f"{PARABOLA}; a > 0, b > 0", ",", "; between clauses"),
-        (f"{PARABOLA}; a[one] > 0", "a[one]", "every group"),
+        (f"{PARABOLA}; a[one] > a[two]", "a[one] > a[two]", "within one group"),
         ("line; slop > 0", "slop", "did you mean slope?"),
         ("line; z = intercpt[a]", "intercpt[a]", "did you mean intercept?"),
         ("line; z = slope*x", "x", "is a column"),

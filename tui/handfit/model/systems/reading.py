@@ -42,7 +42,12 @@ def read_system(statements: Sequence[Statement], source: Source) -> Model | None
     time, table = _time(list(rates.values()), source), source.columns
     source = replace(source, columns={**table, **dict.fromkeys([*labels, *rates, time])})
     starts = [each for each in others if _is_start(each, rates, source)]
-    equations = _equations([each for each in others if each not in starts], source, {*table, *labels, "y"})
+    measurable = {
+        *table,
+        *labels,
+        *["y"] * bool(rates),
+    }  # among formulas, `dose = ...; y = ...` is more likely a slip
+    equations = _equations([each for each in others if each not in starts], source, measurable)
     if not rates and len(equations) < 2:
         return None
     if rates and "x" not in (time, *rates):
@@ -217,6 +222,11 @@ def _helpers(
     return found
 
 
+def _as_column(node: Node) -> Node | None:
+    """A response called x is the column of that name, and not the axis."""
+    return Variable("`x`") if node == Variable("x") else None
+
+
 class _Reader:
     def __init__(self, source: Source, time: str, states: Sequence[str]) -> None:
         self._source, self._time, self._states = source, time, states
@@ -267,7 +277,7 @@ class _Reader:
             right = rewrite(self.tree(right_tokens), curves.get)
             if self._states and not set(variables_of(right)) & set(self._states):
                 raise source.error(right, f"this uses no state: write {name} in terms of {self._states[0]}")
-            written[name] = Response(name, left, right)
+            written[name] = Response(name, rewrite(left, _as_column), right)
             if left == Variable(name):
                 curves[left] = right
         for each in written.values():
@@ -279,8 +289,7 @@ class _Reader:
         if not measured and not written:
             raise self._nothing_measured(table)
         direct = (
-            Response(name, Variable("`x`" if name == "x" else name), Variable(name), False)
-            for name in measured
+            Response(name, rewrite(Variable(name), _as_column), Variable(name), False) for name in measured
         )
         return *direct, *written.values()
 
