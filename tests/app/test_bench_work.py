@@ -1,5 +1,6 @@
 """What a scientist must find and read at 80x24. Puromycin's figures are R's; other data is invented."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -77,7 +78,8 @@ def test_a_control_among_doses_is_a_group(handfit):
     rows = [f"{x},{slope * x + 0.1 * (-1) ** x},{dose}" for dose, slope in slopes.items() for x in range(5)]
     Path("d.csv").write_text("\n".join(["t,od,dose", *rows, ""]))
     report = handfit("fit d.csv -x t -y od --by dose").prose
-    assert "control, 5, 20 and 100" in report and "5 rows left out, having no dose" in report
+    assert re.findall(r"slope\[(\w+)", report) == ["control", "5", "20", "100"]
+    assert "5 rows left out, having no dose" in report
     user = User("d.csv")
     user.session.prompt = None
     user.session.change(user.workspace.with_setup(x="t", y="od"))

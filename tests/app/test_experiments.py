@@ -98,7 +98,7 @@ def test_what_chance_cannot_change_is_refused(handfit):
 
 def test_groups_are_drawn_apart_or_refused(handfit):
     line = "fit puromycin --by state --chance resample:100"
-    assert "Chance in untreated, with seed 0 In 95% of 100 resamples" in handfit(line).prose
+    assert "untreated: In 95% of 100 resamples" in handfit(line).prose
     assert "these groups are one fit" in handfit(line, "--share", "slope").err
 
 

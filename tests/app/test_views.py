@@ -176,7 +176,8 @@ def test_edits_are_disclosed_and_a_typed_row_can_be_deleted():
         .press("6 home")
         .ask("enter", "7")
     )
-    assert all(text in user.press("5").prose for text in ("weeks of row 1", "2 rows (11 and 12)"))
+    report = user.press("5").prose + user.press("pagedown").prose
+    assert all(text in report for text in ("weeks of row 1", "2 rows (11 and 12)"))
     user.press("6 end up erase_row")
     assert user.session.analysis.rows.excluded.x.tolist() == [10]
     assert len(user.session.analysis.table) == 11

@@ -153,7 +153,7 @@ def test_writing_folds_signs(text, written):
     ("language", "written"),
     [
         ("plain", 'log(y) = -2e-9*exp(-x^2)/log(`a\\"$ b`) + pi'),
-        ("python", "log_y = -2e-9*np.exp(-x**2)/np.log(data['a\\\\\"$ b']) + np.pi"),
+        ("python", "log_y = -2e-9*np.exp(-x**2.0)/np.log(1.0*data['a\\\\\"$ b']) + np.pi"),
         ("r", 'log_y <- -2e-9*exp(-x^2)/log(`a\\\\"$ b`) + pi'),
         ("spreadsheet", "=-2E-9*EXP(-(A2^2))/LN(B2) + PI()"),
         (

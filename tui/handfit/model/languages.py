@@ -2,10 +2,13 @@
 
 import keyword
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from handfit.errors import InputError
+from handfit.model.functions import COMPARISONS
 from handfit.model.tree import (
     ONE,
     PI,
@@ -15,6 +18,7 @@ from handfit.model.tree import (
     Apply,
     Binary,
     Call,
+    Indicator,
     Negate,
     Node,
     Number,
@@ -64,6 +68,30 @@ def _with_positive_widths(operands: Sequence[Node]) -> list[Node]:
     return [position, *(Number(abs(w.value)) if isinstance(w, Number) else Call("abs", w) for w in widths)]
 
 
+def _in_floats(node: Node) -> Node:
+    """Integers overflow in silence and refuse negative powers, so a column first meets a float."""
+    match node:
+        case Variable():
+            return Binary("*", ONE, node)
+        case Binary(operator, left, right):
+            keeps_left = isinstance(left, Variable) and not isinstance(right, Variable | Indicator)
+            keeps_right = isinstance(right, Variable) and not isinstance(left, Indicator)
+            return Binary(
+                operator,
+                left if keeps_left else _in_floats(left),
+                right if keeps_right else _in_floats(right),
+            )
+        case Negate(operand) | Call(_, operand):
+            return replace(node, operand=_in_floats(operand))
+        case Apply(function, operands) if function not in COMPARISONS:
+            return Apply(function, tuple(map(_in_floats, operands)))
+        case Apply(function, operands):
+            return Apply(
+                function, tuple(each if isinstance(each, Variable) else _in_floats(each) for each in operands)
+            )
+    return node
+
+
 class _Formula(Plain):
     def __init__(self, keys: Sequence[str]) -> None:
         super().__init__()
@@ -93,7 +121,11 @@ class _Python(_Formula):
     }
 
     def equation(self, left: Node, right: Node) -> str:
-        return f"{_identifier(Plain().text(left))} = {self.text(right)}"
+        return f"{_identifier(Plain().text(left))} = {self.text(_in_floats(right))}"
+
+    def number(self, value: float) -> str:
+        text = super().number(value)
+        return f"{text}.0" if text.lstrip("-").isdecimal() else text
 
     def pi(self) -> str:
         return "np.pi"
@@ -151,6 +183,10 @@ class _R(_Formula):
             return f"mapply({self._VOIGT}, {', '.join(map(self.text, _with_positive_widths(operands)))})"
         return super().call("p" + function if function in ("min", "max") else function, *operands)
 
+    def product(self, left: Node, right: Node) -> str:
+        may_overflow = isinstance(left, Variable) and isinstance(right, Variable)  # as integers
+        return super().product(Binary("*", ONE, left) if may_overflow else left, right)
+
     @staticmethod
     def _quoted(text: str, mark: str) -> str:
         return mark + inert(text).replace("\\", "\\\\").replace(mark, "\\" + mark) + mark
@@ -205,8 +241,15 @@ class _Spreadsheet(_Formula):
         return "-" + self.operand(operand, ATOM)  # spreadsheets read -x^2 as (-x)^2
 
 
+# pdflatex knows no Greek letter. Those that look like Latin ones have no command either.
+_GREEK = {
+    char: unicodedata.name(char).split()[-1].lower().replace("lamda", "lambda")
+    for char in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_GREEK |= {char: _GREEK[char.lower()].capitalize() for char in "ΓΔΘΛΞΠΣΦΨΩ"}
 _LATEX_ESCAPES = str.maketrans(
     {char: "\\" + char for char in "#$%&_{}"}
+    | {char: rf"\ensuremath{{\{name}}}" for char, name in _GREEK.items()}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
@@ -291,5 +334,6 @@ LANGUAGES: dict[str, Callable[[Sequence[str]], _Formula]] = {
 }
 
 
-def write_equation(left: Node, right: Node, language: str) -> str:
-    return LANGUAGES[language](variables_of(right)).equation(left, right)
+def write_equation(left: Node, right: Node, language: str, keys: Sequence[str] = ()) -> str:
+    """`keys` are the variables in the order of a spreadsheet's columns; else they come as they are used."""
+    return LANGUAGES[language](keys or variables_of(right)).equation(left, right)

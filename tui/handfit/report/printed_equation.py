@@ -1,5 +1,6 @@
 """The equation in another tool's language, with the notes and warnings that must go with it."""
 
+import re
 from collections.abc import Sequence
 
 from handfit.analysis.core import Analysis
@@ -31,6 +32,8 @@ def _equation_text(groups: Sequence[Analysis], language: str, by_hand: bool) -> 
     values = HandModel(analysis).when_final().values if by_hand else analysis.best.values
     written = equation(analysis.model, values, analysis.rows.train.sample, fit, language)
     notes = _equation_notes(analysis, language)
+    if language == "latex" and re.search(r"\\(text|operatorname|begin){", written):
+        notes.append("It needs the package amsmath")
     if not by_hand:
         notes += dict.fromkeys(f"Warning: {each.text}" for own in groups for each in fit_notes(own))
     comment = _COMMENTS.get(language, "")
@@ -41,8 +44,9 @@ def _equation_notes(analysis: Analysis, language: str) -> list[str]:
     """What a reader would get wrong: a variable or a result that is not simply the column."""
     binding, notes = analysis.binding, []
     for index, (key, each) in enumerate(zip(binding.model.variables, binding.predictors, strict=True)):
-        if each.clock or each.expression:
-            name = f"{chr(ord('A') + index)}2" if index < 26 and language == "spreadsheet" else f"Here {key}"
+        is_cell = index < 26 and language == "spreadsheet"
+        if each.clock or each.expression or (is_cell and binding.several):
+            name = f"{chr(ord('A') + index)}2" if is_cell else f"Here {key}"
             notes.append(f"{name} is {each.name}" + (f", counted in {each.unit}" if each.clock else ""))
     if binding.response.expression or binding.response.clock:
         unit = f", counted in {binding.response.unit}" if binding.response.clock else ""

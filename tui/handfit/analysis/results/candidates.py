@@ -174,7 +174,9 @@ def _likely_fields(analysis: Analysis, so_far: Ranking) -> list[str]:
         if each.kept.name in PRESETS and not _is_linear(PRESETS[each.kept.name]):
             gaps.setdefault(PRESETS[each.kept.name].field, so_far.delta_aicc(each))
     gaps.pop(PRESETS["line"].field, None)
-    if any(each.kind in ("shape", "serial") for each in checks(analysis_of(analysis, leader.kept))):
+    own = analysis_of(analysis, leader.kept)
+    longest = max(own.fit.groups, key=lambda name: own.fit.groups[name].scores.n)
+    if any(each.kind in ("shape", "serial") for each in checks(own.of_group(longest))):
         return list(gaps)[:2]
     if leader.free <= 2 and leader.fit and leader.fit.linear:
         return []
@@ -238,8 +240,8 @@ def _scored_candidate(own: Analysis, kept: Kept, reference_key: Hashable) -> Wor
     try:
         if _basis(own) != _basis(reference := _reference(own)):
             raise InputError(_unlike(own, reference))
-        if len(own.rows.train) < len(own.free) + 3:
-            rows, parameters = counted(len(own.rows.train), "row"), counted(len(own.free), "parameter")
+        if (most := max(len(each.train) for each in own.all_rows.values())) < len(own.free) + 3:
+            rows, parameters = counted(most, "row"), counted(len(own.free), "parameter")
             raise FitError(f"AICc needs more than {rows} to judge {parameters}")
         result = scored_model(own, kept)
         if result.fit and (not result.fit.trusted or any(each.kind == "pole" for each in result.fit.notes)):

@@ -8,6 +8,8 @@ from handfit.analysis.cache import Stopped, Work, cached, done, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.validation import best_test_scores
+from handfit.analysis.rows.selection import Rows
+from handfit.analysis.rows.subset import span
 from handfit.errors import FitError, HandfitError
 from handfit.fitting import Fit, GroupFit, Problem, Scores
 from handfit.fitting.inference.criteria import Criterion, criteria, ranking_aiccs
@@ -18,6 +20,7 @@ from handfit.text import listing
 from handfit.workspace import Kept
 
 _ROUNDING = 1e-9
+_ENOUGH_ROWS = 8  # more give an AICc for six parameters
 _AS_GOOD = 2  # in AICc
 _POLYNOMIALS = ("mean", "line", "quadratic", "cubic")
 
@@ -205,7 +208,7 @@ def _members(analysis: Analysis, kept: Kept) -> list[Analysis]:
 
     A group that the model cannot fit counts with its mean, while such groups are few.
     """
-    names = list(analysis.all_rows)
+    names = list(analysis.all_rows) if analysis.is_pooled else _able_to_judge(analysis.all_rows)
     if len(names) == 1:
         return [analysis.of_group(names[0])]
     failed = [name for name in names if name not in analysis.fit.groups]
@@ -213,6 +216,16 @@ def _members(analysis: Analysis, kept: Kept) -> list[Analysis]:
         raise FitError(f"it has no fit for {listing(failed, 4)}")
     mean = analysis_of(analysis, Kept("", replace(kept.setup, model="mean", fixed=()), None))
     return [(mean if name in failed else analysis).of_group(name) for name in names]
+
+
+def _able_to_judge(groups: Mapping[str, Rows]) -> list[str]:
+    """Not a group whose x does not vary, nor one that was cut short: it would rule out models for the rest."""
+    fewest = min(_ENOUGH_ROWS, max(len(each.train) for each in groups.values()) / 2)
+    return [
+        name
+        for name, each in groups.items()
+        if len(each.train) > fewest and (each.train.x is None or len(set(span(each.train.x))) > 1)
+    ] or list(groups)
 
 
 def _train_and_test(own: Analysis, *, by_hand: bool) -> tuple[Scores, Scores | None]:

@@ -45,7 +45,9 @@ def equation(
         shifted, shifted_numbers = recentred(model, _exact(values, fit), centres)
         if (fewer := judge.digits(shifted, shifted_numbers)) + _WORTH_SHIFTING <= digits:
             tree, numbers, digits = shifted, shifted_numbers, fewer
-    return write_equation(model.response.tree, with_values(tree, _rounded(numbers, digits)), language)
+    return write_equation(
+        model.response.tree, with_values(tree, _rounded(numbers, digits)), language, model.variables
+    )
 
 
 def _exact(values: Values, fit: GroupFit | None) -> Mapping[str, Fraction]:

@@ -50,8 +50,8 @@ def _blocks(whole: Analysis, ranking: Ranking, is_full: bool) -> Iterator[Block]
         test = number(each.test.rmse) if each.test else "none" if setup.split else ""
         grid.append([each.kept.name, str(each.free), delta_text(ranking.delta_aicc(each)), test, *nested])
     used = [0, *(column for column in range(1, len(grid[0])) if any(row[column] for row in grid[1:]))]
-    yield Grid([[row[column] for column in used] for row in grid])
     yield Text(_how_ranked(ranking, candidate_name(setup.model)))
+    yield Grid([[row[column] for column in used] for row in grid])
     if not is_full:
         return
     if rest := [each.kept.name for each in ranking.candidates if each not in shown]:

@@ -12,7 +12,7 @@ from handfit.report.result import Place, Result, Section, Term
 from handfit.report.sentences import DOUBT, estimate_cells, interval_in_words, with_error
 from handfit.text import listing
 
-_MOST_LISTED = 24  # estimates of a pooled fit; with more, the groups' own go into a table
+_MOST_LISTED, _MOST_SIDE_BY_SIDE = 24, 4  # estimates, and groups that are fitted apart
 _FEW_GROUPS = 12  # for which the short report has a table of intervals too
 _LEADS = {
     Severity.FAILURE: "",
@@ -47,8 +47,11 @@ def section_blocks(sections: Iterable[Section]) -> Iterator[Block]:
 
 
 def _estimates(result: Result) -> Iterator[Block]:
-    listed = {each.label: each for each in result.terms} if result.is_one_fit else {}
-    if len(listed) > _MOST_LISTED and result.is_pooled:
+    """A list has room for the intervals. Many groups go into a table, with a row for each."""
+    names = list(dict.fromkeys(each.name for each in result.terms))
+    listed = {each.label: each for each in sorted(result.terms, key=lambda each: names.index(each.name))}
+    is_long = len(listed) > _MOST_LISTED or (not result.is_pooled and len(result.names) > _MOST_SIDE_BY_SIDE)
+    if is_long:
         listed = {label: each for label, each in listed.items() if label == each.name}
     if listed:
         yield from _estimate_list(list(listed.values()))

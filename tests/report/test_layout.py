@@ -1,0 +1,74 @@
+"""The report leads with the answer, and says each thing once. The data is invented."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from handfit.report.topics.chance import estimates_in_words
+from handfit.workspace import Chance
+
+
+def write(header, rows):
+    Path("d.csv").write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+
+
+def row_of(name, report):
+    return next(line.split() for line in report.splitlines() if line.startswith(f"{name} "))
+
+
+def test_a_plain_fit_takes_one_screen_and_full_adds_the_rest(handfit):
+    line = "fit penguins --where 'year > 2007'"
+    short, full = handfit(line).out, handfit(f"{line} --full").out
+    assert len(short.splitlines()) <= 24
+    for report in (short, full):
+        assert re.search("estimate +error", "\n".join(report.splitlines()[:8]))
+    assert all(each in full and each not in short for each in ("correlation", "row 1 (line 2)"))
+
+
+def test_a_position_or_a_scale_is_not_tested_against_zero(handfit):
+    write("x,y", [(x, 2 + 5 * np.exp(-((x - 9) ** 2) / 8) + (-1) ** x / 20) for x in range(20)])
+    report = handfit("fit d.csv -m 'a*exp(-((x - mid)/w)^2) + c'").out
+    assert [len(row_of(name, report)) for name in ("mid", "w", "c")] == [6, 6, 8]
+
+
+def test_a_note_about_many_groups_is_said_once_and_their_names_are_told_apart(handfit):
+    wells = [(row, column) for row in "AB" for column in range(1, 9)]
+    write("r,c,x,y", [(r, c, x, (x - 9) ** 2 + np.sin(7 * x + c)) for r, c in wells for x in range(20)])
+    ran = handfit("fit d.csv -x x -y y --by r,c")
+    assert len(ran.out.splitlines()) <= len(wells) + 18
+    assert (ran.prose.count("The rows bend"), ran.err.count("The rows bend")) == (1, 1)
+    assert "(A, 2), (A, 3)" in ran.prose
+
+
+def test_no_conclusion_is_drawn_from_errors_that_are_off(handfit):
+    write("x,y", [(x, (-1) ** (x // 2) * x**2 / 100) for x in range(1, 61)])
+    record, ran = handfit("fit d.csv --json").json, handfit("fit d.csv --full")
+    low, high = record["best"]["params"]["slope"]["ci95"]
+    assert low < 0 < high and "spread" in [each["kind"] for each in record["checks"]]
+    assert "no trend" not in ran.prose and "F =" not in ran.prose
+
+
+def test_advice_does_not_follow_the_methods_into_the_paper(handfit):
+    write("x,y", [(x, x + (-1) ** (x // 2) * x**2 / 200) for x in range(1, 61)])
+    ran = handfit("fit d.csv --format methods")
+    assert "scatter grows" in ran.out and "--noise" not in ran.out and "--noise" in ran.err
+
+
+def test_one_wild_resample_does_not_round_the_others_away():
+    class Draws:
+        chance, undetermined = Chance("resample"), 0
+
+        def __len__(self):
+            return 1000
+
+        def spread(self, name):
+            return 4e3
+
+        def middle(self, name):
+            return 2.47, 7.37
+
+        def caught(self, name):
+            return None
+
+    assert "2.47 to 7.37" in estimates_in_words(Draws(), "km", None)
