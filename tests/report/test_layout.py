@@ -34,7 +34,10 @@ def test_a_position_or_a_scale_is_not_tested_against_zero(handfit):
 
 def test_a_note_about_many_groups_is_said_once_and_their_names_are_told_apart(handfit):
     wells = [(row, column) for row in "AB" for column in range(1, 9)]
-    write("r,c,x,y", [(r, c, x, (x - 9) ** 2 + np.sin(7 * x + c)) for r, c in wells for x in range(20)])
+    write(
+        "r,c,x,y",
+        [(r, c, x, (c < 8) * (x - 9) ** 2 + np.sin(7 * x * x + c)) for r, c in wells for x in range(20)],
+    )
     ran = handfit("fit d.csv -x x -y y --by r,c")
     assert len(ran.out.splitlines()) <= len(wells) + 18
     assert (ran.prose.count("The rows bend"), ran.err.count("The rows bend")) == (1, 1)

@@ -219,7 +219,7 @@ def _members(analysis: Analysis, kept: Kept) -> list[Analysis]:
 
 
 def _able_to_judge(groups: Mapping[str, Rows]) -> list[str]:
-    """Not a group whose x does not vary, nor one that was cut short: it would rule out models for the rest."""
+    """Not one whose x does not vary, or that was cut short: it would rule out models for the rest."""
     fewest = min(_ENOUGH_ROWS, max(len(each.train) for each in groups.values()) / 2)
     return [
         name
