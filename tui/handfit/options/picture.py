@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from pathlib import Path
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
@@ -9,15 +10,26 @@ from handfit.analysis.results.plot_space import plot_space
 from handfit.errors import InputError
 from handfit.model import parse_number
 from handfit.options.option import Given, Option
+from handfit.plot.scales import is_log_x
+from handfit.plot.traces import PARTS
 from handfit.remedies import remedy
-from handfit.workspace import Workspace
+from handfit.text import closest, listing
+from handfit.workspace import Part, Range, Workspace
+
+_MILLIMETRES = {"mm": 1.0, "cm": 10.0, "in": 25.4}
+_UNIT, _LENGTH = "mm|cm|in(?:ch|ches)?", r"\d+\.?\d*|\.\d+"
+_SIZE = re.compile(
+    rf"(?P<width>{_LENGTH}) *(?P<first_unit>{_UNIT})? *[x×*,] *(?P<height>{_LENGTH}) *(?P<unit>{_UNIT})?"
+)
+_SMALLEST, _LARGEST = 30, 600  # millimetres
 
 
 def _apply_log(analysis: Analysis, given: Given, axis: str) -> Workspace:
     space = if_ready(lambda: plot_space(analysis))  # the explorer may have yet to ask for the columns
     if space and (getattr(space, f"{axis}_range")[1] <= 0 or (axis == "x" and space.levels)):
         raise InputError(f"{remedy(f'log_{axis}')} needs positive numbers, and {axis} has none.")
-    return analysis.workspace.with_extras(**{f"log_{axis}": True})
+    workspace = analysis.workspace.with_extras(**{f"log_{axis}": True})
+    return workspace.with_extras(linear_x=False) if axis == "x" else workspace
 
 
 def _apply_range(analysis: Analysis, given: Given, axis: str) -> Workspace:
@@ -33,7 +45,8 @@ def _apply_range(analysis: Analysis, given: Given, axis: str) -> Workspace:
     low, high = (parse(end) if end else default for end, default in zip(ends, whole, strict=True))
     if not low < high:
         raise InputError(f"{option} cannot be '{text}': its low end, {low:g}, is not below {high:g}.")
-    if getattr(analysis.workspace.extras, f"log_{axis}") and (low < 0 or high <= 0) and ends[0]:
+    is_log = is_log_x(analysis) if axis == "x" else analysis.workspace.extras.log_y
+    if is_log and (low < 0 or high <= 0) and ends[0]:
         raise InputError(f"{option} cannot be '{text}': a log axis has no place for negative numbers.")
     return analysis.workspace.with_look(**{f"zoom_{axis}": (low, high)})
 
@@ -41,6 +54,53 @@ def _apply_range(analysis: Analysis, given: Given, axis: str) -> Workspace:
 def _read_range(analysis: Analysis, axis: str) -> str:
     zoom = getattr(analysis.workspace.look, f"zoom_{axis}")
     return ",".join(map(repr, zoom)) if zoom else ""
+
+
+def _apply_parts(analysis: Analysis, given: Given) -> Workspace:
+    shown, hidden = (_parts(given, name) for name in ("show", "hide"))
+    if both := sorted(set(shown) & set(hidden)):
+        raise InputError(f"{listing(both)} cannot be both shown and hidden. Name each part once.")
+    return analysis.workspace.with_parts(*shown, shown=True).with_parts(*hidden, shown=False)
+
+
+def _parts(given: Given, option: str) -> list[Part]:
+    names = given.get(option).lower().replace(",", " ").split()
+    for name in names:
+        if name not in PARTS:
+            guess = f"Did you mean {near}? " if (near := closest(name, PARTS)) else ""
+            raise InputError(
+                f"{remedy(option)} cannot be '{name}'. {guess}The parts are {listing(PARTS, 20)}."
+            )
+    return [part for part in PARTS if part in names]
+
+
+def parse_size(text: str) -> Range:
+    """A width and a height in millimetres."""
+    found = _SIZE.fullmatch(text.strip().lower())
+    if not found or not found["unit"]:
+        raise InputError(f"'{text}' is not a size. Give a width, a height and a unit: 85x60mm, or 3.5x2.5in.")
+    width = float(found["width"]) * _MILLIMETRES[(found["first_unit"] or found["unit"])[:2]]
+    height = float(found["height"]) * _MILLIMETRES[found["unit"][:2]]
+    if not all(_SMALLEST <= each <= _LARGEST for each in (width, height)):
+        raise InputError(f"Each side of a figure is from {_SMALLEST} to {_LARGEST} mm, and {text} is not.")
+    return round(width, 6), round(height, 6)
+
+
+def size_text(size: Range | None) -> str:
+    return f"{size[0]:.9g}x{size[1]:.9g}mm" if size else ""
+
+
+def style_path(text: str) -> str:
+    path = Path(text).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no style sheet {text}. Give the path of a .mplstyle file.")
+    return str(path.resolve())
+
+
+def _apply_linear(analysis: Analysis, given: Given) -> Workspace:
+    if "log_x" in given:
+        raise InputError(f"Give {remedy('log_x')} or {remedy('linear_x')}, not both.")
+    return analysis.workspace.with_extras(linear_x=True, log_x=False)
 
 
 def _read_replicates(analysis: Analysis) -> str:
@@ -65,6 +125,13 @@ PICTURE_OPTIONS = (
         read=lambda analysis: analysis.workspace.extras.log_y,
     ),
     Option(
+        "linear_x",
+        "",
+        "Keep x linear for a preset in the dose.",
+        apply=_apply_linear,
+        read=lambda analysis: analysis.workspace.extras.linear_x,
+    ),
+    Option(
         "x_range",
         "0,10",
         "Draw only this range of x; every row is still fitted.",
@@ -86,5 +153,49 @@ PICTURE_OPTIONS = (
         choices=("sd", "sem"),
         apply=lambda analysis, given: analysis.workspace.with_extras(replicates=given.get("replicates")),
         read=_read_replicates,
+    ),
+    Option(
+        "show",
+        "PARTS",
+        f"Add parts to the picture: {', '.join(PARTS)}.",
+        repeats=True,
+        examples=lambda: PARTS,
+        apply=_apply_parts,
+        check=partial(_parts, option="show"),
+        read=lambda analysis: ",".join(analysis.workspace.extras.show),
+    ),
+    Option(
+        "hide",
+        "PARTS",
+        "Leave parts out.",
+        repeats=True,
+        examples=lambda: PARTS,
+        apply=_apply_parts,
+        check=partial(_parts, option="hide"),
+        read=lambda analysis: ",".join(analysis.workspace.extras.hide),
+    ),
+    Option(
+        "overlay",
+        "",
+        "Draw all groups on one plot, however many.",
+        apply=lambda analysis, given: analysis.workspace.with_extras(overlay=True, panels=False),
+        read=lambda analysis: analysis.workspace.extras.overlay,
+    ),
+    Option(
+        "size",
+        "85x60mm",
+        "A figure's size, in mm, cm or in; its text keeps its size in points.",
+        apply=lambda analysis, given: analysis.workspace.with_extras(size=parse_size(given.get("size"))),
+        check=lambda given: parse_size(given.get("size")),
+        read=lambda analysis: size_text(analysis.workspace.extras.size),
+    ),
+    Option(
+        "style",
+        "FILE",
+        "A matplotlib style sheet for a figure.",
+        takes="file",
+        apply=lambda analysis, given: analysis.workspace.with_extras(style=style_path(given.get("style"))),
+        check=lambda given: style_path(given.get("style")),
+        read=lambda analysis: Path(style) if (style := analysis.workspace.extras.style) else None,
     ),
 )

@@ -1,7 +1,7 @@
 """An axis: its limits, its scale and its round ticks."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from handfit.data import Clock
 from handfit.digits import digits_to_show, magnitude, next_rung, number, rung_near
 
 _LIMIT = 1e300
+_SLIGHT_WASTE = 0.12
 # Where a log axis has a place for zero: that place, the break after it, and the start of the scale proper.
 ZERO_SHARE, BREAK_SHARE, _LOG_SHARE = 0.025, 0.075, 0.13
 
@@ -24,6 +25,8 @@ class Axis:
     levels: tuple[str, ...] | None = None
     whole_numbers: bool = False  # no tick falls between them
     has_zero: bool = False  # a log axis that is broken, to give zero a place before `low`
+    is_zoomed: bool = False  # the user chose its limits
+    spanned: tuple[float, float] | None = None  # by the rows, where there is room to name only that
 
     def share(self, values: Floats | float) -> Floats:
         """0 at the low end and 1 at the high. What a log axis cannot show is NaN."""
@@ -68,6 +71,57 @@ class Axis:
             ticks = _round_ticks(self.low, self.high, count)
         inside = [tick for tick in ticks if self.low <= tick[0] <= self.high]
         return [(0.0, "0"), *inside] if self.has_zero else inside
+
+
+def holding(axis: Axis, low: float, high: float) -> Axis:
+    """Widened to show these values, unless the user chose its limits."""
+    if axis.is_zoomed or (axis.log and low <= 0):
+        low = axis.low
+    if axis.is_zoomed or (axis.low <= low and high <= axis.high):
+        return axis
+    start, end = padded(min(low, axis.low), max(high, axis.high), axis.log, margin=0.03)
+    return replace(
+        axis, low=start if low < axis.low else axis.low, high=end if high > axis.high else axis.high
+    )
+
+
+def on_cells(axis: Axis, cells: int, count: int) -> tuple[Axis, list[tuple[float, str]]]:
+    """The axis and its ticks, stretched so that even ticks lie a whole number of cells apart.
+
+    Fewer ticks than `count` are taken where that wastes much less of the room.
+    """
+    found = [_stretched(axis, cells, axis.ticks(each)) for each in (count, count * 2 // 3, count // 2)]
+    usable = [found[0], *(each for each in found if len(each[2]) >= 3)]
+    _, stretched, ticks = min(usable, key=lambda each: max(each[0], _SLIGHT_WASTE))
+    return stretched, ticks
+
+
+def _stretched(
+    axis: Axis, cells: int, ticks: list[tuple[float, str]]
+) -> tuple[float, Axis, list[tuple[float, str]]]:
+    """With the share of the room that it wastes."""
+    start = _LOG_SHARE * cells * axis.has_zero
+    places = axis.share(np.array([value for value, _ in ticks[axis.has_zero :]])) * cells - start
+    gaps, room = np.diff(places), cells - start
+    if len(gaps) < 2 or np.ptp(gaps) > 1e-3 * gaps[0] or gaps[0] < 1:
+        return 0.0, axis, ticks
+    scale = math.floor(gaps[0] + 1e-6) / gaps[0]
+    # The first tick goes to the middle of a cell, as near as leaves the spare room even at both ends.
+    spare = room * (1 - scale)
+    first = start + scale * places[0]
+    shift = min(max(math.floor(first + spare / 2) + 0.5 - first, 0), spare)
+    if abs((first + shift + 0.5) % 1 - 0.5) < 0.01:  # on an edge, rounding would decide each tick's cell
+        shift += 0.02
+    low, high = axis.at((start + (np.array([0, room]) - shift) / scale) / cells).tolist()
+    wider = replace(axis, low=low, high=high)
+    more = (wider.ticks(len(ticks) + extra) for extra in (2, 1))
+    values = {value for value, _ in ticks}
+    same_step = (
+        each
+        for each in more
+        if [tick for tick in each if axis.low <= tick[0] <= axis.high or tick[0] in values] == ticks
+    )
+    return 1 - scale, wider, next(same_step, ticks)
 
 
 def padded(low: float, high: float, log: bool = False, margin: float = 0.04) -> tuple[float, float]:

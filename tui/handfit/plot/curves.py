@@ -8,12 +8,17 @@ from handfit.arrays import Floats, Mask
 from handfit.plot import kernel
 from handfit.plot.axis import Axis
 from handfit.plot.canvas import BRAILLE, DOT_BITS, Glyphs
+from handfit.workspace import Range
 
 Function = Callable[[Floats], Floats]
 
 _SAMPLES_PER_CELL = 8  # four to a dot, so that a fast wave fills its envelope and does not alias
 _STEEP = 3  # a jump of this many dots between samples may be a pole
 _FAR = 1e9  # dots
+# For each of a cell's 256 patterns: which dots it has, and its dots moved down within the cell and out of it.
+_HAS_DOT = np.arange(256)[:, None, None] & DOT_BITS > 0
+_DOUBLED = (np.arange(256) | (_HAS_DOT[:, :-1] * DOT_BITS[1:]).sum(axis=(1, 2))).astype(np.uint32)
+_SPILLING = (_HAS_DOT[:, -1] * DOT_BITS[0]).sum(axis=1).astype(np.uint32)
 
 
 def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, arrows: bool = True) -> Glyphs:
@@ -45,22 +50,25 @@ def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, a
     return layer
 
 
-def dashed(layer: Glyphs) -> Glyphs:
-    """A gap in every fourth column tells a curve from a solid one without colour."""
-    broken = layer.copy()
-    broken[:, 3::4] *= broken[:, 3::4] < BRAILLE  # arrows stay
-    return broken
+def within(function: Function, span: Range | None) -> Function:
+    if span is None:
+        return function
+    return lambda x: np.where((x >= span[0]) & (x <= span[1]), function(x), np.nan)
+
+
+def heavy(layer: Glyphs) -> Glyphs:
+    """With a second dot under each."""
+    dots = (layer - BRAILLE) * (layer > BRAILLE)
+    below = np.zeros_like(dots)
+    below[1:] = _SPILLING[dots[:-1]]
+    dots = _DOUBLED[dots] | below
+    return np.where((dots > 0) & ((layer == 0) | (layer > BRAILLE)), dots + BRAILLE, layer)
 
 
 def dotted(layer: Glyphs) -> Glyphs:
     """Every other dot across and down, for a curve that must stay in the background without colour."""
     dots = layer & int(DOT_BITS[::2, 0].sum() + DOT_BITS[1::2, 1].sum())
     return np.where((layer > BRAILLE) & (dots > 0), dots + BRAILLE, 0).astype(np.uint32)
-
-
-def dash_columns(width: int) -> Mask:
-    """The columns in which a dashed curve keeps its style, where it shares cells with a solid one."""
-    return np.arange(width) % 4 < 2
 
 
 def _break_at_poles(heights: Function, shares: Floats, dots: Floats, top: int) -> tuple[Floats, Floats]:

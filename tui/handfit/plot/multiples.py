@@ -1,40 +1,27 @@
 """Small multiples: a plot for each group, all on the same axes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handfit.analysis.core import Analysis
-from handfit.analysis.results.plot_space import plot_space
-from handfit.analysis.rows.subset import span
-from handfit.arrays import Floats, Mask
+from handfit.analysis.cache import Cache
+from handfit.arrays import Mask
 from handfit.digits import number
-from handfit.plot import kernel
 from handfit.plot.arrangement import Arrangement, as_plate, in_rows
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import BRAILLE, SERIES_STYLES, Canvas, Style, braille
-from handfit.plot.curves import Function
-from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.points import bin_points, marker_dots
-from handfit.plot.scales import scene_axes
+from handfit.plot.canvas import Canvas, Style, braille, per_cell
+from handfit.plot.curves import Function, within
+from handfit.plot.layers import Line, Picture, Points
+from handfit.plot.panel import TooSmall
+from handfit.plot.points import bin_points
+from handfit.plot.scene import draw_picture
 
 _WITH_AXES = 26, 8  # the least room in which a plot has its own ticks
 _LEAST = 12, 4  # for a plot with its name; with less room than that, the plots scroll
 _LEAST_WELL = 3, 1
 _PLEASING = 3.2  # cells across for each one down
-
-
-@dataclass(frozen=True, eq=False)
-class Multiple:
-    name: str
-    x: Floats
-    y: Floats
-    curve: Function | None
-    is_doubtful: bool
-    style: int = Style.BEST
-    names_its_y: bool = False  # as one of several y does
 
 
 @dataclass(frozen=True)
@@ -55,12 +42,16 @@ class Layout:
     def has_axes(self) -> bool:
         return not self.is_plate and self.width >= _WITH_AXES[0] and self.height >= _WITH_AXES[1]
 
+    def height_of(self, rows: range) -> int:
+        """With the line that names the axes, where the plots have none."""
+        return self.top + len(rows) * self.height + (not self.has_axes)
+
 
 def layout_for(names: Sequence[str], width: int, height: int) -> Layout:
     if plate := as_plate(names):
         across, down = (width - 3) // plate.columns, (height - 2) // plate.rows
         if across >= _LEAST_WELL[0] and down >= _LEAST_WELL[1]:
-            return Layout(plate, across, min(down, across // 2), left=3, top=1)
+            return Layout(plate, across, min(down, across * 2 // 3), left=3, top=1)
     arrangement = in_rows(len(names), width / max(height, 1) / _PLEASING)
     layout = Layout(arrangement, width // arrangement.columns, height // arrangement.rows)
     if layout.has_axes:
@@ -78,50 +69,58 @@ def rows_in_view(layout: Layout, height: int, selected: int) -> range:
 
 
 def draw_multiples(
-    canvas: Canvas, layout: Layout, plots: Sequence[Multiple], axes: tuple[Axis, Axis], rows: range
+    canvas: Canvas,
+    layout: Layout,
+    pictures: Mapping[str, Picture],
+    doubtful: Collection[str],
+    rows: range,
+    cache: Cache,
 ) -> None:
-    """Without a mark of which is selected, so that the picture can be kept while the selection moves."""
-    shown = [
-        (plot, *place)
-        for plot, place in zip(plots, layout.arrangement.places, strict=True)
-        if place[0] in rows
-    ]
-    if layout.has_axes:
-        for plot, row, column in shown:
+    """`pictures` are those in these rows. None is marked as selected, so that the drawing can be kept."""
+    places = [place for place in layout.arrangement.places if place[0] in rows]
+    for (name, picture), (row, column) in zip(pictures.items(), places, strict=True):
+        room, is_doubtful = room_of(canvas, layout, row - rows.start, column), name in doubtful
+        if layout.has_axes:
+            label = picture.y.label if room.width > 36 and name not in picture.y.label else ""
+            plain = replace(picture, y=replace(picture.y, label=label), has_legend=False)
             with suppress(TooSmall):
-                _draw_with_axes(room_of(canvas, layout, row - rows.start, column), plot, axes)
-        return
-    points = np.zeros((4 * canvas.height, 2 * canvas.width), dtype=bool)
-    curves, styles = points.copy(), np.zeros((canvas.height, canvas.width), dtype=np.uint8)
-    large = np.zeros(styles.shape, dtype=bool)
-    named = 0 if layout.is_plate else 1
-    width, height = layout.width - 1, layout.height - named
-    for plot, row, column in shown:
-        x, y = (
-            layout.left + column * layout.width + named,
-            layout.top + (row - rows.start) * layout.height + named,
-        )
-        if y + height > canvas.height:
-            continue
-        dots = slice(4 * y, 4 * (y + height)), slice(2 * x, 2 * (x + width))
-        points[dots] = bin_points(plot.x, plot.y, axes, width, height).on_dot > 0
-        if len(plot.x) <= width and height > 2:  # there is room for points that stand out from the curve
-            points[dots] = marker_dots(points[dots], 2, 2)
-            large[y : y + height, x : x + width] = True
-        if plot.curve:
-            curves[dots] = _curve_dots(plot.curve, axes, width, height)
-        styles[y : y + height, x : x + width] = Style.WARNING if plot.is_doubtful else plot.style
-        if named:
-            canvas.put(x, y - 1, _title(plot), Style.WARNING if plot.is_doubtful else Style.PLAIN, width)
-    scatter, lines = kernel.scatter(points), braille(curves)
-    is_doubtful = styles == Style.WARNING
-    both = np.where((scatter > BRAILLE) | (lines > 0), scatter | lines, 0).astype(np.uint32)
-    is_coloured = ((lines > 0) | is_doubtful) & ~(large & (scatter > BRAILLE))
-    canvas.overlay(both, np.where(is_coloured, styles, np.uint8(Style.PLAIN)))
+                draw_picture(room, plain, cache, title=_title(name, is_doubtful))
+        elif layout.is_plate:
+            _draw_miniature(room.region(0, 0, room.width - 1, room.height), picture, is_doubtful)
+            room.put(layout.width - 1, 0, "!" * is_doubtful, Style.WARNING)
+        else:
+            _draw_miniature(room.region(1, 1, room.width - 1, room.height - 1), picture, is_doubtful)
+            room.put(1, 0, _title(name, is_doubtful), Style.WARNING if is_doubtful else Style.PLAIN)
     if layout.is_plate:
-        _name_wells(canvas, layout, shown)
-    end = layout.top + len(rows) * layout.height
-    _name_axes(canvas.region(0, min(end, canvas.height - 1), canvas.width, 1), plots, axes, rows, layout)
+        for column in range(layout.arrangement.columns):
+            _name_column(canvas, layout, column, Style.DIM)
+        for row in range(layout.arrangement.rows):
+            _name_row(canvas, layout, row, Style.DIM)
+    if not layout.has_axes:
+        line = canvas.region(0, min(layout.height_of(rows), canvas.height) - 1, canvas.width, 1)
+        _name_axes(line, next(iter(pictures.values())), rows, layout)
+
+
+def _draw_miniature(room: Canvas, picture: Picture, is_doubtful: bool) -> None:
+    """Only the rows and the leading curves, in dots."""
+    if not (room.width and room.height):
+        return
+    axes, style = (picture.x, picture.y), int(Style.BEST)
+    read = [each.read(True) for each in picture.layers if isinstance(each, Points) and not each.is_background]
+    cloud = bin_points([(each.x, each.y, 0) for each in read], axes, room.width, room.height)
+    curves = np.zeros(cloud.on_dot.shape, dtype=bool)
+    for line in picture.layers:
+        if isinstance(line, Line) and line.pen.weight >= 1:
+            curves |= _curve_dots(within(line.function, line.span), axes, room.width, room.height)
+            style = line.style
+    room.overlay(braille(cloud.on_dot > 0), Style.WARNING if is_doubtful else Style.PLAIN)
+    room.overlay(
+        braille(curves | (cloud.on_dot > 0)) * (per_cell(curves) > 0), Style.WARNING if is_doubtful else style
+    )
+    if (
+        cloud.count <= room.width and room.height > 2
+    ):  # there is room for points that stand out from the curve
+        room.overlay((cloud.in_cell > 0) * np.uint32(ord("•")), Style.PLAIN)
 
 
 def room_of(canvas: Canvas, layout: Layout, row: int, column: int) -> Canvas:
@@ -130,32 +129,21 @@ def room_of(canvas: Canvas, layout: Layout, row: int, column: int) -> Canvas:
     )
 
 
-def mark_selected(canvas: Canvas, layout: Layout, plot: Multiple, index: int, rows: range) -> None:
+def mark_selected(
+    canvas: Canvas, layout: Layout, name: str, is_doubtful: bool, index: int, rows: range
+) -> None:
     row, column = layout.arrangement.places[index]
     room = room_of(canvas, layout, row - rows.start, column)
     if not layout.is_plate:
-        room.put(1, 0, _title(plot), Style.SELECTED, room.width - 1)
+        room.put(1, 0, _title(name, is_doubtful), Style.SELECTED, room.width - 1)
         return
     room.styles[:, :-1] = Style.SELECTED
-    canvas.put(
-        1,
-        layout.top + row * layout.height + (layout.height - 1) // 2,
-        layout.arrangement.row_names[row],
-        Style.SELECTED,
-    )
+    _name_row(canvas, layout, row, Style.SELECTED)
     _name_column(canvas, layout, column, Style.SELECTED)
 
 
-def _title(plot: Multiple) -> str:
-    return f"{plot.name} !" if plot.is_doubtful else plot.name
-
-
-def _draw_with_axes(room: Canvas, plot: Multiple, axes: tuple[Axis, Axis]) -> None:
-    label = axes[1].label if room.width > 36 and not plot.names_its_y else ""
-    panel = Panel(room, axes[0], replace(axes[1], label=label), title=_title(plot))
-    if plot.curve:
-        panel.stroke(panel.curve(plot.curve), Style.WARNING if plot.is_doubtful else plot.style)
-    panel.scatter(panel.bin(plot.x, plot.y))
+def _title(name: str, is_doubtful: bool) -> str:
+    return f"{name} !" if is_doubtful else name
 
 
 @np.errstate(all="ignore")
@@ -167,14 +155,9 @@ def _curve_dots(curve: Function, axes: tuple[Axis, Axis], width: int, height: in
     return np.asarray((rows == middles) | ((rows + 0.5 > low) & (rows + 0.5 < high)))
 
 
-def _name_wells(canvas: Canvas, layout: Layout, shown: Sequence[tuple[Multiple, int, int]]) -> None:
-    for column in range(layout.arrangement.columns):
-        _name_column(canvas, layout, column, Style.DIM)
-    for row, name in enumerate(layout.arrangement.row_names):
-        canvas.put(1, layout.top + row * layout.height + (layout.height - 1) // 2, name, Style.DIM)
-    for plot, row, column in shown:
-        if plot.is_doubtful:
-            room_of(canvas, layout, row, column).put(layout.width - 1, 0, "!", Style.WARNING)
+def _name_row(canvas: Canvas, layout: Layout, row: int, style: int) -> None:
+    name = layout.arrangement.row_names[row]
+    canvas.put(1, layout.top + row * layout.height + (layout.height - 1) // 2, name, style)
 
 
 def _name_column(canvas: Canvas, layout: Layout, column: int, style: int) -> None:
@@ -182,39 +165,15 @@ def _name_column(canvas: Canvas, layout: Layout, column: int, style: int) -> Non
     canvas.put(layout.left + column * layout.width + (layout.width - 1 - len(name)) // 2, 0, name, style)
 
 
-def _name_axes(
-    line: Canvas, plots: Sequence[Multiple], axes: tuple[Axis, Axis], rows: range, layout: Layout
-) -> None:
-    def reach(axis: Axis, values: list[Floats]) -> str:
-        low, high = span(np.concatenate(values))
-        shown = max(low, axis.low), min(high, axis.high)
-        ends = [axis.clock.format(each) if axis.clock else number(each, 3) for each in shown]
+def _name_axes(line: Canvas, picture: Picture, rows: range, layout: Layout) -> None:
+    def reach(axis: Axis) -> str:
+        ends = [
+            axis.clock.format(each) if axis.clock else number(each, 3)
+            for each in axis.spanned or (axis.low, axis.high)
+        ]
         return f"{axis.label} {ends[0]} to {ends[1]}"
 
     count = layout.arrangement.rows
     page = f"rows {rows.start + 1} to {rows.stop} of {count}" if len(rows) < count else ""
     end = line.put_right(line.width - 1, 0, page, Style.NOTE)
-    across, up = reach(axes[0], [each.x for each in plots]), reach(axes[1], [each.y for each in plots])
-    line.put(1, 0, f"Each plot: {across} across, {up} up", Style.DIM, end - 2)
-
-
-def multiples_of(analysis: Analysis, doubtful: Collection[str]) -> list[Multiple]:
-    """Each group with its best fit."""
-    fits, plots = analysis.fit.groups, []
-    has_several_y = bool(analysis.setup.grouping.columns)
-    for index, group in enumerate(analysis.groups):
-        style = SERIES_STYLES[index] if len(analysis.groups) <= len(SERIES_STYLES) else Style.BEST
-        x = y = np.empty(0)
-        line, fit = None, fits.get(group.name)
-        if rows := analysis.all_rows.get(group.name):
-            space = plot_space(analysis.of_group(group.name))
-            x, y = space.points(rows.train, fit.curve if fit else None)
-            line = space.line(fit.curve) if fit else None
-        is_doubtful = group.name in doubtful or fit is None
-        plots.append(Multiple(group.name, x, y, line, is_doubtful, style, names_its_y=has_several_y))
-    return plots
-
-
-def common_axes(analysis: Analysis) -> tuple[Axis, Axis]:
-    first = analysis.of_group(next(iter(analysis.all_rows), ""))
-    return scene_axes(first, plot_space(first))
+    line.put(1, 0, f"Each plot: {reach(picture.x)} across, {reach(picture.y)} up", Style.DIM, end - 2)

@@ -1,4 +1,4 @@
-"""Sticks, squares, error bars and shaded maps as layers. Places are given as shares of the axes."""
+"""Sticks, squares, error bars and contours as layers. Places are given as shares of the axes."""
 
 import numpy as np
 
@@ -6,49 +6,48 @@ from handfit.arrays import Floats, Ints, Mask
 from handfit.plot.canvas import Glyphs, braille, glyphs_of
 from handfit.plot.points import Cloud, cell_of
 
-_STICK_SPACING = 6  # dots
-_SHADES = " ·:░▒"
-_SHARES = (0.05, 0.2, 0.45, 0.75)  # of a map that lies below each shade
+_STICK_SPACING = 3  # cells
+_CONTOURS = 8
 
 
 def sticks(cloud: Cloud, curve: Floats) -> Glyphs:
-    """From the curve to the farthest points of each column of dots. `curve` is its height in each.
+    """From the curve to the farthest points of each column. `curve` is its height in each.
 
     Among many points, sticks side by side would merge into a wall, so only the outermost points get one.
     """
-    dots = len(cloud.on_dot)
-    drawn = np.zeros(cloud.on_dot.shape, dtype=bool)
-    level, (top, bottom) = _dot_rows(curve, dots), cloud.ends
+    height, width = cloud.in_cell.shape
+    drawn = np.zeros((height, width), dtype=bool)
+    level, (top, bottom) = _dot_rows(curve, height), cloud.ends
     for ends, outwards in ((top, -1), (bottom, 1)):
         chosen = (top <= bottom) & ~np.isnan(curve)
-        if not cloud.large_points:
+        if cloud.count > width:
             chosen &= _greatest_of_each(outwards * ends, _STICK_SPACING)
-        drawn |= _between(np.minimum(ends, level), np.maximum(ends, level), dots) & chosen
-    return braille(drawn)
+        drawn |= _between(np.minimum(ends, level), np.maximum(ends, level), height) & chosen
+    layer = drawn * np.uint32(ord("│"))
+    layer[0, drawn[0] & (level < 0)], layer[-1, drawn[-1] & (level >= height)] = glyphs_of("↑↓")
+    return layer
 
 
-def error_bars(across: Floats, lows: Floats, highs: Floats, width: int, height: int) -> Glyphs:
+def error_bars(
+    across: Floats, lows: Floats, highs: Floats, width: int, height: int, glyphs: str = "│┬┴"
+) -> Glyphs:
+    """`glyphs` are the bar and its caps. One that stays within a cell is hidden by its point."""
     inside = (across >= 0) & (across <= 1) & (highs > 0) & ~(lows > 1)
-    columns = cell_of(across[inside], 2 * width)
-    tops, bottoms = _dot_rows(highs[inside], 4 * height), _dot_rows(lows[inside], 4 * height)
-    edges = np.zeros((4 * height + 1, 2 * width), dtype=np.int64)
+    columns = cell_of(across[inside], width)
+    tops, bottoms = _dot_rows(highs[inside], height), _dot_rows(lows[inside], height)
+    columns, tops, bottoms = (each[tops < bottoms] for each in (columns, tops, bottoms))
+    edges = np.zeros((height + 1, width), dtype=np.int64)
     np.add.at(edges, (tops.clip(0, None), columns), 1)
-    np.add.at(edges, ((bottoms + 1).clip(None, 4 * height), columns), -1)
-    dots = np.cumsum(edges, axis=0)[:-1] > 0
-    for ends in (tops, bottoms):
-        capped = (ends >= 0) & (ends < 4 * height) & (bottoms - tops > 3)
-        for side in (-1, 1):
-            dots[ends[capped], (columns[capped] + side).clip(0, 2 * width - 1)] = True
-    return braille(dots)
+    np.add.at(edges, ((bottoms + 1).clip(None, height), columns), -1)
+    layer = (np.cumsum(edges, axis=0)[:-1] > 0) * np.uint32(ord(glyphs[0]))
+    for ends, cap in zip((tops, bottoms), glyphs[1:], strict=True):
+        capped = (ends >= 0) & (ends < height)
+        layer[ends[capped], columns[capped]] = ord(cap)
+    return layer
 
 
 def sideways_bars(up: Floats, lefts: Floats, rights: Floats, width: int, height: int) -> Glyphs:
-    inside = (up >= 0) & (up <= 1) & (rights > 0) & ~(lefts > 1)
-    dots = np.zeros((4 * height, 2 * width), dtype=bool)
-    starts, stops = (cell_of(np.nan_to_num(ends[inside]).clip(0, 1), 2 * width) for ends in (lefts, rights))
-    for row, start, stop in zip(cell_of(1 - up[inside], 4 * height), starts, stops, strict=True):
-        dots[row, start : stop + 1] = True
-    return braille(dots)
+    return error_bars(1 - up, 1 - rights, 1 - np.nan_to_num(lefts, nan=-1), height, width, "─├┤").T
 
 
 def squares(
@@ -71,14 +70,34 @@ def squares(
     return braille(outlines), _stippled(insides)
 
 
-def shaded_map(heights: Floats, width: int, height: int) -> Glyphs:
-    """A function of two variables, given on a grid, as bands of shading."""
-    rows = ((np.arange(height) + 0.5) * heights.shape[0] / height).astype(int)
-    columns = ((np.arange(width) + 0.5) * heights.shape[1] / width).astype(int)
+@np.errstate(all="ignore")
+def contours(heights: Floats, width: int, height: int) -> tuple[Glyphs, list[tuple[int, int, float]]]:
+    """Of a function of two variables, given on a grid; and for each, a cell that it crosses and its height.
+
+    They are evenly spaced in the root of the rise, so that those of a bowl are evenly spaced rings.
+    """
     known = np.isfinite(heights)
-    edges = np.quantile(heights[known], _SHARES) if known.any() else np.zeros(len(_SHARES))
-    bands = np.digitize(np.where(known, heights, np.inf), edges, right=True)
-    return np.asarray(glyphs_of(_SHADES)[bands[np.ix_(rows, columns)]], dtype=np.uint32)
+    if not known.any() or not (step := np.quantile(np.sqrt(heights[known] - heights[known].min()), 0.9)):
+        return np.zeros((height, width), dtype=np.uint32), []
+    least, step = float(heights[known].min()), float(step) / min(_CONTOURS, max(height // 4, 3))
+    fine = _resampled(_resampled(np.where(known, heights - least, np.nan), 4 * height).T, 2 * width).T
+    bands = np.fmin(np.floor(np.sqrt(fine) / step), _CONTOURS + 2)
+    rises = np.diff(bands, axis=1, prepend=bands[:, :1])
+    edges = (rises != 0) | (np.diff(bands, axis=0, prepend=bands[:1]) != 0)
+    floor = int(np.unravel_index(np.nanargmin(fine), fine.shape)[1])
+    steps = np.diff(bands[:, floor])
+    labels = [
+        (floor // 2, (row + 1) // 4, least + (step * float(bands[row : row + 2, floor].max())) ** 2)
+        for row in np.flatnonzero(steps == -1).tolist()
+    ]
+    return braille(edges), labels
+
+
+def _resampled(grid: Floats, rows: int) -> Floats:
+    """Linearly between the centres of its rows."""
+    places = ((np.arange(rows) + 0.5) * len(grid) / rows - 0.5).clip(0, len(grid) - 1)
+    above, share = places.astype(np.intp), (places % 1)[:, None]
+    return np.asarray(grid[above] * (1 - share) + grid[np.minimum(above + 1, len(grid) - 1)] * share)
 
 
 def filled_band(lows: Floats, highs: Floats, height: int) -> Glyphs:

@@ -9,9 +9,9 @@ from itertools import groupby
 
 import numpy as np
 
-from handfit.arrays import Floats, Mask
+from handfit.arrays import Floats
 from handfit.plot import kernel
-from handfit.plot.axis import BREAK_SHARE, Axis
+from handfit.plot.axis import BREAK_SHARE, Axis, on_cells
 from handfit.plot.canvas import BRAILLE, COVERS, SPACE, Canvas, Glyphs, Style
 from handfit.plot.curves import Function, curve_layer
 from handfit.plot.points import Cloud, bin_points, cell_of, is_inside
@@ -22,6 +22,7 @@ LegendEntry = tuple[str, str, int]  # glyphs, meaning, style
 
 _ROWS_BELOW = 3  # the axis, its ticks and its name
 _SMALLEST = 16, 6
+_IS_BACKGROUND = np.isin(np.arange(256), [Style.RESIDUAL, Style.BAND, Style.DIM, Style.COMPONENT])
 
 
 class TooSmall(Exception):
@@ -42,17 +43,20 @@ class Panel:
         """`margin` is the least room for the ticks of y, so that one plot can stand exactly over another."""
         if canvas.width < _SMALLEST[0] or canvas.height < _SMALLEST[1]:
             raise TooSmall
-        self.canvas, self.x, self.y = canvas, x, y
+        self.canvas = canvas
         end = canvas.put(1, 0, f"{title}  ", Style.BOLD) if title else 1
         end = canvas.put(end, 0, _shortened(y.label, canvas.width - end - 1))
         top = draw_legend(canvas.region(0, 0, canvas.width, canvas.height - _SMALLEST[1] + 1), legend, end)
-        frame, self.margin = _frame(canvas.width, canvas.height - top - 1, x, y, margin, canvas.seven_bit)
+        frame, self.margin, self.x, self.y = _frame(
+            canvas.width, canvas.height - top - 1, x, y, margin, canvas.seven_bit
+        )
         canvas.glyphs[top:-1], canvas.styles[top:-1] = frame.glyphs, frame.styles
         self.width, self.height = canvas.width - self.margin - 2, canvas.height - top - _ROWS_BELOW
         self.area = canvas.region(self.margin + 1, top, self.width, self.height)
         self.top = top
         self._strokes = np.zeros((self.height, self.width), dtype=np.uint32)
         self.has_points = np.zeros((self.height, self.width), dtype=bool)
+        self.cloud: Cloud | None = None  # once it is drawn
         self.covered_marks = 0
         self._notes: list[str] = []
         self._name_x()
@@ -77,54 +81,37 @@ class Panel:
             layer[:, cell[0]] = ord("┊")
         return layer
 
-    def bin(self, x: Floats, y: Floats, groups: Floats | None = None) -> Cloud:
-        return bin_points(x, y, (self.x, self.y), self.width, self.height, groups)
+    def bin(self, x: Floats, y: Floats) -> Cloud:
+        return bin_points([(x, y, 0)], (self.x, self.y), self.width, self.height)
 
     def shade(self, layer: Glyphs, style: int) -> None:
         """A background, which gives up any cell that something else needs."""
         self.area.overlay(layer, style)
 
-    def stroke(self, layer: Glyphs, style: int, *, restyle: Mask | bool = True) -> None:
-        """A line, whose dots join those of earlier lines. A shared cell takes its style if `restyle`."""
-        before = self._strokes
-        shared = (before > BRAILLE) & (layer > BRAILLE)
-        self._strokes = np.where(shared, before | layer, np.where(layer > 0, layer, before))
-        yielded = shared & np.logical_not(restyle)
-        self.area.overlay(layer * ~yielded, style)
-        if not self.area.seven_bit:
-            np.copyto(self.area.glyphs, self._strokes, where=shared)
+    def stroke(self, layer: Glyphs, style: int) -> None:
+        """A line. Its dots join those of earlier lines in the same style, and it covers any other."""
+        shared = (self._strokes > BRAILLE) & (layer > BRAILLE) & (self.area.styles == style)
+        layer = layer | self._strokes * shared
+        np.copyto(self._strokes, layer, where=layer > 0)
+        self.area.overlay(layer, style)
 
     def scatter(self, cloud: Cloud, *, faint: bool = False) -> None:
-        """Every point stays in sight, except that a model's curve is cut through a solid crowd.
+        """Few points all stay in sight. A curve is cut through a crowd, so that it can be followed.
 
         Faint points take the style of any shading that they lie on, so that it still reads as one area.
         """
         glyphs, styles = cloud.look_on(self.area)
-        beneath, on_line = self.area.styles, (glyphs > 0) & (self._strokes > 0)
-        joined = on_line & (glyphs >> 8 == BRAILLE >> 8) & (self._strokes > BRAILLE)
-        cut = on_line & cloud.solid & (beneath != Style.RESIDUAL)
+        beneath, occupied = self.area.styles, glyphs > 0
+        on_curve = occupied & (self._strokes > BRAILLE) & ~_IS_BACKGROUND[beneath]
         if faint:
             styles = np.where(self.area.glyphs == SPACE, np.uint8(Style.DIM), beneath)
-        else:
-            styles = np.where(self._styled_as_line(cloud, glyphs > 0, on_line), beneath, styles)
-        glyphs = np.where(joined, glyphs | self._strokes, glyphs)
-        behind = on_line & ~joined & ((beneath == Style.HAND) | (beneath == Style.BEST))
-        if self.area.seven_bit and cloud.groups is None:
-            glyphs[behind] = ord("*")  # a point and a curve in one cell
-        elif not self.area.colour:
-            styles = styles | behind * np.uint8(COVERS)
-        self.area.overlay(glyphs * ~cut, styles)
+        if cloud.count > 2 * self.width:
+            # Rows that hug the curve would all be lost under it, so there they take turns with it.
+            is_hugging = np.count_nonzero(on_curve) > 0.6 * np.count_nonzero(occupied)
+            glyphs = glyphs * ~(on_curve & (np.arange(self.width) % 3 > 0) if is_hugging else on_curve)
+        self.area.overlay(glyphs, styles)
         self.has_points |= glyphs > 0
-
-    def _styled_as_line(self, cloud: Cloud, occupied: Mask, on_line: Mask) -> Mask:
-        """A line needs its colour to be followed through a crowd, but must not take it from most points."""
-        if cloud.large_points and cloud.count <= self.width:
-            return np.zeros_like(on_line)
-        on_curve = on_line & (self.area.styles != Style.RESIDUAL)
-        styled = on_curve if cloud.large_points else on_line
-        if 2 * on_curve.sum() > occupied.sum():
-            return np.asarray(styled & (np.arange(self.width) % 2 == 0))
-        return styled
+        self.cloud = cloud
 
     def cell(self, x: float, y: float) -> tuple[int, int] | None:
         across, up = float(self.x.share(x)), float(self.y.share(y))
@@ -170,7 +157,10 @@ def draw_legend(canvas: Canvas, entries: Sequence[LegendEntry], taken: int = 0) 
     rows: list[list[tuple[str, int]]] = [[]]
     room = canvas.width - 1 - taken
     for is_group, run in groupby(entries, lambda entry: entry[2] >= Style.SERIES):
-        texts = [(f"  {glyphs} {_shortened(meaning, 24)}", style) for glyphs, meaning, style in run]
+        texts = [
+            (" ".join(filter(None, (" ", glyphs, _shortened(meaning, 28)))) if meaning else glyphs, style)
+            for glyphs, meaning, style in run
+        ]
         together = sum(canvas.measure(text) for text, _ in texts) if is_group else 0
         for text, style in texts:
             if canvas.measure(text) > room or room < together < canvas.width:
@@ -191,10 +181,13 @@ def _shortened(name: str, room: int) -> str:
 
 
 @lru_cache(maxsize=16)
-def _frame(width: int, height: int, x: Axis, y: Axis, margin: int, seven_bit: bool) -> tuple[Canvas, int]:
-    """The two axes with their ticks, and the column of the vertical one."""
+def _frame(
+    width: int, height: int, x: Axis, y: Axis, margin: int, seven_bit: bool
+) -> tuple[Canvas, int, Axis, Axis]:
+    """The frame with its ticks, the column of its upright, and the axes as they lie on its cells."""
     rows = height - 2
-    down = _placed(y, y.ticks(min(max(rows // 3 + 1, 3), 9)), max(width // 3, 5))
+    y, ticks = on_cells(y, rows, min(max(rows // 3 + 1, 3), 9))
+    down = _placed(y, ticks, max(width // 3, 5))
     labels = max((len(label) for _, label in down), default=1)
     left = max(labels + 1, min(margin, width // 3))
     columns = width - left - 2
@@ -203,6 +196,7 @@ def _frame(width: int, height: int, x: Axis, y: Axis, margin: int, seven_bit: bo
         (ticks := x.ticks(count)) and count > 2 and len(ticks) * (max(len(t) for _, t in ticks) + 3) > columns
     ):
         count -= 1
+    x, ticks = on_cells(x, columns, count)
     longest = max(columns // len(ticks) - 1, 3) if x.levels and ticks else columns // 2
     # plotext draws a box. Its top and right edges go, which leaves the top row to the legend.
     glyphs = kernel.frame(columns + labels + 2, height + 1, _placed(x, ticks, longest), down)[1:]
@@ -215,7 +209,7 @@ def _frame(width: int, height: int, x: Axis, y: Axis, margin: int, seven_bit: bo
         frame.put(left + int(BREAK_SHARE * columns) + 1, rows, "//")
     if y.has_zero:
         frame.put(left, min(int((1 - BREAK_SHARE) * rows), rows - 2), "≈")
-    return frame, left
+    return frame, left, x, y
 
 
 def _placed(axis: Axis, ticks: list[tuple[float, str]], longest: int) -> kernel.Ticks:

@@ -1,5 +1,6 @@
 """Rows as a scatter. numpy thins them to one for each dot of the screen, and plotext draws those."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,13 +9,13 @@ import numpy as np
 from handfit.arrays import Floats, Ints, Mask
 from handfit.plot import kernel
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import SERIES_STYLES, Canvas, Glyphs, Style, Styles, glyphs_of, per_cell
+from handfit.plot.canvas import Canvas, Glyphs, Style, Styles, glyphs_of, per_cell
 
-GROUP_GLYPHS = "•△□◆▽■"
+SHAPES = "•△□◆▽■◇★"  # of series; more than these are numbered
+FEW_ROWS = 120  # have room for the shapes of their series
 
+_PILED_SHAPES = {"•": "●", "△": "▲", "□": "▣", "◆": "❖", "▽": "▼", "■": "█", "◇": "◈"}
 _CHUNK = 1 << 17
-_CELLS_PER_LARGE_POINT = 8  # with fewer cells to a row than this, points are single dots
-_FEW = 64
 _DENSE = 24  # rows in the fullest cell, from which cells are shaded by density
 
 
@@ -23,9 +24,10 @@ class Cloud:
     """Binning touches no figure of plotext's, so a worker may do it. Drawing is for the main thread."""
 
     on_dot: Ints  # the number of rows on each dot, four high and two wide to a cell
-    groups: Ints | None  # the commonest group of each dot
     outside: int  # rows that are off the axes
-    moves: bool = False  # with every nudge, so that each cell it covers costs bytes on the link
+    series: Ints | None = None  # the commonest of each cell
+    looks: Sequence[tuple[str, int]] = ()  # the shape and the style of each series
+    must_be_round: bool | None = None  # to match another plot
 
     @cached_property
     def in_cell(self) -> Ints:
@@ -36,30 +38,20 @@ class Cloud:
         return int(self.in_cell.sum())
 
     @cached_property
-    def large_points(self) -> bool:
-        """Whether there is room for a block of dots to each row, on the plot and where the rows are."""
-        if self.count * _CELLS_PER_LARGE_POINT > self.in_cell.size:
-            return False
-        if self.count <= _FEW or self.moves:
-            return self.count <= _FEW
-        rows, columns = np.nonzero(self.in_cell)
-        patches = len(np.unique(rows // 2 * self.in_cell.size + columns // 4))
-        return self.count <= 5 * patches
+    def is_round(self) -> bool:
+        """Whether there is room for a round point to a cell, which no curve can be taken for. Else, dots."""
+        if self.must_be_round is not None:
+            return self.must_be_round
+        room = min(0.7 * self.in_cell.size, 3.5 * np.count_nonzero(self.in_cell))
+        return self.count <= max(room, FEW_ROWS)
 
     @cached_property
     def ends(self) -> tuple[Ints, Ints]:
-        """The highest and the lowest occupied dot of each column of dots; top > bottom if there is none."""
-        occupied, height = self.on_dot > 0, len(self.on_dot)
+        """The highest and the lowest occupied cell of each column; top > bottom if there is none."""
+        occupied, height = self.in_cell > 0, len(self.in_cell)
         any_row = occupied.any(axis=0)
         top = np.where(any_row, occupied.argmax(axis=0), height)
         return top, np.where(any_row, height - 1 - occupied[::-1].argmax(axis=0), -1)
-
-    @cached_property
-    def solid(self) -> Mask:
-        """Cells deep in a crowd with no gap left, where a curve could not be seen among the points."""
-        full = per_cell(self.on_dot > 0) >= 7
-        padded = np.pad(full, ((1, 1), (0, 0)))
-        return np.asarray(full & (padded[:-2] | padded[2:]) & (self.in_cell >= 16))
 
     @cached_property
     def piled_up(self) -> int:
@@ -68,85 +60,82 @@ class Cloud:
         return int((rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]).max(initial=0))
 
     def look_on(self, canvas: Canvas) -> tuple[Glyphs, Styles]:
-        """Dots where the terminal has them. Without colour, groups need a glyph each instead."""
-        if self.groups is not None and (canvas.seven_bit or not canvas.colour):
-            occupied = self.in_cell > 0
-            return glyphs_of(GROUP_GLYPHS)[self._cell_groups] * occupied, self._styles
-        glyphs = self._ascii if canvas.seven_bit else self._braille
-        if canvas.colour or self.large_points or self._is_dense:
-            return glyphs, self._styles
-        # Only weight can set a curve apart from the dots around it.
-        return glyphs, np.where(self._styles == Style.BOLD, Style.PLAIN, Style.DIM).astype(np.uint8)
+        if self.series is not None and has_shapes(canvas, self.count + self.outside):
+            return self._shapes[not canvas.seven_bit and self.count <= FEW_ROWS], self._styles
+        if canvas.seven_bit:
+            return self._ascii, self._styles
+        return self._round if self.is_round else self._dots, self._styles
 
     @cached_property
-    def _is_dense(self) -> bool:
-        return bool(self.in_cell.max() >= _DENSE) and not self.large_points
+    def _shapes(self) -> tuple[Glyphs, Glyphs]:
+        """Alike for any number of rows, and filled where they pile up."""
+        shapes = "".join(shape for shape, _ in self.looks)
+        single, piled = (
+            glyphs_of(each)[self.series] * (self.in_cell > 0)
+            for each in (shapes, shapes.translate(str.maketrans(_PILED_SHAPES)))
+        )
+        return single, np.where(self.in_cell > 1, piled, single)
 
     @cached_property
-    def _markers(self) -> Mask:
+    def _round(self) -> Glyphs:
+        pile = 2 if self.count <= FEW_ROWS else 4
+        return glyphs_of("\0•●")[np.digitize(self.in_cell, [1, pile])]
+
+    @cached_property
+    def _dots(self) -> Glyphs:
         """A dot with many rows on it grows, so that a pile looks heavier than one row."""
         occupied = self.on_dot > 0
         usual = float(np.median(self.on_dot[occupied])) if self.count else 1.0
-        sizes: list[tuple[float, tuple[int, int]]]  # from so many rows, so many dots high and wide
-        if self.large_points:
-            sizes = [(1, (2, 2)), (2, (3, 2)), (4, (3, 3)), (10, (4, 4))]
-        else:
-            sizes = [(1, (1, 1)), (2 * usual, (2, 1)), (4 * usual, (2, 2))]
-        markers = np.zeros_like(occupied)
-        for least, size in sizes:
-            markers |= marker_dots(self.on_dot >= least, *size)
-        return markers
-
-    @cached_property
-    def _braille(self) -> Glyphs:
-        return kernel.scatter(self._markers)
+        piles = marker_dots(self.on_dot >= 2 * usual, 2, 1) | marker_dots(self.on_dot >= 4 * usual, 2, 2)
+        return kernel.scatter(occupied | piles)
 
     @cached_property
     def _ascii(self) -> Glyphs:
         weight = np.digitize(self.in_cell, [1, 2, 3, max(8, self.in_cell.max() / 2)])
-        if self.large_points:
-            return glyphs_of("\0oO8#")[weight]
-        upper_half = np.arange(len(self.on_dot))[:, None] % 4 < 2
-        high = (weight == 1) & (per_cell(self.on_dot * upper_half) > 0)
-        return np.where(high, ord("'"), glyphs_of("\0.:o#")[weight]).astype(np.uint32)
-
-    @cached_property
-    def _cell_groups(self) -> Ints:
-        """The group with most rows in each cell, or else that of a marker which reaches into it."""
-        assert self.groups is not None
-        weights = []
-        for group in range(int(self.groups.max()) + 1):
-            rows = self.on_dot * (self.groups == group)
-            weights.append(16 * per_cell(rows) + per_cell(marker_dots(rows > 0, 4, 4)))
-        return np.asarray(np.argmax(weights, axis=0))
+        return glyphs_of("\0oO8#" if self.count <= FEW_ROWS else "\0.oO#")[weight]
 
     @cached_property
     def _styles(self) -> Styles:
-        if self.groups is not None:
-            return np.array(SERIES_STYLES, dtype=np.uint8)[self._cell_groups]
+        if self.series is not None:
+            return np.array([style for _, style in self.looks], dtype=np.uint8)[self.series]
         most = int(self.in_cell.max())
-        edges = [0.1 * most, 0.5 * most] if self._is_dense else [0, 4]
+        if self.is_round:
+            return np.full(
+                self.in_cell.shape, Style.BOLD if self.count <= FEW_ROWS else Style.PLAIN, np.uint8
+            )
         shades = np.array([Style.DIM, Style.PLAIN, Style.BOLD], dtype=np.uint8)
-        return shades[np.digitize(self.in_cell, edges)]
+        return shades[np.digitize(self.in_cell, [0.1 * most, 0.5 * most] if most >= _DENSE else [4, 12])]
+
+
+def has_shapes(canvas: Canvas, rows: int) -> bool:
+    """Whether series differ in shape too. In a crowd that would hide the curves, so colour has to do."""
+    return canvas.seven_bit or not canvas.colour or rows <= FEW_ROWS
 
 
 def bin_points(
-    x: Floats, y: Floats, axes: tuple[Axis, Axis], width: int, height: int, groups: Floats | None = None
+    places: Iterable[tuple[Floats, Floats, Ints | int]],
+    axes: tuple[Axis, Axis],
+    width: int,
+    height: int,
+    looks: Sequence[tuple[str, int]] = (),
 ) -> Cloud:
-    """`groups` numbers each point's group; those past the last glyph share it."""
-    kinds = 1 if groups is None else len(GROUP_GLYPHS)
-    counts = np.zeros(kinds * 8 * width * height, dtype=np.int64)
-    for start in range(0, len(x), _CHUNK):
-        rows = slice(start, start + _CHUNK)
-        across, up = axes[0].share(x[rows]), axes[1].share(y[rows])
-        inside = is_inside(across, up)
-        dots = cell_of(1 - up[inside], 4 * height) * (2 * width) + cell_of(across[inside], 2 * width)
-        if groups is not None:
-            dots += np.fmin(groups[rows][inside], kinds - 1).astype(np.intp) * (8 * width * height)
-        counts += np.bincount(dots, minlength=len(counts))
-    grid = counts.reshape(kinds, 4 * height, 2 * width)
-    commonest = None if groups is None else grid.argmax(axis=0)
-    return Cloud(grid.sum(axis=0), commonest, len(x) - int(counts.sum()))
+    """Each of `places` is x, y and the number among `looks` of all of them or of each."""
+    cells, total = width * height, 0
+    on_dot, by_series = np.zeros(8 * cells, dtype=np.int64), np.zeros(len(looks) * cells, dtype=np.int64)
+    for x, y, series in places:
+        total += len(x)
+        for start in range(0, len(x), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            across, up = axes[0].share(x[chunk]), axes[1].share(y[chunk])
+            inside = is_inside(across, up)
+            rows, columns = cell_of(1 - up[inside], 4 * height), cell_of(across[inside], 2 * width)
+            on_dot += np.bincount(rows * (2 * width) + columns, minlength=len(on_dot))
+            if looks:
+                own = series if isinstance(series, int) else series[chunk][inside]
+                codes = own * cells + rows // 4 * width + columns // 2
+                by_series += np.bincount(codes, minlength=len(by_series))
+    commonest = by_series.reshape(-1, height, width).argmax(axis=0) if looks else None
+    return Cloud(on_dot.reshape(4 * height, 2 * width), total - int(on_dot.sum()), commonest, looks)
 
 
 def is_inside(across: Floats, up: Floats) -> Mask:
@@ -158,10 +147,6 @@ def cell_of(shares: Floats, cells: int) -> Ints:
 
 
 def marker_dots(centres: Mask, high: int, wide: int) -> Mask:
-    """A block of dots about each centre."""
-    rows, columns = np.nonzero(centres)
-    dots = np.zeros_like(centres)
-    for down in range(-((high - 1) // 2), high // 2 + 1):
-        for right in range(-((wide - 1) // 2), wide // 2 + 1):
-            dots[(rows + down).clip(0, len(dots) - 1), (columns + right).clip(0, dots.shape[1] - 1)] = True
-    return dots
+    """The block of dots that each centre lies in. It never reaches into another cell."""
+    blocks = centres.reshape(len(centres) // high, high, -1, wide).any(axis=(1, 3))
+    return np.asarray(blocks).repeat(high, axis=0).repeat(wide, axis=1)

@@ -1,16 +1,13 @@
 """Residuals as a scatter about zero, with their histogram on the same vertical axis."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.analysis.results.plot_space import PlotSpace
 from handfit.analysis.rows.subset import Subset, span
-from handfit.arrays import Floats, Ints
+from handfit.arrays import Ints
 from handfit.fitting import Curve, Objective
 from handfit.plot.canvas import Canvas, Style
-from handfit.plot.panel import Panel
-from handfit.plot.points import Cloud
 from handfit.workspace import Range
 
 
@@ -23,14 +20,6 @@ class Extent:
     kind: str  # of the objective's residuals; empty if they are y − ŷ
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
-    cloud: Cloud
-    above: int
-    below: int
-    on: int
-
-
 def extent_of(subset: Subset, objective: Objective, curve: Curve) -> Extent:
     found = objective.residuals(subset.sample, curve)
     standardised = found.standardised is not found.raw and not np.array_equal(found.standardised, found.raw)
@@ -40,24 +29,10 @@ def extent_of(subset: Subset, objective: Objective, curve: Curve) -> Extent:
     return Extent(min(reach, 1e300), span(found.fitted), objective.residual_kind if standardised else "")
 
 
-def spread_of(
-    subset: Subset,
-    objective: Objective,
-    curve: Curve,
-    *,
-    along: PlotSpace | None,
-    panel: Panel,
-    groups: Floats | None,
-) -> Spread:
-    """Against the plot's x, or without one against ŷ."""
-    found, rounding = objective.residuals(subset.sample, curve), _rounding(subset)
-    x = along.horizontal(subset, lambda: found.fitted) if along else found.fitted
-    return Spread(
-        replace(panel.bin(x, found.standardised, groups), moves=True),
-        above=int((found.raw > rounding).sum()),
-        below=int((found.raw < -rounding).sum()),
-        on=int((np.abs(found.raw) <= rounding).sum()),
-    )
+def sides_of(subset: Subset, objective: Objective, curve: Curve) -> tuple[int, int, int]:
+    """How many rows lie above the curve, below it and on it."""
+    raw, rounding = objective.residuals(subset.sample, curve).raw, _rounding(subset)
+    return int((raw > rounding).sum()), int((raw < -rounding).sum()), int((np.abs(raw) <= rounding).sum())
 
 
 def draw_histogram(canvas: Canvas, counts: Ints) -> None:

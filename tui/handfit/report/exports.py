@@ -18,11 +18,12 @@ from handfit.data import Spool
 from handfit.fitting import Curve
 from handfit.notes import Severity
 from handfit.progress import Progress
-from handfit.report.figure import figure_maker
+from handfit.plot.sheet import sheet_of
+from handfit.report.figure import check_figure, figure_file
 from handfit.report.gathering import gather
-from handfit.report.group_figure import group_figure_maker
 from handfit.report.merged_notes import with_groups
 from handfit.report.safe_csv import RowResults, result_columns, rows_csv, table_csv
+from handfit.text import listing
 from handfit.report.writers import WRITERS, Paper, format_of
 
 Contents = Callable[[Progress], Iterable[str | bytes]]
@@ -92,9 +93,15 @@ def table_contents(analysis: Analysis, pipe: Spool | None) -> Contents:
     return lambda progress: table_csv(edited, analysis.workspace, pipe, progress)
 
 
-def figure_contents(analysis: Analysis, path: Path) -> Contents:
-    analysis, _ = settled(analysis)
-    make = (group_figure_maker if analysis.is_grouped else figure_maker)(
-        analysis, path.suffix.lower().removeprefix(".")
-    )
-    return lambda _: [make()]
+def figure_contents(analysis: Analysis, path: Path, tell: Callable[[str], None] = lambda _: None) -> Contents:
+    """`tell` hears of its size and its parts, once it is drawn."""
+    file_format = path.suffix.lower().removeprefix(".")
+    check_figure(analysis, file_format)
+    sheet = sheet_of(settled(analysis)[0])
+
+    def contents(progress: Progress) -> list[bytes]:
+        content, (width, height) = figure_file(sheet, file_format, progress)
+        tell(f"{width:.0f} × {height:.0f} mm" + (f", with {listing(sheet.parts, 9)}" if sheet.parts else ""))
+        return [content]
+
+    return contents

@@ -6,23 +6,28 @@ from typing import Literal
 
 import numpy as np
 
+from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.results.conditions import curve_family, plotted
 from handfit.analysis.rows.row_groups import Group
 from handfit.analysis.rows.subset import Subset, span
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Mask
 from handfit.fitting import Curve
 from handfit.model import Variables
 from handfit.workspace import Range
 
+PREDICTED = "ŷ"  # as the predictor to plot against
+
 
 @dataclass(frozen=True, eq=False)
 class PlotSpace:
-    """Plain: y against x. Adjusted: y against one predictor, with the others' effects taken out.
+    """Plain: y against x. Family: the same, with a curve for each of `conditions`.
+    Adjusted: y against one predictor, with the others' effects taken out.
     Predicted: y against ŷ, where every model is the diagonal.
     """
 
-    mode: Literal["plain", "adjusted", "predicted"]
+    mode: Literal["plain", "family", "adjusted", "predicted"]
     _: KW_ONLY
     key: str = ""  # the variable along the horizontal axis
     x_label: str
@@ -31,12 +36,25 @@ class PlotSpace:
     y: Quantity
     levels: tuple[str, ...] | None = None  # the ticks, where x is text
     typical: dict[str, float] = field(default_factory=dict)  # where the other predictors are held
+    conditions: tuple[dict[str, float], ...] = ()  # the values that they have on each curve
     x_range: Range
     y_range: Range
 
     @property
     def points_move(self) -> bool:
-        return self.mode != "plain"
+        return self.mode in ("adjusted", "predicted")
+
+    def each_curve(self) -> list["PlotSpace"]:
+        if self.mode != "family":
+            return [self]
+        return [replace(self, mode="plain", typical=each, conditions=(each,)) for each in self.conditions]
+
+    def members(self, subset: Subset) -> Mask | slice:
+        """The rows that belong to this curve of a family."""
+        if len(self.conditions) != 1:
+            return slice(None)
+        variables = subset.sample.variables
+        return np.asarray(np.all([variables[key] == value for key, value in self.typical.items()], axis=0))
 
     def variables(self, x: Floats) -> Variables:
         along = x if self.levels is None else np.clip(np.round(x), 0, len(self.levels) - 1)
@@ -62,57 +80,66 @@ class PlotSpace:
             return x, sample.y - model(sample.variables) + self.line(model)(x)
 
 
-def plot_space(analysis: Analysis) -> PlotSpace:
-    binding, rows = analysis.binding, analysis.rows
-    chosen = analysis.workspace.look.predictor
-    key = chosen if binding.several and chosen in binding.model.variables else binding.x_key or ""
-
-    subsets = plotted_subsets(analysis)
-
-    def run() -> PlotSpace:
-        y_range, y = _union([_with_error_bars(subset) for subset in subsets]), binding.response
-        if columns := analysis.setup.grouping.columns:
-            y = replace(y, label=_common_label(analysis.groups.each, columns))
-        if binding.several and not key:
-            return PlotSpace(
-                "predicted",
-                x=y,
-                x_label=f"predicted {y.label}",
-                x_range=y_range,
-                y=y,
-                y_label=y.label,
-                y_range=y_range,
-            )
-        x, levels = binding.inputs[key] if key else binding.x, rows.levels.get(key)
-        x_range = _union([subset.ranges[key] if subset.x is None else span(subset.x) for subset in subsets])
-        if levels:
-            x_range = (-0.4, len(levels) - 0.6)
-        space = PlotSpace(
-            "plain",
-            key=key or "x",
-            x=x,
-            x_label=x.label if x else "row",
-            x_range=x_range,
-            levels=levels,
-            y=y,
-            y_label=y.label,
-            y_range=y_range,
+@cached("drawing", "rows_key", "workspace.look.predictor", keep=64)
+def plot_space(analysis: Analysis) -> Work[PlotSpace]:
+    binding, rows, chosen = analysis.binding, analysis.rows, analysis.workspace.look.predictor
+    keys, conditions = rows.model.variables, None
+    key = chosen if binding.several and chosen in keys else binding.x_key or ""
+    if binding.several and not key and chosen != PREDICTED and (family := curve_family(analysis, keys)):
+        key, conditions = family.along, family.conditions[analysis.group.name]
+    y, y_range = _response(analysis)
+    if binding.several and not key:
+        label = f"predicted {y.label}"
+        return done(
+            PlotSpace("predicted", x=y, x_label=label, x_range=y_range, y=y, y_label=y.label, y_range=y_range)
         )
-        if not binding.several:
-            return space
-        typical = {other: 0.0 if other in rows.levels else mean for other, mean in rows.train.means.items()}
-        return replace(space, mode="adjusted", y_label=f"{y.label}, adjusted for the others", typical=typical)
-
-    return analysis.measure(
-        ("projection", analysis.rows_key if binding.several or rows.levels else analysis.all_rows_key, key),
-        run,
+    x, levels = binding.inputs[key] if key else binding.x, rows.levels.get(key)
+    space = PlotSpace(
+        "plain",
+        key=key or "x",
+        x=x,
+        x_label=x.label if x else "row",
+        x_range=(-0.4, len(levels) - 0.6) if levels else _x_range(analysis, key),
+        levels=levels,
+        y=y,
+        y_label=y.label,
+        y_range=y_range,
     )
+    if conditions:
+        space = replace(space, typical=conditions[0])
+        return done(replace(space, mode="family", conditions=conditions) if len(conditions) > 1 else space)
+    if not binding.several:
+        return done(space)
+    train, label = rows.train, f"{y.label}, adjusted for the others"
+
+    def adjusted() -> PlotSpace:
+        typical = {other: 0.0 if other in rows.levels else mean for other, mean in train.means.items()}
+        return replace(space, mode="adjusted", y_label=label, typical=typical)
+
+    return analysis.one_pass(adjusted)
 
 
 def plotted_subsets(analysis: Analysis) -> list[Subset]:
     """Those of all groups, which have their axes in common."""
-    every = analysis.all_rows.values()
-    return [subset for rows in every for subset in (rows.train, rows.test, rows.excluded) if subset]
+    return [subset for rows in analysis.all_rows.values() for subset in plotted(rows)]
+
+
+@cached("drawing", "all_rows_key")
+def _x_range(analysis: Analysis, key: str) -> Work[Range]:
+    subsets = [
+        each for each in plotted_subsets(analysis) if each.x is not None or key in each.sample.variables
+    ]
+    return analysis.one_pass(
+        lambda: union([each.ranges[key] if each.x is None else span(each.x) for each in subsets])
+    )
+
+
+@cached("drawing", "all_rows_key")
+def _response(analysis: Analysis) -> Work[tuple[Quantity, Range]]:
+    subsets, y = plotted_subsets(analysis), analysis.binding.response
+    if columns := analysis.setup.grouping.columns:
+        y = replace(y, label=_common_label(analysis.groups.each, columns))
+    return analysis.one_pass(lambda: (y, union([_with_error_bars(each) for each in subsets])))
 
 
 def _with_error_bars(subset: Subset) -> Range:
@@ -130,5 +157,5 @@ def _common_label(groups: Sequence[Group], columns: Sequence[str]) -> str:
     return f"{name} ({unit})" if len(units) == 1 and (unit := units.pop()) and unit not in name else name
 
 
-def _union(ranges: list[Range]) -> Range:
+def union(ranges: list[Range]) -> Range:
     return min(low for low, _ in ranges), max(high for _, high in ranges)

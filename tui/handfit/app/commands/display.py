@@ -10,6 +10,7 @@ from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
+from handfit.plot.scales import is_log_x
 from handfit.remedies import remedy
 from handfit.text import counted
 
@@ -103,7 +104,11 @@ def _toggle_log(session: Session, axis: str) -> None:
     wanted = not _is_log(session, axis)
     if wanted and (high <= 0 or (axis == "x" and space.levels)):
         raise InputError(f"A log axis needs positive numbers, and {axis} has none.")
-    session.change(session.workspace.with_extras(**{field: wanted}).with_look(**{f"zoom_{axis}": None}))
+    workspace = session.workspace.with_extras(**{field: wanted}).with_look(**{f"zoom_{axis}": None})
+    if axis == "x":
+        workspace = workspace.with_extras(linear_x=False)
+        workspace = workspace.with_extras(linear_x=not wanted and is_log_x(session.analysis.of(workspace)))
+    session.change(workspace)
     if wanted and low < 0:
         session.warn(f"Points with {axis} below 0 cannot be drawn on a log axis. They are still fitted.")
     elif wanted and low == 0:
@@ -113,7 +118,7 @@ def _toggle_log(session: Session, axis: str) -> None:
 
 
 def _is_log(session: Session, axis: str) -> bool:
-    return bool(getattr(session.workspace.extras, f"log_{axis}"))
+    return is_log_x(session.analysis) if axis == "x" else session.workspace.extras.log_y
 
 
 for _axis in "xy":

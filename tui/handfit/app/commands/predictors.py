@@ -2,6 +2,8 @@
 
 from handfit.analysis.changes import as_written, with_column, with_model
 from handfit.analysis.inputs.quantities import numeric_quantity
+from handfit.analysis.results.conditions import curve_family
+from handfit.analysis.results.plot_space import PREDICTED
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
@@ -91,7 +93,8 @@ def _require_several(session: Session) -> None:
     needs=_require_several,
 )
 def next_predictor(session: Session) -> None:
-    order = ["", *session.analysis.model.variables]
+    analysis, keys = session.analysis, session.analysis.model.variables
+    order = ["", *([PREDICTED] if curve_family(analysis, keys) else []), *keys]
     now = session.workspace.look.predictor
     session.look(
         predictor=order[(order.index(now) + 1) % len(order) if now in order else 1], zoom_x=None, zoom_y=None

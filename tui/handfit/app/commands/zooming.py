@@ -47,7 +47,7 @@ def fit_in_view(session: Session) -> None:
     """By x wherever that narrows the rows, since a choice of rows by y biases the fit."""
     analysis, look = session.analysis, session.workspace.look
     space = plot_space(analysis)
-    if space.mode != "plain" or space.x is None or space.levels:
+    if space.points_move or space.x is None or space.levels:
         raise InputError("This plot's x is not a column of numbers. Press / to filter the rows.")
     by_x = _narrowing(space.x, look.zoom_x, space.x_range)
     condition = by_x or _narrowing(space.y, look.zoom_y, space.y_range)

@@ -1,11 +1,13 @@
 """View 1: the scatter with your curve, and the stats pane."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.peak_edits import has_peaks
+from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.grouping import group_hints
 from handfit.app.commands.inspecting import draw_cursor
@@ -15,41 +17,45 @@ from handfit.app.declarations import Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.explanations import explanation
 from handfit.app.widgets.loss_panel import draw_loss_curve
-from handfit.app.widgets.pane import beside_pane, shown_best
+from handfit.app.widgets.pane import beside_pane
 from handfit.app.widgets.residual_panel import draw_residuals
 from handfit.digits import squared
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas
-from handfit.plot.group_scene import scene_of
+from handfit.plot.layers import MissShape, Picture
 from handfit.plot.panel import TooSmall
-from handfit.plot.scene import Scene
+from handfit.plot.picture import picture_of
+from handfit.plot.scene import SHARED_MARGIN, draw_picture, room_for_residuals
+from handfit.plot.traces import Viewpoint
 
-_SHARED_MARGIN = 7  # for the ticks of y, so that the residuals stand exactly under their points
 _AREAS_NAMED = 4
 
 
 def draw(session: Session, body: Canvas) -> None:
-    scene = _scene(session)
-    if session.explained and (explained := if_ready(lambda: explanation(session))):
-        explained.add_to(scene)
+    explained = if_ready(lambda: explanation(session)) if session.explained else None
+    picture = _picture(session, explained.residuals if explained else session.workspace.look.residuals)
+    if explained:
+        picture = picture.adding(*explained.layers(plot_space(session.analysis)))
     if session.mode == "moving":
-        scene.axes = held_axes(session)
+        x, y = held_axes(session)
+        picture = replace(picture, x=x, y=y)
     room, corner = beside_pane(session, body)
-    below = room.height // 3 if session.screen.is_large else 0
+    extras = session.workspace.extras
+    has_residuals = "residuals" in extras.show or (session.screen.is_large and "residuals" not in extras.hide)
+    below = room_for_residuals(room) if has_residuals else 0
     with suppress(TooSmall):  # the figures alone are still worth showing
-        panel = scene.draw(
+        panel = draw_picture(
             room.region(0, 0, room.width, room.height - below),
+            replace(picture, x=replace(picture.x, label="")) if below else picture,
+            session.analysis.cache,
             title="Train" if session.analysis.rows.test else "",
-            name_x=not below,
-            margin=_SHARED_MARGIN if below else 0,
+            margin=SHARED_MARGIN if below else 0,
         )
         if session.mode in ("inspecting", "moving"):
             draw_cursor(session, panel)
         if below:
             with suppress(Pending):
-                draw_residuals(
-                    session, room.region(0, room.height - below, room.width, below), margin=panel.margin
-                )
+                draw_residuals(session, room.region(0, room.height - below, room.width, below), under=panel)
     if corner.height:
         with suppress(TooSmall, Pending, HandfitError):  # view 3 gives the reason
             draw_loss_curve(session, corner, session.selected)
@@ -59,16 +65,17 @@ def draw_small_fit(session: Session, corner: Canvas) -> None:
     """So that on a large terminal, views 2 and 3 also show the curve that is being moved."""
     if corner.height:
         with suppress(TooSmall, Pending):
-            _scene(session).draw(corner)
+            draw_picture(corner, _picture(session, session.workspace.look.residuals), session.analysis.cache)
 
 
-def _scene(session: Session) -> Scene:
-    return scene_of(
-        session.analysis,
+def _picture(session: Session, misses: MissShape) -> Picture:
+    viewpoint = Viewpoint(
         hand_model=session.hand_model,
-        best=shown_best(session),
-        residuals=session.workspace.look.residuals,
+        shows_best=session.workspace.look.show_best,
+        marks_test_rows=False,
+        misses=misses,
     )
+    return picture_of(session.analysis, viewpoint)
 
 
 def status(session: Session) -> str:

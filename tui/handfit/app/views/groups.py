@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from handfit.analysis.cache import Kind, Work
+from handfit.analysis.cache import Work, cached, done
+from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
 from handfit.analysis.results.uncertainty import differs
@@ -16,21 +17,19 @@ from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
 from handfit.plot.multiples import (
     Layout,
-    Multiple,
-    common_axes,
     draw_multiples,
     layout_for,
     mark_selected,
-    multiples_of,
     rows_in_view,
 )
 from handfit.report.sentences import DOUBT, with_error
 from handfit.report.topics.groups import difference_in_words
+from handfit.plot.sheet import group_pictures
+from handfit.plot.traces import Viewpoint
 from handfit.store.opening import Opened
 
 commands = Commands()
 
-_PICTURE = Kind("drawing", keep=4)
 _LEAST_PLOTS = 10  # rows
 _TALL = 36
 
@@ -72,33 +71,35 @@ def _rooms(session: Session, body: Canvas, groups: int) -> tuple[Canvas | None, 
 def _draw_plots(session: Session, room: Canvas, lines: Sequence[GroupLine]) -> Layout:
     analysis = session.analysis
     layout = layout_for([line.name for line in lines], room.width, room.height)
-    selected, axes = analysis.groups.index(analysis.workspace.look.group), common_axes(analysis)
+    selected = analysis.groups.index(analysis.workspace.look.group)
     rows, doubtful = (
         rows_in_view(layout, room.height, selected),
         frozenset(each.name for each in lines if each.doubts),
     )
-
-    def plan() -> Work[tuple[Canvas, list[Multiple]]]:
-        picture, plots = (
-            Canvas.blank(room.width, room.height, room.seven_bit, room.colour),
-            multiples_of(analysis, doubtful),
-        )
-        draw_multiples(picture, layout, plots, axes, rows)
-        return Work(lambda _: (picture, plots))
-
-    key = (
-        analysis.all_fits_key,
-        analysis.workspace.look.predictor,
-        axes,
-        room.width,
-        room.height,
-        rows,
-        doubtful,
-    )
-    picture, plots = analysis.cache.get(_PICTURE, key, plan)
-    room.glyphs[:], room.styles[:] = picture.glyphs, picture.styles
-    mark_selected(room, layout, plots[selected], selected, rows)
+    drawn = _plots(analysis, (room.width, room.height, room.seven_bit, room.colour), rows, doubtful)
+    room.glyphs[:], room.styles[:] = drawn.glyphs, drawn.styles
+    mark_selected(room, layout, lines[selected].name, lines[selected].name in doubtful, selected, rows)
     return layout
+
+
+@cached(
+    "drawing",
+    "all_fits_key",
+    "workspace.extras",
+    "workspace.look.predictor",
+    "workspace.look.zoom_x",
+    "workspace.look.zoom_y",
+    keep=4,
+)
+def _plots(
+    analysis: Analysis, room: tuple[int, int, bool, bool], rows: range, doubtful: frozenset[str]
+) -> Work[Canvas]:
+    canvas, names, own = Canvas.blank(*room), [group.name for group in analysis.groups], analysis.detached()
+    layout = layout_for(names, canvas.width, canvas.height)
+    shown = [name for name, (row, _) in zip(names, layout.arrangement.places, strict=True) if row in rows]
+    pictures = group_pictures(own, Viewpoint(is_sketch=True), shown)
+    draw_multiples(canvas, layout, pictures, doubtful, rows, own.cache)
+    return done(canvas)
 
 
 def status(session: Session) -> str:

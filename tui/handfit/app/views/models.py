@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Stopped, Work, if_ready
+from handfit.analysis.cache import Stopped, Work, cached, done, if_ready
+from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.comparison import ScoredModel, analysis_of
 from handfit.analysis.results.plot_space import plot_space
@@ -23,16 +24,19 @@ from handfit.app.widgets.model_table import (
 )
 from handfit.digits import percent
 from handfit.plot.canvas import Canvas, Style
+from handfit.plot.curve_marks import BEST
 from handfit.plot.curves import Function
+from handfit.plot.layers import Line, Misses, Pen, Points
 from handfit.plot.panel import Panel, TooSmall
-from handfit.plot.scene import Line, Scene
+from handfit.plot.picture import picture_of
+from handfit.plot.row_marks import MISSES
+from handfit.plot.scene import draw_picture
+from handfit.plot.traces import Viewpoint
 from handfit.remedies import remedy
 from handfit.report.topics.choice import contained_in_words
 from handfit.workspace import AUTO, Kept
 
 commands = Commands()
-
-_CURVE = Kind("drawing", keep=64)
 
 
 def draw(session: Session, body: Canvas) -> None:
@@ -55,21 +59,32 @@ def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: Sco
     space = plot_space(analysis)
     names = space.x.name if space.x else "", space.y.name
     wanted = [each for each in table.order if not each.is_candidate or each in (table.order[0], chosen)]
-    on_axes = [each for each in wanted if (each.x, each.y) == names and not space.points_move]
-    curves = {each: curve for each in on_axes if (curve := if_ready(partial(_line, session, each.kept)))}
-    best = analysis.best if space.points_move else None
-    scene = Scene(analysis, analysis.rows.train, best=best, residuals=session.workspace.look.residuals)
+    is_plain, shape = space.mode == "plain", session.workspace.look.residuals
+    on_axes = [each for each in wanted if (each.x, each.y) == names and is_plain]
+    curves = {each: curve for each in on_axes if (curve := if_ready(partial(_line, analysis, each.kept)))}
+    # The models have the colours.
+    viewpoint = Viewpoint(
+        shows_best=not is_plain, marks_test_rows=False, is_alone=True, has_colours=False, misses=shape
+    )
+    picture = picture_of(analysis, viewpoint)
     for each in sorted(curves, key=lambda each: each == chosen):
-        key = analysis_of(analysis, each.kept).fit_key, each.kept
-        if each.is_candidate:
-            style: int = Style.BEST if each == chosen else Style.DIM
-            scene.lines.append(Line(key, curves[each], style, ("⠒⠒", each.kept.name, style)))
-        else:
-            scene.lines.append(Line(key, curves[each], style_of(session, each.kept)))
-    if own := curves.get(chosen):
-        scene.subject = lambda variables: own(variables[space.key])
-    scene.show_groups = False  # the models have their colours
-    panel = scene.draw(room)
+        style = (
+            (Style.BEST if each == chosen else Style.DIM)
+            if each.is_candidate
+            else style_of(session, each.kept)
+        )
+        picture = picture.adding(
+            Line(
+                pen=replace(BEST, style=style) if each == chosen else Pen.thin(style),
+                label=each.kept.name if each.is_candidate else "",
+                key=(analysis_of(analysis, each.kept).fit_key, each.kept),
+                function=curves[each],
+            )
+        )
+    if chosen in curves and shape != "off":
+        points = next(each for each in picture.layers if isinstance(each, Points) and not each.is_background)
+        picture = picture.adding(Misses(pen=MISSES, points=points, function=curves[chosen], shape=shape))
+    panel = draw_picture(room, picture, analysis.cache)
     for each, curve in curves.items():
         if not each.is_candidate:
             style = Style.SELECTED if each == chosen else style_of(session, each.kept)
@@ -88,16 +103,15 @@ def _put_letter(session: Session, panel: Panel, kept: Kept, curve: Function, sty
         panel.area.put(column, row, letter_of(session, kept), style)
 
 
-def _line(session: Session, kept: Kept) -> Function:
-    own = analysis_of(session.analysis, kept)
+def _line(analysis: Analysis, kept: Kept) -> Function:
+    return _own_line(analysis_of(analysis, kept), kept)
 
-    def plan() -> Work[Function]:
-        line = plot_space(own).line(
-            own.best.curve if kept.hand is None else HandModel(own).when_final().curve
-        )
-        return Work(lambda _: line)
 
-    return own.cache.get(_CURVE, (own.fit_key, kept), plan)
+@cached("drawing", "fit_key", keep=64)
+def _own_line(own: Analysis, kept: Kept) -> Work[Function]:
+    return done(
+        plot_space(own).line(own.best.curve if kept.hand is None else HandModel(own).when_final().curve)
+    )
 
 
 def status(session: Session) -> str:

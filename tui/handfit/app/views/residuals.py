@@ -1,9 +1,9 @@
 """View 2: your residuals against x or ŷ, with their histogram."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 
-from handfit.analysis.cache import Pending
+from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.results.plot_space import plot_space
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Commands, Hint, View, on_or_off
@@ -13,40 +13,37 @@ from handfit.app.widgets.pane import beside_pane
 from handfit.app.widgets.residual_panel import draw_residuals
 from handfit.plot.canvas import Canvas
 from handfit.plot.panel import TooSmall
-from handfit.plot.residual_plot import Spread, draw_histogram
-from handfit.plot.scales import group_legend
+from handfit.plot.residual_plot import draw_histogram, sides_of
 
 commands = Commands()
 
 
-@dataclass
-class _Memory:
-    drawn: Spread | None = None  # None while a sample stands in
-
-
 def draw(session: Session, body: Canvas) -> None:
-    analysis, memory = session.analysis, session.memory.of(_Memory)
-    against_fitted = session.workspace.look.against_fitted or plot_space(analysis).mode == "predicted"
+    against_fitted = session.workspace.look.against_fitted or plot_space(session.analysis).mode == "predicted"
     room, corner = beside_pane(session, body)
-    memory.drawn, bars = None, max(room.width // 7, 6)
+    bars = max(room.width // 7, 6)
     with suppress(TooSmall, Pending):
         plot = room.region(0, 0, room.width - bars, room.height)
-        legend = group_legend(analysis, body)
-        panel, found, final = draw_residuals(session, plot, against_fitted=against_fitted, legend=legend)
-        draw_histogram(
-            room.region(plot.width, panel.top, bars, panel.height), found.cloud.in_cell.sum(axis=1)
-        )
-        room.put(plot.width, panel.top - 1, "rows")
-        memory.drawn = found if final else None
+        panel = draw_residuals(session, plot, against_fitted=against_fitted)
+        if panel.cloud:
+            draw_histogram(
+                room.region(plot.width, panel.top, bars, panel.height), panel.cloud.in_cell.sum(axis=1)
+            )
+            room.put(plot.width, panel.top - 1, "rows")
     draw_small_fit(session, corner)
 
 
 def status(session: Session) -> str:
-    found = session.memory.of(_Memory).drawn
-    if found is None:
+    analysis, hand_model = session.analysis, session.hand_model
+
+    def count() -> tuple[int, int, int]:
+        sides = partial(sides_of, objective=analysis.objective, curve=hand_model.when_final().curve)
+        return hand_model.over("sides", analysis.rows.train, sides)
+
+    if not (found := if_ready(count)):
         return "Above and below your curve: …"
-    counts = f"{found.above:,} above your curve and {found.below:,} below"
-    return f"{counts}, {found.on:,} on it." if found.on else f"{counts}. A good model leaves no pattern."
+    counts = f"{found[0]:,} above your curve and {found[1]:,} below"
+    return f"{counts}, {found[2]:,} on it." if found[2] else f"{counts}. A good model leaves no pattern."
 
 
 @commands.add(

@@ -19,8 +19,12 @@ from handfit.app.widgets.pane_layout import Row, draw_row, without_yours
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
+from handfit.plot.curve_marks import BEST, BEST_BESIDE_YOURS, YOURS
+from handfit.plot.layers import Picture
 from handfit.plot.panel import TooSmall, draw_legend
-from handfit.plot.scene import BEST_LEGEND, HAND_LEGEND, Scene
+from handfit.plot.picture import picture_of
+from handfit.plot.scene import draw_picture, legend_of
+from handfit.plot.traces import Viewpoint
 from handfit.report.score_rows import score_rows
 from handfit.text import counted
 
@@ -66,27 +70,35 @@ def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
     look, is_fold = session.workspace.look, shown.fold is not None
     # In a fold, your curve has no scores, and points that follow it would be taken for the refit's.
     without_hand = is_fold and (shown.binding.several or not session.workspace.hand.values)
-    scene_of = partial(
-        Scene,
-        shown,
+    viewpoint = Viewpoint(
         hand_model=None if without_hand else session.hand_model,
-        best=if_ready(lambda: shown.best) if look.show_best or is_fold else None,
-        residuals=look.residuals,
+        shows_best=look.show_best or is_fold,
+        is_alone=True,
+        misses=look.residuals,
     )
-    train, half = scene_of(shown.rows.train), room.width // 2
+    half, cache = room.width // 2, shown.cache
     if not session.screen.is_large and has_degree_chart(shown) and (shown.model.degree or 0) > 1:
-        train.add_test_rows()
-        train.keys_elsewhere = True
-        train.draw(room.region(0, 0, half, room.height))
+        draw_picture(room.region(0, 0, half, room.height), _unkeyed(picture_of(shown, viewpoint)), cache)
         _draw_chart(session, room.region(half, 0, half, room.height), by_hand=not is_fold)
         return
-    train.keys_elsewhere = not is_fold or without_hand
-    if legend := train.legend(room):
+    train, test = (
+        picture_of(shown, replace(viewpoint, side=side, marks_test_rows=False)) for side in ("train", "test")
+    )
+    if train.has_legend and (
+        legend := legend_of(train if is_fold and not without_hand else _unkeyed(train), room)
+    ):
         used = draw_legend(room, legend)
         room = room.region(0, used, room.width, room.height - used)
-    train.draw(room.region(0, 0, half, room.height), title="Train", legend=False)
-    assert shown.rows.test is not None
-    scene_of(shown.rows.test).draw(room.region(half, 0, half, room.height), title="Test", legend=False)
+    y = replace(train.y, low=min(train.y.low, test.y.low), high=max(train.y.high, test.y.high))
+    train, test = (replace(each, y=y, has_legend=False) for each in (train, test))
+    panel = draw_picture(room.region(0, 0, half, room.height), train, cache, title="Train")
+    draw_picture(room.region(half, 0, half, room.height), test, cache, title="Test", like=panel)
+
+
+def _unkeyed(picture: Picture) -> Picture:
+    """The table under the plots shows the looks of yours and the best."""
+    layers = (replace(each, label="") if each.label in ("yours", "best") else each for each in picture.layers)
+    return replace(picture, layers=tuple(layers))
 
 
 def _draw_chart(session: Session, canvas: Canvas, by_hand: bool) -> None:
@@ -115,11 +127,12 @@ def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
     analysis, hand_model, show_best = session.analysis, session.hand_model, session.workspace.look.show_best
     best = if_ready(lambda: analysis.best_scores(subset)) if show_best else None
     hand_title = (
-        "yours, seen" if subset is analysis.rows.test and hand_model.seen_test else " ".join(HAND_LEGEND[:2])
+        "yours, seen" if subset is analysis.rows.test and hand_model.seen_test else f"{YOURS.glyph} yours"
     )
-    header = Row(title, hand_title, " ".join(BEST_LEGEND[:2]) if show_best else "", is_header=True)
-    rows = [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
     is_twin = best and not hand_model.seen_test and if_ready(lambda: hand_model.is_best)
+    best_title = f"{(BEST if is_twin else BEST_BESIDE_YOURS).glyph} best"
+    header = Row(title, hand_title, best_title if show_best else "", is_header=True)
+    rows = [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
     return list(map(without_yours, rows)) if is_twin else rows
 
 

@@ -12,7 +12,6 @@ from handfit.fitting import Scores
 from handfit.model import MAX_DEGREE
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Glyphs, Style
-from handfit.plot.curves import dash_columns
 from handfit.plot.panel import Panel
 
 _TRAIN, _TEST, _YOU = ("•", "train", Style.PLAIN), ("○", "test", Style.GUIDE), ("◉", "you", Style.HAND)
@@ -52,7 +51,7 @@ def draw_degree_chart(analysis: Analysis, canvas: Canvas, hand_errors: Errors | 
     degrees = np.arange(last + 1.0)
     panel.shade(panel.upright(degree), Style.HAND)
     for column, (_, _, style) in enumerate((_TRAIN, _TEST)):
-        panel.stroke(_joined(panel, degrees, errors[:, column]), style, restyle=dash_columns(panel.width))
+        panel.stroke(_joined(panel, degrees, errors[:, column]), style)
     for column, (glyph, _, style) in enumerate((_TRAIN, _TEST)):
         panel.marks(degrees, errors[:, column], glyph, style)
     panel.marks(np.full(2, degree), here, _YOU[0], _YOU[2])

@@ -6,7 +6,7 @@ import numpy as np
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.hand.nudge import step_of
-from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.listing import places_in
 from handfit.analysis.rows.subset import Subset
@@ -17,7 +17,7 @@ from handfit.digits import digits_to_show, number, percent, rung_near, squared
 from handfit.fitting import Curve, GroupFit, Scores, derived_values
 from handfit.model import Derived, Expression
 from handfit.plot.canvas import Style
-from handfit.plot.scene import Line, Marked, Scene
+from handfit.plot.layers import Layer, Line, Marks, MissShape, Pen
 from handfit.report.score_rows import ScoreRow, score_rows
 from handfit.report.sentences import strength
 from handfit.text import counted
@@ -29,19 +29,20 @@ _DOTS = 200  # along a mark that is drawn as a straight stroke
 @dataclass(frozen=True)
 class Explanation:
     text: str
-    residuals: str = "off"
+    residuals: MissShape = "off"
     curves: tuple[Curve, ...] = ()
     legend: str = ""  # what those curves are
-    marks: tuple[Marked, ...] = ()
+    marks: tuple[Marks, ...] = ()
 
-    def add_to(self, scene: Scene) -> None:
-        assert scene.hand_model is not None
-        scene.residuals = self.residuals
-        scene.marked += self.marks
-        for index, curve in enumerate(self.curves if scene.space.mode != "predicted" else ()):
-            key = "explained", self.text, index, scene.hand_model.key
-            legend = None if index else ("⠒⠒", self.legend, Style.GUIDE)
-            scene.lines.append(Line(key, scene.space.line(curve), Style.GUIDE, legend))
+    def layers(self, space: PlotSpace) -> list[Layer]:
+        curves = self.curves if space.mode != "predicted" else ()
+        pen = Pen.thin(Style.GUIDE)
+        lines = (
+            Line(pen=pen, label=self.legend, function=own.line(curve))
+            for curve in curves
+            for own in space.each_curve()
+        )
+        return [*lines, *self.marks]
 
 
 def topics(session: Session) -> list[str]:
@@ -98,8 +99,8 @@ def _flat(level: float) -> Curve:
     return lambda variables: np.full(len(next(iter(variables.values()))), level)
 
 
-def _stroke(x: tuple[float, float], y: tuple[float, float], glyph: str) -> Marked:
-    return Marked(np.linspace(*x, _DOTS), np.linspace(*y, _DOTS), (glyph, "", Style.GUIDE))
+def _stroke(x: tuple[float, float], y: tuple[float, float], glyph: str) -> Marks:
+    return Marks(pen=Pen(glyph, Style.GUIDE), x=np.linspace(*x, _DOTS), y=np.linspace(*y, _DOTS))
 
 
 def _parameter(session: Session, name: str) -> Explanation:
@@ -134,7 +135,7 @@ def _check(session: Session) -> Explanation:
         return Explanation(f"A check of the best fit: {found.text}", residuals="sticks")
     rows = train.take(places_in(train, np.array(found.rows))[1])
     x, y = plot_space(analysis).points(rows, session.hand_model.curve)
-    marked = Marked(x, y, ("◉", found.kind, Style.WARNING))
+    marked = Marks(pen=Pen("◉", Style.WARNING), label=found.kind, x=x, y=y)
     return Explanation(f"A check of the best fit: {found.text}", marks=(marked,))
 
 
@@ -161,12 +162,14 @@ def _intercept(session: Session, opening: str, intercept: float) -> Explanation:
     low, high = space.x_range
     text = f"{opening}, the b of y = mx + b: your line's height where {space.x.name} is {space.x.show(0)}."
     if low <= 0 <= high:
-        return Explanation(text, marks=(Marked(np.zeros(1), np.array([intercept]), ("◉", "b", Style.KEY)),))
+        return Explanation(
+            text, marks=(Marks(pen=Pen("◉", Style.KEY), label="b", x=np.zeros(1), y=np.array([intercept])),)
+        )
     edge = np.array([low if low > 0 else high])
     height = np.clip(space.line(session.hand_model.curve)(edge), *space.y_range)
     return Explanation(
         f"{text} That is off the plot to the {'left' if low > 0 else 'right'}, where there are no rows.",
-        marks=(Marked(edge, height, ("←" if low > 0 else "→", "to b", Style.KEY)),),
+        marks=(Marks(pen=Pen("←" if low > 0 else "→", Style.KEY), label="to b", x=edge, y=height),),
     )
 
 

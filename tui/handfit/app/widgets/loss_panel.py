@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -25,8 +25,9 @@ from handfit.arrays import Floats
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
 from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import Canvas, Glyphs, Style
-from handfit.plot.overlays import shaded_map
+from handfit.plot.canvas import Canvas, Style
+from handfit.plot.curves import heavy
+from handfit.plot.overlays import contours
 from handfit.plot.panel import LegendEntry, Panel
 from handfit.report.sentences import interval_in_words
 
@@ -34,7 +35,7 @@ T = TypeVar("T")
 
 
 _YOU, _LOWEST, _TRAIL = ("◉", "you", Style.HAND), ("×", "lowest", Style.BEST), ("•", "trail", Style.PLAIN)
-_PROFILE = ("[⠤]", "95%, rest refitted", Style.BEST)
+_PROFILE = ("⠒⠒", "all else refitted", Style.BEST), ("[ ]", "95%", Style.KEY)
 
 
 @dataclass
@@ -43,7 +44,7 @@ class _Memory:
     curves: dict[Hashable, LossCurve] = field(default_factory=dict)
     maps: dict[Hashable, ErrorMap] = field(default_factory=dict)
     limits: dict[str, tuple[float, float]] = field(default_factory=dict)  # of the loss, by parameter
-    layers: dict[str, tuple[Hashable, Glyphs]] = field(default_factory=dict)
+    layers: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
 
 
 def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
@@ -71,13 +72,18 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     profile = if_ready(lambda: profile_curve(session.analysis, name)) if shown_best(session) else None
     across = path.values if profile is None else np.r_[path.values, _within_sight(profile[0], path.values)]
     x = Axis(*padded(across.min(), across.max(), margin=0.01), name)
-    panel = Panel(room, x, y, legend=_legend(session) + ([_PROFILE] if profile else []))
+    panel = Panel(
+        room,
+        x,
+        y,
+        legend=[*_legend(session), *([("⠛⠛", "by your keys", Style.GUIDE), *_PROFILE] if profile else [])],
+    )
 
     def height(values: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(values, path.values, path.losses, left=np.nan, right=np.nan))
 
     layer = _drawn_once(session, "loss", (path, panel.key), lambda: panel.curve(height))
-    panel.shade(layer, Style.GUIDE if fresh else Style.DIM)
+    panel.shade(layer if room.seven_bit else heavy(layer), Style.GUIDE if fresh else Style.DIM)
     trail = np.array(
         [stop[1][name] for stop in takewhile(lambda stop: stop[0] == name, reversed(session.memory.trail))]
     )
@@ -133,10 +139,12 @@ def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str
         Axis(*padded(*grid.up, margin=0), up),
         legend=_legend(session),
     )
-    layer = _drawn_once(
-        session, "loss", (grid, panel.key), lambda: shaded_map(grid.losses, panel.width, panel.height)
+    layer, labels = _drawn_once(
+        session, "map", (grid, panel.key), lambda: contours(grid.losses, panel.width, panel.height)
     )
     panel.shade(layer, Style.GUIDE if fresh else Style.DIM)
+    for column, row, loss in labels:
+        panel.area.put(max(column - 2, 0), row, number(loss, 3), Style.PLAIN)
     trail = np.array([map_position(hand_model, names, values) for _, values in session.memory.trail]).reshape(
         -1, 2
     )
@@ -145,7 +153,7 @@ def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str
         panel.mark(*map_position(hand_model, names, best.values), _LOWEST[0], _LOWEST[2])
     panel.mark(*map_position(hand_model, names, hand_model.values), _YOU[0], _YOU[2])
     _add_notes(panel, fresh, grid.sampled)
-    return f"The denser the shading, the higher the {_loss_name(session)}. The clear ground is lowest."
+    return f"Each ring joins places of equal {_loss_name(session)}. The lowest is inside the smallest."
 
 
 def _latest(held: dict[Hashable, T], key: Hashable, result: Callable[[], T]) -> tuple[T, bool]:
@@ -159,11 +167,11 @@ def _latest(held: dict[Hashable, T], key: Hashable, result: Callable[[], T]) -> 
     return held[key], True
 
 
-def _drawn_once(session: Session, name: str, key: Hashable, draw: Callable[[], Glyphs]) -> Glyphs:
+def _drawn_once(session: Session, name: str, key: Hashable, draw: Callable[[], T]) -> T:
     layers = session.memory.of(_Memory).layers
     if name not in layers or layers[name][0] != key:
         layers[name] = key, draw()
-    return layers[name][1]
+    return cast(T, layers[name][1])
 
 
 def _held(session: Session, name: str, floor: float, top: float) -> tuple[float, float]:

@@ -1,0 +1,67 @@
+"""The estimates and the equation, as text on a picture."""
+
+from collections.abc import Iterator, Mapping
+
+from handfit.analysis.cache import Work, cached
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.uncertainty import contrasts, intervals
+from handfit.digits import number, to_error
+from handfit.fitting import Estimate, equation
+from handfit.plot.canvas import Style
+from handfit.plot.layers import Caption, Layer, Pen
+from handfit.plot.traces import Trace
+
+_TEXT = Pen("", Style.PLAIN)
+
+
+def captions(trace: Trace) -> Iterator[Layer]:
+    """What groups share is said once."""
+    analysis = trace.analysis
+    if not (trace.best and trace.leads_group):
+        return
+    lines = [_equation(analysis)] if trace.shows("equation") else []
+    is_among_others = analysis.is_grouped and not trace.viewpoint.is_alone
+    if trace.shows("estimates"):
+        own = _wanted(analysis)
+        shared = {name: own.pop(name) for name in list(own) if is_among_others and name in analysis.shared}
+        if trace.leads_picture:
+            common = {**shared, **(contrasts(analysis) if is_among_others else {})}
+            yield Caption(pen=_TEXT, lines=("estimate (95% CI)", *_written(common)))
+        lines += _written(own)
+    if lines and is_among_others:
+        series = None if trace.space.conditions else trace.series
+        yield Caption(pen=_TEXT, series=series, lines=(f"{analysis.group.name}:", *lines))
+    elif lines:
+        yield Caption(pen=_TEXT, lines=tuple(lines))
+
+
+def _wanted(analysis: Analysis) -> dict[str, Estimate]:
+    """The free parameters, and the quantities that the user derived."""
+    found, model = intervals(analysis), analysis.model
+    asked = {clause.partition("=")[0].strip() for clause in model.clauses[model.preset_clauses :]}
+    free = {name: each for name, each in found.parameters.items() if not each.fixed}
+    return free | {name: each for name, each in found.derived.items() if name in asked}
+
+
+def _written(estimates: Mapping[str, Estimate]) -> list[str]:
+    return [f"{name} = {_with_interval(each)}" for name, each in estimates.items()]
+
+
+def _with_interval(estimate: Estimate) -> str:
+    """To the second digit of the interval's shorter arm."""
+    ends = estimate.ci95 or ()
+    arm = min((abs(end - estimate.value) for end in ends if end not in (None, estimate.value)), default=0)
+
+    def rounded(value: float | None) -> str:
+        if value is None:
+            return "open"
+        is_in_scale = arm and 0.1 * arm <= abs(value) and abs(value - estimate.value) < 100 * arm
+        return to_error(value, 10 * arm) if is_in_scale else number(value, 2 if arm else 4)
+
+    return f"{rounded(estimate.value)} ({' to '.join(map(rounded, ends)) or 'no interval'})"
+
+
+@cached("drawing", "fit_key", keep=32)
+def _equation(analysis: Analysis) -> Work[str]:
+    best, model, sample = analysis.best, analysis.model, analysis.rows.train.sample
+    return analysis.one_pass(lambda: equation(model, best.values, sample, best).replace("*", "·"))

@@ -1,0 +1,191 @@
+"""The layers that stand for models: curves, bands, answers and lines to compare them with."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from handfit.analysis.cache import Work, cached
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.components import component_curves
+from handfit.analysis.results.conditions import plotted
+from handfit.analysis.results.experiment import true_line_on
+from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.unknowns import answer_places
+from handfit.analysis.rows.subset import span
+from handfit.arrays import Floats
+from handfit.digits import number
+from handfit.fitting import bands
+from handfit.plot.canvas import Style
+from handfit.plot.layers import Band, Layer, Line, Marks, Pen
+from handfit.plot.scales import is_log_x
+from handfit.plot.traces import Trace
+from handfit.workspace import Range
+
+YOURS = Pen("⠛⠛", Style.HAND, "#cc79a7", dashes="--")
+BEST = Pen("⠛⠛", Style.BEST)
+BEST_BESIDE_YOURS = Pen.thin(Style.BEST, "black")
+_BY_HAND = Pen.thin(Style.HAND, YOURS.ink, "--")
+_COMPONENT = Pen.thin(Style.COMPONENT, "#b8860b")
+_GUIDE = Pen.thin(Style.DIM, dashes=":")
+_CONFIDENCE, _PREDICTION = Pen("⢕", Style.BAND), Pen("⠂⠂", Style.BAND, dashes=":", weight=0.6)
+_PREDICTED = Pen("◉", Style.KEY, marker="*", weight=1.8)
+_OVERHANG = 0.02  # of the axis, by which a curve passes its rows
+_LIMITS_OF_AGREEMENT = 1.96  # standard deviations, after Bland and Altman
+
+
+def curves(trace: Trace) -> Iterator[Layer]:
+    """The leading curve is heavy and has its series' colour. It is yours on the screen, and else the best."""
+    best, hand, space, series = trace.best, trace.hand, trace.space, trace.series
+    line = partial(Line, span=curve_span(trace))
+    is_on_screen = trace.viewpoint.medium == "screen"
+    key: Hashable
+    if hand and is_on_screen:
+        if best and not trace.is_behind and space.mode != "predicted":
+            function = space.line(best.curve)
+            yield line(pen=BEST_BESIDE_YOURS, label="best", key=("best", trace.fit_key), function=function)
+        pen, label, curve = YOURS, "yours", hand.curve
+        key = (trace.fit_key, tuple(hand.values.values())) if trace.is_behind else None
+    elif best:
+        pen, label, curve, key = (
+            BEST,
+            "best" if is_on_screen else "best fit",
+            best.curve,
+            ("best", trace.fit_key),
+        )
+    else:
+        return
+    if trace.is_behind:
+        pen, label = Pen.thin(Style.DIM), ""
+    yield line(pen=pen, label="" if series else label, series=series, key=key, function=space.line(curve))
+    if hand and not is_on_screen and space.mode != "predicted":
+        yield line(pen=_BY_HAND, label="by hand", series=series, function=space.line(hand.curve))
+
+
+def curve_span(trace: Trace) -> Range | None:
+    """A curve stops near its rows. A lone one runs across the screen, or across a range that was chosen."""
+    analysis, space = trace.analysis, trace.space
+    is_free = trace.viewpoint.medium != "figure" or analysis.workspace.look.zoom_x
+    is_lone = trace.is_only and not analysis.is_grouped and not trace.shows("filtered")
+    if space.mode == "predicted" or space.levels or (is_lone and is_free):
+        return None
+    low, high = _spans(analysis)[tuple(space.typical.values()) if space.conditions else ()]
+    asked = analysis.workspace.extras.predict
+    if analysis.model.slope and not analysis.model.constant:
+        asked += (0.0,)
+    overhang = 0 if is_log_x(analysis) else _OVERHANG * (space.x_range[1] - space.x_range[0])
+    return min([max(low - overhang, 0.0) if low >= 0 else low - overhang, *asked]), max(
+        [high + overhang, *asked]
+    )
+
+
+@cached("drawing", "rows_key", "workspace.look.predictor", keep=64)
+def _spans(analysis: Analysis) -> Work[dict[tuple[float, ...], Range]]:
+    """Of x, by condition."""
+    spaces, subsets = plot_space(analysis).each_curve(), plotted(analysis.rows)
+    return analysis.one_pass(
+        lambda: {
+            tuple(space.typical.values()) if space.conditions else (): span(
+                np.concatenate([space.points(each, None)[0][space.members(each)] for each in subsets])
+            )
+            for space in spaces
+        }
+    )
+
+
+def zero_line(trace: Trace) -> Iterator[Layer]:
+    """Under residuals, it stands for the curve."""
+    if trace.leads_picture:
+        style = Style.HAND if trace.hand and trace.subject is trace.hand else Style.BEST
+        yield Line(pen=Pen.thin(style, "black"), key="zero", function=np.zeros_like)
+
+
+def components(trace: Trace) -> Iterator[Layer]:
+    """Of your curve, so that they move with it; else of the best."""
+    if trace.subject and trace.space.mode == "plain" and trace.shows("parts"):
+        for each in component_curves(trace.analysis.model, trace.subject.values):
+            yield Line(
+                pen=_COMPONENT,
+                label="components",
+                series=trace.series,
+                key=("component", each.key, trace.fit_key),
+                function=trace.space.line(each),
+                span=curve_span(trace),
+            )
+
+
+def uncertainty_bands(trace: Trace) -> Iterator[Layer]:
+    best, space = trace.best, trace.space
+    wanted = [part for part in ("prediction", "band") if trace.shows(part)]
+    if not (wanted and best and best.noise and space.mode == "plain"):
+        return
+
+    def edges(which: str, x: Floats) -> tuple[Floats, Floats]:
+        return getattr(bands(best, space.variables(x)), which) or (np.full(len(x), np.nan),) * 2
+
+    band = partial(Band, series=trace.series, span=curve_span(trace))
+    if "prediction" in wanted and _is_mean(trace):
+        mean, reach = float(best.curve(space.variables(np.zeros(1)))[0]), _LIMITS_OF_AGREEMENT * best.noise
+        limits = mean - reach, mean + reach
+        yield band(
+            pen=replace(_PREDICTION, dashes="--"),
+            label=f"limits of agreement, {number(limits[0], 3)} to {number(limits[1], 3)}",
+            reach=(None, limits),
+            edges=lambda x: (np.full(len(x), limits[0]), np.full(len(x), limits[1])),
+            is_filled=False,
+        )
+    elif "prediction" in wanted and best.objective.reading_sigma(np.ones(1)) is not None:
+        key = "prediction", trace.fit_key
+        yield band(
+            pen=_PREDICTION, label="95% prediction", key=key, edges=partial(edges, "pi95"), is_filled=False
+        )
+    if "band" in wanted:
+        yield band(
+            pen=_CONFIDENCE, label="95% confidence", key=("band", trace.fit_key), edges=partial(edges, "ci95")
+        )
+
+
+def _is_mean(trace: Trace) -> bool:
+    return trace.analysis.model.preset == "mean" and trace.analysis.objective.loss_field == "sse"
+
+
+def guides(trace: Trace) -> Iterator[Layer]:
+    analysis, extras = trace.analysis, trace.analysis.workspace.extras
+    if extras.mean_line and trace.leads_group:
+        mean = analysis.rows.train.sample.mean
+        yield Line(pen=_GUIDE, label="mean", key=("mean", mean), function=lambda x: np.full(len(x), mean))
+    if extras.true_line and trace.leads_picture and (truth := true_line_on(analysis)):
+        pen = Pen.thin(Style.GUIDE, "#009e73")
+        yield Line(pen=pen, label="true", key=truth, function=lambda x: truth.intercept + truth.slope * x)
+    if trace.leads_picture and trace.space.mode == "plain" and trace.shows("identity"):
+        yield Line(pen=replace(_GUIDE, dashes="--"), label="y = x", key="identity", function=np.asarray)
+
+
+def pivot(trace: Trace) -> Iterator[Layer]:
+    """The centre of the rows, about which your line turns."""
+    model, train, viewpoint = trace.analysis.model, trace.analysis.rows.train, trace.viewpoint
+    is_line = model.slope and model.constant and trace.space.mode == "plain"
+    if is_line and viewpoint.hand_model and viewpoint.side == "train":
+        x, y = np.array([[train.means[trace.space.key]], [train.sample.mean]])
+        yield Marks(pen=Pen("+", Style.KEY, marker="+"), x=x, y=y)
+
+
+def answers(trace: Trace) -> Iterator[Layer]:
+    """Predictions, and readings turned into x. A printed picture makes room for them."""
+    analysis, viewpoint = trace.analysis, trace.viewpoint
+    if not trace.best or analysis.binding.several or viewpoint.side != "train":
+        return
+    if not (found := answer_places(analysis)):
+        return
+    asked = np.array(analysis.workspace.extras.predict)
+    if trace.hand and len(asked):
+        yield Marks(
+            pen=replace(_PREDICTED, style=Style.HAND, ink=YOURS.ink),
+            x=asked,
+            y=trace.space.line(trace.hand.curve)(asked),
+        )
+    x, y = np.array(found).T
+    makes_room = len(asked) and viewpoint.medium != "screen"
+    reach = (span(asked), span(y[: len(asked)])) if makes_room else (None, None)
+    yield Marks(pen=_PREDICTED, label="predicted", x=x, y=y, reach=reach)

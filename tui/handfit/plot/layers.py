@@ -1,0 +1,157 @@
+"""What a picture is made of. The terminal (scene.py) and matplotlib (report/figure/) draw the same layers."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from string import ascii_lowercase
+from typing import Literal, Self
+
+from handfit.analysis.cache import Pending
+from handfit.arrays import Floats, Ints
+from handfit.plot.axis import Axis
+from handfit.plot.canvas import RAMP_STYLES, SERIES_STYLES
+from handfit.plot.curves import Function
+from handfit.plot.points import SHAPES
+from handfit.workspace import Range
+
+MissShape = Literal["off", "sticks", "squares"]
+
+_NUMERALS = f"123456789{ascii_lowercase}"
+
+
+@dataclass(frozen=True)
+class Pen:
+    """How a layer looks in the terminal, and then in a figure."""
+
+    glyph: str  # of a mark; for any other layer, its sample in the legend
+    style: int
+    ink: str = "black"
+    marker: str = "o"  # matplotlib's
+    is_hollow: bool = False
+    dashes: str = "-"
+    weight: float = 1.0  # against that of the fitted curve or of a row. A line of 1 is heavy in the terminal
+
+    @classmethod
+    def thin(cls, style: int, ink: str = "grey", dashes: str = "-") -> Self:
+        return cls("⠒⠒", style, ink, dashes=dashes, weight=0.7)
+
+
+@dataclass(frozen=True)
+class Series:
+    """Rows and curves that have a colour and a shape of their own: a group, a condition or a label."""
+
+    name: str
+    number: int
+    shade: float | None = None  # from 0 to 1, where the series have an order
+    title: str = ""  # of the column, where the name is only a number
+    is_selected: bool = False
+
+    @property
+    def style(self) -> int:
+        if self.shade is None:
+            return SERIES_STYLES[self.number % len(SERIES_STYLES)]
+        return RAMP_STYLES[round(self.shade * (len(RAMP_STYLES) - 1))]
+
+    @property
+    def shape(self) -> str:
+        return SHAPES[self.number] if self.number < len(SHAPES) else _NUMERALS[self.number % len(_NUMERALS)]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Layer:
+    pen: Pen
+    label: str = ""  # for the legend, which lists each once
+    series: Series | None = None  # whose colour it takes, in place of the pen's
+    key: Hashable = None  # all that it depends on. With None, the terminal draws it afresh in every frame
+    reach: tuple[Range | None, Range | None] = (None, None)  # of x and of y, that the axes widen to hold
+
+    @property
+    def style(self) -> int:
+        return self.series.style if self.series else self.pen.style
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    x: Floats
+    y: Floats
+    bars: Floats | None = None
+    x_bars: Floats | None = None
+    codes: Ints | None = None  # into the layer's `palette`
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Points(Layer):
+    """Any number of rows. `read` touches no cache, and gives a sample of them if its argument is False."""
+
+    read: Callable[[bool], Places]
+    count: int
+    noun: str = "row"
+    palette: tuple[Series, ...] = ()  # where each row has its own series
+    moves: bool = False  # with every nudge
+    is_background: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Marks(Layer):
+    """A few places, each with the pen's glyph."""
+
+    x: Floats
+    y: Floats
+    are_rows: bool = False  # so that those off the axes are counted
+    on_top: bool = False  # for points that are drawn already, and are to look different
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Line(Layer):
+    function: Function
+    span: Range | None = None  # of x; None runs across the plot
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Band(Layer):
+    edges: Callable[[Floats], tuple[Floats, Floats]]
+    span: Range | None = None
+    is_filled: bool = True
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Misses(Layer):
+    """A stick or a square from each point to a curve."""
+
+    points: Points
+    function: Function
+    shape: MissShape
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Caption(Layer):
+    """Text that is set wherever there is room."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]  # from the back to the front, within each kind
+    has_legend: bool = True
+    is_complete: bool = True  # or else some layers wait for a worker
+
+    def adding(self, *layers: Layer) -> Self:
+        return replace(self, layers=(*self.layers, *layers))
+
+    def when_complete(self) -> Self:
+        if not self.is_complete:
+            raise Pending
+        return self
+
+    @property
+    def series(self) -> list[Series]:
+        points = [each for each in self.layers if isinstance(each, Points)]
+        found = {series for each in points for series in (each.series, *each.palette) if series}
+        return sorted(found, key=lambda series: series.number)
+
+    @property
+    def labelled(self) -> list[Layer]:
+        """A layer for each label."""
+        return list({each.label: each for each in self.layers if each.label}.values())

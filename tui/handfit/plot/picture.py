@@ -1,0 +1,141 @@
+"""An analysis as layers, made one way for any number of groups.
+
+To add a mark to the terminal and to figures, write a function from a `Trace` to its layers, and list it
+here. It may raise Pending or a refusal: the picture is then drawn without it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from handfit.analysis.cache import Pending
+from handfit.analysis.core import Analysis
+from handfit.analysis.hand.every_group import hand_values
+from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.results.plot_space import plot_space
+from handfit.errors import HandfitError
+from handfit.fitting import GroupFit
+from handfit.plot import curve_marks, row_marks
+from handfit.plot.axis import holding
+from handfit.plot.captions import captions
+from handfit.plot.layers import Layer, Picture, Series
+from handfit.plot.scales import scene_axes
+from handfit.plot.series import colour_series, condition_series, group_series
+from handfit.plot.traces import Drawn, Trace, Viewpoint, shows
+
+T = TypeVar("T")
+Mark = Callable[[Trace], Iterable[Layer]]
+
+# Every group has these. On the screen, only the selected one has the rest.
+_SKETCH: tuple[Mark, ...] = (row_marks.rows, curve_marks.curves, row_marks.held_back_rows)
+_EVERY_MARK: tuple[Mark, ...] = (
+    row_marks.filtered,
+    curve_marks.uncertainty_bands,
+    curve_marks.components,
+    curve_marks.guides,
+    *_SKETCH,
+    row_marks.excluded_rows,
+    row_marks.flagged,
+    curve_marks.pivot,
+    curve_marks.answers,
+    captions,
+)
+_OF_RESIDUALS: tuple[Mark, ...] = (
+    curve_marks.zero_line,
+    row_marks.rows,
+    row_marks.held_back_rows,
+    row_marks.flagged,
+)
+
+_MOST_GREY_CURVES = 16
+
+
+class _Attempts:
+    """Results that a picture can do without, and whether any is still to come."""
+
+    is_complete = True
+
+    def __call__(self, result: Callable[[], T]) -> T | None:
+        try:
+            return result()
+        except Pending:
+            self.is_complete = False
+        except HandfitError:
+            pass
+        return None
+
+
+def picture_of(analysis: Analysis, viewpoint: Viewpoint) -> Picture:
+    attempt, layers = _Attempts(), list[Layer]()
+    is_crowd = analysis.is_grouped and not viewpoint.is_alone and not group_series(analysis)
+    if is_crowd and (others := attempt(partial(row_marks.crowd, analysis))):
+        layers.append(others)
+    for trace in _traces(analysis, viewpoint, attempt):
+        marks = _SKETCH if trace.is_behind or viewpoint.is_sketch else _EVERY_MARK
+        if is_crowd and trace.is_behind:
+            marks = (curve_marks.curves,)
+        for mark in _OF_RESIDUALS if viewpoint.residuals_by else marks:
+            attempt(partial(layers.extend, mark(trace)))
+    x, y = scene_axes(analysis, plot_space(analysis))
+    for across, up in (layer.reach for layer in layers):
+        x, y = holding(x, *across) if across else x, holding(y, *up) if up else y
+    return Picture(x, y, tuple(layers), shows(analysis, "legend", viewpoint.medium), attempt.is_complete)
+
+
+def _traces(analysis: Analysis, viewpoint: Viewpoint, attempt: _Attempts) -> Iterator[Trace]:
+    """The selected group comes last, so that it lies on top."""
+    selected, series_of = analysis.group.name, group_series(analysis)
+    selects = viewpoint.medium == "screen" and not viewpoint.is_alone
+    is_alone = viewpoint.is_alone or (not series_of and len(analysis.all_rows) > _MOST_GREY_CURVES)
+    names = (
+        [selected] if is_alone else sorted(analysis.all_rows, key=lambda name: selects and name == selected)
+    )
+    for name in names:
+        own, is_behind = (
+            analysis if name == selected else analysis.of_group(name),
+            selects and name != selected,
+        )
+        series = series_of.get(name) or (
+            Series(name, 0) if analysis.is_grouped and selects and not is_behind else None
+        )
+        if series and selects and not is_behind:
+            series = replace(series, is_selected=True)
+        best = attempt(partial(getattr, own, "best")) if viewpoint.shows_best else None
+        hand = attempt(partial(_hand, analysis, own, viewpoint, best))
+        spaces = plot_space(own).each_curve()
+        each_series = _of_each_curve(own, series if len(names) > 1 or len(spaces) == 1 else None)
+        for space, one in zip(spaces, each_series, strict=True):
+            yield Trace(
+                analysis=own,
+                viewpoint=viewpoint,
+                space=space,
+                series=one if viewpoint.has_colours else None,
+                best=best,
+                hand=hand,
+                is_only=len(names) == len(spaces) == 1,
+                leads_group=space is spaces[0],
+                leads_picture=space is spaces[0] and name == (selected if selects else names[0]),
+                is_behind=is_behind,
+            )
+
+
+def _of_each_curve(analysis: Analysis, of_group: Series | None) -> list[Series | None]:
+    """Among other groups, all the curves of one have its colour."""
+    space = plot_space(analysis)
+    if space.mode != "family" or of_group or colour_series(analysis):
+        return [of_group] * max(len(space.conditions), 1)
+    return [*condition_series(analysis, space)]
+
+
+def _hand(whole: Analysis, own: Analysis, viewpoint: Viewpoint, best: GroupFit | None) -> Drawn | None:
+    """Your curve for one group. Where it is the best fit and that is shown, one curve stands for both."""
+    is_set = bool(own.workspace.hand.values or own.model.initial)
+    hand_model = viewpoint.hand_model
+    if not hand_model and (viewpoint.medium == "screen" or not is_set):
+        return None
+    if own is not whole:
+        fit, values = own.best, hand_values(whole)[own.group.name]
+        return None if best and values == best.values else Drawn(partial(fit.curve, values=values), values)
+    hand_model = hand_model or HandModel(own).when_final()
+    return None if best and hand_model.is_best else Drawn(hand_model.curve, hand_model.values)

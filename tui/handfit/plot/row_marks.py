@@ -1,0 +1,163 @@
+"""The layers that stand for rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.analysis.cache import Work, cached, done
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.filtered_rows import filtered_rows
+from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.replicates import replicate_means
+from handfit.analysis.results.uncertainty import assumed_bars, checks, flagged_rows
+from handfit.analysis.rows.subset import span
+from handfit.arrays import Floats
+from handfit.plot.canvas import Style
+from handfit.plot.layers import Layer, Marks, Misses, Pen, Places, Points
+from handfit.plot.series import colour_series
+from handfit.plot.traces import Trace
+from handfit.workspace import Range
+
+ROWS = Pen("•", Style.PLAIN, "#0072b2")
+MISSES = Pen("│", Style.RESIDUAL, "#d55e00", weight=0.5)
+_BACKGROUND = Pen("⠂", Style.DIM, "#b0b0b0")
+_TEST = Pen("○", Style.GUIDE, "#d55e00", is_hollow=True)
+_EXCLUDED = Pen("×", Style.NOTE, "grey", "x", weight=1.2)
+_FLAGGED = {
+    "check": Pen("!", Style.WARNING, "#d55e00", is_hollow=True, weight=2),
+    "discounted": Pen("◦", Style.NOTE, "#d55e00", is_hollow=True, weight=2),
+}
+_MOST_IMPLIED_BARS = 200  # more would be a wall, and the band says as much
+_ROOM_FOR_MISSES = 0.25, 0.5, 1, 2, 4, 8  # in ranges of y
+
+
+def rows(trace: Trace) -> Iterator[Layer]:
+    """Or the means of replicates. Residuals belong to single rows, so those come back while they show."""
+    analysis, viewpoint, subject = trace.analysis, trace.viewpoint, trace.subject
+    if trace.points_move and not subject:
+        return
+    subset, is_as_measured = analysis.rows.on(viewpoint.side), not trace.points_move
+    bar = analysis.workspace.extras.replicates if is_as_measured and viewpoint.misses == "off" else "off"
+    is_own_table = subset.table.fingerprint == analysis.table.fingerprint  # a test file has other labels
+    column, palette = (viewpoint.has_colours and is_own_table and colour_series(analysis)) or (None, ())
+    bars, x_bars = (
+        (subset.sample.sigma, subset.sample.given.get("x_sigma")) if is_as_measured else (None, None)
+    )
+    label = "± error bar" if bars is not None else ""
+    if is_as_measured and bars is None and trace.best and len(subset) <= _MOST_IMPLIED_BARS:
+        bars = assumed_bars(analysis, subset)
+        label = "± SD of the noise" if bars is not None else ""
+    _ = trace.objective  # asked for here, since `read` may run in a worker
+
+    def read(whole: bool) -> Places:
+        some = subset if whole else subset.thinned
+        members, (x, y) = trace.space.members(some), trace.own_places(some)
+        codes = None
+        if column and some is subset:
+            codes = np.fmin(column.values[subset.rows][members], len(palette) - 1)
+        if bar != "off" and len(x):
+            means = replicate_means(x, y, codes, bar)
+            x, y, codes, errors = means.x, means.y, means.groups, [means.bars, None]
+        else:
+            errors = [
+                each[members] if each is not None and some is subset else None for each in (bars, x_bars)
+            ]
+        return Places(x, y, errors[0], errors[1], None if codes is None else codes.astype(np.intp))
+
+    label = f"mean ± {bar.upper()}" if bar != "off" else label if viewpoint.medium == "figure" else ""
+    fitted = (trace.fit_key, subject and tuple(subject.values.values())) if trace.points_move else None
+    points = Points(
+        pen=replace(ROWS, glyph="•┴") if label else ROWS,
+        label=label,
+        series=None if palette else trace.series,
+        key=(trace.rows_key, fitted, bar, column and column.name, bars is not None and trace.fit_key),
+        read=read,
+        count=len(subset),
+        noun="row" if bar == "off" else "mean",
+        palette=palette,
+        moves=trace.points_move and subject is trace.hand and viewpoint.medium == "screen",
+    )
+    yield points
+    if subject and viewpoint.misses != "off" and not trace.is_behind:
+        line = trace.space.line(subject.curve)
+        reach = _room_for(line(trace.own_places(subset.thinned)[0]), trace.space.y_range)
+        yield Misses(pen=MISSES, points=points, function=line, shape=viewpoint.misses, reach=(None, reach))
+
+
+def _room_for(fitted: Floats, y_range: Range) -> Range:
+    """In a few large steps, so that the axis holds still through most nudges."""
+    (low, high), (least, most) = y_range, span(fitted) if np.isfinite(fitted).any() else y_range
+
+    def room(excess: float) -> float:
+        steps = (0.03, *_ROOM_FOR_MISSES)  # the first is within the axis's own margin
+        return (high - low) * next((each for each in steps if excess <= each * (high - low)), steps[-1])
+
+    return low - room(low - least), high + room(most - high)
+
+
+def held_back_rows(trace: Trace) -> Iterator[Layer]:
+    test, viewpoint = trace.analysis.rows.test, trace.viewpoint
+    if test and viewpoint.marks_test_rows and viewpoint.side == "train":
+        x, y = trace.own_places(test.thinned)
+        is_whole = test.thinned is test
+        label = "test rows" if is_whole else "test rows, a sample"
+        yield Marks(pen=_TEST, label=label, series=trace.series, x=x, y=y, are_rows=is_whole)
+
+
+def excluded_rows(trace: Trace) -> Iterator[Layer]:
+    if (excluded := trace.analysis.rows.excluded) and trace.viewpoint.side == "train":
+        x, y = trace.own_places(excluded)
+        yield Marks(pen=_EXCLUDED, label="excluded", x=x, y=y, are_rows=True)
+
+
+def flagged(trace: Trace) -> Iterator[Layer]:
+    """A figure keeps to the rows that a robust fit discounted. What a check names is for the analyst."""
+    analysis, viewpoint = trace.analysis, trace.viewpoint
+    is_wanted = analysis.objective.learns_scale or (trace.best and viewpoint.medium != "figure")
+    if is_wanted and viewpoint.side == "train" and checks(analysis) and (found := flagged_rows(analysis)):
+        x, y = trace.own_places(found[0])
+        yield Marks(pen=_FLAGGED[found[1]], label=found[1], x=x, y=y, on_top=True)
+
+
+def filtered(trace: Trace) -> Iterator[Layer]:
+    space = trace.space
+    is_wanted = trace.leads_group and trace.shows("filtered") and not space.points_move
+    if is_wanted and (found := filtered_rows(trace.analysis)):
+        x_range = found.ranges[space.key] if space.key in trace.analysis.model.variables else None
+        yield Points(
+            pen=_BACKGROUND,
+            label="not fitted",
+            key=("filtered", trace.rows_key),
+            reach=(x_range, found.y_range),
+            read=lambda whole: Places(*space.points(found if whole else found.thinned, None)),
+            count=len(found),
+            is_background=True,
+        )
+
+
+@cached("drawing", "all_fits_key", "workspace.look.predictor", keep=2)
+def crowd(analysis: Analysis) -> Work[Points]:
+    """The rows of more groups than can be told apart, as the background of the selected one."""
+    fits = analysis.fit.groups if plot_space(analysis).points_move else {}
+    groups = [
+        (plot_space(analysis.of_group(name)), own.train, fits[name].curve if name in fits else None)
+        for name, own in analysis.all_rows.items()
+    ]
+
+    def read(whole: bool) -> Places:
+        some = groups if whole else groups[:: 1 + len(groups) // 20]
+        found = [space.points(train if whole else train.thinned, curve) for space, train, curve in some]
+        x, y = map(np.concatenate, zip(*found, strict=True))
+        return Places(x, y)
+
+    return done(
+        Points(
+            pen=_BACKGROUND,
+            label=f"{len(analysis.groups) - 1:,} others",
+            key=("crowd", analysis.all_fits_key, analysis.workspace.look.predictor),
+            read=read,
+            count=sum(len(train) for _, train, _ in groups),
+            is_background=True,
+        )
+    )

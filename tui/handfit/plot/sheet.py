@@ -1,0 +1,126 @@
+"""All that a figure or a printed plot holds: the fit over its residuals, or a picture for each group."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.results.candidates import ranking_behind
+from handfit.analysis.results.plot_space import plot_space, union
+from handfit.analysis.results.uncertainty import checks, pooling_checks
+from handfit.analysis.rows.subset import span
+from handfit.errors import HandfitError
+from handfit.notes import Note, merged
+from handfit.plot.axis import Axis, padded
+from handfit.plot.layers import Marks, Picture, Points
+from handfit.plot.picture import picture_of
+from handfit.plot.residual_plot import extent_of
+from handfit.plot.scales import scene_axes
+from handfit.plot.series import group_series
+from handfit.plot.traces import Medium, Viewpoint, shows
+from handfit.workspace import Extras
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """It touches no cache, so any thread can draw it."""
+
+    pictures: dict[str, Picture]  # one with no name, or one for each group on common axes
+    residuals: dict[str, Picture]  # under those, if they are shown
+    quantities: tuple[Quantity | None, Quantity]  # of x and of y, whose units a figure sets in its own way
+    doubts: dict[str, str]  # by group: "doubtful" or "no fit"
+    warning: str  # why a lone fit cannot be trusted
+    extras: Extras
+
+    @property
+    def has_panels(self) -> bool:
+        return "" not in self.pictures
+
+
+def has_panels(analysis: Analysis) -> bool:
+    return analysis.is_grouped and (analysis.workspace.extras.panels or not group_series(analysis))
+
+
+def sheet_of(analysis: Analysis, medium: Medium = "figure") -> Sheet:
+    """Raises Pending until every layer is in."""
+    if not analysis.is_grouped:
+        _ = analysis.best  # says why, if there is no fit
+    fits = analysis.fit.groups
+    analysis = analysis.of_group(next(iter(fits or analysis.all_rows)))
+    viewpoint = Viewpoint(medium=medium, misses=analysis.workspace.look.residuals)
+    if has_panels(analysis):
+        pictures = group_pictures(analysis, viewpoint, [group.name for group in analysis.groups])
+    else:
+        pictures = {"": _naming_the_model(analysis, picture_of(analysis, viewpoint).when_complete())}
+    residuals = {}
+    if shows(analysis, "residuals", "text" if has_panels(analysis) else medium) and fits:  # panels are small
+        residuals = _residual_pictures(analysis, medium, pictures)
+    space = plot_space(analysis)
+    doubts = {
+        group.name: "doubtful" if group.name in fits else "no fit"
+        for group in analysis.groups
+        if not (group.name in fits and fits[group.name].trusted)
+    }
+    warning = " ".join(each.text for each in fits[""].notes) if "" in doubts else ""
+    return Sheet(pictures, residuals, (space.x, space.y), doubts, warning, analysis.workspace.extras)
+
+
+def group_pictures(analysis: Analysis, viewpoint: Viewpoint, names: list[str]) -> dict[str, Picture]:
+    """On common axes. That of a group with no rows is empty."""
+    alone, first = replace(viewpoint, is_alone=True), analysis.of_group(next(iter(analysis.all_rows)))
+    empty = Picture(*scene_axes(first, plot_space(first)), ())
+    pictures = {
+        name: picture_of(analysis.of_group(name), alone).when_complete()
+        if name in analysis.all_rows
+        else empty
+        for name in names
+    }
+    x_range = union([(each.x.low, each.x.high) for each in pictures.values()])
+    y_range = union([(each.y.low, each.y.high) for each in pictures.values()])
+    x, y = (
+        replace(empty.x, low=x_range[0], high=x_range[1]),
+        replace(empty.y, low=y_range[0], high=y_range[1]),
+    )
+    return {name: replace(each, x=x, y=y) for name, each in pictures.items()}
+
+
+def _naming_the_model(analysis: Analysis, picture: Picture) -> Picture:
+    """Where it was chosen from several."""
+    if analysis.is_grouped or not ranking_behind(analysis):
+        return picture
+    label = f"best fit: {analysis.setup.model}"
+    return replace(
+        picture,
+        layers=tuple(
+            replace(each, label=label) if each.label == "best fit" else each for each in picture.layers
+        ),
+    )
+
+
+def _residual_pictures(analysis: Analysis, medium: Medium, above: dict[str, Picture]) -> dict[str, Picture]:
+    viewpoint, best = Viewpoint(medium=medium, residuals_by="x"), analysis.best
+    if "" in above:
+        pictures = {"": picture_of(analysis, viewpoint).when_complete()}
+    else:
+        pictures = group_pictures(analysis, viewpoint, list(above))
+    layers = [layer for picture in pictures.values() for layer in picture.layers]
+    heights = [each.read(True).y for each in layers if isinstance(each, Points)]
+    heights += [each.y for each in layers if isinstance(each, Marks)]
+    extent = extent_of(analysis.rows.train.thinned, best.objective, best.curve)
+    reach = max(extent.reach, span(np.abs(np.concatenate(heights)))[1])
+    y = Axis(*padded(-reach, reach, margin=0.08), f"{extent.kind} residual".lstrip())
+    return {name: replace(each, x=above[name].x, y=y, has_legend=False) for name, each in pictures.items()}
+
+
+def notes_against(analysis: Analysis) -> list[Note]:
+    """Whatever speaks against the fits that a picture shows, each once."""
+    found = {
+        name: [*fit.notes, *checks(analysis.of_group(name))] for name, fit in analysis.fit.groups.items()
+    }
+    return [*merged(found), *pooling_checks(analysis)]
+
+
+def failures(analysis: Analysis) -> dict[str, HandfitError]:
+    outcomes = {group.name: analysis.outcome(group) for group in analysis.groups}
+    return {name: each for name, each in outcomes.items() if isinstance(each, HandfitError)}

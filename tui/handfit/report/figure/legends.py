@@ -1,0 +1,155 @@
+"""The legend and the captions: in a clear corner of the plot if there is one, and else under the figure."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import fill
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.patches import Patch
+from matplotlib.text import Text
+
+from handfit.arrays import Floats
+from handfit.plot.layers import Caption, Line, Picture, Series
+from handfit.plot.points import SHAPES
+from handfit.report.figure.artists import colour_of, handle_of, series_handle
+from handfit.report.figure.wording import as_unit, typeset
+from handfit.text import inert
+
+_CORNERS = (
+    "upper left",
+    "upper right",
+    "lower right",
+    "lower left",
+    "center right",
+    "upper center",
+    "lower center",
+)
+_TEXT_ONLY: dict[str, Any] = {"handlelength": 0, "handletextpad": 0}
+_CLEARANCE = 3  # points
+_CHARACTER = 0.54  # its usual width, against the size of the font
+
+
+@dataclass(frozen=True)
+class Inset:
+    """A legend; or with no handles, paragraphs of text."""
+
+    handles: Sequence[Any]
+    paragraphs: Sequence[Sequence[str]]
+
+    def within(self, plot: Axes, corner: str) -> Legend:
+        return self._legend(plot, [line for each in self.paragraphs for line in each], loc=corner)
+
+    def under(self, figure: Figure) -> Legend:
+        """In as few rows as the width allows."""
+        size = Text(size=matplotlib.rcParams["legend.fontsize"]).get_fontproperties().get_size_in_points()
+        if not self.handles:
+            lines = [
+                _joined(each, int(figure.get_figwidth() * 72 / size / _CHARACTER) - 3)
+                for each in self.paragraphs
+            ]
+            return self._legend(figure, lines, loc="lower left", borderaxespad=0.1)
+        labels = [each[0] for each in self.paragraphs]
+        for rows in range(1, len(labels) + 1):
+            legend = self._legend(
+                figure, labels, loc="lower center", borderaxespad=0.1, ncols=math.ceil(len(labels) / rows)
+            )
+            if legend.get_window_extent().width < figure.bbox.width:
+                break
+        return legend
+
+    def _legend(self, parent: Axes | Figure, labels: list[str], **details: Any) -> Legend:
+        handles = self.handles or [Patch(visible=False)] * len(labels)
+        legend = Legend(parent, handles, labels, **details, **({} if self.handles else _TEXT_ONLY))
+        legend.set_in_layout(False)
+        return legend
+
+
+def _joined(lines: Sequence[str], width: int) -> str:
+    """A line breaks between estimates where it can."""
+    rows = [lines[0]]
+    for line in lines[1:]:
+        gap = " " if rows[-1].endswith(":") else ";  "
+        rows[-1:] = (
+            [rows[-1] + gap + line] if len(rows[-1] + gap + line) <= width else [rows[-1], f"    {line}"]
+        )
+    return "\n".join(fill(row, width, subsequent_indent="    ") for row in rows)
+
+
+def legend_inset(
+    pictures: Sequence[Picture], doubts: dict[str, str], names_series: bool = True
+) -> Inset | None:
+    first = pictures[0]
+    series = [] if has_colour_bar(first) or not names_series else first.series
+    with_curves = {each.series for each in first.layers if isinstance(each, Line)}
+    entries = [(series_handle(each, each in with_curves), _named(each, doubts)) for each in series]
+    labelled = {layer.label: layer for picture in pictures for layer in picture.labelled}
+    entries += [(handle_of(layer, bool(first.series)), typeset(label)) for label, layer in labelled.items()]
+    if not (entries and all(each.has_legend for each in pictures)):
+        return None
+    return Inset([handle for handle, _ in entries], [[label] for _, label in entries])
+
+
+def _named(series: Series, doubts: dict[str, str]) -> str:
+    name = f"{series.title} = {series.name}" if series.title else series.name
+    name = typeset(as_unit(name)) if series.shade is not None else inert(name)
+    return f"{name} ({doubts[series.name]})" if series.name in doubts else name
+
+
+def caption_inset(picture: Picture) -> Inset | None:
+    paragraphs = [
+        [typeset(line) for line in each.lines] for each in picture.layers if isinstance(each, Caption)
+    ]
+    return Inset((), paragraphs) if paragraphs else None
+
+
+def has_colour_bar(picture: Picture) -> bool:
+    return picture.has_legend and len(picture.series) > len(SHAPES) and picture.series[0].shade is not None
+
+
+def add_colour_bar(
+    figure: Figure, plots: Sequence[Axes], series: Sequence[Series], doubts: dict[str, str]
+) -> None:
+    colours = ScalarMappable(
+        Normalize(-0.5, len(series) - 0.5), ListedColormap([colour_of(each) for each in series])
+    )
+    bar = figure.colorbar(colours, ax=list(plots), label=inert(as_unit(series[0].title)), aspect=30, pad=0.02)
+    names = [typeset(as_unit(each.name)) + " !" * (each.name in doubts) for each in series]
+    every = math.ceil(len(series) / 16)
+    bar.set_ticks(list(range(len(series)))[::every], labels=names[::every])
+
+
+def place_in_the_clear(plot: Axes, inset: Inset, taken: Sequence[Legend]) -> Legend | None:
+    ink, room = _ink(plot), plot.get_window_extent()
+    for corner in _CORNERS:
+        legend = inset.within(plot, corner)
+        box = legend.get_window_extent()
+        fits = box.width < 0.95 * room.width and box.height < 0.95 * room.height
+        around = box.padded(_CLEARANCE * plot.figure.dpi / 72)
+        if (
+            fits
+            and not around.count_contains(ink)
+            and not any(around.overlaps(each.get_window_extent()) for each in taken)
+        ):
+            return legend
+    return None
+
+
+def _ink(plot: Axes) -> Floats:
+    """Places in pixels all over what is drawn: its points, and along its curves and bars."""
+    found = [
+        plot.transData.transform(line.get_xydata()) for line in plot.lines if line.get_linestyle() == "None"
+    ]
+    paths = [line.get_xydata() for line in plot.lines if line.get_linestyle() != "None"]
+    paths += [path.vertices for each in plot.collections for path in each.get_paths()]
+    for path in paths:
+        corners = plot.transData.transform(path)
+        found += list(np.linspace(corners[:-1], corners[1:], 12))
+    return np.concatenate([np.empty((0, 2)), *found])
