@@ -10,7 +10,7 @@ from handfit.data import Clock
 from handfit.digits import digits_to_show, magnitude, next_rung, number, rung_near
 
 _LIMIT = 1e300
-_SLIGHT_WASTE = 0.12
+_SLIGHT_WASTE, _GREAT_WASTE, _TRIM = 0.12, 0.22, 0.025  # of an axis, for the sake of even ticks
 # Where a log axis has a place for zero: that place, the break after it, and the start of the scale proper.
 ZERO_SHARE, BREAK_SHARE, _LOG_SHARE = 0.025, 0.075, 0.13
 
@@ -91,8 +91,9 @@ def on_cells(axis: Axis, cells: int, count: int) -> tuple[Axis, list[tuple[float
     Fewer ticks than `count` are taken where that wastes much less of the room.
     """
     found = [_stretched(axis, cells, axis.ticks(each)) for each in (count, count * 2 // 3, count // 2)]
-    usable = [found[0], *(each for each in found if len(each[2]) >= 3)]
-    _, stretched, ticks = min(usable, key=lambda each: max(each[0], _SLIGHT_WASTE))
+    _, stretched, ticks = min(
+        found, key=lambda each: max(each[0], _SLIGHT_WASTE if len(each[2]) > 2 else _GREAT_WASTE)
+    )
     return stretched, ticks
 
 
@@ -105,11 +106,12 @@ def _stretched(
     gaps, room = np.diff(places), cells - start
     if len(gaps) < 2 or np.ptp(gaps) > 1e-3 * gaps[0] or gaps[0] < 1:
         return 0.0, axis, ticks
-    scale = math.floor(gaps[0] + 1e-6) / gaps[0]
+    may_trim = axis.spanned and not axis.has_zero  # it has a margin around the rows
+    scale = math.floor(gaps[0] * (1 + _TRIM if may_trim else 1) + 1e-6) / gaps[0]
     # The first tick goes to the middle of a cell, as near as leaves the spare room even at both ends.
     spare = room * (1 - scale)
     first = start + scale * places[0]
-    shift = min(max(math.floor(first + spare / 2) + 0.5 - first, 0), spare)
+    shift = min(max(math.floor(first + spare / 2) + 0.5 - first, min(spare, 0)), max(spare, 0))
     if abs((first + shift + 0.5) % 1 - 0.5) < 0.01:  # on an edge, rounding would decide each tick's cell
         shift += 0.02
     low, high = axis.at((start + (np.array([0, room]) - shift) / scale) / cells).tolist()

@@ -17,7 +17,7 @@ _STEEP = 3  # a jump of this many dots between samples may be a pole
 _FAR = 1e9  # dots
 # For each of a cell's 256 patterns: which dots it has, and its dots moved down within the cell and out of it.
 _HAS_DOT = np.arange(256)[:, None, None] & DOT_BITS > 0
-_DOUBLED = (np.arange(256) | (_HAS_DOT[:, :-1] * DOT_BITS[1:]).sum(axis=(1, 2))).astype(np.uint32)
+_DOUBLED = np.arange(256, dtype=np.uint32) | (_HAS_DOT[:, :-1] * DOT_BITS[1:]).sum((1, 2), np.uint32)
 _SPILLING = (_HAS_DOT[:, -1] * DOT_BITS[0]).sum(axis=1).astype(np.uint32)
 
 

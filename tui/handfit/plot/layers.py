@@ -153,5 +153,6 @@ class Picture:
 
     @property
     def labelled(self) -> list[Layer]:
-        """A layer for each label."""
-        return list({each.label: each for each in self.layers if each.label}.values())
+        """A layer for each label, the leading curve's first."""
+        found = {each.label: each for each in self.layers if each.label}.values()
+        return sorted(found, key=lambda each: not (isinstance(each, Line) and each.pen.weight >= 1))

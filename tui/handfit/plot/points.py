@@ -78,8 +78,7 @@ class Cloud:
 
     @cached_property
     def _round(self) -> Glyphs:
-        pile = 2 if self.count <= FEW_ROWS else 4
-        return glyphs_of("\0•●")[np.digitize(self.in_cell, [1, pile])]
+        return glyphs_of("\0•●")[np.digitize(self.in_cell, [1, 3])]
 
     @cached_property
     def _dots(self) -> Glyphs:
@@ -92,19 +91,16 @@ class Cloud:
     @cached_property
     def _ascii(self) -> Glyphs:
         weight = np.digitize(self.in_cell, [1, 2, 3, max(8, self.in_cell.max() / 2)])
-        return glyphs_of("\0oO8#" if self.count <= FEW_ROWS else "\0.oO#")[weight]
+        return glyphs_of("\0ooO#" if self.is_round else "\0.:o#")[weight]
 
     @cached_property
     def _styles(self) -> Styles:
         if self.series is not None:
             return np.array([style for _, style in self.looks], dtype=np.uint8)[self.series]
         most = int(self.in_cell.max())
-        if self.is_round:
-            return np.full(
-                self.in_cell.shape, Style.BOLD if self.count <= FEW_ROWS else Style.PLAIN, np.uint8
-            )
         shades = np.array([Style.DIM, Style.PLAIN, Style.BOLD], dtype=np.uint8)
-        return shades[np.digitize(self.in_cell, [0.1 * most, 0.5 * most] if most >= _DENSE else [4, 12])]
+        edges = [0, 2] if self.is_round else [0.1 * most, 0.5 * most] if most >= _DENSE else [4, 12]
+        return shades[np.digitize(self.in_cell, edges)]
 
 
 def has_shapes(canvas: Canvas, rows: int) -> bool:

@@ -29,7 +29,7 @@ _FLAGGED = {
     "discounted": Pen("◦", Style.NOTE, "#d55e00", is_hollow=True, weight=2),
 }
 _MOST_IMPLIED_BARS = 200  # more would be a wall, and the band says as much
-_ROOM_FOR_MISSES = 0.25, 0.5, 1, 2, 4, 8  # in ranges of y
+_ROOM_FOR_MISSES = 0.25, 0.5, 1, 1.5, 2, 3, 5, 8  # in ranges of y
 
 
 def rows(trace: Trace) -> Iterator[Layer]:

@@ -164,7 +164,7 @@ def _trace(drawing: _OnPanel) -> Glyphs:
     (layer,), panel = drawing.layers, drawing.panel
     if isinstance(layer, Line):
         is_heavy = layer.pen.weight >= 1
-        glyphs = panel.curve(within(layer.function, layer.span), arrows=is_heavy or not layer.series)
+        glyphs = panel.curve(within(layer.function, layer.span), arrows=not (layer.span and layer.key))
         if panel.area.seven_bit:
             return glyphs
         if layer.style == Style.COMPONENT and not panel.area.colour:

@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 
 _YOU, _LOWEST, _TRAIL = ("◉", "you", Style.HAND), ("×", "lowest", Style.BEST), ("•", "trail", Style.PLAIN)
-_PROFILE = ("⠒⠒", "all else refitted", Style.BEST), ("[ ]", "95%", Style.KEY)
+_PROFILE = ("[⠒]", "95%, others refitted", Style.BEST)
 
 
 @dataclass
@@ -76,7 +76,7 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
         room,
         x,
         y,
-        legend=[*_legend(session), *([("⠛⠛", "by your keys", Style.GUIDE), *_PROFILE] if profile else [])],
+        legend=[*_legend(session), *([("⠛⠛", "your path", Style.GUIDE), _PROFILE] if profile else [])],
     )
 
     def height(values: np.ndarray) -> np.ndarray:
