@@ -1,6 +1,7 @@
 """The estimates and the equation, as text on a picture."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
@@ -19,20 +20,21 @@ def captions(trace: Trace) -> Iterator[Layer]:
     analysis = trace.analysis
     if not (trace.best and trace.leads_group):
         return
-    lines = [_equation(analysis)] if trace.shows("equation") else []
     is_among_others = analysis.is_grouped and not trace.viewpoint.is_alone
+    heading = (f"{analysis.group.name}:",) if is_among_others else ()
+    caption = partial(
+        Caption, pen=_TEXT, series=trace.series if heading and not trace.space.conditions else None
+    )
     if trace.shows("estimates"):
         own = _wanted(analysis)
-        shared = {name: own.pop(name) for name in list(own) if is_among_others and name in analysis.shared}
+        common = {name: own.pop(name) for name in list(own) if not heading or name in analysis.shared}
         if trace.leads_picture:
-            common = {**shared, **(contrasts(analysis) if is_among_others else {})}
-            yield Caption(pen=_TEXT, lines=("estimate (95% CI)", *_written(common)))
-        lines += _written(own)
-    if lines and is_among_others:
-        series = None if trace.space.conditions else trace.series
-        yield Caption(pen=_TEXT, series=series, lines=(f"{analysis.group.name}:", *lines))
-    elif lines:
-        yield Caption(pen=_TEXT, lines=tuple(lines))
+            common |= contrasts(analysis) if heading else {}
+            yield Caption(pen=_TEXT, part="estimates", lines=("estimate (95% CI):", *_written(common)))
+        if own:
+            yield caption(part="estimates", lines=(*heading, *_written(own)))
+    if trace.shows("equation"):
+        yield caption(part="equation", lines=(" ".join([*heading, _equation(analysis)]),))
 
 
 def _wanted(analysis: Analysis) -> dict[str, Estimate]:

@@ -108,6 +108,7 @@ def components(trace: Trace) -> Iterator[Layer]:
             yield Line(
                 pen=_COMPONENT,
                 label="components",
+                part="parts",
                 series=trace.series,
                 key=("component", each.key, trace.fit_key),
                 function=trace.space.line(each),
@@ -130,6 +131,7 @@ def uncertainty_bands(trace: Trace) -> Iterator[Layer]:
         limits = mean - reach, mean + reach
         yield band(
             pen=replace(_PREDICTION, dashes="--"),
+            part="prediction",
             label=f"limits of agreement, {number(limits[0], 3)} to {number(limits[1], 3)}",
             reach=(None, limits),
             edges=lambda x: (np.full(len(x), limits[0]), np.full(len(x), limits[1])),
@@ -138,11 +140,20 @@ def uncertainty_bands(trace: Trace) -> Iterator[Layer]:
     elif "prediction" in wanted and best.objective.reading_sigma(np.ones(1)) is not None:
         key = "prediction", trace.fit_key
         yield band(
-            pen=_PREDICTION, label="95% prediction", key=key, edges=partial(edges, "pi95"), is_filled=False
+            pen=_PREDICTION,
+            label="95% prediction",
+            part="prediction",
+            key=key,
+            edges=partial(edges, "pi95"),
+            is_filled=False,
         )
     if "band" in wanted:
         yield band(
-            pen=_CONFIDENCE, label="95% confidence", key=("band", trace.fit_key), edges=partial(edges, "ci95")
+            pen=_CONFIDENCE,
+            label="95% confidence",
+            part="band",
+            key=("band", trace.fit_key),
+            edges=partial(edges, "ci95"),
         )
 
 
@@ -159,7 +170,13 @@ def guides(trace: Trace) -> Iterator[Layer]:
         pen = Pen.thin(Style.GUIDE, "#009e73")
         yield Line(pen=pen, label="true", key=truth, function=lambda x: truth.intercept + truth.slope * x)
     if trace.leads_picture and trace.space.mode == "plain" and trace.shows("identity"):
-        yield Line(pen=replace(_GUIDE, dashes="--"), label="y = x", key="identity", function=np.asarray)
+        yield Line(
+            pen=replace(_GUIDE, dashes="--"),
+            label="y = x",
+            part="identity",
+            key="identity",
+            function=np.asarray,
+        )
 
 
 def pivot(trace: Trace) -> Iterator[Layer]:

@@ -11,7 +11,7 @@ from handfit.plot.axis import Axis
 from handfit.plot.canvas import RAMP_STYLES, SERIES_STYLES
 from handfit.plot.curves import Function
 from handfit.plot.points import SHAPES
-from handfit.workspace import Range
+from handfit.workspace import Part, Range
 
 MissShape = Literal["off", "sticks", "squares"]
 
@@ -60,6 +60,7 @@ class Series:
 class Layer:
     pen: Pen
     label: str = ""  # for the legend, which lists each once
+    part: Part | None = None  # that shows or hides it
     series: Series | None = None  # whose colour it takes, in place of the pen's
     key: Hashable = None  # all that it depends on. With None, the terminal draws it afresh in every frame
     reach: tuple[Range | None, Range | None] = (None, None)  # of x and of y, that the axes widen to hold

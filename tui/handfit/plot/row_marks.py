@@ -128,6 +128,7 @@ def filtered(trace: Trace) -> Iterator[Layer]:
         yield Points(
             pen=_BACKGROUND,
             label="not fitted",
+            part="filtered",
             key=("filtered", trace.rows_key),
             reach=(x_range, found.y_range),
             read=lambda whole: Places(*space.points(found if whole else found.thinned, None)),

@@ -8,17 +8,14 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.plot_space import plot_space, union
-from handfit.analysis.results.uncertainty import checks, pooling_checks
 from handfit.analysis.rows.subset import span
-from handfit.errors import HandfitError
-from handfit.notes import Note, merged
 from handfit.plot.axis import Axis, padded
 from handfit.plot.layers import Marks, Picture, Points
 from handfit.plot.picture import picture_of
 from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import scene_axes
 from handfit.plot.series import group_series
-from handfit.plot.traces import Medium, Viewpoint, shows
+from handfit.plot.traces import PARTS, Medium, Viewpoint, shows
 from handfit.workspace import Extras
 
 
@@ -34,6 +31,14 @@ class Sheet:
     extras: Extras
 
     @property
+    def parts(self) -> list[str]:
+        """Those of `--show` that it has."""
+        found = {layer.part for picture in self.pictures.values() for layer in picture.layers}
+        found |= {"residuals" if self.residuals else None}
+        found |= {"legend" if any(each.has_legend for each in self.pictures.values()) else None}
+        return [part for part in PARTS if part in found]
+
+    @property
     def has_panels(self) -> bool:
         return "" not in self.pictures
 
@@ -42,20 +47,21 @@ def has_panels(analysis: Analysis) -> bool:
     return analysis.is_grouped and (analysis.workspace.extras.panels or not group_series(analysis))
 
 
-def sheet_of(analysis: Analysis, medium: Medium = "figure") -> Sheet:
-    """Raises Pending until every layer is in."""
+def sheet_of(analysis: Analysis, medium: Medium = "figure", *, is_alone: bool = False) -> Sheet:
+    """Raises Pending until every layer is in. `is_alone` keeps to the group that is looked at."""
     if not analysis.is_grouped:
         _ = analysis.best  # says why, if there is no fit
     fits = analysis.fit.groups
-    analysis = analysis.of_group(next(iter(fits or analysis.all_rows)))
-    viewpoint = Viewpoint(medium=medium, misses=analysis.workspace.look.residuals)
-    if has_panels(analysis):
+    analysis = analysis if is_alone else analysis.of_group(next(iter(fits or analysis.all_rows)))
+    in_panels = has_panels(analysis) and not is_alone
+    viewpoint = Viewpoint(medium=medium, is_alone=is_alone, misses=analysis.workspace.look.residuals)
+    if in_panels:
         pictures = group_pictures(analysis, viewpoint, [group.name for group in analysis.groups])
     else:
         pictures = {"": _naming_the_model(analysis, picture_of(analysis, viewpoint).when_complete())}
     residuals = {}
-    if shows(analysis, "residuals", "text" if has_panels(analysis) else medium) and fits:  # panels are small
-        residuals = _residual_pictures(analysis, medium, pictures)
+    if shows(analysis, "residuals", "text" if in_panels else medium) and fits:  # panels are small
+        residuals = _residual_pictures(analysis, viewpoint, pictures)
     space = plot_space(analysis)
     doubts = {
         group.name: "doubtful" if group.name in fits else "no fit"
@@ -98,8 +104,10 @@ def _naming_the_model(analysis: Analysis, picture: Picture) -> Picture:
     )
 
 
-def _residual_pictures(analysis: Analysis, medium: Medium, above: dict[str, Picture]) -> dict[str, Picture]:
-    viewpoint, best = Viewpoint(medium=medium, residuals_by="x"), analysis.best
+def _residual_pictures(
+    analysis: Analysis, viewpoint: Viewpoint, above: dict[str, Picture]
+) -> dict[str, Picture]:
+    viewpoint, best = replace(viewpoint, residuals_by="x", misses="off"), analysis.best
     if "" in above:
         pictures = {"": picture_of(analysis, viewpoint).when_complete()}
     else:
@@ -111,16 +119,3 @@ def _residual_pictures(analysis: Analysis, medium: Medium, above: dict[str, Pict
     reach = max(extent.reach, span(np.abs(np.concatenate(heights)))[1])
     y = Axis(*padded(-reach, reach, margin=0.08), f"{extent.kind} residual".lstrip())
     return {name: replace(each, x=above[name].x, y=y, has_legend=False) for name, each in pictures.items()}
-
-
-def notes_against(analysis: Analysis) -> list[Note]:
-    """Whatever speaks against the fits that a picture shows, each once."""
-    found = {
-        name: [*fit.notes, *checks(analysis.of_group(name))] for name, fit in analysis.fit.groups.items()
-    }
-    return [*merged(found), *pooling_checks(analysis)]
-
-
-def failures(analysis: Analysis) -> dict[str, HandfitError]:
-    outcomes = {group.name: analysis.outcome(group) for group in analysis.groups}
-    return {name: each for name, each in outcomes.items() if isinstance(each, HandfitError)}

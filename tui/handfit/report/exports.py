@@ -17,14 +17,14 @@ from handfit.arrays import Ints
 from handfit.data import Spool
 from handfit.fitting import Curve
 from handfit.notes import Severity
-from handfit.progress import Progress
 from handfit.plot.sheet import sheet_of
+from handfit.progress import Progress
 from handfit.report.figure import check_figure, figure_file
 from handfit.report.gathering import gather
 from handfit.report.merged_notes import with_groups
 from handfit.report.safe_csv import RowResults, result_columns, rows_csv, table_csv
-from handfit.text import listing
 from handfit.report.writers import WRITERS, Paper, format_of
+from handfit.text import listing
 
 Contents = Callable[[Progress], Iterable[str | bytes]]
 

@@ -22,10 +22,10 @@ from handfit.plot.multiples import (
     mark_selected,
     rows_in_view,
 )
-from handfit.report.sentences import DOUBT, with_error
-from handfit.report.topics.groups import difference_in_words
 from handfit.plot.sheet import group_pictures
 from handfit.plot.traces import Viewpoint
+from handfit.report.sentences import DOUBT, with_error
+from handfit.report.topics.groups import difference_in_words
 from handfit.store.opening import Opened
 
 commands = Commands()
