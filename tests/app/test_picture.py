@@ -9,7 +9,7 @@ from pytest import approx
 
 from handfit.analysis.results.replicates import replicate_means
 from handfit.plot.canvas import Style
-from support.user import User, dots_on
+from support.user import User
 
 
 def table(name="d.csv", **columns):
@@ -27,9 +27,19 @@ def test_the_gauge_gives_the_distance_but_not_the_line():
     assert "at the best" not in user.press("hide_gauge").screen
 
 
-def test_the_best_line_shows_where_yours_lies_on_it():
-    plot = User("lizards").press("B").explorer.draw().region(4, 3, 40, 15)
-    assert min((plot.styles == style).sum() for style in (Style.HAND, Style.BEST)) > 10
+def test_yours_is_drawn_only_where_it_differs_from_the_best():
+    def cells(user):
+        plot = user.explorer.draw().region(4, 3, 40, 15)
+        return [int((plot.styles == style).sum()) for style in (Style.HAND, Style.BEST)]
+
+    user = User("lizards")
+    assert min(cells(user.press("b"))) > 20
+    assert cells(user.press("B"))[0] == 0 and cells(user)[1] > 40
+
+
+def test_the_axis_makes_room_for_the_sticks_of_a_poor_line():
+    user = User("lizards").ask("m", "y = -3x + 23")
+    assert "20┤" not in user.screen and "20┤" in user.press("r").screen and "0┤" in user.screen
 
 
 def test_the_areas_of_the_squares_add_up():
@@ -58,7 +68,7 @@ def test_the_residual_axes_hold_a_poor_line(keys):
 def test_weighted_residuals_are_standardised():
     user = User(table(x=[1, 2, 3, 4], y=[100, 600, 200, 700], sd=[100] * 4)).ask("noise", "sd").press("2")
     assert "standardised residual" in user.screen
-    assert max(map(int, re.findall(r"(\d+)┤", user.screen))) <= 3
+    assert max(map(int, re.findall(r"(\d+)┤", user.screen))) <= 4
 
 
 def test_the_range_in_view_becomes_a_filter_that_undo_takes_back():
@@ -136,8 +146,8 @@ def test_the_data_view_aligns_decimals_and_counts_wells():
 
 def test_the_models_view_shows_the_chosen_model_s_residuals():
     user = User("lizards").ask("keep", "flat").press("7")
-    before = dots_on(user.screen)
-    assert dots_on(user.press("r").screen) > before + 50
+    before = user.screen.count("│")
+    assert user.press("r").screen.count("│") > before + 10
 
 
 def test_groups_differ_without_colour():

@@ -7,7 +7,7 @@ from pytest import approx
 
 from handfit.analysis.hand.loss_curves import loss_curve
 from handfit.analysis.hand.nudge import step_of
-from support.user import User, dots_on
+from support.user import User
 
 
 def test_residuals_count_the_points_on_each_side():
@@ -112,7 +112,8 @@ def test_kept_models_are_ranked_only_against_their_like():
 
 def test_several_predictors_can_each_be_plotted_and_nudged():
     user = User("penguins").ask("m", "body_mass_kg ~ flipper_length_m + species").press("1")
-    assert "predicted body_mass_kg" in user.screen
+    assert all(name in user.screen for name in ("Adelie", "Chinstrap", "Gentoo"))
+    assert "predicted body_mass_kg" in user.press("next_predictor").screen
     assert "adjusted" in user.press("next_predictor").screen
     assert user.press("tab right").yours("SSE") > user.best("SSE") == 45.84
 
@@ -187,11 +188,10 @@ def test_error_bars_weight_the_fit_and_are_drawn():
     x, y, sd = np.arange(1, 6), np.array([2.0, 9, 5, 12, 10]), np.array([1.0, 4, 1, 3, 0.5])
     Path("d.csv").write_text("x,y,sd\n" + "".join(f"{a},{b},{c}\n" for a, b, c in zip(x, y, sd, strict=True)))
     user = User("d.csv").press("b")
-    before = dots_on(user.screen)
     line = np.polyfit(x, y, 1, w=1 / sd)
     assert user.ask("noise", "sd").best("slope") == approx(line[0], rel=1e-3)
     assert user.best("χ²") == approx((((y - np.polyval(line, x)) / sd) ** 2).sum(), rel=1e-3)
-    assert dots_on(user.screen) > before + 60
+    assert user.screen.count("┴") >= 3
     assert user.press("u").best("slope") == approx(np.polyfit(x, y, 1)[0], rel=1e-3)
 
 

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 from handfit.digits import next_rung, number, to_error
-from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import BRAILLE, Canvas, Style, braille
-from handfit.plot.curves import curve_layer
-from handfit.plot.overlays import squares
+from handfit.plot.axis import Axis, on_cells, padded
+from handfit.plot.canvas import Canvas, Style, braille, glyphs_of
+from handfit.plot.curves import curve_layer, heavy
+from handfit.plot.overlays import contours, squares
 from handfit.plot.panel import Panel
-from handfit.plot.points import bin_points
 
 UNIT = Axis(0, 1)
 
@@ -111,38 +110,72 @@ def test_no_curve_can_abort_plotext():
 def scatter_of(x, y, curve=None):
     panel = Panel(Canvas.blank(46, 19), UNIT, UNIT)
     if curve:
-        panel.stroke(panel.curve(curve), Style.HAND)
+        panel.stroke(heavy(panel.curve(curve)), Style.HAND)
     panel.scatter(panel.bin(np.array(x), np.array(y)))
-    return np.where(panel.area.glyphs > BRAILLE, panel.area.glyphs - BRAILLE, 0), panel
+    return panel
 
 
-def test_each_point_is_on_the_dot_of_its_row():
-    x, y = np.random.default_rng(0).random((2, 300))
-    drawn, panel = scatter_of(x, y)
+@pytest.mark.parametrize("rows", [10, 300])
+def test_each_point_is_round_and_in_the_cell_of_its_row(rows):
+    x, y = np.random.default_rng(0).random((2, rows))
+    panel = scatter_of(x, y)
+    drawn = np.argwhere(np.isin(panel.area.glyphs, glyphs_of("•●")))
+    assert {(column, row) for row, column in drawn.tolist()} == set(map(panel.cell, x, y))
+
+
+def test_too_many_rows_for_that_are_each_on_their_dot():
+    x, y = np.random.default_rng(0).random((2, 900))
+    panel = scatter_of(x, y)
     dots = np.zeros((4 * panel.height, 2 * panel.width), dtype=bool)
-    dots[((1 - y) * len(dots)).astype(int), (x * dots.shape[1]).astype(int)] = True
+    dots[((1 - panel.y.share(y)) * len(dots)).astype(int), (panel.x.share(x) * dots.shape[1]).astype(int)] = (
+        True
+    )
     wanted = braille(dots) & 255
-    assert np.array_equal(drawn & wanted, wanted)
-    assert np.bitwise_count(drawn).sum() <= 300
+    assert np.array_equal(panel.area.glyphs & wanted, wanted)
 
 
-@pytest.mark.parametrize("rows", [12, 400])
-def test_a_curve_erases_no_point(rows):
-    x = np.random.default_rng(1).random(rows)
+def test_a_curve_erases_none_of_a_few_points():
+    x = np.random.default_rng(1).random(40)
     y = 0.2 + 0.5 * x + 0.02 * np.sin(90 * x)
-    alone, crossed = scatter_of(x, y)[0], scatter_of(x, y, lambda x: 0.2 + 0.5 * x)[0]
-    assert np.array_equal(crossed & alone, alone) and not np.array_equal(crossed, alone)
+    assert np.array_equal(scatter_of(x, y).has_points, scatter_of(x, y, lambda x: 0.2 + 0.5 * x).has_points)
 
 
-@pytest.mark.parametrize("others", [3, 300])
-def test_a_pile_of_rows_looks_heavier_than_one(others):
-    x = np.r_[np.linspace(0.6, 0.9, others), 0.1]
-    one, pile = (scatter_of(np.r_[x, [0.1] * more], np.r_[x, [0.1] * more])[0][:, :10] for more in (0, 20))
-    assert np.bitwise_count(pile).sum() >= 2 * np.bitwise_count(one).sum()
+@pytest.mark.parametrize("rows", [300, 30_000])
+def test_a_curve_is_unbroken_in_a_crowd(rows):
+    x, y = np.random.default_rng(1).random((2, rows))
+    alone, crowded = (scatter_of(x[:count], y[:count], lambda x: 0.2 + 0.5 * x).area for count in (0, rows))
+    on_curve = alone.styles == Style.HAND
+    assert on_curve.any(axis=0).all() and np.array_equal(crowded.glyphs[on_curve], alone.glyphs[on_curve])
+
+
+def test_a_pile_of_rows_looks_heavier_than_one():
+    panel = scatter_of([0.1, *[0.9] * 5], [0.5] * 6)
+    assert "".join(panel.area.lines()).split() == ["•", "●"]
 
 
 def test_rows_off_the_axes_are_counted():
-    assert bin_points(np.array([0.5, 2, np.nan, 1]), np.full(4, 0.5), (UNIT, UNIT), 10, 5).outside == 2
+    assert scatter_of([0.5, 2, np.nan, 1], np.full(4, 0.5)).cloud.outside == 2
+
+
+def test_even_ticks_are_evenly_spaced_and_no_row_is_lost_for_it():
+    random = np.random.default_rng(2)
+    for _ in range(150):
+        low, cells = random.uniform(-50, 50), int(random.integers(8, 120))
+        high, log = low + 10 ** random.uniform(-2, 3), random.random() < 0.3
+        low, high = (1e-3, 10 ** random.uniform(1, 6)) if log else (low, high)
+        axis, ticks = on_cells(Axis(*padded(low, high, log), log=log, spanned=(low, high)), cells, 5)
+        places = np.floor(axis.share(np.array([value for value, _ in ticks])) * cells)
+        assert len(places) >= 2 and len(set(np.diff(places))) == 1
+        assert axis.low < low and high < axis.high and np.ptp(axis.share(np.array([low, high]))) > 0.65
+
+
+def test_the_contours_of_a_bowl_are_labelled_with_their_heights():
+    across, up = np.meshgrid(*[np.arange(-19.5, 20)] * 2)
+    _, labels = contours(5 + across**2 + up**2, 40, 40)
+    assert len(labels) > 4
+    assert [np.sqrt(height - 5) for *_, height in labels] == pytest.approx(
+        [19.5 - row for _, row, _ in labels], abs=0.8
+    )
 
 
 def test_a_square_is_as_wide_as_its_residual_is_long():

@@ -21,7 +21,7 @@ def test_a_figure_names_every_kind_of_row(handfit, doses):
     options = "--colour kind --exclude 2 --split 0.2 --log-x --predict 3 --replicates sd --figure f.svg"
     assert handfit(f"fit {doses} {options}").status == 0
     drawing = Path("f.svg").read_text()
-    wanted = "_blank, mean ± SD", "$a$, mean", "excluded", "test rows", "predicted", "95% confidence", "//"
+    wanted = "_blank<", "$a$<", "mean ± SD", "excluded", "test rows", "predicted", "95% confidence", "//"
     assert [text for text in wanted if f">{text}" not in drawing] == []
 
 

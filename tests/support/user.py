@@ -22,10 +22,6 @@ def figures_after(label, screen):
     return [float(each.replace(",", "")) for each in found[1].split()]
 
 
-def dots_on(screen):
-    return sum((ord(glyph) - 0x2800).bit_count() for glyph in screen if "⠀" < glyph <= "⣿")
-
-
 OPEN_EXPLORERS = []  # closed after each test
 
 

@@ -98,7 +98,7 @@ def zero_line(trace: Trace) -> Iterator[Layer]:
     """Under residuals, it stands for the curve."""
     if trace.leads_picture:
         style = Style.HAND if trace.hand and trace.subject is trace.hand else Style.BEST
-        yield Line(pen=Pen.thin(style, "black"), key="zero", function=np.zeros_like)
+        yield Line(pen=Pen.thin(style, "black"), is_background=True, key="zero", function=np.zeros_like)
 
 
 def components(trace: Trace) -> Iterator[Layer]:

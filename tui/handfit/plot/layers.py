@@ -62,6 +62,7 @@ class Layer:
     label: str = ""  # for the legend, which lists each once
     part: Part | None = None  # that shows or hides it
     series: Series | None = None  # whose colour it takes, in place of the pen's
+    is_background: bool = False  # so it gives way to the points
     key: Hashable = None  # all that it depends on. With None, the terminal draws it afresh in every frame
     reach: tuple[Range | None, Range | None] = (None, None)  # of x and of y, that the axes widen to hold
 
@@ -88,7 +89,6 @@ class Points(Layer):
     noun: str = "row"
     palette: tuple[Series, ...] = ()  # where each row has its own series
     moves: bool = False  # with every nudge
-    is_background: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

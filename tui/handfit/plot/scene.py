@@ -87,7 +87,8 @@ def draw_picture(
             )
             panel.stroke(sticks(_scattered(on_panel([misses.points])).cloud, heights), misses.style)
     for line in each_of(Line):
-        panel.stroke(_traced(on_panel([line])), line.style)
+        gives_way = line.is_background and found and found.cloud.is_round  # among dots it would be lost
+        (panel.shade if gives_way else panel.stroke)(_traced(on_panel([line])), line.style)
     if found:
         is_faint = any(
             each.shape == "squares" and each.points.count > _ALL_SQUARES for each in each_of(Misses)

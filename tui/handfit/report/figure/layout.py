@@ -148,7 +148,13 @@ def _in_panels(figure: JournalFigure, sheet: Sheet, size: Range | None, progress
             )
         doubt = sheet.doubts.get(name)
         title = name if not doubt else f"{name} ({doubt})" if across > 30 else f"{name} !"
-        plots[0].set_title(inert(title), size="small", pad=2, y=1, color=_WARNING if doubt else None)
+        plots[0].set_title(
+            inert(title),
+            size="small",
+            pad=2,
+            y=1,
+            color=_WARNING if doubt else matplotlib.rcParams["text.color"],
+        )
         if captions := caption_inset(own[0]):
             plots[0].add_artist(
                 place_in_the_clear(plots[0], captions, ()) or captions.within(plots[0], "best")
