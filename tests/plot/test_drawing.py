@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from handfit.digits import next_rung, number, to_error
-from handfit.plot.axis import Axis, on_cells, padded
+from handfit.plot.axis import Axis, padded, ruler_for
 from handfit.plot.canvas import Canvas, Style, braille, glyphs_of
 from handfit.plot.curves import curve_layer, heavy
 from handfit.plot.overlays import contours, squares
@@ -163,10 +163,14 @@ def test_even_ticks_are_evenly_spaced_and_no_row_is_lost_for_it():
         low, cells = random.uniform(-50, 50), int(random.integers(8, 120))
         high, log = low + 10 ** random.uniform(-2, 3), random.random() < 0.3
         low, high = (1e-3, 10 ** random.uniform(1, 6)) if log else (low, high)
-        axis, ticks = on_cells(Axis(*padded(low, high, log), log=log, spanned=(low, high)), cells, 5)
+        exact = Axis(low, high, log=log, is_exact=True)
+        ruler = ruler_for(
+            exact if cells % 2 else Axis(*padded(low, high, log), log=log, spanned=(low, high)), cells, 5
+        )
+        axis, ticks, cells = ruler.axis, ruler.ticks, ruler.cells
         places = np.floor(axis.share(np.array([value for value, _ in ticks])) * cells)
         assert len(places) >= 2 and len(set(np.diff(places))) == 1
-        assert axis.low < low and high < axis.high and np.ptp(axis.share(np.array([low, high]))) > 0.65
+        assert axis.low <= low and high <= axis.high and np.ptp(axis.share(np.array([low, high]))) > 0.65
 
 
 def test_the_contours_of_a_bowl_are_labelled_with_their_heights():

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from handfit.data import Clock
 from handfit.digits import digits_to_show, magnitude, next_rung, number, rung_near
 
 _LIMIT = 1e300
+_SLACK = 0.1  # of a cell
 _SLIGHT_WASTE, _GREAT_WASTE, _TRIM = 0.12, 0.22, 0.025  # of an axis, for the sake of even ticks
 # Where a log axis has a place for zero: that place, the break after it, and the start of the scale proper.
 ZERO_SHARE, BREAK_SHARE, _LOG_SHARE = 0.025, 0.075, 0.13
@@ -25,7 +27,7 @@ class Axis:
     levels: tuple[str, ...] | None = None
     whole_numbers: bool = False  # no tick falls between them
     has_zero: bool = False  # a log axis that is broken, to give zero a place before `low`
-    is_zoomed: bool = False  # the user chose its limits
+    is_exact: bool = False  # its limits were chosen, and do not give way
     spanned: tuple[float, float] | None = None  # by the rows, where there is room to name only that
 
     def share(self, values: Floats | float) -> Floats:
@@ -74,10 +76,10 @@ class Axis:
 
 
 def holding(axis: Axis, low: float, high: float) -> Axis:
-    """Widened to show these values, unless the user chose its limits."""
-    if axis.is_zoomed or (axis.log and low <= 0):
+    """Widened to show these values, unless it is exact."""
+    if axis.is_exact or (axis.log and low <= 0):
         low = axis.low
-    if axis.is_zoomed or (axis.low <= low and high <= axis.high):
+    if axis.is_exact or (axis.low <= low and high <= axis.high):
         return axis
     start, end = padded(min(low, axis.low), max(high, axis.high), axis.log, margin=0.03)
     return replace(
@@ -85,45 +87,56 @@ def holding(axis: Axis, low: float, high: float) -> Axis:
     )
 
 
-def on_cells(axis: Axis, cells: int, count: int) -> tuple[Axis, list[tuple[float, str]]]:
-    """The axis and its ticks, stretched so that even ticks lie a whole number of cells apart.
+@dataclass(frozen=True)
+class Ruler:
+    """An axis as it lies on character cells."""
 
-    Fewer ticks than `count` are taken where that wastes much less of the room.
+    axis: Axis
+    ticks: list[tuple[float, str]]
+    cells: int
+    waste: float = 0.0  # the share of the room that even ticks cost
+
+
+def ruler_for(axis: Axis, cells: int, count: int) -> Ruler:
+    """Even ticks lie a whole number of cells apart: the axis is stretched, or if exact takes fewer cells.
+
+    It has fewer ticks than `count` where that wastes much less of the room.
     """
-    found = [_stretched(axis, cells, axis.ticks(each)) for each in (count, count * 2 // 3, count // 2)]
-    _, stretched, ticks = min(
-        found, key=lambda each: max(each[0], _SLIGHT_WASTE if len(each[2]) > 2 else _GREAT_WASTE)
+    found = [_evened(axis, cells, axis.ticks(each)) for each in (count, count * 2 // 3, count // 2)]
+    best = min(
+        found, key=lambda each: max(each.waste, _SLIGHT_WASTE if len(each.ticks) > 2 else _GREAT_WASTE)
     )
-    return stretched, ticks
+    if not (axis.is_exact and best.waste):
+        return best
+    fewer = min(math.ceil(cells * (1 - best.waste) + 2 * _SLACK), cells)
+    return _evened(
+        axis, fewer, [tick for tick in best.ticks if not tick[0] or axis.low <= tick[0] <= axis.high]
+    )
 
 
-def _stretched(
-    axis: Axis, cells: int, ticks: list[tuple[float, str]]
-) -> tuple[float, Axis, list[tuple[float, str]]]:
-    """With the share of the room that it wastes."""
+def _evened(axis: Axis, cells: int, ticks: list[tuple[float, str]]) -> Ruler:
     start = _LOG_SHARE * cells * axis.has_zero
     places = axis.share(np.array([value for value, _ in ticks[axis.has_zero :]])) * cells - start
     gaps, room = np.diff(places), cells - start
-    if len(gaps) < 2 or np.ptp(gaps) > 1e-3 * gaps[0] or gaps[0] < 1:
-        return 0.0, axis, ticks
+    if len(gaps) < 2 or np.ptp(gaps) > 1e-3 * gaps[0] or gaps[0] < 1.2:
+        return Ruler(axis, ticks, cells)
     may_trim = axis.spanned and not axis.has_zero  # it has a margin around the rows
-    scale = math.floor(gaps[0] * (1 + _TRIM if may_trim else 1) + 1e-6) / gaps[0]
+    scale = math.floor(gaps[0] * (1 + _TRIM if may_trim else 1 - _SLACK / room)) / gaps[0]
     # The first tick goes to the middle of a cell, as near as leaves the spare room even at both ends.
-    spare = room * (1 - scale)
-    first = start + scale * places[0]
-    shift = min(max(math.floor(first + spare / 2) + 0.5 - first, min(spare, 0)), max(spare, 0))
-    if abs((first + shift + 0.5) % 1 - 0.5) < 0.01:  # on an edge, rounding would decide each tick's cell
-        shift += 0.02
+    spare, first = room * (1 - scale), start + scale * places[0]
+    shift = float(np.clip(math.floor(first + spare / 2) + 0.5 - first, *sorted((0.2 * spare, 0.7 * spare))))
+    if (
+        abs((first + shift + 0.5) % 1 - 0.5) < _SLACK / 10
+    ):  # on an edge, rounding would decide each tick's cell
+        shift += _SLACK / 5
     low, high = axis.at((start + (np.array([0, room]) - shift) / scale) / cells).tolist()
     wider = replace(axis, low=low, high=high)
     more = (wider.ticks(len(ticks) + extra) for extra in (2, 1))
-    values = {value for value, _ in ticks}
-    same_step = (
-        each
-        for each in more
-        if [tick for tick in each if axis.low <= tick[0] <= axis.high or tick[0] in values] == ticks
+    with_same_step = (
+        each for each in more if len(each) > len(ticks) and set(pairwise(ticks)) <= set(pairwise(each))
     )
-    return 1 - scale, wider, next(same_step, ticks)
+    inside = [tick for tick in ticks if 0 <= wider.share(tick[0]) <= 1]
+    return Ruler(wider, next(with_same_step, inside), cells, 1 - scale)
 
 
 def padded(low: float, high: float, log: bool = False, margin: float = 0.04) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Many values piled up along an axis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,10 +26,19 @@ def draw_pile(
     places = cell_of(shares[inside], max(columns, 1))
     counts = np.bincount(places, minlength=max(columns, 1))
     top = max(int(counts.max()), _LEAST_TOP) * 1.05
-    panel = Panel(canvas, x, Axis(0, top), title=title, legend=legend, margin=_MARGIN)
+    panel = Panel(
+        canvas,
+        replace(x, is_exact=True),
+        Axis(0, top, is_exact=True),
+        title=title,
+        legend=legend,
+        margin=_MARGIN,
+    )
+    shares = panel.x.share(values)
+    inside = (shares >= 0) & (shares <= 1)
     counts = np.bincount(places := cell_of(shares[inside], panel.width), minlength=panel.width)
     is_flagged = 2 * np.bincount(places[flagged[inside]], minlength=panel.width) > counts
-    eighths = np.ceil(counts / top * 8 * panel.height).astype(int)
+    eighths = np.ceil(counts / panel.y.high * 8 * panel.height).astype(int)
     filled = np.clip(eighths - 8 * np.arange(panel.height)[::-1, None], 0, 8)
     plain = glyphs_of("\0..::####" if canvas.seven_bit else "\0▁▂▃▄▅▆▇█")[filled]
     filling = _flagged_filling(canvas)

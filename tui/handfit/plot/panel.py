@@ -11,7 +11,7 @@ import numpy as np
 
 from handfit.arrays import Floats
 from handfit.plot import kernel
-from handfit.plot.axis import BREAK_SHARE, Axis, on_cells
+from handfit.plot.axis import BREAK_SHARE, Axis, Ruler, ruler_for
 from handfit.plot.canvas import BRAILLE, COVERS, SPACE, Canvas, Glyphs, Style
 from handfit.plot.curves import Function, curve_layer
 from handfit.plot.points import Cloud, bin_points, cell_of, is_inside
@@ -47,11 +47,13 @@ class Panel:
         end = canvas.put(1, 0, f"{title}  ", Style.BOLD) if title else 1
         end = canvas.put(end, 0, _shortened(y.label, canvas.width - end - 1))
         top = draw_legend(canvas.region(0, 0, canvas.width, canvas.height - _SMALLEST[1] + 1), legend, end)
-        frame, self.margin, self.x, self.y = _frame(
+        frame, self.margin, across, up = _frame(
             canvas.width, canvas.height - top - 1, x, y, margin, canvas.seven_bit
         )
+        top = canvas.height - _ROWS_BELOW - up.cells
         canvas.glyphs[top:-1], canvas.styles[top:-1] = frame.glyphs, frame.styles
-        self.width, self.height = canvas.width - self.margin - 2, canvas.height - top - _ROWS_BELOW
+        self.x, self.y, self.width, self.height = across.axis, up.axis, across.cells, up.cells
+        self.given_x = x  # for a plot that is to stand under this one
         self.area = canvas.region(self.margin + 1, top, self.width, self.height)
         self.top = top
         self._strokes = np.zeros((self.height, self.width), dtype=np.uint32)
@@ -183,11 +185,11 @@ def _shortened(name: str, room: int) -> str:
 @lru_cache(maxsize=16)
 def _frame(
     width: int, height: int, x: Axis, y: Axis, margin: int, seven_bit: bool
-) -> tuple[Canvas, int, Axis, Axis]:
+) -> tuple[Canvas, int, Ruler, Ruler]:
     """The frame with its ticks, the column of its upright, and the axes as they lie on its cells."""
-    rows = height - 2
-    y, ticks = on_cells(y, rows, min(max(rows // 3 + 1, 3), 9))
-    down = _placed(y, ticks, max(width // 3, 5))
+    up = ruler_for(y, height - 2, min(max((height - 2) // 3 + 1, 3), 9))
+    rows, height = up.cells, up.cells + 2
+    down = _placed(up.axis, up.ticks, max(width // 3, 5))
     labels = max((len(label) for _, label in down), default=1)
     left = max(labels + 1, min(margin, width // 3))
     columns = width - left - 2
@@ -196,20 +198,21 @@ def _frame(
         (ticks := x.ticks(count)) and count > 2 and len(ticks) * (max(len(t) for _, t in ticks) + 3) > columns
     ):
         count -= 1
-    x, ticks = on_cells(x, columns, count)
+    across = ruler_for(x, columns, count)
+    x, ticks, columns = across.axis, across.ticks, across.cells
     longest = max(columns // len(ticks) - 1, 3) if x.levels and ticks else columns // 2
     # plotext draws a box. Its top and right edges go, which leaves the top row to the legend.
     glyphs = kernel.frame(columns + labels + 2, height + 1, _placed(x, ticks, longest), down)[1:]
     glyphs[:-1, -1] = SPACE
     frame = Canvas.blank(width, height, seven_bit)
-    axes = frame.region(left - labels, 0, width, height)
+    axes = frame.region(left - labels, 0, columns + labels + 2, height)
     axes.overlay(glyphs, Style.DIM)
     axes.styles[glyphs < 128] = Style.PLAIN
     if x.has_zero:
         frame.put(left + int(BREAK_SHARE * columns) + 1, rows, "//")
     if y.has_zero:
         frame.put(left, min(int((1 - BREAK_SHARE) * rows), rows - 2), "≈")
-    return frame, left, x, y
+    return frame, left, across, up
 
 
 def _placed(axis: Axis, ticks: list[tuple[float, str]], longest: int) -> kernel.Ticks:

@@ -51,7 +51,7 @@ def _axis(analysis: Analysis, space: PlotSpace, which: str, *, log: bool, zoom: 
         clock=quantity.clock if quantity else None,
         levels=levels,
         has_zero=has_zero,
-        is_zoomed=bool(zoom),
+        is_exact=bool(zoom),
         spanned=None if zoom else (0.0 if has_zero else low, high),
     )
 

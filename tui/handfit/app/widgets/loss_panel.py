@@ -135,8 +135,8 @@ def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str
     up = "height at the centre" if map_lever(hand_model, names) else names[1]
     panel = Panel(
         room,
-        Axis(*padded(*grid.across, margin=0), names[0]),
-        Axis(*padded(*grid.up, margin=0), up),
+        Axis(*padded(*grid.across, margin=0), names[0], is_exact=True),
+        Axis(*padded(*grid.up, margin=0), up, is_exact=True),
         legend=_legend(session),
     )
     layer, labels = _drawn_once(

@@ -41,7 +41,7 @@ def draw_residuals(
     )
     picture = picture_of(analysis, viewpoint)
     y = Axis(-reach, reach, f"{extent.kind} residual" if extent.kind else "residual, y − ŷ")
-    x = replace(under.x, label=picture.x.label) if under else picture.x
+    x = replace(under.given_x, label=picture.x.label) if under else picture.x
     picture = replace(picture, x=_fitted_axis(session, extent, whole) if against_fitted else x, y=y)
     picture = replace(picture, has_legend=picture.has_legend and not under and len(picture.series) > 1)
     title = analysis.group.name if analysis.is_grouped else ""
