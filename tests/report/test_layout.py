@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+import handfit as package
 from handfit.report.topics.chance import estimates_in_words
 from handfit.workspace import Chance
 
@@ -75,3 +76,10 @@ def test_one_wild_resample_does_not_round_the_others_away():
             return None
 
     assert "2.47 to 7.37" in estimates_in_words(Draws(), "km", None)
+
+
+def test_python_gives_the_figure_of_all_groups_or_of_one():
+    result = package.fit("puromycin", "michaelis-menten", by="state", x_title="substrate")
+    both, one = result.figure(), result["treated"].figure()
+    assert "substrate" in [axes.get_xlabel() for axes in both.axes]
+    assert len(one.axes[0].lines) < len(both.axes[0].lines)

@@ -10,8 +10,6 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from handfit.analysis.cache import Cache
-from handfit.analysis.core import Analysis
-from handfit.analysis.results.findings import settled
 from handfit.api.fit_result import FitResult
 from handfit.api.in_memory import Columns, as_csv
 from handfit.api.keywords import as_arguments, option_values, plain_messages
@@ -31,7 +29,6 @@ from handfit.options import (
     refuse_toss_up,
 )
 from handfit.remedies import spelled
-from handfit.report.gathering import gather
 from handfit.report.merged_notes import merged_notes
 from handfit.store.opening import Opened, open_piped, open_workspace
 from handfit.text import counted
@@ -56,7 +53,7 @@ def fit(data: Data, model: Models = None, **options: object) -> FitResult:
         outputs, cache = Outputs.of(values, seven_bit=bool(values.get("ascii"))), Cache()
         opened = given.opened(cache)
         refuse_toss_up(opened, cache)
-        return _result(Analysis(opened.table, opened.workspace, cache), opened, outputs)
+        return _result(opened, cache, outputs)
 
 
 def explore(data: Data, model: Models = None, **options: object) -> FitResult:
@@ -82,7 +79,7 @@ def explore(data: Data, model: Models = None, **options: object) -> FitResult:
         opened = open_workspace(left, ReadOptions())
         if given.stream and opened.workspace.source.kind == "piped":
             opened = _named_as_data(opened)
-        return _result(Analysis(opened.table, opened.workspace, Cache()), opened, Outputs(seven_bit=False))
+        return _result(opened, Cache(), Outputs(seven_bit=False))
 
 
 @dataclass(frozen=True)
@@ -124,9 +121,9 @@ def _named_as_data(opened: Opened) -> Opened:
     return replace(opened, table=replace(table, name="data", reading=reading))
 
 
-def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> FitResult:
-    result = gather(analysis, opened.notes, full=outputs.full)
-    fitted = [(settled(analysis)[0], opened)]
+def _result(opened: Opened, cache: Cache, outputs: Outputs) -> FitResult:
+    result, analysis = outputs.gathered(opened, cache)
+    fitted = [(analysis, opened)]
     text = outputs.main_text(result, fitted)
     outputs.write_files(fitted)
     if outputs.output:
@@ -134,4 +131,4 @@ def _result(analysis: Analysis, opened: Opened, outputs: Outputs) -> FitResult:
     if result.exit_status:  # a script that only reads the parameters must hear of it too
         why = [each.text for each in merged_notes(result) if each.severity <= Severity.WARNING]
         warnings.warn(spelled(" ".join(["This fit cannot be trusted.", *why])), stacklevel=3)
-    return FitResult(result, fitted[0][0], outputs.plot_text(fitted) + text)
+    return FitResult(result, analysis, outputs.plot_text(fitted) + text)

@@ -15,6 +15,7 @@ from handfit.api.keywords import plain_messages
 from handfit.arrays import Floats
 from handfit.errors import InputError
 from handfit.remedies import spelled
+from handfit.report.figure import check_figure, figure_of
 from handfit.report.gathering import gather_group
 from handfit.report.merged_notes import merged_notes
 from handfit.report.result import Result
@@ -58,6 +59,7 @@ def _wrapped(value: Any) -> Any:
 
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
     class Estimate(Fields):
         value: float
@@ -104,6 +106,13 @@ class FitResult:
     def to_dict(self) -> dict[str, Any]:
         """What `handfit fit --json` prints."""
         return deepcopy(self._record)
+
+    def figure(self) -> "Figure":
+        """The matplotlib figure that `figure=` would write, to change at will."""
+        assert self._result.layers
+        with plain_messages():
+            check_figure(self._analysis)
+            return figure_of(self._result.layers())
 
     def predict(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Floats:
         """The fitted y at each x. With several predictors, give a DataFrame or a mapping of their columns."""

@@ -9,7 +9,6 @@ import click
 
 from handfit.analysis.cache import Cache, refusal, unless_refused
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.findings import settled
 from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
@@ -18,7 +17,6 @@ from handfit.cli.sources import Batches, open_sources
 from handfit.errors import HandfitError, InputError
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
 from handfit.progress import stage
-from handfit.report.gathering import gather
 from handfit.report.joining import joined
 from handfit.report.result import Result
 from handfit.store.opening import Opened
@@ -78,9 +76,8 @@ def fit_sources(batches: Batches, request: Request | None, outputs: Outputs) -> 
                 if request:
                     opened = request.applied(opened, cache)
                     refuse_toss_up(opened, cache)
-                analysis = Analysis(opened.table, opened.workspace, cache)
-                found[name] = gather(analysis, opened.notes, full=outputs.full)
-                fitted.append((settled(analysis)[0], opened))
+                found[name], analysis = outputs.gathered(opened, cache)
+                fitted.append((analysis, opened))
             except HandfitError as error:
                 if len(batches) == 1:
                     raise

@@ -4,17 +4,22 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import click
 
+from handfit.analysis.cache import Cache
 from handfit.analysis.core import Analysis
+from handfit.analysis.results.findings import settled
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.errors import InputError
 from handfit.options import OUTPUT_OPTIONS, Value, given_among
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
+from handfit.report.figure import check_figure
+from handfit.report.gathering import gather
 from handfit.report.merged_notes import merged_notes
 from handfit.report.printed_equation import equation_text
 from handfit.report.printed_plot import plot_text
@@ -87,17 +92,30 @@ class Outputs:
     def for_stream(self) -> Self:
         return replace(self, chosen_format="jsonl") if self.format == "json" else self
 
+    def gathered(self, opened: Opened, cache: Cache) -> tuple[Result, Analysis]:
+        """The result, and the analysis that every other output is of."""
+        wording = {
+            name: each for name in ("title", "x_title", "y_title", "panels") if (each := getattr(self, name))
+        }
+        analysis = Analysis(opened.table, opened.workspace.with_extras(**wording), cache)
+        if self.figure:
+            check_figure(analysis, self.figure.suffix.lower().removeprefix("."))
+        return gather(analysis, opened.notes, full=self.full), settled(analysis)[0]
+
     def deliver(self, result: Result, fitted: Fitted) -> None:
         text = self.main_text(result, fitted)
-        self.write_files(fitted)
+        drawn: dict[Path, str] = {}
+        self.write_files(fitted, drawn.__setitem__)
         show(self.plot_text(fitted))
         self.write(text)
         is_on_screen = self.format == "text" and sys.stdout.isatty()
         if self.output or self.equation or self.command or not is_on_screen:
             for note in merged_notes(result):
                 complain(note.text)
+        for path, about in drawn.items() if sys.stderr.isatty() else ():  # over SSH nobody can open it to see
+            complain(f"Wrote {path}: {about}.")
 
-    def write_files(self, fitted: Fitted) -> None:
+    def write_files(self, fitted: Fitted, tell: Callable[[Path, str], None] = lambda *_: None) -> None:
         """All but the report's. Each is cleared for writing before any is written, that one included."""
         contents, targets, data = {}, self.files, [each for each in map(Path, self.sources) if each.is_file()]
         for analysis, opened in fitted:
@@ -105,7 +123,9 @@ class Outputs:
             if self.rows:
                 contents[self.rows] = exports.rows_contents(analysis, opened.pipe)
             if self.figure:
-                contents[self.figure] = exports.figure_contents(self._dressed(analysis), self.figure)
+                contents[self.figure] = exports.figure_contents(
+                    analysis, self.figure, partial(tell, self.figure)
+                )
             if self.save and opened.workspace.source.kind == "piped":
                 targets.append(workspace_file.piped_data_beside(self.save))
         self.clear_to_write(targets, data)
@@ -114,21 +134,15 @@ class Outputs:
                 write_atomically(path, each(progress))
         if self.save and fitted:
             ((analysis, opened),) = fitted
-            stored = workspace_file.Stored(self._dressed(analysis).workspace, opened.table.fingerprint)
+            stored = workspace_file.Stored(analysis.workspace, opened.table.fingerprint)
             workspace_file.save(self.save, stored, piped_bytes(opened.workspace.source, opened.pipe))
 
     def plot_text(self, fitted: Fitted) -> str:
         plots = []
         for analysis, _ in fitted if self.plot else ():
             plots += [self.spell(inert(analysis.table.name))] if len(fitted) > 1 else []
-            plots.append(plot_text(self._dressed(analysis), text_width(), seven_bit=self.seven_bit))
+            plots.append(plot_text(analysis, text_width(), seven_bit=self.seven_bit))
         return "".join(f"{each}\n" for each in plots)
-
-    def _dressed(self, analysis: Analysis) -> Analysis:
-        given = {
-            name: each for name in ("title", "x_title", "y_title", "panels") if (each := getattr(self, name))
-        }
-        return analysis.of(analysis.workspace.with_extras(**given))
 
     def write(self, text: str) -> None:
         if self.output:

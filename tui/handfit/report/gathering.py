@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from handfit.analysis.cache import Work, cached, done
@@ -14,7 +15,8 @@ from handfit.analysis.results.uncertainty import all_intervals
 from handfit.data import Table
 from handfit.errors import HandfitError
 from handfit.fitting import Fit
-from handfit.notes import Note, Severity
+from handfit.notes import Severity
+from handfit.plot.sheet import sheet_of
 from handfit.progress import Progress, unwatched
 from handfit.report.command_line import short_path
 from handfit.report.part import Part
@@ -26,21 +28,23 @@ from handfit.workspace import Look
 def gather(analysis: Analysis, messages: Sequence[str] = (), *, full: bool = False) -> Result:
     """`messages` are what was said on opening the source."""
     analysis, notes = settled(analysis)
-    notes = [*(quoted("opening", each) for each in messages), *notes]
     whole = analysis.of(replace(analysis.workspace, look=Look(), kept=()))
     stamp = stamp_of(Path(name)) if (name := whole.workspace.extras.predict_file) else None
-    return _gathered(whole, tuple(notes), full, stamp)
+    result = _gathered(whole, full, stamp)
+    notes = [*(quoted("opening", each) for each in messages), *notes, *result.notes]
+    return replace(result, notes=notes, layers=partial(sheet_of, analysis))
 
 
 def gather_group(analysis: Analysis, group: str, *, full: bool = False) -> Result:
     """One group of a settled analysis, laid out as a plain fit is."""
     own = analysis.of_group(group)
     part = Part(analysis, Fit({"": own.best}), {"": own}, full)
-    return _result(Result({"": {"source": analysis.table.name}}, full), analysis, [part], (), unwatched)
+    result = Result({"": {"source": analysis.table.name}}, full, layers=partial(sheet_of, own, is_alone=True))
+    return _result(result, analysis, [part], unwatched)
 
 
 @cached("writing the report", "table_key", "all_fits_key", "workspace", keep=2, is_handed_on=False)
-def _gathered(whole: Analysis, notes: tuple[Note, ...], full: bool, predicted_file: Hashable) -> Work[Result]:
+def _gathered(whole: Analysis, full: bool, predicted_file: Hashable) -> Work[Result]:
     """Many groups are one job, on its own cache, so that the explorer does not wait for each in turn."""
     if not whole.is_grouped:
         _ = whole.best  # with nothing else to report, a failure is a refusal
@@ -49,7 +53,7 @@ def _gathered(whole: Analysis, notes: tuple[Note, ...], full: bool, predicted_fi
     def run(analysis: Analysis, progress: Progress) -> Result:
         files = _files(analysis)
         result = Result(_names(analysis, files), full, bool(analysis.fit.pooling))
-        return _result(result, analysis, list(_parts(analysis, result, files)), notes, progress)
+        return _result(result, analysis, list(_parts(analysis, result, files)), progress)
 
     if len(whole.groups) == 1:
         return done(run(whole, unwatched))
@@ -93,9 +97,7 @@ def _parts(analysis: Analysis, result: Result, files: Mapping[str, tuple[str, Ta
         yield Part(analysis, Fit({name: fit.groups[name]}), own, result.is_full, files.get(name))
 
 
-def _result(
-    result: Result, whole: Analysis, parts: Sequence[Part], notes: Sequence[Note], progress: Progress
-) -> Result:
+def _result(result: Result, whole: Analysis, parts: Sequence[Part], progress: Progress) -> Result:
     failures = {
         group.name: outcome
         for group in whole.groups
@@ -112,7 +114,7 @@ def _result(
             if part.is_alone:
                 raise
             failures |= dict.fromkeys(part.groups, error)
-    for item in (*notes, *(item for topic in OF_THE_WHOLE if said for item in topic(whole, list(said)))):
+    for item in (item for topic in OF_THE_WHOLE if said for item in topic(whole, list(said))):
         result.add(item)
     for part, items in said.items():
         result.records.append(Record(tuple(part.groups), {}))

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.uncertainty import checks, pooling_checks
+from handfit.analysis.results.findings import are_errors_off
 from handfit.data import Table
 from handfit.fitting import Fit
 from handfit.report.result import Row
-
-_ERRORS_ARE_OFF = ("spread", "serial", "subjects", "clipped")  # kinds of check
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +34,7 @@ class Part:
 
     @cached_property
     def are_errors_off(self) -> bool:
-        """If a check says so, no sentence may draw a conclusion from an error, an interval or a p."""
-        notes = [note for each in self.groups.values() for note in checks(each)]
-        return any(each.kind in _ERRORS_ARE_OFF for each in (*notes, *pooling_checks(self.whole)))
+        return any(map(are_errors_off, self.groups.values()))
 
     def listed(self, rows_of: Callable[[Analysis], Iterable[Row]]) -> list[Row]:
         """For a list in the JSON. In a pooled fit, each item says which group it is of."""

@@ -1,6 +1,6 @@
 """All that can be said of a fit of any number of groups, as plain values that any writer can take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from handfit.errors import FitError
 from handfit.fitting import Estimate
 from handfit.notes import Note, Severity
+from handfit.plot.sheet import Sheet
 from handfit.report.document import Block
 
 Row = dict[str, Any]
@@ -100,6 +101,7 @@ class Result:
     sections: list[Section] = field(default_factory=list)
     methods: list[Method] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)  # each of one group, or of the whole
+    layers: Callable[[], Sheet] | None = None  # worked out on demand; None for sources that are not one table
 
     def add(self, item: Item) -> None:
         """Fields go to the latest record."""

@@ -135,7 +135,9 @@ def _estimate(estimate: Estimated, y: Quantity) -> str:
     digits = digits_for(estimate.y, estimate.ci95)
     intervals = [(estimate.ci95, "for the mean"), (estimate.pi95, "for a new reading")]
     known = [f"{interval_of(ends, y, digits)} {what}" for ends, what in intervals if ends]
-    return y.show(estimate.y, digits) + (f" (95%: {listing(known)})" if known else "")
+    return y.show(estimate.y, digits) + (
+        f" (95%: {listing(known)})" if known else " (no interval can be given)"
+    )
 
 
 def _solution(found: Inversion, x: Quantity) -> str:

@@ -6,8 +6,11 @@ from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.candidates import with_choice
+from handfit.analysis.results.uncertainty import checks, pooling_checks
 from handfit.notes import Note, Severity
 from handfit.remedies import remedies_in
+
+_OF_THE_ERRORS = ("spread", "serial", "subjects", "clipped")  # kinds of check
 
 SEEN_TEST = Note("leak", Severity.WARNING, "Your values predate this split, so they have seen the test rows.")
 
@@ -30,6 +33,11 @@ def own_curve(analysis: Analysis) -> HandModel | None:
     """Your model, once you have set one that is not the best fit itself."""
     hand_model = HandModel(analysis)
     return hand_model if has_hand(analysis) and not hand_model.is_best else None
+
+
+def are_errors_off(analysis: Analysis) -> bool:
+    """If a check says so, no sentence may draw a conclusion from an error, an interval or a p."""
+    return any(each.kind in _OF_THE_ERRORS for each in (*checks(analysis), *pooling_checks(analysis)))
 
 
 def quoted(kind: str, message: str, severity: Severity = Severity.WARNING, **figures: object) -> Note:

@@ -7,6 +7,7 @@ from functools import partial
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import load_table
+from handfit.analysis.results.findings import are_errors_off
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
 from handfit.analysis.results.uncertainty import differs
 from handfit.app.commands.grouping import require_groups
@@ -116,7 +117,7 @@ def status(session: Session) -> str:
         and (name := session.selected) in analysis.free
         and len(lines) > 1
     ):
-        remark = difference_in_words(name, differs(analysis, name))
+        remark = difference_in_words(name, differs(analysis, name), are_errors_off=are_errors_off(analysis))
     elif doubtful := sum(bool(each.doubts) for each in lines):
         remark = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}."
     else:

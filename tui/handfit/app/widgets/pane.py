@@ -8,6 +8,7 @@ from dataclasses import replace
 from handfit.analysis.cache import Pending, if_ready, refusal
 from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.nudge import step_of
+from handfit.analysis.results.findings import are_errors_off
 from handfit.analysis.results.uncertainty import checks, contrasts, differs, intervals
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
@@ -129,7 +130,11 @@ def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
         or session.selected not in analysis.free
     ):
         return
-    words = if_ready(lambda: difference_in_words(session.selected, differs(analysis, session.selected)))
+    words = if_ready(
+        lambda: difference_in_words(
+            session.selected, differs(analysis, session.selected), are_errors_off=are_errors_off(analysis)
+        )
+    )
     verdict, bracket, p = (words or PENDING).rpartition(" (")
     first, *rest = pane.wrap(verdict or p, pane.width - 1)
     yield Text(first, Style.KEY, Need.ALWAYS)

@@ -32,7 +32,9 @@ def which_model(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
             "Its intervals and p-values take no account of the choice."
         )
         yield Note("choice", Severity.REMARK, finding, {"count": len(ranking.candidates)})
-        yield Method(f"It was chosen after a comparison by AICc with {listing(others, len(others))}.")
+        yield Method(
+            f"It was chosen after a comparison by {_criterion(ranking)} with {listing(others, len(others))}."
+        )
 
 
 def _blocks(whole: Analysis, ranking: Ranking, is_full: bool) -> Iterator[Block]:
@@ -43,7 +45,7 @@ def _blocks(whole: Analysis, ranking: Ranking, is_full: bool) -> Iterator[Block]
         if place < (_MOST_SUGGESTED if is_full else _FEW_SUGGESTED)
         or each.kept.name in (*named, candidate_name(setup.model))
     ]
-    grid = [["", "params", "ΔAICc", "test RMSE", "contains", "F", "p"]]
+    grid = [["", "params", f"Δ{_criterion(ranking)}", "test RMSE", "contains", "F", "p"]]
     for each in shown:
         inner = ranking.nested.get(each)
         nested = [inner.name, number(inner.test.f, 3), p_value(inner.test.p)] if inner else ["", "", ""]
@@ -60,13 +62,19 @@ def _blocks(whole: Analysis, ranking: Ranking, is_full: bool) -> Iterator[Block]
         yield Text(f"With no fit to trust on these rows: {listing(unfit, 40)}.")
 
 
+def _criterion(ranking: Ranking) -> str:
+    """It is QAICc if every model leaves more scatter than the noise model states."""
+    parts = zip(*(each.criteria for each in ranking.candidates), strict=True)
+    return "QAICc" if any(all((each.dispersion or 0) > 1 for each in part) for part in parts) else "AICc"
+
+
 def _how_ranked(ranking: Ranking, model: str) -> str:
     first, *others = ranking.candidates
     if first.kept.name != model:
         return f"{first.kept.name} ranks first, but this report is of {model}."
-    why = "the lowest AICc"
+    why = f"the lowest {_criterion(ranking)}"
     if ranking.delta_aicc(first):
-        why = "the fewest parameters within 2 of the lowest AICc"
+        why = f"the fewest parameters within 2 of {why}"
     close = [each.kept.name for each in others if ranking.delta_aicc(each) <= 2]
     rivals = f" These rows do not tell it from {listing(close, last='or')}." if close else ""
     return f"{first.kept.name} has {why}.{rivals}"

@@ -30,11 +30,16 @@ def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
         yield Section(Place.HEAD, [Text(f"{groups}, each fitted apart.")])
         yield Method(f"The {groups}, were each fitted apart.")
         return
-    shared = listing([*_shared(fit), "the scatter"])
-    yield Section(Place.HEAD, [Text(f"{groups}, sharing {shared}.")])
-    yield Method(f"The {groups}, were fitted together, sharing {shared}.")
-    test = "a likelihood ratio" if fit.first.scale.df is None else "an F"
-    yield Method(f"Each parameter was compared between the groups by {test} test of it shared against apart.")
+    names = [*_shared(fit), *([] if fit.pooling.has_own_scatters else ["the scatter"])]
+    shared = f"sharing {listing(names) or 'nothing'}"
+    shared += ", each with its own scatter" if fit.pooling.has_own_scatters else ""
+    yield Section(Place.HEAD, [Text(f"{groups}, {shared}.")])
+    yield Method(f"The {groups}, were fitted together, {shared}.")
+    test = "a likelihood ratio test" if fit.first.scale.df is None else "an F test"
+    yield Method(
+        f"Each parameter was compared between the groups by {test} of it shared against apart, "
+        "with Brown and Forsythe's correction where their scatter was unequal."
+    )
 
 
 def _responses(whole: Analysis) -> Iterator[Item]:
@@ -74,8 +79,6 @@ def differences(part: Part) -> Iterator[Item]:
     if len(fit.groups) < 2 or not tests:
         return
     lines = [_test_in_words(part, name, test) for name, test in tests.items()]
-    if part.are_errors_off:
-        lines.append(Text("A check below finds the errors off, so these p are not to be relied on."))
     if part.is_full:
         explanation = (
             "Each test compares the parameter shared with it apart, all else as here. No sign of a "
@@ -86,20 +89,20 @@ def differences(part: Part) -> Iterator[Item]:
 
 
 def _test_in_words(part: Part, name: str, test: NestedTest | None) -> Text:
+    text = f"{difference_in_words(name, test, are_errors_off=part.are_errors_off)}."
     if test is None:
-        return Text(f"{difference_in_words(name, test)}.")
+        return Text(text)
     if test.df is None:
-        statistic = f"χ² = {number(test.f * test.extra, 3)} on {test.extra} df."
+        text += f" χ² = {number(test.f * test.extra, 3)} on {test.extra} df."
     else:
-        statistic = f"F = {number(test.f, 3)} on {test.extra} and {test.df:,} df."
-    if part.are_errors_off:
-        return Text(f"{name}: {p_equals(test.p)}. {statistic}")
-    text = f"{difference_in_words(name, test)}. {statistic}"
-    is_wrongly_shared = test.p < _LEVEL and name in part.fit.shared
+        text += f" F = {number(test.f, 3)} on {test.extra} and {test.df:,} df."
+    is_wrongly_shared = test.p < _LEVEL and name in part.fit.shared and not part.are_errors_off
     return Text(f"{text} Sharing it distorts the fit.", "warning") if is_wrongly_shared else Text(text)
 
 
-def difference_in_words(name: str, test: NestedTest | None) -> str:
+def difference_in_words(name: str, test: NestedTest | None, *, are_errors_off: bool) -> str:
     if test is None:
         return f"{name}: these rows cannot tell whether it differs"
+    if are_errors_off:
+        return f"{name}: no verdict, as the errors are off ({p_equals(test.p)})"
     return f"{name}: {'it differs' if test.p < _LEVEL else 'no sign that it differs'} ({p_equals(test.p)})"
