@@ -29,6 +29,7 @@ HEADINGS = {
     "d": ("data", "columns, filter, groups, noise; exclude points, add rows"),
     "m": ("model", "choose a model, predict, derive; fix or share a parameter"),
     "v": ("view", "residuals, log axes, bands, colours, zoom, inspect"),
+    "p": ("picture", "parts of the plot and of a figure; its size; a preview"),
     "t": ("test", "train and test, compare models, shuffle and resample"),
     "f": ("file", "open, save, export a figure or a report, reload"),
     "l": ("learn", "lessons, what the figures mean, simulate, guess r"),

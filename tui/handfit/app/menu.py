@@ -106,7 +106,7 @@ def _draw_entry(session: Session, line: Canvas, letter: str, command: Command) -
     # Short of room, the title gives way to the value, up to half of the line.
     start = min(3 + _TITLE + 1, max(end - line.measure(setting), line.width // 2))
     line.put(3, 0, title, room=start - 4 if setting else None)
-    line.put(start, 0, setting, Style.PLAIN if setting in _UNSET else Style.GUIDE, end - start)
+    line.put(start, 0, setting, Style.GUIDE if _is_set(setting) else Style.PLAIN, end - start)
 
 
 def _draw_headings(session: Session, room: Canvas, place: MenuPlace, width: int) -> None:
@@ -128,7 +128,11 @@ def _draw_headings(session: Session, room: Canvas, place: MenuPlace, width: int)
 
 def _in_force(session: Session, heading: str) -> list[str]:
     settings = {each.name.replace("_", " "): each.setting(session) for each in entries(heading).values()}
-    return [f"{name}: {value}" for name, value in settings.items() if value not in _UNSET]
+    return [f"{name}: {value}" for name, value in settings.items() if _is_set(value)]
+
+
+def _is_set(setting: str) -> bool:
+    return setting not in _UNSET and not setting.endswith("by default")
 
 
 def _packed(canvas: Canvas, settings: list[str], width: int) -> tuple[str, ...]:

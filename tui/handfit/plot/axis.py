@@ -118,8 +118,10 @@ def _evened(axis: Axis, cells: int, ticks: list[tuple[float, str]]) -> Ruler:
     start = _LOG_SHARE * cells * axis.has_zero
     places = axis.share(np.array([value for value, _ in ticks[axis.has_zero :]])) * cells - start
     gaps, room = np.diff(places), cells - start
-    if len(gaps) < 2 or np.ptp(gaps) > 1e-3 * gaps[0] or gaps[0] < 1.2:
+    if len(gaps) < 2 or np.ptp(gaps) > 1e-3 * gaps[0]:
         return Ruler(axis, ticks, cells)
+    if gaps[0] < 2:
+        return _evened(axis, cells, [*ticks[: axis.has_zero], *ticks[axis.has_zero :: 2]])
     may_trim = axis.spanned and not axis.has_zero  # it has a margin around the rows
     scale = math.floor(gaps[0] * (1 + _TRIM if may_trim else 1 - _SLACK / room)) / gaps[0]
     # The first tick goes to the middle of a cell, as near as leaves the spare room even at both ends.

@@ -24,8 +24,8 @@ from handfit.plot.traces import Trace
 from handfit.workspace import Range
 
 YOURS = Pen("⠛⠛", Style.HAND, "#cc79a7", dashes="--")
-BEST = Pen("⠛⠛", Style.BEST)
-BEST_BESIDE_YOURS = Pen.thin(Style.BEST, "black")
+BEST = Pen("⣤⣤", Style.BEST)
+BEST_BESIDE_YOURS = Pen("⠤⠤", Style.BEST, weight=0.7)
 _BY_HAND = Pen.thin(Style.HAND, YOURS.ink, "--")
 _COMPONENT = Pen.thin(Style.COMPONENT, "#b8860b")
 _GUIDE = Pen.thin(Style.DIM, dashes=":")

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
+from textwrap import wrap
 from typing import Literal, Self
 
-from handfit.analysis.cache import Pending
 from handfit.arrays import Floats, Ints
 from handfit.plot.axis import Axis
 from handfit.plot.canvas import RAMP_STYLES, SERIES_STYLES
@@ -129,6 +129,14 @@ class Caption(Layer):
 
     lines: tuple[str, ...]
 
+    def in_rows(self, width: int) -> list[str]:
+        """Its lines side by side, where a plot has no room for them one under another."""
+        rows = [self.lines[0]]
+        for line in self.lines[1:]:
+            joined = rows[-1] + (" " if rows[-1].endswith(":") else "; ") + line
+            rows[-1:] = [joined] if len(joined) <= width else [rows[-1], f"  {line}"]
+        return [part for row in rows for part in wrap(row, max(width, 8), subsequent_indent="  ")]
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -136,15 +144,9 @@ class Picture:
     y: Axis
     layers: tuple[Layer, ...]  # from the back to the front, within each kind
     has_legend: bool = True
-    is_complete: bool = True  # or else some layers wait for a worker
 
     def adding(self, *layers: Layer) -> Self:
         return replace(self, layers=(*self.layers, *layers))
-
-    def when_complete(self) -> Self:
-        if not self.is_complete:
-            raise Pending
-        return self
 
     @property
     def series(self) -> list[Series]:

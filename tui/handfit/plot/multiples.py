@@ -42,6 +42,9 @@ class Layout:
     def has_axes(self) -> bool:
         return not self.is_plate and self.width >= _WITH_AXES[0] and self.height >= _WITH_AXES[1]
 
+    def within(self, names: Sequence[str], rows: range) -> list[str]:
+        return [name for name, (row, _) in zip(names, self.arrangement.places, strict=True) if row in rows]
+
     def height_of(self, rows: range) -> int:
         """With the line that names the axes, where the plots have none."""
         return self.top + len(rows) * self.height + (not self.has_axes)

@@ -79,7 +79,7 @@ def contours(heights: Floats, width: int, height: int) -> tuple[Glyphs, list[tup
     known = np.isfinite(heights)
     if not known.any() or not (step := np.quantile(np.sqrt(heights[known] - heights[known].min()), 0.9)):
         return np.zeros((height, width), dtype=np.uint32), []
-    least, step = float(heights[known].min()), float(step) / min(_CONTOURS, max(height // 4, 3))
+    least, step = float(heights[known].min()), float(step) / min(_CONTOURS, max(height // 3, 3))
     fine = _resampled(_resampled(np.where(known, heights - least, np.nan), 4 * height).T, 2 * width).T
     bands = np.fmin(np.floor(np.sqrt(fine) / step), _CONTOURS + 2)
     rises = np.diff(bands, axis=1, prepend=bands[:, :1])

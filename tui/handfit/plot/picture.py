@@ -7,14 +7,12 @@ here. It may raise Pending or a refusal: the picture is then drawn without it.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
-from handfit.analysis.cache import Pending
+from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import hand_values
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
-from handfit.errors import HandfitError
 from handfit.fitting import GroupFit
 from handfit.plot import curve_marks, row_marks
 from handfit.plot.axis import holding
@@ -24,7 +22,6 @@ from handfit.plot.scales import scene_axes
 from handfit.plot.series import colour_series, condition_series, group_series
 from handfit.plot.traces import Drawn, Trace, Viewpoint, shows
 
-T = TypeVar("T")
 Mark = Callable[[Trace], Iterable[Layer]]
 
 # Every group has these. On the screen, only the selected one has the rest.
@@ -51,39 +48,29 @@ _OF_RESIDUALS: tuple[Mark, ...] = (
 _MOST_GREY_CURVES = 16
 
 
-class _Attempts:
-    """Results that a picture can do without, and whether any is still to come."""
-
-    is_complete = True
-
-    def __call__(self, result: Callable[[], T]) -> T | None:
-        try:
-            return result()
-        except Pending:
-            self.is_complete = False
-        except HandfitError:
-            pass
-        return None
-
-
 def picture_of(analysis: Analysis, viewpoint: Viewpoint) -> Picture:
-    attempt, layers = _Attempts(), list[Layer]()
+    layers: list[Layer] = []
     is_crowd = analysis.is_grouped and not viewpoint.is_alone and not group_series(analysis)
-    if is_crowd and (others := attempt(partial(row_marks.crowd, analysis))):
+    if is_crowd and (others := if_ready(partial(row_marks.crowd, analysis))):
         layers.append(others)
-    for trace in _traces(analysis, viewpoint, attempt):
+    for trace in _traces(analysis, viewpoint):
         marks = _SKETCH if trace.is_behind or viewpoint.is_sketch else _EVERY_MARK
         if is_crowd and trace.is_behind:
             marks = (curve_marks.curves,)
         for mark in _OF_RESIDUALS if viewpoint.residuals_by else marks:
-            attempt(partial(layers.extend, mark(trace)))
+            if_ready(partial(layers.extend, mark(trace)))
     x, y = scene_axes(analysis, plot_space(analysis))
     for across, up in (layer.reach for layer in layers):
         x, y = holding(x, *across) if across else x, holding(y, *up) if up else y
-    return Picture(x, y, tuple(layers), shows(analysis, "legend", viewpoint.medium), attempt.is_complete)
+    return Picture(
+        x,
+        y,
+        tuple(layers),
+        shows(analysis, "legend", viewpoint.medium),
+    )
 
 
-def _traces(analysis: Analysis, viewpoint: Viewpoint, attempt: _Attempts) -> Iterator[Trace]:
+def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[Trace]:
     """The selected group comes last, so that it lies on top."""
     selected, series_of = analysis.group.name, group_series(analysis)
     selects = viewpoint.medium == "screen" and not viewpoint.is_alone
@@ -101,8 +88,8 @@ def _traces(analysis: Analysis, viewpoint: Viewpoint, attempt: _Attempts) -> Ite
         )
         if series and selects and not is_behind:
             series = replace(series, is_selected=True)
-        best = attempt(partial(getattr, own, "best")) if viewpoint.shows_best else None
-        hand = attempt(partial(_hand, analysis, own, viewpoint, best))
+        best = if_ready(partial(getattr, own, "best")) if viewpoint.shows_best else None
+        hand = if_ready(partial(_hand, analysis, own, viewpoint, best))
         spaces = plot_space(own).each_curve()
         each_series = _of_each_curve(own, series if len(names) > 1 or len(spaces) == 1 else None)
         for space, one in zip(spaces, each_series, strict=True):

@@ -27,6 +27,7 @@ class Cloud:
     outside: int  # rows that are off the axes
     series: Ints | None = None  # the commonest of each cell
     looks: Sequence[tuple[str, int]] = ()  # the shape and the style of each series
+    has_shapes: bool = False  # or else series differ only in colour
     must_be_round: bool | None = None  # to match another plot
 
     @cached_property
@@ -42,8 +43,7 @@ class Cloud:
         """Whether there is room for a round point to a cell, which no curve can be taken for. Else, dots."""
         if self.must_be_round is not None:
             return self.must_be_round
-        room = min(0.7 * self.in_cell.size, 3.5 * np.count_nonzero(self.in_cell))
-        return self.count <= max(room, FEW_ROWS)
+        return self.count <= max(1.2 * self.in_cell.size, FEW_ROWS)
 
     @cached_property
     def ends(self) -> tuple[Ints, Ints]:
@@ -60,7 +60,7 @@ class Cloud:
         return int((rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]).max(initial=0))
 
     def look_on(self, canvas: Canvas) -> tuple[Glyphs, Styles]:
-        if self.series is not None and has_shapes(canvas, self.count + self.outside):
+        if self.series is not None and self.has_shapes:
             return self._shapes[not canvas.seven_bit and self.count <= FEW_ROWS], self._styles
         if canvas.seven_bit:
             return self._ascii, self._styles
@@ -78,7 +78,8 @@ class Cloud:
 
     @cached_property
     def _round(self) -> Glyphs:
-        return glyphs_of("\0•●")[np.digitize(self.in_cell, [1, 3])]
+        usual = float(np.median(self.in_cell[self.in_cell > 0])) if self.count > FEW_ROWS else 1.0
+        return glyphs_of("\0•●")[np.digitize(self.in_cell, [1, 2 * usual + 1])]
 
     @cached_property
     def _dots(self) -> Glyphs:
@@ -101,11 +102,6 @@ class Cloud:
         shades = np.array([Style.DIM, Style.PLAIN, Style.BOLD], dtype=np.uint8)
         edges = [0, 2] if self.is_round else [0.1 * most, 0.5 * most] if most >= _DENSE else [4, 12]
         return shades[np.digitize(self.in_cell, edges)]
-
-
-def has_shapes(canvas: Canvas, rows: int) -> bool:
-    """Whether series differ in shape too. In a crowd that would hide the curves, so colour has to do."""
-    return canvas.seven_bit or not canvas.colour or rows <= FEW_ROWS
 
 
 def bin_points(

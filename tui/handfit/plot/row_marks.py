@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from handfit.analysis.cache import Work, cached, done
+from handfit.analysis.cache import KEY_ROWS, Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.filtered_rows import filtered_rows
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.replicates import replicate_means
-from handfit.analysis.results.uncertainty import assumed_bars, checks, flagged_rows
+from handfit.analysis.results.uncertainty import assumed_bars, flagged_rows
 from handfit.analysis.rows.subset import span
 from handfit.arrays import Floats
 from handfit.plot.canvas import Style
@@ -73,7 +73,7 @@ def rows(trace: Trace) -> Iterator[Layer]:
         series=None if palette else trace.series,
         key=(trace.rows_key, fitted, bar, column and column.name, bars is not None and trace.fit_key),
         read=read,
-        count=len(subset),
+        count=len(subset) if len(subset) > KEY_ROWS else len(subset.sample.y[trace.space.members(subset)]),
         noun="row" if bar == "off" else "mean",
         palette=palette,
         moves=trace.points_move and subject is trace.hand and viewpoint.medium == "screen",
@@ -115,7 +115,7 @@ def flagged(trace: Trace) -> Iterator[Layer]:
     """A figure keeps to the rows that a robust fit discounted. What a check names is for the analyst."""
     analysis, viewpoint = trace.analysis, trace.viewpoint
     is_wanted = analysis.objective.learns_scale or (trace.best and viewpoint.medium != "figure")
-    if is_wanted and viewpoint.side == "train" and checks(analysis) and (found := flagged_rows(analysis)):
+    if is_wanted and viewpoint.side == "train" and (found := flagged_rows(analysis)):
         x, y = trace.own_places(found[0])
         yield Marks(pen=_FLAGGED[found[1]], label=found[1], x=x, y=y, on_top=True)
 

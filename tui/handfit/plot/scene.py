@@ -9,12 +9,12 @@ import numpy as np
 
 from handfit.analysis.cache import CHANGE_ROWS, KEY_ROWS, Cache, Work, cached, done, if_ready
 from handfit.arrays import Floats
-from handfit.plot.canvas import SPACE, Canvas, Glyphs, Style, braille
+from handfit.plot.canvas import Canvas, Glyphs, Style, braille
 from handfit.plot.curves import dotted, heavy, within
 from handfit.plot.layers import Band, Caption, Layer, Line, Marks, Misses, Picture, Places, Points, Series
 from handfit.plot.overlays import error_bars, filled_band, sideways_bars, squares, sticks
 from handfit.plot.panel import LegendEntry, Panel
-from handfit.plot.points import SHAPES, Cloud, bin_points, has_shapes
+from handfit.plot.points import FEW_ROWS, SHAPES, Cloud, bin_points
 from handfit.text import counted
 
 L = TypeVar("L", bound=Layer)
@@ -61,6 +61,7 @@ def draw_picture(
     like: Panel | None = None,
 ) -> Panel:
     """`like` is a plot beside it, whose kind of points it takes."""
+    canvas = above_captions(canvas, picture)
     legend = legend_of(picture, canvas) if picture.has_legend else []
     panel = Panel(canvas, picture.x, picture.y, title=title, legend=legend, margin=margin)
     on_panel = partial(
@@ -97,7 +98,6 @@ def draw_picture(
     outside = 0
     for each in each_of(Marks):
         outside += each.are_rows * panel.marks(each.x, each.y, each.pen.glyph, each.style, on_top=each.on_top)
-    _draw_captions(panel, each_of(Caption))
     if found:
         _note_the_unseen(panel, found, outside + found.cloud.outside, points[0].noun)
     return panel
@@ -105,7 +105,9 @@ def draw_picture(
 
 def draw_over_residuals(canvas: Canvas, picture: Picture, residuals: Picture | None, cache: Cache) -> Panel:
     """Returns the upper plot."""
-    below = room_for_residuals(canvas) if residuals else 0
+    canvas = above_captions(canvas, picture)
+    picture = replace(picture, layers=tuple(each for each in picture.layers if not isinstance(each, Caption)))
+    below = room_for_residuals(canvas)
     if not (residuals and below):
         return draw_picture(canvas, picture, cache)
     unnamed = replace(picture, x=replace(picture.x, label=""))
@@ -131,14 +133,22 @@ def legend_of(picture: Picture, canvas: Canvas) -> list[LegendEntry]:
     """Of many series, only the first, the last and the selected are named."""
     entries: list[LegendEntry] = [(each.pen.glyph, each.label, each.pen.style) for each in picture.labelled]
     series = picture.series
-    rows = sum({each.count for each in picture.layers if isinstance(each, Points) and not each.is_background})
+    has_shapes = _has_shapes(canvas, picture.layers)
     if series and series[0].title:
         entries.append(("", f"{series[0].title}:", series[0].style))
     for each in series:
-        glyph = "▸" * each.is_selected + (each.shape if has_shapes(canvas, rows) else "●")
+        glyph = "▸" * each.is_selected + (each.shape if has_shapes else "●")
         is_named = len(series) <= len(SHAPES) or each.is_selected or each in (series[0], series[-1])
         entries.append((glyph, each.name, each.style) if is_named else (f" {glyph}", "", each.style))
     return entries
+
+
+def _has_shapes(canvas: Canvas, layers: Sequence[Layer]) -> bool:
+    """Whether series differ in shape too. In a crowd that would hide the curves, so colour has to do."""
+    rows = (
+        each for each in layers if isinstance(each, Points) and not each.is_background and each.noun == "row"
+    )
+    return canvas.seven_bit or not canvas.colour or sum(each.count for each in rows) <= FEW_ROWS
 
 
 def _note_the_unseen(panel: Panel, found: Scattered, outside: int, noun: str) -> None:
@@ -211,7 +221,10 @@ def _bin(drawing: _OnPanel, whole: bool = True) -> Scattered:
         bars += _bars(panel, places)
     looks = [(each.shape, each.style) for each in series] if len(series) >= len(layers) else []
     cloud = bin_points(binned, (panel.x, panel.y), panel.width, panel.height, looks)
-    return Scattered(replace(cloud, must_be_round=drawing.is_round if whole else False), bars, not whole)
+    is_round = drawing.is_round if whole else False
+    return Scattered(
+        replace(cloud, has_shapes=_has_shapes(panel.area, layers), must_be_round=is_round), bars, not whole
+    )
 
 
 def _bars(panel: Panel, places: Places) -> list[Glyphs]:
@@ -254,22 +267,16 @@ def _spread_out(across: Floats, count: int) -> list[int]:
     return sorted(set(np.nan_to_num(np.abs(across - places[:, None]), nan=np.inf).argmin(axis=1).tolist()))
 
 
-def _draw_captions(panel: Panel, captions: Sequence[Caption]) -> None:
-    """In the corner where they cover least."""
-    area, most = panel.area, panel.height * 2 // 3
-    lines = [
-        (text, each.style) for each in captions for line in each.lines for text in area.wrap(line, area.width)
-    ]
-    if not lines:
-        return
+def above_captions(canvas: Canvas, picture: Picture) -> Canvas:
+    """Draws them at the foot, where they hide no point, and returns the rest of the room."""
+    lines, most = caption_lines(canvas, picture), max(canvas.height // 3, 1)
     if len(lines) > most:
         lines[most - 1 :] = [(f"and {len(lines) - most + 1} more lines", Style.NOTE)]
-    width = min(max(area.measure(text) for text, _ in lines), area.width)
-    corners = [
-        area.region(x, y, width, len(lines))
-        for y in (0, area.height - len(lines))
-        for x in (0, area.width - width)
-    ]
-    corner = min(corners, key=lambda each: np.count_nonzero(each.glyphs != SPACE))
-    for row, (text, style) in enumerate(lines):
-        corner.put(0, row, text, style)
+    for row, (text, style) in enumerate(lines, canvas.height - len(lines)):
+        canvas.put(1, row, text, style)
+    return canvas.region(0, 0, canvas.width, canvas.height - len(lines)) if lines else canvas
+
+
+def caption_lines(canvas: Canvas, picture: Picture) -> list[tuple[str, int]]:
+    captions = (each for each in picture.layers if isinstance(each, Caption))
+    return [(text, each.style) for each in captions for text in each.in_rows(canvas.width - 2)]

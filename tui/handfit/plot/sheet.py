@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.candidates import ranking_behind
@@ -16,6 +17,7 @@ from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import scene_axes
 from handfit.plot.series import group_series
 from handfit.plot.traces import PARTS, Medium, Viewpoint, shows
+from handfit.progress import Progress
 from handfit.workspace import Extras
 
 
@@ -47,10 +49,23 @@ def has_panels(analysis: Analysis) -> bool:
     return analysis.is_grouped and (analysis.workspace.extras.panels or not group_series(analysis))
 
 
-def sheet_of(analysis: Analysis, medium: Medium = "figure", *, is_alone: bool = False) -> Sheet:
-    """Raises Pending until every layer is in. `is_alone` keeps to the group that is looked at."""
-    if not analysis.is_grouped:
-        _ = analysis.best  # says why, if there is no fit
+@cached("drawing the figure", "all_fits_key", "workspace", keep=2, is_handed_on=False)
+def sheet_of(analysis: Analysis, medium: Medium = "figure", *, is_alone: bool = False) -> Work[Sheet]:
+    """`is_alone` keeps to the group that is looked at.
+
+    It is one job on its own cache, so that no layer is left out for want of a result.
+    """
+    _ = analysis.fit if analysis.is_grouped else analysis.best  # says why, if there is none
+    own = analysis.detached()
+
+    def run(progress: Progress) -> Sheet:
+        own.cache.watch(progress)
+        return _sheet(own, medium, is_alone)
+
+    return Work(run, slow=True)
+
+
+def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> Sheet:
     fits = analysis.fit.groups
     analysis = analysis if is_alone else analysis.of_group(next(iter(fits or analysis.all_rows)))
     in_panels = has_panels(analysis) and not is_alone
@@ -58,7 +73,7 @@ def sheet_of(analysis: Analysis, medium: Medium = "figure", *, is_alone: bool = 
     if in_panels:
         pictures = group_pictures(analysis, viewpoint, [group.name for group in analysis.groups])
     else:
-        pictures = {"": _naming_the_model(analysis, picture_of(analysis, viewpoint).when_complete())}
+        pictures = {"": _naming_the_model(analysis, picture_of(analysis, viewpoint))}
     residuals = {}
     if shows(analysis, "residuals", "text" if in_panels else medium) and fits:  # panels are small
         residuals = _residual_pictures(analysis, viewpoint, pictures)
@@ -77,9 +92,7 @@ def group_pictures(analysis: Analysis, viewpoint: Viewpoint, names: list[str]) -
     alone, first = replace(viewpoint, is_alone=True), analysis.of_group(next(iter(analysis.all_rows)))
     empty = Picture(*scene_axes(first, plot_space(first)), ())
     pictures = {
-        name: picture_of(analysis.of_group(name), alone).when_complete()
-        if name in analysis.all_rows
-        else empty
+        name: picture_of(analysis.of_group(name), alone) if name in analysis.all_rows else empty
         for name in names
     }
     x_range = union([(each.x.low, each.x.high) for each in pictures.values()])
@@ -109,7 +122,7 @@ def _residual_pictures(
 ) -> dict[str, Picture]:
     viewpoint, best = replace(viewpoint, residuals_by="x", misses="off"), analysis.best
     if "" in above:
-        pictures = {"": picture_of(analysis, viewpoint).when_complete()}
+        pictures = {"": picture_of(analysis, viewpoint)}
     else:
         pictures = group_pictures(analysis, viewpoint, list(above))
     layers = [layer for picture in pictures.values() for layer in picture.layers]

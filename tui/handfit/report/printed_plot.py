@@ -7,7 +7,7 @@ from handfit.analysis.results.findings import settled
 from handfit.notes import Severity
 from handfit.plot.canvas import Canvas
 from handfit.plot.multiples import draw_multiples, layout_for
-from handfit.plot.scene import draw_over_residuals
+from handfit.plot.scene import caption_lines, draw_over_residuals
 from handfit.plot.sheet import sheet_of
 from handfit.report.gathering import gather
 from handfit.report.merged_notes import merged_notes
@@ -26,7 +26,10 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
         canvas = Canvas.blank(width, layout.height_of(rows), seven_bit, colour=False)
         draw_multiples(canvas, layout, sheet.pictures, sheet.doubts, rows, cache)
     else:
-        canvas = Canvas.blank(width, height * 3 // 2 if sheet.residuals else height, seven_bit, colour=False)
+        height += len(caption_lines(Canvas.blank(width, 0), sheet.pictures[""])) + height // 2 * bool(
+            sheet.residuals
+        )
+        canvas = Canvas.blank(width, height, seven_bit, colour=False)
         panel = draw_over_residuals(canvas, sheet.pictures[""], sheet.residuals.get(""), cache)
         if panel.covered_marks:  # plain text cannot underline them
             panel.note(f"{counted(panel.covered_marks, 'mark')} behind points")

@@ -14,6 +14,7 @@ from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
+from handfit.remedies import remedy
 from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.printed_equation import equation_text
@@ -29,6 +30,7 @@ _FIGURE_FORMATS = {"PDF": "for a paper", "SVG": "to edit in a drawing program", 
 _WORDING = {"title": "title", "x name": "x_title", "y name": "y_title"}
 
 _Maker = Callable[[Path], exports.Contents]
+_Receipt = Callable[[Path], str]
 _Options = dict[str, tuple[str, Callable[[], None]]]  # by name: a few words, and the next step
 
 
@@ -79,7 +81,7 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
     in_lessons=False,
 )
 def export(session: Session) -> None:
-    def file(make: _Maker, ending: str) -> Callable[[], None]:
+    def file(make: _Maker, ending: str, wrote: _Receipt = _wrote) -> Callable[[], None]:
         return _file_writer(session, make, ending)
 
     def report(path: Path, file_format: str = "") -> exports.Contents:
@@ -130,11 +132,14 @@ def export(session: Session) -> None:
     in_lessons=False,
 )
 def export_figure(session: Session) -> None:
+    drawn: list[str] = []  # what the worker says of it
+
     def figure(path: Path, panels: bool = False) -> exports.Contents:
-        analysis = (
-            session.analysis.of(session.workspace.with_extras(panels=True)) if panels else session.analysis
-        )
-        return exports.figure_contents(analysis, path)
+        workspace = session.workspace.with_extras(panels=True) if panels else session.workspace
+        return exports.figure_contents(session.analysis.of(workspace), path, drawn.append)
+
+    def wrote(path: Path) -> str:
+        return f"Wrote {path}: {drawn[-1]}. {remedy('view_figure')} previews it."
 
     def plot(_: Path) -> exports.Contents:
         screen = session.screen
@@ -145,13 +150,14 @@ def export_figure(session: Session) -> None:
 
     session.jobs.retry()
     options: _Options = {
-        name: (about, _file_writer(session, figure, f"-figure.{name.lower()}"))
+        name: (about, _file_writer(session, figure, f"-figure.{name.lower()}", wrote))
         for name, about in _FIGURE_FORMATS.items()
     }
     options["text"] = "drawn with characters, as here", _file_writer(session, plot, "-plot.txt")
     if session.analysis.is_grouped:
-        write = _file_writer(session, partial(figure, panels=True), "-panels.pdf")
+        write = _file_writer(session, partial(figure, panels=True), "-panels.pdf", wrote)
         options["panels"] = "one for each group; the name may end in .pdf, .svg or .png", write
+    options["preview"] = "see it here first; choose its parts and its size", partial(session.go_to, "figure")
     options |= {word: ("reword it first", partial(_reword, session, word)) for word in _WORDING}
     _ask_which(session, "Export the figure as", options)
 
@@ -166,9 +172,13 @@ def _ask_which(session: Session, title: str, options: _Options) -> None:
     session.ask(Prompt(title, pick, choices=choices, hint="Choose with the arrows, or type.", is_search=True))
 
 
-def _file_writer(session: Session, make: _Maker, ending: str) -> Callable[[], None]:
+def _wrote(path: Path) -> str:
+    return f"Wrote {path}."
+
+
+def _file_writer(session: Session, make: _Maker, ending: str, wrote: _Receipt = _wrote) -> Callable[[], None]:
     return lambda: _ask_to_write(
-        session, _stem(session) + ending, "Enter takes this name, or type another.", make
+        session, _stem(session) + ending, "Enter takes this name, or type another.", make, wrote=wrote
     )
 
 
@@ -219,14 +229,16 @@ def _offer_text(session: Session, text: str, what: str, ending: str) -> None:
     )
 
 
-def _ask_to_write(session: Session, name: str, hint: str, make: _Maker, title: str = "Write to") -> None:
+def _ask_to_write(
+    session: Session, name: str, hint: str, make: _Maker, title: str = "Write to", *, wrote: _Receipt = _wrote
+) -> None:
     def write(path: Path) -> None:
         contents = make(path)
         session.in_background(
             "write",
             f"writing {path.name}",
             lambda progress: write_atomically(path, contents(progress)),
-            lambda _: session.say(f"Wrote {path}."),
+            lambda _: session.say(wrote(path)),
         )
 
     _ask_where(session, title, name=name, hint=hint, write=write)

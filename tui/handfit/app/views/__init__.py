@@ -5,6 +5,7 @@ from handfit.app.views import (
     chance,
     data,
     error,
+    figure,
     fit,
     groups,
     models,
@@ -26,4 +27,5 @@ VIEWS = (
     groups.VIEW,
     answers.VIEW,
     reading.VIEW,
+    figure.VIEW,
 )

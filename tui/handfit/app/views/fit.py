@@ -40,9 +40,7 @@ def draw(session: Session, body: Canvas) -> None:
         x, y = held_axes(session)
         picture = replace(picture, x=x, y=y)
     room, corner = beside_pane(session, body)
-    extras = session.workspace.extras
-    has_residuals = "residuals" in extras.show or (session.screen.is_large and "residuals" not in extras.hide)
-    below = room_for_residuals(room) if has_residuals else 0
+    below = room_for_residuals(room) if has_residuals(session) else 0
     with suppress(TooSmall):  # the figures alone are still worth showing
         panel = draw_picture(
             room.region(0, 0, room.width, room.height - below),
@@ -59,6 +57,11 @@ def draw(session: Session, body: Canvas) -> None:
     if corner.height:
         with suppress(TooSmall, Pending, HandfitError):  # view 3 gives the reason
             draw_loss_curve(session, corner, session.selected)
+
+
+def has_residuals(session: Session) -> bool:
+    extras = session.workspace.extras
+    return "residuals" in extras.show or (session.screen.is_large and "residuals" not in extras.hide)
 
 
 def draw_small_fit(session: Session, corner: Canvas) -> None:

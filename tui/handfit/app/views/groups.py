@@ -97,8 +97,7 @@ def _plots(
 ) -> Work[Canvas]:
     canvas, names, own = Canvas.blank(*room), [group.name for group in analysis.groups], analysis.detached()
     layout = layout_for(names, canvas.width, canvas.height)
-    shown = [name for name, (row, _) in zip(names, layout.arrangement.places, strict=True) if row in rows]
-    pictures = group_pictures(own, Viewpoint(is_sketch=True), shown)
+    pictures = group_pictures(own, Viewpoint(is_sketch=True), layout.within(names, rows))
     draw_multiples(canvas, layout, pictures, doubtful, rows, own.cache)
     return done(canvas)
 

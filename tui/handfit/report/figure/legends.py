@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from textwrap import fill
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib
@@ -12,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
-from matplotlib.text import Text
 
 from handfit.arrays import Floats
 from handfit.plot.layers import Caption, Line, Picture, Series
@@ -34,53 +33,39 @@ _CORNERS = (
 )
 _TEXT_ONLY: dict[str, Any] = {"handlelength": 0, "handletextpad": 0}
 _CLEARANCE = 3  # points
-_CHARACTER = 0.54  # its usual width, against the size of the font
+_CHARACTER = 0.47  # its least likely width, against the size of the font
 
 
 @dataclass(frozen=True)
 class Inset:
-    """A legend; or with no handles, paragraphs of text."""
+    """A legend, or captions."""
 
-    handles: Sequence[Any]
-    paragraphs: Sequence[Sequence[str]]
+    entries: Sequence[tuple[Any, str]] = ()  # a handle and a label
+    captions: Sequence[Caption] = ()
 
     def within(self, plot: Axes, corner: str) -> Legend:
-        return self._legend(plot, [line for each in self.paragraphs for line in each], loc=corner)
+        return self._legend(plot, [line for each in self.captions for line in each.lines], loc=corner)
 
     def under(self, figure: Figure) -> Legend:
         """In as few rows as the width allows."""
-        size = Text(size=matplotlib.rcParams["legend.fontsize"]).get_fontproperties().get_size_in_points()
-        if not self.handles:
-            lines = [
-                _joined(each, int(figure.get_figwidth() * 72 / size / _CHARACTER) - 3)
-                for each in self.paragraphs
-            ]
-            return self._legend(figure, lines, loc="lower left", borderaxespad=0.1)
-        labels = [each[0] for each in self.paragraphs]
-        for rows in range(1, len(labels) + 1):
-            legend = self._legend(
-                figure, labels, loc="lower center", borderaxespad=0.1, ncols=math.ceil(len(labels) / rows)
-            )
-            if legend.get_window_extent().width < figure.bbox.width:
+        size = FontProperties(size=matplotlib.rcParams["legend.fontsize"]).get_size_in_points()
+        characters = int(figure.get_figwidth() * 72 / size / _CHARACTER)
+        shapes = [(math.ceil(len(self.entries) / rows), 0) for rows in range(1, len(self.entries) + 1)]
+        for columns, width in shapes or [(1, each) for each in range(characters, characters // 2, -2)]:
+            lines = [row for each in self.captions for row in each.in_rows(width)]
+            corner = "lower left" if lines else "lower center"
+            legend = self._legend(figure, lines, loc=corner, borderaxespad=0.1, ncols=columns)
+            if legend.get_window_extent().width < 0.99 * figure.bbox.width:
                 break
         return legend
 
-    def _legend(self, parent: Axes | Figure, labels: list[str], **details: Any) -> Legend:
-        handles = self.handles or [Patch(visible=False)] * len(labels)
-        legend = Legend(parent, handles, labels, **details, **({} if self.handles else _TEXT_ONLY))
+    def _legend(self, parent: Axes | Figure, lines: list[str], **details: Any) -> Legend:
+        handles, labels = zip(
+            *(self.entries or [(Patch(visible=False), each) for each in lines]), strict=True
+        )
+        legend = Legend(parent, handles, labels, **details, **({} if self.entries else _TEXT_ONLY))
         legend.set_in_layout(False)
         return legend
-
-
-def _joined(lines: Sequence[str], width: int) -> str:
-    """A line breaks between estimates where it can."""
-    rows = [lines[0]]
-    for line in lines[1:]:
-        gap = " " if rows[-1].endswith(":") else ";  "
-        rows[-1:] = (
-            [rows[-1] + gap + line] if len(rows[-1] + gap + line) <= width else [rows[-1], f"    {line}"]
-        )
-    return "\n".join(fill(row, width, subsequent_indent="    ") for row in rows)
 
 
 def legend_inset(
@@ -94,7 +79,7 @@ def legend_inset(
     entries += [(handle_of(layer, bool(first.series)), typeset(label)) for label, layer in labelled.items()]
     if not (entries and all(each.has_legend for each in pictures)):
         return None
-    return Inset([handle for handle, _ in entries], [[label] for _, label in entries])
+    return Inset(entries)
 
 
 def _named(series: Series, doubts: dict[str, str]) -> str:
@@ -104,10 +89,12 @@ def _named(series: Series, doubts: dict[str, str]) -> str:
 
 
 def caption_inset(picture: Picture) -> Inset | None:
-    paragraphs = [
-        [typeset(line) for line in each.lines] for each in picture.layers if isinstance(each, Caption)
-    ]
-    return Inset((), paragraphs) if paragraphs else None
+    found = [each for each in picture.layers if isinstance(each, Caption)]
+    return (
+        Inset(captions=[replace(each, lines=tuple(map(typeset, each.lines))) for each in found])
+        if found
+        else None
+    )
 
 
 def has_colour_bar(picture: Picture) -> bool:
