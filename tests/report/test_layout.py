@@ -83,3 +83,9 @@ def test_python_gives_the_figure_of_all_groups_or_of_one():
     both, one = result.figure(), result["treated"].figure()
     assert "substrate" in [axes.get_xlabel() for axes in both.axes]
     assert len(one.axes[0].lines) < len(both.axes[0].lines)
+
+
+def test_a_check_names_the_rows_of_the_source_after_a_stack(handfit):
+    write("x,a,b", [(x, x + np.sin(x * x) / 9, x + np.cos(x * x) / 9 + 9 * (x == 5)) for x in range(1, 13)])
+    checks = handfit("fit d.csv --stack a,b -x x -y value --json").json["checks"]
+    assert [each["rows"] for each in checks if each["kind"] == "outlier"] == [[5]]

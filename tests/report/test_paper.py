@@ -15,7 +15,7 @@ def test_the_methods_name_the_model_noise_rows_intervals_and_version(handfit):
         "y = amplitude*exp(-x/tau) + offset",
         "to 28 rows of muons by maximum Poisson likelihood",
         "Only rows with x<15 were used, which left out 10 rows. It also left out 2 rows (excluded).",
-        "profile intervals, with normal quantiles",
+        "profile intervals, with the wider of normal quantiles",
         f"handfit {package.__version__}",
     ):
         assert words in text

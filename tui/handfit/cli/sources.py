@@ -3,11 +3,10 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from handfit.analysis.cache import Cache, if_ready, refusal
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.sources import paths_of_parts
+from handfit.analysis.inputs.sources import paths_of_parts, source_named
 from handfit.analysis.inputs.stacking import Stack
 from handfit.data import Table
 from handfit.errors import HandfitError
@@ -68,7 +67,7 @@ def _by_columns(names: Sequence[str], opened: Opened, request: Request) -> list[
     used = {header: _columns_used(table, opened, request) for header, table in tables.items()}
     sets: dict[Hashable, list[str]] = {}
     for name in names:
-        sets.setdefault(used[headers[str(Path(name).absolute())]] or name, []).append(name)
+        sets.setdefault(used[headers[source_named(name, source.options).name]] or name, []).append(name)
     return list(sets.values())
 
 

@@ -197,7 +197,7 @@ OUTPUT_OPTIONS = (
         "text, markdown, json, jsonl, csv; for a paper, methods or latex. Else --output's ending decides.",
         choices=("text", "markdown", "json", "jsonl", "csv", "methods", "latex"),
     ),
-    Option("full", "", "Add the correlations, every note and interval, and what it all means."),
+    Option("full", "", "Add the correlations, every interval, and what it all means."),
     Option("output", "FILE", "Write the report here instead.", short="o", takes="file"),
     Option("plot", "", "Print the plot too."),
     Option(

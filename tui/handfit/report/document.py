@@ -31,6 +31,7 @@ class Grid:
 
 
 Block = Text | Grid
+BREAK = Text("", "heading")  # sets what follows apart, with no heading
 
 
 def as_lines(
@@ -62,7 +63,7 @@ def as_text(blocks: Sequence[Block], width: int = 80, spell: Callable[[str], str
 
 
 def as_markdown(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(map(_markdown, blocks)) + "\n"
+    return "\n\n".join(_markdown(each) for each in blocks if each != BREAK) + "\n"
 
 
 def _grid_lines(rows: list[list[str]], width: int, optional: int) -> Iterator[Line]:

@@ -12,6 +12,7 @@ from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.findings import quoted, settled
 from handfit.analysis.results.uncertainty import all_intervals
+from handfit.analysis.steps.prepared import row_numbers
 from handfit.data import Table
 from handfit.errors import HandfitError
 from handfit.fitting import Fit
@@ -117,7 +118,7 @@ def _result(result: Result, whole: Analysis, parts: Sequence[Part], progress: Pr
     for item in (item for topic in OF_THE_WHOLE if said for item in topic(whole, list(said))):
         result.add(item)
     for part, items in said.items():
-        result.records.append(Record(tuple(part.groups), {}))
+        result.records.append(Record(tuple(part.groups), {}, partial(row_numbers, whole.table)))
         for item in items:
             result.add(item)
     for name, failure in failures.items():

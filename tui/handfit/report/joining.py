@@ -8,7 +8,7 @@ from handfit.analysis.inputs.stacking import labels_for
 from handfit.errors import HandfitError
 from handfit.fitting.parameters import label_of
 from handfit.report.gathering import add_failure
-from handfit.report.result import Place, Record, Result, about
+from handfit.report.result import Place, Result, about
 
 
 def joined(found: Mapping[str, Result | HandfitError], sources: Sequence[str]) -> Result:
@@ -39,9 +39,10 @@ def joined(found: Mapping[str, Result | HandfitError], sources: Sequence[str]) -
 def _take_in(result: Result, other: Result, title: str, source: str) -> None:
     """A title goes before the names of its groups, and then only its rows and answers are kept."""
     has_files = len({names["source"] for names in other.names.values()}) > 1
+    keeps_names = has_files and result.names.keys().isdisjoint(other.names)
 
     def named(group: str) -> str:
-        return group if has_files and group else ", ".join(filter(None, (title, group)))
+        return group if keeps_names else ", ".join(filter(None, (title, group)))
 
     for group, names in other.names.items():
         own = {} if has_files or not (title or group) or not source else {"source": source}
@@ -58,4 +59,4 @@ def _take_in(result: Result, other: Result, title: str, source: str) -> None:
     for note in other.notes:
         for group in note.groups or (other.names if title else [""]):
             result.add(about(named(group), note))
-    result.records += [Record(tuple(map(named, each.groups)), each.fields) for each in other.records]
+    result.records += [replace(each, groups=tuple(map(named, each.groups))) for each in other.records]

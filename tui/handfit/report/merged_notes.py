@@ -45,8 +45,9 @@ def _texts(notes: Sequence[Note], result: Result, with_remedy: bool) -> list[str
             else note.groups
         )
         groups.setdefault(note.statement, []).extend(names)
-    if len(groups) > _MOST_QUOTED and first.groups and not result.is_full:
-        others = _named([name for note in notes[1:] for name in note.groups])
+    if len(groups) > _MOST_QUOTED and first.groups:
+        rest = [name for note in notes[1:] for name in note.groups]
+        others = _named(rest, len(rest) if result.is_full else _MOST_NAMED)
         texts = [f"{with_groups(first.groups, first, first.statement).rstrip('.')}. Likewise {others}."]
     else:
         count = len(result.names)

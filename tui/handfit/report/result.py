@@ -87,6 +87,9 @@ class Record:
 
     groups: tuple[str, ...]
     fields: Row
+    row_numbers: Callable[[Sequence[int]], list[int]] = (
+        list  # turns a note's rows into those that users count
+    )
 
 
 @dataclass(eq=False)

@@ -106,7 +106,7 @@ def _never_tested(fit: GroupFit) -> set[str]:
 
 def doubts(part: Part) -> Iterator[Item]:
     for name, each in part.groups.items():
-        yield from (about(name, note) for note in fit_notes(each))
+        yield from (about(name, note) for note in (*fit_notes(each), *intervals(each).notes))
     if part.fit.pooling:
         yield from pooling_checks(part.whole)
     if part.is_alone and (names := sorted(part.fit.first.jumps)):

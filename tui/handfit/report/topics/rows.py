@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
 from handfit.analysis.rows.responses import response_columns
 from handfit.analysis.rows.usable import Dropped
@@ -66,6 +67,10 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if labels := whole.groups.unmodelled:
         finding = "The rows of {labels} are left out, having no equation."
         yield Note("unmodelled", Severity.WARNING, finding, {"labels": labels})
+    if isinstance(stack := whole.original, Stack):
+        present = {each.cells[0] for each in whole.groups}
+        if names := tuple(label for label in stack.parts if label not in present):
+            yield Note("no rows", Severity.REMARK, "No row of {names} is left to fit.", {"names": names})
     if parts[0].is_full and len(parts[0].groups) == len(parts) == 1:
         by_choice = [str(each) for each in dropped if each.by_choice]
     else:

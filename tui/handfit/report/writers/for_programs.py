@@ -23,7 +23,7 @@ def json_records(result: Result) -> Iterator[Row]:
         names = {} if result.is_one_fit else result.names[record.groups[0]]
         fields = {**names, "format": FORMAT, **record.fields}
         if "error" not in fields:
-            fields |= _said(_notes_of(record, result, notes))
+            fields |= _said(record, _notes_of(record, result, notes))
         yield _strict(fields)
 
 
@@ -41,13 +41,13 @@ def _notes_of(record: Record, result: Result, notes: Mapping[str, Sequence[Note]
         )
 
 
-def _said(notes: Iterator[Note]) -> Row:
+def _said(record: Record, notes: Iterator[Note]) -> Row:
     """Remarks are left out, since each has a field of its own."""
     checks, warnings = [], []
     for note in notes:
         group = "".join(note.groups)
         if note.severity == Severity.CHECK:
-            check = {"kind": note.kind, "text": note.text, "rows": [row + 1 for row in note.rows]}
+            check = {"kind": note.kind, "text": note.text, "rows": record.row_numbers(note.rows)}
             checks.append({"group": group, **check} if group else check)
         elif note.severity == Severity.FAILURE:
             warnings.append(f"{group} is left out: {note.text}")

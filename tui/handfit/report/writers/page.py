@@ -6,7 +6,7 @@ from dataclasses import replace
 from handfit.digits import number, p_value
 from handfit.notes import Severity
 from handfit.remedies import remedy
-from handfit.report.document import Block, Grid, Text
+from handfit.report.document import BREAK, Block, Grid, Text
 from handfit.report.merged_notes import merged_notes
 from handfit.report.result import Place, Result, Section, Term
 from handfit.report.sentences import DOUBT, estimate_cells, interval_in_words, with_error
@@ -42,7 +42,7 @@ def section_blocks(sections: Iterable[Section]) -> Iterator[Block]:
         together.setdefault((section.place, heading), []).extend(blocks)
     for (place, heading), blocks in together.items():
         if heading or place == Place.NOTES:
-            yield Text(heading, "heading")
+            yield Text(heading, "heading") if heading else BREAK
         yield from blocks
 
 
