@@ -101,12 +101,12 @@ def test_error_bars_follow_a_transformed_y(handfit):
 
 
 def test_every_row_left_out_is_counted_and_named(handfit):
-    data = table("x,y 1,2 2, 3,OVRFLW 0,1 4,8 5,9 6,13 7,14")
+    data = table("x,y 1,2 2, 3,lost 0,1 4,8 5,9 6,13 7,14")
     ran = handfit(f"fit {data} -m log --exclude 5 --where 'x<7' --json")
     dropped = {each["reason"]: each["lines"] for each in ran.json["data"]["dropped"]}
     assert dropped == {
         "y is missing": [3],
-        "y reads OVRFLW": [4],
+        "y reads lost": [4],
         "the formula is undefined there": [5],
         "not x<7": [9],
         "excluded": [6],

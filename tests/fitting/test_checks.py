@@ -49,7 +49,12 @@ def test_neighbours_that_err_together():
 
 def test_replicates_show_a_lack_of_fit():
     x = np.repeat(np.arange(16.0), 3)
-    assert checks(x + x % 2 + NOISE[:48] / 9, x) == {"shape": ()}
+    assert checks(x + np.tanh(x - 8) + NOISE[:48] / 9, x) == {"shape": ()}
+
+
+def test_replicates_that_err_together():
+    x = np.repeat(np.arange(16.0), 3)
+    assert checks(x + np.repeat(NOISE[:16], 3) + NOISE[2:] / 4, x) == {"subjects": ()}
 
 
 @pytest.mark.parametrize("bar", [0.1, 10])

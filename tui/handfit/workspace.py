@@ -13,7 +13,7 @@ from handfit.data import ReadOptions
 from handfit.errors import InputError
 from handfit.fitting.objectives import LeastSquares, Objective
 from handfit.fitting.splits import Split
-from handfit.model import Definitions
+from handfit.model import Definitions, parse_number
 
 Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
@@ -155,6 +155,39 @@ class Grouping:
 
 
 @dataclass(frozen=True)
+class Limits:
+    """Of what the instrument can read, in the units of y's column. A cell such as <0.05 states its own."""
+
+    low: float | None = None
+    high: float | None = None
+    are_fitted: bool = True  # else readings beyond a limit are left out
+
+    def __post_init__(self) -> None:
+        if self.low is not None and self.high is not None and self.low >= self.high:
+            raise InputError(f"The lower limit, {self.low:g}, must be below the upper one, {self.high:g}.")
+
+    @classmethod
+    def parse(cls, spec: str) -> Self:
+        ends = [each.strip() for each in spec.split(",")]
+        if len(ends) == 1 and ends[0].lower() in ("", "none"):
+            return cls(are_fitted=not ends[0])
+        if len(ends) != 2:
+            raise InputError(
+                f"'{spec}' is not a pair of limits. Write '0.05,3', or '0.05,' or ',3' for one end, or none."
+            )
+        return cls(*(parse_number(each) if each else None for each in ends))  # type: ignore[arg-type]
+
+    @property
+    def are_stated(self) -> bool:
+        return (self.low, self.high) != (None, None)
+
+    @property
+    def spec(self) -> str:
+        ends = ("" if each is None else repr(each).removesuffix(".0") for each in (self.low, self.high))
+        return ",".join(ends) if self.are_stated else "" if self.are_fitted else "none"
+
+
+@dataclass(frozen=True)
 class Setup:
     """All that the best fit depends on, besides the table."""
 
@@ -172,6 +205,8 @@ class Setup:
     grouping: Grouping = Grouping()
     unknowns: bool = False  # rows with a y and no x are readings to turn into x, not gaps
     presets: Definitions = ()  # the lab's own that the model and the candidates use
+    limits: Limits = Limits()
+    subject: str = ""  # the column that says which rows share an animal, a plate or a day
 
     @property
     def test_file(self) -> Path | None:
@@ -384,6 +419,12 @@ class Workspace:
             return self
         filtered = (self.dealt_again() if self.setup.split else self).with_setup(where=where)
         return filtered.with_look(zoom_x=None, zoom_y=None)
+
+    def with_subject(self, column: str) -> Self:
+        """A split takes whole subjects, so it is dealt again."""
+        if column == self.setup.subject:
+            return self
+        return (self.dealt_again() if self.setup.split else self).with_setup(subject=column)
 
     def without_draws(self) -> Self:
         """For a change of subject. The report must not wait for a thousand refits that nobody asked for."""

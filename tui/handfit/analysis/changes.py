@@ -13,7 +13,7 @@ from handfit.analysis.rows.holdout import pinned
 from handfit.fitting import FarFromZero, LeastSquares, Objective
 from handfit.fitting.parameters import split_label
 from handfit.model import parse_model, quote, with_names_replaced
-from handfit.workspace import Hand, OwnFormula, Setup, Workspace
+from handfit.workspace import Hand, Limits, OwnFormula, Setup, Workspace
 
 _REAL_COLUMNS = {"x": "`x`", "y": "`y`"}
 
@@ -71,6 +71,13 @@ def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
     workspace = workspace.with_setup(**{name: each.name for name, each in after.items()})
     if axis == "y" and before and before.given and before.response.columns != quantity.columns:
         workspace = workspace.with_setup(objective=LeastSquares())
+    if (
+        axis == "y"
+        and before
+        and before.response.columns != quantity.columns
+        and workspace.setup.limits.are_stated
+    ):
+        workspace = workspace.with_setup(limits=Limits())
     split, binding = workspace.setup.split, if_ready(lambda: analysis.of(workspace).binding)
     if split and binding and split.kind == "last":
         return workspace.with_split(pinned(split, binding, analysis.edited))

@@ -44,9 +44,11 @@ from handfit.fitting import (
     score,
     solve,
 )
+from handfit.fitting.inference.jackknife import with_subjects
 from handfit.fitting.refusals import AtRows
 from handfit.model import Model, Values
 from handfit.model.systems.experiments import over_experiments
+from handfit.progress import Progress, stage
 from handfit.remedies import remedy
 from handfit.text import listing
 from handfit.workspace import BinsStep, Workspace
@@ -338,8 +340,9 @@ class Analysis:
 
     @property
     def objective(self) -> Objective:
-        """As chosen. What measures a curve is that of `group_problem`."""
-        return self.setup.objective
+        """As chosen, and as readings beyond a limit need it. That of `group_problem` measures a curve."""
+        groups = if_ready(lambda: self.groups.usable) or {}
+        return next((each.objective for each in groups.values()), self.setup.objective)
 
     # The fit
 
@@ -380,10 +383,15 @@ class Analysis:
     @cached("fitting", "all_fits_key", keep=64)
     def fit(self) -> Work[Fit]:
         problem = self.problem
-        if not problem.is_pooled:
+        if not problem.is_pooled and not self.setup.subject:
             return done(self._separate_fit())
-        separate = None if self.has_responses else self._separate_fit()
-        return Work(lambda progress: solve(problem, progress, separate), slow=True)
+        separate = None if self.has_responses and problem.is_pooled else self._separate_fit()
+
+        def run(progress: Progress) -> Fit:
+            fit = solve(problem, stage(progress, 0, 0.5), separate)
+            return with_subjects(problem, fit, stage(progress, 0.5, 1))
+
+        return Work(run, slow=True)
 
     @cached("fitting", "all_rows_key", "setup.fixed", "setup.start", "setup.steer", keep=64)
     def _separate_fit(self) -> Work[Fit]:

@@ -67,7 +67,7 @@ def assemble(
     title = f" of {tidy(found.title)}" if found.title else ""
     summary = ", ".join([f"{counted(line_map.rows, 'row')}{origin}{title}", *notes.phrases])
     if unreadable := sum(len(column.unreadable) for column in columns):
-        summary += f"; {counted(unreadable, 'cell')} left out"
+        summary += f"; {counted(unreadable, 'cell')} with no number"
     reading = Reading(
         summary,
         warnings=tuple(notes.warnings),

@@ -11,6 +11,7 @@ from handfit.arrays import Floats
 from handfit.data.data_table import Column, Table
 from handfit.data.layout.wells import well_at
 from handfit.data.spelling.cells import VALUES, kind_of
+from handfit.data.spelling.limit_cells import with_plain_limit
 from handfit.data.spelling.names import NameIndex, split_unit, tidy
 from handfit.data.spelling.unit_symbols import unit_ratio
 from handfit.text import inert
@@ -111,6 +112,9 @@ def _in_unit_of(column: Column, twin: Column, source: str, same_origin: bool) ->
         else:
             clock = replace(clock, origin=column.clock.origin)
     unit = clock.description if clock else wanted
+    if ratio != 1:
+        limits = {row: with_plain_limit(text, factor=ratio) for row, text in column.unreadable.items()}
+        column = replace(column, unreadable=limits)
     return replace(
         column, kind=twin.kind, values=values, unit=unit, clock=clock, is_converted=unit != column.unit
     )

@@ -11,6 +11,7 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.data.columns.collector import printable
 from handfit.data.data_table import Column, Reading, Table
+from handfit.data.spelling.limit_cells import limit_cell, with_plain_limit
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.data.spelling.numerals import PLAIN, numeral
 from handfit.data.spelling.unit_symbols import unit_ratio
@@ -62,7 +63,10 @@ def _edited(column: Column, typed: Mapping[int, str], length: int) -> Column:
     if column.kind == "text":
         return _with_text(column, {row: printable(text) for row, text in typed.items()})
     for row, text in typed.items():
-        values[row] = _typed_value(column, text) if text else np.nan
+        if not column.clock and limit_cell(flag := with_plain_limit(text, unit=column.unit)):
+            values[row], unreadable[row] = np.nan, inert(flag)
+        else:
+            values[row] = _typed_value(column, text) if text else np.nan
     return column
 
 

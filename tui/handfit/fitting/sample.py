@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,9 @@ from handfit.model import Variables
 from handfit.progress import Progress, unwatched
 
 Curve = Callable[[Variables], Floats]
+
+SUBJECT = "subject"
+"""The role that holds a number for each row's animal, plate or day. It is the same in every group."""
 
 CHUNK_ROWS = 16_384
 """Few enough for a chunk's temporaries to stay in the processor's cache."""
@@ -31,6 +34,9 @@ class Sample:
 
     def take(self, rows: Ints | Mask | slice) -> "Sample":
         return self._picked(lambda values: values[..., rows])
+
+    def giving(self, role: str, values: Floats) -> "Sample":
+        return replace(self, given={**self.given, role: values})
 
     def of_cases(self, cases: Ints) -> "Sample":
         """For a descent on many sets of rows: an array that differs between them has a line for each."""

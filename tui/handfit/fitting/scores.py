@@ -80,7 +80,7 @@ def pooled(objective: Objective, sample: Sample, residuals: Iterable[Residuals])
     sse = loss = overshoot = 0.0
     for run in residuals:
         size = length(run.raw)
-        sse = math.hypot(sse, size)
+        sse = math.hypot(sse, size if run.expected is None else length(run.expected))
         loss = math.hypot(loss, size if run.standardised is run.raw else length(run.standardised))
         overshoot -= float(run.raw.sum())
     baseline = objective.baseline(sample)

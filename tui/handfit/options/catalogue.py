@@ -10,6 +10,7 @@ from handfit.options.group_options import GROUP_OPTIONS
 from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import ON, Option
 from handfit.options.picture import PICTURE_OPTIONS
+from handfit.options.row_options import ROW_OPTIONS
 from handfit.options.step_options import BINS_OPTION, STEP_OPTIONS
 from handfit.workspace import AUTO
 
@@ -71,6 +72,7 @@ ANALYSIS_OPTIONS = (
         read=applying.read_exclusions,
     ),
     *NOISE_OPTIONS,
+    *ROW_OPTIONS,
     *GROUP_OPTIONS,
     BINS_OPTION,
     # The split comes before the values, which would otherwise count as having seen its test rows.

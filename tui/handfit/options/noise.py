@@ -16,7 +16,7 @@ from handfit.workspace import Workspace
 
 def _apply(analysis: Analysis, given: Given) -> Workspace:
     """What is not given stays as the workspace has it, unless another noise model is chosen."""
-    now = analysis.objective
+    now = analysis.setup.objective
     noise = given.get("noise", now.noise)
     choices = asdict(now) if noise == now.noise else {}
     for role in ROLES:
@@ -51,7 +51,7 @@ def refuse_bare_numbers(analysis: Analysis, given: Given) -> None:
 
 
 def _chosen(analysis: Analysis, field: str) -> str:
-    return str(asdict(analysis.objective).get(field, ""))
+    return str(asdict(analysis.setup.objective).get(field, ""))
 
 
 _noise_option = partial(Option, apply=_apply, applies_first=True)
@@ -63,7 +63,9 @@ NOISE_OPTIONS = (
         f"How y scatters: {', '.join(NOISES)}.",
         details="See [noise](noise.md).",
         choices=NOISES,
-        read=lambda analysis: "" if analysis.objective.noise == "constant" else analysis.objective.noise,
+        read=lambda analysis: (
+            "" if analysis.setup.objective.noise == "constant" else analysis.setup.objective.noise
+        ),
     ),
     *(
         _noise_option(role.name, "COL", role.help, takes="column", read=partial(_chosen, field=role.name))

@@ -16,9 +16,11 @@ from handfit.analysis.inputs.sources import ALL_TABLES, EVERY_TABLE, is_stacked
 from handfit.data import ReadOptions, Table
 from handfit.data.formats.text_file import MARKUP_REFUSALS
 from handfit.data.layout.block_report import INFERRED
+from handfit.data.spelling.limit_cells import limit_cell
+from handfit.fitting.objectives.censored import allows_limits
 from handfit.store.earlier_formulas import with_same_model
 from handfit.store.earlier_keys import with_present_keys
-from handfit.workspace import Setup, Workspace
+from handfit.workspace import Limits, Setup, Workspace
 
 Body = dict[str, Any]
 
@@ -105,9 +107,13 @@ def migrate_with_table(workspace: Workspace, table: Table, version: int) -> Work
     is_one_file = source.kind in ("file", "piped") and not is_stacked(source)
     found = with_present_keys(marks, table, Path(source.name), source.options) if is_one_file else {}
 
+    has_limit_cells = any(limit_cell(text) for each in table.columns for text in each.unreadable.values())
+
     def migrated(setup: Setup) -> Setup:
         setup = replace(setup, excluded=tuple(found.get(mark, mark) for mark in setup.excluded))
         setup = with_same_model(Analysis(table, replace(workspace, setup=setup), Cache()), version)
+        if has_limit_cells and not allows_limits(setup.objective):  # they were left out, and must stay so
+            setup = replace(setup, limits=Limits(are_fitted=False))
         own = replace(workspace, setup=setup)
         return holding_presets(choosing_afresh(own, own.candidates)).setup
 

@@ -213,6 +213,7 @@ def _choose(
     on_axes = named.union(*(each.columns for each in chosen.values()))
     spoken_for = {
         *setup.grouping.by,
+        setup.subject,
         *setup.grouping.columns,
         *(each.name for each in (model.system.responses if model.system else ())),
         *(each.name for each in reserved if not each.expression),
@@ -238,6 +239,8 @@ def _purposes(names: list[str], setup: Setup) -> str:
     def purpose(name: str) -> str:
         if name in setup.grouping.by:
             return "makes the groups"
+        if name == setup.subject:
+            return "names the subjects"
         if name in setup.grouping.columns:
             return "is a y"
         role = next(

@@ -12,8 +12,9 @@ from handfit.analysis.rows.selection import Rows
 from handfit.analysis.rows.subset import span
 from handfit.errors import FitError, HandfitError
 from handfit.fitting import Fit, GroupFit, Problem, Scores
+from handfit.fitting.inference.adjusted_tests import adjusted_against_simpler
 from handfit.fitting.inference.criteria import Criterion, criteria, ranking_aiccs
-from handfit.fitting.inference.nested_tests import NestedTest, against_simpler
+from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.fitting.scores import combined, finite
 from handfit.progress import Progress
 from handfit.text import listing
@@ -160,7 +161,7 @@ def _contained(
         from handfit.fitting.search.nesting import largest_contained
 
         simpler = largest_contained(fit, list(names), sample, progress)
-        test = simpler and against_simpler(fit, simpler, sample)
+        test = simpler and adjusted_against_simpler(fit, simpler, sample)
         return Contained(names[simpler], test) if simpler and test else None
 
     return Work(run, slow=True)

@@ -10,6 +10,7 @@ import numpy as np
 from handfit.analysis.cache import Pending, Stopped, Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.simulation import simulated_rows, true_line
+from handfit.analysis.rows.subjects import refuse_unshufflable, resampled_subjects, shuffled_subjects
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Mask
 from handfit.errors import InputError
@@ -148,6 +149,10 @@ def drawing(analysis: Analysis) -> Callable[[int, np.random.RandomState], Subset
     if chance.kind == "shuffle" and train.y_range[0] == train.y_range[1]:
         raise InputError("y is the same in every row, so a shuffle changes nothing. Choose another y.")
     makers = {"shuffle": _shuffled, "resample": _resampled}
+    if analysis.setup.subject:
+        makers = {"shuffle": shuffled_subjects, "resample": resampled_subjects}
+        if chance.kind == "shuffle":
+            refuse_unshufflable(train, analysis.setup.subject)
     make = makers[chance.kind] if chance.kind in makers else _sampler(analysis)
 
     def draw(number: int, random: np.random.RandomState) -> Subset:
@@ -172,7 +177,12 @@ def _sampler(analysis: Analysis) -> Callable[[Subset, np.random.RandomState], Su
     simulation = analysis.workspace.source.simulation
     if simulation is None:
         raise InputError("New samples can be drawn only from a simulation. Resample real rows instead.")
-    if true_line_on(analysis) is None or analysis.binding.given or len(analysis.rows.train) != simulation.n:
+    if (
+        true_line_on(analysis) is None
+        or analysis.rows.train.sample.given
+        or analysis.binding.given
+        or len(analysis.rows.train) != simulation.n
+    ):
         raise InputError(
             "New samples need the simulated x and y as they are, with no filter, split or error bars. "
             "Resample these rows instead."
@@ -206,9 +216,7 @@ def _truth(analysis: Analysis) -> dict[str, float]:
 )
 def _run(analysis: Analysis, numbers: range, *, search: bool) -> Work[Refits]:
     fit, chance, draw = analysis.best, analysis.workspace.extras.chance, drawing(analysis)
-    problem = replace(
-        analysis.group_problem, objective=analysis.setup.objective
-    )  # as chosen, with no scale learnt
+    problem = replace(analysis.group_problem, objective=analysis.objective)  # as chosen, with no scale learnt
     rows = len(problem.sample)
 
     is_quick = fit.has_quadratic_loss and rows * len(numbers) <= _QUICK_CELLS

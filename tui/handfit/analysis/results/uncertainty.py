@@ -3,6 +3,7 @@
 In the explorer they come from a worker: no nudge waits for them.
 """
 
+import re
 from collections.abc import Mapping
 from functools import partial
 
@@ -12,6 +13,7 @@ from handfit import fitting
 from handfit.analysis.cache import Work, cached, done, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.rows.listing import places_in, row_label
+from handfit.analysis.rows.subjects import possible_subjects
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.fitting import (
@@ -24,10 +26,13 @@ from handfit.fitting import (
     scatter_check,
 )
 from handfit.fitting.inference.nested_tests import NestedTest
+from handfit.fitting.inference.pattern_checks import Surroundings
 from handfit.fitting.inference.profile_curve import trace_profile
 from handfit.model.tree import Node
 from handfit.notes import NAMED_ROWS, Note
 from handfit.progress import Progress
+
+_LOGARITHM = re.compile(r"(?i)(?<![a-z])(d*c[qtp]|ph|db|ln|log)(?![a-z])")
 
 
 @cached("finding the intervals", "all_fits_key", keep=32)
@@ -61,14 +66,22 @@ def differs(analysis: Analysis, name: str) -> Work[NestedTest | None]:
 def checks(analysis: Analysis) -> Work[list[Note]]:
     """Of the group that is looked at."""
     fit, train, label = analysis.best, analysis.rows.train, analysis.workspace.extras.label
-    among = len(analysis.part.groups)
+    among, binding, setup, by = len(analysis.part.groups), analysis.binding, analysis.setup, analysis.by
 
     def in_table(note: Note) -> Note:
         rows = note.rows if train.picked is None else train.rows[list(note.rows)].tolist()
         return note.at_rows(rows, [row_label(train.table, label, row) for row in rows[:NAMED_ROWS]])
 
     def run(progress: Progress) -> list[Note]:
-        return list(map(in_table, run_checks(fit, train.sample, progress, among=among)))
+        picked = slice(None) if train.picked is None else train.rows
+        surroundings = Surroundings(
+            {} if setup.subject else possible_subjects(train.table, picked, {*binding.columns, *by}),
+            x_name=binding.x.name if binding.x else "x",
+            is_logarithm=bool(_LOGARITHM.search(binding.response.name)),
+        )
+        return list(
+            map(in_table, run_checks(fit, train.sample, progress, among=among, surroundings=surroundings))
+        )
 
     return Work(run, slow=True)
 

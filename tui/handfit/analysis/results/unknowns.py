@@ -1,8 +1,9 @@
 """x for each row that has only a y, read off the standard curve."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,12 +15,22 @@ from handfit.analysis.rows.subset import Subset
 from handfit.data import Column
 from handfit.errors import InputError
 from handfit.fitting import GroupFit, Interval, Sample, invert
+from handfit.fitting.inference.bands import Readings
 from handfit.fitting.inference.inversion import on_the_standards_branch
+from handfit.fitting.objectives.censored import SIDE, is_beyond
+from handfit.notes import Note, Severity
 from handfit.progress import Progress
 from handfit.remedies import remedy
+from handfit.text import listing
 
 _UNKNOWNS = Kind("reading the unknowns", keep=8)
 MOST_UNKNOWNS = 2_000
+_DISAGREEMENT_LEVEL = 0.002
+# Names of columns: one of numbers that tells samples apart, and one of text that only sorts them into kinds.
+_OF_A_SAMPLE = re.compile(r"(?i)(?<![a-z])(id|sample|patient|subject|animal|mouse|donor|dilution)(?![a-z])")
+_OF_A_KIND = re.compile(
+    r"(?i)(?<![a-z])(type|kind|group|arm|class|role|condition|treatment|sex|plate)(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,7 @@ class Unknown:
 class Unknowns:
     singly: tuple[Unknown, ...] = ()
     together: tuple[Unknown, ...] = ()  # for each label that has replicates
+    notes: tuple[Note, ...] = ()
 
 
 def unknowns(analysis: Analysis) -> Unknowns:
@@ -52,12 +64,12 @@ def unknowns(analysis: Analysis) -> Unknowns:
                 f"{len(rows):,} rows have no {x.name}, and at most {MOST_UNKNOWNS:,} unknowns are read at "
                 f"once. Choose some with {remedy('where')}."
             )
-        names = _names(rows, spec)
+        names, doubtful = _names(rows, spec)
         replicates = defaultdict(list)
         for place, name in enumerate(names):
             replicates[name].append(place)
         sets = [[place] for place in range(len(rows))]
-        sets += [places for name, places in replicates.items() if name and len(places) > 1]
+        sets += [places for name, places in replicates.items() if name and len(places) > 1 and not doubtful]
 
         def read(progress: Progress) -> Iterator[Unknown]:
             for done, places in enumerate(sets):
@@ -69,21 +81,51 @@ def unknowns(analysis: Analysis) -> Unknowns:
 
         def run(progress: Progress) -> Unknowns:
             found = tuple(read(progress))
-            return Unknowns(found[: len(rows)], found[len(rows) :])
+            notes = (_label_advice(doubtful),) if doubtful else ()
+            return Unknowns(found[: len(rows)], found[len(rows) :], notes)
 
         return Work(run, slow=True)
 
     return analysis.cache.get(_UNKNOWNS, (analysis.fit_key, spec), plan)
 
 
-def _names(rows: Subset, spec: str) -> list[str]:
-    """By the chosen column, else by the first text column that tells some of the unknowns apart."""
+def _names(rows: Subset, spec: str) -> tuple[list[str], list[str]]:
+    """Each unknown's label; and, unless it is certain that a label means a sample, the columns that may."""
 
-    def tells_apart(column: Column) -> bool:
-        return column.kind == "text" and len(np.unique(column.values[rows.rows])) > 1
+    def count(*columns: Column) -> int:
+        return int(
+            np.unique([np.nan_to_num(each.values[rows.rows], nan=-1) for each in columns], axis=1).shape[1]
+        )
 
-    column = label_column(rows.table, spec) or next(filter(tells_apart, rows.table.columns), None)
-    return [column.text(row) if column else "" for row in rows.rows.tolist()]
+    def labels(column: Column | None) -> list[str]:
+        return [column.text(row) if column else "" for row in rows.rows.tolist()]
+
+    if spec or not len(rows):
+        return labels(rows.table.column(spec) if spec else None), []
+    telling = [
+        each
+        for each in rows.table.columns
+        if (each.kind == "text" or _OF_A_SAMPLE.search(each.name)) and count(each) > 1
+    ]
+    finest = max(telling, key=lambda each: (count(each), each.kind == "text"), default=None)
+    repeating = [each.name for each in telling if count(each) < len(rows)]
+    is_certain = (
+        finest
+        and finest.kind == "text"
+        and count(finest) == count(*telling) < len(rows)
+        and not _OF_A_KIND.search(finest.name)
+    )
+    return labels(finest or label_column(rows.table, "")), [] if is_certain else repeating
+
+
+def _label_advice(columns: Sequence[str]) -> Note:
+    return Note(
+        "label",
+        Severity.REMARK,
+        "No unknowns are read together, since it is not certain that {columns} names their samples.",
+        {"columns": listing(columns, 4, "or")},
+        f"If one does, give it with {remedy('label')}.",
+    )
 
 
 def _unknown(
@@ -95,12 +137,20 @@ def _unknown(
         for place in range(len(sample))
     ]
     y = float(sample.y.mean())
+    do_disagree = _disagree(fit, sample, readings)
+    if (beyond := is_beyond(sample)).any():
+        side = "above" if sample.given[SIDE][beyond][0] > 0 else "below"
+        flag = f"{'they disagree, and one is ' if do_disagree else ''}{side} the limit"
+        return Unknown(rows, label, y, x=None, ci95=None, flag=flag, extrapolated=True)
     found = on_the_standards_branch(fit, key, invert(fit, key, y, standards, readings), standards)
     if not found:
-        return Unknown(rows, label, y, x=None, ci95=None, flag="beyond the plateau", extrapolated=True)
+        flag = "they disagree" if do_disagree else "beyond the plateau"
+        return Unknown(rows, label, y, x=None, ci95=None, flag=flag, extrapolated=True)
     nearest = min(found, key=lambda each: max(standards[0] - each.x, each.x - standards[1], 0))
     flag = ""
-    if nearest.extrapolated:
+    if do_disagree:  # the interval is that of one sample, which they may not be
+        flag, nearest = "they disagree", replace(nearest, ci95=None)
+    elif nearest.extrapolated:
         flag = f"{'below' if nearest.x < standards[0] else 'above'} the standards"
     elif len(found) > 1:
         flag = f"one of {len(found)} solutions"
@@ -109,6 +159,22 @@ def _unknown(
     return Unknown(
         rows, label, y, x=nearest.x, ci95=nearest.ci95, flag=flag, extrapolated=nearest.extrapolated
     )
+
+
+@np.errstate(all="ignore")
+def _disagree(fit: GroupFit, sample: Sample, readings: Readings) -> bool:
+    """Whether replicates lie further apart than the standards' scatter allows.
+
+    One that is beyond a limit counts only as far as it must differ.
+    """
+    beyond = is_beyond(sample)
+    level = np.array([sample.y[~beyond].mean() if not beyond.all() else sample.y.mean()])
+    y = np.where(sample.given.get(SIDE, 0) * (level - sample.y) > 0, level, sample.y)
+    sigmas = [each for given in readings if (each := fit.objective.reading_sigma(level, given)) is not None]
+    if len(y) < 2 or len(sigmas) < len(y) or not fit.noise or fit.exact or not np.all(sigmas):
+        return False
+    spread = Sample({}, y, fit.noise * np.concatenate(sigmas)).weighted_spread
+    return fit.scale.p(spread * spread, len(y) - 1) < _DISAGREEMENT_LEVEL
 
 
 def answer_places(analysis: Analysis) -> list[tuple[float, float]]:

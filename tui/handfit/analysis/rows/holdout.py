@@ -11,12 +11,15 @@ from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.excerpt import own_rows, widened
+from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Ints, Mask
 from handfit.data import Table
 from handfit.errors import InputError
 from handfit.fitting.splits import Split, deal_folds, last_share, random_share
 from handfit.remedies import remedy
+
+_Deal = Callable[[Split, Mask, Mask, int], Mask | Ints]
 
 
 def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
@@ -30,10 +33,12 @@ def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
     return replace(split, x=x, y=y)
 
 
-def held_back(split: Split, whole: Prepared, table: Table, binding: Binding, matching: Mask) -> Mask:
+def held_back(
+    split: Split, whole: Prepared, table: Table, binding: Binding, matching: Mask, subjects: Subjects | None
+) -> Mask:
     """`table` is the whole, or a group's excerpt of it, which then gives its own share."""
     if split.kind == "random":
-        return _dealt(random_share, split, whole, widened(table, matching))[own_rows(table)] > 0
+        return _dealt_by_subject(random_share, split, whole, table, matching, subjects) > 0
     if split.kind == "condition":
         return matching_rows(table, split.text, binding.chosen)
     chosen: dict[str, Quantity] = dict(binding.chosen)
@@ -43,23 +48,44 @@ def held_back(split: Split, whole: Prepared, table: Table, binding: Binding, mat
             f"A split by the last x needs an x. Choose the column that orders the rows with {remedy('x')}."
         )
     x, y = chosen["x"].values(table), chosen.get("y", chosen["x"]).values(table)
-    return last_share(split, matching & np.isfinite(x) & np.isfinite(y), x, y)
+    test = last_share(split, among := matching & np.isfinite(x) & np.isfinite(y), x, y)
+    if subjects is None:
+        return test
+    # Subjects that are followed along x cannot be kept whole: their last rows are a forecast.
+    entire = among & np.isin(subjects.of(table), subjects.of(table)[test])
+    return entire if (among & ~entire).any() else test
 
 
-def fold_of_rows(split: Split, whole: Prepared, table: Table, matching: Mask, usable: Mask) -> Ints:
+def fold_of_rows(
+    split: Split, whole: Prepared, table: Table, matching: Mask, usable: Mask, subjects: Subjects | None
+) -> Ints:
     """The fold of each usable row, numbered from 0 without gaps."""
-    rows = int(usable.sum())
-    if rows < (needed := 2 if split.kind == "loo" else split.folds):
-        raise InputError(f"The split {split.spec} needs at least {needed} rows, and there are {rows}.")
+    singly = (
+        np.unique(subjects.of(table)[usable], return_inverse=True)[1] if subjects else np.arange(usable.sum())
+    )
+    count, units = int(singly.max()) + 1, "subjects" if subjects else "rows"
+    if count < (needed := 2 if split.kind == "loo" else split.folds):
+        raise InputError(f"The split {split.spec} needs at least {needed} {units}, and there are {count}.")
     if split.kind == "loo":
-        return np.arange(rows)
-    folds = _dealt(deal_folds, split, whole, widened(table, matching))[own_rows(table)][usable]
+        return singly
+    folds = _dealt_by_subject(deal_folds, split, whole, table, matching, subjects)[usable]
     return (np.cumsum(np.bincount(folds) > 0) - 1)[folds]
 
 
-def _dealt(
-    deal: Callable[[Split, Mask, Mask, int], Mask | Ints], split: Split, whole: Prepared, among: Mask
+def _dealt_by_subject(
+    deal: _Deal, split: Split, whole: Prepared, table: Table, matching: Mask, subjects: Subjects | None
 ) -> Ints:
+    """For the rows of `table`. A subject goes wherever its first row is dealt."""
+    if subjects is None:
+        return _dealt(deal, split, whole, widened(table, matching))[own_rows(table)]
+    own = subjects.of(table)
+    firsts, among = np.nan_to_num(own).astype(np.intp), np.zeros(len(whole), dtype=bool)
+    among[firsts[matching & np.isfinite(own)]] = True
+    dealt = split.dealt and split.dealt * whole.run_length
+    return np.asarray(deal(replace(split, dealt=dealt), among, among, 0), np.int32)[firsts]
+
+
+def _dealt(deal: _Deal, split: Split, whole: Prepared, among: Mask) -> Ints:
     """Each of several files is dealt as it would be alone. Typed rows follow the last.
 
     The rows of the source are dealt, so the cells that a stack takes from one stay on one side.

@@ -10,16 +10,18 @@ from functools import cached_property
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding, bind
-from handfit.analysis.inputs.quantities import matching_rows, schema_of, usable_column
+from handfit.analysis.inputs.quantities import ColumnRefused, matching_rows, schema_of, usable_column
 from handfit.analysis.rows.excerpt import excerpt_of
 from handfit.analysis.rows.responses import labelled_response, response_columns
 from handfit.analysis.rows.selection import Rows, select_rows
+from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.rows.usable import Levels
 from handfit.analysis.steps.labels import with_words_as_levels
 from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 from handfit.errors import HandfitError, InputError
+from handfit.fitting.objectives.censored import Censored
 from handfit.model import Model, parse_model
 from handfit.progress import Progress
 from handfit.text import listing, natural_key
@@ -97,6 +99,7 @@ def find_groups(
     }
     tests = _test_tables(test_table, [each.name for each in columns], list(parts))
     marks = table.rows_marked(tuple(dict.fromkeys(setup.excluded)))
+    subjects = _subjects(table, setup.subject) if setup.subject else None
     groups: dict[str, Group] = {}
     names, unmodelled = set[str](), dict[str, None]()
     levels = _levels_of_groups(columns, tables, binding, setup.where)
@@ -123,7 +126,15 @@ def find_groups(
                 if formula != setup.model:
                     bound = replace(own_binding, model=parse_model(formula, schema_of(table)))
                 rows: Rows | HandfitError = refusal or select_rows(
-                    table, excerpt, bound, replace(own, model=formula), excluded, tests[cells], fold, levels
+                    table,
+                    excerpt,
+                    bound,
+                    replace(own, model=formula),
+                    excluded,
+                    tests[cells],
+                    fold,
+                    levels,
+                    subjects,
                 )
             except InputError as error:
                 rows = error.with_traceback(None)
@@ -133,7 +144,7 @@ def find_groups(
         raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
     ungrouped = len(table) - sum(map(len, tables.values()))
     return Groups(
-        tuple(groups.values()),
+        _with_one_objective(list(groups.values())),
         tuple(each.name for each in columns),
         ungrouped,
         frozenset(names),
@@ -159,6 +170,23 @@ def _levels_of_groups(
         )
         for place in places
     }
+
+
+def _subjects(table: Table, spec: str) -> Subjects:
+    column = usable_column(table, spec)
+    if column.label_refusal:
+        raise ColumnRefused(column.label_refusal)
+    return Subjects.named_by(with_words_as_levels(column))
+
+
+def _with_one_objective(groups: Sequence[Group]) -> tuple[Group, ...]:
+    objectives = (each.rows.objective for each in groups if isinstance(each.rows, Rows))
+    if (censored := next((each for each in objectives if isinstance(each, Censored)), None)) is None:
+        return tuple(groups)
+    return tuple(
+        replace(each, rows=each.rows.among_censored(censored)) if isinstance(each.rows, Rows) else each
+        for each in groups
+    )
 
 
 def _for_y(table: Table, setup: Setup, first: Binding, y: str) -> tuple[Setup, Binding, InputError | None]:

@@ -11,6 +11,7 @@ from handfit.analysis.inputs.quantities import matching_rows, schema_of
 from handfit.analysis.rows.excerpt import own_rows
 from handfit.analysis.rows.holdout import fold_of_rows, held_back
 from handfit.analysis.rows.responses import refuse_changing_conditions
+from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.rows.usable import Dropped, Evaluated, Levels, account
 from handfit.analysis.steps.prepared import Prepared
@@ -18,6 +19,7 @@ from handfit.arrays import Ints, Mask
 from handfit.data import Table
 from handfit.errors import InputError
 from handfit.fitting import Objective
+from handfit.fitting.objectives.censored import SIDE, is_beyond, with_limits
 from handfit.model import Model, parse_model
 from handfit.remedies import remedy
 from handfit.workspace import Setup
@@ -51,6 +53,24 @@ class Rows:
         return len(self.train) + (len(self.test) if self.test and self.test_file is None else 0)
 
     @property
+    def censored(self) -> int:
+        """How many of the rows used lie beyond a limit."""
+        subsets = [self.train, *([self.test] if self.test and self.test_file is None else [])]
+        return sum(int(is_beyond(each.sample).sum()) for each in subsets)
+
+    def among_censored(self, objective: Objective) -> "Rows":
+        """All groups have one objective, so if any has rows beyond a limit, every row must have a side."""
+
+        def sided(subset: Subset) -> Subset:
+            sides = subset.sample.given.get(SIDE, np.zeros(len(subset)))
+            return replace(subset, sample=subset.sample.giving(SIDE, sides))
+
+        test = self.test and sided(self.test)
+        return replace(
+            self, objective=objective, train=sided(self.train), test=test, excluded=sided(self.excluded)
+        )
+
+    @property
     def test_file(self) -> Table | None:
         """The table of the test rows, if it is not that of the training rows."""
         return self.test.table if self.test and self.test.table is not self.train.table else None
@@ -65,6 +85,7 @@ def select_rows(
     test_table: Table | None,
     fold: int | None,
     of_groups: Levels | None = None,
+    subjects: Subjects | None = None,
 ) -> Rows:
     """`table` is a group's excerpt of the whole, or all of it.
 
@@ -81,7 +102,10 @@ def select_rows(
     excluded[[row for row in excluded_rows if row is not None]] = True
     excluded = excluded[own_rows(table)]
 
-    columns = Evaluated(table, binding, binding.model, {})
+    def evaluated(model: Model, levels: Levels, readings: Mask = matching & ~excluded) -> Evaluated:
+        return Evaluated(table, binding, model, levels, setup.limits, readings, subjects)
+
+    columns = evaluated(binding.model, {})
     unknown = columns.unknowns(matching & ~excluded) if setup.unknowns else np.zeros(len(table), dtype=bool)
     usable, dropped = columns.usable(matching & ~excluded & ~unknown)
     dropped += account(table, unknown, "unknowns", by_choice=True)
@@ -89,6 +113,7 @@ def select_rows(
     dropped += account(table, matching & excluded, "excluded", by_choice=True)
     if not usable.any():
         raise InputError("No row is left to fit. " + " ".join(map(str, dropped)))
+    objective = with_limits(setup.objective) if columns.has_limits(usable) else setup.objective
     columns.refuse_faults(usable)
 
     own_levels = {key: columns.levels_in(key, usable) for key in binding.model.text_variables}
@@ -99,12 +124,12 @@ def select_rows(
         present = {binding.inputs[key].name: names for key, names in levels.items()}
         model = parse_model(setup.model, {**schema_of(table), **present}, setup.presets)
         model = model.of_response(binding.model.response_name) if model.system else model
-        columns = Evaluated(table, binding, model, levels)
+        columns = evaluated(model, levels)
     set_aside = columns.subset(columns.usable(matching & excluded)[0])
 
     split, folds, test = setup.split, None, None
     if split and split.has_folds:
-        folds = fold_of_rows(split, whole, table, matching, usable)
+        folds = fold_of_rows(split, whole, table, matching, usable, subjects)
         if fold is not None:
             in_fold = np.zeros(len(table), dtype=bool)
             in_fold[usable] = folds == fold % (int(folds.max()) + 1)
@@ -112,18 +137,22 @@ def select_rows(
     elif split and test_table is not None:
         test, left_out = _test_file_subset(test_table, binding, model, levels, setup)
         dropped += left_out
+        objective = with_limits(setup.objective) if SIDE in test.sample.given else objective
     elif split:
-        in_test = held_back(split, whole, table, binding, matching) & usable
+        in_test = held_back(split, whole, columns.table, binding, matching, subjects) & usable
         if not in_test.any() or not (usable & ~in_test).any():
             side = "training" if in_test.any() else "test"
             raise InputError(f"The split {split.spec} leaves no {side} rows. Choose another.")
-        test, usable = columns.subset(in_test), usable & ~in_test
+        if columns.has_limits(usable):  # no test row may set the limit of a training row
+            columns = evaluated(model, levels, matching & ~excluded & ~in_test)
+            usable = columns.usable(usable)[0]
+        test, usable = columns.subset(in_test & usable), usable & ~in_test
     train = columns.subset(usable)
     _require_every_level(train, {key: each for key, each in levels.items() if key not in between})
     refuse_changing_conditions(binding, train)
     return Rows(
         model=model,
-        objective=setup.objective,
+        objective=objective,
         levels=levels,
         train=train,
         test=test,
@@ -155,8 +184,9 @@ def _test_file_subset(
     table: Table, binding: Binding, model: Model, levels: Levels, setup: Setup
 ) -> tuple[Subset, list[Dropped]]:
     try:
-        columns = Evaluated(table, binding, model, levels)
-        usable, dropped = columns.usable(_matching(table, setup.where, binding))
+        matching = _matching(table, setup.where, binding)
+        columns = Evaluated(table, binding, model, levels, setup.limits, matching)
+        usable, dropped = columns.usable(matching)
         columns.refuse_faults(usable)
     except InputError as error:
         raise InputError(f"The test file {table.name} does not suit this fit. {error}") from None

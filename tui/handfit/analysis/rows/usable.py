@@ -8,14 +8,19 @@ import numpy as np
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, column_or_row
 from handfit.analysis.rows.excerpt import Excerpt, in_whole, whole_of
+from handfit.analysis.rows.limits import at_limits
+from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.steps.prepared import row_in_words, row_numbers
 from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Table
 from handfit.errors import InputError
 from handfit.fitting import Sample
+from handfit.fitting.objectives.censored import SIDE
+from handfit.fitting.sample import SUBJECT
 from handfit.model import Model
 from handfit.text import counted, listing
+from handfit.workspace import Limits
 
 MOST_NAMED = 1_000
 
@@ -66,8 +71,20 @@ def coded_values(table: Table, quantity: Quantity, levels: tuple[str, ...] | Non
 class Evaluated:
     """A model's variables, its response and what its objective reads, over every row of one table."""
 
-    def __init__(self, table: Table, binding: Binding, model: Model, levels: Levels) -> None:
-        self._table, self._binding, self._model = table, binding, model
+    def __init__(
+        self,
+        table: Table,
+        binding: Binding,
+        model: Model,
+        levels: Levels,
+        limits: Limits,
+        readings: Mask,
+        subjects: Subjects | None = None,
+    ) -> None:
+        """The most extreme of the rows `readings` is the limit of a word such as OVRFLW."""
+        self._as_written, self._binding, self._model, self._subjects = table, binding, model, subjects
+        table, self._sides = at_limits(table, binding, limits, readings)
+        self.table = table  # with each limit as a value
         self._values = {
             key: coded_values(table, each, levels.get(key)) for key, each in binding.inputs.items()
         }
@@ -86,9 +103,12 @@ class Evaluated:
                 dropped += self._explain(unsound, what, column)
         return usable, dropped
 
+    def has_limits(self, among: Mask) -> bool:
+        return self._sides is not None and bool(self._sides[among].any())
+
     def refuse_faults(self, among: Mask) -> None:
         for faulty, complaint in self._binding.objective.faults(self._sample(lambda values: values)):
-            for wrong in account(self._table, among & faulty, ""):
+            for wrong in account(self.table, among & faulty, ""):
                 raise InputError(
                     f"{complaint} in {counted(wrong.count, 'row')}: {wrong.named}. "
                     "Correct or exclude those rows."
@@ -99,7 +119,7 @@ class Evaluated:
         key = self._binding.x_key
         if key is None:
             return np.zeros(len(among), dtype=bool)
-        columns = [column_or_row(self._table, name).values for name in self._binding.inputs[key].columns]
+        columns = [column_or_row(self.table, name).values for name in self._binding.inputs[key].columns]
         y = self._binding.objective.prepared(self._sample(lambda values: values)).y
         return np.asarray(among & np.isfinite(y) & np.isnan(columns).any(axis=0))
 
@@ -114,14 +134,18 @@ class Evaluated:
             return values if whole else values[mask]
 
         sample = self._binding.objective.prepared(self._sample(pick))
+        if self._sides is not None and self.has_limits(mask):
+            sample = sample.giving(SIDE, pick(self._sides))
+        if self._subjects:
+            sample = sample.giving(SUBJECT, pick(self._subjects.of(self.table)))
         if self._model.variables:
             x = sample.variables[self._binding.x_key] if self._binding.x_key else None
         else:
             axis = self._binding.x
-            x = pick(axis.values(self._table) if axis else np.arange(1.0, len(self._table) + 1))
-        if isinstance(self._table, Excerpt):
-            return Subset(sample, self._table.whole, self._table.places[mask], x)
-        return Subset(sample, self._table, None if whole else mask, x)
+            x = pick(axis.values(self.table) if axis else np.arange(1.0, len(self.table) + 1))
+        if isinstance(table := self._as_written, Excerpt):
+            return Subset(sample, table.whole, table.places[mask], x)
+        return Subset(sample, table, None if whole else mask, x)
 
     def _sample(self, pick: Callable[[Floats], Floats]) -> Sample:
         y = pick(self._y)
@@ -133,7 +157,7 @@ class Evaluated:
         """Error bars are given in the units of their column, and stretch as a transform of it does."""
         if axis.expression is None or not (name := axis.reading):
             return given
-        variables = {each: column_or_row(self._table, each).values for each in axis.columns}
+        variables = {each: column_or_row(self.table, each).values for each in axis.columns}
         raw = variables[name]
         step = 1e-6 * np.where(raw == 0, np.abs(given), np.abs(raw))
         with np.errstate(all="ignore"):
@@ -146,8 +170,12 @@ class Evaluated:
         """Each condition that a row must meet, with what fails it and the column to blame."""
         binding = self._binding
         quantities = [*binding.inputs.values(), *binding.given.values()]
-        for name in dict.fromkeys(name for each in quantities for name in each.columns):
-            yield np.isfinite(column_or_row(self._table, name).values), f"{name} is missing", name
+        # What y reads, such as OVRFLW, says more than that x is empty, as every unknown's is.
+        flagged = [name for name in binding.response.columns if column_or_row(self.table, name).unreadable]
+        for name in dict.fromkeys([*flagged, *(name for each in quantities for name in each.columns)]):
+            yield np.isfinite(column_or_row(self.table, name).values), f"{name} is missing", name
+        if self._subjects:
+            yield np.isfinite(self._subjects.of(self.table)), f"{self._subjects.name} is missing", None
         for key, quantity in binding.inputs.items():
             if quantity.levels is not None:
                 yield np.isfinite(self._values[key]), f"the fit has no such {quantity.name}", None
@@ -165,10 +193,10 @@ class Evaluated:
             yield np.isfinite(values), f"{'the error bar' if role == 'sigma' else role} is undefined", None
 
     def _explain(self, rows: Mask, what: str, column: str | None) -> list[Dropped]:
-        unreadable = column_or_row(self._table, column).unreadable if column else {}
+        unreadable = column_or_row(self.table, column).unreadable if column else {}
         spoilt: Ints = np.fromiter(unreadable, dtype=np.intp, count=len(unreadable))
         named = np.zeros(len(rows), dtype=bool)
         named[spoilt] = rows[spoilt]
         cells = list(dict.fromkeys(unreadable[int(row)] for row in np.flatnonzero(named)[:MOST_NAMED]))
         reads = f"{column} reads {listing(cells, 6, 'or')}"
-        return account(self._table, rows & ~named, what) + account(self._table, named, reads)
+        return account(self.table, rows & ~named, what) + account(self.table, named, reads)

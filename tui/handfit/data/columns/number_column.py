@@ -14,6 +14,7 @@ from handfit.data.columns.collector import Collector, Parsed
 from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted, toss_up
 from handfit.data.read_options import ReadOptions
+from handfit.data.spelling.limit_cells import with_plain_limit
 from handfit.data.spelling.names import tidy
 from handfit.data.spelling.numerals import CURRENCIES, PLAIN, MarkVerdict, judge_mark, numeral
 from handfit.data.spelling.unit_symbols import is_unit, unit_ratio
@@ -73,6 +74,9 @@ class NumberCollector(Collector):
         if "converted" in self._examples:
             notes.judge("convert", f"{name} converted to {unit}", in_summary=True)
         values = self._values.view()
+        plain = {text: with_plain_limit(text, self.mark, unit) for text in set(blank.unreadable.values())}
+        if any(text != each for text, each in plain.items()):
+            blank = replace(blank, unreadable={row: plain[text] for row, text in blank.unreadable.items()})
         blank = replace(blank, refusal=refusal, label_refusal=self._doubt_about_labels(name))
         return replace(blank, kind="number", values=values, unit=unit, clock=None)
 

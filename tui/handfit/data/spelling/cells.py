@@ -20,7 +20,8 @@ _NOTHING = re.compile(
 FLAG = re.compile(
     r"(?:[<>≤≥]=?|[~≈]) ?(?:[-+−]?[.,]?\d.*|[a-z]{2,5})|[*#]+|#[a-z/0!]+[!?]|#n[a-z]|err:\d+|[-+]?1\.#\w+"
     r"|[-+]?(?:inf|infinity|∞|nan\(\w*\)|ove?r?\.?(?:fl?o?w|load|range|flw)?|under(?:flow|range)?)"
-    r"|n[./]? ?[dq]\.?|n\.m\.?|b\.?d\.?l?\.?|b?l?lo[dq]|blq|err(?:or)?|fail(?:ed)?|invalid|lost|saturated"
+    r"|n[./]? ?[dq]\.?|n\.m\.?|b\.?d\.?l?\.?|b?l?lo[dq]|blq|a?ulo?q|alq"
+    r"|err(?:or)?|fail(?:ed)?|invalid|lost|saturated"
     r"|no data|not (?:detected|measured|available)|k\.a\.|undet(?:\.|ermined)?|no c[tq]|range\?",
     re.IGNORECASE,
 )

@@ -48,6 +48,8 @@ def ranking_aiccs(models: Sequence[Sequence[Criterion]]) -> list[float | None]:
 
 
 def _criterion(problem: Problem, part: Fit) -> Criterion:
+    # The likelihood knows nothing of errors that come from subjects.
+    part = replace(part, groups={name: replace(each, covariance=None) for name, each in part.groups.items()})
     scale, n, loss = part.first.scale, part.scores.n, part.scores.root_loss
     has_own_scatters = bool(part.pooling and part.pooling.has_own_scatters)
     count = part.free + (0 if scale.stated else len(part.groups) if has_own_scatters else 1)

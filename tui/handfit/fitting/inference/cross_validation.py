@@ -30,7 +30,9 @@ from handfit.progress import Progress, stage, unwatched
 _FRAGILE = 1e-6
 """A fold that holds all but this share of what is known about a coefficient is refitted from scratch."""
 _SLIGHT = 0.01
-"""A row with less leverage than this moves any fit so little that one linear step finds the new one."""
+"""A row or a fold with less leverage than this moves any fit so little that one linear step finds the new
+one.
+"""
 _BACKGROUND_TOLERANCE = 1e-4  # in variances
 _ROWS_AT_ONCE = 500_000
 _ITERATIONS = 60
@@ -47,6 +49,24 @@ def cross_validate(
 
     A fold leaves out its rows of every group at once.
     """
+    points = without_each_fold(problem, fit, folds, progress)
+    return {
+        name: _residuals(
+            problem.groups[name],
+            own,
+            each,
+            folds[name] if folds else np.arange(len(each)),
+            stage(progress, 0.9, 1),
+        )
+        for (name, own), each in zip(fit.groups.items(), points, strict=True)
+    }
+
+
+@np.errstate(all="ignore")
+def without_each_fold(
+    problem: Problem, fit: Fit, folds: Mapping[str, Ints] | None, progress: Progress, least: int = 0
+) -> list[Floats]:
+    """For each group, its design's coordinates by fold: for its own folds, or for the first `least`."""
     groups = [each.refitting(problem.groups[name]) for name, each in fit.groups.items()]
     labels = [folds[name] if folds else np.arange(each.scores.n) for name, each in fit.groups.items()]
     points, inexact = [], dict[object, dict[int, int]]()
@@ -55,8 +75,12 @@ def cross_validate(
             groups[index],
             stage(progress, 0.3 * index / len(groups), 0.3 * (index + 1) / len(groups)),
         )
-        steps, kept = (_by_downdating if folds else _by_leverage)(group, own, labels[index], share)
-        points.append(own.point - _along_limits(own, steps) @ own.root.T)
+        steps, kept = (
+            _by_downdating(group, own, labels[index], least, share)
+            if folds
+            else _by_leverage(group, own, labels[index], share)
+        )
+        points.append(own.point - along_constraints(own, steps) @ own.root.T)
         if (
             own.jumps and not fit.shared
         ):  # the rows beside a jump chose its place, so their folds choose again
@@ -64,7 +88,7 @@ def cross_validate(
         for fold in np.flatnonzero(~(kept > _FRAGILE)).tolist():
             points[index][fold] = _from_scratch(name, group, own, labels[index], fold)
         is_exact = own.has_quadratic_loss and not group.constraints and not (folds and fit.shared)
-        is_slight = kept > (np.inf if folds else 1 - _SLIGHT)
+        is_slight = kept > (np.inf if folds and fit.shared else 1 - _SLIGHT)
         for fold in () if is_exact else np.flatnonzero(~is_slight & (kept > _FRAGILE)).tolist():
             inexact.setdefault(fold if folds and fit.shared else (index, fold), {})[index] = fold
 
@@ -74,12 +98,7 @@ def cross_validate(
         for omission, found in zip(omissions, refitted, strict=True):
             for index, fold in omission.items():
                 points[index][fold] = found[index]
-    return {
-        name: _residuals(group, own, each, own_labels, stage(progress, 0.9, 1))
-        for (name, own), group, each, own_labels in zip(
-            fit.groups.items(), groups, points, labels, strict=True
-        )
-    }
+    return points
 
 
 def _from_scratch(name: str, problem: GroupProblem, fit: GroupFit, folds: Ints, fold: int) -> Floats:
@@ -148,16 +167,17 @@ def _without(
 def _residuals(
     problem: GroupProblem, fit: GroupFit, points: Floats, folds: Ints, progress: Progress
 ) -> Residuals:
-    found, batch = np.empty((3, len(folds))), batch_of(fit.design)
+    found, batch = np.empty((4, len(folds))), batch_of(fit.design)
     for rows in chunk_slices(len(folds), progress):
         run = fit.objective.residuals(
             problem.sample.take(rows), partial(_forecast, batch.curve_per_row(points[folds[rows]]), fit)
         )
-        found[:, rows] = run.fitted, run.raw, run.standardised
+        expected = run.raw if run.expected is None else run.expected
+        found[:, rows] = run.fitted, run.raw, run.standardised, expected
     return Residuals(*found)
 
 
-def _along_limits(fit: GroupFit, steps: Floats) -> Floats:
+def along_constraints(fit: GroupFit, steps: Floats) -> Floats:
     """Less what would take the fit off its active constraints."""
     if not fit.active:
         return steps
@@ -187,10 +207,10 @@ def _by_leverage(
 
 
 def _by_downdating(
-    problem: GroupProblem, fit: GroupFit, folds: Ints, progress: Progress
+    problem: GroupProblem, fit: GroupFit, folds: Ints, least: int, progress: Progress
 ) -> tuple[Floats, Floats]:
     """The same, by taking each fold's share out of the normal equations, which here are the identity."""
-    count, size = int(folds.max()) + 1, fit.root.shape[1]
+    count, size = max(int(folds.max()) + 1, least), fit.root.shape[1]
     remaining, pulls = np.tile(np.eye(size), (count, 1, 1)), np.zeros((count, size))
     for rows, basis, residuals in _chunks(problem, fit, progress):
         labels = folds[rows].astype(np.intp)

@@ -4,11 +4,14 @@ import numpy as np
 
 from handfit.errors import FitError
 from handfit.fitting.fit import Fit
+from handfit.fitting.inference.adjusted_tests import adjusted_difference, needs_adjusting
 from handfit.fitting.inference.distributions import f_test_p
+from handfit.fitting.inference.jackknife import with_subjects
 from handfit.fitting.inference.leverage import weighted_basis
 from handfit.fitting.inference.nested_tests import NestedTest, nested_test
 from handfit.fitting.objectives import Scale
 from handfit.fitting.problem import Problem
+from handfit.fitting.sample import SUBJECT
 from handfit.fitting.solving.joint_minimum import (
     JointMinimum,
     joint_descent,
@@ -17,6 +20,7 @@ from handfit.fitting.solving.joint_minimum import (
     searched,
     shared_starts,
 )
+from handfit.fitting.solving.pooled import concluded
 from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
 
@@ -48,6 +52,14 @@ def difference(problem: Problem, fit: Fit, name: str, progress: Progress = unwat
     extra, scale = min(apart.rank - together.rank, users - 1), fit.first.objective.scale(apart.scatter)
     if fit.first.exact and not scale.stated:
         return None
+    samples = {group: each.sample for group, each in problem.groups.items()}
+    if needs_adjusting(fit.first, samples[next(iter(samples))]):
+        joined, parted = (
+            concluded(each, {}, [*fit.groups.values()], separate, progress) for each in (together, apart)
+        )
+        rise = (together.root_loss - apart.root_loss) * (together.root_loss + apart.root_loss)
+        parted = with_subjects(apart.problem, parted, progress)
+        return adjusted_difference(joined, parted, samples, name, extra=extra, rise=rise)
     test = nested_test(together.root_loss, apart.root_loss, extra=extra, scale=scale)
     return test and _allowing_for_unequal_scatter(test, scale, together, apart)
 
@@ -82,6 +94,8 @@ def scatter_check(problem: Problem, fit: Fit) -> Note | None:
     sizes, is_one_scatter = {}, fit.pooling and not fit.pooling.has_own_scatters
     for name, each in fit.groups.items() if is_one_scatter else ():
         rows = problem.groups[name].sample.thinned(2_000)
+        if SUBJECT in rows.given:  # their errors assume no such thing
+            return None
         room = 1 - (weighted_basis(each, rows) ** 2).sum(axis=0)
         discounted = each.objective.discounted(rows, each.curve)
         usable = (room > 0.05) if discounted is None else (room > 0.05) & ~discounted

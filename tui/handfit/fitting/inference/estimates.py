@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handfit.arrays import Floats
 from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.inference.adjusted_tests import against_curve
 from handfit.fitting.inference.distributions import f_test_p
 from handfit.fitting.inference.quantities import sensitivity, value_and_slopes
 from handfit.fitting.inference.tracing import Interval
-from handfit.fitting.sample import Sample, length, spread_about
+from handfit.fitting.sample import SUBJECT, Sample, length, spread_about
 from handfit.fitting.scores import finite, square
-from handfit.model import Model, Values
-from handfit.model.program import compute
+from handfit.model import Model, Values, Variables
+from handfit.model.program import compute, row_count
 from handfit.model.tree import ZERO
 
 Profiles = Mapping[str, Interval | None]
@@ -103,6 +105,13 @@ def compare_with_mean(fit: GroupFit, sample: Sample) -> MeanOnly:
     extra, left = len(fit.free) - 1, fit.scores.root_loss
     if not (holds_the_mean and extra and fit.df and left) or fit.exact:
         return MeanOnly(sse, None, None)
+    if SUBJECT in sample.given:
+
+        def flat(variables: Variables) -> Floats:
+            return np.ones((1, row_count(variables)))
+
+        test = against_curve(fit, sample, lambda variables: sample.mean * flat(variables)[0], flat)
+        return MeanOnly(sse, test.f, test.p) if test else MeanOnly(sse, None, None)
     f = finite(max(0.0, float(np.square(fit.scores.root_baseline / left)) - 1) * fit.df / extra)
     if f is None:
         return MeanOnly(sse, None, None)

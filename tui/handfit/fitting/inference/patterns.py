@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Ints
 from handfit.fitting.inference.distributions import beta_below, f_test_p, two_sided_p
+from handfit.fitting.sample import length
 
 # Few real curves are exact, so a bend that explains under a tenth of the residuals' variance is remarked on
 # only where the evidence is overwhelming, and one under a hundredth never.
 _SLIGHT_SHARE, _LEAST_SHARE, _OVERWHELMING = 0.1, 0.01, 1e-10
 _LEAST_RATIO = 1.25
 _LEAST_CORRELATION = 0.1
+_LEAST_F = 1.5
+_FEWEST_MEANS = 4  # beyond the parameters
 
 
 @dataclass(frozen=True)
@@ -57,14 +60,58 @@ class Patterns:
         directions, strengths, _ = np.linalg.svd(beyond, full_matrices=False)
         return np.asarray(directions[:, : min(count, int((strengths > 0.1).sum()))], dtype=float)
 
-    def lack_of_fit(self, settings: Floats) -> Finding:
-        """The misfit of the replicates' means against their scatter. Replicates have equal `settings`."""
-        groups = np.unique(settings, axis=1, return_inverse=True)[1].ravel()
-        sums = np.bincount(groups, self._weights * self._residuals)
-        between = float(np.nansum(sums**2 / np.bincount(groups, self._weights**2)))
-        if self._loss - between < 1e-12 * self._loss:
-            return _NOTHING  # rows that are copies of one another say nothing of the scatter
-        return self._f_test(between, len(sums) - self._basis.shape[1])
+    def together(self, labels: Floats) -> Finding:
+        """The F test of a level for each label.
+
+        Its size is about how many times the variances are too small.
+        """
+        between, extra = self._between(labels)
+        within, left = self._loss - between, self.df - extra
+        # Rows that are copies of one another say nothing of the scatter.
+        if extra < 1 or left < 2 or within < 1e-12 * self._loss:
+            return _NOTHING
+        ratio = between / extra / (within / left)
+        return Finding(self._among * f_test_p(ratio, extra, left), ratio) if ratio > _LEAST_F else _NOTHING
+
+    def bend_of_means(self, along: Floats, degree: int, labels: Floats) -> Finding:
+        """Whether replicates' means bend more than they scatter. With too few to tell, they are taken to."""
+        between, extra = self._between(labels)
+        least = 1.0 if extra >= _FEWEST_MEANS else 0.0
+        for count in range(1, min(extra - 1, 4)):
+            gain = float(((self._residuals @ self._bends(along, degree, count)) ** 2).sum())
+            rest = max(between - gain, 1e-300) / (extra - count)
+            least = min(least, f_test_p(gain / count / rest, count, extra - count))
+        return Finding(least)
+
+    def bend_of_subjects(self, along: Floats, degree: int, labels: Floats) -> Finding:
+        """Whether the subjects agree on a bend, by a t test of what each adds to it."""
+        which = _numbered(labels)
+        bends = np.hstack([self._bends(along, degree, count) for count in (1, 3)])
+        count, least = int(which.max()) + 1, 1.0
+        for bend in bends.T:
+            size, spread = float(bend @ self._residuals), np.bincount(which, bend * bend)
+            # A bend that lies between the subjects, not within each, is judged by fewer of them.
+            is_between = (np.bincount(which, bend) ** 2 / np.bincount(which)).sum() > 0.5
+            df = round(1 / float(spread @ spread)) - 1 - (self._basis.shape[1] if is_between else 0)
+            error = length(np.bincount(which, bend * self._residuals) - size * spread)
+            if df > 0 and error and size * size > _LEAST_SHARE * self._loss:
+                least = min(least, bends.shape[1] * two_sided_p(size / error * math.sqrt(df / count), df))
+        return Finding(self._among * least)
+
+    def _between(self, labels: Floats) -> tuple[float, int]:
+        """What a level for each label would gain, and with how many more parameters."""
+        which, weights = _numbered(labels), self._weights
+        totals = np.maximum(np.bincount(which, weights * weights), 1e-300)
+        centred = np.column_stack(
+            [
+                each - weights * (np.bincount(which, weights * each) / totals)[which]
+                for each in (*self._basis.T, self._residuals)
+            ]
+        )
+        directions, strengths, _ = np.linalg.svd(centred[:, :-1], full_matrices=False)
+        within = directions[:, strengths > 1e-7]
+        left = centred[:, -1] - within @ (within.T @ centred[:, -1])
+        return self._loss - float(left @ left), len(totals) + within.shape[1] - self._basis.shape[1]
 
     def spread(self, along: Floats) -> Finding:
         """A trend in the residuals' sizes. The finding's size is the last third's over the first third's."""
@@ -113,6 +160,11 @@ class Patterns:
             return _NOTHING
         p = self._among * f_test_p(gain / extra / (max(self._loss - gain, 1e-300) / left), extra, left)
         return Finding(p, share) if share >= _SLIGHT_SHARE or p < _OVERWHELMING else _NOTHING
+
+
+def _numbered(labels: Floats) -> Ints:
+    """From 0. A row with no label is alone."""
+    return np.asarray(np.unique(labels, return_inverse=True, equal_nan=False)[1])
 
 
 def _ranks(values: Floats) -> Floats:

@@ -11,6 +11,7 @@ from handfit.errors import FitError
 from handfit.fitting.descent import Descent, Points, batch_of
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.qr import lengths
+from handfit.fitting.objectives.censored import Censored
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Sample, as_cases
 from handfit.fitting.solving import solve_group
@@ -43,8 +44,10 @@ def needs_search(fit: GroupFit, *, shuffled: bool) -> bool:
 
     The real rows had a search. If a shuffle got less, a wave or a peak found in noise would look real.
     """
-    if fit.jumps or not shuffled:
-        return bool(fit.jumps)  # no descent moves a jump
+    if fit.jumps or isinstance(fit.objective, Censored):
+        return True  # no descent moves a jump, or the scale that censored rows are weighed by
+    if not shuffled:
+        return False
     if fit.linear:
         return fit.objective.learns_scale
     unexplained = 1 - max(fit.scores.r2 or 0.0, 0.0)
@@ -56,7 +59,16 @@ def needs_search(fit: GroupFit, *, shuffled: bool) -> bool:
 def refit_each(
     problem: GroupProblem, fit: GroupFit, samples: Sequence[Sample], *, search: bool, progress: Progress
 ) -> Refits:
-    """The samples are equally long. Each descends from `fit`, and with `search` is also solved afresh."""
+    """Each descends from `fit`, and with `search` is also solved afresh."""
+    sizes = np.array(list(map(len, samples)))
+    if np.ptp(sizes):  # as draws of whole subjects may be; those of one length descend together
+        alike = [np.flatnonzero(sizes == size).tolist() for size in np.unique(sizes)]
+        pieces = [
+            refit_each(problem, fit, [samples[case] for case in cases], search=search, progress=progress)
+            for cases in alike
+        ]
+        joined, order = Refits.joined(pieces, len(samples)), np.argsort(np.concatenate(alike))
+        return Refits(*(each[order] for each in vars(joined).values()))
     together, batch = fit.refitting(problem).on(as_cases(samples)), batch_of(fit.design)
     descent = Descent.of(together, fit.design, lambda _: progress(0.0), held=fit.jumps)
     start = descent.at(np.tile(fit.point, (len(samples), 1)), np.arange(len(samples)))

@@ -162,15 +162,6 @@ class Discrete(Likelihood, StatedScale):
                 {"ratio": scatter.ratio},
                 f"Events may come in clumps, or the model may leave out a cause. {self.scaling_in_words()}",
             )
-        if places := np.flatnonzero(self._room(sample, curve(sample.variables)) < 0).tolist():
-            yield Note(
-                "influence",
-                Severity.CHECK,
-                "At {rows} the curve is held at {edges}, since a mean cannot go beyond that. So the "
-                "errors and p are rough.",
-                {"edges": tuple(f"{each:g}" for each in np.unique(sample.y[places])), "count": len(places)},
-                "Go by the intervals, or choose a model that cannot cross it.",
-            ).at_rows(places)
         if scatter.df:
             finding = "Pearson's X² per degree of freedom is {dispersion:3}; independent events give about 1."
             yield Note("scatter", Severity.REMARK, finding, {"dispersion": scatter.ratio**2})

@@ -24,6 +24,7 @@ class Residuals:
     fitted: Floats
     raw: Floats  # y minus fitted
     standardised: Floats  # their squares add up to the loss
+    expected: Floats | None = None  # the size that counts for SSE, where some y are known only by a limit
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Objective:
     loss_label: ClassVar[str] = "SSE"
     loss_field: ClassVar[str] = "sse"  # in JSON and CSV
     residual_kind: ClassVar[str] = "standardised"  # for an axis, where they are other than y − ŷ
+    information_kind: ClassVar[str] = "expected"  # of the curvature that its working problem has
     mean_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # where the curve may go
     curve_must: ClassVar[str] = ""  # the same in words
     has_fixed_weights: ClassVar[bool] = True

@@ -5,6 +5,8 @@ separately     all the groups, with one's values as a checked start for the othe
 responses      starts for the responses of a system, which need have no fit by themselves
 pooled         one fit with one scale, in which parameters may be shared, and whether it has earned trust
 joint_minimum  the lowest loss of such a fit, and what the rows determine there
+
+A robust fit takes its scale from `s_estimate`, and one to censored rows from `likeliest_scale`.
 """
 
 from dataclasses import replace

@@ -5,14 +5,23 @@ from dataclasses import replace
 
 from handfit.errors import FitError
 from handfit.fitting import refusals
+from handfit.fitting.descent import Descent
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.direct import solve_linear
 from handfit.fitting.linear.separation import separate
 from handfit.fitting.local_fit import feasible_starts, local_fit
 from handfit.fitting.objectives import LeastSquares
+from handfit.fitting.objectives.censored import Censored, is_beyond
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Sample
+from handfit.fitting.solving.likeliest_scale import (
+    ScaledMinimum,
+    at_likeliest_scale,
+    first_scale,
+    refuse_unmeasured,
+    unmeasured,
+)
 from handfit.fitting.solving.s_estimate import s_estimate, without_spikes
 from handfit.model import Values
 from handfit.model.calculus import derivative
@@ -25,6 +34,8 @@ _ORDINARY = 1e60  # the search squares its residuals, so numbers beyond this or 
 def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupFit:
     """The best fit that a search finds, or FitError when none exists."""
     design = _design(problem, progress)
+    if isinstance(problem.objective, Censored):
+        return _defined(_censored(problem, problem.objective, design, progress))
     if problem.objective.learns_scale:
         return _defined(_robust(problem, design, progress))
     if not design.nonlinear:
@@ -85,8 +96,49 @@ def _robust(problem: GroupProblem, design: Design, progress: Progress) -> GroupF
         raise refusal
     start, residuals, scale = s_estimate(problem, design, starts, progress)
     problem = replace(problem, objective=problem.objective.scaled(problem.sample, residuals, scale))
+    return _finished(problem, local_fit(problem, design, [start], progress), progress)
+
+
+def _censored(problem: GroupProblem, objective: Censored, design: Design, progress: Progress) -> GroupFit:
+    """One start leaves out the readings beyond a limit, and one takes the limits for readings."""
+    sample, plain = problem.sample, replace(problem, objective=objective.measured)
+    if not (beyond := is_beyond(sample)).any():
+        fit = solve_group(plain, progress)
+        size = fit.scatter.root / math.sqrt(len(sample))
+        return replace(fit, objective=objective.settled(size or first_scale(objective, sample, fit).s))
+    if beyond.all() and problem.free:
+        raise unmeasured(problem.free)
+    starts, refusal = [], refusals.undefined(design)
+    for rows in (sample.take(~beyond), sample):
+        try:
+            starts.append(solve_group(plain.on(rows.thinned(5_000)), progress))
+        except FitError as error:
+            refusal = error
+    if not starts:
+        raise refusal
+    scaled = objective if objective.s else first_scale(objective, sample, starts[-1])
+    problem, values = replace(problem, objective=scaled), [each.values for each in starts]
+    fit = local_fit(problem, design, values, progress)
+    if objective.s:  # it is a refit, which keeps the scale
+        refuse_unmeasured(fit, sample)
+        return _finished(problem, fit, progress)
+
+    def likeliest_from(start: GroupFit) -> ScaledMinimum:
+        descent = Descent.of(replace(problem, objective=start.objective), start.design, progress, start.jumps)
+        return at_likeliest_scale(descent, descent.at(start.point[None]), progress)
+
+    likeliest = likeliest_from(fit)
+    problem = replace(problem, objective=likeliest.objective(0))
+    start = likeliest.descent.stack.values(0, likeliest.found.coordinates[0, 0])
     fit = local_fit(problem, design, [start], progress)
-    if not design.nonlinear or not problem.model.is_formula:
+    refuse_unmeasured(fit, sample)
+    finished = _finished(problem, fit, progress)
+    # In its conventional form it has other coordinates, which move in another way.
+    return (likeliest if finished.values == fit.values else likeliest_from(finished)).with_errors(0, finished)
+
+
+def _finished(problem: GroupProblem, fit: GroupFit, progress: Progress) -> GroupFit:
+    if not fit.design.nonlinear or not problem.model.is_formula:
         return fit
     from handfit.fitting.search import finished
 

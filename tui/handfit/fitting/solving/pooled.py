@@ -15,6 +15,7 @@ from handfit.fitting.group_fit import GroupFit, Structure, assemble
 from handfit.fitting.linear.qr import lengths
 from handfit.fitting.local_fit import active_constraints, on_active_constraints
 from handfit.fitting.objectives import LeastSquares, Scatter
+from handfit.fitting.objectives.censored import Censored, is_beyond
 from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.sample import concatenated
 from handfit.fitting.solving.joint_minimum import (
@@ -26,6 +27,7 @@ from handfit.fitting.solving.joint_minimum import (
     shared_starts,
     with_own_scatters,
 )
+from handfit.fitting.solving.likeliest_scale import at_likeliest_scale
 from handfit.fitting.solving.one_group import solve_group
 from handfit.fitting.solving.responses import experiment_fits
 from handfit.fitting.solving.separately import is_rugged
@@ -91,7 +93,7 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     except Undefined as error:
         return Fit({}, dict.fromkeys(error.groups, error))
 
-    if problem.has_own_scatters:
+    if problem.has_own_scatters and not isinstance(minimum.stack.blocks[0].problem.objective, Censored):
         minimum = with_own_scatters(minimum, lambda _: progress(0.9))
     own_nullities, shared_nullity = minimum.nullities
     failures = dict(judged.failures)
@@ -109,7 +111,7 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
             if has_own
             else {name: common[each.model] for name, each in problem.groups.items() if each.model in common}
         )
-        fit = _concluded(minimum, doubts, known, separate_values, progress)
+        fit = concluded(minimum, doubts, known, separate_values, progress)
         if not (shared_nullity and fit.trusted):
             return fit
     raise _undetermined(minimum)
@@ -232,7 +234,7 @@ def _undetermined(minimum: JointMinimum) -> FitError:
     return FitError(f"the data cannot determine {subject}, since a change is undone by the rest: {mend}")
 
 
-def _concluded(
+def concluded(
     minimum: JointMinimum,
     doubts: Mapping[str, GroupFit],
     known: Sequence[GroupFit],
@@ -240,6 +242,14 @@ def _concluded(
     progress: Progress,
 ) -> Fit:
     """`doubts` are fits of the groups by themselves, whose notes carry over."""
+    likeliest = None
+    if isinstance(minimum.stack.blocks[0].problem.objective, Censored):
+        likeliest = at_likeliest_scale(
+            minimum.descent, minimum.found, lambda _: progress(0.9), each=minimum.problem.has_own_scatters
+        )
+        groups = zip(minimum.problem.groups, likeliest.descent.stack.blocks, strict=True)
+        problem = replace(minimum.problem, groups={name: block.problem for name, block in groups})
+        minimum = JointMinimum(problem, likeliest.descent, likeliest.found)
     problem, is_active = minimum.problem, minimum.descent.active(minimum.found)[0]
     scatter = _on_a_group_s_df(minimum) if problem.has_own_scatters else minimum.scatter
     twins = [note for each in known for note in each.notes if note.kind == "twins"]
@@ -264,6 +274,7 @@ def _concluded(
         fit = on_active_constraints(
             fit, active_constraints(group, is_active[index], jumps, fit.values), group.own
         )
+        fit = likeliest.with_errors(index, fit) if likeliest else fit
         alone = doubts[name].notes if name in doubts and doubts[name].df > 0 else ()
         shared |= {key: fit.values[key] for key in sharing}
         fits[name] = fit.with_notes(*(each for each in alone if each.kind not in _JUDGED_AGAIN), *twins)
@@ -282,7 +293,8 @@ def _concluded(
 
 def _on_a_group_s_df(minimum: JointMinimum) -> Scatter:
     """Each scatter rests on one group's rows, so quantiles take a typical group's degrees of freedom."""
-    room, whole = np.maximum(minimum.stack.row_counts - minimum.leverages, 1), minimum.scatter
+    measured = [(~is_beyond(each.sample)).sum() for each in minimum.problem.groups.values()]
+    room, whole = np.maximum(measured - minimum.leverages, 1), minimum.scatter
     df = min(round(1 / float(np.mean(1 / room))), whole.df)
     return replace(whole, root=whole.ratio * math.sqrt(df), df=df) if df else whole
 

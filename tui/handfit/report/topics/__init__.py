@@ -8,10 +8,22 @@ from collections.abc import Callable, Iterable, Sequence
 from handfit.analysis.core import Analysis
 from handfit.report.part import Part
 from handfit.report.result import Item
-from handfit.report.topics import answers, chance, choice, estimates, groups, meaning, model, rows, scores
+from handfit.report.topics import (
+    answers,
+    chance,
+    choice,
+    estimates,
+    groups,
+    meaning,
+    model,
+    row_kinds,
+    rows,
+    scores,
+)
 
 OF_EACH_FIT: tuple[Callable[[Part], Iterable[Item]], ...] = (
     rows.rows_used,
+    row_kinds.limit_and_subject_fields,
     model.formula,
     choice.ranking_fields,
     estimates.parameters,
@@ -32,6 +44,8 @@ OF_THE_WHOLE: tuple[Callable[[Analysis, Sequence[Part]], Iterable[Item]], ...] =
     model.what_was_fitted,
     groups.grouping,
     rows.rows_left_out,
+    row_kinds.limits,
+    row_kinds.subjects,
     estimates.uncertainty,
     choice.which_model,
     answers.how_answered,

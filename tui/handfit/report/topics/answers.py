@@ -101,6 +101,7 @@ def answer_tables(part: Part) -> Iterator[Item]:
     for group, each in part.groups.items():
         yield from (Answer(group, cells) for cells in _answer_rows(unknowns(each), predicted_rows(each)))
         yield from (replace(section, group=group) for section in answer_sections(each))
+        yield from (about(group, note) for note in unknowns(each).notes)
         if each.setup.unknowns and not len(each.rows.unknowns):
             finding = "There are no unknowns: no row has a y and an empty x."
             yield about(group, Note("no unknowns", Severity.WARNING, finding))

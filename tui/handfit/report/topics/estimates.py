@@ -158,7 +158,10 @@ def _methods(groups: Sequence[Analysis]) -> Iterator[str]:
     else:
         source, quantiles = "scaled to the scatter of the residuals", "Student's t"
         quantiles += f" on {counted(estimated[0], 'degree')} of freedom" if len(set(estimated)) == 1 else ""
-    yield f"Standard errors are from the expected information, {source}."
+    if groups[0].setup.subject:
+        yield "Standard errors are from leaving out each subject in turn (the jackknife), and tests use them."
+    else:
+        yield f"Standard errors are from the {groups[0].objective.information_kind} information, {source}."
     are_profiled = any(intervals(each).are_profiled for each in groups)
     kind = "profile intervals" if are_profiled else "symmetric about the estimates"
     yield f"The 95% confidence intervals are {kind}, with {quantiles}."

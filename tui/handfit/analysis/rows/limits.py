@@ -1,0 +1,98 @@
+"""Gives each reading beyond a limit that limit as its value, and says which side of it the response is on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.analysis.inputs.binding import Binding
+from handfit.analysis.rows.excerpt import Excerpt, excerpt_of
+from handfit.arrays import Floats, Mask
+from handfit.data import Column, Table
+from handfit.data.spelling.limit_cells import ABOVE, BELOW, limit_cell
+from handfit.errors import InputError
+from handfit.remedies import remedy
+from handfit.text import listing
+from handfit.workspace import Limits
+
+
+def at_limits(table: Table, binding: Binding, limits: Limits, readings: Mask) -> tuple[Table, Floats | None]:
+    """The table with limits for such cells, and the sides; None if every row was measured.
+
+    A word such as OVRFLW lies beyond the most extreme of the rows `readings`.
+    """
+    if not limits.are_fitted:
+        return table, None
+    predictors = {name for each in binding.predictors for name in each.columns}
+    names = [name for name in binding.response.columns if name not in predictors and table.find(name)]
+    if limits.are_stated and len(names) != 1:
+        raise InputError(
+            f"Limits are in the units of one column, and y is made of {listing(names) or 'none'}. Write them "
+            f"in its cells, as <0.05, and leave out {remedy('limits')}."
+        )
+    columns = filter(None, map(table.find, names))
+    found = {
+        each.name: _limited(each, limits, readings)
+        for each in columns
+        if each.unreadable or limits.are_stated
+    }
+    if not (found := {name: each for name, each in found.items() if each[1].any()}):
+        return table, None
+    filled = _with_values(table, {name: values for name, (values, _) in found.items()})
+
+    # A falling transform, such as -log(y), turns the side round. Two cells may pull opposite ways.
+    here, (is_above, is_below) = _response(filled, binding), np.zeros((2, len(table)), dtype=bool)
+    for name, (values, sides) in found.items():
+        nudged = values + sides * 1e-6 * np.where(values == 0, 1.0, np.abs(values))
+        change = _response(_with_values(filled, {name: nudged}), binding) - here
+        is_above, is_below = is_above | (sides != 0) & ~(change < 0), is_below | (sides != 0) & ~(change > 0)
+    is_unknown = is_above & is_below & np.isfinite(here)
+    filled = _with_values(
+        table, {name: np.where(is_unknown, np.nan, each[0]) for name, each in found.items()}
+    )
+    sides = 1.0 * is_above - is_below
+    return _with_borrowed_bars(filled, binding, here, sides, readings), sides
+
+
+def _limited(column: Column, limits: Limits, readings: Mask) -> tuple[Floats, Floats]:
+    values, sides = column.values.copy(), np.zeros(len(column.values))
+    stated = {BELOW: limits.low, ABOVE: limits.high}
+    for row, text in column.unreadable.items():
+        if (cell := limit_cell(text)) and not (cell.is_doubtful and stated[cell.side] is None):
+            sides[row], values[row] = cell.side, cell.limit
+    is_word = (sides != 0) & np.isnan(values)
+    for side, limit in stated.items():
+        if limit is not None:
+            beyond = (side * values >= side * limit) & (sides != -side) | (is_word & (sides == side))
+            values[beyond], sides[beyond] = limit, side
+        elif (known := readings & ~is_word & np.isfinite(values)).any():
+            values[is_word & (sides == side)] = side * (side * values[known]).max()
+    return values, np.where(np.isnan(values), 0.0, sides)
+
+
+def _with_values(table: Table, values: dict[str, Floats]) -> Table:
+    """As an excerpt, so that a summary such as mean(y) is still that of the measured rows."""
+    rows = table if isinstance(table, Excerpt) else excerpt_of(table, np.arange(len(table)))
+    columns = (
+        replace(each, values=values[each.name]) if each.name in values else each for each in rows.columns
+    )
+    return replace(rows, columns=tuple(columns))
+
+
+def _response(table: Table, binding: Binding) -> Floats:
+    left = binding.model.response
+    return left.evaluate({key: binding.inputs[key].values(table) for key in left.variables})
+
+
+def _with_borrowed_bars(table: Table, binding: Binding, y: Floats, sides: Floats, readings: Mask) -> Table:
+    """A reading beyond a limit seldom has an error bar. It takes that of the measured one nearest to it."""
+    bars = binding.given.get("sigma")
+    borrowed = {}
+    for column in filter(None, map(table.find, bars.columns if bars else ())):
+        lenders = np.flatnonzero(readings & (sides == 0) & np.isfinite(y + column.values))
+        lacking = (sides != 0) & np.isnan(column.values) & np.isfinite(y)
+        if column.name in binding.response.columns or not len(lenders):
+            continue
+        borrowed[column.name] = values = column.values.copy()
+        for limit in np.unique(y[lacking]):
+            values[lacking & (y == limit)] = values[lenders[np.abs(y[lenders] - limit).argmin()]]
+    return _with_values(table, borrowed)

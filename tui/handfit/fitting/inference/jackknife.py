@@ -1,0 +1,129 @@
+"""Errors for rows that share a subject, from how the fit moves when each subject is left out in turn."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from handfit.arrays import Floats, Ints
+from handfit.errors import FitError
+from handfit.fitting.descent import batch_of
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import Covariance, GroupFit
+from handfit.fitting.inference.cross_validation import along_constraints, without_each_fold
+from handfit.fitting.inference.leverage import weighted_basis
+from handfit.fitting.linear.qr import lengths, triangle
+from handfit.fitting.objectives import Scale
+from handfit.fitting.objectives.censored import Censored
+from handfit.fitting.problem import Problem
+from handfit.fitting.sample import SUBJECT, Sample, length
+from handfit.notes import Note, Severity
+from handfit.progress import Progress, stage, unwatched
+from handfit.remedies import remedy
+
+_FEW = 6  # subjects, below which intervals may cover less than they say
+_NUDGE = 1e-3  # in the logarithm of the scale
+
+
+@np.errstate(all="ignore")
+def with_subjects(problem: Problem, fit: Fit, progress: Progress = unwatched) -> Fit:
+    """The same estimates. A fit whose rows name no subjects stays as it is."""
+    if not any(SUBJECT in each.sample.given for each in problem.groups.values()):
+        return fit
+    groups: dict[str, GroupFit] = {}
+    for index, part in enumerate(fit.parts):
+        groups |= _jackknifed(
+            problem, part, stage(progress, index / len(fit.parts), (index + 1) / len(fit.parts))
+        )
+    return replace(fit, groups=groups)
+
+
+def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str, GroupFit]:
+    if not part.free or not part.first.noise or part.first.exact:
+        return part.groups
+    samples = {name: problem.groups[name].sample for name in part.groups}
+    subjects = np.unique(np.concatenate([each.given[SUBJECT] for each in samples.values()]))
+    folds = {name: np.searchsorted(subjects, each.given[SUBJECT]) for name, each in samples.items()}
+    count = len(subjects)
+    try:
+        points = without_each_fold(problem, part, folds, progress, count)
+    except FitError:
+        return {name: _without_errors(each, count) for name, each in part.groups.items()}
+
+    rescalings = _rescalings(part, samples, folds, count)
+    moves = []
+    for own, found in zip(part.groups.values(), points, strict=True):
+        found = found + rescalings[:, None] * _move_with_scale(own)
+        moves.append((found - found.mean(axis=0)).T * math.sqrt((count - 1) / count) / (own.noise or 1.0))
+    common = np.vstack(moves)
+    if count > len(common):  # fewer columns give the same covariance
+        common = triangle([common], len(common)).T
+    roots = np.split(common, np.cumsum([len(each) for each in moves])[:-1])
+
+    # A new reading is of a new subject. The residuals understate its scatter by what the curve took up.
+    taken_up = sum(map(_variance_of_curve, part.groups.values(), samples.values(), roots))
+    is_stated = part.first.scale.stated is not None
+    wider = 1.0 if is_stated else math.sqrt(max((part.df + taken_up) / part.scores.n, 1.0))
+    notes = [_too_few(count)] if count < _FEW else []
+    return {
+        name: replace(
+            own,
+            covariance=Covariance(
+                np.c_[_held(own), root] / wider, root.shape[1], Scale((own.noise or 0.0) * wider, count - 1)
+            ),
+        ).with_notes(*notes)
+        for (name, own), root in zip(part.groups.items(), roots, strict=True)
+    }
+
+
+def _held(fit: GroupFit) -> Floats:
+    """No refit may leave a bound that the fit ends on, so across it the usual errors stay."""
+    every = np.eye(fit.root.shape[1])
+    return fit.root @ (every - along_constraints(fit, every)) if fit.active else fit.root[:, :0]
+
+
+def _variance_of_curve(fit: GroupFit, sample: Sample, root: Floats) -> float:
+    """Summed over the rows, in variances of one row."""
+    other = replace(fit, root=root)
+    return sum(length(lengths(weighted_basis(other, rows))) ** 2 for rows in sample.chunks())
+
+
+def _move_with_scale(fit: GroupFit) -> Floats:
+    """Of a fit to censored rows, for a unit of the scale's logarithm. The refits keep the scale."""
+    if not (isinstance(fit.objective, Censored) and fit.covariance and fit.covariance.scale_error):
+        return np.zeros(len(fit.free))
+    return fit.covariance.root[:, -1] * fit.objective.s / fit.covariance.scale_error
+
+
+def _rescalings(part: Fit, samples: Mapping[str, Sample], folds: Mapping[str, Ints], count: int) -> Floats:
+    """By one Newton step, how the logarithm of that scale would change without each subject."""
+    slopes = np.zeros(count)
+    for name, own in part.groups.items():
+        if not (isinstance(own.objective, Censored) and own.covariance and own.covariance.scale_error):
+            break
+        for step in (_NUDGE, -_NUDGE):
+            curve = batch_of(own.design).curves((own.point + step * _move_with_scale(own))[None])
+            objective = own.objective.at_scale(own.objective.s * math.exp(step))
+            surprise = objective.surprise(samples[name], curve(samples[name].variables)[0])
+            slopes += np.bincount(folds[name], surprise, count) / (4 * step) * own.covariance.scale_error**2
+    return slopes * count / max(count - 1, 1)
+
+
+def _too_few(count: int) -> Note:
+    finding = "the errors rest on only {count:#subject}, so they are rough"
+    return Note("few subjects", Severity.WARNING, finding, {"count": count})
+
+
+def _without_errors(fit: GroupFit, count: int) -> GroupFit:
+    note = Note(
+        "few subjects",
+        Severity.WARNING,
+        "there are no errors, since without one of the {count:#subject} the rest cannot be fitted"
+        if count > 1
+        else "there are no errors, since all the rows are of {count:#subject}",
+        {"count": count},
+        f"give each group and each term several subjects, or leave out {remedy('subject')}",
+    )
+    unknown = Covariance(fit.root, fit.root.shape[1], Scale(None, 0))
+    return replace(fit, covariance=unknown).with_notes(note)
