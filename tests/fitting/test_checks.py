@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks import honesty
+from benchmarks import honesty, limits_and_subjects
 from handfit.fitting import run_checks, solve_group
+from handfit.fitting.objectives import Counts
+from handfit.remedies import Remedy, remedies_in
 from support.fits import problem_of
 
 X, NOISE = np.linspace(1, 10, 50), np.random.default_rng(5).normal(size=50)
@@ -80,3 +82,42 @@ def test_sound_data_are_seldom_remarked_on(rows):
 
 def test_the_true_model_seldom_overfits():
     assert honesty.verdicts("quadratic", 8, 100).get("overfits", 0) <= 0.05
+
+
+def test_neighbours_in_the_file_that_err_together():
+    x, drift = np.random.default_rng(2).uniform(0, 9, 50), np.cumsum(NOISE)
+    assert checks(x + drift, x) == {"serial": ()}
+    assert checks(np.sort(x + NOISE), x[np.argsort(x + NOISE)]) == {}
+
+
+def test_readings_piled_at_an_end():
+    assert checks(np.minimum(X + NOISE / 3, 9.0))["clipped"] == tuple(np.flatnonzero(X + NOISE / 3 >= 9))
+    assert "clipped" not in checks(np.round(3 + NOISE / 2))
+    x = np.repeat(np.arange(8.0), 3)
+    assert "clipped" not in checks(np.where(x == 0, 100, 100 - 9 * x + NOISE[:24]), x)
+
+
+@pytest.mark.parametrize(("level", "is_advised"), [(0, True), (20, False)])
+def test_relative_noise_is_advised_only_if_y_grows_as_its_scatter_does(level, is_advised):
+    problem = problem_of("line", X, level + X + NOISE * X**1.5 / 20)
+    (note,) = run_checks(solve_group(problem), problem.sample)
+    assert (Remedy("noise", "relative") in remedies_in(note.remedy)) == is_advised
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_curve_that_is_held_at_zero_is_remarked_on(seed):
+    x = np.arange(12.0)
+    counts = np.random.default_rng(seed).poisson(np.maximum(x - 3, 0)) * 1.0
+    problem = problem_of("line", x, counts, objective=Counts())
+    assert any(each.rows == (0,) for each in run_checks(solve_group(problem), problem.sample))
+
+
+@pytest.mark.parametrize("title", ["limits: line, 20 rows, 60% below", "subjects: 6, each on a line"])
+def test_coverage_with_limits_and_with_subjects(title):
+    """Of 40 tables, a true 95% interval misses more than 6 in under one run in 200."""
+    for above, below in limits_and_subjects.misses(limits_and_subjects.DESIGNS[title], 40).values():
+        assert above + below <= 0.15
+
+
+def test_labels_and_an_order_that_mean_nothing_are_seldom_remarked_on():
+    assert limits_and_subjects.false_alarms(limits_and_subjects.Design(rows=40), 100).get("any", 0) <= 0.08

@@ -1,5 +1,6 @@
 """Gives each reading beyond a limit that limit as its value, and says which side of it the response is on."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,8 @@ from handfit.errors import InputError
 from handfit.remedies import remedy
 from handfit.text import listing
 from handfit.workspace import Limits
+
+Evaluation = Callable[[Table], Floats]
 
 
 def at_limits(table: Table, binding: Binding, limits: Limits, readings: Mask) -> tuple[Table, Floats | None]:
@@ -29,28 +32,40 @@ def at_limits(table: Table, binding: Binding, limits: Limits, readings: Mask) ->
             f"Limits are in the units of one column, and y is made of {listing(names) or 'none'}. Write them "
             f"in its cells, as <0.05, and leave out {remedy('limits')}."
         )
-    columns = filter(None, map(table.find, names))
-    found = {
-        each.name: _limited(each, limits, readings)
-        for each in columns
-        if each.unreadable or limits.are_stated
-    }
-    if not (found := {name: each for name, each in found.items() if each[1].any()}):
+    filled, y, sides = _passed_on(table, names, lambda rows: _response(rows, binding), limits, readings)
+    if y is None or sides is None:
         return table, None
+    return _with_borrowed_bars(filled, binding, y, sides, readings), sides
+
+
+def limit_cells_of(table: Table, names: Sequence[str], evaluate: Evaluation, readings: Mask) -> dict[int, str]:
+    """For a column that is worked out from others: `od - 0.1` is `>2.9` where od is `>3`."""
+    _, values, sides = _passed_on(table, names, evaluate, Limits(), readings)
+    if values is None or sides is None:
+        return {}
+    rows = np.flatnonzero((sides != 0) & np.isfinite(values)).tolist()
+    return {row: f"{'>' if sides[row] > 0 else '<'}{values[row]:.12g}" for row in rows}
+
+
+def _passed_on(
+    table: Table, names: Sequence[str], evaluate: Evaluation, limits: Limits, readings: Mask
+) -> tuple[Table, Floats | None, Floats | None]:
+    """The table with limits for such cells of these columns, a function of them there, and its sides."""
+    columns = (each for each in map(table.find, names) if each and (each.unreadable or limits.are_stated))
+    found = {each.name: _limited(each, limits, readings) for each in columns}
+    if not (found := {name: each for name, each in found.items() if each[1].any()}):
+        return table, None, None
     filled = _with_values(table, {name: values for name, (values, _) in found.items()})
 
     # A falling transform, such as -log(y), turns the side round. Two cells may pull opposite ways.
-    here, (is_above, is_below) = _response(filled, binding), np.zeros((2, len(table)), dtype=bool)
+    here, (is_above, is_below) = evaluate(filled), np.zeros((2, len(table)), dtype=bool)
     for name, (values, sides) in found.items():
         nudged = values + sides * 1e-6 * np.where(values == 0, 1.0, np.abs(values))
-        change = _response(_with_values(filled, {name: nudged}), binding) - here
+        change = evaluate(_with_values(filled, {name: nudged})) - here
         is_above, is_below = is_above | (sides != 0) & ~(change < 0), is_below | (sides != 0) & ~(change > 0)
-    is_unknown = is_above & is_below & np.isfinite(here)
-    filled = _with_values(
-        table, {name: np.where(is_unknown, np.nan, each[0]) for name, each in found.items()}
-    )
-    sides = 1.0 * is_above - is_below
-    return _with_borrowed_bars(filled, binding, here, sides, readings), sides
+    is_unknown = is_above & is_below
+    unfilled = {name: np.where(is_unknown, table.column(name).values, each[0]) for name, each in found.items()}
+    return _with_values(table, unfilled), here, 1.0 * is_above - is_below
 
 
 def _limited(column: Column, limits: Limits, readings: Mask) -> tuple[Floats, Floats]:
