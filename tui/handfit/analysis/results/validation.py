@@ -14,6 +14,7 @@ from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import FitError
 from handfit.fitting import Scores, cross_validate, pooled
+from handfit.fitting.inference.jackknife import subject_folds
 from handfit.fitting.inference.verdicts import (
     MOST_TEST_ROWS,
     Performance,
@@ -82,12 +83,13 @@ def _cross_validated(analysis: Analysis) -> tuple[Scores, Floats]:
 
 @cached("cross-validating", "all_fits_key", keep=64)
 def _cross_validated_part(analysis: Analysis, first_group: str) -> Work[Mapping[str, tuple[Scores, Floats]]]:
-    part, split = analysis.part, analysis.setup.split
+    part, split, subject = analysis.part, analysis.setup.split, analysis.setup.subject
     problem = analysis.problem_of(part.groups)
     folds = {name: each for name in part.groups if (each := analysis.all_rows[name].folds) is not None}
 
     def run(progress: Progress) -> Mapping[str, tuple[Scores, Floats]]:
-        found = cross_validate(problem, part, None if split and split.kind == "loo" else folds, progress)
+        singly = subject_folds(problem) if subject else None
+        found = cross_validate(problem, part, singly if split and split.kind == "loo" else folds, progress)
         return {
             name: (
                 pooled(part.groups[name].objective, problem.groups[name].sample, [each]),

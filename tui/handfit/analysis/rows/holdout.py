@@ -81,6 +81,8 @@ def _dealt_by_subject(
     own = subjects.of(table)
     firsts, among = np.nan_to_num(own).astype(np.intp), np.zeros(len(whole), dtype=bool)
     among[firsts[matching & np.isfinite(own)]] = True
+    if np.isin(subjects.first_rows, own).sum() > len(own):  # other groups have them too, and must agree
+        among = subjects.first_rows == np.arange(len(whole))
     dealt = split.dealt and split.dealt * whole.run_length
     return np.asarray(deal(replace(split, dealt=dealt), among, among, 0), np.int32)[firsts]
 

@@ -38,7 +38,9 @@ def at_limits(table: Table, binding: Binding, limits: Limits, readings: Mask) ->
     return _with_borrowed_bars(filled, binding, y, sides, readings), sides
 
 
-def limit_cells_of(table: Table, names: Sequence[str], evaluate: Evaluation, readings: Mask) -> dict[int, str]:
+def limit_cells_of(
+    table: Table, names: Sequence[str], evaluate: Evaluation, readings: Mask
+) -> dict[int, str]:
     """For a column that is worked out from others: `od - 0.1` is `>2.9` where od is `>3`."""
     _, values, sides = _passed_on(table, names, evaluate, Limits(), readings)
     if values is None or sides is None:
@@ -64,7 +66,9 @@ def _passed_on(
         change = evaluate(_with_values(filled, {name: nudged})) - here
         is_above, is_below = is_above | (sides != 0) & ~(change < 0), is_below | (sides != 0) & ~(change > 0)
     is_unknown = is_above & is_below
-    unfilled = {name: np.where(is_unknown, table.column(name).values, each[0]) for name, each in found.items()}
+    unfilled = {
+        name: np.where(is_unknown, table.column(name).values, each[0]) for name, each in found.items()
+    }
     return _with_values(table, unfilled), here, 1.0 * is_above - is_below
 
 

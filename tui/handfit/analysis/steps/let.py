@@ -10,9 +10,10 @@ from handfit.analysis.inputs.quantities import (
     variable_values,
     with_times_quoted,
 )
+from handfit.analysis.rows.limits import limit_cells_of
 from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Floats
-from handfit.data import Column
+from handfit.data import Column, Table
 from handfit.data.spelling.names import split_unit, tidy
 from handfit.errors import InputError
 from handfit.model import Calculation, defined_column, parse_calculation
@@ -24,14 +25,20 @@ def with_let(table: Prepared, text: str) -> Prepared:
     name = tidy(name)
     if any(each.name == name for each in table.columns):
         raise InputError(f"There is a column {name} already. Give the new one another name, such as {name}2.")
-    values = np.broadcast_to(calculation.evaluate(variable_values(table, calculation.tree, {})), len(table))
-    values = np.where(np.isfinite(values), values, np.nan)
+
+    def evaluate(rows: Table) -> Floats:
+        return np.broadcast_to(calculation.evaluate(variable_values(rows, calculation.tree, {})), len(table))
+
+    values = np.where(np.isfinite(values := evaluate(table)), values, np.nan)
     column = Column(name, table.next_position, "number", values, unit=split_unit(name)[1])
     if calculation.column:
         source = usable_column(table, calculation.column)
         column = replace(source, name=name, position=column.position, aliases=(), is_index=False)
     else:
-        column = replace(column, unreadable=_unreadable(table, calculation, values))
+        readings = np.ones(len(table), dtype=bool) if table.excluded is None else ~table.excluded
+        limits = limit_cells_of(table, calculation.variables, evaluate, readings)
+        unreadable = _unreadable(table, calculation, values)
+        column = replace(column, unreadable={row: limits.get(row, text) for row, text in unreadable.items()})
     places = [place for place, each in enumerate(table.columns, 1) if each.name in calculation.variables]
     at = max(places, default=len(table.columns))
     table = table.with_columns([*table.columns[:at], column, *table.columns[at:]])

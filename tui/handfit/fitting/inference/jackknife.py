@@ -39,13 +39,19 @@ def with_subjects(problem: Problem, fit: Fit, progress: Progress = unwatched) ->
     return replace(fit, groups=groups)
 
 
+def subject_folds(problem: Problem) -> dict[str, Ints]:
+    """A fold for each subject, with the same number in every group."""
+    labels = {name: each.sample.given[SUBJECT] for name, each in problem.groups.items()}
+    subjects = np.unique(np.concatenate([*labels.values()]))
+    return {name: np.searchsorted(subjects, each) for name, each in labels.items()}
+
+
 def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str, GroupFit]:
     if not part.free or not part.first.noise or part.first.exact:
         return part.groups
     samples = {name: problem.groups[name].sample for name in part.groups}
-    subjects = np.unique(np.concatenate([each.given[SUBJECT] for each in samples.values()]))
-    folds = {name: np.searchsorted(subjects, each.given[SUBJECT]) for name, each in samples.items()}
-    count = len(subjects)
+    folds = subject_folds(problem.only(part.groups))
+    count = 1 + max(int(each.max()) for each in folds.values())
     try:
         points = without_each_fold(problem, part, folds, progress, count)
     except FitError:
