@@ -54,9 +54,9 @@ def test_with_transforms_models_noise_and_groups(handfit, options, expected):
 
 def test_groups_differ_by_the_likelihood_ratio(handfit):
     test = handfit(f"{table()} --by g --share slope").json["differs"]["intercept"]
-    # survreg's ratio is 5.4367; for 9 normal rows, with 6 degrees of freedom, that is this ratio of sums of
+    # survreg's ratio is 5.4367; for 9 normal rows, with 7 degrees of freedom, that is this ratio of sums of
     # squares.
-    assert 1 + test["f"] / 6 == approx(2.718281828 ** (5.4367284 / 9), rel=1e-4)
+    assert 1 + test["f"] / 7 == approx(2.718281828 ** (5.4367284 / 9), rel=1e-4)
 
 
 def test_every_way_to_write_a_limit_gives_one_answer(handfit):
