@@ -17,10 +17,13 @@ def filtered_rows(analysis: Analysis) -> Work[Subset | None]:
         return done(None)
     whole, places, binding, rows = analysis.table, analysis.group.places, analysis.binding, analysis.rows
 
+    limits = analysis.setup.limits
+
     def run() -> Subset:
         table = whole if places is None else excerpt_of(whole, places)
-        columns = Evaluated(table, binding, rows.model, rows.levels)
         with np.errstate(all="ignore"):
-            return columns.subset(columns.usable(~matching_rows(table, where, binding.chosen))[0])
+            outside = ~matching_rows(table, where, binding.chosen)
+            columns = Evaluated(table, binding, rows.model, rows.levels, limits, outside)
+            return columns.subset(columns.usable(outside)[0])
 
     return analysis.one_pass(run)
