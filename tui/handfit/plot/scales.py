@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handfit.analysis.cache import Work, cached
+from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.plot_space import PlotSpace, plot_space, plotted_subsets
 from handfit.analysis.rows.subset import Subset
@@ -23,11 +23,15 @@ def scene_axes(analysis: Analysis, space: PlotSpace) -> tuple[Axis, Axis]:
 
 def is_log_x(analysis: Analysis) -> bool:
     """Doses span decades, so a preset in the dose has a log axis unless told otherwise."""
-    extras, model = analysis.workspace.extras, analysis.model
-    if extras.log_x or extras.linear_x or not model.preset or model.components:
-        return extras.log_x
-    preset = find_preset(model.preset, model.own_presets)
-    return bool(preset and preset.for_log_x) and plot_space(analysis).x_range[0] >= 0
+    extras = analysis.workspace.extras
+    return extras.log_x or (not extras.linear_x and _x_is_dose(analysis))
+
+
+@cached("drawing", "all_rows_key")
+def _x_is_dose(analysis: Analysis) -> Work[bool]:
+    model = analysis.model
+    preset = find_preset(model.preset, model.own_presets) if model.preset and not model.components else None
+    return done(bool(preset and preset.for_log_x) and plot_space(analysis).x_range[0] >= 0)
 
 
 def _axis(analysis: Analysis, space: PlotSpace, which: str, *, log: bool, zoom: Range | None) -> Axis:

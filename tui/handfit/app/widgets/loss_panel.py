@@ -83,12 +83,16 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
         return np.asarray(np.interp(values, path.values, path.losses, left=np.nan, right=np.nan))
 
     layer = _drawn_once(session, "loss", (path, panel.key), lambda: panel.curve(height))
+    interval = _draw_interval(session, panel, name, *profile) if profile else ""
     panel.shade(layer if room.seven_bit else heavy(layer), Style.GUIDE if fresh else Style.DIM)
     trail = np.array(
         [stop[1][name] for stop in takewhile(lambda stop: stop[0] == name, reversed(session.memory.trail))]
     )
     panel.marks(trail, height(trail), _TRAIL[0], _TRAIL[2])
-    interval = _draw_interval(session, panel, name, *profile) if profile else ""
+    if profile:
+        for end, bracket in zip(intervals(session.analysis).parameters[name].ci95 or (), "[]", strict=False):
+            if end is not None:
+                panel.mark(end, float(np.interp(end, *profile)), bracket, Style.BEST)
     if lowest:
         panel.mark(*lowest, _LOWEST[0], _LOWEST[2])
     panel.mark(here, mine, _YOU[0], _YOU[2])
@@ -107,18 +111,14 @@ def _within_sight(values: Floats, path: Floats) -> Floats:
 
 
 def _draw_interval(session: Session, panel: Panel, name: str, values: Floats, losses: Floats) -> str:
-    """The profile, with the ends of the 95% interval on it. Returns it in words."""
+    """The profile. Returns the 95% interval in words."""
 
     def height(at: Floats) -> Floats:
         return np.asarray(np.interp(at, values, losses, left=np.nan, right=np.nan))
 
     key = session.analysis.fit_key, name, panel.key
     panel.stroke(_drawn_once(session, "profile", key, lambda: panel.curve(height, arrows=False)), Style.BEST)
-    estimate = intervals(session.analysis).parameters[name]
-    for end, bracket in zip(estimate.ci95 or (), "[]", strict=False):
-        if end is not None:
-            panel.mark(end, float(height(np.array([end]))[0]), bracket, Style.KEY)
-    return f"95%: {interval_in_words(estimate)}"
+    return f"95%: {interval_in_words(intervals(session.analysis).parameters[name])}"
 
 
 def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str:
