@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from handfit.app.farewell import farewell
@@ -123,6 +124,24 @@ def test_a_prediction_is_compared_with_what_happened_even_a_day_later(digit, ver
     assert "Choose one" in user.screen  # one Enter too many answers nothing
     user.answer(digit).press("enter")
     assert verdict in learner("quality").press("J").prose
+
+
+def test_the_ladder_marks_the_intervals_that_miss():
+    user = at_step("certainty", 6)
+    misses = 0
+    for number in range(60):
+        random = np.random.RandomState([0, number])
+        x = random.uniform(0, 10, 16)
+        (slope, _), covariance = np.polyfit(x, 5 + x + 4 * random.standard_normal(16), 1, cov=True)
+        misses += abs(slope - 1) > 2.1448 * covariance[0, 0] ** 0.5  # Student's t for 14 degrees of freedom
+    assert user.screen.count("×") == misses + 1 > 1  # one is in the legend
+    assert "done" in heading(user.ask("enter", str(misses)))
+
+
+def test_a_prediction_is_drawn_with_its_range():
+    lines = User("bouncy-ball").ask("p", "60").screen.splitlines()
+    column = next(line.index("◉") for line in lines[2:] if "◉" in line)
+    assert re.search("┬│*◉│*┴", "".join(line.ljust(80)[column] for line in lines))
 
 
 def test_escape_stays_in_the_view_that_a_question_is_about():

@@ -157,6 +157,7 @@ class Explorer:
             learning.leave(session)
             course = None
         session.screen.strip_rows = USUAL_ROWS if course else 0
+        session.screen.is_staged = not session.stage.is_whole
         if course:
             course.advance(partial(play, session))
 

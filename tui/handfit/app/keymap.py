@@ -195,7 +195,7 @@ def is_offered(session: Session, keys: str) -> bool:
     if session.guide is None:
         return True
     command = NAMED.get(keys) or command_for(session, keys.split()[0])
-    return bool(command and command.name != "answer" and command.is_on_stage(session))
+    return bool(command and command.name not in ("answer", "next_step") and command.is_on_stage(session))
 
 
 def active_sets(session: Session) -> Iterator[Commands]:

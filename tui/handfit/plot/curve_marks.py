@@ -12,6 +12,7 @@ from handfit.analysis.results.components import component_curves
 from handfit.analysis.results.conditions import plotted
 from handfit.analysis.results.experiment import true_line_on
 from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.prediction import predict, solutions
 from handfit.analysis.results.unknowns import answer_places
 from handfit.analysis.rows.subset import span
 from handfit.arrays import Floats
@@ -31,6 +32,7 @@ _COMPONENT = Pen.thin(Style.COMPONENT, "#b8860b")
 _GUIDE = Pen.thin(Style.DIM, dashes=":")
 _CONFIDENCE, _PREDICTION = Pen("⢕", Style.BAND), Pen("⠂⠂", Style.BAND, dashes=":", weight=0.6)
 _PREDICTED = Pen("◉", Style.KEY, marker="*", weight=1.8)
+_MOST_RANGES, _RANGE_DOTS = 4, 400
 _OVERHANG = 0.02  # of the axis, by which a curve passes its rows
 _LIMITS_OF_AGREEMENT = 1.96  # standard deviations, after Bland and Altman
 
@@ -183,9 +185,37 @@ def pivot(trace: Trace) -> Iterator[Layer]:
     """The centre of the rows, about which your line turns."""
     model, train, viewpoint = trace.analysis.model, trace.analysis.rows.train, trace.viewpoint
     is_line = model.slope and model.constant and trace.space.mode == "plain"
-    if is_line and viewpoint.hand_model and viewpoint.side == "train":
+    if is_line and viewpoint.hand_model and viewpoint.marks_pivot and viewpoint.side == "train":
         x, y = np.array([[train.means[trace.space.key]], [train.sample.mean]])
         yield Marks(pen=Pen("+", Style.KEY, marker="+"), x=x, y=y)
+
+
+def answer_ranges(trace: Trace) -> Iterator[Layer]:
+    """Of a few answers: a new reading's 95% range, and that of an x. A figure has its bands instead."""
+    analysis, viewpoint, extras = trace.analysis, trace.viewpoint, trace.analysis.workspace.extras
+    if (
+        not trace.best
+        or analysis.binding.several
+        or viewpoint.side != "train"
+        or viewpoint.medium == "figure"
+    ):
+        return
+    if trace.is_behind or len(extras.predict) + len(extras.invert) > _MOST_RANGES:
+        return
+    for x in extras.predict:
+        yield from _range_marks(predict(analysis, x).fitted.pi95, x, "│┴┬")
+    for y in extras.invert:
+        for each in solutions(analysis, y).found:
+            yield from (replace(mark, x=mark.y, y=mark.x) for mark in _range_marks(each.ci95, y, "─├┤"))
+
+
+def _range_marks(ends: tuple[float | None, float | None] | None, x: float, glyphs: str) -> Iterator[Marks]:
+    """Upright. The glyphs are those of its length, its low end and its high end."""
+    low, high = ends or (None, None)
+    if low is not None and high is not None and np.isfinite([low, high]).all():
+        along = np.linspace(low, high, _RANGE_DOTS)
+        for glyph, y in zip(glyphs, (along, along[:1], along[-1:]), strict=True):
+            yield Marks(pen=Pen(glyph, Style.KEY), x=np.full(len(y), x), y=y)
 
 
 def answers(trace: Trace) -> Iterator[Layer]:

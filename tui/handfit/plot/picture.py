@@ -35,6 +35,7 @@ _EVERY_MARK: tuple[Mark, ...] = (
     row_marks.excluded_rows,
     row_marks.flagged,
     curve_marks.pivot,
+    curve_marks.answer_ranges,
     curve_marks.answers,
     captions,
 )

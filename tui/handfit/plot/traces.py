@@ -34,6 +34,7 @@ class Viewpoint:
     shows_best: bool = True
     side: Side = "train"  # whose rows are the points
     marks_test_rows: bool = True
+    marks_pivot: bool = True
     is_alone: bool = False  # only the group that is looked at
     is_sketch: bool = False  # only rows and curves
     has_colours: bool = True  # for series; a view may need them for something else

@@ -17,6 +17,7 @@ from handfit.app.state.history import History
 from handfit.app.state.session import Session
 from handfit.app.state.stage import Stage
 from handfit.errors import HandfitError, InputError
+from handfit.plot.canvas import Style
 from handfit.plot.scales import scene_axes
 from handfit.store.opening import open_source
 
@@ -288,6 +289,9 @@ class Course:
         self.remark = step.remark.filled(self.now())
         self._reached = self._start if step.ask else self._session.workspace
         self.journal.note_done(shown=shown)
+        message = self._session.message
+        if message and message.style == Style.PLAIN and not self.stage.shows("remarks"):
+            self._session.message = None  # the remark says it, and names no key that is withheld
 
 
 def course_of(session: Session) -> Course | None:

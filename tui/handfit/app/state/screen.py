@@ -32,6 +32,7 @@ class Screen:
     height: int = 24
     status_rows: int = 1  # in the last frame
     strip_rows: int = 0  # taken by a lesson
+    is_staged: bool = False  # whether its step says what is on screen
     scroll: int = 0
     last_view: ViewName = "fit"  # where Esc leads from the reading screen
     under_help: ViewName = "fit"
@@ -46,7 +47,7 @@ class Screen:
     @property
     def is_large(self) -> bool:
         """Whether a view has room for the plots of its neighbours too."""
-        return self.width >= 130 and self.height >= 42
+        return self.width >= 130 and self.height >= 42 and not self.is_staged
 
     @property
     def page_rows(self) -> int:

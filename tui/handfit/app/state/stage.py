@@ -25,7 +25,7 @@ PARTS = {
     "yours": "your curve, and its column in the pane",
     "centre": "the + at the point of means",
     **PANE_PARTS,
-    "pile": "the histogram of view 8",
+    "pile": "the histograms of views 2 and 8",
     "remarks": "what a view says under its plots",
 }
 

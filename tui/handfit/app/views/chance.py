@@ -19,6 +19,7 @@ from handfit.errors import InputError
 from handfit.fitting import compare_with_mean
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Glyphs, Style
+from handfit.plot.curves import heavy
 from handfit.plot.histogram import draw_pile, flagged_look, mark_value
 from handfit.plot.panel import LegendEntry, Panel, TooSmall
 from handfit.plot.points import Cloud
@@ -67,7 +68,7 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
     last = len(found) - 1 if len(found) == chance.count and chance.count % 100 else None
     noun = DRAW_NAMES[chance.kind]
     truth = {**found.fit.values, **found.truth}
-    legend: list[LegendEntry] = [("⠒⠒", "true", Style.BOLD) if found.truth else ("⠤⠤", "best", Style.BEST)]
+    legend: list[LegendEntry] = [("⠛⠛", "true", Style.GUIDE) if found.truth else ("⠤⠤", "best", Style.BEST)]
     title = "Your rows" if last is None else f"{noun.capitalize()} {last + 1:,}"
     x, y = scene_axes(analysis, space)
     panel = Panel(canvas, x, replace(y, label="") if canvas.width < 60 else y, title=title, legend=legend)
@@ -80,9 +81,10 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
     if len(found):
         shown = range(len(found))[-_GHOSTS * (2 if session.screen.is_large else 1) :]
         panel.shade(reduce(np.bitwise_or, map(ghost, shown)), Style.DIM)
-    panel.stroke(panel.curve(space.line(lambda variables: found.fit.curve(variables, truth))), legend[0][2])
-    if last is not None:
-        panel.stroke(ghost(last), Style.GUIDE)
+    reference = panel.curve(space.line(lambda variables: found.fit.curve(variables, truth)))
+    if last is not None:  # as in the first view, a sample's best fit is green, and the truth is not
+        panel.stroke(ghost(last), Style.BEST if found.truth else Style.GUIDE)
+    panel.stroke(heavy(reference) if found.truth and not canvas.seven_bit else reference, legend[0][2])
     rows, curve = analysis.rows.train, found.fit.curve
     if len(rows) > KEY_ROWS:
         panel.note(f"{KEY_ROWS:,} of {len(rows):,} rows")

@@ -1,7 +1,9 @@
 """View 1: the scatter with your curve, and the stats pane."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,20 +17,24 @@ from handfit.app.commands.moving import held_axes
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Hint, View
 from handfit.app.state.session import Session
+from handfit.app.state.stage import Stage
 from handfit.app.widgets.explanations import explanation
 from handfit.app.widgets.loss_panel import draw_loss_curve
 from handfit.app.widgets.pane import beside_pane
 from handfit.app.widgets.residual_panel import draw_residuals
+from handfit.arrays import Floats
 from handfit.digits import squared
 from handfit.errors import HandfitError
-from handfit.plot.canvas import Canvas
-from handfit.plot.layers import MissShape, Picture
+from handfit.model import Expression
+from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
+from handfit.plot.layers import Line, MissShape, Pen, Picture
 from handfit.plot.panel import TooSmall
 from handfit.plot.picture import picture_of
 from handfit.plot.scene import SHARED_MARGIN, draw_picture, room_for_residuals
 from handfit.plot.traces import Viewpoint
 
 _AREAS_NAMED = 4
+_CURVE_STYLES = (*SERIES_STYLES[:2], Style.GUIDE, Style.DIM)
 
 
 def draw(session: Session, body: Canvas) -> None:
@@ -72,13 +78,25 @@ def draw_small_fit(session: Session, corner: Canvas) -> None:
 
 
 def _picture(session: Session, misses: MissShape) -> Picture:
+    stage = session.stage
     viewpoint = Viewpoint(
-        hand_model=session.hand_model,
+        hand_model=session.hand_model if stage.shows("yours") else None,
+        marks_pivot=stage.shows("centre"),
         shows_best=session.workspace.look.show_best,
         marks_test_rows=False,
         misses=misses,
     )
-    return picture_of(session.analysis, viewpoint)
+    picture = picture_of(session.analysis, viewpoint)
+    return replace(picture, layers=(*_lesson_curves(stage), *picture.layers))
+
+
+def _lesson_curves(stage: Stage) -> Iterator[Line]:
+    def heights(formula: Expression, x: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(formula.evaluate({"x": x}), x.shape)
+
+    for (name, formula), style in zip(stage.curves, _CURVE_STYLES, strict=False):
+        yield Line(pen=Pen.thin(style), label=name, key=formula.text, function=partial(heights, formula))
 
 
 def status(session: Session) -> str:

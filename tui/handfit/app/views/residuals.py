@@ -21,11 +21,11 @@ commands = Commands()
 def draw(session: Session, body: Canvas) -> None:
     against_fitted = session.workspace.look.against_fitted or plot_space(session.analysis).mode == "predicted"
     room, corner = beside_pane(session, body)
-    bars = max(room.width // 7, 6)
+    bars = max(room.width // 7, 6) if session.stage.shows("pile") else 0
     with suppress(TooSmall, Pending):
         plot = room.region(0, 0, room.width - bars, room.height)
         panel = draw_residuals(session, plot, against_fitted=against_fitted)
-        if panel.cloud:
+        if panel.cloud and bars:
             draw_histogram(
                 room.region(plot.width, panel.top, bars, panel.height), panel.cloud.in_cell.sum(axis=1)
             )

@@ -14,7 +14,7 @@ from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.degree_chart import draw_degree_chart, errors_of, has_degree_chart
-from handfit.app.widgets.pane import hand_figures, pane_scores
+from handfit.app.widgets.pane import hand_figures, pane_scores, shown_scores
 from handfit.app.widgets.pane_layout import Row, draw_row, without_yours
 from handfit.digits import number
 from handfit.errors import InputError
@@ -40,12 +40,14 @@ def draw(session: Session, body: Canvas) -> None:
     fold = session.workspace.look.fold % count if count else None
     shown = whole if fold is None else whole.of(session.workspace, fold)
     assert shown.rows.test is not None
-    if fold is None:
+    top = int(session.stage.shows("equation"))
+    if top and fold is None:
         _draw_parameters(session, body)
-    else:
+    elif top and fold is not None:
         _draw_refit(shown, body, f"Refitted without fold {fold + 1:,} of {count:,}: ")
-    scores_height, half = len(score_rows(whole.objective)), body.width // 2
-    room = body.region(0, 1, body.width, body.height - 1)
+    scores = {field: row for field, row in score_rows(whole.objective).items() if field != "s"}
+    scores_height, half = 1 + len(shown_scores(session, scores)), body.width // 2
+    room = body.region(0, top, body.width, body.height - top)
     if session.screen.is_large and has_degree_chart(whole):
         chart_height = room.height // 3
         with suppress(TooSmall):
@@ -71,7 +73,8 @@ def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
     # In a fold, your curve has no scores, and points that follow it would be taken for the refit's.
     without_hand = is_fold and (shown.binding.several or not session.workspace.hand.values)
     viewpoint = Viewpoint(
-        hand_model=None if without_hand else session.hand_model,
+        hand_model=None if without_hand or not session.stage.shows("yours") else session.hand_model,
+        marks_pivot=session.stage.shows("centre"),
         shows_best=look.show_best or is_fold,
         is_alone=True,
         misses=look.residuals,
@@ -103,7 +106,7 @@ def _unkeyed(picture: Picture) -> Picture:
 
 def _draw_chart(session: Session, canvas: Canvas, by_hand: bool) -> None:
     hand_errors = if_ready(lambda: errors_of(*session.hand_model.train_and_test())) if by_hand else None
-    draw_degree_chart(session.analysis, canvas, hand_errors)
+    draw_degree_chart(session.analysis, canvas, hand_errors, names_best=session.stage.shows("remarks"))
 
 
 def _draw_parameters(session: Session, body: Canvas) -> None:
@@ -133,7 +136,7 @@ def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
     best_title = f"{(BEST if is_twin else BEST_BESIDE_YOURS).glyph} best"
     header = Row(title, hand_title, best_title if show_best else "", is_header=True)
     rows = [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
-    return list(map(without_yours, rows)) if is_twin else rows
+    return list(map(without_yours, rows)) if is_twin or not session.stage.shows("yours") else rows
 
 
 def _fold_scores(session: Session, shown: Analysis, subset: Subset, title: str) -> list[Row]:

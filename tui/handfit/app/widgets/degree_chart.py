@@ -30,7 +30,9 @@ def errors_of(train: Scores | None, test: Scores | None) -> Errors:
     return np.nan if on_train is None else on_train, np.nan if on_test is None else on_test
 
 
-def draw_degree_chart(analysis: Analysis, canvas: Canvas, hand_errors: Errors | None) -> None:
+def draw_degree_chart(
+    analysis: Analysis, canvas: Canvas, hand_errors: Errors | None, *, names_best: bool
+) -> None:
     """The errors of each degree's best fit. Without `hand_errors`, you are at this degree's."""
     degree = analysis.model.degree or 0
     last = max(min(max(degree + 2, _FEWEST_DEGREES), MAX_DEGREE, len(analysis.rows.train) - 2), degree)
@@ -57,7 +59,7 @@ def draw_degree_chart(analysis: Analysis, canvas: Canvas, hand_errors: Errors | 
     panel.marks(np.full(2, degree), here, _YOU[0], _YOU[2])
     if not is_complete:
         panel.note("fitting…")
-    elif np.isfinite(errors[:, 1]).any():
+    elif names_best and np.isfinite(errors[:, 1]).any():
         panel.note(f"{np.nanargmin(errors[:, 1])} tests best")
 
 

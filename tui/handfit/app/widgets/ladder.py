@@ -8,7 +8,7 @@ from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Glyphs, Style, braille
 from handfit.plot.panel import LegendEntry, Panel
 
-_MOST_RUNGS = 60
+_FEWEST_RUNGS = 60  # before they stand further apart
 _MARGIN = 6  # for the ticks of y
 _ERRORS_SHOWN = 6  # either side of the truth, so that the axis holds still
 _TRUTH: LegendEntry = ("⠒⠒", "true", Style.BOLD)
@@ -19,8 +19,8 @@ _MISSES: LegendEntry = ("×", "misses", Style.WARNING)
 def draw_ladder(canvas: Canvas, found: Experiment, name: str, half_widths: Floats) -> None:
     """Of the last samples, a whole number of columns apart."""
     columns = max(canvas.width - _MARGIN - 2, 1)
-    room = min(_MOST_RUNGS, columns)
-    numbers, spacing = np.arange(len(found))[-room:], columns // room
+    spacing = max(columns // _FEWEST_RUNGS, 1)
+    numbers = np.arange(len(found))[-(room := columns // spacing) :]
     estimates, half_widths, truth = found.figures[name][numbers], half_widths[numbers], found.truth[name]
     first, reach = max(len(found) - room, 0) + 0.5, _ERRORS_SHOWN * (found.fit.stderr.get(name) or 0.0)
     panel = Panel(

@@ -69,7 +69,8 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     floor = 0.0 if finite.min() < 0.6 * top else float(finite.min())
     y = Axis(*_held(session, name, floor, top), _loss_name(session))
     lowest = path.lowest if session.workspace.look.show_best and fresh else None
-    profile = if_ready(lambda: profile_curve(session.analysis, name)) if shown_best(session) else None
+    has_profile = shown_best(session) and session.stage.shows("errors")
+    profile = if_ready(lambda: profile_curve(session.analysis, name)) if has_profile else None
     across = path.values if profile is None else np.r_[path.values, _within_sight(profile[0], path.values)]
     x = Axis(*padded(across.min(), across.max(), margin=0.01), name)
     panel = Panel(
