@@ -89,3 +89,8 @@ def test_a_check_names_the_rows_of_the_source_after_a_stack(handfit):
     write("x,a,b", [(x, x + np.sin(x * x) / 9, x + np.cos(x * x) / 9 + 9 * (x == 5)) for x in range(1, 13)])
     checks = handfit("fit d.csv --stack a,b -x x -y value --json").json["checks"]
     assert [each["rows"] for each in checks if each["kind"] == "outlier"] == [[5]]
+
+
+def test_a_mean_of_differences_has_its_limits_of_agreement(handfit):
+    write("a,b", [(10, 9), (20, 17), (30, 25)])  # their mean is 3, and their SD 2
+    assert "-0.92 to 6.92" in handfit("fit d.csv -y 'a - b' -m mean").prose

@@ -47,6 +47,10 @@ def _gist(part: Part, law: _PowerLaw | None) -> Iterator[str]:
         yield f"Each level of {key} is compared with {levels[0]}."
     if law:
         yield f"As a power law: {law.y} = {number(law.factor)}*{law.x}^{number(law.exponent)}"
+    if not analysis.model.variables and analysis.objective == LeastSquares() and (s := analysis.best.noise):
+        y, mean = analysis.binding.response, float(analysis.best.curve({"x": np.zeros(1)})[0])
+        ends = f"{y.show(mean - 1.96 * s)} to {y.show(mean + 1.96 * s)}"
+        yield f"The mean ± 1.96 S is {ends}. For differences, those are the limits of agreement."
     if not analysis.best.df:
         rows = counted(analysis.best.scores.n, "row")
         yield f"With {rows} and as many parameters, no error can be estimated."
