@@ -56,6 +56,8 @@ def draw(session: Session, body: Canvas) -> None:
 
 def _rooms(session: Session, body: Canvas, groups: int) -> tuple[Canvas | None, Canvas | None]:
     """Both where there is room, and otherwise the one that was asked for."""
+    if not session.stage.shows("parameters"):
+        return body, None
     if body.height - groups - 2 >= max(_LEAST_PLOTS, body.height // 2):
         rows = groups + 2
         return body.region(0, 0, body.width, body.height - rows), body.region(
@@ -75,7 +77,7 @@ def _draw_plots(session: Session, room: Canvas, lines: Sequence[GroupLine]) -> L
     selected = analysis.groups.index(analysis.workspace.look.group)
     rows, doubtful = (
         rows_in_view(layout, room.height, selected),
-        frozenset(each.name for each in lines if each.doubts),
+        frozenset(each.name for each in lines if each.doubts and session.stage.shows("checks")),
     )
     drawn = _plots(analysis, (room.width, room.height, room.seven_bit, room.colour), rows, doubtful)
     room.glyphs[:], room.styles[:] = drawn.glyphs, drawn.styles
