@@ -41,7 +41,7 @@ def test_no_name_key_or_place_in_the_menu_is_declared_twice():
 def test_a_view_or_a_mode_takes_only_keys_that_move():
     in_views = Commands.joined(nudging.arrows, *(view.commands for view in VIEWS))
     assert in_views.by_key.keys() <= MOVING_KEYS
-    entering = {"inspecting": {"i"}, "explaining": {"d"}, "zooming": {"z"}, "moving": set()}
+    entering = {"inspecting": {"i"}, "explaining": {"d"}, "zooming": {"z"}, "moving": set(), "steps": set()}
     assert {name: mode.commands.by_key.keys() - MOVING_KEYS for name, mode in MODES.items()} == entering
 
 

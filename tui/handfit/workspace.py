@@ -333,6 +333,7 @@ class Look:
     sort: int | None = None
     descending: bool = False
     test_file: bool = False  # the Data view lists its rows instead
+    as_plate: bool | None = None  # it draws the wells; None does so for grids
 
 
 @dataclass(frozen=True)

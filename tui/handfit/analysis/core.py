@@ -62,6 +62,7 @@ _SAME_FOR_EVERY_GROUP = (
     "all_rows_key",
     "all_fits_key",
     "edited",
+    "unbinned",
     "table",
     "groups",
     "first_binding",

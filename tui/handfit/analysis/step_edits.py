@@ -1,18 +1,22 @@
 """Adding, changing and removing steps, with what goes and what stays. Every front end does it here."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
+from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import numeric_quantity
 from handfit.analysis.steps.bins import count_column
 from handfit.analysis.steps.let import name_of_let
+from handfit.analysis.steps.wording import ListedStep
 from handfit.errors import InputError
 from handfit.fitting import LeastSquares
 from handfit.fitting.objectives import objective_of
+from handfit.model import FormulaError, find_preset
 from handfit.remedies import remedy
 from handfit.text import listing
-from handfit.workspace import BinsStep, StackStep, Workspace
+from handfit.workspace import BinsStep, Grouping, Hand, Setup, StackStep, Workspace
 
 MOST_STEPS = 100  # of one kind
 
@@ -71,3 +75,74 @@ def _checked(analysis: Analysis, workspace: Workspace) -> Workspace:
     analysis.of(workspace).table  # noqa: B018
     is_reshaped = replace(workspace.steps, lets=()) != replace(analysis.workspace.steps, lets=())
     return workspace.dealt_again() if is_reshaped and workspace.setup.split else workspace
+
+
+def without_step(analysis: Analysis, step: ListedStep) -> Workspace:
+    workspace, steps = analysis.workspace, analysis.workspace.steps
+    if step.kind == "bins":
+        return with_bins(analysis, "", "")
+    after = workspace.with_steps(
+        stack=None if step.kind == "stack" else steps.stack,
+        joins=tuple(each for each in steps.joins if (step.kind, step.stored) != ("join", each)),
+        lets=tuple(each for each in steps.lets if (step.kind, step.stored) != ("let", each)),
+    )
+    if refusal(lambda: analysis.table):  # say a map has gone: they must be removable in any order
+        return after
+    try:
+        return _checked(analysis, _without_lost_columns(analysis, after))
+    except InputError as error:
+        reason = error.reason if isinstance(error, FormulaError) else error
+        raise InputError(f"A later step needs this one, so remove that first. Without it: {reason}") from None
+
+
+def following_steps(analysis: Analysis, workspace: Workspace) -> Workspace:
+    """For the explorer: the columns on screen stay chosen, and what named a column that has gone goes too."""
+    if (binding := if_ready(lambda: analysis.binding)) and not workspace.steps.bins:
+        setup = workspace.setup
+        workspace = workspace.with_setup(
+            **{axis: getattr(setup, axis) or each.name for axis, each in binding.chosen.items()}
+        )
+    return (
+        workspace
+        if refusal(lambda: analysis.of(workspace).unbinned)
+        else _without_lost_columns(analysis, workspace)
+    )
+
+
+def _without_lost_columns(analysis: Analysis, workspace: Workspace) -> Workspace:
+    before = if_ready(lambda: analysis.unbinned)
+    names = {each.name for each in analysis.of(workspace).unbinned.columns}
+    if before is None or not (lost := {each.name for each in before.columns} - names):
+        return workspace
+
+    def is_lost(text: str) -> bool:
+        """A formula would quietly take the name of a lost column for a parameter."""
+        if column := before.find(text):
+            return column.name in lost
+        return any(word.strip("`") in lost for word in re.findall(r'"[^"]*"|`[^`]*`|[\w.]+', text))
+
+    def kept(text: str, otherwise: str = "") -> str:
+        return otherwise if is_lost(text) else text
+
+    setup, extras = workspace.setup, workspace.extras
+    made_from = [each for each in before.made_from.get(setup.y, ()) if each in names]
+    objective = LeastSquares() if any(map(is_lost, setup.objective.columns.values())) else setup.objective
+    split = setup.split
+    after = workspace.with_filter(kept(setup.where)).with_setup(
+        x=kept(setup.x),
+        y=kept(setup.y, next(iter(made_from), "")),
+        model=setup.model if find_preset(setup.model) else kept(setup.model, Setup.model),
+        objective=objective,
+        split=None
+        if split and split.kind != "file" and any(map(is_lost, (split.text, split.x, split.y)))
+        else split,
+    )
+    by, columns = (tuple(filter(kept, each)) for each in (setup.grouping.by, setup.grouping.columns))
+    if (by, columns) != (setup.grouping.by, setup.grouping.columns):
+        after = after.with_setup(grouping=Grouping(by, columns if len(columns) > 1 else ())).with_look(
+            group=""
+        )
+    if after.setup.model != setup.model:
+        after = replace(after, hand=Hand()).with_fixed({}).with_grouping(shared=None)
+    after = after.with_extras(label=kept(extras.label), colour=kept(extras.colour))
+    return after if after.setup == setup else after.in_other_units()

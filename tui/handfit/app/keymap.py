@@ -8,6 +8,7 @@ from handfit.app import old_keys
 from handfit.app.commands import (
     best_fit,
     choosing,
+    controls,
     display,
     editing,
     explaining,
@@ -24,6 +25,7 @@ from handfit.app.commands import (
     picking,
     predicting,
     predictors,
+    preparing,
     rereading,
     row_kinds,
     simulating,
@@ -46,6 +48,7 @@ MODES = {
     "moving": moving.MODE,
     "explaining": explaining.MODE,
     "zooming": zooming.MODE,
+    "steps": preparing.MODE,
 }
 
 to_views = Commands()
@@ -131,6 +134,8 @@ EVERYWHERE = (
     exporting.commands,
     editing.commands,
     rereading.commands,
+    preparing.entry,
+    controls.commands,
     explaining.entry,
     moving.entry,
     _finding,

@@ -84,6 +84,10 @@ class Fit:
         )
         return combined(scores, baseline)
 
+    @cached_property
+    def s(self) -> float | None:
+        return self.scores.s(self.free)
+
     def is_own(self, name: str) -> bool:
         """Whether each group has a value of its own, of a parameter or a derived quantity."""
         fits = self.groups.values()

@@ -12,7 +12,7 @@ from handfit.model.constraints import Bound
 from handfit.model.definition import parse_model
 from handfit.model.expression import Expression, parse_expression, parse_number
 from handfit.model.languages import LANGUAGES, latex_text
-from handfit.model.model import Component, Derived, Model
+from handfit.model.model import SCATTER, Component, Derived, Model
 from handfit.model.presets.log_x import refuse_wrong_scale
 from handfit.model.presets.naming import find_preset
 from handfit.model.presets.own import (
@@ -34,6 +34,7 @@ __all__ = [
     "LANGUAGES",
     "MAX_DEGREE",
     "PRESETS",
+    "SCATTER",
     "Bound",
     "Calculation",
     "Component",

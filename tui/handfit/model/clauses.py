@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from handfit.model.calculus import derivative, is_linear
 from handfit.model.constraints import GroupLimits, Inequality, Order, TooEntangled, bounds_from, contradiction
-from handfit.model.model import Derived, Model
+from handfit.model.model import SCATTER, Derived, Model
 from handfit.model.parser import defined_name, parse_clause, parse_definition
 from handfit.model.program import Program
 from handfit.model.source import Source
@@ -90,7 +90,7 @@ class ClauseReader:
         """The model with its clauses."""
         groups = dict.fromkeys(["", *(each.group for each in self._comparisons)])
         common, *own = map(self._limits, groups)
-        derived = [Derived(name, tree) for name, tree in self._derived.items()]
+        derived = [Derived(name, tree, self._uses_scatter(tree)) for name, tree in self._derived.items()]
         return replace(
             self._model,
             clauses=tuple(self._texts),
@@ -114,7 +114,10 @@ class ClauseReader:
         )
 
     def _names_groups(self, tree: Node) -> bool:
-        return not set(parameters_of(tree)) <= set(self._model.parameters)
+        return not set(parameters_of(tree)) <= {*self._model.parameters, SCATTER}
+
+    def _uses_scatter(self, tree: Node) -> bool:
+        return SCATTER in parameters_of(tree) and SCATTER not in self._model.parameters
 
     def _derive(self, name: Token, source: Source, tokens: Sequence[Token]) -> None:
         if name.value in self._model.parameters:
@@ -127,8 +130,12 @@ class ClauseReader:
             mend = "give a derived quantity, or a helper before the model, a name that no column has"
             raise source.error(name, f"{name.value} is a column: {mend}")
         source.refuse_reserved(name)
+        if SCATTER not in (*self._model.variables, *self._model.response.variables):
+            source = replace(source, names={SCATTER: Parameter(SCATTER), **source.names})
         tree = source.arithmetic(parse_definition(source, tokens, groups=True), indicators=True)
         self._refuse_other_names(tree, source, what="a derived quantity")
+        if self._uses_scatter(tree) and self._names_groups(tree):
+            raise source.error(tree, f"a comparison of groups cannot use {SCATTER}: derive it for each group")
         if not parameters_of(tree):
             raise source.error(tree, f"{name.value} uses no parameter: put a helper name before the model")
         self._derived[name.value] = tree
@@ -140,6 +147,8 @@ class ClauseReader:
                 mend = f"{what} takes parameters and numbers only"
                 raise source.error(node, f"{node.key} is a column: {mend}")
             if not isinstance(node, Parameter) or node.name in self._model.parameters:
+                continue
+            if node.name == SCATTER and what == "a derived quantity":
                 continue
             name, bracket, _ = node.name.partition("[")
             if bracket and name in known:

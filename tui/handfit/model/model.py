@@ -42,6 +42,8 @@ from handfit.model.writing import Plain, Template
 
 _PROBES = 32
 
+SCATTER = "S"
+
 
 @dataclass(frozen=True)
 class Component:
@@ -74,6 +76,7 @@ class Derived:
 
     name: str
     tree: Node
+    uses_scatter: bool = False  # then SCATTER stands in the tree as a parameter does
 
 
 @dataclass(frozen=True)

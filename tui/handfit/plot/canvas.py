@@ -42,6 +42,7 @@ class Style(IntEnum):
 
 
 COVERS = 128  # added to a style: a curve or a mark lies behind this glyph
+FILLED = 64  # added to a style: its colour is the cell's background
 SERIES_STYLES = [Style.SERIES + index for index in range(8)]
 RAMP_STYLES = [Style.RAMP + index for index in range(12)]
 

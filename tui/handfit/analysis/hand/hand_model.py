@@ -10,7 +10,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.group_values import values_in
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError
-from handfit.fitting import Curve, Scores, auto_is_direct, score, solve_auto
+from handfit.fitting import Curve, Scores, auto_is_direct, derived_values, score, solve_auto
 from handfit.fitting.parameters import label_of, parameters_for
 from handfit.model import Model, Values
 from handfit.workspace import Hand
@@ -124,6 +124,13 @@ class HandModel:
         if fit is not None:
             return lambda variables: fit.curve(variables, values)
         return lambda variables: model.evaluate(variables, values)
+
+    @property
+    def derived(self) -> dict[str, float]:
+        analysis, model = self.analysis, self.analysis.model
+        needs_s = any(each.uses_scatter for each in model.derived)
+        s = self.scores(analysis.rows.train).s(len(analysis.free)) if needs_s else None
+        return derived_values(model, self.values, s)
 
     def scores(self, subset: Subset) -> Scores:
         if quadratic_loss := self.when_final().analysis.quadratic_loss(subset):

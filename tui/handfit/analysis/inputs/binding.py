@@ -58,7 +58,8 @@ class ColumnNeeded(InputError):
                 f"A fit needs an x and a y, but {found}.",
                 advice
                 or (
-                    f"To count the rows as x, use {remedy('x', ROW)}."
+                    f"To count the rows as x, use {remedy('x', ROW)}. "
+                    f"For a histogram, use {remedy('bins', 'auto')}."
                     if candidates
                     else "Check how the file was read."
                 ),

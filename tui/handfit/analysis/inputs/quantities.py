@@ -227,6 +227,11 @@ def variable_values(table: Table, tree: Node, chosen: Mapping[str, Quantity]) ->
     return variables
 
 
+def columns_in_condition(table: Table, text: str, chosen: Mapping[str, Quantity]) -> list[str]:
+    keys = parse_condition(with_times_quoted(text), vocabulary_of(table, chosen)).variables
+    return [name for each in quantities_for(table, keys, chosen).values() for name in each.columns]
+
+
 def matching_rows(table: Table, text: str, chosen: Mapping[str, Quantity]) -> Mask:
     text = with_times_quoted(text)
     condition = parse_condition(text, vocabulary_of(table, chosen))

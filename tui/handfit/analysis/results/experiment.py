@@ -58,7 +58,7 @@ class Experiment:
             # Only where one parameter carries the whole effect does its size say how well a shuffle fits.
             is_one_effect = fit.linear and len(figures) == 2 and model.constant in figures
             return {**figures, **r2} if is_one_effect else {**r2, **figures}
-        for each in model.derived:
+        for each in (each for each in model.derived if not each.uses_scatter):  # a draw keeps no S
             derived = compute(each.tree, {}, {**fit.values, **values})
             figures[each.name] = np.broadcast_to(derived, len(self))
         return figures

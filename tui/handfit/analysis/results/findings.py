@@ -2,11 +2,16 @@
 
 import re
 
+from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.inputs.quantities import Quantity, columns_in_condition, numeric_quantity
 from handfit.analysis.results.candidates import with_choice
 from handfit.analysis.results.uncertainty import checks, pooling_checks
+from handfit.analysis.steps.prepared import Prepared
+from handfit.analysis.steps.summaries import Summarised
+from handfit.analysis.steps.summary_notes import leaks, summaries_behind, summary_notes
 from handfit.notes import Note, Severity
 from handfit.remedies import remedies_in
 
@@ -57,7 +62,24 @@ def leak_notes(analysis: Analysis) -> list[Note]:
     if rows.test_file and rows.test_file.fingerprint == rows.train.table.fingerprint:
         finding = "The test file is the same as the data, so it tests nothing."
         notes.append(Note("leak", Severity.WARNING, finding))
+    if setup.split and not analysis.workspace.steps.bins:
+        fitted, filtering = _summaries(analysis)
+        notes += leaks(fitted | filtering, rows)
     return notes
+
+
+def _summaries(analysis: Analysis) -> tuple[dict[str, Summarised], dict[str, Summarised]]:
+    """Those behind the numbers that are fitted, and those behind the filter."""
+    bins, table = analysis.workspace.steps.bins, analysis.unbinned
+    columns = numeric_quantity(table, bins.of).columns if bins else analysis.binding.columns
+    return summaries_behind(table, columns), _filtering(analysis, analysis.binding.chosen.get("y"))
+
+
+@cached("choosing rows", "all_rows_key", keep=4)
+def _filtering(analysis: Analysis, y: Quantity | None) -> Work[dict[str, Summarised]]:
+    bins, table, where = analysis.workspace.steps.bins, analysis.unbinned, analysis.setup.where
+    chosen = {"x": numeric_quantity(table, bins.of)} if bins else analysis.binding.chosen
+    return done(summaries_behind(table, columns_in_condition(table, where, chosen) if where else ()))
 
 
 def data_notes(analysis: Analysis, messages: tuple[str, ...] | None = None) -> list[Note]:
@@ -67,9 +89,11 @@ def data_notes(analysis: Analysis, messages: tuple[str, ...] | None = None) -> l
         quoted("reading", each)
         for each in (analysis.table.reading.warnings if messages is None else messages)
     ]
-    notes += analysis.table.notes
+    notes += [*analysis.table.notes, *summary_notes(*_summaries(analysis))]
     if test_file := rows.test_file:
         notes += [quoted("reading", f"{test_file.name}: {each}") for each in test_file.reading.warnings]
+        own = test_file.notes if isinstance(test_file, Prepared) else ()
+        notes += [quoted(each.kind, f"{test_file.name}: {each.text}", each.severity) for each in own]
     if lost := analysis.edited.lost + rows.lost_exclusions:
         finding = "Not applied: {count:#edit} made for rows that have changed or gone."
         notes.append(Note("edits", Severity.WARNING, finding, {"count": lost}))

@@ -1,6 +1,7 @@
 """The step `stack`: columns become rows, with their headers in one column and their cells in another."""
 
 import re
+import shlex
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +12,7 @@ from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.steps.labels import at_rows
 from handfit.analysis.steps.prepared import Prepared
 from handfit.analysis.steps.size import check_size
-from handfit.data import Column, ReadOptions, Table, in_units_of
+from handfit.data import Column, ReadOptions, Table, alike_columns, in_units_of
 from handfit.data.columns.body import Body
 from handfit.data.notes import Notes
 from handfit.data.spelling.cells import MISSING, kind_of
@@ -49,6 +50,19 @@ def columns_in_short(table: Table, columns: Sequence[Column]) -> str:
         if len(names) > 2 and [each.name for each in stacked_columns(table, span)] == names:
             return span
     return ",".join(name if re.fullmatch(r"\w+", name) else f"`{name}`" for name in names)
+
+
+def suggested_step(table: Prepared) -> str:
+    """For a table whose x and y are yet to be chosen."""
+    if table.reading.is_plate:
+        return "" if table.has_steps else f"To say what each well holds, attach a map with {remedy('join')}."
+    alike = [] if table.stacked else alike_columns(table)
+    if not alike:
+        return ""
+    span = f"{alike[0].name} to {alike[-1].name}"
+    return (
+        f"To make one column of {span}, use {remedy('stack', shlex.quote(columns_in_short(table, alike)))}."
+    )
 
 
 def stacked_columns(table: Table, text: str, reserved: Collection[str] = ()) -> list[Column]:

@@ -10,7 +10,7 @@ from handfit.analysis.inputs.user_edits import Edited, apply_edits
 from handfit.analysis.steps.bins import binned
 from handfit.analysis.steps.join import joined
 from handfit.analysis.steps.let import with_let
-from handfit.analysis.steps.long_form import stacked
+from handfit.analysis.steps.long_form import stacked, suggested_step
 from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Floats
 from handfit.data import ReadOptions, Table, in_units_of
@@ -33,7 +33,9 @@ def reshaped(edited: Edited, steps: Steps, options: ReadOptions, progress: Progr
     table = Prepared.of(edited)
     for step in _reshaping(steps, options, progress):
         table = step(table)
-    return table
+    return replace(
+        table, reading=replace(table.reading, advice=table.reading.advice or suggested_step(table))
+    )
 
 
 def with_lets(table: Prepared, lets: Sequence[str]) -> Prepared:

@@ -39,6 +39,10 @@ class Prepared(Table):
         return replace(self, columns=tuple(columns), notes=(*self.notes, *notes))
 
     @property
+    def has_steps(self) -> bool:
+        return self.columns is not self.edited.table.columns
+
+    @property
     def next_position(self) -> int:
         """A new column takes none that the source has, so `-y 3` means the same with any steps."""
         return max((each.position for each in (*self.edited.table.columns, *self.columns)), default=0) + 1

@@ -7,6 +7,7 @@ from handfit.analysis.changes import with_column
 from handfit.analysis.inputs.binding import ColumnNeeded, toss_up_in_words
 from handfit.analysis.inputs.quantities import ROW, equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
+from handfit.analysis.steps.long_form import suggested_step
 from handfit.app.commands.grouping import choose_several_y, named_y
 from handfit.app.commands.predictors import tick_predictors
 from handfit.app.declarations import Commands
@@ -85,6 +86,8 @@ def choose_column(session: Session, axis: str) -> None:
     example = quote(now if now and table.find(now) else likely or "name")
     hint = f"Type to filter, or type an expression such as log({example})."
     hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""
+    if binding is None and (step := suggested_step(table)):
+        hint = f"{hint} {step}"
     session.ask(
         Prompt(
             f"Column for {axis}",
@@ -135,8 +138,10 @@ def about_column(column: Column) -> str:
     remedy="where",
 )
 def choose_filter(session: Session) -> None:
-    table, now = session.analysis.table, session.workspace.setup.where
+    table, now = session.analysis.unbinned, session.workspace.setup.where
     chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
+    if bins := session.workspace.steps.bins:
+        chosen = {"x": numeric_quantity(table, bins.of)}
 
     def preview(text: str) -> str:
         if len(table) > CHANGE_ROWS:

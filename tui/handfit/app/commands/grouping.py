@@ -7,12 +7,14 @@ import numpy as np
 from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.changes import with_groups_by, with_several_y
 from handfit.analysis.inputs.binding import columns_named
+from handfit.analysis.inputs.quantities import matching_rows
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.results.uncertainty import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS
 from handfit.app.declarations import Commands, Hint
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
+from handfit.arrays import Mask
 from handfit.data import Column
 from handfit.errors import InputError
 from handfit.model import quote
@@ -41,11 +43,12 @@ def _grouped_by(session: Session) -> str:
 )
 def choose_groups(session: Session) -> None:
     analysis = session.analysis
-    table, grouping, binding = analysis.table, analysis.setup.grouping, if_ready(lambda: analysis.binding)
+    table, grouping, binding = analysis.unbinned, analysis.setup.grouping, if_ready(lambda: analysis.binding)
     session.require_table()
     axes = {name for each in (binding.chosen.values() if binding else ()) for name in each.columns}
     stack = set(analysis.by) - set(grouping.by)
-    counts = {each.name: _levels(each) for each in table.columns if each.name not in axes | stack}
+    kept = _kept_rows(session)
+    counts = {each.name: _levels(each, kept) for each in table.columns if each.name not in axes | stack}
     likely = [name for name, count in counts.items() if 1 < count <= min(len(table) // 2, MOST_GROUPS)]
     likely.sort(key=lambda name: table.column(name).kind != "text")
     choices = [
@@ -80,8 +83,19 @@ def choose_groups(session: Session) -> None:
     session.ask(Prompt("Groups", submit, choices=choices, hint=hint))
 
 
-def _levels(column: Column) -> int:
-    return len(column.levels) if column.kind == "text" else len(np.unique(column.values[:CHANGE_ROWS]))
+def _kept_rows(session: Session) -> Mask | None:
+    """A label that the filter leaves no row makes no group."""
+    analysis, where = session.analysis, session.workspace.setup.where
+    if not where or analysis.large:
+        return None
+    return if_ready(lambda: matching_rows(analysis.unbinned, where, analysis.binding.chosen))
+
+
+def _levels(column: Column, rows: Mask | None = None) -> int:
+    if column.kind == "text" and rows is None:
+        return len(column.levels)
+    values = column.values[:CHANGE_ROWS] if rows is None else column.values[rows]
+    return len(np.unique(values[np.isfinite(values)] if column.kind == "text" else values))
 
 
 def _x_columns(session: Session) -> list[str]:

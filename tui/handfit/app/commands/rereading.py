@@ -32,6 +32,16 @@ def ask_what_is_missing(session: Session) -> None:
         ask_option(session, ways_out[0], str(reason))
     elif isinstance(reason, ColumnNeeded) and ways_out:
         ask_option(session, ways_out[0], session.table.reading.advice)
+    elif (
+        isinstance(reason, ColumnNeeded)
+        and session.table.reading.is_plate
+        and not session.workspace.steps.joins
+    ):
+        session.go_to("data")  # a plate has no x until it has a map
+        session.look(column=1)
+        session.say(
+            f"{session.table.reading.summary}. {remedy('join')} attaches a map of what each well holds."
+        )
     elif reason:
         ask_for_missing_column(session)
     elif source.kind in ("file", "piped") and not session.document.saved_as:
@@ -59,6 +69,7 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
             choices=choices,
             text=getattr(source.options, option.field),
             hint=spelled(why, as_answer) or option.help,
+            current="yes" if why and not option.metavar else None,
             examples=True,
         )
     )
@@ -115,9 +126,8 @@ def _take(session: Session, source: Source, table: Table) -> None:
             f"{each.name} is now in {each.unit}: your values start again. Check any number in a condition."
             for each in retimed
         ]
-        if not session.prompt and (
-            warnings := warnings + [each.text for each in data_notes(session.analysis)]
-        ):
+        is_waiting = session.prompt or isinstance(refusal(lambda: session.analysis.binding), ColumnNeeded)
+        if not is_waiting and (warnings := warnings + [each.text for each in data_notes(session.analysis)]):
             session.warn(f"{table.reading.summary}. {' '.join(warnings)}")
 
     session.soon(follow_up)
@@ -173,6 +183,24 @@ def toggle_follow(session: Session) -> None:
         if followed.follow
         else f"No longer following. {remedy('reload')} reloads."
     )
+
+
+@commands.add(
+    "read_plate",
+    "Read grids as a plate",
+    menu="pw",
+    words="wells microplate reader 96 384",
+    value=on_or_off(lambda session: session.workspace.source.options.plate == "yes"),
+    needs=Session.require_table,
+    remedy="plate",
+    in_lessons=False,
+)
+def read_plate(session: Session) -> None:
+    source = session.workspace.source
+    if source.kind not in ("file", "piped"):
+        raise InputError("These rows are not from a file.")
+    plate = "no" if source.options.plate == "yes" else "yes"
+    reread(session, replace(source, options=replace(source.options, plate=plate)))
 
 
 def _require_tables(session: Session) -> None:

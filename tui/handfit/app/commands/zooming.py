@@ -47,6 +47,8 @@ def fit_in_view(session: Session) -> None:
     """By x wherever that narrows the rows, since a choice of rows by y biases the fit."""
     analysis, look = session.analysis, session.workspace.look
     space = plot_space(analysis)
+    if analysis.workspace.steps.bins:
+        raise InputError(f"A filter would only empty some bins. Choose their range with {remedy('bins')}.")
     if space.points_move or space.x is None or space.levels:
         raise InputError("This plot's x is not a column of numbers. Press / to filter the rows.")
     by_x = _narrowing(space.x, look.zoom_x, space.x_range)

@@ -65,7 +65,7 @@ def _score(analysis: Analysis, scores: Scores | None, name: str) -> float | None
 
 def _yours(now: Moment, name: str) -> float | None:
     hand, analysis = now.hand, now.analysis
-    if name in (values := {**hand.values, **derived_values(analysis.model, hand.values)}):
+    if name in (values := {**hand.values, **hand.derived}):
         return values[name]
     rows = analysis.rows.test if name.startswith("test_") else analysis.rows.train
     return _score(analysis, hand.scores(rows) if rows else None, name.removeprefix("test_"))
@@ -73,7 +73,7 @@ def _yours(now: Moment, name: str) -> float | None:
 
 def _best(now: Moment, name: str) -> float | None:
     analysis, fit = now.analysis, now.analysis.best
-    if name in (values := {**fit.values, **derived_values(fit.model, fit.values)}):
+    if name in (values := {**fit.values, **derived_values(fit.model, fit.values, analysis.part.s)}):
         return values[name]
     scores = best_test_scores(analysis) if name.startswith("test_") else fit.scores
     return _score(analysis, scores, name.removeprefix("test_"))

@@ -11,7 +11,7 @@ from handfit.workspace import ViewName
 
 T = TypeVar("T")
 
-ModeName = Literal["inspecting", "moving", "explaining", "zooming"]
+ModeName = Literal["inspecting", "moving", "explaining", "zooming", "steps"]
 
 _ROWS_AROUND_PLOT = 7
 _LESSON_PLOT_ROWS = 17
@@ -34,6 +34,7 @@ class Screen:
     strip_rows: int = 0  # taken by a lesson
     is_staged: bool = False  # whether its step says what is on screen
     scroll: int = 0
+    step: int = 0  # the cursor in the list of steps
     last_view: ViewName = "fit"  # where Esc leads from the reading screen
     under_help: ViewName = "fit"
     # For each set of rows, the last loss shown and an arrow for the way it went.

@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style as RichStyle
 from textual.strip import Strip
 
-from handfit.plot.canvas import COVERS, SPACE, WIDE_TAIL, Canvas, Style, Styles, text_of
+from handfit.plot.canvas import COVERS, FILLED, SPACE, WIDE_TAIL, Canvas, Style, Styles, text_of
 
 # The terminal's own colours, so that they suit a light or a dark one. Yellow and white suit only one.
 _LOOKS = {
@@ -58,6 +58,8 @@ Palette = Literal[0, 16, 256]  # how many colours the terminal has
 def _rich(style: int, palette: Palette) -> RichStyle:
     if style & COVERS:
         return _rich(style - COVERS, palette) + RichStyle(underline=True)
+    if style & FILLED:
+        return _rich(style - FILLED, palette) + RichStyle(reverse=True)
     name = _SERIES[palette or 16][style - Style.SERIES] if style >= Style.SERIES else _LOOKS[Style(style)]
     return RichStyle.parse(name) if palette else RichStyle.parse(name).without_color
 
@@ -98,7 +100,9 @@ def difference(old: Canvas, new: Canvas, palette: Palette) -> str:
             sent.append(f"\x1b[{row + 1};{column + 1}H")
         elif gap := column - at_column:
             sent.append("\x1b[C" if gap == 1 else f"\x1b[{gap}C")
-        if style != pen and (glyph != SPACE or Style.SELECTED in (pen, style) or pen & COVERS):
+        if style != pen and (
+            glyph != SPACE or Style.SELECTED in (pen, style) or (pen | style) & (COVERS | FILLED)
+        ):
             sent.append(_switch(pen := style, palette))
         sent.append(chr(glyph))
         at_row, at_column, in_doubt = row, column + 1, False
@@ -108,7 +112,6 @@ def difference(old: Canvas, new: Canvas, palette: Palette) -> str:
 
 
 def _visible_styles(canvas: Canvas) -> Styles:
-    """Spaces count as plain, unless they are selected: only reverse video shows on them."""
-    return np.asarray(
-        canvas.styles * ((canvas.glyphs != SPACE) | (canvas.styles == Style.SELECTED)), dtype=np.uint8
-    )
+    """Spaces count as plain, unless they are selected or filled: only reverse video shows on them."""
+    is_reversed = (canvas.styles == Style.SELECTED) | (canvas.styles & FILLED > 0)
+    return np.asarray(canvas.styles * ((canvas.glyphs != SPACE) | is_reversed), dtype=np.uint8)

@@ -1,17 +1,23 @@
 """View 6: the rows, with your curve's ŷ and residual, to sort, exclude and correct."""
 
+import math
 from functools import partial
 
 import numpy as np
 
-from handfit.analysis.cache import if_ready
+from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.results.ordering import by_column
 from handfit.analysis.rows.listing import row_label
-from handfit.app.commands import editing
-from handfit.app.declarations import Commands, Hint, View, in_view
+from handfit.analysis.steps.wells import PlateRows, well_column
+from handfit.analysis.steps.wording import listed_steps
+from handfit.app.commands import editing, preparing
+from handfit.app.declarations import Commands, Hint, View, in_view, on_or_off
 from handfit.app.state.session import Session
-from handfit.app.widgets.grid import cursor_cell, draw_grid, listed_table, row_order, test_table
+from handfit.app.widgets.grid import ADDED, cursor_cell, draw_grid, listed_table, row_order, test_table
+from handfit.app.widgets.plate import draw_plate, shown_plate
+from handfit.app.widgets.step_list import draw_steps
 from handfit.errors import InputError
+from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
 
 commands = Commands()
@@ -31,7 +37,49 @@ def enter(session: Session) -> None:
         session.look(column=max(fitted, default=0))
 
 
+def draw(session: Session, body: Canvas) -> None:
+    top = draw_steps(session, body)
+    below = body.region(0, top, body.width, body.height - top)
+    if top and (reason := refusal(lambda: session.analysis.table)):  # the step to mend stays in sight
+        for line, text in enumerate(below.wrap(str(reason), below.width - 2), 1):
+            below.put(1, line, text, Style.WARNING)
+    elif plate := shown_plate(session):
+        draw_plate(session, below, plate)
+    else:
+        draw_grid(session, below)
+
+
 def _move(session: Session, rows: int = 0, pages: int = 0, columns: int = 0) -> None:
+    """Up from the first row leads into the steps."""
+    has_steps = bool(listed_steps(session.workspace.steps))
+    if rows == -1 and has_steps and (refusal(lambda: session.analysis.table) or _is_at_top(session)):
+        preparing.enter_list(session)
+    elif plate := shown_plate(session):
+        _move_on_plate(session, plate, rows, pages, columns)
+    else:
+        _move_in_table(session, rows, pages, columns)
+
+
+def _is_at_top(session: Session) -> bool:
+    row = cursor_cell(session)[0]
+    if plate := shown_plate(session):
+        return plate.place_of(row)[0][0] == min(plate.places)[0]
+    return not (order.places[row] if (order := row_order(session)) else row)
+
+
+def _move_on_plate(session: Session, plate: PlateRows, rows: int, pages: int, columns: int) -> None:
+    """To the nearest well that way."""
+    here, page = plate.place_of(cursor_cell(session)[0])
+    wells = plate.page(min(max(page + pages, 0), plate.pages - 1))
+    ahead = [each for each in wells if (each[0] - here[0]) * rows + (each[1] - here[1]) * columns > 0]
+    if abs(rows) == _FAR:
+        well = max(wells) if rows > 0 else min(wells)
+    else:
+        well = min(ahead or wells, key=lambda each: (math.dist(each, here), each))
+    session.look(row=wells[well])
+
+
+def _move_in_table(session: Session, rows: int, pages: int, columns: int) -> None:
     (row, column), order = cursor_cell(session), row_order(session)
     by = rows + pages * session.screen.page_rows
     session.look(row=order.step(row, by) if order else row + by, column=column + columns)
@@ -54,6 +102,36 @@ commands.moves(
 commands.moves(
     "To the first or the last row", {"home": partial(_move, rows=-_FAR), "end": partial(_move, rows=_FAR)}
 )
+
+
+def _next_column(session: Session, by: int) -> None:
+    count = len(listed_table(session).columns) + len(ADDED)
+    session.look(column=(cursor_cell(session)[1] + by) % count)
+
+
+commands.moves(
+    "Another column",
+    {"tab": partial(_next_column, by=1), "shift+tab": partial(_next_column, by=-1)},
+)
+
+
+def _require_wells(session: Session) -> None:
+    if well_column(session.analysis.table) is None:
+        raise InputError(f"No column holds wells such as A1. {remedy('read_plate')} reads grids.")
+
+
+@commands.add(
+    "plate_view",
+    "Draw the wells as a plate",
+    menu="pv",
+    words="heatmap shade edge effect layout table",
+    value=on_or_off(shown_plate),
+    needs=_require_wells,
+)
+def switch_plate(session: Session) -> None:
+    session.look(as_plate=session.workspace.look.view != "data" or not shown_plate(session))
+    session.go_to("data")
+
 
 _require_cursor = in_view("data", "It needs the cursor of view 6.")
 
@@ -117,19 +195,36 @@ def status(session: Session) -> str:
     where = (
         f"{row_label(table, session.workspace.extras.label, row)}, {f'line {line}' if line else 'typed in'}"
     )
+    if session.workspace.steps.bins:
+        where = f"Bin {row + 1}"
     if column >= len(table.columns):
         return f"{where}. ŷ and the residual are those of your curve."
-    label, cell = table.columns[column].label, table.columns[column].text(row) or "missing"
+    label, cell = (
+        table.columns[column].label,
+        table.columns[column].text(row) or table.columns[column].unreadable.get(row, "missing"),
+    )
     return f"{where}. Column {column + 1} of {len(table.columns)}, {label}: {cell}"
 
 
 def footer(session: Session) -> list[Hint]:
     if listed_table(session) is not session.analysis.table:
         return [("test_rows", "your own table"), ("up down", "row"), ("1", "fit")]
+    steps = [("steps", "steps")] if listed_steps(session.workspace.steps) else []
+    if plate := shown_plate(session):
+        pages = [("pagedown", "next page")] if plate.pages > 1 else []
+        return [
+            ("tab", "shade by"),
+            *pages,
+            ("delete", "exclude"),
+            ("plate_view", "table"),
+            *steps,
+            ("enter", "correct"),
+        ]
     return [
         ("delete", "exclude"),
         ("enter", "correct"),
         *([("test_rows", "test file")] if test_table(session) else []),
+        *steps,
         ("sort_rows", "sort"),
         ("filter", "filter"),
         ("undo", "undo"),
@@ -143,7 +238,7 @@ VIEW = View(
     title="Data",
     about="the table of rows",
     words="spreadsheet edit correct cell",
-    draw=draw_grid,
+    draw=draw,
     footer=footer,
     commands=commands,
     enter=enter,

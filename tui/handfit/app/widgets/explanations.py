@@ -14,7 +14,7 @@ from handfit.app.state.session import Session
 from handfit.app.widgets.pane import CHECKS, ERROR, GAUGE, SPAN, hand_figures, shown_best, shows_gauge
 from handfit.app.widgets.spread import is_symmetric, spread
 from handfit.digits import digits_to_show, number, percent, rung_near, squared
-from handfit.fitting import Curve, GroupFit, Scores, derived_values
+from handfit.fitting import Curve, GroupFit, Scores
 from handfit.model import Derived, Expression
 from handfit.plot.canvas import Style
 from handfit.plot.layers import Layer, Line, Marks, MissShape, Pen
@@ -121,7 +121,7 @@ def _parameter(session: Session, name: str) -> Explanation:
 
 
 def _derived(session: Session, derived: Derived) -> Explanation:
-    value = derived_values(session.analysis.model, session.hand_model.values)[derived.name]
+    value = session.hand_model.derived[derived.name]
     return Explanation(
         f"{derived.name} is {number(value)}. It is not fitted, but worked out from the parameters, and so "
         f"follows as you nudge them: {Expression(derived.tree).text}"

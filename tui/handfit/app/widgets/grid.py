@@ -9,7 +9,7 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.results.ordering import USE, RowOrder, by_column
 from handfit.analysis.results.uncertainty import checks
-from handfit.analysis.rows.listing import list_groups, list_rows
+from handfit.analysis.rows.listing import Listing, list_groups, list_rows
 from handfit.analysis.steps.prepared import row_numbers
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_scroll_bar
@@ -20,7 +20,7 @@ from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
 
-_ADDED = ("ŷ", "residual", "set")
+ADDED = ("ŷ", "residual", "set")
 _ADDED_WIDTH = 10  # at least
 _WIDEST = 24
 _MOST_NAMED = 12
@@ -101,9 +101,7 @@ def _draw_cells(session: Session, body: Canvas) -> range:
         put_column(index, x + 2, width, table.columns[index].name, cells, table.columns[index].kind == "text")
         x += width + 2
     x = min(x + 2, right)
-    for index, (title, cells, width) in enumerate(
-        zip(_ADDED, added, widths, strict=True), len(table.columns)
-    ):
+    for index, (title, cells, width) in enumerate(zip(ADDED, added, widths, strict=True), len(table.columns)):
         put_column(index, x, width, title, cells, left=False)
         x += width + 1
     draw_scroll_bar(body.region(0, 1, body.width, height), places, len(table))
@@ -148,8 +146,11 @@ def _columns_in_sight(
     for index in range(first, len(columns)):
         cells = [columns[index].text(row) or columns[index].unreadable.get(row, "") for row in rows.tolist()]
         if columns[index].kind == "number":  # a number cut short would lose its exponent
+            digits = 5 if columns[index].name in session.analysis.unbinned.made_from else 9
             cells = [
-                cell if len(cell) <= 14 else number(columns[index].values[row], 9)
+                cell
+                if len(cell) <= digits + 5 or np.isnan(columns[index].values[row])
+                else number(columns[index].values[row], digits)
                 for cell, row in zip(cells, rows, strict=True)
             ]
             if max(map(len, aligned := _aligned(cells)), default=0) < min(_WIDEST, room - 2):
@@ -169,17 +170,22 @@ def _columns_in_sight(
     return shown
 
 
-def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
+def row_results(session: Session, rows: Ints) -> Listing:
+    """What your curve makes of these rows. It is blank while there is nothing to fit."""
     if (used := if_ready(lambda: session.analysis.rows)) is None:
-        return [[""] * len(rows)] * len(_ADDED)
+        return Listing(nothing := np.full(len(rows), np.nan), nothing, nothing, [""] * len(rows))
     analysis, of_test_file = session.analysis, listed_table(session) is not session.analysis.table
-    if analysis.is_grouped:
-        # As one result: a screen may show more groups than the cache keeps auto parameters for.
-        curves = if_ready(lambda: hand_curves(analysis)) or {}
-        groups = [each for each in analysis.groups if each.y == analysis.group.y]
-        listing = list_groups(groups, rows, curves.get, of_test_file)[0]
-    else:
-        listing = list_rows(used, rows, if_ready(lambda: session.hand_model.when_final().curve), of_test_file)
+    if not analysis.is_grouped:
+        return list_rows(used, rows, if_ready(lambda: session.hand_model.when_final().curve), of_test_file)
+    # As one result: a screen may show more groups than the cache keeps auto parameters for.
+    curves = if_ready(lambda: hand_curves(analysis)) or {}
+    groups = [each for each in analysis.groups if each.y == analysis.group.y]
+    return list_groups(groups, rows, curves.get, of_test_file)[0]
+
+
+def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
+    analysis, listing = session.analysis, row_results(session, rows)
+    of_test_file = listed_table(session) is not analysis.table
 
     def figures(values: Floats) -> list[str]:
         return _aligned([number(value) if np.isfinite(value) else "" for value in values.tolist()])
@@ -197,7 +203,7 @@ def _added_cells(session: Session, rows: Ints) -> list[list[str]]:
 def cursor_cell(session: Session) -> tuple[int, int]:
     table, look = listed_table(session), session.workspace.look
     return max(min(look.row, len(table) - 1), 0), max(
-        min(look.column, len(table.columns) + len(_ADDED) - 1), 0
+        min(look.column, len(table.columns) + len(ADDED) - 1), 0
     )
 
 
@@ -207,7 +213,7 @@ def row_order(session: Session) -> RowOrder | None:
         look.sort is None
         or table is not session.analysis.table
         or not len(table)
-        or not 0 <= look.sort < len(table.columns) + len(_ADDED)
+        or not 0 <= look.sort < len(table.columns) + len(ADDED)
     ):
         return None
     sort = look.sort

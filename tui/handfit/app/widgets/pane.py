@@ -306,9 +306,9 @@ def _derived_rows(session: Session, best: GroupFit | None, fold: FoldedSum | Non
     model = session.analysis.model
     if not model.derived:
         return []
-    values = if_ready(lambda: derived_values(model, session.hand_model.values))
+    values = if_ready(lambda: session.hand_model.derived)
     found = if_ready(lambda: intervals(session.analysis).derived) if best else None
-    at_best = derived_values(model, best.values) if best else None
+    at_best = derived_values(model, best.values, session.analysis.part.s) if best else None
     asked = " ".join(model.clauses[model.preset_clauses :])
     rows = []
     for name in (each.name for each in model.derived):

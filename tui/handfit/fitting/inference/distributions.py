@@ -29,6 +29,12 @@ def chi2_p(chi2: float, df: float) -> float:
     return float(special.chdtrc(df, chi2))
 
 
+def chi2_quantiles_95(df: int) -> tuple[float, float]:
+    from scipy import special
+
+    return float(special.chdtri(df, 0.975)), float(special.chdtri(df, 0.025))
+
+
 def beta_below(share: float, mean: float, variance: float) -> float:
     """The chance of a lesser value under the beta distribution with these moments."""
     from scipy import special

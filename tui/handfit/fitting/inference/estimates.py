@@ -14,9 +14,9 @@ from handfit.fitting.inference.quantities import sensitivity, value_and_slopes
 from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.sample import SUBJECT, Sample, length, spread_about
 from handfit.fitting.scores import finite, square
-from handfit.model import Model, Values, Variables
+from handfit.model import SCATTER, Derived, Model, Values, Variables
 from handfit.model.program import compute, row_count
-from handfit.model.tree import ZERO
+from handfit.model.tree import ZERO, Node, with_values
 
 Profiles = Mapping[str, Interval | None]
 
@@ -45,11 +45,13 @@ def estimates(fit: GroupFit, profiles: Profiles | None = None) -> dict[str, Esti
 
 
 @np.errstate(all="ignore")
-def derived_estimates(fit: GroupFit, profiles: Profiles | None = None) -> dict[str, Estimate]:
+def derived_estimates(
+    fit: GroupFit, s: float | None, profiles: Profiles | None = None
+) -> dict[str, Estimate]:
     """Their errors are by the delta method."""
     found = {}
     for each in fit.model.derived:
-        value, slopes = value_and_slopes(each.tree, fit.values)
+        value, slopes = value_and_slopes(with_s_held(each, s), fit.values)
         names, spread = set(slopes), length(sensitivity(fit, slopes))
         if not names & set(fit.free):
             found[each.name] = Estimate(value, None, None, fixed=True)
@@ -62,8 +64,17 @@ def derived_estimates(fit: GroupFit, profiles: Profiles | None = None) -> dict[s
     return found
 
 
-def derived_values(model: Model, values: Values) -> dict[str, float]:
-    return {each.name: float(compute(each.tree, {}, values)) for each in model.derived}
+def with_s_held(derived: Derived, s: float | None) -> Node:
+    return (
+        with_values(derived.tree, {SCATTER: math.nan if s is None else s})
+        if derived.uses_scatter
+        else derived.tree
+    )
+
+
+def derived_values(model: Model, values: Values, s: float | None = None) -> dict[str, float]:
+    """`s` is the scatter about the curve that has these values."""
+    return {each.name: float(compute(with_s_held(each, s), {}, values)) for each in model.derived}
 
 
 def _estimate(fit: GroupFit, name: str, profiles: Profiles) -> Estimate:

@@ -10,7 +10,8 @@ from handfit.arrays import Floats
 from handfit.fitting.descent import batch_of
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
-from handfit.fitting.inference.estimates import Estimate, derived_estimates, estimates
+from handfit.fitting.inference.derived_from_s import with_error_of_s
+from handfit.fitting.inference.estimates import Estimate, derived_estimates, estimates, with_s_held
 from handfit.fitting.inference.profiles import profiles
 from handfit.fitting.inference.quantities import Argument, ParameterFunction, sensitivity, value_and_slopes
 from handfit.fitting.inference.tracing import Interval, Target
@@ -58,12 +59,15 @@ def intervals(
     """Of every parameter and derived quantity, and of `contrasts` as `contrast_trees` gives them."""
     wanted: dict[tuple[str | None, str], Target] = {}  # by group and name; what is common to all has no group
     own_names = (
-        {name: fit.is_own(name) for each in fit.groups.values() for name in _trees(each)}
+        {name: fit.is_own(name) for each in fit.groups.values() for name in _trees(each, None)}
         if fit.shared
         else {}
     )
+    scatter = {group: (part.s, part.df) for part in fit.parts for group in part.groups}
     for block, (group, each) in enumerate(fit.groups.items()):
-        for name, target in _targets(problem.groups[group], each, block, is_alone=not fit.shared):
+        for name, target in _targets(
+            problem.groups[group], each, block, scatter[group][0], is_alone=not fit.shared
+        ):
             wanted.setdefault((group if own_names.get(name, True) else None, name), target)
     compared = {name: _contrast(fit, tree) for name, tree in (contrasts or {}).items()}
     wanted |= {(None, name): target for name, (_, target) in compared.items() if target}
@@ -76,7 +80,12 @@ def intervals(
 
     def of_group(group: str, own: GroupFit) -> GroupIntervals:
         ends = found[None] | found.get(group, {})
-        return GroupIntervals(estimates(own, ends), derived_estimates(own, ends), bool(ends))
+        s, df = scatter[group]
+        derived = derived_estimates(own, s, ends)
+        for each in own.model.derived:
+            if each.uses_scatter and s:
+                derived[each.name] = with_error_of_s(derived[each.name], each, own.values, s, df)
+        return GroupIntervals(estimates(own, ends), derived, bool(ends))
 
     return Intervals(
         {group: of_group(group, each) for group, each in fit.groups.items()},
@@ -84,9 +93,9 @@ def intervals(
     )
 
 
-def _trees(fit: GroupFit) -> dict[str, Node]:
+def _trees(fit: GroupFit, s: float | None) -> dict[str, Node]:
     """All that has an interval: the free parameters and the derived quantities."""
-    derived = {each.name: with_values(each.tree, fit.design.fixed) for each in fit.model.derived}
+    derived = {each.name: with_values(with_s_held(each, s), fit.design.fixed) for each in fit.model.derived}
     return {name: Parameter(name) for name in fit.free} | derived
 
 
@@ -95,14 +104,14 @@ def _has_noise(fit: GroupFit) -> bool:
 
 
 def _targets(
-    problem: GroupProblem, fit: GroupFit, block: int, *, is_alone: bool
+    problem: GroupProblem, fit: GroupFit, block: int, s: float | None, *, is_alone: bool
 ) -> Iterator[tuple[str, Target]]:
     """The quantities whose interval is not simply so many standard errors each way."""
     is_paraboloid = fit.has_quadratic_loss and not problem.constraints
     if not fit.noise or not _has_noise(fit) or (is_paraboloid and not fit.model.derived):
         return
     reach, bounds = fit.scale.reach, {each.name: (each.low, each.high) for each in problem.parameters}
-    for name, tree in _trees(fit).items():
+    for name, tree in _trees(fit, s).items():
         value, slopes = value_and_slopes(tree, fit.values)
         direction = sensitivity(fit, slopes, fit.root)
         error = fit.noise * length(direction)

@@ -19,11 +19,13 @@ from handfit.report.topics import (
     row_kinds,
     rows,
     scores,
+    steps,
 )
 
 OF_EACH_FIT: tuple[Callable[[Part], Iterable[Item]], ...] = (
     rows.rows_used,
     row_kinds.limit_and_subject_fields,
+    steps.step_fields,
     model.formula,
     choice.ranking_fields,
     estimates.parameters,
@@ -42,6 +44,7 @@ OF_EACH_FIT: tuple[Callable[[Part], Iterable[Item]], ...] = (
 # These see all the fits at once. Their order is that of the methods paragraph.
 OF_THE_WHOLE: tuple[Callable[[Analysis, Sequence[Part]], Iterable[Item]], ...] = (
     model.what_was_fitted,
+    steps.preparation,
     groups.grouping,
     rows.rows_left_out,
     row_kinds.limits,

@@ -16,7 +16,6 @@ from handfit.fitting import (
     Scores,
     aicc,
     compare_with_mean,
-    derived_values,
     equation,
 )
 from handfit.fitting.inference.verdicts import Verdict
@@ -116,7 +115,7 @@ def _fields(fit: Fit, scored: _Scored) -> Row:
 
 def _hand_values(fit: Fit, hand_models: Mapping[str, HandModel]) -> Row:
     values = {name: each.values for name, each in hand_models.items()}
-    derived = {name: derived_values(each.analysis.model, each.values) for name, each in hand_models.items()}
+    derived = {name: each.derived for name, each in hand_models.items()}
     return {
         field: {name: {"value": value} for name, value in fit.labelled(each).items()}
         for field, each in (("params", values), ("derived", derived))

@@ -1,0 +1,23 @@
+"""How the rows were prepared."""
+
+from collections.abc import Iterator, Sequence
+
+from handfit.analysis.core import Analysis
+from handfit.analysis.steps.wording import listed_steps, steps_in_words
+from handfit.report.document import Text
+from handfit.report.part import Part
+from handfit.report.result import Fields, Item, Method, Place, Section
+
+
+def step_fields(part: Part) -> Iterator[Item]:
+    if steps := listed_steps(part.first.workspace.steps):
+        yield Fields({"steps": [{"kind": each.kind, "text": each.text} for each in steps]})
+
+
+def preparation(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
+    steps = whole.workspace.steps
+    if lines := [
+        f"Step {number}: {each.kind} {each.text}" for number, each in enumerate(listed_steps(steps), 1)
+    ]:
+        yield Section(Place.DATA, list(map(Text, lines)), "Model and data")
+    yield from map(Method, steps_in_words(steps, whole.unbinned, whole.table))
