@@ -99,7 +99,7 @@ def test_every_entry_is_in_sight_at_eighty_by_twenty_four(source):
 
 
 def test_the_menu_is_walked_with_the_arrows_and_a_wrong_letter_closes_it():
-    user = User("mammals").press("space down down down enter")
+    user = User("mammals").press("space down down down down enter")
     assert "Menu: view" in user.screen
     assert user.press("enter").workspace.look.residuals == "sticks"
     assert user.press(".").workspace.look.residuals == "squares"

@@ -12,7 +12,7 @@ from handfit.fitting import (
     WeightedLeastSquares,
     aicc,
     correlation,
-    derived_estimates,
+    derived_in_part,
     estimates,
     intervals,
     solve_auto,
@@ -30,7 +30,7 @@ def reported(text, x=X, y=Y, **options):
     problem = problem_of(text, x, y, **options)
     fit = solve_group(problem)
     profiles = intervals_of(problem, fit)
-    return estimates(fit, profiles) | derived_estimates(fit, profiles)
+    return estimates(fit, profiles) | derived_in_part(fit, Fit({"": fit}), profiles)
 
 
 def ends_by_brute_force(shape, estimate, reach):

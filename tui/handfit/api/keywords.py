@@ -45,6 +45,8 @@ def _value(option: Option, value: object) -> Value:
         return bool(value)
     if option.takes == "column" and hasattr(value, "shape") and value.shape:
         raise TypeError(f"{option.name} takes the name of a column. Put the values themselves in the data.")
+    if option.takes == "file" and hasattr(value, "items"):
+        raise TypeError(f"{option.name} takes the path of a file. Save the table first, as with to_csv.")
     if isinstance(value, Mapping):
         texts = [f"{quote(str(name))}={number}" for name, number in value.items()]
     elif isinstance(value, Iterable) and not isinstance(value, str):

@@ -27,7 +27,7 @@ KEY_NAMES = {
 # The menu's headings by their letters, each with what a newcomer may look for under it.
 HEADINGS = {
     "d": ("data", "columns, filter, groups, noise; exclude points, add rows"),
-    "p": ("prepare", "plates, maps, blanks, replicates, new columns, histograms"),
+    "s": ("steps", "plates, maps, blanks, replicates, new columns, histograms"),
     "m": ("model", "choose a model, predict, derive; fix or share a parameter"),
     "v": ("view", "residuals, log axes, bands, colours, zoom, inspect"),
     "p": ("picture", "parts of the plot and of a figure; its size; a preview"),

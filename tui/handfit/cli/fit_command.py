@@ -2,13 +2,16 @@
 
 import sys
 import time
+from collections.abc import Hashable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
 from handfit.analysis.cache import Cache, refusal, unless_refused
 from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.sources import stamp_of
 from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
@@ -94,6 +97,7 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
         raise mistake
     follower, outputs = opened.follower, outputs.for_stream()
     grown, has_reported, status = True, False, 0
+    maps = _map_stamps(opened)
     assert follower is not None
     while True:
         if grown:
@@ -113,4 +117,9 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
             opened = replace(opened, table=growth.table, notes=(_REPLACED,) if growth.replaced else ())
         elif ended:
             return status
-        grown = growth is not None
+        before, maps = maps, _map_stamps(opened)
+        grown = growth is not None or maps != before
+
+
+def _map_stamps(opened: Opened) -> list[Hashable]:
+    return [stamp_of(Path(each)) for each in opened.workspace.steps.joins]

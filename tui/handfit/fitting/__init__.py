@@ -8,12 +8,12 @@ from handfit.fitting.inference.checks import run_checks
 from handfit.fitting.inference.contrasts import contrast_trees
 from handfit.fitting.inference.criteria import aicc
 from handfit.fitting.inference.cross_validation import cross_validate
+from handfit.fitting.inference.derived_from_s import derived_in_part
 from handfit.fitting.inference.differences import difference, scatter_check
 from handfit.fitting.inference.estimates import (
     Estimate,
     MeanOnly,
     compare_with_mean,
-    derived_estimates,
     derived_values,
     estimates,
 )
@@ -60,7 +60,7 @@ __all__ = [
     "contrast_trees",
     "correlation",
     "cross_validate",
-    "derived_estimates",
+    "derived_in_part",
     "derived_values",
     "difference",
     "equation",

@@ -85,6 +85,10 @@ class Fit:
         return combined(scores, baseline)
 
     @cached_property
+    def part_of(self) -> dict[str, "Fit"]:
+        return {group: part for part in self.parts for group in part.groups}
+
+    @cached_property
     def s(self) -> float | None:
         return self.scores.s(self.free)
 

@@ -17,7 +17,7 @@ from handfit.analysis.inputs.user_edits import mark_row
 from handfit.analysis.results.findings import settled
 from handfit.analysis.results.uncertainty import all_intervals, fit_notes, intervals
 from handfit.errors import HandfitError, InputError
-from handfit.fitting import Estimate, GroupFit, WeightedLeastSquares, derived_estimates, estimates
+from handfit.fitting import Estimate, GroupFit, WeightedLeastSquares, derived_in_part, estimates
 from handfit.progress import Progress
 from handfit.workspace import Setup, Source, Workspace
 
@@ -38,11 +38,16 @@ def group_lines(analysis: Analysis) -> list[GroupLine]:
 
 @cached("listing the estimates", "all_fits_key", keep=4)
 def _quick_lines(analysis: Analysis) -> Work[list[GroupLine]]:
+    whole = analysis.fit
+
     def line(name: str, fit: GroupFit | HandfitError) -> GroupLine:
         if isinstance(fit, HandfitError):
             return GroupLine(name, None, {}, [f"No fit: {fit}"])
         return GroupLine(
-            name, fit, estimates(fit) | derived_estimates(fit), [each.text for each in fit.notes]
+            name,
+            fit,
+            estimates(fit) | derived_in_part(fit, whole.part_of[name]),
+            [each.text for each in fit.notes],
         )
 
     return done([line(each.name, analysis.outcome(each)) for each in analysis.groups])

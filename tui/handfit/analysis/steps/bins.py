@@ -1,6 +1,7 @@
 """The step `bins`: a histogram, whose rows are the bins of each group."""
 
 import math
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -65,6 +66,11 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
     labels = [at_rows(each, np.repeat(firsts[present], bins)) for each in groups]
     columns = [*labels, x, Column(count_column(step), table.next_position, "number", counts)]
     notes = _uncounted(step, wanted & ~known, known & ~inside)
+    if where and _is_cut(places, inside, bins, table.excluded):
+        finding = "The filter cuts off some bins, and they count as empty."
+        notes.append(
+            Note("cut bins", Severity.WARNING, finding, remedy=f"Choose their range with {remedy('bins')}.")
+        )
     return replace(
         table.with_columns(columns, *notes),
         fingerprint=f"{table.fingerprint}-{zlib.crc32(counts.data, zlib.crc32(edges.tobytes())):08x}",
@@ -75,6 +81,13 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
         excluded=None,
         summaries_from=None,
     )
+
+
+def _is_cut(places: Floats, counted: Mask, bins: int, excluded: Mask | None) -> bool:
+    """Whether the filter has taken every row from one end of the range, and none from between."""
+    left_out = ~counted & (places >= 0) & (places <= bins) & (True if excluded is None else ~excluded)
+    is_between = (places >= places[counted].min()) & (places <= places[counted].max())
+    return bool(left_out.any() and not (left_out & is_between).any())
 
 
 def _uncounted(step: BinsStep, missing: Mask, outside: Mask) -> list[Note]:
@@ -91,7 +104,7 @@ def _uncounted(step: BinsStep, missing: Mask, outside: Mask) -> list[Note]:
 
 def _edges(spec: str, values: Floats, quantity: Quantity) -> Floats:
     low, high = float(values.min()), float(values.max())
-    if len(parts := spec.split(":")) == 3:
+    if len(parts := re.split("[:,]", spec)) == 3:
         low, high, width = map(quantity.parse_value, parts)
         if not (low < high and width > 0):
             raise _bad(spec, "FROM must be below TO, and STEP above 0")

@@ -60,12 +60,12 @@ def _ask_for_column(session: Session, recipe: _Recipe) -> None:
 
 
 commands.add(
-    "subtract_blank", "Subtract a blank", menu="pb", words="background baseline", needs=Session.require_table
+    "subtract_blank", "Subtract a blank", menu="sb", words="background baseline", needs=Session.require_table
 )(partial(_ask_for_column, recipe=_BLANK))
 commands.add(
     "percent_of_control",
     "Percent of control",
-    menu="pc",
+    menu="sc",
     words="normalise normalize viability inhibition relative",
     needs=Session.require_table,
 )(partial(_ask_for_column, recipe=_CONTROL))

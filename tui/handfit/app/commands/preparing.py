@@ -58,7 +58,7 @@ def take_step(
 @entry.add(
     "stack",
     "Stack columns side by side",
-    menu="pr",
+    menu="sr",
     words="replicates triplicates wide long melt pivot reshape header kinetic wells",
     value=lambda session: stack_text(step) if (step := session.workspace.steps.stack) else "",
     needs=Session.require_table,
@@ -122,7 +122,7 @@ def stack(session: Session, text: str) -> None:
 @entry.add(
     "join",
     "Attach a map",
-    menu="pm",
+    menu="sm",
     words="join merge layout plate samples labels lookup annotate",
     value=lambda session: ", ".join(Path(each).name for each in session.workspace.steps.joins),
     needs=Session.require_table,
@@ -159,7 +159,7 @@ def _ask_for_map(session: Session, instead_of: str) -> None:
 @entry.add(
     "let",
     "Work out a new column",
-    menu="pn",
+    menu="sn",
     words="let calculate derive transform mutate formula normalise summary missing peak ratio",
     needs=Session.require_table,
 )
@@ -230,7 +230,7 @@ def _examples(session: Session) -> list[Choice]:
 @entry.add(
     "bins",
     "Histogram: count values in bins",
-    menu="ph",
+    menu="sh",
     words="distribution frequency spectrum gaussian lifetime raw",
     value=lambda session: step.spec if (step := session.workspace.steps.bins) else "",
     needs=Session.require_table,
@@ -293,13 +293,13 @@ def _ask_for_bins(session: Session, of: str) -> None:
 
 def _require_steps(session: Session) -> None:
     if not listed_steps(session.workspace.steps):
-        raise InputError("There are no steps yet. Space p adds one.")
+        raise InputError("There are no steps yet. Space s adds one.")
 
 
 @entry.add(
     "steps",
     "Edit or remove a step",
-    menu="ps",
+    menu="ss",
     words="list delete change pipeline",
     value=lambda session: str(len(listed_steps(session.workspace.steps)) or ""),
     needs=_require_steps,
@@ -363,5 +363,5 @@ MODE = Mode(
         ("u", "undo"),
         ("escape", "back"),
     ],
-    status=lambda _: "The steps run in this order, and the file is never changed. Space p adds one.",
+    status=lambda _: "The steps run in this order, and the file is never changed. Space s adds one.",
 )

@@ -188,7 +188,7 @@ def toggle_follow(session: Session) -> None:
 @commands.add(
     "read_plate",
     "Read grids as a plate",
-    menu="pw",
+    menu="sw",
     words="wells microplate reader 96 384",
     value=on_or_off(lambda session: session.workspace.source.options.plate == "yes"),
     needs=Session.require_table,

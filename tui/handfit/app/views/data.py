@@ -123,7 +123,7 @@ def _require_wells(session: Session) -> None:
 @commands.add(
     "plate_view",
     "Draw the wells as a plate",
-    menu="pv",
+    menu="sv",
     words="heatmap shade edge effect layout table",
     value=on_or_off(shown_plate),
     needs=_require_wells,

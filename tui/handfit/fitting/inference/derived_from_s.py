@@ -7,14 +7,25 @@ alone by adding the squares of their distances on each side (Zou and Donner's me
 import math
 from dataclasses import replace
 
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.distributions import chi2_quantiles_95
-from handfit.fitting.inference.estimates import Estimate
+from handfit.fitting.inference.estimates import Estimate, Profiles, derived_estimates
 from handfit.fitting.inference.quantities import value_and_slopes
 from handfit.fitting.scores import finite
 from handfit.model import SCATTER, Derived, Values
 
 
-def with_error_of_s(held: Estimate, derived: Derived, values: Values, s: float, df: int) -> Estimate:
+def derived_in_part(fit: GroupFit, part: Fit, profiles: Profiles | None = None) -> dict[str, Estimate]:
+    """A group's derived quantities. `part` is the fit whose S it has."""
+    found = derived_estimates(fit, part.s, profiles)
+    for each in fit.model.derived:
+        if each.uses_scatter and part.s:
+            found[each.name] = _with_error_of_s(found[each.name], each, fit.values, part.s, part.df)
+    return found
+
+
+def _with_error_of_s(held: Estimate, derived: Derived, values: Values, s: float, df: int) -> Estimate:
     """`held` is the estimate with S taken as exact."""
     if df < 1 or not math.isfinite(held.value) or (held.stderr is None and not held.fixed):
         return held

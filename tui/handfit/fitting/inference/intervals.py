@@ -10,8 +10,8 @@ from handfit.arrays import Floats
 from handfit.fitting.descent import batch_of
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
-from handfit.fitting.inference.derived_from_s import with_error_of_s
-from handfit.fitting.inference.estimates import Estimate, derived_estimates, estimates, with_s_held
+from handfit.fitting.inference.derived_from_s import derived_in_part
+from handfit.fitting.inference.estimates import Estimate, estimates, with_s_held
 from handfit.fitting.inference.profiles import profiles
 from handfit.fitting.inference.quantities import Argument, ParameterFunction, sensitivity, value_and_slopes
 from handfit.fitting.inference.tracing import Interval, Target
@@ -63,10 +63,9 @@ def intervals(
         if fit.shared
         else {}
     )
-    scatter = {group: (part.s, part.df) for part in fit.parts for group in part.groups}
     for block, (group, each) in enumerate(fit.groups.items()):
         for name, target in _targets(
-            problem.groups[group], each, block, scatter[group][0], is_alone=not fit.shared
+            problem.groups[group], each, block, fit.part_of[group].s, is_alone=not fit.shared
         ):
             wanted.setdefault((group if own_names.get(name, True) else None, name), target)
     compared = {name: _contrast(fit, tree) for name, tree in (contrasts or {}).items()}
@@ -80,12 +79,9 @@ def intervals(
 
     def of_group(group: str, own: GroupFit) -> GroupIntervals:
         ends = found[None] | found.get(group, {})
-        s, df = scatter[group]
-        derived = derived_estimates(own, s, ends)
-        for each in own.model.derived:
-            if each.uses_scatter and s:
-                derived[each.name] = with_error_of_s(derived[each.name], each, own.values, s, df)
-        return GroupIntervals(estimates(own, ends), derived, bool(ends))
+        return GroupIntervals(
+            estimates(own, ends), derived_in_part(own, fit.part_of[group], ends), bool(ends)
+        )
 
     return Intervals(
         {group: of_group(group, each) for group, each in fit.groups.items()},
