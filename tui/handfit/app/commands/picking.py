@@ -91,7 +91,7 @@ def choose_model(session: Session) -> None:
         )
         for name, each in systems.items()
     ]
-    if len(session.table.columns) > 2 and not refusal(lambda: session.analysis.binding):
+    if not refusal(lambda: session.analysis.binding) and len(session.analysis.table.columns) > 2:
         choices.append(_SEVERAL)
     choices += [Choice(name, "cannot be used", heading=Preset.field) for name in own.faults]
     session.ask(
@@ -111,7 +111,7 @@ def choose_model(session: Session) -> None:
 
 def _written(session: Session, system: ExampleSystem) -> str:
     """In the table's own names. Its curves are the groups, or else the columns of numbers besides x."""
-    analysis, table = session.analysis, session.table
+    analysis, table = session.analysis, session.analysis.table
     x = if_ready(lambda: analysis.binding.chosen.get("x"))
     numbers = [each.name for each in table.columns if each.kind != "text" and not each.is_index]
     time = x.name if x else next(iter(numbers), "x")

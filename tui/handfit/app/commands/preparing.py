@@ -13,11 +13,13 @@ from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import numeric_quantity
 from handfit.analysis.steps.let import name_of_let
 from handfit.analysis.steps.long_form import columns_in_short, parse_stack, stacked_columns
+from handfit.analysis.steps.wells import well_column
 from handfit.analysis.steps.wording import ListedStep, listed_steps, stack_text
 from handfit.app.commands import choosing, files
-from handfit.app.declarations import Commands, Mode
+from handfit.app.declarations import Commands, Mode, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
+from handfit.app.widgets.plate import shown_plate
 from handfit.data import alike_columns, well_at
 from handfit.errors import InputError
 from handfit.model import quote
@@ -286,6 +288,27 @@ def _ask_for_bins(session: Session, of: str) -> None:
     session.ask(
         Prompt(f"Bins of {of}", submit, text=now.spec if now else "auto", hint=forms, preview=preview)
     )
+
+
+# The plate
+
+
+def _require_wells(session: Session) -> None:
+    if well_column(session.analysis.table) is None:
+        raise InputError(f"No column holds wells such as A1. {remedy('read_plate')} reads grids.")
+
+
+@entry.add(
+    "plate_view",
+    "Draw the wells as a plate",
+    menu="sv",
+    words="heatmap shade edge effect layout table",
+    value=on_or_off(shown_plate),
+    needs=_require_wells,
+)
+def switch_plate(session: Session) -> None:
+    session.look(as_plate=session.workspace.look.view != "data" or not shown_plate(session))
+    session.go_to("data")
 
 
 # The list

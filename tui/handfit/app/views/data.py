@@ -8,10 +8,10 @@ import numpy as np
 from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.results.ordering import by_column
 from handfit.analysis.rows.listing import row_label
-from handfit.analysis.steps.wells import PlateRows, well_column
+from handfit.analysis.steps.wells import PlateRows
 from handfit.analysis.steps.wording import listed_steps
 from handfit.app.commands import editing, preparing
-from handfit.app.declarations import Commands, Hint, View, in_view, on_or_off
+from handfit.app.declarations import Commands, Hint, View, in_view
 from handfit.app.state.session import Session
 from handfit.app.widgets.grid import ADDED, cursor_cell, draw_grid, listed_table, row_order, test_table
 from handfit.app.widgets.plate import draw_plate, shown_plate
@@ -87,6 +87,12 @@ def _move_in_table(session: Session, rows: int, pages: int, columns: int) -> Non
     session.look(row=row, column=column)
 
 
+def _next_column(session: Session, by: int) -> None:
+    """On a plate, the arrows are taken by the wells."""
+    count = len(listed_table(session).columns) + len(ADDED)
+    session.look(column=(cursor_cell(session)[1] + by) % count)
+
+
 commands.moves(
     "Move the cursor",
     {
@@ -94,6 +100,8 @@ commands.moves(
         "right l": partial(_move, columns=1),
         "up k": partial(_move, rows=-1),
         "down j": partial(_move, rows=1),
+        "tab": partial(_next_column, by=1),
+        "shift+tab": partial(_next_column, by=-1),
     },
 )
 commands.moves(
@@ -102,35 +110,6 @@ commands.moves(
 commands.moves(
     "To the first or the last row", {"home": partial(_move, rows=-_FAR), "end": partial(_move, rows=_FAR)}
 )
-
-
-def _next_column(session: Session, by: int) -> None:
-    count = len(listed_table(session).columns) + len(ADDED)
-    session.look(column=(cursor_cell(session)[1] + by) % count)
-
-
-commands.moves(
-    "Another column",
-    {"tab": partial(_next_column, by=1), "shift+tab": partial(_next_column, by=-1)},
-)
-
-
-def _require_wells(session: Session) -> None:
-    if well_column(session.analysis.table) is None:
-        raise InputError(f"No column holds wells such as A1. {remedy('read_plate')} reads grids.")
-
-
-@commands.add(
-    "plate_view",
-    "Draw the wells as a plate",
-    menu="sv",
-    words="heatmap shade edge effect layout table",
-    value=on_or_off(shown_plate),
-    needs=_require_wells,
-)
-def switch_plate(session: Session) -> None:
-    session.look(as_plate=session.workspace.look.view != "data" or not shown_plate(session))
-    session.go_to("data")
 
 
 _require_cursor = in_view("data", "It needs the cursor of view 6.")
