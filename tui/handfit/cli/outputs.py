@@ -46,12 +46,8 @@ class Outputs:
     command: bool = False
     rows: Path | None = None
     figure: Path | None = None
-    title: str | None = None
-    x_title: str | None = None
-    y_title: str | None = None
     save: Path | None = None
     force: bool = False
-    panels: bool = False
     full: bool = False
     sources: tuple[str, ...] = ()  # as they were typed
 
@@ -94,10 +90,7 @@ class Outputs:
 
     def gathered(self, opened: Opened, cache: Cache) -> tuple[Result, Analysis]:
         """The result, and the analysis that every other output is of."""
-        wording = {
-            name: each for name in ("title", "x_title", "y_title", "panels") if (each := getattr(self, name))
-        }
-        analysis = Analysis(opened.table, opened.workspace.with_extras(**wording), cache)
+        analysis = Analysis(opened.table, opened.workspace, cache)
         if self.figure:
             check_figure(analysis, self.figure.suffix.lower().removeprefix("."))
         return gather(analysis, opened.notes, full=self.full), settled(analysis)[0]

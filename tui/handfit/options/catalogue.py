@@ -219,10 +219,6 @@ OUTPUT_OPTIONS = (
         takes="file",
     ),
     Option("figure", "FILE", "Write a figure: .svg, .png or .pdf.", takes="file"),
-    Option("panels", "", "In the figure or the plot, give each group its own panel, however few."),
-    Option("title", "TEXT", "The figure's title."),
-    Option("x_title", "TEXT", "The figure's name for x."),
-    Option("y_title", "TEXT", "The figure's name for y."),
     Option("save", "FILE", "Save a workspace for the explorer.", takes="file"),
     Option("force", "", "Overwrite files without asking. Never the data."),
 )

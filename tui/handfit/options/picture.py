@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from handfit.analysis.cache import if_ready
@@ -103,6 +104,22 @@ def _apply_linear(analysis: Analysis, given: Given) -> Workspace:
     return analysis.workspace.with_extras(linear_x=True, log_x=False)
 
 
+def _apply_layout(analysis: Analysis, given: Given) -> Workspace:
+    if "panels" in given and "overlay" in given:
+        raise InputError(f"Give {remedy('panels')} or {remedy('overlay')}, not both.")
+    return analysis.workspace.with_extras(panels="panels" in given, overlay="overlay" in given)
+
+
+def _wording(name: str, about: str) -> Option:
+    return Option(
+        name,
+        "TEXT",
+        about,
+        apply=lambda analysis, given: analysis.workspace.with_extras(**{name: given.get(name)}),
+        read=attrgetter(f"workspace.extras.{name}"),
+    )
+
+
 def _read_replicates(analysis: Analysis) -> str:
     bar = analysis.workspace.extras.replicates
     return "" if bar == "off" else bar
@@ -175,12 +192,22 @@ PICTURE_OPTIONS = (
         read=lambda analysis: ",".join(analysis.workspace.extras.hide),
     ),
     Option(
+        "panels",
+        "",
+        "Give each group its own panel, however few.",
+        apply=_apply_layout,
+        read=lambda analysis: analysis.workspace.extras.panels,
+    ),
+    Option(
         "overlay",
         "",
         "Draw all groups on one plot, however many.",
-        apply=lambda analysis, given: analysis.workspace.with_extras(overlay=True, panels=False),
+        apply=_apply_layout,
         read=lambda analysis: analysis.workspace.extras.overlay,
     ),
+    _wording("title", "A figure's title."),
+    _wording("x_title", "Its name for x."),
+    _wording("y_title", "Its name for y."),
     Option(
         "size",
         "85x60mm",

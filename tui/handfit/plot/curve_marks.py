@@ -58,6 +58,8 @@ def curves(trace: Trace) -> Iterator[Layer]:
         )
     else:
         return
+    if best and label == "best fit" and _is_mean(trace):
+        label = f"mean, {number(best.values['mean'], 3)}"
     if trace.is_behind:
         pen, label = Pen.thin(Style.DIM), ""
     yield line(pen=pen, label="" if series else label, series=series, key=key, function=space.line(curve))
@@ -128,6 +130,14 @@ def uncertainty_bands(trace: Trace) -> Iterator[Layer]:
         return getattr(bands(best, space.variables(x)), which) or (np.full(len(x), np.nan),) * 2
 
     band = partial(Band, series=trace.series, span=curve_span(trace))
+    if "band" in wanted:
+        yield band(
+            pen=_CONFIDENCE,
+            label="95% confidence",
+            part="band",
+            key=("band", trace.fit_key),
+            edges=partial(edges, "ci95"),
+        )
     if "prediction" in wanted and _is_mean(trace):
         mean, reach = float(best.curve(space.variables(np.zeros(1)))[0]), _LIMITS_OF_AGREEMENT * best.noise
         limits = mean - reach, mean + reach
@@ -148,14 +158,6 @@ def uncertainty_bands(trace: Trace) -> Iterator[Layer]:
             key=key,
             edges=partial(edges, "pi95"),
             is_filled=False,
-        )
-    if "band" in wanted:
-        yield band(
-            pen=_CONFIDENCE,
-            label="95% confidence",
-            part="band",
-            key=("band", trace.fit_key),
-            edges=partial(edges, "ci95"),
         )
 
 
@@ -235,4 +237,10 @@ def answers(trace: Trace) -> Iterator[Layer]:
     x, y = np.array(found).T
     makes_room = len(asked) and viewpoint.medium != "screen"
     reach = (span(asked), span(y[: len(asked)])) if makes_room else (None, None)
-    yield Marks(pen=_PREDICTED, label="predicted", x=x, y=y, reach=reach)
+    yield Marks(
+        pen=_PREDICTED,
+        label="predicted" if len(asked) or analysis.workspace.extras.invert else "unknowns",
+        x=x,
+        y=y,
+        reach=reach,
+    )

@@ -44,7 +44,8 @@ def rows(trace: Trace) -> Iterator[Layer]:
     bars, x_bars = (
         (subset.sample.sigma, subset.sample.given.get("x_sigma")) if is_as_measured else (None, None)
     )
-    label = "± error bar" if bars is not None else ""
+    stated = analysis.binding.given.get("sigma")
+    label = "" if bars is None else f"± {stated.name}" if stated and stated.columns else "± error bar"
     if is_as_measured and bars is None and trace.best and len(subset) <= _MOST_IMPLIED_BARS:
         bars = assumed_bars(analysis, subset)
         label = "± SD of the noise" if bars is not None else ""

@@ -30,7 +30,7 @@ def group_series(analysis: Analysis) -> Work[dict[str, Series]]:
         and not analysis.workspace.extras.overlay
     ):
         return done({})
-    title = column.name if has_order and by and (column := analysis.table.find(by[0])) else ""
+    title = column.label if has_order and by and (column := analysis.table.find(by[0])) else ""
     return done({each.name: each for each in _numbered(names, has_order, title)})
 
 

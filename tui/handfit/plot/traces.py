@@ -10,20 +10,21 @@ import numpy as np
 from handfit.analysis.cache import Key
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.results.plot_space import PlotSpace
+from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.rows.selection import Side
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.fitting import Curve, GroupFit, Objective
 from handfit.model import Values
 from handfit.plot.layers import MissShape, Series
+from handfit.plot.series import group_series
 from handfit.workspace import Part
 
 Medium = Literal["screen", "text", "figure"]
 
 PARTS: tuple[Part, ...] = get_args(Part)
 _USUAL_PARTS: tuple[Part, ...] = ("legend", "parts")
-_USUAL_IN_A_FIGURE: tuple[Part, ...] = ("residuals", "band", "prediction")
+_MOST_PREDICTION_BANDS = 4  # on one plot; more would hide the curves
 _ALIKE = 0.6  # of their joint range, that two measurements of one thing have in common
 
 
@@ -49,7 +50,12 @@ def shows(analysis: Analysis, part: Part, medium: Medium) -> bool:
         return part in extras.show
     if part in _USUAL_PARTS or medium != "figure":
         return part in _USUAL_PARTS
-    return part in _USUAL_IN_A_FIGURE or (part == "identity" and _compares_methods(analysis))
+    if part == "residuals":
+        return analysis.model.preset != "mean"  # they would be the same picture again
+    if part == "prediction":
+        overlaid = 0 if extras.panels else len(group_series(analysis))
+        return max(overlaid, len(plot_space(analysis).conditions)) <= _MOST_PREDICTION_BANDS
+    return part == "band" or (part == "identity" and _compares_methods(analysis))
 
 
 def _compares_methods(analysis: Analysis) -> bool:

@@ -1,5 +1,6 @@
 """Each kind of layer as matplotlib's artists."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +11,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox, TransformedBbox
 
+from handfit.analysis.rows.subset import span
 from handfit.arrays import Floats
 from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis, holding
-from handfit.plot.layers import Band, Layer, Line, Marks, Misses, Pen, Picture, Points, Series
+from handfit.plot.layers import Band, Layer, Line, Marks, Misses, Pen, Picture, Places, Points, Series
 from handfit.plot.row_marks import ROWS
 from handfit.report.figure.wording import typeset
 from handfit.workspace import Range
@@ -26,12 +28,18 @@ _SAMPLES = 1_501  # along a curve that has a whole figure's width
 
 def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
     """`scale` shrinks the points of a small panel."""
+    rows = {each: each.read(True) for each in picture.layers if isinstance(each, Points)}
+    count = sum(len(places.x) for places in rows.values())
+    size = scale * (
+        0.3 if count > _MANY else 0.5 if count > 2 * _CROWDED else 0.7 if count > _CROWDED / 2 else 1
+    )
+    picture = _with_room_for_bars(picture, list(rows.values())) if scale == 1 else picture
     y = picture.y
     for layer in picture.layers:
         if isinstance(layer, Points):
-            y = _draw_points(plot, layer, replace(picture, y=y), scale)
+            _draw_points(plot, layer, rows[layer], picture, size=size, count=count)
         elif isinstance(layer, Marks):
-            look = _marker(layer.pen, layer.series, scale)
+            look = _marker(layer.pen, layer.series, max(size, 0.7 * scale))
             plot.plot(placed(picture.x, layer.x), placed(y, layer.y), zorder=4, **look)
         elif isinstance(layer, Line):
             x, places = _samples(picture.x, layer.span, scale)
@@ -47,9 +55,9 @@ def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
                     places, _near(y, x, low), places, _near(y, x, high), **_stroke(layer.pen, layer.series)
                 )
         elif isinstance(layer, Misses):
-            rows = layer.points.read(False)
+            some = layer.points.read(False)
             plot.vlines(
-                placed(picture.x, rows.x), rows.y, layer.function(rows.x), layer.pen.ink, linewidth=0.5
+                placed(picture.x, some.x), some.y, layer.function(some.x), layer.pen.ink, linewidth=0.5
             )
     _set_axes(plot, picture.x, y, ticks=7 if scale == 1 else 3)
 
@@ -90,31 +98,34 @@ def placed(axis: Axis, values: Floats) -> Floats:
     return np.where(values == 0, axis.at(ZERO_SHARE), values) if axis.has_zero else values
 
 
-def _draw_points(plot: Axes, layer: Points, picture: Picture, scale: float) -> Axis:
-    """Returns the axis of y, widened for the bars of means."""
-    places, y_axis = layer.read(True), picture.y
-    size, crowding = len(places.x), dict[str, Any]()
-    if size > _MANY:
-        scale, crowding = 0.3, {"alpha": 0.3, "rasterized": True}
-    elif size > _CROWDED:
-        scale, crowding = 0.6 * scale, {"alpha": 0.7}
+def _draw_points(
+    plot: Axes, layer: Points, places: Places, picture: Picture, *, size: float, count: int
+) -> None:
+    """`count` is of all the points on the plot. In a crowd they are pale, so that a curve stands out."""
     for code, series in enumerate(layer.palette or [layer.series]):
         chosen = slice(None) if places.codes is None else places.codes == code
-        look = _marker(layer.pen, series, scale) | crowding
-        look["zorder"] = 0.5 if layer.is_background else 2.2
-        x, y = placed(picture.x, places.x[chosen]), placed(y_axis, places.y[chosen])
+        look = _marker(layer.pen, series, size)
+        look["alpha"] = 0.3 if count > _MANY else 0.55 if count > _CROWDED else 1
+        look["rasterized"], look["zorder"] = count > _MANY, 0.5 if layer.is_background else 2.2
+        x, y = placed(picture.x, places.x[chosen]), placed(picture.y, places.y[chosen])
         bars = [
-            None if each is None or size > _MANY else each[chosen] for each in (places.bars, places.x_bars)
+            None if each is None or count > _MANY else each[chosen] for each in (places.bars, places.x_bars)
         ]
         if all(each is None for each in bars):
             plot.plot(x, y, **look)
         else:
             plot.errorbar(
-                x, y, bars[0], bars[1], elinewidth=0.6, capsize=1.3 * scale * (size <= _CROWDED), **look
+                x, y, bars[0], bars[1], elinewidth=0.6, capsize=1.3 * size * (count <= _CROWDED), **look
             )
-    if layer.noun == "mean" and places.bars is not None and size:
-        return holding(y_axis, float(min(places.y - places.bars)), float(max(places.y + places.bars)))
-    return y_axis
+
+
+def _with_room_for_bars(picture: Picture, rows: Sequence[Places]) -> Picture:
+    """But not so much that one huge bar flattens the rest."""
+    ends = [each.y + side * each.bars for each in rows if each.bars is not None for side in (-1, 1)]
+    if not sum(map(len, ends)):
+        return picture
+    low, high = np.clip(span(np.concatenate(ends)), picture.y.at(-0.25), picture.y.at(1.25)).tolist()
+    return replace(picture, y=holding(picture.y, low, high))
 
 
 def _marker(pen: Pen, series: Series | None, scale: float = 1.0) -> dict[str, Any]:

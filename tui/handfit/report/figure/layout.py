@@ -61,7 +61,7 @@ def _overlaid(figure: JournalFigure, sheet: Sheet, size: Range | None) -> None:
     top.set(title=_wrapped(inert(sheet.extras.title), width), ylabel=_wrapped(y_title, 0.75 * height))
     if residuals:
         draw_layers(plots[1], residuals)
-        plots[1].set_ylabel(residuals.y.label.replace(" ", "\n"))
+        plots[1].set_ylabel(residuals.y.label.replace(" ", "\n"), size="small")
         plots[1].locator_params(axis="y", nbins=3)
         figure.align_ylabels()
     plots[-1].set_xlabel(_wrapped(x_title, width - 10))

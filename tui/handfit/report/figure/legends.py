@@ -19,7 +19,7 @@ from handfit.arrays import Floats
 from handfit.plot.layers import Caption, Line, Picture, Series
 from handfit.plot.points import SHAPES
 from handfit.report.figure.artists import colour_of, handle_of, series_handle
-from handfit.report.figure.wording import as_unit, typeset
+from handfit.report.figure.wording import as_unit, name_and_unit, title_of, typeset
 from handfit.text import inert
 
 _CORNERS = (
@@ -83,8 +83,10 @@ def legend_inset(
 
 
 def _named(series: Series, doubts: dict[str, str]) -> str:
-    name = f"{series.title} = {series.name}" if series.title else series.name
-    name = typeset(as_unit(name)) if series.shade is not None else inert(name)
+    name = inert(series.name) if series.shade is None else typeset(as_unit(series.name))
+    if series.title and name[-1:].isdigit():
+        title, unit = map(inert, name_and_unit(series.title))
+        name = f"{name} {unit}" if unit else f"{title} = {name}"
     return f"{name} ({doubts[series.name]})" if series.name in doubts else name
 
 
@@ -107,7 +109,9 @@ def add_colour_bar(
     colours = ScalarMappable(
         Normalize(-0.5, len(series) - 0.5), ListedColormap([colour_of(each) for each in series])
     )
-    bar = figure.colorbar(colours, ax=list(plots), label=inert(as_unit(series[0].title)), aspect=30, pad=0.02)
+    bar = figure.colorbar(
+        colours, ax=list(plots), label=inert(title_of(series[0].title)), aspect=30, pad=0.02
+    )
     names = [typeset(as_unit(each.name)) + " !" * (each.name in doubts) for each in series]
     every = math.ceil(len(series) / 16)
     bar.set_ticks(list(range(len(series)))[::every], labels=names[::every])

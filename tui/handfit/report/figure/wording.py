@@ -3,33 +3,44 @@
 import re
 
 from handfit.analysis.inputs.quantities import Quantity
+from handfit.data.spelling.names import split_unit
+from handfit.data.spelling.unit_symbols import is_unit
 from handfit.text import inert
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SYMBOLS = (
     (r"\bu(?=(?:[gLlmMsAVWFJ]|mol)\b)", "µ"),
-    (r"\bdeg ?(?=[CF]\b)", "°"),
-    (r"\bdeg\b", "°"),
-    (r"[Oo]hms?\b", "Ω"),
+    (r"\bdeg ?(?=[CF]\b)|\bdeg\b", "°"),
+    (r"(?:\b|(?<=[kM]))[Oo]hms?\b", "Ω"),
     (r"\*", "·"),
 )
 _POWER = re.compile(r"\^(-?\d)|(?<=[A-Za-z])(-[1-3])\b|(?<=m)([23])\b")
+_NOT_LABELS = "smgVKN"  # one letter after a name, that is a unit where A or d might be a label
 
 
 def axis_title(quantity: Quantity | None, label: str) -> str:
     """body_mass_kg reads 'body mass (kg)', and 'k [uM^-1]' reads 'k (µM⁻¹)'."""
     label = label.removesuffix(", log scale")
-    if not quantity or quantity.expression or quantity.is_date:
+    if not quantity or quantity.is_date:
         return inert(label)
-    unit, own = quantity.unit, quantity.label
-    if unit and own in label:
-        name = re.sub(
-            rf"(?i)(?:\s*[(\[]{re.escape(unit)}[)\]]|\s*/\s*{re.escape(unit)}|_{re.escape(unit)})+$", "", own
-        )
-        name = own.rpartition("_")[0] if name == own and "_" in own else name
-        label = label.replace(own, f"{name} ({unit})") if name != own else label
-    name, bracket, rest = label.partition(f"({unit})") if unit else (label, "", "")
-    return inert(re.sub(r"(?<=[^\W_]{2})_(?=[^\W_])", " ", name) + as_unit(bracket) + rest)
+    if quantity.expression:
+        return typeset(label.replace("`", ""))
+    return inert(label.replace(quantity.label, title_of(quantity.label, quantity.unit)))
+
+
+def title_of(label: str, unit: str = "") -> str:
+    name, unit = name_and_unit(label, unit)
+    return f"{name} ({unit})" if unit else name
+
+
+def name_and_unit(label: str, known: str = "") -> tuple[str, str]:
+    """`known` is the column's unit, which its name may end in."""
+    name, unit = split_unit(label)
+    stem, _, last = name.rpartition("_")
+    is_known = known and as_unit(last).casefold().removesuffix("s") == known.casefold().removesuffix("s")
+    if stem and (is_known or (not unit and is_unit(last) and (len(last) > 1 or last in _NOT_LABELS))):
+        name, unit = stem, known or last
+    return re.sub(r"(?<=[^\W_]{2})_(?=[^\W_])", " ", name), as_unit(unit)
 
 
 def as_unit(text: str) -> str:
@@ -46,4 +57,4 @@ def typeset(text: str) -> str:
         return f"{found[1]}×".removeprefix("1×") + "10" + found[2].translate(_RAISED)
 
     text = re.sub(r"(?<![\w.])(\d[\d.]*)e(-?\d+)\b", as_power, inert(text))
-    return re.sub(r"(?<![\w)])-(?=[\d\w(])|(?<= )-(?= )", "−", text)
+    return re.sub(r"(?<![\w)])-(?=[\w(])|(?<= )-(?= )", "−", text)
