@@ -1,6 +1,6 @@
 """What is said of a fit besides its numbers. Logic reads a note's kind and figures, and never its text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from string import Formatter
@@ -58,16 +58,6 @@ class Note:
 
     def at_rows(self, rows: Sequence[int], names: Sequence[str] = ()) -> Self:
         return replace(self, rows=tuple(rows[:MOST_ROWS]), row_names=tuple(names))
-
-
-def merged(by_group: Mapping[str, Iterable[Note]]) -> list[Note]:
-    """Each note once, with the groups that it is about, the most serious first."""
-    groups: dict[Note, list[str]] = {}
-    for name, notes in by_group.items():
-        for note in notes:
-            groups.setdefault(note, []).append(name)
-    found = [replace(note, groups=tuple(filter(None, names))) for note, names in groups.items()]
-    return sorted(found, key=lambda note: note.severity)
 
 
 class _Spelling(Formatter):

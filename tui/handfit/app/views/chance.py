@@ -16,7 +16,6 @@ from handfit.app.state.session import Session
 from handfit.app.widgets.ladder import draw_ladder
 from handfit.arrays import Mask
 from handfit.errors import InputError
-from handfit.fitting import compare_with_mean
 from handfit.plot.axis import Axis, padded
 from handfit.plot.canvas import Canvas, Glyphs, Style
 from handfit.plot.curves import heavy
@@ -26,6 +25,7 @@ from handfit.plot.points import Cloud
 from handfit.plot.scales import scene_axes
 from handfit.remedies import remedy
 from handfit.report.topics.chance import DRAW_NAMES, estimates_in_words, shuffles_in_words
+from handfit.report.topics.scores import mean_only
 from handfit.text import counted
 from handfit.workspace import MOST_DRAWS, Chance, ChanceKind
 
@@ -150,9 +150,7 @@ def status(session: Session) -> str:
         opening = _OPENINGS[found.chance.kind]
         return with_arrows_spelt(opening) if session.screen.seven_bit else opening
     if found.chance.kind == "shuffle":
-        sample = analysis.rows.train.sample
-        key = "against the mean", analysis.fit_key
-        return shuffles_in_words(found, analysis.measure(key, lambda: compare_with_mean(found.fit, sample)).p)
+        return shuffles_in_words(found, mean_only(analysis).p)
     name, known = piled(session, found), if_ready(lambda: intervals(analysis))
     return estimates_in_words(found, name, known.estimates[name] if known else None)
 
