@@ -171,3 +171,19 @@ def test_error_bars_from_one_of_two_columns_keep_the_default_axes():
 def test_relative_residuals_are_named_so():
     user = User(table(x=[1, 2, 3, 4], y=[100, 260, 280, 450])).ask("noise", "relative").press("2")
     assert "relative residual" in user.screen
+
+
+def test_the_menu_s_parts_reach_the_plot_the_preview_and_the_file():
+    user = User("lizards").press("show_estimates")
+    assert "slope = -0.55 (-1.06 to -0.03)" in user.screen and "95% confidence" not in user.screen
+    assert "95% confidence" in user.press("view_figure").screen and "residual" in user.screen
+    assert "95% confidence" not in user.press("show_band").screen
+    user.ask("size", "100x70mm").ask("enter", "SVG", "f.svg").wait_for("100 × 70 mm")
+    drawing = Path("f.svg").read_text()
+    assert "slope = −0.55" in drawing and "95% confidence" not in drawing and "95% prediction" in drawing
+    assert user.press("u u").workspace.extras.hide == ()
+
+
+def test_training_and_test_rows_are_drawn_alike():
+    x, y = np.random.default_rng(0).random((2, 1200))
+    assert "•" not in User(table(x=x, y=y)).press("4").screen

@@ -20,8 +20,7 @@ def captions(trace: Trace) -> Iterator[Layer]:
     analysis = trace.analysis
     if not (trace.best and trace.leads_group):
         return
-    is_among_others = analysis.is_grouped and not trace.viewpoint.is_alone
-    heading = (f"{analysis.group.name}:",) if is_among_others else ()
+    heading = (f"{analysis.group.name}:",) if analysis.is_grouped else ()
     caption = partial(
         Caption, pen=_TEXT, series=trace.series if heading and not trace.space.conditions else None
     )

@@ -49,7 +49,6 @@ def rows(trace: Trace) -> Iterator[Layer]:
     if is_as_measured and bars is None and trace.best and len(subset) <= _MOST_IMPLIED_BARS:
         bars = assumed_bars(analysis, subset)
         label = "± SD of the noise" if bars is not None else ""
-    _ = trace.objective  # asked for here, since `read` may run in a worker
 
     def read(whole: bool) -> Places:
         some = subset if whole else subset.thinned

@@ -30,8 +30,14 @@ def group_series(analysis: Analysis) -> Work[dict[str, Series]]:
         and not analysis.workspace.extras.overlay
     ):
         return done({})
-    title = column.label if has_order and by and (column := analysis.table.find(by[0])) else ""
+    title = grouping_label(analysis) if all(map(_NUMBER_FIRST.match, names[1:])) else ""
     return done({each.name: each for each in _numbered(names, has_order, title)})
+
+
+def grouping_label(analysis: Analysis) -> str:
+    is_one_column = len(analysis.by) == 1 and not analysis.setup.grouping.columns
+    column = analysis.table.find(analysis.by[0]) if is_one_column else None
+    return column.label if column and column.kind == "number" else ""
 
 
 def condition_series(analysis: Analysis, space: PlotSpace) -> list[Series]:

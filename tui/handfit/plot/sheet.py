@@ -15,7 +15,7 @@ from handfit.plot.layers import Marks, Picture, Points
 from handfit.plot.picture import picture_of
 from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import scene_axes
-from handfit.plot.series import group_series
+from handfit.plot.series import group_series, grouping_label
 from handfit.plot.traces import PARTS, Medium, Viewpoint, shows
 from handfit.progress import Progress
 from handfit.workspace import Extras
@@ -28,6 +28,7 @@ class Sheet:
     pictures: dict[str, Picture]  # one with no name, or one for each group on common axes
     residuals: dict[str, Picture]  # under those, if they are shown
     quantities: tuple[Quantity | None, Quantity]  # of x and of y, whose units a figure sets in its own way
+    by: str  # the label of the one column that makes the groups, if there is one
     doubts: dict[str, str]  # by group: "doubtful" or "no fit"
     warning: str  # why a lone fit cannot be trusted
     extras: Extras
@@ -84,7 +85,15 @@ def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> Sheet:
         if not (group.name in fits and fits[group.name].trusted)
     }
     warning = " ".join(each.text for each in fits[""].notes) if "" in doubts else ""
-    return Sheet(pictures, residuals, (space.x, space.y), doubts, warning, analysis.workspace.extras)
+    return Sheet(
+        pictures,
+        residuals,
+        (space.x, space.y),
+        grouping_label(analysis),
+        doubts,
+        warning,
+        analysis.workspace.extras,
+    )
 
 
 def group_pictures(analysis: Analysis, viewpoint: Viewpoint, names: list[str]) -> dict[str, Picture]:
@@ -128,7 +137,7 @@ def _residual_pictures(
     layers = [layer for picture in pictures.values() for layer in picture.layers]
     heights = [each.read(True).y for each in layers if isinstance(each, Points)]
     heights += [each.y for each in layers if isinstance(each, Marks)]
-    extent = extent_of(analysis.rows.train.thinned, best.objective, best.curve)
+    extent = extent_of(analysis.rows.train.thinned, analysis.objective, best.curve)
     reach = max(extent.reach, span(np.abs(np.concatenate(heights)))[1])
     y = Axis(*padded(-reach, reach, margin=0.08), f"{extent.kind} residual".lstrip())
     return {name: replace(each, x=above[name].x, y=y, has_legend=False) for name, each in pictures.items()}

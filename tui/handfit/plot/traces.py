@@ -14,7 +14,7 @@ from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.rows.selection import Side
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
-from handfit.fitting import Curve, GroupFit, Objective
+from handfit.fitting import Curve, GroupFit
 from handfit.model import Values
 from handfit.plot.layers import MissShape, Series
 from handfit.plot.series import group_series
@@ -108,11 +108,6 @@ class Trace:
         return self.space.points_move or bool(self.viewpoint.residuals_by)
 
     @cached_property
-    def objective(self) -> Objective:
-        is_yours = self.viewpoint.hand_model or not self.best
-        return self.best.objective if self.best and not is_yours else self.analysis.objective
-
-    @cached_property
     def rows_key(self) -> Hashable:
         space, viewpoint = self.space, self.viewpoint
         where = space.mode, space.key, *space.typical.values(), viewpoint.side, viewpoint.residuals_by
@@ -127,7 +122,7 @@ class Trace:
         curve = self.subject.curve if self.subject else None
         if not (curve and self.viewpoint.residuals_by):
             return self.space.points(subset, curve)
-        found = self.objective.residuals(subset.sample, curve)
+        found = self.analysis.objective.residuals(subset.sample, curve)
         by_x = self.viewpoint.residuals_by == "x"
         return self.space.horizontal(
             subset, lambda: found.fitted

@@ -27,11 +27,11 @@ _SAMPLES = 1_501  # along a curve that has a whole figure's width
 
 
 def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
-    """`scale` shrinks the points of a small panel."""
+    """`scale` shrinks the points and lines of a small panel."""
     rows = {each: each.read(True) for each in picture.layers if isinstance(each, Points)}
     count = sum(len(places.x) for places in rows.values())
     size = scale * (
-        0.3 if count > _MANY else 0.5 if count > 2 * _CROWDED else 0.7 if count > _CROWDED / 2 else 1
+        0.3 if count > _MANY else 0.6 if count > 2 * _CROWDED else 0.75 if count > _CROWDED / 2 else 1
     )
     picture = _with_room_for_bars(picture, list(rows.values())) if scale == 1 else picture
     y = picture.y
@@ -43,10 +43,12 @@ def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
             plot.plot(placed(picture.x, layer.x), placed(y, layer.y), zorder=4, **look)
         elif isinstance(layer, Line):
             x, places = _samples(picture.x, layer.span, scale)
-            plot.plot(places, _near(y, x, layer.function(x)), **_stroke(layer.pen, layer.series))
+            plot.plot(
+                places, _near(y, x, layer.function(np.nan_to_num(x))), **_stroke(layer.pen, layer.series)
+            )
         elif isinstance(layer, Band):
             x, places = _samples(picture.x, layer.span, scale / 3)
-            low, high = (np.where(np.isnan(x), np.nan, edge) for edge in layer.edges(x))
+            low, high = (np.where(np.isnan(x), np.nan, edge) for edge in layer.edges(np.nan_to_num(x)))
             if layer.is_filled:
                 low, high = (np.clip(edge, float(y.at(-1)), float(y.at(2))) for edge in (low, high))
                 plot.fill_between(places, low, high, **_filling(layer.series))
@@ -59,6 +61,8 @@ def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
             plot.vlines(
                 placed(picture.x, some.x), some.y, layer.function(some.x), layer.pen.ink, linewidth=0.5
             )
+    for line in plot.lines:
+        line.set_linewidth(line.get_linewidth() * scale)
     _set_axes(plot, picture.x, y, ticks=7 if scale == 1 else 3)
 
 
@@ -105,7 +109,7 @@ def _draw_points(
     for code, series in enumerate(layer.palette or [layer.series]):
         chosen = slice(None) if places.codes is None else places.codes == code
         look = _marker(layer.pen, series, size)
-        look["alpha"] = 0.3 if count > _MANY else 0.55 if count > _CROWDED else 1
+        look["alpha"] = 0.3 if count > _MANY else 0.6 if count > _CROWDED else 1
         look["rasterized"], look["zorder"] = count > _MANY, 0.5 if layer.is_background else 2.2
         x, y = placed(picture.x, places.x[chosen]), placed(picture.y, places.y[chosen])
         bars = [
@@ -136,7 +140,8 @@ def _marker(pen: Pen, series: Series | None, scale: float = 1.0) -> dict[str, An
         "linestyle": "",
         "marker": _MARKERS[number % len(_MARKERS)] if own else pen.marker,
         "markersize": matplotlib.rcParams["lines.markersize"] * pen.weight * scale,
-        "markeredgewidth": 0.6 if scale > 0.6 or pen.is_hollow or pen.marker != "o" else 0,
+        "markeredgewidth": 0.6,
+        "markeredgecolor": "auto" if pen.is_hollow or pen.marker != "o" else "none",
         "fillstyle": "none" if pen.is_hollow else "full",
         "color": colour_of(own) if own else pen.ink,
     }
@@ -162,7 +167,8 @@ def _samples(axis: Axis, span: Range | None, scale: float) -> tuple[Floats, Floa
     """Where to evaluate a curve, and where to draw those values."""
     start, end = np.nan_to_num(axis.share(np.array(span)), nan=0).clip(0, 1) if span else (0, 1)
     shares = np.linspace(0 if axis.has_zero and start <= ZERO_SHARE else start, end, int(_SAMPLES * scale))
-    return axis.sample(shares), axis.at(shares)
+    x = axis.sample(shares)
+    return np.where(abs(x - x.round()) > 0.3, np.nan, x) if axis.levels else x, axis.at(shares)
 
 
 def _near(axis: Axis, x: Floats, values: Floats) -> Floats:

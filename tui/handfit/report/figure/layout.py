@@ -25,7 +25,7 @@ from handfit.report.figure.legends import (
     place_in_the_clear,
 )
 from handfit.report.figure.style import COLUMN, MILLIMETRES, PAGE, JournalFigure
-from handfit.report.figure.wording import axis_title
+from handfit.report.figure.wording import axis_title, full_name
 from handfit.text import inert
 from handfit.workspace import Range
 
@@ -69,7 +69,7 @@ def _overlaid(figure: JournalFigure, sheet: Sheet, size: Range | None) -> None:
         figure.suptitle(_wrapped(inert(sheet.warning), 1.15 * width), color=_WARNING, size="small")
     if has_colour_bar(picture):
         add_colour_bar(figure, plots, picture.series, sheet.doubts)
-    inside = [each for each in (legend_inset([picture], sheet.doubts), caption_inset(picture)) if each]
+    inside = [each for each in (legend_inset([picture], sheet.doubts), caption_inset([picture])) if each]
     under: list[Inset] = []
     while True:
         foot = _set_under(figure, under, (width, height), grows=not size)
@@ -117,8 +117,8 @@ def _in_panels(figure: JournalFigure, sheet: Sheet, size: Range | None, progress
     height = size[1] if size else above + grid.rows * down + line + bottom
     figure.resize(width, height)
     has_conditions = len(pictures[0].series) > 1
-    legend = legend_inset(pictures, {}, names_series=has_conditions)
-    foot = _set_under(figure, [legend] if legend else [], (width, height), grows=not size)
+    insets = legend_inset(pictures, {}, names_series=has_conditions), caption_inset(pictures)
+    foot = _set_under(figure, [each for each in insets if each], (width, height), grows=not size)
     height = figure.millimetres[1]
     bottom += foot * height
     down = (height - above - bottom - line) / grid.rows
@@ -147,18 +147,15 @@ def _in_panels(figure: JournalFigure, sheet: Sheet, size: Range | None, progress
                 labelleft=(row, column - 1) not in taken,
             )
         doubt = sheet.doubts.get(name)
-        title = name if not doubt else f"{name} ({doubt})" if across > 30 else f"{name} !"
+        title = full_name(name, sheet.by if across > 25 else "")
+        title += "" if not doubt else f" ({doubt})" if across > 30 else " !"
         plots[0].set_title(
-            inert(title),
+            title,
             size="small",
             pad=2,
             y=1,
             color=_WARNING if doubt else matplotlib.rcParams["text.color"],
         )
-        if captions := caption_inset(own[0]):
-            plots[0].add_artist(
-                place_in_the_clear(plots[0], captions, ()) or captions.within(plots[0], "best")
-            )
     x_title, y_title = _titles(sheet, pictures[0])
     figure.supxlabel(x_title, x=(1 + left / width) / 2, y=(bottom - 1.3 * line) / height, size="medium")
     figure.supylabel(y_title, x=0.5 / width, y=(1 + bottom / height) / 2, size="medium")

@@ -19,7 +19,7 @@ from handfit.arrays import Floats
 from handfit.plot.layers import Caption, Line, Picture, Series
 from handfit.plot.points import SHAPES
 from handfit.report.figure.artists import colour_of, handle_of, series_handle
-from handfit.report.figure.wording import as_unit, name_and_unit, title_of, typeset
+from handfit.report.figure.wording import as_unit, full_name, title_of, typeset
 from handfit.text import inert
 
 _CORNERS = (
@@ -83,20 +83,15 @@ def legend_inset(
 
 
 def _named(series: Series, doubts: dict[str, str]) -> str:
-    name = inert(series.name) if series.shade is None else typeset(as_unit(series.name))
-    if series.title and name[-1:].isdigit():
-        title, unit = map(inert, name_and_unit(series.title))
-        name = f"{name} {unit}" if unit else f"{title} = {name}"
+    name = full_name(series.name, series.title)
     return f"{name} ({doubts[series.name]})" if series.name in doubts else name
 
 
-def caption_inset(picture: Picture) -> Inset | None:
-    found = [each for each in picture.layers if isinstance(each, Caption)]
-    return (
-        Inset(captions=[replace(each, lines=tuple(map(typeset, each.lines))) for each in found])
-        if found
-        else None
-    )
+def caption_inset(pictures: Sequence[Picture]) -> Inset | None:
+    """What several panels say alike is said once."""
+    found = {each.lines: each for picture in pictures for each in picture.layers if isinstance(each, Caption)}
+    captions = [replace(each, lines=tuple(map(typeset, lines))) for lines, each in found.items()]
+    return Inset(captions=captions) if captions else None
 
 
 def has_colour_bar(picture: Picture) -> bool:

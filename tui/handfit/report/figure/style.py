@@ -45,7 +45,7 @@ _JOURNAL: Settings = {
     "legend.columnspacing": 1.2,
     "legend.borderpad": 0.2,
     "lines.linewidth": 1.1,
-    "lines.markersize": 3.4,
+    "lines.markersize": 3.8,
     "axes.linewidth": 0.6,
     **{
         f"{axis}tick.major.{name}": value
@@ -73,6 +73,10 @@ _ALWAYS: Settings = {
 
 def read_style(path: str) -> Settings:
     try:
+        # matplotlib would only log such a line, and go on without it.
+        for number, line in enumerate(Path(path).read_text("utf-8").splitlines(), 1):
+            if (setting := line.partition("#")[0].strip()) and ":" not in setting:
+                raise ValueError(f"line {number} is not like 'font.size: 7'.")
         found = matplotlib.rc_params_from_file(Path(path), fail_on_error=True, use_default_template=False)
     except OSError as error:
         raise InputError(f"The style sheet {path} cannot be read: {error.strerror}.") from None

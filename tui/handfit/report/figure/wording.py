@@ -24,13 +24,22 @@ def axis_title(quantity: Quantity | None, label: str) -> str:
     if not quantity or quantity.is_date:
         return inert(label)
     if quantity.expression:
-        return typeset(label.replace("`", ""))
+        return typeset(re.sub("`(.*?)`", lambda name: title_of(name[1]), label))
     return inert(label.replace(quantity.label, title_of(quantity.label, quantity.unit)))
 
 
 def title_of(label: str, unit: str = "") -> str:
     name, unit = name_and_unit(label, unit)
     return f"{name} ({unit})" if unit else name
+
+
+def full_name(name: str, column: str) -> str:
+    """A number alone would say nothing: it gets its column's unit, or else its name."""
+    if not column or not name.lstrip("-+.")[:1].isdigit():
+        return inert(name)
+    title, unit = name_and_unit(column)
+    name = typeset(as_unit(name))
+    return inert(name if not name[-1].isdigit() else f"{name} {unit}" if unit else f"{title} = {name}")
 
 
 def name_and_unit(label: str, known: str = "") -> tuple[str, str]:
