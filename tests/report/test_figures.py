@@ -104,7 +104,9 @@ def test_groups_have_every_mark_of_a_lone_fit(handfit, two_lines, layout):
 
 
 def test_a_plot_of_groups_has_their_warnings(handfit, two_lines):
-    assert re.search(r"Warning: .*\ba: .*[Rr]ow\s5", handfit(f"fit {two_lines} --by g --plot -o r.txt").out, re.S)
+    assert re.search(
+        r"Warning: .*\ba: .*[Rr]ow\s5", handfit(f"fit {two_lines} --by g --plot -o r.txt").out, re.S
+    )
 
 
 def test_each_curve_is_its_group_s_and_stops_near_its_rows(two_lines):
