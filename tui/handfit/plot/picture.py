@@ -25,7 +25,12 @@ from handfit.plot.traces import Drawn, Trace, Viewpoint, shows
 Mark = Callable[[Trace], Iterable[Layer]]
 
 # Every group has these. On the screen, only the selected one has the rest.
-_SKETCH: tuple[Mark, ...] = (row_marks.rows, curve_marks.curves, row_marks.held_back_rows)
+_SKETCH: tuple[Mark, ...] = (
+    row_marks.rows,
+    row_marks.rows_beyond_limits,
+    curve_marks.curves,
+    row_marks.held_back_rows,
+)
 _EVERY_MARK: tuple[Mark, ...] = (
     row_marks.filtered,
     curve_marks.uncertainty_bands,
@@ -42,6 +47,7 @@ _EVERY_MARK: tuple[Mark, ...] = (
 _OF_RESIDUALS: tuple[Mark, ...] = (
     curve_marks.zero_line,
     row_marks.rows,
+    row_marks.rows_beyond_limits,
     row_marks.held_back_rows,
     row_marks.flagged,
 )

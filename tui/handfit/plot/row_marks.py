@@ -11,8 +11,9 @@ from handfit.analysis.results.filtered_rows import filtered_rows
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.replicates import replicate_means
 from handfit.analysis.results.uncertainty import assumed_bars, flagged_rows
-from handfit.analysis.rows.subset import span
-from handfit.arrays import Floats
+from handfit.analysis.rows.subset import Subset, span
+from handfit.arrays import Floats, Mask
+from handfit.fitting.objectives.censored import SIDE, is_beyond
 from handfit.plot.canvas import Style
 from handfit.plot.layers import Layer, Marks, Misses, Pen, Places, Points
 from handfit.plot.series import colour_series
@@ -24,6 +25,10 @@ MISSES = Pen("│", Style.RESIDUAL, "#d55e00", weight=0.5)
 _BACKGROUND = Pen("⠂", Style.DIM, "#b0b0b0")
 _TEST = Pen("○", Style.GUIDE, "#d55e00", is_hollow=True)
 _EXCLUDED = Pen("×", Style.NOTE, "grey", "x", weight=1.2)
+_BEYOND = {
+    -1: ("below a limit", Pen("↓", Style.PLAIN, ROWS.ink, "$↓$", weight=1.7)),
+    1: ("above a limit", Pen("↑", Style.PLAIN, ROWS.ink, "$↑$", weight=1.7)),
+}
 _FLAGGED = {
     "check": Pen("!", Style.WARNING, "#d55e00", is_hollow=True, weight=2),
     "discounted": Pen("◦", Style.NOTE, "#d55e00", is_hollow=True, weight=2),
@@ -52,7 +57,8 @@ def rows(trace: Trace) -> Iterator[Layer]:
 
     def read(whole: bool) -> Places:
         some = subset if whole else subset.thinned
-        members, (x, y) = trace.space.members(some), trace.own_places(some)
+        members = _drawn_as_points(trace, subset) if some is subset else trace.space.members(some)
+        x, y = (each[members] for each in trace.places(some))
         codes = None
         if column and some is subset:
             codes = np.fmin(column.values[subset.rows][members], len(palette) - 1)
@@ -73,7 +79,9 @@ def rows(trace: Trace) -> Iterator[Layer]:
         series=None if palette else trace.series,
         key=(trace.rows_key, fitted, bar, column and column.name, bars is not None and trace.fit_key),
         read=read,
-        count=len(subset) if len(subset) > KEY_ROWS else len(subset.sample.y[trace.space.members(subset)]),
+        count=len(subset)
+        if len(subset) > KEY_ROWS
+        else len(subset.sample.y[_drawn_as_points(trace, subset)]),
         noun="row" if bar == "off" else "mean",
         palette=palette,
         moves=trace.points_move and subject is trace.hand and viewpoint.medium == "screen",
@@ -83,6 +91,36 @@ def rows(trace: Trace) -> Iterator[Layer]:
         line = trace.space.line(subject.curve)
         reach = _room_for(line(trace.own_places(subset.thinned)[0]), trace.space.y_range)
         yield Misses(pen=MISSES, points=points, function=line, shape=viewpoint.misses, reach=(None, reach))
+
+
+def _drawn_as_points(trace: Trace, subset: Subset) -> Mask | slice:
+    """Those beyond a limit are arrows instead, unless there are too many to draw them all so."""
+    members = trace.space.members(subset)
+    if SIDE not in subset.sample.given or subset.thinned is not subset:
+        return members
+    is_member = np.zeros(len(subset), dtype=bool)
+    is_member[members] = True
+    return is_member & ~is_beyond(subset.sample)
+
+
+def rows_beyond_limits(trace: Trace) -> Iterator[Layer]:
+    """An arrow at the limit, which points to where the reading is."""
+    subset = trace.analysis.rows.on(trace.viewpoint.side)
+    if SIDE not in subset.sample.given or (trace.points_move and not trace.subject):
+        return
+    some = subset.thinned
+    sides, (x, y) = some.sample.given[SIDE][trace.space.members(some)], trace.own_places(some)
+    for side, (label, pen) in _BEYOND.items():
+        if (here := sides == side).any():
+            yield Marks(
+                pen=pen,
+                label=label,
+                series=trace.series,
+                x=x[here],
+                y=y[here],
+                are_rows=some is subset,
+                on_top=True,
+            )
 
 
 def _room_for(fitted: Floats, y_range: Range) -> Range:
@@ -114,7 +152,7 @@ def excluded_rows(trace: Trace) -> Iterator[Layer]:
 def flagged(trace: Trace) -> Iterator[Layer]:
     """A figure keeps to the rows that a robust fit discounted. What a check names is for the analyst."""
     analysis, viewpoint = trace.analysis, trace.viewpoint
-    is_wanted = analysis.objective.learns_scale or (trace.best and viewpoint.medium != "figure")
+    is_wanted = analysis.objective.discounts_rows or (trace.best and viewpoint.medium != "figure")
     if is_wanted and viewpoint.side == "train" and (found := flagged_rows(analysis)):
         x, y = trace.own_places(found[0])
         yield Marks(pen=_FLAGGED[found[1]], label=found[1], x=x, y=y, on_top=True)

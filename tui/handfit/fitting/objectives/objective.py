@@ -67,6 +67,7 @@ class Objective:
     has_fixed_weights: ClassVar[bool] = True
     is_discrete: ClassVar[bool] = False  # y comes from whole numbers
     learns_scale: ClassVar[bool] = False  # only the objective of a finished fit can measure other curves
+    discounts_rows: ClassVar[bool] = False
     inverts_the_mean: ClassVar[bool] = (
         False  # an x is asked for a value of the curve, not for a noisy reading
     )

@@ -28,7 +28,7 @@ class Robust(Objective):
     loss_label = "robust SS"
     loss_field = "robust_ss"
     has_fixed_weights = False
-    learns_scale = True
+    learns_scale = discounts_rows = True
     roles = (replace(SIGMA, need="optional"),)
 
     sigma: str = ""  # optional, as relative weights

@@ -138,7 +138,7 @@ def _marker(pen: Pen, series: Series | None, scale: float = 1.0) -> dict[str, An
     number = 0 if not own else own.number + own.number // len(_MARKERS)
     return {
         "linestyle": "",
-        "marker": _MARKERS[number % len(_MARKERS)] if own else pen.marker,
+        "marker": _MARKERS[number % len(_MARKERS)] if own and pen.marker == "o" else pen.marker,
         "markersize": matplotlib.rcParams["lines.markersize"] * pen.weight * scale,
         "markeredgewidth": 0.6,
         "markeredgecolor": "auto" if pen.is_hollow or pen.marker != "o" else "none",
