@@ -126,7 +126,7 @@ def test_by_keys_saved_and_repeated(handfit):
     table(CELLS.replace("<2.5", "<2").replace("<", "").replace(">", ""))
     user = User("d.csv").ask("limits", "2,9.5").ask("w", "w.handfit")
     assert user.session.analysis.rows.censored == 5
-    plot = "".join(line[:50] for line in user.screen.splitlines()[2:-3])
+    plot = "".join(line[:50] for line in user.screen.splitlines() if "│" in line or "┤" in line)
     assert (plot.count("↓"), plot.count("↑")) == (3, 2)
     assert "--limits 2,9.5" in handfit("fit w.handfit --command").out
     assert "5 were censored" in handfit("fit w.handfit --format methods").out

@@ -73,6 +73,14 @@ def test_the_test_against_the_mean_is_hotelling_s(fit):
     assert fit("-m 'y ~ dose + x'").json["mean_only"]["p"] == approx(stats.f.sf(f, 2, 6))
 
 
+def test_what_is_shared_by_groups_that_are_subjects(fit):
+    def slope(rows):
+        return np.linalg.lstsq(np.c_[X, np.eye(8)[WHO]][rows], Y[rows])[0][:1]
+
+    error = fit("--by mouse --share slope").json["best"]["params"]["slope"]["stderr"]
+    assert error == approx(jackknife(slope)[1].item() ** 0.5)
+
+
 def test_one_subject_gives_no_errors(fit):
     best = fit("--where 'mouse==\"m3\"'").json["best"]
     assert [each["stderr"] for each in best["params"].values()] == [None, None]

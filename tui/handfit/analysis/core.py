@@ -461,6 +461,6 @@ class Analysis:
     @cached("scoring", "rows_key", keep=32)
     def r(self) -> Work[float | None]:
         train, x = self.rows.train, self.rows.train.x
-        if x is None or self.binding.x is None or self.binding.x.levels is not None:
+        if x is None or self.binding.x is None or self.binding.x.levels is not None or self.rows.censored:
             return done(None)
         return self.one_pass(lambda: correlation(x, train.sample.y))

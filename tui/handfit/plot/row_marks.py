@@ -26,8 +26,8 @@ _BACKGROUND = Pen("⠂", Style.DIM, "#b0b0b0")
 _TEST = Pen("○", Style.GUIDE, "#d55e00", is_hollow=True)
 _EXCLUDED = Pen("×", Style.NOTE, "grey", "x", weight=1.2)
 _BEYOND = {
-    -1: ("below a limit", Pen("↓", Style.PLAIN, ROWS.ink, "$↓$", weight=1.7)),
-    1: ("above a limit", Pen("↑", Style.PLAIN, ROWS.ink, "$↑$", weight=1.7)),
+    -1: ("below a limit", Pen("↓", Style.PLAIN, ROWS.ink, "↓", weight=2)),
+    1: ("above a limit", Pen("↑", Style.PLAIN, ROWS.ink, "↑", weight=2)),
 }
 _FLAGGED = {
     "check": Pen("!", Style.WARNING, "#d55e00", is_hollow=True, weight=2),

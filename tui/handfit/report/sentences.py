@@ -76,13 +76,13 @@ def names_in(analysis: Analysis) -> str:
     return f"{columns_in(analysis)} Parameters: {', '.join(analysis.model.parameters) or 'none'}."
 
 
-def split_in_words(split: Split) -> str:
+def split_in_words(split: Split, subject: str = "") -> str:
     words = {
-        "random": f"a random {percent(split.share)} (seed {split.seed})",
+        "random": f"a random {percent(split.share)}{' of the subjects' if subject else ''} (seed {split.seed})",
         "last": f"the last {percent(split.share)} by {split.x or 'x'}",
         "condition": f"those with {split.text}",
         "kfold": f"each of {split.folds} folds in turn (seed {split.seed})",
-        "loo": "each row in turn",
+        "loo": "each row in turn" if not subject else f"those of each {subject} in turn",
     }
     return words.get(split.kind, f"those of {split.text.rsplit('/', 1)[-1]}")
 

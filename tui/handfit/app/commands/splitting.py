@@ -23,7 +23,11 @@ def set_split(session: Session, split: Split | None) -> None:
     session.propose(
         workspace.with_look(fold=0, show_best=workspace.look.show_best or bool(split and split.has_folds))
     )
-    text = f"Test rows: {split_in_words(split)}." if split else "No split: every row is fitted."
+    text = (
+        f"Test rows: {split_in_words(split, workspace.setup.subject)}."
+        if split
+        else "No split: every row is fitted."
+    )
     if if_ready(lambda: session.hand_model.seen_test):
         text += " Your values have seen them; 0 starts again."
     session.say(text)

@@ -16,6 +16,7 @@ from handfit.fitting.inference.leverage import weighted_basis
 from handfit.fitting.linear.qr import lengths, triangle
 from handfit.fitting.objectives import Scale
 from handfit.fitting.objectives.censored import Censored
+from handfit.fitting.objectives.objective import pearson
 from handfit.fitting.problem import Problem
 from handfit.fitting.sample import SUBJECT, Sample, length
 from handfit.notes import Note, Severity
@@ -52,8 +53,13 @@ def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str,
     samples = {name: problem.groups[name].sample for name in part.groups}
     folds = subject_folds(problem.only(part.groups))
     count = 1 + max(int(each.max()) for each in folds.values())
+    are_groups_whole = bool(part.shared) and not any(map(np.ptp, folds.values()))
     try:
-        points = without_each_fold(problem, part, folds, progress, count)
+        points = (
+            _without_whole_groups(part, samples, folds, count)
+            if are_groups_whole
+            else without_each_fold(problem, part, folds, progress, count)
+        )
     except FitError:
         return {name: _without_errors(each, count) for name, each in part.groups.items()}
 
@@ -76,11 +82,35 @@ def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str,
         name: replace(
             own,
             covariance=Covariance(
-                np.c_[_held(own), root] / wider, root.shape[1], Scale((own.noise or 0.0) * wider, count - 1)
+                np.c_[own.root[:, : -len(part.shared)] if are_groups_whole else _held(own), root] / wider,
+                root.shape[1],
+                Scale((own.noise or 0.0) * wider, count - 1),
             ),
         ).with_notes(*notes)
         for (name, own), root in zip(part.groups.items(), roots, strict=True)
     }
+
+
+def _without_whole_groups(
+    part: Fit, samples: Mapping[str, Sample], folds: Mapping[str, Ints], count: int
+) -> list[Floats]:
+    """Where each group is of one subject, only what they share can be judged so. One linear step moves it.
+
+    A group's own parameters are that subject's, and keep the errors that its rows give them.
+    """
+    shared = len(part.shared)
+    remaining, pulls = np.tile(np.eye(shared), (count, 1, 1)), np.zeros((count, shared))
+    for name, own in part.groups.items():
+        for rows in samples[name].chunks():
+            basis = weighted_basis(own, rows)[-shared:]
+            remaining[folds[name][0]] -= basis @ basis.T
+            pulls[folds[name][0]] += basis @ pearson(own.objective, rows, own.curve) / own.relative_scatter
+    if not np.linalg.eigvalsh(remaining).min() > 1e-6:
+        raise FitError("one subject determines what is shared")
+    steps = np.linalg.solve(remaining, pulls[..., None])[..., 0]
+    return [
+        own.point - steps @ own.root[:, -shared:].T * own.relative_scatter for own in part.groups.values()
+    ]
 
 
 def _held(fit: GroupFit) -> Floats:

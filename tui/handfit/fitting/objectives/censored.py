@@ -5,6 +5,7 @@ its squared residual. `solving/likeliest_scale.py` finds s.
 """
 
 import math
+import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple, Self
@@ -164,11 +165,11 @@ class Censored(Objective):
 
     @np.errstate(all="ignore")
     def normal_scores(self, sample: Sample, curve: Curve) -> Floats:
-        """A row beyond a limit is given a seeded draw from its tail."""
+        """A row beyond a limit is given a draw from its tail, seeded by the readings."""
         from scipy.special import ndtri_exp
 
         fitted, side = curve(sample.variables), sample.given[SIDE]
-        luck = np.log(np.random.default_rng(0).uniform(0.01, 0.99, len(sample)))
+        luck = np.log(np.random.default_rng(zlib.crc32(sample.y.tobytes())).uniform(0.01, 0.99, len(sample)))
         drawn = -side * self.s * ndtri_exp(self.tail(sample, fitted).log_chance + luck)
         return np.where(side, drawn, self.measured.normal_scores(sample, curve))
 
@@ -183,6 +184,8 @@ class Censored(Objective):
 
 @dataclass(frozen=True)
 class CensoredConstant(Censored, LeastSquares):
+    residual_kind = ""
+
     @property
     def measured(self) -> Objective:
         return LeastSquares()

@@ -20,6 +20,8 @@ from handfit.report.figure.wording import typeset
 from handfit.workspace import Range
 
 _MARKERS = "o^sDvPX*"
+_UP = np.array([(0, 9), (5, 1), (1, 1), (1, -9), (-1, -9), (-1, 1), (-5, 1), (0, 9)])
+_ARROWS = {"↑": _UP, "↓": -_UP}  # matplotlib has none
 _DASHES = "-", (0, (5, 1.2)), (0, (5, 1, 1, 1)), (0, (2, 1))  # so that curves differ in grey too
 _CROWDED, _MANY = 200, 5_000  # rows: from which points are smaller, and from which they are an image
 _PALEST = 0.88  # of a scale of colours, that still shows on white
@@ -138,7 +140,9 @@ def _marker(pen: Pen, series: Series | None, scale: float = 1.0) -> dict[str, An
     number = 0 if not own else own.number + own.number // len(_MARKERS)
     return {
         "linestyle": "",
-        "marker": _MARKERS[number % len(_MARKERS)] if own and pen.marker == "o" else pen.marker,
+        "marker": _MARKERS[number % len(_MARKERS)]
+        if own and pen.marker == "o"
+        else _ARROWS.get(pen.marker, pen.marker),
         "markersize": matplotlib.rcParams["lines.markersize"] * pen.weight * scale,
         "markeredgewidth": 0.6,
         "markeredgecolor": "auto" if pen.is_hollow or pen.marker != "o" else "none",

@@ -114,4 +114,4 @@ def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
     if corrected := len(whole.edited.corrected):
         yield f"Corrections were made to {counted(corrected, 'cell')}."
     if split := whole.setup.split:
-        yield f"The test rows were {split_in_words(split)}."
+        yield f"The test rows were {split_in_words(split, whole.setup.subject)}."

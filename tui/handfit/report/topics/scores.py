@@ -180,7 +180,7 @@ def _blocks(part: Part, best: _Scored, hand: _Scored | None) -> Iterator[Block]:
         if scored.equation and (part.is_full or len(scored.equation) <= LINE):
             yield Text(f"{name.capitalize()}: {scored.equation}", "formula")
     if split:
-        yield Text(f"Test rows: {split_in_words(split)}.")
+        yield Text(f"Test rows: {split_in_words(split, part.whole.setup.subject)}.")
     for name, scored in curves.items():
         if scored.verdict:
             yield Text(scored.verdict.about("The best fit" if name == "best" else "Your curve"))
