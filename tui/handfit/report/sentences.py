@@ -77,8 +77,9 @@ def names_in(analysis: Analysis) -> str:
 
 
 def split_in_words(split: Split, subject: str = "") -> str:
+    of_what = " of the subjects" if subject else ""
     words = {
-        "random": f"a random {percent(split.share)}{' of the subjects' if subject else ''} (seed {split.seed})",
+        "random": f"a random {percent(split.share)}{of_what} (seed {split.seed})",
         "last": f"the last {percent(split.share)} by {split.x or 'x'}",
         "condition": f"those with {split.text}",
         "kfold": f"each of {split.folds} folds in turn (seed {split.seed})",

@@ -34,6 +34,11 @@ def clipped(fit: GroupFit, sample: Sample, among: int) -> Iterator[Note]:
             continue
         # Poisson's chance of so many more beside the first.
         p = 1 - chi2_p(2 * _expected_at(fit, sample, end), 2 * (len(places) - 1))
+        advice = f"If that is the limit of the instrument, state it with {remedy('limits')}."
+        if end == 0 and word == "lowest" and (sample.y == np.round(sample.y)).all():
+            advice = (
+                f"If y counts events, use {remedy('noise', 'counts')}; if 0 is a limit, {remedy('limits')}."
+            )
         if p * among < _LEVEL:
             yield Note(
                 "clipped",
@@ -41,7 +46,7 @@ def clipped(fit: GroupFit, sample: Sample, among: int) -> Iterator[Note]:
                 f"{{count:#reading}} are piled at the {word} value, {{value:7}}, "
                 "so the fit and its errors are off.",
                 {"count": len(places), "value": end, "p": p},
-                f"If that is the limit of the instrument, state it with {remedy('limits')}.",
+                advice,
             ).at_rows(places.tolist())
 
 
