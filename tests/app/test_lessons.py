@@ -144,6 +144,15 @@ def test_a_prediction_is_drawn_with_its_range():
     assert re.search("┬│+◉+│+┴", "".join(line.ljust(80)[column] for line in lines))
 
 
+def test_the_commands_that_lessons_end_on_have_real_options(handfit):
+    for command, options in re.findall(
+        r"handfit (\w+) (.*)", "\n".join(each.ending for each in built_in().values())
+    ):
+        assert set(re.findall(r"(?<= )-[\w-]+", f" {options}")) <= set(
+            re.findall(r"-[\w-]+", handfit(f"{command} --help").out)
+        )
+
+
 def test_escape_stays_in_the_view_that_a_question_is_about():
     assert at_step("curves", 2).press("escape").workspace.look.view == "residuals"
 

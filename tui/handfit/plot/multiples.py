@@ -20,6 +20,7 @@ from handfit.plot.scene import draw_picture
 
 _WITH_AXES = 26, 8  # the least room in which a plot has its own ticks
 _LEAST = 12, 4  # for a plot with its name; with less room than that, the plots scroll
+_ROOMY = 18, 10  # lower plots hide their pattern, so they share one row if each gets this width
 _LEAST_WELL = 3, 1
 _PLEASING = 3.2  # cells across for each one down
 
@@ -56,6 +57,8 @@ def layout_for(names: Sequence[str], width: int, height: int) -> Layout:
         if across >= _LEAST_WELL[0] and down >= _LEAST_WELL[1]:
             return Layout(plate, across, min(down, across * 2 // 3), left=3, top=1)
     arrangement = in_rows(len(names), width / max(height, 1) / _PLEASING)
+    if height // arrangement.rows < _ROOMY[1] and width // len(names) >= _ROOMY[0]:
+        arrangement = Arrangement([(0, index) for index in range(len(names))])
     layout = Layout(arrangement, width // arrangement.columns, height // arrangement.rows)
     if layout.has_axes:
         return layout

@@ -5,6 +5,7 @@ from functools import partial
 from handfit.app.declarations import Commands, Mode
 from handfit.app.state.session import Session
 from handfit.app.widgets.explanations import explanation, topics
+from handfit.errors import InputError
 
 entry = Commands()
 commands = Commands()
@@ -12,9 +13,10 @@ commands = Commands()
 
 @entry.add("describe", "Describe each figure", keys="d", menu="ld", words="explain meaning what sse r2 bias")
 def start(session: Session) -> None:
-    first = topics(session)[0]
+    if not (labels := topics(session)):
+        raise InputError("No figure is on screen yet.")
     session.go_to("fit")
-    session.mode, session.topic = "explaining", first
+    session.mode, session.topic = "explaining", labels[0]
 
 
 def _step(session: Session, by: int) -> None:

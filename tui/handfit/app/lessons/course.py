@@ -119,7 +119,7 @@ class Course:
 
     def back(self) -> None:
         """To the start of this step; from there, to the one before."""
-        if self.step is None or self.step.is_reading or not (self.is_done or self._moves):
+        if self.step is None or not (self._moves or self.was_shown):
             self._go_to(max(self.index - 1, 0))
         self._set_up()
 
@@ -198,6 +198,7 @@ class Course:
         steps, now = self.lesson.steps, self.lesson.steps[self.index]
         first = max(index for index in range(self.index + 1) if steps[index].source)
         self._script.clear()
+        self._moves, self.was_shown = 0, False
         self.remark, self.fault = None, ""
         self._session.jobs.retry()
         for step in steps[first : self.index]:
@@ -246,7 +247,7 @@ class Course:
         session.screen.trends.clear()
         self._start, self.answer, self._moves = session.workspace, None, 0
         self._has_strayed = self.is_hinted = self.was_shown = False
-        if step and step.is_reading:
+        if step and (step.is_reading or (self._is_measuring and self.is_met())):
             self._succeed(step)
 
     def _take(self, answer: Answer) -> None:
@@ -286,11 +287,11 @@ class Course:
         return self.step.goal is None or self.step.goal.is_met(self.now())
 
     def _succeed(self, step: Step, *, shown: bool = False) -> None:
-        self.remark = step.remark.filled(self.now())
+        was_done, self.remark = self.is_done, step.remark.filled(self.now())
         self._reached = self._start if step.ask else self._session.workspace
         self.journal.note_done(shown=shown)
         message = self._session.message
-        if message and message.style == Style.PLAIN and not self.stage.shows("remarks"):
+        if message and message.style == Style.PLAIN and not was_done and not self.stage.shows("remarks"):
             self._session.message = None  # the remark says it, and names no key that is withheld
 
 

@@ -139,6 +139,8 @@ def worked_out(typed: str, names: set[str], now: Moment) -> float:
     try:
         return float(_Blank(parse_expression(typed, dict.fromkeys(names)), "").value(now))
     except FormulaError:
+        if "," in typed:
+            raise InputError("Type it without a comma, as in 1000 or 0.5.") from None
         usable = f" It may use {listing(sorted(names))}." if names else ""
         raise InputError(f"Type a number, or a sum such as 3*4/2.{usable}") from None
 

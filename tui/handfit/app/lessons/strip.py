@@ -1,5 +1,6 @@
 """The lesson's lines: the task at the top of the screen, and the asides at its foot."""
 
+import re
 from collections.abc import Iterator
 
 from handfit.analysis.cache import if_ready
@@ -97,7 +98,7 @@ def keyed_lines(canvas: Canvas, text: str, width: int) -> list[list[Run]]:
     text = with_arrows_spelt(inert(text)) if canvas.seven_bit else inert(text)
     lines: list[list[Run]] = []
     used, is_key = width, False
-    for word in text.split():
+    for word in re.findall(r"(?:`[^`]{1,12}`|\S)+", text):  # the keys of one command stay on one line
         size = canvas.measure(word.replace("`", ""))
         if used + 1 + size > width:
             lines.append([])

@@ -11,7 +11,16 @@ from handfit.analysis.results.uncertainty import checks, intervals
 from handfit.analysis.rows.listing import places_in
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
-from handfit.app.widgets.pane import CHECKS, ERROR, GAUGE, SPAN, hand_figures, shown_best, shows_gauge
+from handfit.app.widgets.pane import (
+    CHECKS,
+    ERROR,
+    GAUGE,
+    SPAN,
+    hand_figures,
+    shown_best,
+    shown_scores,
+    shows_gauge,
+)
 from handfit.app.widgets.spread import is_symmetric, spread
 from handfit.digits import digits_to_show, number, percent, rung_near, squared
 from handfit.fitting import Curve, GroupFit, Scores
@@ -47,18 +56,18 @@ class Explanation:
 
 def topics(session: Session) -> list[str]:
     """The labels in the pane, from the top."""
-    analysis, best = session.analysis, shown_best(session)
-    labels = list(analysis.model.parameters)
-    if best and labels and best.stderr.get(session.selected):
+    analysis, best, shows = session.analysis, shown_best(session), session.stage.shows
+    labels = list(analysis.model.parameters) if shows("parameters") else []
+    if best and labels and best.stderr.get(session.selected) and shows("errors"):
         labels.insert(labels.index(session.selected) + 1, ERROR)
-    labels += [each.name for each in analysis.model.derived]
-    labels += [row.label for row in _score_rows(session).values()]
+    labels += [each.name for each in analysis.model.derived if shows("derived")]
+    labels += [row.label for row in shown_scores(session, _score_rows(session)).values()]
     if shows_gauge(session) and if_ready(lambda: analysis.best) is not None:
         labels.append(GAUGE)
-    if best and if_ready(lambda: checks(analysis)):
+    if best and shows("checks") and if_ready(lambda: checks(analysis)):
         labels.append(CHECKS)
-    labels.append(SPAN)
-    if not session.workspace.look.hide_r and analysis.model.slope and analysis.r is not None:
+    labels += [SPAN] if shows("range") else []
+    if not session.workspace.look.hide_r and shows("r") and analysis.model.slope and analysis.r is not None:
         labels.append("r")
     return list(dict.fromkeys(labels))  # a parameter may be called r
 

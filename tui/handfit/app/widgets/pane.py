@@ -35,8 +35,7 @@ _LEAST_CORNER = 10  # rows, for a plot under the pane
 
 def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     """Draws the pane on the right. Returns the room to its left, and on a large terminal that under it."""
-    analysis, stage = session.analysis, session.stage
-    large = session.screen.is_large and stage.is_whole
+    analysis, stage, large = session.analysis, session.stage, session.screen.is_large
     if not any(map(stage.shows, PANE_PARTS)):
         return body, body.region(0, 0, 0, 0)
     train, best, figures = analysis.rows.train, shown_best(session), hand_figures(session)
