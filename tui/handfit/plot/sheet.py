@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handfit.analysis.cache import Work, cached
+from handfit.analysis.cache import KEY_ROWS, Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.plot_space import plot_space, union
 from handfit.analysis.rows.subset import span
-from handfit.plot.axis import Axis, padded
-from handfit.plot.layers import Marks, Picture, Points
+from handfit.plot.axis import Axis, holding, padded
+from handfit.plot.layers import Band, Marks, Picture, Points
 from handfit.plot.picture import picture_of
 from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import scene_axes
@@ -19,6 +19,8 @@ from handfit.plot.series import group_series, grouping_label
 from handfit.plot.traces import PARTS, Medium, Viewpoint, shows
 from handfit.progress import Progress
 from handfit.workspace import Extras
+
+_MOST_ROOM = 0.25  # of the axis, at either end
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,9 @@ def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> Sheet:
         pictures = group_pictures(analysis, viewpoint, [group.name for group in analysis.groups])
     else:
         pictures = {"": _naming_the_model(analysis, picture_of(analysis, viewpoint))}
+    if medium == "figure":
+        y = _roomier(list(pictures.values()))
+        pictures = {name: replace(each, y=y) for name, each in pictures.items()}
     residuals = {}
     if shows(analysis, "residuals", "text" if in_panels else medium) and fits:  # panels are small
         residuals = _residual_pictures(analysis, viewpoint, pictures)
@@ -111,6 +116,21 @@ def group_pictures(analysis: Analysis, viewpoint: Viewpoint, names: list[str]) -
         replace(empty.y, low=y_range[0], high=y_range[1]),
     )
     return {name: replace(each, x=x, y=y) for name, each in pictures.items()}
+
+
+@np.errstate(all="ignore")
+def _roomier(pictures: list[Picture]) -> Axis:
+    """The axis of y with some room for bars, bands and a zero that is near."""
+    axis, x = pictures[0].y, pictures[0].x.sample(np.linspace(0.04, 0.96, 50))
+    ends = [np.zeros(1) if abs(axis.share(0.0) - 0.5) < 0.5 + _MOST_ROOM else np.empty(0)]
+    for layer in (layer for picture in pictures for layer in picture.layers):
+        if isinstance(layer, Band):
+            low, high = layer.span or (-np.inf, np.inf)
+            ends += layer.edges(np.clip(x[~np.isnan(x)], low, high))
+        elif isinstance(layer, Points) and (rows := layer.read(layer.count <= KEY_ROWS)).bars is not None:
+            ends += [rows.y - rows.bars, rows.y + rows.bars]
+    found = np.concatenate([*ends, axis.at(np.array([0.5]))])
+    return holding(axis, *np.clip(span(found), axis.at(-_MOST_ROOM), axis.at(1 + _MOST_ROOM)).tolist())
 
 
 def _naming_the_model(analysis: Analysis, picture: Picture) -> Picture:

@@ -1,6 +1,5 @@
 """Each kind of layer as matplotlib's artists."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox, TransformedBbox
 
-from handfit.analysis.rows.subset import span
 from handfit.arrays import Floats
-from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis, holding
+from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis
 from handfit.plot.layers import Band, Layer, Line, Marks, Misses, Pen, Picture, Places, Points, Series
 from handfit.plot.row_marks import ROWS
 from handfit.report.figure.wording import typeset
@@ -35,7 +33,6 @@ def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
     size = scale * (
         0.3 if count > _MANY else 0.6 if count > 2 * _CROWDED else 0.75 if count > _CROWDED / 2 else 1
     )
-    picture = _with_room_for_bars(picture, list(rows.values())) if scale == 1 else picture
     y = picture.y
     for layer in picture.layers:
         if isinstance(layer, Points):
@@ -49,7 +46,7 @@ def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
                 places, _near(y, x, layer.function(np.nan_to_num(x))), **_stroke(layer.pen, layer.series)
             )
         elif isinstance(layer, Band):
-            x, places = _samples(picture.x, layer.span, scale / 3)
+            x, places = _samples(picture.x, layer.span, scale / 4)
             low, high = (np.where(np.isnan(x), np.nan, edge) for edge in layer.edges(np.nan_to_num(x)))
             if layer.is_filled:
                 low, high = (np.clip(edge, float(y.at(-1)), float(y.at(2))) for edge in (low, high))
@@ -123,15 +120,6 @@ def _draw_points(
             plot.errorbar(
                 x, y, bars[0], bars[1], elinewidth=0.6, capsize=1.3 * size * (count <= _CROWDED), **look
             )
-
-
-def _with_room_for_bars(picture: Picture, rows: Sequence[Places]) -> Picture:
-    """But not so much that one huge bar flattens the rest."""
-    ends = [each.y + side * each.bars for each in rows if each.bars is not None for side in (-1, 1)]
-    if not sum(map(len, ends)):
-        return picture
-    low, high = np.clip(span(np.concatenate(ends)), picture.y.at(-0.25), picture.y.at(1.25)).tolist()
-    return replace(picture, y=holding(picture.y, low, high))
 
 
 def _marker(pen: Pen, series: Series | None, scale: float = 1.0) -> dict[str, Any]:
