@@ -33,6 +33,7 @@ _GUIDE = Pen.thin(Style.DIM, dashes=":")
 _CONFIDENCE, _PREDICTION = Pen("⢕", Style.BAND), Pen("⠂⠂", Style.BAND, dashes=":", weight=0.6)
 _PREDICTED = Pen("◉", Style.KEY, marker="*", weight=1.8)
 _MOST_RANGES, _RANGE_DOTS = 4, 400
+_MOST_PAIRS = 4  # of your curve and the best, that can be told apart
 _OVERHANG = 0.02  # of the axis, by which a curve passes its rows
 _LIMITS_OF_AGREEMENT = 1.96  # standard deviations, after Bland and Altman
 
@@ -44,7 +45,8 @@ def curves(trace: Trace) -> Iterator[Layer]:
     is_on_screen = trace.viewpoint.medium == "screen"
     key: Hashable
     if hand and is_on_screen:
-        if best and not trace.is_behind and space.mode != "predicted":
+        is_crowded = len(plot_space(trace.analysis).conditions) > _MOST_PAIRS
+        if best and not (trace.is_behind or is_crowded) and space.mode != "predicted":
             function = space.line(best.curve)
             yield line(pen=BEST_BESIDE_YOURS, label="best", key=("best", trace.fit_key), function=function)
         pen, label, curve = YOURS, "yours", hand.curve

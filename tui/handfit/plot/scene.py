@@ -20,6 +20,7 @@ from handfit.text import counted
 L = TypeVar("L", bound=Layer)
 
 SHARED_MARGIN = 7  # for the ticks of y, so that residuals stand exactly under their points
+_MOST_HEAVY = 4  # curves; more would run together
 _SOME_SQUARES = 9
 _ALL_SQUARES = 24  # with more rows than this, only some get a square
 _SPARSER = 6  # every point of a moving stand-in costs bytes on the link
@@ -87,7 +88,10 @@ def draw_picture(
                 misses.function(panel.x.sample((np.arange(panel.width) + 0.5) / panel.width))
             )
             panel.stroke(sticks(_scattered(on_panel([misses.points])).cloud, heights), misses.style)
-    for line in each_of(Line):
+    lines = each_of(Line)
+    if sum(each.pen.weight >= 1 for each in lines) > _MOST_HEAVY:
+        lines = [replace(each, pen=replace(each.pen, weight=each.pen.weight / 2)) for each in lines]
+    for line in lines:
         gives_way = line.is_background and found and found.cloud.is_round  # among dots it would be lost
         (panel.shade if gives_way else panel.stroke)(_traced(on_panel([line])), line.style)
     if found:
@@ -145,10 +149,11 @@ def legend_of(picture: Picture, canvas: Canvas) -> list[LegendEntry]:
 
 def _has_shapes(canvas: Canvas, layers: Sequence[Layer]) -> bool:
     """Whether series differ in shape too. In a crowd that would hide the curves, so colour has to do."""
-    rows = (
-        each for each in layers if isinstance(each, Points) and not each.is_background and each.noun == "row"
-    )
-    return canvas.seven_bit or not canvas.colour or sum(each.count for each in rows) <= FEW_ROWS
+    points = [each for each in layers if isinstance(each, Points) and not each.is_background]
+    if len(points) == 1 and not points[0].palette:
+        return False
+    rows = sum(each.count for each in points if each.noun == "row")
+    return canvas.seven_bit or not canvas.colour or rows <= FEW_ROWS
 
 
 def _note_the_unseen(panel: Panel, found: Scattered, outside: int, noun: str) -> None:
