@@ -69,7 +69,8 @@ def _starts(tracer: Tracer, case: int, suspects: Ints, scattered: Floats) -> lis
     """For each end: the best fit, mirror images through infinity, the other ends, the scattered starts."""
     stack, others = tracer.descent.stack, np.flatnonzero(tracer.best.cases == case)
     rows = np.maximum(stack.row_counts[tracer.descent.blocks_of(np.array([case]))], 32).sum()
-    if (count := int(_EFFORT / (len(suspects) * rows * stack.size**2))) < _FEWEST_STARTS:
+    effort = 0.0 if stack.precision else _EFFORT  # a computed curve costs as much as many thousands of rows
+    if (count := int(effort / (len(suspects) * rows * stack.size**2))) < _FEWEST_STARTS:
         suspects = suspects[[not _is_nearly_quadratic(tracer.traces[index]) for index in suspects]]
     count = min(max(count, _FEWEST_STARTS), _MOST_STARTS)
     best, is_curved = (

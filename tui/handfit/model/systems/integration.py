@@ -20,8 +20,10 @@ MOST_EVALUATIONS = 40_000  # of the rates, for one solution
 
 _SENSITIVITY_TOLERANCE = 1e-7
 _NEGLIGIBLE = 1e-13  # the absolute tolerance, as a share of a state's size
-_BLOWN_UP = 1e20  # a rate that would move a state by so many times its size over the whole span
+_BLOWN_UP = 1e15  # a rate that would move a state by so many times its size over the whole span
 _ATTEMPTS = 3  # the work on members that fail is that of so many solutions, at most
+_LOOSER = 1e5  # the tolerances with which members are tried one by one
+_LOOSE_EVALUATIONS = 3_000
 
 
 @dataclass(eq=False)
@@ -32,133 +34,141 @@ class _Failure(Exception):
 
 
 def solve(rates: Rates, start: float, times: Floats, members: Floats, by: Sequence[int]) -> Floats:
-    """The states and their derivatives by the places in `by`: shape (times, members, 1 + len(by), states)."""
+    """The states and their derivatives by the places in `by`: shape (times, members, 1 + len(by), states).
+
+    Among many members, derivatives are for the trials of a descent. One that fails is then undefined
+    throughout, since finding how far it gets would be work lost.
+    """
     found = np.full((len(times), len(members), 1 + len(by), len(rates)), np.nan)
     pending, wasted = [(np.flatnonzero(np.isfinite(members).all(axis=1)), len(times))], 0
+    are_trials = bool(by) and len(members) > 1
     while pending and wasted < _ATTEMPTS * MOST_EVALUATIONS:
         which, count = pending.pop()
         if not (len(which) and count):
             continue
         try:
-            found[:count, which] = _in_proportion(rates, start, times[:count], members[which], by)
+            found[:count, which] = _System(rates, start, times[:count], members[which], by).solved()
         except _Failure as failure:
-            reached = min(int(np.searchsorted(times, failure.time)), count - 1)
-            pending += [(which[failure.culprits], reached), (which[~failure.culprits], count)]
+            culprits = failure.culprits.copy()
+            if are_trials and not wasted:  # where one fails many may, and each would spoil another run
+                culprits[~culprits] = [
+                    _fails(rates, start, times, each) for each in members[which[~culprits]]
+                ]
+            if not are_trials:
+                pending.append((which[culprits], min(int(np.searchsorted(times, failure.time)), count - 1)))
+            pending.append((which[~culprits], count))
             wasted += max(failure.evaluations, MOST_EVALUATIONS // 100)
     return found
 
 
-def _in_proportion(rates: Rates, start: float, times: Floats, members: Floats, by: Sequence[int]) -> Floats:
-    """The tolerance needs each state's size. That is guessed, and if it was far too large, measured."""
-    first, span = members[:, : len(rates)], (times[-1] - start) or 1.0
-    table, fill = rates.table(members)
-    fill(start, first)
-    hints = np.nan_to_num(np.abs(np.hstack([first, table[:, 0] * span])), posinf=0)
-    least = np.where(hints > 0, hints, np.inf).min(axis=1, keepdims=True)
-    sizes = np.where(first != 0, np.abs(first), np.where(least < np.inf, least, 1.0))
-    limit = min(_BLOWN_UP * max(float(hints.max()), 1.0) / span, 1e150)
-    found = _integrated(rates, start, times, members, by, sizes=sizes, limit=limit)
-    reached = np.maximum(np.abs(found[:, :, 0]).max(axis=0), np.abs(first))
-    if ((reached > 0) & (reached < 1e-4 * sizes)).any():
-        sizes = np.where(reached > 0, reached, sizes)
-        return _integrated(rates, start, times, members, by, sizes=sizes, limit=limit)
-    return found
+def _fails(rates: Rates, start: float, times: Floats, member: Floats) -> bool:
+    try:
+        _System(rates, start, times[-1:], member[None], ()).integrated(_LOOSER, _LOOSE_EVALUATIONS)
+    except _Failure:
+        return True
+    return False
 
 
-def _integrated(
-    rates: Rates,
-    start: float,
-    times: Floats,
-    members: Floats,
-    by: Sequence[int],
-    *,
-    sizes: Floats,
-    limit: float,
-) -> Floats:
-    from scipy.integrate import ODEintWarning, odeint  # late, since the first screen must not wait for it
+class _System:
+    """The equations of some members' states and derivatives, in the time that has passed since the start."""
 
-    system = _Sensitivities(rates, members, by, start=start, sizes=sizes, limit=limit)
-    first = np.zeros(system.shape)
-    first[:, 0] = members[:, : len(rates)]
-    units = np.abs(members[:, by])
-    for line, place in enumerate(by):
-        if place < len(rates):
-            first[:, 1 + line, place], units[:, line] = 1.0, sizes[:, place]
-    relative, absolute = np.full(system.shape, _SENSITIVITY_TOLERANCE), np.empty(system.shape)
-    relative[:, 0], absolute[:, 0] = TOLERANCE, _NEGLIGIBLE * sizes
-    absolute[:, 1:] = TOLERANCE * sizes[:, None] / np.where(units > 0, units, 1.0)[..., None]
-
-    # No step may pass a switch, nor go from one to the next, or it could miss a short pulse.
-    switches = rates.switch_times(members)
-    switches = np.r_[start, switches[(start < switches) & (switches < times[-1])], times[-1]]
-    stops = np.unique(np.r_[switches[1:], (switches[1:-2] + switches[2:-1]) / 2]) - start
-    elapsed = np.unique(np.r_[0.0, times - start, stops])
-    if len(elapsed) == 1:
-        return first[None]
-    warnings.filterwarnings("ignore", category=ODEintWarning)  # its report says the same
-    found, report = odeint(  # type: ignore[call-overload]  # the stubs lack a tolerance for each state
-        system.rates,
-        first.ravel(),
-        elapsed,
-        Dfun=system.jacobian,
-        ml=len(rates) - 1,
-        mu=len(rates) - 1,
-        rtol=relative.ravel(),
-        atol=absolute.ravel(),
-        tcrit=stops,
-        mxstep=MOST_EVALUATIONS,
-        full_output=True,
-    )
-    if report["message"] != "Integration successful.":
-        raise system.stalled()
-    return np.asarray(found[np.searchsorted(elapsed, times - start)]).reshape(len(times), *system.shape)
-
-
-class _Sensitivities:
-    """The equations of the states and of their derivatives, in the time that has passed since the start."""
-
-    def __init__(
-        self, rates: Rates, members: Floats, by: Sequence[int], *, start: float, sizes: Floats, limit: float
-    ) -> None:
-        self.shape = len(members), 1 + len(by), len(rates)
+    def __init__(self, rates: Rates, start: float, times: Floats, members: Floats, by: Sequence[int]) -> None:
+        self._rates, self._start, self._times, self._members, self._by = rates, start, times, members, by
+        self._shape = len(members), 1 + len(by), len(rates)
         self._table, self._fill = rates.table(members, by, by_state=bool(by))
         self._own, self._by_state = self._table[:, : 1 + len(by)], self._table[:, 1 + len(by) :]
-        self._rates, self._members, self._sizes = rates, members, sizes
-        self._start, self._limit, self._evaluations, self._time = start, limit, 0, start
+        self._time, self._evaluations, self._most = start, 0, MOST_EVALUATIONS
 
-    def rates(self, values: Floats, elapsed: float) -> Floats:
+        # A state that starts at zero is taken to be as small as any other, or any first change.
+        first, span = members[:, : len(rates)], (times[-1] - start) or 1.0
+        self._fill(start, first)
+        hints = np.nan_to_num(np.abs(np.hstack([first, self._table[:, 0] * span])), posinf=0)
+        least = np.where(hints > 0, hints, np.inf).min(axis=1, keepdims=True)
+        self._sizes = np.where(first != 0, np.abs(first), np.where(least < np.inf, least, 1.0))
+        self._fastest = min(_BLOWN_UP * max(float(hints.max()), 1.0) / span, 1e150)
+
+    def solved(self) -> Floats:
+        """The tolerance needs each state's size. If that was guessed far too large, it is measured."""
+        found = self.integrated()
+        reached = np.maximum(np.abs(found[:, :, 0]).max(axis=0), np.abs(self._members[:, : len(self._rates)]))
+        if not ((reached > 0) & (reached < 1e-4 * self._sizes)).any():
+            return found
+        self._sizes = np.where(reached > 0, reached, self._sizes)
+        return self.integrated()
+
+    def integrated(self, looser: float = 1.0, most: int = MOST_EVALUATIONS) -> Floats:
+        from scipy.integrate import ODEintWarning, odeint  # late: the first screen must not wait for it
+
+        size, times, stops = len(self._rates), self._times - self._start, self._stops() - self._start
+        first, units = np.zeros(self._shape), np.abs(self._members[:, self._by])
+        first[:, 0] = self._members[:, :size]
+        for line, place in enumerate(self._by):
+            if place < size:
+                first[:, 1 + line, place], units[:, line] = 1.0, self._sizes[:, place]
+        relative, absolute = np.full(self._shape, _SENSITIVITY_TOLERANCE), np.empty(self._shape)
+        relative[:, 0], absolute[:, 0] = TOLERANCE, _NEGLIGIBLE * self._sizes
+        absolute[:, 1:] = TOLERANCE * self._sizes[:, None] / np.where(units > 0, units, 1.0)[..., None]
+
+        if len(elapsed := np.unique(np.r_[0.0, times, stops])) == 1:
+            return first[None]
+        self._evaluations, self._most = 0, most
+        warnings.filterwarnings("ignore", category=ODEintWarning)  # its report says the same
+        found, report = odeint(  # type: ignore[call-overload]  # the stubs lack a tolerance for each state
+            self._changes,
+            first.ravel(),
+            elapsed,
+            Dfun=self._jacobian,
+            ml=size - 1,
+            mu=size - 1,
+            rtol=looser * relative.ravel(),
+            atol=looser * absolute.ravel(),
+            tcrit=stops,
+            mxstep=most,
+            full_output=True,
+        )
+        if report["message"] != "Integration successful.":
+            raise self._stalled()
+        return np.asarray(found[np.searchsorted(elapsed, times)]).reshape(len(times), *self._shape)
+
+    def _stops(self) -> Floats:
+        """No step may pass a switch, nor go from one to the next, or it could miss a short pulse."""
+        switches, last = self._rates.switch_times(self._members), self._times[-1]
+        switches = switches[(self._start < switches) & (switches < last)]
+        return np.unique(np.r_[switches, (switches[1:] + switches[:-1]) / 2, last])
+
+    def _changes(self, values: Floats, elapsed: float) -> Floats:
         self._time = self._start + elapsed
         self._evaluations += 1
-        lines = values.reshape(self.shape)
+        lines = values.reshape(self._shape)
         self._fill(self._time, lines[:, 0])
         found = self._own
-        if self.shape[1] > 1:
+        if self._by:
             found = lines @ self._by_state
             found[:, 0] = 0.0
             found += self._own
         flat = found.ravel()
-        if not flat.dot(flat) < self._limit**2:
+        if not flat.dot(flat) < self._fastest**2:
             self._refuse_blow_up(found)
-        if self._evaluations > MOST_EVALUATIONS:
-            raise self.stalled()
+        if self._evaluations > self._most:
+            raise self._stalled()
         return flat
 
     def _refuse_blow_up(self, found: Floats) -> None:
         """Derivatives by a tiny constant may be huge, and are wrong only if they are not finite."""
-        is_sound = (np.abs(found[:, 0]) < self._limit).all(axis=1) & np.isfinite(found).all(axis=(1, 2))
+        is_sound = (np.abs(found[:, 0]) < self._fastest).all(axis=1) & np.isfinite(found).all(axis=(1, 2))
         if not is_sound.all():
             raise _Failure(self._time, np.asarray(~is_sound), self._evaluations)
 
-    def stalled(self) -> _Failure:
+    def _stalled(self) -> _Failure:
         """The blame goes to the members that move fastest."""
         speeds = np.abs(self._table[:, 0] / self._sizes).max(axis=1)
         return _Failure(self._time, ~(speeds < speeds.max() / 10), self._evaluations)
 
-    def jacobian(self, values: Floats, elapsed: float) -> Floats:
+    def _jacobian(self, values: Floats, elapsed: float) -> Floats:
         """In LAPACK's banded form. J alone on the diagonal is enough for Newton's iteration to converge."""
-        count, lines, size = self.shape
+        count, lines, size = self._shape
         table, fill = self._with_jacobian
-        fill(self._start + elapsed, values.reshape(self.shape)[:, 0])
+        fill(self._start + elapsed, values.reshape(self._shape)[:, 0])
         bands = np.zeros((2 * size - 1, count, lines, size))
         for column in range(size):
             bands[size - 1 - column : 2 * size - 1 - column, :, :, column] = table[:, 1 + column].T[..., None]
