@@ -20,7 +20,16 @@ Cells = tuple[tuple[str, str], ...]
 Range = tuple[float, float]
 ChanceKind = Literal["shuffle", "resample", "new"]
 Part = Literal[
-    "residuals", "band", "prediction", "estimates", "equation", "legend", "filtered", "identity", "parts"
+    "residuals",
+    "band",
+    "prediction",
+    "estimates",
+    "equation",
+    "legend",
+    "filtered",
+    "identity",
+    "parts",
+    "states",
 ]
 ViewName = Literal[
     "fit",
@@ -152,6 +161,7 @@ class Grouping:
     columns: tuple[str, ...] = ()  # several y; the setup's own y is the first
     shared: tuple[str, ...] | None = None  # None fits each group apart, with a scale of its own
     formulas: tuple[OwnFormula, ...] = ()
+    scatter: Literal["", "each", "pooled"] = ""  # in one fit; "" is each for responses, and else pooled
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,7 @@ def _regrouped(analysis: Analysis, workspace: Workspace) -> Workspace:
     if workspace.setup == analysis.setup:
         return workspace
     if not analysis.of(workspace).is_grouped:
-        workspace = workspace.with_grouping(shared=None)
+        workspace = workspace.with_grouping(shared=None, scatter="")
     workspace = replace(workspace, hand=Hand()).unsteered().with_grouping(formulas=())
     if model := if_ready(lambda: analysis.first_binding.model):
         fixed = workspace.setup.fixed

@@ -124,7 +124,7 @@ class Analysis:
 
     @cached_property
     def all_rows_key(self) -> Hashable:
-        grouping = replace(self.setup.grouping, shared=None)
+        grouping = replace(self.setup.grouping, shared=None, scatter="")
         setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=(), grouping=grouping)
         return Key(self.table_key, setup, self.fold, stamp_of(setup.test_file))
 
@@ -136,7 +136,14 @@ class Analysis:
     def all_fits_key(self) -> Hashable:
         """Stands for the problem, without keeping its rows alive in the cache."""
         setup = self.setup
-        return Key(self.all_rows_key, setup.fixed, setup.start, setup.steer, setup.grouping.shared)
+        return Key(
+            self.all_rows_key,
+            setup.fixed,
+            setup.start,
+            setup.steer,
+            setup.grouping.shared,
+            setup.grouping.scatter,
+        )
 
     @cached_property
     def fit_key(self) -> Hashable:
@@ -314,9 +321,19 @@ class Analysis:
 
     @property
     def is_pooled(self) -> bool:
-        """Whether the groups are one fit, with one scale. A quantity that compares groups needs that."""
-        is_asked = self.setup.grouping.shared is not None or bool(self.first_binding.model.contrasts)
+        """Whether the groups are one fit. A quantity that compares groups needs that."""
+        grouping = self.setup.grouping
+        is_asked = grouping.shared is not None or bool(grouping.scatter or self.first_binding.model.contrasts)
         return self.has_responses or (is_asked and self.is_grouped)
+
+    @property
+    def has_own_scatters(self) -> bool:
+        """Whether each group of one fit has a scatter of its own.
+
+        Responses may well differ in their units.
+        """
+        scatter = self.setup.grouping.scatter
+        return self.is_pooled and (scatter == "each" if scatter else self.has_responses)
 
     @cached_property
     def shared(self) -> frozenset[str]:
@@ -364,7 +381,10 @@ class Analysis:
 
     def problem_of(self, groups: Iterable[str]) -> Problem:
         """For a few groups, it costs only their number."""
-        problem = Problem({name: self._posed(name, self.all_rows[name]) for name in groups})
+        problem = Problem(
+            {name: self._posed(name, self.all_rows[name]) for name in groups},
+            has_own_scatters=self.has_own_scatters,
+        )
         return problem.sharing(self._to_share) if self.is_pooled else problem
 
     @cached_property

@@ -11,6 +11,8 @@ from handfit.options.option import Given, Option
 from handfit.remedies import remedy
 from handfit.workspace import Workspace
 
+_SCATTERS = ("each", "pooled")
+
 
 def _apply_by(analysis: Analysis, given: Given) -> Workspace:
     names = [name for spec in given.each("by") if spec for name in columns_named(analysis.unbinned, spec)]
@@ -39,10 +41,10 @@ def with_given_y(analysis: Analysis, given: Given) -> Workspace:
 
 
 def _apply_share(analysis: Analysis, given: Given) -> Workspace:
-    if not analysis.is_grouped:
+    model = parse_model(analysis.setup.model, schema_of(analysis.table), analysis.setup.presets)
+    if not (analysis.is_grouped or model.has_responses):
         ways = f"{remedy('by')}, several {remedy('y')} or several files"
         raise InputError(f"{remedy('share')} needs groups to share between. Make them with {ways}.")
-    model = parse_model(analysis.setup.model, schema_of(analysis.table), analysis.setup.presets)
     names = [item.strip("`") for item in split_list(given.get("share"))]
     if names in (["all"], ["none"]) and names[0] not in model.parameters:
         names = list(model.parameters) if names == ["all"] else []
@@ -55,6 +57,15 @@ def _apply_share(analysis: Analysis, given: Given) -> Workspace:
 def _read_share(analysis: Analysis) -> str:
     shared = analysis.setup.grouping.shared
     return "" if shared is None or not analysis.is_grouped else ",".join(map(quote, shared)) or "none"
+
+
+def _apply_scatter(analysis: Analysis, given: Given) -> Workspace:
+    if (scatter := given.get("scatter")) not in _SCATTERS:
+        raise InputError(f"{remedy('scatter')} cannot be '{scatter}': give each or pooled.")
+    model = parse_model(analysis.setup.model, schema_of(analysis.table), analysis.setup.presets)
+    if not (analysis.is_grouped or model.system):
+        raise InputError(f"{remedy('scatter')} needs groups, or a formula for each of several responses.")
+    return analysis.workspace.with_grouping(scatter=scatter)
 
 
 GROUP_OPTIONS = (
@@ -77,5 +88,13 @@ GROUP_OPTIONS = (
         examples=lambda: ("all", "none"),
         apply=_apply_share,
         read=_read_share,
+    ),
+    Option(
+        "scatter",
+        "each|pooled",
+        "In one fit, a scatter for each group, or one for all.",
+        examples=lambda: _SCATTERS,
+        apply=_apply_scatter,
+        read=lambda analysis: analysis.setup.grouping.scatter if analysis.is_grouped else "",
     ),
 )

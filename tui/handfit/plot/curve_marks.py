@@ -3,14 +3,16 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
-from handfit.analysis.cache import Work, cached
+from handfit.analysis.cache import Work, cached, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.components import component_curves
 from handfit.analysis.results.conditions import plotted
 from handfit.analysis.results.experiment import true_line_on
+from handfit.analysis.results.hidden_states import hidden_states, state_range
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.prediction import predict, solutions
 from handfit.analysis.results.unknowns import answer_places
@@ -29,6 +31,7 @@ BEST = Pen("⣤⣤", Style.BEST)
 BEST_BESIDE_YOURS = Pen("⠤⠤", Style.BEST, weight=0.7)
 _BY_HAND = Pen.thin(Style.HAND, YOURS.ink, "--")
 _COMPONENT = Pen.thin(Style.COMPONENT, "#b8860b")
+_STATES = (_COMPONENT, Pen.thin(Style.GUIDE, "#009e73", "--"), Pen.thin(Style.DIM, dashes="-."))
 _GUIDE = Pen.thin(Style.DIM, dashes=":")
 _CONFIDENCE, _PREDICTION = Pen("⢕", Style.BAND), Pen("⠂⠂", Style.BAND, dashes=":", weight=0.6)
 _PREDICTED = Pen("◉", Style.KEY, marker="*", weight=1.8)
@@ -120,6 +123,28 @@ def components(trace: Trace) -> Iterator[Layer]:
                 function=trace.space.line(each),
                 span=curve_span(trace),
             )
+
+
+def unmeasured_states(trace: Trace) -> Iterator[Layer]:
+    """Once for the responses of an experiment.
+
+    The axes hold those of the best fit, so that they stay still.
+    """
+    model, space, subject = trace.analysis.model, trace.space, trace.subject
+    if not (subject and model.system and space.mode == "plain" and trace.shows("states")):
+        return
+    if model.response_name != model.system.responses[0].name and not trace.viewpoint.is_alone:
+        return
+    for pen, (name, state) in zip(cycle(_STATES), hidden_states(model).items(), strict=False):
+        yield Line(
+            pen=pen,
+            label=name,
+            part="states",
+            key=("state", name, trace.fit_key, tuple(subject.values.values())),
+            function=space.line(partial(state.evaluate, values=subject.values)),
+            span=curve_span(trace),
+            reach=(None, if_ready(partial(state_range, trace.analysis, name))),
+        )
 
 
 def uncertainty_bands(trace: Trace) -> Iterator[Layer]:

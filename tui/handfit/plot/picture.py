@@ -35,6 +35,7 @@ _EVERY_MARK: tuple[Mark, ...] = (
     row_marks.filtered,
     curve_marks.uncertainty_bands,
     curve_marks.components,
+    curve_marks.unmeasured_states,
     curve_marks.guides,
     *_SKETCH,
     row_marks.excluded_rows,

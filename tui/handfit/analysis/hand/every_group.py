@@ -1,6 +1,8 @@
 """Your model over all the groups at once."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,16 +40,16 @@ def hand_curves(analysis: Analysis) -> dict[str, Curve]:
 
 @cached("scoring", "all_fits_key", "workspace.hand", keep=4, follows_keys=True)
 def total_scores(analysis: Analysis) -> Work[Scores]:
-    """On the training rows of all groups. A shared value is judged by all of them."""
+    """On the training rows of all groups, weighed as the fit is. A shared value is judged by all of them."""
     fit, rows = analysis.fit, analysis.all_rows
     if HandModel(analysis).is_untouched_best:
         return done(fit.scores)
-    curves = hand_curves(analysis)
+    curves, weights = hand_curves(analysis), group_weights(analysis)
 
     def run(_: Progress) -> Scores:
         return fit.total(
             [
-                score(each.objective, rows[name].train.sample, curves[name])
+                _weighed(score(each.objective, rows[name].train.sample, curves[name]), weights.get(name, 1.0))
                 for name, each in fit.groups.items()
             ]
         )
@@ -55,15 +57,37 @@ def total_scores(analysis: Analysis) -> Work[Scores]:
     return Work(run, slow=fit.scores.n > KEY_ROWS)
 
 
+def group_weights(analysis: Analysis) -> dict[str, float]:
+    """Of the groups' losses, if each has its own scatter. They leave the best fit's total as it is.
+
+    Without them your curves could beat the best fit, which minimises no plain sum.
+    """
+    if not analysis.has_own_scatters:
+        return {}
+    fits = analysis.fit.groups
+    weighed = math.hypot(*((each.scores.root_loss or 0.0) / each.relative_scatter for each in fits.values()))
+    unit = (analysis.fit.scores.root_loss or 0.0) / weighed if weighed else 0.0
+    return {name: (unit / each.relative_scatter) ** 2 for name, each in fits.items() if unit}
+
+
+def _weighed(scores: Scores, weight: float) -> Scores:
+    loss = scores.root_loss and scores.root_loss * math.sqrt(weight)
+    is_sse = scores.root_sse == scores.root_loss
+    return replace(scores, root_loss=loss, root_sse=loss if is_sse else scores.root_sse)
+
+
 def loss_of_others(hand_model: HandModel) -> Callable[[Values], float]:
     """What the other groups of a shared fit add to the loss, as this group's shared values move."""
     analysis = hand_model.analysis
     alike: dict[Hashable, list[str]] = {}
+    weights = group_weights(analysis)
     for name, fit in analysis.fit.groups.items() if analysis.is_pooled else ():
         if name != analysis.group.name:
-            alike.setdefault((fit.model.tree, fit.free, fit.objective), []).append(name)
-    losses = [_loss_of_like_groups(hand_model, names) for names in alike.values()]
-    return lambda values: sum(loss(values) for loss in losses)
+            alike.setdefault((fit.model.tree, fit.free, fit.objective, weights.get(name)), []).append(name)
+    losses = [
+        (weights.get(names[0], 1.0), _loss_of_like_groups(hand_model, names)) for names in alike.values()
+    ]
+    return lambda values: sum(weight * loss(values) for weight, loss in losses)
 
 
 def _loss_of_like_groups(hand_model: HandModel, others: Sequence[str]) -> Callable[[Values], float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.analysis.cache import Work, cached, if_ready
-from handfit.analysis.hand.every_group import loss_of_others
+from handfit.analysis.hand.every_group import group_weights, loss_of_others
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import lever, path
 from handfit.arrays import Floats
@@ -125,10 +125,11 @@ def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bo
     analysis = hand_model.analysis
     train, model, others = analysis.rows.train, analysis.model, loss_of_others(hand_model)
     auto = [name for name in hand_model.auto if name not in moving]
+    weight = group_weights(analysis).get(analysis.group.name, 1.0)
     if (quadratic_loss := analysis.quadratic_loss(train)) and all(name in analysis.free for name in moving):
 
         def by_algebra(values: Values) -> float:
-            return others(values) + _number(
+            return others(values) + weight * _number(
                 quadratic_loss.scores(quadratic_loss.solve_auto(values, auto) if auto else values).loss
             )
 
@@ -139,7 +140,7 @@ def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bo
     def by_rows(values: Values) -> float:
         solved = solve_auto(problem, values, auto) if auto else values
         scores = score(problem.objective, sample, lambda variables: model.evaluate(variables, solved))
-        return others(values) + _number(scores.loss) * len(train) / len(sample)
+        return others(values) + weight * _number(scores.loss) * len(train) / len(sample)
 
     return by_rows, len(sample) if len(sample) < len(train) else 0, False
 

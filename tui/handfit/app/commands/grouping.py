@@ -7,6 +7,7 @@ import numpy as np
 from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.changes import with_groups_by, with_several_y
 from handfit.analysis.inputs.binding import columns_named
+from handfit.analysis.inputs.group_values import name_and_group
 from handfit.analysis.inputs.quantities import matching_rows
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.results.uncertainty import differs
@@ -29,7 +30,7 @@ _NONE, _EVERY_Y, _SOME_Y = "\0none", "\0every", "\0some"  # no column's name hol
 def _grouped_by(session: Session) -> str:
     analysis = session.analysis
     several_y = [counted(len(columns), "column")] if (columns := analysis.setup.grouping.columns) else []
-    return ", ".join([*analysis.by, *several_y]) or "none"
+    return ", ".join([*analysis.by, *several_y]) or ("responses" if analysis.has_responses else "none")
 
 
 @commands.add(
@@ -177,9 +178,11 @@ for _way, _key, _by in (("previous", "{", -1), ("next", "}", 1)):
 def _require_something_to_share(session: Session) -> None:
     require_groups(session)
     if session.selected in session.analysis.fixed:
-        raise InputError(f"{session.selected} is fixed. It is the same in every group until f frees it.")
+        raise InputError(f"{session.selected} is fixed. Press f to free it.")
     if len(session.analysis.groups) < 2:
         raise InputError("There is only one group.")
+    if len(session.analysis.experiments) == 1:
+        raise InputError("The responses share every parameter of one name. To part one, rename it with m.")
 
 
 @commands.add(
@@ -192,18 +195,40 @@ def _require_something_to_share(session: Session) -> None:
 )
 def toggle_shared(session: Session) -> None:
     analysis, name = session.analysis, session.selected
-    shared = analysis.shared ^ {name}
+    shared = {*(analysis.setup.grouping.shared or ())} ^ {name_and_group(name, analysis.model)[0]}
     workspace = session.workspace.with_grouping(
-        shared=tuple(each for each in analysis.model.parameters if each in shared)
+        shared=tuple(each for each in analysis.model.written_parameters if each in shared)
     )
     # Your values were for the fit as it was, so the curves go to the new best.
     session.change(workspace.restarted().with_look(show_best=True))
-    if_ready(lambda: differs(session.analysis, name))
+    if not analysis.has_responses:
+        if_ready(lambda: differs(session.analysis, name))
+
+
+@commands.add(
+    "scatter",
+    "A scatter for each group, or one",
+    menu="me",
+    words="variance pooled unequal weights responses noise",
+    value=lambda session: (
+        "one" if session.analysis.is_pooled and not session.analysis.has_own_scatters else "each"
+    ),
+    needs=require_groups,
+)
+def toggle_scatter(session: Session) -> None:
+    """Groups that are fitted apart have a scatter each."""
+    has_one = session.analysis.is_pooled and not session.analysis.has_own_scatters
+    workspace = session.workspace.with_grouping(scatter="each" if has_one else "pooled")
+    session.change(workspace.restarted().with_look(show_best=True))
+    session.say("Each group is weighed by its own scatter." if has_one else "All groups have one scatter.")
 
 
 def _require_joint(session: Session) -> None:
     require_groups(session)
-    if session.workspace.setup.grouping.shared is None:
+    grouping = session.workspace.setup.grouping
+    if len(session.analysis.experiments) == 1:
+        raise InputError("The responses of a system are one fit.")
+    if grouping.shared is None and not grouping.scatter:
         raise InputError("They are fitted apart already.")
 
 
@@ -215,12 +240,14 @@ def _require_joint(session: Session) -> None:
     needs=_require_joint,
 )
 def fit_apart(session: Session) -> None:
-    workspace = session.workspace.with_grouping(shared=None)
+    workspace = session.workspace.with_grouping(shared=None, scatter="")
     session.change(workspace.restarted())
 
 
 def group_hints(session: Session) -> list[Hint]:
     if not session.analysis.is_grouped:
         return []
+    if session.analysis.has_responses:
+        return [("next_group", "curve")]
     is_shared = bool(session.analysis.model.parameters) and session.selected in session.analysis.shared
     return [("next_group", "group"), ("share", "separate" if is_shared else "share")]

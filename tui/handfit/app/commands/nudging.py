@@ -5,12 +5,14 @@ from functools import partial
 
 from handfit.analysis.hand.nudge import lever, path, step_of, stepped, stopped
 from handfit.analysis.inputs.binding import parse_assignments, refuse_broken_limits
+from handfit.analysis.inputs.group_values import name_and_group
 from handfit.app.declarations import Commands, Hint
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.digits import next_rung, number
 from handfit.errors import InputError
 from handfit.model import Values, parse_number
+from handfit.model.tree import label_of
 from handfit.workspace import Workspace
 
 arrows = Commands()
@@ -144,12 +146,15 @@ def type_value(session: Session) -> None:
         typed = parse_assignments(text, model) if "=" in text else {name: parse_number(text)}
         session.keep_trial_split()
         fixed = session.analysis.fixed
+        if elsewhere := typed.keys() - set(model.parameters):
+            raise InputError(
+                f"{min(elsewhere)} is one group's. Select that group with }}, and type the name alone."
+            )
         refuse_broken_limits(model, {**fixed, **typed})
         free = {each: value for each, value in typed.items() if each not in fixed}
         workspace = holding(session, _with_typed(session, free), *free) if free else session.workspace
-        session.change(
-            workspace.with_fixed({each: typed.get(each, old) for each, old in fixed.items()}, *typed)
-        )
+        changed = {_fixed_as(session, each): value for each, value in typed.items() if each in fixed}
+        session.change(workspace.with_fixed(dict(workspace.setup.fixed) | changed, *changed))
 
     hint = "A number, or arithmetic such as 2*pi/12. For several at once: a=1, b=2"
     session.ask(
@@ -160,6 +165,13 @@ def type_value(session: Session) -> None:
             hint=hint,
         )
     )
+
+
+def _fixed_as(session: Session, name: str) -> str:
+    """The label under which a fixed parameter is stored: that of this group, or that of all."""
+    analysis, stored = session.analysis, dict(session.workspace.setup.fixed)
+    labels = label_of(name, analysis.group.name), name, name_and_group(name, analysis.model)[0]
+    return next((each for each in labels if each in stored), name)
 
 
 def _with_typed(session: Session, typed: Values) -> Values:
@@ -202,7 +214,7 @@ def toggle_auto(session: Session) -> None:
     auto = tuple(each for each in workspace.hand.auto if each != name)
     if not was_auto:
         auto = (*auto, name)
-    fixed = {each: value for each, value in workspace.setup.fixed if each != name}
+    fixed = {each: value for each, value in workspace.setup.fixed if each != _fixed_as(session, name)}
     session.change(workspace.with_hand(auto=auto).with_fixed(fixed))
     session.say(
         f"{name} is yours again."
@@ -221,9 +233,14 @@ def toggle_auto(session: Session) -> None:
     needs=require_parameters,
 )
 def toggle_fixed(session: Session) -> None:
+    _toggle_fixed(session, "")
+
+
+def _toggle_fixed(session: Session, group: str) -> None:
     session.keep_trial_split()
-    name, workspace, fixed = session.selected, _as_it_stands(session), dict(session.analysis.fixed)
-    value = float(session.hand_model.when_final().values[name])
+    workspace, fixed = _as_it_stands(session), dict(session.workspace.setup.fixed)
+    value = float(session.hand_model.when_final().values[session.selected])
+    name = label_of(session.selected, group) if group else _fixed_as(session, session.selected)
     if fixed.pop(name, None) is None:
         fixed[name] = value
     auto = tuple(each for each in workspace.hand.auto if each != name)
@@ -236,3 +253,20 @@ def toggle_fixed(session: Session) -> None:
         if name in fixed
         else f"{name} is free."
     )
+
+
+def _require_own_parameter(session: Session) -> None:
+    require_parameters(session)
+    if not session.analysis.is_grouped or session.analysis.has_responses:
+        raise InputError("There are no groups with values of their own. f fixes it for all.")
+
+
+@commands.add(
+    "fix_in_group",
+    "Fix it in this group alone",
+    menu="mh",
+    words="hold one group control constant",
+    needs=_require_own_parameter,
+)
+def toggle_fixed_in_group(session: Session) -> None:
+    _toggle_fixed(session, session.analysis.group.name)

@@ -7,6 +7,7 @@ from pathlib import Path
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.findings import settled
+from handfit.analysis.results.hidden_states import hidden_states
 from handfit.app.commands.exporting import export_figure
 from handfit.app.commands.files import ask_for_file
 from handfit.app.commands.grouping import require_groups
@@ -39,6 +40,7 @@ _PARTS: tuple[tuple[Part, str, str], ...] = (
     ("filtered", "f", "Rows outside the filter, in grey"),
     ("identity", "i", "Line of identity, y = x"),
     ("parts", "c", "Components of a sum"),
+    ("states", "u", "States that are not measured"),
 )
 _OF_THE_BEST_FIT = ("band", "prediction", "estimates", "equation")
 _SIZES = {
@@ -109,6 +111,8 @@ def _require_something_to_show(session: Session, part: Part) -> None:
         raise InputError(f"There is no filter. {remedy('where')} sets one.")
     if part == "parts" and not session.analysis.model.components:
         raise InputError("This model is not a sum. One such as 2*gaussian + line is.")
+    if part == "states" and not hidden_states(session.analysis.model):
+        raise InputError("Only differential equations have states that are not measured.")
 
 
 for _part, _letter, _title in _PARTS:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from handfit.analysis.cache import Pending, if_ready, refusal
+from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.findings import are_errors_off
@@ -77,7 +78,7 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
         *derived,
         *_difference(session, pane),
         Text(),
-        *([Text("all groups", Style.DIM, Need.DETAIL)] if analysis.is_pooled and lowest else []),
+        *([Text(_all_groups(analysis), Style.DIM, Need.DETAIL)] if analysis.is_pooled and lowest else []),
         *scores,
         *_gauge(session, pane, hand, lowest),
         Text(),
@@ -98,6 +99,10 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
     return body.region(0, 0, body.width - width - 1, body.height), body.region(
         body.width - width, top, width, height
     )
+
+
+def _all_groups(analysis: Analysis) -> str:
+    return f"all {'curves' if analysis.has_responses else 'groups'}{', weighed' * analysis.has_own_scatters}"
 
 
 def _is_at_best(session: Session, hand: Scores | None, best: Scores | None) -> bool:
@@ -291,7 +296,7 @@ def _parameter_rows(
         mine = PENDING if not figures or (name in hand_model.auto and not hand_model.final) else figures[name]
         rows.append(Row(name, mine, theirs, Style.BOLD if is_selected else Style.PLAIN))
         state = "fixed" if name in analysis.fixed else "auto" if name in hand_model.auto else ""
-        state = "shared" if name in analysis.shared else state
+        state = "shared" if name in analysis.shared and not analysis.has_responses else state
         error = best.stderr.get(name) if best and session.stage.shows("errors") else None
         if state or error is not None:
             need = Need.ALWAYS if state else Need.DETAIL if is_selected else Need.OTHER_ERRORS

@@ -29,7 +29,7 @@ def solve(problem: Problem, progress: Progress = unwatched, separate: Fit | None
     """
     is_pooled = problem.is_pooled and any(each.free for each in problem.groups.values())
     if is_pooled and problem.has_responses:
-        return solve_pooled(problem, Fit({}), progress)
+        separate = Fit({})
     separate = separate or solve_separately(problem.groups, stage(progress, 0, 0.5 if is_pooled else 1))
     fit = solve_pooled(problem, separate, stage(progress, 0.5, 1)) if is_pooled else separate
     groups = {

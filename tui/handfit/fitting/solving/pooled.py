@@ -74,7 +74,10 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     elif not has_own or len(sound) < len(problem.groups):
         common = _one_curve_for_all(problem, has_other_starts=bool(alone), progress=stage(progress, 0, 0.2))
     known = [*(sound or alone).values(), *common.values()]
-    problem = _as_refits(problem, known, alone)
+    of_responses = {
+        name: common[each.model] for name, each in problem.groups.items() if problem.has_responses
+    }
+    problem = _as_refits(problem, known, alone or of_responses)
     descent = joint_descent(
         problem, frozenset().union(*(each.jumps for each in known)), lambda _: progress(0.4)
     )

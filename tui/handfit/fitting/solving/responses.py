@@ -13,10 +13,13 @@ from handfit.fitting import refusals
 from handfit.fitting.group_fit import GroupFit, Structure
 from handfit.fitting.linear.design import Design
 from handfit.fitting.objectives import LeastSquares
+from handfit.fitting.objectives.censored import Censored
 from handfit.fitting.parameters import Constraint
 from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.sample import Sample, concatenated
+from handfit.fitting.solving.likeliest_scale import first_scale
 from handfit.fitting.solving.one_group import solve_group
+from handfit.fitting.solving.s_estimate import resistant_scales
 from handfit.model import Model
 from handfit.model.constraints import Order
 from handfit.model.tree import Apply, Indicator, Node, Parameter, label_of, parameters_of, substitute
@@ -28,7 +31,7 @@ _RESPONSE = "`response`"  # no column's key is in backticks, but those of x and 
 def experiment_fits(problem: Problem, progress: Progress) -> dict[Model, GroupFit]:
     """For each group's model, the fit of its experiment, or failing that of all experiments as one.
 
-    Only the values, the notes and the structure of these fits mean anything for the group.
+    Their scores and errors are not the group's.
     """
     experiments: dict[str, list[GroupProblem]] = {}
     for each in problem.groups.values():
@@ -49,7 +52,25 @@ def experiment_fits(problem: Problem, progress: Progress) -> dict[Model, GroupFi
         for experiment, groups in experiments.items()
         for name, label in _labels(groups[0]).items()
     }
-    return {each.model: _labelled(fits[each.model.experiment], each, own) for each in problem.groups.values()}
+    found = {
+        each.model: _labelled(fits[each.model.experiment], each, own) for each in problem.groups.values()
+    }
+    for each in problem.groups.values():
+        if problem.has_own_scatters and each.objective.learns_scale:
+            found[each.model] = _at_own_scale(
+                found[each.model], each, len(problem.shared) // len(problem.groups)
+            )
+    return found
+
+
+def _at_own_scale(fit: GroupFit, group: GroupProblem, free: int) -> GroupFit:
+    """`free` is the group's share of the parameters."""
+    objective, sample = group.objective, group.sample
+    if isinstance(objective, Censored):
+        return replace(fit, objective=first_scale(objective, sample, fit))
+    residuals = sample.weigh(sample.y - fit.curve(sample.variables))
+    scale = float(resistant_scales(residuals[None], free)[0])
+    return replace(fit, objective=objective.scaled(sample, residuals, scale))
 
 
 def _labels(group: GroupProblem) -> dict[str, str]:
@@ -101,7 +122,7 @@ def _weighted(group: GroupProblem, problem: Problem) -> Sample:
     objective, sample = group.objective, group.sample
     if "x_sigma" in sample.given:  # distances need one x, and the curve of all has the response's number too
         return objective.stand_in(sample)
-    if not (getattr(problem, "scatter", "each") == "each" and objective.has_fixed_weights):
+    if not (problem.has_own_scatters and (objective.has_fixed_weights or objective.learns_scale)):
         return sample
     spread = sample.weighted_spread / len(sample) ** 0.5 or float(np.abs(sample.weigh(sample.y)).max()) or 1.0
     return replace(sample, sigma=spread * (np.ones(len(sample)) if sample.sigma is None else sample.sigma))
@@ -127,6 +148,7 @@ def _labelled(fit: GroupFit, group: GroupProblem, own: Mapping[str, float]) -> G
     return replace(
         fit,
         design=Design(group.model, group.fixed, group.sample, lambda _: None, unmixed=group.free),
+        coefficients=np.empty(0),
         values={name: found.get(name, 1.0) for name in group.model.parameters},
         structure=Structure(
             positions=frozenset(map(label, structure.positions)),

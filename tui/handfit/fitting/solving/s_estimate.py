@@ -48,7 +48,7 @@ def s_estimate(
     )[:1]
     sample, curves = problem.sample, batch_of(design).curves(best)
     residuals = np.hstack([rows.weigh(rows.y - curves(rows.variables)) for rows in sample.chunks(progress)])
-    return batch_of(design).values(best[0]), residuals[0], float(_scales(residuals, size)[0])
+    return batch_of(design).values(best[0]), residuals[0], float(resistant_scales(residuals, size)[0])
 
 
 def without_spikes(sample: Sample) -> Sample:
@@ -80,7 +80,7 @@ def _reweighted(
     before = np.full(len(points), np.inf)
     for done in range(rounds + 1):
         residuals = sample.weigh(sample.y - batch_of(design).curves(points)(sample.variables))
-        scales = _scales(residuals, len(design.free))
+        scales = resistant_scales(residuals, len(design.free))
         if done == rounds or (scales >= before * (1 - 1e-7)).all():
             break
         near = np.nan_to_num(residuals / (_TUNING * scales[:, None]))
@@ -90,7 +90,7 @@ def _reweighted(
     return points[np.argsort(scales, kind="stable")]
 
 
-def _scales(residuals: Floats, free: int) -> Floats:
+def resistant_scales(residuals: Floats, free: int) -> Floats:
     """For each line of residuals, the scale at which the bisquare's mean is a half. Infinite if undefined."""
     sizes = np.abs(residuals)
     scales, half = np.median(sizes, axis=1) / 0.6745, max(sizes.shape[1] - free, 1) / 2

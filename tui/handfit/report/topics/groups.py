@@ -44,7 +44,7 @@ def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
 
 def _responses(whole: Analysis) -> Iterator[Item]:
     names = listing(list(dict.fromkeys(each.response_name for each in whole.models.values())))
-    count, scatter = len(whole.experiments), "one scatter"
+    count, scatter = len(whole.experiments), "a scatter each" if whole.has_own_scatters else "one scatter"
     where = f" in {counted(count, 'experiment')}" if count > 1 else ""
     yield Section(Place.HEAD, [Text(f"{names}{where} are fitted together, with {scatter}.")])
     yield Method(f"{names}{where} were fitted together, with {scatter}.")
