@@ -8,6 +8,7 @@ import numpy as np
 from handfit.arrays import Floats, Ints
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.distributions import f_test_p, two_sided_p
+from handfit.fitting.objectives.censored import is_beyond
 from handfit.fitting.objectives.objective import pearson
 from handfit.fitting.sample import Sample, chunk_slices, length
 from handfit.progress import Progress
@@ -39,9 +40,14 @@ class Extremes:
         self._fit, self._sample = fit, sample
         places, sizes, scores = np.empty(0, dtype=np.intp), np.empty(0), np.empty(0)
         most, total, is_discrete = (-1.0, 0), 0.0, fit.objective.is_discrete
+        # Scores that were drawn for rows beyond a limit are not yet residuals of the fit, as the algebra
+        # needs.
+        drawn = sample.chunks() if is_beyond(sample).any() else ()
+        pulls = [weighted_basis(fit, each) @ fit.objective.normal_scores(each, fit.curve) for each in drawn]
         for rows in chunk_slices(len(sample), progress):
             chunk = sample.take(rows)
             basis, residuals = weighted_basis(fit, chunk), fit.objective.normal_scores(chunk, fit.curve)
+            residuals = residuals - np.sum(pulls, axis=0) @ basis if pulls else residuals
             leverages, total = np.einsum("ij,ij->j", basis, basis), math.hypot(total, length(residuals))
             if is_discrete:  # a whole number's score is partly luck, which its leverage does not shrink
                 residuals = np.where(leverages > 0.5, pearson(fit.objective, chunk, fit.curve), residuals)
