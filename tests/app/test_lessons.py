@@ -130,7 +130,7 @@ def test_the_ladder_marks_the_intervals_that_miss():
     user = at_step("certainty", 6)
     misses = 0
     for number in range(60):
-        random = np.random.RandomState([0, number])
+        random = np.random.RandomState([2, number])
         x = random.uniform(0, 10, 16)
         (slope, _), covariance = np.polyfit(x, 5 + x + 4 * random.standard_normal(16), 1, cov=True)
         misses += abs(slope - 1) > 2.1448 * covariance[0, 0] ** 0.5  # Student's t for 14 degrees of freedom

@@ -112,7 +112,7 @@ def _draw_estimates(session: Session, found: Experiment, canvas: Canvas) -> None
     if flagged.any():
         legend.append(flagged_look(canvas, meaning))
     title = counted(len(found), DRAW_NAMES[found.chance.kind].removeprefix("new "))
-    axis = Axis(*session.stage.pile, name) if session.stage.pile else _axis(found, name)
+    axis = Axis(*session.stage.pile, name, is_exact=True) if session.stage.pile else _axis(found, name)
     panel = draw_pile(canvas, found.figures[name], flagged, axis, title=title, legend=legend)
     mark_value(panel, found.truth.get(name, found.own(name)), legend[0][0], legend[0][2])
 

@@ -20,23 +20,26 @@ def draw_ladder(canvas: Canvas, found: Experiment, name: str, half_widths: Float
     """Of the last samples, a whole number of columns apart."""
     columns = max(canvas.width - _MARGIN - 2, 1)
     spacing = max(columns // _FEWEST_RUNGS, 1)
-    numbers = np.arange(len(found))[-(room := columns // spacing) :]
+    numbers = np.arange(len(found))[-(columns // spacing) :]
     estimates, half_widths, truth = found.figures[name][numbers], half_widths[numbers], found.truth[name]
-    first, reach = max(len(found) - room, 0) + 0.5, _ERRORS_SHOWN * (found.fit.stderr.get(name) or 0.0)
+    reach = _ERRORS_SHOWN * (found.fit.stderr.get(name) or 0.0)
+    which = f"samples {numbers[0] + 1:,} to {len(found):,}" if len(found) > 1 else "samples"
     panel = Panel(
         canvas,
-        Axis(first, first + columns / spacing, "sample", whole_numbers=True),
+        Axis(0, 1, which, levels=("",), is_exact=True),
         Axis(*padded(truth - reach, truth + reach, margin=0), name),
         title="95% intervals",
         legend=[_TRUTH, _HOLDS, _MISSES],
         margin=_MARGIN,
     )
     places = np.minimum(np.arange(len(numbers)) * spacing + spacing // 2, panel.width - 1)
-    panel.stroke(panel.curve(lambda x: np.full(len(x), truth)), _TRUTH[2])
+    level = panel.curve(lambda x: np.full(len(x), truth))
     lows, highs = estimates - half_widths, estimates + half_widths
     misses = (lows > truth) | (highs < truth)
-    for chosen, style in ((~misses, _HOLDS[2]), (misses, _MISSES[2])):
-        panel.stroke(_bars(panel, places[chosen], lows[chosen], highs[chosen]), style)
+    holding, missing = (_bars(panel, places[each], lows[each], highs[each]) for each in (~misses, misses))
+    # They share cells, so that a bar is seen to cross the line or to stop short of it.
+    for layer, style in ((holding, _HOLDS[2]), (level, _TRUTH[2]), (missing, _MISSES[2])):
+        panel.shade(np.where(layer > 0, holding | level | missing, 0).astype(np.uint32), style)
     for place, is_above in zip(places[misses], lows[misses] > truth, strict=True):
         panel.area.put(int(place), 0 if is_above else panel.height - 1, _MISSES[0], _MISSES[2])
 
