@@ -18,9 +18,8 @@ def user():
     Path("kinetic.csv").write_text(KINETIC)
     Path("wells.csv").write_text("well,strain\nA1,wt\nA2,wt\nA3,blank\nB1,ko\nB2,ko\nB3,blank\n")
     user = User("kinetic.csv")
-    assert "A1:B3" in user.prose
-    user.session.prompt = None
-    return user.ask("stack", "").ask("join", "wells.csv").ask("subtract_blank", "", "", "")
+    assert "A1 to B3" in user.prose
+    return user.answer("stack").ask("join", "wells.csv").ask("subtract_blank", "", "", "")
 
 
 def test_the_guided_steps_need_no_syntax(user):

@@ -30,6 +30,8 @@ from handfit.app.commands import (
     row_kinds,
     simulating,
     splitting,
+    stacking,
+    step_editing,
     zooming,
 )
 from handfit.app.declarations import HEADINGS, KEY_NAMES, Command, Commands, Mode, View, key_name
@@ -48,7 +50,7 @@ MODES = {
     "moving": moving.MODE,
     "explaining": explaining.MODE,
     "zooming": zooming.MODE,
-    "steps": preparing.MODE,
+    "steps": step_editing.MODE,
 }
 
 to_views = Commands()
@@ -134,8 +136,10 @@ EVERYWHERE = (
     exporting.commands,
     editing.commands,
     rereading.commands,
-    preparing.entry,
+    stacking.commands,
+    preparing.commands,
     controls.commands,
+    step_editing.entry,
     explaining.entry,
     moving.entry,
     _finding,

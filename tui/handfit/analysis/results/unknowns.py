@@ -12,6 +12,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.results.prediction import predict, predictor, solutions
 from handfit.analysis.rows.listing import label_column
 from handfit.analysis.rows.subset import Subset
+from handfit.analysis.steps.prepared import row_numbers
 from handfit.data import Column
 from handfit.errors import InputError
 from handfit.fitting import GroupFit, Interval, Sample, invert
@@ -35,7 +36,7 @@ _OF_A_KIND = re.compile(
 
 @dataclass(frozen=True)
 class Unknown:
-    rows: tuple[int, ...]  # of the table, from 0; several for replicates that are taken together
+    rows: tuple[int, ...]  # of the source, from 0; several for replicates that are taken together
     label: str
     y: float  # as the model's left side has it; the mean, for replicates
     x: float | None
@@ -76,7 +77,12 @@ def unknowns(analysis: Analysis) -> Unknowns:
                 progress(done / len(sets))
                 sample = rows.sample.take(np.array(places))
                 yield _unknown(
-                    fit, key, standards, sample, tuple(rows.rows[places].tolist()), names[places[0]]
+                    fit,
+                    key,
+                    standards,
+                    sample,
+                    tuple(number - 1 for number in row_numbers(rows.table, rows.rows[places])),
+                    names[places[0]],
                 )
 
         def run(progress: Progress) -> Unknowns:

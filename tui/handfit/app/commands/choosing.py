@@ -7,13 +7,14 @@ from handfit.analysis.changes import with_column
 from handfit.analysis.inputs.binding import ColumnNeeded, toss_up_in_words
 from handfit.analysis.inputs.quantities import ROW, equals_level, matching_rows, numeric_quantity
 from handfit.analysis.rows.subset import span
-from handfit.analysis.steps.long_form import suggested_step
+from handfit.analysis.steps.long_form import columns_in_short
 from handfit.app.commands.grouping import choose_several_y, named_y
 from handfit.app.commands.predictors import tick_predictors
+from handfit.app.commands.stacking import stack
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
-from handfit.data import Column, Table
+from handfit.data import Column, Table, alike_columns
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.model import quote
@@ -21,7 +22,7 @@ from handfit.remedies import remedy
 
 commands = Commands()
 
-_SEVERAL = "\0several"  # no column's name holds a NUL
+_SEVERAL, _STACK = "\0several", "\0stack"  # no column's name holds a NUL
 
 
 def ask_for_missing_column(session: Session) -> None:
@@ -55,9 +56,14 @@ def choose_column(session: Session, axis: str) -> None:
             f"The formula names its own columns. Press m to edit it or to choose a preset.{more}"
         )
 
+    alike = [] if binding or table.has_steps else alike_columns(table)
+
     def submit(text: str) -> None:
         if not text:
             raise InputError("Choose a column, or type an expression.")
+        if text == _STACK:
+            stack(session, columns_in_short(table, alike))
+            return
         if text == _SEVERAL:
             tick_predictors(session)
             return
@@ -86,8 +92,9 @@ def choose_column(session: Session, axis: str) -> None:
     example = quote(now if now and table.find(now) else likely or "name")
     hint = f"Type to filter, or type an expression such as log({example})."
     hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""
-    if binding is None and (step := suggested_step(table)):
-        hint = f"{hint} {step}"
+    if alike:
+        about = f"{alike[0].name} to {alike[-1].name}: replicates, or wells"
+        choices.insert(0, Choice(_STACK, about, label="stack them into one column", fill=" "))
     session.ask(
         Prompt(
             f"Column for {axis}",

@@ -13,7 +13,8 @@ from handfit.analysis.inputs.quantities import equals_level, matching_rows, nume
 from handfit.analysis.inputs.stacking import Stack
 from handfit.analysis.steps.labels import group_codes, with_words_as_levels
 from handfit.analysis.steps.prepared import Prepared
-from handfit.app.commands.preparing import ask_for_values, take_step
+from handfit.app.commands.new_step import take_step
+from handfit.app.commands.preparing import ask_for_values
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session

@@ -10,7 +10,7 @@ from handfit.analysis.results.ordering import by_column
 from handfit.analysis.rows.listing import row_label
 from handfit.analysis.steps.wells import PlateRows
 from handfit.analysis.steps.wording import listed_steps
-from handfit.app.commands import editing, preparing
+from handfit.app.commands import editing, step_editing
 from handfit.app.declarations import Commands, Hint, View, in_view
 from handfit.app.state.session import Session
 from handfit.app.widgets.grid import ADDED, cursor_cell, draw_grid, listed_table, row_order, test_table
@@ -53,7 +53,7 @@ def _move(session: Session, rows: int = 0, pages: int = 0, columns: int = 0) -> 
     """Up from the first row leads into the steps."""
     has_steps = bool(listed_steps(session.workspace.steps))
     if rows == -1 and has_steps and (refusal(lambda: session.analysis.table) or _is_at_top(session)):
-        preparing.enter_list(session)
+        step_editing.enter_list(session)
     elif plate := shown_plate(session):
         _move_on_plate(session, plate, rows, pages, columns)
     else:
