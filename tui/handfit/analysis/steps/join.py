@@ -19,7 +19,7 @@ from handfit.analysis.steps.labels import (
 from handfit.analysis.steps.prepared import Prepared
 from handfit.analysis.steps.size import check_size
 from handfit.arrays import Ints
-from handfit.data import Column, ReadOptions, Table, in_units_of, read_map
+from handfit.data import Column, ReadOptions, Table, in_units_of, read_map, well_at
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.errors import InputError
 from handfit.notes import Note, Severity
@@ -28,6 +28,7 @@ from handfit.remedies import remedy
 from handfit.text import listing
 
 _NAMED = 8
+_SAMPLE = 1_000
 
 Pairs = list[tuple[Column, Column]]  # a column of the table, and the map's that it is matched with
 
@@ -64,7 +65,9 @@ def joined(table: Prepared, path: Path, options: ReadOptions, progress: Progress
 
 
 def _read(table: Table, path: Path, options: ReadOptions, progress: Progress) -> Table:
-    """A key is read as text if the table's is, so that 007 stays 007."""
+    """Grids serve only a table of wells. A key is read as text if the table's is, so that 007 stays 007."""
+    if not any(each.kind == "text" and any(map(well_at, each.levels[:_SAMPLE])) for each in table.columns):
+        options = replace(options, plate="no")
     other = read_map(path, path.name, options, progress)
     numbers = [key.position for own, key in _pairs(table, other) if own.kind == "text" and key.kind != "text"]
     as_text = ",".join(map(str, numbers))
