@@ -68,6 +68,11 @@ def leak_notes(analysis: Analysis) -> list[Note]:
     return notes
 
 
+def step_notes(analysis: Analysis) -> list[Note]:
+    """They are about all groups alike."""
+    return [*analysis.table.notes, *summary_notes(*_summaries(analysis))]
+
+
 def _summaries(analysis: Analysis) -> tuple[dict[str, Summarised], dict[str, Summarised]]:
     """Those behind the numbers that are fitted, and those behind the filter."""
     bins, table = analysis.workspace.steps.bins, analysis.unbinned
@@ -89,7 +94,6 @@ def data_notes(analysis: Analysis, messages: tuple[str, ...] | None = None) -> l
         quoted("reading", each)
         for each in (analysis.table.reading.warnings if messages is None else messages)
     ]
-    notes += [*analysis.table.notes, *summary_notes(*_summaries(analysis))]
     if test_file := rows.test_file:
         notes += [quoted("reading", f"{test_file.name}: {each}") for each in test_file.reading.warnings]
         own = test_file.notes if isinstance(test_file, Prepared) else ()

@@ -142,7 +142,7 @@ def find_groups(
     if not groups:
         select_rows(table, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
         raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
-    ungrouped = len(table) - sum(map(len, tables.values()))
+    ungrouped = _ungrouped(table, parts, setup, binding)
     return Groups(
         _with_one_objective(list(groups.values())),
         tuple(each.name for each in columns),
@@ -187,6 +187,16 @@ def _with_one_objective(groups: Sequence[Group]) -> tuple[Group, ...]:
         replace(each, rows=each.rows.among_censored(censored)) if isinstance(each.rows, Rows) else each
         for each in groups
     )
+
+
+def _ungrouped(table: Prepared, parts: dict[Cells, Ints | None], setup: Setup, binding: Binding) -> int:
+    """Of the rows that are wanted: a control that the filter leaves out needs no group."""
+    is_stray = np.ones(len(table), dtype=bool) if table.excluded is None else ~table.excluded
+    for places in parts.values():
+        is_stray[slice(None) if places is None else places] = False
+    if setup.where and is_stray.any():
+        is_stray &= matching_rows(table, setup.where, binding.chosen)
+    return int(is_stray.sum())
 
 
 def _for_y(table: Table, setup: Setup, first: Binding, y: str) -> tuple[Setup, Binding, InputError | None]:

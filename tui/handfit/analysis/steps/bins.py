@@ -10,6 +10,7 @@ import numpy as np
 
 from handfit.analysis.inputs.quantities import (
     Quantity,
+    columns_in_condition,
     label_column,
     matching_rows,
     numeric_quantity,
@@ -41,8 +42,8 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
     values, groups = quantity.values(table), [label_column(table, name) for name in by]
     if any(each.name in (step.of, count_column(step)) for each in groups):
         raise InputError(f"{step.of} is counted in bins, so the groups need another column.")
-    wanted = matching_rows(table, where, {"x": quantity}) if where else np.ones(len(table), dtype=bool)
-    wanted &= True if table.excluded is None else ~table.excluded
+    matching = matching_rows(table, where, {"x": quantity}) if where else np.ones(len(table), dtype=bool)
+    wanted = matching if table.excluded is None else matching & ~table.excluded
     codes, firsts = group_codes(groups, len(table))
     known = wanted & np.isfinite(values) & (codes >= 0)
     if not known.any():
@@ -66,8 +67,9 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
     labels = [at_rows(each, np.repeat(firsts[present], bins)) for each in groups]
     columns = [*labels, x, Column(count_column(step), table.next_position, "number", counts)]
     notes = _uncounted(step, wanted & ~known, known & ~inside)
-    if where and _is_cut(places, inside, bins, table.excluded):
-        finding = "The filter cuts off some bins, and they count as empty."
+    is_by_x = where and set(quantity.columns) & set(columns_in_condition(table, where, {"x": quantity}))
+    if is_by_x and (~matching & (places >= 0) & (places < bins)).any():
+        finding = "The filter takes values out of some bins, which are fitted as if those had never occurred."
         notes.append(
             Note("cut bins", Severity.WARNING, finding, remedy=f"Choose their range with {remedy('bins')}.")
         )
@@ -81,13 +83,6 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
         excluded=None,
         summaries_from=None,
     )
-
-
-def _is_cut(places: Floats, counted: Mask, bins: int, excluded: Mask | None) -> bool:
-    """Whether the filter has taken every row from one end of the range, and none from between."""
-    left_out = ~counted & (places >= 0) & (places <= bins) & (True if excluded is None else ~excluded)
-    is_between = (places >= places[counted].min()) & (places <= places[counted].max())
-    return bool(left_out.any() and not (left_out & is_between).any())
 
 
 def _uncounted(step: BinsStep, missing: Mask, outside: Mask) -> list[Note]:

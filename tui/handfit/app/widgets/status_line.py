@@ -49,7 +49,10 @@ def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message
             return Message(own, lines=view.status_lines)
         if session.hand_model.seen_test:
             return Message(f"{SEEN_TEST.text} 0 restarts.", Style.WARNING)
-        warnings = [*session.document.notes, *(each.text for each in data_notes(session.analysis))]
+        warnings = [
+            *session.document.notes,
+            *(each.text for each in (*data_notes(session.analysis), *session.analysis.table.notes)),
+        ]
         return _warning(session, warnings, 1) if warnings else Message("")
     except (Pending, HandfitError):  # the view shows it
         return Message("")

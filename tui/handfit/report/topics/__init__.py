@@ -47,6 +47,7 @@ OF_THE_WHOLE: tuple[Callable[[Analysis, Sequence[Part]], Iterable[Item]], ...] =
     steps.preparation,
     groups.grouping,
     rows.rows_left_out,
+    steps.step_list,
     row_kinds.limits,
     row_kinds.subjects,
     estimates.uncertainty,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
+from handfit.analysis.results.findings import step_notes
 from handfit.analysis.steps.wording import listed_steps, steps_in_words
 from handfit.report.document import Text
 from handfit.report.part import Part
@@ -15,9 +16,14 @@ def step_fields(part: Part) -> Iterator[Item]:
 
 
 def preparation(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
+    of_each_y = {each.group.y: each for part in parts for each in part.groups.values()}
+    yield from dict.fromkeys(note for each in of_each_y.values() for note in step_notes(each))
+    yield from map(Method, steps_in_words(whole.workspace.steps, whole.unbinned, whole.table))
+
+
+def step_list(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     steps = whole.workspace.steps
     if lines := [
         f"Step {number}: {each.kind} {each.text}" for number, each in enumerate(listed_steps(steps), 1)
     ]:
         yield Section(Place.DATA, list(map(Text, lines)), "Model and data")
-    yield from map(Method, steps_in_words(steps, whole.unbinned, whole.table))
