@@ -145,7 +145,15 @@ def test_parts_size_and_style_are_kept_and_repeated(handfit, doses):
 
 @pytest.mark.parametrize(
     "options",
-    ["--size 85", "--size 1x1mm", "--show bands", "--show band --hide band", "--style d.csv", "--style none"],
+    [
+        "--size 85",
+        "--size 1x1mm",
+        "--show bands",
+        "--show filtered",
+        "--show band --hide band",
+        "--style d.csv",
+        "--style none",
+    ],
 )
 def test_a_bad_choice_for_a_figure_is_refused_in_a_line(handfit, doses, options):
     ran = handfit(f"fit {doses} {options} --figure f.svg")

@@ -12,7 +12,7 @@ from handfit.errors import InputError
 from handfit.model import parse_number
 from handfit.options.option import Given, Option
 from handfit.plot.scales import is_log_x
-from handfit.plot.traces import PARTS
+from handfit.plot.traces import PARTS, obstacle_to
 from handfit.remedies import remedy
 from handfit.text import closest, listing
 from handfit.workspace import Part, Range, Workspace
@@ -61,7 +61,14 @@ def _apply_parts(analysis: Analysis, given: Given) -> Workspace:
     shown, hidden = (_parts(given, name) for name in ("show", "hide"))
     if both := sorted(set(shown) & set(hidden)):
         raise InputError(f"{listing(both)} cannot be both shown and hidden. Name each part once.")
+    for part in shown:  # the explorer may have yet to ask for the columns
+        if obstacle := if_ready(partial(obstacle_to, analysis, part)):
+            raise InputError(f"{remedy('show', part)} has nothing to draw. {obstacle}")
     return analysis.workspace.with_parts(*shown, shown=True).with_parts(*hidden, shown=False)
+
+
+def _read_shown(analysis: Analysis) -> str:
+    return ",".join(part for part in analysis.workspace.extras.show if not obstacle_to(analysis, part))
 
 
 def _parts(given: Given, option: str) -> list[Part]:
@@ -179,7 +186,7 @@ PICTURE_OPTIONS = (
         examples=lambda: PARTS,
         apply=_apply_parts,
         check=partial(_parts, option="show"),
-        read=lambda analysis: ",".join(analysis.workspace.extras.show),
+        read=_read_shown,
     ),
     Option(
         "hide",

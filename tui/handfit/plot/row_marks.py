@@ -46,32 +46,25 @@ def rows(trace: Trace) -> Iterator[Layer]:
     bar = analysis.workspace.extras.replicates if is_as_measured and viewpoint.misses == "off" else "off"
     is_own_table = subset.table.fingerprint == analysis.table.fingerprint  # a test file has other labels
     column, palette = (viewpoint.has_colours and is_own_table and colour_series(analysis)) or (None, ())
-    bars, x_bars = (
-        (subset.sample.sigma, subset.sample.given.get("x_sigma")) if is_as_measured else (None, None)
-    )
-    stated = analysis.binding.given.get("sigma")
-    label = "" if bars is None else f"± {stated.name}" if stated and stated.columns else "± error bar"
-    if is_as_measured and bars is None and trace.best and len(subset) <= _MOST_IMPLIED_BARS:
-        bars = assumed_bars(analysis, subset)
-        label = "± SD of the noise" if bars is not None else ""
+    bars, label = _error_bars(trace, subset) if is_as_measured else (None, "")
+    x_bars = subset.sample.given.get("x_sigma") if is_as_measured else None
 
     def read(whole: bool) -> Places:
-        some = subset if whole else subset.thinned
-        members = _drawn_as_points(trace, subset) if some is subset else trace.space.members(some)
-        x, y = (each[members] for each in trace.places(some))
-        codes = None
-        if column and some is subset:
-            codes = np.fmin(column.values[subset.rows][members], len(palette) - 1)
+        if not whole and subset.thinned is not subset:
+            return Places(*trace.own_places(subset.thinned))
+        members, (x, y) = _drawn_as_points(trace, subset), trace.places(subset)
+        codes = np.fmin(column.values[subset.rows], len(palette) - 1) if column else None
+        own_bars, own_x_bars, codes = (
+            None if each is None else each[members] for each in (bars, x_bars, codes)
+        )
+        x, y = x[members], y[members]
         if bar != "off" and len(x):
             means = replicate_means(x, y, codes, bar)
-            x, y, codes, errors = means.x, means.y, means.groups, [means.bars, None]
-        else:
-            errors = [
-                each[members] if each is not None and some is subset else None for each in (bars, x_bars)
-            ]
-        return Places(x, y, errors[0], errors[1], None if codes is None else codes.astype(np.intp))
+            x, y, own_bars, own_x_bars, codes = means.x, means.y, means.bars, None, means.groups
+        return Places(x, y, own_bars, own_x_bars, None if codes is None else codes.astype(np.intp))
 
     label = f"mean ± {bar.upper()}" if bar != "off" else label if viewpoint.medium == "figure" else ""
+    count = len(subset) if len(subset) > KEY_ROWS else len(subset.sample.y[_drawn_as_points(trace, subset)])
     fitted = (trace.fit_key, subject and tuple(subject.values.values())) if trace.points_move else None
     points = Points(
         pen=replace(ROWS, glyph="•┴") if label else ROWS,
@@ -79,9 +72,7 @@ def rows(trace: Trace) -> Iterator[Layer]:
         series=None if palette else trace.series,
         key=(trace.rows_key, fitted, bar, column and column.name, bars is not None and trace.fit_key),
         read=read,
-        count=len(subset)
-        if len(subset) > KEY_ROWS
-        else len(subset.sample.y[_drawn_as_points(trace, subset)]),
+        count=count,
         noun="row" if bar == "off" else "mean",
         palette=palette,
         moves=trace.points_move and subject is trace.hand and viewpoint.medium == "screen",
@@ -91,6 +82,16 @@ def rows(trace: Trace) -> Iterator[Layer]:
         line = trace.space.line(subject.curve)
         reach = _room_for(line(trace.own_places(subset.thinned)[0]), trace.space.y_range)
         yield Misses(pen=MISSES, points=points, function=line, shape=viewpoint.misses, reach=(None, reach))
+
+
+def _error_bars(trace: Trace, subset: Subset) -> tuple[Floats | None, str]:
+    """As they are stated, or as the noise model implies them; and what to call them."""
+    if subset.sample.sigma is not None:
+        stated = trace.analysis.binding.given.get("sigma")
+        return subset.sample.sigma, f"± {stated.name if stated and stated.columns else 'error bar'}"
+    is_wanted = trace.best and len(subset) <= _MOST_IMPLIED_BARS
+    implied = assumed_bars(trace.analysis, subset) if is_wanted else None
+    return implied, "" if implied is None else "± SD of the noise"
 
 
 def _drawn_as_points(trace: Trace, subset: Subset) -> Mask | slice:

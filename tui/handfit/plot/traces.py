@@ -18,6 +18,7 @@ from handfit.fitting import Curve, GroupFit
 from handfit.model import Values
 from handfit.plot.layers import MissShape, Series
 from handfit.plot.series import group_series
+from handfit.remedies import remedy
 from handfit.workspace import Part
 
 Medium = Literal["screen", "text", "figure"]
@@ -56,6 +57,15 @@ def shows(analysis: Analysis, part: Part, medium: Medium) -> bool:
         overlaid = 0 if extras.panels else len(group_series(analysis))
         return max(overlaid, len(plot_space(analysis).conditions)) <= _MOST_PREDICTION_BANDS
     return part == "band" or (part == "identity" and _compares_methods(analysis))
+
+
+def obstacle_to(analysis: Analysis, part: Part) -> str:
+    """Why this picture cannot have the part; "" if it can."""
+    if part in ("band", "prediction", "filtered", "identity") and plot_space(analysis).points_move:
+        return "It needs y against one predictor."
+    if part == "filtered" and not analysis.setup.where:
+        return f"There is no filter. {remedy('where')} sets one."
+    return ""
 
 
 def _compares_methods(analysis: Analysis) -> bool:

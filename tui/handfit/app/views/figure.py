@@ -22,7 +22,7 @@ from handfit.plot.multiples import draw_multiples, layout_for, rows_in_view
 from handfit.plot.panel import TooSmall
 from handfit.plot.scene import draw_over_residuals
 from handfit.plot.sheet import has_panels, sheet_of
-from handfit.plot.traces import shows
+from handfit.plot.traces import obstacle_to, shows
 from handfit.remedies import remedy
 from handfit.report.figure import check_figure
 from handfit.text import listing
@@ -107,8 +107,8 @@ def _toggle(session: Session, part: Part) -> None:
 def _require_something_to_show(session: Session, part: Part) -> None:
     if part in session.workspace.extras.show:
         return
-    if part == "filtered" and not session.workspace.setup.where:
-        raise InputError(f"There is no filter. {remedy('where')} sets one.")
+    if obstacle := obstacle_to(session.analysis, part):
+        raise InputError(obstacle)
     if part == "parts" and not session.analysis.model.components:
         raise InputError("This model is not a sum. One such as 2*gaussian + line is.")
     if part == "states" and not hidden_states(session.analysis.model):
