@@ -12,7 +12,7 @@ _FEWEST_RUNGS = 60  # before they stand further apart
 _MARGIN = 6  # for the ticks of y
 _ERRORS_SHOWN = 6  # either side of the truth, so that the axis holds still
 _TRUTH: LegendEntry = ("⠒⠒", "true", Style.BOLD)
-_HOLDS: LegendEntry = ("⡇", "holds it", Style.GUIDE)
+_HOLDS: LegendEntry = ("│", "holds it", Style.GUIDE)
 _MISSES: LegendEntry = ("×", "misses", Style.WARNING)
 
 
@@ -26,7 +26,7 @@ def draw_ladder(canvas: Canvas, found: Experiment, name: str, half_widths: Float
     which = f"samples {numbers[0] + 1:,} to {len(found):,}" if len(found) > 1 else "samples"
     panel = Panel(
         canvas,
-        Axis(0, 1, which, levels=("",), is_exact=True),
+        Axis(0, 1, which, levels=(f"{max(len(found) - len(numbers), 0) + 1:,}",), is_exact=True),
         Axis(*padded(truth - reach, truth + reach, margin=0), name),
         title="95% intervals",
         legend=[_TRUTH, _HOLDS, _MISSES],
@@ -38,8 +38,15 @@ def draw_ladder(canvas: Canvas, found: Experiment, name: str, half_widths: Float
     misses = (lows > truth) | (highs < truth)
     holding, missing = (_bars(panel, places[each], lows[each], highs[each]) for each in (~misses, misses))
     # They share cells, so that a bar is seen to cross the line or to stop short of it.
-    for layer, style in ((holding, _HOLDS[2]), (level, _TRUTH[2]), (missing, _MISSES[2])):
-        panel.shade(np.where(layer > 0, holding | level | missing, 0).astype(np.uint32), style)
+    for layer, plain, style in (
+        (level, "-", _TRUTH[2]),
+        (holding, "|", _HOLDS[2]),
+        (missing, "!", _MISSES[2]),
+    ):
+        glyphs = ord(plain) if canvas.seven_bit else holding | level | missing
+        panel.shade(np.where(layer > 0, glyphs, 0).astype(np.uint32), style)
+    if canvas.seven_bit:
+        panel.shade(np.where((level > 0) & (holding > 0), ord("+"), 0).astype(np.uint32), _TRUTH[2])
     for place, is_above in zip(places[misses], lows[misses] > truth, strict=True):
         panel.area.put(int(place), 0 if is_above else panel.height - 1, _MISSES[0], _MISSES[2])
 
