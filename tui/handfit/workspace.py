@@ -19,7 +19,7 @@ Values = tuple[tuple[str, float], ...]
 Cells = tuple[tuple[str, str], ...]
 Range = tuple[float, float]
 ChanceKind = Literal["shuffle", "resample", "new"]
-Part = Literal[
+PicturePart = Literal[
     "residuals",
     "band",
     "prediction",
@@ -296,8 +296,8 @@ class Extras:
     log_x: bool = False
     linear_x: bool = False  # even for a preset in the dose
     log_y: bool = False
-    show: tuple[Part, ...] = ()  # a part that is in neither has its default
-    hide: tuple[Part, ...] = ()
+    show: tuple[PicturePart, ...] = ()  # a part that is in neither has its default
+    hide: tuple[PicturePart, ...] = ()
     mean_line: bool = False
     true_line: bool = False  # of a simulation
     chance: Chance = Chance()
@@ -385,7 +385,7 @@ class Workspace:
     def with_extras(self, **changes: Any) -> Self:
         return replace(self, extras=replace(self.extras, **changes))
 
-    def with_parts(self, *parts: Part, shown: bool) -> Self:
+    def with_parts(self, *parts: PicturePart, shown: bool) -> Self:
         show, hide = set(self.extras.show).difference(parts), set(self.extras.hide).difference(parts)
         (show if shown else hide).update(parts)
         return self.with_extras(show=tuple(sorted(show)), hide=tuple(sorted(hide)))

@@ -15,7 +15,7 @@ from handfit.plot.scales import is_log_x
 from handfit.plot.traces import PARTS, obstacle_to
 from handfit.remedies import remedy
 from handfit.text import closest, listing
-from handfit.workspace import Part, Range, Workspace
+from handfit.workspace import PicturePart, Range, Workspace
 
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "in": 25.4}
 _UNIT, _LENGTH = "mm|cm|in(?:ch|ches)?", r"\d+\.?\d*|\.\d+"
@@ -71,7 +71,7 @@ def _read_shown(analysis: Analysis) -> str:
     return ",".join(part for part in analysis.workspace.extras.show if not obstacle_to(analysis, part))
 
 
-def _parts(given: Given, option: str) -> list[Part]:
+def _parts(given: Given, option: str) -> list[PicturePart]:
     names = given.get(option).lower().replace(",", " ").split()
     for name in names:
         if name not in PARTS:

@@ -10,12 +10,12 @@ from handfit.digits import number, to_error
 from handfit.fitting import Estimate, equation
 from handfit.plot.canvas import Style
 from handfit.plot.layers import Caption, Layer, Pen
-from handfit.plot.traces import Trace
+from handfit.plot.traces import PlotTrace
 
 _TEXT = Pen("", Style.PLAIN)
 
 
-def captions(trace: Trace) -> Iterator[Layer]:
+def captions(trace: PlotTrace) -> Iterator[Layer]:
     """What groups share is said once."""
     analysis = trace.analysis
     if not (trace.best and trace.leads_group):

@@ -21,9 +21,9 @@ from handfit.arrays import Floats
 from handfit.digits import number
 from handfit.fitting import bands
 from handfit.plot.canvas import Style
-from handfit.plot.layers import Band, Layer, Line, Marks, Pen
+from handfit.plot.layers import Band, Layer, LineLayer, Marks, Pen
 from handfit.plot.scales import is_log_x
-from handfit.plot.traces import Trace
+from handfit.plot.traces import PlotTrace
 from handfit.workspace import Range
 
 YOURS = Pen("⠛⠛", Style.HAND, "#cc79a7", dashes="--")
@@ -41,10 +41,10 @@ _OVERHANG = 0.02  # of the axis, by which a curve passes its rows
 _LIMITS_OF_AGREEMENT = 1.96  # standard deviations, after Bland and Altman
 
 
-def curves(trace: Trace) -> Iterator[Layer]:
+def curves(trace: PlotTrace) -> Iterator[Layer]:
     """The leading curve is heavy and has its series' colour. It is yours on the screen, and else the best."""
     best, hand, space, series = trace.best, trace.hand, trace.space, trace.series
-    line = partial(Line, span=curve_span(trace))
+    line = partial(LineLayer, span=curve_span(trace))
     is_on_screen = trace.viewpoint.medium == "screen"
     key: Hashable
     if hand and is_on_screen:
@@ -72,7 +72,7 @@ def curves(trace: Trace) -> Iterator[Layer]:
         yield line(pen=_BY_HAND, label="by hand", series=series, function=space.line(hand.curve))
 
 
-def curve_span(trace: Trace) -> Range | None:
+def curve_span(trace: PlotTrace) -> Range | None:
     """A curve stops near its rows. A lone one runs across the screen, or across a range that was chosen."""
     analysis, space = trace.analysis, trace.space
     is_free = trace.viewpoint.medium != "figure" or analysis.workspace.look.zoom_x
@@ -103,18 +103,18 @@ def _spans(analysis: Analysis) -> Work[dict[tuple[float, ...], Range]]:
     )
 
 
-def zero_line(trace: Trace) -> Iterator[Layer]:
+def zero_line(trace: PlotTrace) -> Iterator[Layer]:
     """Under residuals, it stands for the curve."""
     if trace.leads_picture:
         style = Style.HAND if trace.hand and trace.subject is trace.hand else Style.BEST
-        yield Line(pen=Pen.thin(style, "black"), is_background=True, key="zero", function=np.zeros_like)
+        yield LineLayer(pen=Pen.thin(style, "black"), is_background=True, key="zero", function=np.zeros_like)
 
 
-def components(trace: Trace) -> Iterator[Layer]:
+def components(trace: PlotTrace) -> Iterator[Layer]:
     """Of your curve, so that they move with it; else of the best."""
     if trace.subject and trace.space.mode == "plain" and trace.shows("parts"):
         for each in component_curves(trace.analysis.model, trace.subject.values):
-            yield Line(
+            yield LineLayer(
                 pen=_COMPONENT,
                 label="components",
                 part="parts",
@@ -125,7 +125,7 @@ def components(trace: Trace) -> Iterator[Layer]:
             )
 
 
-def unmeasured_states(trace: Trace) -> Iterator[Layer]:
+def unmeasured_states(trace: PlotTrace) -> Iterator[Layer]:
     """Once for the responses of an experiment.
 
     The axes hold those of the best fit, so that they stay still.
@@ -136,7 +136,7 @@ def unmeasured_states(trace: Trace) -> Iterator[Layer]:
     if model.response_name != model.system.responses[0].name and not trace.viewpoint.is_alone:
         return
     for pen, (name, state) in zip(cycle(_STATES), hidden_states(model).items(), strict=False):
-        yield Line(
+        yield LineLayer(
             pen=pen,
             label=name,
             part="states",
@@ -147,7 +147,7 @@ def unmeasured_states(trace: Trace) -> Iterator[Layer]:
         )
 
 
-def uncertainty_bands(trace: Trace) -> Iterator[Layer]:
+def uncertainty_bands(trace: PlotTrace) -> Iterator[Layer]:
     best, space = trace.best, trace.space
     wanted = [part for part in ("prediction", "band") if trace.shows(part)]
     if not (wanted and best and best.noise and space.mode == "plain"):
@@ -188,20 +188,24 @@ def uncertainty_bands(trace: Trace) -> Iterator[Layer]:
         )
 
 
-def _is_mean(trace: Trace) -> bool:
+def _is_mean(trace: PlotTrace) -> bool:
     return trace.analysis.model.preset == "mean" and trace.analysis.objective.loss_field == "sse"
 
 
-def guides(trace: Trace) -> Iterator[Layer]:
+def guides(trace: PlotTrace) -> Iterator[Layer]:
     analysis, extras = trace.analysis, trace.analysis.workspace.extras
     if extras.mean_line and trace.leads_group:
         mean = analysis.rows.train.sample.mean
-        yield Line(pen=_GUIDE, label="mean", key=("mean", mean), function=lambda x: np.full(len(x), mean))
+        yield LineLayer(
+            pen=_GUIDE, label="mean", key=("mean", mean), function=lambda x: np.full(len(x), mean)
+        )
     if extras.true_line and trace.leads_picture and (truth := true_line_on(analysis)):
         pen = Pen.thin(Style.GUIDE, "#009e73")
-        yield Line(pen=pen, label="true", key=truth, function=lambda x: truth.intercept + truth.slope * x)
+        yield LineLayer(
+            pen=pen, label="true", key=truth, function=lambda x: truth.intercept + truth.slope * x
+        )
     if trace.leads_picture and trace.space.mode == "plain" and trace.shows("identity"):
-        yield Line(
+        yield LineLayer(
             pen=replace(_GUIDE, dashes="--"),
             label="y = x",
             part="identity",
@@ -210,7 +214,7 @@ def guides(trace: Trace) -> Iterator[Layer]:
         )
 
 
-def pivot(trace: Trace) -> Iterator[Layer]:
+def pivot(trace: PlotTrace) -> Iterator[Layer]:
     """The centre of the rows, about which your line turns."""
     model, train, viewpoint = trace.analysis.model, trace.analysis.rows.train, trace.viewpoint
     is_line = model.slope and model.constant and trace.space.mode == "plain"
@@ -219,7 +223,7 @@ def pivot(trace: Trace) -> Iterator[Layer]:
         yield Marks(pen=Pen("+", Style.KEY, marker="+"), x=x, y=y)
 
 
-def answer_ranges(trace: Trace) -> Iterator[Layer]:
+def answer_ranges(trace: PlotTrace) -> Iterator[Layer]:
     """Of a few answers: a new reading's 95% range, and that of an x. A figure has its bands instead."""
     analysis, viewpoint, extras = trace.analysis, trace.viewpoint, trace.analysis.workspace.extras
     if (
@@ -247,7 +251,7 @@ def _range_marks(ends: tuple[float | None, float | None] | None, x: float, glyph
             yield Marks(pen=Pen(glyph, Style.KEY), x=np.full(len(y), x), y=y)
 
 
-def answers(trace: Trace) -> Iterator[Layer]:
+def answers(trace: PlotTrace) -> Iterator[Layer]:
     """Predictions, and readings turned into x. A printed picture makes room for them."""
     analysis, viewpoint = trace.analysis, trace.viewpoint
     if not trace.best or analysis.binding.several or viewpoint.side != "train":

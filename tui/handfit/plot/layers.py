@@ -11,7 +11,7 @@ from handfit.plot.axis import Axis
 from handfit.plot.canvas import RAMP_STYLES, SERIES_STYLES
 from handfit.plot.curves import Function
 from handfit.plot.points import SHAPES
-from handfit.workspace import Part, Range
+from handfit.workspace import PicturePart, Range
 
 MissShape = Literal["off", "sticks", "squares"]
 
@@ -36,7 +36,7 @@ class Pen:
 
 
 @dataclass(frozen=True)
-class Series:
+class PlotSeries:
     """Rows and curves that have a colour and a shape of their own: a group, a condition or a label."""
 
     name: str
@@ -60,8 +60,8 @@ class Series:
 class Layer:
     pen: Pen
     label: str = ""  # for the legend, which lists each once
-    part: Part | None = None  # that shows or hides it
-    series: Series | None = None  # whose colour it takes, in place of the pen's
+    part: PicturePart | None = None  # that shows or hides it
+    series: PlotSeries | None = None  # whose colour it takes, in place of the pen's
     is_background: bool = False  # so it gives way to the points
     key: Hashable = None  # all that it depends on. With None, the terminal draws it afresh in every frame
     reach: tuple[Range | None, Range | None] = (None, None)  # of x and of y, that the axes widen to hold
@@ -81,13 +81,13 @@ class Places:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Points(Layer):
+class PointLayer(Layer):
     """Any number of rows. `read` touches no cache, and gives a sample of them if its argument is False."""
 
     read: Callable[[bool], Places]
     count: int
     noun: str = "row"
-    palette: tuple[Series, ...] = ()  # where each row has its own series
+    palette: tuple[PlotSeries, ...] = ()  # where each row has its own series
     moves: bool = False  # with every nudge
 
 
@@ -102,7 +102,7 @@ class Marks(Layer):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Line(Layer):
+class LineLayer(Layer):
     function: Function
     span: Range | None = None  # of x; None runs across the plot
 
@@ -118,7 +118,7 @@ class Band(Layer):
 class Misses(Layer):
     """A stick or a square from each point to a curve."""
 
-    points: Points
+    points: PointLayer
     function: Function
     shape: MissShape
 
@@ -149,8 +149,8 @@ class Picture:
         return replace(self, layers=(*self.layers, *layers))
 
     @property
-    def series(self) -> list[Series]:
-        points = [each for each in self.layers if isinstance(each, Points)]
+    def series(self) -> list[PlotSeries]:
+        points = [each for each in self.layers if isinstance(each, PointLayer)]
         found = {series for each in points for series in (each.series, *each.palette) if series}
         return sorted(found, key=lambda series: series.number)
 
@@ -158,4 +158,4 @@ class Picture:
     def labelled(self) -> list[Layer]:
         """A layer for each label, the leading curve's first."""
         found = {each.label: each for each in self.layers if each.label}.values()
-        return sorted(found, key=lambda each: not (isinstance(each, Line) and each.pen.weight >= 1))
+        return sorted(found, key=lambda each: not (isinstance(each, LineLayer) and each.pen.weight >= 1))

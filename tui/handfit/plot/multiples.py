@@ -13,7 +13,7 @@ from handfit.plot.arrangement import Arrangement, as_plate, in_rows
 from handfit.plot.axis import Axis
 from handfit.plot.canvas import Canvas, Style, braille, per_cell
 from handfit.plot.curves import Function, within
-from handfit.plot.layers import Line, Picture, Points
+from handfit.plot.layers import LineLayer, Picture, PointLayer
 from handfit.plot.panel import TooSmall
 from handfit.plot.points import bin_points
 from handfit.plot.scene import draw_picture
@@ -112,11 +112,13 @@ def _draw_miniature(room: Canvas, picture: Picture, is_doubtful: bool) -> None:
     if not (room.width and room.height):
         return
     axes, style = (picture.x, picture.y), int(Style.BEST)
-    read = [each.read(True) for each in picture.layers if isinstance(each, Points) and not each.is_background]
+    read = [
+        each.read(True) for each in picture.layers if isinstance(each, PointLayer) and not each.is_background
+    ]
     cloud = bin_points([(each.x, each.y, 0) for each in read], axes, room.width, room.height)
     curves = np.zeros(cloud.on_dot.shape, dtype=bool)
     for line in picture.layers:
-        if isinstance(line, Line) and line.pen.weight >= 1:
+        if isinstance(line, LineLayer) and line.pen.weight >= 1:
             curves |= _curve_dots(within(line.function, line.span), axes, room.width, room.height)
             style = line.style
     room.overlay(braille(cloud.on_dot > 0), Style.WARNING if is_doubtful else Style.PLAIN)

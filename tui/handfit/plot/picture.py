@@ -1,6 +1,6 @@
 """An analysis as layers, made one way for any number of groups.
 
-To add a mark to the terminal and to figures, write a function from a `Trace` to its layers, and list it
+To add a mark to the terminal and to figures, write a function from a `PlotTrace` to its layers, and list it
 here. It may raise Pending or a refusal: the picture is then drawn without it.
 """
 
@@ -17,12 +17,12 @@ from handfit.fitting import GroupFit
 from handfit.plot import curve_marks, row_marks
 from handfit.plot.axis import holding
 from handfit.plot.captions import captions
-from handfit.plot.layers import Layer, Picture, Series
+from handfit.plot.layers import Layer, Picture, PlotSeries
 from handfit.plot.scales import scene_axes
 from handfit.plot.series import colour_series, condition_series, group_series
-from handfit.plot.traces import Drawn, Trace, Viewpoint, shows
+from handfit.plot.traces import Drawn, PlotTrace, Viewpoint, shows
 
-Mark = Callable[[Trace], Iterable[Layer]]
+Mark = Callable[[PlotTrace], Iterable[Layer]]
 
 # Every group has these. On the screen, only the selected one has the rest.
 _SKETCH: tuple[Mark, ...] = (
@@ -78,7 +78,7 @@ def picture_of(analysis: Analysis, viewpoint: Viewpoint) -> Picture:
     )
 
 
-def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[Trace]:
+def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[PlotTrace]:
     """The selected group comes last, so that it lies on top."""
     selected, series_of = analysis.group.name, group_series(analysis)
     selects = viewpoint.medium == "screen" and not viewpoint.is_alone
@@ -92,7 +92,7 @@ def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[Trace]:
             selects and name != selected,
         )
         series = series_of.get(name) or (
-            Series(name, 0) if analysis.is_grouped and selects and not is_behind else None
+            PlotSeries(name, 0) if analysis.is_grouped and selects and not is_behind else None
         )
         if series and selects and not is_behind:
             series = replace(series, is_selected=True)
@@ -101,7 +101,7 @@ def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[Trace]:
         spaces = plot_space(own).each_curve()
         each_series = _of_each_curve(own, series if len(names) > 1 or len(spaces) == 1 else None)
         for space, one in zip(spaces, each_series, strict=True):
-            yield Trace(
+            yield PlotTrace(
                 analysis=own,
                 viewpoint=viewpoint,
                 space=space,
@@ -115,7 +115,7 @@ def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[Trace]:
             )
 
 
-def _of_each_curve(analysis: Analysis, of_group: Series | None) -> list[Series | None]:
+def _of_each_curve(analysis: Analysis, of_group: PlotSeries | None) -> list[PlotSeries | None]:
     """Among other groups, all the curves of one have its colour."""
     space = plot_space(analysis)
     if space.mode != "family" or of_group or colour_series(analysis):

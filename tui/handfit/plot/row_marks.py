@@ -15,9 +15,9 @@ from handfit.analysis.rows.subset import Subset, span
 from handfit.arrays import Floats, Mask
 from handfit.fitting.objectives.censored import SIDE, is_beyond
 from handfit.plot.canvas import Style
-from handfit.plot.layers import Layer, Marks, Misses, Pen, Places, Points
+from handfit.plot.layers import Layer, Marks, Misses, Pen, Places, PointLayer
 from handfit.plot.series import colour_series
-from handfit.plot.traces import Trace
+from handfit.plot.traces import PlotTrace
 from handfit.workspace import Range
 
 ROWS = Pen("•", Style.PLAIN, "#0072b2")
@@ -37,7 +37,7 @@ _MOST_IMPLIED_BARS = 200  # more would be a wall, and the band says as much
 _ROOM_FOR_MISSES = 0.25, 0.5, 1, 1.5, 2, 3, 5, 8  # in ranges of y
 
 
-def rows(trace: Trace) -> Iterator[Layer]:
+def rows(trace: PlotTrace) -> Iterator[Layer]:
     """Or the means of replicates. Residuals belong to single rows, so those come back while they show."""
     analysis, viewpoint, subject = trace.analysis, trace.viewpoint, trace.subject
     if trace.points_move and not subject:
@@ -66,7 +66,7 @@ def rows(trace: Trace) -> Iterator[Layer]:
     label = f"mean ± {bar.upper()}" if bar != "off" else label if viewpoint.medium == "figure" else ""
     count = len(subset) if len(subset) > KEY_ROWS else len(subset.sample.y[_drawn_as_points(trace, subset)])
     fitted = (trace.fit_key, subject and tuple(subject.values.values())) if trace.points_move else None
-    points = Points(
+    points = PointLayer(
         pen=replace(ROWS, glyph="•┴") if label else ROWS,
         label=label,
         series=None if palette else trace.series,
@@ -84,7 +84,7 @@ def rows(trace: Trace) -> Iterator[Layer]:
         yield Misses(pen=MISSES, points=points, function=line, shape=viewpoint.misses, reach=(None, reach))
 
 
-def _error_bars(trace: Trace, subset: Subset) -> tuple[Floats | None, str]:
+def _error_bars(trace: PlotTrace, subset: Subset) -> tuple[Floats | None, str]:
     """As they are stated, or as the noise model implies them; and what to call them."""
     if subset.sample.sigma is not None:
         stated = trace.analysis.binding.given.get("sigma")
@@ -94,7 +94,7 @@ def _error_bars(trace: Trace, subset: Subset) -> tuple[Floats | None, str]:
     return implied, "" if implied is None else "± SD of the noise"
 
 
-def _drawn_as_points(trace: Trace, subset: Subset) -> Mask | slice:
+def _drawn_as_points(trace: PlotTrace, subset: Subset) -> Mask | slice:
     """Those beyond a limit are arrows instead, unless there are too many to draw them all so."""
     members = trace.space.members(subset)
     if SIDE not in subset.sample.given or subset.thinned is not subset:
@@ -104,7 +104,7 @@ def _drawn_as_points(trace: Trace, subset: Subset) -> Mask | slice:
     return is_member & ~is_beyond(subset.sample)
 
 
-def rows_beyond_limits(trace: Trace) -> Iterator[Layer]:
+def rows_beyond_limits(trace: PlotTrace) -> Iterator[Layer]:
     """An arrow at the limit, which points to where the reading is."""
     subset = trace.analysis.rows.on(trace.viewpoint.side)
     if SIDE not in subset.sample.given or (trace.points_move and not trace.subject):
@@ -135,7 +135,7 @@ def _room_for(fitted: Floats, y_range: Range) -> Range:
     return low - room(low - least), high + room(most - high)
 
 
-def held_back_rows(trace: Trace) -> Iterator[Layer]:
+def held_back_rows(trace: PlotTrace) -> Iterator[Layer]:
     test, viewpoint = trace.analysis.rows.test, trace.viewpoint
     if test and viewpoint.marks_test_rows and viewpoint.side == "train":
         x, y = trace.own_places(test.thinned)
@@ -144,13 +144,13 @@ def held_back_rows(trace: Trace) -> Iterator[Layer]:
         yield Marks(pen=_TEST, label=label, series=trace.series, x=x, y=y, are_rows=is_whole)
 
 
-def excluded_rows(trace: Trace) -> Iterator[Layer]:
+def excluded_rows(trace: PlotTrace) -> Iterator[Layer]:
     if (excluded := trace.analysis.rows.excluded) and trace.viewpoint.side == "train":
         x, y = trace.own_places(excluded)
         yield Marks(pen=_EXCLUDED, label="excluded", x=x, y=y, are_rows=True)
 
 
-def flagged(trace: Trace) -> Iterator[Layer]:
+def flagged(trace: PlotTrace) -> Iterator[Layer]:
     """A figure keeps to the rows that a robust fit discounted. What a check names is for the analyst."""
     analysis, viewpoint = trace.analysis, trace.viewpoint
     is_wanted = analysis.objective.discounts_rows or (trace.best and viewpoint.medium != "figure")
@@ -159,12 +159,12 @@ def flagged(trace: Trace) -> Iterator[Layer]:
         yield Marks(pen=_FLAGGED[found[1]], label=found[1], x=x, y=y, on_top=True)
 
 
-def filtered(trace: Trace) -> Iterator[Layer]:
+def filtered(trace: PlotTrace) -> Iterator[Layer]:
     space = trace.space
     is_wanted = trace.leads_group and trace.shows("filtered") and not space.points_move
     if is_wanted and (found := filtered_rows(trace.analysis)):
         x_range = found.ranges[space.key] if space.key in trace.analysis.model.variables else None
-        yield Points(
+        yield PointLayer(
             pen=_BACKGROUND,
             label="not fitted",
             part="filtered",
@@ -177,7 +177,7 @@ def filtered(trace: Trace) -> Iterator[Layer]:
 
 
 @cached("drawing", "all_fits_key", "workspace.look.predictor", keep=2)
-def crowd(analysis: Analysis) -> Work[Points]:
+def crowd(analysis: Analysis) -> Work[PointLayer]:
     """The rows of more groups than can be told apart, as the background of the selected one."""
     fits = analysis.fit.groups if plot_space(analysis).points_move else {}
     groups = [
@@ -192,7 +192,7 @@ def crowd(analysis: Analysis) -> Work[Points]:
         return Places(x, y)
 
     return done(
-        Points(
+        PointLayer(
             pen=_BACKGROUND,
             label=f"{len(analysis.groups) - 1:,} others",
             key=("crowd", analysis.all_fits_key, analysis.workspace.look.predictor),

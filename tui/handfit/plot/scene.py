@@ -11,7 +11,18 @@ from handfit.analysis.cache import CHANGE_ROWS, KEY_ROWS, Cache, Work, cached, d
 from handfit.arrays import Floats
 from handfit.plot.canvas import Canvas, Glyphs, Style, braille
 from handfit.plot.curves import dotted, heavy, within
-from handfit.plot.layers import Band, Caption, Layer, Line, Marks, Misses, Picture, Places, Points, Series
+from handfit.plot.layers import (
+    Band,
+    Caption,
+    Layer,
+    LineLayer,
+    Marks,
+    Misses,
+    Picture,
+    Places,
+    PlotSeries,
+    PointLayer,
+)
 from handfit.plot.overlays import error_bars, filled_band, sideways_bars, squares, sticks
 from handfit.plot.panel import LegendEntry, Panel
 from handfit.plot.points import FEW_ROWS, SHAPES, Cloud, bin_points
@@ -72,11 +83,11 @@ def draw_picture(
     def each_of(kind: type[L]) -> list[L]:
         return [each for each in picture.layers if isinstance(each, kind)]
 
-    if behind := [each for each in each_of(Points) if each.is_background]:
+    if behind := [each for each in each_of(PointLayer) if each.is_background]:
         panel.shade(braille(_scattered(on_panel(behind)).cloud.on_dot > 0), Style.DIM)
     for band in each_of(Band):
         panel.shade(_traced(on_panel([band])), band.style)
-    points = [each for each in each_of(Points) if not each.is_background]
+    points = [each for each in each_of(PointLayer) if not each.is_background]
     found = _scattered(on_panel(points)) if points else None
     for bars in found.bars if found else ():
         panel.stroke(bars, Style.DIM)
@@ -88,7 +99,7 @@ def draw_picture(
                 misses.function(panel.x.sample((np.arange(panel.width) + 0.5) / panel.width))
             )
             panel.stroke(sticks(_scattered(on_panel([misses.points])).cloud, heights), misses.style)
-    lines = each_of(Line)
+    lines = each_of(LineLayer)
     if sum(each.pen.weight >= 1 for each in lines) > _MOST_HEAVY:
         lines = [replace(each, pen=replace(each.pen, weight=each.pen.weight / 2)) for each in lines]
     for line in lines:
@@ -149,7 +160,7 @@ def legend_of(picture: Picture, canvas: Canvas) -> list[LegendEntry]:
 
 def _has_shapes(canvas: Canvas, layers: Sequence[Layer]) -> bool:
     """Whether series differ in shape too. In a crowd that would hide the curves, so colour has to do."""
-    points = [each for each in layers if isinstance(each, Points) and not each.is_background]
+    points = [each for each in layers if isinstance(each, PointLayer) and not each.is_background]
     if len(points) == 1 and not points[0].palette:
         return False
     rows = sum(each.count for each in points if each.noun == "row")
@@ -178,7 +189,7 @@ def _kept_trace(drawing: _OnPanel) -> Work[Glyphs]:
 
 def _trace(drawing: _OnPanel) -> Glyphs:
     (layer,), panel = drawing.layers, drawing.panel
-    if isinstance(layer, Line):
+    if isinstance(layer, LineLayer):
         is_heavy = layer.pen.weight >= 1
         glyphs = panel.curve(within(layer.function, layer.span), arrows=not (layer.span and layer.key))
         if panel.area.seven_bit:
@@ -196,7 +207,7 @@ def _trace(drawing: _OnPanel) -> Glyphs:
 
 
 def _scattered(drawing: _OnPanel) -> Scattered:
-    moves = any(isinstance(each, Points) and each.moves for each in drawing.layers)
+    moves = any(isinstance(each, PointLayer) and each.moves for each in drawing.layers)
     whole = if_ready(partial(_moving_points if moves else _still_points, drawing))
     return whole or _bin(drawing, whole=False)
 
@@ -212,12 +223,12 @@ def _moving_points(drawing: _OnPanel) -> Work[Scattered]:
 
 
 def _count(drawing: _OnPanel) -> int:
-    return sum(each.count for each in drawing.layers if isinstance(each, Points))
+    return sum(each.count for each in drawing.layers if isinstance(each, PointLayer))
 
 
 def _bin(drawing: _OnPanel, whole: bool = True) -> Scattered:
-    panel, layers = drawing.panel, [each for each in drawing.layers if isinstance(each, Points)]
-    series: list[Series] = list(layers[0].palette) or [each.series for each in layers if each.series]
+    panel, layers = drawing.panel, [each for each in drawing.layers if isinstance(each, PointLayer)]
+    series: list[PlotSeries] = list(layers[0].palette) or [each.series for each in layers if each.series]
     binned, bars = [], []
     for index, layer in enumerate(layers):
         places = layer.read(whole)

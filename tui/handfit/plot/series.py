@@ -10,7 +10,7 @@ from handfit.analysis.results.plot_space import PlotSpace
 from handfit.data import Column
 from handfit.digits import number
 from handfit.plot.arrangement import as_plate
-from handfit.plot.layers import Series
+from handfit.plot.layers import PlotSeries
 from handfit.plot.points import SHAPES
 
 _NUMBER_FIRST = re.compile(r"[-+]?\.?\d")
@@ -18,7 +18,7 @@ _FEWEST_IN_ORDER = 3
 
 
 @cached("drawing", "all_rows_key", "is_pooled", "workspace.extras.overlay")
-def group_series(analysis: Analysis) -> Work[dict[str, Series]]:
+def group_series(analysis: Analysis) -> Work[dict[str, PlotSeries]]:
     """By name. Empty if there are no groups, or too many to overlay."""
     if not analysis.is_grouped:
         return done({})
@@ -40,7 +40,7 @@ def grouping_label(analysis: Analysis) -> str:
     return column.label if column and column.kind == "number" else ""
 
 
-def condition_series(analysis: Analysis, space: PlotSpace) -> list[Series]:
+def condition_series(analysis: Analysis, space: PlotSpace) -> list[PlotSeries]:
     """One for each curve of a family."""
     levels, inputs = analysis.rows.levels, analysis.binding.inputs
     (first, *others) = space.conditions[0]
@@ -55,7 +55,7 @@ def condition_series(analysis: Analysis, space: PlotSpace) -> list[Series]:
     return _numbered(names, is_amount and len(names) >= _FEWEST_IN_ORDER, inputs[first].label * is_amount)
 
 
-def colour_series(analysis: Analysis) -> tuple[Column, tuple[Series, ...]] | None:
+def colour_series(analysis: Analysis) -> tuple[Column, tuple[PlotSeries, ...]] | None:
     """The column that colours the points, unless groups do. Labels past the last shape share it."""
     name = analysis.workspace.extras.colour
     column = analysis.table.find(name) if name and not analysis.is_grouped else None
@@ -73,8 +73,9 @@ def _are_amounts(names: Sequence[str]) -> bool:
     return len(names) >= _FEWEST_IN_ORDER and not are_counted and all(map(_NUMBER_FIRST.match, names[1:]))
 
 
-def _numbered(names: Sequence[str], has_order: bool = False, title: str = "") -> list[Series]:
+def _numbered(names: Sequence[str], has_order: bool = False, title: str = "") -> list[PlotSeries]:
     last = len(names) - 1
     return [
-        Series(name, index, index / last if has_order else None, title) for index, name in enumerate(names)
+        PlotSeries(name, index, index / last if has_order else None, title)
+        for index, name in enumerate(names)
     ]

@@ -11,7 +11,7 @@ from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.plot_space import plot_space, union
 from handfit.analysis.rows.subset import span
 from handfit.plot.axis import Axis, holding, padded
-from handfit.plot.layers import Band, Marks, Picture, Points
+from handfit.plot.layers import Band, Marks, Picture, PointLayer
 from handfit.plot.picture import picture_of
 from handfit.plot.residual_plot import extent_of
 from handfit.plot.scales import scene_axes
@@ -24,7 +24,7 @@ _MOST_ROOM = 0.25  # of the axis, at either end
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class FigureSheet:
     """It touches no cache, so any thread can draw it."""
 
     pictures: dict[str, Picture]  # one with no name, or one for each group on common axes
@@ -53,7 +53,7 @@ def has_panels(analysis: Analysis) -> bool:
 
 
 @cached("drawing the figure", "all_fits_key", "workspace", keep=2, is_handed_on=False)
-def sheet_of(analysis: Analysis, medium: Medium = "figure", *, is_alone: bool = False) -> Work[Sheet]:
+def sheet_of(analysis: Analysis, medium: Medium = "figure", *, is_alone: bool = False) -> Work[FigureSheet]:
     """`is_alone` keeps to the group that is looked at.
 
     It is one job on its own cache, so that no layer is left out for want of a result.
@@ -61,14 +61,14 @@ def sheet_of(analysis: Analysis, medium: Medium = "figure", *, is_alone: bool = 
     _ = analysis.fit if analysis.is_grouped else analysis.best  # says why, if there is none
     own = analysis.detached()
 
-    def run(progress: Progress) -> Sheet:
+    def run(progress: Progress) -> FigureSheet:
         own.cache.watch(progress)
         return _sheet(own, medium, is_alone)
 
     return Work(run, slow=True)
 
 
-def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> Sheet:
+def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> FigureSheet:
     fits = analysis.fit.groups
     analysis = analysis if is_alone else analysis.of_group(next(iter(fits or analysis.all_rows)))
     in_panels = has_panels(analysis) and not is_alone
@@ -90,7 +90,7 @@ def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> Sheet:
         if not (group.name in fits and fits[group.name].trusted)
     }
     warning = " ".join(each.text for each in fits[""].notes) if "" in doubts else ""
-    return Sheet(
+    return FigureSheet(
         pictures,
         residuals,
         (space.x, space.y),
@@ -127,7 +127,7 @@ def _roomier(pictures: list[Picture]) -> Axis:
         if isinstance(layer, Band):
             low, high = layer.span or (-np.inf, np.inf)
             ends += layer.edges(np.clip(x[~np.isnan(x)], low, high))
-        elif isinstance(layer, Points) and (rows := layer.read(layer.count <= KEY_ROWS)).bars is not None:
+        elif isinstance(layer, PointLayer) and (rows := layer.read(layer.count <= KEY_ROWS)).bars is not None:
             ends += [rows.y - rows.bars, rows.y + rows.bars]
     found = np.concatenate([*ends, axis.at(np.array([0.5]))])
     return holding(axis, *np.clip(span(found), axis.at(-_MOST_ROOM), axis.at(1 + _MOST_ROOM)).tolist())
@@ -155,7 +155,7 @@ def _residual_pictures(
     else:
         pictures = group_pictures(analysis, viewpoint, list(above))
     layers = [layer for picture in pictures.values() for layer in picture.layers]
-    heights = [each.read(True).y for each in layers if isinstance(each, Points)]
+    heights = [each.read(True).y for each in layers if isinstance(each, PointLayer)]
     heights += [each.y for each in layers if isinstance(each, Marks)]
     extent = extent_of(analysis.rows.train.thinned, analysis.objective, best.curve)
     reach = max(extent.reach, span(np.abs(np.concatenate(heights)))[1])

@@ -16,15 +16,15 @@ from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.fitting import Curve, GroupFit
 from handfit.model import Values
-from handfit.plot.layers import MissShape, Series
+from handfit.plot.layers import MissShape, PlotSeries
 from handfit.plot.series import group_series
 from handfit.remedies import remedy
-from handfit.workspace import Part
+from handfit.workspace import PicturePart
 
 Medium = Literal["screen", "text", "figure"]
 
-PARTS: tuple[Part, ...] = get_args(Part)
-_USUAL_PARTS: tuple[Part, ...] = ("legend", "parts")
+PARTS: tuple[PicturePart, ...] = get_args(PicturePart)
+_USUAL_PARTS: tuple[PicturePart, ...] = ("legend", "parts")
 _MOST_PREDICTION_BANDS = 4  # on one plot; more would hide the curves
 _ALIKE = 0.6  # of their joint range, that two measurements of one thing have in common
 
@@ -44,7 +44,7 @@ class Viewpoint:
     residuals_by: Literal["", "x", "fitted"] = ""  # if given, the points are residuals
 
 
-def shows(analysis: Analysis, part: Part, medium: Medium) -> bool:
+def shows(analysis: Analysis, part: PicturePart, medium: Medium) -> bool:
     """A figure has more by default than the screen, where a newcomer starts from a line and its points."""
     extras = analysis.workspace.extras
     if part in extras.show or part in extras.hide:
@@ -59,7 +59,7 @@ def shows(analysis: Analysis, part: Part, medium: Medium) -> bool:
     return part == "band" or (part == "identity" and _compares_methods(analysis))
 
 
-def obstacle_to(analysis: Analysis, part: Part) -> str:
+def obstacle_to(analysis: Analysis, part: PicturePart) -> str:
     """Why this picture cannot have the part; "" if it can."""
     if part in ("band", "prediction", "filtered", "identity") and plot_space(analysis).points_move:
         return "It needs y against one predictor."
@@ -89,13 +89,13 @@ class Drawn:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Trace:
+class PlotTrace:
     """One curve's worth of a picture: the rows and fits of a group, or of one condition within it."""
 
     analysis: Analysis  # that looks at its group
     viewpoint: Viewpoint
     space: PlotSpace
-    series: Series | None
+    series: PlotSeries | None
     best: GroupFit | None  # if it is shown
     hand: Drawn | None  # yours, unless it is the best fit and that is shown
     is_only: bool  # in its picture
@@ -103,7 +103,7 @@ class Trace:
     leads_picture: bool
     is_behind: bool  # on the screen, another group is selected
 
-    def shows(self, part: Part) -> bool:
+    def shows(self, part: PicturePart) -> bool:
         return shows(self.analysis, part, self.viewpoint.medium)
 
     @property

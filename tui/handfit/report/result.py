@@ -8,7 +8,7 @@ from typing import Any
 from handfit.errors import FitError
 from handfit.fitting import Estimate
 from handfit.notes import Note, Severity
-from handfit.plot.sheet import Sheet
+from handfit.plot.sheet import FigureSheet
 from handfit.report.document import Block
 
 Row = dict[str, Any]
@@ -104,7 +104,9 @@ class Result:
     sections: list[Section] = field(default_factory=list)
     methods: list[Method] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)  # each of one group, or of the whole
-    layers: Callable[[], Sheet] | None = None  # worked out on demand; None for sources that are not one table
+    layers: Callable[[], FigureSheet] | None = (
+        None  # worked out on demand; None for sources that are not one table
+    )
 
     def add(self, item: Item) -> None:
         """Fields go to the latest record."""

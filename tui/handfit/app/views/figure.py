@@ -26,11 +26,11 @@ from handfit.plot.traces import obstacle_to, shows
 from handfit.remedies import remedy
 from handfit.report.figure import check_figure
 from handfit.text import listing
-from handfit.workspace import Part
+from handfit.workspace import PicturePart
 
 commands = Commands()
 
-_PARTS: tuple[tuple[Part, str, str], ...] = (
+_PARTS: tuple[tuple[PicturePart, str, str], ...] = (
     ("residuals", "r", "Residuals under the plot"),
     ("band", "b", "Band: 95% for the curve"),
     ("prediction", "n", "Band: 95% for a new reading"),
@@ -80,13 +80,13 @@ def status(session: Session) -> str:
     return f"{title} {parts}{size}. Space p has more."
 
 
-def _is_in_sight(session: Session, part: Part) -> bool:
+def _is_in_sight(session: Session, part: PicturePart) -> bool:
     if session.workspace.look.view == "figure":
         return shows(session.analysis, part, "figure")
     return has_residuals(session) if part == "residuals" else shows(session.analysis, part, "screen")
 
 
-def _setting(session: Session, part: Part) -> str:
+def _setting(session: Session, part: PicturePart) -> str:
     extras = session.workspace.extras
     if part in extras.show or part in extras.hide:
         return "on" if part in extras.show else "off"
@@ -95,7 +95,7 @@ def _setting(session: Session, part: Part) -> str:
     return "on by default" if _is_in_sight(session, part) else "only in figures, by default"
 
 
-def _toggle(session: Session, part: Part) -> None:
+def _toggle(session: Session, part: PicturePart) -> None:
     wanted = not _is_in_sight(session, part)
     workspace = session.workspace.with_parts(part, shown=wanted)
     session.change(workspace.with_look(show_best=True) if wanted and part in _OF_THE_BEST_FIT else workspace)
@@ -104,7 +104,7 @@ def _toggle(session: Session, part: Part) -> None:
         session.say(f"{state} in view 1 and in figures. {remedy('view_figure')} previews the figure.")
 
 
-def _require_something_to_show(session: Session, part: Part) -> None:
+def _require_something_to_show(session: Session, part: PicturePart) -> None:
     if part in session.workspace.extras.show:
         return
     if obstacle := obstacle_to(session.analysis, part):

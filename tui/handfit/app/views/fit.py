@@ -27,7 +27,7 @@ from handfit.digits import squared
 from handfit.errors import HandfitError
 from handfit.model import Expression
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
-from handfit.plot.layers import Line, MissShape, Pen, Picture
+from handfit.plot.layers import LineLayer, MissShape, Pen, Picture
 from handfit.plot.panel import TooSmall
 from handfit.plot.picture import picture_of
 from handfit.plot.scene import SHARED_MARGIN, draw_picture, room_for_residuals
@@ -90,13 +90,13 @@ def _picture(session: Session, misses: MissShape) -> Picture:
     return replace(picture, layers=(*_lesson_curves(stage), *picture.layers))
 
 
-def _lesson_curves(stage: Stage) -> Iterator[Line]:
+def _lesson_curves(stage: Stage) -> Iterator[LineLayer]:
     def heights(formula: Expression, x: Floats) -> Floats:
         with np.errstate(all="ignore"):
             return np.broadcast_to(formula.evaluate({"x": x}), x.shape)
 
     for (name, formula), style in zip(stage.curves, _CURVE_STYLES, strict=False):
-        yield Line(pen=Pen.thin(style), label=name, key=formula.text, function=partial(heights, formula))
+        yield LineLayer(pen=Pen.thin(style), label=name, key=formula.text, function=partial(heights, formula))
 
 
 def status(session: Session) -> str:

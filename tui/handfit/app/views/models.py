@@ -26,7 +26,7 @@ from handfit.digits import percent
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.curve_marks import BEST
 from handfit.plot.curves import Function
-from handfit.plot.layers import Line, Misses, Pen, Points
+from handfit.plot.layers import LineLayer, Misses, Pen, PointLayer
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.picture import picture_of
 from handfit.plot.row_marks import MISSES
@@ -74,7 +74,7 @@ def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: Sco
             else style_of(session, each.kept)
         )
         picture = picture.adding(
-            Line(
+            LineLayer(
                 pen=replace(BEST, style=style) if each == chosen else Pen.thin(style),
                 label=each.kept.name if each.is_candidate else "",
                 key=(analysis_of(analysis, each.kept).fit_key, each.kept),
@@ -82,7 +82,9 @@ def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: Sco
             )
         )
     if chosen in curves and shape != "off":
-        points = next(each for each in picture.layers if isinstance(each, Points) and not each.is_background)
+        points = next(
+            each for each in picture.layers if isinstance(each, PointLayer) and not each.is_background
+        )
         picture = picture.adding(Misses(pen=MISSES, points=points, function=curves[chosen], shape=shape))
     panel = draw_picture(room, picture, analysis.cache)
     for each, curve in curves.items():

@@ -26,7 +26,7 @@ from handfit.digits import digits_to_show, number, percent, rung_near, squared
 from handfit.fitting import Curve, GroupFit, Scores
 from handfit.model import Derived, Expression
 from handfit.plot.canvas import Style
-from handfit.plot.layers import Layer, Line, Marks, MissShape, Pen
+from handfit.plot.layers import Layer, LineLayer, Marks, MissShape, Pen
 from handfit.report.score_rows import ScoreRow, score_rows
 from handfit.report.sentences import strength
 from handfit.text import counted
@@ -47,7 +47,7 @@ class Explanation:
         curves = self.curves if space.mode != "predicted" else ()
         pen = Pen.thin(Style.GUIDE)
         lines = (
-            Line(pen=pen, label=self.legend, function=own.line(curve))
+            LineLayer(pen=pen, label=self.legend, function=own.line(curve))
             for curve in curves
             for own in space.each_curve()
         )

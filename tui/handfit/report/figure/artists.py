@@ -12,7 +12,18 @@ from matplotlib.transforms import Bbox, TransformedBbox
 
 from handfit.arrays import Floats
 from handfit.plot.axis import BREAK_SHARE, ZERO_SHARE, Axis
-from handfit.plot.layers import Band, Layer, Line, Marks, Misses, Pen, Picture, Places, Points, Series
+from handfit.plot.layers import (
+    Band,
+    Layer,
+    LineLayer,
+    Marks,
+    Misses,
+    Pen,
+    Picture,
+    Places,
+    PlotSeries,
+    PointLayer,
+)
 from handfit.plot.row_marks import ROWS
 from handfit.report.figure.wording import typeset
 from handfit.workspace import Range
@@ -28,19 +39,19 @@ _SAMPLES = 1_501  # along a curve that has a whole figure's width
 
 def draw_layers(plot: Axes, picture: Picture, scale: float = 1.0) -> None:
     """`scale` shrinks the points and lines of a small panel."""
-    rows = {each: each.read(True) for each in picture.layers if isinstance(each, Points)}
+    rows = {each: each.read(True) for each in picture.layers if isinstance(each, PointLayer)}
     count = sum(len(places.x) for places in rows.values())
     size = scale * (
         0.3 if count > _MANY else 0.6 if count > 2 * _CROWDED else 0.75 if count > _CROWDED / 2 else 1
     )
     y = picture.y
     for layer in picture.layers:
-        if isinstance(layer, Points):
+        if isinstance(layer, PointLayer):
             _draw_points(plot, layer, rows[layer], picture, size=size, count=count)
         elif isinstance(layer, Marks):
             look = _marker(layer.pen, layer.series, max(size, 0.7 * scale))
             plot.plot(placed(picture.x, layer.x), placed(y, layer.y), zorder=4, **look)
-        elif isinstance(layer, Line):
+        elif isinstance(layer, LineLayer):
             x, places = _samples(picture.x, layer.span, scale)
             plot.plot(
                 places, _near(y, x, layer.function(np.nan_to_num(x))), **_stroke(layer.pen, layer.series)
@@ -69,27 +80,27 @@ def handle_of(layer: Layer, has_series: bool) -> Any:
     """What stands for it in a legend. Where each series has its own colour, that is grey."""
     pen = (
         replace(layer.pen, ink="grey")
-        if layer.series or (has_series and isinstance(layer, Points))
+        if layer.series or (has_series and isinstance(layer, PointLayer))
         else layer.pen
     )
     if isinstance(layer, Band) and layer.is_filled:
         return Patch(**_filling(None))
-    if isinstance(layer, Band | Line):
+    if isinstance(layer, Band | LineLayer):
         return Line2D([], [], **_stroke(pen, None))
     point = Line2D([], [], **_marker(pen, None))
-    if isinstance(layer, Points) and not layer.is_background:
+    if isinstance(layer, PointLayer) and not layer.is_background:
         return Line2D(
             [], [], linestyle="", marker="|", markersize=8, markeredgewidth=0.6, color=point.get_color()
         ), point
     return point
 
 
-def series_handle(series: Series, has_curve: bool) -> Line2D:
+def series_handle(series: PlotSeries, has_curve: bool) -> Line2D:
     look = _marker(ROWS, series)
     return Line2D([], [], **(look | _stroke(ROWS, series) if has_curve else look))
 
 
-def colour_of(series: Series) -> Any:
+def colour_of(series: PlotSeries) -> Any:
     if series.shade is not None:
         return matplotlib.colormaps[matplotlib.rcParams["image.cmap"]](_PALEST * series.shade)
     colours = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", ["black"])
@@ -102,7 +113,7 @@ def placed(axis: Axis, values: Floats) -> Floats:
 
 
 def _draw_points(
-    plot: Axes, layer: Points, places: Places, picture: Picture, *, size: float, count: int
+    plot: Axes, layer: PointLayer, places: Places, picture: Picture, *, size: float, count: int
 ) -> None:
     """`count` is of all the points on the plot. In a crowd they are pale, so that a curve stands out."""
     for code, series in enumerate(layer.palette or [layer.series]):
@@ -122,9 +133,9 @@ def _draw_points(
             )
 
 
-def _marker(pen: Pen, series: Series | None, scale: float = 1.0) -> dict[str, Any]:
+def _marker(pen: Pen, series: PlotSeries | None, scale: float = 1.0) -> dict[str, Any]:
     """Rows take the first colour of the style."""
-    own = series or (Series("", 0) if pen.ink == ROWS.ink else None)
+    own = series or (PlotSeries("", 0) if pen.ink == ROWS.ink else None)
     number = 0 if not own else own.number + own.number // len(_MARKERS)
     return {
         "linestyle": "",
@@ -139,7 +150,7 @@ def _marker(pen: Pen, series: Series | None, scale: float = 1.0) -> dict[str, An
     }
 
 
-def _stroke(pen: Pen, series: Series | None) -> dict[str, Any]:
+def _stroke(pen: Pen, series: PlotSeries | None) -> dict[str, Any]:
     """The fitted curve lies above the points, which would hide it where they are dense."""
     is_main = pen.weight >= 1
     has_own_dashes = is_main and series and series.shade is None
@@ -151,7 +162,7 @@ def _stroke(pen: Pen, series: Series | None) -> dict[str, Any]:
     }
 
 
-def _filling(series: Series | None) -> dict[str, Any]:
+def _filling(series: PlotSeries | None) -> dict[str, Any]:
     return {"color": colour_of(series) if series else "black", "alpha": 0.17, "linewidth": 0}
 
 

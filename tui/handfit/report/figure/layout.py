@@ -12,7 +12,7 @@ from matplotlib.legend import Legend
 from handfit.errors import InputError
 from handfit.plot.arrangement import as_plate, in_rows
 from handfit.plot.layers import Picture
-from handfit.plot.sheet import Sheet
+from handfit.plot.sheet import FigureSheet
 from handfit.progress import Progress
 from handfit.remedies import remedy
 from handfit.report.figure.artists import draw_layers
@@ -37,7 +37,7 @@ _RESIDUAL_SHARE = 0.24  # of the height of a plot with its residuals
 _WARNING = "#d55e00"
 
 
-def laid_out(sheet: Sheet, progress: Progress) -> JournalFigure:
+def laid_out(sheet: FigureSheet, progress: Progress) -> JournalFigure:
     with JournalFigure.being_drawn(sheet.extras.style) as figure:
         styled = figure.millimetres if "figure.figsize" in figure.style_sheet else None
         size = sheet.extras.size or styled
@@ -48,7 +48,7 @@ def laid_out(sheet: Sheet, progress: Progress) -> JournalFigure:
     return figure
 
 
-def _overlaid(figure: JournalFigure, sheet: Sheet, size: Range | None) -> None:
+def _overlaid(figure: JournalFigure, sheet: FigureSheet, size: Range | None) -> None:
     """Unless the size is given, the figure grows by what goes under it."""
     picture, residuals = sheet.pictures[""], sheet.residuals.get("")
     width, height = size or (COLUMN, _PLOT + _RESIDUALS * bool(residuals))
@@ -104,7 +104,7 @@ def _set_under(figure: JournalFigure, insets: Sequence[Inset], size: Range, grow
     return float(sum(heights) / height)
 
 
-def _in_panels(figure: JournalFigure, sheet: Sheet, size: Range | None, progress: Progress) -> None:
+def _in_panels(figure: JournalFigure, sheet: FigureSheet, size: Range | None, progress: Progress) -> None:
     """Placed by arithmetic, each with its own axes: a layout engine and shared axes cost their square."""
     names, pictures = list(sheet.pictures), list(sheet.pictures.values())
     grid = as_plate(names) or in_rows(len(names), size[0] / size[1] / 1.2 if size else 1.4)
@@ -167,7 +167,7 @@ def _in_one_colour(picture: Picture) -> Picture:
     return replace(picture, layers=tuple(replace(each, series=None) for each in picture.layers))
 
 
-def _titles(sheet: Sheet, picture: Picture) -> tuple[str, str]:
+def _titles(sheet: FigureSheet, picture: Picture) -> tuple[str, str]:
     x, y = map(axis_title, sheet.quantities, (picture.x.label, picture.y.label))
     return inert(sheet.extras.x_title) or x, inert(sheet.extras.y_title) or y
 

@@ -16,7 +16,7 @@ from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 
 from handfit.arrays import Floats
-from handfit.plot.layers import Caption, Line, Picture, Series
+from handfit.plot.layers import Caption, LineLayer, Picture, PlotSeries
 from handfit.plot.points import SHAPES
 from handfit.report.figure.artists import colour_of, handle_of, series_handle
 from handfit.report.figure.wording import as_unit, full_name, title_of, typeset
@@ -73,7 +73,7 @@ def legend_inset(
 ) -> Inset | None:
     first = pictures[0]
     series = [] if has_colour_bar(first) or not names_series else first.series
-    with_curves = {each.series for each in first.layers if isinstance(each, Line)}
+    with_curves = {each.series for each in first.layers if isinstance(each, LineLayer)}
     entries = [(series_handle(each, each in with_curves), _named(each, doubts)) for each in series]
     labelled = {layer.label: layer for picture in pictures for layer in picture.labelled}
     entries += [(handle_of(layer, bool(first.series)), typeset(label)) for label, layer in labelled.items()]
@@ -82,7 +82,7 @@ def legend_inset(
     return Inset(entries)
 
 
-def _named(series: Series, doubts: dict[str, str]) -> str:
+def _named(series: PlotSeries, doubts: dict[str, str]) -> str:
     name = full_name(series.name, series.title)
     return f"{name} ({doubts[series.name]})" if series.name in doubts else name
 
@@ -99,7 +99,7 @@ def has_colour_bar(picture: Picture) -> bool:
 
 
 def add_colour_bar(
-    figure: Figure, plots: Sequence[Axes], series: Sequence[Series], doubts: dict[str, str]
+    figure: Figure, plots: Sequence[Axes], series: Sequence[PlotSeries], doubts: dict[str, str]
 ) -> None:
     colours = ScalarMappable(
         Normalize(-0.5, len(series) - 0.5), ListedColormap([colour_of(each) for each in series])
