@@ -194,3 +194,9 @@ def test_a_figure_keeps_its_settings_to_itself_in_any_thread(doses):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda name: result.figure().savefig(name), ["a.svg", "b.svg", "c.svg"]))
     assert dict(matplotlib.rcParams) == before and "best fit" in texts_of("c.svg")
+
+
+def test_the_axis_names_every_response():
+    t = np.arange(8.0)
+    data = {"t": t, "up": 2 * t + 0.1 * (-1) ** t, "down": 5 - 2 * t + 0.1 * np.sin(t)}
+    assert fit(data, model="up = k*t; down = c - k*t").figure().axes[0].get_ylabel() == "up, down"

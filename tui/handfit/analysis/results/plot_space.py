@@ -87,7 +87,8 @@ def plot_space(analysis: Analysis) -> Work[PlotSpace]:
     key = chosen if binding.several and chosen in keys else binding.x_key or ""
     if binding.several and not key and chosen != PREDICTED and (family := curve_family(analysis, keys)):
         key, conditions = family.along, family.conditions[analysis.group.name]
-    y, y_range = _response(analysis)
+    label, y_range = _y_axis(analysis)
+    y = replace(binding.response, label=label)
     if binding.several and not key:
         label = f"predicted {y.label}"
         return done(
@@ -135,11 +136,10 @@ def _x_range(analysis: Analysis, key: str) -> Work[Range]:
 
 
 @cached("drawing", "all_rows_key")
-def _response(analysis: Analysis) -> Work[tuple[Quantity, Range]]:
-    subsets, y = plotted_subsets(analysis), analysis.binding.response
-    if columns := analysis.setup.grouping.columns:
-        y = replace(y, label=_common_label(analysis.groups.each, columns))
-    return analysis.one_pass(lambda: (y, union([_with_error_bars(each) for each in subsets])))
+def _y_axis(analysis: Analysis) -> Work[tuple[str, Range]]:
+    """Its label and its range, which hold for every group."""
+    subsets, label = plotted_subsets(analysis), _common_label(analysis.groups.each)
+    return analysis.one_pass(lambda: (label, union([_with_error_bars(each) for each in subsets])))
 
 
 def _with_error_bars(subset: Subset) -> Range:
@@ -151,10 +151,15 @@ def _with_error_bars(subset: Subset) -> Range:
     return max(span(y - sigma)[0], low - most), min(span(y + sigma)[1], high + most)
 
 
-def _common_label(groups: Sequence[Group], columns: Sequence[str]) -> str:
-    units = {each.binding.response.unit for each in groups}
-    name = ", ".join(columns) if len(columns) <= 2 else f"{columns[0]} … {columns[-1]}"
-    return f"{name} ({unit})" if len(units) == 1 and (unit := units.pop()) and unit not in name else name
+def _common_label(groups: Sequence[Group]) -> str:
+    responses = {each.binding.response.label: each.binding.response for each in groups}
+    if len(responses) == 1:
+        return next(iter(responses))
+    units = {each.unit for each in responses.values()}
+    unit = units.pop() if len(units) == 1 else ""
+    names = [label.removesuffix(f" ({unit})") for label in responses]
+    name = ", ".join(names) if len(names) <= 3 else f"{names[0]} … {names[-1]}"
+    return f"{name} ({unit})" if unit and not name.endswith(f"_{unit}") else name
 
 
 def union(ranges: list[Range]) -> Range:

@@ -80,7 +80,7 @@ def handle_of(layer: Layer, has_series: bool) -> Any:
     """What stands for it in a legend. Where each series has its own colour, that is grey."""
     pen = (
         replace(layer.pen, ink="grey")
-        if layer.series or (has_series and isinstance(layer, PointLayer))
+        if layer.series or (has_series and isinstance(layer, PointLayer) and not layer.is_background)
         else layer.pen
     )
     if isinstance(layer, Band) and layer.is_filled:
