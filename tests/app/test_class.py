@@ -16,6 +16,7 @@ from handfit.app.lessons.class_table import ClassTable
 from handfit.plot.canvas import Canvas
 from handfit.store.drop_box import collect, hand_in
 from handfit.store.lesson_records import FORMAT, Attempt, LessonRecord, Student, record_from
+from support.terminal import HANDFIT, Pty
 from support.user import learner
 
 QUIZ = """format = 2
@@ -144,6 +145,13 @@ def test_the_live_table_holds_thirty_students(box):
     for key in ("enter", "pagedown", "pagedown"):
         table.press(key)
     assert r"pupil30: 0; then 6; then \x1b[2J" in screen_of(table)
+
+
+def test_the_live_table_follows_the_drop_box_in_a_terminal(box):
+    with Pty([*HANDFIT, "learn", "--results", str(box)]).expect("Nothing is in") as pty:
+        hand_in(box, record("ada", step=3))
+        pty.expect("on step 4").type("q")
+        assert pty.status() == 0
 
 
 TEACHER, ADA, BOB = 61_001, 61_002, 61_003

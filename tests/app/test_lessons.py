@@ -86,6 +86,7 @@ def test_the_first_step_is_dots_and_a_line_and_only_the_arrows_pass_it():
     for keys in ("B", "b", "5", "g", "o", "m", "enter", "jump", "."):
         assert user.press(keys).workspace == before and user.session.prompt is None
     assert "Hint: The dots fall" in user.screen
+    assert "best" not in user.press("?").screen and "Nudge" in user.screen
     assert re.search(r"slope +-0.5\b", user.press("H").screen) and "SSE" not in user.screen
 
 

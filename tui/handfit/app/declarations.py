@@ -107,6 +107,10 @@ class Commands:
         for keys, run in runs.items():
             self.add("", title, keys=keys, listed_as=title)(run)
 
+    def on_stage(self, session: Session) -> "Commands":
+        """For listing only those that a lesson's step allows."""
+        return Commands([each for each in self.each if each.is_on_stage(session)])
+
     def listing(self, alternatives: bool = True) -> list[tuple[str, str]]:
         """The commands that have keys, for the help and the manual. Each one's main key comes first."""
         lines = []

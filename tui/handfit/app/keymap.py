@@ -170,9 +170,10 @@ def _help_sections(session: Session) -> list[HelpSection]:
         title, here = f"While {mode.title}", mode.commands.listing()
     else:
         title = f"{view.title}: {view.about}"
-        here = [*(nudging.arrows.listing() if view.nudges else ()), *view.commands.listing()]
-        here += [(each.menu_keys, each.title) for each in view.commands.each if not each.keys]
-    daily = [line for line in Commands.joined(*EVERYWHERE).listing() if line[0] not in _AROUND_THE_HELP]
+        own = Commands.joined(*([nudging.arrows] if view.nudges else []), view.commands).on_stage(session)
+        here = [*own.listing(), *((each.menu_keys, each.title) for each in own.each if not each.keys)]
+    everywhere = Commands.joined(*EVERYWHERE, *([learning.commands] if session.guide else []))
+    daily = [line for line in everywhere.on_stage(session).listing() if line[0] not in _AROUND_THE_HELP]
     return [(title, here), ("Everywhere", daily)]
 
 
