@@ -56,7 +56,7 @@ class Design:
             y, objective = mean * random.gamma(25, 1 / 25, self.rows), Relative()
         else:
             y = mean + effects + random.normal(0, 1 if sigma is None else sigma, self.rows)
-            objective = LeastSquares() if sigma is None else WeightedLeastSquares("s", "relative")
+            objective = LeastSquares() if sigma is None else WeightedLeastSquares("s", scaling="relative")
         sample = replace(problem.sample, y=y, sigma=sigma)
         if self.beyond:
             side = np.sign(self.beyond)

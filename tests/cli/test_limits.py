@@ -46,6 +46,7 @@ def test_as_survreg_with_errors_on_the_measured_rows(handfit):
         ("--sigma s --relative-sigma", [0.31688437, 0.73271692]),
         ("--noise relative", [0.05469045, 0.74523197]),
         ("--by g --share slope", [0.074511432, -0.941983165, 0.785630379]),
+        ("--by g --share slope --scatter each", [0.64714683, -0.32116537, 0.71398549]),
     ],
 )
 def test_with_transforms_models_noise_and_groups(handfit, options, expected):
@@ -80,8 +81,9 @@ def test_a_word_lies_beyond_the_most_extreme_training_reading(handfit):
 
 def test_what_is_left_out(handfit):
     assert handfit(f"{table()} --limits none").json["best"]["n"] == 9
-    (dropped,) = handfit(table(CELLS.replace("<2.5", "ND"))).json["data"]["dropped"]
-    assert dropped["rows"] == [4]
+    ran = handfit(table(CELLS.replace("<2.5", "ND")))
+    assert [each["rows"] for each in ran.json["data"]["dropped"]] == [[4]]
+    assert any("ND" in each and "--limits" in each for each in ran.json["warnings"])
 
 
 def test_a_group_with_no_limit_has_its_plain_fit(handfit):

@@ -185,7 +185,7 @@ class Limits:
             raise InputError(
                 f"'{spec}' is not a pair of limits. Write '0.05,3', or '0.05,' or ',3' for one end, or none."
             )
-        return cls(*(parse_number(each) if each else None for each in ends))  # type: ignore[arg-type]
+        return cls(*(None if each.lower() in ("", "none") else parse_number(each) for each in ends))  # type: ignore[arg-type]
 
     @property
     def are_stated(self) -> bool:

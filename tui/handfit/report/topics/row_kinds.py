@@ -8,13 +8,14 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.rows.selection import Rows
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
+from handfit.data.spelling.limit_cells import ABOVE, BELOW, limit_cell
 from handfit.fitting.sample import SUBJECT
 from handfit.notes import Note, Severity
 from handfit.remedies import remedy
 from handfit.report.document import Text
 from handfit.report.part import Part
 from handfit.report.result import Fields, Item, Method, Place, Section
-from handfit.text import counted
+from handfit.text import counted, listing
 
 
 def limit_and_subject_fields(part: Part) -> Iterator[Item]:
@@ -26,6 +27,10 @@ def limit_and_subject_fields(part: Part) -> Iterator[Item]:
 
 def limits(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     rows, stated = _rows(parts), whole.setup.limits
+    if words := _doubtful_words(whole):
+        finding = "If {words} means beyond a limit, leaving it out biases the fit."
+        advice = f"State that limit with {remedy('limits')}."
+        yield Note("doubtful limit", Severity.WARNING, finding, {"words": listing(words, 3, "or")}, advice)
     if not (count := sum(each.censored for each in rows)):
         return
     figures = {"count": count, "used": sum(each.used for each in rows)}
@@ -42,6 +47,18 @@ def limits(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     ]
     which = f", counting any {' or '.join(ends)}" if ends else ""
     yield Method(f"Of the readings, {count:,} {'was' if count == 1 else 'were'} censored{which}.")
+
+
+def _doubtful_words(whole: Analysis) -> list[str]:
+    """Cells of y such as ND, on a side where no limit is stated."""
+    limits, names = (
+        whole.setup.limits,
+        {name for each in whole.groups for name in each.binding.response.columns},
+    )
+    texts = {text for each in map(whole.table.find, names) if each for text in each.unreadable.values()}
+    stated = {BELOW: limits.low, ABOVE: limits.high}
+    cells = {text: cell for text in sorted(texts) if limits.are_fitted and (cell := limit_cell(text))}
+    return [text for text, cell in cells.items() if cell.is_doubtful and stated[cell.side] is None]
 
 
 def subjects(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
