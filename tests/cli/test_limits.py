@@ -27,9 +27,9 @@ def test_as_survreg_with_errors_on_the_measured_rows(handfit):
     report = handfit(table()).json
     assert values(report) == approx(LINE, rel=1e-5)
     assert (report["data"]["censored"], report["best"]["n"]) == (5, 14)
-    # Of 9 measured rows, 7 degrees of freedom are left.
+    # Of 9 measured rows, 8 degrees of freedom are left.
     assert values(report, "stderr") == approx(
-        [each * (9 / 7) ** 0.5 for each in (0.660971, 0.0772839)], rel=2e-3
+        [each * (9 / 8) ** 0.5 for each in (0.660971, 0.0772839)], rel=2e-3
     )
     assert report["best"]["aicc"] == approx(32.567918 + 2 * 3 * 4 / 10)
     assert report["best"]["sse"] == approx(14 * 0.82884597**2, rel=1e-5)

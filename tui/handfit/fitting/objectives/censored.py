@@ -28,6 +28,7 @@ SIDE = "side"
 """The role that holds -1 for a reading below its y, 1 for one above, and 0 for one that was measured."""
 
 _LEAST_WEIGHT = 1e-30
+_EDGE_LEVERAGE = 3.0  # about that of a row beyond a limit over another's; coverage in simulations chose it
 _LOG_TAU = math.log(math.tau)
 
 
@@ -157,7 +158,7 @@ class Censored(Objective):
             weight = sum(
                 float(np.nansum(self.tail(each, curve(each.variables)).weight)) for each in rows.chunks()
             )
-        spent = (len(sample) - df) * measured / max(measured + weight, 1.0)
+        spent = (len(sample) - df) * measured / max(measured + _EDGE_LEVERAGE * weight, 1.0)
         return Scatter(self.likeliest * math.sqrt(measured), max(round(measured - spent), 0))
 
     def information(self, sample: Sample, curve: Curve, root_loss: float, scale: Scale) -> float:
