@@ -44,14 +44,11 @@ class Panel:
         if canvas.width < _SMALLEST[0] or canvas.height < _SMALLEST[1]:
             raise TooSmall
         self.canvas = canvas
-        end = canvas.put(1, 0, f"{title}  ", Style.BOLD) if title else 1
-        end = canvas.put(end, 0, _shortened(y.label, canvas.width - end - 1))
-        top = draw_legend(canvas.region(0, 0, canvas.width, canvas.height - _SMALLEST[1] + 1), legend, end)
-        frame, self.margin, across, up = _frame(
-            canvas.width, canvas.height - top - 1, x, y, margin, canvas.seven_bit
+        empty, self.margin, across, up = _empty_plot(
+            (canvas.width, canvas.height, canvas.seven_bit), (x, y), title, tuple(legend), margin
         )
+        canvas.glyphs[:], canvas.styles[:] = empty.glyphs, empty.styles
         top = canvas.height - _ROWS_BELOW - up.cells
-        canvas.glyphs[top:-1], canvas.styles[top:-1] = frame.glyphs, frame.styles
         self.x, self.y, self.width, self.height = across.axis, up.axis, across.cells, up.cells
         self.given_x = x  # for a plot that is to stand under this one
         self.area = canvas.region(self.margin + 1, top, self.width, self.height)
@@ -61,7 +58,6 @@ class Panel:
         self.cloud: Cloud | None = None  # once it is drawn
         self.covered_marks = 0
         self._notes: list[str] = []
-        self._name_x()
 
     @property
     def key(self) -> tuple[Axis, Axis, int, int]:
@@ -131,27 +127,18 @@ class Panel:
         """A glyph at each place, or under points a line. Returns how many are off the axes."""
         across, up = self.x.share(x), self.y.share(y)
         inside = is_inside(across, up)
-        layer = np.zeros((self.height, self.width), dtype=np.uint32)
-        layer[cell_of(1 - up[inside], self.height), cell_of(across[inside], self.width)] = ord(glyph)
-        covered = self.has_points & (layer > 0) & (not on_top)
-        self.area.overlay(layer * ~covered, style)
-        self.area.styles[covered] = style + COVERS
+        cells = cell_of(1 - up[inside], self.height), cell_of(across[inside], self.width)
+        covered = self.has_points[cells] & (not on_top)
+        code = ord(to_ascii(glyph)[0] if self.area.seven_bit else glyph)
+        self.area.glyphs[cells] = np.where(covered, self.area.glyphs[cells], code)
+        self.area.styles[cells] = np.where(covered, style + COVERS, style)
         self.covered_marks += int(covered.sum())
         return len(x) - int(inside.sum())
 
     def note(self, text: str) -> None:
         """Says what the picture cannot show, at the end of the row that names x."""
         self._notes.append(text)
-        self._name_x()
-
-    def _name_x(self) -> None:
-        row = self.canvas.region(0, self.canvas.height - 1, self.canvas.width - 1, 1)
-        row.clear()
-        length, end = row.measure(self.x.label), row.width
-        if self._notes:
-            end = row.put_right(end, 0, "; ".join(self._notes), Style.NOTE, end - min(length, 8) - 3) - 2
-        start = max(min(self.margin + 1 + (self.width - length) // 2, end - length), 1)
-        row.put(start, 0, _shortened(self.x.label, end - start), room=end - start)
+        _name_x(self.canvas, self.x.label, 2 * (self.margin + 1) + self.width, self._notes)
 
 
 def draw_legend(canvas: Canvas, entries: Sequence[LegendEntry], taken: int = 0) -> int:
@@ -180,6 +167,37 @@ def draw_legend(canvas: Canvas, entries: Sequence[LegendEntry], taken: int = 0) 
 def _shortened(name: str, room: int) -> str:
     """Cut in the middle, since a long name ends in its unit."""
     return name if len(name) <= room or room < 16 else f"{name[: room - 11]}…{name[-8:]}"
+
+
+@lru_cache(maxsize=32)
+def _empty_plot(
+    room: tuple[int, int, bool],
+    axes: tuple[Axis, Axis],
+    title: str,
+    legend: tuple[LegendEntry, ...],
+    margin: int,
+) -> tuple[Canvas, int, Ruler, Ruler]:
+    """All that no nudge changes. The rest of what it returns is as for `_frame`."""
+    canvas, (x, y) = Canvas.blank(*room), axes
+    end = canvas.put(1, 0, f"{title}  ", Style.BOLD) if title else 1
+    end = canvas.put(end, 0, _shortened(y.label, canvas.width - end - 1))
+    top = draw_legend(canvas.region(0, 0, canvas.width, canvas.height - _SMALLEST[1] + 1), legend, end)
+    frame, left, across, up = _frame(canvas.width, canvas.height - top - 1, x, y, margin, canvas.seven_bit)
+    rows = slice(canvas.height - _ROWS_BELOW - up.cells, -1)
+    canvas.glyphs[rows], canvas.styles[rows] = frame.glyphs, frame.styles
+    _name_x(canvas, x.label, 2 * (left + 1) + across.cells)
+    return canvas, left, across, up
+
+
+def _name_x(canvas: Canvas, label: str, width: int, notes: Sequence[str] = ()) -> None:
+    """In the last row: in the middle of `width`, unless the notes need the room."""
+    row = canvas.region(0, canvas.height - 1, canvas.width - 1, 1)
+    row.clear()
+    length, end = row.measure(label), row.width
+    if notes:
+        end = row.put_right(end, 0, "; ".join(notes), Style.NOTE, end - min(length, 8) - 3) - 2
+    start = max(min((width - length) // 2, end - length), 1)
+    row.put(start, 0, _shortened(label, end - start), room=end - start)
 
 
 @lru_cache(maxsize=16)
