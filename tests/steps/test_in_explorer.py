@@ -54,6 +54,14 @@ def test_wells_are_drawn_as_a_plate_for_each_time(user):
     assert user.press("right down delete").workspace.setup.excluded[0].column == "B2"
 
 
+def test_a_map_that_changes_is_read_again_and_named(user):
+    Path("wells.csv").write_text(Path("wells.csv").read_text().replace("ko", "double"))
+    assert (
+        "wells.csv has changed" in user.prose
+        and "double" in user.session.analysis.table.column("strain").levels
+    )
+
+
 def test_a_map_that_has_gone_can_be_replaced(user):
     Path("wells.csv").rename("other.csv")
     for key in "1256":

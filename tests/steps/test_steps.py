@@ -83,6 +83,17 @@ def test_a_pattern_passes_over_x_and_units_are_converted(handfit):
     )
 
 
+def test_a_reading_beyond_a_limit_goes_through_every_step(handfit):
+    Path("d.csv").write_text("dose,a,b,c\n1,<2.5,2.6,3\n2,4.2,3.7,OVRFLW\n3,5.8,6.3,6\n4,8.3,7.6,8.1\n")
+    Path("m.csv").write_text("name,blank\na,1\nb,1\nc,1\n")
+    raw, net = (
+        handfit("fit d.csv --stack a:c -x dose --json", *more).json
+        for more in (["-y", "value"], ["--join", "m.csv", "--let", "net = value - blank", "-y", "net"])
+    )
+    assert raw["data"]["censored"] == net["data"]["censored"] and net["best"]["n"] == 12
+    assert values(net) == approx([values(raw)[0] - 1, values(raw)[1]], abs=1e-5)
+
+
 def test_a_step_past_the_limit_is_refused(handfit, monkeypatch):
     monkeypatch.setattr(size, "MOST_CELLS", 29)
     assert "limit" in handfit("fit wide.csv --stack a:c").err
@@ -169,6 +180,13 @@ def test_a_summary_is_of_the_whole_table_wherever_it_stands(handfit, frame, how)
     assert list(map(values, found)) == [
         line_through(each.t, each.v) for _, each in frame.dropna().groupby("h")
     ]
+
+
+def test_a_cell_excluded_for_one_y_leaves_only_its_own_summary(handfit):
+    line = "fit wide.csv -x dose -y a -y c --exclude 6:c -m 'y/max(y) = k + 0*x' --json"
+    wide = pd.read_csv("wide.csv")
+    means = [(wide.a / 12.2).mean(), (wide.c[:5] / 29.7).mean()]
+    assert [values(each)[0] for each in records(handfit(line))] == approx(means)
 
 
 def test_a_condition_gives_one_or_zero(handfit):

@@ -113,9 +113,8 @@ class Analysis:
 
     @cached_property
     def unbinned_key(self) -> Hashable:
-        """Summaries skip the excluded rows, some of which may be excluded for one y only."""
-        excluded = self.setup.excluded
-        return Key(self.reshaped_key, self.workspace.steps.lets, excluded, self.setup.y if excluded else "")
+        """Summaries skip the excluded rows."""
+        return Key(self.reshaped_key, self.workspace.steps.lets, self.setup.excluded)
 
     @cached_property
     def table_key(self) -> Hashable:
@@ -181,7 +180,7 @@ class Analysis:
     @cached("preparing rows", "unbinned_key", keep=4)
     def unbinned(self) -> Work[Prepared]:
         """The table that a filter and the groups are about."""
-        table, lets = self.reshaped.excluding(self.setup.excluded, self.setup.y), self.workspace.steps.lets
+        table, lets = self.reshaped.excluding(self.setup.excluded), self.workspace.steps.lets
         return Work(lambda _: with_lets(table, lets), self.large and bool(lets))
 
     @cached_property

@@ -19,6 +19,7 @@ from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.app.views.help import close_help
 from handfit.app.watchers.autosave import Autosave
+from handfit.app.watchers.changing_maps import ChangingMaps
 from handfit.app.watchers.following import Following
 from handfit.app.watchers.moving_split import MovingSplit
 from handfit.app.watchers.taking_the_first import take_the_first
@@ -43,7 +44,7 @@ class Explorer:
         self.session = Session(opened, cache, seven_bit)
         self.autosave = Autosave(self.session, resumed)
         self._following = Following(self.session, opened.follower, rehearse=self.draw)
-        self._moving_split = MovingSplit()
+        self._moving_split, self._changing_maps = MovingSplit(), ChangingMaps()
         self._held: Callable[[], None] | None = None  # a key that came before the result that it needs
         self.session.soon(lambda: first(self.session))
         self._catch_up()
@@ -142,6 +143,7 @@ class Explorer:
         session.jobs.collect()
         session.refresh_results()
         self._following.advance()
+        self._changing_maps.check(session)
         take_the_first(session)
         if not session.workspace.is_choosing and (shifted := if_ready(lambda: recentred(session.analysis))):
             session.workspace = shifted

@@ -91,7 +91,7 @@ def read_x(analysis: Analysis) -> str:
 
 
 def apply_exclusions(analysis: Analysis, given: Given) -> Workspace:
-    marks = parse_exclusions(given.get("exclude"), analysis.edited)
+    marks = parse_exclusions(given.get("exclude"), analysis.edited, analysis.setup)
     return analysis.workspace.with_setup(excluded=tuple(dict.fromkeys(analysis.setup.excluded + marks)))
 
 

@@ -65,7 +65,9 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
     first = next(iter(parts.values())).reading
     summary = f"{counted(sum(sizes), 'row')} from {counted(len(parts), kind)}"
     lines = np.concatenate([each.lines(np.arange(len(each))) for each in parts.values()])
-    reading = Reading(summary, tuple(warnings), first.judged, first.tables, first.raw)
+    reading = Reading(
+        summary, tuple(warnings), first.judged, first.tables, first.raw, is_plate=first.is_plate
+    )
     return Stack(name, tuple(columns), reading, f"0-{digest}", LineMap.of(lines), parts=parts)
 
 

@@ -12,7 +12,7 @@ from handfit.data import Table, well_at, with_edits
 from handfit.errors import InputError
 from handfit.model import quote
 from handfit.remedies import remedy
-from handfit.workspace import Edits, RowMark
+from handfit.workspace import Edits, RowMark, Setup
 
 _MOST_EXCLUDED = 10_000
 
@@ -73,7 +73,7 @@ def apply_edits(original: Table, edits: Edits) -> Edited:
     )
 
 
-def parse_exclusions(text: str, edited: Edited) -> tuple[RowMark, ...]:
+def parse_exclusions(text: str, edited: Edited, setup: Setup) -> tuple[RowMark, ...]:
     """Marks for '3,7,10-12', counted from 1. `7:rep2` is one cell of a row, and `B3` the rows of a well."""
     cells: set[tuple[int, str]] = set()
     for piece in re.findall(r"(?:`(?:[^`]|``)*`|[^,\s])+", text):
@@ -84,7 +84,8 @@ def parse_exclusions(text: str, edited: Edited) -> tuple[RowMark, ...]:
                 f"Exclude at most {_MOST_EXCLUDED:,} rows by number; {remedy('where')} leaves out more."
             )
         spec = name[1:-1].replace("``", "`") if name.startswith("`") else name
-        column = edited.table.column(spec).name if colon else ""
+        is_a_y = spec in (setup.y, *setup.grouping.columns)  # which the source may not have
+        column = edited.table.column(spec).name if colon and not is_a_y else spec
         cells.update((row, column) for row in rows)
     return tuple(replace(mark_row(edited.original, row), column=column) for row, column in sorted(cells))
 

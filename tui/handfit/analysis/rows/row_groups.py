@@ -191,7 +191,7 @@ def _with_one_objective(groups: Sequence[Group]) -> tuple[Group, ...]:
 
 def _ungrouped(table: Prepared, parts: dict[Cells, Ints | None], setup: Setup, binding: Binding) -> int:
     """Of the rows that are wanted: a control that the filter leaves out needs no group."""
-    is_stray = np.ones(len(table), dtype=bool) if table.excluded is None else ~table.excluded
+    is_stray = table.included(())
     for places in parts.values():
         is_stray[slice(None) if places is None else places] = False
     if setup.where and is_stray.any():

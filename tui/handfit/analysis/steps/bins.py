@@ -43,7 +43,7 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
     if any(each.name in (step.of, count_column(step)) for each in groups):
         raise InputError(f"{step.of} is counted in bins, so the groups need another column.")
     matching = matching_rows(table, where, {"x": quantity}) if where else np.ones(len(table), dtype=bool)
-    wanted = matching if table.excluded is None else matching & ~table.excluded
+    wanted = matching & table.included(quantity.columns)
     codes, firsts = group_codes(groups, len(table))
     known = wanted & np.isfinite(values) & (codes >= 0)
     if not known.any():
@@ -80,7 +80,7 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
         stacked=(),
         value_column="",
         made_from={},
-        excluded=None,
+        exclusions=(),
         summaries_from=None,
     )
 

@@ -35,7 +35,7 @@ def with_let(table: Prepared, text: str) -> Prepared:
         source = usable_column(table, calculation.column)
         column = replace(source, name=name, position=column.position, aliases=(), is_index=False)
     else:
-        readings = np.ones(len(table), dtype=bool) if table.excluded is None else ~table.excluded
+        readings = table.included(calculation.variables)
         limits = limit_cells_of(table, calculation.variables, evaluate, readings)
         unreadable = _unreadable(table, calculation, values)
         column = replace(column, unreadable={row: limits.get(row, text) for row, text in unreadable.items()})

@@ -1,6 +1,6 @@
 """The table after its steps. Rows are still named, excluded and corrected as the source has them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -25,7 +25,7 @@ class Prepared(Table):
     stacked: tuple[str, ...] = ()  # of its columns. Each of its rows has become a run of rows, one for each
     value_column: str = ""  # holds their cells
     made_from: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # what each `let` column reads
-    excluded: Mask | None = None  # the rows that summaries skip
+    exclusions: tuple[tuple[int, str], ...] = ()  # as `rows_marked` gives them; summaries skip these
     summaries_from: "Prepared | None" = None  # for rows to predict, the table that was fitted
     edges: Floats | None = None  # if the rows are bins
     notes: tuple[Note, ...] = ()
@@ -105,12 +105,15 @@ class Prepared(Table):
                 found += [(each, mark.column) for each in range(first, first + self.run_length)]
         return found
 
-    def excluding(self, marks: Sequence[RowMark], y: str) -> Self:
-        if not marks:
-            return self
-        excluded = np.zeros(len(self), dtype=bool)
-        excluded[[row for row, only in self.rows_marked(marks) if row is not None and only in ("", y)]] = True
-        return replace(self, excluded=excluded)
+    def excluding(self, marks: Sequence[RowMark]) -> Self:
+        exclusions = tuple((row, only) for row, only in self.rows_marked(marks) if row is not None)
+        return replace(self, exclusions=exclusions) if exclusions else self
+
+    def included(self, columns: Collection[str]) -> Mask:
+        """The rows that the user has not excluded, as a whole or for one of these columns."""
+        included = np.ones(len(self), dtype=bool)
+        included[[row for row, only in self.exclusions if not only or only in columns]] = False
+        return included
 
     # Summaries
 
@@ -123,7 +126,7 @@ class Prepared(Table):
     def summary(self, text: str) -> Summarised:
         """Worked out once, however many groups ask."""
         if text not in self._summaries:
-            work = Work(lambda _: summarise(self, text, self.excluded, self.summaries_from))
+            work = Work(lambda _: summarise(self, text))
             self._summaries[text] = outcome(work, unwatched)
         return unless_refused(self._summaries[text])
 

@@ -15,7 +15,7 @@ from handfit.analysis.inputs.quantities import (
 )
 from handfit.analysis.steps.labels import group_codes, labels_in_words, matching_places
 from handfit.arrays import Floats, Ints, Mask
-from handfit.data import Column, Table
+from handfit.data import Column
 from handfit.errors import InputError
 from handfit.model import SummaryCall, parse_summary
 from handfit.remedies import remedy
@@ -33,8 +33,9 @@ class Summarised:
     skipped: tuple[str, ...] = ()  # the unreadable cells of rows that it would be of, such as OVRFLW
 
 
-def summarise(table: Table, text: str, excluded: Mask | None, reference: "Prepared | None") -> Summarised:
-    """With a `reference`, the summary is that table's, looked up by the cells of `per`."""
+def summarise(table: "Prepared", text: str) -> Summarised:
+    """A summary from another table is looked up by the cells of `per`."""
+    reference = table.summaries_from
     call = parse_summary(with_times_quoted(text), own_vocabulary(reference or table))
     per = [label_column(table, name) for name in call.per]
     nowhere = np.zeros(len(table), dtype=bool)
@@ -51,7 +52,7 @@ def summarise(table: Table, text: str, excluded: Mask | None, reference: "Prepar
     if call.function == "missing":
         return Summarised(call, as_column(1.0 - is_known), nowhere)
     codes, firsts = group_codes(per, len(table))
-    present = matching = (codes >= 0) if excluded is None else (codes >= 0) & ~excluded
+    present = matching = (codes >= 0) & table.included(call.value.variables)
     if call.condition:
         matching = present & call.condition.evaluate(variable_values(table, call.condition.tree, {}))
     used = matching & is_known

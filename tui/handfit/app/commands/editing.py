@@ -87,7 +87,9 @@ def exclude_by_number(session: Session) -> None:
     analysis = session.analysis
 
     def submit(text: str) -> None:
-        session.propose(session.workspace.with_setup(excluded=parse_exclusions(text, analysis.edited)))
+        session.propose(
+            session.workspace.with_setup(excluded=parse_exclusions(text, analysis.edited, analysis.setup))
+        )
 
     hint = "Row numbers such as 3,7,10-12; 7:b is only its cell b. Clear the line to restore every row."
     now = exclusions_text(analysis.edited, analysis.setup.excluded)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from handfit.digits import number
 from handfit.plot.canvas import FILLED, RAMP_STYLES, SERIES_STYLES, Canvas, Style
 from handfit.plot.panel import TooSmall
 
-_WIDEST_WELL = 10
+_WIDEST_WELL = 13
 _MOST_RANKED = 24  # so few different values are a design, such as dilutions, and are shaded by their order
 _SHADES = "·░▒▓█"  # where there is no colour
 _ASCII_SHADES = ".:+*#"
@@ -56,6 +56,9 @@ def draw_plate(session: Session, body: Canvas, plate: PlateRows) -> None:
         shown = at_rows(table.columns[column], rows)
     else:
         shown = _result_column(column - len(table.columns), listing.fitted, listing.residuals, listing.uses)
+    # A control is never fitted, but it may be excluded from the summaries. One wild well sets no scale.
+    is_out = ~table.included([shown.name, session.workspace.setup.y])[rows]
+    shown = replace(shown, values=np.where(is_out, np.nan, shown.values))
     shading = _by_label(shown) if shown.kind == "text" else _by_value(shown, body.seven_bit)
 
     across, room = min((body.width - 4) // width, _WIDEST_WELL), body.height - 3
@@ -73,15 +76,15 @@ def draw_plate(session: Session, body: Canvas, plate: PlateRows) -> None:
             cell = body.region(
                 4 + well[1] * across, 2 + (well[0] - first) * down, across - (across > 2), down
             )
-            is_out = listing.uses[index] == "excluded" or _is_excluded(session, int(rows[index]))
             _draw_well(
                 cell,
                 _cell_text(shown, index, cell.width),
                 shading.styles[index],
                 shading.marks[index],
-                is_out,
+                is_out[index],
             )
             if well == cursor:
+                cell.put(0, 0, "+" * (across <= 2))
                 cell.styles[:] = Style.SELECTED
                 body.put(
                     3 + well[1] * across,
@@ -94,12 +97,6 @@ def draw_plate(session: Session, body: Canvas, plate: PlateRows) -> None:
         legend.width, 0, f"page {page + 1} of {plate.pages:,}" * (plate.pages > 1), Style.DIM
     )
     _draw_legend(legend.region(0, 0, end - 1, 1), shading)
-
-
-def _is_excluded(session: Session, row: int) -> bool:
-    """A control is never fitted, but it may be excluded from the summaries."""
-    excluded = session.analysis.table.excluded
-    return excluded is not None and bool(excluded[row])
 
 
 def _result_column(which: int, fitted: Floats, residuals: Floats, uses: Sequence[str]) -> Column:
@@ -166,7 +163,7 @@ def _draw_well(cell: Canvas, text: str, style: int, mark: str, is_excluded: bool
         cell.styles[:] = style
         cell.put(0, middle, f"{text if cell.width > 2 or not mark else '':^{cell.width}}", style)
     else:
-        for line in range(cell.height):
+        for line in range(0 if mark.isalpha() and cell.width > 2 else cell.height):
             cell.put(0, line, mark * cell.width)
         if cell.height > 1 or (mark.isalpha() and cell.width > 2):
             cell.put(0, middle, f"{text:^{cell.width}}")
