@@ -231,11 +231,14 @@ def _trend(session: Session, subset: Subset, loss: float | None) -> str:
 def _equation(session: Session, pane: Canvas, figures: dict[str, str]) -> Iterator[Text]:
     """It gets the lines that it could ever need, so that the rows below do not jump as it changes."""
     model = session.analysis.model
-    lines = _equation_lines(pane, model.write(figures) if figures else model.text)
-    longest = len(model.write(dict.fromkeys(model.parameters, "0" * 8))) + 3
-    for index in range(max(math.ceil(longest / max(pane.width - 4, 1)), len(lines))):
-        need = Need.EQUATION if index < 2 else Need.LONG_EQUATION
-        yield Text(lines[index] if index < len(lines) else "", Style.HAND, need)
+    if model.system:  # names tell more here than numbers, and each equation starts a line
+        lines = [line for each in model.text.split("; ") for line in _equation_lines(pane, each)]
+    else:
+        lines = [*_equation_lines(pane, model.write(figures) if figures else model.text)]
+        longest = len(model.write(dict.fromkeys(model.parameters, "0" * 8))) + 3
+        lines += [""] * (math.ceil(longest / max(pane.width - 4, 1)) - len(lines))
+    for index, line in enumerate(lines):
+        yield Text(line, Style.HAND, Need.EQUATION if index < 2 else Need.LONG_EQUATION)
 
 
 def _equation_lines(pane: Canvas, equation: str) -> Sequence[str]:

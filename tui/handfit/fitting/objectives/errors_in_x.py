@@ -94,6 +94,11 @@ def _feet(sample: Sample, curve: Curve) -> _Feet:
 
     feet = at(np.zeros(x.shape))
     step = step_from(feet)
+    # A row at the very start of the curve, as at time 0, has no foot before that. Its x counts as exact.
+    if (is_at_end := np.isnan(curve({key: x + np.sign(step) * _NEAR * x_sigma}))).any():
+        x_sigma = np.where(is_at_end, 0.0, x_sigma)
+        feet = at(np.zeros(x.shape))
+        step = step_from(feet)
     for _ in range(_STEPS):
         if (np.abs(step) <= _SETTLED * x_sigma).all():
             break

@@ -326,10 +326,12 @@ def _with_runaways(
         rises = {
             name: far.least_rise(fit, name, partial(rise, index, name))
             for name in far.names
-            if name not in shared
+            if name in fit.free and name not in shared
         }
         shared |= {name: value for name, value in rises.items() if name in minimum.problem.shared}
-        fit = with_looseness(fit, {name: shared.get(name, math.inf) for name in far.names})
+        fit = with_looseness(
+            fit, {name: shared.get(name, math.inf) for name in far.names if name in fit.free}
+        )
         judged[group] = with_looseness(
             fit, {name: value for name, value in rises.items() if name not in shared}
         )

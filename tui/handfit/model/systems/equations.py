@@ -14,7 +14,7 @@ from handfit.arrays import Floats, Ints
 from handfit.model.systems import integration, rough
 from handfit.model.systems.rates import Rates
 
-_MEMBERS_AT_ONCE = 200
+_MEMBERS_AT_ONCE, _MEMBERS_WITH_JUMPS = 200, 12  # each one's jump restarts the integration of all
 _CELLS_AT_ONCE = 2_000_000
 _DIFFERENCE = 1e-5  # a relative step
 
@@ -39,7 +39,8 @@ class DifferentialEquations:
         found = np.full((*time.shape, 1 + len(places), len(self.outputs)), np.nan)
         is_defined = (time >= self.start) & (time < math.inf)
 
-        most = len(members) if self.grid else _MEMBERS_AT_ONCE
+        most = _MEMBERS_WITH_JUMPS if self.rates.has_moving_jumps else _MEMBERS_AT_ONCE
+        most = len(members) if self.grid else most
         at_once = min(most, _CELLS_AT_ONCE // math.prod(found.shape[-3:]) + 1)
         for first in range(0, len(members), at_once):
             here = is_defined & (first <= member_of) & (member_of < first + at_once)

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,8 @@ MOST_EVALUATIONS = 40_000  # of the rates, for one solution
 
 _SENSITIVITY_TOLERANCE = 1e-7
 _NEGLIGIBLE = 1e-13  # the absolute tolerance, as a share of a state's size
+_AT_A_KINK = 1e5  # by which it widens if LSODA gives up, as where a threshold starts a state off from zero
+_ROUNDING = 1e-14
 _BLOWN_UP = 1e15  # a rate that would move a state by so many times its size over the whole span
 _ATTEMPTS = 3  # the work on members that fail is that of so many solutions, at most
 _LOOSER = 1e5  # the tolerances with which members are tried one by one
@@ -78,6 +81,7 @@ class _System:
         self._table, self._fill = rates.table(members, by, by_state=bool(by))
         self._own, self._by_state = self._table[:, : 1 + len(by)], self._table[:, 1 + len(by) :]
         self._time, self._evaluations, self._most = start, 0, MOST_EVALUATIONS
+        self._piece = 0.0, 0.0  # the times between two switches
 
         # A state that starts at zero is taken to be as small as any other, or any first change.
         first, span = members[:, : len(rates)], (times[-1] - start) or 1.0
@@ -97,47 +101,59 @@ class _System:
         return self.integrated()
 
     def integrated(self, looser: float = 1.0, most: int = MOST_EVALUATIONS) -> Floats:
+        """It starts afresh at each switch, since a step across one may fail, or miss a short pulse."""
+        times, first = self._times - self._start, np.zeros(self._shape)
+        first[:, 0] = self._members[:, : len(self._rates)]
+        for line, place in enumerate(self._by):
+            if place < len(self._rates):
+                first[:, 1 + line, place] = 1.0
+        self._evaluations, self._most = 0, most
+        switches = self._rates.switch_times(self._members) - self._start
+        ends = [0.0, *switches[(switches > 0) & (switches < times[-1])].tolist(), float(times[-1])]
+        found, values = np.empty((len(times), first.size)), first.ravel()
+        for begin, end in pairwise(ends):
+            here, margin = (begin <= times) & (times <= end), _ROUNDING * (abs(self._start) + end)
+            if end - begin > 4 * margin:
+                self._piece = (begin + margin if begin else 0.0, end - margin)
+                asked = np.where(times[here] - begin < margin, begin, times[here])
+                states = self._through(values, np.r_[begin, asked, end], looser)
+                found[here], values = states[1:-1], states[-1]
+            else:
+                found[here] = values
+        return found.reshape(len(times), *self._shape)
+
+    def _through(self, first: Floats, times: Floats, looser: float) -> Floats:
         from scipy.integrate import ODEintWarning, odeint  # late: the first screen must not wait for it
 
-        size, times, stops = len(self._rates), self._times - self._start, self._stops() - self._start
-        first, units = np.zeros(self._shape), np.abs(self._members[:, self._by])
-        first[:, 0] = self._members[:, :size]
+        size, units = len(self._rates), np.abs(self._members[:, self._by])
         for line, place in enumerate(self._by):
             if place < size:
-                first[:, 1 + line, place], units[:, line] = 1.0, self._sizes[:, place]
+                units[:, line] = self._sizes[:, place]
         relative, absolute = np.full(self._shape, _SENSITIVITY_TOLERANCE), np.empty(self._shape)
         relative[:, 0], absolute[:, 0] = TOLERANCE, _NEGLIGIBLE * self._sizes
         absolute[:, 1:] = TOLERANCE * self._sizes[:, None] / np.where(units > 0, units, 1.0)[..., None]
-
-        if len(elapsed := np.unique(np.r_[0.0, times, stops])) == 1:
-            return first[None]
-        self._evaluations, self._most = 0, most
+        distinct, places = np.unique(times, return_inverse=True)
         warnings.filterwarnings("ignore", category=ODEintWarning)  # its report says the same
-        found, report = odeint(  # type: ignore[call-overload]  # the stubs lack a tolerance for each state
-            self._changes,
-            first.ravel(),
-            elapsed,
-            Dfun=self._jacobian,
-            ml=size - 1,
-            mu=size - 1,
-            rtol=looser * relative.ravel(),
-            atol=looser * absolute.ravel(),
-            tcrit=stops,
-            mxstep=most,
-            full_output=True,
-        )
-        if report["message"] != "Integration successful.":
-            raise self._stalled()
-        return np.asarray(found[np.searchsorted(elapsed, times)]).reshape(len(times), *self._shape)
-
-    def _stops(self) -> Floats:
-        """No step may pass a switch, nor go from one to the next, or it could miss a short pulse."""
-        switches, last = self._rates.switch_times(self._members), self._times[-1]
-        switches = switches[(self._start < switches) & (switches < last)]
-        return np.unique(np.r_[switches, (switches[1:] + switches[:-1]) / 2, last])
+        for widening in (1.0, _AT_A_KINK):
+            found, report = odeint(  # type: ignore[call-overload]  # the stubs lack a tolerance for each state
+                self._changes,
+                first,
+                distinct,
+                Dfun=self._jacobian,
+                ml=size - 1,
+                mu=size - 1,
+                rtol=looser * relative.ravel(),
+                atol=looser * widening * absolute.ravel(),
+                tcrit=times[-1:],
+                mxstep=self._most,
+                full_output=True,
+            )
+            if report["message"] == "Integration successful.":
+                return np.asarray(found[places])
+        raise self._stalled()
 
     def _changes(self, values: Floats, elapsed: float) -> Floats:
-        self._time = self._start + elapsed
+        self._time = self._start + min(max(elapsed, self._piece[0]), self._piece[1])
         self._evaluations += 1
         lines = values.reshape(self._shape)
         self._fill(self._time, lines[:, 0])
@@ -168,7 +184,7 @@ class _System:
         """In LAPACK's banded form. J alone on the diagonal is enough for Newton's iteration to converge."""
         count, lines, size = self._shape
         table, fill = self._with_jacobian
-        fill(self._start + elapsed, values.reshape(self._shape)[:, 0])
+        fill(self._time, values.reshape(self._shape)[:, 0])
         bands = np.zeros((2 * size - 1, count, lines, size))
         for column in range(size):
             bands[size - 1 - column : 2 * size - 1 - column, :, :, column] = table[:, 1 + column].T[..., None]

@@ -36,6 +36,7 @@ class SystemSeeder(Seeder):
         self._states = [Parameter(f"[{index}]") for index in range(len(seen.equations.outputs))]
         self._starts = self._operands[1 : 1 + len(self._states)]
         self._measured = self._measured_states()
+        self._may_be_negative = any(each.min() < -0.3 * each.max() for each in self._measured.values())
 
     def candidates(self, names: Collection[str], positive: float) -> dict[str, Floats]:
         """`positive` is the chance that a constant of a rate is, as nearly all are."""
@@ -89,7 +90,7 @@ class SystemSeeder(Seeder):
         return found
 
     def _sizes(self) -> list[Floats]:
-        """A state that is not measured is about as large as its start, or as one of the others."""
+        """A state that is not measured is as large as its start, as the equations imply, or as another."""
         sizes = {index: float(np.abs(each).max()) for index, each in self._measured.items()}
         for index, start in enumerate(self._starts):
             if not self._unknown(start) and (
@@ -97,18 +98,30 @@ class SystemSeeder(Seeder):
             ):
                 sizes.setdefault(index, float(size))
         known = [*sizes.values()] or [float(np.abs(self._rows.y).max()) or 1.0]
-        return [
-            np.full(self._count, sizes[index])
-            if index in sizes
-            else self._random.choice(known, self._count)
-            * self._either(0.7, self._decades(-0.5, 0.7), self._decades(-2, 2))
-            for index in range(len(self._states))
-        ]
+        found = {index: np.full(self._count, size) for index, size in sizes.items()}
+        for index in range(len(self._states)):
+            self._follow_known_terms(found)
+            if index not in found:
+                ratio = self._either(0.7, self._decades(-0.5, 0.7), self._decades(-2, 2))
+                found[index] = self._random.choice(known, self._count) * ratio
+        return [found[index] for index in range(len(self._states))]
+
+    def _follow_known_terms(self, sizes: dict[int, Floats]) -> None:
+        """A term with no constant of its own ties the size of one state to another's, as dX/dt = V does."""
+        for index, rate in enumerate(self._rates()):
+            for _, term in terms_of(rate):
+                self.values |= {self._states[each].name: size for each, size in sizes.items()}
+                unknown = list(map(Parameter, self._unknown(term)))
+                if index not in sizes and not unknown:
+                    sizes[index] = np.abs(self._usable(self._at(term, self._partner))) / self._pace()
+                elif index in sizes and len(unknown) == 1 and unknown[0] in self._states:
+                    self._match(term, sizes[index] * self._pace())
+                    sizes[self._states.index(unknown[0])] = np.abs(self.values[unknown[0].name])
 
     def _starting_value(self, index: int, size: Floats, positive: float) -> Floats:
         anywhere = size * self._either(0.6, self._decades(-0.5, 0.3), self._decades(-3, 0))
         if index not in self._measured:
-            return anywhere * self._signs(positive)
+            return anywhere * self._signs(0.5 if self._may_be_negative else positive)
         earliest = self._random.choice(self._measured[index][:2], self._count)
         is_near = self._seen.elapsed[0] <= 0.02 * self._seen.elapsed[-1]
         return self._either(0.85 if is_near else 0.6, earliest * self._decades(-0.1, 0.1), anywhere)

@@ -28,6 +28,7 @@ from handfit.progress import Progress
 _ROUNDS = 6
 _FINALISTS = 4
 _ROUGHNESS = 0.005  # about the error of a rough solution, as a share of y's spread
+_CLOSE = 15  # in variances: a minimum so near the best on the search's rows may win on all
 _APART = 0.25  # in coordinates, which are logarithms
 _LATEST_START = 20  # spans of the rows, before the first of them
 
@@ -58,6 +59,9 @@ class _Search:
         self._done, self._design, self._rows = 0.0, design, self.space.seen.rows
         plain = replace(problem, sample=self._rows, objective=LeastSquares())
         self._descent = Descent.of(plain, design, lambda _: progress(self._done))
+        self._spread = sum(
+            self._rows.take(each).weighted_spread ** 2 for _, each in self.space.seen.responses
+        )
         self._scouts: list[Scout] = []
         self._followed: list[Scout] = []
         self.minima: list[_Minimum] = []
@@ -68,6 +72,8 @@ class _Search:
         for index in range(_ROUNDS):
             self.add_round({}, positive=(0.95, 0.95, 0.7)[index % 3], by_spans=oscillates != (index % 4 == 1))
             self._done = 0.9 - 0.5 / (index + 1)
+            if not self.minima and index == _ROUNDS - 1:
+                self._follow(sorted(self._scouts, key=lambda each: each.loss), self._scouts)
             if not self.minima:
                 continue
             best = self.minima[0]
@@ -80,9 +86,14 @@ class _Search:
         return bool(self.minima) and repeats >= 3 and (r2 > 0.8 or correlation < 0.4)
 
     def add_round(self, held: Values, *, positive: float, by_spans: bool) -> None:
+        """A rough fit that explains little is often an artefact, and costs most to follow. So it waits."""
         found = self.space.scouts(held, positive=positive, by_spans=by_spans)
         self._scouts += found
-        if not (finalists := self._finalists(found, is_rivalled=not held)):
+        if found and (held or found[0].loss < self._spread / 2):
+            self._follow(found, found if held else self._scouts)
+
+    def _follow(self, found: Sequence[Scout], rivals: Sequence[Scout]) -> None:
+        if not (finalists := self._finalists(found, rivals)):
             return
         batch, descent = batch_of(self._design), self._descent
         starts = np.array([batch.point(each.values) for each in finalists])
@@ -101,9 +112,9 @@ class _Search:
         equal = [each for each in self.minima if each.loss <= lowest]
         return sorted(equal, key=lambda each: (each.negatives, [-value for value in each.values.values()]))
 
-    def _finalists(self, found: Sequence[Scout], is_rivalled: bool) -> list[Scout]:
+    def _finalists(self, found: Sequence[Scout], rivals: Sequence[Scout]) -> list[Scout]:
         """Those that could win, given how rough they are, and are unlike any that was followed."""
-        least = min((each.loss for each in (self._scouts if is_rivalled else found)), default=0.0)
+        least = min((each.loss for each in rivals), default=0.0)
         margin = least * (1.2 + 10 / len(self._rows)) + (_ROUGHNESS * self._rows.weighted_spread) ** 2
         chosen: list[Scout] = []
         for scout in found:
@@ -121,8 +132,7 @@ class _Search:
         """The correlation of neighbouring residuals, and R² against the mean of each response."""
         rows, seen = self._rows, self.space.seen
         residuals = rows.weigh(rows.y - self._design.model.evaluate(rows.variables, minimum.values))
-        spread = sum(rows.take(among).weighted_spread ** 2 for _, among in seen.responses)
-        r2 = 1 - minimum.loss / spread if spread else 0.0
+        r2 = 1 - minimum.loss / self._spread if self._spread else 0.0
         return 0.0 if r2 > 1 - 1e-8 else seen.correlation(residuals), r2
 
 
@@ -142,62 +152,91 @@ def solve_system(problem: GroupProblem, design: Design, progress: Progress) -> G
     best = search.equals()[0]
     if problem.steer and started:
         whole = problem.start.keys() == set(problem.free)
-        fit = _fit(problem, design, problem.start if whole else started[0].values, search.space, progress)
-        if not _apart(fit, best) or best.loss >= started[0].loss:
+        fit = _fit(problem, design, [problem.start if whole else started[0].values], search.space, progress)
+        if not _apart(fit, best.values) or best.loss >= started[0].loss:
             return fit
         finding = "a better fit exists, with {values}: this one stays near your starting values"
-        return fit.with_notes(Note("steered", Severity.WARNING, finding, {"values": _apart(fit, best)}))
-    fit = _fit(problem, design, best.values, search.space, progress)
+        return fit.with_notes(
+            Note("steered", Severity.WARNING, finding, {"values": _apart(fit, best.values)})
+        )
     variance = best.loss / max(len(search.space.seen.rows) - len(problem.free), 1)
-    for other in search.minima if not fit.notes else ():
-        is_as_good = other.loss - best.loss < AS_GOOD * variance and other.negatives <= best.negatives
-        if is_as_good and (values := _apart(fit, other)):
-            finding = "another fit is about as good, with {values}: the data cannot choose between them"
-            fit = fit.with_notes(Note("rival", Severity.WARNING, finding, {"values": values}))
-            break
+    others = [
+        each for each in search.minima if each.loss - best.loss < _CLOSE * variance and _differ(each, best)
+    ]
+    rivals = [each.values for each in others if each.negatives <= best.negatives][:_FINALISTS]
+    fit = _fit(problem, design, [best.values, *rivals], search.space, progress)
     return fit if is_sure else fit.with_notes(_UNCONFIRMED)
 
 
-def _apart(fit: GroupFit, other: _Minimum) -> dict[str, float]:
-    """Its values that lie beyond the fit's errors."""
+def _differ(one: _Minimum, other: _Minimum) -> bool:
+    return not np.allclose([*one.values.values()], [*other.values.values()], rtol=0.01, atol=0)
+
+
+def _apart(fit: GroupFit, values: Values) -> dict[str, float]:
+    """Those that lie beyond the fit's errors."""
+    margins = {name: 3 * (fit.stderr[name] or math.inf) + 1e-5 * abs(fit.values[name]) for name in fit.free}
     return {
-        name: other.values[name]
-        for name in fit.free
-        if abs(other.values[name] - fit.values[name])
-        > 3 * (fit.stderr[name] or math.inf) + 1e-5 * abs(fit.values[name])
+        name: values[name]
+        for name, margin in margins.items()
+        if abs(values[name] - fit.values[name]) > margin
     }
 
 
 def _fit(
-    problem: GroupProblem, design: Design, start: Values, space: SystemSpace, progress: Progress
+    problem: GroupProblem, design: Design, starts: Sequence[Values], space: SystemSpace, progress: Progress
 ) -> GroupFit:
-    """On every row and by the real objective, with its doubts."""
+    """On every row and by the real objective, with its doubts. Of starts that end equal, the first wins."""
 
     def pulse(_: float) -> None:
         progress(0.9)
 
-    starts = [start]
-    residuals = problem.objective.residuals(
-        problem.sample, partial(design.model.evaluate, values={**start, **problem.fixed})
-    )
-    if not np.isfinite(residuals.standardised).all():
-        starts += feasible_starts(problem, design, start, pulse)
-    fit = local_fit(problem, design, starts, pulse)
+    fits, refusal = [], None
+    for start in starts:
+        try:
+            fits.append(_local_fit(problem, design, start, pulse))
+        except FitError as error:
+            refusal = refusal or error
+    if refusal and not fits:
+        raise refusal
+    losses = np.array([each.scores.root_loss or 0.0 for each in fits])
+    fit = fits[int(np.argmax(losses <= losses.min() * (1 + 1e-6)))]
     rows = (problem.objective.working(each, fit.curve) for each in problem.sample.chunks())
     gradients = triangle(
         (each.weigh(design.gradients(each.variables, fit.values)) for each in rows), len(fit.free)
     )
     if names := refusals.unidentifiable(design, gradients, math.sqrt(design.model.precision) / 30):
         raise refusals.indistinguishable(design, problem.sample, names)
-    if not (noise := fit.noise) or fit.exact:
+    if not (noise := fit.noise):
         return fit
-    minimum, far = minimum_of(Problem({"": problem}), Fit({"": fit}), pulse), FarValues(problem, space)
+    if not fit.exact:
+        fit = with_looseness(fit, _rises_far_away(problem, fit, space, pulse))
+    for other, loss in zip(fits, losses.tolist(), strict=True):
+        is_as_good = other.exact or (loss / noise) ** 2 - (losses.min() / noise) ** 2 < AS_GOOD
+        if is_as_good and not fit.notes and (values := _apart(fit, other.values)):
+            finding = "another fit is about as good, with {values}: the data cannot choose between them"
+            return fit.with_notes(Note("rival", Severity.WARNING, finding, {"values": values}))
+    return fit
+
+
+def _local_fit(problem: GroupProblem, design: Design, start: Values, progress: Progress) -> GroupFit:
+    curve = partial(design.model.evaluate, values={**start, **problem.fixed})
+    is_defined = np.isfinite(problem.objective.residuals(problem.sample, curve).standardised).all()
+    starts = [start] if is_defined else feasible_starts(problem, design, start, progress)
+    return local_fit(problem, design, starts, progress)
+
+
+def _rises_far_away(
+    problem: GroupProblem, fit: GroupFit, space: SystemSpace, progress: Progress
+) -> dict[str, float]:
+    minimum, far = minimum_of(Problem({"": problem}), Fit({"": fit}), progress), FarValues(problem, space)
 
     def rise(name: str, value: float) -> float:
-        return (minimum.root_loss_holding(0, name, value) / noise) ** 2 - (minimum.root_loss / noise) ** 2
+        assert fit.noise
+        return (minimum.root_loss_holding(0, name, value) / fit.noise) ** 2 - (
+            minimum.root_loss / fit.noise
+        ) ** 2
 
-    rises = {name: far.least_rise(fit, name, partial(rise, name)) for name in design.nonlinear}
-    return with_looseness(fit, rises)
+    return {name: far.least_rise(fit, name, partial(rise, name)) for name in fit.design.nonlinear}
 
 
 def _refuse_far_start(space: SystemSpace) -> None:
