@@ -59,8 +59,11 @@ def invert(
         return np.where(beyond == 0, -inside_the_edge, beyond)  # a count of 0 lies on its band, and so in it
 
     low, high = data_range
-    grid = _grid(fit, key, low, high)
-    grid = np.union1d(grid, _domain_edges(miss, grid))
+    if fit.model.is_integrated:
+        grid = _times(fit, miss, low, high)
+    else:
+        grid = _grid(fit, key, low, high)
+        grid = np.union1d(grid, _domain_edges(miss, grid))
     grid = np.union1d(grid, _turning_points(miss, grid))
     roots = _roots(miss, grid, 1e-6 * (high - low))
     grid = _thinned(grid, roots, low, high)
@@ -106,6 +109,16 @@ def _grid(fit: GroupFit, key: str, low: float, high: float) -> Floats:
     around = (np.r_[0.0, marks, -marks][:, None] + np.r_[0.0, near, -near]).ravel()
     grid: Floats = np.unique(np.r_[inside, low - steps, high + steps, magnitudes, -magnitudes, around])
     return grid[np.isfinite(grid)]
+
+
+def _times(fit: GroupFit, miss: Curve, low: float, high: float) -> Floats:
+    """Of differential equations. Far times cost many steps, and are tried only if no near one will do."""
+    start = fit.model.system.start if fit.model.system else low
+    near = start + (high - start) * np.union1d(np.linspace(0, 2, _POINTS), np.logspace(-9, 0, 200))
+    misses = miss(near)
+    if (misses <= 0).any() and (misses >= 0).any():
+        return near
+    return np.union1d(near, start + (high - start) * np.logspace(0, 4, 400))
 
 
 def _thinned(grid: Floats, roots: list[float], low: float, high: float) -> Floats:

@@ -112,10 +112,11 @@ class _System:
         ends = [0.0, *switches[(switches > 0) & (switches < times[-1])].tolist(), float(times[-1])]
         found, values = np.empty((len(times), first.size)), first.ravel()
         for begin, end in pairwise(ends):
-            here, margin = (begin <= times) & (times <= end), _ROUNDING * (abs(self._start) + end)
-            if end - begin > 4 * margin:
-                self._piece = (begin + margin if begin else 0.0, end - margin)
-                asked = np.where(times[here] - begin < margin, begin, times[here])
+            here = (begin <= times) & (times <= end)
+            after, before = (_ROUNDING * (abs(self._start) + each) + 1e-100 for each in (begin, end))
+            if end - begin > 4 * before:
+                self._piece = begin + after, end - before
+                asked = np.where(times[here] - begin < after, begin, times[here])
                 states = self._through(values, np.r_[begin, asked, end], looser)
                 found[here], values = states[1:-1], states[-1]
             else:
