@@ -59,6 +59,11 @@ def mass_action(s, kon, koff, kcat):
     return -binding, binding - kcat * s[1]
 
 
+def robertson(a, b, c, k1, k3, k2):
+    """The second state is 10,000 times B."""
+    return -k1 * a + k3 * b * c, 1e4 * (k1 * a - k3 * b * c - k2 * b * b), k2 * b * b
+
+
 CHAIN = "dA/dt = -k1*A; dB/dt = k1*A - k2*B; B(0) = 0"
 LOTKA = "dN/dt = N*(a - b*P); dP/dt = P*(d*N - c)"
 KINDS = {
@@ -181,6 +186,62 @@ KINDS = {
         lambda *constants: constants[3:],
         {"X": 0},
         (60, 150),
+    ),
+    "FitzHugh-Nagumo": Kind(
+        "dV/dt = c*(V - V^3/(3*{one}^2) + R); dR/dt = a - g*V - b*R",
+        {"c": rate(40, 70), "a": rate(0.7, 2, 1), "g": rate(5, 8), "b": rate(0.7, 2)}
+        | {"V0": amount(0.5, 1.5), "R0": amount(0.3, 1)},
+        lambda s, c, a, g, b, *_: (c * (s[0] - s[0] ** 3 / 3 + s[1]), a - g * s[0] - b * s[1]),
+        lambda *constants: constants[4:],
+        {"V": 0, "R": 1},
+        (50, 120),
+    ),
+    "Robertson": Kind(
+        "dA/dt = -k1*A + k3*B*C; dB/dt = k1*A - k3*B*C - k2*B^2; dC/dt = k2*B^2"
+        "; A(0) = {one}; B(0) = 0; C(0) = 0; Z = 10000*B",
+        {"k1": rate(20, 80), "k3": rate(5e6, 2e7, -1), "k2": rate(1e10, 6e10, -1)},
+        lambda s, k1, k3, k2: robertson(s[0], s[1] / 1e4, s[2], k1, k3, k2),
+        lambda *_: (1, 0, 0),
+        {"A": 0, "Z": 1},
+        (25, 40),
+        first=1e-7,
+    ),
+    "latent epidemic": Kind(
+        "dS/dt = -b*S*I; dE/dt = b*S*I - f*E; dI/dt = f*E - g*I; dR/dt = g*I"
+        "; S(0) = {one}; E(0) = 0; R(0) = 0",
+        {"b": rate(30, 70, -1), "f": rate(10, 40), "g": rate(5, 12), "I0": amount(0.001, 0.01)},
+        lambda s, b, f, g, _: (-b * s[0] * s[2], b * s[0] * s[2] - f * s[1], f * s[1] - g * s[2], g * s[2]),
+        lambda *constants: (1, 0, constants[3], 0),
+        {"I": 2, "R": 3},
+        (20, 50),
+    ),
+    "feedback": Kind(
+        "dM/dt = v/(1 + (P/K)^n) - d*M; dP/dt = s*M - e*P; M(0) = 0; P(0) = 0",
+        {"v": rate(10, 40, 1), "K": amount(0.2, 0.6), "n": (2, 6, 0, 0)}
+        | {"d": rate(4, 12), "s": rate(5, 15), "e": rate(3, 8)},
+        lambda s, v, k, n, d, made, e: (v / (1 + (max(s[1], 0) / k) ** n) - d * s[0], made * s[0] - e * s[1]),
+        lambda *_: (0, 0),
+        {"M": 0, "P": 1},
+        (20, 50),
+    ),
+    "Lorenz": Kind(
+        "dX/dt = s*(Y - X); dY/dt = r*X - c*X*Z - d*Y; dZ/dt = e*X*Y - b*Z",
+        {"s": rate(16, 24), "r": rate(50, 60), "c": rate(18, 22, -1), "d": rate(1.5, 2.5)}
+        | {
+            "e": rate(18, 22, -1),
+            "b": rate(4, 6),
+            "X0": amount(0.3, 1),
+            "Y0": amount(0.3, 1),
+            "Z0": amount(1, 3),
+        },
+        lambda v, s, r, c, d, e, b, *_: (
+            s * (v[1] - v[0]),
+            v[0] * (r - c * v[2]) - d * v[1],
+            e * v[0] * v[1] - b * v[2],
+        ),
+        lambda *constants: constants[6:],
+        {"X": 0, "Y": 1, "Z": 2},
+        (50, 100),
     ),
     "Brusselator": Kind(
         "dX/dt = a - (k + b)*X + c*X^2*Y; dY/dt = b*X - c*X^2*Y",

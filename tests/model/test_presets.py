@@ -201,3 +201,8 @@ def test_a_dose_and_its_logarithm_each_have_their_preset(handfit):
         fitted = handfit("fit d.csv -y effect -m log-dose-response --json -x", x).json["best"]["params"]
         assert (fitted["hill"]["value"], 10 ** fitted["log_ec50"]["value"]) == approx((2, 30))
     assert handfit("fit d.csv -y effect -m log-dose-response -x log(dose)").status == 2
+
+
+def test_a_lab_s_own_preset_keeps_a_name_that_handfit_took_later():
+    assert parse_model("growth", {}, (("growth", "a*x"),)).parameters == ("a",)
+    assert parse_model("y = growth + b*x", {}).parameters == ("growth", "b")

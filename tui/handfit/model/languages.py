@@ -93,6 +93,8 @@ def _in_floats(node: Node) -> Node:
 
 
 class _Formula(Plain):
+    has_integers = True  # its variables are columns, which may be of whole numbers
+
     def __init__(self, keys: Sequence[str]) -> None:
         super().__init__()
         self.keys = keys
@@ -184,7 +186,7 @@ class _R(_Formula):
         return super().call("p" + function if function in ("min", "max") else function, *operands)
 
     def product(self, left: Node, right: Node) -> str:
-        may_overflow = isinstance(left, Variable) and isinstance(right, Variable)  # as integers
+        may_overflow = self.has_integers and isinstance(left, Variable) and isinstance(right, Variable)
         return super().product(Binary("*", ONE, left) if may_overflow else left, right)
 
     @staticmethod

@@ -113,6 +113,10 @@ def profiled_band(problem: Problem, fit: Fit, group: str, progress: Progress) ->
             np.quantile(np.unique(x), np.linspace(0, 1, _AMONG_THE_ROWS)), x.min() - beyond, x.max() + beyond
         ]
     )
+    if own.model.precision:  # in a tail, a profile of a computed curve would chase its rounding
+        y = own.curve({key: places})
+        reach = _quadratic(own, {key: places}, y)[1] - y
+        places = places[reach >= min(0.01 * (own.noise or 0.0), np.nanmax(reach))]
     found = _profiles_at(problem, fit, group, {key: places}, progress)
     extremes = batch_of(own.design).curves(np.vstack([own.point, *(each.ends for each in found.values())]))
 

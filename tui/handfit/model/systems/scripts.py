@@ -115,6 +115,7 @@ class _Script:
     def of(cls, model: Model, own: Values, values: Values, variables: Variables, language: str) -> "_Script":
         assert model.system
         system, writer, names = model.system, LANGUAGES[language](()), dict[Node, Node]()
+        writer.has_integers = False
         changing = [Variable(system.time), *(Variable(each.name) for each in system.states)]
         nodes = (node for _, tree in system.statements() for node in walk(tree))
         leaves = dict.fromkeys(node for node in nodes if isinstance(node, Parameter | Variable | Indicator))

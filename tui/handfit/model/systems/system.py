@@ -26,7 +26,7 @@ from handfit.model.tree import (
 )
 from handfit.model.writing import Plain
 
-_TINY = Number(1e-150)
+LEAST_AMOUNT = Number(1e-150)
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def of_amounts(node: Node) -> Node | None:
         case Binary("^", base, Number(value)) if value.is_integer():
             return None
         case Binary("^", base) if variables_of(base):
-            return replace(node, left=Apply("max", (rewrite(base, of_amounts), _TINY)))
+            return replace(node, left=Apply("max", (rewrite(base, of_amounts), LEAST_AMOUNT)))
         case Call("sqrt", operand) if variables_of(operand):
-            return replace(node, operand=Apply("max", (rewrite(operand, of_amounts), _TINY)))
+            return replace(node, operand=Apply("max", (rewrite(operand, of_amounts), LEAST_AMOUNT)))
     return None

@@ -15,16 +15,25 @@ from handfit.fitting.search.systems.series import Observations
 from handfit.model import Expression, Values
 from handfit.model.program import compute
 from handfit.model.systems.rates import TIME, constant, state
+from handfit.model.systems.system import LEAST_AMOUNT
 from handfit.model.tree import (
+    Apply,
     Computed,
     Node,
     Parameter,
+    children,
     parameters_of,
     rewrite,
     terms_of,
     variables_of,
     walk,
 )
+
+
+def _as_written(node: Node) -> Node | None:
+    """Without the floor under a power's base, which would be taken for a threshold among the rows."""
+    is_floor = isinstance(node, Apply) and node.operands[1:] == (LEAST_AMOUNT,)
+    return rewrite(children(node)[0], _as_written) if is_floor else None
 
 
 class SystemSeeder(Seeder):
@@ -74,7 +83,8 @@ class SystemSeeder(Seeder):
         meanings: dict[Node, Node] = {TIME: self._operands[0]}
         meanings |= {state(index): each for index, each in enumerate(self._states)}
         meanings |= {constant(place): each for place, each in enumerate(self._operands[1:])}
-        return [rewrite(tree, meanings.get) for tree in self._seen.equations.rates.trees]
+        plain = (rewrite(tree, _as_written) for tree in self._seen.equations.rates.trees)
+        return [rewrite(tree, meanings.get) for tree in plain]
 
     def _measured_states(self) -> dict[int, Floats]:
         """The readings, in order of time, of each state that is measured as it is or as its logarithm."""
