@@ -24,6 +24,7 @@ import numpy as np
 import pandas as pd
 from scipy.integrate import odeint
 from scipy.optimize import least_squares
+from speed import BARE_TEXTUAL, HANDFIT, nudges
 
 from handfit.errors import FitError
 from handfit.fitting import GroupProblem, Problem, Sample, solve
@@ -382,6 +383,9 @@ def speed():
             ]
             own, other = map(median, zip(*pairs, strict=True))
             print(f"{name}: {median(a / b for a, b in pairs):.1f} ({own:.2f} / {other:.2f} s)", flush=True)
+            own = nudges([*HANDFIT, path, "-m", trial.kind.text.format(one=1)], "-")[0]
+            bare = nudges([sys.executable, "-c", BARE_TEXTUAL])[0]
+            print(f"  a nudge: {own / bare:.1f} ({own * 1e3:.1f} / {bare * 1e3:.1f} ms)", flush=True)
 
 
 if __name__ == "__main__":
