@@ -1,5 +1,6 @@
 """Systems of curves, against their closed forms and scipy. All data is invented, but for puromycin."""
 
+import json
 import runpy
 import shutil
 import subprocess
@@ -92,6 +93,18 @@ def test_experiments_share_rates_and_keep_their_own_start(handfit):
     ).json
     found = figures(record, ["k1", "k2", "A0[p]", "A0[q]", "r"])[:, 0]
     assert found == approx([*best, best[2] / best[3]], rel=1e-5)
+
+
+def test_groups_that_lend_their_values_end_where_each_would_alone(handfit):
+    pd.concat([write(start=each, seed=each).assign(run=each) for each in (100, 60, 300)]).to_csv(
+        "d.csv", index=False
+    )
+    integrated, closed = (
+        [figures(json.loads(line)) for line in handfit("fit d.csv --by run --json -m", each).out.splitlines()]
+        for each in ("dA/dt = -k*A", "A = A0*exp(-k*t)")
+    )
+    assert len(integrated) == 3
+    assert np.array(integrated) == approx(np.array(closed), rel=2e-4)
 
 
 def test_an_oscillation_is_found_from_one_of_its_states(handfit):

@@ -30,6 +30,10 @@ def test_values_and_derivatives_are_those_of_the_closed_form(equations, closed, 
     assert model.jacobian({"x": T}, values, [*values]) * sizes == approx(
         formula.jacobian({"x": T}, values, [*values]) * sizes, abs=1e-3 * np.abs(expected).max()
     )
+    among_others = compute(
+        model.tree, {"x": T}, {name: np.array([[1], [1.1]]) * each for name, each in values.items()}
+    )
+    assert among_others[0] == approx(expected, abs=1e-6 * np.abs(expected).max())
     assert parse_model(model.text, {}) == model
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from operator import itemgetter
+from operator import add, itemgetter, mul, sub, truediv
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from handfit.model.tree import (
     Number,
     Parameter,
     Routine,
+    Values,
     Variable,
     Variables,
 )
@@ -54,8 +55,20 @@ _LIMITS: dict[Elementwise, Elementwise] = {
 }
 
 
+def _of_slots(function: Elementwise, slots: Sequence[float], places: Sequence[int], *_: float) -> Any:
+    return function(*[slots[place] for place in places])
+
+
 def _into_last(function: Elementwise, *arrays: Floats) -> None:
     arrays[-1][...] = function(*arrays[:-1])
+
+
+_ON_FLOATS: dict[Elementwise, Elementwise] = {
+    np.add: add,
+    np.subtract: sub,
+    np.multiply: mul,
+    np.divide: truediv,
+}
 
 
 class _Invocation:
@@ -150,6 +163,38 @@ class Program:
         def run() -> None:
             for function, arguments in steps:
                 function(*arguments)
+
+        return run
+
+    def on_floats(self, keys: Sequence[str], values: Values) -> Callable[[list[float]], list[float]]:
+        """The results for one value of each of these variables, in a fifth of the time that arrays take.
+
+        Unlike a call of the program, it may raise ZeroDivisionError.
+        """
+        count, steps = len(keys), list[tuple[int, Elementwise, int, int]]()
+        slots: list[Any] = [
+            *[0.0] * count,
+            *(each if each is None else float(each) for each in self._slots),
+            -1.0,
+        ]
+        places = {slot: count + slot for slot in range(len(self._slots))}
+        places |= {slot: keys.index(key) for slot, key in self._variables}
+        for slot, name in self._parameters:
+            slots[places[slot]] = float(values[name])
+        for target, function, sources in self._calls:
+            operands = [places[source] for source in sources]
+            if function in (np.negative, np.square):
+                function, operands = mul, [operands[0], -1 if function is np.negative else operands[0]]
+            elif len(operands) != 2:
+                function, operands = partial(_of_slots, function, slots, operands), [-1, -1]
+            steps.append((places[target], _ON_FLOATS.get(function, function), operands[0], operands[1]))
+        outputs = [places[slot] for slot in self._outputs]
+
+        def run(variables: list[float]) -> list[float]:
+            slots[:count] = variables
+            for target, function, left, right in steps:
+                slots[target] = function(slots[left], slots[right])
+            return [slots[slot] for slot in outputs]
 
         return run
 

@@ -44,7 +44,7 @@ _LIMITS_OF_AGREEMENT = 1.96  # standard deviations, after Bland and Altman
 def curves(trace: PlotTrace) -> Iterator[Layer]:
     """The leading curve is heavy and has its series' colour. It is yours on the screen, and else the best."""
     best, hand, space, series = trace.best, trace.hand, trace.space, trace.series
-    line = partial(LineLayer, span=curve_span(trace))
+    line = partial(LineLayer, span=curve_span(trace), is_unbroken=trace.analysis.model.is_integrated)
     is_on_screen = trace.viewpoint.medium == "screen"
     key: Hashable
     if hand and is_on_screen:
@@ -140,6 +140,7 @@ def unmeasured_states(trace: PlotTrace) -> Iterator[Layer]:
             pen=pen,
             label=name,
             part="states",
+            is_unbroken=True,
             key=("state", name, trace.fit_key, tuple(subject.values.values())),
             function=space.line(partial(state.evaluate, values=subject.values)),
             span=curve_span(trace),

@@ -21,7 +21,15 @@ _DOUBLED = np.arange(256, dtype=np.uint32) | (_HAS_DOT[:, :-1] * DOT_BITS[1:]).s
 _SPILLING = (_HAS_DOT[:, -1] * DOT_BITS[0]).sum(axis=1).astype(np.uint32)
 
 
-def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, arrows: bool = True) -> Glyphs:
+def curve_layer(
+    function: Function,
+    x: Axis,
+    y: Axis,
+    width: int,
+    height: int,
+    arrows: bool = True,
+    is_unbroken: bool = False,
+) -> Glyphs:
     top = 4 * height
 
     def heights(shares: Floats) -> Floats:
@@ -32,7 +40,9 @@ def curve_layer(function: Function, x: Axis, y: Axis, width: int, height: int, a
 
     with np.errstate(all="ignore"):
         shares = np.linspace(0, 1, _SAMPLES_PER_CELL * width + 1)
-        shares, dots = _break_at_poles(heights, shares, heights(shares), top)
+        dots = heights(shares)
+        if not is_unbroken:
+            shares, dots = _break_at_poles(heights, shares, dots, top)
         side = np.where(dots > top, 1, np.where(dots < 0, -1, 0))
         defined = ~np.isnan(dots)
         joined = np.r_[False, defined[1:] & defined[:-1] & ((side[1:] != side[:-1]) | (side[1:] == 0))]

@@ -104,6 +104,7 @@ class Marks(Layer):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LineLayer(Layer):
     function: Function
+    is_unbroken: bool = False  # so that no pole is looked for, which would take many more values
     span: Range | None = None  # of x; None runs across the plot
 
 

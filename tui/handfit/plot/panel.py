@@ -69,8 +69,8 @@ class Panel:
         """The x of each column of dots."""
         return self.x.sample((np.arange(2 * self.width) + 0.5) / (2 * self.width))
 
-    def curve(self, function: Function, arrows: bool = True) -> Glyphs:
-        return curve_layer(function, *self.key, arrows)
+    def curve(self, function: Function, arrows: bool = True, is_unbroken: bool = False) -> Glyphs:
+        return curve_layer(function, *self.key, arrows, is_unbroken)
 
     def upright(self, x: float) -> Glyphs:
         """A dotted vertical line."""

@@ -191,7 +191,8 @@ def _trace(drawing: _OnPanel) -> Glyphs:
     (layer,), panel = drawing.layers, drawing.panel
     if isinstance(layer, LineLayer):
         is_heavy = layer.pen.weight >= 1
-        glyphs = panel.curve(within(layer.function, layer.span), arrows=not (layer.span and layer.key))
+        arrows = not (layer.span and layer.key)
+        glyphs = panel.curve(within(layer.function, layer.span), arrows, layer.is_unbroken)
         if panel.area.seven_bit:
             return glyphs
         if layer.style == Style.COMPONENT and not panel.area.colour:

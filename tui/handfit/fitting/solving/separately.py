@@ -69,7 +69,7 @@ def _can_start_others(problem: GroupProblem, fit: GroupFit) -> bool:
     # An objective that takes its scale from the rows is another objective in each group.
     if fit.linear or problem.steer or fit.objective != problem.objective or is_rugged(fit.design):
         return False
-    return problem.model.is_formula and _is_decisive(problem, fit, fit)
+    return _is_decisive(problem, fit, fit)
 
 
 def is_rugged(design: Design) -> bool:
@@ -129,6 +129,8 @@ class _Vetting:
     def passed(self, problem: GroupProblem, fit: GroupFit) -> GroupFit | None:
         from handfit.fitting.search import finished  # brings scipy
 
+        if not problem.model.is_formula:  # it has no conventional form
+            return fit
         values = np.array([fit.values[name] for name in fit.free])
         pattern = (*np.argsort(values).tolist(), int((values < 0).sum()))
         if pattern in self._passed and self._is_as_firm(problem, fit, self._passed[pattern]):

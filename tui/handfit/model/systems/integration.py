@@ -5,6 +5,7 @@ J is the Jacobian of the rates. Many members are integrated as one banded system
 is paid once for all. A member that blows up, or takes too many steps, is undefined from there on.
 """
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -89,7 +90,7 @@ class _System:
         hints = np.nan_to_num(np.abs(np.hstack([first, self._table[:, 0] * span])), posinf=0)
         least = np.where(hints > 0, hints, np.inf).min(axis=1, keepdims=True)
         self._sizes = np.where(first != 0, np.abs(first), np.where(least < np.inf, least, 1.0))
-        self._fastest = min(_BLOWN_UP * max(float(hints.max()), 1.0) / span, 1e150)
+        self._fastest = min(_BLOWN_UP * max(float(hints.max()), 1.0) / float(span), 1e150)
 
     def solved(self) -> Floats:
         """The tolerance needs each state's size. If that was guessed far too large, it is measured."""
@@ -137,7 +138,7 @@ class _System:
         warnings.filterwarnings("ignore", category=ODEintWarning)  # its report says the same
         for widening in (1.0, _AT_A_KINK):
             found, report = odeint(  # type: ignore[call-overload]  # the stubs lack a tolerance for each state
-                self._changes,
+                self._changes_of_one() if self._shape[:2] == (1, 1) else self._changes,
                 first,
                 distinct,
                 Dfun=self._jacobian,
@@ -169,6 +170,23 @@ class _System:
         if self._evaluations > self._most:
             raise self._stalled()
         return flat
+
+    def _changes_of_one(self) -> Callable[[Floats, float], Floats | list[float]]:
+        """The same in plain floats, since every nudge waits for it. Anything amiss is left to `_changes`."""
+        rates, (first, last) = self._rates.of_one(self._members[0]), self._piece
+
+        def changes(values: Floats, elapsed: float) -> Floats | list[float]:
+            self._time = self._start + (first if elapsed < first else last if elapsed > last else elapsed)
+            try:
+                found = rates([*values.tolist(), self._time])
+            except ZeroDivisionError:
+                return self._changes(values, elapsed)
+            if self._evaluations < self._most and math.hypot(*found) < self._fastest:
+                self._evaluations += 1
+                return found
+            return self._changes(values, elapsed)
+
+        return changes
 
     def _refuse_blow_up(self, found: Floats) -> None:
         """Derivatives by a tiny constant may be huge, and are wrong only if they are not finite."""

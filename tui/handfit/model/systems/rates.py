@@ -72,6 +72,11 @@ class Rates:
 
         return table, fill
 
+    def of_one(self, member: Floats) -> Callable[[list[float]], list[float]]:
+        """The rates of one member, from a list of its states and then the time."""
+        keys = [*(state(index).key for index in range(len(self))), TIME.key]
+        return _program(self, (), by_state=False).on_floats(keys, _constants(member.tolist()))  # type: ignore[arg-type]
+
     @cached_property
     def has_moving_jumps(self) -> bool:
         """Whether a rate jumps at a time that the constants move. The sensitivity equations miss that."""
