@@ -242,8 +242,12 @@ def assemble(
     gradients: Floats,
     progress: Progress,
     jumps: Collection[str] = (),
+    singular: float = 0.0,
 ) -> GroupFit:
-    """`gradients` is the triangle of the weighted derivatives by the design's coordinates."""
+    """`gradients` is the triangle of the weighted derivatives by the design's coordinates.
+
+    A direction that is weaker than `singular` is taken as known, so that it spoils no other error.
+    """
     sample, objective, coefficients = problem.sample, problem.objective, point[: len(design.plain)]
     nonlinear = dict(zip(design.nonlinear, point[len(design.plain) :].tolist(), strict=True))
     found = {name: to_float(value) for name, value in design.exact_plain(coefficients).items()}
@@ -260,7 +264,9 @@ def assemble(
     smooth = [index for index, name in enumerate(design.coordinates) if name not in jumps]
     scales, root = column_scales(gradients[:, smooth]), np.zeros((len(design.free), len(design.free)))
     _, strengths, directions = np.linalg.svd(gradients[:, smooth] / scales)
-    root[smooth, : len(smooth)] = directions.T / np.maximum(strengths, 1e-30) / scales[:, None]
+    root[smooth, : len(smooth)] = (
+        directions.T * (strengths >= singular) / np.maximum(strengths, 1e-30) / scales[:, None]
+    )
     if at_edge is not None:  # the penalty lets the curve pass the edge slightly, so round a level to zero
         errors = lengths(design.to_parameters(root), axis=1)
         for name, error in zip(design.coordinates, errors.tolist(), strict=True):

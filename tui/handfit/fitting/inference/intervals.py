@@ -110,20 +110,20 @@ def _targets(
     for name, tree in _trees(fit, s).items():
         value, slopes = value_and_slopes(tree, fit.values)
         direction = sensitivity(fit, slopes, fit.root)
-        error = fit.noise * length(direction)
-        if not (math.isfinite(value + error) and error > 1e-11 * abs(value)):
+        error, runs_away = fit.noise * length(direction), name in fit.runaways
+        if not (math.isfinite(value + error) and error > (0 if runs_away else 1e-11 * abs(value))):
             continue
         if not fit.jumps.isdisjoint(slopes):
             continue
         stretches = fit.stretches(direction, sensitivity(fit, slopes))
         # To the end of the quadratic interval.
         move = reach * max(stretches) * fit.noise * fit.root @ (direction / length(direction))
-        if (is_alone or is_paraboloid) and is_quadratic(problem, fit, tree, move):
+        if (is_alone or is_paraboloid) and not fit.runaways and is_quadratic(problem, fit, tree, move):
             continue
         function = ParameterFunction(tree, tuple(Argument(each, block, block) for each in slopes))
         low, high = bounds.get(name, (-math.inf, math.inf))
-        share = 1.0 if name in fit.runaways else safe_share(fit, move)
-        error = min(error, abs(value) / 4) if name in fit.runaways else error  # its curvature means nothing
+        share = 1.0 if runs_away else safe_share(fit, move)
+        error = (abs(value) / 4 or error) if runs_away else error  # its curvature means nothing
         yield name, Target(function, value, error, reach, fit.pooled_noise, low, high, share, stretches)
 
 

@@ -5,6 +5,7 @@ constant that has passed through infinity. So the quantity is held just beyond e
 refitted from many starts. If any refit stays inside, the trace goes on from there.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from handfit.fitting.inference.tracing import Trace, Tracer
 
 _ROUNDS, _ROUNDS_FOR_ALL = 10, 2
 _NEARLY_QUADRATIC = 1.5  # the ratio within which a firm fit's ends lie to the quadratic ones
+_LEVEL, _MOST_LEVEL = 0.01, 4  # an end that goes on so often without rising by so many errors is open
 _BEYOND = 0.01  # of the distance over which the profile rises
 _MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
 _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
@@ -29,7 +31,7 @@ def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats]) -> set[int]
     cases = tracer.best.cases
     weak = np.unique(cases[[not _is_nearly_quadratic(each) for each in tracer.traces]])
     starts_of = {case: scattered(case) for case in weak.tolist()}
-    suspects = np.flatnonzero(np.isin(cases, weak))
+    suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
     for done in range(1, _ROUNDS + 1):
         suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
         if not len(suspects):
@@ -44,6 +46,13 @@ def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats]) -> set[int]
         overturned = (
             _overturned(tracer, np.array(which), np.concatenate(starts), np.array(margins)) if which else []
         )
+        for index in overturned:
+            trace = tracer.traces[index]
+            level[index] = (
+                level[index] + 1 if trace.inside.height < trace.before_restart.height + _LEVEL else 0
+            )
+            if level[index] >= _MOST_LEVEL:
+                trace.open()
         tracer.follow()
         # The new minimum is a new start for the other ends too.
         suspects = (
@@ -120,7 +129,8 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) ->
     )
 
     overturned: list[int] = []
-    places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points)
+    places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points).copy()
+    losses[tracer.is_lost_in_rounding(points, which[kept])] = np.inf
     furthest_first = np.lexsort((losses, -margins[kept]))
     for finalist in furthest_first[np.isfinite(losses[furthest_first])].tolist():
         start, place = kept[finalist], places[finalist]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.arrays import Floats, Ints
+from handfit.arrays import Floats, Ints, Mask
 from handfit.fitting.descent import Descent, Penalty, Points
 from handfit.fitting.inference.quantities import Function, Quantities
 
@@ -21,7 +21,9 @@ Interval = tuple[float | None, float | None]
 _ROUNDS = 40
 _CLOSE = 1e-3  # in standard errors
 _GROWTH = 8.0
+_CREEP, _MOST_CREEPS = 0.3, 5
 _STIFFNESS = 10.0
+_HUGE = 1e12  # times the noise
 _NEARBY = 30  # standard errors
 _NEARLY_ZERO = 1e-8  # of the estimate
 
@@ -68,6 +70,7 @@ class Trace:
         self._outside: Place | None = None
         self.aim, self.slope, self.done = inside.value + stride, 0.0, False
         self._end: float | None = None
+        self._creeps = 0  # strides in a row that fell far short
         self.has_arrived = False  # at the height that it was looking for
 
     @property
@@ -112,8 +115,11 @@ class Trace:
             and gained < min(0.02 * short, 0.3 * place.height + _CLOSE)
         ):
             self.done = True  # the loss has levelled off
+        self._creeps = self._creeps + 1 if short > 0 and gone < _CREEP * asked else 0
         if short > 0:
             self.inside = place
+        if self._creeps >= _MOST_CREEPS and not self.done:
+            self.give_up()
         self._choose_aim(secant, max(gone, 1e-3 * asked))
         return short > 0
 
@@ -122,6 +128,9 @@ class Trace:
         is_nearby = self.inside.value - self.estimate < _NEARBY * self.error
         self._end = self._outside.value if self._outside else self.inside.value if is_nearby else None
         self.done = True
+
+    def open(self) -> None:
+        self._end, self.done = None, True
 
     def _is_far(self, place: Place) -> bool:
         """On the way to infinity or to zero."""
@@ -185,9 +194,13 @@ class Tracer:
             aims += np.minimum((heights + slopes * strides) * (slopes / stiffness) / stiffness, strides)
             found = self.descent.run(self.inside.take(which), 1e-5, 40, self.penalty(which, aims, stiffness))
             on_constraint = np.asarray(self.descent.active(found).any(axis=(1, 2))).tolist()
-            places = self.places(found, which)
-            arrivals = zip(traces, places, on_constraint, strict=True)
-            is_inside = np.array([trace.arrive(place, is_on) for trace, place, is_on in arrivals])
+            places, is_lost = self.places(found, which), self.is_lost_in_rounding(found, which)
+            is_inside = np.zeros(len(which), dtype=bool)
+            for index, trace in enumerate(traces):
+                if is_lost[index]:
+                    trace.give_up()
+                else:
+                    is_inside[index] = trace.arrive(places[index], on_constraint[index])
             self.inside.put(which[is_inside], found.take(is_inside))
             is_at_end = is_inside | [
                 abs(each.reach - place.height) < _CLOSE for each, place in zip(traces, places, strict=True)
@@ -206,6 +219,27 @@ class Tracer:
             return weight * (sign * values - aims[places]), gradients * (weight * sign)[:, None, None]
 
         return residuals
+
+    def is_lost_in_rounding(self, points: Points, which: Ints) -> Mask:
+        """Far out a curve can be the difference of huge numbers, and its loss is then a staircase.
+
+        That shows when the firmest linear coordinate moves by a standard error, which should add a variance.
+        """
+        stack, is_lost = self.descent.stack, np.zeros(len(which), dtype=bool)
+        is_linear = stack.is_linear[self.descent.blocks_of(points.cases)]
+        is_huge = is_linear & (np.abs(points.coordinates) > _HUGE * self._noises[which, None, None])
+        if len(
+            far := np.flatnonzero(np.any(is_huge, axis=(1, 2)) & np.any(is_linear & ~is_huge, axis=(1, 2)))
+        ):
+            some, noises = points.take(far), self._noises[which[far]]
+            sizes = np.linalg.norm(some.factors[..., :-1], axis=-2) * (is_linear & ~is_huge)[far]
+            sizes[..., stack.own :] = 0.0
+            is_firmest = (sizes == sizes.max(axis=(1, 2), keepdims=True)) & (sizes > 0)
+            move = np.where(is_firmest, noises[:, None, None] / sizes, 0.0)
+            rises = sum(self.descent.at(some.coordinates + way * move, some.cases).losses for way in (-1, 1))
+            ratios = (rises / 2 - some.losses) / noises**2 / is_firmest.sum(axis=(1, 2))
+            is_lost[far] = (ratios < 0.2) | (ratios > 5)
+        return is_lost
 
     def places(self, points: Points, which: Ints) -> list[Place]:
         values = self._signs[which] * self.quantities.at(points.coordinates, which // 2)[0]

@@ -112,7 +112,12 @@ def _rises_far_away(
         is_allowed = minimum and problem.allows(space.all_values(minimum))
         return (minimum.loss - best.loss) / variance if minimum and is_allowed else math.inf
 
-    return {name: far.least_rise(fit, name, partial(rise_at, name)) for name in best.values}
+    undetermined = dict.fromkeys((name for name in fit.free if name in fit.runaways), 0.0)  # even nearby
+    return undetermined | {
+        name: far.least_rise(fit, name, partial(rise_at, name))
+        for name in best.values
+        if name not in undetermined
+    }
 
 
 def _chance_in_noise(space: SearchSpace, fit: GroupFit, piece: Piece, best: Minimum) -> float:

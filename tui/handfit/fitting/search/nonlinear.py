@@ -23,6 +23,7 @@ from handfit.fitting.search.doubts import judged
 from handfit.fitting.search.exploration import explore, from_start
 from handfit.fitting.search.finalists import finalists
 from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.retreat import within_precision
 from handfit.fitting.search.runaways import has_escaped
 from handfit.fitting.search.scanning import on_every_row, scanned
 from handfit.fitting.search.space import SearchSpace
@@ -56,7 +57,7 @@ def solve_nonlinear(problem: GroupProblem, design: Design, progress: Progress) -
     minima = finalists(space, minima)
     polished = on_every_row(space, _polished(space, [minimum.values for minimum in minima]))
     values, twins = chosen_twin(space, polished.values, problem.allows)
-    fit = _concluded(problem, space, _moved(space, polished, values), minima[1:])
+    fit = _concluded(problem, space, within_precision(space, _moved(space, polished, values)), minima[1:])
     return _with_twins_in_order(fit.with_notes(*twins, *([] if space.confirmed else [_UNCONFIRMED])))
 
 
@@ -180,7 +181,8 @@ def _fit(problem: GroupProblem, space: SearchSpace, polished: Minimum) -> GroupF
             return local_fit(problem, design, [space.all_values(polished)], space.pulse)
         if _is_redundant(space):
             raise refusals.indistinguishable(design, sample, names)
-        raise _degenerate(space, polished, names)
+        if len(names) == len(design.free) or len(sample) <= len(design.free):
+            raise _degenerate(space, polished, names)
     fit = assemble(
         problem,
         design,
@@ -188,11 +190,14 @@ def _fit(problem: GroupProblem, space: SearchSpace, polished: Minimum) -> GroupF
             polished.local.coefficients[: len(design.plain)], [nonlinear[name] for name in design.nonlinear]
         ],
         gradients=gradients,
+        singular=_SINGULAR,
         progress=space.pulse,
     )
     if fit.exact and (idle := _idle(space, polished)):
         raise refusals.indistinguishable(design, sample, idle)
-    return fit
+    if names and fit.exact:
+        raise _degenerate(space, polished, names)
+    return replace(fit, runaways=frozenset(names))
 
 
 def _idle(space: SearchSpace, polished: Minimum) -> list[str]:
