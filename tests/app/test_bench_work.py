@@ -101,7 +101,7 @@ def test_an_interval_does_not_jump_the_pole_of_a_barely_determined_ki(handfit):
         handfit(f"fit d.csv -m 'v = vmax*S/(km*(1 + {term}) + S*(1 + I/kiu))' --json").json["best"]["params"]
         for term in ("I/ki", "I*a")
     )
-    assert with_ki["km"]["ci95"][1] == approx(with_inverse["km"]["ci95"][1], rel=1e-3)
+    assert with_ki["km"]["ci95"] == approx(with_inverse["km"]["ci95"], rel=1e-3)
 
 
 def test_enter_takes_the_likely_y_and_groups_of_a_table_of_numbers():

@@ -9,14 +9,14 @@ import numpy as np
 
 from handfit.analysis.cache import Kind, Work
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.prediction import predict, predictor, solutions
+from handfit.analysis.results.prediction import mean_band, predict, predictor, solutions
 from handfit.analysis.rows.listing import label_column
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.steps.prepared import row_numbers
 from handfit.data import Column
 from handfit.errors import InputError
 from handfit.fitting import GroupFit, Interval, Sample, invert
-from handfit.fitting.inference.bands import Readings
+from handfit.fitting.inference.bands import MeanBand, Readings
 from handfit.fitting.inference.inversion import on_the_standards_branch
 from handfit.fitting.objectives.censored import SIDE, is_beyond
 from handfit.notes import Note, Severity
@@ -65,6 +65,7 @@ def unknowns(analysis: Analysis) -> Unknowns:
                 f"{len(rows):,} rows have no {x.name}, and at most {MOST_UNKNOWNS:,} unknowns are read at "
                 f"once. Choose some with {remedy('where')}."
             )
+        band = mean_band(analysis) if len(rows) else None
         names, doubtful = _names(rows, spec)
         replicates = defaultdict(list)
         for place, name in enumerate(names):
@@ -78,6 +79,7 @@ def unknowns(analysis: Analysis) -> Unknowns:
                 sample = rows.sample.take(np.array(places))
                 yield _unknown(
                     fit,
+                    band,
                     key,
                     standards,
                     sample,
@@ -135,7 +137,13 @@ def _label_advice(columns: Sequence[str]) -> Note:
 
 
 def _unknown(
-    fit: GroupFit, key: str, standards: tuple[float, float], sample: Sample, rows: tuple[int, ...], label: str
+    fit: GroupFit,
+    band: MeanBand | None,
+    key: str,
+    standards: tuple[float, float],
+    sample: Sample,
+    rows: tuple[int, ...],
+    label: str,
 ) -> Unknown:
     columns = {**sample.given, **({} if sample.sigma is None else {"sigma": sample.sigma})}
     readings = [
@@ -148,7 +156,7 @@ def _unknown(
         side = "above" if sample.given[SIDE][beyond][0] > 0 else "below"
         flag = f"{'they disagree, and one is ' if do_disagree else ''}{side} the limit"
         return Unknown(rows, label, y, x=None, ci95=None, flag=flag, extrapolated=True)
-    found = on_the_standards_branch(fit, key, invert(fit, key, y, standards, readings), standards)
+    found = on_the_standards_branch(fit, key, invert(fit, key, y, standards, readings, band), standards)
     if not found:
         flag = "they disagree" if do_disagree else "beyond the plateau"
         return Unknown(rows, label, y, x=None, ci95=None, flag=flag, extrapolated=True)
