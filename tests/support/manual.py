@@ -10,26 +10,16 @@ sys.path.insert(0, str(ROOT / "tests"))
 from handfit.app import keymap, menu  # noqa: E402
 from handfit.app.commands import general, learning, nudging  # noqa: E402
 from handfit.app.declarations import HEADINGS, Commands  # noqa: E402
-from handfit.app.views import VIEWS  # noqa: E402
 from handfit.model import PRESETS  # noqa: E402
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS  # noqa: E402
 from support.user import User  # noqa: E402
 
 
 def keys_page():
-    pages = [view for view in VIEWS if view.name in ("answers", "reading")]
-    scrolling = next(view for view in VIEWS if view.name == "report").commands.listing()
     sections = {
         "Everywhere": Commands.joined(*keymap.EVERYWHERE, general.terminal).listing(),
         "Views": keymap.to_views.listing(),
         "In views 1 to 4": nudging.arrows.listing(),
-        **{
-            f"In {view.title}": [
-                line for line in view.commands.listing() if view not in pages or line not in scrolling
-            ]
-            for view in VIEWS
-        },
-        **{f"While {mode.title}": mode.commands.listing() for mode in keymap.MODES.values()},
         "In a lesson": [("Enter", "Answer, or go on"), *learning.commands.listing()],
         **{
             f"Space {letter}: {name}": [
@@ -56,28 +46,28 @@ def readme():
 
 
 def formulas_page():
-    rows = ["| Preset | y = | Derived |", "| --- | --- | --- |"]
+    rows = []
     for name, preset in PRESETS.items():
         formula = "; ".join([preset.formula.removeprefix("y = "), *preset.bounds])
-        rows.append(f"| `{name}` | `{formula}` | {', '.join(f'`{each}`' for each in preset.derived)} |")
+        derived = f" ({', '.join(preset.derived)})" if preset.derived else ""
+        rows.append(f"- `{name}`: `{formula}`{derived}")
     text = (ROOT / "docs/formulas.md").read_text(encoding="utf-8")
-    return re.sub(r"(?s)\| Preset \|.*?(?=\n\n)", lambda _: "\n".join(rows), text, count=1)
+    return re.sub(r"(?s)- `line`:.*?(?=\n\n)", lambda _: "\n".join(rows), text, count=1)
 
 
 def command_line_page():
     text = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
-    for header, options in (("Option", ANALYSIS_OPTIONS), ("Option of `fit`", OUTPUT_OPTIONS)):
-        start = text.index(f"| {header} |")
-        table = "\n".join([f"| {header} | |", "| --- | --- |", *map(_option_row, options)])
-        text = text[:start] + table + text[text.index("\n\n", start) :]
+    for heading, options in (("Options of both", ANALYSIS_OPTIONS), ("Taking results away", OUTPUT_OPTIONS)):
+        start = text.index("\n- ", text.index(f"## {heading}")) + 1
+        text = text[:start] + "\n".join(map(_option_entry, options)) + text[text.index("\n\n", start) :]
     return text
 
 
-def _option_row(option):
+def _option_entry(option):
     usage = f"{option.flags[0]} {option.metavar}".strip()
     flags = ", ".join(f"`{each}`" for each in (usage, *option.flags[1:]))
     about = re.sub(r"(?<= )'[^']+'", r"`\g<0>`", option.help)
-    return f"| {flags} | {about} {option.details}".rstrip() + " |"
+    return f"- {flags}: {about} {option.details}".rstrip()
 
 
 PAGES = {
