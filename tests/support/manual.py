@@ -7,26 +7,31 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
-from handfit.app import keymap, menu  # noqa: E402
+from handfit.app import keymap  # noqa: E402
 from handfit.app.commands import general, learning, nudging  # noqa: E402
 from handfit.app.declarations import HEADINGS, Commands  # noqa: E402
+from handfit.app.views import VIEWS  # noqa: E402
 from handfit.model import PRESETS  # noqa: E402
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS  # noqa: E402
 from support.user import User  # noqa: E402
 
 
 def keys_page():
+    pages = [view for view in VIEWS if view.name in ("answers", "reading")]
+    scrolling = next(view for view in VIEWS if view.name == "report").commands.listing()
     sections = {
         "Everywhere": Commands.joined(*keymap.EVERYWHERE, general.terminal).listing(),
         "Views": keymap.to_views.listing(),
         "In views 1 to 4": nudging.arrows.listing(),
-        "In a lesson": [("Enter", "Answer, or go on"), *learning.commands.listing()],
         **{
-            f"Space {letter}: {name}": [
-                (key, each.title) for key, each in menu.entries(letter).items() if not each.keys
+            f"In {view.title}": [
+                line for line in view.commands.listing() if view not in pages or line not in scrolling
             ]
-            for letter, (name, _) in HEADINGS.items()
+            for view in VIEWS
         },
+        **{f"While {mode.title}": mode.commands.listing() for mode in keymap.MODES.values()},
+        "In a lesson": [("Enter", "Answer, or go on"), *learning.commands.listing()],
+        "The menu: Space, then": [(letter, name) for letter, (name, _) in HEADINGS.items()],
     }
     listed = "\n".join(
         title + "\n" + "".join(f"  {keys:<17} {about}\n" for keys, about in lines)
