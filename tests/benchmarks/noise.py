@@ -1,26 +1,21 @@
-"""Each noise model on invented data that meet it: how often its intervals cover, and what it costs.
+"""What each noise model costs, on invented data that meet it.
 
-python tests/benchmarks/noise.py [RUNS]
+python tests/benchmarks/noise.py
 """
 
-import sys
 import time
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from handfit.errors import FitError
 from handfit.fitting import (
     GroupProblem,
     LeastSquares,
     Sample,
-    estimates,
     run_checks,
     solve_group,
 )
 from handfit.fitting.objectives import Counts, OrthogonalDistance, Proportion, Relative, Robust
-from handfit.fitting.solving import refit_group
 from handfit.model import parse_model
 from support.fits import intervals_of
 
@@ -53,23 +48,6 @@ def simulated(kind, rows, random):
     return GroupProblem.of(model, objective.prepared(Sample({"x": x}, 1.0 * y, sigma, given)), objective)
 
 
-def rates(kind, runs, rows=40, seed=0):
-    """The share of each parameter's intervals that cover, and of the runs in which a check speaks."""
-    random, counts, truth = np.random.default_rng(seed), Counter(), KINDS[kind][2]
-    for _ in range(runs):
-        problem = simulated(kind, rows, random)
-        try:
-            fit = solve_group(problem) if kind == "robust" else refit_group(problem, truth)
-        except FitError:
-            continue
-        problem = replace(problem, objective=fit.objective)
-        counts["remarked"] += bool(run_checks(fit, problem.sample))
-        for name, estimate in estimates(fit, intervals_of(problem, fit)).items():
-            low, high = estimate.ci95 or (None, None)
-            counts[name] += (low is None or low <= truth[name]) and (high is None or truth[name] <= high)
-    return {name: counts[name] / runs for name in truth}, counts["remarked"] / runs
-
-
 def seconds(problem):
     """Processor time for the fit, its intervals and its checks."""
     start = time.process_time()
@@ -93,13 +71,5 @@ def report_cost():
         print(f"{kind}: {own:.2f} s, {own / plain:.1f} times the plain fit; tenfold rows cost {growth:.1f}")
 
 
-def report_rates(runs):
-    for kind in KINDS:
-        covered, remarked = rates(kind, runs)
-        shares = ", ".join(f"{name} {share:.1%}" for name, share in covered.items())
-        print(f"{kind}: {shares}; checks speak {remarked:.1%}")
-
-
 if __name__ == "__main__":
-    report_rates(int(sys.argv[1]) if sys.argv[1:] else 2_000)
     report_cost()

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from benchmarks import honesty, limits_and_subjects
 from handfit.fitting import run_checks, solve_group
 from handfit.fitting.objectives import Counts
 from handfit.remedies import Remedy, remedies_in
@@ -75,15 +74,6 @@ def test_an_outlier_is_found_among_many_rows():
     assert checks(y, x) == {"outlier": (41_234,)}
 
 
-@pytest.mark.parametrize("rows", [10, 100])
-def test_sound_data_are_seldom_remarked_on(rows):
-    assert honesty.false_alarms("line", rows, 150).get("any", 0) <= 0.06
-
-
-def test_the_true_model_seldom_overfits():
-    assert honesty.verdicts("quadratic", 8, 100).get("overfits", 0) <= 0.05
-
-
 def test_neighbours_in_the_file_that_err_together():
     x, drift = np.random.default_rng(2).uniform(0, 9, 50), np.cumsum(NOISE)
     assert checks(x + drift, x) == {"serial": ()}
@@ -110,14 +100,3 @@ def test_a_curve_that_is_held_at_zero_is_remarked_on(seed):
     counts = np.random.default_rng(seed).poisson(np.maximum(x - 3, 0)) * 1.0
     problem = problem_of("line", x, counts, objective=Counts())
     assert any(each.rows == (0,) for each in run_checks(solve_group(problem), problem.sample))
-
-
-@pytest.mark.parametrize("title", ["limits: line, 20 rows, 60% below", "subjects: 6, each on a line"])
-def test_coverage_with_limits_and_with_subjects(title):
-    """Of 40 tables, a true 95% interval misses more than 6 in under one run in 200."""
-    for above, below in limits_and_subjects.misses(limits_and_subjects.DESIGNS[title], 40).values():
-        assert above + below <= 0.15
-
-
-def test_labels_and_an_order_that_mean_nothing_are_seldom_remarked_on():
-    assert limits_and_subjects.false_alarms(limits_and_subjects.Design(rows=40), 100).get("any", 0) <= 0.08

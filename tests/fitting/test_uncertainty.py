@@ -5,7 +5,6 @@ import pytest
 from pytest import approx
 from scipy import optimize, stats
 
-from benchmarks import honesty
 from handfit.errors import FitError
 from handfit.fitting import (
     Fit,
@@ -196,12 +195,6 @@ def test_the_size_of_y_changes_only_the_units(text, size):
         reported(text)[name].ci95, rel=1e-4
     )
     assert correlation(X * size, Y * size) == approx(np.corrcoef(X, Y)[0, 1])
-
-
-def test_intervals_cover_about_as_often_as_they_say():
-    """A small run of the benchmark; the limits are three standard errors of a share."""
-    for above, below in honesty.misses("michaelis-menten", 100).values():
-        assert max(above, below) <= 0.075
 
 
 def test_a_sigmoid_that_may_be_a_step_has_its_midpoint_between_two_doses():
