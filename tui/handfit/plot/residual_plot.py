@@ -1,5 +1,6 @@
 """Residuals as a scatter about zero, with their histogram on the same vertical axis."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,9 @@ class Extent:
     kind: str  # of the objective's residuals; empty if they are y − ŷ
 
 
+_LEAST_BARS = 12
+
+
 def extent_of(subset: Subset, objective: Objective, curve: Curve) -> Extent:
     found = objective.residuals(subset.sample, curve)
     standardised = found.standardised is not found.raw and not np.array_equal(found.standardised, found.raw)
@@ -36,7 +40,12 @@ def sides_of(subset: Subset, objective: Objective, curve: Curve) -> tuple[int, i
 
 
 def draw_histogram(canvas: Canvas, counts: Ints) -> None:
-    """A bar for each row of the canvas."""
+    """`counts` has a figure for each row of the canvas.
+
+    Few values in many rows are pooled, or make a comb.
+    """
+    rows = max(len(counts) // max(2 * math.isqrt(int(counts.sum())), _LEAST_BARS), 1)
+    counts = np.add.reduceat(counts, np.arange(0, len(counts), rows)).repeat(rows)[: len(counts)]
     most = max(int(counts.max()), 1)
     for row, count in enumerate(counts.tolist()):
         whole, half = divmod(-(-count * 2 * (canvas.width - 1) // most), 2)

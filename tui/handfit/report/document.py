@@ -10,9 +10,10 @@ from rich.cells import cell_len
 
 from handfit.text import inert
 
-Tone = Literal["heading", "prose", "formula", "warning", "header", "row"]
+Tone = Literal["heading", "prose", "formula", "your formula", "warning", "header", "row"]
 Line = tuple[str, Tone]
 
+_FORMULAS: tuple[Tone, ...] = ("formula", "your formula")
 LINE = 72  # a longer formula is kept for the full report, or at least from the top
 
 
@@ -50,7 +51,7 @@ def as_lines(
             )
             continue
         text = spell(inert(block.text))
-        if whole_formulas and block.tone == "formula":
+        if whole_formulas and block.tone in _FORMULAS:
             lines.append((text, block.tone))
             continue
         wrapped = textwrap.wrap(text, max(width, 20), subsequent_indent="  ", break_on_hyphens=False)
@@ -89,7 +90,7 @@ def _markdown(block: Block) -> str:
     if isinstance(block, Grid):
         header, *body = ("| " + " | ".join(map(_escaped, row)) + " |" for row in block.rows)
         return "\n".join([header, "| --- |" + " ---: |" * (len(block.rows[0]) - 1), *body])
-    if block.tone == "formula":
+    if block.tone in _FORMULAS:
         return f"    {inert(block.text)}"
     return {"heading": "## ", "warning": "> "}.get(block.tone, "") + _escaped(block.text)
 

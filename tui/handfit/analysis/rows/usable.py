@@ -111,7 +111,7 @@ class Evaluated:
             for wrong in account(self.table, among & faulty, ""):
                 raise InputError(
                     f"{complaint} in {counted(wrong.count, 'row')}: {wrong.named}. "
-                    "Correct or exclude those rows."
+                    "Correct or exclude those rows, or choose another kind of noise."
                 )
 
     def unknowns(self, among: Mask) -> Mask:

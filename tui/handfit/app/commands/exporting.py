@@ -27,6 +27,7 @@ commands = Commands()
 
 _LANGUAGES = {"Python": ".py", "R": ".R", "spreadsheet": ".txt", "LaTeX": ".tex"}
 _FIGURE_FORMATS = {"PDF": "for a paper", "SVG": "to edit in a drawing program", "PNG": "for slides and mail"}
+_NAME_HINT = "Enter takes this name, or type another."
 _WORDING = {"title": "title", "x name": "x_title", "y name": "y_title"}
 
 _Maker = Callable[[Path], exports.Contents]
@@ -81,7 +82,7 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
     in_lessons=False,
 )
 def export(session: Session) -> None:
-    def file(make: _Maker, ending: str, wrote: _Receipt = _wrote) -> Callable[[], None]:
+    def file(make: _Maker, ending: str) -> Callable[[], None]:
         return _file_writer(session, make, ending)
 
     def report(path: Path, file_format: str = "") -> exports.Contents:
@@ -132,15 +133,6 @@ def export(session: Session) -> None:
     in_lessons=False,
 )
 def export_figure(session: Session) -> None:
-    drawn: list[str] = []  # what the worker says of it
-
-    def figure(path: Path, panels: bool = False) -> exports.Contents:
-        workspace = session.workspace.with_extras(panels=True) if panels else session.workspace
-        return exports.figure_contents(session.analysis.of(workspace), path, drawn.append)
-
-    def wrote(path: Path) -> str:
-        return f"Wrote {path}: {drawn[-1]}. {remedy('view_figure')} previews it."
-
     def plot(_: Path) -> exports.Contents:
         screen = session.screen
         text = plot_text(
@@ -150,25 +142,50 @@ def export_figure(session: Session) -> None:
 
     session.jobs.retry()
     options: _Options = {
-        name: (about, _file_writer(session, figure, f"-figure.{name.lower()}", wrote))
+        name: (about, partial(_ask_for_figure, session, f"{_stem(session)}-figure.{name.lower()}"))
         for name, about in _FIGURE_FORMATS.items()
     }
     options["text"] = "drawn with characters, as here", _file_writer(session, plot, "-plot.txt")
     if session.analysis.is_grouped:
-        write = _file_writer(session, partial(figure, panels=True), "-panels.pdf", wrote)
+        write = partial(_ask_for_figure, session, f"{_stem(session)}-panels.pdf", panels=True)
         options["panels"] = "one for each group; the name may end in .pdf, .svg or .png", write
     options["preview"] = "see it here first; choose its parts and its size", partial(session.go_to, "figure")
     options |= {word: ("reword it first", partial(_reword, session, word)) for word in _WORDING}
     _ask_which(session, "Export the figure as", options)
 
 
-def _ask_which(session: Session, title: str, options: _Options) -> None:
-    def pick(name: str) -> None:
-        if name not in options:
-            raise InputError("Choose one from the list.")
-        options[name][1]()
+def _ask_for_figure(session: Session, name: str, panels: bool = False) -> None:
+    drawn: list[str] = []  # what the worker says of it
 
-    choices = [Choice(name, about, keywords=about) for name, (about, _) in options.items()]
+    def figure(path: Path) -> exports.Contents:
+        workspace = session.workspace.with_extras(panels=True) if panels else session.workspace
+        return exports.figure_contents(session.analysis.of(workspace), path, drawn.append)
+
+    def wrote(path: Path) -> str:
+        return f"Wrote {path}: {drawn[-1]}. {remedy('view_figure')} previews it."
+
+    _ask_to_write(session, name, _NAME_HINT, figure, wrote=wrote)
+
+
+def _ask_which(session: Session, title: str, options: _Options) -> None:
+    """A figure's file name may be typed in place of a choice."""
+
+    def names_figure(text: str) -> bool:
+        return Path(text).suffix[1:].upper() in _FIGURE_FORMATS
+
+    def pick(name: str) -> None:
+        if names_figure(name):
+            _ask_for_figure(session, name)
+        elif name in options:
+            options[name][1]()
+        else:
+            raise InputError("Choose one from the list.")
+
+    def choices(typed: str) -> list[Choice]:
+        if names_figure(typed):
+            return [Choice(typed, "the figure, under this name")]
+        return [Choice(name, about, keywords=about) for name, (about, _) in options.items()]
+
     session.ask(Prompt(title, pick, choices=choices, hint="Choose with the arrows, or type.", is_search=True))
 
 
@@ -176,10 +193,8 @@ def _wrote(path: Path) -> str:
     return f"Wrote {path}."
 
 
-def _file_writer(session: Session, make: _Maker, ending: str, wrote: _Receipt = _wrote) -> Callable[[], None]:
-    return lambda: _ask_to_write(
-        session, _stem(session) + ending, "Enter takes this name, or type another.", make, wrote=wrote
-    )
+def _file_writer(session: Session, make: _Maker, ending: str) -> Callable[[], None]:
+    return lambda: _ask_to_write(session, _stem(session) + ending, _NAME_HINT, make)
 
 
 def _reword(session: Session, word: str) -> None:

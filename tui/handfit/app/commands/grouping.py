@@ -151,7 +151,10 @@ def choose_several_y(session: Session, columns: list[str]) -> None:
 def _announce(session: Session) -> None:
     if session.analysis.is_grouped:
         count = counted(len(session.analysis.groups), "group")
-        session.say(f"{count}. }} goes to the next, {remedy('share')} shares a parameter, and 9 shows all.")
+        session.say(
+            f"{count}. }} goes to the next, and 9 shows all.\n"
+            f"{remedy('share')} shares the selected parameter, and tests whether it differs."
+        )
 
 
 def require_groups(session: Session) -> None:

@@ -9,7 +9,13 @@ from handfit.report.gathering import gather
 from handfit.report.writers.page import blocks_of
 from handfit.sevenbit import to_ascii
 
-_STYLES = {"heading": Style.BOLD, "formula": Style.BEST, "warning": Style.WARNING, "header": Style.DIM}
+_STYLES = {
+    "heading": Style.BOLD,
+    "formula": Style.BEST,
+    "your formula": Style.HAND,
+    "warning": Style.WARNING,
+    "header": Style.DIM,
+}
 
 
 def draw(session: Session, body: Canvas) -> None:
@@ -18,12 +24,7 @@ def draw(session: Session, body: Canvas) -> None:
 
 def draw_blocks(session: Session, body: Canvas, blocks: list[Block]) -> None:
     lines = as_lines(blocks, min(body.width - 3, 110), to_ascii if body.seven_bit else str)
-    styles: list[Style] = []
-    for text, tone in lines:
-        is_wrapped = text.startswith(" ") and styles[-1:] == [Style.HAND]
-        is_yours = tone == "formula" and (text.startswith("Yours") or is_wrapped)
-        styles.append(Style.HAND if is_yours else _STYLES.get(tone, Style.PLAIN))
-    draw_page(session, body, [[(1, text, style)] for (text, _), style in zip(lines, styles, strict=True)])
+    draw_page(session, body, [[(1, text, _STYLES.get(tone, Style.PLAIN))] for text, tone in lines])
 
 
 VIEW = View(

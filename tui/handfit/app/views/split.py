@@ -14,7 +14,7 @@ from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.degree_chart import draw_degree_chart, errors_of, has_degree_chart
-from handfit.app.widgets.pane import hand_figures, pane_scores, shown_scores
+from handfit.app.widgets.pane import hand_figures, pane_scores, shown_best, shown_scores
 from handfit.app.widgets.pane_layout import Row, draw_row, without_yours
 from handfit.digits import number
 from handfit.errors import InputError
@@ -116,7 +116,14 @@ def _draw_parameters(session: Session, body: Canvas) -> None:
         name = session.selected
         step = number(step_of(session.hand_model, name, session.screen.plot_rows))
         end = body.put_right(body.width - 1, 0, f"▸{name} {figures[name]}  step {step}", Style.BOLD)
-    body.put(1, 0, model.write(figures) if figures else model.text, Style.HAND, end - 3)
+    style = Style.BEST if _is_twin(session) or not session.stage.shows("yours") else Style.HAND
+    body.put(1, 0, model.write(figures) if figures else model.text, style, end - 3)
+
+
+def _is_twin(session: Session) -> bool:
+    """Whether yours is the best fit, and is shown as that."""
+    hand_model = session.hand_model
+    return bool(shown_best(session) and not hand_model.seen_test and if_ready(lambda: hand_model.is_best))
 
 
 def _draw_refit(shown: Analysis, body: Canvas, heading: str) -> None:
@@ -132,7 +139,7 @@ def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
     hand_title = (
         "yours, seen" if subset is analysis.rows.test and hand_model.seen_test else f"{YOURS.glyph} yours"
     )
-    is_twin = best and not hand_model.seen_test and if_ready(lambda: hand_model.is_best)
+    is_twin = _is_twin(session)
     best_title = f"{(BEST if is_twin else BEST_BESIDE_YOURS).glyph} best"
     header = Row(title, hand_title, best_title if show_best else "", is_header=True)
     rows = [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]

@@ -7,7 +7,7 @@ import numpy as np
 from handfit.analysis.cache import if_ready
 from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
-from handfit.analysis.results.uncertainty import checks, intervals
+from handfit.analysis.results.uncertainty import intervals
 from handfit.analysis.rows.listing import places_in
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
@@ -17,6 +17,7 @@ from handfit.app.widgets.pane import (
     GAUGE,
     SPAN,
     hand_figures,
+    pane_checks,
     shown_best,
     shown_scores,
     shows_gauge,
@@ -64,7 +65,7 @@ def topics(session: Session) -> list[str]:
     labels += [row.label for row in shown_scores(session, _score_rows(session)).values()]
     if shows_gauge(session) and if_ready(lambda: analysis.best) is not None:
         labels.append(GAUGE)
-    if best and shows("checks") and if_ready(lambda: checks(analysis)):
+    if best and shows("checks") and pane_checks(analysis):
         labels.append(CHECKS)
     labels += [SPAN] if shows("range") else []
     if not session.workspace.look.hide_r and shows("r") and analysis.model.slope and analysis.r is not None:
@@ -139,7 +140,7 @@ def _derived(session: Session, derived: Derived) -> Explanation:
 
 def _check(session: Session) -> Explanation:
     analysis = session.analysis
-    found, train = checks(analysis)[0], analysis.rows.train
+    found, train = pane_checks(analysis)[0], analysis.rows.train
     if not found.rows:
         return Explanation(f"A check of the best fit: {found.text}", residuals="sticks")
     rows = train.take(places_in(train, np.array(found.rows))[1])

@@ -10,7 +10,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.findings import are_errors_off
-from handfit.analysis.results.uncertainty import checks, contrasts, differs, intervals
+from handfit.analysis.results.uncertainty import checks, contrasts, differs, intervals, pooling_checks
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.app.state.stage import PANE_PARTS
@@ -19,6 +19,7 @@ from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in
 from handfit.app.widgets.spread import spread
 from handfit.digits import digits_to_show, number
 from handfit.fitting import GroupFit, Scores, derived_values
+from handfit.notes import Note
 from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
 from handfit.report.score_rows import ScoreRow, score_rows
@@ -29,6 +30,16 @@ from handfit.text import counted
 PENDING = "…"
 ERROR, GAUGE, CHECKS, SPAN = "±", "gauge", "!", "y spans"  # names for the lines that have no label
 
+_CHECK_NAMES = {  # a note's kind, in words that fit the narrowest pane
+    "shape": "missed shape",
+    "spread": "uneven scatter",
+    "serial": "rows err alike",
+    "subjects": "rows err alike",
+    "influence": "one row decides",
+    "clipped": "rows at a limit",
+    "bars": "doubtful errors",
+    "interval": "no interval",
+}
 _FIGURE_WIDTH = 9
 _NARROWEST_PLOT = 24
 _LEAST_CORNER = 10  # rows, for a plot under the pane
@@ -347,10 +358,20 @@ def _contrast_rows(session: Session, best: GroupFit | None) -> Iterator[Row]:
         yield Row("", "", spread(error, (found or {}).get(name)), Style.DIM, Need.DETAIL)
 
 
+def pane_checks(analysis: Analysis) -> list[Note]:
+    """Those that are in so far: of this group's residuals and intervals, and of the groups together."""
+    return [
+        *(if_ready(lambda: checks(analysis)) or ()),
+        *(if_ready(lambda: intervals(analysis).notes) or ()),
+        *((if_ready(lambda: pooling_checks(analysis)) or ()) if analysis.is_pooled else ()),
+    ]
+
+
 def _checks(session: Session, pane: Canvas, best: GroupFit | None) -> Iterator[Text]:
     """They are about the best fit, so they wait until that is shown."""
-    if best and session.stage.shows("checks") and (found := if_ready(lambda: checks(session.analysis))):
-        line = f"! {', '.join(dict.fromkeys(each.kind for each in found))}: see view 5"
+    if best and session.stage.shows("checks") and (found := pane_checks(session.analysis)):
+        names = dict.fromkeys(_CHECK_NAMES.get(each.kind, each.kind) for each in found)
+        line = f"! {', '.join(names)}: see view 5"
         if pane.measure(line) >= pane.width:
             line = f"! {counted(len(found), 'check')}: see view 5"
         yield Text(line, Style.NOTE, Need.DETAIL)

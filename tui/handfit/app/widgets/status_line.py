@@ -8,6 +8,7 @@ from handfit.app.declarations import Mode, View
 from handfit.app.state.screen import Message
 from handfit.app.state.session import Session
 from handfit.errors import FitError, HandfitError
+from handfit.notes import Note, Severity
 from handfit.plot.canvas import Canvas, Style
 from handfit.text import counted
 
@@ -33,8 +34,13 @@ def _doubt(session: Session) -> Message | None:
         return Message(
             f"No fit: {failure}" if isinstance(failure, FitError) else str(failure), Style.WARNING, 3
         )
-    fit = if_ready(lambda: session.analysis.best)
-    return _warning(session, [each.text for each in fit.notes], 2) if fit and fit.notes else None
+    doubts = _doubting(if_ready(lambda: session.analysis.best.notes) or ())
+    return _warning(session, doubts, 2) if doubts else None
+
+
+def _doubting(notes: Sequence[Note]) -> list[str]:
+    """A remark casts no doubt, and waits in view 5."""
+    return [each.text for each in notes if each.severity < Severity.REMARK]
 
 
 def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message:
@@ -51,7 +57,7 @@ def _standing_remark(session: Session, view: View, mode: Mode | None) -> Message
             return Message(f"{SEEN_TEST.text} 0 restarts.", Style.WARNING)
         warnings = [
             *session.document.notes,
-            *(each.text for each in (*data_notes(session.analysis), *session.analysis.table.notes)),
+            *_doubting([*data_notes(session.analysis), *session.analysis.table.notes]),
         ]
         return _warning(session, warnings, 1) if warnings else Message("")
     except (Pending, HandfitError):  # the view shows it

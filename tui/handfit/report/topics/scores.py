@@ -21,7 +21,7 @@ from handfit.fitting import (
 from handfit.fitting.inference.verdicts import Verdict
 from handfit.fitting.sample import concatenated
 from handfit.fitting.scores import square
-from handfit.report.document import LINE, Block, Grid, Text
+from handfit.report.document import LINE, Block, Grid, Text, Tone
 from handfit.report.part import Part
 from handfit.report.result import Fields, Item, Place, Row, Section, Summary
 from handfit.report.score_rows import score_fields, score_rows
@@ -178,7 +178,8 @@ def _blocks(part: Part, best: _Scored, hand: _Scored | None) -> Iterator[Block]:
     yield Grid(grid)
     for name, scored in curves.items():
         if scored.equation and (part.is_full or len(scored.equation) <= LINE):
-            yield Text(f"{name.capitalize()}: {scored.equation}", "formula")
+            tone: Tone = "your formula" if name == "yours" else "formula"
+            yield Text(f"{name.capitalize()}: {scored.equation}", tone)
     if split:
         yield Text(f"Test rows: {split_in_words(split, part.whole.setup.subject)}.")
     for name, scored in curves.items():
