@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import optimize
+from scipy import optimize, stats
 from scipy.integrate import odeint
 
 CHAIN = "dA/dt = -k1*A; dB/dt = k1*A - k2*B; B(0) = 0"
@@ -130,6 +130,20 @@ def test_a_lag_and_a_reading_agree_with_the_closed_form(handfit):
         for each in ("dA/dt = -k*A", "A = A0*exp(-k*t)")
     )
     assert [integrated["x"], *integrated["ci95"]] == approx([closed["x"], *closed["ci95"]], rel=1e-4)
+
+
+def test_an_interval_goes_on_where_a_constant_passes_through_infinity(handfit):
+    t = np.arange(8.0)
+
+    def logistic(r, crowding, start):
+        return 1 / (crowding + (1 / start - crowding) * np.exp(-r * t))
+
+    n = logistic(0.6, 0.1, 0.5) + np.random.default_rng(6).normal(0, 0.45, 8)
+    pd.DataFrame({"t": t, "N": n}).to_csv("d.csv", index=False)
+    low = figures(handfit("fit d.csv --json -m", "dN/dt = r*N*(1 - N/K)").json, ["r"])[0, 2]
+    best = optimize.least_squares(lambda p: logistic(*p) - n, [0.6, 0.1, 0.5])
+    held = optimize.least_squares(lambda p: logistic(low, *p) - n, [-0.02, 1])
+    assert (held.cost / best.cost - 1) * 5 == approx(stats.t.ppf(0.975, 5) ** 2, rel=0.01)
 
 
 def test_rates_that_can_trade_places_are_named(handfit):

@@ -32,7 +32,9 @@ def captions(trace: PlotTrace) -> Iterator[Layer]:
             yield Caption(pen=_TEXT, part="estimates", lines=("estimate (95% CI):", *_written(common)))
         if own:
             yield caption(part="estimates", lines=(*heading, *_written(own)))
-    if trace.shows("equation"):
+    if trace.shows("equation") and trace.leads_system:
+        if analysis.has_responses and analysis.model.is_integrated:
+            heading = (f"{analysis.model.experiment}:",) if analysis.model.experiment else ()
         yield caption(part="equation", lines=(" ".join([*heading, _equation(analysis)]),))
 
 

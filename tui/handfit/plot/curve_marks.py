@@ -133,7 +133,9 @@ def unmeasured_states(trace: PlotTrace) -> Iterator[Layer]:
     model, space, subject = trace.analysis.model, trace.space, trace.subject
     if not (subject and model.system and space.mode == "plain" and trace.shows("states")):
         return
-    if model.response_name != model.system.responses[0].name and not trace.viewpoint.is_alone:
+    if not (
+        trace.leads_system or trace.viewpoint.medium == "screen"
+    ):  # there, only the selected one comes here
         return
     for pen, (name, state) in zip(cycle(_STATES), hidden_states(model).items(), strict=False):
         yield LineLayer(

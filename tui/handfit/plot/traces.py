@@ -114,6 +114,15 @@ class PlotTrace:
         return Drawn(self.best.curve, self.best.values) if self.best else None
 
     @property
+    def leads_system(self) -> bool:
+        """So it bears what the responses of differential equations have in common. Any other trace does."""
+        system = self.analysis.model.system
+        is_first = (
+            not (system and system.states) or self.analysis.model.response_name == system.responses[0].name
+        )
+        return is_first or self.viewpoint.is_alone
+
+    @property
     def points_move(self) -> bool:
         return self.space.points_move or bool(self.viewpoint.residuals_by)
 

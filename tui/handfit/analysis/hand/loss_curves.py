@@ -146,7 +146,9 @@ def _loss(hand_model: HandModel, moving: tuple[str, ...]) -> tuple[Loss, int, bo
 
 
 def _coarseness(hand_model: HandModel, moving: tuple[str, ...]) -> int:
-    """Where every point is a nonlinear fit of the auto parameters, there are fewer points."""
+    """Where every point is an integration, or a nonlinear fit of the auto parameters, there are fewer."""
+    if hand_model.analysis.model.is_integrated:
+        return 4
     auto = [name for name in hand_model.auto if name not in moving]
     return 4 if auto and not auto_is_direct(hand_model.analysis.group_problem, auto) else 1
 

@@ -19,6 +19,7 @@ _NEARLY_QUADRATIC = 1.5  # the ratio within which a firm fit's ends lie to the q
 _LEVEL, _MOST_LEVEL = 0.01, 4  # an end that goes on so often without rising by so many errors is open
 _BEYOND = 0.01  # of the distance over which the profile rises
 _MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
+_COMPUTED_STARTS = 9  # each costs an integration
 _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
 _FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
 
@@ -78,10 +79,9 @@ def _starts(tracer: Tracer, case: int, suspects: Ints, scattered: Floats) -> lis
     """For each end: the best fit, mirror images through infinity, the other ends, the scattered starts."""
     stack, others = tracer.descent.stack, np.flatnonzero(tracer.best.cases == case)
     rows = np.maximum(stack.row_counts[tracer.descent.blocks_of(np.array([case]))], 32).sum()
-    effort = 0.0 if stack.precision else _EFFORT  # a computed curve costs as much as many thousands of rows
-    if (count := int(effort / (len(suspects) * rows * stack.size**2))) < _FEWEST_STARTS:
+    if (count := int(_EFFORT / (len(suspects) * rows * stack.size**2))) < _FEWEST_STARTS:
         suspects = suspects[[not _is_nearly_quadratic(tracer.traces[index]) for index in suspects]]
-    count = min(max(count, _FEWEST_STARTS), _MOST_STARTS)
+    count = min(max(count, _FEWEST_STARTS), _COMPUTED_STARTS if stack.precision else _MOST_STARTS)
     best, is_curved = (
         tracer.best.coordinates[others[0]],
         ~stack.is_linear[tracer.descent.blocks_of(np.array([case]))[0]],

@@ -6,6 +6,7 @@ import numpy as np
 
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.problem import GroupProblem
+from handfit.fitting.sample import length
 from handfit.fitting.search.minimising import Minimum
 from handfit.fitting.search.space import SearchSpace
 from handfit.fitting.solving.one_group import units_of
@@ -14,6 +15,22 @@ from handfit.progress import Progress
 
 _DRAWN, _KEPT = 600, 28
 _ROWS = 2_000
+_WEAK = 0.1  # an error, as a share of its estimate
+
+
+def _beyond_infinity(problem: GroupProblem, fit: GroupFit) -> list[Values]:
+    """With no pieces to draw: each weak parameter with its other sign, if the curves meet at infinity."""
+    variables = problem.sample.thinned(_ROWS).variables
+
+    def times(name: str, factor: float) -> Values:
+        return {**fit.values, name: factor * fit.values[name]}
+
+    def is_joined(name: str) -> bool:
+        below, above = (fit.model.evaluate(variables, times(name, factor)) for factor in (-1e4, 1e4))
+        return length(above - below) < 0.1 * length(above)
+
+    weak = (name for name in problem.own if (fit.stderr[name] or np.inf) > _WEAK * abs(fit.values[name]))
+    return [times(name, -3) for name in weak if is_joined(name)]
 
 
 @np.errstate(all="ignore")
@@ -22,8 +39,8 @@ def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -
 
     The best draws come first, and poorer ones ever more sparsely.
     """
-    if not problem.model.is_formula:  # it has no pieces
-        return []
+    if not problem.model.is_formula:
+        return _beyond_infinity(problem, fit)
     rows = problem.objective.stand_in(problem.sample.thinned(_ROWS))
     y_unit, sigma_unit = units_of(rows)
     rows = replace(rows, y=rows.y / y_unit, sigma=None if rows.sigma is None else rows.sigma / sigma_unit)

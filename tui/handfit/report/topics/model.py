@@ -17,7 +17,8 @@ from handfit.text import counted, listing
 
 def formula(part: Part) -> Iterator[Item]:
     first = part.first
-    columns = {key: each.name for key, each in first.binding.inputs.items()}
+    bindings = [each.binding for each in part.groups.values()] if first.has_responses else [first.binding]
+    columns = {key: each.name for binding in bindings for key, each in binding.inputs.items()}
     model, noise = first.model, first.objective.noise
     yield Fields({"model": model.text, "clauses": model.clauses, "noise": noise, "columns": columns})
     for name, each in part.groups.items():
