@@ -82,6 +82,14 @@ def test_counts_are_compared_by_the_likelihood_ratio(handfit):
     (entry,) = filter(
         None, (c["against_simpler"] for c in handfit(f"{command} -m line -m mean").json["candidates"])
     )
+    assert entry["p"] == pytest.approx(0.0776633764, rel=1e-5)  # R: anova of quasipoisson glms, test = "F"
+    (entry,) = filter(
+        None,
+        (
+            c["against_simpler"]
+            for c in handfit(f"{command} -m line -m mean --absolute-sigma").json["candidates"]
+        ),
+    )
     assert entry["p"] == pytest.approx(math.erfc(math.sqrt((mean - line) / 2)), rel=1e-5)
 
 

@@ -21,8 +21,8 @@ def puromycin():
         ("half-life", "decay"),
         ("vmax", "michaelis-menten"),
         ("enzyme kinetics", "michaelis-menten"),
-        ("melting", "log-dose-response"),
-        ("boltz", "log-dose-response"),
+        ("melting", "melt"),
+        ("boltz", "boltzmann"),
     ],
 )
 def test_a_model_is_found_by_what_it_estimates(typed, first):

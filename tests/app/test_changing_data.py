@@ -1,5 +1,6 @@
 """Reloading and following: no edit ever lands on another row."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,8 @@ def test_following_keeps_your_model_and_the_sides():
     slope, held = user.session.hand_model.values["slope"], user.session.analysis.rows.test.rows
     with Path("d.csv").open("a") as stream:
         stream.write(rows(range(20, 60)) + "60,1")
-    user.wait_for("60 rows")
+    user.wait_for("Train, 4")
+    assert sum(map(int, re.findall(r"(?:Train|Test), (\d+) rows", user.screen))) == 60
     now_held = user.session.analysis.rows.test.rows
     assert np.array_equal(now_held[now_held < 20], held)
     assert 13 <= len(now_held) <= 17

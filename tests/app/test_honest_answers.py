@@ -30,7 +30,8 @@ def test_counts_are_chosen_by_key_and_their_interval_is_drawn():
     user = User("muons").ask("m", "decay").ask("noise", "cou")
     assert user.best("tau") == approx(2.1652172, abs=1e-3)  # R: optim of dpois
     assert user.yours("deviance") == user.best("deviance") < user.press("right").yours("deviance")
-    assert "95%: 1.754 to 2.667" in user.press("3").prose
+    # R: uniroot of the profiled deviance, cut at Pearson's χ²/df (1.154) times qt(0.975, 37)^2.
+    assert "95%: 1.714 to 2.729" in user.press("3").prose
 
 
 def test_errors_in_both_axes_are_chosen_by_key():

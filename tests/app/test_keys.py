@@ -80,9 +80,9 @@ def test_the_menu_shows_what_is_in_force_and_why_an_entry_does_not_apply():
     user.press("space")
     assert [text for text in settings if text not in user.prose] == []
     assert re.search(r"n +Noise.* relative", user.press("d").screen)
-    (row,) = (row for row, line in enumerate(user.screen.splitlines()) if "(There are no error bars)" in line)
+    (row,) = (row for row, line in enumerate(user.screen.splitlines()) if "(There are no error bars" in line)
     assert user.explorer.draw().styles[row, 5] == Style.DIM
-    assert "no error bars. Press Space d n" in user.press("b").prose
+    assert "no error bars or counts. Press Space d n" in user.press("b").prose
     assert (user.press("space v escape").screen, user.workspace) == (screen, before)
 
 

@@ -30,6 +30,7 @@ def test_format_2_opens_whole(handfit):
     then, now = (
         dict(leaves(json.loads(Path(each).read_text())["workspace"])) for each in (SAMPLE, "again.handfit")
     )
+    assert (then.pop(("extras", "bands")), now["extras", "show"]) == (False, [])
     assert {place for place in then if now[place] != then[place]} == {
         ("source", "name"),
         ("setup", "split", "text"),

@@ -58,6 +58,8 @@ def test_format_1_opens_whole(handfit):
         setup = holder["setup"] = holder.pop("problem")
         assert setup.pop("relative_sigma")
         setup["objective"] = {"kind": "error-bars", "sigma": setup.pop("sigma"), "scaling": "relative"}
+    assert then["extras"].pop("bands")
+    then["extras"]["show"] = ["band", "prediction"]
     assert holds_all(choices("again.handfit"), then)
 
 

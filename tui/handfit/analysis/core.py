@@ -240,8 +240,16 @@ class Analysis:
         path, binding = self.setup.test_file, self.first_binding
         test_table = self.other_table(path, binding.columns, is_test=True) if path else None
         setup = replace(self.setup, where="") if self.workspace.steps.bins else self.setup  # it came first
+        files = self.original.parts if isinstance(self.original, Stack) else {}
         find = partial(
-            find_groups, self.table, binding, setup, by=self.by, test_table=test_table, fold=self.fold
+            find_groups,
+            self.table,
+            binding,
+            setup,
+            by=self.by,
+            files=files,
+            test_table=test_table,
+            fold=self.fold,
         )
         may_be_many = len(self.setup.grouping.columns) > _QUICK_GROUPS or (
             self.by and len(self.table) > KEY_ROWS

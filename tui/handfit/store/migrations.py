@@ -62,12 +62,12 @@ def _every_table(workspace: Body) -> None:
 
 
 def _bands(workspace: Body) -> None:
-    """Before format 3, one switch drew both bands."""
+    """Up to the first files of format 3, one switch drew both bands."""
     if isinstance(extras := workspace.get("extras"), dict) and extras.pop("bands", False):
         extras["show"] = ["band", "prediction"]
 
 
-_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), (_every_table, _bands))
+_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), (_every_table,))
 FORMAT = len(_STEPS) + 1
 
 
@@ -75,6 +75,7 @@ def migrate(workspace: Body, version: int) -> None:
     for steps in _STEPS[version - 1 :]:
         for step in steps:
             step(workspace)
+    _bands(workspace)
 
 
 def _setups(workspace: Workspace) -> list[Setup]:

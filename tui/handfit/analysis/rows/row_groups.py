@@ -83,11 +83,15 @@ def find_groups(
     setup: Setup,
     *,
     by: Sequence[str],
+    files: Mapping[str, Table],
     test_table: Table | None,
     fold: int | None,
     progress: Progress,
 ) -> Groups:
-    """`binding` is that of the first y. A group that the filter leaves no row is no group."""
+    """`binding` is that of the first y. A group that the filter leaves no row is no group.
+
+    `files` are the parts of a stack, by their cell in the first column of `by`.
+    """
     model = binding.model
     ys = response_columns(model) if model.has_responses else setup.grouping.columns
     columns = [usable_column(table, name) for name in by]
@@ -137,7 +141,8 @@ def find_groups(
                     subjects,
                 )
             except InputError as error:
-                rows = error.with_traceback(None)
+                file = files.get(cells[0]) if files else None
+                rows = (file and _refused_in(file, bound.columns)) or error.with_traceback(None)
             groups[name] = Group(name, y, cells, parts[cells], bound, rows, experiment)
     if not groups:
         select_rows(table, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
@@ -150,6 +155,13 @@ def find_groups(
         frozenset(names),
         (*unmodelled,),
     )
+
+
+def _refused_in(file: Table, used: Sequence[str]) -> ColumnRefused | None:
+    """A stack has gaps where a file's column was refused. A column that a step made may rest on any."""
+    are_its_own = all(map(file.find, used))
+    reasons = (each.refusal for each in file.columns if each.name in used or not are_its_own)
+    return next(map(ColumnRefused, filter(None, reasons)), None)
 
 
 def _levels_of_groups(

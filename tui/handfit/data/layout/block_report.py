@@ -14,7 +14,7 @@ from handfit.data.layout.block import Block, Oddity
 from handfit.data.layout.numeric_headers import counts_fields, numeric_header
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import Fit
-from handfit.data.layout.wells import is_plate_size, labelled_grids
+from handfit.data.layout.wells import Grid, is_plate_size, labelled_grids
 from handfit.data.notes import Notes, Tally, guessed, quoted, toss_up
 from handfit.data.spelling.cells import WORD, Line, count_values, kind_of
 from handfit.remedies import remedy
@@ -131,7 +131,15 @@ def _is_grid(block: Block) -> bool:
     rows = [lines[number] for number in sorted(lines)]
     width = len(block.shape.value_columns)
     is_bare = not any(block.body.names) and width >= 6 and is_plate_size(block.body.rows, width)
-    return is_bare or any(grid.header is not None for grid in labelled_grids(rows))
+    has_names = any(kind_of(name) == WORD for name in block.body.names[1:])
+
+    def is_likely(grid: Grid) -> bool:
+        """A lone row V is rather a variable, and 1, 2, 3 under three names is a row of data."""
+        if grid.has_letters:
+            return {row for row, _ in grid.places} == {0} or len(grid.rows) > 1
+        return width >= 6 or not has_names
+
+    return is_bare or any(grid.header is not None and is_likely(grid) for grid in labelled_grids(rows))
 
 
 def _doubt_about_header(block: Block) -> str:
