@@ -2,8 +2,9 @@
 
 import io
 import re
-from itertools import permutations
+from itertools import count, permutations
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,6 +30,18 @@ def test_the_share_of_shuffles_is_the_exact_permutation_p(handfit):
     exact = np.mean(sizes >= sizes[0])  # ties count
     found = handfit("fit --json --chance shuffle:5000 -x x -y y", table("a.csv", x=x, y=y)).json["chance"]
     assert found["as_good"] / 5000 == approx(exact, abs=3.5 * np.sqrt(exact * (1 - exact) / 5000))
+
+
+def test_slow_draws_are_announced_and_come_out_the_same(handfit, monkeypatch):
+    table("a.csv", x=np.arange(12.0), y=np.arange(12.0) % 5, g=np.arange(12) % 2)
+    command = "fit a.csv -x x -y y --by g --json --chance shuffle:1000"
+    quick = handfit(command)
+    clock = SimpleNamespace(monotonic=count(step=3).__next__)  # so two runs, of 10 draws in all, take 6 s
+    monkeypatch.setattr("handfit.analysis.results.experiment.time", clock)
+    slow = handfit(command)
+    assert "minute" not in quick.err
+    assert re.search(r"\b20 minutes", slow.err)
+    assert slow.out == quick.out
 
 
 @pytest.mark.parametrize(

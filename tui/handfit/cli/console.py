@@ -14,6 +14,7 @@ from handfit.text import inert
 
 _PLAIN_TERMINALS = ("linux", "vt", "ansi", "cons25", "sun", "dumb")
 _QUIET_SECONDS = 0.7
+_WIPE = "\r\x1b[K"
 
 
 def needs_ascii() -> bool:
@@ -56,6 +57,13 @@ def complain(message: str) -> None:
     print(f"handfit: {to_ascii(lines) if plain else lines}", file=sys.stderr)
 
 
+def interject(message: str) -> None:
+    """A message while a progress line may be showing."""
+    if not is_dumb():
+        print(_WIPE, end="", file=sys.stderr)
+    complain(message)
+
+
 @contextmanager
 def progress_line(activity: str) -> Iterator[Progress]:
     """One line that appears only if the work takes a while, and is wiped afterwards."""
@@ -75,4 +83,4 @@ def progress_line(activity: str) -> Iterator[Progress]:
         yield progress
     finally:
         if drawn:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            print(_WIPE, end="", file=sys.stderr, flush=True)

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ import click
 from handfit.analysis.cache import Cache, refusal, unless_refused
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import stamp_of
+from handfit.analysis.results.experiment import seconds_for_all_draws
+from handfit.analysis.results.findings import settled
 from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
-from handfit.cli.console import chosen_seven_bit, complain, needs_ascii, progress_line
+from handfit.cli.console import chosen_seven_bit, complain, interject, needs_ascii, progress_line
 from handfit.cli.outputs import Outputs
 from handfit.cli.sources import Batches, open_sources
 from handfit.errors import HandfitError, InputError
@@ -23,7 +26,7 @@ from handfit.progress import stage
 from handfit.report.joining import joined
 from handfit.report.result import Result
 from handfit.store.opening import Opened
-from handfit.text import listing
+from handfit.text import counted, listing
 
 _HELP = """\
 Fit a model to a table and print the result.
@@ -41,6 +44,7 @@ SOURCE is a file, a saved workspace, a bundled data set, or - for standard input
 Exit status: 0; 1 if no trustworthy fit exists; 2 for bad usage or input."""
 
 _POLL_SECONDS = 0.5
+_LONG_SECONDS = 60
 _REPLACED = "The file was truncated or replaced, and has been read afresh."
 
 
@@ -79,6 +83,7 @@ def fit_sources(batches: Batches, request: Request | None, outputs: Outputs) -> 
                 if request:
                     opened = request.applied(opened, cache)
                     refuse_toss_up(opened, cache)
+                    _announce_long_draws(Analysis(opened.table, opened.workspace, cache))
                 found[name], analysis = outputs.gathered(opened, cache)
                 fitted.append((analysis, opened))
             except HandfitError as error:
@@ -88,6 +93,24 @@ def fit_sources(batches: Batches, request: Request | None, outputs: Outputs) -> 
     result = joined(found, outputs.sources)
     outputs.deliver(result, fitted)
     return result.exit_status
+
+
+def _announce_long_draws(analysis: Analysis) -> None:
+    if not (count := analysis.workspace.extras.chance.count):
+        return
+    with suppress(HandfitError):  # the report says why there are no draws
+        analysis = settled(analysis)[0]
+        fitted = list(analysis.fit.groups)
+        seconds = sum(seconds_for_all_draws(analysis.of_group(name)) for name in fitted[:1]) * len(fitted)
+        if seconds > _LONG_SECONDS:
+            wait = (
+                counted(round(seconds / 60), "minute") if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
+            )
+            each = f" for each of {len(fitted):,} groups" if len(fitted) > 1 else ""
+            interject(
+                f"{counted(count, 'draw')}{each} will take about {wait}. "
+                "To ask for fewer with --chance, stop with ctrl+c."
+            )
 
 
 def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:

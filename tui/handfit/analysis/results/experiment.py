@@ -1,5 +1,6 @@
 """Experiments with chance: the best fit again, on shuffled, resampled or newly simulated rows."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,6 +33,8 @@ _RUN_ENDS = (0, 1, 10, 40, 100, 200, 400, 700, *range(1_000, MOST_DRAWS + 1, 500
 _SEARCHED_RUN_ENDS = (0, 1, *range(5, 100, 5), *range(100, 1_000, 25), *range(1_000, MOST_DRAWS + 1, 250))
 _QUICK_CELLS = 20_000
 _MOST_CELLS = 1_000_000
+_TIMED_SECONDS = 2.0
+_PATIENT_SECONDS = 10.0  # for a lone draw, which says little about the others
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,17 +122,38 @@ def experiment(analysis: Analysis, *, so_far: bool = False) -> Experiment:
     drawing(analysis)  # refuses what cannot be drawn
     size = len(fit.free)
     pieces = [Refits(np.empty((0, size)), np.empty((0, size)), np.empty((0, size)), np.empty(0))]
-    search = needs_search(fit, shuffled=chance.kind == "shuffle")
-    for first, end in pairwise(_SEARCHED_RUN_ENDS if search else _RUN_ENDS):
-        if first >= chance.count:
-            break
+    for numbers in _runs(analysis):
         try:
-            pieces.append(_run(analysis, range(first, end), search=search))
+            pieces.append(_run(analysis, numbers))
         except (Pending, Stopped):
             if not so_far:
                 raise
             break
     return Experiment(chance, fit, Refits.joined(pieces, chance.count), _truth(analysis))
+
+
+def seconds_for_all_draws(analysis: Analysis) -> float:
+    """Going by the first of them, which stay in the cache for the experiment."""
+    spent = 0.0
+    for numbers in _runs(analysis):
+        started = time.monotonic()
+        _run(analysis, numbers)
+        spent += time.monotonic() - started
+        if spent > (_TIMED_SECONDS if numbers.start else _PATIENT_SECONDS):
+            return spent * analysis.workspace.extras.chance.count / numbers.stop
+    return spent
+
+
+def _is_searched(analysis: Analysis) -> bool:
+    return needs_search(analysis.best, shuffled=analysis.workspace.extras.chance.kind == "shuffle")
+
+
+def _runs(analysis: Analysis) -> list[range]:
+    ends, count = (
+        _SEARCHED_RUN_ENDS if _is_searched(analysis) else _RUN_ENDS,
+        analysis.workspace.extras.chance.count,
+    )
+    return [range(first, end) for first, end in pairwise(ends) if first < count]
 
 
 def drawing(analysis: Analysis) -> Callable[[int, np.random.RandomState], Subset]:
@@ -214,11 +238,10 @@ def _truth(analysis: Analysis) -> dict[str, float]:
 @cached(
     "fitting the draws", "fit_key", "workspace.extras.chance.kind", "workspace.extras.chance.seed", keep=128
 )
-def _run(analysis: Analysis, numbers: range, *, search: bool) -> Work[Refits]:
+def _run(analysis: Analysis, numbers: range) -> Work[Refits]:
     fit, chance, draw = analysis.best, analysis.workspace.extras.chance, drawing(analysis)
     problem = replace(analysis.group_problem, objective=analysis.objective)  # as chosen, with no scale learnt
-    rows = len(problem.sample)
-
+    rows, search = len(problem.sample), _is_searched(analysis)
     is_quick = fit.has_quadratic_loss and rows * len(numbers) <= _QUICK_CELLS
 
     def run(progress: Progress) -> Refits:
