@@ -18,7 +18,7 @@ CHANGE_ROWS = 200_000  # and over this many, for a change of model, columns or s
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class ResultKind:
     """A family of results, and how many of them to keep."""
 
     activity: str
@@ -45,13 +45,13 @@ class Stopped(HandfitError):
 
 class Cache:
     def __init__(self, progress: Progress = unwatched) -> None:
-        self.defer: Callable[[Kind, Hashable, Work[Any]], None] | None = None
+        self.defer: Callable[[ResultKind, Hashable, Work[Any]], None] | None = None
         # What a worker already has is not planned again: for many groups that would hold up every frame.
-        self.under_way: Callable[[Kind, Hashable], Work[Any] | None] = lambda *_: None
+        self.under_way: Callable[[ResultKind, Hashable], Work[Any] | None] = lambda *_: None
         self._progress = progress
-        self._results: defaultdict[Kind, OrderedDict[Hashable, object]] = defaultdict(OrderedDict)
+        self._results: defaultdict[ResultKind, OrderedDict[Hashable, object]] = defaultdict(OrderedDict)
 
-    def get(self, kind: Kind, key: Hashable, plan: Callable[[], Work[T]]) -> T:
+    def get(self, kind: ResultKind, key: Hashable, plan: Callable[[], Work[T]]) -> T:
         """The result for `key`. Only on a miss is `plan` called, to gather the inputs."""
         results = self._results[kind]
         try:
@@ -61,7 +61,7 @@ class Cache:
             result = self._compute(kind, key, self.under_way(kind, key) or plan())
         return cast(T, unless_refused(result))
 
-    def put(self, kind: Kind, key: Hashable, result: object) -> None:
+    def put(self, kind: ResultKind, key: Hashable, result: object) -> None:
         results = self._results[kind]
         results[key] = result
         while len(results) > kind.keep:
@@ -78,10 +78,10 @@ class Cache:
     def watch(self, progress: Progress) -> None:
         self._progress = progress
 
-    def retain(self, kind: Kind, wanted: Callable[[Any], bool]) -> None:
+    def retain(self, kind: ResultKind, wanted: Callable[[Any], bool]) -> None:
         self._results[kind] = OrderedDict(each for each in self._results[kind].items() if wanted(each[0]))
 
-    def _compute(self, kind: Kind, key: Hashable, work: Work[T]) -> object:
+    def _compute(self, kind: ResultKind, key: Hashable, work: Work[T]) -> object:
         if work.slow and self.defer:
             self.defer(kind, key, work)
             raise Pending
@@ -106,7 +106,7 @@ def cached(
     `depends_on` names attributes of its first argument, such as `fit_key` or `workspace.extras.label`. The
     result also depends on its other arguments, and on nothing else.
     """
-    kind, dependencies = Kind(activity, keep, is_handed_on, follows_keys), attrgetter(*depends_on)
+    kind, dependencies = ResultKind(activity, keep, is_handed_on, follows_keys), attrgetter(*depends_on)
 
     def declare(plan: Callable[Concatenate[S, P], Work[T]]) -> Callable[Concatenate[S, P], T]:
         @wraps(plan)

@@ -11,7 +11,6 @@ from handfit.analysis.cache import (
     KEY_ROWS,
     Cache,
     Key,
-    Kind,
     Work,
     cached,
     done,
@@ -55,7 +54,6 @@ from handfit.workspace import BinsStep, Workspace
 
 T = TypeVar("T")
 
-_MEASURE = Kind("scoring", keep=512)
 _QUICK_GROUPS = 12
 _SAME_FOR_EVERY_GROUP = (
     "table_key",
@@ -96,9 +94,6 @@ class Analysis:
     def one_pass(self, run: Callable[[], T]) -> Work[T]:
         """Work that goes over the rows once. `run` may be given to a worker, so it asks no cache."""
         return Work(lambda _: run(), self.large)
-
-    def measure(self, key: Hashable, run: Callable[[], T]) -> T:
-        return self.cache.get(_MEASURE, key, lambda: self.one_pass(run))
 
     # What results depend on
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
-from handfit.analysis.cache import KEY_ROWS, Kind, Pending, Stopped, Work, cached
+from handfit.analysis.cache import KEY_ROWS, Pending, ResultKind, Stopped, Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.group_values import values_in
 from handfit.analysis.rows.subset import Subset
@@ -18,7 +18,7 @@ from handfit.workspace import Hand
 T = TypeVar("T")
 
 _SPARSER = 6  # every point of a stand-in moves with every key, and costs bytes on the link
-_PASS = Kind("scoring", keep=16, follows_keys=True)
+_PASS = ResultKind("scoring", keep=16, follows_keys=True)
 
 
 def starts_at_best(model: Model) -> bool:

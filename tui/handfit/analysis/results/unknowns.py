@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handfit.analysis.cache import Kind, Work
+from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.prediction import mean_band, predict, predictor, solutions
 from handfit.analysis.rows.listing import label_column
@@ -24,7 +24,6 @@ from handfit.progress import Progress
 from handfit.remedies import remedy
 from handfit.text import listing
 
-_UNKNOWNS = Kind("reading the unknowns", keep=8)
 MOST_UNKNOWNS = 2_000
 _DISAGREEMENT_LEVEL = 0.002
 # Names of columns: one of numbers that tells samples apart, and one of text that only sorts them into kinds.
@@ -53,48 +52,46 @@ class Unknowns:
 
 
 def unknowns(analysis: Analysis) -> Unknowns:
-    if not analysis.setup.unknowns:
-        return Unknowns()
+    return _unknowns(analysis) if analysis.setup.unknowns else Unknowns()
+
+
+@cached("reading the unknowns", "fit_key", "workspace.extras.label")
+def _unknowns(analysis: Analysis) -> Work[Unknowns]:
     key, x = predictor(analysis)
-    spec = analysis.workspace.extras.label
+    fit, rows, standards = analysis.best, analysis.rows.unknowns, analysis.rows.train.ranges[key]
+    if len(rows) > MOST_UNKNOWNS:
+        raise InputError(
+            f"{len(rows):,} rows have no {x.name}, and at most {MOST_UNKNOWNS:,} unknowns are read at "
+            f"once. Choose some with {remedy('where')}."
+        )
+    band = mean_band(analysis) if len(rows) else None
+    names, doubtful = _names(rows, analysis.workspace.extras.label)
+    replicates = defaultdict(list)
+    for place, name in enumerate(names):
+        replicates[name].append(place)
+    sets = [[place] for place in range(len(rows))]
+    sets += [places for name, places in replicates.items() if name and len(places) > 1 and not doubtful]
 
-    def plan() -> Work[Unknowns]:
-        fit, rows, standards = analysis.best, analysis.rows.unknowns, analysis.rows.train.ranges[key]
-        if len(rows) > MOST_UNKNOWNS:
-            raise InputError(
-                f"{len(rows):,} rows have no {x.name}, and at most {MOST_UNKNOWNS:,} unknowns are read at "
-                f"once. Choose some with {remedy('where')}."
+    def read(progress: Progress) -> Iterator[Unknown]:
+        for done, places in enumerate(sets):
+            progress(done / len(sets))
+            sample = rows.sample.take(np.array(places))
+            yield _unknown(
+                fit,
+                band,
+                key,
+                standards,
+                sample,
+                tuple(number - 1 for number in row_numbers(rows.table, rows.rows[places])),
+                names[places[0]],
             )
-        band = mean_band(analysis) if len(rows) else None
-        names, doubtful = _names(rows, spec)
-        replicates = defaultdict(list)
-        for place, name in enumerate(names):
-            replicates[name].append(place)
-        sets = [[place] for place in range(len(rows))]
-        sets += [places for name, places in replicates.items() if name and len(places) > 1 and not doubtful]
 
-        def read(progress: Progress) -> Iterator[Unknown]:
-            for done, places in enumerate(sets):
-                progress(done / len(sets))
-                sample = rows.sample.take(np.array(places))
-                yield _unknown(
-                    fit,
-                    band,
-                    key,
-                    standards,
-                    sample,
-                    tuple(number - 1 for number in row_numbers(rows.table, rows.rows[places])),
-                    names[places[0]],
-                )
+    def run(progress: Progress) -> Unknowns:
+        found = tuple(read(progress))
+        notes = (_label_advice(doubtful),) if doubtful else ()
+        return Unknowns(found[: len(rows)], found[len(rows) :], notes)
 
-        def run(progress: Progress) -> Unknowns:
-            found = tuple(read(progress))
-            notes = (_label_advice(doubtful),) if doubtful else ()
-            return Unknowns(found[: len(rows)], found[len(rows) :], notes)
-
-        return Work(run, slow=True)
-
-    return analysis.cache.get(_UNKNOWNS, (analysis.fit_key, spec), plan)
+    return Work(run, slow=True)
 
 
 def _names(rows: Subset, spec: str) -> tuple[list[str], list[str]]:

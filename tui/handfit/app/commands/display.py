@@ -4,6 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from handfit.analysis.cache import Work, cached
+from handfit.analysis.core import Analysis
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import colour_column
 from handfit.app.declarations import Commands, on_or_off
@@ -37,13 +39,19 @@ def cycle_residuals(session: Session) -> None:
         session.say("Each square stands on a residual. SSE is the sum of their areas.")
 
 
+@cached("scoring", "rows_key", keep=32)
+def _has_replicates(analysis: Analysis) -> Work[bool]:
+    x = analysis.rows.train.x
+    return analysis.one_pass(lambda: x is not None and len(np.unique(x)) < len(x))
+
+
 def _require_replicates(session: Session) -> None:
     analysis = session.analysis
     if session.workspace.extras.replicates != "off":
         return
-    if (x := analysis.rows.train.x) is None:
+    if analysis.rows.train.x is None:
         raise InputError("This model has several predictors. Replicates are rows that share an x.")
-    if analysis.measure(("distinct x", analysis.rows_key), lambda: len(np.unique(x))) == len(x):
+    if not _has_replicates(analysis):
         raise InputError("No two rows share an x. There are no replicates to average.")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, Literal, TypeVar
 
-from handfit.analysis.cache import Cache, Kind, Stopped, Work, outcome
+from handfit.analysis.cache import Cache, ResultKind, Stopped, Work, outcome
 from handfit.errors import HandfitError
 from handfit.progress import Cancelled, Progress
 
@@ -137,11 +137,11 @@ class Jobs:
     def _all(self) -> list[_Job]:
         return [*self._tasks, *self._results.values()]
 
-    def _work_on(self, kind: Kind, key: Hashable) -> Work[Any] | None:
+    def _work_on(self, kind: ResultKind, key: Hashable) -> Work[Any] | None:
         job = self._results.get((kind, key))
         return job.work if job else None
 
-    def _want(self, kind: Kind, key: Hashable, work: Work[Any]) -> None:
+    def _want(self, kind: ResultKind, key: Hashable, work: Work[Any]) -> None:
         if (kind, key) in self._stopped:
             raise Stopped(f"You cancelled {kind.activity}. Press b to try again.")
         self._wanted.add((kind, key))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from handfit.analysis.cache import Cache, Kind, Pending, Work, if_ready, refusal
+from handfit.analysis.cache import Cache, Pending, ResultKind, Work, if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded
@@ -39,7 +39,7 @@ from handfit.workspace import Source, ViewName, Workspace
 
 T = TypeVar("T")
 
-_TABLE = Kind("reading the table", keep=2)
+_TABLE = ResultKind("reading the table", keep=2)
 
 
 @dataclass(frozen=True)

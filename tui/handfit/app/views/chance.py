@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from handfit.analysis.cache import KEY_ROWS, Kind, Work, if_ready
+from handfit.analysis.cache import KEY_ROWS, Work, cached, if_ready
+from handfit.analysis.core import Analysis
 from handfit.analysis.results.experiment import R2, Experiment, drawing, experiment
-from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.uncertainty import intervals
 from handfit.app.declarations import Commands, Hint, View, on_or_off, with_arrows_spelt
 from handfit.app.state.session import Session
@@ -31,7 +32,6 @@ from handfit.workspace import MOST_DRAWS, Chance, ChanceKind
 
 commands = Commands()
 
-_PICTURE = Kind("drawing", keep=256)
 _MANY = 1_000
 _GHOSTS = 20
 _OPENINGS = {
@@ -62,6 +62,32 @@ def draw(session: Session, body: Canvas) -> None:
         _draw_ghosts(session, found, body.region(0, 0, half, body.height))
 
 
+class _Ghosts:
+    """Each draw's curve and points, as one panel shows them."""
+
+    def __init__(self, analysis: Analysis, found: Experiment, space: PlotSpace, panel: Panel) -> None:
+        self.analysis, self.cache = analysis, analysis.cache
+        self.found, self.space, self.panel = found, space, panel
+        self.key = analysis.fit_key, found.chance.kind, found.chance.seed, panel.key, space.key
+
+    @cached("drawing", "key", keep=256)
+    def curve(self, number: int) -> Work[Glyphs]:
+        return Work(lambda _: self.panel.curve(self.space.line(self.found.curve(number)), arrows=False))
+
+    @cached("drawing", "key", keep=64)
+    def points(self, number: int | None) -> Work[Cloud]:
+        """With None, the real rows."""
+        real, make, found = self.analysis.rows.train, drawing(self.analysis), self.found
+
+        def binned() -> Cloud:
+            if number is None:
+                return self.panel.bin(*self.space.points(real.thinned, found.fit.curve))
+            rows = make(number, np.random.RandomState(0))
+            return self.panel.bin(*self.space.points(rows.thinned, found.curve(number)))
+
+        return self.analysis.one_pass(binned)
+
+
 def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
     """While you draw one at a time, the points are the last draw's. Otherwise they are the real ones."""
     analysis, chance, space = session.analysis, found.chance, plot_space(session.analysis)
@@ -72,32 +98,18 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
     title = "Your rows" if last is None else f"{noun.capitalize()} {last + 1:,}"
     x, y = scene_axes(analysis, space)
     panel = Panel(canvas, x, replace(y, label="") if canvas.width < 60 else y, title=title, legend=legend)
-    subject = analysis.fit_key, chance.kind, chance.seed, panel.key, space.key
-
-    def ghost(number: int) -> Glyphs:
-        work = Work(lambda _: panel.curve(space.line(found.curve(number)), arrows=False))
-        return analysis.cache.get(_PICTURE, (subject, number), lambda: work)
-
+    ghosts = _Ghosts(analysis, found, space, panel)
     if len(found):
         shown = range(len(found))[-_GHOSTS * (2 if session.screen.is_large else 1) :]
-        panel.shade(reduce(np.bitwise_or, map(ghost, shown)), Style.DIM)
+        panel.shade(reduce(np.bitwise_or, map(ghosts.curve, shown)), Style.DIM)
     reference = panel.curve(space.line(lambda variables: found.fit.curve(variables, truth)))
     if last is not None:  # as in the first view, a sample's best fit is green, and the truth is not
-        panel.stroke(ghost(last), Style.BEST if found.truth else Style.GUIDE)
+        panel.stroke(ghosts.curve(last), Style.BEST if found.truth else Style.GUIDE)
     panel.stroke(heavy(reference) if found.truth and not canvas.seven_bit else reference, legend[0][2])
-    rows, curve = analysis.rows.train, found.fit.curve
+    rows = analysis.rows.train
     if len(rows) > KEY_ROWS:
         panel.note(f"{KEY_ROWS:,} of {len(rows):,} rows")
-
-    def binned(_: object) -> Cloud:
-        if last is None:
-            return panel.bin(*space.points(rows.thinned, curve))
-        return panel.bin(*space.points(make(last, np.random.RandomState(0)).thinned, found.curve(last)))
-
-    make = drawing(analysis)
-    if cloud := if_ready(
-        lambda: analysis.cache.get(_PICTURE, (subject, "points", last), lambda: Work(binned, analysis.large))
-    ):
+    if cloud := if_ready(partial(ghosts.points, last)):
         panel.scatter(cloud)
         if cloud.outside:
             panel.note(f"{counted(cloud.outside, 'row')} off the axes")

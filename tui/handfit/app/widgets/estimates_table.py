@@ -4,15 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from handfit.analysis.cache import Kind, Work, if_ready
+from handfit.analysis.cache import Work, cached, done, if_ready
+from handfit.analysis.core import Analysis
 from handfit.analysis.results.group_estimates import GroupLine, group_lines
 from handfit.app.state.session import Session
 from handfit.app.widgets.page import draw_scroll_bar
 from handfit.plot.canvas import Canvas, Style
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import DOUBT, with_error
-
-_TABLE = Kind("listing the estimates", keep=4)
 
 
 @dataclass(frozen=True)
@@ -23,27 +22,25 @@ class EstimateColumn:
 
 
 def estimates_table(session: Session) -> tuple[list[GroupLine], list[EstimateColumn]]:
-    analysis = session.analysis
+    lines = group_lines(session.analysis)
+    return lines, _columns(session.analysis, tuple(line.fit is None for line in lines))
+
+
+@cached("listing the estimates", "all_fits_key", keep=4)
+def _columns(analysis: Analysis, are_unfitted: tuple[bool, ...]) -> Work[list[EstimateColumn]]:
     lines = group_lines(analysis)
-
-    def run() -> list[EstimateColumn]:
-        columns = []
-        for name in dict.fromkeys(name for line in lines for name in line.estimates):
-            found = [line.estimates.get(name) for line in lines]
-            values = [each.value if each else math.nan for each in found]
-            columns.append(EstimateColumn(name, values, [with_error(each) if each else "" for each in found]))
-        rows = score_rows(analysis.objective, len(analysis.free))
-        for row in rows["rmse" if analysis.is_pooled else "s"], rows["r2"]:
-            figures = [row.value(line.fit.scores) if line.fit else None for line in lines]
-            texts = [row.text(line.fit.scores) if line.fit else "" for line in lines]
-            label = f"{row.label} " if row.label in (each.name for each in columns) else row.label
-            columns.append(
-                EstimateColumn(label, [math.nan if each is None else each for each in figures], texts)
-            )
-        return columns
-
-    key = analysis.all_fits_key, tuple(line.fit is None for line in lines)
-    return lines, analysis.cache.get(_TABLE, key, lambda: Work(lambda _: run()))
+    columns = []
+    for name in dict.fromkeys(name for line in lines for name in line.estimates):
+        found = [line.estimates.get(name) for line in lines]
+        values = [each.value if each else math.nan for each in found]
+        columns.append(EstimateColumn(name, values, [with_error(each) if each else "" for each in found]))
+    rows = score_rows(analysis.objective, len(analysis.free))
+    for row in rows["rmse" if analysis.is_pooled else "s"], rows["r2"]:
+        figures = [row.value(line.fit.scores) if line.fit else None for line in lines]
+        texts = [row.text(line.fit.scores) if line.fit else "" for line in lines]
+        label = f"{row.label} " if row.label in (each.name for each in columns) else row.label
+        columns.append(EstimateColumn(label, [math.nan if each is None else each for each in figures], texts))
+    return done(columns)
 
 
 def cursor_column(session: Session, columns: Sequence[EstimateColumn]) -> int:

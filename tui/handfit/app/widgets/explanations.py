@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handfit.analysis.cache import if_ready
+from handfit.analysis.cache import Work, cached, if_ready
+from handfit.analysis.core import Analysis
 from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.uncertainty import intervals
@@ -304,16 +305,23 @@ def _span(session: Session) -> Explanation:
     )
 
 
-def _correlation(session: Session) -> Explanation:
-    analysis, space = session.analysis, plot_space(session.analysis)
-    r, x, y = analysis.r or 0.0, analysis.rows.train.x, analysis.rows.train.sample.y
+@cached("scoring", "rows_key", keep=32)
+def _quadrants(analysis: Analysis, sign: int) -> Work[tuple[float, float, int]]:
+    """The means of x and y, and how many rows lie in the two quadrants about them that have this sign."""
+    x, y = analysis.rows.train.x, analysis.rows.train.sample.y
     assert x is not None
 
     def count() -> tuple[float, float, int]:
-        agrees = np.sign(x - x.mean()) * np.sign(y - y.mean()) == (1 if r >= 0 else -1)
+        agrees = np.sign(x - x.mean()) * np.sign(y - y.mean()) == sign
         return float(x.mean()), float(y.mean()), int(agrees.sum())
 
-    mean_x, mean_y, agreeing = analysis.measure(("quarters", analysis.rows_key), count)
+    return analysis.one_pass(count)
+
+
+def _correlation(session: Session) -> Explanation:
+    analysis, space = session.analysis, plot_space(session.analysis)
+    r, y = analysis.r or 0.0, analysis.rows.train.sample.y
+    mean_x, mean_y, agreeing = _quadrants(analysis, 1 if r >= 0 else -1)
     corners = "upper right or lower left" if r >= 0 else "upper left or lower right"
     return Explanation(
         f"r is {number(r, 3)}, {strength(r)}: how closely the rows follow a straight line, from -1 to 1, "
