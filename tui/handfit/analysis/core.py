@@ -21,7 +21,7 @@ from handfit.analysis.cache import (
 from handfit.analysis.inputs.binding import Binding, bind, check_parameters, refuse_broken_limits
 from handfit.analysis.inputs.group_values import name_and_group, refuse_unknown_groups, values_in
 from handfit.analysis.inputs.sources import Dataset, datasets, stamp_of
-from handfit.analysis.inputs.stacking import Stack
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
 from handfit.analysis.rows.row_groups import Group, Groups, find_groups
 from handfit.analysis.rows.selection import Rows, Side
@@ -203,7 +203,7 @@ class Analysis:
     @cached_property
     def by(self) -> tuple[str, ...]:
         """The columns whose cells make groups. That of the files or tables of a stack comes first."""
-        parts = [self.original.columns[-1].name] if isinstance(self.original, Stack) else []
+        parts = [self.original.columns[-1].name] if isinstance(self.original, StackedTable) else []
         return tuple(dict.fromkeys([*parts, *self.setup.grouping.by]))
 
     @property
@@ -235,7 +235,7 @@ class Analysis:
         path, binding = self.setup.test_file, self.first_binding
         test_table = self.other_table(path, binding.columns, is_test=True) if path else None
         setup = replace(self.setup, where="") if self.workspace.steps.bins else self.setup  # it came first
-        files = self.original.parts if isinstance(self.original, Stack) else {}
+        files = self.original.parts if isinstance(self.original, StackedTable) else {}
         find = partial(
             find_groups,
             self.table,

@@ -24,7 +24,7 @@ from handfit.report.writers.for_programs import json_records
 from handfit.text import listing
 
 
-class Fields(Mapping[str, Any]):
+class RecordView(Mapping[str, Any]):
     """Part of the record. A field is read as `fields["s"]` or as `fields.s`."""
 
     def __init__(self, record: Mapping[str, Any]) -> None:
@@ -54,14 +54,14 @@ class Fields(Mapping[str, Any]):
 
 def _wrapped(value: Any) -> Any:
     if isinstance(value, dict):
-        return Fields(value)
+        return RecordView(value)
     return list(map(_wrapped, value)) if isinstance(value, list) else value
 
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    class Estimate(Fields):
+    class Estimate(RecordView):
         value: float
         stderr: float | None
         ci95: tuple[float | None, float | None] | None
@@ -81,7 +81,7 @@ class FitResult:
         self._result, self._analysis, self._text = result, analysis, text
         self.is_trusted = not result.exit_status  # if not, `warnings` says why
         self._record = _record(result)
-        self._fields = Fields(self._record.get("best", {}) | self._record)
+        self._fields = RecordView(self._record.get("best", {}) | self._record)
 
     def __iter__(self) -> Iterator[str]:
         """The names of the groups that have a fit."""

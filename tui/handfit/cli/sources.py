@@ -7,7 +7,7 @@ from functools import partial
 from handfit.analysis.cache import Cache, if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import paths_of_parts, source_named
-from handfit.analysis.inputs.stacking import Stack
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.data import Table
 from handfit.errors import HandfitError
 from handfit.model import has_summary
@@ -57,7 +57,7 @@ def _attempt(names: Sequence[str], request: Request, progress: Progress) -> Open
 def _by_columns(names: Sequence[str], opened: Opened, request: Request) -> list[Sequence[str]]:
     """The files, in sets that would each use the same columns. Those of one set can be matched by name."""
     stack, source = opened.table, opened.workspace.source
-    if not (source.others and isinstance(stack, Stack)) or _spans_files(request.given):
+    if not (source.others and isinstance(stack, StackedTable)) or _spans_files(request.given):
         return [names]
     paths = paths_of_parts(source, stack)
     headers = {paths[label]: tuple(each.name for each in part.columns) for label, part in stack.parts.items()}

@@ -39,9 +39,9 @@ _TABLE_SUFFIXES = {
 _PACKING_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
 _COMPLETION_BYTES = (32_000, 2_000_000)  # the head of a text file; the whole of a small workbook
 _JUDGE_ALL = ReadOptions()
-_Parser = Callable[[bytes, ReadOptions, Progress], list[Found]]
+_FormatReader = Callable[[bytes, ReadOptions, Progress], list[Found]]
 
-_PARSERS: dict[str, _Parser] = {
+_PARSERS: dict[str, _FormatReader] = {
     "": grids.read_transposed,
     "workbook": grids.read_sheets,
     "Parquet": data_frames.read_parquet,
@@ -66,7 +66,7 @@ class Intake:
         options: ReadOptions,
         progress: Progress,
         most_bytes: int = sys.maxsize,
-        parse: _Parser | None = None,
+        parse: _FormatReader | None = None,
     ) -> None:
         """`parse` takes the place of the reader that the format and the options call for."""
         self.size = self._checksum = 0
@@ -194,7 +194,7 @@ def read_map(
 ) -> Table:
     """A table that says more about another's rows. It may be made of grids, or hold no number at all."""
 
-    def read(options: ReadOptions, parse: _Parser | None = None) -> Table:
+    def read(options: ReadOptions, parse: _FormatReader | None = None) -> Table:
         return Intake(source, options, progress, parse=parse).finish(progress).table(name, {})
 
     with explained(name):

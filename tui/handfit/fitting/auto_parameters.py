@@ -10,7 +10,7 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.qr import column_scales, stack, triangle
-from handfit.fitting.linear.separation import Term, separate
+from handfit.fitting.linear.separation import LinearTerm, separate
 from handfit.fitting.local_fit import lowest_local_minimum
 from handfit.fitting.parameters import parameters_for
 from handfit.fitting.problem import GroupProblem
@@ -22,7 +22,7 @@ from handfit.progress import Progress, unwatched
 
 @dataclass(frozen=True)
 class _Direct:
-    terms: tuple[Term, ...]
+    terms: tuple[LinearTerm, ...]
     columns: Program
     """The terms' columns, then the offset."""
     radians: Program

@@ -9,7 +9,7 @@ from handfit.model.condition import Condition, Vocabulary, logic
 from handfit.model.functions import COMPARISONS
 from handfit.model.parser import parse_value
 from handfit.model.program import compute
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tokens import FormulaError, tokenize
 from handfit.model.tree import (
     Apply,
@@ -75,13 +75,13 @@ def defined_column(text: str) -> str:
 
 def parse_calculation(text: str, vocabulary: Vocabulary) -> tuple[str, Calculation]:
     """From `NAME = EXPR`."""
-    name, source = defined_column(text), Source(text, vocabulary.columns, chosen=False)
+    name, source = defined_column(text), SourceText(text, vocabulary.columns, chosen=False)
     source.refuse_reserved(tokenize(text)[0])
     return name, _calculation(parse_value(source, first_token=2), source, vocabulary, takes_text=True)
 
 
 def parse_summary(text: str, vocabulary: Vocabulary) -> SummaryCall:
-    source = Source(text, vocabulary.columns, chosen=False)
+    source = SourceText(text, vocabulary.columns, chosen=False)
     if not isinstance(node := parse_value(source), Summary):
         raise source.error(node, "this is not a column: make it one with let")
     value = _calculation(node.operand, source, vocabulary, takes_text=node.function in ("count", "missing"))
@@ -89,7 +89,7 @@ def parse_summary(text: str, vocabulary: Vocabulary) -> SummaryCall:
     return SummaryCall(node.function, value, condition, node.per)
 
 
-def _calculation(root: Node, source: Source, vocabulary: Vocabulary, takes_text: bool) -> Calculation:
+def _calculation(root: Node, source: SourceText, vocabulary: Vocabulary, takes_text: bool) -> Calculation:
     conditions: dict[str, Condition] = {}
 
     def lifted(node: Node) -> Node | None:

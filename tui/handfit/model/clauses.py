@@ -10,7 +10,7 @@ from handfit.model.constraints import GroupLimits, Inequality, Order, TooEntangl
 from handfit.model.model import SCATTER, Derived, Model
 from handfit.model.parser import defined_name, parse_clause, parse_definition
 from handfit.model.program import Program
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tokens import FormulaError, Token, named_tokens, span_of, tokenize, with_tokens_replaced
 from handfit.model.tree import (
     Binary,
@@ -40,7 +40,7 @@ class _Comparison:
     text: str
     margin: Node
     inequality: Inequality
-    source: Source
+    source: SourceText
     node: Node
     group: str
     """Empty if it holds for every group."""
@@ -62,7 +62,7 @@ class ClauseReader:
         self._comparisons: list[_Comparison] = []
         self._derived: dict[str, Node] = {}
 
-    def read(self, source: Source, tokens: Sequence[Token]) -> None:
+    def read(self, source: SourceText, tokens: Sequence[Token]) -> None:
         text = _without_helpers(source, tokens)
         # Here a parameter's name means the parameter, even if a column has that name too.
         parameters = {name: Parameter(name) for name in self._model.parameters}
@@ -79,7 +79,7 @@ class ClauseReader:
         if any(token.value in ties and variables_of(ties[token.value]) for token in named_tokens(tokens)):
             return
         try:
-            self.read(Source(text, {}, chosen=True, names=ties), tokens)
+            self.read(SourceText(text, {}, chosen=True, names=ties), tokens)
         except FormulaError:
             if not ties:
                 raise
@@ -119,7 +119,7 @@ class ClauseReader:
     def _uses_scatter(self, tree: Node) -> bool:
         return SCATTER in parameters_of(tree) and SCATTER not in self._model.parameters
 
-    def _derive(self, name: Token, source: Source, tokens: Sequence[Token]) -> None:
+    def _derive(self, name: Token, source: SourceText, tokens: Sequence[Token]) -> None:
         if name.value in self._model.parameters:
             raise source.error(name, already_a_parameter(name.value))
         if name.value in source.names:
@@ -140,7 +140,7 @@ class ClauseReader:
             raise source.error(tree, f"{name.value} uses no parameter: put a helper name before the model")
         self._derived[name.value] = tree
 
-    def _refuse_other_names(self, tree: Node, source: Source, *, what: str) -> None:
+    def _refuse_other_names(self, tree: Node, source: SourceText, *, what: str) -> None:
         known = [*self._model.parameters, *self._derived]
         for node in walk(tree):
             if isinstance(node, Variable | Indicator):
@@ -157,7 +157,7 @@ class ClauseReader:
             mend = f"did you mean {meant}?" if meant else f"the model has {listing(known)}"
             raise source.error(node, f"{name} is not a parameter: {mend}")
 
-    def _restrict(self, node: Node, source: Source) -> None:
+    def _restrict(self, node: Node, source: SourceText) -> None:
         match node:
             case Binary("and", left, right):
                 self._restrict(left, source)
@@ -171,7 +171,7 @@ class ClauseReader:
                 examples = f"a bound, as in {name} > 0, or a derived quantity, as in twice = 2*{name}"
                 raise source.error(node, f"after ; comes {examples}")
 
-    def _compare(self, node: Binary, source: Source, *, smaller: Node, larger: Node) -> None:
+    def _compare(self, node: Binary, source: SourceText, *, smaller: Node, larger: Node) -> None:
         infinities = [each for each in _INFINITIES if each.name not in self._model.parameters]
         if larger in infinities or (isinstance(smaller, Negate) and smaller.operand in infinities):
             return
@@ -198,7 +198,7 @@ class ClauseReader:
             _Comparison(f"{left} {node.operator} {right}", margin, inequality, source, node, group)
         )
 
-    def _in_one_group(self, margin: Node, source: Source, node: Node) -> tuple[str, Node]:
+    def _in_one_group(self, margin: Node, source: SourceText, node: Node) -> tuple[str, Node]:
         """The group that an inequality names, if any, and the inequality in plain names."""
         labels = {
             each: split_label(each) for each in parameters_of(margin) if each not in self._model.parameters
@@ -231,7 +231,7 @@ def already_a_parameter(name: str) -> str:
     )
 
 
-def _without_helpers(source: Source, tokens: Sequence[Token]) -> str:
+def _without_helpers(source: SourceText, tokens: Sequence[Token]) -> str:
     """A clause's text with its helper names written out, so that it needs only the model before it."""
     written = {
         token: Plain().operand(source.arithmetic(source.names[token.value], indicators=True), ATOM)

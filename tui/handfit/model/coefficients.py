@@ -4,7 +4,7 @@ import math
 import re
 
 from handfit.model.program import compute
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tree import (
     ONE,
     SHADOWED,
@@ -35,7 +35,7 @@ def too_many(count: int) -> str:
     )
 
 
-def is_shorthand(right: Node, source: Source) -> bool:
+def is_shorthand(right: Node, source: SourceText) -> bool:
     """Whether the right side of a ~ is a list of terms in columns."""
     terms = [term for _, term in terms_of(right)]
     if any(parameters_of(term) for term in terms if not isinstance(term, Parameter)):
@@ -44,7 +44,7 @@ def is_shorthand(right: Node, source: Source) -> bool:
     return all(variables_of(term) or term in (ZERO, ONE) for term in terms)
 
 
-def expand_shorthand(right: Node, source: Source) -> Node:
+def expand_shorthand(right: Node, source: SourceText) -> Node:
     """A coefficient for each term, named after it, and an intercept unless `0 +` or `- 1` drops it."""
     terms = terms_of(right)
     has_intercept = not any(term == ZERO or (sign, term) == (-1, ONE) for sign, term in terms)
@@ -73,7 +73,7 @@ def expand_shorthand(right: Node, source: Source) -> Node:
     return sum_of((1, _times(Parameter(name), term)) for name, term in zip(names, named, strict=True))
 
 
-def _refuse_interaction(term: Node, source: Source) -> None:
+def _refuse_interaction(term: Node, source: SourceText) -> None:
     """R reads a*b as three terms and arithmetic as one, so neither reading is safe."""
     columns = {variables_of(factor) for exponent, factor in factors_of(term) if exponent > 0} - {()}
     if isinstance(term, Binary) and len(columns) > 1:
@@ -105,7 +105,7 @@ def _times(coefficient: Node, term: Node) -> Node:
     return multiply(coefficient, term)
 
 
-def lift_numbers(right: Node, source: Source) -> tuple[Node, Values]:
+def lift_numbers(right: Node, source: SourceText) -> tuple[Node, Values]:
     """Turn each term's leading coefficient into a parameter; returns the tree and their values."""
     amounts: dict[Node, float] = {}
     for sign, term in terms_of(right):

@@ -10,7 +10,7 @@ from handfit.arrays import Floats, Mask
 from handfit.model.functions import COMPARISONS
 from handfit.model.parser import parse_value
 from handfit.model.program import compute
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tree import (
     ONE,
     Binary,
@@ -20,7 +20,7 @@ from handfit.model.tree import (
     Parameter,
     Schema,
     Summary,
-    Text,
+    TextLiteral,
     Variable,
     Variables,
     variables_of,
@@ -87,19 +87,19 @@ def _verdicts(node: Node, variables: Variables) -> tuple[Mask, Mask]:
 
 
 def parse_condition(text: str, vocabulary: Vocabulary) -> Condition:
-    source = Source(text, vocabulary.columns, chosen=True)
+    source = SourceText(text, vocabulary.columns, chosen=True)
     tree = logic(parse_value(source), source, vocabulary)
     if not variables_of(tree):
         raise source.error(tree, "this condition uses no column: write one such as x > 5")
     return Condition(tree)
 
 
-def logic(node: Node, source: Source, vocabulary: Vocabulary) -> Node:
+def logic(node: Node, source: SourceText, vocabulary: Vocabulary) -> Node:
     """The tree of a `Condition`, from the one that was parsed."""
     match node:
         case Summary(function="missing"):
             return Binary("==", node, ONE, span=node.span)
-        case Binary("==" | "!=" as operator, Variable(key), Text(word)) if source.levels(
+        case Binary("==" | "!=" as operator, Variable(key), TextLiteral(word)) if source.levels(
             node.left
         ) is None and vocabulary.has_word(key, word):
             return Binary(operator, Word(key, word), ONE, span=node.span)
@@ -121,7 +121,7 @@ def logic(node: Node, source: Source, vocabulary: Vocabulary) -> Node:
     raise source.error(node, 'a condition compares two things, as in x > 5 or state == "treated"')
 
 
-def _refuse_unquoted_level(column: Node, other: Node, source: Source) -> None:
+def _refuse_unquoted_level(column: Node, other: Node, source: SourceText) -> None:
     if (levels := source.levels(column)) is not None:
         example = source.excerpt(other) if isinstance(other, Parameter | Number) or not levels else levels[0]
         name = source.excerpt(column)
@@ -130,8 +130,8 @@ def _refuse_unquoted_level(column: Node, other: Node, source: Source) -> None:
         )
 
 
-def _number(side: Node, other: Node, source: Source, vocabulary: Vocabulary) -> Node:
-    if not isinstance(side, Text):
+def _number(side: Node, other: Node, source: SourceText, vocabulary: Vocabulary) -> Node:
+    if not isinstance(side, TextLiteral):
         source.refuse_parameters(side)
         return source.arithmetic(side)
     source.refuse_parameters(other)

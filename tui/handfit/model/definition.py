@@ -12,7 +12,7 @@ from handfit.model.presets.naming import CHOOSE_A_MODEL, read_summands
 from handfit.model.presets.own import Definitions
 from handfit.model.presets.preset import PRESETS
 from handfit.model.presets.sums import Summand, add_up
-from handfit.model.source import Source, resembles
+from handfit.model.source import SourceText, resembles
 from handfit.model.systems.reading import read_system
 from handfit.model.tokens import FormulaError, Token, named_tokens, span_of, statements
 from handfit.model.tree import Node, Number, Parameter, Schema, factors_of, substitute, terms_of
@@ -32,7 +32,7 @@ Statements = Sequence[Sequence[Token]]
 
 def parse_model(text: str, columns: Schema, presets: Definitions = ()) -> Model:
     """`presets` go before those in the user's file."""
-    source = Source(text, columns, chosen=True)
+    source = SourceText(text, columns, chosen=True)
     remaining = statements(text)
     if not remaining:
         raise FormulaError(text, (0, len(text)), f"no model: {CHOOSE_A_MODEL}")
@@ -50,12 +50,12 @@ def parse_model(text: str, columns: Schema, presets: Definitions = ()) -> Model:
     return _with_clauses(ClauseReader(_braced(read_formula(tokens, source), columns)), clauses, source)
 
 
-def _may_be_helper(tokens: Sequence[Token], source: Source) -> bool:
+def _may_be_helper(tokens: Sequence[Token], source: SourceText) -> bool:
     name = defined_name(tokens)
     return name is not None and not source.is_column(name.value)
 
 
-def _with_clauses(reader: ClauseReader, clauses: Statements, source: Source) -> Model:
+def _with_clauses(reader: ClauseReader, clauses: Statements, source: SourceText) -> Model:
     for clause in clauses:
         reader.read(source, clause)
     return reader.finish()
@@ -67,7 +67,7 @@ def _braced(model: Model, columns: Schema) -> Model:
     return replace(model, braced=frozenset(like_columns | {each.name for each in _presets_among(model.tree)}))
 
 
-def _of_presets(summands: Sequence[Summand], parts: Statements, place: int, source: Source) -> Model:
+def _of_presets(summands: Sequence[Summand], parts: Statements, place: int, source: SourceText) -> Model:
     """`parts[place]` names the presets. Helper names come before it, and clauses after."""
     helpers, clauses = parts[:place], parts[place + 1 :]
     model, own_clauses = add_up(summands)
@@ -96,7 +96,7 @@ def _names_in(text: str) -> list[Token]:
     return named_tokens(statements(text)[0])
 
 
-def _tied(model: Model, ties: dict[str, Node], source: Source) -> Model:
+def _tied(model: Model, ties: dict[str, Node], source: SourceText) -> Model:
     if not ties:
         return model
     components = tuple(replace(each, tree=substitute(each.tree, ties)) for each in model.components)
@@ -112,7 +112,7 @@ def _tied(model: Model, ties: dict[str, Node], source: Source) -> Model:
     )
 
 
-def _refuse_late_helpers(model: Sequence[Token], clauses: Statements, source: Source) -> None:
+def _refuse_late_helpers(model: Sequence[Token], clauses: Statements, source: SourceText) -> None:
     """Left to itself, `y = a*u; u = x - 1` would be refused for using no column."""
     right = model[2:] if defined_name(model) else model
     for name in filter(None, map(defined_name, clauses)):
@@ -120,7 +120,7 @@ def _refuse_late_helpers(model: Sequence[Token], clauses: Statements, source: So
             raise source.error(name, already_a_parameter(name.value))
 
 
-def _refuse_preset_as_term(tokens: Sequence[Token], source: Source) -> None:
+def _refuse_preset_as_term(tokens: Sequence[Token], source: SourceText) -> None:
     """In `gaussian + b*x`, gaussian would quietly be a constant."""
     for term in _presets_among(parse_equation(source, tokens)[2]):
         if source.excerpt(term) == term.name:

@@ -10,7 +10,7 @@ from handfit.arrays import Floats
 from handfit.model.functions import COMPARISONS, FUNCTIONS, LOG_BASES
 from handfit.model.parser import parse_value
 from handfit.model.program import Program, compute, per_row
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tokens import with_names_replaced
 from handfit.model.tree import (
     Apply,
@@ -118,7 +118,7 @@ def _solve_right(operator: str, left: float, values: Floats) -> Floats | None:
 
 
 def parse_expression(text: str, columns: Schema) -> Expression:
-    source = Source(text, columns, chosen=False)
+    source = SourceText(text, columns, chosen=False)
     tree = parse_value(source)
     source.refuse_parameters(tree)
     return Expression(source.arithmetic(tree))
@@ -129,7 +129,9 @@ def parse_number(text: str) -> float:
     tree = parse_expression(text, {}).tree
     value = float(compute(tree, {}, {}))
     if isinstance(tree, Apply) and tree.function in COMPARISONS:
-        raise Source(text, {}, chosen=False).error(tree, "this is a comparison: give an ordinary number")
+        raise SourceText(text, {}, chosen=False).error(tree, "this is a comparison: give an ordinary number")
     if not math.isfinite(value):
-        raise Source(text, {}, chosen=False).error(tree, "this has no finite value: give an ordinary number")
+        raise SourceText(text, {}, chosen=False).error(
+            tree, "this has no finite value: give an ordinary number"
+        )
     return value

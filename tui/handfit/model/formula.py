@@ -8,7 +8,7 @@ from handfit.model.expression import Expression
 from handfit.model.functions import COMPARISONS
 from handfit.model.model import Model
 from handfit.model.parser import defined_name, parse_definition, parse_equation
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tokens import FormulaError, Token, named_tokens, quote, statements
 from handfit.model.tree import Binary, Node, Parameter, Values, Variable, parameters_of, variables_of, walk
 from handfit.text import closest
@@ -18,13 +18,13 @@ def uses(statements: Sequence[Sequence[Token]], name: str) -> bool:
     return any(token.value == name for tokens in statements for token in named_tokens(tokens))
 
 
-def helper_name(remaining: Sequence[Sequence[Token]], source: Source) -> Token | None:
+def helper_name(remaining: Sequence[Sequence[Token]], source: SourceText) -> Token | None:
     """The name that the first statement defines, if it is no column and a later statement uses it."""
     name = defined_name(remaining[0])
     return name if name and not source.is_column(name.value) and uses(remaining[1:], name.value) else None
 
 
-def with_helper(tokens: Sequence[Token], source: Source) -> Source:
+def with_helper(tokens: Sequence[Token], source: SourceText) -> SourceText:
     """The source, with the name that this statement defines."""
     name, tree = tokens[0], parse_definition(source, tokens)
     source.refuse_reserved(name)
@@ -37,7 +37,7 @@ def with_helper(tokens: Sequence[Token], source: Source) -> Source:
     return replace(source, names={**source.names, name.value: tree})
 
 
-def read_formula(tokens: Sequence[Token], source: Source, *, needs_column: bool = True) -> Model:
+def read_formula(tokens: Sequence[Token], source: SourceText, *, needs_column: bool = True) -> Model:
     left, sign, right = parse_equation(source, tokens)
     if left is None and isinstance(right, Binary) and right.operator in COMPARISONS:
         raise source.error(right, f"{right.operator} compares: a model has = between its two sides")
@@ -61,7 +61,7 @@ def read_formula(tokens: Sequence[Token], source: Source, *, needs_column: bool 
     return Model(Expression(response), tree, initial=initial)
 
 
-def _response(left: Node, source: Source) -> Node:
+def _response(left: Node, source: SourceText) -> Node:
     if isinstance(left, Parameter) and not closest(left.name, source.columns):
         reason = f"{left.name} is not a column: write y, or a column's name, on the left"
         if len(statements(source.text)) > 1:
@@ -73,7 +73,7 @@ def _response(left: Node, source: Source) -> Node:
     return source.arithmetic(left)
 
 
-def _no_column(right: Node, source: Source) -> FormulaError:
+def _no_column(right: Node, source: SourceText) -> FormulaError:
     unknown = [node for node in walk(right) if isinstance(node, Parameter)]
     for node in unknown:
         if node.name.casefold() == "x":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from handfit.model.functions import COMPARISONS
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.spellings import ALIASES, SIGNATURES, SUMMARIES, signature_of, without_library
 from handfit.model.tokens import SQUARE_BRACKETS, FormulaError, Token, tokenize
 from handfit.model.tree import (
@@ -17,7 +17,7 @@ from handfit.model.tree import (
     Number,
     Parameter,
     Summary,
-    Text,
+    TextLiteral,
     Variable,
     children,
     variables_of,
@@ -31,13 +31,13 @@ _OPERANDS = ("number", "name", "column", "parameter", "text", "(")
 _IN_A_SUMMARY = ("where", "per")
 
 
-def parse_value(source: Source, first_token: int = 0) -> Node:
+def parse_value(source: SourceText, first_token: int = 0) -> Node:
     """An expression or a condition. A lone = compares."""
     parser = _Parser(source, tokenize(source.text)[first_token:], (*COMPARISONS, "="))
     return parser.finish(parser.disjunction())
 
 
-def parse_clause(source: Source, tokens: Sequence[Token]) -> Node:
+def parse_clause(source: SourceText, tokens: Sequence[Token]) -> Node:
     parser = _Parser(source, tokens, (*COMPARISONS, "="), groups=True)
     return parser.finish(parser.disjunction())
 
@@ -47,13 +47,13 @@ def defined_name(tokens: Sequence[Token]) -> Token | None:
     return tokens[0] if tokens[0].kind in ("name", "parameter") and tokens[1].kind == "=" else None
 
 
-def parse_definition(source: Source, tokens: Sequence[Token], *, groups: bool = False) -> Node:
+def parse_definition(source: SourceText, tokens: Sequence[Token], *, groups: bool = False) -> Node:
     """The right side of `name = ...`. With `groups`, `ec50[treated]` is one parameter."""
     parser = _Parser(source, tokens[2:], COMPARISONS, groups=groups)
     return parser.finish(parser.disjunction())
 
 
-def parse_equation(source: Source, tokens: Sequence[Token]) -> tuple[Node | None, str, Node]:
+def parse_equation(source: SourceText, tokens: Sequence[Token]) -> tuple[Node | None, str, Node]:
     """The left side if there is one, the = or ~ after it, and the right side."""
     parser = _Parser(source, tokens, COMPARISONS)
     left = None if parser.ahead.kind in ("=", "~") else parser.disjunction()
@@ -70,7 +70,12 @@ def _join(operator: str, left: Node, right: Node) -> Binary:
 
 class _Parser:
     def __init__(
-        self, source: Source, tokens: Sequence[Token], comparisons: Collection[str], *, groups: bool = False
+        self,
+        source: SourceText,
+        tokens: Sequence[Token],
+        comparisons: Collection[str],
+        *,
+        groups: bool = False,
     ) -> None:
         self._source = source
         self._comparisons = comparisons
@@ -196,7 +201,7 @@ class _Parser:
                 raise self._source.error(token, f"{token.value} is too large: numbers end near 1e308")
             return Number(value, span=token.span)
         if token.kind == "text":
-            return Text(token.value, span=token.span)
+            return TextLiteral(token.value, span=token.span)
         if token.kind == "name" and self.ahead.kind == "(":
             return self._call(token)
         if self._groups and self.ahead.kind == "group":

@@ -20,7 +20,7 @@ from handfit.model.tree import (
     Parameter,
     Schema,
     Summary,
-    Text,
+    TextLiteral,
     Variable,
     rewrite,
     walk,
@@ -60,7 +60,7 @@ def _is_true_or_false(node: Node) -> bool:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceText:
     text: str
     columns: Schema
     chosen: bool
@@ -144,7 +144,7 @@ class Source:
         """The level that `species == "Gentoo"` names, whichever way round it is written."""
         for column, text in ((comparison.left, comparison.right), (comparison.right, comparison.left)):
             levels = self.levels(column)
-            if isinstance(column, Variable) and isinstance(text, Text) and levels is not None:
+            if isinstance(column, Variable) and isinstance(text, TextLiteral) and levels is not None:
                 if text.value in levels:
                     return Indicator(column.key, levels.index(text.value), text.value, span=comparison.span)
                 meant = closest(text.value, levels)
@@ -183,7 +183,7 @@ class Source:
                 case Binary(":", left, right):
                     product = f"I({self.excerpt(left)}*{self.excerpt(right)})"
                     raise self.error(node, f"there is no : operator; for a product, write {product}")
-                case Text(value):
+                case TextLiteral(value):
                     raise self.error(node, f"a column's name goes in backticks, not quotes: {quote(value)}")
                 case Variable() if self.levels(node) is not None:
                     name = self.excerpt(node)

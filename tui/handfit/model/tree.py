@@ -61,7 +61,7 @@ class Parameter(Node):
 
 
 @dataclass(frozen=True, slots=True)
-class Text(Node):
+class TextLiteral(Node):
     value: str
 
 

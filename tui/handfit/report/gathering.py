@@ -8,7 +8,7 @@ from pathlib import Path
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import ALL_TABLES, paths_of_parts, stamp_of
-from handfit.analysis.inputs.stacking import Stack
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.findings import quoted, settled
 from handfit.analysis.results.uncertainty import all_intervals
@@ -65,7 +65,7 @@ def _gathered(whole: Analysis, full: bool, predicted_file: Hashable) -> Work[Res
 def _files(analysis: Analysis) -> dict[str, tuple[str, Table]]:
     """Among several files, each group's path and table, in the order in which the files were given."""
     stack, source = analysis.original, analysis.workspace.source
-    if not (source.others and isinstance(stack, Stack)):
+    if not (source.others and isinstance(stack, StackedTable)):
         return {}
     paths, order = paths_of_parts(source, stack), {label: place for place, label in enumerate(stack.parts)}
     groups = sorted(analysis.groups, key=lambda each: order.get(each.cells[0], len(order)))

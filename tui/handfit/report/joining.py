@@ -8,7 +8,7 @@ from handfit.analysis.inputs.stacking import labels_for
 from handfit.errors import HandfitError
 from handfit.fitting.parameters import label_of
 from handfit.report.gathering import add_failure
-from handfit.report.result import Place, Result, about
+from handfit.report.result import Placement, Result, about
 
 
 def joined(found: Mapping[str, Result | HandfitError], sources: Sequence[str]) -> Result:
@@ -54,7 +54,7 @@ def _take_in(result: Result, other: Result, title: str, source: str) -> None:
         label = label_of(term.name, named(term.group)) if title else term.label
         result.add(replace(term, group=named(term.group), label=label))
     for section in other.sections:
-        if not title or section.place in (Place.COMPARISONS, Place.ANSWERS):
+        if not title or section.place in (Placement.COMPARISONS, Placement.ANSWERS):
             result.add(replace(section, group=named(section.group)))
     for note in other.notes:
         for group in note.groups or (other.names if title else [""]):

@@ -27,7 +27,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Summary:
+class GroupSummary:
     """Part of a group's row in the table of groups."""
 
     group: str
@@ -50,7 +50,7 @@ class Fields:
     values: Row
 
 
-class Place(IntEnum):
+class Placement(IntEnum):
     """In the report, from the top."""
 
     HEAD = auto()
@@ -65,7 +65,7 @@ class Place(IntEnum):
 
 @dataclass(frozen=True)
 class Section:
-    place: Place
+    place: Placement
     blocks: Sequence[Block]
     heading: str = ""  # those of one heading are shown together
     group: str = ""
@@ -78,7 +78,7 @@ class Method:
     text: str
 
 
-Item = Term | Summary | Answer | Fields | Section | Method | Note
+Item = Term | GroupSummary | Answer | Fields | Section | Method | Note
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Result:
     is_full: bool = False
     is_pooled: bool = False
     terms: list[Term] = field(default_factory=list)
-    summaries: dict[str, Summary] = field(default_factory=dict)
+    summaries: dict[str, GroupSummary] = field(default_factory=dict)
     answers: list[Answer] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
@@ -113,9 +113,9 @@ class Result:
         match item:
             case Term():
                 self.terms.append(item)
-            case Summary(group, cells, shown):
-                so_far = self.summaries.get(group, Summary(group))
-                self.summaries[group] = Summary(group, so_far.cells | cells, {**so_far.shown, **shown})
+            case GroupSummary(group, cells, shown):
+                so_far = self.summaries.get(group, GroupSummary(group))
+                self.summaries[group] = GroupSummary(group, so_far.cells | cells, {**so_far.shown, **shown})
             case Answer():
                 self.answers.append(item)
             case Fields(values):

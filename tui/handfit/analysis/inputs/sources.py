@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from handfit.analysis.inputs.simulation import simulated_rows
-from handfit.analysis.inputs.stacking import Stack, labels_for, stacked
+from handfit.analysis.inputs.stacking import StackedTable, labels_for, stacked
 from handfit.data import (
     ReadOptions,
     Spool,
@@ -132,7 +132,7 @@ def _of_each_file(source: Source, progress: Progress) -> dict[str, Table]:
         table = _read(
             path, path.name, source.options, stage(progress, index / len(paths), (index + 1) / len(paths))
         )
-        parts = table.parts if isinstance(table, Stack) else {"": table}
+        parts = table.parts if isinstance(table, StackedTable) else {"": table}
         tables |= {f"{label} {name}".strip(): each for name, each in parts.items()}
     return tables
 
@@ -150,12 +150,12 @@ def cells_as_written(
         content = pipe.read()
     else:
         return None
-    if isinstance(table, Stack):
+    if isinstance(table, StackedTable):
         return _stack_as_written(table, source, content)
     return written_rows(table, content, source.options, progress)
 
 
-def paths_of_parts(source: Source, stack: Stack) -> dict[str, str]:
+def paths_of_parts(source: Source, stack: StackedTable) -> dict[str, str]:
     """The file that each part of a stack came from."""
     paths = [source.name, *source.others]
     files = dict(zip(labels_for(paths), paths, strict=True))
@@ -169,7 +169,7 @@ def paths_of_parts(source: Source, stack: Stack) -> dict[str, str]:
     return {label: files.get(label) or of_one_table(label, part) for label, part in stack.parts.items()}
 
 
-def _stack_as_written(stack: Stack, source: Source, first: Path | bytes) -> Iterator[list[str]]:
+def _stack_as_written(stack: StackedTable, source: Source, first: Path | bytes) -> Iterator[list[str]]:
     """A column that was converted is given in the unit that the stack's header names."""
     options = replace(source.options, table="") if source.options.table in _SEVERAL else source.options
     paths = paths_of_parts(source, stack)

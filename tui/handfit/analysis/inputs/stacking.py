@@ -14,7 +14,7 @@ from handfit.text import counted
 
 
 @dataclass(frozen=True, eq=False)
-class Stack(Table):
+class StackedTable(Table):
     parts: Mapping[str, Table] = field(kw_only=True)
     """By label, each in the units of the stack."""
 
@@ -32,7 +32,7 @@ def labels_for(paths: Sequence[str]) -> list[str]:
     return list(paths)
 
 
-def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
+def stacked(name: str, tables: Mapping[str, Table], kind: str) -> StackedTable:
     """Columns are matched by name, and take the unit of the first table that states one. `kind` is a noun."""
     known: dict[str, Column] = {}
     parts, warnings = {}, []
@@ -68,7 +68,7 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> Stack:
     reading = Reading(
         summary, tuple(warnings), first.judged, first.tables, first.raw, is_plate=first.is_plate
     )
-    return Stack(name, tuple(columns), reading, f"0-{digest}", LineMap.of(lines), parts=parts)
+    return StackedTable(name, tuple(columns), reading, f"0-{digest}", LineMap.of(lines), parts=parts)
 
 
 def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:

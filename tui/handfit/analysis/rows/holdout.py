@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_quantity
-from handfit.analysis.inputs.stacking import Stack
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.inputs.user_edits import Edited
 from handfit.analysis.rows.excerpt import own_rows, widened
 from handfit.analysis.rows.subjects import Subjects
@@ -26,7 +26,7 @@ def pinned(split: Split, binding: Binding, edited: Edited) -> Split:
     """The split, tied to today's x, y and length of table."""
     if split.is_seeded:
         dealt = len(edited.original) or len(edited.table)
-        return replace(split, dealt=dealt, each_file=isinstance(edited.original, Stack))
+        return replace(split, dealt=dealt, each_file=isinstance(edited.original, StackedTable))
     if split.kind != "last":
         return split
     x, y = (binding.chosen[axis].name if axis in binding.chosen else "" for axis in "xy")
@@ -98,7 +98,9 @@ def _dealt(deal: _Deal, split: Split, whole: Prepared, among: Mask) -> Ints:
         )
     edited, among = whole.edited, whole.any_in_source(among)
     original, found = edited.original, np.zeros(len(among), dtype=np.int32)
-    parts = [*original.parts.values()] if split.each_file and isinstance(original, Stack) else [original]
+    parts = (
+        [*original.parts.values()] if split.each_file and isinstance(original, StackedTable) else [original]
+    )
     starts = [0, *accumulate(len(each) for each in parts[:-1])]
     typed = len(among) - len(original) if len(original) else 0
     for start, end in pairwise([*starts, len(among)]):

@@ -18,11 +18,11 @@ from handfit.errors import InputError
 from handfit.progress import Progress
 from handfit.workspace import Edits, Steps, Workspace
 
-Step = Callable[[Prepared], Prepared]
+TableStep = Callable[[Prepared], Prepared]
 
 
-def _reshaping(steps: Steps, options: ReadOptions, progress: Progress) -> list[Step]:
-    stack: list[Step] = [partial(stacked, step=steps.stack, options=options)] if steps.stack else []
+def _reshaping(steps: Steps, options: ReadOptions, progress: Progress) -> list[TableStep]:
+    stack: list[TableStep] = [partial(stacked, step=steps.stack, options=options)] if steps.stack else []
     return stack + [
         partial(joined, path=Path(each), options=options, progress=progress) for each in steps.joins
     ]
@@ -62,7 +62,7 @@ def prepared_file(
     other = load_test_table(path, like=like.edited.table, options=options, columns=columns, progress=progress)
     table = replace(Prepared.of(apply_edits(other, Edits())), summaries_from=None if is_test else like)
     failures = []
-    lets: list[Step] = [partial(with_let, text=each) for each in steps.lets]
+    lets: list[TableStep] = [partial(with_let, text=each) for each in steps.lets]
     for step in _reshaping(steps, options, progress) + lets:
         try:
             table = _conformed(step(table), like)

@@ -10,7 +10,7 @@ import numpy as np
 from handfit.analysis import step_edits
 from handfit.analysis.cache import CHANGE_ROWS
 from handfit.analysis.inputs.quantities import equals_level, matching_rows, numeric_quantity
-from handfit.analysis.inputs.stacking import Stack
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.steps.labels import group_codes, with_words_as_levels
 from handfit.analysis.steps.prepared import Prepared
 from handfit.app.commands.new_step import take_step
@@ -148,7 +148,7 @@ def _ask_per(session: Session, recipe: _Recipe, column: str, condition: str, is_
     # The cells of one row of a wide table were read together, and so were those of one file.
     together = [name for name in names if table.stacked and table.cell_in_source(0, name)][:1]
     plates = [name for name in names if re.search("plate|batch", name, re.IGNORECASE)]
-    files = session.analysis.by[:1] if isinstance(session.analysis.original, Stack) else ()
+    files = session.analysis.by[:1] if isinstance(session.analysis.original, StackedTable) else ()
     likely = list(dict.fromkeys([*(name for name in files if name in names), *plates, *together]))
     offers = [likely] if len(likely) > 1 and has_its_own(*likely) else []
     offers += [[name] for name in dict.fromkeys([*likely, *names])]

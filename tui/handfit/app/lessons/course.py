@@ -11,8 +11,8 @@ from handfit.analysis.results.plot_space import plot_space
 from handfit.app.lessons.figures import Moment
 from handfit.app.lessons.journal import Journal
 from handfit.app.lessons.lesson_file import Lesson, Step
-from handfit.app.lessons.phrases import Move, Text
-from handfit.app.lessons.question import Answer, prompt_for
+from handfit.app.lessons.phrases import LessonText, Move
+from handfit.app.lessons.question import StudentAnswer, prompt_for
 from handfit.app.state.history import History
 from handfit.app.state.session import Session
 from handfit.app.state.stage import Stage
@@ -40,7 +40,7 @@ class Course:
         self.index = self.journal.record.step
         self.remark: str | None = None  # once the goal is met
         self.fault = ""  # of the lesson's own keys or data
-        self.answer: Answer | None = None  # the last one, in this step
+        self.answer: StudentAnswer | None = None  # the last one, in this step
         self.is_hinted = self.was_shown = False
         self._script: deque[Cue] = deque()
         self._start = self._reached = session.workspace
@@ -212,7 +212,7 @@ class Course:
     def _opening(self, step: Step) -> list[Cue]:
         cues: list[Cue] = [partial(self._open, step)]
         for command, text in step.settings:  # a column for x may lead on to the dialog for y
-            cues += [Move(command), Move(answer=Text((text,))), self._tidy]
+            cues += [Move(command), Move(answer=LessonText((text,))), self._tidy]
         return [*cues, *step.start, partial(self._set_axes, step)]
 
     def _open(self, step: Step) -> None:
@@ -250,7 +250,7 @@ class Course:
         if step and (step.is_reading or (self._is_measuring and self.is_met())):
             self._succeed(step)
 
-    def _take(self, answer: Answer) -> None:
+    def _take(self, answer: StudentAnswer) -> None:
         self.answer = answer
         if not self._script:
             self.journal.note_try(answer.text)
@@ -299,7 +299,7 @@ def course_of(session: Session) -> Course | None:
     return session.guide if isinstance(session.guide, Course) else None
 
 
-def _filled(text: Text, now: Moment) -> str:
+def _filled(text: LessonText, now: Moment) -> str:
     try:
         return text.filled(now)
     except Pending:

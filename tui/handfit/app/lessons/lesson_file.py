@@ -9,8 +9,16 @@ from typing import Any, Literal
 
 from handfit.analysis.inputs.simulation import parse_simulation
 from handfit.analysis.inputs.sources import datasets
-from handfit.app.lessons.phrases import Goal, Move, Text, parse_answer, parse_goal, parse_moves, parse_text
-from handfit.app.lessons.section import Section
+from handfit.app.lessons.phrases import (
+    Goal,
+    LessonText,
+    Move,
+    parse_answer,
+    parse_goal,
+    parse_moves,
+    parse_text,
+)
+from handfit.app.lessons.section import TomlSection
 from handfit.app.lessons.staging import Staging, staging_of
 from handfit.errors import InputError
 from handfit.text import closest, inert, listing
@@ -34,15 +42,15 @@ class Step:
     settings: tuple[tuple[str, str], ...]  # commands, each with what is typed into its dialog
     start: tuple[Move, ...]
     staging: Staging
-    task: Text
+    task: LessonText
     ask: str  # the title of the dialog in which it is answered; "" for a step that is done with keys
     choices: tuple[str, ...]
     is_free_text: bool
     goal: Goal | None  # None takes any answer
-    hint: Text
+    hint: LessonText
     solution: tuple[Move, ...]
     can_be_shown: bool
-    remark: Text
+    remark: LessonText
     compares: bool  # whether its end is set beside the last prediction
 
     @property
@@ -114,7 +122,7 @@ def _read(path: Path, name: str) -> Lesson:
 
 
 def _lesson(entries: dict[str, Any], name: str, folder: Path) -> Lesson:
-    top, listed = Section(entries, _LESSON_FIELDS, ""), entries.get("step")
+    top, listed = TomlSection(entries, _LESSON_FIELDS, ""), entries.get("step")
     if not (isinstance(listed, list) and listed and all(isinstance(each, dict) for each in listed)):
         raise top.fault("step", "begin each step with a line [[step]]")
     if type(version := entries.get("format", 1)) is not int or not 1 <= version <= _FORMAT:
@@ -124,12 +132,14 @@ def _lesson(entries: dict[str, Any], name: str, folder: Path) -> Lesson:
     title, ending = top.field("title", str), top.field("ending", str, "")
     steps: list[Step] = []
     for number, each in enumerate(listed, 1):
-        section = Section({"show_me": top.flag("show_me", True), **each}, _STEP_FIELDS, f"step {number}, ")
+        section = TomlSection(
+            {"show_me": top.flag("show_me", True), **each}, _STEP_FIELDS, f"step {number}, "
+        )
         steps.append(_step(section, folder, steps, has_figures=version > 1))
     return Lesson(name, title, tuple(steps), " ".join(ending.split()), version)
 
 
-def _step(section: Section, folder: Path, earlier: list[Step], *, has_figures: bool) -> Step:
+def _step(section: TomlSection, folder: Path, earlier: list[Step], *, has_figures: bool) -> Step:
     source, ask = _source(section, folder), section.field("ask", str, "")
     if not (source or earlier):
         raise section.fault("data", 'the first step needs a table, as in data = "penguins"')
@@ -177,7 +187,7 @@ def _step(section: Section, folder: Path, earlier: list[Step], *, has_figures: b
 _STUDENT_SEED = re.compile(r"\bseed\s*=?\s*student\b")
 
 
-def _seeding(section: Section, source: Source | None) -> Literal["fixed", "student", "fresh"]:
+def _seeding(section: TomlSection, source: Source | None) -> Literal["fixed", "student", "fresh"]:
     text = section.field("simulate", str, "")
     if _STUDENT_SEED.search(text):
         return "student"
@@ -185,7 +195,7 @@ def _seeding(section: Section, source: Source | None) -> Literal["fixed", "stude
     return "fresh" if is_hidden and "seed" not in text else "fixed"
 
 
-def _source(section: Section, folder: Path) -> Source | None:
+def _source(section: TomlSection, folder: Path) -> Source | None:
     def table(name: str) -> Source:
         if name in datasets():
             return Source("bundled", name)

@@ -72,7 +72,7 @@ class _Blank:
 
 
 @dataclass(frozen=True)
-class Text:
+class LessonText:
     pieces: tuple[str | _Blank, ...] = ()
 
     def filled(self, now: Moment) -> str:
@@ -95,7 +95,7 @@ class Move:
     """A key or a command's name, or else an answer: text that is typed into the open dialog and entered."""
 
     key: str = ""
-    answer: Text = Text()
+    answer: LessonText = LessonText()
 
 
 def parse_goal(text: str) -> Goal:
@@ -103,7 +103,7 @@ def parse_goal(text: str) -> Goal:
         return Goal(parse_condition(text, Vocabulary(schema := _schema(text))), schema)
 
 
-def parse_text(text: str) -> Text:
+def parse_text(text: str) -> LessonText:
     """`{best_slope}` is a figure, `{100*r:2}` has two digits, and `{best_r2:%}` is a percentage.
 
     `{@log_x}` is the keys of a command.
@@ -118,7 +118,7 @@ def parse_text(text: str) -> Text:
             raise InputError("a brace has no partner. Write a figure as {best_slope}")
         else:
             pieces.append(piece)
-    return Text(tuple(pieces))
+    return LessonText(tuple(pieces))
 
 
 def _parse_blank(text: str) -> _Blank:
@@ -147,7 +147,7 @@ def worked_out(typed: str, names: set[str], now: Moment) -> float:
 
 def parse_answer(text: str, *, has_figures: bool) -> Move:
     """In format 1, braces in an answer were only braces."""
-    return Move(answer=parse_text(text) if has_figures and "{" in text else Text((text,)))
+    return Move(answer=parse_text(text) if has_figures and "{" in text else LessonText((text,)))
 
 
 def parse_moves(text: str, *, has_figures: bool) -> tuple[Move, ...]:

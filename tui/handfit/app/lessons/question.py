@@ -14,7 +14,7 @@ _LONGEST = 500
 
 
 @dataclass(frozen=True)
-class Answer:
+class StudentAnswer:
     text: str  # as it was typed, or the choice
     value: float | str  # a number, a choice's place from 1, or free text
 
@@ -26,7 +26,7 @@ def labels(step: Step) -> list[str]:
     return [f"{place} {each}" for place, each in enumerate(step.choices, 1)]
 
 
-def prompt_for(step: Step, now: Moment, take: Callable[[Answer], None]) -> Prompt:
+def prompt_for(step: Step, now: Moment, take: Callable[[StudentAnswer], None]) -> Prompt:
     """No choice is marked at first, so that one Enter too many answers nothing."""
     if step.choices:
         hint = "Choose with the arrow keys."
@@ -41,7 +41,7 @@ def prompt_for(step: Step, now: Moment, take: Callable[[Answer], None]) -> Promp
     )
 
 
-def _understood(step: Step, text: str, now: Moment) -> Answer:
+def _understood(step: Step, text: str, now: Moment) -> StudentAnswer:
     if step.choices:
         return _chosen(step, text)
     if not text:
@@ -49,14 +49,14 @@ def _understood(step: Step, text: str, now: Moment) -> Answer:
     if len(text) > _LONGEST:
         raise InputError(f"That is {len(text):,} characters. Say it in {_LONGEST} or fewer.")
     if step.is_free_text:
-        return Answer(text, text)
+        return StudentAnswer(text, text)
     value = worked_out(text, step.task.figures, now)
     if not math.isfinite(value):
         raise InputError("That has no value. Type an ordinary number.")
-    return Answer(text, value)
+    return StudentAnswer(text, value)
 
 
-def _chosen(step: Step, text: str) -> Answer:
+def _chosen(step: Step, text: str) -> StudentAnswer:
     """By its words, its digit, or a part of its words that no other choice has."""
     entries = list(enumerate(zip(step.choices, labels(step), strict=True), 1))
     for found in (
@@ -65,5 +65,5 @@ def _chosen(step: Step, text: str) -> Answer:
         [place for place, (choice, _) in entries if text and text.casefold() in choice.casefold()],
     ):
         if len(found) == 1:
-            return Answer(step.choices[found[0] - 1], found[0])
+            return StudentAnswer(step.choices[found[0] - 1], found[0])
     raise InputError("Choose one from the list with the arrow keys.")

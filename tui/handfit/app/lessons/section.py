@@ -11,7 +11,7 @@ T = TypeVar("T")
 _LONGEST_FIELD = 1_000
 
 
-class Section:
+class TomlSection:
     def __init__(self, entries: dict[str, Any], known: tuple[str, ...], place: str) -> None:
         self.entries, self.place = entries, place
         for name in entries.keys() - known:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from handfit.app.lessons.section import Section
+from handfit.app.lessons.section import TomlSection
 from handfit.app.state.stage import PARTS, Stage
 from handfit.errors import InputError
 from handfit.model import Expression, parse_expression
@@ -39,7 +39,7 @@ class Staging:
         return Stage(parts, frozenset(called), self.pile, self.curves)
 
 
-def staging_of(section: Section, before: Staging, *, goes_on: bool) -> Staging:
+def staging_of(section: TomlSection, before: Staging, *, goes_on: bool) -> Staging:
     """What is shown stays from one step to the next, and so does the pile's axis while the table does."""
     shown = before.at_the_end
     if "show" in section.entries:
@@ -67,7 +67,7 @@ def _parts(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _ranges(section: Section) -> dict[str, Range]:
+def _ranges(section: TomlSection) -> dict[str, Range]:
     def is_range(ends: object) -> bool:
         if not (isinstance(ends, list) and len(ends) == 2 and all(type(end) in (int, float) for end in ends)):
             return False
@@ -81,11 +81,11 @@ def _ranges(section: Section) -> dict[str, Range]:
     return {name: (float(low), float(high)) for name, (low, high) in axes.items()}
 
 
-def _curves(section: Section) -> tuple[tuple[str, Expression], ...]:
+def _curves(section: TomlSection) -> tuple[tuple[str, Expression], ...]:
     curves = section.entries.get("curves", {})
     if not isinstance(curves, dict) or len(curves) > 4:
         raise section.fault("curves", 'give up to four, as in { Ana = "10 - x" }')
-    formulas = Section(curves, tuple(curves), f"{section.place}curves, ")
+    formulas = TomlSection(curves, tuple(curves), f"{section.place}curves, ")
     return tuple(
         (name, formulas.field(name, lambda text: parse_expression(text, {"x": None}))) for name in curves
     )

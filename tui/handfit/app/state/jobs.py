@@ -13,7 +13,7 @@ from handfit.errors import HandfitError
 from handfit.progress import Cancelled, Progress
 
 T = TypeVar("T")
-Role = Literal["read", "write", "poll"]  # keys wait for a read, and quitting for a write
+TaskRole = Literal["read", "write", "poll"]  # keys wait for a read, and quitting for a write
 
 KEY_PAUSE = 0.15  # seconds without a key before a pass over very many rows starts
 _QUIET = 0.25  # work that ends sooner is not worth a word
@@ -26,7 +26,7 @@ class _Job:
     work: Work[Any]
     deliver: Callable[[Any], None]
     after_pause: bool = False
-    role: Role | None = None
+    role: TaskRole | None = None
     started: float | None = None
     share: float = 0.0
     cancelled: bool = False
@@ -60,12 +60,12 @@ class Jobs:
         """Whether this frame has asked for a result that is not there yet."""
         return bool(self._wanted)
 
-    def running(self, role: Role) -> bool:
+    def running(self, role: TaskRole) -> bool:
         return any(job.role == role for job in self._tasks)
 
     def task(
         self,
-        role: Role,
+        role: TaskRole,
         activity: str,
         run: Callable[[Progress], T],
         then: Callable[[T | HandfitError], None],

@@ -14,7 +14,7 @@ from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.rows.holdout import pinned
 from handfit.app.state.history import History
-from handfit.app.state.jobs import Jobs, Role
+from handfit.app.state.jobs import Jobs, TaskRole
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.screen import (
     Guess,
@@ -220,7 +220,7 @@ class Session:
         self.waiting.append(action)
 
     def in_background(
-        self, role: Role, activity: str, run: Callable[[Progress], T], then: Callable[[T], None]
+        self, role: TaskRole, activity: str, run: Callable[[Progress], T], then: Callable[[T], None]
     ) -> None:
         def finished(result: T | HandfitError) -> None:
             if isinstance(result, HandfitError):

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from handfit.app.lessons.class_table import ClassTable
 from handfit.app.terminal.hooks import HookedApp, SshDriver
 from handfit.app.terminal.paint import difference
-from handfit.app.terminal.shell import Cells, Shell, palette_of
+from handfit.app.terminal.shell import CanvasWidget, Shell, palette_of
 from handfit.plot.canvas import Canvas
 
 
@@ -19,7 +19,7 @@ class ClassScreen(HookedApp, inherit_bindings=False):
     def __init__(self, table: ClassTable, seven_bit: bool) -> None:
         super().__init__(driver_class=SshDriver, ansi_color=True)
         self._table, self._seven_bit = table, seven_bit
-        self._cells = Cells(palette_of(self))
+        self._cells = CanvasWidget(palette_of(self))
 
     def compose(self) -> ComposeResult:
         yield self._cells

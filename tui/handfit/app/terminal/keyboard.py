@@ -12,7 +12,7 @@ from handfit.app.explorer import Explorer
 from handfit.app.state.prompt import Prompt
 
 if TYPE_CHECKING:
-    from handfit.app.terminal.line import Line
+    from handfit.app.terminal.line import InputLine
 
 _LIST_MOVES = {"down": 1, "ctrl+n": 1, "up": -1, "ctrl+p": -1, "pagedown": 10, "pageup": -10}
 _ALWAYS_COMMANDS = tuple(general.terminal.by_key)
@@ -24,7 +24,7 @@ _MOST_AHEAD = 2_000
 class Keyboard:
     def __init__(self, app: App[int], explorer: Explorer) -> None:
         self._app, self._explorer, self._session = app, explorer, explorer.session
-        self._line: Line | None = None
+        self._line: InputLine | None = None
         self._ahead: deque[str] = deque()  # behind a command that waits for a worker
         self._last_key = 0.0
 
@@ -93,11 +93,11 @@ class Keyboard:
             await line.edit(key)
         prompt.type(line.value)
 
-    async def _line_for(self, prompt: Prompt) -> "Line":
+    async def _line_for(self, prompt: Prompt) -> "InputLine":
         if self._line is None:
-            from handfit.app.terminal.line import Line  # not needed for the first screen
+            from handfit.app.terminal.line import InputLine  # not needed for the first screen
 
-            self._line = Line()
+            self._line = InputLine()
             await self._app.mount(self._line)
         self._line.take_up(prompt)
         return self._line

@@ -10,8 +10,8 @@ _LONGEST = 5_000
 _ACTIONS = {binding.key: binding.action for binding in Binding.make_bindings(Input.BINDINGS)}
 
 
-class Line(Input, can_focus=False):
-    DEFAULT_CSS = "Line { display: none; }"
+class InputLine(Input, can_focus=False):
+    DEFAULT_CSS = "InputLine { display: none; }"
 
     def __init__(self) -> None:
         super().__init__()

@@ -50,7 +50,7 @@ def palette_of(app: HookedApp) -> Palette:
     return 256 if app.console.color_system in ("256", "truecolor") else 16
 
 
-class Cells(Widget):
+class CanvasWidget(Widget):
     """Shows the latest frame whenever Textual paints: at the start, on a resize and after `fg`."""
 
     def __init__(self, palette: Palette) -> None:
@@ -70,12 +70,12 @@ class Cells(Widget):
 
 class Shell(HookedApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
-    CSS = "Screen { overflow: hidden; } Cells { width: 1fr; height: 1fr; }"
+    CSS = "Screen { overflow: hidden; } CanvasWidget { width: 1fr; height: 1fr; }"
 
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(driver_class=SshDriver, ansi_color=True)
         self.explorer, self.session = explorer, explorer.session
-        self.cells = Cells(palette_of(self))
+        self.cells = CanvasWidget(palette_of(self))
         self.session.screen.colour = self.cells.palette > 0
         self.keyboard = Keyboard(self, explorer)
         self._frame_due = False

@@ -18,13 +18,13 @@ commands = Commands()
 
 
 @dataclass
-class _Memory:
+class _ErrorViewMemory:
     caption: str = ""
 
 
 def draw(session: Session, body: Canvas) -> None:
     room, corner = beside_pane(session, body)
-    memory = session.memory.of(_Memory)
+    memory = session.memory.of(_ErrorViewMemory)
     with suppress(TooSmall, Pending):
         if session.workspace.look.error_map and (second := second_parameter(session)):
             memory.caption = draw_loss_map(session, room, (session.selected, second))
@@ -65,7 +65,7 @@ def footer(session: Session) -> list[Hint]:
 
 
 def status(session: Session) -> str:
-    return session.memory.of(_Memory).caption
+    return session.memory.of(_ErrorViewMemory).caption
 
 
 VIEW = View(

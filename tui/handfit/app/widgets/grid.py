@@ -27,14 +27,14 @@ _MOST_NAMED = 12
 
 
 @dataclass
-class _Memory:
+class _GridMemory:
     first_column: int = 0
     hides_columns: bool = False
 
 
 def draw_grid(session: Session, body: Canvas) -> None:
     """Columns that are out of sight are named in a line of their own, under the rows."""
-    names, memory = [each.name for each in listed_table(session).columns], session.memory.of(_Memory)
+    names, memory = [each.name for each in listed_table(session).columns], session.memory.of(_GridMemory)
     for _ in range(2):  # the line stays from the last frame, so one pass is nearly always enough
         body.clear()
         in_sight = _draw_cells(session, body.region(0, 0, body.width, body.height - memory.hides_columns))
@@ -139,7 +139,7 @@ def _columns_in_sight(
 ) -> list[tuple[int, list[str], int]]:
     """Each with its cells and width. They scroll sideways only when the cursor would leave them."""
     columns = listed_table(session).columns
-    memory = session.memory.of(_Memory)
+    memory = session.memory.of(_GridMemory)
     first = min(memory.first_column, cursor)
     first = max(first, cursor - max(room // 3, 0))
     shown: list[tuple[int, list[str], int]] = []

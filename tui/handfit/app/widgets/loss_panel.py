@@ -39,7 +39,7 @@ _PROFILE = ("[⠒]", "95%, others refitted", Style.BEST)
 
 
 @dataclass
-class _Memory:
+class _LossPanelMemory:
     # Each curve and map stands in while the next is pending.
     curves: dict[Hashable, LossCurve] = field(default_factory=dict)
     maps: dict[Hashable, ErrorMap] = field(default_factory=dict)
@@ -51,7 +51,9 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     """Returns a caption."""
     hand_model, train = session.hand_model, session.analysis.rows.train
     step = step_of(hand_model, name, session.screen.plot_rows)
-    path, fresh = _latest(session.memory.of(_Memory).curves, name, lambda: loss_curve(hand_model, name, step))
+    path, fresh = _latest(
+        session.memory.of(_LossPanelMemory).curves, name, lambda: loss_curve(hand_model, name, step)
+    )
     finite = path.losses[np.isfinite(path.losses)]
     if not len(finite):
         raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
@@ -131,7 +133,7 @@ def draw_loss_map(session: Session, room: Canvas, names: tuple[str, str]) -> str
     )
     size = min(max(room.width, 8), 72), min(max(room.height, 8), 40)
     grid, fresh = _latest(
-        session.memory.of(_Memory).maps, names, lambda: error_map(hand_model, names, steps, size)
+        session.memory.of(_LossPanelMemory).maps, names, lambda: error_map(hand_model, names, steps, size)
     )
     up = "height at the centre" if map_lever(hand_model, names) else names[1]
     panel = Panel(
@@ -169,14 +171,14 @@ def _latest(held: dict[Hashable, T], key: Hashable, result: Callable[[], T]) -> 
 
 
 def _drawn_once(session: Session, name: str, key: Hashable, draw: Callable[[], T]) -> T:
-    layers = session.memory.of(_Memory).layers
+    layers = session.memory.of(_LossPanelMemory).layers
     if name not in layers or layers[name][0] != key:
         layers[name] = key, draw()
     return cast(T, layers[name][1])
 
 
 def _held(session: Session, name: str, floor: float, top: float) -> tuple[float, float]:
-    limits = session.memory.of(_Memory).limits
+    limits = session.memory.of(_LossPanelMemory).limits
     low, high = limits.get(name, (0.0, 0.0))
     if not (low <= floor and top <= high and top - floor > (high - low) / 3):
         low, high = limits[name] = padded(floor, top, margin=0.06)

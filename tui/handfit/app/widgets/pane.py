@@ -15,7 +15,7 @@ from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.app.state.stage import PANE_PARTS
 from handfit.app.widgets.folded_sum import FoldedSum, component_lines, folded_sum
-from handfit.app.widgets.pane_layout import Need, Row, Text, draw_row, fitted_in, without_yours
+from handfit.app.widgets.pane_layout import Need, PaneText, Row, draw_row, fitted_in, without_yours
 from handfit.app.widgets.spread import spread
 from handfit.digits import digits_to_show, number
 from handfit.fitting import GroupFit, Scores, derived_values
@@ -82,17 +82,17 @@ def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
             section[:] = map(without_yours, section)
         header, step = replace(header, hand=""), [replace(row, hand="", best=row.hand) for row in step]
         formula = (replace(each, style=Style.BEST) if each.style == Style.HAND else each for each in formula)
-    above: list[Row | Text] = [*(formula if stage.shows("equation") else ()), Text()]
+    above: list[Row | PaneText] = [*(formula if stage.shows("equation") else ()), PaneText()]
     above += [header] if rows else []
-    below: list[Row | Text] = [
+    below: list[Row | PaneText] = [
         *(step if stage.shows("step") else ()),
         *derived,
         *_difference(session, pane),
-        Text(),
-        *([Text(_all_groups(analysis), Style.DIM, Need.DETAIL)] if analysis.is_pooled and lowest else []),
+        PaneText(),
+        *([PaneText(_all_groups(analysis), Style.DIM, Need.DETAIL)] if analysis.is_pooled and lowest else []),
         *scores,
         *_gauge(session, pane, hand, lowest),
-        Text(),
+        PaneText(),
         *_checks(session, pane, best),
         *_notes(session),
     ]
@@ -134,7 +134,7 @@ def _training_scores(session: Session) -> tuple[Scores | None, Scores | None, in
     return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)
 
 
-def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
+def _difference(session: Session, pane: Canvas) -> Iterator[PaneText]:
     """Two lines, whether or not the test is in yet."""
     analysis = session.analysis
     if (
@@ -152,11 +152,11 @@ def _difference(session: Session, pane: Canvas) -> Iterator[Text]:
     )
     verdict, bracket, p = (words or PENDING).rpartition(" (")
     first, *rest = pane.wrap(verdict or p, pane.width - 1)
-    yield Text(first, Style.KEY, Need.ALWAYS)
-    yield Text(" ".join([*rest, f"({p}" if bracket else ""]), Style.KEY, Need.ALWAYS)
+    yield PaneText(first, Style.KEY, Need.ALWAYS)
+    yield PaneText(" ".join([*rest, f"({p}" if bracket else ""]), Style.KEY, Need.ALWAYS)
 
 
-def _highlight(session: Session, pane: Canvas, lines: Sequence[Row | Text]) -> None:
+def _highlight(session: Session, pane: Canvas, lines: Sequence[Row | PaneText]) -> None:
     """The line that is being explained. An error stands under its parameter."""
     label = session.selected if session.explained == ERROR else session.explained
     for index, line in enumerate(lines):
@@ -239,7 +239,7 @@ def _trend(session: Session, subset: Subset, loss: float | None) -> str:
     return str(arrow)
 
 
-def _equation(session: Session, pane: Canvas, figures: dict[str, str]) -> Iterator[Text]:
+def _equation(session: Session, pane: Canvas, figures: dict[str, str]) -> Iterator[PaneText]:
     """It gets the lines that it could ever need, so that the rows below do not jump as it changes."""
     model = session.analysis.model
     if model.system:  # names tell more here than numbers, and each equation starts a line
@@ -249,7 +249,7 @@ def _equation(session: Session, pane: Canvas, figures: dict[str, str]) -> Iterat
         longest = len(model.write(dict.fromkeys(model.parameters, "0" * 8))) + 3
         lines += [""] * (math.ceil(longest / max(pane.width - 4, 1)) - len(lines))
     for index, line in enumerate(lines):
-        yield Text(line, Style.HAND, Need.EQUATION if index < 2 else Need.LONG_EQUATION)
+        yield PaneText(line, Style.HAND, Need.EQUATION if index < 2 else Need.LONG_EQUATION)
 
 
 def _equation_lines(pane: Canvas, equation: str) -> Sequence[str]:
@@ -260,11 +260,11 @@ def _equation_lines(pane: Canvas, equation: str) -> Sequence[str]:
     return re.findall(rf".{{1,{width}}}(?:$|(?<=[ */]))|.{{{width}}}", equation)
 
 
-def _components(session: Session, pane: Canvas, fold: FoldedSum) -> Iterator[Text]:
+def _components(session: Session, pane: Canvas, fold: FoldedSum) -> Iterator[PaneText]:
     """They stand in for an equation that would be too long to read."""
-    yield Text(session.analysis.model.preset, Style.HAND, Need.DETAIL)
+    yield PaneText(session.analysis.model.preset, Style.HAND, Need.DETAIL)
     for text, style in component_lines(session, fold, pane.width - 1):
-        yield Text(text, style, Need.ALWAYS)
+        yield PaneText(text, style, Need.ALWAYS)
 
 
 def shows_gauge(session: Session) -> bool:
@@ -273,12 +273,12 @@ def shows_gauge(session: Session) -> bool:
     return session.stage.shows("gauge") and not (look.hide_gauge or look.hide_r)
 
 
-def _gauge(session: Session, pane: Canvas, hand: Scores | None, best: Scores | None) -> Iterator[Text]:
+def _gauge(session: Session, pane: Canvas, hand: Scores | None, best: Scores | None) -> Iterator[PaneText]:
     """How near your loss is to the least there is. The bar is the one as a share of the other."""
     if not shows_gauge(session):
         return
     if hand is None or best is None or hand.root_loss is None or best.root_loss is None:
-        yield Text(need=Need.GAUGE)
+        yield PaneText(need=Need.GAUGE)
         return
     rounding = 1e-9 * best.root_baseline
     nearness = (max(best.root_loss, rounding) / hand.root_loss) ** 2 if hand.root_loss > rounding else 1.0
@@ -292,7 +292,7 @@ def _gauge(session: Session, pane: Canvas, hand: Scores | None, best: Scores | N
         words = f"{number(1 / nearness, 2)} × the best" if nearness > 1e-4 else "far over best"
     cells = max(pane.width - 18, 4)
     filled = min(int(cells * nearness + 0.01), cells)
-    yield Text(f"{'━' * filled}{'╌' * (cells - filled)} {words:>16}", Style.GUIDE, Need.GAUGE)
+    yield PaneText(f"{'━' * filled}{'╌' * (cells - filled)} {words:>16}", Style.GUIDE, Need.GAUGE)
 
 
 def _parameter_rows(
@@ -367,14 +367,14 @@ def pane_checks(analysis: Analysis) -> list[Note]:
     ]
 
 
-def _checks(session: Session, pane: Canvas, best: GroupFit | None) -> Iterator[Text]:
+def _checks(session: Session, pane: Canvas, best: GroupFit | None) -> Iterator[PaneText]:
     """They are about the best fit, so they wait until that is shown."""
     if best and session.stage.shows("checks") and (found := pane_checks(session.analysis)):
         names = dict.fromkeys(_CHECK_NAMES.get(each.kind, each.kind) for each in found)
         line = f"! {', '.join(names)}: see view 5"
         if pane.measure(line) >= pane.width:
             line = f"! {counted(len(found), 'check')}: see view 5"
-        yield Text(line, Style.NOTE, Need.DETAIL)
+        yield PaneText(line, Style.NOTE, Need.DETAIL)
 
 
 def _step_row(session: Session) -> Iterator[Row]:
@@ -399,17 +399,17 @@ def _best_digits(session: Session, name: str, best: GroupFit) -> int:
     )
 
 
-def _notes(session: Session) -> Iterator[Text]:
+def _notes(session: Session) -> Iterator[PaneText]:
     analysis = session.analysis
     low, high = analysis.rows.train.y_range
     digits = digits_to_show(high, (high - low) / 100)
     if session.stage.shows("range"):
-        yield Text(f"y spans {number(low, digits)} to {number(high, digits)}", need=Need.NOTE)
+        yield PaneText(f"y spans {number(low, digits)} to {number(high, digits)}", need=Need.NOTE)
     if (x := analysis.binding.x) and x.clock:
-        yield Text(f"x is in {x.unit}", need=Need.DETAIL)
+        yield PaneText(f"x is in {x.unit}", need=Need.DETAIL)
     if not session.stage.shows("r"):
         return
     if session.workspace.look.hide_r:
-        yield Text(f"r is hidden: {remedy('guess')}", need=Need.DETAIL)
+        yield PaneText(f"r is hidden: {remedy('guess')}", need=Need.DETAIL)
     elif analysis.model.slope and (r := if_ready(lambda: analysis.r)) is not None:  # it measures only a line
-        yield Text(f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}", need=Need.NOTE)
+        yield PaneText(f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}", need=Need.NOTE)

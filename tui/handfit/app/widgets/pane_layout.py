@@ -38,7 +38,7 @@ def without_yours(row: Row) -> Row:
 
 
 @dataclass(frozen=True)
-class Text:
+class PaneText:
     """A line across the whole pane."""
 
     text: str = ""
@@ -57,8 +57,8 @@ def draw_row(canvas: Canvas, y: int, row: Row, column: int) -> None:
 
 
 def fitted_in(
-    above: Sequence[Row | Text], parameters: Sequence[Row], below: Sequence[Row | Text], height: int
-) -> list[Row | Text]:
+    above: Sequence[Row | PaneText], parameters: Sequence[Row], below: Sequence[Row | PaneText], height: int
+) -> list[Row | PaneText]:
     lines = [*above, *parameters, *below]
     for need in Need:
         kept = [line for line in lines if line.need >= need]
@@ -74,12 +74,12 @@ def fitted_in(
     first = max(min(selected - (room - 1) // 2, len(rows) - room), 0)
     before, after = (sum(bool(row.label) for row in rest) for rest in (rows[:first], rows[first + room :]))
     hidden = [f"{count} {where}" for count, where in ((before, "above"), (after, "below")) if count]
-    more = Text(f"Tab reaches {', '.join(hidden)}", Style.DIM, need)
+    more = PaneText(f"Tab reaches {', '.join(hidden)}", Style.DIM, need)
     return [line for line in (*above, *rows[first : first + room], more, *below) if line.need == need]
 
 
-def _mark_cut_equation(kept: list[Row | Text], above: Sequence[Row | Text]) -> None:
+def _mark_cut_equation(kept: list[Row | PaneText], above: Sequence[Row | PaneText]) -> None:
     """Its last line takes the rest, and so ends in an ellipsis."""
-    rest = [line.text for line in above if isinstance(line, Text) and line.need == Need.LONG_EQUATION]
-    if rest and isinstance(last := kept[1], Text):
+    rest = [line.text for line in above if isinstance(line, PaneText) and line.need == Need.LONG_EQUATION]
+    if rest and isinstance(last := kept[1], PaneText):
         kept[1] = replace(last, text=" ".join([last.text, *rest]).rstrip())

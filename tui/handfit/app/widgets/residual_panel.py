@@ -15,7 +15,7 @@ from handfit.workspace import Range
 
 
 @dataclass
-class _Memory:
+class _ResidualPanelMemory:
     """The axes hold still while you nudge, until the points outgrow them or shrink to a sliver of them."""
 
     reach: dict[Hashable, float] = field(default_factory=dict)
@@ -51,7 +51,7 @@ def draw_residuals(
 
 
 def _held_reach(session: Session, extent: Extent, may_shrink: bool) -> float:
-    held, key = session.memory.of(_Memory).reach, session.analysis.rows_key
+    held, key = session.memory.of(_ResidualPanelMemory).reach, session.analysis.rows_key
     reach = held.get(key, 0.0)
     if extent.reach >= reach:
         held[key] = extent.reach * (1.6 if reach else 1.15)
@@ -61,7 +61,7 @@ def _held_reach(session: Session, extent: Extent, may_shrink: bool) -> float:
 
 
 def _fitted_axis(session: Session, extent: Extent, may_shrink: bool) -> Axis:
-    held, key = session.memory.of(_Memory).fitted, session.analysis.rows_key
+    held, key = session.memory.of(_ResidualPanelMemory).fitted, session.analysis.rows_key
     observed = session.analysis.rows.train.y_range
     low, high = min(extent.fitted[0], observed[0]), max(extent.fitted[1], observed[1])
     start, end = held.setdefault(key, padded(low, high))

@@ -20,7 +20,7 @@ from handfit.arrays import Floats, Ints, Mask
 from handfit.data.columns.collector import Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector
-from handfit.data.layout.block import Block
+from handfit.data.layout.block import LineBlock
 from handfit.data.layout.dialect import STAMP
 from handfit.data.spelling.cells import MISSING, MISSING_TEXT, is_blank, kind_of
 from handfit.data.spelling.times import MICROSECONDS
@@ -33,7 +33,7 @@ _ZERO = ord("0")
 _DATE_DIGITS = len("20240131")
 
 
-def suits(block: Block) -> bool:
+def suits(block: LineBlock) -> bool:
     """Whether pandas cuts this table's lines as its dialect does."""
     separator = block.dialect.separator
     if separator in ("fixed", "wide-spaces"):
@@ -46,7 +46,7 @@ def suits(block: Block) -> bool:
 class BulkPart:
     """Starts parsing at once on another thread, so that several parts can be under way."""
 
-    def __init__(self, block: Block, data: bytes) -> None:
+    def __init__(self, block: LineBlock, data: bytes) -> None:
         block.body.flush()
         self.block = block
         self._data = data

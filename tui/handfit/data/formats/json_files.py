@@ -34,7 +34,7 @@ def json_form(head: str) -> str:
     return "JSON" if _OPENING.match("\n".join(lines[:3])) else ""
 
 
-class _Rows:
+class _JsonRows:
     """Gathers records or arrays as rows. A new key starts a new column."""
 
     def __init__(self, options: ReadOptions, names: Sequence[str] = ()) -> None:
@@ -68,7 +68,7 @@ class _Rows:
 class JsonLinesReader:
     def __init__(self, options: ReadOptions) -> None:
         self._decoder = LineDecoder(options.encoding)
-        self._rows = _Rows(options)
+        self._rows = _JsonRows(options)
         self._strays = Tally()
         self._raw: list[RawLine] = []
         self._lines = 0
@@ -111,7 +111,7 @@ def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list
         raise NoTable(f"It is not valid JSON at {place}: {error.msg}.") from None
     tables = []
     for title, names, rows in list(_tables_in(document, "")) or [("", (), [document])]:
-        gathered = _Rows(options, names)
+        gathered = _JsonRows(options, names)
         for number, row in enumerate(rows, 1):
             if number % _ROWS_PER_PROGRESS == 0:
                 progress(number / len(rows))

@@ -16,7 +16,7 @@ from handfit.data.formats.text_file import text_lines
 from handfit.data.found import Found, NoTable, RawLine
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.sniff import judge_dialect
-from handfit.data.layout.wells import Grid, bare_grids, cell_at, labelled_grids, well_name
+from handfit.data.layout.wells import WellGrid, bare_grids, cell_at, labelled_grids, well_name
 from handfit.data.notes import Notes, Tally
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, NUMBER, Line, count_values, kind_of
@@ -154,7 +154,7 @@ def _plate(
     return Found(body, weight, partial(_report, lines, grids, dialect), place=f"lines {first}-{last}")
 
 
-def _grids(rows: Sequence[Sequence[str]]) -> list[Grid]:
+def _grids(rows: Sequence[Sequence[str]]) -> list[WellGrid]:
     """A bare one counts if it is as large as any, since a few settings may have the size of a small plate."""
     labelled = labelled_grids(rows)
     bare = bare_grids(
@@ -166,7 +166,7 @@ def _grids(rows: Sequence[Sequence[str]]) -> list[Grid]:
     )
 
 
-def _beside(lines: Sequence[Line], grids: Sequence[Grid]) -> list[Line]:
+def _beside(lines: Sequence[Line], grids: Sequence[WellGrid]) -> list[Line]:
     """The lines on which numbers go on after a grid. One that is the same throughout is its label."""
     taken = {place for grid in grids for place in grid.places.values()}
     rows = [line.cells for line in lines]
@@ -180,7 +180,9 @@ def _beside(lines: Sequence[Line], grids: Sequence[Grid]) -> list[Line]:
     return [lines[row] for row in sorted(found)]
 
 
-def _report(lines: Sequence[Line], grids: Sequence[Grid], dialect: Dialect, notes: Notes) -> list[RawLine]:
+def _report(
+    lines: Sequence[Line], grids: Sequence[WellGrid], dialect: Dialect, notes: Notes
+) -> list[RawLine]:
     notes.judge("plate", f"wells of {counted(len(grids), 'grid')}", in_summary=True)
     if dialect.separator:
         notes.judge("separator", dialect.description, in_summary=True)

@@ -21,7 +21,7 @@ _STAND_INS = {24: 9, 248: 249, 250: 254, 252: 254}
 _BYTECODE_PARTS = {2, 6, 21, 239, 240, 243, 244}  # no type code of their own follows these
 
 
-class _Parser(_xdr.ParserXDR):
+class _XdrParser(_xdr.ParserXDR):
     """Passes over types that rdata lacks, and that fitted models and functions hold."""
 
     def parse_R_object(
@@ -56,7 +56,7 @@ def _parse(data: bytes) -> RObject:
     content = data[5:] if data.startswith(b"RD") else data
     if not content.startswith(b"X\n"):  # saved as text, or in the machine's byte order
         return parse_data(data, altrep_constructor_dict=_ALTREPS).object
-    parser = _Parser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=_ALTREPS)
+    parser = _XdrParser(memoryview(content)[2:], expand_altrep=True, altrep_constructor_dict=_ALTREPS)
     return parser.parse_all().object
 
 

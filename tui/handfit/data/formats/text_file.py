@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from handfit.data import limits
 from handfit.data.formats.streams import CHUNK_BYTES, LineDecoder
 from handfit.data.found import Found, NoTable, ranked
-from handfit.data.layout.block import Block
+from handfit.data.layout.block import LineBlock
 from handfit.data.layout.block_report import USE_PLATE, found_tables
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
@@ -154,7 +154,7 @@ class TextReader:
         block = scanner.block_awaiting_rows() if self._size > _WORTH_PANDAS_BYTES else None
         return self._try_bulk(part, block) if block else _first_and_rest(part)
 
-    def _try_bulk(self, part: _Part, block: Block) -> list[_Part]:
+    def _try_bulk(self, part: _Part, block: LineBlock) -> list[_Part]:
         from handfit.data.formats.bulk import BulkPart, suits
 
         # pandas spends as long on starting a column as on dozens of its cells.

@@ -11,7 +11,7 @@ from handfit.data.columns.totals import has_summary_label
 from handfit.data.layout.header_lines import Header
 from handfit.data.layout.name_rows import Opening
 from handfit.data.layout.numeric_headers import numbers_columns
-from handfit.data.layout.shape import Fit, Shape
+from handfit.data.layout.shape import LineMatch, Shape
 from handfit.data.notes import Tally
 from handfit.data.spelling.cells import BLANK, WORD, Line, count_values
 
@@ -21,12 +21,12 @@ _LONGEST_TITLE = 60
 _RECENT_ROWS = 20
 _ROWS_THAT_SETTLE = 3
 _SENTENCE = WORD * 4
-_TAKEN_UNDER_A_ROW = (Fit.ROW, Fit.EMPTY, Fit.SHORT, Fit.NOTED, Fit.DOUBTFUL)
+_TAKEN_UNDER_A_ROW = (LineMatch.ROW, LineMatch.EMPTY, LineMatch.SHORT, LineMatch.NOTED, LineMatch.DOUBTFUL)
 
 Oddity = Literal["total", "stray", "short", "noted", "repeat", "comment", "apart"]
 
 
-class Block:
+class LineBlock:
     """Lines that do not fit form a gap. If rows follow it, it either interrupts the table or ends it."""
 
     def __init__(self, start: Opening, header: Header, above: Sequence[Line]) -> None:
@@ -90,9 +90,9 @@ class Block:
 
     def take(self, line: Line) -> None:
         fit = self.shape.fit(line)
-        if fit in (Fit.SHORT, Fit.NOTED):
-            self.odd["short" if fit is Fit.SHORT else "noted"].add(line)
-        elif fit is not Fit.ROW:
+        if fit in (LineMatch.SHORT, LineMatch.NOTED):
+            self.odd["short" if fit is LineMatch.SHORT else "noted"].add(line)
+        elif fit is not LineMatch.ROW:
             self._spoilt += 1
         self.body.add_row(line.number, line.cells)
         self.recent.append(line)
@@ -105,7 +105,7 @@ class Block:
             if self._numbers_another_grid(line):
                 self.ends_at_numbers = True
                 return self._stop(lines, start, index, ended=True)
-            if fit is Fit.ROW or (index == start and fit in _TAKEN_UNDER_A_ROW):
+            if fit is LineMatch.ROW or (index == start and fit in _TAKEN_UNDER_A_ROW):
                 if index > start:
                     if self._ends_at(lines[start:index], line):
                         return self._stop(lines, start, index, ended=True)
@@ -126,15 +126,17 @@ class Block:
         stands_apart = not all(line.cells for line in gap)
         for line in filter(lambda line: line.cells, gap):
             fit = self.shape.fit(line)
-            is_wordy = fit in (Fit.NAMES, Fit.DOUBTFUL) or (fit is Fit.EMPTY and WORD in line.kinds)
-            is_remark = fit is Fit.NAMES and (not self.body.rows or _is_message(line))
+            is_wordy = fit in (LineMatch.NAMES, LineMatch.DOUBTFUL) or (
+                fit is LineMatch.EMPTY and WORD in line.kinds
+            )
+            is_remark = fit is LineMatch.NAMES and (not self.body.rows or _is_message(line))
             if line.cells in self._header_cells:
                 self.odd["repeat"].add(line)
             elif line.comment:
                 self.odd["comment"].add(line)
             elif self._is_summary(line):
                 self.odd["total"].add(line)
-            elif fit is Fit.NONE or is_remark or (stands_apart and is_wordy):
+            elif fit is LineMatch.NONE or is_remark or (stands_apart and is_wordy):
                 self.odd["stray"].add(line)
             else:
                 self.take(line)
@@ -154,11 +156,11 @@ class Block:
     def totals_below(self) -> list[Line]:
         return list(takewhile(self._is_summary, (line for line in self.below if line.is_content)))
 
-    def _fit(self, line: Line) -> Fit:
+    def _fit(self, line: Line) -> LineMatch:
         if not line.is_content or line.cells in self._header_cells or self._is_summary(line):
-            return Fit.NONE
+            return LineMatch.NONE
         if len(line.cells) > self._row_width and self.shape.has_value_for_label(line):
-            return Fit.NONE  # the first row of a wider table, directly under a few settings
+            return LineMatch.NONE  # the first row of a wider table, directly under a few settings
         return self.shape.fit(line)
 
     def _numbers_another_grid(self, line: Line) -> bool:
@@ -173,7 +175,7 @@ class Block:
         if self._options.totals == "keep" or not has_summary_label(line):
             return False
         at = line.kinds.find(WORD)
-        is_valid = self.shape.fit(line) is Fit.ROW and at not in self.shape.value_columns[:1]
+        is_valid = self.shape.fit(line) is LineMatch.ROW and at not in self.shape.value_columns[:1]
         return not is_valid and not line.comment and count_values(line.kinds[at:]) > 0
 
     def _stop(self, lines: Sequence[Line], start: int, end: int, ended: bool) -> tuple[int, bool]:
@@ -194,7 +196,11 @@ class Block:
         repeats = [line for line in filled if line.cells in self._header_cells]
         others = [line for line in filled if line not in repeats and not self._is_summary(line)]
         content = [line for line in others if not line.comment]
-        prose = [line for line in content if self.shape.fit(line) in (Fit.NONE, Fit.EMPTY, Fit.NAMES)]
+        prose = [
+            line
+            for line in content
+            if self.shape.fit(line) in (LineMatch.NONE, LineMatch.EMPTY, LineMatch.NAMES)
+        ]
         apart = len(filled) < len(gap)
         if any(line.text.strip() == "&" for line in content):  # Grace's end of a data set
             return True
@@ -212,11 +218,11 @@ class Block:
     def _is_new_header(self, line: Line, apart: bool) -> bool:
         if line.comment:
             had_one = any(own.comment for own in self.header.lines.values())
-            return had_one and apart and self.shape.fit(line) is Fit.NAMES
+            return had_one and apart and self.shape.fit(line) is LineMatch.NAMES
         filled = [cell for cell in line.cells if cell]
         if _is_message(line) and not apart:
             return False
-        if self.shape.fit(line) is not Fit.NAMES:
+        if self.shape.fit(line) is not LineMatch.NAMES:
             is_early = self.body.rows < _ROWS_THAT_SETTLE
             is_wider = set(line.kinds) <= {WORD, BLANK} and len(filled) >= self.shape.used_width
             return is_wider and (apart or is_early)

@@ -10,11 +10,11 @@ import numpy as np
 
 from handfit.data.columns.totals import SUMMARIES_LEFT_OUT
 from handfit.data.found import Found, RawLine
-from handfit.data.layout.block import Block, Oddity
+from handfit.data.layout.block import LineBlock, Oddity
 from handfit.data.layout.numeric_headers import counts_fields, numeric_header
 from handfit.data.layout.scanner import Scanner
-from handfit.data.layout.shape import Fit
-from handfit.data.layout.wells import Grid, is_plate_size, labelled_grids
+from handfit.data.layout.shape import LineMatch
+from handfit.data.layout.wells import WellGrid, is_plate_size, labelled_grids
 from handfit.data.notes import Notes, Tally, guessed, quoted, toss_up
 from handfit.data.spelling.cells import WORD, Line, count_values, kind_of
 from handfit.remedies import remedy
@@ -58,7 +58,7 @@ def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
 
 
 def _report(
-    block: Block, following: Sequence[Block], first_lines: Sequence[Line], notes: Notes
+    block: LineBlock, following: Sequence[LineBlock], first_lines: Sequence[Line], notes: Notes
 ) -> list[RawLine]:
     header, dialect = block.header, block.dialect
     if dialect.separator:
@@ -95,7 +95,7 @@ def _report(
     return _raw_lines(block, chain(shown, block.below[:20], *(lines.examples for lines in odd.values())))
 
 
-def _odd_lines(block: Block, following: Sequence[Block]) -> dict[Oddity, Tally]:
+def _odd_lines(block: LineBlock, following: Sequence[LineBlock]) -> dict[Oddity, Tally]:
     """Those among the rows, and those next to the table that could have been meant as rows, unlike prose."""
     odd = {oddity: replace(block.odd[oddity]) for oddity in _WARNINGS}  # copies, as the table may still grow
     odd["total"].add(*(totals := block.totals_below()))
@@ -109,7 +109,7 @@ def _odd_lines(block: Block, following: Sequence[Block]) -> dict[Oddity, Tally]:
         is_next = line.number == block.body.last_line + 1
         has_longer_label = line.kinds.lstrip(WORD) == block.shape.kinds.lstrip(WORD)
         is_spoilt = is_next and (line.kinds[0] != WORD or has_longer_label)
-        return line.is_mostly_values or is_spoilt or block.shape.fit(line) is Fit.DOUBTFUL
+        return line.is_mostly_values or is_spoilt or block.shape.fit(line) is LineMatch.DOUBTFUL
 
     odd["comment"].add(*takewhile(lambda line: line.comment and block.shape.holds(line), block.below))
     below = (line for line in block.below if line.is_content and line not in totals)
@@ -121,7 +121,7 @@ def _odd_lines(block: Block, following: Sequence[Block]) -> dict[Oddity, Tally]:
     return odd
 
 
-def _is_grid(block: Block) -> bool:
+def _is_grid(block: LineBlock) -> bool:
     if block.body.options.plate:
         return False
     lines = {
@@ -133,7 +133,7 @@ def _is_grid(block: Block) -> bool:
     is_bare = not any(block.body.names) and width >= 6 and is_plate_size(block.body.rows, width)
     has_names = any(kind_of(name) == WORD for name in block.body.names[1:])
 
-    def is_likely(grid: Grid) -> bool:
+    def is_likely(grid: WellGrid) -> bool:
         """A lone row V is rather a variable, and 1, 2, 3 under three names is a row of data."""
         if grid.has_letters:
             return {row for row, _ in grid.places} == {0} or len(grid.rows) > 1
@@ -142,7 +142,7 @@ def _is_grid(block: Block) -> bool:
     return is_bare or any(grid.header is not None and is_likely(grid) for grid in labelled_grids(rows))
 
 
-def _doubt_about_header(block: Block) -> str:
+def _doubt_about_header(block: LineBlock) -> str:
     """For numbers that could name the columns, directly over the rows or under a header with gaps."""
     line, header = block.opening[0], block.header
     if block.body.options.header:
@@ -164,7 +164,7 @@ def _doubt_about_header(block: Block) -> str:
     )
 
 
-def _advice_to_transpose(block: Block) -> str:
+def _advice_to_transpose(block: LineBlock) -> str:
     body = block.body
     is_labelled, variables = block.shape.kinds.startswith(WORD), len(block.shape.value_columns)
     is_unnamed = all(kind_of(name) != WORD for name in body.names[1:])
@@ -174,7 +174,7 @@ def _advice_to_transpose(block: Block) -> str:
     return ""
 
 
-def _doubt_about_gaps(block: Block) -> str:
+def _doubt_about_gaps(block: LineBlock) -> str:
     """A blank line may set off a few labelled results. In files meant for plotting, two start a data set."""
     body, line_map = block.body, block.body.line_map()
     if body.options.lines or any(block.odd[oddity].count for oddity in ("stray", "repeat", "comment")):
@@ -192,7 +192,7 @@ def _doubt_about_gaps(block: Block) -> str:
     )
 
 
-def _doubt_about_first_row(block: Block) -> str:
+def _doubt_about_first_row(block: LineBlock) -> str:
     """The refusal, if a table without a header starts with its own size or with its columns' numbers."""
     body, first = block.body, block.opening[0]
     if block.header.lines or body.options.lines or body.rows <= 3:
@@ -205,7 +205,7 @@ def _doubt_about_first_row(block: Block) -> str:
     return toss_up(doubt, "lines", f"{first.number}-", f"{first.number + 1}-")
 
 
-def _doubt_about_commas(block: Block) -> str:
+def _doubt_about_commas(block: LineBlock) -> str:
     """For pairs such as '1,5' directly under a single name."""
     under_a_name = bool(block.above) and block.above[-1].is_content and block.above[-1].kinds == WORD
     are_pairs = block.dialect.separator == "," and all(_PAIR.fullmatch(row.text) for row in block.opening)
@@ -215,7 +215,7 @@ def _doubt_about_commas(block: Block) -> str:
     return guessed(f"{example} were read as two whole numbers, not one decimal", "separator", "semicolon")
 
 
-def _raw_lines(block: Block, lines: Iterable[Line]) -> list[RawLine]:
+def _raw_lines(block: LineBlock, lines: Iterable[Line]) -> list[RawLine]:
     texts = {line.number: inert(line.text[:_LONGEST_RAW_LINE].expandtabs()) for line in lines}
     roles = dict.fromkeys(block.body.line_map().among(list(texts)), "data")
     roles |= dict.fromkeys(block.header.lines, "header")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from handfit.data.layout.name_rows import NameRow, Opening
-from handfit.data.layout.shape import Fit, Shape
+from handfit.data.layout.shape import LineMatch, Shape
 from handfit.data.notes import guessed, quoted
 from handfit.data.spelling.cells import BLANK, MEASURE, NUMBER, VALUES, WORD, Line, kind_of, says_nothing
 from handfit.data.spelling.names import split_unit
@@ -122,13 +122,17 @@ def _holds_names(row: NameRow, shape: Shape, previous: Line | None) -> bool:
 
 def _names_like_flags(line: Line, shape: Shape) -> bool:
     """With no header above it, 'sample,error' is the header, not a row whose reading failed."""
-    is_whole = line.is_content and shape.fit(line) is Fit.EMPTY
+    is_whole = line.is_content and shape.fit(line) is LineMatch.EMPTY
     return is_whole and not any(says_nothing(line.cells[index]) for index in shape.value_columns)
 
 
 def _may_follow_a_header(line: Line, shape: Shape) -> bool:
     """A comment, a marker such as [Data], or a spoilt first row."""
-    if line.comment or len(line.kinds.strip("_")) == 1 or shape.fit(line) in (Fit.EMPTY, Fit.SHORT):
+    if (
+        line.comment
+        or len(line.kinds.strip("_")) == 1
+        or shape.fit(line) in (LineMatch.EMPTY, LineMatch.SHORT)
+    ):
         return True
     return line.is_mostly_values and (line.kinds[0] in VALUES or line.kinds[0] == shape.kinds[0])
 

@@ -7,12 +7,12 @@ from itertools import takewhile
 
 from handfit.data import limits
 from handfit.data.columns.totals import has_summary_label
-from handfit.data.layout.block import Block
+from handfit.data.layout.block import LineBlock
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.header_lines import Header, find_header, given_header
 from handfit.data.layout.name_rows import Opening
 from handfit.data.layout.numeric_headers import numeric_header
-from handfit.data.layout.shape import Fit, Shape
+from handfit.data.layout.shape import LineMatch, Shape
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import WORD, Line, count_values
 
@@ -37,9 +37,9 @@ class Scanner:
         self._wanted = range(max(wanted.start, (self._given_numbers or range(0)).stop), wanted.stop)
         self._above: deque[Line] = deque(maxlen=_LINES_KEPT_ABOVE)
         self._waiting: list[Line] = []
-        self._open: Block | None = None
-        self._tables: list[Block] = []
-        self._best_fragment: Block | None = None
+        self._open: LineBlock | None = None
+        self._tables: list[LineBlock] = []
+        self._best_fragment: LineBlock | None = None
         self._skipped = 0
         self._has_rows = self._follows_a_cut = False
         self._preamble_lines = self._preamble_characters = 0
@@ -68,14 +68,14 @@ class Scanner:
         self._skipped += lines
         limits.check_skipped(self._skipped)
 
-    def block_awaiting_rows(self) -> Block | None:
+    def block_awaiting_rows(self) -> LineBlock | None:
         """The open table, if rows that come next may go straight into it."""
         if not self._open or any(line.cells for line in self._waiting):
             return None
         self._waiting, self._open.below = [], ()
         return self._open
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[LineBlock]:
         """The tables so far, and the best run of lines that is no table, if it outweighs them."""
         tables = [*self._tables, *([self._open] if self._open and _is_table(self._open) else [])]
         fragments = [block for block in (self._best_fragment, self._open) if block and block not in tables]
@@ -100,7 +100,7 @@ class Scanner:
                 self._above.append(line)
         return [line for line in lines if line.number in self._wanted]
 
-    def _start(self, lines: Sequence[Line], index: int) -> Block | None:
+    def _start(self, lines: Sequence[Line], index: int) -> LineBlock | None:
         """A table whose first row is this line, if it agrees with those that follow."""
         line = lines[index]
         if line.comment or not count_values(line.kinds):
@@ -109,7 +109,7 @@ class Scanner:
         shape = Shape.of([row for row in opening[1:] if not has_summary_label(row)] or opening)
         if not shape.value_columns or len(opening) < 3:
             shape = _shape_of_few(opening)
-        if not shape.value_columns or shape.fit(line) in (Fit.NONE, Fit.NAMES):
+        if not shape.value_columns or shape.fit(line) in (LineMatch.NONE, LineMatch.NAMES):
             return None
         limits.check_shape(1, shape.width)
         above = list(self._above)
@@ -121,15 +121,15 @@ class Scanner:
         if self._given_numbers is None and (last_above.number not in header.lines or is_setting):
             numbers, is_no_row = (
                 numeric_header(opening),
-                shape.could_name(line.kinds) or shape.fit(line) is Fit.SHORT,
+                shape.could_name(line.kinds) or shape.fit(line) is LineMatch.SHORT,
             )
             if numbers and not (numbers.is_inferred and (any(header.names) or shape.could_name(line.kinds))):
                 numbers = replace(numbers, is_inferred=numbers.is_inferred or self._follows_a_cut)
-                return Block(replace(start, rows=opening[1:]), numbers, [*above, line])
+                return LineBlock(replace(start, rows=opening[1:]), numbers, [*above, line])
             if is_no_row:
                 return None
 
-        block = Block(start, header, above[-_OPENING_ROWS:])
+        block = LineBlock(start, header, above[-_OPENING_ROWS:])
         if header.lines:
             header_end = max(self._wanted.start - 1, *header.lines)
             between = (other for other in above if other.number > header_end)
@@ -151,7 +151,7 @@ class Scanner:
             return before.header
         return find_header(above, start)
 
-    def _close(self, block: Block) -> None:
+    def _close(self, block: LineBlock) -> None:
         self._open, self._follows_a_cut = None, block.ends_at_numbers
         if _is_table(block) or (self._given and not self._tables):
             self._tables.append(block)
@@ -171,7 +171,9 @@ class Scanner:
 def _could_be_a_row(line: Line, shape: Shape) -> bool:
     """Without values, a line under the header that does not fit is a title or a marker, and no spoilt row."""
     return (
-        shape.holds(line) if line.comment else count_values(line.kinds) > 0 or shape.fit(line) is not Fit.NONE
+        shape.holds(line)
+        if line.comment
+        else count_values(line.kinds) > 0 or shape.fit(line) is not LineMatch.NONE
     )
 
 
@@ -199,7 +201,7 @@ def _shape_of_few(rows: Sequence[Line]) -> Shape:
     return Shape.of([max(reversed(alike or rows[:1]), key=lambda row: count_values(row.kinds))])
 
 
-def _is_table(block: Block) -> bool:
+def _is_table(block: LineBlock) -> bool:
     """Whether it is worth naming to the user, unlike a few settings or a line of a log."""
     rows, values = block.body.rows, len(block.shape.value_columns)
     if block.is_list or not block.weight:

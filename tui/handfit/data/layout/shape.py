@@ -11,7 +11,7 @@ _FAMILY = {NUMBER: NUMBER, MEASURE: NUMBER, DATE: DATE, DURATION: DATE}
 _SETTLED_ROWS = 6
 
 
-class Fit(Enum):
+class LineMatch(Enum):
     ROW = auto()
     EMPTY = auto()
     """The right fields, but no value in them."""
@@ -45,12 +45,12 @@ class Shape:
             return cls(signatures[0])
         return cls("".join(_usual_kind("".join(column)) for column in zip(*signatures, strict=True)))
 
-    def fit(self, line: Line) -> Fit:
+    def fit(self, line: Line) -> LineMatch:
         return self._judged(line.kinds, line.loose)
 
     def holds(self, line: Line) -> bool:
         """Whether the line would be a row with all of its values."""
-        return self.fit(line) is Fit.ROW and all(line.kinds[at] in VALUES for at in self.value_columns)
+        return self.fit(line) is LineMatch.ROW and all(line.kinds[at] in VALUES for at in self.value_columns)
 
     def could_name(self, kinds: str) -> bool:
         """Whether a line has, over a column of values, something that no row of it has."""
@@ -65,26 +65,26 @@ class Shape:
         first = self._first_used
         return self.kinds[first] == WORD and line.kinds[first] in VALUES
 
-    def _judge(self, kinds: str, loose: bool) -> Fit:
+    def _judge(self, kinds: str, loose: bool) -> LineMatch:
         pairs = list(zip(kinds, self.kinds, strict=False))
         good = sum(usual in VALUES and _FAMILY.get(kind) == _FAMILY[usual] for kind, usual in pairs)
         bad = sum(usual in VALUES and kind not in (BLANK, MISSING) for kind, usual in pairs) - good
         beside = kinds[self.width :].rstrip(BLANK)
         if beside or len(kinds) < self.used_width:
             if bad or not good or any(usual == WORD and kind in VALUES for kind, usual in pairs):
-                return Fit.NONE
+                return LineMatch.NONE
             if beside:
-                return Fit.NOTED if beside[0] in (BLANK, WORD) else Fit.NONE
+                return LineMatch.NOTED if beside[0] in (BLANK, WORD) else LineMatch.NONE
             enough = len(kinds) > self.value_columns[-1] if loose else 2 * len(kinds) >= self.used_width
-            return Fit.SHORT if enough else Fit.NONE
+            return LineMatch.SHORT if enough else LineMatch.NONE
         if not bad:
-            return Fit.ROW if good else Fit.EMPTY
+            return LineMatch.ROW if good else LineMatch.EMPTY
         if not good:
-            return Fit.NAMES if 2 * bad > len(self.value_columns) else Fit.DOUBTFUL
+            return LineMatch.NAMES if 2 * bad > len(self.value_columns) else LineMatch.DOUBTFUL
         if loose and bad > good:
-            return Fit.NONE
+            return LineMatch.NONE
         is_labelled = kinds[self._first_used] == WORD and self.kinds[self._first_used] in VALUES
-        return Fit.DOUBTFUL if is_labelled or bad > good + 1 else Fit.ROW
+        return LineMatch.DOUBTFUL if is_labelled or bad > good + 1 else LineMatch.ROW
 
 
 def _usual_kind(column: str) -> str:

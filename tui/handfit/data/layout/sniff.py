@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, takewhile
 
-from handfit.data.layout.block import Block
+from handfit.data.layout.block import LineBlock
 from handfit.data.layout.dialect import COMMENT_MARKS, Dialect, gutter_spans, split_label, token_spans
 from handfit.data.layout.scanner import Scanner
 from handfit.data.read_options import ReadOptions
@@ -26,7 +26,7 @@ _LATER_LINES = 40
 _FEW_ROWS = 5
 _LONGEST_SAMPLED_LINE = 2000
 
-Sample = list[tuple[int, Sequence[str]]]
+SampledLines = list[tuple[int, Sequence[str]]]
 """Runs of lines, each with the number of its first."""
 
 
@@ -66,7 +66,7 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     return next(filter(trial.has_named_table, ranked), ranked[0]) if is_list else ranked[0]
 
 
-def _sample(texts: Sequence[str], first: int) -> Sample:
+def _sample(texts: Sequence[str], first: int) -> SampledLines:
     """The start, middle and end, since a preamble or a log can be longer than the table."""
     sizes = takewhile(lambda size: size < _SAMPLE_CHARACTERS, accumulate(map(len, texts), initial=0))
     texts = texts[: len(list(sizes))]
@@ -94,12 +94,12 @@ def _first_rows(texts: Sequence[str]) -> int:
 
 
 class _Trial:
-    def __init__(self, sample: Sample, options: ReadOptions) -> None:
+    def __init__(self, sample: SampledLines, options: ReadOptions) -> None:
         self._sample = sample
         self._options = options
         self.texts = [text for _, texts in sample for text in texts]
         self._marks = _comment_marks(self.texts, options)
-        self._tried: dict[Dialect, list[Block]] = {}
+        self._tried: dict[Dialect, list[LineBlock]] = {}
 
     def dialect(self, separator: str) -> Dialect:
         return Dialect(separator, tuple(mark for mark in self._marks if mark != separator))
@@ -150,17 +150,17 @@ class _Trial:
     def _lines(self, dialect: Dialect) -> list[Line]:
         return [line for first, texts in self._sample for line in dialect.lines(texts, first)]
 
-    def best_block(self, dialect: Dialect) -> Block | None:
+    def best_block(self, dialect: Dialect) -> LineBlock | None:
         return max(self._blocks(dialect), key=_score, default=None)
 
-    def _blocks(self, dialect: Dialect) -> list[Block]:
+    def _blocks(self, dialect: Dialect) -> list[LineBlock]:
         if dialect not in self._tried:
             scanner = Scanner(dialect, self._options)
             scanner.feed(self._lines(dialect), final=True)
             self._tried[dialect] = scanner.blocks()
         return self._tried[dialect]
 
-    def _rows_around(self, block: Block, dialect: Dialect) -> list[Line]:
+    def _rows_around(self, block: LineBlock, dialect: Dialect) -> list[Line]:
         """The unbroken run of lines with values that holds the block's first row, however they split."""
         run: list[Line] = []
         for line in self._lines(dialect):
@@ -181,7 +181,7 @@ def _labels_of(cells: Sequence[str]) -> tuple[str, ...]:
     return labels if is_labelled and sum(map(bool, labels)) + len(others) > 1 else ()
 
 
-def _score(block: Block) -> float:
+def _score(block: LineBlock) -> float:
     """Rows count most. Less if they are ragged or look badly cut, more if the header fits them."""
     rows = block.opening
     ragged = block.odd["short"].count + block.odd["noted"].count

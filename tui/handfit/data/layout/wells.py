@@ -8,9 +8,9 @@ from string import ascii_uppercase
 
 from handfit.data.spelling.numerals import numeral
 
-Rows = Sequence[Sequence[str]]
+CellRows = Sequence[Sequence[str]]
 Well = tuple[int, int]  # its row and column, from 0
-Place = tuple[int, int]  # a cell's row and field, from 0
+CellPlace = tuple[int, int]  # a cell's row and field, from 0
 
 _HEIGHTS = {3: 2, 4: 3, 6: 4, 8: 6, 12: 8, 24: 16, 48: 32}  # by width, for 6 to 1,536 wells
 _LETTERS = [*ascii_uppercase, *(f"A{letter}" for letter in "ABCDEF")]
@@ -21,10 +21,10 @@ _FEWEST_WELLS = 6
 
 
 @dataclass(frozen=True)
-class Grid:
+class WellGrid:
     """One reading or label for each well."""
 
-    places: dict[Well, Place]
+    places: dict[Well, CellPlace]
     name: str = ""
     header: int | None = None  # the row of its column numbers
     has_letters: bool = False
@@ -49,13 +49,13 @@ def is_plate_size(height: int, width: int) -> bool:
     return _HEIGHTS.get(width) == height
 
 
-def cell_at(rows: Rows, row: int, field: int) -> str:
+def cell_at(rows: CellRows, row: int, field: int) -> str:
     return rows[row][field] if 0 <= row < len(rows) and 0 <= field < len(rows[row]) else ""
 
 
-def labelled_grids(rows: Rows) -> list[Grid]:
+def labelled_grids(rows: CellRows) -> list[WellGrid]:
     """Those with column numbers or row letters, side by side or one under another."""
-    grids: list[Grid] = []
+    grids: list[WellGrid] = []
     row = 0
     while row < len(rows):
         found = [grid for run in _number_runs(rows[row]) for grid in _under_numbers(rows, row, *run)]
@@ -65,7 +65,7 @@ def labelled_grids(rows: Rows) -> list[Grid]:
     return grids
 
 
-def bare_grids(rows: Rows, taken: set[int]) -> list[Grid]:
+def bare_grids(rows: CellRows, taken: set[int]) -> list[WellGrid]:
     """Each run of filled rows that has a plate's size, perhaps without the short lines that frame it."""
     grids = []
     for is_filled, group in groupby(range(len(rows)), lambda row: row not in taken and any(rows[row])):
@@ -77,7 +77,7 @@ def bare_grids(rows: Rows, taken: set[int]) -> list[Grid]:
             fields = [field for row in block[:50] for field, cell in enumerate(rows[row]) if cell]
             if is_plate_size(len(block), max(fields) - min(fields) + 1):
                 places = _places(dict(enumerate(block)), range(min(fields), max(fields) + 1))
-                grids.append(Grid(places, _title(rows, block[0])))
+                grids.append(WellGrid(places, _title(rows, block[0])))
                 break
     return grids
 
@@ -98,7 +98,7 @@ def _number_runs(cells: Sequence[str]) -> Iterator[tuple[range, int]]:
             yield span, span[0] + offset
 
 
-def _under_numbers(rows: Rows, header: int, fields: range, first_column: int) -> list[Grid]:
+def _under_numbers(rows: CellRows, header: int, fields: range, first_column: int) -> list[WellGrid]:
     top = header + 1 + (header + 1 < len(rows) and not any(rows[header + 1]))
     if fields[0] == 0 and _letter(rows, top, 0) == 0 and len(rows[top]) > len(rows[header]):
         fields, header_has_corner = range(1, fields.stop + 1), False  # as R writes it, or between spaces
@@ -120,10 +120,10 @@ def _under_numbers(rows: Rows, header: int, fields: range, first_column: int) ->
         return []
     has_corner = not any(cell_at(rows, row, fields[0] - 1) for row in lines)
     corner = cell_at(rows, header, fields[0] - 1) if has_corner else ""
-    return [Grid(_places(dict(enumerate(lines)), fields), corner, header)]
+    return [WellGrid(_places(dict(enumerate(lines)), fields), corner, header)]
 
 
-def _beside_letters(rows: Rows, top: int) -> list[Grid]:
+def _beside_letters(rows: CellRows, top: int) -> list[WellGrid]:
     """Without numbers, only a whole plate is certain. One more field may hold a label."""
     side = next((field for field, cell in enumerate(rows[top]) if cell), 0)
     if _letter(rows, top, side) != 0:
@@ -134,7 +134,9 @@ def _beside_letters(rows: Rows, top: int) -> list[Grid]:
     return _lettered(rows, top, side, range(side + 1, side + 1 + width), 0, "") if width else []
 
 
-def _lettered(rows: Rows, top: int, side: int, fields: range, first_column: int, corner: str) -> list[Grid]:
+def _lettered(
+    rows: CellRows, top: int, side: int, fields: range, first_column: int, corner: str
+) -> list[WellGrid]:
     """A letter may have several rows, as for two wavelengths. Each makes a grid, named by its label."""
     layers: dict[int, dict[int, int]] = {}
     for letter, own in _letter_rows(rows, top, side).items():
@@ -149,11 +151,11 @@ def _lettered(rows: Rows, top: int, side: int, fields: range, first_column: int,
         ]
         label = next((min(cells) for cells in beside if len(cells) == 1 and "" not in cells), "")
         name = (corner or label) if len(layers) == 1 else (label or corner)
-        grids.append(Grid(_places(layer, fields, first_column), name, has_letters=True))
+        grids.append(WellGrid(_places(layer, fields, first_column), name, has_letters=True))
     return grids
 
 
-def _letter_rows(rows: Rows, top: int, side: int) -> dict[int, list[int]]:
+def _letter_rows(rows: CellRows, top: int, side: int) -> dict[int, list[int]]:
     """The rows of each letter, for as long as the letters rise."""
     found: dict[int, list[int]] = {}
     last, after_gap = -1, False
@@ -174,17 +176,17 @@ def _letter_rows(rows: Rows, top: int, side: int) -> dict[int, list[int]]:
     return found
 
 
-def _letter(rows: Rows, row: int, field: int) -> int | None:
+def _letter(rows: CellRows, row: int, field: int) -> int | None:
     return _ROW_OF.get(cell_at(rows, row, field).upper())
 
 
-def _places(lines: dict[int, int], fields: range, first_column: int = 0) -> dict[Well, Place]:
+def _places(lines: dict[int, int], fields: range, first_column: int = 0) -> dict[Well, CellPlace]:
     """`lines` has the row of cells for each row of the plate."""
     columns = list(enumerate(fields, first_column))
     return {(letter, column): (row, field) for letter, row in lines.items() for column, field in columns}
 
 
-def _title(rows: Rows, top: int) -> str:
+def _title(rows: CellRows, top: int) -> str:
     """A cell alone on the line above, or on the one before a blank line."""
     above = next((cells for cells in reversed(rows[max(top - 2, 0) : top]) if any(cells)), ())
     filled = [cell for cell in above if cell]

@@ -23,7 +23,7 @@ WAVES = ("sin", "cos")
 
 
 @dataclass(frozen=True)
-class Term:
+class LinearTerm:
     """A linear parameter and what it multiplies.
 
     With a phase there are two columns, since a*sin(u + p) = a*cos(p)*sin(u) + a*sin(p)*cos(u).
@@ -48,7 +48,7 @@ class Term:
 class Separation:
     """The model as the sum of its terms and an offset. Both may depend on the `nonlinear` parameters."""
 
-    terms: tuple[Term, ...]
+    terms: tuple[LinearTerm, ...]
     offset: Node
     nonlinear: tuple[str, ...]
 
@@ -56,12 +56,12 @@ class Separation:
 def separate(tree: Node, free: Sequence[str]) -> Separation:
     linear = _most_linear(tree, free)
     others = [name for name in free if name not in linear]
-    terms: list[Term] = []
+    terms: list[LinearTerm] = []
     for name in linear:
         column = derivative(tree, Parameter(name))
         waves = ((phase, wave) for phase in others if (wave := _wave(name, column, phase)))
         usable = (wave for phase, wave in waves if _only_in(phase, name, linear, tree))
-        terms.append(next(usable, Term(name, (column,))))
+        terms.append(next(usable, LinearTerm(name, (column,))))
     phases = {term.phase for term in terms}
     return Separation(tuple(terms), without(tree, linear), tuple(n for n in others if n not in phases))
 
@@ -87,7 +87,7 @@ def _only_in(phase: str, amplitude: str, linear: Collection[str], tree: Node) ->
     return mentions(tree, [phase]) == 1 and not any(mentions(inner, [phase]) for inner in elsewhere)
 
 
-def _wave(amplitude: str, column: Node, phase: str) -> Term | None:
+def _wave(amplitude: str, column: Node, phase: str) -> LinearTerm | None:
     factors = factors_of(column)
     for index, (exponent, factor) in enumerate(factors):
         if exponent < 0 or not isinstance(factor, Call) or factor.function not in WAVES:
@@ -98,5 +98,5 @@ def _wave(amplitude: str, column: Node, phase: str) -> Term | None:
             ahead = Call("cos", angle) if factor.function == "sin" else negate(Call("sin", angle))
             envelope = product_of(factors[:index] + factors[index + 1 :])
             columns = multiply(envelope, Call(factor.function, angle)), multiply(envelope, ahead)
-            return Term(amplitude, columns, phase, radians, angle)
+            return LinearTerm(amplitude, columns, phase, radians, angle)
     return None

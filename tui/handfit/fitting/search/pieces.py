@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from handfit.fitting.linear.design import Design
-from handfit.fitting.linear.separation import Term, separate
+from handfit.fitting.linear.separation import LinearTerm, separate
 from handfit.fitting.sample import Sample
 from handfit.fitting.writing.recentring import linear_in
 from handfit.model import Values
@@ -38,7 +38,7 @@ class Piece:
     """The terms that depend on one set of nonlinear parameters."""
 
     names: tuple[str, ...]
-    terms: tuple[Term, ...]
+    terms: tuple[LinearTerm, ...]
     offset: Node
     """What has no linear amplitude."""
     columns: tuple[Node, ...]
@@ -59,7 +59,7 @@ def nearest_to_zero(rows: Sample) -> dict[str, float]:
 
 def split(design: Design, rows: Sample) -> list[Piece]:
     separation = separate(design.nonlinear_tree, design.nonlinear)
-    groups: dict[frozenset[str], tuple[list[Term], list[tuple[int, Node]]]] = {}
+    groups: dict[frozenset[str], tuple[list[LinearTerm], list[tuple[int, Node]]]] = {}
     for term in separation.terms:
         groups.setdefault(frozenset(parameters_of(term.columns[0])), ([], []))[0].append(term)
     for sign, tree in terms_of(separation.offset):
@@ -69,7 +69,7 @@ def split(design: Design, rows: Sample) -> list[Piece]:
     return [_piece(terms, sum_of(offsets), edges) for terms, offsets in groups.values()]
 
 
-def _piece(terms: Sequence[Term], offset: Node, edges: Values) -> Piece:
+def _piece(terms: Sequence[LinearTerm], offset: Node, edges: Values) -> Piece:
     trees = [*(term.columns[0] for term in terms), offset]
     names = tuple(dict.fromkeys(name for tree in trees for name in parameters_of(tree)))
     columns = tuple(_anchored(column, edges)[0] for term in terms for column in term.columns)

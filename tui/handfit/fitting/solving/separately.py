@@ -15,7 +15,7 @@ from handfit.fitting.descent import Block, Descent, Stack, designs_for
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit, assemble
 from handfit.fitting.linear.design import Design
-from handfit.fitting.linear.separation import Term, separate
+from handfit.fitting.linear.separation import LinearTerm, separate
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import length
 from handfit.fitting.solving.one_group import solve_group
@@ -201,5 +201,5 @@ def _looks_like_noise(problem: GroupProblem, fit: GroupFit) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _terms_of(design: Design) -> tuple[Term, ...]:
+def _terms_of(design: Design) -> tuple[LinearTerm, ...]:
     return separate(design.nonlinear_tree, design.nonlinear).terms

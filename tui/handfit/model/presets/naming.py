@@ -8,7 +8,7 @@ from handfit.model.coefficients import MAX_PARAMETERS
 from handfit.model.presets.own import NAME, Definitions, OwnPresets, own_presets
 from handfit.model.presets.preset import MAX_DEGREE, PRESETS, Preset, polynomial
 from handfit.model.presets.sums import Summand
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tokens import FormulaError, Token, span_of
 from handfit.model.tree import Span
 from handfit.text import closest, listing
@@ -38,7 +38,7 @@ def _find(name: str, own: OwnPresets) -> Preset | None:
 
 
 def read_summands(
-    tokens: Sequence[Token], source: Source, held: Definitions, helpers: Collection[str] = ()
+    tokens: Sequence[Token], source: SourceText, held: Definitions, helpers: Collection[str] = ()
 ) -> list[Summand]:
     """The presets that a statement adds up, one entry for each copy. Empty if it is a formula."""
     start, end = span_of(tokens)
@@ -82,7 +82,7 @@ def _name(match: re.Match[str]) -> str:
     return re.sub(r"^poly\s*:\s*(?:0+(?=\d))?", "poly:", match["name"].lower())
 
 
-def _preset_at(match: re.Match[str], source: Source, own: OwnPresets) -> Preset | None:
+def _preset_at(match: re.Match[str], source: SourceText, own: OwnPresets) -> Preset | None:
     name, (start, end) = _name(match), match.span("name")
     try:
         return _find(name, own)
@@ -92,7 +92,7 @@ def _preset_at(match: re.Match[str], source: Source, own: OwnPresets) -> Preset 
         raise FormulaError(source.text, (start, end), str(error)) from None
 
 
-def _count(match: re.Match[str], source: Source) -> int:
+def _count(match: re.Match[str], source: SourceText) -> int:
     digits = match["count"] or "1"
     if not re.fullmatch(r"[0-9]{1,2}", digits) or not int(digits):
         reason = "the number before a preset counts its copies: write a small whole number, as in 2*gaussian"
@@ -100,7 +100,7 @@ def _count(match: re.Match[str], source: Source) -> int:
     return int(digits)
 
 
-def _not_a_preset(word: str, span: Span, source: Source, own: OwnPresets) -> FormulaError:
+def _not_a_preset(word: str, span: Span, source: SourceText, own: OwnPresets) -> FormulaError:
     if own.unreadable:
         return FormulaError(
             source.text, span, f"{word} is not one of handfit's presets, and {own.unreadable}"

@@ -9,7 +9,7 @@ from handfit.model.presets.naming import read_summands
 from handfit.model.presets.own import Definitions
 from handfit.model.presets.preset import PRESETS
 from handfit.model.presets.sums import Summand, components_of, renamed_clauses, sum_text
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tokens import tokenize
 
 
@@ -51,7 +51,7 @@ def _summands(model: Model) -> list[Summand]:
 
 
 def _named(text: str, held: Definitions = ()) -> list[Summand]:
-    return read_summands(tokenize(text), Source(text, {}, chosen=True), held)
+    return read_summands(tokenize(text), SourceText(text, {}, chosen=True), held)
 
 
 def _edited(model: Model, before: Sequence[Summand], after: Sequence[Summand]) -> EditedSum:

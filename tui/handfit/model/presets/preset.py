@@ -16,7 +16,7 @@ from handfit.errors import InputError
 from handfit.model.clauses import ClauseReader
 from handfit.model.formula import helper_name, read_formula, with_helper
 from handfit.model.model import Model
-from handfit.model.source import Source
+from handfit.model.source import SourceText
 from handfit.model.tokens import statements
 from handfit.model.tree import Values
 from handfit.model.writing import Plain
@@ -67,7 +67,7 @@ class Preset:
 @lru_cache(maxsize=256)
 def _parse(text: str) -> Model:
     """A preset binds only x and y, so it is read without the table's columns."""
-    source, remaining = Source(text, {}, chosen=True), statements(text)
+    source, remaining = SourceText(text, {}, chosen=True), statements(text)
     while helper_name(remaining, source):
         source = with_helper(remaining.pop(0), source)
     reader = ClauseReader(read_formula(remaining[0], source, needs_column=False))

@@ -12,7 +12,7 @@ from handfit.model.formula import uses, with_helper
 from handfit.model.model import Model
 from handfit.model.parser import defined_name, parse_equation
 from handfit.model.program import compute
-from handfit.model.source import Source, resembles
+from handfit.model.source import SourceText, resembles
 from handfit.model.systems.system import Response, State, System
 from handfit.model.tokens import FormulaError, Token, quote, span_of
 from handfit.model.tree import Node, Schema, Variable, parameters_of, rewrite, variables_of, walk
@@ -32,7 +32,7 @@ class _Rate:
     right: Statement
 
 
-def read_system(statements: Sequence[Statement], source: Source) -> Model | None:
+def read_system(statements: Sequence[Statement], source: SourceText) -> Model | None:
     """The model of the first response. None if the text has no differential equation and one response."""
     if len(statements) == 1 and not _as_rate(statements[0], source):
         return None
@@ -75,7 +75,7 @@ def read_system(statements: Sequence[Statement], source: Source) -> Model | None
     return clause_reader.finish()
 
 
-def _first_model(system: System, source: Source, table: Schema) -> Model:
+def _first_model(system: System, source: SourceText, table: Schema) -> Model:
     whole = (0, len(source.text))
     if len(system.parameters) > MAX_PARAMETERS:
         raise FormulaError(source.text, whole, too_many(len(system.parameters)))
@@ -99,7 +99,7 @@ def _after_d(tokens: Statement) -> tuple[Token | None, Statement]:
     return Token("name", first.value[1:], first.span), tokens[1:]
 
 
-def _as_rate(tokens: Statement, source: Source) -> _Rate | None:
+def _as_rate(tokens: Statement, source: SourceText) -> _Rate | None:
     """Not if a column is called dA: then the left side is a ratio of columns."""
     state, rest = _after_d(tokens)
     if state is None or rest[0].kind != "/" or tokens[0].value in source.columns.keys() - {"d"}:
@@ -111,7 +111,7 @@ def _as_rate(tokens: Statement, source: Source) -> _Rate | None:
     return _Rate(state, time, rest[1:]) if time and rest[0].kind == "=" else None
 
 
-def _rates(statements: Sequence[Statement], source: Source) -> dict[str, _Rate]:
+def _rates(statements: Sequence[Statement], source: SourceText) -> dict[str, _Rate]:
     rates: dict[str, _Rate] = {}
     for rate in filter(None, (_as_rate(each, source) for each in statements)):
         name = rate.state.value
@@ -128,7 +128,7 @@ def _rates(statements: Sequence[Statement], source: Source) -> dict[str, _Rate]:
     return rates
 
 
-def _time(rates: Sequence[_Rate], source: Source) -> str:
+def _time(rates: Sequence[_Rate], source: SourceText) -> str:
     """Unless a column has that name, t is another word for x."""
     if not rates:
         return "x"
@@ -159,7 +159,9 @@ def _names(tokens: Statement) -> list[str]:
     ]
 
 
-def _labels(others: Sequence[Statement], states: Collection[str], source: Source) -> tuple[str, list[str]]:
+def _labels(
+    others: Sequence[Statement], states: Collection[str], source: SourceText
+) -> tuple[str, list[str]]:
     """The text column that names the responses, and the labels meant. Columns go before labels."""
     measured = [
         *states,
@@ -175,7 +177,7 @@ def _labels(others: Sequence[Statement], states: Collection[str], source: Source
     return (column, found[column]) if found.get(column) else ("", [])
 
 
-def _is_start(tokens: Statement, states: Collection[str], source: Source) -> bool:
+def _is_start(tokens: Statement, states: Collection[str], source: SourceText) -> bool:
     left, _ = _sides(tokens)
     if len(left) < 5 or left[0].kind not in ("name", "column") or left[1].kind != "(":
         return False
@@ -188,7 +190,7 @@ def _is_start(tokens: Statement, states: Collection[str], source: Source) -> boo
 
 def _equations(
     statements: Sequence[Statement],
-    source: Source,
+    source: SourceText,
     measured: Collection[str] | None,
     states: Collection[str] = (),
 ) -> list[Statement]:
@@ -204,7 +206,7 @@ def _equations(
 
 
 def _helpers(
-    clauses: Sequence[Statement], needed: Sequence[Statement], implied: Collection[str], source: Source
+    clauses: Sequence[Statement], needed: Sequence[Statement], implied: Collection[str], source: SourceText
 ) -> list[Statement]:
     """The definitions that the system uses, each after those that it uses itself."""
     defined = {name.value: each for each in clauses if (name := defined_name(each))}
@@ -228,7 +230,7 @@ def _as_column(node: Node) -> Node | None:
 
 
 class _Reader:
-    def __init__(self, source: Source, time: str, states: Sequence[str]) -> None:
+    def __init__(self, source: SourceText, time: str, states: Sequence[str]) -> None:
         self._source, self._time, self._states = source, time, states
 
     def tree(self, tokens: Statement) -> Node:

@@ -23,7 +23,7 @@ from handfit.fitting import Interval
 from handfit.notes import Note, Severity
 from handfit.report.document import Block, Grid, Text
 from handfit.report.part import Part
-from handfit.report.result import Answer, Fields, Item, Method, Place, Row, Section, Summary, about
+from handfit.report.result import Answer, Fields, GroupSummary, Item, Method, Placement, Row, Section, about
 from handfit.report.sentences import digits_for, interval_of, prediction_in_words, solutions_in_words
 from handfit.text import counted
 
@@ -43,11 +43,11 @@ def predictions(part: Part) -> Iterator[Item]:
         )
     for group, each in part.groups.items():
         at_x, from_y = _at_x(each), _from_y(each)
-        yield Summary(group, _cells(at_x, from_y))
+        yield GroupSummary(group, _cells(at_x, from_y))
         sentences = [prediction_in_words(each, one) for one in at_x] + [
             solutions_in_words(each, one) for one in from_y
         ]
-        yield Section(Place.ANSWERS, list(map(Text, sentences)), "Predictions", group)
+        yield Section(Placement.ANSWERS, list(map(Text, sentences)), "Predictions", group)
         for reading in (one.reading for one in from_y if not one.found):
             yield about(group, Note("no solution", Severity.WARNING, "No x gives y = {y!r}.", {"y": reading}))
 
@@ -123,11 +123,11 @@ def answer_sections(analysis: Analysis) -> Iterator[Section]:
     found, predicted = unknowns(analysis), predicted_rows(analysis)
     if found.together:
         heading = "Replicates together, by the mean of their readings"
-        yield Section(Place.ANSWERS, [_unknowns_grid(analysis, found.together, "n")], heading)
+        yield Section(Placement.ANSWERS, [_unknowns_grid(analysis, found.together, "n")], heading)
     if found.singly:
         flagged = sum(bool(each.flag) for each in found.singly)
         heading = counted(len(found.singly), "unknown") + (f", {flagged:,} flagged" if flagged else "")
-        yield Section(Place.ANSWERS, [_unknowns_grid(analysis, found.singly, "row")], heading)
+        yield Section(Placement.ANSWERS, [_unknowns_grid(analysis, found.singly, "row")], heading)
     if predicted:
         count, whole = len(predicted.rows), counted(len(predicted.table), "row")
         blocks: list[Block] = [
@@ -136,7 +136,9 @@ def answer_sections(analysis: Analysis) -> Iterator[Section]:
         if count > _MOST_LISTED:
             blocks.append(Text(f"These are the first {_MOST_LISTED:,}. CSV and JSON have them all."))
         some = "" if count == len(predicted.table) else f"{count or 'none'} of "
-        yield Section(Place.ANSWERS, blocks, f"Predictions for {some}the {whole} of {predicted.table.name}")
+        yield Section(
+            Placement.ANSWERS, blocks, f"Predictions for {some}the {whole} of {predicted.table.name}"
+        )
 
 
 def _unknown_fields(unknown: Unknown) -> Row:

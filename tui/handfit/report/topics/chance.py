@@ -13,7 +13,7 @@ from handfit.digits import number, p_value, percent, to_error
 from handfit.fitting import Estimate
 from handfit.report.document import Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Row, Section, Summary, about
+from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section, about
 from handfit.report.sentences import interval_in_words
 from handfit.report.topics.scores import mean_only
 from handfit.text import counted
@@ -28,11 +28,11 @@ def draws(part: Part) -> Iterator[Item]:
             yield about(group, quoted("no draws", f"The experiment with chance is left out. {obstacle}"))
             continue
         found[group] = own = experiment(each)
-        yield Summary(group, _cells(own))
+        yield GroupSummary(group, _cells(own))
         made = counted(len(own), DRAW_NAMES[own.chance.kind])
         yield Method(f"The model was also refitted to {made} (seed {own.chance.seed}).")
         sentences = [Text(sentence) for sentence in _in_words(each, own)]
-        yield Section(Place.ANSWERS, sentences, f"Chance, with seed {own.chance.seed}", group)
+        yield Section(Placement.ANSWERS, sentences, f"Chance, with seed {own.chance.seed}", group)
     yield Fields({"chance": next(map(_fields, found.values()), None)})
 
 

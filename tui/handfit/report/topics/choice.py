@@ -10,7 +10,7 @@ from handfit.digits import number, p_value
 from handfit.notes import Note, Severity
 from handfit.report.document import Block, Grid, Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Section, Summary
+from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Section
 from handfit.text import listing
 
 _FEW_SUGGESTED, _MOST_SUGGESTED = 5, 8  # of the presets that auto tried; the JSON has them all
@@ -19,7 +19,7 @@ _FEW_SUGGESTED, _MOST_SUGGESTED = 5, 8  # of the presets that auto tried; the JS
 def which_model(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if (ranking := ranking_behind(whole)) is None:
         return
-    yield Section(Place.ANSWERS, list(_blocks(whole, ranking, parts[0].is_full)), "Which model?")
+    yield Section(Placement.ANSWERS, list(_blocks(whole, ranking, parts[0].is_full)), "Which model?")
     for each in ranking.left_out:
         if each.kept.name in whole.workspace.candidates:
             yield quoted(
@@ -94,7 +94,7 @@ def contained_in_words(name: str, inner: Contained) -> str:
 def ranking_fields(part: Part) -> Iterator[Item]:
     ranking = ranking_behind(part.whole) or Ranking()
     if ranking.candidates:
-        yield from (Summary(group, {"model": part.whole.setup.model}) for group in part.groups)
+        yield from (GroupSummary(group, {"model": part.whole.setup.model}) for group in part.groups)
     candidates = []
     for each in ranking.candidates:
         inner, test = ranking.nested.get(each), each.test

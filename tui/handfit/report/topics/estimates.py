@@ -13,7 +13,7 @@ from handfit.fitting.parameters import label_of
 from handfit.model.tree import Binary, Call, Node, Parameter, children
 from handfit.report.document import Block, Grid, Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Row, Section, Summary, Term, about
+from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section, Term, about
 from handfit.text import counted, listing
 
 _MOST_CORRELATED = 6  # parameters; of more, only the closest pairs are shown
@@ -63,7 +63,7 @@ def parameters(part: Part) -> Iterator[Item]:
         cells: Row = {"n": fit.groups[group].scores.n}
         for name, estimate in each.parameters.items():
             cells |= _with_error(_column(part, name), estimate)
-        yield Summary(group, cells)
+        yield GroupSummary(group, cells)
 
 
 def interval_cells(part: Part) -> Iterator[Item]:
@@ -76,7 +76,7 @@ def interval_cells(part: Part) -> Iterator[Item]:
             if name not in found.parameters:
                 cells |= _with_error(column, estimate)
             cells[f"{column}_low"], cells[f"{column}_high"] = estimate.ci95 or (None, None)
-        yield Summary(group, cells)
+        yield GroupSummary(group, cells)
 
 
 def _column(part: Part, name: str) -> str:
@@ -114,12 +114,12 @@ def doubts(part: Part) -> Iterator[Item]:
         yield from pooling_checks(part.whole)
     if part.is_alone and (names := sorted(part.fit.first.jumps)):
         text = f"A step lies midway between two rows, so {listing(names)} has no error."
-        yield Section(Place.ESTIMATES, [Text(f"{text} The others take it as known.")])
+        yield Section(Placement.ESTIMATES, [Text(f"{text} The others take it as known.")])
 
 
 def correlations(part: Part) -> Iterator[Item]:
     if part.is_full and "" in part.groups:
-        yield Section(Place.SCORES, list(_correlations(part.fit.first)), "Correlations")
+        yield Section(Placement.SCORES, list(_correlations(part.fit.first)), "Correlations")
 
 
 def _correlations(fit: GroupFit) -> Iterator[Block]:

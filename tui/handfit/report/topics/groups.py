@@ -9,7 +9,7 @@ from handfit.fitting import Fit
 from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.report.document import Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Row, Section, Summary
+from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section
 from handfit.report.score_rows import score_fields
 from handfit.report.topics.scores import best_equation
 from handfit.text import counted, listing
@@ -27,13 +27,13 @@ def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     ways += [f"by {listing(whole.groups.by)}"] if whole.groups.by else []
     groups, fit = f"{counted(len(whole.groups), 'group')}, {' and '.join(ways)}", parts[0].fit
     if not fit.pooling:
-        yield Section(Place.HEAD, [Text(f"{groups}, each fitted apart.")])
+        yield Section(Placement.HEAD, [Text(f"{groups}, each fitted apart.")])
         yield Method(f"The {groups}, were each fitted apart.")
         return
     names = [*_shared(fit), *([] if fit.pooling.has_own_scatters else ["the scatter"])]
     shared = f"sharing {listing(names) or 'nothing'}"
     shared += ", each with its own scatter" if fit.pooling.has_own_scatters else ""
-    yield Section(Place.HEAD, [Text(f"{groups}, {shared}.")])
+    yield Section(Placement.HEAD, [Text(f"{groups}, {shared}.")])
     yield Method(f"The {groups}, were fitted together, {shared}.")
     test = "a likelihood ratio test" if fit.first.scale.df is None else "an F test"
     yield Method(
@@ -46,7 +46,7 @@ def _responses(whole: Analysis) -> Iterator[Item]:
     names = listing(list(dict.fromkeys(each.response_name for each in whole.models.values())))
     count, scatter = len(whole.experiments), "a scatter each" if whole.has_own_scatters else "one scatter"
     where = f" in {counted(count, 'experiment')}" if count > 1 else ""
-    yield Section(Place.HEAD, [Text(f"{names}{where} are fitted together, with {scatter}.")])
+    yield Section(Placement.HEAD, [Text(f"{names}{where} are fitted together, with {scatter}.")])
     yield Method(f"{names}{where} were fitted together, with {scatter}.")
 
 
@@ -75,7 +75,7 @@ def differences(part: Part) -> Iterator[Item]:
     tests = {name: differs(part.whole, name) for name in fit.first.free}
     yield Fields({"differs": {name: each and {"f": each.f, "p": each.p} for name, each in tests.items()}})
     cells = {f"{name}_differs_p": each and each.p for name, each in tests.items()}
-    yield from (Summary(group, cells) for group in part.groups)
+    yield from (GroupSummary(group, cells) for group in part.groups)
     if len(fit.groups) < 2 or not tests:
         return
     lines = [_test_in_words(part, name, test) for name, test in tests.items()]
@@ -85,7 +85,7 @@ def differences(part: Part) -> Iterator[Item]:
             "difference is no proof that there is none."
         )
         lines.append(Text(explanation))
-    yield Section(Place.COMPARISONS, lines, "Do the groups differ?")
+    yield Section(Placement.COMPARISONS, lines, "Do the groups differ?")
 
 
 def _test_in_words(part: Part, name: str, test: NestedTest | None) -> Text:

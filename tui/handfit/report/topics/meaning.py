@@ -16,7 +16,7 @@ from handfit.fitting import LeastSquares, Sample
 from handfit.notes import Note, Severity
 from handfit.report.document import Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Place, Section
+from handfit.report.result import Fields, Item, Placement, Section
 from handfit.report.sentences import strength
 from handfit.report.topics.scores import mean_only
 from handfit.text import counted
@@ -35,7 +35,7 @@ def in_plain_words(part: Part) -> Iterator[Item]:
     yield Fields({"power_law": law and asdict(law)})
     if "" in part.groups:
         sentences = [*_gist(part, law), *(_lesson(part) if part.is_full else ())]
-        yield Section(Place.MEANING, list(map(Text, sentences)), "What it means")
+        yield Section(Placement.MEANING, list(map(Text, sentences)), "What it means")
 
 
 def _gist(part: Part, law: _PowerLaw | None) -> Iterator[str]:

@@ -10,7 +10,7 @@ from handfit.model.tokens import tokenize
 from handfit.notes import Note, Severity
 from handfit.report.document import LINE, Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Section, about
+from handfit.report.result import Fields, Item, Method, Placement, Section, about
 from handfit.report.sentences import columns_in, names_in
 from handfit.text import counted, listing
 
@@ -42,13 +42,13 @@ def _head(first: Analysis, parts: Sequence[Part], rows: str) -> Iterator[Section
     heading = f"Best fit{name} to {rows} of {first.table.name}{doubt}"
     written = Text(model.text, "formula")
     is_brief = len(model.text) <= LINE
-    yield Section(Place.HEAD, [*([written] if is_brief else []), Text(columns_in(first))], heading)
+    yield Section(Placement.HEAD, [*([written] if is_brief else []), Text(columns_in(first))], heading)
     later = [written] if not is_brief and (is_full or not name) else []
     # A definition shows as a row of the estimates; a constraint would not show at all.
     later += [Text(each, "formula") for each in model.clauses if is_full or not _is_definition(each)]
     later += [Text(names_in(first))] if is_full else []
     later += [Text(each) for each in [first.objective.description] if each]
-    yield Section(Place.DATA, later, "Model and data")
+    yield Section(Placement.DATA, later, "Model and data")
 
 
 def _is_definition(clause: str) -> bool:

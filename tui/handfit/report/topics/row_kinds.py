@@ -14,7 +14,7 @@ from handfit.notes import Note, Severity
 from handfit.remedies import remedy
 from handfit.report.document import Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Section
+from handfit.report.result import Fields, Item, Method, Placement, Section
 from handfit.text import counted, listing
 
 
@@ -66,7 +66,7 @@ def subjects(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
         return
     rows = _rows(parts)
     trained = _subjects([each.train for each in rows])
-    yield Section(Place.HEAD, [Text(f"Errors allow for {counted(len(trained), 'subject')}, by {name}.")])
+    yield Section(Placement.HEAD, [Text(f"Errors allow for {counted(len(trained), 'subject')}, by {name}.")])
     yield Method(f"The rows were of {counted(len(trained), 'subject')}, as named by {name}.")
     on_both_sides = set[float]()
     for own in (_rows([each]) for each in parts):

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.inputs.stacking import Stack
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
 from handfit.analysis.rows.responses import response_columns
 from handfit.analysis.rows.usable import Dropped
 from handfit.notes import Note, Severity
 from handfit.report.document import Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Row, Section, about
+from handfit.report.result import Fields, Item, Method, Placement, Row, Section, about
 from handfit.report.sentences import split_in_words
 from handfit.text import counted, listing
 
@@ -67,7 +67,7 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if labels := whole.groups.unmodelled:
         finding = "The rows of {labels} are left out, having no equation."
         yield Note("unmodelled", Severity.WARNING, finding, {"labels": labels})
-    if isinstance(stack := whole.original, Stack):
+    if isinstance(stack := whole.original, StackedTable):
         present = {each.cells[0] for each in whole.groups}
         if names := tuple(label for label in stack.parts if label not in present):
             yield Note("no rows", Severity.REMARK, "No row of {names} is left to fit.", {"names": names})
@@ -76,7 +76,7 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     else:
         by_choice = list(_chosen_briefly(whole, dropped))
     lines = [f"{whole.table.name}: {whole.original.reading.summary}.", *by_choice, *_edits(whole)]
-    yield Section(Place.DATA, list(map(Text, lines)), "Model and data")
+    yield Section(Placement.DATA, list(map(Text, lines)), "Model and data")
     yield from map(Method, _methods(whole, dropped))
 
 

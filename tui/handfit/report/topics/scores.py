@@ -23,7 +23,7 @@ from handfit.fitting.sample import concatenated
 from handfit.fitting.scores import square
 from handfit.report.document import LINE, Block, Grid, Text, Tone
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Place, Row, Section, Summary
+from handfit.report.result import Fields, GroupSummary, Item, Placement, Row, Section
 from handfit.report.score_rows import score_fields, score_rows
 from handfit.report.sentences import split_in_words
 
@@ -75,7 +75,7 @@ def best_and_hand(part: Part) -> Iterator[Item]:
     )
     yield from (_summary(part, name, each, hands.get(name), best) for name, each in bests.items())
     if part.is_alone:
-        yield Section(Place.SCORES, list(_blocks(part, best, hand)), "Scores")
+        yield Section(Placement.SCORES, list(_blocks(part, best, hand)), "Scores")
 
 
 def _by_hand(hand_model: HandModel) -> _Scored:
@@ -137,7 +137,7 @@ def _held_out(objective: Objective, best: _Scored, hand: _Scored | None) -> Row 
     }
 
 
-def _summary(part: Part, group: str, own: _Scored, hand: _Scored | None, total: _Scored) -> Summary:
+def _summary(part: Part, group: str, own: _Scored, hand: _Scored | None, total: _Scored) -> GroupSummary:
     """In a pooled fit a group has no degrees of freedom of its own, so its S is that of all."""
     objective, free, test = part.fit.groups[group].objective, part.fit.free, own.test
     rows, loss = score_rows(objective, free), objective.loss_field
@@ -156,7 +156,7 @@ def _summary(part: Part, group: str, own: _Scored, hand: _Scored | None, total: 
         shown["test RMSE"] = number(test.rmse)
     if total.verdict and not part.fit.pooling:
         shown["verdict"] = total.verdict.word
-    return Summary(group, cells, shown)
+    return GroupSummary(group, cells, shown)
 
 
 def _blocks(part: Part, best: _Scored, hand: _Scored | None) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from handfit.analysis.results.findings import step_notes
 from handfit.analysis.steps.wording import listed_steps, steps_in_words
 from handfit.report.document import Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, Item, Method, Place, Section
+from handfit.report.result import Fields, Item, Method, Placement, Section
 
 
 def step_fields(part: Part) -> Iterator[Item]:
@@ -26,4 +26,4 @@ def step_list(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if lines := [
         f"Step {number}: {each.kind} {each.text}" for number, each in enumerate(listed_steps(steps), 1)
     ]:
-        yield Section(Place.DATA, list(map(Text, lines)), "Model and data")
+        yield Section(Placement.DATA, list(map(Text, lines)), "Model and data")

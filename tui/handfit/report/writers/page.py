@@ -8,7 +8,7 @@ from handfit.notes import Severity
 from handfit.remedies import remedy
 from handfit.report.document import BREAK, Block, Grid, Text
 from handfit.report.merged_notes import merged_notes
-from handfit.report.result import Place, Result, Section, Term
+from handfit.report.result import Placement, Result, Section, Term
 from handfit.report.sentences import DOUBT, estimate_cells, interval_in_words, with_error
 from handfit.text import listing
 
@@ -25,13 +25,13 @@ _LEADS = {
 
 def blocks_of(result: Result) -> list[Block]:
     notes = [Text(_LEADS[each.severity] + each.text, "warning") for each in merged_notes(result)]
-    own = [Section(Place.ESTIMATES, list(_estimates(result))), Section(Place.NOTES, notes)]
+    own = [Section(Placement.ESTIMATES, list(_estimates(result))), Section(Placement.NOTES, notes)]
     return list(section_blocks(sorted([*own, *result.sections], key=lambda each: each.place)))
 
 
 def section_blocks(sections: Iterable[Section]) -> Iterator[Block]:
     """A sentence about one group starts with its name, and a table has it in its heading."""
-    together: dict[tuple[Place, str], list[Block]] = {}
+    together: dict[tuple[Placement, str], list[Block]] = {}
     for section in (each for each in sections if each.blocks):
         heading, blocks = section.heading, section.blocks
         texts = [each for each in blocks if isinstance(each, Text)]
@@ -41,7 +41,7 @@ def section_blocks(sections: Iterable[Section]) -> Iterator[Block]:
             heading = f"{section.group}: {heading}"
         together.setdefault((section.place, heading), []).extend(blocks)
     for (place, heading), blocks in together.items():
-        if heading or place == Place.NOTES:
+        if heading or place == Placement.NOTES:
             yield Text(heading, "heading") if heading else BREAK
         yield from blocks
 
