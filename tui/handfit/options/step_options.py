@@ -8,6 +8,7 @@ from handfit.analysis.steps.bins import count_column
 from handfit.analysis.steps.long_form import parse_stack
 from handfit.analysis.steps.wording import stack_text
 from handfit.errors import InputError
+from handfit.fitting.objectives import ROLES
 from handfit.model import defined_column
 from handfit.options.option import BeyondOptions, Given, Option
 from handfit.remedies import remedy
@@ -15,7 +16,7 @@ from handfit.workspace import Workspace
 
 
 def _apply_stack(analysis: Analysis, given: Given) -> Workspace:
-    reserved = [each for name in ("x", "by", "sigma", "x_sigma", "trials") for each in given.each(name)]
+    reserved = [each for name in ("x", "by", *ROLES) for each in given.each(name)]
     text = given.get("stack")
     return with_stack(analysis, parse_stack(analysis.edited.table, text, reserved) if text else None)
 

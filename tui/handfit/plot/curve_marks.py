@@ -192,7 +192,7 @@ def uncertainty_bands(trace: PlotTrace) -> Iterator[Layer]:
 
 
 def _is_mean(trace: PlotTrace) -> bool:
-    return trace.analysis.model.preset == "mean" and trace.analysis.objective.loss_field == "sse"
+    return trace.analysis.model.preset == "mean" and trace.analysis.objective.is_ordinary
 
 
 def guides(trace: PlotTrace) -> Iterator[Layer]:

@@ -15,7 +15,7 @@ from handfit.analysis.rows.subjects import refuse_unshufflable, resampled_subjec
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats, Mask
 from handfit.errors import InputError
-from handfit.fitting import Curve, GroupFit, LeastSquares, Sample
+from handfit.fitting import Curve, GroupFit, Sample
 from handfit.fitting.descent import batch_of
 from handfit.fitting.inference.distributions import quantile_975
 from handfit.fitting.inference.resampling import Refits, needs_search, refit_each
@@ -230,7 +230,7 @@ def _truth(analysis: Analysis) -> dict[str, float]:
     line, model = true_line_on(analysis), analysis.model
     if line is None or analysis.workspace.extras.chance.kind != "new":
         return {}
-    if analysis.setup.model != "line" or analysis.fixed or analysis.objective != LeastSquares():
+    if analysis.setup.model != "line" or analysis.fixed or not analysis.objective.is_ordinary:
         return {}
     return {str(model.slope): line.slope, str(model.constant): line.intercept}
 

@@ -43,7 +43,7 @@ def draw_degree_chart(
     low, high = (float(usual.min()), float(usual.max())) if len(usual) else (1.0, 1.0)
     high = float(np.fmax.reduce([min(high, 1e3 * low), *here]))
     log = high > _WIDE_RANGE * low
-    name = "RMSE" if analysis.objective.loss_field == "sse" else "error"
+    name = "RMSE" if analysis.objective.is_ordinary else "error"
     panel = Panel(
         canvas,
         Axis(-0.3, last + 0.3, "degree", whole_numbers=True),

@@ -210,7 +210,7 @@ def _standard_error(session: Session, best: GroupFit, name: str) -> Explanation:
 
 
 def _sse(session: Session, scores: Scores, opening: str) -> Explanation:
-    is_loss = session.analysis.objective.loss_field == "sse"
+    is_loss = session.analysis.objective.is_ordinary
     aim = "The best fit is the one that makes it least." if is_loss else "It counts every row alike."
     return Explanation(
         f"{opening}, the sum of squared errors: take how far each of the {counted(scores.n, 'row')} is from "

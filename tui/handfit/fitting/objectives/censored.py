@@ -50,7 +50,7 @@ class Censored(Objective):
     loss_label = "censored SS"
     loss_field = "censored_ss"
     information_kind = "observed"
-    has_fixed_weights = False
+    is_ordinary = has_fixed_weights = False
     learns_scale = True
 
     s: float = 0.0  # at 0, before the fit, a row counts only by how far the curve falls short of its limit

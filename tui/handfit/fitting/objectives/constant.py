@@ -20,6 +20,7 @@ _ENOUGH_ROWS = 10_000
 class LeastSquares(Objective):
     kind = noise = "constant"
     about = "every y scatters alike: least squares"
+    is_ordinary = True
 
     def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
         rows = sample.thinned(_ENOUGH_ROWS)

@@ -64,6 +64,7 @@ class Objective:
     information_kind: ClassVar[str] = "expected"  # of the curvature that its working problem has
     mean_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # where the curve may go
     curve_must: ClassVar[str] = ""  # the same in words
+    is_ordinary: ClassVar[bool] = False  # unweighted least squares of measured rows, so the loss is SSE
     has_fixed_weights: ClassVar[bool] = True
     is_discrete: ClassVar[bool] = False  # y comes from whole numbers
     learns_scale: ClassVar[bool] = False  # only the objective of a finished fit can measure other curves

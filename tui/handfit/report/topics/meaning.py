@@ -12,7 +12,7 @@ from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.uncertainty import intervals
 from handfit.analysis.rows.listing import row_label
 from handfit.digits import digits_to_show, number, p_equals, percent, rung_near, squared
-from handfit.fitting import LeastSquares, Sample
+from handfit.fitting import Sample
 from handfit.notes import Note, Severity
 from handfit.report.document import Text
 from handfit.report.part import Part
@@ -47,7 +47,7 @@ def _gist(part: Part, law: _PowerLaw | None) -> Iterator[str]:
         yield f"Each level of {key} is compared with {levels[0]}."
     if law:
         yield f"As a power law: {law.y} = {number(law.factor)}*{law.x}^{number(law.exponent)}"
-    if not analysis.model.variables and analysis.objective == LeastSquares() and (s := analysis.best.noise):
+    if not analysis.model.variables and analysis.objective.is_ordinary and (s := analysis.best.noise):
         y, mean = analysis.binding.response, float(analysis.best.curve({"x": np.zeros(1)})[0])
         ends = f"{y.show(mean - 1.96 * s)} to {y.show(mean + 1.96 * s)}"
         yield f"The mean ± 1.96 S is {ends}. For differences, those are the limits of agreement."
@@ -97,7 +97,7 @@ def _line(analysis: Analysis, x: Quantity, slope_name: str, constant: str) -> It
     reach = f"the rows span {x.show(low, digits)} to {x.show(high, digits)}"
     yield f"{at_zero}." if low <= 0 <= high else f"{at_zero}. That is an extrapolation: {reach}."
     r = analysis.r
-    if r is not None and not analysis.fixed and analysis.objective == LeastSquares() and len(train) > 1:
+    if r is not None and not analysis.fixed and analysis.objective.is_ordinary and len(train) > 1:
         sx, sy = (each / math.sqrt(len(train) - 1) for each in _spreads(analysis))
         yield (
             f"The slope is r*sy/sx = {number(r)}*{number(sy)}/{number(sx)} = {number(values[slope_name])}, "
