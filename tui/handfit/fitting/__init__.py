@@ -21,7 +21,7 @@ from handfit.fitting.inference.intervals import GroupIntervals, Intervals, inter
 from handfit.fitting.inference.inversion import Inversion, invert
 from handfit.fitting.inference.tracing import Interval
 from handfit.fitting.linear.quadratic_loss import QuadraticLoss
-from handfit.fitting.objectives import OBJECTIVES, LeastSquares, Objective, Residuals, WeightedLeastSquares
+from handfit.fitting.objectives import OBJECTIVES, LeastSquares, Objective, WeightedLeastSquares
 from handfit.fitting.parameters import Constraint, constraints_of
 from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.refusals import FarFromZero
@@ -48,7 +48,6 @@ __all__ = [
     "Objective",
     "Problem",
     "QuadraticLoss",
-    "Residuals",
     "Sample",
     "Scores",
     "WeightedLeastSquares",

@@ -9,8 +9,8 @@ Arrays run over (points, blocks, coordinates). In each block the own coordinates
 ones last, repeated in every block. A lone block that shares nothing has just its design's coordinates.
 """
 
-from handfit.fitting.descent.batch import Batch, batch_of
-from handfit.fitting.descent.levenberg_marquardt import PRECISE, Descent, Penalty, Points
+from handfit.fitting.descent.batch import batch_of
+from handfit.fitting.descent.levenberg_marquardt import Descent, Penalty, Points
 from handfit.fitting.descent.stack import Block, Stack, designs_for
 
-__all__ = ["PRECISE", "Batch", "Block", "Descent", "Penalty", "Points", "Stack", "batch_of", "designs_for"]
+__all__ = ["Block", "Descent", "Penalty", "Points", "Stack", "batch_of", "designs_for"]
