@@ -34,12 +34,19 @@ def keys_page():
         "The menu: Space, then": [(letter, name) for letter, (name, _) in HEADINGS.items()],
     }
     listed = "\n".join(
-        title + "\n" + "".join(f"  {keys:<17} {about}\n" for keys, about in lines)
+        title + "\n" + "".join(f"  {_without_synonyms(keys):<17} {about}\n" for keys, about in lines)
         for title, lines in sections.items()
         if lines
     )
     text = (ROOT / "docs/keys.md").read_text(encoding="utf-8")
     return re.sub(r"(?s)```text\n.*?```", lambda _: f"```text\n{listed}```", text, count=1)
+
+
+def _without_synonyms(keys):
+    """The page says once that letters stand in for the arrows, and Backspace for Del."""
+    if not re.search("[←↑↓→]|Del", keys):
+        return keys
+    return " ".join(each for each in keys.split() if each not in ("h", "j", "k", "l", "Backspace"))
 
 
 def readme():
