@@ -255,6 +255,18 @@ def test_bins_that_cannot_serve_are_refused(handfit, frame, spec):
     assert handfit(f"fit d.csv -x u --bins {spec}").status == 2
 
 
+def test_bins_keep_the_options_of_the_noise(handfit):
+    Path("d.csv").write_text("v,cage\n" + "0.5,a\n" * 4 + "1.5,b\n" * 36)
+
+    def mean(options):
+        (found,) = handfit(f"fit d.csv --bins 0:2:1 -m mean --json {options}").json["best"]["params"].values()
+        return found["value"], found["stderr"]
+
+    assert mean("--absolute-sigma") == approx((20, 10**0.5))
+    assert mean("--sigma 'sqrt(count)'")[0] == approx(2 / (1 / 4 + 1 / 36))
+    assert "has no cage" in handfit("fit d.csv --bins 0:2:1 -m mean --subject cage").err
+
+
 # S
 
 

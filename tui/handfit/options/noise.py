@@ -17,7 +17,8 @@ from handfit.workspace import Workspace
 def _apply(analysis: Analysis, given: Given) -> Workspace:
     """What is not given stays as the workspace has it, unless another noise model is chosen."""
     now = analysis.setup.objective
-    noise = given.get("noise", now.noise)
+    is_counted = given.get("bins") and not analysis.workspace.steps.bins and not given.get("sigma")
+    noise = given.get("noise", "counts" if is_counted else now.noise)
     choices = asdict(now) if noise == now.noise else {}
     for role in ROLES:
         if role in given:

@@ -10,6 +10,7 @@ from handfit.analysis.steps.wording import stack_text
 from handfit.errors import InputError
 from handfit.fitting.objectives import ROLES
 from handfit.model import defined_column
+from handfit.options.noise import NOISE_OPTIONS
 from handfit.options.option import BeyondOptions, Given, Option
 from handfit.remedies import remedy
 from handfit.workspace import Workspace
@@ -47,7 +48,8 @@ def _apply_bins(analysis: Analysis, given: Given) -> Workspace:
         raise InputError(
             f"With {remedy('bins')}, y is the {count}. Name the values with {remedy('x')} alone."
         )
-    return workspace.with_setup(objective=analysis.objective) if "noise" in given else workspace
+    is_noise_chosen = any(each.name in given for each in NOISE_OPTIONS)
+    return workspace.with_setup(objective=analysis.objective) if is_noise_chosen else workspace
 
 
 def _read_bins(analysis: Analysis) -> str:

@@ -159,6 +159,8 @@ def _runs(analysis: Analysis) -> list[range]:
 def drawing(analysis: Analysis) -> Callable[[int, np.random.RandomState], Subset]:
     """Gives the rows of each draw, which depend on the seed and its number alone. Any generator will do."""
     chance, train = analysis.workspace.extras.chance, analysis.rows.train
+    if analysis.is_pooled and analysis.has_responses:
+        raise InputError("Draws refit one curve at a time, and this model fits several together.")
     if analysis.is_pooled:
         raise InputError(
             "Draws refit one group at a time, and these groups are one fit. Fit them apart, or compare "

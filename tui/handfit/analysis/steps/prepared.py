@@ -12,10 +12,12 @@ from handfit.analysis.inputs.user_edits import Edited, marked_rows
 from handfit.analysis.steps.summaries import Summarised, summarise
 from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Column, Table
-from handfit.errors import HandfitError
+from handfit.errors import HandfitError, InputError
 from handfit.model import is_summary
 from handfit.notes import Note
 from handfit.progress import unwatched
+from handfit.remedies import remedy
+from handfit.text import inert
 from handfit.workspace import RowMark
 
 
@@ -118,6 +120,11 @@ class Prepared(Table):
     # Summaries
 
     def column(self, spec: str) -> Column:
+        if self.edges is not None and not self.find(spec) and (lost := self.edited.table.find(spec)):
+            raise InputError(
+                f"A bin holds many rows, and so has no {inert(lost.name)}. "
+                f"Do without it, or make bins for each with {remedy('by')}."
+            )
         return self.summary(spec).column if self.names_summary(spec) else super().column(spec)
 
     def names_summary(self, spec: str) -> bool:
