@@ -208,3 +208,10 @@ def test_a_formula_may_use_the_column_that_makes_the_groups(handfit):
     model = 'rate = (vmax + more*(state == "treated"))*conc/(km + conc)'
     grouped = handfit("fit puromycin --by state --share all --json -m", model).json
     assert figures(grouped) == approx(figures(handfit("fit puromycin --json -m", model).json), rel=1e-4)
+
+
+def test_a_curve_whose_rows_are_refused_is_named_as_the_cause(handfit):
+    a, b = chain(0.25, 0.08, 100)
+    pd.DataFrame({"t": T, "A": a, "B": b}).to_csv("d.csv", index=False)
+    result = handfit("fit d.csv --noise relative -m", CHAIN)
+    assert result.status == 2 and "B: A y of 0" in result.err

@@ -409,9 +409,15 @@ class Analysis:
         if not problem.is_pooled and not self.setup.subject:
             return done(self._separate_fit())
         separate = None if self.has_responses and problem.is_pooled else self._separate_fit()
+        refused = [each for each in self.groups if self.has_responses and isinstance(each.rows, HandfitError)]
 
         def run(progress: Progress) -> Fit:
-            fit = solve(problem, stage(progress, 0, 0.5), separate)
+            try:
+                fit = solve(problem, stage(progress, 0, 0.5), separate)
+            except FitError as error:
+                if refused:  # without one curve's rows, the others seldom settle every parameter
+                    raise InputError(f"{refused[0].name}: {refused[0].rows}") from error
+                raise
             return with_subjects(problem, fit, stage(progress, 0.5, 1))
 
         return Work(run, slow=True)
