@@ -47,7 +47,8 @@ def tick_predictors(session: Session) -> None:
         return f"`{name}`" if name in ("x", "y") else quote(name)  # without backticks, they mean the axes
 
     def formula() -> str:
-        y = binding.chosen.get("y", binding.response) if "trials" in binding.given else binding.response
+        is_rescaled = session.workspace.setup.objective.rescales_y
+        y = binding.chosen.get("y", binding.response) if is_rescaled else binding.response
         left = "y" if session.workspace.setup.grouping.columns else as_written(y)
         return f"{left} ~ {' + '.join(term(name) for name in columns if name in ticked)}"
 

@@ -40,6 +40,7 @@ class OrthogonalDistance(WeightedLeastSquares):
     )
     about = "columns give the errors of y and of x: orthogonal distance"
     has_fixed_weights = False
+    moves_x = True
 
     x_sigma: str = ""
 

@@ -69,6 +69,7 @@ class Objective:
     is_discrete: ClassVar[bool] = False  # y comes from whole numbers
     learns_scale: ClassVar[bool] = False  # only the objective of a finished fit can measure other curves
     discounts_rows: ClassVar[bool] = False
+    moves_x: ClassVar[bool] = False  # a row is measured against the curve at another x than its own
     inverts_the_mean: ClassVar[bool] = (
         False  # an x is asked for a value of the curve, not for a noisy reading
     )
@@ -97,6 +98,11 @@ class Objective:
     def prepared(self, sample: Sample) -> Sample:
         """The rows as read, with a y of which the model is the mean."""
         return sample
+
+    @property
+    def rescales_y(self) -> bool:
+        """Whether `prepared` changes y, so that the response is not the column that was chosen."""
+        return False
 
     def response_name(self, name: str) -> str:
         return name

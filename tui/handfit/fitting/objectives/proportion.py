@@ -57,6 +57,10 @@ class Proportion(Discrete):
     def prepared(self, sample: Sample) -> Sample:
         return replace(sample, y=sample.y / self.trials_of(sample))
 
+    @property
+    def rescales_y(self) -> bool:
+        return bool(self.trials)
+
     def response_name(self, name: str) -> str:
         return f"{name}/{self.trials}" if self.trials else name
 

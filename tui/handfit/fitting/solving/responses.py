@@ -105,7 +105,7 @@ def _as_one_curve(groups: Sequence[GroupProblem], problem: Problem, progress: Pr
         for each in first.parameters
         if (name := names.get(each.name))
     )
-    objective = LeastSquares() if "x_sigma" in first.sample.given else first.objective
+    objective = LeastSquares() if first.objective.moves_x else first.objective
     model = Model(first.model.response, tree, orders=orders)
     try:
         return solve_group(GroupProblem(model, concatenated(samples), rows, objective, first.steer), progress)
@@ -120,7 +120,7 @@ def _as_one_curve(groups: Sequence[GroupProblem], problem: Problem, progress: Pr
 def _weighted(group: GroupProblem, problem: Problem) -> Sample:
     """A response in large units must not drown the others, if each is to have a scatter of its own."""
     objective, sample = group.objective, group.sample
-    if "x_sigma" in sample.given:  # distances need one x, and the curve of all has the response's number too
+    if objective.moves_x:  # distances need one x, and the curve of all has the response's number too
         return objective.stand_in(sample)
     if not (problem.has_own_scatters and (objective.has_fixed_weights or objective.learns_scale)):
         return sample
