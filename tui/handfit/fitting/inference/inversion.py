@@ -226,4 +226,4 @@ def _end(curve: Curve, path: Floats, outside: Floats, x: float) -> float | None:
     last = float(path[stops[0] - 1]) if stops[0] else x
     end = _crossing(curve, last, path[stops[0]])
     # Otherwise the band holds the reading up to where the curve ends, or to where floats do.
-    return end if end is not None else last if abs(last) < 1e30 * abs(x) else None
+    return end if end is not None else last if abs(last) < 1e30 * (abs(x) or 1.0) else None

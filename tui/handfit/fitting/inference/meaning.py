@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.inference.estimates import derived_values
 from handfit.fitting.sample import Sample
 from handfit.model.tree import Binary, Call, Node, Parameter, Variable, parameters_of, walk
 from handfit.notes import Note, Severity
@@ -34,12 +35,14 @@ def notes_on_values(fit: GroupFit, sample: Sample) -> Iterator[Note]:
         for each in fit.model.components
         if each.is_peak
     }
+    if not areas and (area := derived_values(fit.model, fit.values).get("area")) is not None:
+        areas = {"the curve": area}
     if dips := tuple(label for label, area in areas.items() if area < 0):
         is_mixed = len(dips) < len(areas)
         advice = "if peaks cannot be negative, drop it or give its height a bound" if is_mixed else ""
         yield Note(
             "dip",
-            Severity.WARNING if is_mixed else Severity.REMARK,
+            Severity.WARNING,
             "the area of {names} is negative, so it is a dip and no peak",
             {"names": dips},
             advice,

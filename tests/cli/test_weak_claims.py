@@ -1,0 +1,257 @@
+"""What is claimed of weak and awkward data, against brute force and algebra. All data are invented."""
+
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import optimize, stats
+
+
+@pytest.fixture
+def fit(handfit):
+    """Fits these columns, and gives the record even of a fit that is not to be trusted."""
+
+    def call(options, **columns):
+        pd.DataFrame(columns).to_csv("d.csv", index=False)
+        ran = handfit(f"fit d.csv -x x -y y {options} --json")
+        assert ran.status in (0, 1) and ran.out, ran.err
+        ran.status = 0
+        return ran.json
+
+    return call
+
+
+def noise(seed, sd, count):
+    return np.random.default_rng(seed).normal(0, sd, count)
+
+
+def ends(loss, estimate, most, low, high):
+    """Where a profile that rises on both sides reaches `most`."""
+    return [optimize.brentq(lambda value: loss(value) - most, estimate, far) for far in (low, high)]
+
+
+def allowed(sse, df):
+    return sse * (1 + stats.f.ppf(0.95, 1, df) / df)
+
+
+def two_groups(x, first, second):
+    return {"x": np.r_[x, x], "y": np.r_[first, second], "g": ["a"] * len(x) + ["b"] * len(x)}
+
+
+def test_one_of_many_groups_with_a_weak_shared_constant(fit):
+    x, heights = np.array([0.5, 1, 1.5, 2]), np.linspace(5, 9, 18)
+    y = heights[:, None] * x / (4 + x) + noise(1, 0.2, (18, 4))
+    best = fit(
+        "-m michaelis-menten --by g --share km",
+        x=np.tile(x, 18),
+        y=y.ravel(),
+        g=np.repeat([f"g{i}" for i in range(18)], 4),
+    )["best"]
+
+    shapes = x / (np.geomspace(0.3, 300, 20_000)[:, None] + x)
+    others = (y[1:] ** 2).sum() - ((shapes @ y[1:].T) ** 2).sum(axis=1) / (shapes**2).sum(axis=1)
+
+    def loss(vmax):
+        return (others + ((y[0] - vmax * shapes) ** 2).sum(axis=1)).min()
+
+    found = best["params"]["vmax[g0]"]
+    assert found["ci95"] == approx(
+        ends(loss, found["value"], allowed(best["sse"], 72 - 19), 0.5, 200), rel=5e-3
+    )
+
+
+def test_a_weak_group_has_the_same_intervals_alone_and_among_many(handfit):
+    x = np.repeat(10.0 ** np.arange(-2, 4), 2)
+    rows = [
+        (f"g{g}", a, b)
+        for g in range(8)
+        for a, b in zip(x, 100 / (1 + (x / 3) ** 1.5) + noise(g, 7, 12), strict=False)
+    ]
+    pd.DataFrame(rows, columns=["g", "x", "y"]).to_csv("d.csv", index=False)
+    command = "fit d.csv -x x -y y -m dose-response --format csv"
+
+    def table(options):
+        return pd.read_csv(StringIO(handfit(f"{command} {options}").out))
+
+    many, alone = table("--by g"), table("--where \"g == 'g7'\"")
+    columns = [name for name in alone if name.startswith(("hill", "ec50", "top", "bottom"))]
+    assert len(columns) >= 12
+    assert many[columns].iloc[-1].tolist() == approx(alone[columns].iloc[0].tolist(), rel=5e-3, nan_ok=True)
+
+
+def test_a_plateau_keeps_its_interval_beside_a_runaway(fit):
+    x = np.repeat(10.0 ** np.arange(-2, 3), 3)
+    y = np.r_[80 + np.array([1.0, -2, 0.5, 1.5, -1, -0.5, -2, 0, -1, 2, 1, 1.5]), 30, 32, 29]
+    best = fit("-m dose-response", x=x, y=y)["best"]
+
+    powers = np.geomspace(0.2, 40, 300)[:, None, None] * (np.log(x) - np.linspace(0, 30, 300)[:, None])
+    logs = -np.logaddexp(0, -powers).reshape(-1, len(x))
+    falls = np.exp(logs - logs.max(axis=1, keepdims=True))
+
+    def loss(top):
+        return ((y - top) ** 2).sum() - ((falls @ (y - top)) ** 2 / (falls**2).sum(axis=1)).max()
+
+    top = best["params"]["top"]
+    assert best["sse"] == approx(loss(y[:12].mean()), rel=1e-4)
+    assert top["ci95"] == approx(ends(loss, top["value"], allowed(best["sse"], 11), 75, 85), abs=0.06)
+    assert best["params"]["hill"]["ci95"][1] is None
+
+
+def test_opposite_phases_differ_and_near_ones_are_compared_the_short_way(fit):
+    x = np.linspace(0, 12, 30)
+
+    def waves(options, a, b):
+        first, second = (
+            3 * np.sin(1.3 * x + phase) + noise(seed, 0.2, 30) for seed, phase in enumerate((a, b))
+        )
+        return fit(f"{options} --by g --share omega", **two_groups(x, first, second))
+
+    assert waves("-m sine", 0.5, 0.5 - np.pi)["differs"]["phase"]["p"] < 1e-15
+    shift = waves("-m 'sine; shift = phase[b] - phase[a]'", 3.0, -3.0)["best"]["derived"]["shift"]
+    assert shift["ci95"][0] < 2 * np.pi - 6 < shift["ci95"][1] < shift["ci95"][0] + 0.2
+
+
+def test_plateaus_cannot_swap_to_seem_equal(fit):
+    x = np.geomspace(0.01, 100, 14)
+    share = 1 / (1 + x)
+    groups = two_groups(x, 10 + 40 * share + noise(2, 1, 14), 50 + 40 * share + noise(3, 1, 14))
+    differs = fit("-m dose-response --by g --share none", **groups)["differs"]
+    assert max(differs["top"]["p"], differs["bottom"]["p"]) < 1e-4
+    assert differs["ec50"]["p"] > 0.05
+
+
+def test_a_small_noisy_group_is_compared_as_by_welch(fit):
+    small, large = 5 + noise(4, 4, 5), noise(5, 1, 40)
+    found = fit(
+        "-m 'a + 0*x' --by g --share none", x=np.arange(45), y=np.r_[small, large], g=["a"] * 5 + ["b"] * 40
+    )
+    assert found["differs"]["a"]["p"] == approx(
+        stats.ttest_ind(small, large, equal_var=False).pvalue, rel=0.05
+    )
+
+
+def test_groups_with_their_own_scatter_weigh_by_it(fit):
+    first, second = 5 + noise(6, 0.2, 20), 5 + noise(7, 3, 20)
+    best = fit("-m 'a + 0*x' --by g --share a --scatter each", **two_groups(np.arange(20), first, second))[
+        "best"
+    ]
+
+    def deviance(mean):
+        return sum(np.log(((each - mean) ** 2).sum()) for each in (first, second))
+
+    assert best["params"]["a"]["value"] == approx(
+        optimize.minimize_scalar(deviance, bounds=(4, 6)).x, abs=1e-3
+    )
+    assert best["params"]["a"]["stderr"] == approx(first.std(ddof=1) / 20**0.5, rel=0.05)
+
+
+def test_a_dose_in_the_tail_has_one_interval_however_it_is_asked_for(fit):
+    x, dead = np.arange(-2.0, 3), np.array([1, 2, 6, 7, 9])
+    formula = "1/(1 + exp(-k*(x - x0))); ld = x0 + log(19)/k"
+    found = fit(
+        f"-m '{formula}' --noise proportion --trials n --absolute-sigma --invert 0.95", x=x, y=dead, n=10
+    )
+
+    def loss(dose):
+        chances = 1 / (1 + np.exp(-np.log(19) - np.linspace(0.01, 5, 5000)[:, None] * (x - dose)))
+        return -2 * stats.binom.logpmf(dead, 10, chances).sum(axis=1).max()
+
+    ld = found["best"]["derived"]["ld"]
+    expected = ends(loss, ld["value"], loss(ld["value"]) + stats.chi2.ppf(0.95, 1), 0.8, 15)
+    assert ld["ci95"] == approx(expected, rel=5e-3)
+    assert found["inversions"][0]["ci95"] == approx(expected, rel=0.02)
+
+
+def test_an_unknown_has_the_interval_of_the_same_reading_inverted(fit):
+    x = np.array([0.5, 1, 2, 3, 4, 5])
+    y = 10 * x / (6 + x) + noise(8, 0.25, 6)
+    inverted = fit("-m michaelis-menten --invert 4.2", x=x, y=y)["inversions"][0]
+    unknown = fit("-m michaelis-menten --unknowns", x=np.r_[x, np.nan], y=np.r_[y, 4.2])["inversions"][0]
+    assert unknown["ci95"] == approx(inverted["ci95"], rel=1e-6)
+
+
+def test_a_count_of_zero_allows_a_mean_of_some_events(fit):
+    x = np.r_[np.repeat([10.0, 20, 40], 8), np.nan]
+    found = fit(
+        "-m origin --noise counts --absolute-sigma --unknowns",
+        x=x,
+        y=np.r_[2 * x[:-1] + np.tile([-3, 3], 12), 0],
+    )
+    low, high = found["inversions"][0]["ci95"]
+    assert low == approx(0, abs=0.01)
+    assert 2 * high == approx(-np.log(0.025), rel=0.2)
+
+
+def test_relative_noise_predicts_no_negative_reading(fit):
+    x = np.linspace(0, 5, 12)
+    prediction = fit("-m exp --noise relative --predict 3", x=x, y=np.exp(x / 2 + noise(9, 0.8, 12)))[
+        "predictions"
+    ][0]
+    assert 0 < prediction["pi95"][0] < prediction["ci95"][0] < prediction["ci95"][1] < prediction["pi95"][1]
+
+
+@pytest.mark.parametrize("true_sd", [0.4, 1.4])
+def test_a_stated_scale_gives_the_wider_interval(fit, true_sd):
+    x = np.arange(10.0)
+    errors = noise(10, 1, 10)
+    errors -= np.polyval(np.polyfit(x, errors, 1), x)
+    y = 2 * x + true_sd * errors / np.sqrt(errors @ errors / 8)
+    slope = fit("--sigma sd", x=x, y=y, sd=1.0)["best"]["params"]["slope"]
+    margin = max(stats.norm.ppf(0.975), true_sd * stats.t.ppf(0.975, 8)) / np.sqrt(82.5)
+    assert slope["ci95"] == approx([2 - margin, 2 + margin])
+
+
+def test_counts_in_clumps_do_not_buy_more_terms(fit):
+    x, random = np.linspace(0, 10, 30), np.random.default_rng(11)
+    options = "--noise counts -m line -m poly:4"
+    chosen = [fit(options, x=x, y=5 * random.poisson(6 + x))["candidates"][0]["model"] for _ in range(10)]
+    assert chosen.count("line") >= 9
+
+
+def test_a_whole_number_is_not_silently_a_column(handfit):
+    pd.DataFrame({"x": [1, 2, 3, 4, 5], "y": [1.1, 2.3, 2.8, 4.1, 5.2]}).to_csv("d.csv", index=False)
+    ran = handfit("fit d.csv -x x -y y --sigma 1 --x-sigma 1")
+    assert ran.status == 2
+    assert "1.0" in ran.err
+
+
+def test_a_midpoint_beyond_the_doses_is_called_an_extrapolation(fit):
+    x = np.repeat(np.geomspace(0.03, 10, 7), 3)
+
+    def warnings(ec50):
+        y = 100 / (1 + x / ec50) + noise(12, 0.5, 21)
+        return " ".join(fit("-m dose-response --fix bottom=0", x=x, y=y)["warnings"])
+
+    assert "ec50" in warnings(30)
+    assert warnings(1) == ""
+
+
+@pytest.mark.parametrize("model", ["gaussian", "gaussian + gaussian"])
+def test_a_peak_that_points_down_is_remarked(fit, model):
+    x = np.linspace(0, 20, 80)
+    second = 9 * np.exp(-((x - 14) ** 2) / 2) if "+" in model else 0
+
+    def warnings(height):
+        y = 20 + height * np.exp(-((x - 6) ** 2) / 2) + second + noise(13, 0.1, 80)
+        return " ".join(fit(f"-m '{model}'", x=x, y=y)["warnings"])
+
+    assert "dip" in warnings(-5)
+    assert warnings(5) == ""
+
+
+def test_counts_that_separate_are_said_to(handfit):
+    pd.DataFrame({"x": [0] * 4 + [1] * 4, "y": [0, 0, 0, 0, 4, 7, 5, 6]}).to_csv("d.csv", index=False)
+    ran = handfit("fit d.csv -x x -y y -m 'exp(a + b*x)' --noise counts")
+    assert ran.status == 1
+    assert "separat" in ran.err
+
+
+def test_a_true_line_through_low_counts_holds_on_new_rows(fit):
+    x, random = np.linspace(0, 10, 20), np.random.default_rng(14)
+    verdicts = [
+        fit("--noise counts --split loo", x=x, y=random.poisson(0.2 + 0.3 * x))["test"]["verdict"]
+        for _ in range(8)
+    ]
+    assert sum("misses" in str(each) for each in verdicts) <= 1
