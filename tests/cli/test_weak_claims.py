@@ -255,3 +255,14 @@ def test_a_true_line_through_low_counts_holds_on_new_rows(fit):
         for _ in range(8)
     ]
     assert sum("misses" in str(each) for each in verdicts) <= 1
+
+
+def test_auto_offers_a_stretched_decay_only_for_a_decay(fit):
+    x = np.linspace(0.05, 4, 60)
+
+    def offered(beta):
+        found = fit("-m auto", x=x, y=5 * np.exp(-((x / 2) ** beta)) + noise(15, 0.02, 60))
+        return [each["model"] for each in found["candidates"]]
+
+    assert offered(0.5)[0] == "stretched-decay"
+    assert "stretched-decay" not in offered(14)

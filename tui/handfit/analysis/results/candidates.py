@@ -232,7 +232,14 @@ def _unlike(own: Analysis, reference: Analysis) -> str:
 def _candidate(analysis: Analysis, model: str) -> ScoredModel:
     kept = _as_candidate(analysis, model)
     own = analysis.of(analysis.workspace.taking_up(kept).with_look(group=""))
-    return _scored_candidate(own, kept, _reference(analysis).all_fits_key)
+    result = _scored_candidate(own, kept, _reference(analysis).all_fits_key)
+    if result.refusal or model in analysis.workspace.candidates:
+        return result
+    for name, (low, high) in _presets(analysis)[model].usual.items():
+        if not any(low <= each.values.get(name, low) <= high for each in own.fit.groups.values()):
+            refused = f"it fits only with {name} outside its usual range, {low:g} to {high:g}"
+            return ScoredModel(kept, refusal=refused, is_candidate=True)
+    return result
 
 
 @cached("comparing models", "all_fits_key", keep=256)

@@ -31,7 +31,7 @@ def notes_on_values(fit: GroupFit, sample: Sample) -> Iterator[Note]:
         )
     rows = sample.thinned(5_000).variables
     areas = {
-        each.label: np.nansum(each.evaluate(rows, fit.values))
+        each.label: float(np.nansum(each.evaluate(rows, fit.values)))
         for each in fit.model.components
         if each.is_peak
     }

@@ -48,6 +48,8 @@ class Preset:
     x_is_log10: bool = False
     is_suggested: bool = True
     """Whether `auto` tries it. It does not try a twin of another, or one for a particular experiment."""
+    usual: Mapping[str, tuple[float, float]] = dataclasses.field(default_factory=dict)
+    """Outside these ranges it mimics another shape, and `auto` does not offer it."""
     yields: bool = False
     """It came after release 2.0, so stored work may use its name for a lab's own preset or a parameter."""
 
@@ -118,6 +120,10 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "for_log_x": _TEXT,
     "x_is_log10": _SWITCH,
     "is_suggested": _SWITCH,
+    "usual": (
+        lambda value: isinstance(value, dict) and all(map(_is_range, value.values())),
+        "a table of ranges, such as { k = [0, 5] }",
+    ),
     "yields": _SWITCH,
 }
 
