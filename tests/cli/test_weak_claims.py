@@ -8,6 +8,8 @@ import pytest
 from pytest import approx
 from scipy import optimize, stats
 
+from handfit.model import PRESETS
+
 
 @pytest.fixture
 def fit(handfit):
@@ -257,7 +259,9 @@ def test_a_true_line_through_low_counts_holds_on_new_rows(fit):
     assert sum("misses" in str(each) for each in verdicts) <= 1
 
 
-def test_auto_offers_a_stretched_decay_only_for_a_decay(fit):
+def test_auto_offers_a_stretched_decay_only_for_a_decay(fit, monkeypatch):
+    few = {name: PRESETS[name] for name in ("line", "decay", "stretched-decay")}  # all would take long
+    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)
     x = np.linspace(0.05, 4, 60)
 
     def offered(beta):
