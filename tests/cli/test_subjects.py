@@ -133,3 +133,8 @@ def test_saved_and_repeated(fit, handfit):
     explored(fit).ask("w", "w.handfit")
     assert "--subject mouse" in handfit("fit w.handfit --command").out
     assert "jackknife" in handfit("fit w.handfit --format methods").out
+
+
+def test_a_group_of_few_subjects_is_warned_of(fit):
+    assert "only 4 subjects" in str(fit("-x x -y y --by arm --share slope").json["warnings"])
+    assert "subjects" not in str(fit("-x x -y y --by arm --share all").json["warnings"])

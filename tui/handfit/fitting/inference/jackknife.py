@@ -77,7 +77,9 @@ def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str,
     taken_up = sum(map(_variance_of_curve, part.groups.values(), samples.values(), roots))
     is_stated = part.first.scale.stated is not None
     wider = 1.0 if is_stated else math.sqrt(max((part.df + taken_up) / part.scores.n, 1.0))
-    notes = [_too_few(count)] if count < _FEW else []
+    # What is a group's own rests on that group's subjects alone.
+    has_own = not are_groups_whole and len(part.first.free) > len(part.shared)
+    counts = {name: len(np.unique(each)) if has_own else count for name, each in folds.items()}
     return {
         name: replace(
             own,
@@ -86,7 +88,7 @@ def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str,
                 root.shape[1],
                 Scale((own.noise or 0.0) * wider, count - 1),
             ),
-        ).with_notes(*notes)
+        ).with_notes(*([_too_few(counts[name])] if counts[name] < _FEW else []))
         for (name, own), root in zip(part.groups.items(), roots, strict=True)
     }
 
