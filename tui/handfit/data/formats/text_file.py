@@ -207,7 +207,7 @@ def text_lines(part: bytes) -> list[str]:
     """Unlike those of `str`, the line ends of `bytes` are only the three that tables use."""
     lines = part.splitlines()
     limits.check_line_length(max(map(len, lines), default=0))
-    return [line.decode(errors="replace") for line in lines]
+    return b"\n".join(lines).decode(errors="replace").split("\n") if lines else []
 
 
 def _cut_after(data: bytes, offset: int) -> int:
