@@ -7,6 +7,7 @@ from scipy.optimize import curve_fit
 
 from handfit.errors import FitError
 from handfit.fitting import invert
+from handfit.fitting.inference.inversion import invert_each
 from support.fits import fit_of, held_out, problem_of
 
 RANDOM = np.random.default_rng(3)
@@ -48,6 +49,19 @@ def test_a_weak_slope_or_a_plateau_leaves_the_interval_unbounded():
     (late,) = invert(fit, "x", fit.values["offset"] + 0.02, (1, 10))
     assert late.ci95[0] < late.x
     assert late.ci95[1] is None
+
+
+def test_many_readings_each_get_the_interval_of_their_own_error_bars():
+    fit = fitted("origin", 2 * X + NOISE, sigma=SIGMA)
+    ((slope, error),) = [(fit.values[name], fit.stderr[name]) for name in fit.free]
+    levels, bars = np.linspace(3, 19, 300), np.tile([0.5, 1.0, 1.7], 100)
+    readings = [[{"sigma": bar}] * (1 + number % 2) for number, bar in enumerate(bars)]
+    solved = invert_each(fit, "x", levels, (1, 10), readings)
+    for level, own, (found,) in zip(levels, readings, solved, strict=True):
+        # Fieller: (y - slope x)² = reach² (error² x² + the variance of the readings' mean)
+        reach, variance = fit.scale.reach, (fit.noise * own[0]["sigma"]) ** 2 / len(own)
+        ends = np.roots([slope**2 - (reach * error) ** 2, -2 * slope * level, level**2 - reach**2 * variance])
+        assert (found.x, *found.ci95) == approx((level / slope, *sorted(ends)), rel=1e-8)
 
 
 def test_a_reading_without_its_sigma_has_no_interval():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,9 +15,9 @@ from handfit.analysis.rows.subset import Subset
 from handfit.analysis.steps.prepared import row_numbers
 from handfit.data import Column
 from handfit.errors import InputError
-from handfit.fitting import GroupFit, Interval, Sample, invert
-from handfit.fitting.inference.bands import MeanBand, Readings
-from handfit.fitting.inference.inversion import on_the_standards_branch
+from handfit.fitting import GroupFit, Interval, Inversion, Sample
+from handfit.fitting.inference.bands import Readings
+from handfit.fitting.inference.inversion import invert_each, on_the_standards_branch
 from handfit.fitting.objectives.censored import SIDE, is_beyond
 from handfit.notes import Note, Severity
 from handfit.progress import Progress
@@ -72,22 +72,21 @@ def _unknowns(analysis: Analysis) -> Work[Unknowns]:
     sets = [[place] for place in range(len(rows))]
     sets += [places for name, places in replicates.items() if name and len(places) > 1 and not doubtful]
 
-    def read(progress: Progress) -> Iterator[Unknown]:
-        for done, places in enumerate(sets):
-            progress(done / len(sets))
-            sample = rows.sample.take(np.array(places))
-            yield _unknown(
+    def run(progress: Progress) -> Unknowns:
+        samples = [rows.sample.take(np.array(places)) for places in sets]
+        levels, readings = [float(each.y.mean()) for each in samples], list(map(_readings, samples))
+        solved = invert_each(fit, key, levels, standards, readings, band, progress)
+        found = tuple(
+            _unknown(
                 fit,
-                band,
-                key,
+                on_the_standards_branch(fit, key, inversions, standards),
                 standards,
                 sample,
                 tuple(number - 1 for number in row_numbers(rows.table, rows.rows[places])),
                 names[places[0]],
             )
-
-    def run(progress: Progress) -> Unknowns:
-        found = tuple(read(progress))
+            for places, sample, inversions in zip(sets, samples, solved, strict=True)
+        )
         notes = (_label_advice(doubtful),) if doubtful else ()
         return Unknowns(found[: len(rows)], found[len(rows) :], notes)
 
@@ -133,27 +132,27 @@ def _label_advice(columns: Sequence[str]) -> Note:
     )
 
 
+def _readings(sample: Sample) -> Readings:
+    columns = {**sample.given, **({} if sample.sigma is None else {"sigma": sample.sigma})}
+    return [
+        {role: float(values[place]) for role, values in columns.items() if values[place] > 0}
+        for place in range(len(sample))
+    ]
+
+
 def _unknown(
     fit: GroupFit,
-    band: MeanBand | None,
-    key: str,
+    found: Sequence[Inversion],
     standards: tuple[float, float],
     sample: Sample,
     rows: tuple[int, ...],
     label: str,
 ) -> Unknown:
-    columns = {**sample.given, **({} if sample.sigma is None else {"sigma": sample.sigma})}
-    readings = [
-        {role: float(values[place]) for role, values in columns.items() if values[place] > 0}
-        for place in range(len(sample))
-    ]
-    y = float(sample.y.mean())
-    do_disagree = _disagree(fit, sample, readings)
+    y, do_disagree = float(sample.y.mean()), _disagree(fit, sample, _readings(sample))
     if (beyond := is_beyond(sample)).any():
         side = "above" if sample.given[SIDE][beyond][0] > 0 else "below"
         flag = f"{'they disagree, and one is ' if do_disagree else ''}{side} the limit"
         return Unknown(rows, label, y, x=None, ci95=None, flag=flag, extrapolated=True)
-    found = on_the_standards_branch(fit, key, invert(fit, key, y, standards, readings, band), standards)
     if not found:
         flag = "they disagree" if do_disagree else "beyond the plateau"
         return Unknown(rows, label, y, x=None, ci95=None, flag=flag, extrapolated=True)

@@ -1,7 +1,7 @@
 """Intervals about a curve: for its height, profiled like a derived quantity, and for a new reading."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +15,13 @@ from handfit.fitting.inference.profiles import Profile, profiles
 from handfit.fitting.inference.quantities import CurveHeight
 from handfit.fitting.inference.tracing import Target
 from handfit.fitting.linear.qr import lengths
+from handfit.fitting.objectives.objective import Given
 from handfit.fitting.problem import Problem
 from handfit.model import Variables
 from handfit.model.tree import Parameter
 from handfit.progress import Progress
 
-Readings = Sequence[Mapping[str, float]]
+Readings = Sequence[Given]
 """What is known of each of some new readings, by the objective's roles: its error bar, or its trials."""
 ONE_READING: Readings = ({},)
 

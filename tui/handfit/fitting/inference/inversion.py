@@ -1,37 +1,38 @@
 """x from a reading of y, with the interval where the prediction band holds the reading."""
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Ints
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.bands import ONE_READING, MeanBand, Readings, bands
+from handfit.fitting.inference.crossings import Misses, Traced, crossings, roots
+from handfit.fitting.inference.tracing import Interval
 from handfit.model.program import compute
 from handfit.model.tree import Call, variables_of, walk
-
-Curve = Callable[[Floats], Floats]
+from handfit.progress import Progress, unwatched
 
 _POINTS = 2001
 _POINTS_PER_RADIAN = 5
 _MAX_POINTS = 400_000
-_MAX_SOLUTIONS = 500
-_MAX_TURNS_REFINED = 200
 _DECADES_OUTSIDE = 15
 _FEW_SOLUTIONS, _THINNING = 2, 16
+_NEAR_A_SOLUTION = np.outer([-1, 1], np.logspace(-4, 0, 13)).ravel()  # in spans of the rows
 
 
 @dataclass(frozen=True)
 class Inversion:
     x: float
-    ci95: tuple[float | None, float | None] | None
+    ci95: Interval | None
     """An unbounded end is None."""
     extrapolated: bool
 
 
-@np.errstate(all="ignore")
 def invert(
     fit: GroupFit,
     key: str,
@@ -41,42 +42,84 @@ def invert(
     mean_band: MeanBand | None = None,
 ) -> list[Inversion]:
     """Every x at which the curve has this value; for a periodic one, the first 500 in and near the data."""
+    return invert_each(fit, key, [reading], data_range, [readings], mean_band)[0]
 
-    def miss(x: Floats) -> Floats:
-        return fit.curve({key: x}) - reading
 
-    def band_at(x: Floats) -> tuple[Floats, Floats] | None:
-        found = bands(fit, {key: x}, readings, mean_band({key: x}) if mean_band else None)
+@np.errstate(all="ignore")
+def invert_each(
+    fit: GroupFit,
+    key: str,
+    levels: Sequence[float],
+    data_range: tuple[float, float],
+    readings: Sequence[Readings],
+    mean_band: MeanBand | None = None,
+    progress: Progress = unwatched,
+) -> list[list[Inversion]]:
+    """Each level is the mean of its own `readings`. Many take little longer than one."""
+    traced_for = _tracing(fit, key, *data_range)
+    alike: defaultdict[tuple[Traced, Hashable], list[int]] = defaultdict(list)
+    for number, (level, own) in enumerate(zip(levels, readings, strict=True)):
+        alike[traced_for(level), tuple(map(frozenset, own))].append(number)
+    found: dict[int, list[Inversion]] = {}
+    for (traced, _), numbers in alike.items():
+        size = max(_MAX_POINTS // len(traced.grid), 1)
+        for first in range(0, len(numbers), size):
+            progress(len(found) / len(levels))
+            batch = numbers[first : first + size]
+            aims = np.array([levels[number] for number in batch], float)
+            theirs = [readings[number] for number in batch]
+            outside = _outside_band(fit, key, aims, theirs, mean_band, traced.grid[:1])
+            found.update(zip(batch, _inversions(traced, aims, data_range, outside), strict=True))
+    return [found[number] for number in range(len(levels))]
+
+
+def _inversions(
+    traced: Traced, levels: Floats, data_range: tuple[float, float], outside: Misses | None
+) -> list[list[Inversion]]:
+    low, high = data_range
+    traces = [traced.including(traced.turning_points(level)) for level in levels]
+    solutions, slack = roots(traces, levels, 1e-6 * (high - low)), 1e-9 * (high - low)
+    intervals: dict[tuple[int, float], Interval] = {}
+    if outside and any(solutions):
+        grids = [_thinned(each.grid, own, low, high) for each, own in zip(traces, solutions, strict=True)]
+        intervals = _intervals(outside, grids, solutions)
+    return [
+        [Inversion(x, intervals.get((number, x)), not low - slack <= x <= high + slack) for x in own]
+        for number, own in enumerate(solutions)
+    ]
+
+
+def _outside_band(
+    fit: GroupFit,
+    key: str,
+    levels: Floats,
+    readings: Sequence[Readings],
+    mean_band: MeanBand | None,
+    anywhere: Floats,
+) -> Misses | None:
+    """How far a level lies outside its band; None if there is no band. All have as many readings."""
+    known = [
+        {role: np.array([own[place][role] for own in readings]) for role in given}
+        for place, given in enumerate(readings[0])
+    ]
+    first_alike = np.array([readings.index(own) for own in readings])
+    inside_the_edge = np.where(np.isin(levels, fit.objective.mean_range), 1e-9, 0.0)
+
+    def band_at(x: Floats, whose: Ints) -> tuple[Floats, Floats] | None:
+        given = [{role: values[whose] for role, values in each.items()} for each in known]
+        found = bands(fit, {key: x}, given, mean_band({key: x}) if mean_band else None)
         return found.pi95 or (found.ci95 if fit.objective.inverts_the_mean else None)
 
-    inside_the_edge = 1e-9 if reading in fit.objective.mean_range else 0.0
+    def outside(x: Floats, whose: Ints) -> Floats:
+        # Levels share most of their grids, and those with the same readings have the same band there.
+        _, distinct, back = np.unique(x + 1j * first_alike[whose], return_index=True, return_inverse=True)
+        band = band_at(x[distinct], whose[distinct])
+        assert band is not None
+        beyond = np.maximum(band[0][back] - levels[whose], levels[whose] - band[1][back])
+        # A count of 0 lies on its band, and so in it.
+        return np.where(beyond == 0, -inside_the_edge[whose], beyond)
 
-    def outside_band(x: Floats) -> Floats:
-        band = band_at(x)
-        if band is None:
-            return np.full(len(x), np.nan)
-        beyond = np.maximum(band[0] - reading, reading - band[1])
-        return np.where(beyond == 0, -inside_the_edge, beyond)  # a count of 0 lies on its band, and so in it
-
-    low, high = data_range
-    if fit.model.is_integrated:
-        grid = _times(fit, miss, low, high)
-    else:
-        grid = _grid(fit, key, low, high)
-        grid = np.union1d(grid, _domain_edges(miss, grid))
-    grid = np.union1d(grid, _turning_points(miss, grid))
-    roots = _roots(miss, grid, 1e-6 * (high - low))
-    grid = _thinned(grid, roots, low, high)
-    has_band = band_at(grid[:1]) is not None
-    outside, slack = outside_band(grid), 1e-9 * (high - low)
-    return [
-        Inversion(
-            x,
-            _interval(outside_band, grid, outside, x) if has_band else None,
-            not low - slack <= x <= high + slack,
-        )
-        for x in roots
-    ]
+    return outside if band_at(anywhere, np.zeros(1, np.int64)) is not None else None
 
 
 @np.errstate(all="ignore")
@@ -111,22 +154,30 @@ def _grid(fit: GroupFit, key: str, low: float, high: float) -> Floats:
     return grid[np.isfinite(grid)]
 
 
-def _times(fit: GroupFit, miss: Curve, low: float, high: float) -> Floats:
-    """Of differential equations. Far times cost many steps, and are tried only if no near one will do."""
+def _tracing(fit: GroupFit, key: str, low: float, high: float) -> Callable[[float], Traced]:
+    """Gives the curve on a grid that suits a level."""
+
+    def curve(x: Floats) -> Floats:
+        return fit.curve({key: x})
+
+    if not fit.model.is_integrated:
+        traced = Traced.on(curve, _grid(fit, key, low, high))
+        traced = traced.including(traced.domain_edges())
+        return lambda _: traced
+    # Far times cost differential equations many steps, and are tried only if no near one will do.
     start = fit.model.system.start if fit.model.system else low
-    near = start + (high - start) * np.union1d(np.linspace(0, 2, _POINTS), np.logspace(-9, 0, 200))
-    misses = miss(near)
-    if (misses <= 0).any() and (misses >= 0).any():
-        return near
-    return np.union1d(near, start + (high - start) * np.logspace(0, 4, 400))
+    shares = np.union1d(np.linspace(0, 2, _POINTS), np.logspace(-9, 0, 200))
+    near = Traced.on(curve, start + (high - start) * shares)
+    far = cache(lambda: near.including(start + (high - start) * np.logspace(0, 4, 400)))
+    return lambda level: near if (near.heights <= level).any() and (near.heights >= level).any() else far()
 
 
-def _thinned(grid: Floats, roots: list[float], low: float, high: float) -> Floats:
+def _thinned(grid: Floats, solutions: list[float], low: float, high: float) -> Floats:
     """A band takes far longer to find than the curve, and about a few solutions it needs no fine grid."""
-    if len(roots) > _FEW_SOLUTIONS:
+    if len(solutions) > _FEW_SOLUTIONS:
         return grid
-    near = np.add.outer(roots, (high - low) * np.outer([-1, 1], np.logspace(-4, 0, 13)).ravel()).ravel()
-    return np.unique(np.r_[grid[::_THINNING], grid[-1], near])
+    near = np.add.outer(solutions, (high - low) * _NEAR_A_SOLUTION).ravel()
+    return np.unique(np.concatenate([grid[::_THINNING], grid[-1:], near]))
 
 
 def _radians(fit: GroupFit, key: str, x: Floats) -> float:
@@ -140,90 +191,32 @@ def _radians(fit: GroupFit, key: str, x: Floats) -> float:
     return max((float(step[np.isfinite(step)].sum()) for step in steps), default=0.0)
 
 
-def _at(curve: Curve, x: float) -> float:
-    return float(curve(np.array([x]))[0])
-
-
-def _domain_edges(curve: Curve, grid: Floats) -> Floats:
-    """The last points at which the curve is defined, so that a root beside an edge has a bracket."""
-    defined = ~np.isnan(curve(grid))
-    changes = np.flatnonzero(defined[:-1] != defined[1:])
-    good, bad = grid[changes + ~defined[changes]], grid[changes + defined[changes]]
-    for _ in range(60 if len(changes) else 0):
-        middle = (good + bad) / 2
-        holds = ~np.isnan(curve(middle))
-        good, bad = np.where(holds, middle, good), np.where(holds, bad, middle)
-    return good
-
-
-def _turning_points(curve: Curve, grid: Floats) -> Floats:
-    """The tops of the bends that come close to zero, where two roots can hide between grid points."""
-    from scipy.optimize import minimize_scalar
-
-    distance = np.abs(curve(grid))
-    before, here, after = distance[:-2], distance[1:-1], distance[2:]
-    close = np.flatnonzero((here < before) & (here <= after) & (2 * here < np.maximum(before, after)))
-    found = []
-    for index in close[:_MAX_TURNS_REFINED]:
-        left, width = grid[index], grid[index + 2] - grid[index]
-        sign = np.sign(_at(curve, left))
-        if sign == np.sign(_at(curve, left + width)):
-            share = minimize_scalar(
-                lambda t, left=left, width=width, sign=sign: sign * _at(curve, left + t * width),
-                bounds=(0, 1),
-                options={"xatol": 1e-10},
-            ).x
-            found.append(left + share * width)
-    return np.array(found)
-
-
-def _crossing(curve: Curve, left: float, right: float) -> float | None:
-    from scipy.optimize import brentq
-
-    try:
-        tolerance = max(1e-15 * abs(right - left), 1e-320)
-        return float(
-            brentq(lambda x: np.clip(_at(curve, x), -1e300, 1e300), left, right, xtol=tolerance, disp=False)
-        )
-    except ValueError:  # the curve has a gap between the two
-        return None
-
-
-def _roots(curve: Curve, grid: Floats, resolution: float) -> list[float]:
-    values = curve(grid)
-    roots = []
-    for index in np.flatnonzero(np.sign(values[:-1]) * np.sign(values[1:]) < 0)[:_MAX_SOLUTIONS]:
-        root, ends = _crossing(curve, grid[index], grid[index + 1]), np.abs(values[index : index + 2])
-        # The sign also changes at a pole or a jump, but there the curve does not come near zero.
-        if root is not None and abs(_at(curve, root)) <= ends.min() and _is_smooth(curve, root, resolution):
-            roots.append(root)
-    # A long run of exact zeros is a curve lying flat on the reading, which picks no x.
-    for start, stop in np.flatnonzero(np.diff(np.r_[False, values == 0, False])).reshape(-1, 2):
-        zeros = grid[start:stop]
-        if zeros[-1] - zeros[0] <= resolution:
-            roots.append(float(zeros[np.abs(zeros).argmin()]))
-    return sorted(roots)
-
-
-def _is_smooth(curve: Curve, x: float, resolution: float) -> bool:
-    reach = max(resolution, 1e-9 * abs(x))
-    return not abs(_at(curve, x)) > 0.1 * abs(_at(curve, x + reach) - _at(curve, x - reach))
-
-
-def _interval(curve: Curve, grid: Floats, outside: Floats, x: float) -> tuple[float | None, float | None]:
-    """The stretch around x over which `curve` is not positive. `outside` is its values on the grid."""
-    if _at(curve, x) >= 0:
-        return x, x  # the band of an exact fit has no width
-    split = int(np.searchsorted(grid, x))
-    lower = _end(curve, grid[:split][::-1], outside[:split][::-1], x)
-    return lower, _end(curve, grid[split:], outside[split:], x)
-
-
-def _end(curve: Curve, path: Floats, outside: Floats, x: float) -> float | None:
-    stops = np.flatnonzero(~(outside <= 0))
-    if not len(stops):
-        return None
-    last = float(path[stops[0] - 1]) if stops[0] else x
-    end = _crossing(curve, last, path[stops[0]])
-    # Otherwise the band holds the reading up to where the curve ends, or to where floats do.
-    return end if end is not None else last if abs(last) < 1e30 * (abs(x) or 1.0) else None
+def _intervals(
+    outside: Misses, grids: Sequence[Floats], solutions: Sequence[list[float]]
+) -> dict[tuple[int, float], Interval]:
+    """The stretch around each solution of each level over which the level is not outside its band."""
+    sizes = list(map(len, grids))
+    on_grids = outside(np.concatenate(grids), np.repeat(np.arange(len(grids)), sizes))
+    is_out = np.split(~(on_grids <= 0), np.cumsum(sizes)[:-1])
+    whose, x = np.repeat(np.arange(len(grids)), list(map(len, solutions))), np.concatenate(solutions)
+    has_width = ~(outside(x, whose) >= 0)  # the band of an exact fit has none
+    # For each end, the last point in the band and the first beyond it.
+    last, beyond = np.column_stack([x, x]), np.full((len(x), 2), np.nan)
+    for row in np.flatnonzero(has_width):
+        grid = grids[whose[row]]
+        split = np.searchsorted(grid, x[row])
+        for side, way in enumerate((np.arange(split)[::-1], np.arange(split, len(grid)))):
+            if len(stops := np.flatnonzero(is_out[whose[row]][way])):
+                last[row, side] = grid[way[stops[0] - 1]] if stops[0] else x[row]
+                beyond[row, side] = grid[way[stops[0]]]
+    rows, sides = np.nonzero(~np.isnan(beyond))
+    last, beyond = last[rows, sides], beyond[rows, sides]
+    found = crossings(outside, whose[rows], last, beyond)
+    # With no crossing, the band holds the reading up to where the curve ends, or to where floats do.
+    is_within_floats = np.abs(last) < 1e30 * np.where(x[rows], np.abs(x[rows]), 1.0)
+    ends = np.where(has_width, np.nan, [x, x]).T
+    ends[rows, sides] = np.where(np.isnan(found) & is_within_floats, last, found)
+    return {
+        (number, at): (None if math.isnan(low) else low, None if math.isnan(high) else high)
+        for number, at, (low, high) in zip(whose.tolist(), x.tolist(), ends.tolist(), strict=True)
+    }
