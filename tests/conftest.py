@@ -17,7 +17,9 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     while OPEN_EXPLORERS:
-        OPEN_EXPLORERS.pop().autosave.close()
+        explorer = OPEN_EXPLORERS.pop()
+        explorer.session.jobs.close(finish_writing=False)
+        explorer.autosave.close()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The explorer without a terminal: press keys, read the screen."""
 
 import re
+import threading
 import time
 
 from handfit.analysis.cache import Cache
@@ -42,14 +43,17 @@ class User:
         return "\n".join(self.explorer.frame(*self.size).lines())
 
     def settle(self):
-        deadline = time.monotonic() + 60
+        deadline, woken = time.monotonic() + 60, threading.Event()
+        self.session.jobs.wake = woken.set
         while True:
+            woken.clear()
             self.session.jobs.last_key = 0  # as if the keys had paused
             screen = self.glance()
             if not self.session.jobs.busy and not self.explorer.is_behind:
                 return screen
             assert time.monotonic() < deadline, screen
-            time.sleep(0.002)
+            if self.session.jobs.busy:  # drawing all the while would starve the workers
+                woken.wait(self.session.jobs.next_look())
 
     @property
     def screen(self):

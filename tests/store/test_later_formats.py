@@ -16,6 +16,14 @@ def leaves(value, place=()):
         yield place, value
 
 
+def saved_again(sample):
+    """Its choices, and those of a copy that the explorer saves."""
+    User(sample).ask("w", "again.handfit")
+    return (
+        dict(leaves(json.loads(Path(each).read_text())["workspace"])) for each in (sample, "again.handfit")
+    )
+
+
 def test_format_2_opens_whole(handfit):
     """Never change the sample. Its rows and its test rows lie on y = 1 + 2x once its edits are applied."""
     report = handfit("fit --json", SAMPLE).json
@@ -26,12 +34,24 @@ def test_format_2_opens_whole(handfit):
     assert report["hand"]["params"]["b"]["value"] == 2.5
     assert not any("changed" in warning for warning in report["warnings"])
 
-    User(SAMPLE).ask("w", "again.handfit")
-    then, now = (
-        dict(leaves(json.loads(Path(each).read_text())["workspace"])) for each in (SAMPLE, "again.handfit")
-    )
+    then, now = saved_again(SAMPLE)
     assert (then.pop(("extras", "bands")), now["extras", "show"]) == (False, [])
     assert {place for place in then if now[place] != then[place]} == {
         ("source", "name"),
         ("setup", "split", "text"),
+    }
+
+
+def test_format_3_opens_whole_with_its_steps(handfit):
+    """Never change the sample. Stacked, joined and less 0.5, its kept rows lie on 1 + 2x and 3 + 2x."""
+    sample = SAMPLE.parents[1] / "format_3/steps.handfit"
+    report = handfit("fit --json", sample).json
+    assert [each["value"] for each in report["best"]["params"].values()] == approx([1, 3, 2], abs=1e-9)
+    assert (report["best"]["n"], report["data"]["subjects"], report["warnings"]) == (14, 4, [])
+    assert report["hand"]["params"]["slope"]["value"] == 2.5
+
+    then, now = saved_again(sample)
+    assert {place for place in then if now[place] != then[place]} == {
+        ("source", "name"),
+        ("steps", "joins", 0),
     }
