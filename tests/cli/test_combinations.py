@@ -149,7 +149,7 @@ def test_a_robust_fit_to_exact_rows_still_scores_other_curves(handfit, wild):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ("--sigma b", "b gives the error bars, which leaves only a"),
+        ("--sigma b", "b is for --sigma, which leaves only a"),
         ("--by b", "b makes the groups"),
         ("-m 'auto; k > 0'", "auto tries many"),
     ],

@@ -62,6 +62,8 @@ def solve_auto(
     if direct := _direct(model, names):
         found = _solve(direct, sample, solved, progress)
     elif not model.is_formula:
+        if len(sample) < len(names):  # they have no best values, and each step towards some is costly
+            return solved
         found = {}
     else:
         from handfit.fitting.search import solve_auto_nonlinear  # brings scipy
