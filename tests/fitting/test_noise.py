@@ -1,5 +1,7 @@
 """The noise models, on invented rows. Literals are from R 4.2: glm, confint, nls and robustbase's lmrob."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -105,10 +107,12 @@ def test_errors_in_x_give_york_s_line():
     y = np.array([5.9, 5.4, 4.4, 4.6, 3.5, 3.7, 2.8, 2.8, 2.4, 1.5])
     x_sigma = np.array([1000, 1000, 500, 800, 200, 80, 60, 20, 1.8, 1]) ** -0.5
     sigma = np.array([1, 1.8, 4, 8, 20, 20, 70, 70, 100, 500]) ** -0.5
-    fit = solve_group(posed("line", OrthogonalDistance("s", x_sigma="t"), y, x, sigma, x_sigma=x_sigma))
-    assert (*figures(fit, "slope"), fit.values["intercept"]) == approx(
-        (-0.4805, 0.0580, 11.866, 5.4799), abs=5e-4
-    )
+    for scaling, error in (("absolute", 0.0580), ("default", 0.0580 * (11.866 / 8) ** 0.5)):
+        objective = OrthogonalDistance("s", x_sigma="t", scaling=scaling)
+        fit = solve_group(posed("line", objective, y, x, sigma, x_sigma=x_sigma))
+        assert (*figures(fit, "slope"), fit.values["intercept"]) == approx(
+            (-0.4805, error, 11.866, 5.4799), abs=5e-4
+        )
 
 
 def test_errors_in_x_for_a_curve_match_a_fit_of_every_true_x():
@@ -155,9 +159,16 @@ def test_what_has_no_fit_is_named(text, objective, y, says):
 
 @pytest.mark.parametrize("kind", ["counts", "proportion"])
 def test_sound_whole_numbers_are_covered_and_seldom_remarked_on(kind):
-    """A small run of the benchmark, with limits of three standard errors."""
-    covered, remarked = noise.rates(kind, 80)
-    assert (min(covered.values()) >= 0.875, remarked <= 0.125) == (True, True)
+    """In 80 runs, with limits of three standard errors."""
+    random, truth, covered, remarked = np.random.default_rng(0), noise.KINDS[kind][2], Counter(), 0
+    for _ in range(80):
+        fit = solve_group(problem := noise.simulated(kind, 40, random))
+        remarked += bool(run_checks(fit, problem.sample))
+        for name, estimate in estimates(fit, intervals_of(problem, fit)).items():
+            low, high = estimate.ci95
+            covered[name] += low <= truth[name] <= high
+    assert min(covered[name] for name in truth) >= 70
+    assert remarked <= 10
 
 
 RISE = stats.chi2.ppf(0.95, 1)
