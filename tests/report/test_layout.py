@@ -1,5 +1,6 @@
 """The report leads with the answer, and says each thing once. The data is invented."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -87,8 +88,13 @@ def test_python_gives_the_figure_of_all_groups_or_of_one():
 
 def test_a_check_names_the_rows_of_the_source_after_a_stack(handfit):
     write("x,a,b", [(x, x + np.sin(x * x) / 9, x + np.cos(x * x) / 9 + 9 * (x == 5)) for x in range(1, 13)])
-    checks = handfit("fit d.csv --stack a,b -x x -y value --json").json["checks"]
-    assert [each["rows"] for each in checks if each["kind"] == "outlier"] == [[5]]
+    checks = handfit("fit d.csv --stack a,b -x x -y value --json --rows rows.csv").json["checks"]
+    (outlier,) = (each for each in checks if each["kind"] == "outlier")
+    assert outlier["rows"] == [5]
+    rows = csv.DictReader(Path("rows.csv").read_text(encoding="utf-8").splitlines())
+    assert [(each["row"], each["name"]) for each in rows if outlier["text"] in each["warnings"]] == [
+        ("5", "b")
+    ]
 
 
 def test_a_mean_of_differences_has_its_limits_of_agreement(handfit):

@@ -6,7 +6,6 @@ from itertools import combinations
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.uncertainty import contrasts, fit_notes, intervals, pooling_checks
-from handfit.analysis.steps.prepared import row_numbers
 from handfit.digits import number
 from handfit.fitting import Estimate, GroupFit
 from handfit.fitting.parameters import label_of
@@ -107,9 +106,7 @@ def _never_tested(fit: GroupFit) -> set[str]:
 
 def doubts(part: Part) -> Iterator[Item]:
     for name, each in part.groups.items():
-        for note in (*fit_notes(each), *intervals(each).notes):  # a report counts rows as the source does
-            rows = [number - 1 for number in row_numbers(each.table, note.rows)]
-            yield about(name, note.at_rows(rows, note.row_names))
+        yield from (about(name, note) for note in (*fit_notes(each), *intervals(each).notes))
     if part.fit.pooling:
         yield from pooling_checks(part.whole)
     if part.is_alone and (names := sorted(part.fit.first.jumps)):
