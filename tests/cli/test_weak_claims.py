@@ -8,7 +8,13 @@ import pytest
 from pytest import approx
 from scipy import optimize, stats
 
+from handfit.analysis.cache import Cache
+from handfit.analysis.core import Analysis
+from handfit.analysis.results.findings import are_errors_off
+from handfit.analysis.results.uncertainty import checks
+from handfit.data import ReadOptions
 from handfit.model import PRESETS
+from handfit.store.opening import open_named
 
 
 @pytest.fixture
@@ -270,3 +276,14 @@ def test_auto_offers_a_stretched_decay_only_for_a_decay(fit, monkeypatch):
 
     assert offered(0.5)[0] == "stretched-decay"
     assert "stretched-decay" not in offered(14)
+
+
+def test_a_pattern_in_one_pooled_group_withholds_the_verdict_whichever_is_looked_at(handfit):
+    x = np.linspace(1, 10, 120)
+    columns = two_groups(x, x + noise(16, 1, 120), x + noise(17, 1, 120) * x**2 / 45)
+    pd.DataFrame(columns).to_csv("d.csv", index=False)
+    handfit("fit d.csv -x x -y y --by g --share slope --save w.handfit")
+    opened = open_named("w.handfit", ReadOptions(), False)
+    analysis = Analysis(opened.table, opened.workspace, Cache())
+    assert [bool(checks(analysis.of_group(name))) for name in "ab"] == [False, True]
+    assert [are_errors_off(analysis.of_group(name)) for name in "ab"] == [True, True]

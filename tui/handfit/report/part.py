@@ -34,7 +34,7 @@ class Part:
 
     @cached_property
     def are_errors_off(self) -> bool:
-        return any(map(are_errors_off, self.groups.values()))
+        return are_errors_off(self.first)
 
     def listed(self, rows_of: Callable[[Analysis], Iterable[Row]]) -> list[Row]:
         """For a list in the JSON. In a pooled fit, each item says which group it is of."""

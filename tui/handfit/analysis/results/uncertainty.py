@@ -65,6 +65,17 @@ def differs(analysis: Analysis, name: str) -> Work[NestedTest | None]:
 @cached("checking the residuals", "fit_key", "workspace.extras.label", keep=64)
 def checks(analysis: Analysis) -> Work[list[Note]]:
     """Of the group that is looked at."""
+    return _checking(analysis)
+
+
+@cached("checking the residuals", "all_fits_key")
+def kinds_of_checks_in_any_group(analysis: Analysis) -> Work[set[str]]:
+    """Of a pooled fit."""
+    works = [_checking(analysis.of_group(name)) for name in analysis.fit.groups]
+    return Work(lambda progress: {note.kind for each in works for note in each.run(progress)}, slow=True)
+
+
+def _checking(analysis: Analysis) -> Work[list[Note]]:
     fit, train, label = analysis.best, analysis.rows.train, analysis.workspace.extras.label
     among, binding, setup, by = len(analysis.part.groups), analysis.binding, analysis.setup, analysis.by
 

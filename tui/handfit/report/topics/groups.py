@@ -46,6 +46,8 @@ def _responses(whole: Analysis) -> Iterator[Item]:
     names = listing(list(dict.fromkeys(each.response_name for each in whole.models.values())))
     count, scatter = len(whole.experiments), "a scatter each" if whole.has_own_scatters else "one scatter"
     where = f" in {counted(count, 'experiment')}" if count > 1 else ""
+    if len(whole.models) < 2:
+        return
     yield Section(Placement.HEAD, [Text(f"{names}{where} are fitted together, with {scatter}.")])
     yield Method(f"{names}{where} were fitted together, with {scatter}.")
 
