@@ -97,7 +97,8 @@ def _traced(
 
     tracer = Tracer(descent, best, targets)
     tracer.follow()
-    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered)
+    winding = {case for case, each in enumerate(fits) if each.runaways and len(each.design.nonlinear) > 2}
+    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, winding)
 
 
 def _profiles_of(tracer: Tracer, unsettled: set[int], groups: Ints, slots: Ints) -> list[Profile]:

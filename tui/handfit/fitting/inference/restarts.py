@@ -6,7 +6,7 @@ refitted from many starts. If any refit stays inside, the trace goes on from the
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from handfit.fitting.inference.tracing import Trace, Tracer
 _ROUNDS, _ROUNDS_FOR_ALL = 10, 2
 _NEARLY_QUADRATIC = 1.5  # the ratio within which a firm fit's ends lie to the quadratic ones
 _LEVEL, _MOST_LEVEL = 0.01, 4  # an end that goes on so often without rising by so many errors is open
+_MOST_STRIDES = 36  # in a winding valley, after which an end that is overturned is given up
 _BEYOND = 0.01  # of the distance over which the profile rises
 _MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
 _COMPUTED_STARTS = 9  # each costs an integration
@@ -24,15 +25,17 @@ _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
 _FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
 
 
-def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats]) -> set[int]:
+def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats], winding: Container[int]) -> set[int]:
     """Returns the targets for which that did not settle.
 
-    `scattered` gives a case's starts all over its range.
+    `scattered` gives a case's starts all over its range. The cases in `winding` run away along a curved
+    valley, where each stride is slow and short.
     """
     cases = tracer.best.cases
     weak = np.unique(cases[[not _is_nearly_quadratic(each) for each in tracer.traces]])
     starts_of = {case: scattered(case) for case in weak.tolist()}
     suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
+    unsettled: set[int] = set()
     for done in range(1, _ROUNDS + 1):
         suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
         if not len(suspects):
@@ -54,6 +57,9 @@ def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats]) -> set[int]
             )
             if level[index] >= _MOST_LEVEL:
                 trace.open()
+            elif cases[index] in winding and trace.strides > _MOST_STRIDES:
+                trace.open()
+                unsettled.add(index // 2)
         tracer.follow()
         # The new minimum is a new start for the other ends too.
         suspects = (
@@ -62,8 +68,8 @@ def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats]) -> set[int]
             else np.array(overturned, dtype=np.intp)
         )
     else:
-        return {index // 2 for index in overturned if tracer.traces[index].is_closed_by_the_data}
-    return set()
+        unsettled |= {index // 2 for index in overturned if tracer.traces[index].is_closed_by_the_data}
+    return unsettled
 
 
 def _is_nearly_quadratic(trace: Trace) -> bool:

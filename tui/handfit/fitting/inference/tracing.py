@@ -60,7 +60,7 @@ class Trace:
             target.reach * target.stretches[sign > 0],
         )
         self._bound = target.high if sign > 0 else -target.low
-        self.inside = Place(self.estimate, 0.0)
+        self.inside, self.strides = Place(self.estimate, 0.0), 0
         self.resume(self.inside, target.first_share * min(self.reach, target.reach) * target.error)
         self.slope = 1 / target.error
 
@@ -89,6 +89,7 @@ class Trace:
 
     def arrive(self, place: Place, on_constraint: bool) -> bool:
         """Takes in where the last aim led, and chooses the next. Returns whether that is inside."""
+        self.strides += 1
         asked, gone = self.aim - self.inside.value, place.value - self.inside.value
         gained, run = place.height - self._latest.height, place.value - self._latest.value
         self.slope, self._latest = max(gained / run, 0.0) if run else 0.0, place
