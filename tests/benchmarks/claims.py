@@ -1,6 +1,6 @@
 """What handfit says of its estimates, judged on invented tables whose truth is known.
 
-    python tests/benchmarks/claims.py [--times 1] [--seed 0] [--faults FOLDER] [WORD...]
+    python tests/benchmarks/claims.py [--times 1] [--seed 0] [--patience SECONDS] [--faults FOLDER] [WORD...]
 
 Only the families with one of the words in their title run. Each contradicted end and each refusal is printed
 with the command that shows it, and its table is kept in FOLDER.
@@ -9,11 +9,13 @@ with the command that shows it, and its table is kept in FOLDER.
 import argparse
 import math
 import shlex
+import signal
 import sys
 import tempfile
 import time
 import zlib
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -94,6 +96,7 @@ class Tally:
     misses: Counter = field(default_factory=Counter)  # likewise
     contradictions: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)  # what was judged of them until then counts
 
     def share(self, part, whole):
         return self.counts[part] / self.counts[whole]
@@ -249,7 +252,26 @@ def judge(design, random, path, tally, with_refits):
         count_power(trial, name, random, tally)
 
 
-def audit(title, family, folder, seed=0):
+class OutOfPatience(BaseException):
+    """No Exception, so that nothing in handfit handles it."""
+
+
+@contextmanager
+def processor_limit(seconds):
+    """With 0 there is none."""
+
+    def give_up(*_):
+        raise OutOfPatience
+
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def audit(title, family, folder, seed=0, patience=0):
     """A table depends only on the title, the seed and its number. Faulty ones stay in `folder`."""
     tally, key = Tally(), [zlib.crc32(title.encode()), seed]
     order = np.random.default_rng(key).permutation(len(family.designs))
@@ -259,7 +281,11 @@ def audit(title, family, folder, seed=0):
         design, random = family.designs[order[place]], np.random.default_rng([*key, number])
         tally.counts["tables"] += 1
         try:
-            judge(design, random, path, tally, with_refits=(place + turn) % family.refit_every == 0)
+            with processor_limit(patience):
+                judge(design, random, path, tally, with_refits=(place + turn) % family.refit_every == 0)
+        except OutOfPatience:
+            tally.unfinished.append(f"{path}: unfinished, of {design}")
+            continue
         except HandfitError as error:
             tally.refusals.append(str(error))
             continue
@@ -279,7 +305,8 @@ def summary(tally):
 
     return "; ".join(
         [
-            f"{counts['tables']} tables, {len(tally.refusals)} refused, {counts['distrusted']} not trusted",
+            f"{counts['tables']} tables, {len(tally.refusals)} refused, {len(tally.unfinished)} unfinished",
+            f"{counts['distrusted']} not trusted",
             f"{counts['intervals']} intervals cover {tally.coverage:.1%}, lie above "
             f"{tally.share('above', 'intervals'):.1%}, below {tally.share('below', 'intervals'):.1%}",
             f"{counts['open']} open, {counts['withheld']} withheld",
@@ -295,16 +322,19 @@ def summary(tally):
     )
 
 
-def report(words, times, seed, folder):
+def report(words, times, seed, patience, folder):
     total = Tally()
     for title, family in FAMILIES.items():
         if words and not any(word in title for word in words):
             continue
         started = time.process_time()
-        tally = audit(title, replace(family, tables=math.ceil(family.tables * times)), folder, seed)
+        tally = audit(title, replace(family, tables=math.ceil(family.tables * times)), folder, seed, patience)
         print(f"{title} ({time.process_time() - started:.0f} s): {summary(tally)}")
         print(
-            *(f"    {each}\n" for each in tally.contradictions + tally.refusals), sep="", end="", flush=True
+            *(f"    {each}\n" for each in tally.contradictions + tally.refusals + tally.unfinished),
+            sep="",
+            end="",
+            flush=True,
         )
         total = Tally(*(a + b for a, b in zip(vars(total).values(), vars(tally).values(), strict=True)))
     print(f"all: {summary(total)}")
@@ -318,8 +348,9 @@ if __name__ == "__main__":
     parser.add_argument("words", nargs="*")
     parser.add_argument("--times", type=float, default=1, help="so many times as many tables")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--patience", type=float, default=0, help="seconds of processor time for one table")
     parser.add_argument("--faults", type=Path, help="a new temporary folder unless given")
     given = parser.parse_args()
     faults = given.faults or Path(tempfile.mkdtemp(prefix="handfit-claims-"))
     faults.mkdir(parents=True, exist_ok=True)
-    report(given.words, given.times, given.seed, faults)
+    report(given.words, given.times, given.seed, given.patience, faults)
