@@ -34,6 +34,7 @@ from handfit.fitting import score, solve
 from handfit.fitting.inference.quantities import sensitivity
 from handfit.model.presets.preset import PRESETS
 from handfit.options import ANALYSIS_OPTIONS, Request
+from handfit.remedies import spelled
 from support.designs import NOISES, Design, group_name
 
 STEP_BEYOND = 0.02  # of the way from the estimate to the end
@@ -287,7 +288,7 @@ def audit(title, family, folder, seed=0, patience=0):
             tally.unfinished.append(f"{path}: unfinished, of {design}")
             continue
         except HandfitError as error:
-            tally.refusals.append(str(error))
+            tally.refusals.append(spelled(str(error)))
             continue
         except Exception as error:
             error.add_note(f"on {path}, of {design}")
