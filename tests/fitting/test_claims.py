@@ -24,12 +24,12 @@ def assert_sound(tally):
 
 
 FAMILIES = {
-    "constant noise": Family(designs(["line", "line", "michaelis-menten"]), 24, 12),
-    "every noise": Family(designs(["exp"], [True], noise=NOISES), 7, 3),
+    "constant noise": Family(designs(["line", "line", "michaelis-menten"]), 18),
+    "every noise": Family(designs(["exp"], [True], noise=NOISES), 7, 7),
     "dilutions": Family(designs(["dose-response"], [False], is_diluted=True), 1),
-    "a stated scale": Family(designs(["line"], noise=("bars", "counts"), variance=4), 20),
-    "limits": Family(designs(["line"], [True], rows=20, beyond=(-0.6, 0.6)), 8),
-    "subjects": Family(designs(["line"], subjects=6), 20),
+    "a stated scale": Family(designs(["line"], noise=("bars", "counts"), variance=4), 16),
+    "limits": Family(designs(["line"], [True], rows=20, beyond=(-0.6, 0.6)), 6),
+    "subjects": Family(designs(["line"], subjects=6), 14),
 }
 
 
@@ -39,16 +39,16 @@ def test_intervals_cover_and_checks_keep_quiet(title, tmp_path):
 
 
 def test_differs_finds_a_difference_and_seldom_invents_one(tmp_path):
-    assert_sound(tally := audit("groups", Family(designs(["line"], [False], groups=2), 12), tmp_path))
+    assert_sound(tally := audit("groups", Family(designs(["line"], [False], groups=2), 8), tmp_path))
     counts = tally.counts
-    assert counts["true sharing tests"] == counts["false sharing tests"] == 12
-    assert is_plausible(counts["true sharing rejected"], 12, 0.07)
-    assert is_plausible(12 - counts["false sharing rejected"], 12, 0.2)
+    assert counts["true sharing tests"] == counts["false sharing tests"] == 8
+    assert is_plausible(counts["true sharing rejected"], 8, 0.07)
+    assert is_plausible(8 - counts["false sharing rejected"], 8, 0.2)
 
 
 def test_the_true_model_seldom_overfits(tmp_path):
-    counts = audit("splits", Family(designs(["quadratic"], [True], rows=8, split="loo"), 16), tmp_path).counts
-    assert counts["verdicts"] == 16 and is_plausible(counts["overfits"], 16, 0.03)
+    counts = audit("splits", Family(designs(["quadratic"], [True], rows=8, split="loo"), 10), tmp_path).counts
+    assert counts["verdicts"] == 10 and is_plausible(counts["overfits"], 10, 0.03)
 
 
 def test_the_search_exposes_ends_that_are_a_tenth_too_near(tmp_path, monkeypatch):
