@@ -287,3 +287,28 @@ def test_a_pattern_in_one_pooled_group_withholds_the_verdict_whichever_is_looked
     analysis = Analysis(opened.table, opened.workspace, Cache())
     assert [bool(checks(analysis.of_group(name))) for name in "ab"] == [False, True]
     assert [are_errors_off(analysis.of_group(name)) for name in "ab"] == [True, True]
+
+
+def test_a_slope_s_interval_lets_the_break_move_to_other_gaps(fit):
+    x = np.array([0.3, 1.0, 1.6, 2.7, 3.4, 3.9, 4.8, 5.3, 5.9, 6.6, 7.6, 8.3, 8.9, 9.5])
+    y = np.array([1.4, 1.3, 2.5, 4.0, 4.1, 4.6, 4.6, 5.3, 4.55, 4.1, 3.7, 3.6, 3.8, 3.0])
+    best = fit("-m segmented", x=x, y=y)["best"]
+
+    def loss(slope):
+        def at(place):
+            design = np.c_[np.ones(14), np.maximum(x - place, 0)]
+            return np.linalg.lstsq(design, y - slope * np.minimum(x - place, 0), rcond=None)[1][0]
+
+        return min(map(at, np.linspace(2.5, 6, 176)))
+
+    slope = best["params"]["slope1"]
+    assert slope["ci95"] == approx(ends(loss, slope["value"], allowed(best["sse"], 10), 0.3, 2.5), rel=3e-3)
+
+
+def test_a_shared_slope_may_hold_a_group_against_both_ends_of_a_proportion(fit):
+    x = np.array([0.0, 2, 4, 6, 8, 10])
+    groups = two_groups(x, [0, 3, 8, 13, 18, 20], [0, 4, 8, 12, 17, 20])
+    params = fit("--noise proportion --trials n --by g --share slope", **groups, n=20)["best"]["params"]
+    assert [params[name]["value"] for name in ("slope", "intercept[a]", "intercept[b]")] == approx(
+        [0.1, 0, 0], abs=1e-5
+    )

@@ -104,7 +104,7 @@ def on_active_constraints(fit: GroupFit, active: Sequence[Constraint], own: Coll
 
 def _no_start(problem: GroupProblem, design: Design) -> FitError:
     if must := problem.objective.curve_must:
-        return FitError(
+        return refusals.OutOfRange(
             f"the curve must {must} at every row, and none was found that does: choose another model"
         )
     if not problem.constraints:

@@ -12,6 +12,10 @@ from handfit.model.tree import SHADOWED, Indicator, walk
 from handfit.text import counted, listing
 
 
+class OutOfRange(FitError):
+    """No start was found whose curve is a possible mean at every row."""
+
+
 class FarFromZero(FitError):
     """The fit exists, but not in floating point as the formula is written. `model` is a form that works."""
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from handfit.arrays import Floats, Ints
+from handfit.fitting.breakpoints import breakpoints_of
 from handfit.fitting.descent import Descent, Points
 from handfit.fitting.descent.background import Background
 from handfit.fitting.fit import Fit
@@ -98,7 +99,8 @@ def _traced(
     tracer = Tracer(descent, best, targets)
     tracer.follow()
     winding = {case for case, each in enumerate(fits) if each.runaways and len(each.design.nonlinear) > 2}
-    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, winding)
+    kinked = {case for case, each in enumerate(fits) if breakpoints_of(each.design.nonlinear_tree)}
+    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, winding, kinked)
 
 
 def _profiles_of(tracer: Tracer, unsettled: set[int], groups: Ints, slots: Ints) -> list[Profile]:

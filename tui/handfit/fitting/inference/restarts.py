@@ -25,14 +25,24 @@ _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
 _FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
 
 
-def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats], winding: Container[int]) -> set[int]:
+def confirm_ends(
+    tracer: Tracer, scattered: Callable[[int], Floats], winding: Container[int], kinked: Container[int]
+) -> set[int]:
     """Returns the targets for which that did not settle.
 
     `scattered` gives a case's starts all over its range. The cases in `winding` run away along a curved
-    valley, where each stride is slow and short.
+    valley, where each stride is slow and short. Those in `kinked` have a minimum for each gap that a
+    break may lie in, however quadratic the first one looks.
     """
     cases = tracer.best.cases
-    weak = np.unique(cases[[not _is_nearly_quadratic(each) for each in tracer.traces]])
+    weak = np.unique(
+        cases[
+            [
+                case in kinked or not _is_nearly_quadratic(each)
+                for case, each in zip(cases, tracer.traces, strict=True)
+            ]
+        ]
+    )
     starts_of = {case: scattered(case) for case in weak.tolist()}
     suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
     unsettled: set[int] = set()

@@ -99,7 +99,10 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     if problem.has_own_scatters and not isinstance(minimum.stack.blocks[0].problem.objective, Censored):
         minimum = with_own_scatters(minimum, lambda _: progress(0.9))
     own_nullities, shared_nullity = minimum.nullities
-    failures = dict(judged.failures)
+    # The joint minimum is a possible curve, even where it leaves a search no room to find one.
+    failures = {
+        name: each for name, each in judged.failures.items() if not isinstance(each, refusals.OutOfRange)
+    }
     for (name, each), block, nullity in zip(
         problem.groups.items(), minimum.stack.blocks, own_nullities, strict=True
     ):
