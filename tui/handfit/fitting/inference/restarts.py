@@ -6,7 +6,7 @@ refitted from many starts. If any refit stays inside, the trace goes on from the
 """
 
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +26,7 @@ _FAR = 20  # times its estimate, from which a coordinate may be on its way throu
 
 
 def confirm_ends(
-    tracer: Tracer, scattered: Callable[[int], Floats], winding: Container[int], kinked: Container[int]
+    tracer: Tracer, scattered: Callable[[int], Floats], winding: Collection[int], kinked: Collection[int]
 ) -> set[int]:
     """Returns the targets for which that did not settle.
 
@@ -35,14 +35,8 @@ def confirm_ends(
     break may lie in, however quadratic the first one looks.
     """
     cases = tracer.best.cases
-    weak = np.unique(
-        cases[
-            [
-                case in kinked or not _is_nearly_quadratic(each)
-                for case, each in zip(cases, tracer.traces, strict=True)
-            ]
-        ]
-    )
+    is_firm = [_is_nearly_quadratic(each) for each in tracer.traces]
+    weak = np.unique(cases[np.isin(cases, list(kinked)) | np.logical_not(is_firm)])
     starts_of = {case: scattered(case) for case in weak.tolist()}
     suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
     unsettled: set[int] = set()
@@ -145,7 +139,7 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) ->
     )
 
     overturned: list[int] = []
-    places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points).copy()
+    places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points)
     losses[tracer.is_lost_in_rounding(points, which[kept])] = np.inf
     furthest_first = np.lexsort((losses, -margins[kept]))
     for finalist in furthest_first[np.isfinite(losses[furthest_first])].tolist():
