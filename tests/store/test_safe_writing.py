@@ -12,8 +12,9 @@ from support.terminal import HANDFIT
 def test_rows_sent_to_standard_output_are_appended_to_a_log():
     Path("d.csv").write_text("x,y\n1,2\n2,4.1\n3,6\n")
     Path("log").write_text("earlier\n")
+    Path("stdout").symlink_to("/dev/fd/1")  # What /dev/stdout is, where a machine has it intact.
     with Path("log").open("a") as log:
-        subprocess.run([*HANDFIT, "fit", "d.csv", "--rows", "/dev/stdout"], stdout=log, check=True)
+        subprocess.run([*HANDFIT, "fit", "d.csv", "--rows", "stdout"], stdout=log, check=True)
     text = Path("log").read_text()
     assert text.startswith("earlier\nx,y,row,fitted")
     assert "slope" in text
