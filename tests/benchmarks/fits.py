@@ -1,24 +1,18 @@
 """Seeded curves of the kinds that labs fit, and a benchmark of the search on them.
 
     python tests/benchmarks/fits.py random [PROBLEMS PER KIND] [FIRST SEED] [KIND...]
-    python tests/benchmarks/fits.py peaks
     python tests/benchmarks/fits.py large
 
 The best known fit is scipy's, started at the values that made the data and, for a model in pieces, with its
 break in each gap nearby. A fit is worse if its SSE is higher by a hundredth of the noise's variance.
 """
 
-import json
-import os
-import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 import zlib
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -563,46 +557,6 @@ def search_random_problems(seeds, kinds):
     print(f"{len(times)} problems: {dict(totals)}; median {median:.2f} s, longest {longest:.2f} s ({kind})")
 
 
-_CURVE_FIT = """
-import json, sys, numpy as np, pandas as pd
-from scipy.optimize import curve_fit
-def peaks(x, *p):
-    return p[-1] + sum(a*np.exp(-(x - m)**2/(2*s**2)) for a, m, s in zip(p[0:-1:3], p[1::3], p[2::3]))
-table = pd.read_csv(sys.argv[1])
-found = curve_fit(peaks, table.x.to_numpy(), table.y.to_numpy(), json.loads(sys.argv[2]))[0]
-print(((peaks(table.x, *found) - table.y)**2).sum())
-"""
-
-
-def time_ten_peaks():
-    """Whole process against whole process, with curve_fit started at the true values."""
-    model, x = parse_model("10*gaussian", {}), np.linspace(0, 100, 5000)
-    for seed in range(5):
-        random = np.random.default_rng(seed)
-        centers = np.arange(9, 99, 9) + random.uniform(-2.5, 2.5, 10)
-        truth = [
-            *np.c_[random.uniform(1, 10, 10), centers, random.uniform(0.5, 2.5, 10)].ravel().tolist(),
-            1.0,
-        ]
-        y = model.evaluate({"x": x}, dict(zip(model.parameters, truth, strict=True))) + random.normal(
-            0, 0.1, 5000
-        )
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "peaks.csv"
-            np.savetxt(path, np.c_[x, y], delimiter=",", header="x,y", comments="")
-            ours, report = _process("-m", "handfit", "fit", path, "-m", model.preset, "--json")
-            theirs, sse = _process("-c", _CURVE_FIT, path, json.dumps(truth))
-        ratio = report["best"]["sse"] / sse
-        print(f"handfit {ours:.2f} s, curve_fit {theirs:.2f} s: {ours / theirs:.1f} times; SSE x {ratio:.6f}")
-
-
-def _process(*arguments):
-    """The processor time of a Python process, and the JSON that it printed."""
-    before = sum(os.times()[2:4])
-    printed = subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout
-    return sum(os.times()[2:4]) - before, json.loads(printed)
-
-
 def _timed(name, work):
     """The best of three times, the longest silence between calls of progress, and the peak of temporaries."""
     runs = []
@@ -646,7 +600,5 @@ if __name__ == "__main__":
         case ["random", *rest]:
             count, first = int(rest[0]) if rest else 5, int(rest[1]) if rest[1:] else 0
             search_random_problems(range(first, first + count), rest[2:] or KINDS | CROWDED)
-        case ["peaks"]:
-            time_ten_peaks()
         case _:
             sys.exit(__doc__)

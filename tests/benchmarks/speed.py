@@ -1,6 +1,6 @@
-"""handfit against its peers, each timed in the same run: python tests/benchmarks/speed.py [PART...]
+"""The explorer against its peers, each timed in the same run: python tests/benchmarks/speed.py [PART...]
 
-The parts are keys, start, small, fit and load. It needs lmfit, gnuplot and R, and Linux for /proc.
+The parts are keys, start and load. It needs gnuplot, and Linux for /proc.
 """
 
 import os
@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -19,7 +19,6 @@ import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from handfit.model import parse_model
 from support.terminal import HANDFIT, LEFT, RIGHT, Pty
 
 SIZE = 120, 40
@@ -41,23 +40,6 @@ class Counter(App):
 
 Counter().run()
 """
-POLYFIT = "import sys, numpy, pandas; d = pandas.read_csv(sys.argv[1]); print(numpy.polyfit(d.x, d.y, 1))"
-CURVE_FIT = """
-import sys, numpy, pandas, scipy.optimize
-d = pandas.read_csv(sys.argv[1])
-print(scipy.optimize.curve_fit(lambda x, a, tau, c: a * numpy.exp(-x / tau) + c, d.x, d.y, (8, 3, 1)))
-"""
-SMALL_FITS = {  # each preset's formula and true values
-    "michaelis-menten": ("vmax*x/(km + x)", {"vmax": 20, "km": 2}),
-    "decay": ("amplitude*exp(-x/tau) + offset", {"amplitude": 8, "tau": 3, "offset": 1}),
-}
-LMFIT = """
-import sys, lmfit, pandas
-d = pandas.read_csv(sys.argv[1])
-print(lmfit.models.ExpressionModel({formula!r}).fit(d.y.to_numpy(), x=d.x.to_numpy(), **{start}).fit_report())
-"""
-NLS = "print(summary(nls(y ~ {formula}, read.csv(commandArgs(TRUE)[1]), start = list({start}))))"
-LM = "print(coef(summary(lm(y ~ x, read.csv(commandArgs(TRUE)[1])))))"
 
 
 @cache
@@ -168,53 +150,12 @@ def first_screen():
         return time.perf_counter() - started
 
 
-def compare(what, ours, theirs, runs=7):
-    """Alternating runs, after one of each to warm the caches."""
-    pairs = [(ours(), theirs()) for _ in range(runs + 1)][1:]
-    report(
-        what,
-        median(a / b for a, b in pairs),
-        "{:.2f} / {:.2f} s".format(*map(median, zip(*pairs, strict=True))),
-    )
-
-
 def start():
+    """The two take turns, after one run of each to warm the caches."""
     imports = [sys.executable, "-c", "import numpy, pandas, plotext, textual.app"]
-    compare("first screen / importing the four libraries", first_screen, lambda: wall(imports))
-
-
-def small():
-    """The peers start at the true values, and give neither profile intervals nor checks."""
-    x, noise = np.linspace(0.5, 10, 12), np.random.default_rng(0).normal(0, 0.3, 12)
-    for preset, (formula, truth) in SMALL_FITS.items():
-        y = parse_model(preset, {}).evaluate({"x": x}, truth) + noise
-        pd.DataFrame({"x": x, "y": y}).round(4).to_csv("small.csv", index=False)
-        in_r = ", ".join(f"{name} = {value}" for name, value in truth.items())
-        peers = {
-            "lmfit": [sys.executable, "-c", LMFIT.format(formula=formula, start=truth)],
-            "R's nls": ["Rscript", "-e", NLS.format(formula=formula, start=in_r)],
-        }
-        ours = partial(wall, [*HANDFIT, "fit", "small.csv", "-m", preset])
-        for name, peer in peers.items():
-            compare(f"fit of {preset}, 12 rows / {name}", ours, partial(wall, [*peer, "small.csv"]))
-
-
-def fit():
-    def ours(*arguments):
-        return lambda: wall([*HANDFIT, "fit", *arguments])
-
-    def script(code, path):
-        return lambda: wall([sys.executable, "-c", code, path])
-
-    line, curve = table(10**6), table(10**6, True)
-    compare("fit of a line, 1e6 rows / pandas and polyfit", ours(line), script(POLYFIT, line))
-    compare("the same / R's read.csv and lm", ours(line), lambda: wall(["Rscript", "-e", LM, line]), 3)
-    compare("fit of 1e7 rows / of 1e6", ours(table(10**7)), ours(line), 3)
-    compare(
-        "fit of a decay, 1e6 rows / curve_fit from the true values",
-        ours(curve, "-m", "decay"),
-        script(CURVE_FIT, curve),
-    )
+    pairs = [(first_screen(), wall(imports)) for _ in range(8)][1:]
+    seconds = "{:.2f} / {:.2f} s".format(*map(median, zip(*pairs, strict=True)))
+    report("first screen / importing the four libraries", median(a / b for a, b in pairs), seconds)
 
 
 def status_of(pty, field):
@@ -256,7 +197,7 @@ def load():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (keys, start, small, fit, load)}
+    parts = {part.__name__: part for part in (keys, start, load)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["XDG_STATE_HOME"] = f"{folder}/state"

@@ -12,7 +12,7 @@ from handfit.data.layout.block import LineBlock
 from handfit.data.layout.block_report import USE_PLATE, found_tables
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
-from handfit.data.layout.sniff import judge_dialect
+from handfit.data.layout.sniff import first_rows, judge_dialect
 from handfit.data.layout.wells import labelled_grids
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
@@ -28,6 +28,7 @@ SETTLING_BYTES = 48_000
 """With this much read, the dialect is judged without waiting for more."""
 
 _BY_LINE_BYTES = 16_000
+_JUDGED_BYTES = 400_000
 _BULK_BYTES = 1_000_000
 _WORTH_PANDAS_BYTES = 600_000  # below this, importing pandas takes longer than reading without it
 _TAIL_BYTES = 4_000
@@ -118,9 +119,15 @@ class TextReader:
             if _MARKUP.match(head) and not self._options.lines:
                 is_html = _HTML.search(head[:_BY_LINE_BYTES]) and b"<Workbook" not in head[:_BY_LINE_BYTES]
                 self._markup = MARKUP_REFUSALS["HTML" if is_html else "XML"]
-            dialect = judge_dialect(text_lines(head), self._options)
+            dialect = judge_dialect(self._lines_to_judge(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)
         return self._scan
+
+    def _lines_to_judge(self, head: bytes) -> list[str]:
+        """Only the first rows are sampled, so the rest is not split unless those may come late."""
+        lines = text_lines(head[: _cut_after(head, _JUDGED_BYTES)])
+        has_early_rows = first_rows(lines[: len(lines) // 4]) is not None
+        return lines if has_early_rows and not self._options.lines else text_lines(head)
 
     def _read(self, piece: bytes, tail: int, progress: Progress) -> None:
         """What pandas refuses is cut ever smaller, until the odd lines are in a part to read by line."""

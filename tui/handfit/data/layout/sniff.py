@@ -38,7 +38,8 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     if first > len(texts):
         first, options = 1, replace(options, lines="")
     texts, sample = texts[first - 1 : stop - 1], []
-    if (start := _first_rows(texts) - _FEW_ROWS) > _OPENING_LINES:  # a long preamble, then perhaps a header
+    start = (first_rows(texts) or 0) - _FEW_ROWS
+    if start > _OPENING_LINES:  # a long preamble, then perhaps a header
         sample, texts, first = _sample(texts[:_OPENING_LINES], first), texts[start:], first + start
     trial = _Trial(sample + _sample(texts, first), options)
     joined = "\n".join(trial.texts)
@@ -82,15 +83,15 @@ def _sample(texts: Sequence[str], first: int) -> SampledLines:
     return [(first, texts[:_OPENING_LINES]), *((first + at, texts[at : at + _LATER_LINES]) for at in starts)]
 
 
-def _first_rows(texts: Sequence[str]) -> int:
-    """Where three lines in a row first have two numbers side by side; 0 if nowhere."""
+def first_rows(texts: Sequence[str]) -> int | None:
+    """Where three lines in a row first have two numbers side by side."""
     run = 0
     for index, text in enumerate(texts):
         if text.strip():
             run = run + 1 if _TWO_NUMBERS.search(text) else 0
         if run == 3:
             return index - 2
-    return 0
+    return None
 
 
 class _Trial:
