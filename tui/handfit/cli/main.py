@@ -1,34 +1,50 @@
 """The command tree, and the one place where a failure becomes a message and an exit code."""
 
 import sys
+from pkgutil import resolve_name
+from typing import cast
 
 import click
 from click.shell_completion import CompletionItem
 
 from handfit.cli.completion import complete_source
 from handfit.cli.console import complain
-from handfit.cli.explore import explore
-from handfit.cli.fit_command import fit
-from handfit.cli.learn import learn
-from handfit.cli.small_commands import list_datasets, list_recovered, simulate
 from handfit.errors import HandfitError
+
+_COMMANDS = {  # each is imported when it is asked for, so that none waits for the others
+    "explore": "explore:explore",
+    "fit": "fit_command:fit",
+    "learn": "learn:learn",
+    "datasets": "small_commands:list_datasets",
+    "simulate": "small_commands:simulate",
+    "recovered": "small_commands:list_recovered",
+}
+
+
+def _command(name: str) -> click.Command:
+    return cast(click.Command, resolve_name(f"handfit.cli.{_COMMANDS[name]}"))
 
 
 class _ExplorerByDefault(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _command(cmd_name) if cmd_name in _COMMANDS else None
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        named = bool(args) and args[0] in self.commands
+        named = bool(args) and args[0] in _COMMANDS
         completing_first_word = ctx.resilient_parsing and not args
-        return super().parse_args(ctx, args if named or completing_first_word else [str(explore.name), *args])
+        return super().parse_args(ctx, args if named or completing_first_word else ["explore", *args])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         if incomplete.startswith("-"):
-            return explore.shell_complete(ctx, incomplete)
+            return _command("explore").shell_complete(ctx, incomplete)
         return [*super().shell_complete(ctx, incomplete), *complete_source(ctx, None, incomplete)]
 
 
 handfit = _ExplorerByDefault(
     "handfit",
-    commands=[explore, fit, learn, list_datasets, simulate, list_recovered],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 

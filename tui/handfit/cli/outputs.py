@@ -16,13 +16,11 @@ from handfit.analysis.results.findings import settled
 from handfit.cli.console import complain, progress_line, show, text_width
 from handfit.errors import InputError
 from handfit.options import OUTPUT_OPTIONS, Value, given_among
-from handfit.report import exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.figure import check_figure
 from handfit.report.gathering import gather
 from handfit.report.merged_notes import merged_notes
 from handfit.report.printed_equation import equation_text
-from handfit.report.printed_plot import plot_text
 from handfit.report.result import Result
 from handfit.report.writers import WRITERS, Paper, format_of
 from handfit.sevenbit import to_ascii
@@ -110,6 +108,10 @@ class Outputs:
 
     def write_files(self, fitted: Fitted, tell: Callable[[Path, str], None] = lambda *_: None) -> None:
         """All but the report's. Each is cleared for writing before any is written, that one included."""
+        if not self.files:
+            return
+        from handfit.report import exports  # late, as is all that draws: a plain report does not wait for it
+
         contents, targets, data = {}, self.files, [each for each in map(Path, self.sources) if each.is_file()]
         for analysis, opened in fitted:
             data += workspace_file.data_files(opened.workspace)
@@ -131,8 +133,12 @@ class Outputs:
             workspace_file.save(self.save, stored, piped_bytes(opened.workspace.source, opened.pipe))
 
     def plot_text(self, fitted: Fitted) -> str:
+        if not self.plot:
+            return ""
+        from handfit.report.printed_plot import plot_text
+
         plots = []
-        for analysis, _ in fitted if self.plot else ():
+        for analysis, _ in fitted:
             plots += [self.spell(inert(analysis.table.name))] if len(fitted) > 1 else []
             plots.append(plot_text(analysis, text_width(), seven_bit=self.seven_bit))
         return "".join(f"{each}\n" for each in plots)

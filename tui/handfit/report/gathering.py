@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
@@ -17,13 +18,15 @@ from handfit.data import Table
 from handfit.errors import HandfitError
 from handfit.fitting import Fit
 from handfit.notes import Severity
-from handfit.plot.sheet import sheet_of
 from handfit.progress import Progress, unwatched
 from handfit.report.command_line import short_path
 from handfit.report.part import Part
 from handfit.report.result import Fields, Item, Record, Result, Row, about
 from handfit.report.topics import OF_EACH_FIT, OF_THE_WHOLE
 from handfit.workspace import Look
+
+if TYPE_CHECKING:
+    from handfit.plot.sheet import FigureSheet
 
 
 def gather(analysis: Analysis, messages: Sequence[str] = (), *, full: bool = False) -> Result:
@@ -33,15 +36,21 @@ def gather(analysis: Analysis, messages: Sequence[str] = (), *, full: bool = Fal
     stamp = stamp_of(Path(name)) if (name := whole.workspace.extras.predict_file) else None
     result = _gathered(whole, full, stamp)
     notes = [*(quoted("opening", each) for each in messages), *notes, *result.notes]
-    return replace(result, notes=notes, layers=partial(sheet_of, analysis))
+    return replace(result, notes=notes, layers=partial(_sheet, analysis))
 
 
 def gather_group(analysis: Analysis, group: str, *, full: bool = False) -> Result:
     """One group of a settled analysis, laid out as a plain fit is."""
     own = analysis.of_group(group)
     part = Part(analysis, Fit({"": own.best}), {"": own}, full)
-    result = Result({"": {"source": analysis.table.name}}, full, layers=partial(sheet_of, own, is_alone=True))
+    result = Result({"": {"source": analysis.table.name}}, full, layers=partial(_sheet, own, is_alone=True))
     return _result(result, analysis, [part], unwatched)
+
+
+def _sheet(analysis: Analysis, *, is_alone: bool = False) -> "FigureSheet":
+    from handfit.plot.sheet import sheet_of  # late, so that a plain report does not wait for what draws
+
+    return sheet_of(analysis, is_alone=is_alone)
 
 
 @cached("writing the report", "table_key", "all_fits_key", "workspace", keep=2, is_handed_on=False)

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from handfit.errors import FitError
 from handfit.fitting import Estimate
 from handfit.notes import Note, Severity
-from handfit.plot.sheet import FigureSheet
 from handfit.report.document import Block
+
+if TYPE_CHECKING:
+    from handfit.plot.sheet import FigureSheet
 
 Row = dict[str, Any]
 
@@ -104,9 +106,7 @@ class Result:
     sections: list[Section] = field(default_factory=list)
     methods: list[Method] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)  # each of one group, or of the whole
-    layers: Callable[[], FigureSheet] | None = (
-        None  # worked out on demand; None for sources that are not one table
-    )
+    layers: Callable[[], "FigureSheet"] | None = None  # None for sources that are not one table
 
     def add(self, item: Item) -> None:
         """Fields go to the latest record."""

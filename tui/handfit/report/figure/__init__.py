@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from handfit.analysis.core import Analysis
 from handfit.errors import InputError
-from handfit.plot.sheet import FigureSheet
 from handfit.progress import Progress, unwatched
 from handfit.workspace import Range
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from handfit.plot.sheet import FigureSheet
 
 FIGURE_FORMATS = ("svg", "png", "pdf")
 MOST_PANELS = 400
@@ -36,7 +37,7 @@ def check_figure(analysis: Analysis, file_format: str = "svg") -> None:
         read_style(analysis.workspace.extras.style)
 
 
-def figure_of(sheet: FigureSheet, progress: Progress = unwatched) -> "Figure":
+def figure_of(sheet: "FigureSheet", progress: Progress = unwatched) -> "Figure":
     """For any thread.
 
     It keeps its style when it is saved, and matplotlib's own settings stay as they were.
@@ -46,7 +47,9 @@ def figure_of(sheet: FigureSheet, progress: Progress = unwatched) -> "Figure":
     return laid_out(sheet, progress)
 
 
-def figure_file(sheet: FigureSheet, file_format: str, progress: Progress = unwatched) -> tuple[bytes, Range]:
+def figure_file(
+    sheet: "FigureSheet", file_format: str, progress: Progress = unwatched
+) -> tuple[bytes, Range]:
     """Its content, and its size in millimetres."""
     from handfit.report.figure.layout import laid_out
 
