@@ -148,6 +148,7 @@ def test_unknowns_are_read_together_only_under_a_certain_label(handfit):
     crossed = "a,P1,,0.1 b,P1,,0.11 a,P2,,0.3 b,P2,,0.31"
     assert unknowns(handfit, crossed)["replicates"] == []
     assert len(unknowns(handfit, crossed, options="--label sample")["replicates"]) == 2
+    assert "--label sample" in handfit("fit u.csv --unknowns --label sample --command").out
     assert unknowns(handfit, "ill,P,,0.1 ill,P,,0.3 well,P,,0.2")["replicates"] == []
 
 

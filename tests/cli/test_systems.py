@@ -201,6 +201,8 @@ def test_a_value_or_a_bound_holds_in_one_group(handfit):
         assert figures(handfit(f"{command} {more}").json, ["vmax[untreated]", "km"])[:, 0] == approx(
             best, rel=1e-4
         )
+        repeated = handfit(f"{command} {more} --command").out.removeprefix("handfit")
+        assert handfit(f"{repeated} --json").json == handfit(f"{command} {more}").json
     assert "Did you mean treated?" in handfit(f"{command} -m michaelis-menten --fix vmax[treatd]=200").err
 
 

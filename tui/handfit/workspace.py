@@ -359,6 +359,11 @@ class Workspace:
     is_choosing: bool = False  # the model only stands in for the first of those, which is yet to be found
     steps: Steps = Steps()
 
+    def with_field(self, path: str, value: object) -> Self:
+        """`path` is such as `extras.title`."""
+        part, _, name = path.partition(".")
+        return replace(self, **{part: replace(getattr(self, part), **{name: value})})
+
     def with_steps(self, **changes: Any) -> Self:
         return replace(self, steps=replace(self.steps, **changes))
 

@@ -20,6 +20,7 @@ from handfit.analysis.cache import (
 )
 from handfit.analysis.inputs.binding import Binding, bind, check_parameters, refuse_broken_limits
 from handfit.analysis.inputs.group_values import name_and_group, refuse_unknown_groups, values_in
+from handfit.analysis.inputs.quantities import schema_of
 from handfit.analysis.inputs.sources import Dataset, datasets, stamp_of
 from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
@@ -45,7 +46,7 @@ from handfit.fitting import (
 )
 from handfit.fitting.inference.jackknife import with_subjects
 from handfit.fitting.refusals import AtRows
-from handfit.model import Model, Values
+from handfit.model import Model, Values, parse_model
 from handfit.model.systems.experiments import over_experiments
 from handfit.progress import Progress, stage
 from handfit.remedies import remedy
@@ -265,6 +266,11 @@ class Analysis:
         return unless_refused(self.group.rows)
 
     # The model
+
+    @property
+    def typed_model(self) -> Model:
+        """Before its names are tied to columns, which may be yet to be chosen."""
+        return parse_model(self.setup.model, schema_of(self.table), self.setup.presets)
 
     @cached_property
     def model(self) -> Model:

@@ -1,7 +1,7 @@
 """Each option, declared once.
 
 The command line, its help and completion, the manual's tables, `--command` and the keywords of
-`handfit.fit` all follow from `catalogue`. To add an option, add an entry there.
+`handfit.fit` all follow from `catalogue`. To add an option, add an entry to one of the lists that it joins.
 """
 
 from handfit.options.catalogue import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS

@@ -3,15 +3,11 @@
 from handfit.analysis.changes import with_groups_by
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import check_parameters, columns_named, split_list
-from handfit.analysis.inputs.quantities import schema_of
-from handfit.analysis.inputs.several_y import y_columns
 from handfit.errors import InputError
-from handfit.model import parse_model, quote
+from handfit.model import quote
 from handfit.options.option import Given, Option
 from handfit.remedies import remedy
 from handfit.workspace import Workspace
-
-_SCATTERS = ("each", "pooled")
 
 
 def _apply_by(analysis: Analysis, given: Given) -> Workspace:
@@ -21,27 +17,8 @@ def _apply_by(analysis: Analysis, given: Given) -> Workspace:
     return analysis.workspace.with_grouping(by=tuple(dict.fromkeys(names))).with_look(show_best=True)
 
 
-def with_given_y(analysis: Analysis, given: Given) -> Workspace:
-    setup, specs = analysis.setup, [each for each in given.each("y") if each]
-    if not specs:
-        return (
-            analysis.workspace.with_setup(y="").with_grouping(columns=())
-            if "y" in given
-            else analysis.workspace
-        )
-    table = analysis.table
-    if len(specs) == 1 and (table.find(specs[0]) or not table.columns):
-        columns = tuple(specs)  # as it was typed; the explorer may yet have to ask how to read it
-    else:
-        columns = y_columns(table, specs, [setup.x, *analysis.by, *setup.objective.columns.values()])
-    workspace = analysis.workspace.with_setup(y=columns[0])
-    if len(columns) == 1:
-        return workspace.with_grouping(columns=())
-    return workspace.with_grouping(columns=columns).with_look(show_best=True)
-
-
 def _apply_share(analysis: Analysis, given: Given) -> Workspace:
-    model = parse_model(analysis.setup.model, schema_of(analysis.table), analysis.setup.presets)
+    model = analysis.typed_model
     if not (analysis.is_grouped or model.has_responses):
         ways = f"{remedy('by')}, several {remedy('y')} or several files"
         raise InputError(f"{remedy('share')} needs groups to share between. Make them with {ways}.")
@@ -60,12 +37,9 @@ def _read_share(analysis: Analysis) -> str:
 
 
 def _apply_scatter(analysis: Analysis, given: Given) -> Workspace:
-    if (scatter := given.get("scatter")) not in _SCATTERS:
-        raise InputError(f"{remedy('scatter')} cannot be '{scatter}': give each or pooled.")
-    model = parse_model(analysis.setup.model, schema_of(analysis.table), analysis.setup.presets)
-    if not (analysis.is_grouped or model.system):
+    if not (analysis.is_grouped or analysis.typed_model.system):
         raise InputError(f"{remedy('scatter')} needs groups, or a formula for each of several responses.")
-    return analysis.workspace.with_grouping(scatter=scatter)
+    return analysis.workspace.with_grouping(scatter=given.get("scatter"))
 
 
 GROUP_OPTIONS = (
@@ -73,12 +47,12 @@ GROUP_OPTIONS = (
         "by",
         "COL",
         "Make groups of the rows, by one column or several, and fit each.",
+        "setup.grouping.by",
         details="See [groups](groups.md).",
         takes="column",
         repeats=True,
         apply=_apply_by,
         applies_first=True,
-        read=lambda analysis: analysis.setup.grouping.by,
     ),
     Option(
         "share",
@@ -93,7 +67,7 @@ GROUP_OPTIONS = (
         "scatter",
         "each|pooled",
         "In one fit, a scatter for each group, or one for all.",
-        examples=lambda: _SCATTERS,
+        choices=("each", "pooled"),
         apply=_apply_scatter,
         read=lambda analysis: analysis.setup.grouping.scatter if analysis.is_grouped else "",
     ),

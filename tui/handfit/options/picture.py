@@ -2,12 +2,12 @@
 
 import re
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.rows.listing import colour_column
 from handfit.errors import InputError
 from handfit.model import parse_number
 from handfit.options.option import Given, Option
@@ -52,13 +52,8 @@ def _apply_range(analysis: Analysis, given: Given, axis: str) -> Workspace:
     return analysis.workspace.with_look(**{f"zoom_{axis}": (low, high)})
 
 
-def _read_range(analysis: Analysis, axis: str) -> str:
-    zoom = getattr(analysis.workspace.look, f"zoom_{axis}")
-    return ",".join(map(repr, zoom)) if zoom else ""
-
-
 def _apply_parts(analysis: Analysis, given: Given) -> Workspace:
-    shown, hidden = (_parts(given, name) for name in ("show", "hide"))
+    shown, hidden = (_parse_parts(given.get(name)) for name in ("show", "hide"))
     if both := sorted(set(shown) & set(hidden)):
         raise InputError(f"{listing(both)} cannot be both shown and hidden. Name each part once.")
     for part in shown:  # the explorer may have yet to ask for the columns
@@ -71,14 +66,12 @@ def _read_shown(analysis: Analysis) -> str:
     return ",".join(part for part in analysis.workspace.extras.show if not obstacle_to(analysis, part))
 
 
-def _parts(given: Given, option: str) -> list[PicturePart]:
-    names = given.get(option).lower().replace(",", " ").split()
+def _parse_parts(text: str) -> list[PicturePart]:
+    names = text.lower().replace(",", " ").split()
     for name in names:
         if name not in PARTS:
             guess = f"Did you mean {near}? " if (near := closest(name, PARTS)) else ""
-            raise InputError(
-                f"{remedy(option)} cannot be '{name}'. {guess}The parts are {listing(PARTS, 20)}."
-            )
+            raise InputError(f"A picture has no part '{name}'. {guess}The parts are {listing(PARTS, 20)}.")
     return [part for part in PARTS if part in names]
 
 
@@ -105,131 +98,90 @@ def style_path(text: str) -> str:
     return str(path.resolve())
 
 
-def _apply_linear(analysis: Analysis, given: Given) -> Workspace:
-    if "log_x" in given:
-        raise InputError(f"Give {remedy('log_x')} or {remedy('linear_x')}, not both.")
-    return analysis.workspace.with_extras(linear_x=True, log_x=False)
-
-
 def _apply_layout(analysis: Analysis, given: Given) -> Workspace:
-    if "panels" in given and "overlay" in given:
-        raise InputError(f"Give {remedy('panels')} or {remedy('overlay')}, not both.")
     return analysis.workspace.with_extras(panels="panels" in given, overlay="overlay" in given)
 
 
-def _wording(name: str, about: str) -> Option:
-    return Option(
-        name,
-        "TEXT",
-        about,
-        apply=lambda analysis, given: analysis.workspace.with_extras(**{name: given.get(name)}),
-        read=attrgetter(f"workspace.extras.{name}"),
-    )
+def _apply_marking(analysis: Analysis, given: Given) -> Workspace:
+    workspace, table = analysis.workspace, analysis.table
+    if label := given.get("label"):
+        workspace = workspace.with_extras(label=table.column(label).name)
+    if colour := given.get("colour"):
+        workspace = workspace.with_extras(colour=colour_column(table, colour).name)
+    return workspace
 
 
-def _read_replicates(analysis: Analysis) -> str:
-    bar = analysis.workspace.extras.replicates
-    return "" if bar == "off" else bar
-
+_marking = partial(Option, takes="column", apply=_apply_marking)
+_parts = partial(Option, repeats=True, examples=lambda: PARTS, parse=_parse_parts, apply=_apply_parts)
+_layout = partial(Option, apply=_apply_layout)
 
 PICTURE_OPTIONS = (
+    _marking(
+        "label",
+        "COL",
+        "Names the points.",
+        "extras.label",
+        details="Else the first text column with distinct values does, or the row number.",
+    ),
+    _marking(
+        "colour", "COL", "Colours and marks the points by a text column.", "extras.colour", aliases=("color",)
+    ),
     Option(
         "log_x",
         "",
         "Draw x on a log scale; the fit is the same.",
+        "extras.log_x",
         details="Zero gets a place before a break in the axis.",
+        excludes="linear_x",
         apply=partial(_apply_log, axis="x"),
-        read=lambda analysis: analysis.workspace.extras.log_x,
     ),
-    Option(
-        "log_y",
-        "",
-        "Likewise for y.",
-        apply=partial(_apply_log, axis="y"),
-        read=lambda analysis: analysis.workspace.extras.log_y,
-    ),
+    Option("log_y", "", "Likewise for y.", "extras.log_y", apply=partial(_apply_log, axis="y")),
     Option(
         "linear_x",
         "",
         "Keep x linear for a preset in the dose.",
-        apply=_apply_linear,
-        read=lambda analysis: analysis.workspace.extras.linear_x,
+        "extras.linear_x",
+        apply=lambda analysis, _: analysis.workspace.with_extras(linear_x=True, log_x=False),
     ),
     Option(
         "x_range",
         "0,10",
         "Draw only this range of x; every row is still fitted.",
+        "look.zoom_x",
         details="Either end may be left out.",
         apply=partial(_apply_range, axis="x"),
-        read=partial(_read_range, axis="x"),
     ),
-    Option(
-        "y_range",
-        "0,10",
-        "Likewise for y.",
-        apply=partial(_apply_range, axis="y"),
-        read=partial(_read_range, axis="y"),
-    ),
+    Option("y_range", "0,10", "Likewise for y.", "look.zoom_y", apply=partial(_apply_range, axis="y")),
     Option(
         "replicates",
         "BAR",
         "Draw rows that share an x as their mean, with a bar: sd or sem.",
+        "extras.replicates",
         choices=("sd", "sem"),
-        apply=lambda analysis, given: analysis.workspace.with_extras(replicates=given.get("replicates")),
-        read=_read_replicates,
     ),
-    Option(
-        "show",
-        "PARTS",
-        f"Add parts to the picture: {', '.join(PARTS)}.",
-        repeats=True,
-        examples=lambda: PARTS,
-        apply=_apply_parts,
-        check=partial(_parts, option="show"),
-        read=_read_shown,
+    _parts("show", "PARTS", f"Add parts to the picture: {', '.join(PARTS)}.", read=_read_shown),
+    _parts(
+        "hide", "PARTS", "Leave parts out.", read=lambda analysis: ",".join(analysis.workspace.extras.hide)
     ),
-    Option(
-        "hide",
-        "PARTS",
-        "Leave parts out.",
-        repeats=True,
-        examples=lambda: PARTS,
-        apply=_apply_parts,
-        check=partial(_parts, option="hide"),
-        read=lambda analysis: ",".join(analysis.workspace.extras.hide),
-    ),
-    Option(
-        "panels",
-        "",
-        "Give each group its own panel, however few.",
-        apply=_apply_layout,
-        read=lambda analysis: analysis.workspace.extras.panels,
-    ),
-    Option(
-        "overlay",
-        "",
-        "Draw all groups on one plot, however many.",
-        apply=_apply_layout,
-        read=lambda analysis: analysis.workspace.extras.overlay,
-    ),
-    _wording("title", "A figure's title."),
-    _wording("x_title", "Its name for x."),
-    _wording("y_title", "Its name for y."),
+    _layout("panels", "", "Give each group its own panel, however few.", "extras.panels", excludes="overlay"),
+    _layout("overlay", "", "Draw all groups on one plot, however many.", "extras.overlay"),
+    Option("title", "TEXT", "A figure's title.", "extras.title"),
+    Option("x_title", "TEXT", "Its name for x.", "extras.x_title"),
+    Option("y_title", "TEXT", "Its name for y.", "extras.y_title"),
     Option(
         "size",
         "85x60mm",
         "A figure's size, in mm, cm or in; its text keeps its size in points.",
-        apply=lambda analysis, given: analysis.workspace.with_extras(size=parse_size(given.get("size"))),
-        check=lambda given: parse_size(given.get("size")),
+        "extras.size",
+        parse=parse_size,
         read=lambda analysis: size_text(analysis.workspace.extras.size),
     ),
     Option(
         "style",
         "FILE",
         "A matplotlib style sheet for a figure.",
+        "extras.style",
         takes="file",
-        apply=lambda analysis, given: analysis.workspace.with_extras(style=style_path(given.get("style"))),
-        check=lambda given: style_path(given.get("style")),
-        read=lambda analysis: Path(style) if (style := analysis.workspace.extras.style) else None,
+        parse=style_path,
     ),
 )

@@ -14,12 +14,11 @@ from handfit.errors import InputError
 from handfit.fitting.objectives import ROLES
 from handfit.model import PRESETS
 from handfit.options.catalogue import ANALYSIS_OPTIONS, READING_OPTIONS
-from handfit.options.noise import refuse_bare_numbers
+from handfit.options.noise_options import refuse_bare_numbers
 from handfit.options.option import ON, Given, Option
 from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
 from handfit.store.opening import Opened, open_named, open_together
-from handfit.text import listing
 from handfit.workspace import AUTO
 
 Value = str | bool | Sequence[str] | None
@@ -36,11 +35,7 @@ def given_among(options: Sequence[Option], values: Mapping[str, Value]) -> Given
             texts[option.name] = (ON,) if value is True else tuple(value)
     given = Given(texts)
     for option in options:
-        for text in given.each(option.name):
-            if option.choices and text not in option.choices:
-                choices = listing(option.choices, last="or")
-                raise InputError(f"{remedy(option.name)} cannot be '{text}': give {choices}.")
-        if option.check and option.name in given:
+        if option.name in given:
             option.check(given)
     return given
 
@@ -98,9 +93,9 @@ class Request:
     def applied(self, opened: Opened, cache: Cache) -> Opened:
         """What is not given stays as the workspace has it."""
         in_order = sorted(ANALYSIS_OPTIONS, key=lambda option: not option.applies_first)
-        steps = dict.fromkeys(each.apply for each in in_order if each.apply and each.name in self.given)
+        given = (each for each in in_order if each.name in self.given and (each.apply or each.field))
         workspace = opened.workspace
-        for step in steps:
+        for step in dict.fromkeys(each.apply or each.set_field for each in given):
             workspace = step(Analysis(opened.table, workspace, cache), self.given)
         if ROLES.keys() & self.given.texts.keys():
             refuse_bare_numbers(Analysis(opened.table, workspace, cache), self.given)

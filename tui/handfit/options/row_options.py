@@ -1,13 +1,23 @@
-"""The options that say what the rows are: readings beyond a limit, and rows of one subject."""
+"""The options that choose the rows and say what they are: readings beyond a limit, or of one subject."""
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import usable_column
-from handfit.options.option import Given, Option
+from handfit.analysis.inputs.user_edits import exclusions_text, parse_exclusions
+from handfit.options.option import BeyondOptions, Given, Option
 from handfit.workspace import Limits, Workspace
 
+_MOST_EXCLUDED_IN_A_COMMAND = 200
 
-def _limits(given: Given) -> Limits:
-    return Limits.parse(given.get("limits"))
+
+def _apply_exclusions(analysis: Analysis, given: Given) -> Workspace:
+    marks = parse_exclusions(given.get("exclude"), analysis.edited, analysis.setup)
+    return analysis.workspace.with_setup(excluded=tuple(dict.fromkeys(analysis.setup.excluded + marks)))
+
+
+def _read_exclusions(analysis: Analysis) -> str:
+    if len(analysis.setup.excluded) > _MOST_EXCLUDED_IN_A_COMMAND:
+        raise BeyondOptions
+    return exclusions_text(analysis.edited, analysis.setup.excluded)
 
 
 def _apply_subject(analysis: Analysis, given: Given) -> Workspace:
@@ -18,23 +28,39 @@ def _apply_subject(analysis: Analysis, given: Given) -> Workspace:
 
 ROW_OPTIONS = (
     Option(
+        "where",
+        "COND",
+        "Keep the rows that match, as in 'state==\"treated\"'.",
+        "setup.where",
+        apply=lambda analysis, given: analysis.workspace.with_filter(given.get("where")),
+    ),
+    Option(
+        "exclude",
+        "3,7,10-12",
+        "Leave out data rows, counted from 1.",
+        details="A plate's row may be given as its well, `B3`; one cell of a stack is `7:rep2`.",
+        repeats=True,
+        apply=_apply_exclusions,
+        read=_read_exclusions,
+    ),
+    Option(
         "limits",
         "LOW,HIGH",
         "Readings at or beyond these are censored, as <0.05 is; give either end. none leaves such rows out.",
+        "setup.limits",
         details="See [limits](noise.md#readings-beyond-a-limit).",
         examples=lambda: ("none",),
-        apply=lambda analysis, given: analysis.workspace.with_setup(limits=_limits(given)),
-        check=_limits,
+        parse=Limits.parse,
         read=lambda analysis: analysis.setup.limits.spec,
     ),
     Option(
         "subject",
         "COL",
         "Rows with one label here share an animal, a plate or a day, and errors allow for that.",
+        "setup.subject",
         details="See [subjects](noise.md#subjects).",
         takes="column",
         apply=_apply_subject,
         applies_first=True,
-        read=lambda analysis: analysis.setup.subject,
     ),
 )

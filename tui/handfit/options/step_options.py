@@ -1,5 +1,6 @@
 """The options that prepare the rows."""
 
+from functools import partial
 from pathlib import Path
 
 from handfit.analysis.core import Analysis
@@ -10,7 +11,7 @@ from handfit.analysis.steps.wording import stack_text
 from handfit.errors import InputError
 from handfit.fitting.objectives import ROLES
 from handfit.model import defined_column
-from handfit.options.noise import NOISE_OPTIONS
+from handfit.options.noise_options import NOISE_OPTIONS
 from handfit.options.option import BeyondOptions, Given, Option
 from handfit.remedies import remedy
 from handfit.workspace import Workspace
@@ -29,15 +30,12 @@ def _apply_joins(analysis: Analysis, given: Given) -> Workspace:
 
 
 def _apply_lets(analysis: Analysis, given: Given) -> Workspace:
-    for text in given.each("let"):
-        analysis = analysis.of(with_let(analysis, text))
-    return analysis.workspace
-
-
-def _check_lets(given: Given) -> None:
     names = [defined_column(text) for text in given.each("let")]
     if twice := next((name for name in names if names.count(name) > 1), ""):
         raise InputError(f"{remedy('let')} defines {twice} twice. Give the second another name.")
+    for text in given.each("let"):
+        analysis = analysis.of(with_let(analysis, text))
+    return analysis.workspace
 
 
 def _apply_bins(analysis: Analysis, given: Given) -> Workspace:
@@ -61,44 +59,42 @@ def _read_bins(analysis: Analysis) -> str:
     return bins.spec
 
 
+_step = partial(Option, applies_first=True)
+
 STEP_OPTIONS = (
-    Option(
+    _step(
         "stack",
         "[NAME=]COLS",
         "Turn columns into rows: their headers go in NAME, and their cells in value.",
         details="See [preparing rows](preparing.md).",
         apply=_apply_stack,
-        applies_first=True,
         read=lambda analysis: stack_text(stack) if (stack := analysis.workspace.steps.stack) else "",
     ),
-    Option(
+    _step(
         "join",
         "FILE",
         "Add the columns of a map, matched on those that both have.",
+        "steps.joins",
         takes="file",
         repeats=True,
         apply=_apply_joins,
-        applies_first=True,
-        read=lambda analysis: tuple(map(Path, analysis.workspace.steps.joins)),
     ),
-    Option(
+    _step(
         "let",
         "NAME=EXPR",
         "Add a column, as in 'net = od - mean(od where role==\"blank\")'.",
+        "steps.lets",
         repeats=True,
+        parse=defined_column,
         apply=_apply_lets,
-        applies_first=True,
-        check=_check_lets,
-        read=lambda analysis: analysis.workspace.steps.lets,
     ),
 )
 
-BINS_OPTION = Option(
+BINS_OPTION = _step(
     "bins",
     "SPEC",
     "Count x in bins, and fit the counts: FROM:TO:STEP, a number of bins, or auto.",
     examples=lambda: ("auto",),
     apply=_apply_bins,
-    applies_first=True,
     read=_read_bins,
 )

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 from handfit.analysis.core import Analysis
@@ -28,14 +29,11 @@ def fit_arguments(analysis: Analysis) -> list[str] | None:
         return None
 
 
-def _words(option: Option, analysis: Analysis) -> list[str]:
-    setting, flag = option.read(analysis) if option.read else None, option.flags[0]
-    if not setting:
-        return []
-    if setting is True:
-        return [flag]
-    values = setting if isinstance(setting, tuple) else (setting,)
-    return [word for each in values for word in (flag, short_path(each) if isinstance(each, Path) else each)]
+def _words(option: Option, analysis: Analysis) -> Iterator[str]:
+    for text in option.texts(analysis):
+        yield option.flags[0]
+        if not option.is_switch:
+            yield short_path(Path(text)) if option.takes == "file" else text
 
 
 def fit_command(arguments: list[str], seven_bit: bool = False) -> str:

@@ -24,11 +24,9 @@ def _apply(analysis: Analysis, given: Given) -> Workspace:
         if role in given:
             spec = given.get(role)
             column = analysis.table.find(spec) if spec.isdecimal() else None
+            # A position would read as a size in a report.
             choices[role] = column.name if column else f"{spec}.0" if spec.isdecimal() else spec
-            # a position would read as a size in a report
     scalings = [scaling for scaling in ("absolute", "relative") if f"{scaling}_sigma" in given]
-    if len(scalings) > 1:
-        raise InputError(f"{remedy('absolute_sigma')} and {remedy('relative_sigma')} contradict. Give one.")
     if scalings:
         choices["scaling"] = scalings[0]
     elif choices.get("scaling") == "default" or ("sigma" in choices and not choices["sigma"]):
@@ -62,11 +60,9 @@ NOISE_OPTIONS = (
         "noise",
         "KIND",
         f"How y scatters: {', '.join(NOISES)}.",
+        "setup.objective.noise",
         details="See [noise](noise.md).",
         choices=NOISES,
-        read=lambda analysis: (
-            "" if analysis.setup.objective.noise == "constant" else analysis.setup.objective.noise
-        ),
     ),
     *(
         _noise_option(role.name, "COL", role.help, takes="column", read=partial(_chosen, field=role.name))
@@ -76,6 +72,7 @@ NOISE_OPTIONS = (
         "absolute_sigma",
         "",
         "Insist on the scale that bars, counts or proportions state, however wide the scatter.",
+        excludes="relative_sigma",
         read=lambda analysis: _chosen(analysis, "scaling") == "absolute",
     ),
     _noise_option(
