@@ -49,7 +49,7 @@ class Cache:
         # What a worker already has is not planned again: for many groups that would hold up every frame.
         self.under_way: Callable[[ResultKind, Hashable], Work[Any] | None] = lambda *_: None
         self._progress = progress
-        self._results: defaultdict[ResultKind, OrderedDict[Hashable, object]] = defaultdict(OrderedDict)
+        self._results: defaultdict[ResultKind, OrderedDict[Any, object]] = defaultdict(OrderedDict)
 
     def get(self, kind: ResultKind, key: Hashable, plan: Callable[[], Work[T]]) -> T:
         """The result for `key`. Only on a miss is `plan` called, to gather the inputs."""
@@ -78,8 +78,9 @@ class Cache:
     def watch(self, progress: Progress) -> None:
         self._progress = progress
 
-    def retain(self, kind: ResultKind, wanted: Callable[[Any], bool]) -> None:
-        self._results[kind] = OrderedDict(each for each in self._results[kind].items() if wanted(each[0]))
+    def retain(self, kind: ResultKind, dependencies: Hashable) -> None:
+        results = self._results[kind]
+        self._results[kind] = OrderedDict((key, results[key]) for key in results if key[0] == dependencies)
 
     def _compute(self, kind: ResultKind, key: Hashable, work: Work[T]) -> object:
         if work.slow and self.defer:
@@ -97,6 +98,8 @@ class HasCache(Protocol):
 
 S = TypeVar("S", bound=HasCache)
 
+_DECLARED: dict[object, tuple[ResultKind, Callable[[Any], Hashable]]] = {}
+
 
 def cached(
     activity: str, *depends_on: str, keep: int = 8, follows_keys: bool = False, is_handed_on: bool = True
@@ -106,7 +109,8 @@ def cached(
     `depends_on` names attributes of its first argument, such as `fit_key` or `workspace.extras.label`. The
     result also depends on its other arguments, and on nothing else.
     """
-    kind, dependencies = ResultKind(activity, keep, is_handed_on, follows_keys), attrgetter(*depends_on)
+    kind = ResultKind(activity, keep, is_handed_on, follows_keys)
+    dependencies = attrgetter(*depends_on) if depends_on else lambda _: ()
 
     def declare(plan: Callable[Concatenate[S, P], Work[T]]) -> Callable[Concatenate[S, P], T]:
         @wraps(plan)
@@ -114,9 +118,22 @@ def cached(
             key = dependencies(subject), args, *kwargs.items()
             return subject.cache.get(kind, key, lambda: plan(subject, *args, **kwargs))
 
+        _DECLARED[result] = kind, dependencies
         return result
 
     return declare
+
+
+def provide(declared: Callable[..., T], subject: HasCache, *args: Hashable, result: T) -> None:
+    """A declared result that was come by in another way."""
+    kind, dependencies = _DECLARED[declared]
+    subject.cache.put(kind, (dependencies(subject), args), result)
+
+
+def forget_others(declared: Callable[..., object], subject: HasCache) -> None:
+    """Of a declared result, keeps only what is about this subject as it is now."""
+    kind, dependencies = _DECLARED[declared]
+    subject.cache.retain(kind, dependencies(subject))
 
 
 def done(result: T) -> Work[T]:

@@ -3,27 +3,34 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from handfit.analysis.cache import KEY_ROWS, Pending, ResultKind, Stopped, Work, cached
+from handfit.analysis.cache import KEY_ROWS, Pending, Stopped, Work, cached, forget_others
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.group_values import values_in
+from handfit.analysis.rows.selection import Side
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError
-from handfit.fitting import Curve, Scores, auto_is_direct, derived_values, score, solve_auto
+from handfit.fitting import Curve, Objective, Scores, auto_is_direct, derived_values, score, solve_auto
 from handfit.fitting.parameters import label_of, parameters_for
 from handfit.model import Model, Values
 from handfit.workspace import Hand
 
 T = TypeVar("T")
 
+Measure = Callable[..., T]
+"""Takes some rows, any other arguments, and a curve. It must be no closure, since it is part of a key."""
+
 _SPARSER = 6  # every point of a stand-in moves with every key, and costs bytes on the link
-_PASS = ResultKind("scoring", keep=16, follows_keys=True)
 
 
 def starts_at_best(model: Model) -> bool:
     """A line starts flat, since finding its best fit is the lesson, and typed numbers start as typed."""
     return model.slope is None and not model.initial
+
+
+def _scores(subset: Subset, objective: Objective, curve: Curve) -> Scores:
+    return score(objective, subset.sample, curve)
 
 
 class HandModel:
@@ -135,30 +142,29 @@ class HandModel:
     def scores(self, subset: Subset) -> Scores:
         if quadratic_loss := self.when_final().analysis.quadratic_loss(subset):
             return quadratic_loss.scores(self.values)
-        curve, objective = self.curve, self.analysis.group_problem.objective
-        return self.over("scores", subset, lambda rows: score(objective, rows.sample, curve))
+        return self.over(subset, _scores, self.analysis.group_problem.objective)
 
     def train_and_test(self) -> tuple[Scores, Scores | None]:
         rows = self.analysis.rows
         return self.scores(rows.train), self.scores(rows.test) if rows.test else None
 
-    def over(self, what: Hashable, subset: Subset, compute: Callable[[Subset], T]) -> T:
+    def over(self, subset: Subset, measure: Measure[T], *args: Hashable) -> T:
         """A result that needs your curve at every row. Over many rows it waits for a pause in the keys."""
-        work = Work(lambda _: compute(subset), slow=len(subset) > KEY_ROWS)
-        return self.analysis.cache.get(
-            _PASS, (what, self.key, self.analysis.rows.side_of(subset)), lambda: work
-        )
+        return cast(T, self._measured(self.analysis.rows.side_of(subset), measure, *args))
 
-    def over_or_sampled(
-        self, what: Hashable, subset: Subset, compute: Callable[[Subset], T]
-    ) -> tuple[T, bool]:
+    @cached("scoring", "key", keep=16, follows_keys=True)
+    def _measured(self, side: Side, measure: Measure[object], *args: Hashable) -> Work[object]:
+        subset, curve = self.analysis.rows.on(side), self.curve
+        return Work(lambda _: measure(subset, *args, curve), slow=len(subset) > KEY_ROWS)
+
+    def over_or_sampled(self, subset: Subset, measure: Measure[T], *args: Hashable) -> tuple[T, bool]:
         """The same, or meanwhile the result for a sample of the rows; and whether it is the real thing."""
         try:
-            return self.over(what, subset, compute), self.final
+            return self.over(subset, measure, *args), self.final
         except Pending:
             # A held key that came back past an earlier result would flash the whole picture for one frame.
-            self.analysis.cache.retain(_PASS, lambda key: key[1] == self.key)
-            return compute(subset.thinned.take(slice(None, None, _SPARSER))), False
+            forget_others(HandModel._measured, self)
+            return measure(subset.thinned.take(slice(None, None, _SPARSER)), *args, self.curve), False
 
     @cached_property
     def _resolved(self) -> tuple[dict[str, float], bool]:

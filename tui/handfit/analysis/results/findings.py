@@ -1,6 +1,7 @@
 """The analysis that a report is of, and the notes that come from its data and its setup."""
 
 import re
+from itertools import chain
 
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.changes import RECENTRED, recentred
@@ -8,7 +9,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.quantities import Quantity, columns_in_condition, numeric_quantity
 from handfit.analysis.results.candidates import with_choice
-from handfit.analysis.results.uncertainty import checks, kinds_of_checks_in_any_group, pooling_checks
+from handfit.analysis.results.uncertainty import checks_in_part, pooling_checks
 from handfit.analysis.steps.prepared import Prepared
 from handfit.analysis.steps.summaries import Summarised
 from handfit.analysis.steps.summary_notes import leaks, summaries_behind, summary_notes
@@ -42,10 +43,8 @@ def own_curve(analysis: Analysis) -> HandModel | None:
 
 def are_errors_off(analysis: Analysis) -> bool:
     """If a check says so, no sentence may draw a conclusion from an error, an interval or a p."""
-    kinds = {each.kind for each in (*checks(analysis), *pooling_checks(analysis))}
-    if analysis.fit.pooling:  # the groups share their errors
-        kinds |= kinds_of_checks_in_any_group(analysis)
-    return not kinds.isdisjoint(_OF_THE_ERRORS)
+    notes = chain(*checks_in_part(analysis).values(), pooling_checks(analysis))
+    return any(each.kind in _OF_THE_ERRORS for each in notes)
 
 
 def quoted(kind: str, message: str, severity: Severity = Severity.WARNING, **figures: object) -> Note:

@@ -4,7 +4,7 @@ In the explorer they come from a worker: no nudge waits for them.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -62,20 +62,23 @@ def differs(analysis: Analysis, name: str) -> Work[NestedTest | None]:
     return Work(partial(difference, analysis.problem, analysis.fit, name), slow=True)
 
 
-@cached("checking the residuals", "fit_key", "workspace.extras.label", keep=64)
-def checks(analysis: Analysis) -> Work[list[Note]]:
+def checks(analysis: Analysis) -> list[Note]:
     """Of the group that is looked at."""
-    return _checking(analysis)
+    return checks_in_part(analysis)[analysis.group.name]
 
 
-@cached("checking the residuals", "all_fits_key")
-def kinds_of_checks_in_any_group(analysis: Analysis) -> Work[set[str]]:
-    """Of a pooled fit."""
-    works = [_checking(analysis.of_group(name)) for name in analysis.fit.groups]
-    return Work(lambda progress: {note.kind for each in works for note in each.run(progress)}, slow=True)
+def checks_in_part(analysis: Analysis) -> dict[str, list[Note]]:
+    """Of that group and those that it is pooled with, which share their errors."""
+    return _checked_part(analysis, next(iter(analysis.part.groups)))
 
 
-def _checking(analysis: Analysis) -> Work[list[Note]]:
+@cached("checking the residuals", "all_fits_key", "workspace.extras.label", keep=64)
+def _checked_part(analysis: Analysis, first_group: str) -> Work[dict[str, list[Note]]]:
+    runs = {name: _checking(analysis.of_group(name)) for name in analysis.part.groups}
+    return Work(lambda progress: {name: run(progress) for name, run in runs.items()}, slow=True)
+
+
+def _checking(analysis: Analysis) -> Callable[[Progress], list[Note]]:
     fit, train, label = analysis.best, analysis.rows.train, analysis.workspace.extras.label
     among, binding, setup, by = len(analysis.part.groups), analysis.binding, analysis.setup, analysis.by
 
@@ -94,7 +97,7 @@ def _checking(analysis: Analysis) -> Work[list[Note]]:
             map(in_table, run_checks(fit, train.sample, progress, among=among, surroundings=surroundings))
         )
 
-    return Work(run, slow=True)
+    return run
 
 
 @cached("checking the residuals", "all_fits_key")

@@ -13,7 +13,7 @@ from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.errors import FitError
-from handfit.fitting import Scores, cross_validate, pooled
+from handfit.fitting import Curve, Objective, Scores, cross_validate, pooled
 from handfit.fitting.inference.jackknife import subject_folds
 from handfit.fitting.inference.verdicts import (
     MOST_TEST_ROWS,
@@ -62,18 +62,16 @@ def hand_verdict(*hand_models: HandModel) -> Verdict | None:
 def _test_residuals(analysis: Analysis) -> Floats:
     if (test := analysis.rows.test) is None:
         return _cross_validated(analysis)[1]
-    fit = analysis.best
-    return fit.objective.residuals(test.sample.thinned(MOST_TEST_ROWS), fit.forecast).standardised
+    return _standardised(test, analysis.best.objective, analysis.best.forecast)
 
 
 def _hand_test_residuals(hand_model: HandModel) -> Floats:
-    analysis, curve = hand_model.analysis, hand_model.when_final().curve
-    objective = analysis.group_problem.objective
+    analysis = hand_model.when_final().analysis
+    return hand_model.over(analysis.rows.on("test"), _standardised, analysis.group_problem.objective)
 
-    def on_test_rows(rows: Subset) -> Floats:
-        return objective.residuals(rows.sample.thinned(MOST_TEST_ROWS), curve).standardised
 
-    return hand_model.over("test residuals", analysis.rows.on("test"), on_test_rows)
+def _standardised(rows: Subset, objective: Objective, curve: Curve) -> Floats:
+    return objective.residuals(rows.sample.thinned(MOST_TEST_ROWS), curve).standardised
 
 
 def _cross_validated(analysis: Analysis) -> tuple[Scores, Floats]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from handfit.analysis.cache import Cache, Pending, ResultKind, Work, if_ready, refusal
+from handfit.analysis.cache import Cache, Pending, Work, cached, if_ready, provide, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.binding import ColumnNeeded
@@ -38,8 +38,6 @@ from handfit.store.workspace_file import Stored
 from handfit.workspace import Source, ViewName, Workspace
 
 T = TypeVar("T")
-
-_TABLE = ResultKind("reading the table", keep=2)
 
 
 @dataclass(frozen=True)
@@ -134,16 +132,16 @@ class Session:
             raise InputError("No table is open. Press o to open one.")
 
     def table_of(self, source: Source) -> Table:
-        return self.cache.get(
-            _TABLE,
-            replace(source, follow=False),
-            lambda: Work(
-                lambda progress: load_table(source, self.pipe, progress), source.kind in ("file", "piped")
-            ),
+        return self._table(replace(source, follow=False))
+
+    @cached("reading the table", keep=2)
+    def _table(self, source: Source) -> Work[Table]:
+        return Work(
+            lambda progress: load_table(source, self.pipe, progress), source.kind in ("file", "piped")
         )
 
     def set_table(self, source: Source, table: Table) -> None:
-        self.cache.put(_TABLE, replace(source, follow=False), table)
+        provide(Session._table, self, replace(source, follow=False), result=table)
         self.refresh_results()
 
     @contextmanager

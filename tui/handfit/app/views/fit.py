@@ -25,6 +25,7 @@ from handfit.app.widgets.residual_panel import draw_residuals
 from handfit.arrays import Floats
 from handfit.digits import squared
 from handfit.errors import HandfitError
+from handfit.fitting import Curve, Objective
 from handfit.model import Expression
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
 from handfit.plot.layers import LineLayer, MissShape, Pen, Picture
@@ -99,18 +100,18 @@ def _lesson_curves(stage: Stage) -> Iterator[LineLayer]:
         yield LineLayer(pen=Pen.thin(style), label=name, key=formula.text, function=partial(heights, formula))
 
 
+def _largest_misses(subset: Subset, objective: Objective, curve: Curve) -> list[float]:
+    sizes = np.abs(objective.residuals(subset.sample, curve).raw)
+    return [float(size) for size in np.sort(sizes)[::-1][:_AREAS_NAMED]]
+
+
 def status(session: Session) -> str:
     """With squares, the sum of their areas."""
     if session.workspace.look.residuals != "squares":
         return ""
     analysis, hand_model = session.analysis, session.hand_model
-    train, curve = analysis.rows.train, hand_model.curve
-
-    def largest(subset: Subset) -> list[float]:
-        sizes = np.abs(analysis.objective.residuals(subset.sample, curve).raw)
-        return [float(size) for size in np.sort(sizes)[::-1][:_AREAS_NAMED]]
-
-    terms = [squared(size, 3) for size in hand_model.over("largest residuals", train, largest)]
+    train = analysis.rows.train
+    terms = [squared(size, 3) for size in hand_model.over(train, _largest_misses, analysis.objective)]
     if len(train) > len(terms):
         terms.append(f"{len(train) - len(terms):,} smaller")
     return f"Their areas add up: {' + '.join(terms)} = SSE {squared(hand_model.scores(train).root_sse)}"

@@ -1,7 +1,6 @@
 """View 2: your residuals against x or ŷ, with their histogram."""
 
 from contextlib import suppress
-from functools import partial
 
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.results.plot_space import plot_space
@@ -37,8 +36,7 @@ def status(session: Session) -> str:
     analysis, hand_model = session.analysis, session.hand_model
 
     def count() -> tuple[int, int, int]:
-        sides = partial(sides_of, objective=analysis.objective, curve=hand_model.when_final().curve)
-        return hand_model.over("sides", analysis.rows.train, sides)
+        return hand_model.when_final().over(analysis.rows.train, sides_of, analysis.objective)
 
     if not (found := if_ready(count)):
         return "Above and below your curve: …"

@@ -25,7 +25,7 @@ from handfit.app.widgets.pane import (
 )
 from handfit.app.widgets.spread import is_symmetric, spread
 from handfit.digits import digits_to_show, number, percent, rung_near, squared
-from handfit.fitting import Curve, GroupFit, Scores
+from handfit.fitting import Curve, GroupFit, Objective, Scores
 from handfit.model import Derived, Expression
 from handfit.plot.canvas import Style
 from handfit.plot.layers import Layer, LineLayer, Marks, MissShape, Pen
@@ -231,16 +231,15 @@ def _shifted(curve: Curve, by: float) -> Curve:
     return lambda variables: curve(variables) + by
 
 
+def _count_within(rows: Subset, reach: float, objective: Objective, curve: Curve) -> int:
+    return int((np.abs(objective.residuals(rows.sample, curve).raw) <= reach).sum())
+
+
 def _typical_miss(session: Session, scores: Scores, opening: str) -> Explanation:
     analysis, curve = session.analysis, session.hand_model.curve
     if (s := scores.s(len(analysis.free))) is None:
         return Explanation(f"{opening}: with no more rows than parameters, no miss is left to measure.")
-    objective = analysis.objective
-
-    def count_within(rows: Subset) -> int:
-        return int((np.abs(objective.residuals(rows.sample, curve).raw) <= s).sum())
-
-    within = session.hand_model.over("within S", analysis.rows.train, count_within)
+    within = session.hand_model.over(analysis.rows.train, _count_within, s, analysis.objective)
     return Explanation(
         f"{opening}: a typical row misses your curve by about {analysis.binding.response.show_change(s)}. "
         f"{within:,} of the {counted(scores.n, 'row')} lie within S of it, between the two other curves.",

@@ -27,10 +27,7 @@ def draw_residuals(
 ) -> Panel:
     """Of the selected group. `under` is the plot of the fit, whose x they then share."""
     analysis, hand_model = session.analysis, session.hand_model
-    curve, objective = hand_model.curve, analysis.objective
-    extent, whole = hand_model.over_or_sampled(
-        "extent", analysis.rows.train, lambda subset: extent_of(subset, objective, curve)
-    )
+    extent, whole = hand_model.over_or_sampled(analysis.rows.train, extent_of, analysis.objective)
     reach = _held_reach(session, extent, may_shrink=whole)
     viewpoint = Viewpoint(
         hand_model=hand_model,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
@@ -62,7 +63,9 @@ def best_and_hand(part: Part) -> Iterator[Item]:
     }
     best = _total(part, bests, best_verdict(*groups.values()) if _are_tested(bests) else None)
     hand_models = {name: HandModel(each) for name, each in groups.items() if has_hand(each)}
-    hands = {name: _by_hand(each) for name, each in hand_models.items()}
+    hands = {
+        name: _Scored(_hand_equation(each), *each.train_and_test()) for name, each in hand_models.items()
+    }
     hand = _total(part, hands, hand_verdict(*hand_models.values())) if hands else None
     yield Fields(
         {
@@ -78,14 +81,13 @@ def best_and_hand(part: Part) -> Iterator[Item]:
         yield Section(Placement.SCORES, list(_blocks(part, best, hand)), "Scores")
 
 
-def _by_hand(hand_model: HandModel) -> _Scored:
+@cached("scoring", "key", follows_keys=True)
+def _hand_equation(hand_model: HandModel) -> Work[str]:
     analysis = hand_model.analysis
-    model, values, fit = analysis.model, hand_model.values, analysis.linear_best
-    train, test = hand_model.train_and_test()
-    written = hand_model.over(
-        "equation", analysis.rows.train, lambda subset: equation(model, values, subset.sample, fit)
+    sample = analysis.rows.train.sample
+    return analysis.one_pass(
+        partial(equation, analysis.model, hand_model.values, sample, analysis.linear_best)
     )
-    return _Scored(written, train, test)
 
 
 def _are_tested(scored: Mapping[str, _Scored]) -> bool:
