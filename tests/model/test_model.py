@@ -166,3 +166,8 @@ def test_writing_folds_signs(text, written):
 def test_other_languages_keep_names_inert(language, written):
     model = parse_model('log(y) = k*exp(-x^2)/log(`a\\"$ b`) + pi', {'a\\"$ b': None})
     assert write_equation(model.response.tree, with_values(model.tree, {"k": -2e-9}), language) == written
+
+
+def test_powers_nested_to_the_limit_are_written_back():
+    text = "y = " + "(" * 28 + "a^x" + ")^x" * 28
+    assert parse_model(text, {}).text == text

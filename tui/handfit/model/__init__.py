@@ -1,13 +1,12 @@
 """Text to models: parse, evaluate, differentiate and write formulas."""
 
 from handfit.model.calculation import (
-    Calculation,
     SummaryCall,
     defined_column,
     parse_calculation,
     parse_summary,
 )
-from handfit.model.condition import Condition, Vocabulary, Word, parse_condition
+from handfit.model.condition import Condition, Vocabulary, parse_condition
 from handfit.model.constraints import Bound
 from handfit.model.definition import parse_model
 from handfit.model.expression import Expression, parse_expression, parse_number
@@ -28,7 +27,7 @@ from handfit.model.presets.peaks import EditedSum, with_peak, without_peak
 from handfit.model.presets.preset import MAX_DEGREE, PRESETS, Preset
 from handfit.model.spellings import has_summary, is_summary
 from handfit.model.tokens import FormulaError, quote, with_names_replaced
-from handfit.model.tree import Schema, Values, Variables
+from handfit.model.tree import Schema, Values, Variables, Word
 
 __all__ = [
     "LANGUAGES",
@@ -36,7 +35,6 @@ __all__ = [
     "PRESETS",
     "SCATTER",
     "Bound",
-    "Calculation",
     "Component",
     "Condition",
     "Definitions",

@@ -11,7 +11,16 @@ from handfit.model.model import SCATTER, Derived, Model
 from handfit.model.parser import defined_name, parse_clause, parse_definition
 from handfit.model.program import Program
 from handfit.model.source import SourceText
-from handfit.model.tokens import FormulaError, Token, named_tokens, span_of, tokenize, with_tokens_replaced
+from handfit.model.tokens import (
+    FormulaError,
+    Statement,
+    Token,
+    named_tokens,
+    span_of,
+    suggestion,
+    tokenize,
+    with_tokens_replaced,
+)
 from handfit.model.tree import (
     Binary,
     Indicator,
@@ -28,7 +37,7 @@ from handfit.model.tree import (
     walk,
 )
 from handfit.model.writing import ATOM, Plain
-from handfit.text import closest, listing
+from handfit.text import listing
 
 _INFINITIES = [Parameter(name) for name in ("inf", "Inf", "np.inf")]
 
@@ -62,7 +71,7 @@ class ClauseReader:
         self._comparisons: list[_Comparison] = []
         self._derived: dict[str, Node] = {}
 
-    def read(self, source: SourceText, tokens: Sequence[Token]) -> None:
+    def _read(self, source: SourceText, tokens: Statement) -> None:
         text = _without_helpers(source, tokens)
         # Here a parameter's name means the parameter, even if a column has that name too.
         parameters = {name: Parameter(name) for name in self._model.parameters}
@@ -79,15 +88,17 @@ class ClauseReader:
         if any(token.value in ties and variables_of(ties[token.value]) for token in named_tokens(tokens)):
             return
         try:
-            self.read(SourceText(text, {}, chosen=True, names=ties), tokens)
+            self._read(SourceText(text, {}, chosen=True, names=ties), tokens)
         except FormulaError:
             if not ties:
                 raise
             del self._comparisons[comparisons:]
         self._presets_own = len(self._texts)
 
-    def finish(self) -> Model:
-        """The model with its clauses."""
+    def finish(self, clauses: Sequence[Statement], source: SourceText) -> Model:
+        """The model with these clauses, after any of a preset."""
+        for clause in clauses:
+            self._read(source, clause)
         groups = dict.fromkeys(["", *(each.group for each in self._comparisons)])
         common, *own = map(self._limits, groups)
         derived = [Derived(name, tree, self._uses_scatter(tree)) for name, tree in self._derived.items()]
@@ -106,12 +117,9 @@ class ClauseReader:
         comparisons = [each for each in self._comparisons if each.group in ("", group)]
         inequalities = [each.inequality for each in comparisons]
         self._refuse_contradiction(inequalities)
-        orders = (
-            Order(each.text, each.margin) for each in comparisons if len(each.inequality.coefficients) > 1
-        )
-        return GroupLimits(
-            group, bounds_from(inequalities, self._model.parameters), tuple(dict.fromkeys(orders))
-        )
+        among_several = (each for each in comparisons if len(each.inequality.coefficients) > 1)
+        orders = dict.fromkeys(Order(each.text, each.margin) for each in among_several)
+        return GroupLimits(group, bounds_from(inequalities, self._model.parameters), tuple(orders))
 
     def _names_groups(self, tree: Node) -> bool:
         return not set(parameters_of(tree)) <= {*self._model.parameters, SCATTER}
@@ -119,13 +127,11 @@ class ClauseReader:
     def _uses_scatter(self, tree: Node) -> bool:
         return SCATTER in parameters_of(tree) and SCATTER not in self._model.parameters
 
-    def _derive(self, name: Token, source: SourceText, tokens: Sequence[Token]) -> None:
+    def _derive(self, name: Token, source: SourceText, tokens: Statement) -> None:
         if name.value in self._model.parameters:
             raise source.error(name, already_a_parameter(name.value))
         if name.value in source.names:
-            raise source.error(
-                name, f"{name.value} is defined twice: choose another name, such as {name.value}2"
-            )
+            raise source.error(name, f"{name.value} is defined twice: choose another name")
         if name.value in (*self._model.variables, *self._model.response.variables, "x", "y"):
             mend = "give a derived quantity, or a helper before the model, a name that no column has"
             raise source.error(name, f"{name.value} is a column: {mend}")
@@ -153,9 +159,7 @@ class ClauseReader:
             name, bracket, _ = node.name.partition("[")
             if bracket and name in known:
                 continue
-            meant = closest(name, known)
-            mend = f"did you mean {meant}?" if meant else f"the model has {listing(known)}"
-            raise source.error(node, f"{name} is not a parameter: {mend}")
+            raise source.error(node, f"{name} is not a parameter: {suggestion(name, known, 'the model has')}")
 
     def _restrict(self, node: Node, source: SourceText) -> None:
         match node:
@@ -187,22 +191,18 @@ class ClauseReader:
         numbers = [float(each) for each in Program([margin, *slopes])({}, dict.fromkeys(names, 0.0))]
         if not all(map(math.isfinite, numbers)):
             raise source.error(node, "this limit has no finite value: give an ordinary number")
-        coefficients = {
-            name: Fraction(slope) for name, slope in zip(names, numbers[1:], strict=True) if slope
-        }
+        constant, *weights = map(Fraction, numbers)
+        coefficients = {name: weight for name, weight in zip(names, weights, strict=True) if weight}
         if not coefficients:
             raise source.error(node, "this inequality limits no parameter: remove it")
         left, right = (_Labelled().text(source.arithmetic(side)) for side in (node.left, node.right))
-        inequality = Inequality(coefficients, Fraction(numbers[0]), frozenset({len(self._comparisons)}))
-        self._comparisons.append(
-            _Comparison(f"{left} {node.operator} {right}", margin, inequality, source, node, group)
-        )
+        inequality = Inequality(coefficients, constant, frozenset({len(self._comparisons)}))
+        text = f"{left} {node.operator} {right}"
+        self._comparisons.append(_Comparison(text, margin, inequality, source, node, group))
 
     def _in_one_group(self, margin: Node, source: SourceText, node: Node) -> tuple[str, Node]:
         """The group that an inequality names, if any, and the inequality in plain names."""
-        labels = {
-            each: split_label(each) for each in parameters_of(margin) if each not in self._model.parameters
-        }
+        labels = {each: split_label(each) for each in {*parameters_of(margin)} - {*self._model.parameters}}
         groups = {group or "" for _, group in labels.values()}
         if len(groups) > 1:
             mend = "limit each group by itself, or compare them in a derived quantity"
@@ -214,10 +214,8 @@ class ClauseReader:
         try:
             numbers = contradiction(inequalities)
         except TooEntangled:
-            last = self._comparisons[-1]
-            raise last.source.error(
-                last.node, "these inequalities are too many to check: use fewer"
-            ) from None
+            last, reason = self._comparisons[-1], "these inequalities are too many to check: use fewer"
+            raise last.source.error(last.node, reason) from None
         if culprits := [self._comparisons[number] for number in sorted(numbers)]:
             texts = listing([each.text for each in culprits])
             last = culprits[-1]
@@ -231,7 +229,7 @@ def already_a_parameter(name: str) -> str:
     )
 
 
-def _without_helpers(source: SourceText, tokens: Sequence[Token]) -> str:
+def _without_helpers(source: SourceText, tokens: Statement) -> str:
     """A clause's text with its helper names written out, so that it needs only the model before it."""
     written = {
         token: Plain().operand(source.arithmetic(source.names[token.value], indicators=True), ATOM)

@@ -26,14 +26,6 @@ from handfit.model.tree import (
 )
 from handfit.model.writing import Plain
 
-MAX_PARAMETERS = 60
-
-
-def too_many(count: int) -> str:
-    return (
-        f"a model may have {MAX_PARAMETERS} parameters, and this needs {count:,}: use fewer terms or levels"
-    )
-
 
 def is_shorthand(right: Node, source: SourceText) -> bool:
     """Whether the right side of a ~ is a list of terms in columns."""
@@ -60,8 +52,7 @@ def expand_shorthand(right: Node, source: SourceText) -> Node:
                 raise source.error(term, f"{source.excerpt(term)} is the same in every row: leave it out")
             # Without an intercept the first text column keeps all its levels, as in R.
             indexes = range(1 if has_baseline else 0, len(levels))
-            if (count := len(named) + len(indexes)) > MAX_PARAMETERS:
-                raise source.error(term, too_many(count))
+            source.refuse_too_many(term, len(named) + len(indexes))
             for index in indexes:
                 named[Indicator(term.key, index, levels[index])] = f"{_name(term)}_{levels[index]}"
             has_baseline = True
@@ -116,8 +107,7 @@ def lift_numbers(right: Node, source: SourceText) -> tuple[Node, Values]:
         if not math.isfinite(amounts[shape]):
             raise source.error(term, "this term has no finite coefficient: check its numbers")
     shapes = [shape for shape in amounts if not isinstance(shape, Number)]
-    is_line = len(shapes) == 1 and isinstance(shapes[0], Variable)
-    if is_line:
+    if len(shapes) == 1 and isinstance(shapes[0], Variable):
         names = ["intercept" if shape == ONE else "slope" for shape in amounts]
     else:
         names = [f"b{index}" for index in range(len(amounts))]

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from handfit.arrays import Floats, Mask
+from handfit.arrays import Mask
 from handfit.model.functions import COMPARISONS
 from handfit.model.parser import parse_value
 from handfit.model.program import compute
 from handfit.model.source import SourceText
 from handfit.model.tree import (
     ONE,
+    Apply,
     Binary,
     Call,
     Node,
@@ -23,6 +24,7 @@ from handfit.model.tree import (
     TextLiteral,
     Variable,
     Variables,
+    Word,
     variables_of,
 )
 
@@ -38,18 +40,6 @@ class Vocabulary:
     """Whether a column of numbers has a cell with this text, such as blank among concentrations."""
 
 
-@dataclass(frozen=True, slots=True)
-class Word(Variable):
-    """1 where a column of numbers has this text instead, else 0."""
-
-    text: str
-
-    @property
-    def slot(self) -> str:
-        """Its key among the arrays that are evaluated."""
-        return f"{self.key}\0{self.text}"
-
-
 @dataclass(frozen=True)
 class Condition:
     tree: Node
@@ -60,30 +50,7 @@ class Condition:
 
     def evaluate(self, variables: Variables) -> Mask:
         """False where a cell that decides the answer is missing."""
-        return _verdicts(self.tree, variables)[0]
-
-    def as_numbers(self, variables: Variables) -> Floats:
-        """1 or 0, and missing where a cell that decides the answer is."""
-        true, false = _verdicts(self.tree, variables)
-        return np.where(true | false, true, np.nan)
-
-
-def _verdicts(node: Node, variables: Variables) -> tuple[Mask, Mask]:
-    """Where it is surely true and where surely false. A missing cell makes a comparison neither."""
-    if isinstance(node, Call):
-        true, false = _verdicts(node.operand, variables)
-        return false, true
-    assert isinstance(node, Binary)
-    if node.operator in COMPARISONS:
-        left = variables[node.left.slot] if isinstance(node.left, Word) else compute(node.left, variables, {})
-        right = compute(node.right, variables, {})
-        known = ~(np.isnan(left) | np.isnan(right))
-        holds = COMPARISONS[node.operator](left, right)
-        return known & holds, known & ~holds
-    (true, false), (also_true, also_false) = _verdicts(node.left, variables), _verdicts(node.right, variables)
-    if node.operator == "and":
-        return true & also_true, false | also_false
-    return true | also_true, false & also_false
+        return np.asarray(compute(self.tree, variables, {}) == 1)
 
 
 def parse_condition(text: str, vocabulary: Vocabulary) -> Condition:
@@ -95,30 +62,34 @@ def parse_condition(text: str, vocabulary: Vocabulary) -> Condition:
 
 
 def logic(node: Node, source: SourceText, vocabulary: Vocabulary) -> Node:
-    """The tree of a `Condition`, from the one that was parsed."""
+    """A parsed condition as a tree that computes 1, 0, or NaN where a cell that decides it is missing."""
     match node:
         case Summary(function="missing"):
-            return Binary("==", node, ONE, span=node.span)
-        case Binary("==" | "!=" as operator, Variable(key), TextLiteral(word)) if source.levels(
-            node.left
-        ) is None and vocabulary.has_word(key, word):
-            return Binary(operator, Word(key, word), ONE, span=node.span)
+            return Apply("==", (node, ONE), span=node.span)
         case Call("not", operand):
-            return Call("not", logic(operand, source, vocabulary), span=node.span)
+            return Binary("-", ONE, logic(operand, source, vocabulary), span=node.span)
         case Binary("and" | "or" as operator, left, right):
             sides = logic(left, source, vocabulary), logic(right, source, vocabulary)
-            return Binary(operator, *sides, span=node.span)
-        case Binary(operator, left, right) if operator in COMPARISONS:
-            if indicator := source.indicator(node):
-                if operator not in ("==", "!="):
-                    raise source.error(node, "text has no order: compare it with == or !=")
-                return Binary(operator, indicator, ONE, span=node.span)
-            _refuse_unquoted_level(left, right, source)
-            _refuse_unquoted_level(right, left, source)
-            sides = _number(left, right, source, vocabulary), _number(right, left, source, vocabulary)
-            return Binary(operator, *sides, span=node.span)
+            return Apply(operator, sides, span=node.span)
+        case Binary(operator) if operator in COMPARISONS:
+            return Apply(operator, _compared(node, source, vocabulary), span=node.span)
     source.refuse_parameters(node)
     raise source.error(node, 'a condition compares two things, as in x > 5 or state == "treated"')
+
+
+def _compared(comparison: Binary, source: SourceText, vocabulary: Vocabulary) -> tuple[Node, Node]:
+    """The two sides as numbers. A comparison with a label or a word becomes one with 1."""
+    left, right, is_equality = comparison.left, comparison.right, comparison.operator in ("==", "!=")
+    if indicator := source.indicator(comparison):
+        if not is_equality:
+            raise source.error(comparison, "text has no order: compare it with == or !=")
+        return indicator, ONE
+    _refuse_unquoted_level(left, right, source)
+    _refuse_unquoted_level(right, left, source)
+    match left, right:
+        case Variable(key), TextLiteral(word) if is_equality and vocabulary.has_word(key, word):
+            return Word(key, word), ONE
+    return _number(left, right, source, vocabulary), _number(right, left, source, vocabulary)
 
 
 def _refuse_unquoted_level(column: Node, other: Node, source: SourceText) -> None:

@@ -46,6 +46,11 @@ class Expression:
     def variables(self) -> tuple[str, ...]:
         return variables_of(self.tree)
 
+    @property
+    def column(self) -> str:
+        """The column that it merely names, if that is all it does."""
+        return self.tree.key if isinstance(self.tree, Variable) else ""
+
     @cached_property
     def _program(self) -> Program:
         return Program([self.tree])
@@ -126,12 +131,9 @@ def parse_expression(text: str, columns: Schema) -> Expression:
 
 def parse_number(text: str) -> float:
     """A constant such as 2*pi or log(100)."""
-    tree = parse_expression(text, {}).tree
-    value = float(compute(tree, {}, {}))
+    source, tree = SourceText(text, {}, chosen=False), parse_expression(text, {}).tree
     if isinstance(tree, Apply) and tree.function in COMPARISONS:
-        raise SourceText(text, {}, chosen=False).error(tree, "this is a comparison: give an ordinary number")
-    if not math.isfinite(value):
-        raise SourceText(text, {}, chosen=False).error(
-            tree, "this has no finite value: give an ordinary number"
-        )
+        raise source.error(tree, "this is a comparison: give an ordinary number")
+    if not math.isfinite(value := float(compute(tree, {}, {}))):
+        raise source.error(tree, "this has no finite value: give an ordinary number")
     return value

@@ -3,28 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handfit.model.coefficients import MAX_PARAMETERS, expand_shorthand, is_shorthand, lift_numbers, too_many
+from handfit.model.coefficients import expand_shorthand, is_shorthand, lift_numbers
 from handfit.model.expression import Expression
 from handfit.model.functions import COMPARISONS
 from handfit.model.model import Model
 from handfit.model.parser import defined_name, parse_definition, parse_equation
 from handfit.model.source import SourceText
-from handfit.model.tokens import FormulaError, Token, named_tokens, quote, statements
+from handfit.model.tokens import FormulaError, Statement, named_tokens, quote, statements
 from handfit.model.tree import Binary, Node, Parameter, Values, Variable, parameters_of, variables_of, walk
 from handfit.text import closest
 
 
-def uses(statements: Sequence[Sequence[Token]], name: str) -> bool:
+def uses(statements: Sequence[Statement], name: str) -> bool:
     return any(token.value == name for tokens in statements for token in named_tokens(tokens))
 
 
-def helper_name(remaining: Sequence[Sequence[Token]], source: SourceText) -> Token | None:
-    """The name that the first statement defines, if it is no column and a later statement uses it."""
-    name = defined_name(remaining[0])
-    return name if name and not source.is_column(name.value) and uses(remaining[1:], name.value) else None
+def after_helpers(
+    remaining: Sequence[Statement], source: SourceText
+) -> tuple[SourceText, Sequence[Statement]]:
+    """Takes each first statement that defines a name which is no column, and which a later one uses."""
+    while (name := defined_name(remaining[0])) and uses(remaining[1:], name.value):
+        if source.is_column(name.value):
+            break
+        source, remaining = with_helper(remaining[0], source), remaining[1:]
+    return source, remaining
 
 
-def with_helper(tokens: Sequence[Token], source: SourceText) -> SourceText:
+def with_helper(tokens: Statement, source: SourceText) -> SourceText:
     """The source, with the name that this statement defines."""
     name, tree = tokens[0], parse_definition(source, tokens)
     source.refuse_reserved(name)
@@ -37,7 +42,7 @@ def with_helper(tokens: Sequence[Token], source: SourceText) -> SourceText:
     return replace(source, names={**source.names, name.value: tree})
 
 
-def read_formula(tokens: Sequence[Token], source: SourceText, *, needs_column: bool = True) -> Model:
+def read_formula(tokens: Statement, source: SourceText, *, needs_column: bool = True) -> Model:
     left, sign, right = parse_equation(source, tokens)
     if left is None and isinstance(right, Binary) and right.operator in COMPARISONS:
         raise source.error(right, f"{right.operator} compares: a model has = between its two sides")
@@ -56,8 +61,7 @@ def read_formula(tokens: Sequence[Token], source: SourceText, *, needs_column: b
         culprit = next((node for node in walk(right) if node == Variable(variables_of(response)[0])), right)
         reason = f"{source.excerpt(culprit)} is being predicted: remove it from the right side"
         raise source.error(culprit, reason)
-    if (count := len(parameters_of(tree))) > MAX_PARAMETERS:
-        raise source.error(right, too_many(count))
+    source.refuse_too_many(right, len(parameters_of(tree)))
     return Model(Expression(response), tree, initial=initial)
 
 
@@ -74,17 +78,18 @@ def _response(left: Node, source: SourceText) -> Node:
 
 
 def _no_column(right: Node, source: SourceText) -> FormulaError:
+    def slip(node: Node, meant: str) -> FormulaError:
+        return source.error(node, f"this formula uses no column: did you mean {meant}?")
+
     unknown = [node for node in walk(right) if isinstance(node, Parameter)]
     for node in unknown:
         if node.name.casefold() == "x":
-            return source.error(node, "this formula uses no column: did you mean x?")
+            return slip(node, "x")
         for column in ("x", *source.columns):
             for rest in (node.name.removesuffix(column), node.name.removeprefix(column)):
                 if rest != node.name and len(rest) <= 2 and rest.isidentifier():
-                    return source.error(
-                        node, f"this formula uses no column: did you mean {rest}*{quote(column)}?"
-                    )
+                    return slip(node, f"{rest}*{quote(column)}")
     for node in unknown:
         if meant := closest(node.name, source.columns):
-            return source.error(node, f"this formula uses no column: did you mean {quote(meant)}?")
+            return slip(node, quote(meant))
     return source.error(right, "this formula uses no column: use x or a column's name, or the preset mean")

@@ -23,6 +23,7 @@ from handfit.model.tree import (
     negate,
     power,
     subtract,
+    sum_of,
 )
 
 Elementwise = Callable[..., Any]
@@ -46,7 +47,7 @@ class Operation:
 
     compute: Elementwise
     derivative: Callable[[Sequence[Node], Sequence[Node]], Node] | None = None
-    """From the operands and their derivatives. None for one that occurs only inside a derivative."""
+    """From the operands and their derivatives. None for one that occurs in no model."""
 
 
 def _special(name: str) -> Elementwise:
@@ -136,6 +137,11 @@ def _comparison_derivative(operands: Sequence[Node], slopes: Sequence[Node]) -> 
     return ZERO if slopes[0] == slopes[1] == ZERO else Call(JUMP, subtract(*operands))
 
 
+def _both(left: Any, right: Any) -> Any:
+    """Of truths that are 1, 0 or missing. `false and missing` is false, and `true or missing` is true."""
+    return np.where((left == 0) | (right == 0), 0.0, left * right)
+
+
 def _choose(test: Any, then: Any, otherwise: Any) -> Any:
     return np.where(np.isnan(test), np.nan, np.where(test != 0, then, otherwise))
 
@@ -178,16 +184,16 @@ def _voigt_slope(by: int, x: Any, sigma: Any, gamma: Any) -> Any:
 
 
 def _voigt_derivative(operands: Sequence[Node], slopes: Sequence[Node]) -> Node:
-    total: Node = ZERO
-    for index, slope in enumerate(slopes):
-        total = add(total, multiply(Apply("voigt_slope", (Number(index), *operands)), slope))
-    return total
+    partials = (Apply("voigt_slope", (Number(index), *operands)) for index in range(len(operands)))
+    return sum_of((1, term) for term in map(multiply, partials, slopes))
 
 
 OPERATIONS = {
     **{
         sign: Operation(partial(_compare, test), _comparison_derivative) for sign, test in COMPARISONS.items()
     },
+    "and": Operation(_both),
+    "or": Operation(lambda left, right: 1 - _both(1 - left, 1 - right)),
     "ifelse": Operation(_choose, lambda u, du: add(ifelse(u[0], du[1], du[2]), du[0])),
     "min": Operation(np.minimum, lambda u, du: ifelse(Apply("<", tuple(u)), *du)),
     "max": Operation(np.maximum, lambda u, du: ifelse(Apply(">", tuple(u)), *du)),

@@ -26,6 +26,7 @@ from handfit.model.tree import (
     Node,
     Number,
     Parameter,
+    Routine,
     Values,
     Variable,
     Variables,
@@ -38,7 +39,7 @@ from handfit.model.tree import (
     variables_of,
     walk,
 )
-from handfit.model.writing import Plain, Template
+from handfit.model.writing import Plain, with_numbers
 
 _PROBES = 32
 
@@ -134,9 +135,7 @@ class Model:
 
     @cached_property
     def text(self) -> str:
-        if self.system:
-            return self.system.text(self.braced)
-        return f"{self.response.text} = {Plain(self.braced).text(self.tree)}"
+        return "; ".join(f"{left} = {Plain(self.braced).text(tree)}" for left, tree in self._statements)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -156,20 +155,18 @@ class Model:
         trees = (tree for _, tree in self._statements)
         return frozenset(node.key for tree in trees for node in walk(tree) if isinstance(node, Indicator))
 
-    @cached_property
+    @property
     def is_formula(self) -> bool:
-        return not any(isinstance(node, Computed) for node in walk(self.tree))
+        return not self._routines
 
-    @cached_property
+    @property
     def is_integrated(self) -> bool:
-        computed = (node for node in walk(self.tree) if isinstance(node, Computed))
-        return any(isinstance(node.routine, DifferentialEquations) for node in computed)
+        return any(isinstance(each, DifferentialEquations) for each in self._routines)
 
     @cached_property
     def precision(self) -> float:
         """The relative error of its values, beyond rounding."""
-        computed = (node for node in walk(self.tree) if isinstance(node, Computed))
-        return max((node.routine.precision for node in computed), default=0.0)
+        return max((each.precision for each in self._routines), default=0.0)
 
     @cached_property
     def constant(self) -> str | None:
@@ -244,10 +241,12 @@ class Model:
 
     def write(self, numbers: Mapping[str, str]) -> str:
         """The formula with ready-formatted numbers in place of its parameters."""
-        own = self.system.own if self.system else ()
-        labels = {name: label_of(name, self.experiment) for name in own}
-        numbers = {**numbers, **{name: numbers.get(label, name) for name, label in labels.items()}}
-        return "; ".join(f"{left} = {template.fill(numbers)}" for left, template in self._templates)
+        own = {name: numbers.get(self.own_label(name), name) for name in self.written_parameters}
+        return "; ".join(f"{left} = {with_numbers(tree, own)}" for left, tree in self._statements)
+
+    def own_label(self, written: str) -> str:
+        """The parameter that a written one stands for in this experiment."""
+        return label_of(written, self.experiment if self.system and written in self.system.own else "")
 
     @cached_property
     def _program(self) -> Program:
@@ -258,12 +257,12 @@ class Model:
         return {}
 
     @cached_property
-    def _statements(self) -> list[tuple[str, Node]]:
-        return list(self.system.statements()) if self.system else [(self.response.text, self.tree)]
+    def _routines(self) -> list[Routine]:
+        return [node.routine for node in walk(self.tree) if isinstance(node, Computed)]
 
     @cached_property
-    def _templates(self) -> list[tuple[str, Template]]:
-        return [(left, Template(tree)) for left, tree in self._statements]
+    def _statements(self) -> list[tuple[str, Node]]:
+        return list(self.system.statements()) if self.system else [(self.response.text, self.tree)]
 
     @cached_property
     def _parameter_free(self) -> Program:

@@ -1,14 +1,14 @@
 """Tokens to a tree, by recursive descent. Text is never run as Python."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import pairwise
 
 from handfit.model.functions import COMPARISONS
 from handfit.model.source import SourceText
 from handfit.model.spellings import ALIASES, SIGNATURES, SUMMARIES, signature_of, without_library
-from handfit.model.tokens import SQUARE_BRACKETS, FormulaError, Token, tokenize
+from handfit.model.tokens import SQUARE_BRACKETS, FormulaError, Statement, Token, tokenize
 from handfit.model.tree import (
     Binary,
     Call,
@@ -37,23 +37,23 @@ def parse_value(source: SourceText, first_token: int = 0) -> Node:
     return parser.finish(parser.disjunction())
 
 
-def parse_clause(source: SourceText, tokens: Sequence[Token]) -> Node:
+def parse_clause(source: SourceText, tokens: Statement) -> Node:
     parser = _Parser(source, tokens, (*COMPARISONS, "="), groups=True)
     return parser.finish(parser.disjunction())
 
 
-def defined_name(tokens: Sequence[Token]) -> Token | None:
+def defined_name(tokens: Statement) -> Token | None:
     """The name that a statement of the form `name = ...` defines."""
     return tokens[0] if tokens[0].kind in ("name", "parameter") and tokens[1].kind == "=" else None
 
 
-def parse_definition(source: SourceText, tokens: Sequence[Token], *, groups: bool = False) -> Node:
+def parse_definition(source: SourceText, tokens: Statement, *, groups: bool = False) -> Node:
     """The right side of `name = ...`. With `groups`, `ec50[treated]` is one parameter."""
     parser = _Parser(source, tokens[2:], COMPARISONS, groups=groups)
     return parser.finish(parser.disjunction())
 
 
-def parse_equation(source: SourceText, tokens: Sequence[Token]) -> tuple[Node | None, str, Node]:
+def parse_equation(source: SourceText, tokens: Statement) -> tuple[Node | None, str, Node]:
     """The left side if there is one, the = or ~ after it, and the right side."""
     parser = _Parser(source, tokens, COMPARISONS)
     left = None if parser.ahead.kind in ("=", "~") else parser.disjunction()
@@ -70,12 +70,7 @@ def _join(operator: str, left: Node, right: Node) -> Binary:
 
 class _Parser:
     def __init__(
-        self,
-        source: SourceText,
-        tokens: Sequence[Token],
-        comparisons: Collection[str],
-        *,
-        groups: bool = False,
+        self, source: SourceText, tokens: Statement, comparisons: Collection[str], *, groups: bool = False
     ) -> None:
         self._source = source
         self._comparisons = comparisons
@@ -263,14 +258,11 @@ class _Parser:
         while per and self.ahead.kind == ",":
             self.take()
             per.append(self._atom())
-        usage = (
-            "missing(u)" if name.value == "missing" else f"{name.value}(u where CONDITION per COLUMN, COLUMN)"
-        )
-        if (
-            self.ahead.kind == ","
-            or self.ahead.value in _IN_A_SUMMARY
-            or (name.value == "missing" and (condition or per))
-        ):
+        usage = f"{name.value}(u where CONDITION per COLUMN, COLUMN)"
+        is_overfull = self.ahead.kind == "," or self.ahead.value in _IN_A_SUMMARY
+        if name.value == "missing":
+            usage, is_overfull = "missing(u)", is_overfull or bool(condition or per)
+        if is_overfull:
             raise self._source.error(name, f"{name.value} takes one argument: write {usage}")
         span = name.span[0], self._close(opening)
         self._keywords, self._comparisons = outside
@@ -285,14 +277,13 @@ class _Parser:
         self._position += is_next
         return is_next
 
-    def _refuse_all_but_columns(self, name: Token, tokens: Sequence[Token], *parts: Node) -> None:
+    def _refuse_all_but_columns(self, name: Token, tokens: Statement, *parts: Node) -> None:
         """The table works a summary out from its text alone, before any parameter has a value."""
         defined = [each for each in tokens if each.kind == "name" and each.value in self._source.names]
         if defined or (name.value in SIGNATURES and not variables_of(parts[0])):
             mend = f"; row by row, write {name.value}(u, v)" if name.value in SIGNATURES else ""
-            raise self._source.error(
-                name, f"{name.value} of one argument is a summary, and takes only columns{mend}"
-            )
+            reason = f"{name.value} of one argument is a summary, and takes only columns{mend}"
+            raise self._source.error(name, reason)
         for part in parts:
             self._source.refuse_parameters(part)
 

@@ -24,6 +24,7 @@ from handfit.model.tree import (
     Values,
     Variable,
     Variables,
+    Word,
 )
 
 Numbers = Mapping[str, Any]
@@ -219,7 +220,7 @@ class Program:
             self._known[node] = len(self._slots)
             self._slots.append(np.float64(node.value) if isinstance(node, Number) else None)
             if isinstance(node, Variable):
-                self._variables.append((self._known[node], node.key))
+                self._variables.append((self._known[node], node.slot if isinstance(node, Word) else node.key))
             elif isinstance(node, Parameter):
                 self._parameters.append((self._known[node], node.name))
         return self._known[node]
@@ -241,7 +242,8 @@ def compute(tree: Node, variables: Variables, values: Numbers) -> Any:
 
 
 def row_count(variables: Variables) -> int:
-    return len(next(iter(variables.values())))
+    """Without variables there is one row, which broadcasts."""
+    return len(next(iter(variables.values()), [0]))
 
 
 def per_row(result: Any, variables: Variables) -> Floats:

@@ -19,13 +19,15 @@ from handfit.model.tree import (
     Number,
     Parameter,
     Schema,
-    Summary,
+    Span,
     TextLiteral,
     Variable,
     rewrite,
     walk,
 )
 from handfit.text import closest, listing
+
+MAX_PARAMETERS = 60
 
 _NEAR_MISS = 0.8
 _SHORTEST_NEAR_MISS = 4
@@ -71,26 +73,28 @@ class SourceText:
     def excerpt(self, part: Node | Token) -> str:
         return self.text[slice(*part.span)]
 
-    def error(self, part: Node | Token, reason: str) -> FormulaError:
-        """An error at `part`. One inside the name of a column means that the name lacks backticks."""
+    def error(self, part: Node | Token | Span | None, reason: str) -> FormulaError:
+        """At `part`, or at the whole text. One inside a column's name means that the name lacks backticks."""
+        span = part.span if isinstance(part, Node | Token) else part or (0, len(self.text))
         for name in sorted(self.columns, key=len, reverse=True):
-            start = self.text.find(name, max(0, part.span[0] - len(name) + 1))
-            inside = 0 <= start <= part.span[0] and part.span[1] <= start + len(name)
+            start = self.text.find(name, max(0, span[0] - len(name) + 1))
+            inside = 0 <= start <= span[0] and span[1] <= start + len(name)
             if inside and quote(name) != name and quote(name) not in self.text:
                 reason = f"this column's name needs backticks: {quote(name)}"
                 return FormulaError(self.text, (start, start + len(name)), reason)
-        return FormulaError(self.text, part.span, reason)
+        return FormulaError(self.text, span, reason)
+
+    def refuse_too_many(self, part: Node | Span | None, parameters: int) -> None:
+        if parameters > MAX_PARAMETERS:
+            limit = f"a model may have {MAX_PARAMETERS} parameters, and this needs {parameters:,}"
+            raise self.error(part, f"{limit}: use fewer terms or levels")
 
     def is_column(self, name: str) -> bool:
         return name in self.columns or (self.chosen and name in CHOSEN)
 
     def levels(self, node: Node) -> tuple[str, ...] | None:
         """The levels of a text column; None for anything else."""
-        if (
-            not isinstance(node, Variable)
-            or isinstance(node, Summary)
-            or (self.chosen and node.key in CHOSEN)
-        ):
+        if type(node) is not Variable or (self.chosen and node.key in CHOSEN):
             return None
         return self.columns[SHADOWED.get(node.key, node.key) if self.chosen else node.key]
 
@@ -177,9 +181,8 @@ class SourceText:
                 case Call("not", operand):
                     return Binary("-", ONE, truth(operand), span=node.span)
                 case Apply("ifelse", (test, then, otherwise)):
-                    return replace(
-                        node, operands=(truth(test), rewrite(then, rule), rewrite(otherwise, rule))
-                    )
+                    operands = truth(test), rewrite(then, rule), rewrite(otherwise, rule)
+                    return replace(node, operands=operands)
                 case Binary(":", left, right):
                     product = f"I({self.excerpt(left)}*{self.excerpt(right)})"
                     raise self.error(node, f"there is no : operator; for a product, write {product}")
@@ -187,11 +190,8 @@ class SourceText:
                     raise self.error(node, f"a column's name goes in backticks, not quotes: {quote(value)}")
                 case Variable() if self.levels(node) is not None:
                     name = self.excerpt(node)
-                    mend = (
-                        f"use it as a term of ~, as in y ~ x + {name}"
-                        if indicators
-                        else "choose a numeric column"
-                    )
+                    as_term = f"use it as a term of ~, as in y ~ x + {name}"
+                    mend = as_term if indicators else "choose a numeric column"
                     raise self.error(node, f"{name} holds text, not numbers: {mend}")
             return None
 

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from handfit.errors import InputError
 from handfit.model.tree import Span
-from handfit.text import inert
+from handfit.text import closest, inert, listing
 
 MAX_LENGTH = 4000
 _SHOWN_AROUND_ERROR = 36
@@ -71,6 +71,12 @@ class FormulaError(InputError):
         return f"{self.reason}\n  {before}{culprit}{after}\n  {carets}"
 
 
+def suggestion(name: str, known: Collection[str], otherwise: str) -> str:
+    """The way out of a wrong name: the one that was likely meant, or else these words and all of them."""
+    meant = closest(name, known)
+    return f"did you mean {meant}?" if meant else f"{otherwise} {listing(list(known))}"
+
+
 def _width(text: str) -> int:
     spacing = (char for char in text if not unicodedata.combining(char))
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
@@ -81,6 +87,10 @@ class Token:
     kind: str  # number, name, column, parameter, group, text, end, or the symbol itself
     value: str
     span: Span
+
+
+Statement = Sequence[Token]
+"""What stands between two semicolons, and an end token."""
 
 
 def is_plain_name(name: str) -> bool:
@@ -101,17 +111,15 @@ def tokenize(text: str) -> list[Token]:
     while position < len(text):
         if not (match := _TOKEN.match(text, position)):
             char = text[position]
-            reason = _STRAY.get(
-                char, f"{char} has no meaning here: put a column's name in backticks if it has one"
-            )
-            raise FormulaError(text, (position, position + 1), reason)
+            reason = f"{char} has no meaning here: put a column's name in backticks if it has one"
+            raise FormulaError(text, (position, position + 1), _STRAY.get(char, reason))
         tokens += _tokens_of(match)
         position = match.end()
     return [*tokens, Token("end", "", (len(text), len(text)))]
 
 
 def statements(text: str) -> list[list[Token]]:
-    """The tokens between semicolons, each run with an end token of its own. Empty runs are left out."""
+    """Empty ones are left out."""
     runs: list[list[Token]] = [[]]
     for token in tokenize(text):
         if token.kind not in (";", "end"):
@@ -122,7 +130,7 @@ def statements(text: str) -> list[list[Token]]:
     return runs[:-1]
 
 
-def span_of(tokens: Sequence[Token]) -> Span:
+def span_of(tokens: Statement) -> Span:
     """Where a statement stands, without the spaces around it."""
     return tokens[0].span[0], tokens[-2].span[1]
 
@@ -153,7 +161,7 @@ def _tokens_of(match: re.Match[str]) -> list[Token]:
     return [Token(kind, value, span)]
 
 
-def named_tokens(tokens: Sequence[Token]) -> list[Token]:
+def named_tokens(tokens: Statement) -> list[Token]:
     """Those that may name a parameter: names, bare or in braces, that are not called as functions."""
     return [
         token

@@ -47,6 +47,18 @@ class Summary(Variable):
 
 
 @dataclass(frozen=True, slots=True)
+class Word(Variable):
+    """1 where a column of numbers has this text instead, else 0."""
+
+    text: str
+
+    @property
+    def slot(self) -> str:
+        """Its key among the arrays that are evaluated."""
+        return f"{self.key}\0{self.text}"
+
+
+@dataclass(frozen=True, slots=True)
 class Indicator(Node):
     """1 where a text column has the level, else 0."""
 

@@ -20,7 +20,7 @@ from handfit.model.tree import (
     Parameter,
     Summary,
     Variable,
-    walk,
+    substitute,
 )
 
 SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)
@@ -145,35 +145,19 @@ class Plain:
 
     def power(self, base: Node, exponent: Node) -> str:
         # A bare e before ^ would be read back as the exponential.
-        written = (
-            "{e}" if self.text(base) == "e" and isinstance(base, Parameter) else self.operand(base, ATOM)
-        )
+        written = "{e}" if base == Parameter("e") else self.operand(base, ATOM)
         return f"{written}^{self.operand(exponent, ATOM)}"
 
 
-class Template(Plain):
-    """A formula cut at its parameters, so that numbers can be put in on every key."""
-
-    def __init__(self, tree: Node) -> None:
-        super().__init__()
-        self._names = [node.name for node in walk(tree) if isinstance(node, Parameter)]
-        # A column's name could hold NULs too, so the cut is more of them than the whole text has.
-        self._cut = "\0" * (Plain().text(tree).count("\0") + 1)
-        self._literals = self.text(tree).split(self._cut)
-
+class _Verbatim(Plain):
     def parameter(self, name: str) -> str:
-        return self._cut
+        return name
 
-    def fill(self, numbers: Mapping[str, str]) -> str:
-        text = self._literals[0]
-        for name, after in zip(self._names, self._literals[1:], strict=True):
-            number = numbers.get(name, name)
-            if number.startswith("-"):
-                if after.startswith("^") or text.endswith(("*", "/", "^")):
-                    number = f"({number})"
-                elif text.endswith((" + ", " - ")):
-                    text, number = text[:-2] + ("- " if text[-2] == "+" else "+ "), number[1:]
-                elif text.endswith("-"):
-                    text, number = text[:-1], number[1:]
-            text += number + after
-        return text
+
+def with_numbers(tree: Node, numbers: Mapping[str, str]) -> str:
+    """The text, with ready-formatted numbers for parameters. Their signs fold into the operators."""
+    signed: dict[str, Node] = {
+        name: Negate(Parameter(text[1:])) if text.startswith("-") else Parameter(text)
+        for name, text in numbers.items()
+    }
+    return _Verbatim().text(substitute(tree, signed))

@@ -57,7 +57,7 @@ class Quantity:
         if self.expression is None:
             return usable_column(table, self.name).values
         variables = {name: usable_column(table, name).values for name in self.columns}
-        return np.broadcast_to(self.expression.evaluate(variables or {"": np.zeros(1)}), len(table))
+        return np.broadcast_to(self.expression.evaluate(variables), len(table))
 
     def as_expression(self) -> Expression:
         return self.expression or parse_expression(quote(self.name), {self.name: None})

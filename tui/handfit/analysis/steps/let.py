@@ -16,7 +16,7 @@ from handfit.arrays import Floats
 from handfit.data import Column, Table
 from handfit.data.spelling.names import split_unit, tidy
 from handfit.errors import InputError
-from handfit.model import Calculation, defined_column, parse_calculation
+from handfit.model import Expression, defined_column, parse_calculation
 
 
 def with_let(table: Prepared, text: str) -> Prepared:
@@ -49,7 +49,7 @@ def name_of_let(text: str) -> str:
     return tidy(defined_column(text))
 
 
-def _unreadable(table: Prepared, calculation: Calculation, values: Floats) -> dict[int, str]:
+def _unreadable(table: Prepared, calculation: Expression, values: Floats) -> dict[int, str]:
     """A result that is missing for a cell such as OVRFLW says so."""
     return {
         row: f"({name} {cell})"

@@ -1,15 +1,14 @@
 """Which presets a piece of text names, and what is said when it nearly does."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from handfit.errors import InputError
-from handfit.model.coefficients import MAX_PARAMETERS
 from handfit.model.presets.own import NAME, Definitions, OwnPresets, own_presets
 from handfit.model.presets.preset import MAX_DEGREE, PRESETS, Preset, polynomial
 from handfit.model.presets.sums import Summand
-from handfit.model.source import SourceText
-from handfit.model.tokens import FormulaError, Token, span_of
+from handfit.model.source import MAX_PARAMETERS, SourceText
+from handfit.model.tokens import FormulaError, Statement, span_of
 from handfit.model.tree import Span
 from handfit.text import closest, listing
 
@@ -38,7 +37,7 @@ def _find(name: str, own: OwnPresets) -> Preset | None:
 
 
 def read_summands(
-    tokens: Sequence[Token], source: SourceText, held: Definitions, helpers: Collection[str] = ()
+    tokens: Statement, source: SourceText, held: Definitions, helpers: Collection[str] = ()
 ) -> list[Summand]:
     """The presets that a statement adds up, one entry for each copy. Empty if it is a formula."""
     start, end = span_of(tokens)
@@ -68,13 +67,9 @@ def read_summands(
     for match, preset in zip(matches, filter(None, presets), strict=True):
         summands += [Summand(_name(match), preset) for _ in range(_count(match, source))]
     if len(summands) > MAX_PARAMETERS:
-        raise FormulaError(
-            source.text, (start, end), f"a sum may have {MAX_PARAMETERS} parameters: use fewer shapes"
-        )
+        raise source.error((start, end), f"a sum may have {MAX_PARAMETERS} parameters: use fewer shapes")
     if len(summands) > 1 and (odd := [each for each in summands if each.preset.model.response.text != "y"]):
-        raise FormulaError(
-            source.text, (start, end), f"{odd[0].name} does not predict y itself: use it alone"
-        )
+        raise source.error((start, end), f"{odd[0].name} does not predict y itself: use it alone")
     return summands
 
 
@@ -89,24 +84,22 @@ def _preset_at(match: re.Match[str], source: SourceText, own: OwnPresets) -> Pre
     except InputError as error:
         if name.startswith("poly:"):
             start = source.text.index(":", start) + 1
-        raise FormulaError(source.text, (start, end), str(error)) from None
+        raise source.error((start, end), str(error)) from None
 
 
 def _count(match: re.Match[str], source: SourceText) -> int:
     digits = match["count"] or "1"
     if not re.fullmatch(r"[0-9]{1,2}", digits) or not int(digits):
         reason = "the number before a preset counts its copies: write a small whole number, as in 2*gaussian"
-        raise FormulaError(source.text, match.span("count"), reason)
+        raise source.error(match.span("count"), reason)
     return int(digits)
 
 
 def _not_a_preset(word: str, span: Span, source: SourceText, own: OwnPresets) -> FormulaError:
     if own.unreadable:
-        return FormulaError(
-            source.text, span, f"{word} is not one of handfit's presets, and {own.unreadable}"
-        )
+        return source.error(span, f"{word} is not one of handfit's presets, and {own.unreadable}")
     names, lower = [*PRESETS, *own.presets], word.lower()
     starting = [name for name in names if name.startswith(lower) or lower.startswith(name)]
     meant = closest(word, names, 0.85) or (max(starting, key=len) if starting else closest(word, names))
     mend = f"did you mean {meant}?" if meant else CHOOSE_A_MODEL
-    return FormulaError(source.text, span, f"{word} is not a preset: {mend}")
+    return source.error(span, f"{word} is not a preset: {mend}")

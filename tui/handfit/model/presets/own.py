@@ -77,21 +77,20 @@ def _defined(name: str, text: str) -> Preset:
         table = tomllib.loads(f"it = {text}")["it"] if _TABLE.match(text) else {"formula": text}
         return _checked(name, table)
     except (InputError, tomllib.TOMLDecodeError) as error:
-        cause = error.reason if isinstance(error, FormulaError) else str(error)
-        raise InputError(inert(f"The preset {name} is faulty: {cause}.")) from None
+        raise InputError(inert(f"The preset {name} is faulty: {_cause(error)}.")) from None
 
 
 def _in_file() -> OwnPresets:
     path = own_presets_path()
     try:
-        return _read(path, _text_of(path))
+        return _read(path, path.read_text(encoding="utf-8-sig") if path.exists() else "")
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else str(error)
-        return OwnPresets(unreadable=inert(f"your presets in {path} cannot be read: {cause}"))
+        return OwnPresets(unreadable=inert(f"your presets in {path} cannot be read: {_cause(error)}"))
 
 
-def _text_of(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig") if path.exists() else ""
+def _cause(error: Exception) -> str:
+    """On one line, without a formula's carets or a system error's number."""
+    return error.reason if isinstance(error, FormulaError) else getattr(error, "strerror", str(error))
 
 
 @lru_cache(maxsize=1)
@@ -105,8 +104,7 @@ def _read(path: Path, text: str) -> OwnPresets:
                 raise InputError("another has the same name but for capitals: rename one")
             presets[name] = _checked(name, table)
         except InputError as error:
-            cause = error.reason if isinstance(error, FormulaError) else str(error)
-            faults[name] = inert(f"the preset {written} in {path} is faulty: {cause}")
+            faults[name] = inert(f"the preset {written} in {path} is faulty: {_cause(error)}")
             presets.pop(name, None)
     return OwnPresets(presets, faults)
 
@@ -121,9 +119,7 @@ def _checked(name: str, table: Any) -> Preset:
     if not model.variables:
         raise InputError("its formula must be written in x and y")
     if preset.example and set(preset.example) != set(model.parameters):
-        raise InputError(
-            f"its example must give a value to each of {listing(model.parameters)}, and no other"
-        )
+        raise InputError(f"its example must give a value to each of {listing(model.parameters)} alone")
     if preset.baseline and preset.baseline not in model.parameters:
         raise InputError(f"its baseline must be one of {listing(model.parameters, last='or')}")
     return replace(preset, about=inert(preset.about), field=inert(preset.field))
@@ -143,7 +139,8 @@ def save_preset(
         raise InputError(f"Nothing was saved, since {known.unreadable}.")
     if name in known.presets or name in known.faults:
         raise InputError(f"You have a preset called {name}. Choose another name, or edit {path}.")
-    table = _table_of(model) | {
+    table: dict[str, Any] = {
+        "formula": _in_x_and_y(model),
         "about": inert(about),
         "example": {each: float(example[each]) for each in model.parameters} if example else {},
         "x_range": [float(end) for end in x_range] if x_range and x_range[0] < x_range[1] else [],
@@ -152,8 +149,7 @@ def save_preset(
     try:
         _checked(name, table)
     except InputError as error:
-        cause = error.reason if isinstance(error, FormulaError) else str(error)
-        raise InputError(f"Nothing was saved: {cause}.") from None
+        raise InputError(f"Nothing was saved: {_cause(error)}.") from None
     lines = [f"[{name}]", *(f"{key} = {_toml(value)}" for key, value in table.items())]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -164,17 +160,15 @@ def save_preset(
     return path
 
 
-def _table_of(model: Model) -> dict[str, Any]:
+def _in_x_and_y(model: Model) -> str:
     if len(model.variables) != 1 or len(model.response.variables) != 1 or model.text_variables:
         raise InputError("A preset is a formula in one x and one y, so this model cannot be one.")
 
-    def written(tree: Node, axis: str) -> str:
-        return Plain().text(
-            rewrite(tree, lambda node: Variable(axis) if isinstance(node, Variable) else None)
-        )
+    def written(tree: Node, axis: Variable) -> str:
+        return Plain().text(rewrite(tree, lambda node: axis if isinstance(node, Variable) else None))
 
-    formula = f"{written(model.response.tree, 'y')} = {written(model.tree, 'x')}"
-    return {"formula": "; ".join([formula, *model.clauses])}
+    formula = f"{written(model.response.tree, Variable('y'))} = {written(model.tree, Variable('x'))}"
+    return "; ".join([formula, *model.clauses])
 
 
 def _key(name: str) -> str:

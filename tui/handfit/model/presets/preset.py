@@ -1,7 +1,6 @@
 """A preset, and the form of a file of them."""
 
 import dataclasses
-import math
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,13 +13,12 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.errors import InputError
 from handfit.model.clauses import ClauseReader
-from handfit.model.formula import helper_name, read_formula, with_helper
+from handfit.model.formula import after_helpers, read_formula
 from handfit.model.model import Model
 from handfit.model.source import SourceText
-from handfit.model.tokens import statements
+from handfit.model.tokens import statements, suggestion
 from handfit.model.tree import Values
 from handfit.model.writing import Plain
-from handfit.text import closest, listing
 
 MAX_DEGREE = 20
 
@@ -69,13 +67,8 @@ class Preset:
 @lru_cache(maxsize=256)
 def _parse(text: str) -> Model:
     """A preset binds only x and y, so it is read without the table's columns."""
-    source, remaining = SourceText(text, {}, chosen=True), statements(text)
-    while helper_name(remaining, source):
-        source = with_helper(remaining.pop(0), source)
-    reader = ClauseReader(read_formula(remaining[0], source, needs_column=False))
-    for clause in remaining[1:]:
-        reader.read(source, clause)
-    return reader.finish()
+    source, (tokens, *clauses) = after_helpers(statements(text), SourceText(text, {}, chosen=True))
+    return ClauseReader(read_formula(tokens, source, needs_column=False)).finish(clauses, source)
 
 
 def polynomial(degree: int) -> Preset:
@@ -88,43 +81,30 @@ def _is_text(value: Any) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < 1e308 and math.isfinite(value)
+    return type(value) in (int, float) and abs(value) < 1e308
 
 
 def _is_range(value: Any) -> bool:
     return isinstance(value, list) and len(value) == 2 and all(map(_is_number, value)) and value[0] < value[1]
 
 
-_TEXT = (lambda value: isinstance(value, str), "text in quotes")
-_SWITCH = (lambda value: isinstance(value, bool), "true or false")
+def _keys_of(kind: type) -> list[str]:
+    return [each.name for each in dataclasses.fields(Preset) if each.type is kind]
+
+
+def _each_in(container: Any, is_right: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    return lambda it: type(it) is container and all(map(is_right, it.values() if type(it) is dict else it))
+
+
 _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    **{key: (lambda it: isinstance(it, str), "text in quotes") for key in _keys_of(str)},
+    **{key: (lambda it: isinstance(it, bool), "true or false") for key in _keys_of(bool)},
     "formula": (_is_text, 'text, such as "y = a*x + b"'),
-    "about": _TEXT,
-    "field": _TEXT,
-    "keywords": _TEXT,
-    "bounds": (
-        lambda value: isinstance(value, list) and all(map(_is_text, value)),
-        'a list, such as ["k > 0"]',
-    ),
-    "derived": (
-        lambda value: isinstance(value, dict) and all(map(_is_text, value.values())),
-        'a table, such as { half = "log(2)/k" }',
-    ),
-    "example": (
-        lambda value: isinstance(value, dict) and all(map(_is_number, value.values())),
-        "a table of numbers, such as { a = 1, k = 0.5 }",
-    ),
+    "bounds": (_each_in(list, _is_text), 'a list, such as ["k > 0"]'),
+    "derived": (_each_in(dict, _is_text), 'a table, such as { half = "log(2)/k" }'),
+    "example": (_each_in(dict, _is_number), "a table of numbers, such as { a = 1, k = 0.5 }"),
     "x_range": (_is_range, "two rising numbers, such as [0, 10]"),
-    "peak": _SWITCH,
-    "baseline": _TEXT,
-    "for_log_x": _TEXT,
-    "x_is_log10": _SWITCH,
-    "is_suggested": _SWITCH,
-    "usual": (
-        lambda value: isinstance(value, dict) and all(map(_is_range, value.values())),
-        "a table of ranges, such as { k = [0, 5] }",
-    ),
-    "yields": _SWITCH,
+    "usual": (_each_in(dict, _is_range), "a table of ranges, such as { k = [0, 5] }"),
 }
 
 
@@ -134,9 +114,7 @@ def from_table(table: Any) -> Preset:
         raise InputError('it needs its name in square brackets, and below that formula = "..."')
     for key, value in table.items():
         if key not in _KINDS:
-            meant = closest(key, _KINDS)
-            mend = f"did you mean {meant}?" if meant else f"choose from {listing([*_KINDS], last='or')}"
-            raise InputError(f"{key} is not a key of a preset: {mend}")
+            raise InputError(f"{key} is not a key of a preset: {suggestion(key, _KINDS, 'the keys are')}")
         is_right, kind = _KINDS[key]
         if not is_right(value):
             raise InputError(f"{key} must be {kind}")

@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from handfit.errors import InputError
-from handfit.model.coefficients import MAX_PARAMETERS
 from handfit.model.constraints import Bound, Order
 from handfit.model.model import Derived, Model
+from handfit.model.source import MAX_PARAMETERS
 from handfit.model.tree import Node, Parameter, label_of, parameters_of, split_label, substitute
 from handfit.remedies import remedy
 from handfit.text import listing

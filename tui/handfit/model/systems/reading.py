@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from handfit.model.clauses import ClauseReader
-from handfit.model.coefficients import MAX_PARAMETERS, too_many
 from handfit.model.expression import Expression
 from handfit.model.formula import uses, with_helper
 from handfit.model.model import Model
@@ -14,13 +13,11 @@ from handfit.model.parser import defined_name, parse_equation
 from handfit.model.program import compute
 from handfit.model.source import SourceText, resembles
 from handfit.model.systems.system import Response, State, System
-from handfit.model.tokens import FormulaError, Token, quote, span_of
+from handfit.model.tokens import FormulaError, Statement, Token, quote, span_of, suggestion
 from handfit.model.tree import Node, Schema, Variable, parameters_of, rewrite, variables_of, walk
-from handfit.text import closest, listing
+from handfit.text import closest
 
 MAX_STATES = 20
-
-Statement = Sequence[Token]
 
 
 @dataclass(frozen=True)
@@ -42,11 +39,8 @@ def read_system(statements: Sequence[Statement], source: SourceText) -> Model | 
     time, table = _time(list(rates.values()), source), source.columns
     source = replace(source, columns={**table, **dict.fromkeys([*labels, *rates, time])})
     starts = [each for each in others if _is_start(each, rates, source)]
-    measurable = {
-        *table,
-        *labels,
-        *["y"] * bool(rates),
-    }  # among formulas, `dose = ...; y = ...` is more likely a slip
+    # Among formulas, `dose = ...; y = ...` is more likely a slip than two responses.
+    measurable = {*table, *labels, "y"} if rates else {*table, *labels}
     equations = _equations([each for each in others if each not in starts], source, measurable)
     if not rates and len(equations) < 2:
         return None
@@ -68,25 +62,21 @@ def read_system(statements: Sequence[Statement], source: SourceText) -> Model | 
         start=start,
         labels_in=labels_in,
     )
-    clause_reader = ClauseReader(_first_model(system, source, table))
+    first = _first_model(system, source, table)
     for clause in clauses:
         reader.refuse_curves_in(clause)
-        clause_reader.read(source, clause)
-    return clause_reader.finish()
+    return ClauseReader(first).finish(clauses, source)
 
 
 def _first_model(system: System, source: SourceText, table: Schema) -> Model:
-    whole = (0, len(source.text))
-    if len(system.parameters) > MAX_PARAMETERS:
-        raise FormulaError(source.text, whole, too_many(len(system.parameters)))
+    source.refuse_too_many(None, len(system.parameters))
     if not system.parameters:
-        raise FormulaError(source.text, whole, "this system has no parameter: write a name for each constant")
+        raise source.error(None, "this system has no parameter: write a name for each constant")
     used = [*system.variables, *(each.name for each in system.responses)]
     braced = {name for name in system.parameters if name in source.columns or resembles(name, table, used)}
-    first = Model(
-        Expression(Variable("y")), system.responses[0].right, braced=frozenset(braced), system=system
-    )
-    return first.of_response(system.responses[0].name)
+    first = system.responses[0]
+    model = Model(Expression(first.left), first.right, braced=frozenset(braced), system=system)
+    return model.of_response(first.name)
 
 
 def _after_d(tokens: Statement) -> tuple[Token | None, Statement]:
@@ -163,10 +153,8 @@ def _labels(
     others: Sequence[Statement], states: Collection[str], source: SourceText
 ) -> tuple[str, list[str]]:
     """The text column that names the responses, and the labels meant. Columns go before labels."""
-    measured = [
-        *states,
-        *(name for each in _equations(others, source, None, states) for name in _names(_sides(each)[0])),
-    ]
+    equations = _equations(others, source, None, states)
+    measured = [*states, *(name for each in equations for name in _names(_sides(each)[0]))]
     if any(name == "y" or (name in source.columns and not source.columns[name]) for name in measured):
         return "", []
     found = {
@@ -182,8 +170,7 @@ def _is_start(tokens: Statement, states: Collection[str], source: SourceText) ->
     if len(left) < 5 or left[0].kind not in ("name", "column") or left[1].kind != "(":
         return False
     if left[0].value not in states and states and all(each.kind in ("number", "-") for each in left[2:-2]):
-        meant = closest(left[0].value, states)
-        mend = f"did you mean {meant}?" if meant else f"the states are {listing(list(states))}"
+        mend = suggestion(left[0].value, states, "the states are")
         raise source.error(left[0], f"{left[0].value} has no equation, so it has no starting value: {mend}")
     return left[0].value in states
 
@@ -290,18 +277,15 @@ class _Reader:
         measured = [name for name in self._states if name in (*table, *labels, "y") and name not in written]
         if not measured and not written:
             raise self._nothing_measured(table)
-        direct = (
-            Response(name, rewrite(Variable(name), _as_column), Variable(name), False) for name in measured
-        )
-        return *direct, *written.values()
+        direct = [Variable(name) for name in measured]
+        unwritten = (Response(each.key, rewrite(each, _as_column), each, False) for each in direct)
+        return *unwritten, *written.values()
 
     def _nothing_measured(self, table: Schema) -> FormulaError:
-        source, last = self._source, quote(self._states[-1])
         meant = next((each for name in self._states if (each := closest(name, table))), None)
-        mend = (
-            f"name a state like a column{f', such as {quote(meant)}' if meant else ''}, or add ; y = {last}"
-        )
-        return FormulaError(source.text, (0, len(source.text)), f"no state is measured: {mend}")
+        example = f", such as {quote(meant)}" if meant else ""
+        mend = f"name a state like a column{example}, or add ; y = {quote(self._states[-1])}"
+        return self._source.error(None, f"no state is measured: {mend}")
 
     def refuse_curves_in(self, clause: Statement) -> None:
         """Such a clause would be refused for using a column, which a state is not."""
@@ -309,4 +293,4 @@ class _Reader:
             left = defined_name(clause)
             cause = f"{left.value} is no column, so it cannot be measured" if left else f"{name} is a state"
             mend = "a bound or a derived quantity takes parameters and numbers only"
-            raise FormulaError(self._source.text, span_of(clause), f"{cause}, and {mend}")
+            raise self._source.error(span_of(clause), f"{cause}, and {mend}")

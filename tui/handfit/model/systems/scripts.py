@@ -20,7 +20,6 @@ from handfit.model.tree import (
     Values,
     Variable,
     Variables,
-    label_of,
     rewrite,
     walk,
     with_values,
@@ -69,13 +68,9 @@ def write_system(model: Model, values: Values, variables: Variables, language: s
     system = model.system
     if language == "spreadsheet":
         raise InputError("Spreadsheets cannot integrate differential equations. Choose python or r.")
-    own = {
-        name: values[label_of(name, model.experiment if name in system.own else "")]
-        for name in system.written_parameters
-    }
+    own = {name: values[model.own_label(name)] for name in system.written_parameters}
     if language == "plain":
-        written = (f"{left} = {Plain().text(with_values(tree, own))}" for left, tree in system.statements())
-        return inert("; ".join(written))
+        return inert(model.write({name: Plain().number(value) for name, value in values.items()}))
     if language == "latex":
         return "\n".join(_latex(system, own))
     script = _Script.of(model, own, values, variables, language)
@@ -91,9 +86,9 @@ def _latex(system: System, values: Values) -> Iterator[str]:
     yield r"\begin{aligned}"
     yield from (rf"\frac{{d{name}}}{{d{time}}} &= {text(each.rate)} \\" for name, each in states)
     yield from (rf"{name}({Plain().number(system.start)}) &= {text(each.start)} \\" for name, each in states)
-    yield from (
-        rf"{text(each.left)} &= {text(each.right)} \\" for each in system.responses if each.is_written
-    )
+    for each in system.responses:
+        if each.is_written:
+            yield rf"{text(each.left)} &= {text(each.right)} \\"
     yield r"\end{aligned}"
 
 
@@ -125,9 +120,6 @@ class _Script:
         def text(tree: Node) -> str:
             return writer.text(rewrite(tree, names.get))
 
-        def amounts_in(tree: Node) -> Node:
-            return rewrite(tree, of_amounts)
-
         first = {key: column[:1] for key, column in variables.items()}
         conditions = [each for each in leaves if not isinstance(each, Parameter) and each not in changing]
         times = np.quantile(variables[system.time_key], np.linspace(0, 1, _SHOWN_TIMES), method="nearest")
@@ -138,7 +130,7 @@ class _Script:
             longest_step=writer.number(_longest_step(model, values, first)),
             parameters={text(Parameter(name)): writer.number(value) for name, value in own.items()},
             conditions={text(each): writer.number(compute(each, first, {})[0]) for each in conditions},
-            rates={text(Variable(each.name)): text(amounts_in(each.rate)) for each in system.states},
+            rates={text(Variable(each.name)): text(rewrite(each.rate, of_amounts)) for each in system.states},
             starts=[text(each.start) for each in system.states],
             responses={_identifier(each.left, {}).key: text(each.right) for each in system.responses},
         )
@@ -162,11 +154,9 @@ def _longest_step(model: Model, values: Values, first_row: Variables) -> float:
 def _python(script: _Script) -> Iterator[str]:
     states = f"[{', '.join(script.rates)}]"
     conditions = "".join(f", {name}={value}" for name, value in script.conditions.items())
-    has_special = any(
-        "scipy." in each for each in (*script.rates.values(), *script.starts, *script.responses.values())
-    )
     yield "import numpy as np"
-    yield from ["import scipy.special"] * has_special
+    if any("scipy." in each for each in (*script.rates.values(), *script.starts, *script.responses.values())):
+        yield "import scipy.special"
     yield "from scipy.integrate import solve_ivp\n"
     yield from (f"{name} = {value}" for name, value in script.parameters.items())
     yield f"\n\ndef curves(times{conditions}):"

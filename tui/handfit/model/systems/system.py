@@ -1,6 +1,6 @@
 """A system's statements as they were written, and the curve that they give each response."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -85,9 +85,6 @@ class System:
         yield from ((f"d{quote(each.name)}/d{writer.variable(self.time)}", each.rate) for each in self.states)
         yield from ((f"{quote(each.name)}({writer.number(self.start)})", each.start) for each in self.states)
         yield from ((writer.text(each.left), each.right) for each in self.responses if each.is_written)
-
-    def text(self, braced: Collection[str] = ()) -> str:
-        return "; ".join(f"{left} = {Plain(braced).text(tree)}" for left, tree in self.statements())
 
     def labels(self, experiment: str) -> dict[str, Node]:
         """What the written parameters stand for in one experiment."""
