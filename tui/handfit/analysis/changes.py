@@ -6,7 +6,8 @@ from dataclasses import replace
 from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import starts_at_best
-from handfit.analysis.inputs.group_values import name_and_group
+from handfit.analysis.inputs.binding import Binding
+from handfit.analysis.inputs.given_values import name_and_group
 from handfit.analysis.inputs.own_presets import holding_presets
 from handfit.analysis.inputs.quantities import Quantity, schema_of
 from handfit.analysis.rows.holdout import pinned
@@ -20,7 +21,7 @@ _REAL_COLUMNS = {"x": "`x`", "y": "`y`"}
 
 def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Workspace:
     """An edited formula keeps the values and states of the names that it shares. A preset starts afresh."""
-    workspace, before = analysis.workspace, if_ready(lambda: analysis.binding)
+    workspace, before = analysis.workspace, _bound(analysis)
     model = parse_model(text, schema_of(analysis.table), workspace.setup.presets)
     if text == workspace.setup.model and not afresh:
         return workspace
@@ -43,7 +44,7 @@ def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Worksp
         workspace = workspace.with_setup(
             **{axis: each.name for axis, each in before.chosen.items() if axis not in before.inputs}
         )
-    after = if_ready(lambda: analysis.of(workspace).binding)
+    after = _bound(analysis.of(workspace))
     if before:
         workspace = replace(
             workspace, setup=_spelt_out(workspace.setup, before.chosen, after.chosen if after else {})
@@ -58,7 +59,7 @@ def with_model(analysis: Analysis, text: str, *, afresh: bool = False) -> Worksp
 
 def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
     """Whatever was meant for the old axis goes with it: hand values, zoom, and the error bars of a y."""
-    before = if_ready(lambda: analysis.binding)
+    before = _bound(analysis)
     chosen = dict(before.chosen) if before else {}
     if axis == "y" and analysis.setup.grouping.columns:
         return with_column(analysis.of(with_several_y(analysis, [quantity.name])), axis, quantity)
@@ -69,16 +70,12 @@ def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
     workspace = replace(workspace, setup=_spelt_out(workspace.setup, chosen, after))
     # Both are written down: the other axis may be a default, which must not move aside.
     workspace = workspace.with_setup(**{name: each.name for name, each in after.items()})
-    if axis == "y" and before and before.given and before.response.columns != quantity.columns:
-        workspace = workspace.with_setup(objective=LeastSquares())
-    if (
-        axis == "y"
-        and before
-        and before.response.columns != quantity.columns
-        and workspace.setup.limits.are_stated
-    ):
-        workspace = workspace.with_setup(limits=Limits())
-    split, binding = workspace.setup.split, if_ready(lambda: analysis.of(workspace).binding)
+    if axis == "y" and before and before.response.columns != quantity.columns:
+        if before.given:
+            workspace = workspace.with_setup(objective=LeastSquares())
+        if workspace.setup.limits.are_stated:
+            workspace = workspace.with_setup(limits=Limits())
+    split, binding = workspace.setup.split, _bound(analysis.of(workspace))
     if split and binding and split.kind == "last":
         return workspace.with_split(pinned(split, binding, analysis.edited))
     return workspace
@@ -86,7 +83,7 @@ def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
 
 def with_several_y(analysis: Analysis, columns: Sequence[str]) -> Workspace:
     """One column is a plain y."""
-    workspace, before = analysis.workspace, if_ready(lambda: analysis.binding)
+    workspace, before = analysis.workspace, _bound(analysis)
     if before and "x" in before.chosen and before.chosen["x"].name not in columns:
         workspace = workspace.with_setup(x=before.chosen["x"].name)
     several = tuple(columns) if len(columns) > 1 else ()
@@ -95,14 +92,15 @@ def with_several_y(analysis: Analysis, columns: Sequence[str]) -> Workspace:
 
 def with_groups_by(analysis: Analysis, columns: Sequence[str]) -> Workspace:
     """The columns on screen stay, though the defaults for x and y depend on which make the groups."""
-    workspace, before = (
-        analysis.workspace.with_grouping(by=tuple(columns)),
-        if_ready(lambda: analysis.binding),
-    )
-    after = if_ready(lambda: analysis.of(workspace).binding)
+    workspace = analysis.workspace.with_grouping(by=tuple(columns))
+    before, after = _bound(analysis), _bound(analysis.of(workspace))
     if before and not workspace.setup.grouping.columns and (not after or after.chosen != before.chosen):
         workspace = workspace.with_setup(**{axis: each.name for axis, each in before.chosen.items()})
     return _regrouped(analysis, workspace)
+
+
+def _bound(analysis: Analysis) -> Binding | None:
+    return if_ready(lambda: analysis.binding)
 
 
 def _regrouped(analysis: Analysis, workspace: Workspace) -> Workspace:
@@ -121,11 +119,11 @@ def _regrouped(analysis: Analysis, workspace: Workspace) -> Workspace:
 
 def with_objective(analysis: Analysis, objective: Objective) -> Workspace:
     """The columns on screen stay, though the defaults for x and y depend on which hold error bars."""
-    workspace, before = analysis.workspace.with_setup(objective=objective), if_ready(lambda: analysis.binding)
+    workspace, before = analysis.workspace.with_setup(objective=objective), _bound(analysis)
     if before is None:
         return workspace
     on_screen = {axis: each.name for axis, each in before.chosen.items()}
-    after = if_ready(lambda: analysis.of(workspace).binding)
+    after = _bound(analysis.of(workspace))
     # Of a date, a value and its error, the last two were only a guess at x and y.
     if after and (after.chosen == before.chosen or set(objective.columns.values()) & set(on_screen.values())):
         return workspace

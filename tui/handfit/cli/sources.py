@@ -6,7 +6,7 @@ from functools import partial
 
 from handfit.analysis.cache import Cache, if_ready, refusal
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.sources import paths_of_parts, source_named
+from handfit.analysis.inputs.sources import source_named
 from handfit.analysis.inputs.stacking import StackedTable
 from handfit.data import Table
 from handfit.errors import HandfitError
@@ -59,7 +59,7 @@ def _by_columns(names: Sequence[str], opened: Opened, request: Request) -> list[
     stack, source = opened.table, opened.workspace.source
     if not (source.others and isinstance(stack, StackedTable)) or _spans_files(request.given):
         return [names]
-    paths = paths_of_parts(source, stack)
+    paths = stack.paths
     headers = {paths[label]: tuple(each.name for each in part.columns) for label, part in stack.parts.items()}
     tables = {headers[paths[label]]: part for label, part in stack.parts.items()}
     if len(tables) == 1:

@@ -2,7 +2,8 @@
 
 from handfit.analysis.changes import with_groups_by
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.binding import check_parameters, columns_named, split_list
+from handfit.analysis.inputs.given_values import check_parameters
+from handfit.analysis.inputs.quantities import columns_named, split_list
 from handfit.errors import InputError
 from handfit.model import quote
 from handfit.options.option import Given, Option

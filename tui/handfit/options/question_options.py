@@ -6,11 +6,8 @@ from functools import partial
 from typing import cast
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.binding import (
-    ColumnNeeded,
-    split_list,
-)
-from handfit.analysis.inputs.quantities import ColumnRefused
+from handfit.analysis.inputs.binding import ColumnNeeded
+from handfit.analysis.inputs.quantities import ColumnRefused, split_list
 from handfit.analysis.results.experiment import drawing
 from handfit.analysis.results.prediction import predictor, reading_quantity
 from handfit.errors import InputError

@@ -5,11 +5,7 @@ from functools import partial
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.inputs.binding import (
-    parse_assignments,
-    refuse_broken_limits,
-)
-from handfit.analysis.inputs.group_values import name_and_group
+from handfit.analysis.inputs.given_values import name_and_group, parse_assignments, refuse_broken_limits
 from handfit.analysis.results.findings import has_hand
 from handfit.errors import InputError
 from handfit.model import (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.sources import ALL_TABLES, paths_of_parts, stamp_of
+from handfit.analysis.inputs.sources import ALL_TABLES, stamp_of
 from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.findings import quoted, settled
@@ -72,17 +72,13 @@ def _gathered(whole: Analysis, full: bool, predicted_file: Hashable) -> Work[Res
 
 
 def _files(analysis: Analysis) -> dict[str, tuple[str, Table]]:
-    """Among several files, each group's path and table, in the order in which the files were given."""
-    stack, source = analysis.original, analysis.workspace.source
-    if not (source.others and isinstance(stack, StackedTable)):
+    """Among several files, each group's path and table. They come in the order of the files."""
+    if not isinstance(stack := analysis.original, StackedTable):
         return {}
-    paths, order = paths_of_parts(source, stack), {label: place for place, label in enumerate(stack.parts)}
-    groups = sorted(analysis.groups, key=lambda each: order.get(each.cells[0], len(order)))
-    return {
-        each.name: (paths[each.cells[0]], stack.parts[each.cells[0]])
-        for each in groups
-        if each.cells[0] in order
-    }
+    order = {label: place for place, label in enumerate(stack.paths)}
+    labels = {each.name: each.cells[0] for each in analysis.groups if each.cells[0] in order}
+    in_order = sorted(labels.items(), key=lambda pair: order[pair[1]])
+    return {name: (stack.paths[label], stack.parts[label]) for name, label in in_order}
 
 
 def _names(analysis: Analysis, files: Mapping[str, tuple[str, Table]]) -> dict[str, Row]:

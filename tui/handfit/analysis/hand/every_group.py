@@ -98,11 +98,8 @@ def _loss_of_like_groups(hand_model: HandModel, others: Sequence[str]) -> Callab
     shared, whole = analysis.shared.intersection(first.free), concatenated(samples)
     stride = 1 + len(whole) // KEY_ROWS
     group_of_row = np.repeat(np.arange(len(others)), list(map(len, samples)))[::stride]
-    rows, hands = (
-        whole.take(slice(None, None, stride)),
-        list(map(hand_values(analysis).__getitem__, others)),
-    )
-    own = {name: np.array([each[name] for each in hands])[group_of_row] for name in model.parameters}
+    rows, hands = whole.take(slice(None, None, stride)), hand_values(analysis)
+    own = {name: np.array([hands[each][name] for each in others])[group_of_row] for name in model.parameters}
     centres = [hand_model.other_centres.get(name, {}) for name in others]
     levers = {name: np.array([each.get(name, 0.0) for each in centres])[group_of_row] for name in shared}
     program = Program([model.tree])

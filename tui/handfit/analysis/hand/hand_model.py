@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from handfit.analysis.cache import KEY_ROWS, Pending, Stopped, Work, cached, forget_others
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.group_values import values_in
+from handfit.analysis.inputs.given_values import values_in
 from handfit.analysis.rows.selection import Side
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import FitError

@@ -167,18 +167,12 @@ def _parabola(values: Floats, at: Callable[[float], float]) -> LossCurve:
 
 def _traced(values: Floats, at: Callable[[float], float], sampled: int) -> LossCurve:
     losses = np.array([at(value) for value in values.tolist()])
-    if np.isnan(losses).all():
-        return LossCurve(values, losses, None, sampled)
-    index = int(np.nanargmin(losses))
+    index = 0 if np.isnan(losses).all() else int(np.nanargmin(losses))
     if not 0 < index < len(values) - 1:
         return LossCurve(values, losses, None, sampled)  # still falling where the picture ends
     lowest = lowest_between(at, float(values[index - 1]), float(values[index + 1]))
-    return LossCurve(
-        values,
-        losses,
-        lowest if lowest[1] <= losses[index] else (float(values[index]), float(losses[index])),
-        sampled,
-    )
+    on_grid = float(values[index]), float(losses[index])
+    return LossCurve(values, losses, lowest if lowest[1] <= on_grid[1] else on_grid, sampled)
 
 
 def _minima(wide: LossCurve) -> int:

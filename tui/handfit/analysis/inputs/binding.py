@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from handfit.analysis.inputs.group_values import name_and_group
 from handfit.analysis.inputs.quantities import (
     ROW,
     Quantity,
@@ -13,28 +12,20 @@ from handfit.analysis.inputs.quantities import (
     of_expression,
     quantities_for,
     schema_of,
-    usable_column,
 )
 from handfit.analysis.inputs.sources import Dataset
 from handfit.data import Column, Table, only_second_is_set
-from handfit.digits import number
 from handfit.errors import InputError
-from handfit.fitting import (
-    Objective,
-    constraints_of,
-)
+from handfit.fitting import Objective
 from handfit.model import (
     Model,
-    Values,
     parse_expression,
     parse_model,
-    parse_number,
     quote,
     refuse_wrong_scale,
 )
-from handfit.model.tree import label_of
 from handfit.remedies import remedy
-from handfit.text import closest, listing
+from handfit.text import listing
 from handfit.workspace import Setup
 
 
@@ -44,26 +35,19 @@ class ColumnNeeded(InputError):
     def __init__(self, axis: str, candidates: list[str], advice: str = "", taken: str = "") -> None:
         """`taken` says which columns of numbers serve another purpose."""
         self.axis, self.can_choose = axis, len(candidates) > 1
+        left = f"only {candidates[0]}" if candidates else "no column"
         if self.can_choose:
             problem = (
                 f"Choose the columns with {remedy('x')} and {remedy('y')}, from {listing(candidates, 40)}."
             )
         elif taken:
-            left = f"only {candidates[0]}" if candidates else "no column"
             problem = f"A fit needs an x and a y, but {taken}, which leaves {left}."
             advice = f"Do without that, or name the axes, as with {remedy('x', ROW)} to count the rows."
         else:
-            found = f"only {candidates[0]} holds numbers" if candidates else "no column holds numbers"
-            problem, advice = (
-                f"A fit needs an x and a y, but {found}.",
-                advice
-                or (
-                    f"To count the rows as x, use {remedy('x', ROW)}. "
-                    f"For a histogram, use {remedy('bins', 'auto')}."
-                    if candidates
-                    else "Check how the file was read."
-                ),
-            )
+            problem = f"A fit needs an x and a y, but {left} holds numbers."
+            ways = f"To count the rows as x, use {remedy('x', ROW)}. "
+            ways += f"For a histogram, use {remedy('bins', 'auto')}."
+            advice = advice or (ways if candidates else "Check how the file was read.")
         super().__init__(f"{problem} {advice}".rstrip())
 
 
@@ -183,20 +167,6 @@ def _axes_in(table: Table, spec: str) -> list[str]:
     return [axis for axis in ("x", "y") if axis in words and not table.find(axis)]
 
 
-def check_parameters(model: Model, names: list[str]) -> None:
-    for name in names:
-        if name not in model.written_parameters:
-            guess = closest(name, model.written_parameters)
-            raise InputError(
-                f"{model.text} has no parameter named {name}. "
-                + (
-                    f"Did you mean {guess}?"
-                    if guess
-                    else f"It has {listing(model.written_parameters) or 'none'}."
-                )
-            )
-
-
 def _choose(
     table: Table, setup: Setup, model: Model, dataset: Dataset | None, reserved: Iterable[Quantity]
 ) -> dict[str, Quantity]:
@@ -288,38 +258,3 @@ def _response(model: Model, inputs: Mapping[str, Quantity]) -> Quantity:
     if left.text in (key, quote(key)):
         return inputs[key]
     return of_expression(left.substitute(key, inputs[key].as_expression()))
-
-
-def split_list(text: str) -> list[str]:
-    """At the commas that are not inside backticks or square brackets."""
-    return [item.strip() for item in re.findall(r"(?:`[^`]*`|\[[^][]*\]|[^,])+", text) if item.strip()]
-
-
-def columns_named(table: Table, text: str) -> list[str]:
-    """One column, or several with commas between."""
-    specs = [text] if table.find(text) else [item.strip("`") for item in split_list(text)]
-    return [usable_column(table, spec).name for spec in specs]
-
-
-def parse_assignments(text: str, model: Model) -> dict[str, float]:
-    """By name, or for one group by a label such as `vmax[treated]`."""
-    values = {}
-    unquoted = {quote(name): name for name in model.written_parameters}
-    for item in split_list(text):
-        name, equals, value = (piece.strip() for piece in item.rpartition("="))
-        if not equals or not name:
-            example = quote(model.parameters[-1]) if model.parameters else "a"
-            raise InputError(f"'{item}' does not name a parameter and its value. Write it as {example}=1.5.")
-        name, group = name_and_group(unquoted.get(name, name), model)
-        name = unquoted.get(name, name if name in model.written_parameters else name.strip("`"))
-        check_parameters(model, [name])
-        values[label_of(name, (group or "").strip())] = parse_number(value)
-    return values
-
-
-def refuse_broken_limits(model: Model, values: Values) -> None:
-    """For values that the user gave. A limit on any other parameter is left to whatever solves that."""
-    for each in constraints_of(model):
-        if each.weights.keys() <= values.keys() and not each.holds(values):
-            given = listing([f"{name} = {number(values[name], 7)}" for name in each.weights])
-            raise InputError(f"{given} contradicts the model's {each.text}. Change one of them.")

@@ -76,10 +76,8 @@ class Quantity:
         """A value with its unit, or as the date that it stands for."""
         if value is not None and self.clock and self.is_date:
             return self.clock.format(value)
-        name_says_it = self.name.endswith((f"({self.unit})", f"[{self.unit}]")) or (
-            self.name.casefold().removesuffix("s") == self.unit.casefold().removesuffix("s")
-        )
-        unit = "" if value is None or name_says_it else self.unit
+        name_says_it = self.name.endswith((f"({self.unit})", f"[{self.unit}]"))
+        unit = "" if value is None or name_says_it or _is_unit(self.name, self.unit) else self.unit
         return f"{number(value, digits)} {unit}".rstrip()
 
     def show_change(self, change: float | None) -> str:
@@ -104,6 +102,10 @@ class Quantity:
             raise InputError(
                 f"{self.name} holds dates. Write {text}-01-01 for the year, or {text}.0 for {self.unit}."
             )
+
+
+def _is_unit(word: str, unit: str) -> bool:
+    return word.casefold().removesuffix("s") == unit.casefold().removesuffix("s")
 
 
 def schema_of(table: Table) -> Schema:
@@ -134,9 +136,7 @@ def label_column(table: Table, spec: str) -> Column:
 
 def of_column(column: Column) -> Quantity:
     levels = column.levels if column.kind == "text" else None
-    ends_in_unit = column.name.casefold().split("_")[-1].removesuffix(
-        "s"
-    ) == column.unit.casefold().removesuffix("s")
+    ends_in_unit = _is_unit(column.name.split("_")[-1], column.unit)
     label = column.name if ends_in_unit or (column.clock and column.clock.is_date) else column.label
     return Quantity(
         column.name, (column.name,), unit=column.unit, clock=column.clock, levels=levels, label=label
@@ -250,3 +250,14 @@ def equals_level(column: str, level: str) -> str:
     """The condition that picks one value of a text column."""
     doubled = level.replace('"', '""')
     return f'{quote(column)}=="{doubled}"'
+
+
+def split_list(text: str) -> list[str]:
+    """At the commas that are not inside backticks or square brackets."""
+    return [item.strip() for item in re.findall(r"(?:`[^`]*`|\[[^][]*\]|[^,])+", text) if item.strip()]
+
+
+def columns_named(table: Table, text: str) -> list[str]:
+    """One column, or several with commas between."""
+    specs = [text] if table.find(text) else [item.strip("`") for item in split_list(text)]
+    return [usable_column(table, spec).name for spec in specs]

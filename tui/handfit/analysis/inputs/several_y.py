@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
-from handfit.analysis.inputs.binding import split_list
-from handfit.analysis.inputs.quantities import numeric_quantity, schema_of
+from handfit.analysis.inputs.quantities import numeric_quantity, schema_of, split_list
 from handfit.data import Column, Table
 from handfit.errors import InputError
 from handfit.model import parse_expression

@@ -108,7 +108,7 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
     if source.kind == "estimates":
         return read_table(source.content.encode(), title, source.options)
     if source.others:
-        return stacked(title, _of_each_file(source, progress), "file")
+        return _of_files(source, progress)
     if source.name:
         return _read(Path(source.name), title, source.options, progress)
     if pipe is None:
@@ -124,17 +124,17 @@ def _read(content: Path | bytes, title: str, options: ReadOptions, progress: Pro
     return stacked(title, tables, "table")
 
 
-def _of_each_file(source: Source, progress: Progress) -> dict[str, Table]:
+def _of_files(source: Source, progress: Progress) -> StackedTable:
     """With all the tables of each, a label names the file and the table."""
     paths = [source.name, *source.others]
-    tables: dict[str, Table] = {}
-    for index, (label, path) in enumerate(zip(labels_for(paths), map(Path, paths), strict=True)):
-        table = _read(
-            path, path.name, source.options, stage(progress, index / len(paths), (index + 1) / len(paths))
-        )
-        parts = table.parts if isinstance(table, StackedTable) else {"": table}
-        tables |= {f"{label} {name}".strip(): each for name, each in parts.items()}
-    return tables
+    tables, path_of = {}, {}
+    for index, (file, path) in enumerate(zip(labels_for(paths), map(Path, paths), strict=True)):
+        share = stage(progress, index / len(paths), (index + 1) / len(paths))
+        table = _read(path, path.name, source.options, share)
+        for name, part in (table.parts if isinstance(table, StackedTable) else {"": table}).items():
+            label = f"{file} {name}".strip()
+            tables[label], path_of[label] = part, paths[index]
+    return replace(stacked(title_of(source), tables, "file"), paths=path_of)
 
 
 def cells_as_written(
@@ -155,26 +155,11 @@ def cells_as_written(
     return written_rows(table, content, source.options, progress)
 
 
-def paths_of_parts(source: Source, stack: StackedTable) -> dict[str, str]:
-    """The file that each part of a stack came from."""
-    paths = [source.name, *source.others]
-    files = dict(zip(labels_for(paths), paths, strict=True))
-
-    def of_one_table(label: str, part: Table) -> str:
-        own = (
-            path for file, path in files.items() if label.startswith(file) and Path(path).name == part.name
-        )
-        return next(own, paths[0])
-
-    return {label: files.get(label) or of_one_table(label, part) for label, part in stack.parts.items()}
-
-
 def _stack_as_written(stack: StackedTable, source: Source, first: Path | bytes) -> Iterator[list[str]]:
     """A column that was converted is given in the unit that the stack's header names."""
     options = replace(source.options, table="") if source.options.table in _SEVERAL else source.options
-    paths = paths_of_parts(source, stack)
     for label, part in stack.parts.items():
-        content = Path(paths[label]) if source.others else first
+        content = Path(stack.paths[label]) if source.others else first
         for row, line in enumerate(written_rows(part, content, options)):
             cells = {
                 column.name: column.text(row) if column.is_converted else text

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from handfit.arrays import Floats
 from handfit.data import Column, Reading, Table, in_units_of
 from handfit.data.data_table import LineMap
 from handfit.errors import InputError
@@ -17,6 +18,8 @@ from handfit.text import counted
 class StackedTable(Table):
     parts: Mapping[str, Table] = field(kw_only=True)
     """By label, each in the units of the stack."""
+    paths: Mapping[str, str] = field(kw_only=True, default_factory=dict)
+    """The file that each came from, if there are several."""
 
 
 def labels_for(paths: Sequence[str]) -> list[str]:
@@ -76,15 +79,13 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
     usable = [each if each and not each.refusal else None for each in twins]
     met = dict.fromkeys(level for each in usable if each for level in each.levels)
     levels = tuple(met if first.has_own_order else sorted(met))
-    code_of = {level: float(code) for code, level in enumerate(levels)}
     values, start = [], 0
     unreadable: dict[int, str] = {}
     for table, column in zip(tables, usable, strict=True):
         if column is None:
             values.append(np.full(len(table), np.nan))
         elif column.kind == "text":
-            codes = np.array([*(code_of[level] for level in column.levels), np.nan])
-            values.append(codes[np.nan_to_num(column.values, nan=len(column.levels)).astype(np.intp)])
+            values.append(codes_among(column, levels))
         else:
             values.append(column.values)
             unreadable |= {start + row: text for row, text in column.unreadable.items()}
@@ -101,3 +102,10 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
         # Each counts from its own first date, so together they are durations.
         return replace(joined, clock=replace(first.clock, origin=None), unit=first.clock.unit)
     return joined
+
+
+def codes_among(column: Column, levels: Sequence[str]) -> Floats:
+    """Of a text column, each row's place among other levels. NaN if it has none."""
+    place = {name: float(index) for index, name in enumerate(levels)}
+    codes = np.array([*(place.get(name, np.nan) for name in column.levels), np.nan])
+    return codes[np.nan_to_num(column.values, nan=len(column.levels)).astype(np.intp)]

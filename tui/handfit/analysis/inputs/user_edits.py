@@ -21,9 +21,12 @@ _MOST_EXCLUDED = 10_000
 class Edited:
     original: Table
     table: Table
-    corrected: frozenset[tuple[int, str]]
-    lost: int  # edits whose row or column is no longer in the data
+    lost: int = 0  # edits whose row or column is no longer in the data
     typed: Mapping[tuple[int, str], str] = field(default_factory=dict)  # each corrected or added cell
+
+    @cached_property
+    def corrected(self) -> frozenset[tuple[int, str]]:
+        return frozenset(cell for cell in self.typed if cell[0] < len(self.original))
 
     @cached_property
     def complete(self) -> Mask:
@@ -50,7 +53,7 @@ def marked_rows(edited: Edited, marks: Sequence[RowMark]) -> list[int | None]:
 
 def apply_edits(original: Table, edits: Edits) -> Edited:
     if edits == Edits():
-        return Edited(original=original, table=original, corrected=frozenset(), lost=0)
+        return Edited(original, original)
     names = {column.name for column in original.columns}
     rows = original.locate([(each.mark.row, each.mark.key) for each in edits.corrections])
     corrections = {
@@ -64,13 +67,7 @@ def apply_edits(original: Table, edits: Edits) -> Edited:
     new_cells = {
         (row, name): text for row, cells in enumerate(added, len(original)) for name, text in cells.items()
     }
-    return Edited(
-        original=original,
-        table=with_edits(original, corrections, added),
-        corrected=frozenset(corrections),
-        lost=lost,
-        typed=corrections | new_cells,
-    )
+    return Edited(original, with_edits(original, corrections, added), lost, corrections | new_cells)
 
 
 def parse_exclusions(text: str, edited: Edited, setup: Setup) -> tuple[RowMark, ...]:

@@ -149,10 +149,8 @@ def _is_searched(analysis: Analysis) -> bool:
 
 
 def _runs(analysis: Analysis) -> list[range]:
-    ends, count = (
-        _SEARCHED_RUN_ENDS if _is_searched(analysis) else _RUN_ENDS,
-        analysis.workspace.extras.chance.count,
-    )
+    ends = _SEARCHED_RUN_ENDS if _is_searched(analysis) else _RUN_ENDS
+    count = analysis.workspace.extras.chance.count
     return [range(first, end) for first, end in pairwise(ends) if first < count]
 
 

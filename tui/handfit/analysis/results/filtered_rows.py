@@ -16,11 +16,10 @@ def filtered_rows(analysis: Analysis) -> Work[Subset | None]:
     if not (where := analysis.setup.where):
         return done(None)
     whole, places, binding, rows = analysis.table, analysis.group.places, analysis.binding, analysis.rows
-
     limits = analysis.setup.limits
 
     def run() -> Subset:
-        table = whole if places is None else excerpt_of(whole, places)
+        table = excerpt_of(whole, places)
         with np.errstate(all="ignore"):
             outside = ~matching_rows(table, where, binding.chosen)
             columns = Evaluated(table, binding, rows.model, rows.levels, limits, outside)

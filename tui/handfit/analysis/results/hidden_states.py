@@ -24,9 +24,6 @@ def hidden_states(model: Model) -> dict[str, Model]:
 @cached("drawing", "fit_key", keep=64)
 def state_range(analysis: Analysis, name: str) -> Work[tuple[float, float]]:
     """In the best fit, at the training rows."""
-    state, values, rows = (
-        hidden_states(analysis.model)[name],
-        analysis.best.values,
-        analysis.rows.train.thinned,
-    )
+    state, values = hidden_states(analysis.model)[name], analysis.best.values
+    rows = analysis.rows.train.thinned
     return analysis.one_pass(lambda: span(state.evaluate(rows.sample.variables, values)))

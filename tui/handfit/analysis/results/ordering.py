@@ -11,8 +11,8 @@ from handfit.analysis.hand.every_group import hand_curves
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_groups
+from handfit.analysis.rows.row_groups import sort_keys
 from handfit.arrays import Floats, Ints
-from handfit.data import Column
 from handfit.text import natural_key
 
 _QUICK_ROWS = 50_000
@@ -33,60 +33,40 @@ class RowOrder:
 
 def by_column(hand_model: HandModel, column: int, descending: bool) -> RowOrder:
     sign, count = -1 if descending else 1, len(hand_model.analysis.table.columns)
-    return (
-        _by_cells(hand_model.analysis, column, sign)
-        if column < count
-        else _by_results(hand_model, column - count, sign)
-    )
+    if column < count:
+        return _by_cells(hand_model.analysis, column, sign)
+    return _by_results(hand_model, column - count, sign)
 
 
 @cached("sorting", "table_key", keep=1)
 def _by_cells(analysis: Analysis, column: int, sign: int) -> Work[RowOrder]:
     table = analysis.table
-    return _sorting(analysis, lambda: (np.arange(len(table)), sign * _sort_keys(table.columns[column])))
+    return _sorting(analysis, lambda: (np.arange(len(table)), sign * sort_keys(table.columns[column])))
 
 
 @cached("sorting", "key", keep=1)
 def _by_results(hand_model: HandModel, which: int, sign: int) -> Work[RowOrder]:
     analysis = hand_model.analysis
-    every, groups = (
-        np.arange(len(analysis.table)),
-        [each for each in analysis.groups if each.y == analysis.group.y],
-    )
+    every = np.arange(len(analysis.table))
+    groups = [each for each in analysis.groups if each.y == analysis.group.y]
     curves = {**(hand_curves(analysis) if len(groups) > 1 else {}), analysis.group.name: hand_model.curve}
 
     def keyed() -> tuple[Ints, Floats]:
         listing = list_groups(groups, every, curves.get)[0]
         if which == USE:
-            ranks = {
-                use: float(rank)
-                for rank, use in enumerate(sorted(set(listing.uses), key=lambda use: (len(use), use)))
-            }
+            ranks = {use: float(rank) for rank, use in enumerate(sorted(set(listing.uses), key=natural_key))}
             return every, sign * np.array([ranks[use] for use in listing.uses])
         return every, sign * (listing.fitted if which == FITTED else listing.residuals)
 
     return _sorting(analysis, keyed)
 
 
-def _sort_keys(column: Column) -> Floats:
-    """Text sorts as people count: A1, A2, A10."""
-    if column.kind != "text":
-        return column.values
-
-    count = len(column.levels)
-    ranks = np.full(count + 1, np.nan)  # the last is that of a missing cell
-    ranks[sorted(range(count), key=lambda level: natural_key(column.levels[level]))] = np.arange(count)
-    return ranks[np.fmin(column.values, count).astype(np.intp)]
-
-
 @cached("sorting", "key", "analysis.workspace.look.predictor", keep=1)
 def along_plot(hand_model: HandModel) -> Work[RowOrder]:
     """The rows on the Fit view's plot, excluded ones too, from left to right."""
     analysis, curve = hand_model.analysis, hand_model.curve
-    space, subsets = (
-        plot_space(analysis),
-        [subset for subset in (analysis.rows.train, analysis.rows.excluded) if subset],
-    )
+    space = plot_space(analysis)
+    subsets = [subset for subset in (analysis.rows.train, analysis.rows.excluded) if subset]
 
     def keyed() -> tuple[Ints, Floats]:
         rows = np.concatenate([subset.rows for subset in subsets])
@@ -100,16 +80,13 @@ def along_plot(hand_model: HandModel) -> Work[RowOrder]:
 @cached("sorting", "key", keep=1)
 def by_residual(hand_model: HandModel) -> Work[RowOrder]:
     """The training rows, the worst miss first."""
-    train, objective, curve = (
-        hand_model.analysis.rows.train,
-        hand_model.analysis.group_problem.objective,
-        hand_model.curve,
-    )
+    analysis, curve = hand_model.analysis, hand_model.curve
+    train, objective = analysis.rows.train, analysis.group_problem.objective
 
     def keyed() -> tuple[Ints, Floats]:
         return train.rows, -np.abs(objective.residuals(train.sample, curve).standardised)
 
-    return _sorting(hand_model.analysis, keyed)
+    return _sorting(analysis, keyed)
 
 
 def _sorting(analysis: Analysis, keyed: Callable[[], tuple[Ints, Floats]]) -> Work[RowOrder]:

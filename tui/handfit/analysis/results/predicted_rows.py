@@ -10,7 +10,7 @@ from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import stamp_of
 from handfit.analysis.results.prediction import Prediction, predicting
-from handfit.analysis.rows.row_groups import Cells, places_in
+from handfit.analysis.rows.row_groups import Cells, rows_of_groups
 from handfit.analysis.rows.usable import coded_values
 from handfit.arrays import Ints
 from handfit.data import Table
@@ -59,7 +59,7 @@ def _predicted(analysis: Analysis, path: Path, stamp: Hashable) -> Work[Predicte
 @cached("choosing rows", "all_rows_key", keep=2)
 def _dealt(analysis: Analysis, table: Table) -> Work[tuple[dict[Cells, Ints], int]]:
     """The rows for each group's curve, and how many are for no group's."""
-    found = places_in(table, analysis.groups.by, [group.cells for group in analysis.groups])
+    found = rows_of_groups(table, analysis.groups.by, [group.cells for group in analysis.groups])
     dealt = {cells: np.arange(len(table)) if places is None else places for cells, places in found.items()}
     is_stray = np.ones(len(table), dtype=bool)
     for places in dealt.values():

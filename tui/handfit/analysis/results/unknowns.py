@@ -10,7 +10,7 @@ import numpy as np
 from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.prediction import mean_band, predict, predictor, solutions
-from handfit.analysis.rows.listing import label_column
+from handfit.analysis.rows.listing import naming_column
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.steps.prepared import row_numbers
 from handfit.data import Column
@@ -119,7 +119,7 @@ def _names(rows: Subset, spec: str) -> tuple[list[str], list[str]]:
         and count(finest) == count(*telling) < len(rows)
         and not _OF_A_KIND.search(finest.name)
     )
-    return labels(finest or label_column(rows.table, "")), [] if is_certain else repeating
+    return labels(finest or naming_column(rows.table)), [] if is_certain else repeating
 
 
 def _label_advice(columns: Sequence[str]) -> Note:

@@ -21,7 +21,10 @@ class Excerpt(Table):
         return self.find(spec) or _shortened(self.whole.column(spec), self.places)
 
 
-def excerpt_of(table: Table, places: Ints) -> Excerpt:
+def excerpt_of(table: Table, places: Ints | None) -> Table:
+    """None is all the rows."""
+    if places is None:
+        return table
     columns = tuple(_shortened(column, places) for column in table.columns)
     return Excerpt(table.name, columns, table.reading, table.fingerprint, whole=table, places=places)
 

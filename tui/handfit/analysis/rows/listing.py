@@ -55,17 +55,15 @@ def places_in(subset: Subset, wanted: Ints) -> tuple[Mask, Ints]:
     return present, places[present]
 
 
-def label_column(table: Table, spec: str) -> Column | None:
-    """The chosen column, else the first text column that tells every row apart."""
-    if spec:
-        return table.column(spec)
+def naming_column(table: Table) -> Column | None:
+    """Unless one is chosen: the first text column that tells every row apart."""
     return next(
         (each for each in table.columns if each.kind == "text" and len(each.levels) == len(table)), None
     )
 
 
 def row_label(table: Table, spec: str, row: int) -> str:
-    column = table.find(spec) if spec else label_column(table, "")
+    column = table.find(spec) if spec else naming_column(table)
     name = column.text(row) if column else ""
     return f"{name} (row {row_name(table, row)})" if name else f"row {row_name(table, row)}"
 
@@ -91,12 +89,8 @@ def list_groups(
         names[own] = group.name
         if rows and len(own):
             found = list_rows(rows, wanted[own], curve_of(group.name), of_test_file)
-            y[own], fitted[own], residuals[own], uses[own] = (
-                found.y,
-                found.fitted,
-                found.residuals,
-                found.uses,
-            )
+            y[own], fitted[own], residuals[own] = found.y, found.fitted, found.residuals
+            uses[own] = found.uses
     return Listing(y, fitted, residuals, uses.tolist()), names.tolist()
 
 

@@ -1,16 +1,20 @@
-"""The groups of a table: by the cells of some columns, by several y, or both.
+"""The groups of a table: by the cells of some columns, by several y, or both. With neither there is one."""
 
-With neither it is one group.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding, bind
-from handfit.analysis.inputs.quantities import ColumnRefused, matching_rows, schema_of, usable_column
+from handfit.analysis.inputs.quantities import (
+    ColumnRefused,
+    label_column,
+    matching_rows,
+    schema_of,
+    usable_column,
+)
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.rows.excerpt import excerpt_of
 from handfit.analysis.rows.responses import labelled_response, response_columns
 from handfit.analysis.rows.selection import Rows, select_rows
@@ -81,33 +85,26 @@ def find_groups(
     table: Prepared,
     binding: Binding,
     setup: Setup,
-    *,
     by: Sequence[str],
-    files: Mapping[str, Table],
     test_table: Table | None,
     fold: int | None,
     progress: Progress,
 ) -> Groups:
-    """`binding` is that of the first y. A group that the filter leaves no row is no group.
-
-    `files` are the parts of a stack, by their cell in the first column of `by`.
-    """
-    model = binding.model
-    ys = response_columns(model) if model.has_responses else setup.grouping.columns
-    columns = [usable_column(table, name) for name in by]
-    parts: dict[Cells, Ints | None] = _partition(table, columns) if by else {(): None}
-    if (count := len(parts) * max(len(ys), 1)) > MOST_GROUPS:
-        raise InputError(f"{listing([*by]) or 'That'} makes {count:,} groups. The most is {MOST_GROUPS:,}.")
-    tables = {
-        cells: table if places is None else excerpt_of(table, places) for cells, places in parts.items()
-    }
-    tests = _test_tables(test_table, [each.name for each in columns], list(parts))
+    """`binding` is that of the first y. A group that the filter leaves no row is no group."""
+    model, columns = binding.model, [usable_column(table, name) for name in by]
+    by = tuple(each.name for each in columns)
+    ys = (response_columns(model) if model.has_responses else setup.grouping.columns) or [""]
+    parts = _partition(columns, len(ys))
+    tables = {cells: excerpt_of(table, places) for cells, places in parts.items()}
+    tests = rows_of_groups(test_table, by, parts) if test_table is not None else {}
     marks = table.rows_marked(tuple(dict.fromkeys(setup.excluded)))
-    subjects = _subjects(table, setup.subject) if setup.subject else None
+    subjects = (
+        Subjects.named_by(with_words_as_levels(label_column(table, setup.subject))) if setup.subject else None
+    )
+    levels, count = _levels_of_groups(columns, tables, binding, setup.where), len(parts) * len(ys)
     groups: dict[str, Group] = {}
     names, unmodelled = set[str](), dict[str, None]()
-    levels = _levels_of_groups(columns, tables, binding, setup.where)
-    for y in ys or [""]:
+    for y in ys:
         own, own_binding, refusal = _for_y(table, setup, binding, y)
         excluded = [row for row, only in marks if only in ("", own.y)]
         for cells, excerpt in tables.items():
@@ -115,9 +112,9 @@ def find_groups(
             name, bound = ", ".join(filter(None, (y, *cells))), own_binding
             experiment = ", ".join(cells) if model.has_responses else ""
             if model.system and model.system.labels_in:
-                response, others = labelled_response(model, [each.name for each in columns], cells)
+                response, others = labelled_response(model, by, cells)
                 if response is None:
-                    unmodelled[cells[[each.name for each in columns].index(model.system.labels_in)]] = None
+                    unmodelled[cells[by.index(model.system.labels_in)]] = None
                     continue
                 experiment = others if model.has_responses else ""
                 bound = _for_model(table, own, binding, model.of_response(response))[0]
@@ -125,40 +122,31 @@ def find_groups(
             may_vanish = own.where and count > 1 and not refusal
             if may_vanish and not matching_rows(excerpt, own.where, own_binding.chosen).any():
                 continue
-            formula = setup.formula_of(name)
+            formula, test = (
+                setup.formula_of(name),
+                None if test_table is None else excerpt_of(test_table, tests[cells]),
+            )
             try:
                 if formula != setup.model:
                     bound = replace(own_binding, model=parse_model(formula, schema_of(table)))
                 rows: Rows | HandfitError = refusal or select_rows(
-                    table,
-                    excerpt,
-                    bound,
-                    replace(own, model=formula),
-                    excluded,
-                    tests[cells],
-                    fold,
-                    levels,
-                    subjects,
+                    table, excerpt, bound, replace(own, model=formula), excluded, test, fold, levels, subjects
                 )
             except InputError as error:
-                file = files.get(cells[0]) if files else None
-                rows = (file and _refused_in(file, bound.columns)) or error.with_traceback(None)
+                rows = _refused_in_file(table, cells, bound.columns) or error.with_traceback(None)
             groups[name] = Group(name, y, cells, parts[cells], bound, rows, experiment)
     if not groups:
         select_rows(table, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
-        raise InputError(f"No row has a value of {listing([each.name for each in columns])} to group it by.")
-    ungrouped = _ungrouped(table, parts, setup, binding)
-    return Groups(
-        _with_one_objective(list(groups.values())),
-        tuple(each.name for each in columns),
-        ungrouped,
-        frozenset(names),
-        (*unmodelled,),
-    )
+        raise InputError(f"No row has a value of {listing(by)} to group it by.")
+    found, ungrouped = _with_one_objective(list(groups.values())), _ungrouped(table, parts, setup, binding)
+    return Groups(found, by, ungrouped, frozenset(names), (*unmodelled,))
 
 
-def _refused_in(file: Table, used: Sequence[str]) -> ColumnRefused | None:
+def _refused_in_file(table: Prepared, cells: Cells, used: Sequence[str]) -> ColumnRefused | None:
     """A stack has gaps where a file's column was refused. A column that a step made may rest on any."""
+    stack = table.edited.original
+    if not isinstance(stack, StackedTable) or (file := stack.parts.get(cells[0])) is None:
+        return None
     are_its_own = all(map(file.find, used))
     reasons = (each.refusal for each in file.columns if each.name in used or not are_its_own)
     return next(map(ColumnRefused, filter(None, reasons)), None)
@@ -182,13 +170,6 @@ def _levels_of_groups(
         )
         for place in places
     }
-
-
-def _subjects(table: Table, spec: str) -> Subjects:
-    column = usable_column(table, spec)
-    if column.label_refusal:
-        raise ColumnRefused(column.label_refusal)
-    return Subjects.named_by(with_words_as_levels(column))
 
 
 def _with_one_objective(groups: Sequence[Group]) -> tuple[Group, ...]:
@@ -228,15 +209,17 @@ def _for_model(table: Table, setup: Setup, first: Binding, model: Model) -> tupl
         return first, error.with_traceback(None)
 
 
-def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | None]:
+def _partition(columns: Sequence[Column], ys: int = 1) -> dict[Cells, Ints | None]:
+    """The rows of each combination of cells. With no columns, that is all of them."""
     columns = [with_words_as_levels(column) for column in columns]
-    keys = np.array([_ranks(column) for column in columns])
+    if not columns:
+        _refuse_many("That", ys)
+        return {(): None}
+    keys = np.array([sort_keys(column) for column in columns])
     rows = np.flatnonzero(np.isfinite(keys).all(axis=0))
     rows = rows[np.lexsort(keys[::-1, rows])]
     starts = np.flatnonzero((keys[:, rows[1:]] != keys[:, rows[:-1]]).any(axis=0)) + 1
-    if len(starts) >= MOST_GROUPS:
-        names = listing([each.name for each in columns])
-        raise InputError(f"{names} makes {len(starts) + 1:,} groups. The most is {MOST_GROUPS:,}.")
+    _refuse_many(listing([each.name for each in columns]), (len(starts) + 1) * ys)
     parts: dict[Cells, Ints | None] = {}
     for places in np.split(rows, starts) if len(rows) else []:
         cells = tuple(column.text(int(places[0])) for column in columns)
@@ -246,27 +229,19 @@ def _partition(table: Table, columns: Sequence[Column]) -> dict[Cells, Ints | No
     return parts
 
 
-def _ranks(column: Column) -> Floats:
+def _refuse_many(cause: str, count: int) -> None:
+    if count > MOST_GROUPS:
+        raise InputError(f"{cause} makes {count:,} groups. The most is {MOST_GROUPS:,}.")
+
+
+def sort_keys(column: Column) -> Floats:
     """Text goes in natural order, A2 before A10, unless it has an order of its own, as R's factors do."""
-    levels = list(column.levels)
-    if column.kind != "text" or column.has_own_order:
-        return column.values
-    ranks = np.full(len(levels) + 1, np.nan)
-    ranks[sorted(range(len(levels)), key=lambda code: natural_key(levels[code]))] = np.arange(len(levels))
-    return ranks[np.nan_to_num(column.values, nan=len(levels)).astype(np.intp)]
+    is_sorted = column.kind != "text" or column.has_own_order
+    return (column if is_sorted else column.with_levels_sorted(natural_key)).values
 
 
-def _test_tables(table: Table | None, by: list[str], wanted: list[Cells]) -> dict[Cells, Table | None]:
-    if table is None:
-        return dict.fromkeys(wanted)
-    found = places_in(table, by, wanted)
-    return {cells: table if places is None else excerpt_of(table, places) for cells, places in found.items()}
-
-
-def places_in(table: Table, by: Sequence[str], wanted: Sequence[Cells]) -> dict[Cells, Ints | None]:
+def rows_of_groups(table: Table, by: Sequence[str], wanted: Iterable[Cells]) -> dict[Cells, Ints | None]:
     """Each group's rows of another file; None for all. Only the grouping columns that it has can choose."""
     present = [index for index, name in enumerate(by) if table.find(name)]
-    if not present:
-        return dict.fromkeys(wanted)
-    parts, none = _partition(table, [table.column(by[index]) for index in present]), np.empty(0, np.intp)
+    parts, none = _partition([table.column(by[index]) for index in present]), np.empty(0, np.intp)
     return {cells: parts.get(tuple(cells[index] for index in present), none) for cells in wanted}

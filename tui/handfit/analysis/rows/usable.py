@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
-from handfit.analysis.inputs.quantities import Quantity, column_or_row
+from handfit.analysis.inputs.quantities import Quantity, column_or_row, usable_column
+from handfit.analysis.inputs.stacking import codes_among
 from handfit.analysis.rows.excerpt import Excerpt, in_whole, whole_of
 from handfit.analysis.rows.limits import at_limits
 from handfit.analysis.rows.subjects import Subjects
@@ -19,7 +20,8 @@ from handfit.fitting import Sample
 from handfit.fitting.objectives.censored import SIDE
 from handfit.fitting.sample import SUBJECT
 from handfit.model import Model
-from handfit.text import counted, listing
+from handfit.notes import Note, Severity
+from handfit.text import listing
 from handfit.workspace import Limits
 
 MOST_NAMED = 1_000
@@ -36,13 +38,12 @@ class Dropped:
     names: tuple[str, ...]  # of the first few
     by_choice: bool = False
 
-    @property
-    def named(self) -> str:
-        rest = f" and {self.count - len(self.names):,} more" if self.count > len(self.names) else ""
-        return f"{', '.join(self.names)}{rest}"
+    def note(self, finding: str = "{count:#row} left out ({reason}): {rows}.") -> Note:
+        figures = {"count": self.count, "reason": self.reason}
+        return Note("dropped", Severity.REMARK, finding, figures, row_names=self.names)
 
     def __str__(self) -> str:
-        return f"{counted(self.count, 'row')} left out ({self.reason}): {self.named}."
+        return self.note().text
 
 
 def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) -> list[Dropped]:
@@ -59,13 +60,9 @@ def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) 
 
 def coded_values(table: Table, quantity: Quantity, levels: tuple[str, ...] | None) -> Floats:
     """For a text column, each row's place among the fit's `levels`."""
-    values = quantity.values(table)
-    if levels is None:
-        return values
-    place = {name: float(index) for index, name in enumerate(levels)}
-    own = table.column(quantity.name).levels
-    recoded = np.array([*(place.get(name, np.nan) for name in own), np.nan])
-    return recoded[np.nan_to_num(values, nan=len(own)).astype(np.intp)]
+    return (
+        quantity.values(table) if levels is None else codes_among(usable_column(table, quantity.name), levels)
+    )
 
 
 class Evaluated:
@@ -108,11 +105,9 @@ class Evaluated:
 
     def refuse_faults(self, among: Mask) -> None:
         for faulty, complaint in self._binding.objective.faults(self._sample(lambda values: values)):
-            for wrong in account(self.table, among & faulty, ""):
-                raise InputError(
-                    f"{complaint} in {counted(wrong.count, 'row')}: {wrong.named}. "
-                    "Correct or exclude those rows, or choose another kind of noise."
-                )
+            for wrong in account(self.table, among & faulty, complaint):
+                found = wrong.note("{reason} in {count:#row}: {rows}.").text
+                raise InputError(f"{found} Correct or exclude those rows, or choose another kind of noise.")
 
     def unknowns(self, among: Mask) -> Mask:
         """The rows that have a y and no x."""
@@ -183,11 +178,8 @@ class Evaluated:
                 yield np.isfinite(self._values[key]), f"{quantity.name} is undefined", None
         yield np.isfinite(self._y), f"{binding.response.name} is undefined", None
         if (system := self._model.system) and system.states:
-            yield (
-                self._values[system.time_key] >= system.start,
-                f"before the start, at {system.start:g}",
-                None,
-            )
+            has_started = self._values[system.time_key] >= system.start
+            yield has_started, f"before the start, at {system.start:g}", None
         yield self._model.defined(self._values), "the formula is undefined there", None
         for role, values in self._given.items():
             yield np.isfinite(values), f"{'the error bar' if role == 'sigma' else role} is undefined", None

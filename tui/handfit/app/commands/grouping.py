@@ -6,9 +6,8 @@ import numpy as np
 
 from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.changes import with_groups_by, with_several_y
-from handfit.analysis.inputs.binding import columns_named
-from handfit.analysis.inputs.group_values import name_and_group
-from handfit.analysis.inputs.quantities import matching_rows
+from handfit.analysis.inputs.given_values import name_and_group
+from handfit.analysis.inputs.quantities import columns_named, matching_rows
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.results.uncertainty import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS

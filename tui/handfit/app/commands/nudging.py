@@ -4,8 +4,7 @@ import math
 from functools import partial
 
 from handfit.analysis.hand.nudge import lever, path, step_of, stepped, stopped
-from handfit.analysis.inputs.binding import parse_assignments, refuse_broken_limits
-from handfit.analysis.inputs.group_values import name_and_group
+from handfit.analysis.inputs.given_values import name_and_group, parse_assignments, refuse_broken_limits
 from handfit.app.declarations import Commands, Hint
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.binding import split_list
-from handfit.analysis.inputs.quantities import Quantity
+from handfit.analysis.inputs.quantities import Quantity, split_list
 from handfit.analysis.results.prediction import predict, predictor, reading_quantity, solutions
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt

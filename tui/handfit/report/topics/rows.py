@@ -22,17 +22,14 @@ def rows_used(part: Part) -> Iterator[Item]:
     for name, each in part.groups.items():
         notes = [*data_notes(each, part.file and part.file[1].reading.warnings), *leak_notes(each)]
         notes += [SEEN_TEST] if HandModel(each).seen_test else []
-        notes += [_unusable(dropped) for dropped in each.rows.dropped if not dropped.by_choice]
+        notes += [dropped.note() for dropped in each.rows.dropped if not dropped.by_choice]
         yield from (about(name, note) for note in notes)
 
 
 def _data(part: Part) -> Row:
     first = part.first
-    binding, source, ys = (
-        first.binding,
-        first.workspace.source,
-        response_columns(first.model) or first.setup.grouping.columns,
-    )
+    binding, source = first.binding, first.workspace.source
+    ys = response_columns(first.model) or first.setup.grouping.columns
     path, table = part.file or (source.name if source.kind == "file" else first.table.name, first.table)
     return {
         "source": path,
@@ -51,12 +48,6 @@ def _data(part: Part) -> Row:
 
 def _dropped(dropped: Dropped) -> Row:
     return {"reason": dropped.reason, "count": dropped.count, "lines": dropped.lines, "rows": dropped.rows}
-
-
-def _unusable(dropped: Dropped) -> Note:
-    figures = {"count": dropped.count, "reason": dropped.reason}
-    finding = "{count:#row} left out ({reason}): {rows}."
-    return Note("dropped", Severity.REMARK, finding, figures, row_names=dropped.names)
 
 
 def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
