@@ -73,7 +73,7 @@ def with_column(analysis: Analysis, axis: str, quantity: Quantity) -> Workspace:
     if axis == "y" and before and before.response.columns != quantity.columns:
         if before.given:
             workspace = workspace.with_setup(objective=LeastSquares())
-        if workspace.setup.limits.are_stated:
+        if workspace.setup.limits.are_fitted:
             workspace = workspace.with_setup(limits=Limits())
     split, binding = workspace.setup.split, _bound(analysis.of(workspace))
     if split and binding and split.kind == "last":

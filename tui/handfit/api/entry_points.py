@@ -11,7 +11,7 @@ from typing import IO
 
 from handfit.analysis.cache import Cache
 from handfit.api.fit_result import FitResult
-from handfit.api.in_memory import Columns, as_csv
+from handfit.api.in_memory import Columns, as_csv, with_tables_as_files
 from handfit.api.keywords import as_arguments, option_values, plain_messages
 from handfit.api.own_process import run_handfit
 from handfit.cli.console import is_dumb
@@ -48,7 +48,7 @@ def fit(data: Data, model: Models = None, **options: object) -> FitResult:
     With "auto" or a list of models, it ranks them and fits the first.
     With groups, `result["treated"]` is that of one. Raises InputError, or FitError if there is no fit.
     """
-    values = option_values("fit", _FIT_OPTIONS, {"model": model, **options})
+    values = option_values("fit", _FIT_OPTIONS, {"model": model, **with_tables_as_files(options)})
     with plain_messages(), _given(data, values) as given:
         outputs, cache = Outputs.of(values, seven_bit=bool(values.get("ascii"))), Cache()
         opened = given.opened(cache)

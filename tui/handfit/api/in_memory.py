@@ -1,11 +1,15 @@
 """A DataFrame or a mapping of arrays, as piped CSV: so it is saved, recovered and exported as a pipe is."""
 
 import csv
+import hashlib
 import io
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, datetime, timedelta
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,6 +24,7 @@ from handfit.options import Value
 from handfit.text import counted
 
 MISSING = ""
+_TABLES = ("join", "test", "predict_file")
 
 
 class Columns(Protocol):
@@ -58,6 +63,34 @@ def as_csv(data: Columns) -> tuple[bytes, dict[str, Value]]:
     )
     reading = asdict(replace(OWN_CSV, encoding="utf-8", as_text=",".join(categories), levels=levels))
     return text.getvalue().encode("utf-8", "replace"), {name: text for name, text in reading.items() if text}
+
+
+def with_tables_as_files(options: Mapping[str, object]) -> dict[str, object]:
+    """A frame where an option takes a table's file.
+
+    The file lasts as long as Python runs, as a result may.
+    """
+
+    def as_file(name: str, value: Any) -> object:
+        if isinstance(value, list | tuple):
+            return [as_file(name, each) for each in value]
+        if not hasattr(value, "items"):
+            return value
+        if options.get("save") or options.get("command"):
+            raise InputError(f"A workspace or a command can only name a file. Give {name} the path of one.")
+        text = as_csv(value)[0]
+        path = Path(_folder().name, hashlib.sha256(text).hexdigest(), f"{name}.csv")
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(text)
+        return path
+
+    return {name: as_file(name, value) if name in _TABLES else value for name, value in options.items()}
+
+
+@cache
+def _folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="handfit-")
 
 
 def _keep_empty_rows(columns: Sequence[list[str]]) -> None:

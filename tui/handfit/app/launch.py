@@ -54,7 +54,7 @@ def launch(
     explorer.autosave.close()
     explorer.close_lesson()
     if shell.crash:
-        resume = " Your work is kept: handfit --resume" if kept else ""
+        resume = " Your work is kept: handfit --resume" if kept and explorer.autosave.path else ""
         print(report_crash(shell.crash) + resume, file=sys.stderr)
         return _CRASHED
     lines = farewell(explorer, kept)

@@ -20,6 +20,7 @@ from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, is_dumb, needs_ascii, progress_line
 from handfit.cli.fit_command import fit_sources
 from handfit.cli.outputs import Outputs
+from handfit.cli.sources import applied_once_possible
 from handfit.errors import InputError
 from handfit.options import ANALYSIS_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
 from handfit.store.opening import Opened, open_source, open_workspace
@@ -75,7 +76,7 @@ def explore(sources: tuple[str, ...], resume: bool, hand_back: Path | None, **op
             opened = request.open_all(sources or [source], progress) if source else open_source(Source())
     cache = Cache()
     if source or resumed:
-        opened = request.applied(opened, cache)
+        opened = applied_once_possible(request, opened, cache)
     if source:
         refuse_mistakes(opened, cache)
     return start_explorer(

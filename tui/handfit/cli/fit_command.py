@@ -19,7 +19,7 @@ from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, interject, needs_ascii, progress_line
 from handfit.cli.outputs import Outputs
-from handfit.cli.sources import Batches, open_sources
+from handfit.cli.sources import POLL_SECONDS, Batches, applied_once_possible, open_sources
 from handfit.errors import HandfitError, InputError
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
 from handfit.progress import stage
@@ -43,7 +43,6 @@ Usage: handfit fit SOURCE... [OPTIONS]
 SOURCE is a file, a saved workspace, a bundled data set, or - for standard input.
 Exit status: 0; 1 if no trustworthy fit exists; 2 for bad usage or input."""
 
-_POLL_SECONDS = 0.5
 _LONG_SECONDS = 60
 _REPLACED = "The file was truncated or replaced, and has been read afresh."
 
@@ -115,7 +114,7 @@ def _announce_long_draws(analysis: Analysis) -> None:
 
 def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
     """One more report each time the source grows, until a pipe ends or the user interrupts."""
-    opened = request.applied(opened, cache := Cache())
+    opened = applied_once_possible(request, opened, cache := Cache())
     if mistake := refusal(lambda: Analysis(opened.table, opened.workspace, cache).fixed):
         raise mistake
     follower, outputs = opened.follower, outputs.for_stream()
@@ -134,7 +133,7 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
                 complain(str(error))
                 status = error.exit_code
         ended = opened.pipe is not None and opened.pipe.finished
-        time.sleep(0 if ended else _POLL_SECONDS)
+        time.sleep(0 if ended else POLL_SECONDS)
         growth = follower.poll()
         if growth:
             opened = replace(opened, table=growth.table, notes=(_REPLACED,) if growth.replaced else ())

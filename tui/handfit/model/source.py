@@ -153,7 +153,9 @@ class SourceText:
                     return Indicator(column.key, levels.index(text.value), text.value, span=comparison.span)
                 meant = closest(text.value, levels)
                 mend = f'did you mean "{meant}"?' if meant else f"it has {listing(levels)}"
-                raise self.error(text, f'{self.excerpt(column)} is never "{text.value}": {mend}')
+                raise self.error(
+                    text, f'{self.excerpt(column)} is never "{text.value}": {mend}'
+                ).for_want_of_rows()
         return None
 
     def arithmetic(self, root: Node, *, indicators: bool = False) -> Node:

@@ -48,7 +48,7 @@ ROW_OPTIONS = (
         "LOW,HIGH",
         "Readings at or beyond these are censored, as <0.05 is; give either end. none leaves such rows out.",
         "setup.limits",
-        details="See [limits](noise.md#readings-beyond-a-limit).",
+        details="Or name a column that flags them. See [limits](noise.md#readings-beyond-a-limit).",
         examples=lambda: ("none",),
         parse=Limits.parse,
         read=lambda analysis: analysis.setup.limits.spec,

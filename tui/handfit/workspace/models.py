@@ -41,6 +41,7 @@ class Limits:
     low: float | None = None
     high: float | None = None
     are_fitted: bool = True  # else readings beyond a limit are left out
+    flags: str = ""  # a column that says which readings are only limits
 
     def __post_init__(self) -> None:
         if self.low is not None and self.high is not None and self.low >= self.high:
@@ -51,6 +52,8 @@ class Limits:
         ends = [each.strip() for each in spec.split(",")]
         if len(ends) == 1 and ends[0].lower() in ("", "none"):
             return cls(are_fitted=not ends[0])
+        if len(ends) == 1 and ends[0][0].isalpha():
+            return cls(flags=ends[0])
         if len(ends) != 2:
             raise InputError(
                 f"'{spec}' is not a pair of limits. Write '0.05,3', or '0.05,' or ',3' for one end, or none."
@@ -64,7 +67,7 @@ class Limits:
     @property
     def spec(self) -> str:
         ends = ("" if each is None else repr(each).removesuffix(".0") for each in (self.low, self.high))
-        return ",".join(ends) if self.are_stated else "" if self.are_fitted else "none"
+        return ",".join(ends) if self.are_stated else self.flags if self.are_fitted else "none"
 
 
 @dataclass(frozen=True)

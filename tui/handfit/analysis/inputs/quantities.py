@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handfit.analysis.rows.excerpt import whole_of
+from handfit.analysis.rows.excerpt import whole_of, with_values
 from handfit.arrays import Floats, Mask
 from handfit.data import Clock, Column, Table
+from handfit.data.spelling.limit_cells import ABOVE, BELOW, limit_cell
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.model import (
@@ -235,15 +236,31 @@ def columns_in_condition(table: Table, text: str, chosen: Mapping[str, Quantity]
 def matching_rows(table: Table, text: str, chosen: Mapping[str, Quantity]) -> Mask:
     text = with_times_quoted(text)
     condition = parse_condition(text, vocabulary_of(table, chosen))
-    for key, quantity in quantities_for(table, condition.variables, chosen).items():
+    quantities = quantities_for(table, condition.variables, chosen)
+    for key, quantity in quantities.items():
         name = re.escape(key.strip("`"))
         for year in re.findall(
             rf"{name}`?\s*[<>=!]+\s*(\d+)(?![\d.])|(?<![\d.])(\d+)\s*[<>=!]+\s*`?{name}", text
         ):
             quantity.refuse_year("".join(year))
-    return np.broadcast_to(
-        condition.evaluate(variable_values(table, condition.tree, chosen)), len(table)
-    ).copy()
+    names = [name for each in quantities.values() for name in each.columns]
+    variables = variable_values(_just_beyond_limits(table, names), condition.tree, chosen)
+    return np.broadcast_to(condition.evaluate(variables), len(table)).copy()
+
+
+def _just_beyond_limits(table: Table, names: Iterable[str]) -> Table:
+    """To a condition, <10 is just under 10, and OVRFLW just over the highest reading."""
+    filled = {}
+    for column in filter(None, map(table.find, names)):
+        cells = {row: cell for row, text in column.unreadable.items() if (cell := limit_cell(text))}
+        if cells:
+            readings = whole_of(table).column(column.name).values
+            extremes = {BELOW: np.fmin.reduce(readings), ABOVE: np.fmax.reduce(readings)}
+            filled[column.name] = values = column.values.copy()
+            for row, (side, limit, _) in cells.items():
+                limit = extremes[side] if np.isnan(limit) else limit
+                values[row] = limit + side * max(1e-9 * abs(limit), 1e-300)
+    return with_values(table, filled) if filled else table
 
 
 def equals_level(column: str, level: str) -> str:

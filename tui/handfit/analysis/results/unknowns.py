@@ -65,7 +65,7 @@ def _unknowns(analysis: Analysis) -> Work[Unknowns]:
             f"once. Choose some with {remedy('where')}."
         )
     band = mean_band(analysis) if len(rows) else None
-    names, doubtful = _names(rows, analysis.workspace.extras.label)
+    names, doubtful = _names(rows, analysis.workspace.extras.label, x.reading)
     replicates = defaultdict(list)
     for place, name in enumerate(names):
         replicates[name].append(place)
@@ -93,7 +93,7 @@ def _unknowns(analysis: Analysis) -> Work[Unknowns]:
     return Work(run, slow=True)
 
 
-def _names(rows: Subset, spec: str) -> tuple[list[str], list[str]]:
+def _names(rows: Subset, spec: str, x: str) -> tuple[list[str], list[str]]:
     """Each unknown's label; and, unless it is certain that a label means a sample, the columns that may."""
 
     def count(*columns: Column) -> int:
@@ -106,6 +106,9 @@ def _names(rows: Subset, spec: str) -> tuple[list[str], list[str]]:
 
     if spec or not len(rows):
         return labels(rows.table.column(spec) if spec else None), []
+    in_x = column.unreadable if (column := rows.table.find(x)) else {}
+    if len(set(words := [in_x.get(row, "") for row in rows.rows.tolist()])) > 1 and all(words):
+        return words, []  # a layout has the standards' amounts, and in the other wells the samples' names
     telling = [
         each
         for each in rows.table.columns

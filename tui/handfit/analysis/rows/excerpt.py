@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from handfit.arrays import Ints, Mask
+from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Column, Table
 
 
@@ -27,6 +27,15 @@ def excerpt_of(table: Table, places: Ints | None) -> Table:
         return table
     columns = tuple(_shortened(column, places) for column in table.columns)
     return Excerpt(table.name, columns, table.reading, table.fingerprint, whole=table, places=places)
+
+
+def with_values(table: Table, values: dict[str, Floats]) -> Table:
+    """As an excerpt, so that a summary such as mean(y) is still that of the table as it was."""
+    rows = table if isinstance(table, Excerpt) else excerpt_of(table, np.arange(len(table)))
+    columns = (
+        replace(each, values=values[each.name]) if each.name in values else each for each in rows.columns
+    )
+    return replace(rows, columns=tuple(columns))
 
 
 def _shortened(column: Column, places: Ints) -> Column:

@@ -1,12 +1,11 @@
 """Gives each reading beyond a limit that limit as its value, and says which side of it the response is on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
-from handfit.analysis.rows.excerpt import Excerpt, excerpt_of
+from handfit.analysis.rows.excerpt import with_values
 from handfit.arrays import Floats, Mask
 from handfit.data import Column, Table
 from handfit.data.spelling.limit_cells import ABOVE, BELOW, limit_cell
@@ -16,6 +15,12 @@ from handfit.text import listing
 from handfit.workspace import Limits
 
 Evaluation = Callable[[Table], Floats]
+
+_FLAGS = {
+    **dict.fromkeys(("<", "true", "yes", "1"), BELOW),
+    **dict.fromkeys(("=", "false", "no", "0", ""), 0),
+    ">": ABOVE,
+}
 
 
 def at_limits(table: Table, binding: Binding, limits: Limits, readings: Mask) -> tuple[Table, Floats | None]:
@@ -27,7 +32,7 @@ def at_limits(table: Table, binding: Binding, limits: Limits, readings: Mask) ->
         return table, None
     predictors = {name for each in binding.predictors for name in each.columns}
     names = [name for name in binding.response.columns if name not in predictors and table.find(name)]
-    if limits.are_stated and len(names) != 1:
+    if (limits.are_stated or limits.flags) and len(names) != 1:
         raise InputError(
             f"Limits are in the units of one column, and y is made of {listing(names) or 'none'}. Write them "
             f"in its cells, as <0.05, and leave out {remedy('limits')}."
@@ -55,21 +60,41 @@ def _passed_on(
     """The table with limits for such cells of these columns, a function of them there, and its sides."""
     columns = (each for each in map(table.find, names) if each and (each.unreadable or limits.are_stated))
     found = {each.name: _limited(each, limits, readings) for each in columns}
+    if limits.flags:
+        values = table.column(names[0]).values
+        values, sides = found.get(names[0], (values, np.zeros(len(table))))
+        flagged = np.where(np.isnan(values), 0.0, flagged_sides(table.column(limits.flags)))
+        found[names[0]] = values, np.where(sides, sides, flagged)
     if not (found := {name: each for name, each in found.items() if each[1].any()}):
         return table, None, None
-    filled = _with_values(table, {name: values for name, (values, _) in found.items()})
+    filled = with_values(table, {name: values for name, (values, _) in found.items()})
 
     # A falling transform, such as -log(y), turns the side round. Two cells may pull opposite ways.
     here, (is_above, is_below) = evaluate(filled), np.zeros((2, len(table)), dtype=bool)
     for name, (values, sides) in found.items():
         nudged = values + sides * 1e-6 * np.where(values == 0, 1.0, np.abs(values))
-        change = evaluate(_with_values(filled, {name: nudged})) - here
+        change = evaluate(with_values(filled, {name: nudged})) - here
         is_above, is_below = is_above | (sides != 0) & ~(change < 0), is_below | (sides != 0) & ~(change > 0)
     is_unknown = is_above & is_below
     unfilled = {
         name: np.where(is_unknown, table.column(name).values, each[0]) for name, each in found.items()
     }
-    return _with_values(table, unfilled), here, 1.0 * is_above - is_below
+    return with_values(table, unfilled), here, 1.0 * is_above - is_below
+
+
+def flagged_sides(flags: Column) -> Floats:
+    """From a column beside the readings, which says of each whether it is only a limit."""
+    cells = [flags.text(row) or flags.unreadable.get(row, "") for row in range(len(flags.values))]
+    sides = {}
+    for text in dict.fromkeys(cells):
+        word = limit_cell(text)
+        if (side := word.side if word else _FLAGS.get(text.casefold())) is None:
+            raise InputError(
+                f"{flags.name} cannot flag readings beyond a limit: it has '{text}'. "
+                "Write <, TRUE or 1 for one below, > for one above, and FALSE, 0 or nothing for the rest."
+            )
+        sides[text] = side
+    return np.array([sides[text] for text in cells], np.float64)
 
 
 def _limited(column: Column, limits: Limits, readings: Mask) -> tuple[Floats, Floats]:
@@ -86,15 +111,6 @@ def _limited(column: Column, limits: Limits, readings: Mask) -> tuple[Floats, Fl
         elif (known := readings & ~is_word & np.isfinite(values)).any():
             values[is_word & (sides == side)] = side * (side * values[known]).max()
     return values, np.where(np.isnan(values), 0.0, sides)
-
-
-def _with_values(table: Table, values: dict[str, Floats]) -> Table:
-    """As an excerpt, so that a summary such as mean(y) is still that of the measured rows."""
-    rows = table if isinstance(table, Excerpt) else excerpt_of(table, np.arange(len(table)))
-    columns = (
-        replace(each, values=values[each.name]) if each.name in values else each for each in rows.columns
-    )
-    return replace(rows, columns=tuple(columns))
 
 
 def _response(table: Table, binding: Binding) -> Floats:
@@ -114,4 +130,4 @@ def _with_borrowed_bars(table: Table, binding: Binding, y: Floats, sides: Floats
         borrowed[column.name] = values = column.values.copy()
         for limit in np.unique(y[lacking]):
             values[lacking & (y == limit)] = values[lenders[np.abs(y[lenders] - limit).argmin()]]
-    return _with_values(table, borrowed)
+    return with_values(table, borrowed)

@@ -97,6 +97,11 @@ def select_rows(
             f"There are no rows yet. Type in measurements with {remedy('add_rows')}, "
             f"or open a table with {remedy('open')}."
         )
+    if setup.limits.flags and (setup.grouping.columns or binding.model.has_responses or whole.stacked):
+        raise InputError(
+            f"{setup.limits.flags} can flag only one column of readings. Fit each by itself, "
+            f"or write the limits in the cells, as <0.05, and leave out {remedy('limits')}."
+        )
     matching = _matching(table, setup.where, binding)
     excluded = np.zeros(len(whole), dtype=bool)
     excluded[[row for row in excluded_rows if row is not None]] = True

@@ -47,14 +47,18 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
     codes, firsts = group_codes(groups, len(table))
     known = wanted & np.isfinite(values) & (codes >= 0)
     if not known.any():
-        raise InputError(f"No row{f' with {where}' if where else ''} has a value of {step.of} to count.")
+        raise InputError(
+            f"No row{f' with {where}' if where else ''} has a value of {step.of} to count."
+        ).for_want_of_rows()
     edges = _edges(step.spec, values[known], quantity) if edges is None else edges
     bins = len(edges) - 1
     places = (values - edges[0]) / (edges[-1] - edges[0]) * bins
     inside = known & (places >= -_ROUNDING) & (places <= bins + _ROUNDING)
     if not inside.any():
         low, high = (quantity.show(float(each)) for each in (values[known].min(), values[known].max()))
-        raise InputError(f"No value lies in the bins {step.spec}: {step.of} runs from {low} to {high}.")
+        raise InputError(
+            f"No value lies in the bins {step.spec}: {step.of} runs from {low} to {high}."
+        ).for_want_of_rows()
     present, group = np.unique(codes[inside], return_inverse=True)
     check_size("Binning", len(present) * bins, len(groups) + 2)
     bin_of = np.minimum((places[inside] + _ROUNDING).astype(np.int64), bins - 1)
@@ -107,7 +111,9 @@ def _edges(spec: str, values: Floats, quantity: Quantity) -> Floats:
     elif spec != "auto" and not (spec.isdecimal() and len(spec) < 12):
         raise _bad(spec, "give FROM:TO:STEP such as 0:20:1, a number of bins, or auto")
     elif low == high:
-        raise InputError(f"Every value of {quantity.name} is {quantity.show(low)}, so there is one bin.")
+        raise InputError(
+            f"Every value of {quantity.name} is {quantity.show(low)}, so there is one bin."
+        ).for_want_of_rows()
     else:
         low, high, count = _automatic(values) if spec == "auto" else (low, high, int(spec))
     if not 2 - 1e-6 <= count <= MOST_BINS:

@@ -20,6 +20,7 @@ from handfit.analysis.steps.prepared import Prepared
 from handfit.analysis.steps.size import check_size
 from handfit.arrays import Ints
 from handfit.data import Column, ReadOptions, Table, in_units_of, read_map, well_at
+from handfit.data.spelling.cells import MEASURE, NUMBER, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.errors import InputError
 from handfit.notes import Note, Severity
@@ -29,6 +30,7 @@ from handfit.text import listing
 
 _NAMED = 8
 _SAMPLE = 1_000
+_FEWEST_STANDARDS = 3
 
 Pairs = list[tuple[Column, Column]]  # a column of the table, and the map's that it is matched with
 
@@ -49,7 +51,7 @@ def joined(table: Prepared, path: Path, options: ReadOptions, progress: Progress
             f"No row matches {other.name} on {listing([each.name for each in own])}. The first has "
             f"{labels_in_words(own, 0)}, and that of {other.name} has {labels_in_words(keys, 0)}. "
             "Rename a column that is not meant for matching."
-        )
+        ).for_want_of_rows()
     # Only a grid can be called as one of the table's columns is, and the file's name says more than `value`.
     wanted = [tidy(path.stem) if table.find(each.name) else each.name for each in added]
     names = unique_names([*(each.name for each in table.columns), *wanted])[len(table.columns) :]
@@ -69,9 +71,18 @@ def _read(table: Table, path: Path, options: ReadOptions, progress: Progress) ->
     if not any(each.kind == "text" and any(map(well_at, each.levels[:_SAMPLE])) for each in table.columns):
         options = replace(options, plate="no")
     other = read_map(path, path.name, options, progress)
-    numbers = [key.position for own, key in _pairs(table, other) if own.kind == "text" and key.kind != "text"]
-    as_text = ",".join(map(str, numbers))
-    return read_map(path, path.name, replace(options, as_text=as_text), progress) if numbers else other
+    keys = {key.position: own.kind for own, key in _pairs(table, other)}
+    texts = [each for each in other.columns if keys.get(each.position) == "text" and each.kind != "text"]
+    amounts = [each for each in other.columns if each.position not in keys and _has_amounts(each)]
+    as_text, as_number = (",".join(str(each.position) for each in some) for some in (texts, amounts))
+    if not (as_text or as_number):
+        return other
+    return read_map(path, path.name, replace(options, as_text=as_text, as_number=as_number), progress)
+
+
+def _has_amounts(column: Column) -> bool:
+    """A layout of standards and samples is numbers, however many of its cells are the samples' names."""
+    return sum(kind_of(level) in (NUMBER, MEASURE) for level in column.levels[:_SAMPLE]) >= _FEWEST_STANDARDS
 
 
 def _pairs(table: Table, other: Table) -> Pairs:

@@ -60,7 +60,9 @@ def summarise(table: "Prepared", text: str) -> Summarised:
     # A group with nothing to fit, such as an empty well, needs no summary.
     is_needed = np.bincount(codes[present & is_known], minlength=len(firsts)) > 0
     if call.function != "count" and (not used.any() or (is_needed & (counts == 0)).any()):
-        raise _no_rows(text, per, firsts[is_needed & (counts == 0)] if used.any() else firsts[:0])
+        raise _no_rows(
+            text, per, firsts[is_needed & (counts == 0)] if used.any() else firsts[:0]
+        ).for_want_of_rows()
     by_group = (
         counts
         if call.function == "count"

@@ -45,8 +45,8 @@ class Autosave:
             self._session.warn(f"Your work is not being kept. {self._failure} Press w to save it elsewhere.")
 
     def flush(self, even_unchanged: bool = False) -> bool:
-        """Write now. Returns whether everything is kept."""
-        if even_unchanged:
+        """Write now. Returns whether everything is kept. What was only looked at never buries other work."""
+        if even_unchanged and not recovery.recovered():
             self._noted = None
         self._mark_if_changed()
         self._write()

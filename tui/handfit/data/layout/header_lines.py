@@ -19,6 +19,7 @@ _GRACE_LABEL = re.compile(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+s
 _GRACE_MARKUP = re.compile(r"\\[sN]|\\f\{[^{}]*\}")
 _NUMBERED = re.compile(r"(\D{0,20}?)(\d{1,3})(?:[.):=]\s*|\s+[-:=]?\s*)([^\W\d].*)")
 _LONGEST_LISTED_NAME = 60
+_SETTING = ("wn", "wu", "nw", "uw")  # a name and its value, either way round
 _NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 
@@ -65,8 +66,13 @@ def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
         row = start.align(line) if line.cells else None
         # Names that neither match the rows in number nor stand directly over them are a setting.
         is_setting = row and row.doubt and any(each.kinds == WORD and each.is_content for each in between)
+        is_setting = is_setting or (
+            line.kinds in _SETTING and any(each.kinds == line.kinds for each in between)
+        )
         if row and not rows and (is_setting or _is_title(row, previous, shape)):
             row = None
+        if row and rows and any(row.cells[max(shape.width, len(rows[-1].cells)) :]):
+            break  # the names of a wider table
         if row and _holds_names(row, shape, previous):
             rows.insert(0, row)
         elif rows:
@@ -115,7 +121,7 @@ def _holds_names(row: NameRow, shape: Shape, previous: Line | None) -> bool:
         return False  # a title
     if len(filled) == 2 and filled[0].endswith((":", "=")):
         return False
-    if kinds.count(NUMBER) and len(filled) == 2 and previous and previous.kinds.strip("_") in ("wn", "wu"):
+    if NUMBER in kinds and len(filled) == 2 and previous and previous.kinds.strip("_") in _SETTING:
         return False  # the last of a list of settings
     return shape.could_name(kinds) or (not row.line.comment and _holds_units(row))
 

@@ -1,12 +1,12 @@
 """Systems to start from and edit."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from handfit.model.definition import parse_model
 from handfit.model.tokens import quote, with_names_replaced
 
 
@@ -18,11 +18,11 @@ class ExampleSystem:
     equations: str
     alone: str
     keywords: str
+    curves: Sequence[str] = ()  # of formulas; those of differential equations are their states
 
     @property
     def states(self) -> list[str]:
-        system = parse_model(f"{self.equations}; {self.alone}", {}).system
-        return [each.name for each in system.states] if system else []
+        return list(self.curves) or re.findall(r"d(\w+)/dt", self.equations)
 
     def written_for(self, time: str, curves: Sequence[str]) -> str:
         """With its states named after the table's curves, if there is one for each; else for a single y."""
