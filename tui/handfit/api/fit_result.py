@@ -14,6 +14,7 @@ from handfit.api.in_memory import MISSING, cell_texts, group_name
 from handfit.api.keywords import plain_messages
 from handfit.arrays import Floats
 from handfit.errors import InputError
+from handfit.plot.sheet import sheet_of
 from handfit.remedies import spelled
 from handfit.report.figure import check_figure, figure_of
 from handfit.report.gathering import gather_group
@@ -109,10 +110,10 @@ class FitResult:
 
     def figure(self) -> "Figure":
         """The matplotlib figure that `figure=` would write, to change at will."""
-        assert self._result.layers
         with plain_messages():
             check_figure(self._analysis)
-            return figure_of(self._result.layers())
+            is_one_group = "" in self._result.names and self._analysis.is_grouped
+            return figure_of(sheet_of(self._analysis, is_alone=is_one_group))
 
     def predict(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Floats:
         """The fitted y at each x. With several predictors, give a DataFrame or a mapping of their columns."""
@@ -132,22 +133,18 @@ class FitResult:
             return np.asarray(analysis.best.curve(flat)).reshape(shape)[()]
 
     def _variables(self, columns: Any) -> dict[str, Floats]:
-        binding, variables = self._analysis.binding, {}
+        binding, table, levels = self._analysis.binding, self._analysis.table, self._analysis.rows.levels
+        variables = {}
         if not binding.predictors:
             raise InputError("This model has no predictor. Its one value is in params.")
         for key, quantity in zip(binding.model.variables, binding.predictors, strict=True):
             if missing := [name for name in quantity.columns if name not in columns]:
                 raise InputError(f"To predict, give {listing(missing)} too.")
-            if quantity.levels is not None:
-                variables[key] = _codes(
-                    quantity.name, self._analysis.rows.levels[key], columns[quantity.name]
-                )
+            if key in levels:
+                variables[key] = _codes(quantity.name, levels[key], columns[quantity.name])
                 continue
-            table = self._analysis.table
             raw = {name: _numbers(of_column(table.column(name)), columns[name]) for name in quantity.columns}
-            variables[key] = (
-                quantity.as_expression().evaluate(raw) if quantity.expression else raw[quantity.name]
-            )
+            variables[key] = quantity.expression.evaluate(raw) if quantity.expression else raw[quantity.name]
         return variables
 
     def __getattr__(self, name: str) -> Any:

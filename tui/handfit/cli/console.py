@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -49,6 +50,11 @@ def show(text: str) -> None:
         sys.stdout.buffer.flush()
     except OSError as error:
         raise InputError(f"Cannot write the result: {error.strerror}.") from None
+
+
+def show_entry(label: str, *paragraphs: str) -> None:
+    lines = (line for each in paragraphs for line in textwrap.wrap(inert(each), text_width() - 15))
+    show(f"{label:<15}" + f"\n{'':<15}".join(lines) + "\n")
 
 
 def complain(message: str) -> None:

@@ -2,27 +2,29 @@
 
 import re
 import sys
-import textwrap
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from handfit.analysis.cache import Cache
-from handfit.cli.console import complain, needs_ascii, show, text_width
+from handfit.app.commands.learning import choose_lesson, progress_in_words, start_lesson
+from handfit.app.keymap import NAMED
+from handfit.app.lessons.figures import FAMILIES, FIGURES
+from handfit.app.lessons.journal import record_of
+from handfit.app.lessons.lesson_file import Lesson, built_in, lesson_named
+from handfit.app.rehearsal import differs_by_student, rehearse
+from handfit.app.state.session import Session
+from handfit.app.state.stage import PARTS
+from handfit.cli.console import complain, needs_ascii, show, show_entry
 from handfit.cli.explore import has_terminal, start_explorer
 from handfit.errors import InputError
 from handfit.report.safe_csv import csv_text
 from handfit.store.drop_box import collect, require_drop_box
 from handfit.store.lesson_records import Student, login_name
 from handfit.store.opening import open_source
-from handfit.text import counted, inert, listing
+from handfit.text import counted, listing
 from handfit.workspace import Source
-
-if TYPE_CHECKING:
-    from handfit.app.lessons.lesson_file import Lesson
-    from handfit.app.state.session import Session
 
 _LONGEST_NAME = 60
 _FOLDER = click.Path(path_type=Path, readable=False)
@@ -59,8 +61,6 @@ def learn(
     seven_bit: bool | None,
 ) -> int:
     """Take a lesson in the explorer. LESSON is its name or number, or a file of your own."""
-    # The explorer is imported here, since no other command should wait for it.
-    from handfit.app.lessons.lesson_file import lesson_named
 
     if figures:
         return _list_figures()
@@ -87,10 +87,9 @@ def _student_name(typed: str | None) -> str:
     return name
 
 
-def _take(lesson: "Lesson | None", student: Student, seven_bit: bool | None) -> int:
-    from handfit.app.commands.learning import choose_lesson, start_lesson
+def _take(lesson: Lesson | None, student: Student, seven_bit: bool | None) -> int:
 
-    def begin(session: "Session") -> None:
+    def begin(session: Session) -> None:
         session.student = student
         if lesson:
             start_lesson(session, lesson)
@@ -131,9 +130,6 @@ def _cell(answer: str) -> str | Decimal:
 
 
 def _list_lessons(student: Student) -> int:
-    from handfit.app.commands.learning import progress_in_words
-    from handfit.app.lessons.journal import record_of
-    from handfit.app.lessons.lesson_file import built_in
 
     for name, lesson in built_in().items():
         progress = progress_in_words(record_of(lesson, student))
@@ -142,22 +138,19 @@ def _list_lessons(student: Student) -> int:
 
 
 def _list_figures() -> int:
-    from handfit.app.lessons.figures import FAMILIES, FIGURES
-    from handfit.app.state.stage import PARTS
 
     for prefix, (about, _) in FAMILIES.items():
-        _show_entry(f"{prefix}NAME", about)
+        show_entry(f"{prefix}NAME", about)
     for name, figure in FIGURES.items():
         levels = listing([f'"{each}"' for each in figure.levels], last="or") or "a text"
-        _show_entry(name, f"{figure.about}: {levels}" if figure.is_text else figure.about)
+        show_entry(name, f"{figure.about}: {levels}" if figure.is_text else figure.about)
     show("\nThe parts of the screen, for show and reveal:\n")
     for name, about in {**PARTS, "view_NAME": "a view, and its key"}.items():
-        _show_entry(name, about)
+        show_entry(name, about)
     return 0
 
 
 def _list_commands() -> int:
-    from handfit.app.keymap import NAMED
 
     for name, command in NAMED.items():
         if command.in_lessons:
@@ -165,9 +158,8 @@ def _list_commands() -> int:
     return 0
 
 
-def _check(lesson: "Lesson", student: Student, seeds: int) -> int:
+def _check(lesson: Lesson, student: Student, seeds: int) -> int:
     """The texts are those of the first student."""
-    from handfit.app.rehearsal import differs_by_student, rehearse
 
     count = seeds if differs_by_student(lesson) else 1
     students = [student, *(Student(f"student{number}") for number in range(2, count + 1))]
@@ -177,7 +169,7 @@ def _check(lesson: "Lesson", student: Student, seeds: int) -> int:
             texts = {f"step {number}": played.task, "  hint": played.hint, "  remark": played.remark}
             for label, text in texts.items():
                 if text and each is student:
-                    _show_entry(label, text)
+                    show_entry(label, text)
             if played.fault:
                 faults.setdefault((number, played.fault), []).append(each.name)
     for (number, fault), names in sorted(faults.items()):
@@ -187,7 +179,3 @@ def _check(lesson: "Lesson", student: Student, seeds: int) -> int:
         steps, each_seed = counted(len(lesson.steps), "step"), f", for each of {count} seeds" * (count > 1)
         complain(f"The solutions of all {steps} reach their goals{each_seed}.")
     return 2 if faults else 0
-
-
-def _show_entry(label: str, text: str) -> None:
-    show(f"{label:<15}" + f"\n{'':<15}".join(textwrap.wrap(inert(text), text_width() - 15)) + "\n")

@@ -110,13 +110,13 @@ class Outputs:
         """All but the report's. Each is cleared for writing before any is written, that one included."""
         if not self.files:
             return
-        from handfit.report import exports  # late, as is all that draws: a plain report does not wait for it
+        from handfit.report import exported_rows, exports  # late: a plain report does not wait for them
 
         contents, targets, data = {}, self.files, [each for each in map(Path, self.sources) if each.is_file()]
         for analysis, opened in fitted:
             data += workspace_file.data_files(opened.workspace)
             if self.rows:
-                contents[self.rows] = exports.rows_contents(analysis, opened.pipe)
+                contents[self.rows] = exported_rows.rows_contents(analysis, opened.pipe)
             if self.figure:
                 contents[self.figure] = exports.figure_contents(
                     analysis, self.figure, partial(tell, self.figure)

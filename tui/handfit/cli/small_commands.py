@@ -1,7 +1,6 @@
 """The small commands: `datasets`, `simulate` and `recovered`."""
 
 import sys
-import textwrap
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +10,13 @@ import click
 from handfit.analysis.cache import Cache
 from handfit.analysis.inputs.simulation import fresh_seed
 from handfit.analysis.inputs.sources import datasets, title_of
-from handfit.analysis.inputs.user_edits import apply_edits
-from handfit.cli.console import complain, show, text_width
+from handfit.cli.console import complain, show, show_entry
 from handfit.cli.explore import start_explorer
 from handfit.cli.outputs import Outputs
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.fitting import correlation
-from handfit.progress import unwatched
-from handfit.report.safe_csv import table_csv
+from handfit.report.safe_csv import csv_text
 from handfit.store import recovery
 from handfit.store.opening import open_source
 from handfit.text import inert
@@ -30,13 +27,9 @@ from handfit.workspace import Simulation, Source, TrueLine
 def list_datasets() -> None:
     """List the bundled data sets, with their sources and terms."""
     for each in datasets().values():
-        lines = [
-            each.about,
-            f"x {each.x}, y {each.y}. {each.question}",
-            f"Source: {each.source}. {each.terms}.",
-        ]
-        wrapped = [piece for line in lines for piece in textwrap.wrap(line, text_width() - 13)]
-        show(f"{each.name:<13}" + f"\n{'':<13}".join(wrapped) + "\n\n")
+        question = f"x {each.x}, y {each.y}. {each.question}"
+        show_entry(each.name, each.about, question, f"Source: {each.source}. {each.terms}.")
+        show("\n")
     show("Open one with: handfit penguins\n")
 
 
@@ -88,10 +81,9 @@ def simulate(
         )
     outputs = Outputs(seven_bit=False, output=output, force=force)
     outputs.clear_to_write(outputs.files, [])
-    edited = apply_edits(opened.table, opened.workspace.edits)
-    outputs.write("".join(table_csv(edited, opened.workspace, None, unwatched)))
+    x, y = (column.values for column in opened.table.columns)
+    outputs.write(csv_text([("x", "y"), *zip(x.tolist(), y.tolist(), strict=True)]))
     if not hide_r:
-        x, y = (column.values for column in opened.table.columns)
         complain(f"{n:,} invented rows; their r is {number(correlation(x, y))}.")
     return 0
 

@@ -4,11 +4,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.sources import ALL_TABLES, stamp_of
+from handfit.analysis.inputs.sources import SEVERAL_TABLES, stamp_of
 from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.findings import quoted, settled
@@ -25,9 +24,6 @@ from handfit.report.result import Fields, Item, Record, Result, Row, about
 from handfit.report.topics import OF_EACH_FIT, OF_THE_WHOLE
 from handfit.workspace import Look
 
-if TYPE_CHECKING:
-    from handfit.plot.sheet import FigureSheet
-
 
 def gather(analysis: Analysis, messages: Sequence[str] = (), *, full: bool = False) -> Result:
     """`messages` are what was said on opening the source."""
@@ -36,21 +32,14 @@ def gather(analysis: Analysis, messages: Sequence[str] = (), *, full: bool = Fal
     stamp = stamp_of(Path(name)) if (name := whole.workspace.extras.predict_file) else None
     result = _gathered(whole, full, stamp)
     notes = [*(quoted("opening", each) for each in messages), *notes, *result.notes]
-    return replace(result, notes=notes, layers=partial(_sheet, analysis))
+    return replace(result, notes=notes)
 
 
 def gather_group(analysis: Analysis, group: str, *, full: bool = False) -> Result:
     """One group of a settled analysis, laid out as a plain fit is."""
     own = analysis.of_group(group)
     part = Part(analysis, Fit({"": own.best}), {"": own}, full)
-    result = Result({"": {"source": analysis.table.name}}, full, layers=partial(_sheet, own, is_alone=True))
-    return _result(result, analysis, [part], unwatched)
-
-
-def _sheet(analysis: Analysis, *, is_alone: bool = False) -> "FigureSheet":
-    from handfit.plot.sheet import sheet_of  # late, so that a plain report does not wait for what draws
-
-    return sheet_of(analysis, is_alone=is_alone)
+    return _result(Result({"": {"source": analysis.table.name}}, full), analysis, [part], unwatched)
 
 
 @cached("writing the report", "table_key", "all_fits_key", "workspace", keep=2, is_handed_on=False)
@@ -87,7 +76,9 @@ def _names(analysis: Analysis, files: Mapping[str, tuple[str, Table]]) -> dict[s
         source, name = analysis.table.name, group.name
         if name in files:
             source = short_path(Path(files[name][0]))
-            if analysis.workspace.source.options.table != ALL_TABLES:  # the source says which file it is
+            if (
+                analysis.workspace.source.options.table not in SEVERAL_TABLES
+            ):  # the source says which file it is
                 name = ", ".join(filter(None, (group.y, *group.cells[1:]))) or name
         names[group.name] = {"source": source, "group": name} if name else {"source": source}
     return names

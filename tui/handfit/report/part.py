@@ -13,9 +13,7 @@ from handfit.report.result import Row
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One fit, with one record: a plain fit, one of some groups that are fitted apart, or all that are
-    pooled.
-    """
+    """One fit, with one record: a plain fit, one of the groups that are fitted apart, or all if pooled."""
 
     whole: Analysis
     fit: Fit

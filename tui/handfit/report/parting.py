@@ -6,11 +6,10 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.uncertainty import checks, intervals
-from handfit.digits import to_error
 from handfit.errors import FitError, HandfitError
 from handfit.fitting import Scores, equation, estimates
 from handfit.report.score_rows import score_rows
-from handfit.report.sentences import interval_in_words
+from handfit.report.sentences import interval_in_words, with_error
 from handfit.text import listing
 
 
@@ -40,8 +39,8 @@ def parting_lines(
         found = if_ready(lambda: intervals(analysis))
         for name, each in (found.estimates if found else estimates(fit, {})).items():
             if each.stderr is not None:
-                figures = f"{to_error(each.value, each.stderr)} ± {to_error(each.stderr, each.stderr)}"
-                yield f"       {name} {figures}" + (f"  (95%: {interval_in_words(each)})" if found else "")
+                interval = f"  (95%: {interval_in_words(each)})" if found else ""
+                yield f"       {name} {with_error(each)}{interval}"
         yield _scores(analysis, fit.scores, analysis.best_scores(rows.test) if rows.test else None)
         yield from (f"       Warning: {each.text}" for each in fit.notes)
         yield from (f"       Warning: {each.text}" for each in checks(analysis))

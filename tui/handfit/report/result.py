@@ -3,15 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from handfit.errors import FitError
-from handfit.fitting import Estimate
+from handfit.fitting import Estimate, Interval
 from handfit.notes import Note, Severity
 from handfit.report.document import Block
-
-if TYPE_CHECKING:
-    from handfit.plot.sheet import FigureSheet
 
 Row = dict[str, Any]
 
@@ -89,9 +86,7 @@ class Record:
 
     groups: tuple[str, ...]
     fields: Row
-    row_numbers: Callable[[Sequence[int]], list[int]] = (
-        list  # turns a note's rows into those that users count
-    )
+    row_numbers: Callable[[Sequence[int]], list[int]] = list  # a note's rows, as users count them
 
 
 @dataclass(eq=False)
@@ -106,7 +101,6 @@ class Result:
     sections: list[Section] = field(default_factory=list)
     methods: list[Method] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)  # each of one group, or of the whole
-    layers: Callable[[], "FigureSheet"] | None = None  # None for sources that are not one table
 
     def add(self, item: Item) -> None:
         """Fields go to the latest record."""
@@ -145,6 +139,11 @@ class Result:
             for name in note.groups:
                 found[name].append(note)
         return found
+
+
+def interval_columns(name: str, interval: Interval | None) -> Row:
+    low, high = interval or (None, None)
+    return {f"{name}_low": low, f"{name}_high": high}
 
 
 def about(group: str, note: Note) -> Note:

@@ -136,9 +136,8 @@ def _estimate(estimate: Estimated, y: Quantity) -> str:
     digits = digits_for(estimate.y, estimate.ci95)
     intervals = [(estimate.ci95, "for the mean"), (estimate.pi95, "for a new reading")]
     known = [f"{interval_of(ends, y, digits)} {what}" for ends, what in intervals if ends]
-    return y.show(estimate.y, digits) + (
-        f" (95%: {listing(known)})" if known else " (no interval can be given)"
-    )
+    remark = f"95%: {listing(known)}" if known else "no interval can be given"
+    return f"{y.show(estimate.y, digits)} ({remark})"
 
 
 def _solution(found: Inversion, x: Quantity) -> str:
@@ -155,7 +154,9 @@ def _solution(found: Inversion, x: Quantity) -> str:
     return f"{x.show(found.x, digits)} ({', '.join(remarks)})"
 
 
-def interval_of(ends: Interval, quantity: Quantity, digits: int) -> str:
+def interval_of(ends: Interval | None, quantity: Quantity, digits: int) -> str:
+    if ends is None:
+        return ""
     low, high = (
         "unbounded" if end is None else quantity.show(end) if quantity.is_date else number(end, digits)
         for end in ends
@@ -163,6 +164,7 @@ def interval_of(ends: Interval, quantity: Quantity, digits: int) -> str:
     return "unbounded" if ends == (None, None) else f"{low} to {high}"
 
 
-def digits_for(value: float, ends: Interval | None) -> int:
+def digits_for(value: float | None, ends: Interval | None) -> int:
+    value = value or 0.0
     reach = min((abs(end - value) for end in ends or () if end is not None), default=0)
     return min(digits_to_show(value, reach / 10), 10)

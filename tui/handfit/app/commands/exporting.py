@@ -15,7 +15,7 @@ from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.remedies import remedy
-from handfit.report import exports
+from handfit.report import exported_rows, exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.printed_equation import equation_text
 from handfit.report.printed_plot import plot_text
@@ -104,11 +104,11 @@ def export(session: Session) -> None:
     rows: _Options = {
         "with the fit": (
             "CSV with ŷ, residual, and train or test",
-            file(lambda _: exports.rows_contents(session.analysis, session.pipe), "-rows.csv"),
+            file(lambda _: exported_rows.rows_contents(session.analysis, session.pipe), "-rows.csv"),
         ),
         "data only": (
             "CSV of the table, with your edits",
-            file(lambda _: exports.table_contents(session.analysis, session.pipe), "-table.csv"),
+            file(lambda _: exported_rows.table_contents(session.analysis, session.pipe), "-table.csv"),
         ),
     }
     equations: _Options = {name: ("", partial(_equation, session, name)) for name in _LANGUAGES}

@@ -23,7 +23,18 @@ from handfit.fitting import Interval
 from handfit.notes import Note, Severity
 from handfit.report.document import Block, Grid, Text
 from handfit.report.part import Part
-from handfit.report.result import Answer, Fields, GroupSummary, Item, Method, Placement, Row, Section, about
+from handfit.report.result import (
+    Answer,
+    Fields,
+    GroupSummary,
+    Item,
+    Method,
+    Placement,
+    Row,
+    Section,
+    about,
+    interval_columns,
+)
 from handfit.report.sentences import digits_for, interval_of, prediction_in_words, solutions_in_words
 from handfit.text import counted
 
@@ -33,20 +44,13 @@ _MOST_LISTED = 2_000
 def predictions(part: Part) -> Iterator[Item]:
     yield Fields({"predictions": part.listed(_predicted), "inversions": part.listed(_inverted)})
     if has_hand(part.first):
-        yield Fields(
-            {
-                "hand": {
-                    "predictions": part.listed(_predicted_by_hand),
-                    "inversions": part.listed(_inverted_by_hand),
-                }
-            }
-        )
+        own = {"predictions": part.listed(_predicted_by_hand), "inversions": part.listed(_inverted_by_hand)}
+        yield Fields({"hand": own})
     for group, each in part.groups.items():
         at_x, from_y = _at_x(each), _from_y(each)
         yield GroupSummary(group, _cells(at_x, from_y))
-        sentences = [prediction_in_words(each, one) for one in at_x] + [
-            solutions_in_words(each, one) for one in from_y
-        ]
+        sentences = [prediction_in_words(each, one) for one in at_x]
+        sentences += [solutions_in_words(each, one) for one in from_y]
         yield Section(Placement.ANSWERS, list(map(Text, sentences)), "Predictions", group)
         for reading in (one.reading for one in from_y if not one.found):
             yield about(group, Note("no solution", Severity.WARNING, "No x gives y = {y!r}.", {"y": reading}))
@@ -83,8 +87,7 @@ def _inverted_by_hand(analysis: Analysis) -> list[Row]:
 
 def _cells(at_x: Sequence[Prediction], from_y: Sequence[Solutions]) -> Row:
     def answer(name: str, value: float | None, interval: Interval | None, extrapolated: bool) -> Row:
-        low, high = interval or (None, None)
-        return {name: value, f"{name}_low": low, f"{name}_high": high, f"{name}_extrapolated": extrapolated}
+        return {name: value, **interval_columns(name, interval), f"{name}_extrapolated": extrapolated}
 
     cells: Row = {}
     for each in at_x:
@@ -166,24 +169,13 @@ def _prediction_fields(prediction: Prediction) -> Row:
 def _answer_rows(found: Unknowns, predicted: PredictedRows | None) -> Iterator[Row]:
     """Flat, for CSV."""
     for each in (*found.singly, *found.together):
-        low, high = each.ci95 or (None, None)
-        rows = " ".join(str(row + 1) for row in each.rows)
-        yield {
-            "label": each.label,
-            "row": rows,
-            "n": len(each.rows),
-            "y": each.y,
-            "x": each.x,
-            "x_low": low,
-            "x_high": high,
-            "flag": each.flag,
-        }
+        which = {"label": each.label, "row": " ".join(str(row + 1) for row in each.rows), "n": len(each.rows)}
+        yield {**which, "y": each.y, "x": each.x, **interval_columns("x", each.ci95), "flag": each.flag}
     if predicted is None:
         return
     for row, prediction in zip(predicted.rows, predicted.predictions, strict=True):
-        figures = _flat("predicted", prediction.fitted) | (
-            _flat("median", prediction.original) if prediction.original else {}
-        )
+        figures = _flat("predicted", prediction.fitted)
+        figures |= _flat("median", prediction.original) if prediction.original else {}
         figures["flag"] = _flag(prediction)
         cells = {
             f"{name}_given" if name in (*figures, "row") else name: _cell(predicted, name, row)
@@ -199,9 +191,8 @@ def _cell(predicted: PredictedRows, name: str, row: int) -> str | float | None:
 
 
 def _flat(name: str, estimate: Estimated) -> Row:
-    ends = (*(estimate.ci95 or (None, None)), *(estimate.pi95 or (None, None)))
-    endings = ("_low", "_high", "_reading_low", "_reading_high")
-    return {name: estimate.y} | {name + ending: end for ending, end in zip(endings, ends, strict=True)}
+    of_a_reading = interval_columns(f"{name}_reading", estimate.pi95)
+    return {name: estimate.y, **interval_columns(name, estimate.ci95), **of_a_reading}
 
 
 def _flag(prediction: Prediction) -> str:
@@ -212,18 +203,11 @@ def _unknowns_grid(analysis: Analysis, found: Sequence[Unknown], count_name: str
     x, y = predictor(analysis)[1], analysis.binding.response
     rows = [["", count_name, y.name, x.name, "95% interval", ""]]
     for each in found:
-        digits = 4 if each.x is None else digits_for(each.x, each.ci95)
+        digits = digits_for(each.x, each.ci95)
         value = "none" if each.x is None else x.show(each.x) if x.is_date else number(each.x, digits)
         place = each.rows[0] + 1 if count_name == "row" else len(each.rows)
         rows.append(
-            [
-                each.label,
-                str(place),
-                number(each.y),
-                value,
-                interval_of(each.ci95, x, digits) if each.ci95 else "",
-                each.flag,
-            ]
+            [each.label, str(place), number(each.y), value, interval_of(each.ci95, x, digits), each.flag]
         )
     return Grid(rows)
 
@@ -232,18 +216,9 @@ def _predictions_grid(analysis: Analysis, predicted: PredictedRows) -> Grid:
     y = analysis.binding.response
     rows = [["row", *predicted.columns, y.name, "95% for the mean", "for a reading", ""]]
     for row, each in zip(predicted.rows[:_MOST_LISTED], predicted.predictions, strict=False):
-        value, digits = (
-            each.fitted.y,
-            4 if each.fitted.y is None else digits_for(each.fitted.y, each.fitted.ci95),
-        )
-        intervals: list[Interval | None] = [each.fitted.ci95, each.fitted.pi95]
-        rows.append(
-            [
-                str(row + 1),
-                *(predicted.table.column(name).text(row) for name in predicted.columns),
-                "" if value is None else number(value, digits),
-                *(interval_of(ends, y, digits) if ends else "" for ends in intervals),
-                _flag(each),
-            ]
-        )
+        value, digits = each.fitted.y, digits_for(each.fitted.y, each.fitted.ci95)
+        given = [predicted.table.column(name).text(row) for name in predicted.columns]
+        intervals = [interval_of(ends, y, digits) for ends in (each.fitted.ci95, each.fitted.pi95)]
+        shown = "" if value is None else number(value, digits)
+        rows.append([str(row + 1), *given, shown, *intervals, _flag(each)])
     return Grid(rows)

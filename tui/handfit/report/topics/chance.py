@@ -13,7 +13,17 @@ from handfit.digits import number, p_value, percent, to_error
 from handfit.fitting import Estimate
 from handfit.report.document import Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section, about
+from handfit.report.result import (
+    Fields,
+    GroupSummary,
+    Item,
+    Method,
+    Placement,
+    Row,
+    Section,
+    about,
+    interval_columns,
+)
 from handfit.report.sentences import interval_in_words
 from handfit.report.topics.scores import mean_only
 from handfit.text import counted
@@ -88,9 +98,8 @@ def _cells(found: Experiment) -> Row:
         return {"shuffles": len(found), "shuffles_as_good": int(found.as_good.sum())}
     cells: Row = {"resamples": len(found)}
     for name in found.figures:
-        low, high = found.middle(name) or (None, None)
-        own = {"sd": found.spread(name), "low": low, "high": high}
-        cells |= {f"{name}_resampled_{key}": each for key, each in own.items()}
+        cells[f"{name}_resampled_sd"] = found.spread(name)
+        cells |= interval_columns(f"{name}_resampled", found.middle(name))
     return cells
 
 

@@ -12,23 +12,23 @@ from handfit.fitting.parameters import label_of
 from handfit.model.tree import Binary, Call, Node, Parameter, children
 from handfit.report.document import Block, Grid, Text
 from handfit.report.part import Part
-from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section, Term, about
+from handfit.report.result import (
+    Fields,
+    GroupSummary,
+    Item,
+    Method,
+    Placement,
+    Row,
+    Section,
+    Term,
+    about,
+    interval_columns,
+)
 from handfit.text import counted, listing
 
 _MOST_CORRELATED = 6  # parameters; of more, only the closest pairs are shown
-_OTHER_COLUMNS = {
-    "source",
-    "group",
-    "error",
-    "warnings",
-    "n",
-    "sse",
-    "s",
-    "r2",
-    "test_n",
-    "test_rmse",
-    "test_r2",
-}
+_OTHER_COLUMNS = ("source", "group", "error", "warnings")  # of the CSV, whose names a parameter cannot take
+_SCORE_COLUMNS = ("n", "sse", "s", "r2", "test_n", "test_rmse", "test_r2")
 
 
 def parameters(part: Part) -> Iterator[Item]:
@@ -74,12 +74,12 @@ def interval_cells(part: Part) -> Iterator[Item]:
             column = _column(part, name)
             if name not in found.parameters:
                 cells |= _with_error(column, estimate)
-            cells[f"{column}_low"], cells[f"{column}_high"] = estimate.ci95 or (None, None)
+            cells |= interval_columns(column, estimate.ci95)
         yield GroupSummary(group, cells)
 
 
 def _column(part: Part, name: str) -> str:
-    is_taken = name in _OTHER_COLUMNS or name == part.fit.first.objective.loss_field
+    is_taken = name in (*_OTHER_COLUMNS, *_SCORE_COLUMNS, part.fit.first.objective.loss_field)
     return f"param_{name}" if is_taken or (name == "model" and part.whole.workspace.candidates) else name
 
 

@@ -54,7 +54,7 @@ def _gist(part: Part, law: _PowerLaw | None) -> Iterator[str]:
     if not analysis.best.df:
         rows = counted(analysis.best.scores.n, "row")
         yield f"With {rows} and as many parameters, no error can be estimated."
-    yield from (each.text for each in _remarks_on_scatter(analysis))
+    yield from (each.text for each in _notes_on_scatter(analysis) if each.severity == Severity.REMARK)
 
 
 def _lesson(part: Part) -> Iterator[str]:
@@ -114,15 +114,9 @@ def _spreads(analysis: Analysis) -> Work[tuple[float, float]]:
 
 
 @cached("scoring", "fit_key")
-def _remarks_on_scatter(analysis: Analysis) -> Work[list[Note]]:
+def _notes_on_scatter(analysis: Analysis) -> Work[list[Note]]:
     fit, sample = analysis.best, analysis.rows.train.sample
-    return analysis.one_pass(
-        lambda: [
-            each
-            for each in fit.objective.notes(sample, fit.curve, fit.scatter)
-            if each.severity == Severity.REMARK
-        ]
-    )
+    return analysis.one_pass(lambda: list(fit.objective.notes(sample, fit.curve, fit.scatter)))
 
 
 def _size_of_misses(analysis: Analysis) -> Iterator[str]:
@@ -139,10 +133,8 @@ def _size_of_misses(analysis: Analysis) -> Iterator[str]:
         return
     residuals = fit.objective.residuals(train.sample, fit.curve).raw
     place = int(np.argmax(np.abs(residuals)))
-    name, miss = (
-        row_label(analysis.table, analysis.workspace.extras.label, int(train.rows[place])),
-        residuals[place],
-    )
+    name = row_label(analysis.table, analysis.workspace.extras.label, int(train.rows[place]))
+    miss = residuals[place]
     side = "above" if miss > 0 else "below"
     yield f"The largest miss is {name}, which lies {y.show_change(abs(float(miss)))} {side} the curve."
 

@@ -51,10 +51,8 @@ def limits(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
 
 def _doubtful_words(whole: Analysis) -> list[str]:
     """Cells of y such as ND, on a side where no limit is stated."""
-    limits, names = (
-        whole.setup.limits,
-        {name for each in whole.groups for name in each.binding.response.columns},
-    )
+    limits = whole.setup.limits
+    names = {name for each in whole.groups for name in each.binding.response.columns}
     texts = {text for each in map(whole.table.find, names) if each for text in each.unreadable.values()}
     stated = {BELOW: limits.low, ABOVE: limits.high}
     cells = {text: cell for text in sorted(texts) if limits.are_fitted and (cell := limit_cell(text))}

@@ -10,15 +10,7 @@ from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.findings import has_hand
 from handfit.analysis.results.validation import best_test_scores, best_verdict, hand_verdict
 from handfit.digits import number
-from handfit.fitting import (
-    Fit,
-    MeanOnly,
-    Objective,
-    Scores,
-    aicc,
-    compare_with_mean,
-    equation,
-)
+from handfit.fitting import Fit, MeanOnly, Objective, Scores, aicc, compare_with_mean, equation
 from handfit.fitting.inference.verdicts import Verdict
 from handfit.fitting.sample import concatenated
 from handfit.fitting.scores import square
