@@ -1,9 +1,9 @@
 """What a newcomer meets: doubts in plain words, colours that mean one thing, a name typed too soon."""
 
 import numpy as np
+from handfit.plot.residual_plot import draw_histogram
 
 from handfit.plot.canvas import Canvas, Style
-from handfit.plot.residual_plot import draw_histogram
 from support.user import User
 
 

@@ -9,7 +9,7 @@ _SPELLINGS = str.maketrans(
         **dict.fromkeys("│┊", "|"),
         **dict(zip("←→↑↓▸•◦×▲▼■◆◉·░▒█▌⠂⠤", "<>^v>oOxAV#%@.*##=.=", strict=True)),
         **dict(zip("△□▽○≈━⠶⢕⢺⡂", "ADVt~#o~I ", strict=True)),
-        **dict(zip("●◇★⠛⣤", "O<*-=", strict=True)),
+        **dict(zip("●◇◁★⠛⣤", "O<s*-=", strict=True)),
         "ŷ": "yhat",
         "±": "+/-",
         "…": "...",

@@ -1,17 +1,19 @@
 """Where each of many small plots goes: as the wells of a plate, or else in rows."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-_WELL = re.compile(r"([A-Pa-p])0?([1-9]|1\d|2[0-4])")
+from handfit.data import well_at, well_name
+
+Place = tuple[int, int]  # a row and a column
+
 _FEWEST_WELLS = 7
 
 
 @dataclass(frozen=True)
 class Arrangement:
-    places: list[tuple[int, int]]  # the row and the column of each
+    places: list[Place]
     row_names: Sequence[str] = ()  # of a plate
     column_names: Sequence[str] = ()
 
@@ -26,18 +28,31 @@ class Arrangement:
 
 def as_plate(names: Sequence[str]) -> Arrangement | None:
     """If the names are those of wells. Rows and columns with no well are left out."""
-    found = [_WELL.fullmatch(name) for name in names]
-    wells = [(each[1].upper(), int(each[2])) for each in found if each]
-    if len(set(wells)) < max(len(names), _FEWEST_WELLS):
+    wells = [well for name in names if (well := well_at(name))]
+    rows, columns = sorted({row for row, _ in wells}), sorted({column for _, column in wells})
+    if len(set(wells)) < max(len(names), _FEWEST_WELLS) or len(rows) < 2:  # S1, S2, S3 are samples
         return None
-    letters, numbers = sorted({letter for letter, _ in wells}), sorted({number for _, number in wells})
-    if len(letters) < 2:
-        return None  # S1, S2, S3 are samples
-    places = [(letters.index(letter), numbers.index(number)) for letter, number in wells]
-    return Arrangement(places, letters, list(map(str, numbers)))
+    places = [(rows.index(row), columns.index(column)) for row, column in wells]
+    return Arrangement(
+        places, [well_name((row, 0))[:-1] for row in rows], [str(each + 1) for each in columns]
+    )
+
+
+def in_columns(count: int, columns: int) -> Arrangement:
+    return Arrangement([divmod(index, columns) for index in range(count)])
 
 
 def in_rows(count: int, shape: float) -> Arrangement:
     """`shape` is the width of the room over its height, each counted in plots of a pleasing shape."""
     columns = max(range(1, count + 1), key=lambda each: min(shape / each, 1 / math.ceil(count / each)))
-    return Arrangement([divmod(index, columns) for index in range(count)])
+    return in_columns(count, columns)
+
+
+def nearest_ahead(places: Iterable[Place], here: Place, down: int, right: int) -> Place:
+    """Where an arrow key leads. Sideways, it keeps to its row."""
+    ahead = [
+        (row, column)
+        for row, column in places
+        if (row - here[0]) * down > 0 or (row == here[0] and (column - here[1]) * right > 0)
+    ]
+    return min(ahead, key=lambda each: (abs(each[0] - here[0] - down), abs(each[1] - here[1])), default=here)

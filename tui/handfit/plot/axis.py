@@ -47,9 +47,8 @@ class Axis:
         if self.has_zero:
             shares = (shares - _LOG_SHARE) / (1 - _LOG_SHARE)
         if self.log:
-            return np.exp(
-                np.clip(math.log(self.low) * (1 - shares) + math.log(self.high) * shares, -690, 690)
-            )
+            logs = math.log(self.low) * (1 - shares) + math.log(self.high) * shares
+            return np.exp(np.clip(logs, -690, 690))
         return self.low + shares * (self.high - self.low)
 
     def sample(self, shares: Floats) -> Floats:
@@ -82,9 +81,14 @@ def holding(axis: Axis, low: float, high: float) -> Axis:
     if axis.is_exact or (axis.low <= low and high <= axis.high):
         return axis
     start, end = padded(min(low, axis.low), max(high, axis.high), axis.log, margin=0.03)
-    return replace(
-        axis, low=start if low < axis.low else axis.low, high=end if high > axis.high else axis.high
-    )
+    start, end = start if low < axis.low else axis.low, end if high > axis.high else axis.high
+    return replace(axis, low=start, high=end)
+
+
+def spanning(first: Axis, *others: Axis) -> Axis:
+    """The first, from the lowest end of any to the highest."""
+    axes = first, *others
+    return replace(first, low=min(each.low for each in axes), high=max(each.high for each in axes))
 
 
 @dataclass(frozen=True)
@@ -127,9 +131,8 @@ def _evened(axis: Axis, cells: int, ticks: list[tuple[float, str]]) -> Ruler:
     # The first tick goes to the middle of a cell, as near as leaves the spare room even at both ends.
     spare, first = room * (1 - scale), start + scale * places[0]
     shift = float(np.clip(math.floor(first + spare / 2) + 0.5 - first, *sorted((0.2 * spare, 0.7 * spare))))
-    if (
-        abs((first + shift + 0.5) % 1 - 0.5) < _SLACK / 10
-    ):  # on an edge, rounding would decide each tick's cell
+    # On the edge of a cell, rounding would decide where each tick goes.
+    if abs((first + shift + 0.5) % 1 - 0.5) < _SLACK / 10:
         shift += _SLACK / 5
     low, high = axis.at((start + (np.array([0, room]) - shift) / scale) / cells).tolist()
     wider = replace(axis, low=low, high=high)

@@ -2,6 +2,7 @@
 
 import textwrap
 import unicodedata
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
@@ -9,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.cells import cell_len, get_character_cell_size
 
-from handfit.arrays import Ints, Mask
+from handfit.arrays import Floats, Ints, Mask
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
 Glyphs = NDArray[np.uint32]  # code points; in a layer, 0 is see-through
 Styles = NDArray[np.uint8]
+StyledText = tuple[str, int]
+CanvasShape = tuple[int, int, bool, bool]  # the arguments of `Canvas.blank`
 
 SPACE = ord(" ")
 BRAILLE = 0x2800
@@ -58,11 +61,26 @@ class Canvas:
         shape = max(height, 0), max(width, 0)
         return cls(np.full(shape, SPACE, dtype=np.uint32), np.zeros(shape, dtype=np.uint8), seven_bit, colour)
 
+    @property
+    def shape(self) -> CanvasShape:
+        return self.width, self.height, self.seven_bit, self.colour
+
     def region(self, x: int, y: int, width: int, height: int) -> "Canvas":
         """A window onto the same cells."""
         x, y = max(x, 0), max(y, 0)
         window = slice(y, y + max(height, 0)), slice(x, x + max(width, 0))
         return Canvas(self.glyphs[window], self.styles[window], self.seven_bit, self.colour)
+
+    def split_rows(self, at: int) -> tuple["Canvas", "Canvas"]:
+        """What lies above this row, and the rest."""
+        return self.region(0, 0, self.width, at), self.region(0, at, self.width, self.height)
+
+    def split_columns(self, at: int) -> tuple["Canvas", "Canvas"]:
+        return self.region(0, 0, at, self.height), self.region(at, 0, self.width, self.height)
+
+    def paste(self, other: "Canvas") -> None:
+        """One of the same size."""
+        self.glyphs[:], self.styles[:] = other.glyphs, other.styles
 
     def clear(self) -> None:
         self.glyphs[:], self.styles[:] = SPACE, Style.PLAIN
@@ -93,6 +111,10 @@ class Canvas:
         self.put(start, y, text, style, end - start)
         return start
 
+    def put_lines(self, x: int, y: int, lines: Iterable[StyledText]) -> None:
+        for row, (text, style) in enumerate(lines, y):
+            self.put(x, row, text, style)
+
     def wrap(self, text: str, width: int) -> tuple[str, ...]:
         return _wrapped(text, max(width, 4), self.seven_bit)
 
@@ -122,6 +144,13 @@ def braille(dots: NDArray[np.bool_]) -> Glyphs:
     for (row, column), bit in np.ndenumerate(DOT_BITS):
         bits += cells[:, row, :, column] * bit
     return np.where(bits > 0, bits + BRAILLE, 0).astype(np.uint32)
+
+
+def line_dots(heights: Floats, rows: int) -> Mask:
+    """In each column of dots, those that a line passes. `heights` are shares, at the columns' edges."""
+    edges, places = (1 - heights) * rows, np.arange(rows)[:, None]
+    low, high = np.minimum(edges[:-1], edges[1:]), np.maximum(edges[:-1], edges[1:])
+    return np.asarray((places == np.floor((low + high) / 2)) | ((places + 0.5 > low) & (places + 0.5 < high)))
 
 
 def per_cell(dots: Ints | Mask) -> Ints:

@@ -41,9 +41,8 @@ def captions(trace: PlotTrace) -> Iterator[Layer]:
 def _wanted(analysis: Analysis) -> dict[str, Estimate]:
     """The free parameters, and the quantities that the user derived."""
     found, model = intervals(analysis), analysis.model
-    asked = {clause.partition("=")[0].strip() for clause in model.clauses[model.preset_clauses :]}
     free = {name: each for name, each in found.parameters.items() if not each.fixed}
-    return free | {name: each for name, each in found.derived.items() if name in asked}
+    return free | {name: each for name, each in found.derived.items() if name in model.own_names}
 
 
 def _written(estimates: Mapping[str, Estimate]) -> list[str]:

@@ -17,14 +17,14 @@ from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.prediction import predict, solutions
 from handfit.analysis.results.unknowns import answer_places
 from handfit.analysis.rows.subset import span
-from handfit.arrays import Floats
 from handfit.digits import number
 from handfit.fitting import bands
 from handfit.plot.canvas import Style
-from handfit.plot.layers import Band, Layer, LineLayer, Marks, Pen
+from handfit.plot.curves import level
+from handfit.plot.layers import Band, Edges, Layer, LineLayer, Marks, Pen
 from handfit.plot.scales import is_log_x
 from handfit.plot.traces import PlotTrace
-from handfit.workspace import Range
+from handfit.workspace import PicturePart, Range
 
 YOURS = Pen("⠛⠛", Style.HAND, "#cc79a7", dashes="--")
 BEST = Pen("⣤⣤", Style.BEST)
@@ -32,9 +32,11 @@ BEST_BESIDE_YOURS = Pen("⠤⠤", Style.BEST, weight=0.7)
 _BY_HAND = Pen.thin(Style.HAND, YOURS.ink, "--")
 _COMPONENT = Pen.thin(Style.COMPONENT, "#b8860b")
 _STATES = (_COMPONENT, Pen.thin(Style.GUIDE, "#009e73", "--"), Pen.thin(Style.DIM, dashes="-."))
-_GUIDE = Pen.thin(Style.DIM, dashes=":")
+_MEAN, _IDENTITY = Pen.thin(Style.DIM, dashes=":"), Pen.thin(Style.DIM, dashes="--")
+_TRUTH = Pen.thin(Style.GUIDE, "#009e73")
 _CONFIDENCE, _PREDICTION = Pen("⢕", Style.BAND), Pen("⠂⠂", Style.BAND, dashes=":", weight=0.6)
-_PREDICTED = Pen("◉", Style.KEY, marker="*", weight=1.8)
+_AGREEMENT = replace(_PREDICTION, dashes="--")
+_PREDICTED = Pen("★", Style.KEY, marker="*", weight=1.8)
 _MOST_RANGES, _RANGE_DOTS = 4, 400
 _MOST_PAIRS = 4  # of your curve and the best, that can be told apart
 _OVERHANG = 0.02  # of the axis, by which a curve passes its rows
@@ -55,16 +57,11 @@ def curves(trace: PlotTrace) -> Iterator[Layer]:
         pen, label, curve = YOURS, "yours", hand.curve
         key = (trace.fit_key, tuple(hand.values.values())) if trace.is_behind else None
     elif best:
-        pen, label, curve, key = (
-            BEST,
-            "best" if is_on_screen else "best fit",
-            best.curve,
-            ("best", trace.fit_key),
-        )
+        pen, label, curve, key = BEST, "best", best.curve, ("best", trace.fit_key)
+        if not is_on_screen:
+            label = f"mean, {number(best.values['mean'], 3)}" if _is_mean(trace) else "best fit"
     else:
         return
-    if best and label == "best fit" and _is_mean(trace):
-        label = f"mean, {number(best.values['mean'], 3)}"
     if trace.is_behind:
         pen, label = Pen.thin(Style.DIM), ""
     yield line(pen=pen, label="" if series else label, series=series, key=key, function=space.line(curve))
@@ -84,9 +81,8 @@ def curve_span(trace: PlotTrace) -> Range | None:
     if analysis.model.slope and not analysis.model.constant:
         asked += (0.0,)
     overhang = 0 if is_log_x(analysis) else _OVERHANG * (space.x_range[1] - space.x_range[0])
-    return min([max(low - overhang, 0.0) if low >= 0 else low - overhang, *asked]), max(
-        [high + overhang, *asked]
-    )
+    start = max(low - overhang, 0.0) if low >= 0 else low - overhang
+    return min([start, *asked]), max([high + overhang, *asked])
 
 
 @cached("drawing", "rows_key", "workspace.look.predictor", keep=64)
@@ -133,9 +129,7 @@ def unmeasured_states(trace: PlotTrace) -> Iterator[Layer]:
     model, space, subject = trace.analysis.model, trace.space, trace.subject
     if not (subject and model.system and space.mode == "plain" and trace.shows("states")):
         return
-    if not (
-        trace.leads_system or trace.viewpoint.medium == "screen"
-    ):  # there, only the selected one comes here
+    if not trace.leads_system and trace.viewpoint.medium != "screen":  # there, it is the selected one
         return
     for pen, (name, state) in zip(cycle(_STATES), hidden_states(model).items(), strict=False):
         yield LineLayer(
@@ -152,43 +146,28 @@ def unmeasured_states(trace: PlotTrace) -> Iterator[Layer]:
 
 def uncertainty_bands(trace: PlotTrace) -> Iterator[Layer]:
     best, space = trace.best, trace.space
-    wanted = [part for part in ("prediction", "band") if trace.shows(part)]
-    if not (wanted and best and best.noise and space.mode == "plain"):
+    has_band, has_prediction = trace.shows("band"), trace.shows("prediction")
+    if not ((has_band or has_prediction) and best and best.noise and space.mode == "plain"):
         return
+    span = curve_span(trace)
 
-    def edges(which: str, x: Floats) -> tuple[Floats, Floats]:
-        return getattr(bands(best, space.variables(x)), which) or (np.full(len(x), np.nan),) * 2
+    def band(part: PicturePart, pen: Pen, label: str, edges: Edges) -> Band:
+        key = part, trace.fit_key
+        return Band(pen=pen, label=label, part=part, series=trace.series, key=key, edges=edges, span=span)
 
-    band = partial(Band, series=trace.series, span=curve_span(trace))
-    if "band" in wanted:
-        yield band(
-            pen=_CONFIDENCE,
-            label="95% confidence",
-            part="band",
-            key=("band", trace.fit_key),
-            edges=partial(edges, "ci95"),
-        )
-    if "prediction" in wanted and _is_mean(trace):
+    def interval(which: str) -> Edges:
+        return lambda x: getattr(bands(best, space.variables(x)), which) or (np.full(len(x), np.nan),) * 2
+
+    if has_band:
+        yield band("band", _CONFIDENCE, "95% confidence", interval("ci95"))
+    if has_prediction and _is_mean(trace):
         mean, reach = float(best.curve(space.variables(np.zeros(1)))[0]), _LIMITS_OF_AGREEMENT * best.noise
-        limits = mean - reach, mean + reach
-        yield band(
-            pen=replace(_PREDICTION, dashes="--"),
-            part="prediction",
-            label=f"limits of agreement, {number(limits[0], 3)} to {number(limits[1], 3)}",
-            reach=(None, limits),
-            edges=lambda x: (np.full(len(x), limits[0]), np.full(len(x), limits[1])),
-            is_filled=False,
-        )
-    elif "prediction" in wanted and best.objective.reading_sigma(np.ones(1)) is not None:
-        key = "prediction", trace.fit_key
-        yield band(
-            pen=_PREDICTION,
-            label="95% prediction",
-            part="prediction",
-            key=key,
-            edges=partial(edges, "pi95"),
-            is_filled=False,
-        )
+        low, high = mean - reach, mean + reach
+        label = f"limits of agreement, {number(low, 3)} to {number(high, 3)}"
+        limits = band("prediction", _AGREEMENT, label, lambda x: (level(low)(x), level(high)(x)))
+        yield replace(limits, reach=(None, (low, high)))
+    elif has_prediction and best.objective.reading_sigma(np.ones(1)) is not None:
+        yield band("prediction", _PREDICTION, "95% prediction", interval("pi95"))
 
 
 def _is_mean(trace: PlotTrace) -> bool:
@@ -199,22 +178,13 @@ def guides(trace: PlotTrace) -> Iterator[Layer]:
     analysis, extras = trace.analysis, trace.analysis.workspace.extras
     if extras.mean_line and trace.leads_group:
         mean = analysis.rows.train.sample.mean
-        yield LineLayer(
-            pen=_GUIDE, label="mean", key=("mean", mean), function=lambda x: np.full(len(x), mean)
-        )
+        yield LineLayer(pen=_MEAN, label="mean", key=("mean", mean), function=level(mean))
     if extras.true_line and trace.leads_picture and (truth := true_line_on(analysis)):
-        pen = Pen.thin(Style.GUIDE, "#009e73")
         yield LineLayer(
-            pen=pen, label="true", key=truth, function=lambda x: truth.intercept + truth.slope * x
+            pen=_TRUTH, label="true", key=truth, function=lambda x: truth.intercept + truth.slope * x
         )
     if trace.leads_picture and trace.space.mode == "plain" and trace.shows("identity"):
-        yield LineLayer(
-            pen=replace(_GUIDE, dashes="--"),
-            label="y = x",
-            part="identity",
-            key="identity",
-            function=np.asarray,
-        )
+        yield LineLayer(pen=_IDENTITY, label="y = x", part="identity", key="identity", function=np.asarray)
 
 
 def pivot(trace: PlotTrace) -> Iterator[Layer]:
@@ -222,25 +192,34 @@ def pivot(trace: PlotTrace) -> Iterator[Layer]:
     model, train, viewpoint = trace.analysis.model, trace.analysis.rows.train, trace.viewpoint
     is_line = model.slope and model.constant and trace.space.mode == "plain"
     if is_line and viewpoint.hand_model and viewpoint.marks_pivot and viewpoint.side == "train":
-        x, y = np.array([[train.means[trace.space.key]], [train.sample.mean]])
-        yield Marks(pen=Pen("+", Style.KEY, marker="+"), x=x, y=y)
+        yield Marks.at(train.means[trace.space.key], train.sample.mean, Pen("+", Style.KEY, marker="+"))
 
 
-def answer_ranges(trace: PlotTrace) -> Iterator[Layer]:
-    """Of a few answers: a new reading's 95% range, and that of an x. A figure has its bands instead."""
+def answers(trace: PlotTrace) -> Iterator[Layer]:
+    """Predictions, and readings turned into x. A printed picture makes room for them."""
     analysis, viewpoint, extras = trace.analysis, trace.viewpoint, trace.analysis.workspace.extras
-    if (
-        not trace.best
-        or analysis.binding.several
-        or viewpoint.side != "train"
-        or viewpoint.medium == "figure"
-    ):
+    if not trace.best or analysis.binding.several or viewpoint.side != "train":
         return
-    if trace.is_behind or len(extras.predict) + len(extras.invert) > _MOST_RANGES:
+    if not (found := answer_places(analysis)):
         return
-    for x in extras.predict:
+    if viewpoint.medium != "figure" and len(extras.predict) + len(extras.invert) <= _MOST_RANGES:
+        yield from if_ready(lambda: list(_answer_ranges(analysis))) or ()  # a figure has its bands instead
+    asked = np.array(extras.predict)
+    if trace.hand and len(asked):
+        pen = replace(_PREDICTED, style=Style.HAND, ink=YOURS.ink)
+        yield Marks(pen=pen, x=asked, y=trace.space.line(trace.hand.curve)(asked))
+    x, y = np.array(found).T
+    makes_room = len(asked) and viewpoint.medium != "screen"
+    reach = (span(asked), span(y[: len(asked)])) if makes_room else (None, None)
+    label = "predicted" if len(asked) or extras.invert else "unknowns"
+    yield Marks(pen=_PREDICTED, label=label, x=x, y=y, reach=reach)
+
+
+def _answer_ranges(analysis: Analysis) -> Iterator[Marks]:
+    """A new reading's 95% range, and that of an x."""
+    for x in analysis.workspace.extras.predict:
         yield from _range_marks(predict(analysis, x).fitted.pi95, x, "│┴┬")
-    for y in extras.invert:
+    for y in analysis.workspace.extras.invert:
         for each in solutions(analysis, y).found:
             yield from (replace(mark, x=mark.y, y=mark.x) for mark in _range_marks(each.ci95, y, "─├┤"))
 
@@ -252,29 +231,3 @@ def _range_marks(ends: tuple[float | None, float | None] | None, x: float, glyph
         along = np.linspace(low, high, _RANGE_DOTS)
         for glyph, y in zip(glyphs, (along, along[:1], along[-1:]), strict=True):
             yield Marks(pen=Pen(glyph, Style.KEY), x=np.full(len(y), x), y=y)
-
-
-def answers(trace: PlotTrace) -> Iterator[Layer]:
-    """Predictions, and readings turned into x. A printed picture makes room for them."""
-    analysis, viewpoint = trace.analysis, trace.viewpoint
-    if not trace.best or analysis.binding.several or viewpoint.side != "train":
-        return
-    if not (found := answer_places(analysis)):
-        return
-    asked = np.array(analysis.workspace.extras.predict)
-    if trace.hand and len(asked):
-        yield Marks(
-            pen=replace(_PREDICTED, style=Style.HAND, ink=YOURS.ink),
-            x=asked,
-            y=trace.space.line(trace.hand.curve)(asked),
-        )
-    x, y = np.array(found).T
-    makes_room = len(asked) and viewpoint.medium != "screen"
-    reach = (span(asked), span(y[: len(asked)])) if makes_room else (None, None)
-    yield Marks(
-        pen=_PREDICTED,
-        label="predicted" if len(asked) or analysis.workspace.extras.invert else "unknowns",
-        x=x,
-        y=y,
-        reach=reach,
-    )

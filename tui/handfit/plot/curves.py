@@ -8,6 +8,7 @@ from handfit.arrays import Floats, Mask
 from handfit.plot import kernel
 from handfit.plot.axis import Axis
 from handfit.plot.canvas import BRAILLE, DOT_BITS, Glyphs
+from handfit.plot.points import cell_of
 from handfit.workspace import Range
 
 Function = Callable[[Floats], Floats]
@@ -54,10 +55,17 @@ def curve_layer(
         # Leaving through a corner, in the margin beyond the points, needs no arrow.
         exits = shown & (side != 0) & (abs(shares - 0.5) < 0.46) if shown.any() else _middle_of(defined)
         for direction, row, arrow in ((1, 0, "↑"), (-1, -1, "↓")):
-            layer[row, np.minimum(shares[exits & (side == direction)] * width, width - 1).astype(int)] = ord(
-                arrow
-            )
+            layer[row, cell_of(shares[exits & (side == direction)], width)] = ord(arrow)
     return layer
+
+
+def level(height: float) -> Function:
+    return lambda x: np.full(len(x), height)
+
+
+def through(x: Floats, y: Floats) -> Function:
+    """Straight from point to point, and no further."""
+    return lambda at: np.interp(at, x, y, left=np.nan, right=np.nan)
 
 
 def within(function: Function, span: Range | None) -> Function:

@@ -1,10 +1,12 @@
 """What a picture is made of. The terminal (scene.py) and matplotlib (report/figure/) draw the same layers."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 from textwrap import wrap
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
+
+import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.plot.axis import Axis
@@ -14,6 +16,8 @@ from handfit.plot.points import SHAPES
 from handfit.workspace import PicturePart, Range
 
 MissShape = Literal["off", "sticks", "squares"]
+Edges = Callable[[Floats], tuple[Floats, Floats]]  # the low and the high one at each x
+L = TypeVar("L", bound="Layer")
 
 _NUMERALS = f"123456789{ascii_lowercase}"
 
@@ -100,6 +104,10 @@ class Marks(Layer):
     are_rows: bool = False  # so that those off the axes are counted
     on_top: bool = False  # for points that are drawn already, and are to look different
 
+    @classmethod
+    def at(cls, x: float, y: float, pen: Pen, label: str = "") -> Self:
+        return cls(pen=pen, label=label, x=np.array([x]), y=np.array([y]))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LineLayer(Layer):
@@ -107,12 +115,19 @@ class LineLayer(Layer):
     is_unbroken: bool = False  # so that no pole is looked for, which would take many more values
     span: Range | None = None  # of x; None runs across the plot
 
+    @property
+    def is_leading(self) -> bool:
+        return self.pen.weight >= 1
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Band(Layer):
-    edges: Callable[[Floats], tuple[Floats, Floats]]
+    edges: Edges
     span: Range | None = None
-    is_filled: bool = True
+
+    @property
+    def is_filled(self) -> bool:
+        return self.part == "band"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -145,18 +160,30 @@ class Picture:
     y: Axis
     layers: tuple[Layer, ...]  # from the back to the front, within each kind
     has_legend: bool = True
+    title: str = ""
 
     def adding(self, *layers: Layer) -> Self:
         return replace(self, layers=(*self.layers, *layers))
 
+    def each_of(self, kind: type[L]) -> list[L]:
+        return [each for each in self.layers if isinstance(each, kind)]
+
+    def relabelled(self, labels: Mapping[str, str]) -> Self:
+        layers = (replace(each, label=labels.get(each.label, each.label)) for each in self.layers)
+        return replace(self, layers=tuple(layers))
+
+    @property
+    def points(self) -> list[PointLayer]:
+        """Those in the foreground."""
+        return [each for each in self.each_of(PointLayer) if not each.is_background]
+
     @property
     def series(self) -> list[PlotSeries]:
-        points = [each for each in self.layers if isinstance(each, PointLayer)]
-        found = {series for each in points for series in (each.series, *each.palette) if series}
+        found = {series for each in self.points for series in (each.series, *each.palette) if series}
         return sorted(found, key=lambda series: series.number)
 
     @property
     def labelled(self) -> list[Layer]:
         """A layer for each label, the leading curve's first."""
         found = {each.label: each for each in self.layers if each.label}.values()
-        return sorted(found, key=lambda each: not (isinstance(each, LineLayer) and each.pen.weight >= 1))
+        return sorted(found, key=lambda each: not (isinstance(each, LineLayer) and each.is_leading))

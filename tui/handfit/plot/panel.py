@@ -12,9 +12,9 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.plot import kernel
 from handfit.plot.axis import BREAK_SHARE, Axis, Ruler, ruler_for
-from handfit.plot.canvas import BRAILLE, COVERS, SPACE, Canvas, Glyphs, Style
+from handfit.plot.canvas import BRAILLE, COVERS, SPACE, Canvas, CanvasShape, Glyphs, Style
 from handfit.plot.curves import Function, curve_layer
-from handfit.plot.points import Cloud, bin_points, cell_of, is_inside
+from handfit.plot.points import Cloud, cell_of, is_inside
 from handfit.sevenbit import to_ascii
 from handfit.text import inert
 
@@ -44,15 +44,11 @@ class Panel:
         if canvas.width < _SMALLEST[0] or canvas.height < _SMALLEST[1]:
             raise TooSmall
         self.canvas = canvas
-        empty, self.margin, across, up = _empty_plot(
-            (canvas.width, canvas.height, canvas.seven_bit), (x, y), title, tuple(legend), margin
-        )
-        canvas.glyphs[:], canvas.styles[:] = empty.glyphs, empty.styles
-        top = canvas.height - _ROWS_BELOW - up.cells
+        empty, self.margin, across, up = _empty_plot(canvas.shape, (x, y), title, tuple(legend), margin)
+        canvas.paste(empty)
+        self.top = canvas.height - _ROWS_BELOW - up.cells
         self.x, self.y, self.width, self.height = across.axis, up.axis, across.cells, up.cells
-        self.given_x = x  # for a plot that is to stand under this one
-        self.area = canvas.region(self.margin + 1, top, self.width, self.height)
-        self.top = top
+        self.area = canvas.region(self.margin + 1, self.top, self.width, self.height)
         self._strokes = np.zeros((self.height, self.width), dtype=np.uint32)
         self.has_points = np.zeros((self.height, self.width), dtype=bool)
         self.cloud: Cloud | None = None  # once it is drawn
@@ -64,23 +60,21 @@ class Panel:
         """What a layer drawn for this panel depends on."""
         return self.x, self.y, self.width, self.height
 
-    @property
-    def dot_columns(self) -> Floats:
-        """The x of each column of dots."""
-        return self.x.sample((np.arange(2 * self.width) + 0.5) / (2 * self.width))
+    def columns(self, per_cell: int = 1) -> Floats:
+        """The x of each column of cells, or with 2 of each column of dots."""
+        return self.x.sample((np.arange(per_cell * self.width) + 0.5) / (per_cell * self.width))
 
     def curve(self, function: Function, arrows: bool = True, is_unbroken: bool = False) -> Glyphs:
         return curve_layer(function, *self.key, arrows, is_unbroken)
 
-    def upright(self, x: float) -> Glyphs:
-        """A dotted vertical line."""
-        layer = np.zeros((self.height, self.width), dtype=np.uint32)
-        if cell := self.cell(x, float(self.y.at(0.5))):
-            layer[:, cell[0]] = ord("┊")
-        return layer
+    def behind(self, layer: Glyphs, style: int) -> None:
+        """In the cells that are still free."""
+        self.shade(layer * (self.area.glyphs == SPACE), style)
 
-    def bin(self, x: Floats, y: Floats) -> Cloud:
-        return bin_points([(x, y, 0)], (self.x, self.y), self.width, self.height)
+    def upright(self, x: float, style: int) -> None:
+        """A dotted vertical line, behind all that is drawn."""
+        if cell := self.cell(x, float(self.y.at(0.5))):
+            self.behind((np.arange(self.width) == cell[0]) * np.uint32(ord("┊")), style)
 
     def shade(self, layer: Glyphs, style: int) -> None:
         """A background, which gives up any cell that something else needs."""
@@ -171,11 +165,7 @@ def _shortened(name: str, room: int) -> str:
 
 @lru_cache(maxsize=32)
 def _empty_plot(
-    room: tuple[int, int, bool],
-    axes: tuple[Axis, Axis],
-    title: str,
-    legend: tuple[LegendEntry, ...],
-    margin: int,
+    room: CanvasShape, axes: tuple[Axis, Axis], title: str, legend: tuple[LegendEntry, ...], margin: int
 ) -> tuple[Canvas, int, Ruler, Ruler]:
     """All that no nudge changes. The rest of what it returns is as for `_frame`."""
     canvas, (x, y) = Canvas.blank(*room), axes
@@ -183,8 +173,7 @@ def _empty_plot(
     end = canvas.put(end, 0, _shortened(y.label, canvas.width - end - 1))
     top = draw_legend(canvas.region(0, 0, canvas.width, canvas.height - _SMALLEST[1] + 1), legend, end)
     frame, left, across, up = _frame(canvas.width, canvas.height - top - 1, x, y, margin, canvas.seven_bit)
-    rows = slice(canvas.height - _ROWS_BELOW - up.cells, -1)
-    canvas.glyphs[rows], canvas.styles[rows] = frame.glyphs, frame.styles
+    canvas.region(0, canvas.height - 1 - frame.height, frame.width, frame.height).paste(frame)
     _name_x(canvas, x.label, 2 * (left + 1) + across.cells)
     return canvas, left, across, up
 
@@ -212,9 +201,7 @@ def _frame(
     left = max(labels + 1, min(margin, width // 3))
     columns = width - left - 2
     count = min(columns // 7, 12)
-    while (
-        (ticks := x.ticks(count)) and count > 2 and len(ticks) * (max(len(t) for _, t in ticks) + 3) > columns
-    ):
+    while count > 2 and _room_for(x.ticks(count)) > columns:
         count -= 1
     across = ruler_for(x, columns, count)
     x, ticks, columns = across.axis, across.ticks, across.cells
@@ -231,6 +218,10 @@ def _frame(
     if y.has_zero:
         frame.put(left, min(int((1 - BREAK_SHARE) * rows), rows - 2), "≈")
     return frame, left, across, up
+
+
+def _room_for(ticks: list[tuple[float, str]]) -> int:
+    return len(ticks) * (max((len(label) for _, label in ticks), default=0) + 3)
 
 
 def _placed(axis: Axis, ticks: list[tuple[float, str]], longest: int) -> kernel.Ticks:

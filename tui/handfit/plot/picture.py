@@ -41,7 +41,6 @@ _EVERY_MARK: tuple[Mark, ...] = (
     row_marks.excluded_rows,
     row_marks.flagged,
     curve_marks.pivot,
-    curve_marks.answer_ranges,
     curve_marks.answers,
     captions,
 )
@@ -70,12 +69,7 @@ def picture_of(analysis: Analysis, viewpoint: Viewpoint) -> Picture:
     x, y = scene_axes(analysis, plot_space(analysis))
     for across, up in (layer.reach for layer in layers):
         x, y = holding(x, *across) if across else x, holding(y, *up) if up else y
-    return Picture(
-        x,
-        y,
-        tuple(layers),
-        shows(analysis, "legend", viewpoint.medium),
-    )
+    return Picture(x, y, tuple(layers), shows(analysis, "legend", viewpoint.medium))
 
 
 def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[PlotTrace]:
@@ -83,19 +77,12 @@ def _traces(analysis: Analysis, viewpoint: Viewpoint) -> Iterator[PlotTrace]:
     selected, series_of = analysis.group.name, group_series(analysis)
     selects = viewpoint.medium == "screen" and not viewpoint.is_alone
     is_alone = viewpoint.is_alone or (not series_of and len(analysis.all_rows) > _MOST_GREY_CURVES)
-    names = (
-        [selected] if is_alone else sorted(analysis.all_rows, key=lambda name: selects and name == selected)
-    )
-    for name in names:
-        own, is_behind = (
-            analysis if name == selected else analysis.of_group(name),
-            selects and name != selected,
-        )
-        series = series_of.get(name) or (
-            PlotSeries(name, 0) if analysis.is_grouped and selects and not is_behind else None
-        )
-        if series and selects and not is_behind:
-            series = replace(series, is_selected=True)
+    names = [selected] if is_alone else list(analysis.all_rows)
+    for name in sorted(names, key=lambda name: selects and name == selected):
+        own = analysis if name == selected else analysis.of_group(name)
+        series, is_behind = series_of.get(name), selects and name != selected
+        if analysis.is_grouped and selects and not is_behind:
+            series = replace(series or PlotSeries(name, 0), is_selected=True)
         best = if_ready(partial(getattr, own, "best")) if viewpoint.shows_best else None
         hand = if_ready(partial(_hand, analysis, own, viewpoint, best))
         spaces = plot_space(own).each_curve()

@@ -11,10 +11,10 @@ from handfit.plot import kernel
 from handfit.plot.axis import Axis
 from handfit.plot.canvas import Canvas, Glyphs, Style, Styles, glyphs_of, per_cell
 
-SHAPES = "•△□◆▽■◇★"  # of series; more than these are numbered
+SHAPES = "•△□◆▽■◇◁"  # of series; more than these are numbered
 FEW_ROWS = 120  # have room for the shapes of their series
 
-_PILED_SHAPES = {"•": "●", "△": "▲", "□": "▣", "◆": "❖", "▽": "▼", "■": "█", "◇": "◈"}
+_PILED_SHAPES = {"•": "●", "△": "▲", "□": "▣", "◆": "❖", "▽": "▼", "■": "█", "◇": "◈", "◁": "◀"}
 _CHUNK = 1 << 17
 _DENSE = 24  # rows in the fullest cell, from which cells are shaded by density
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -111,17 +112,10 @@ def rows_beyond_limits(trace: PlotTrace) -> Iterator[Layer]:
         return
     some = subset.thinned
     sides, (x, y) = some.sample.given[SIDE][trace.space.members(some)], trace.own_places(some)
+    arrows = partial(Marks, series=trace.series, are_rows=some is subset, on_top=True)
     for side, (label, pen) in _BEYOND.items():
         if (here := sides == side).any():
-            yield Marks(
-                pen=pen,
-                label=label,
-                series=trace.series,
-                x=x[here],
-                y=y[here],
-                are_rows=some is subset,
-                on_top=True,
-            )
+            yield arrows(pen=pen, label=label, x=x[here], y=y[here])
 
 
 def _room_for(fitted: Floats, y_range: Range) -> Range:

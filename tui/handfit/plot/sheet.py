@@ -8,12 +8,12 @@ from handfit.analysis.cache import KEY_ROWS, Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.candidates import ranking_behind
-from handfit.analysis.results.plot_space import plot_space, union
+from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.subset import span
-from handfit.plot.axis import Axis, holding, padded
+from handfit.plot.axis import Axis, holding, padded, spanning
 from handfit.plot.layers import Band, Marks, Picture, PointLayer
 from handfit.plot.picture import picture_of
-from handfit.plot.residual_plot import extent_of
+from handfit.plot.residual_extent import extent_of
 from handfit.plot.scales import scene_axes
 from handfit.plot.series import group_series, grouping_label
 from handfit.plot.traces import PARTS, Medium, Viewpoint, shows
@@ -72,11 +72,14 @@ def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> FigureSheet:
     fits = analysis.fit.groups
     analysis = analysis if is_alone else analysis.of_group(next(iter(fits or analysis.all_rows)))
     in_panels = has_panels(analysis) and not is_alone
-    viewpoint = Viewpoint(medium=medium, is_alone=is_alone, misses=analysis.workspace.look.residuals)
+    misses = analysis.workspace.look.residuals
+    viewpoint = Viewpoint(medium=medium, marks_test_rows=True, is_alone=is_alone, misses=misses)
     if in_panels:
         pictures = group_pictures(analysis, viewpoint, [group.name for group in analysis.groups])
     else:
-        pictures = {"": _naming_the_model(analysis, picture_of(analysis, viewpoint))}
+        was_chosen = not analysis.is_grouped and ranking_behind(analysis)
+        labels = {"best fit": f"best fit: {analysis.setup.model}"} if was_chosen else {}
+        pictures = {"": picture_of(analysis, viewpoint).relabelled(labels)}
     if medium == "figure":
         y = _roomier(list(pictures.values()))
         pictures = {name: replace(each, y=y) for name, each in pictures.items()}
@@ -90,15 +93,8 @@ def _sheet(analysis: Analysis, medium: Medium, is_alone: bool) -> FigureSheet:
         if not (group.name in fits and fits[group.name].trusted)
     }
     warning = " ".join(each.text for each in fits[""].notes) if "" in doubts else ""
-    return FigureSheet(
-        pictures,
-        residuals,
-        (space.x, space.y),
-        grouping_label(analysis),
-        doubts,
-        warning,
-        analysis.workspace.extras,
-    )
+    by, extras = grouping_label(analysis), analysis.workspace.extras
+    return FigureSheet(pictures, residuals, (space.x, space.y), by, doubts, warning, extras)
 
 
 def group_pictures(analysis: Analysis, viewpoint: Viewpoint, names: list[str]) -> dict[str, Picture]:
@@ -109,12 +105,8 @@ def group_pictures(analysis: Analysis, viewpoint: Viewpoint, names: list[str]) -
         name: picture_of(analysis.of_group(name), alone) if name in analysis.all_rows else empty
         for name in names
     }
-    x_range = union([(each.x.low, each.x.high) for each in pictures.values()])
-    y_range = union([(each.y.low, each.y.high) for each in pictures.values()])
-    x, y = (
-        replace(empty.x, low=x_range[0], high=x_range[1]),
-        replace(empty.y, low=y_range[0], high=y_range[1]),
-    )
+    x = spanning(empty.x, *(each.x for each in pictures.values()))
+    y = spanning(empty.y, *(each.y for each in pictures.values()))
     return {name: replace(each, x=x, y=y) for name, each in pictures.items()}
 
 
@@ -131,19 +123,6 @@ def _roomier(pictures: list[Picture]) -> Axis:
             ends += [rows.y - rows.bars, rows.y + rows.bars]
     found = np.concatenate([*ends, axis.at(np.array([0.5]))])
     return holding(axis, *np.clip(span(found), axis.at(-_MOST_ROOM), axis.at(1 + _MOST_ROOM)).tolist())
-
-
-def _naming_the_model(analysis: Analysis, picture: Picture) -> Picture:
-    """Where it was chosen from several."""
-    if analysis.is_grouped or not ranking_behind(analysis):
-        return picture
-    label = f"best fit: {analysis.setup.model}"
-    return replace(
-        picture,
-        layers=tuple(
-            replace(each, label=label) if each.label == "best fit" else each for each in picture.layers
-        ),
-    )
 
 
 def _residual_pictures(

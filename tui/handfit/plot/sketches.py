@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.plot.canvas import Canvas, braille
+from handfit.plot.canvas import Canvas, braille, line_dots
 
 _BARS, _SEVEN_BIT_BARS = "▁▂▃▄▅▆▇", '_.-"'
 
@@ -17,11 +17,8 @@ def sparkline(shape: Sequence[float], width: int, seven_bit: bool) -> str:
 
 
 def draw_sketch(canvas: Canvas, shape: Sequence[float], style: int) -> None:
-    rows, columns = 4 * canvas.height, 2 * canvas.width
-    tops = np.round((1 - _heights(shape, columns + 1)) * (rows - 1))
-    low, high = np.minimum(tops[:-1], tops[1:]), np.maximum(tops[:-1], tops[1:])
-    places = np.arange(rows)[:, None]
-    canvas.overlay(braille((places >= low) & (places <= np.maximum(high - 1, low))), style)
+    heights = _heights(shape, 2 * canvas.width + 1).clip(0.01, 0.99)
+    canvas.overlay(braille(line_dots(heights, 4 * canvas.height)), style)
 
 
 def _heights(shape: Sequence[float], count: int) -> Floats:

@@ -35,7 +35,7 @@ class Viewpoint:
     hand_model: HandModel | None = None  # on the screen, the curve that the keys move
     shows_best: bool = True
     side: Side = "train"  # whose rows are the points
-    marks_test_rows: bool = True
+    marks_test_rows: bool = False
     marks_pivot: bool = True
     is_alone: bool = False  # only the group that is looked at
     is_sketch: bool = False  # only rows and curves
@@ -142,10 +142,9 @@ class PlotTrace:
         if not (curve and self.viewpoint.residuals_by):
             return self.space.points(subset, curve)
         found = self.analysis.objective.residuals(subset.sample, curve)
-        by_x = self.viewpoint.residuals_by == "x"
-        return self.space.horizontal(
-            subset, lambda: found.fitted
-        ) if by_x else found.fitted, found.standardised
+        if self.viewpoint.residuals_by == "fitted":
+            return found.fitted, found.standardised
+        return self.space.horizontal(subset, lambda: found.fitted), found.standardised
 
     def own_places(self, subset: Subset) -> tuple[Floats, Floats]:
         (x, y), members = self.places(subset), self.space.members(subset)

@@ -22,15 +22,13 @@ def plot_text(analysis: Analysis, width: int = 80, height: int = 22, seven_bit: 
     sheet, cache = sheet_of(settled(analysis)[0], "text"), analysis.detached().cache
     if sheet.has_panels:
         layout = layout_for(list(sheet.pictures), width, height)
-        rows = range(layout.arrangement.rows)
-        canvas = Canvas.blank(width, layout.height_of(rows), seven_bit, colour=False)
-        draw_multiples(canvas, layout, sheet.pictures, sheet.doubts, rows, cache)
+        canvas = Canvas.blank(width, layout.lines, seven_bit, colour=False)
+        draw_multiples(canvas, layout, sheet.pictures, sheet.doubts, cache)
     else:
-        height += len(caption_lines(Canvas.blank(width, 0), sheet.pictures[""])) + height // 2 * bool(
-            sheet.residuals
-        )
+        picture, residuals = sheet.pictures[""], sheet.residuals.get("")
+        height += len(caption_lines(picture, width)) + height // 2 * bool(residuals)
         canvas = Canvas.blank(width, height, seven_bit, colour=False)
-        panel = draw_over_residuals(canvas, sheet.pictures[""], sheet.residuals.get(""), cache)
+        panel = draw_over_residuals(canvas, picture, residuals, cache)
         if panel.covered_marks:  # plain text cannot underline them
             panel.note(f"{counted(panel.covered_marks, 'mark')} behind points")
     warnings = [each.text for each in merged_notes(gather(analysis)) if each.severity < Severity.REMARK]

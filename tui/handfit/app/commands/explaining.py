@@ -4,7 +4,8 @@ from functools import partial
 
 from handfit.app.declarations import Commands, Mode
 from handfit.app.state.session import Session
-from handfit.app.widgets.explanations import explanation, topics
+from handfit.app.widgets.pane import topics
+from handfit.app.widgets.pane.explanations import explanation
 from handfit.errors import InputError
 
 entry = Commands()

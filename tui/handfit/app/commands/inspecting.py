@@ -16,7 +16,6 @@ from handfit.app.commands.zooming import reframe
 from handfit.app.declarations import Commands, Hint, Mode
 from handfit.app.state.screen import Inspection
 from handfit.app.state.session import Session
-from handfit.app.widgets.pane import shown_best
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
 from handfit.plot.canvas import Style
@@ -49,7 +48,7 @@ def _status(session: Session) -> str:
     space, hand_model = plot_space(session.analysis), session.hand_model.when_final()
     if session.inspection.along is not None:
         x, y = _on_curve(session)
-        best = shown_best(session)
+        best = session.shown_best
         theirs = f", best {number(float(space.line(best.curve)(np.array([x]))[0]), 5)}" if best else ""
         return f"x {x_text(session, x)}   ŷ yours {number(y, 5)}{theirs}"
     row = cursor_row(session)

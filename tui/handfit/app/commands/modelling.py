@@ -14,7 +14,7 @@ from handfit.app.commands.nudging import require_parameters
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
-from handfit.app.widgets.pane import hand_figures
+from handfit.app.widgets.pane.estimates import hand_figures
 from handfit.errors import InputError
 from handfit.fitting import contrast_trees
 from handfit.model import MAX_DEGREE, parse_model

@@ -3,11 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
+from handfit.analysis.cache import Pending
 from handfit.model import Values
+from handfit.plot.arrangement import Arrangement
+from handfit.plot.axis import padded
 from handfit.plot.canvas import Style
-from handfit.workspace import ViewName
+from handfit.workspace import Range, ViewName
 
 T = TypeVar("T")
 
@@ -15,6 +18,7 @@ ModeName = Literal["inspecting", "moving", "explaining", "zooming", "steps"]
 
 _ROWS_AROUND_PLOT = 7
 _LESSON_PLOT_ROWS = 17
+_MARGIN, _ROOM_TO_GROW = 0.075, 0.25  # at either end of an axis
 
 
 @dataclass(frozen=True)
@@ -86,13 +90,30 @@ class ViewMemory:
 
     def __init__(self) -> None:
         self.trail: deque[tuple[str, Values]] = deque(maxlen=80)  # each nudge, and the values before it
-        self._by_kind: dict[object, object] = {}
+        self.caption = ""  # of the plot of the error
+        self.first_column = 0  # of a table that scrolls sideways
+        self.arrangement: Arrangement | None = None  # of the groups' plots, while the arrows move among them
+        self._ranges: dict[Hashable, Range] = {}
+        self._results: dict[Hashable, Any] = {}
 
-    def of(self, kind: Callable[[], T]) -> T:
-        """A view's own state: the one instance of a dataclass that the view declares."""
-        if kind not in self._by_kind:
-            self._by_kind[kind] = kind()
-        return cast(T, self._by_kind[kind])
+    def steady(self, key: Hashable, low: float, high: float, may_shrink: bool = True) -> Range:
+        """Limits that hold still until these values outgrow them, or shrink to a sliver of them."""
+        start, end = self._ranges.setdefault(key, padded(low, high, margin=_MARGIN))
+        if low < start or high > end:
+            self._ranges[key] = padded(low, high, margin=_ROOM_TO_GROW)
+        elif high - low < (end - start) / 4 and may_shrink:
+            self._ranges[key] = padded(low, high, margin=_MARGIN)
+        return self._ranges[key]
+
+    def latest(self, key: Hashable, result: Callable[[], T]) -> tuple[T, bool]:
+        """The result and True; or while it is pending, the one before and False."""
+        try:
+            self._results[key] = result()
+        except Pending:
+            if key not in self._results:
+                raise
+            return self._results[key], False
+        return self._results[key], True
 
 
 @dataclass

@@ -4,12 +4,14 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from handfit.analysis.cache import Cache, Pending, Work, cached, if_ready, provide, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
+from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.rows.holdout import pinned
@@ -29,6 +31,7 @@ from handfit.app.state.screen import (
 from handfit.app.state.stage import Guide, Stage
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
+from handfit.fitting import GroupFit
 from handfit.fitting.splits import Split
 from handfit.plot.canvas import Style
 from handfit.progress import Progress
@@ -51,17 +54,16 @@ class Document:
     saved_digest: str = ""  # of that file when this explorer last read or wrote it
     saved_here: bool = False  # whether this explorer wrote that file
 
+    @classmethod
+    def of(cls, opened: Opened, number: int, saved_state: Workspace | None) -> Self:
+        return cls(number, opened.notes, opened.saved_as, saved_state, opened.saved_digest)
+
 
 class Session:
     def __init__(self, opened: Opened, cache: Cache, seven_bit: bool = False) -> None:
         self.workspace, self.history = opened.workspace, History()
         self.pipe = opened.pipe
-        self.document = Document(
-            notes=opened.notes,
-            saved_as=opened.saved_as,
-            saved_digest=opened.saved_digest,
-            saved_state=opened.workspace if opened.is_as_saved else None,
-        )
+        self.document = Document.of(opened, 0, opened.workspace if opened.is_as_saved else None)
 
         self.cache, self.jobs = cache, Jobs(cache)
         self.waiting: list[Callable[[], None]] = []  # commands that need a result from a worker
@@ -108,6 +110,14 @@ class Session:
             model.parameters, key=lambda name: (name == model.constant, name not in self.analysis.nonlinear)
         )
 
+    def step_of(self, name: str) -> float:
+        """How far one nudge moves a parameter."""
+        return step_of(self.hand_model, name, self.screen.plot_rows)
+
+    @property
+    def shown_best(self) -> GroupFit | None:
+        return if_ready(lambda: self.analysis.best) if self.workspace.look.show_best else None
+
     @property
     def stage(self) -> Stage:
         return self.guide.stage if self.guide else Stage()
@@ -136,9 +146,7 @@ class Session:
 
     @cached("reading the table", keep=2)
     def _table(self, source: Source) -> Work[Table]:
-        return Work(
-            lambda progress: load_table(source, self.pipe, progress), source.kind in ("file", "piped")
-        )
+        return Work(partial(load_table, source, self.pipe), slow=source.kind in ("file", "piped"))
 
     def set_table(self, source: Source, table: Table) -> None:
         provide(Session._table, self, replace(source, follow=False), result=table)
@@ -205,13 +213,7 @@ class Session:
         self.set_table(opened.workspace.source, opened.table)
         self.change(opened.workspace)
         self.mode, self.screen.scroll, self.guesses = None, 0, ()
-        self.document = Document(
-            number=self.document.number + 1,
-            notes=opened.notes,
-            saved_as=opened.saved_as,
-            saved_digest=opened.saved_digest,
-            saved_state=opened.workspace,
-        )
+        self.document = Document.of(opened, self.document.number + 1, opened.workspace)
 
     def soon(self, action: Callable[[], None]) -> None:
         """Run before the next frame, or as soon after as its results are in."""

@@ -9,7 +9,7 @@ from handfit.app.commands.files import ask_for_file
 from handfit.app.declarations import Hint, View
 from handfit.app.state.session import Session
 from handfit.app.views.report import draw_blocks
-from handfit.app.widgets.page import scrolling
+from handfit.app.widgets.scrolling import scrolling
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas
 from handfit.remedies import remedy

@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from handfit.analysis.cache import KEY_ROWS, Work, cached, if_ready
+from handfit.analysis.cache import KEY_ROWS, Key, Work, cached, done, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.experiment import R2, Experiment, drawing, experiment
-from handfit.analysis.results.plot_space import PlotSpace, plot_space
+from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.uncertainty import intervals
 from handfit.app.declarations import Commands, Hint, View, on_or_off, with_arrows_spelt
 from handfit.app.state.session import Session
@@ -18,12 +18,14 @@ from handfit.app.widgets.ladder import draw_ladder
 from handfit.arrays import Mask
 from handfit.errors import InputError
 from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import Canvas, Glyphs, Style
-from handfit.plot.curves import heavy
-from handfit.plot.histogram import draw_pile, flagged_look, mark_value
-from handfit.plot.panel import LegendEntry, Panel, TooSmall
-from handfit.plot.points import Cloud
+from handfit.plot.canvas import Canvas, Style
+from handfit.plot.curve_marks import BEST_BESIDE_YOURS
+from handfit.plot.histogram import draw_pile, flagged_look
+from handfit.plot.layers import Layer, LineLayer, Pen, Picture, Places, PointLayer
+from handfit.plot.panel import TooSmall
+from handfit.plot.row_marks import ROWS
 from handfit.plot.scales import scene_axes
+from handfit.plot.scene import draw_picture
 from handfit.remedies import remedy
 from handfit.report.topics.chance import DRAW_NAMES, estimates_in_words, shuffles_in_words
 from handfit.report.topics.scores import mean_only
@@ -52,81 +54,66 @@ def piled(session: Session, found: Experiment) -> str:
 
 def draw(session: Session, body: Canvas) -> None:
     found = experiment(session.analysis, so_far=True)
-    name, half = piled(session, found), body.width // 2 if session.stage.shows("pile") else body.width
+    name = piled(session, found)
     if session.workspace.look.ladder and (half_widths := found.half_widths(name)) is not None:
         draw_ladder(body, found, name, half_widths)
         return
-    if half < body.width:
-        _draw_estimates(session, found, body.region(half, 0, body.width - half, body.height))
+    ghosts, pile = body.split_columns(body.width // 2 if session.stage.shows("pile") else body.width)
+    if pile.width:
+        _draw_estimates(session, found, pile)
     with suppress(TooSmall):
-        _draw_ghosts(session, found, body.region(0, 0, half, body.height))
-
-
-class _Ghosts:
-    """Each draw's curve and points, as one panel shows them."""
-
-    def __init__(self, analysis: Analysis, found: Experiment, space: PlotSpace, panel: Panel) -> None:
-        self.analysis, self.cache = analysis, analysis.cache
-        self.found, self.space, self.panel = found, space, panel
-        self.key = analysis.fit_key, found.chance.kind, found.chance.seed, panel.key, space.key
-
-    @cached("drawing", "key", keep=256)
-    def curve(self, number: int) -> Work[Glyphs]:
-        return Work(lambda _: self.panel.curve(self.space.line(self.found.curve(number)), arrows=False))
-
-    @cached("drawing", "key", keep=64)
-    def points(self, number: int | None) -> Work[Cloud]:
-        """With None, the real rows."""
-        real, make, found = self.analysis.rows.train, drawing(self.analysis), self.found
-
-        def binned() -> Cloud:
-            if number is None:
-                return self.panel.bin(*self.space.points(real.thinned, found.fit.curve))
-            rows = make(number, np.random.RandomState(0))
-            return self.panel.bin(*self.space.points(rows.thinned, found.curve(number)))
-
-        return self.analysis.one_pass(binned)
+        _draw_ghosts(session, found, ghosts)
 
 
 def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
     """While you draw one at a time, the points are the last draw's. Otherwise they are the real ones."""
     analysis, chance, space = session.analysis, found.chance, plot_space(session.analysis)
     last = len(found) - 1 if len(found) == chance.count and chance.count % 100 else None
-    noun = DRAW_NAMES[chance.kind]
-    truth = {**found.fit.values, **found.truth}
-    legend: list[LegendEntry] = [("⠛⠛", "true", Style.GUIDE) if found.truth else ("⠤⠤", "best", Style.BEST)]
-    title = "Your rows" if last is None else f"{noun.capitalize()} {last + 1:,}"
-    x, y = scene_axes(analysis, space)
-    panel = Panel(canvas, x, replace(y, label="") if canvas.width < 60 else y, title=title, legend=legend)
-    ghosts = _Ghosts(analysis, found, space, panel)
-    if len(found):
-        shown = range(len(found))[-_GHOSTS * (2 if session.screen.is_large else 1) :]
-        panel.shade(reduce(np.bitwise_or, map(ghosts.curve, shown)), Style.DIM)
-    reference = panel.curve(space.line(lambda variables: found.fit.curve(variables, truth)))
+    key, (x, y) = Key(analysis.fit_key, chance.kind, chance.seed, space.key), scene_axes(analysis, space)
+
+    def ghost(number: int, style: int) -> Layer:
+        line = space.line(found.curve(number))
+        return LineLayer(pen=Pen.thin(style), key=(key, number), function=line, span=(-np.inf, np.inf))
+
+    layers = [
+        ghost(each, Style.DIM) for each in range(len(found))[-_GHOSTS * (1 + session.screen.is_large) :]
+    ]
     if last is not None:  # as in the first view, a sample's best fit is green, and the truth is not
-        panel.stroke(ghosts.curve(last), Style.BEST if found.truth else Style.GUIDE)
-    panel.stroke(heavy(reference) if found.truth and not canvas.seven_bit else reference, legend[0][2])
-    rows = analysis.rows.train
-    if len(rows) > KEY_ROWS:
-        panel.note(f"{KEY_ROWS:,} of {len(rows):,} rows")
-    if cloud := if_ready(partial(ghosts.points, last)):
-        panel.scatter(cloud)
-        if cloud.outside:
-            panel.note(f"{counted(cloud.outside, 'row')} off the axes")
+        layers.append(ghost(last, Style.BEST if found.truth else Style.GUIDE))
+    pen, label = (Pen("⠛⠛", Style.GUIDE), "true") if found.truth else (BEST_BESIDE_YOURS, "best")
+    reference = space.line(partial(found.fit.curve, values={**found.fit.values, **found.truth}))
+    layers.append(LineLayer(pen=pen, label=label, key=key, function=reference))
+    if places := if_ready(lambda: _drawn_rows(analysis, last)):
+        layers.append(PointLayer(pen=ROWS, key=(key, last), read=lambda _: places, count=len(places.x)))
+    title = "Your rows" if last is None else f"{DRAW_NAMES[chance.kind].capitalize()} {last + 1:,}"
+    picture = Picture(x, replace(y, label="") if canvas.width < 60 else y, tuple(layers), title=title)
+    panel = draw_picture(canvas, picture, analysis.cache)
+    if len(analysis.rows.train) > KEY_ROWS:
+        panel.note(f"{KEY_ROWS:,} of {len(analysis.rows.train):,} rows")
+
+
+@cached("drawing", "fit_key", "workspace.extras.chance", "workspace.look.predictor")
+def _drawn_rows(analysis: Analysis, number: int | None) -> Work[Places]:
+    """With None, the real rows."""
+    found, space = experiment(analysis, so_far=True), plot_space(analysis)
+    if number is None:
+        return done(Places(*space.points(analysis.rows.train.thinned, found.fit.curve)))
+    make, curve = drawing(analysis), found.curve(number)
+    return analysis.one_pass(
+        lambda: Places(*space.points(make(number, np.random.RandomState(0)).thinned, curve))
+    )
 
 
 def _draw_estimates(session: Session, found: Experiment, canvas: Canvas) -> None:
     name = piled(session, found)
     flagged, meaning = _flagged(found, name)
-    legend: list[LegendEntry] = [("▼", "best", Style.BEST)]
-    if name in found.truth:
-        legend = [("◆", "true", Style.BOLD)]
-    if flagged.any():
-        legend.append(flagged_look(canvas, meaning))
+    glyph, label, style = ("◆", "true", Style.BOLD) if name in found.truth else ("▼", "best", Style.BEST)
+    legend = [(glyph, label, style), *([flagged_look(canvas, meaning)] if flagged.any() else [])]
     title = counted(len(found), DRAW_NAMES[found.chance.kind].removeprefix("new "))
     axis = Axis(*session.stage.pile, name, is_exact=True) if session.stage.pile else _axis(found, name)
     panel = draw_pile(canvas, found.figures[name], flagged, axis, title=title, legend=legend)
-    mark_value(panel, found.truth.get(name, found.own(name)), legend[0][0], legend[0][2])
+    panel.upright(value := found.truth.get(name, found.own(name)), style)
+    panel.mark(value, panel.y.high, glyph, style)
 
 
 def _flagged(found: Experiment, name: str) -> tuple[Mask, str]:

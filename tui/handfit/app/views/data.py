@@ -16,7 +16,9 @@ from handfit.app.state.session import Session
 from handfit.app.widgets.grid import ADDED, cursor_cell, draw_grid, listed_table, row_order, test_table
 from handfit.app.widgets.plate import draw_plate, shown_plate
 from handfit.app.widgets.step_list import draw_steps
+from handfit.app.widgets.table import next_sort
 from handfit.errors import InputError
+from handfit.plot.arrangement import nearest_ahead
 from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
 
@@ -29,20 +31,16 @@ def enter(session: Session) -> None:
     if not session.table.columns:
         editing.new_table(session)
     elif session.workspace.look.column == 0 and (binding := if_ready(lambda: session.analysis.binding)):
-        fitted = [
-            index
-            for index, each in enumerate(session.analysis.table.columns)
-            if each.name in binding.response.columns
-        ]
-        session.look(column=max(fitted, default=0))
+        names = [each.name for each in session.analysis.table.columns]
+        session.look(
+            column=max((at for at, name in enumerate(names) if name in binding.response.columns), default=0)
+        )
 
 
 def draw(session: Session, body: Canvas) -> None:
-    top = draw_steps(session, body)
-    below = body.region(0, top, body.width, body.height - top)
+    below = body.split_rows(top := draw_steps(session, body))[1]
     if top and (reason := refusal(lambda: session.analysis.table)):  # the step to mend stays in sight
-        for line, text in enumerate(below.wrap(str(reason), below.width - 2), 1):
-            below.put(1, line, text, Style.WARNING)
+        below.put_lines(1, 1, ((text, Style.WARNING) for text in below.wrap(str(reason), below.width - 2)))
     elif plate := shown_plate(session):
         draw_plate(session, below, plate)
     else:
@@ -68,15 +66,12 @@ def _is_at_top(session: Session) -> bool:
 
 
 def _move_on_plate(session: Session, plate: PlateRows, rows: int, pages: int, columns: int) -> None:
-    """To the nearest well that way."""
     here, page = plate.place_of(cursor_cell(session)[0])
     wells = plate.page(min(max(page + pages, 0), plate.pages - 1))
-    ahead = [each for each in wells if (each[0] - here[0]) * rows + (each[1] - here[1]) * columns > 0]
     if abs(rows) == _FAR:
-        well = max(wells) if rows > 0 else min(wells)
-    else:
-        well = min(ahead or wells, key=lambda each: (math.dist(each, here), each))
-    session.look(row=wells[well])
+        here = max(wells) if rows > 0 else min(wells)
+    here = min(wells, key=partial(math.dist, here))  # another page may lack this well
+    session.look(row=wells[nearest_ahead(wells, here, rows, columns)])
 
 
 def _move_in_table(session: Session, rows: int, pages: int, columns: int) -> None:
@@ -118,15 +113,10 @@ _require_cursor = in_view("data", "It needs the cursor of view 6.")
 @commands.add("sort_rows", "Sort the rows by this column", menu="ds", words="order", needs=_require_cursor)
 def sort(session: Session) -> None:
     look, column = session.workspace.look, editing.own_cursor(session)[1]
-    again = look.sort == column
-    session.look(sort=None if again and look.descending else column, descending=again and not look.descending)
-    look = session.workspace.look
+    is_sorted, descending = next_sort(look.sort == column, look.descending)
+    session.look(sort=column if is_sorted else None, descending=descending)
     if len(listed_table(session)):
-        session.look(
-            row=0
-            if look.sort is None
-            else int(by_column(session.hand_model, look.sort, look.descending).rows[0])
-        )
+        session.look(row=int(by_column(session.hand_model, column, descending).rows[0]) if is_sorted else 0)
 
 
 @commands.add("", "Exclude this row, or restore it", keys="delete backspace")
@@ -171,18 +161,16 @@ def status(session: Session) -> str:
         return f"Press {remedy('add_rows')} to type in a row." if table.columns else ""
     row, column = cursor_cell(session)
     line = int(table.lines(np.array([row]))[0])
-    where = (
-        f"{row_label(table, session.workspace.extras.label, row)}, {f'line {line}' if line else 'typed in'}"
+    where = row_label(table, session.workspace.extras.label, row) + (
+        f", line {line}" if line else ", typed in"
     )
     if session.workspace.steps.bins:
         where = f"Bin {row + 1}"
     if column >= len(table.columns):
         return f"{where}. ŷ and the residual are those of your curve."
-    label, cell = (
-        table.columns[column].label,
-        table.columns[column].text(row) or table.columns[column].unreadable.get(row, "missing"),
-    )
-    return f"{where}. Column {column + 1} of {len(table.columns)}, {label}: {cell}"
+    own = table.columns[column]
+    cell = own.text(row) or own.unreadable.get(row, "missing")
+    return f"{where}. Column {column + 1} of {len(table.columns)}, {own.label}: {cell}"
 
 
 def footer(session: Session) -> list[Hint]:

@@ -1,7 +1,6 @@
 """View 3: the error along the path of the arrow keys, or mapped over two parameters."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from handfit.analysis.cache import Pending
 from handfit.app.commands.nudging import nudge_hints, second_parameter
@@ -17,19 +16,13 @@ from handfit.plot.panel import TooSmall
 commands = Commands()
 
 
-@dataclass
-class _ErrorViewMemory:
-    caption: str = ""
-
-
 def draw(session: Session, body: Canvas) -> None:
     room, corner = beside_pane(session, body)
-    memory = session.memory.of(_ErrorViewMemory)
     with suppress(TooSmall, Pending):
         if session.workspace.look.error_map and (second := second_parameter(session)):
-            memory.caption = draw_loss_map(session, room, (session.selected, second))
+            session.memory.caption = draw_loss_map(session, room, (session.selected, second))
         else:
-            memory.caption = draw_loss_curve(session, room, session.selected)
+            session.memory.caption = draw_loss_curve(session, room, session.selected)
     draw_small_fit(session, corner)
 
 
@@ -54,18 +47,10 @@ def switch_mode(session: Session) -> None:
 
 def footer(session: Session) -> list[Hint]:
     if session.workspace.look.error_map and (second := second_parameter(session)):
-        hints = [
-            ("left right", session.selected[:12]),
-            ("up down", second[:12]),
-            ("error_map", "path"),
-        ]
+        hints = [("left right", session.selected[:12]), ("up down", second[:12]), ("error_map", "path")]
     else:
         hints = [*nudge_hints(session), ("error_map", "map")]
     return [*hints, ("best", "best"), ("undo", "undo"), ("restart", "start again")]
-
-
-def status(session: Session) -> str:
-    return session.memory.of(_ErrorViewMemory).caption
 
 
 VIEW = View(
@@ -77,5 +62,5 @@ VIEW = View(
     footer=footer,
     commands=commands,
     nudges=True,
-    status=status,
+    status=lambda session: session.memory.caption,
 )

@@ -17,8 +17,8 @@ from handfit.app.state.session import Session
 from handfit.app.views.fit import has_residuals
 from handfit.errors import InputError
 from handfit.options.picture import parse_size, size_text, style_path
-from handfit.plot.canvas import Canvas
-from handfit.plot.multiples import draw_multiples, layout_for, rows_in_view
+from handfit.plot.canvas import Canvas, CanvasShape
+from handfit.plot.multiples import draw_multiples, layout_for
 from handfit.plot.panel import TooSmall
 from handfit.plot.scene import draw_over_residuals
 from handfit.plot.sheet import has_panels, sheet_of
@@ -55,20 +55,17 @@ def draw(session: Session, body: Canvas) -> None:
     analysis = settled(session.analysis)[0]
     sheet = sheet_of(analysis)
     if sheet.has_panels:
-        drawn = _panels(analysis, (body.width, body.height, body.seven_bit, body.colour))
-        body.glyphs[:], body.styles[:] = drawn.glyphs, drawn.styles
+        body.paste(_panels(analysis, body.shape))
         return
     with suppress(TooSmall):
         draw_over_residuals(body, sheet.pictures[""], sheet.residuals.get(""), analysis.cache)
 
 
 @cached("drawing", "all_fits_key", "workspace", keep=1)
-def _panels(analysis: Analysis, room: tuple[int, int, bool, bool]) -> Work[Canvas]:
-    canvas, sheet = Canvas.blank(*room), sheet_of(analysis)
-    layout = layout_for(list(sheet.pictures), canvas.width, canvas.height)
-    rows = rows_in_view(layout, canvas.height, 0)
-    shown = {name: sheet.pictures[name] for name in layout.within(list(sheet.pictures), rows)}
-    draw_multiples(canvas, layout, shown, sheet.doubts, rows, analysis.detached().cache)
+def _panels(analysis: Analysis, shape: CanvasShape) -> Work[Canvas]:
+    canvas, sheet = Canvas.blank(*shape), sheet_of(analysis)
+    layout = layout_for(list(sheet.pictures), canvas.width, canvas.height).scrolled_to(0, canvas.height)
+    draw_multiples(canvas, layout, sheet.pictures, sheet.doubts, analysis.detached().cache)
     return done(canvas)
 
 

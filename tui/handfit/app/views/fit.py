@@ -18,20 +18,21 @@ from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Hint, View
 from handfit.app.state.session import Session
 from handfit.app.state.stage import Stage
-from handfit.app.widgets.explanations import explanation
 from handfit.app.widgets.loss_panel import draw_loss_curve
 from handfit.app.widgets.pane import beside_pane
-from handfit.app.widgets.residual_panel import draw_residuals
+from handfit.app.widgets.pane.explanations import explanation
+from handfit.app.widgets.residual_panel import residual_picture
 from handfit.arrays import Floats
 from handfit.digits import squared
 from handfit.errors import HandfitError
 from handfit.fitting import Curve, Objective
 from handfit.model import Expression
+from handfit.plot.axis import Axis
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
 from handfit.plot.layers import LineLayer, MissShape, Pen, Picture
 from handfit.plot.panel import TooSmall
 from handfit.plot.picture import picture_of
-from handfit.plot.scene import SHARED_MARGIN, draw_picture, room_for_residuals
+from handfit.plot.scene import draw_over_residuals, draw_picture
 from handfit.plot.traces import Viewpoint
 
 _AREAS_NAMED = 4
@@ -47,21 +48,14 @@ def draw(session: Session, body: Canvas) -> None:
         x, y = held_axes(session)
         picture = replace(picture, x=x, y=y)
     room, corner = beside_pane(session, body)
-    below = room_for_residuals(room) if has_residuals(session) else 0
+    picture, residuals = replace(picture, title="Train" if session.analysis.rows.test else ""), None
+    if has_residuals(session):  # they keep their room while they are pending
+        residuals = if_ready(lambda: residual_picture(session)) or Picture(picture.x, Axis(-1, 1), ())
     with suppress(TooSmall):  # the figures alone are still worth showing
-        panel = draw_picture(
-            room.region(0, 0, room.width, room.height - below),
-            replace(picture, x=replace(picture.x, label="")) if below else picture,
-            session.analysis.cache,
-            title="Train" if session.analysis.rows.test else "",
-            margin=SHARED_MARGIN if below else 0,
-        )
+        panel = draw_over_residuals(room, picture, residuals, session.analysis.cache)
         if session.mode in ("inspecting", "moving"):
             draw_cursor(session, panel)
-        if below:
-            with suppress(Pending):
-                draw_residuals(session, room.region(0, room.height - below, room.width, below), under=panel)
-    if corner.height:
+    if corner.width:
         with suppress(TooSmall, Pending, HandfitError):  # view 3 gives the reason
             draw_loss_curve(session, corner, session.selected)
 
@@ -73,7 +67,7 @@ def has_residuals(session: Session) -> bool:
 
 def draw_small_fit(session: Session, corner: Canvas) -> None:
     """So that on a large terminal, views 2 and 3 also show the curve that is being moved."""
-    if corner.height:
+    if corner.width:
         with suppress(TooSmall, Pending):
             draw_picture(corner, _picture(session, session.workspace.look.residuals), session.analysis.cache)
 
@@ -84,7 +78,6 @@ def _picture(session: Session, misses: MissShape) -> Picture:
         hand_model=session.hand_model if stage.shows("yours") else None,
         marks_pivot=stage.shows("centre"),
         shows_best=session.workspace.look.show_best,
-        marks_test_rows=False,
         misses=misses,
     )
     picture = picture_of(session.analysis, viewpoint)

@@ -1,32 +1,26 @@
 """View 9: a small plot for each group, and the table of their estimates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import load_table
-from handfit.analysis.results.findings import are_errors_off
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
-from handfit.analysis.results.uncertainty import differs
 from handfit.app.commands.grouping import require_groups
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.estimates_table import cursor_column, draw_estimates, estimates_table, line_order
+from handfit.app.widgets.pane.scores import tested_difference
+from handfit.app.widgets.table import next_sort
 from handfit.errors import InputError
-from handfit.plot.canvas import Canvas
-from handfit.plot.multiples import (
-    Layout,
-    draw_multiples,
-    layout_for,
-    mark_selected,
-    rows_in_view,
-)
+from handfit.plot.arrangement import nearest_ahead
+from handfit.plot.canvas import Canvas, CanvasShape
+from handfit.plot.multiples import draw_multiples, layout_for, mark_selected
 from handfit.plot.sheet import group_pictures
 from handfit.plot.traces import Viewpoint
 from handfit.report.sentences import DOUBT, with_error
-from handfit.report.topics.groups import difference_in_words
 from handfit.store.opening import Opened
 
 commands = Commands()
@@ -35,54 +29,38 @@ _LEAST_PLOTS = 10  # rows
 _TALL = 36
 
 
-@dataclass
-class _OnScreen:
-    """What the arrow keys move in."""
-
-    layout: Layout | None = None
-
-
 def draw(session: Session, body: Canvas) -> None:
     require_groups(session)
-    lines, columns = estimates_table(session)
-    plots, table = _rooms(session, body, len(lines))
-    session.memory.of(_OnScreen).layout = None
-    if plots:
-        layout = _draw_plots(session, plots, lines)
-        session.memory.of(_OnScreen).layout = layout if session.workspace.look.multiples else None
-    if table:
-        draw_estimates(session, table, lines, columns)
+    plots, table = body.split_rows(body.height - _table_rows(session, body.height))
+    session.memory.arrangement = None
+    if plots.height:
+        _draw_plots(session, plots)
+    if table.height:
+        draw_estimates(session, table.split_rows(bool(plots.height))[1])
 
 
-def _rooms(session: Session, body: Canvas, groups: int) -> tuple[Canvas | None, Canvas | None]:
+def _table_rows(session: Session, height: int) -> int:
     """Both where there is room, and otherwise the one that was asked for."""
+    whole = len(session.analysis.groups) + 3
     if not session.stage.shows("parameters"):
-        return body, None
-    if body.height - groups - 2 >= max(_LEAST_PLOTS, body.height // 2):
-        rows = groups + 2
-        return body.region(0, 0, body.width, body.height - rows), body.region(
-            0, body.height - rows + 1, body.width, rows - 1
-        )
-    if body.height >= _TALL and session.workspace.look.multiples:
-        rows = body.height // 4
-        return body.region(0, 0, body.width, body.height - rows), body.region(
-            0, body.height - rows, body.width, rows
-        )
-    return (body, None) if session.workspace.look.multiples else (None, body)
+        return 0
+    if height - whole >= max(_LEAST_PLOTS, height // 2):
+        return whole
+    if session.workspace.look.multiples:
+        return height // 4 if height >= _TALL else 0
+    return height
 
 
-def _draw_plots(session: Session, room: Canvas, lines: Sequence[GroupLine]) -> Layout:
-    analysis = session.analysis
-    layout = layout_for([line.name for line in lines], room.width, room.height)
+def _draw_plots(session: Session, room: Canvas) -> None:
+    analysis, lines = session.analysis, group_lines(session.analysis)
     selected = analysis.groups.index(analysis.workspace.look.group)
-    rows, doubtful = (
-        rows_in_view(layout, room.height, selected),
-        frozenset(each.name for each in lines if each.doubts and session.stage.shows("checks")),
+    layout = layout_for([line.name for line in lines], room.width, room.height).scrolled_to(
+        selected, room.height
     )
-    drawn = _plots(analysis, (room.width, room.height, room.seven_bit, room.colour), rows, doubtful)
-    room.glyphs[:], room.styles[:] = drawn.glyphs, drawn.styles
-    mark_selected(room, layout, lines[selected].name, lines[selected].name in doubtful, selected, rows)
-    return layout
+    doubtful = frozenset(each.name for each in lines if each.doubts and session.stage.shows("checks"))
+    room.paste(_plots(analysis, room.shape, layout.rows, doubtful))
+    mark_selected(room, layout, lines[selected].name, lines[selected].name in doubtful)
+    session.memory.arrangement = layout.arrangement if session.workspace.look.multiples else None
 
 
 @cached(
@@ -94,13 +72,11 @@ def _draw_plots(session: Session, room: Canvas, lines: Sequence[GroupLine]) -> L
     "workspace.look.zoom_y",
     keep=4,
 )
-def _plots(
-    analysis: Analysis, room: tuple[int, int, bool, bool], rows: range, doubtful: frozenset[str]
-) -> Work[Canvas]:
-    canvas, names, own = Canvas.blank(*room), [group.name for group in analysis.groups], analysis.detached()
-    layout = layout_for(names, canvas.width, canvas.height)
-    pictures = group_pictures(own, Viewpoint(is_sketch=True), layout.within(names, rows))
-    draw_multiples(canvas, layout, pictures, doubtful, rows, own.cache)
+def _plots(analysis: Analysis, shape: CanvasShape, page: range, doubtful: frozenset[str]) -> Work[Canvas]:
+    canvas, names, own = Canvas.blank(*shape), [group.name for group in analysis.groups], analysis.detached()
+    layout = replace(layout_for(names, canvas.width, canvas.height), page=page)
+    pictures = group_pictures(own, Viewpoint(is_sketch=True, marks_test_rows=True), list(layout.places))
+    draw_multiples(canvas, layout, pictures, doubtful, own.cache)
     return done(canvas)
 
 
@@ -112,18 +88,9 @@ def status(session: Session) -> str:
     line = lines[analysis.groups.index(analysis.workspace.look.group)]
     if line.doubts:
         return f"{line.name}: {line.doubts[0]}"
-    if (
-        analysis.is_pooled
-        and not analysis.has_responses
-        and (name := session.selected) in analysis.free
-        and len(lines) > 1
-    ):
-        remark = difference_in_words(name, differs(analysis, name), are_errors_off=are_errors_off(analysis))
-    elif doubtful := sum(bool(each.doubts) for each in lines):
-        remark = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}."
-    else:
-        remark = ""
-    return f"{_estimates_in_a_line(session, line)}\n{remark}".strip()
+    doubtful = sum(bool(each.doubts) for each in lines)
+    count = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}." if doubtful else ""
+    return f"{_estimates_in_a_line(session, line)}\n{tested_difference(session) or count}".strip()
 
 
 def _estimates_in_a_line(session: Session, line: GroupLine) -> str:
@@ -146,23 +113,10 @@ def _estimates_in_a_line(session: Session, line: GroupLine) -> str:
 def _move(session: Session, down: int = 0, right: int = 0) -> None:
     require_groups(session)
     lines, columns = estimates_table(session)
-    selected, layout = (
-        session.analysis.groups.index(session.workspace.look.group),
-        session.memory.of(_OnScreen).layout,
-    )
-    if layout and layout.arrangement.rows > 1 and len(layout.arrangement.places) == len(lines):
-        places = layout.arrangement.places
-        row, column = places[selected][0] + down, places[selected][1] + right
-        ahead = [
-            at
-            for at, (r, c) in enumerate(places)
-            if (r - places[selected][0]) * down + (c - places[selected][1]) * right > 0
-        ]
-        ahead = [at for at in ahead if down or places[at][0] == row]
-        selected = min(
-            ahead, key=lambda at: (abs(places[at][0] - row), abs(places[at][1] - column)), default=selected
-        )
-    elif right and not layout:
+    selected, grid = session.analysis.groups.index(session.workspace.look.group), session.memory.arrangement
+    if grid and grid.rows > 1 and len(grid.places) == len(lines):
+        selected = grid.places.index(nearest_ahead(grid.places, grid.places[selected], down, right))
+    elif right and not grid:
         _select_column(session, right)
     else:
         order = list(range(len(lines))) if right else line_order(session, lines, columns)
@@ -217,12 +171,8 @@ def sort(session: Session) -> None:
     session.go_to("groups")
     look, (lines, columns) = session.workspace.look, estimates_table(session)
     name = columns[cursor_column(session, columns)].name
-    is_again = name == look.estimates_sort
-    session.look(
-        estimates_sort="" if is_again and look.estimates_descending else name,
-        estimates_descending=is_again and not look.estimates_descending,
-        multiples=False,
-    )
+    is_sorted, descending = next_sort(name == look.estimates_sort, look.estimates_descending)
+    session.look(estimates_sort=name if is_sorted else "", estimates_descending=descending, multiples=False)
     session.look(group=lines[line_order(session, lines, columns)[0]].name)
 
 

@@ -30,7 +30,7 @@ def help_view(sections: Callable[[Session], list[HelpSection]]) -> View:
         _draw_section(body, title, here, columns=1)
         # The blank line between the two is the first thing to give way.
         top = len(here) + 1 + (body.height > len(here) + 2 + math.ceil(len(daily) / 2))
-        rest = body.region(0, top, body.width, body.height - top)
+        rest = body.split_rows(top)[1]
         columns = max(math.ceil(len(daily) / max(rest.height - 1, 1)), 2)
         _draw_section(rest, later_title, daily, min(columns, body.width // _NARROWEST_COLUMN or 1))
 

@@ -26,7 +26,7 @@ from handfit.digits import percent
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.curve_marks import BEST
 from handfit.plot.curves import Function
-from handfit.plot.layers import LineLayer, Misses, Pen, PointLayer
+from handfit.plot.layers import LineLayer, Misses, Pen
 from handfit.plot.panel import Panel, TooSmall
 from handfit.plot.picture import picture_of
 from handfit.plot.row_marks import MISSES
@@ -44,13 +44,11 @@ def draw(session: Session, body: Canvas) -> None:
     chosen = chosen_model(session, table)
     lines: list[ScoredModel | None] = [each for group in table.groups for each in (None, *group)][1:]
     most = max(body.height // 2, 4)
-    height = (
-        most if session.workspace.candidates and table.suggestions.unfinished else min(len(lines) + 2, most)
-    )
+    is_growing = session.workspace.candidates and table.suggestions.unfinished
+    plot, foot = body.split_rows(body.height - (most if is_growing else min(len(lines) + 2, most)))
     with suppress(TooSmall):
-        _draw_overlay(session, body.region(0, 0, body.width - 1, body.height - height), table, chosen)
-    area = body.region(0, body.height - height, min(body.width - 1, 130), height - 1)
-    draw_ranking(session, area, table, lines)
+        _draw_overlay(session, plot.split_columns(body.width - 1)[0], table, chosen)
+    draw_ranking(session, foot.region(0, 0, min(body.width - 1, 130), foot.height - 1), table, lines)
 
 
 def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: ScoredModel) -> None:
@@ -61,31 +59,27 @@ def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: Sco
     wanted = [each for each in table.order if not each.is_candidate or each in (table.order[0], chosen)]
     is_plain, shape = space.mode == "plain", session.workspace.look.residuals
     on_axes = [each for each in wanted if (each.x, each.y) == names and is_plain]
-    curves = {each: curve for each in on_axes if (curve := if_ready(partial(_line, analysis, each.kept)))}
+    curves = {
+        each: curve
+        for each in on_axes
+        if (curve := if_ready(partial(_line, analysis_of(analysis, each.kept), each.kept)))
+    }
     # The models have the colours.
-    viewpoint = Viewpoint(
-        shows_best=not is_plain, marks_test_rows=False, is_alone=True, has_colours=False, misses=shape
+    picture = picture_of(
+        analysis, Viewpoint(shows_best=not is_plain, is_alone=True, has_colours=False, misses=shape)
     )
-    picture = picture_of(analysis, viewpoint)
     for each in sorted(curves, key=lambda each: each == chosen):
-        style = (
-            (Style.BEST if each == chosen else Style.DIM)
-            if each.is_candidate
-            else style_of(session, each.kept)
-        )
-        picture = picture.adding(
-            LineLayer(
-                pen=replace(BEST, style=style) if each == chosen else Pen.thin(style),
-                label=each.kept.name if each.is_candidate else "",
-                key=(analysis_of(analysis, each.kept).fit_key, each.kept),
-                function=curves[each],
-            )
-        )
+        if each.is_candidate:
+            label, style = each.kept.name, int(Style.BEST if each == chosen else Style.DIM)
+        else:
+            label, style = "", style_of(session, each.kept)
+        pen = replace(BEST, style=style) if each == chosen else Pen.thin(style)
+        key = analysis_of(analysis, each.kept).fit_key, each.kept
+        picture = picture.adding(LineLayer(pen=pen, label=label, key=key, function=curves[each]))
     if chosen in curves and shape != "off":
-        points = next(
-            each for each in picture.layers if isinstance(each, PointLayer) and not each.is_background
+        picture = picture.adding(
+            Misses(pen=MISSES, points=picture.points[0], function=curves[chosen], shape=shape)
         )
-        picture = picture.adding(Misses(pen=MISSES, points=points, function=curves[chosen], shape=shape))
     panel = draw_picture(room, picture, analysis.cache)
     for each, curve in curves.items():
         if not each.is_candidate:
@@ -105,12 +99,8 @@ def _put_letter(session: Session, panel: Panel, kept: Kept, curve: Function, sty
         panel.area.put(column, row, letter_of(session, kept), style)
 
 
-def _line(analysis: Analysis, kept: Kept) -> Function:
-    return _own_line(analysis_of(analysis, kept), kept)
-
-
 @cached("drawing", "fit_key", keep=64)
-def _own_line(own: Analysis, kept: Kept) -> Work[Function]:
+def _line(own: Analysis, kept: Kept) -> Work[Function]:
     return done(
         plot_space(own).line(own.best.curve if kept.hand is None else HandModel(own).when_final().curve)
     )
@@ -119,12 +109,10 @@ def _own_line(own: Analysis, kept: Kept) -> Work[Function]:
 def status(session: Session) -> str:
     """How the chosen model stands against the leader of its group, or the leader against the next."""
     table = model_table(session)
-    if unfinished := table.suggestions.unfinished:
-        return (
-            f"Stopped before {table.suggestions.waiting_for}. {remedy('suggest')} goes on."
-            if isinstance(unfinished, Stopped)
-            else ""
-        )
+    if isinstance(table.suggestions.unfinished, Stopped):
+        return f"Stopped before {table.suggestions.waiting_for}. {remedy('suggest')} goes on."
+    if table.suggestions.unfinished:
+        return ""
     chosen = chosen_model(session, table)
     if chosen.refusal:
         return f"{chosen.kept.name}: {chosen.refusal}"
@@ -144,7 +132,7 @@ def _by_aicc(table: ModelTable, chosen: ScoredModel) -> str:
         return f"{name} has no AICc to rank it by."
     if chosen is table.order[0]:
         return (
-            f"{name} is the simplest within 2 of the lowest AICc."
+            f"{name} is the simplest that is about as good as any."
             if delta
             else f"{name} has the lowest AICc."
         )
@@ -156,9 +144,7 @@ def _by_error(group: list[ScoredModel], chosen: ScoredModel) -> str:
     better, worse = group[0], group[1] if chosen is group[0] else chosen
     if better.error is None or not worse.error:
         return "" if worse.error == 0 else f"{worse.kept.name} has no score to rank it by."
-    measure = ("weighted " if better.kept.setup.objective.columns else "") + (
-        "test error" if better.test else "S"
-    )
+    measure = "weighted " * bool(better.kept.setup.objective.columns) + ("test error" if better.test else "S")
     gain = percent(float(f"{1 - better.error / worse.error:.6f}"))
     return f"{better.kept.name} has a {gain} lower {measure} than {worse.kept.name}."
 

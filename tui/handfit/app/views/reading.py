@@ -8,7 +8,7 @@ from handfit.app.commands.rereading import ask_option, choose_table
 from handfit.app.declarations import View
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
-from handfit.app.widgets.page import draw_scroll_bar, scrolling, visible
+from handfit.app.widgets.scrolling import draw_scroll_bar, scrolling, visible
 from handfit.data import READ_OPTIONS, ReadOption, Table
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
@@ -16,6 +16,7 @@ from handfit.plot.canvas import Canvas, Style
 commands = scrolling()
 
 _CELL = 10
+_MOST_COLUMNS = 30  # that any screen has room for
 
 
 def draw(session: Session, body: Canvas) -> None:
@@ -32,33 +33,23 @@ def draw(session: Session, body: Canvas) -> None:
     ]
     lines = [(line, style) for text, style in paragraphs if text for line in body.wrap(text, body.width - 2)]
     top = min(len(lines), body.height // 2)
-    for row, (text, style) in enumerate(lines[:top]):
-        body.put(1, row, text, style)
-    half = body.width // 2
+    body.put_lines(1, 0, lines[:top])
+    half, columns = body.width // 2, table.columns[:_MOST_COLUMNS]
     body.put(1, top + 1, "line  as written", Style.DIM)
-    _put_cells(body, half + 2, top + 1, [column.name for column in table.columns], Style.BOLD)
-    page = body.region(0, top + 2, body.width, body.height - top - 2)
-    shown = visible(session, page, len(reading.raw))
+    _put_cells(body, half + 2, top + 1, [column.name for column in columns], Style.BOLD)
+    page = body.split_rows(top + 2)[1]
+    shown = visible(session, len(reading.raw), page.height)
     for row, index in enumerate(shown):
         line, text, role = reading.raw[index]
         page.put_right(5, row, str(line), Style.DIM)
-        page.put(
-            7, row, text[:200].replace("\t", "→"), Style.DIM if role == "skipped" else Style.PLAIN, half - 8
-        )
+        style = Style.DIM if role == "skipped" else Style.PLAIN
+        page.put(7, row, text[:200].replace("\t", "→"), style, half - 8)
         page.put(half, row, "│", Style.DIM)
         if role == "data" and (found := _row_at(table, line)) is not None:
-            cells = [
-                each.text(found) or f"({each.unreadable.get(found, 'missing')})"
-                for each in table.columns[:30]
-            ]
+            cells = [each.text(found) or f"({each.unreadable.get(found, 'missing')})" for each in columns]
             _put_cells(page, half + 2, row, cells, Style.PLAIN)
         else:
-            page.put(
-                half + 2,
-                row,
-                "names" if role == "header" else "not data",
-                Style.KEY if role == "header" else Style.DIM,
-            )
+            page.put(half + 2, row, *(("names", Style.KEY) if role == "header" else ("not data", Style.DIM)))
     draw_scroll_bar(page, shown, len(reading.raw))
 
 

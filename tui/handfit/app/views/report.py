@@ -2,7 +2,7 @@
 
 from handfit.app.declarations import View
 from handfit.app.state.session import Session
-from handfit.app.widgets.page import draw_page, scrolling
+from handfit.app.widgets.scrolling import draw_scroll_bar, scrolling, visible
 from handfit.plot.canvas import Canvas, Style
 from handfit.report.document import Block, as_lines
 from handfit.report.gathering import gather
@@ -24,7 +24,11 @@ def draw(session: Session, body: Canvas) -> None:
 
 def draw_blocks(session: Session, body: Canvas, blocks: list[Block]) -> None:
     lines = as_lines(blocks, min(body.width - 3, 110), to_ascii if body.seven_bit else str)
-    draw_page(session, body, [[(1, text, _STYLES.get(tone, Style.PLAIN))] for text, tone in lines])
+    shown, page = visible(session, len(lines), body.height), body.split_columns(body.width - 1)[0]
+    page.put_lines(
+        1, 0, ((text, _STYLES.get(tone, Style.PLAIN)) for text, tone in lines[shown.start : shown.stop])
+    )
+    draw_scroll_bar(body, shown, len(lines))
 
 
 VIEW = View(

@@ -4,15 +4,19 @@ from contextlib import suppress
 
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.results.plot_space import plot_space
+from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Commands, Hint, View, on_or_off
 from handfit.app.state.session import Session
 from handfit.app.views.fit import draw_small_fit
 from handfit.app.widgets.pane import beside_pane
-from handfit.app.widgets.residual_panel import draw_residuals
+from handfit.app.widgets.residual_panel import residual_picture
+from handfit.fitting import Curve, Objective
 from handfit.plot.canvas import Canvas
+from handfit.plot.histogram import draw_side_histogram
 from handfit.plot.panel import TooSmall
-from handfit.plot.residual_plot import draw_histogram, sides_of
+from handfit.plot.residual_extent import rounding_of
+from handfit.plot.scene import draw_picture
 
 commands = Commands()
 
@@ -22,23 +26,29 @@ def draw(session: Session, body: Canvas) -> None:
     room, corner = beside_pane(session, body)
     bars = max(room.width // 7, 6) if session.stage.shows("pile") else 0
     with suppress(TooSmall, Pending):
-        plot = room.region(0, 0, room.width - bars, room.height)
-        panel = draw_residuals(session, plot, against_fitted=against_fitted)
+        plot, pile = room.split_columns(room.width - bars)
+        picture = residual_picture(session, against_fitted=against_fitted)
+        panel = draw_picture(plot, picture, session.analysis.cache)
         if panel.cloud and bars:
-            draw_histogram(
-                room.region(plot.width, panel.top, bars, panel.height), panel.cloud.in_cell.sum(axis=1)
+            draw_side_histogram(
+                pile.region(0, panel.top, bars, panel.height), panel.cloud.in_cell.sum(axis=1)
             )
-            room.put(plot.width, panel.top - 1, "rows")
+            pile.put(0, panel.top - 1, "rows")
     draw_small_fit(session, corner)
 
 
+def _sides(rows: Subset, objective: Objective, curve: Curve) -> list[int]:
+    """How many rows lie above the curve, below it and on it."""
+    raw, rounding = objective.residuals(rows.sample, curve).raw, rounding_of(rows)
+    return [int(each.sum()) for each in (raw > rounding, raw < -rounding, abs(raw) <= rounding)]
+
+
 def status(session: Session) -> str:
-    analysis, hand_model = session.analysis, session.hand_model
-
-    def count() -> tuple[int, int, int]:
-        return hand_model.when_final().over(analysis.rows.train, sides_of, analysis.objective)
-
-    if not (found := if_ready(count)):
+    analysis = session.analysis
+    found = if_ready(
+        lambda: session.hand_model.when_final().over(analysis.rows.train, _sides, analysis.objective)
+    )
+    if not found:
         return "Above and below your curve: …"
     counts = f"{found[0]:,} above your curve and {found[1]:,} below"
     return f"{counts}, {found[2]:,} on it." if found[2] else f"{counts}. A good model leaves no pattern."

@@ -6,7 +6,6 @@ from functools import partial
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
-from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.findings import SEEN_TEST
 from handfit.analysis.results.validation import best_test_scores, best_verdict, fold_count, hand_verdict
 from handfit.analysis.rows.subset import Subset
@@ -14,23 +13,24 @@ from handfit.app.commands.nudging import nudge_hints
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.degree_chart import draw_degree_chart, errors_of, has_degree_chart
-from handfit.app.widgets.pane import hand_figures, pane_scores, shown_best, shown_scores
-from handfit.app.widgets.pane_layout import Row, draw_row, without_yours
+from handfit.app.widgets.pane.estimates import hand_figures
+from handfit.app.widgets.pane.lines import PaneLine
+from handfit.app.widgets.pane.scores import score_lines
 from handfit.digits import number
 from handfit.errors import InputError
+from handfit.plot.axis import spanning
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.curve_marks import BEST, BEST_BESIDE_YOURS, YOURS
-from handfit.plot.layers import Picture
 from handfit.plot.panel import TooSmall, draw_legend
 from handfit.plot.picture import picture_of
 from handfit.plot.scene import draw_picture, legend_of
 from handfit.plot.traces import Viewpoint
-from handfit.report.score_rows import score_rows
 from handfit.text import counted
 
 commands = Commands()
 
 _COLUMN = 12
+_UNKEYED = {"yours": "", "best": ""}  # the table under the plots shows their looks
 
 
 def draw(session: Session, body: Canvas) -> None:
@@ -40,31 +40,25 @@ def draw(session: Session, body: Canvas) -> None:
     fold = session.workspace.look.fold % count if count else None
     shown = whole if fold is None else whole.of(session.workspace, fold)
     assert shown.rows.test is not None
-    top = int(session.stage.shows("equation"))
-    if top and fold is None:
-        _draw_parameters(session, body)
-    elif top and fold is not None:
-        _draw_refit(shown, body, f"Refitted without fold {fold + 1:,} of {count:,}: ")
-    scores = {field: row for field, row in score_rows(whole.objective).items() if field != "s"}
-    scores_height, half = 1 + len(shown_scores(session, scores)), body.width // 2
-    room = body.region(0, top, body.width, body.height - top)
+    heading, room = body.split_rows(session.stage.shows("equation"))
+    if fold is None:
+        _draw_parameters(session, heading)
+    else:
+        _draw_refit(shown, heading, f"Refitted without fold {fold + 1:,} of {count:,}: ")
     if session.screen.is_large and has_degree_chart(whole):
-        chart_height = room.height // 3
+        room, chart = room.split_rows(room.height - room.height // 3 - 1)
         with suppress(TooSmall):
-            chart = room.region(0, room.height - chart_height, room.width, chart_height)
-            _draw_chart(session, chart, by_hand=fold is None)
-        room = room.region(0, 0, room.width, room.height - chart_height - 1)
+            _draw_chart(session, chart.split_rows(1)[1], by_hand=fold is None)
+    scores_of = partial(_scores, session) if fold is None else partial(_fold_scores, session, shown)
+    sides = {"Train": shown.rows.train, "Test": shown.rows.test}
+    tables = [scores_of(rows, f"{name}, {counted(len(rows), 'row')}") for name, rows in sides.items()]
+    plots, foot = room.split_rows(room.height - len(tables[0]))
     with suppress(TooSmall):
-        _draw_plots(session, shown, room.region(0, 0, room.width, room.height - scores_height))
-    for left, name, subset in ((0, "Train", shown.rows.train), (half, "Test", shown.rows.test)):
-        area = room.region(left, room.height - scores_height, min(half - 1, 48), scores_height)
-        title = f"{name}, {counted(len(subset), 'row')}"
-        if fold is None:
-            rows = _scores(session, subset, title)
-        else:
-            rows = _fold_scores(session, shown, subset, title)
-        for index, row in enumerate(rows):
-            draw_row(area, index, row, min(_COLUMN, (area.width - 17) // 2) if area.width > 36 else 9)
+        _draw_plots(session, shown, plots)
+    for left, lines in zip((0, body.width // 2), tables, strict=True):
+        area = foot.region(left, 0, min(body.width // 2 - 1, 48), foot.height)
+        for row, line in enumerate(lines):
+            line.draw(area, row, min(_COLUMN, (area.width - 17) // 2) if area.width > 36 else 9)
 
 
 def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
@@ -81,27 +75,21 @@ def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
     )
     half, cache = room.width // 2, shown.cache
     if not session.screen.is_large and has_degree_chart(shown) and (shown.model.degree or 0) > 1:
-        draw_picture(room.region(0, 0, half, room.height), _unkeyed(picture_of(shown, viewpoint)), cache)
-        _draw_chart(session, room.region(half, 0, half, room.height), by_hand=not is_fold)
+        left, right = room.split_columns(half)
+        draw_picture(
+            left, picture_of(shown, replace(viewpoint, marks_test_rows=True)).relabelled(_UNKEYED), cache
+        )
+        _draw_chart(session, right, by_hand=not is_fold)
         return
-    train, test = (
-        picture_of(shown, replace(viewpoint, side=side, marks_test_rows=False)) for side in ("train", "test")
+    train, test = (picture_of(shown, replace(viewpoint, side=side)) for side in ("train", "test"))
+    if legend := legend_of(train if is_fold and not without_hand else train.relabelled(_UNKEYED), room):
+        room = room.split_rows(draw_legend(room, legend))[1]
+    bare, (left, right) = (
+        partial(replace, y=spanning(train.y, test.y), has_legend=False),
+        room.split_columns(half),
     )
-    if train.has_legend and (
-        legend := legend_of(train if is_fold and not without_hand else _unkeyed(train), room)
-    ):
-        used = draw_legend(room, legend)
-        room = room.region(0, used, room.width, room.height - used)
-    y = replace(train.y, low=min(train.y.low, test.y.low), high=max(train.y.high, test.y.high))
-    train, test = (replace(each, y=y, has_legend=False) for each in (train, test))
-    panel = draw_picture(room.region(0, 0, half, room.height), train, cache, title="Train")
-    draw_picture(room.region(half, 0, half, room.height), test, cache, title="Test", like=panel)
-
-
-def _unkeyed(picture: Picture) -> Picture:
-    """The table under the plots shows the looks of yours and the best."""
-    layers = (replace(each, label="") if each.label in ("yours", "best") else each for each in picture.layers)
-    return replace(picture, layers=tuple(layers))
+    panel = draw_picture(left, bare(train, title="Train"), cache)
+    draw_picture(right, bare(test, title="Test"), cache, like=panel)
 
 
 def _draw_chart(session: Session, canvas: Canvas, by_hand: bool) -> None:
@@ -114,7 +102,7 @@ def _draw_parameters(session: Session, body: Canvas) -> None:
     end = body.width
     if figures:
         name = session.selected
-        step = number(step_of(session.hand_model, name, session.screen.plot_rows))
+        step = number(session.step_of(name))
         end = body.put_right(body.width - 1, 0, f"▸{name} {figures[name]}  step {step}", Style.BOLD)
     style = Style.BEST if _is_twin(session) or not session.stage.shows("yours") else Style.HAND
     body.put(1, 0, model.write(figures) if figures else model.text, style, end - 3)
@@ -123,7 +111,7 @@ def _draw_parameters(session: Session, body: Canvas) -> None:
 def _is_twin(session: Session) -> bool:
     """Whether yours is the best fit, and is shown as that."""
     hand_model = session.hand_model
-    return bool(shown_best(session) and not hand_model.seen_test and if_ready(lambda: hand_model.is_best))
+    return bool(session.shown_best and not hand_model.seen_test and if_ready(lambda: hand_model.is_best))
 
 
 def _draw_refit(shown: Analysis, body: Canvas, heading: str) -> None:
@@ -133,7 +121,7 @@ def _draw_refit(shown: Analysis, body: Canvas, heading: str) -> None:
         body.put(end, 0, shown.model.write(figures), Style.BEST, body.width - end - 1)
 
 
-def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
+def _scores(session: Session, subset: Subset, title: str) -> list[PaneLine]:
     analysis, hand_model, show_best = session.analysis, session.hand_model, session.workspace.look.show_best
     best = if_ready(lambda: analysis.best_scores(subset)) if show_best else None
     hand_title = (
@@ -141,18 +129,18 @@ def _scores(session: Session, subset: Subset, title: str) -> list[Row]:
     )
     is_twin = _is_twin(session)
     best_title = f"{(BEST if is_twin else BEST_BESIDE_YOURS).glyph} best"
-    header = Row(title, hand_title, best_title if show_best else "", is_header=True)
-    rows = [header, *pane_scores(session, subset, if_ready(lambda: hand_model.scores(subset)), best, None)]
-    return list(map(without_yours, rows)) if is_twin or not session.stage.shows("yours") else rows
+    header = PaneLine(title, hand_title, best_title if show_best else "", is_header=True)
+    rows = [header, *score_lines(session, subset, if_ready(lambda: hand_model.scores(subset)), best)]
+    return [each.without_yours() for each in rows] if is_twin or not session.stage.shows("yours") else rows
 
 
-def _fold_scores(session: Session, shown: Analysis, subset: Subset, title: str) -> list[Row]:
+def _fold_scores(session: Session, shown: Analysis, subset: Subset, title: str) -> list[PaneLine]:
     """This fold's refit, beside the fit to all rows (under Train) or the pooled test scores (under Test)."""
     whole, is_test = session.analysis, subset is shown.rows.test
     overall = if_ready(lambda: best_test_scores(whole) if is_test else whole.best.scores)
-    rows = pane_scores(session, subset, if_ready(lambda: shown.best_scores(subset)), overall, None)
-    header = Row(title, "this refit", "all folds" if is_test else "all rows", Style.DIM)
-    return [header, *(replace(row, label=row.label.split()[0]) for row in rows)]
+    rows = score_lines(session, subset, if_ready(lambda: shown.best_scores(subset)), overall)
+    header = PaneLine(title, "this refit", "all folds" if is_test else "all rows", style=Style.DIM)
+    return [header, *(replace(row, text=row.topic) for row in rows)]
 
 
 def status(session: Session) -> str:

@@ -11,10 +11,11 @@ from handfit.arrays import Floats
 from handfit.fitting import Scores
 from handfit.model import MAX_DEGREE
 from handfit.plot.axis import Axis, padded
-from handfit.plot.canvas import Canvas, Glyphs, Style
-from handfit.plot.panel import Panel
+from handfit.plot.canvas import Canvas, Style
+from handfit.plot.curves import through
+from handfit.plot.layers import Layer, LineLayer, Marks, Pen, Picture
+from handfit.plot.scene import draw_picture
 
-_TRAIN, _TEST, _YOU = ("•", "train", Style.PLAIN), ("○", "test", Style.GUIDE), ("◉", "you", Style.HAND)
 _FEWEST_DEGREES = 5
 _WIDE_RANGE = 8  # errors that differ by more than this factor get a log axis
 
@@ -44,19 +45,15 @@ def draw_degree_chart(
     high = float(np.fmax.reduce([min(high, 1e3 * low), *here]))
     log = high > _WIDE_RANGE * low
     name = "RMSE" if analysis.objective.is_ordinary else "error"
-    panel = Panel(
-        canvas,
-        Axis(-0.3, last + 0.3, "degree", whole_numbers=True),
-        Axis(*padded(low, high, log, margin=0.08), f"{name}, log" if log else name, log),
-        legend=[_TRAIN, _TEST, _YOU],
+    x = Axis(-0.3, last + 0.3, "degree", whole_numbers=True)
+    y = Axis(*padded(low, high, log, margin=0.08), f"{name}, log" if log else name, log)
+    layers = (
+        *_joined_points(errors[:, 0], y, Pen("•", Style.PLAIN), "train"),
+        *_joined_points(errors[:, 1], y, Pen("○", Style.GUIDE), "test"),
+        Marks(pen=Pen("◉", Style.HAND), label="you", x=np.full(2, degree), y=here),
     )
-    degrees = np.arange(last + 1.0)
-    panel.shade(panel.upright(degree), Style.HAND)
-    for column, (_, _, style) in enumerate((_TRAIN, _TEST)):
-        panel.stroke(_joined(panel, degrees, errors[:, column]), style)
-    for column, (glyph, _, style) in enumerate((_TRAIN, _TEST)):
-        panel.marks(degrees, errors[:, column], glyph, style)
-    panel.marks(np.full(2, degree), here, _YOU[0], _YOU[2])
+    panel = draw_picture(canvas, Picture(x, y, layers), analysis.cache)
+    panel.upright(degree, Style.HAND)
     if not is_complete:
         panel.note("fitting…")
     elif names_best and np.isfinite(errors[:, 1]).any():
@@ -73,7 +70,9 @@ def _errors_by_degree(analysis: Analysis, last: int) -> tuple[Floats, bool]:
     return errors, True
 
 
-def _joined(panel: Panel, degrees: Floats, errors: Floats) -> Glyphs:
+def _joined_points(errors: Floats, axis: Axis, pen: Pen, label: str) -> tuple[Layer, Layer]:
     """Straight from point to point, on either kind of axis."""
-    heights = panel.y.share(errors)
-    return panel.curve(lambda x: panel.y.at(np.interp(x, degrees, heights, left=np.nan, right=np.nan)))
+    degrees = np.arange(float(len(errors)))
+    shares = through(degrees, axis.share(errors))
+    line = LineLayer(pen=Pen.thin(pen.style), function=lambda x: axis.at(shares(x)))
+    return line, Marks(pen=pen, label=label, x=degrees, y=errors)

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from handfit.analysis.cache import Pending
 from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.widgets.scrolling import around
 from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.sketches import draw_sketch, sparkline
@@ -57,12 +58,9 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
 
 def draw_box(box: Canvas, title: str) -> Canvas:
     """Returns the room inside."""
-    box.clear()
-    for row in range(1, box.height - 1):
-        box.put(0, row, "│", Style.KEY)
-        box.put(box.width - 1, row, "│", Style.KEY)
-    box.put(0, 0, f"╭{'─' * (box.width - 2)}╮", Style.KEY)
-    box.put(0, box.height - 1, f"╰{'─' * (box.width - 2)}╯", Style.KEY)
+    across, inside = "─" * (box.width - 2), f"│{' ' * (box.width - 2)}│"
+    lines = [f"╭{across}╮", *[inside] * (box.height - 2), f"╰{across}╯"]
+    box.put_lines(0, 0, ((line, Style.KEY) for line in lines))
     box.put(2, 0, f" {title} ", Style.BOLD, box.width - 4)
     return box.region(2, 1, box.width - 4, box.height - 2)
 
@@ -100,11 +98,8 @@ def _draw_line(area: Canvas, text: str, selection: tuple[int, int]) -> None:
     while first < cursor and area.measure(padded[first : cursor + 1]) > area.width - 3:
         first += 1
     x = area.put(0, 0, "> ", Style.KEY)
-    for left, right, style in (
-        (0, start, Style.BOLD),
-        (start, end, Style.SELECTED),
-        (end, len(text), Style.BOLD),
-    ):
+    pieces = (0, start, Style.BOLD), (start, end, Style.SELECTED), (end, len(text), Style.BOLD)
+    for left, right, style in pieces:
         x = area.put(x, 0, padded[max(left, first) : max(right, first)], style)
 
 
@@ -118,8 +113,7 @@ def _entries(prompt: Prompt) -> list[Choice | str]:
 
 def _draw_list(area: Canvas, prompt: Prompt, entries: list[Choice | str], has_shapes: bool) -> None:
     place = next((index for index, each in enumerate(entries) if each is prompt.choice), 0)
-    first = min(max(place - area.height // 2, 0), max(len(entries) - area.height, 0))
-    visible = entries[first : first + area.height]
+    visible = entries[around(place, len(entries), area.height)]
     longest_about = max((area.measure(each.about) for each in visible if isinstance(each, Choice)), default=0)
     column = min(
         max((area.measure(choice.name) for choice in prompt.shown[:300]), default=0),

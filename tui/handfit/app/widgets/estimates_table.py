@@ -8,8 +8,8 @@ from handfit.analysis.cache import Work, cached, done, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.group_estimates import GroupLine, group_lines
 from handfit.app.state.session import Session
-from handfit.app.widgets.page import draw_scroll_bar
-from handfit.plot.canvas import Canvas, Style
+from handfit.app.widgets.table import ScreenColumn, draw_table, rows_in_view, sort_arrow
+from handfit.plot.canvas import Canvas, Style, StyledText
 from handfit.report.score_rows import score_rows
 from handfit.report.sentences import DOUBT, with_error
 
@@ -37,7 +37,7 @@ def _columns(analysis: Analysis, are_unfitted: tuple[bool, ...]) -> Work[list[Es
     rows = score_rows(analysis.objective, len(analysis.free))
     for row in rows["rmse" if analysis.is_pooled else "s"], rows["r2"]:
         figures = [row.value(line.fit.scores) if line.fit else None for line in lines]
-        texts = [row.text(line.fit.scores) if line.fit else "" for line in lines]
+        texts = [row.text(line.fit.scores) if line.fit else "no fit" for line in lines]
         label = f"{row.label} " if row.label in (each.name for each in columns) else row.label
         columns.append(EstimateColumn(label, [math.nan if each is None else each for each in figures], texts))
     return done(columns)
@@ -62,45 +62,31 @@ def line_order(session: Session, lines: Sequence[GroupLine], columns: Sequence[E
     return sorted(range(len(lines)), key=keys.__getitem__)
 
 
-def draw_estimates(
-    session: Session, room: Canvas, lines: Sequence[GroupLine], columns: Sequence[EstimateColumn]
-) -> None:
+def draw_estimates(session: Session, room: Canvas) -> None:
+    (lines, columns), look = estimates_table(session), session.workspace.look
     order, cursor = line_order(session, lines, columns), cursor_column(session, columns)
-    selected, height = session.analysis.groups.index(session.workspace.look.group), max(room.height - 1, 1)
-    place, screen = order.index(selected), session.screen
-    screen.scroll = max(min(screen.scroll, place, len(order) - height), place - height + 1, 0)
-    shown = range(screen.scroll, min(screen.scroll + height, len(order)))
-    left = _name_width(room, lines)
-    longest = [(_heading(session, each), max(each.texts, key=len)) for each in columns]
-    widths = [max(map(room.measure, texts)) + 2 for texts in longest]
-    first = next((at for at in range(cursor) if left + sum(widths[at : cursor + 1]) < room.width), cursor)
-    room.put(1, 0, "group", Style.DIM)
-    end = left
-    for at in range(first, len(columns)):
-        if end + widths[at] >= room.width and at > cursor:
-            room.put(room.width - 2, 0, "…", Style.DIM)
-            break
-        end += widths[at]
-        room.put_right(end, 0, _heading(session, columns[at]), Style.BOLD if at == cursor else Style.DIM)
-        for row, index in enumerate(order[shown.start : shown.stop], 1):
-            style = Style.SELECTED if (index, at) == (selected, cursor) else Style.PLAIN
-            room.put_right(end, row, columns[at].texts[index], style)
-    if first:
-        room.put(left - 1, 0, "…", Style.DIM)
-    for row, index in enumerate(order[shown.start : shown.stop], 1):
-        line = lines[index]
-        style = Style.SELECTED if index == selected else Style.WARNING if line.doubts else Style.PLAIN
-        after = room.put(1, row, line.name, style, left - 3)
-        room.put(after + 1, row, DOUBT if line.doubts else "", Style.WARNING)
-        room.put(left + 2, row, "" if line.fit else "no fit", Style.WARNING)
-    draw_scroll_bar(room.region(0, 1, room.width, height), shown, len(order))
+    selected = session.analysis.groups.index(look.group)
+    shown = [order[place] for place in rows_in_view(session, room, order.index(selected), len(order))]
 
+    def column_at(at: int) -> ScreenColumn:
+        name, texts = columns[at].name, columns[at].texts
+        heading = name + ", shared" * (name in session.analysis.shared)
+        heading += sort_arrow(name == look.estimates_sort, look.estimates_descending)
+        cells = [(heading, Style.BOLD if at == cursor else Style.DIM)]
+        cells += [
+            (texts[each], Style.SELECTED if (each, at) == (selected, cursor) else Style.PLAIN)
+            for each in shown
+        ]
+        return ScreenColumn(cells, max(room.measure(heading), *map(len, texts)))
 
-def _heading(session: Session, column: EstimateColumn) -> str:
-    look = session.workspace.look
-    arrow = (" ↓" if look.estimates_descending else " ↑") if column.name == look.estimates_sort else ""
-    return f"{column.name}{', shared' if column.name in session.analysis.shared else ''}{arrow}"
+    def label(line: GroupLine) -> StyledText:
+        text = f"{line.name} {DOUBT}" if line.doubts else line.name
+        return text, Style.SELECTED if line is lines[
+            selected
+        ] else Style.WARNING if line.doubts else Style.PLAIN
 
-
-def _name_width(canvas: Canvas, lines: Sequence[GroupLine]) -> int:
-    return min(max(5, *(len(line.name) for line in lines)), max(canvas.width // 3, 8)) + 3
+    width = min(max(5, *(len(label(line)[0]) for line in lines)), max(room.width // 3, 8))
+    labels = ScreenColumn(
+        [("group", Style.DIM), *(label(lines[each]) for each in shown)], width, is_text=True
+    )
+    draw_table(session, room, labels, [each.name for each in columns], column_at, cursor)

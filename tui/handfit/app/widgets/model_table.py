@@ -11,6 +11,7 @@ from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.results.candidates import Ranking, ranking_so_far
 from handfit.analysis.results.comparison import Contained, ScoredModel, nested_tests, ranked
 from handfit.app.state.session import Session
+from handfit.app.widgets.scrolling import around
 from handfit.digits import number, p_value
 from handfit.errors import InputError
 from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
@@ -93,10 +94,10 @@ def draw_ranking(session: Session, area: Canvas, table: ModelTable, lines: list[
             area.put_right(left + end, row, texts[title], style)
 
     put_cells(0, {title: title for title in widths}, Style.DIM)
-    first = min(max(lines.index(chosen) - (area.height - 2), 0), max(len(lines) - area.height + 1, 0))
-    for row, each in enumerate(lines[first : first + area.height - 1], 1):
+    shown = around(lines.index(chosen), len(lines), area.height - 1)
+    for row, each in enumerate(lines[shown], 1):
         if each is None:
-            following = lines[first + row]
+            following = lines[shown.start + row]
             area.put(1, row, "No fit to rank:" if following and following.refusal else _APART, Style.DIM)
             continue
         style = Style.BOLD if each is chosen else Style.PLAIN
@@ -122,13 +123,9 @@ def _cells(session: Session, table: ModelTable, scored_model: ScoredModel) -> di
     kept, split, inner = scored_model.kept, session.workspace.setup.split, table.nested.get(scored_model)
     if scored_model.train is None:
         return {}
-    how = (
-        "by hand"
-        if kept.hand
-        else "doubtful"
-        if scored_model.fit and not scored_model.fit.trusted
-        else "best fit"
-    )
+    is_doubtful = scored_model.fit and not scored_model.fit.trusted
+    how = "by hand" if kept.hand else "doubtful" if is_doubtful else "best fit"
+    weighted = number(scored_model.error) if kept.setup.objective.columns else ""
     scores, delta = score_rows(kept.setup.objective, scored_model.free), table.delta_aicc(scored_model)
     return {
         "": "seen test" if scored_model.seen_test else "" if scored_model.is_candidate else how,
@@ -137,9 +134,7 @@ def _cells(session: Session, table: ModelTable, scored_model: ScoredModel) -> di
         "S": scores["s"].text(scored_model.train),
         "R²": scores["r2"].text(scored_model.train),
         "test RMSE": number(scored_model.test.rmse) if scored_model.test else "none" if split else "",
-        "√(χ²/n)" if split else "√(χ²/df)": number(scored_model.error)
-        if kept.setup.objective.columns
-        else "",
+        "√(χ²/n)" if split else "√(χ²/df)": weighted,
         "contains": inner.name if inner else "",
         "F": number(inner.test.f, 3) if inner else "",
         "F test p": p_value(inner.test.p) if inner else "",
@@ -153,8 +148,8 @@ def _columns(area: Canvas, cells: list[dict[str, str]]) -> dict[str, int]:
         for title in next(filter(None, cells), ())
         if any(each.get(title) for each in cells)
     }
-    for spared in (("F",), ("R²",), ("contains",), ("",), ("S",)):
+    for spared in ("F", "R²", "contains", "", "S"):
         if sum(widths.values()) > area.width - 3 - _NAME_ROOM:
-            widths = {title: width for title, width in widths.items() if title not in spared}
+            widths.pop(spared, None)
     slack = min(max(area.width - 3 - 2 * _NAME_ROOM - sum(widths.values()), 0) // max(len(widths), 1), 3)
     return {title: width + slack for title, width in widths.items()}

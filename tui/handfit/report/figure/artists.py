@@ -28,7 +28,7 @@ from handfit.plot.row_marks import ROWS
 from handfit.report.figure.wording import typeset
 from handfit.workspace import Range
 
-_MARKERS = "o^sDvPX*"
+_MARKERS = "o^sDvPX<"
 _UP = np.array([(0, 9), (5, 1), (1, 1), (1, -9), (-1, -9), (-1, 1), (-5, 1), (0, 9)])
 _ARROWS = {"↑": _UP, "↓": -_UP}  # matplotlib has none
 _DASHES = "-", (0, (5, 1.2)), (0, (5, 1, 1, 1)), (0, (2, 1))  # so that curves differ in grey too

@@ -6,30 +6,21 @@ import numpy as np
 
 from handfit.analysis.cache import Work, cached, if_ready
 from handfit.analysis.core import Analysis
-from handfit.analysis.hand.nudge import step_of
 from handfit.analysis.results.plot_space import PlotSpace, plot_space
 from handfit.analysis.results.uncertainty import intervals
 from handfit.analysis.rows.listing import places_in
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
-from handfit.app.widgets.pane import (
-    CHECKS,
-    ERROR,
-    GAUGE,
-    SPAN,
-    hand_figures,
-    pane_checks,
-    shown_best,
-    shown_scores,
-    shows_gauge,
-)
-from handfit.app.widgets.spread import is_symmetric, spread
+from handfit.app.widgets.pane import topics
+from handfit.app.widgets.pane.estimates import hand_figures, is_symmetric, spread
+from handfit.app.widgets.pane.lines import CHECKS, ERROR, GAUGE, SPAN
+from handfit.app.widgets.pane.scores import pane_checks
 from handfit.digits import digits_to_show, number, percent, rung_near, squared
 from handfit.fitting import Curve, GroupFit, Objective, Scores
 from handfit.model import Derived, Expression
 from handfit.plot.canvas import Style
 from handfit.plot.layers import Layer, LineLayer, Marks, MissShape, Pen
-from handfit.report.score_rows import ScoreRow, score_rows
+from handfit.report.score_rows import score_rows
 from handfit.report.sentences import strength
 from handfit.text import counted
 
@@ -56,24 +47,6 @@ class Explanation:
         return [*lines, *self.marks]
 
 
-def topics(session: Session) -> list[str]:
-    """The labels in the pane, from the top."""
-    analysis, best, shows = session.analysis, shown_best(session), session.stage.shows
-    labels = list(analysis.model.parameters) if shows("parameters") else []
-    if best and labels and best.stderr.get(session.selected) and shows("errors"):
-        labels.insert(labels.index(session.selected) + 1, ERROR)
-    labels += [each.name for each in analysis.model.derived if shows("derived")]
-    labels += [row.label for row in shown_scores(session, _score_rows(session)).values()]
-    if shows_gauge(session) and if_ready(lambda: analysis.best) is not None:
-        labels.append(GAUGE)
-    if best and shows("checks") and pane_checks(analysis):
-        labels.append(CHECKS)
-    labels += [SPAN] if shows("range") else []
-    if not session.workspace.look.hide_r and shows("r") and analysis.model.slope and analysis.r is not None:
-        labels.append("r")
-    return list(dict.fromkeys(labels))  # a parameter may be called r
-
-
 def explanation(session: Session) -> Explanation:
     analysis, topic = session.analysis, session.topic
     if topic not in topics(session):
@@ -95,15 +68,10 @@ def explanation(session: Session) -> Explanation:
         )
     if topic == GAUGE:
         return _gauge(session, scores)
-    name, row = next((name, row) for name, row in _score_rows(session).items() if row.label == topic)
+    rows = score_rows(analysis.objective, len(analysis.free), max(map(abs, analysis.rows.train.y_range)))
+    name, row = next((name, row) for name, row in rows.items() if row.label == topic)
     explain = {"sse": _sse, "s": _typical_miss, "r2": _r2, "bias": _bias}.get(name, _loss)
     return explain(session, scores, f"{row.label} is {row.text(scores)}")
-
-
-def _score_rows(session: Session) -> dict[str, ScoreRow]:
-    analysis = session.analysis
-    rows = score_rows(analysis.objective, len(analysis.free), max(map(abs, analysis.rows.train.y_range)))
-    return {name: row for name, row in rows.items() if name != "rmse"}
 
 
 def _flat(level: float) -> Curve:
@@ -120,7 +88,7 @@ def _parameter(session: Session, name: str) -> Explanation:
     opening = f"{name} is {hand_figures(session).get(name, number(value))}"
     if model.slope and analysis.binding.x and plot_space(analysis).mode == "plain":
         return _slope(session, opening, value) if name == model.slope else _intercept(session, opening, value)
-    raised = value + _STEPS_SHOWN * step_of(hand_model, name, session.screen.plot_rows)
+    raised = value + _STEPS_SHOWN * session.step_of(name)
     values = {**hand_model.values, name: raised}
     role = "is added to every ŷ, and so lifts" if name == model.constant else "helps to shape"
     return Explanation(
@@ -173,9 +141,7 @@ def _intercept(session: Session, opening: str, intercept: float) -> Explanation:
     low, high = space.x_range
     text = f"{opening}, the b of y = mx + b: your line's height where {space.x.name} is {space.x.show(0)}."
     if low <= 0 <= high:
-        return Explanation(
-            text, marks=(Marks(pen=Pen("◉", Style.KEY), label="b", x=np.zeros(1), y=np.array([intercept])),)
-        )
+        return Explanation(text, marks=(Marks.at(0.0, intercept, Pen("◉", Style.KEY), "b"),))
     edge = np.array([low if low > 0 else high])
     height = np.clip(space.line(session.hand_model.curve)(edge), *space.y_range)
     return Explanation(
