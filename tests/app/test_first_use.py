@@ -1,9 +1,9 @@
 """What a newcomer meets: doubts in plain words, colours that mean one thing, a name typed too soon."""
 
 import numpy as np
-from handfit.plot.residual_plot import draw_histogram
 
 from handfit.plot.canvas import Canvas, Style
+from handfit.plot.histogram import draw_side_histogram
 from support.user import User
 
 
@@ -26,5 +26,5 @@ def test_a_verdict_that_is_withheld_has_its_check_in_the_pane():
 
 def test_few_residuals_in_a_tall_plot_pile_up_without_gaps():
     canvas = Canvas.blank(10, 40)
-    draw_histogram(canvas, np.tile([0, 1], 20))
+    draw_side_histogram(canvas, np.tile([0, 1], 20))
     assert (canvas.glyphs[:, 0] == ord("█")).all()

@@ -141,8 +141,8 @@ def test_the_ladder_marks_the_intervals_that_miss():
 
 def test_a_prediction_is_drawn_with_its_range():
     lines = User("bouncy-ball").ask("p", "60").screen.splitlines()
-    column = next(line.index("◉") for line in lines[2:] if "◉" in line)
-    assert re.search("┬│+◉+│+┴", "".join(line.ljust(80)[column] for line in lines))
+    column = next(line.index("★") for line in lines[2:] if "★" in line)
+    assert re.search("┬│+★+│+┴", "".join(line.ljust(80)[column] for line in lines))
 
 
 def test_the_commands_that_lessons_end_on_have_real_options(handfit):

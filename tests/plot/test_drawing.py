@@ -7,6 +7,7 @@ from handfit.plot.canvas import Canvas, Style, braille, glyphs_of
 from handfit.plot.curves import curve_layer, heavy
 from handfit.plot.overlays import contours, squares
 from handfit.plot.panel import Panel
+from handfit.plot.points import bin_points
 
 UNIT = Axis(0, 1)
 
@@ -111,7 +112,7 @@ def scatter_of(x, y, curve=None):
     panel = Panel(Canvas.blank(46, 19), UNIT, UNIT)
     if curve:
         panel.stroke(heavy(panel.curve(curve)), Style.HAND)
-    panel.scatter(panel.bin(np.array(x), np.array(y)))
+    panel.scatter(bin_points([(np.array(x), np.array(y), 0)], (panel.x, panel.y), panel.width, panel.height))
     return panel
 
 

@@ -1,16 +1,15 @@
 """One frame: the view, or what stands in its way, between the header and the footer."""
 
-from functools import lru_cache
-
 from handfit.analysis.cache import Pending, if_ready
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.app import menu
-from handfit.app.declarations import Hint, View, key_name
+from handfit.app.declarations import Hint, View
 from handfit.app.keymap import NAMED, current_mode, current_view, is_offered, keys_now, tabs
 from handfit.app.lessons.course import course_of
 from handfit.app.lessons.strip import aside_lines, draw_keyed
 from handfit.app.state.session import Session
+from handfit.app.widgets.footer import draw_footer, spelt_keys
 from handfit.app.widgets.status_line import status_lines
 from handfit.app.widgets.title_bar import draw_title_bar
 from handfit.errors import HandfitError
@@ -18,14 +17,6 @@ from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import TooSmall
 from handfit.remedies import remedy
 
-_ARROW_WORDS = {
-    "left right": "Left/Right",
-    "up down": "Up/Down",
-    "left right up down": "Arrows",
-    "down": "Down",
-    "left": "Left",
-    "right": "Right",
-}
 _PROMPT_HINTS: list[Hint] = [
     ("enter", "accept"),
     ("up down", "choose"),
@@ -50,18 +41,17 @@ def draw_frame(session: Session, canvas: Canvas) -> None:
         screen.status_rows = rows
         room.clear()
         _draw_view(session, view, room)
-    for row, (line, style) in enumerate(lines, max(room.height - len(aside) - len(lines), 0)):
-        room.put(1, row, line, style)
+    room.put_lines(1, max(room.height - len(aside) - len(lines), 0), lines)
     for row, (runs, style) in enumerate(aside, room.height - len(aside)):
         draw_keyed(room, row, runs, style)
     if_ready(lambda: session.analysis.best)  # the search goes on whichever view is open
     if session.menu:
-        menu.draw_menu(session, canvas.region(0, 0, canvas.width, canvas.height - 1), session.menu)
+        menu.draw_menu(session, canvas.split_rows(canvas.height - 1)[0], session.menu)
     _draw_footer(session, view, canvas)
 
 
 def _draw_view(session: Session, view: View, room: Canvas) -> None:
-    body = room.region(0, 0, room.width, room.height - session.screen.status_rows)
+    body = room.split_rows(room.height - session.screen.status_rows)[0]
     try:
         view.draw(session, body)
     except (Pending, HandfitError, TooSmall) as obstacle:
@@ -76,23 +66,11 @@ def _draw_obstacle(body: Canvas, obstacle: Exception, *, is_asking: bool) -> Non
         text = f"Press {obstacle.axis} to choose a column."
     else:
         text = {Pending: "…", TooSmall: "Too small for this view."}.get(type(obstacle), str(obstacle))
-        text += (
-            f" Here, {remedy('view_reading')} and Enter set that."
-            if isinstance(obstacle, ColumnRefused)
-            else ""
-        )
+        if isinstance(obstacle, ColumnRefused):
+            text += f" Here, {remedy('view_reading')} and Enter set that."
     lines = body.wrap(text, min(body.width - 2, 72))
     left = max((body.width - max(map(body.measure, lines))) // 2, 0)
-    for row, line in enumerate(lines):
-        body.put(left, max(body.height // 2 - len(lines), 0) + row, line)
-
-
-def _spelt_keys(session: Session, keys: str) -> str:
-    if keys in NAMED:
-        return keys_now(session, NAMED[keys])
-    if session.screen.seven_bit and keys in _ARROW_WORDS:  # < or ^ would be taken for those keys
-        return _ARROW_WORDS[keys]
-    return "".join(map(key_name, keys.split()))
+    body.put_lines(left, max(body.height // 2 - len(lines), 0), ((line, Style.PLAIN) for line in lines))
 
 
 def _hints(session: Session, view: View) -> tuple[list[Hint], list[Hint]]:
@@ -113,17 +91,10 @@ def _hints(session: Session, view: View) -> tuple[list[Hint], list[Hint]]:
 
 def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:
     hints, always = _hints(session, view)
-    spelt = tuple((text, word) for keys, word in (*hints, *always) if (text := _spelt_keys(session, keys)))
-    line = _footer(spelt, len(always), canvas.width, canvas.seven_bit)
-    canvas.glyphs[-1:], canvas.styles[-1:] = line.glyphs, line.styles
 
+    def spelt(keys: str) -> str:
+        return keys_now(session, NAMED[keys]) if keys in NAMED else spelt_keys(keys, canvas.seven_bit)
 
-@lru_cache(maxsize=16)  # it seldom changes from one key to the next
-def _footer(hints: tuple[Hint, ...], always: int, width: int, seven_bit: bool) -> Canvas:
-    line, shown = Canvas.blank(width, 1, seven_bit), list(hints)
-    while len(shown) > always and sum(line.measure(f"{keys} {word}") + 2 for keys, word in shown) > width:
-        del shown[-always - 1]
-    x = 1
-    for keys, word in shown:
-        x = line.put(line.put(x, 0, keys, Style.KEY), 0, f" {word}") + 2
-    return line
+    draw_footer(
+        canvas, tuple((text, word) for keys, word in (*hints, *always) if (text := spelt(keys))), len(always)
+    )

@@ -53,9 +53,8 @@ class Explorer:
     def is_behind(self) -> bool:
         """Whether a command is still waiting for a worker. Keys that were typed ahead must wait with it."""
         course = course_of(self.session)
-        return bool(
-            self._held or self.session.waiting or (course and course.is_playing)
-        ) or self.session.jobs.running("read")
+        is_waiting = self._held or self.session.waiting or (course and course.is_playing)
+        return bool(is_waiting) or self.session.jobs.running("read")
 
     def give_up(self) -> bool:
         """Drop a key that is still waiting, but never a typed answer. True if the way is now clear."""
@@ -169,7 +168,7 @@ class Explorer:
         canvas = Canvas.blank(screen.width, screen.height, screen.seven_bit, screen.colour)
         with spelling_with(as_keys):
             top = draw_strip(course, canvas) if (course := course_of(session)) else 0
-            below = canvas.region(0, top, canvas.width, canvas.height - top)
+            below = canvas.split_rows(top)[1]
             draw_frame(session, below)
             if session.prompt:
                 draw_dialog(below, session.prompt, selection)

@@ -111,11 +111,6 @@ class Model:
     response_name: str = ""
     experiment: str = ""
 
-    @property
-    def own_names(self) -> set[str]:
-        """Those that the user's clauses define, and not the preset's."""
-        return {clause.partition("=")[0].strip() for clause in self.clauses[self.preset_clauses :]}
-
     def of_response(self, name: str, experiment: str = "") -> "Model":
         assert self.system
         response = next(each for each in self.system.responses if each.name == name)

@@ -47,6 +47,7 @@ class Style(IntEnum):
 COVERS = 128  # added to a style: a curve or a mark lies behind this glyph
 FILLED = 64  # added to a style: its colour is the cell's background
 SERIES_STYLES = [Style.SERIES + index for index in range(8)]
+DISTINCT_STYLES = [*SERIES_STYLES[:2], *SERIES_STYLES[3:]]  # from plain text and points, as the third is not
 RAMP_STYLES = [Style.RAMP + index for index in range(12)]
 
 

@@ -8,6 +8,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.results.uncertainty import contrasts, intervals
 from handfit.digits import number, to_error
 from handfit.fitting import Estimate, equation
+from handfit.model import Model
 from handfit.plot.canvas import Style
 from handfit.plot.layers import Caption, Layer, Pen
 from handfit.plot.traces import PlotTrace
@@ -38,11 +39,16 @@ def captions(trace: PlotTrace) -> Iterator[Layer]:
         yield caption(part="equation", lines=(" ".join([*heading, _equation(analysis)]),))
 
 
+def asked_names(model: Model) -> set[str]:
+    """Those that the user's clauses define, and not the preset's."""
+    return {clause.partition("=")[0].strip() for clause in model.clauses[model.preset_clauses :]}
+
+
 def _wanted(analysis: Analysis) -> dict[str, Estimate]:
     """The free parameters, and the quantities that the user derived."""
     found, model = intervals(analysis), analysis.model
     free = {name: each for name, each in found.parameters.items() if not each.fixed}
-    return free | {name: each for name, each in found.derived.items() if name in model.own_names}
+    return free | {name: each for name, each in found.derived.items() if name in asked_names(model)}
 
 
 def _written(estimates: Mapping[str, Estimate]) -> list[str]:

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from handfit.app.widgets.footer import draw_footer, spelt_keys
 from handfit.errors import InputError
-from handfit.plot.canvas import Canvas, Style
+from handfit.plot.canvas import Canvas, Style, StyledText
 from handfit.store.drop_box import Collected, HandIn, collect
 from handfit.store.lesson_records import Attempt
 from handfit.text import counted
@@ -18,14 +20,13 @@ _GONE_SECONDS = 1_200  # a dropped connection leaves a lesson open
 _NAME, _STATE = 14, 15  # cells
 _SPREAD_ROWS = 5
 _BAR = 12
-
-StyledText = tuple[str, Style]
+_MARKS = "+ done  2 tries  > shown  ? here"
 
 
 @dataclass(frozen=True)
 class StudentState:
     words: str
-    kind: str  # finished, stuck, working or away
+    kind: Literal["finished", "stuck", "working", "away"]
 
 
 def state_of(hand_in: HandIn, now: float) -> StudentState:
@@ -86,8 +87,9 @@ class ClassTable:
             warnings = [(each, Style.WARNING) for each in complaints]
             self._draw_list(body, [*_every_answer(students, step), *warnings])
         elif students:
-            self._draw_students(body.region(0, 0, body.width, body.height - _SPREAD_ROWS), students, step)
-            _draw_spread(body.region(0, body.height - _SPREAD_ROWS, body.width, _SPREAD_ROWS), students, step)
+            table, spread = body.split_rows(body.height - _SPREAD_ROWS)
+            self._draw_students(table, students, step)
+            _draw_spread(spread, students, step)
 
     def _lessons(self) -> list[str]:
         return sorted({each.record.lesson for each in self._collected.hand_ins})
@@ -114,7 +116,9 @@ class ClassTable:
     def _draw_students(self, area: Canvas, students: list[HandIn], step: int) -> None:
         """In as many columns as it takes and as there is room for. Those who are stuck come first."""
         now, steps = time.time(), min(_steps(students), max(area.width - _NAME - _STATE - 3, 1))
-        states = sorted(((each, state_of(each, now)) for each in students), key=_is_not_stuck)
+        states = sorted(
+            ((each, state_of(each, now)) for each in students), key=lambda each: each[1].kind != "stuck"
+        )
         name = min(max(area.measure(each.record.student) for each in students), 2 * _NAME)
         columns = max(area.width // (min(name, _NAME - 2) + steps + _STATE + 2), 1)
         columns = min(columns, -(-len(students) // max(area.height - 1, 1)))
@@ -142,25 +146,16 @@ class ClassTable:
             for text, style in entries
             for index, line in enumerate(area.wrap(text, area.width - 4))
         ]
-        for row, (line, style) in enumerate(lines[self._scrolled(len(lines), area.height) :]):
-            area.put(1, row, line, style)
+        area.put_lines(1, 0, lines[self._scrolled(len(lines), area.height) :])
 
     def _draw_footer(self, canvas: Canvas) -> None:
-        across, down = ("Left/Right", "Up/Down") if canvas.seven_bit else ("←→", "↑↓")
-        hints = [(across, "step"), ("Enter", "the table" if self._lists_answers else "answers")]
-        hints += [(down, "scroll")] if self._lists_answers else []
-        hints += [("Tab", "lesson")] if len(self._lessons()) > 1 else []
-        x, row = 1, canvas.height - 1
-        for key, word in (*hints, ("q", "quit")):
-            x = canvas.put(canvas.put(x, row, key, Style.KEY), row, f" {word}") + 2
+        hints = [("left right", "step"), ("enter", "the table" if self._lists_answers else "answers")]
+        hints += [("up down", "scroll")] if self._lists_answers else []
+        hints += [("tab", "lesson")] if len(self._lessons()) > 1 else []
+        spelt = tuple((spelt_keys(keys, canvas.seven_bit), word) for keys, word in (*hints, ("q", "quit")))
+        room = canvas.width - draw_footer(canvas, spelt, always=1)
         if not self._lists_answers:
-            canvas.put_right(
-                canvas.width - 1, row, "+ done  2 tries  > shown  ? here", Style.DIM, canvas.width - x
-            )
-
-
-def _is_not_stuck(entry: tuple[HandIn, StudentState]) -> bool:
-    return entry[1].kind != "stuck"
+            canvas.put_right(canvas.width - 1, canvas.height - 1, _MARKS, Style.DIM, room)
 
 
 def _steps(students: list[HandIn]) -> int:
@@ -171,7 +166,7 @@ def _steps(students: list[HandIn]) -> int:
 def _summary(students: list[HandIn]) -> str:
     if not students:
         return ""
-    kinds = Counter(state_of(each, time.time()).kind for each in students)
+    kinds = Counter[str](state_of(each, time.time()).kind for each in students)
     counts = (f"{kinds[kind]} {kind}" for kind in ("working", "stuck", "finished", "away") if kinds[kind])
     return f"{students[0].record.lesson}   {counted(len(students), 'student')}: {', '.join(counts)}"
 

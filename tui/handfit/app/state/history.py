@@ -49,10 +49,5 @@ class History:
 
 
 def _subject(workspace: Workspace) -> Hashable:
-    return (
-        workspace.source,
-        workspace.setup.x,
-        workspace.setup.y,
-        workspace.setup.model,
-        workspace.setup.grouping.by,
-    )
+    setup = workspace.setup
+    return workspace.source, setup.x, setup.y, setup.model, setup.grouping.by

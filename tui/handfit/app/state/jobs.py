@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Literal, TypeVar
 
@@ -146,10 +147,8 @@ class Jobs:
             raise Stopped(f"You cancelled {kind.activity}. Press b to try again.")
         self._wanted.add((kind, key))
         if (kind, key) not in self._results:
-            job = _Job(
-                kind.activity, work, lambda result: self._cache.put(kind, key, result), kind.follows_keys
-            )
-            self._results[kind, key] = job
+            deliver = partial(self._cache.put, kind, key)
+            self._results[kind, key] = _Job(kind.activity, work, deliver, kind.follows_keys)
 
     def _run(self, job: _Job) -> None:
         try:

@@ -37,16 +37,7 @@ _SERIES = {
         *(name for name in ("blue", "bright_blue", "cyan", "green", "yellow", "red") for _ in range(2)),
     ],
     256: [
-        *(
-            "color(33)",
-            "color(208)",
-            "none",
-            "color(38)",
-            "color(99)",
-            "color(142)",
-            "color(130)",
-            "color(245)",
-        ),
+        *(f"color({each})" if each else "none" for each in (33, 208, 0, 38, 99, 142, 130, 245)),
         *(f"color({each})" for each in (63, 27, 33, 38, 37, 35, 70, 142, 178, 208, 202, 160)),
     ],
 }
@@ -100,9 +91,8 @@ def difference(old: Canvas, new: Canvas, palette: Palette) -> str:
             sent.append(f"\x1b[{row + 1};{column + 1}H")
         elif gap := column - at_column:
             sent.append("\x1b[C" if gap == 1 else f"\x1b[{gap}C")
-        if style != pen and (
-            glyph != SPACE or Style.SELECTED in (pen, style) or (pen | style) & (COVERS | FILLED)
-        ):
+        shows_pen = glyph != SPACE or Style.SELECTED in (pen, style) or (pen | style) & (COVERS | FILLED)
+        if style != pen and shows_pen:
             sent.append(_switch(pen := style, palette))
         sent.append(chr(glyph))
         at_row, at_column, in_doubt = row, column + 1, False

@@ -7,16 +7,10 @@ import time
 from contextlib import suppress
 
 from textual import events
-from textual.app import ComposeResult
-from textual.geometry import Region
-from textual.strip import Strip
-from textual.widget import Widget
 
 from handfit.app.explorer import Explorer
-from handfit.app.terminal.hooks import HookedApp, SshDriver
+from handfit.app.terminal.canvas_app import CanvasApp
 from handfit.app.terminal.keyboard import Keyboard
-from handfit.app.terminal.paint import Palette, difference, strip
-from handfit.plot.canvas import Canvas
 
 _BACKED_UP_WAIT = 0.02
 _BYTES_PER_SECOND = 31_000  # a little under 256 kbit/s
@@ -44,46 +38,15 @@ class Pace:
         return max(self._link_free - time.monotonic(), 0) if self._held else 0
 
 
-def palette_of(app: HookedApp) -> Palette:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM", "").startswith("vt1"):
-        return 0
-    return 256 if app.console.color_system in ("256", "truecolor") else 16
-
-
-class CanvasWidget(Widget):
-    """Shows the latest frame whenever Textual paints: at the start, on a resize and after `fg`."""
-
-    def __init__(self, palette: Palette) -> None:
-        super().__init__()
-        self.palette = palette
-        self.canvas = Canvas.blank(0, 0)
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        rows = (
-            strip(self.canvas, row, self.palette)
-            if row < self.canvas.height and self.canvas.width
-            else Strip([])
-            for row in crop.line_range
-        )
-        return [row.crop_extend(crop.x, crop.right, None) for row in rows]
-
-
-class Shell(HookedApp, inherit_bindings=False):
-    ENABLE_COMMAND_PALETTE = False
-    CSS = "Screen { overflow: hidden; } CanvasWidget { width: 1fr; height: 1fr; }"
-
+class Shell(CanvasApp):
     def __init__(self, explorer: Explorer) -> None:
-        super().__init__(driver_class=SshDriver, ansi_color=True)
+        super().__init__()
         self.explorer, self.session = explorer, explorer.session
-        self.cells = CanvasWidget(palette_of(self))
         self.session.screen.colour = self.cells.palette > 0
         self.keyboard = Keyboard(self, explorer)
         self._frame_due = False
         self._pace = Pace()
         self._alarm: asyncio.TimerHandle | None = None
-
-    def compose(self) -> ComposeResult:
-        yield self.cells
 
     async def on_mount(self) -> None:
         self.session.jobs.wake = self._frame_soon
@@ -107,9 +70,7 @@ class Shell(HookedApp, inherit_bindings=False):
         elif isinstance(event, events.Paste):
             await self.keyboard.paste(event.text)
         else:
-            if not isinstance(
-                event, events.AppFocus | events.AppBlur
-            ):  # nothing looks different out of focus
+            if not isinstance(event, events.AppFocus | events.AppBlur):  # nothing looks different for those
                 await super().on_event(event)
             return
         if self.message_queue_size:
@@ -149,13 +110,7 @@ class Shell(HookedApp, inherit_bindings=False):
             return
         await self.keyboard.catch_up()
         prompt, selection = self.session.prompt, await self.keyboard.selection()
-        old, new = self.cells.canvas, self.explorer.frame(*self.size, selection)
-        self.cells.canvas = new
-        if self.is_headless or old.glyphs.shape != new.glyphs.shape:
-            self.cells.refresh()
-        else:
-            self.send(changes := difference(old, new, self.cells.palette))
-            self._pace.sent(changes)
+        self._pace.sent(self.show(self.explorer.frame(*self.size, selection)))
         self._obey()
         at_once = self.session.prompt is not prompt or self.keyboard.can_catch_up
         self._set_alarm(0 if at_once else self.explorer.next_frame())

@@ -13,13 +13,12 @@ class ChangingMaps:
         self._stamps: dict[str, Hashable] = {}
 
     def check(self, session: Session) -> None:
-        before, self._stamps = (
-            self._stamps,
-            {each: stamp_of(Path(each)) for each in session.workspace.steps.joins},
-        )
-        if changed := [
-            Path(name).name for name, stamp in self._stamps.items() if before.get(name, stamp) != stamp
-        ]:
+        stamps = {each: stamp_of(Path(each)) for each in session.workspace.steps.joins}
+        changed = [
+            Path(name).name for name, stamp in stamps.items() if self._stamps.get(name, stamp) != stamp
+        ]
+        self._stamps = stamps
+        if changed:
             if session.workspace.setup.split:  # its labels may pick other rows to test on
                 session.workspace = session.workspace.dealt_again()
             session.warn(f"{listing(changed)} has changed, and so may the results.")

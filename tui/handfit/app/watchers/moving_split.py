@@ -12,20 +12,11 @@ class MovingSplit:
         self._before: tuple[Hashable, Rows] | None = None
 
     def check(self, session: Session) -> None:
-        setup = session.workspace.setup
-        if (
-            setup.split is None
-            or setup.split.is_seeded
-            or not (now := if_ready(lambda: session.analysis.rows))
-        ):
+        setup, look = session.workspace.setup, session.workspace.look
+        can_move = setup.split and not setup.split.is_seeded
+        if not (can_move and (now := if_ready(lambda: session.analysis.rows))):
             return
-        subject = (
-            session.document.number,
-            setup.split,
-            setup.where,
-            setup.grouping.by,
-            session.workspace.look.group,
-        )
+        subject = session.document.number, setup.split, setup.where, setup.grouping.by, look.group
         before, self._before = self._before, (subject, now)
         if before and before[0] == subject and before[1] is not now and tests_a_training_row(before[1], now):
             session.workspace = session.workspace.dealt_again()

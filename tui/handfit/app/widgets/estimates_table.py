@@ -77,7 +77,7 @@ def draw_estimates(session: Session, room: Canvas) -> None:
             (texts[each], Style.SELECTED if (each, at) == (selected, cursor) else Style.PLAIN)
             for each in shown
         ]
-        return ScreenColumn(cells, max(room.measure(heading), *map(len, texts)))
+        return ScreenColumn(cells, max(map(room.measure, (heading, max(texts, key=len)))))
 
     def label(line: GroupLine) -> StyledText:
         text = f"{line.name} {DOUBT}" if line.doubts else line.name

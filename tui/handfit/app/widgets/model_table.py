@@ -14,13 +14,12 @@ from handfit.app.state.session import Session
 from handfit.app.widgets.scrolling import around
 from handfit.digits import number, p_value
 from handfit.errors import InputError
-from handfit.plot.canvas import SERIES_STYLES, Canvas, Style
+from handfit.plot.canvas import DISTINCT_STYLES, Canvas, Style
 from handfit.remedies import remedy
 from handfit.report.score_rows import score_rows
 from handfit.report.topics.choice import delta_text
 from handfit.workspace import Kept
 
-_STYLES = [*SERIES_STYLES[:2], *SERIES_STYLES[3:]]  # the third is the colour of the points
 _APART = "Fitted to other rows or another y, so ranked apart:"
 _NAME_ROOM = 20
 
@@ -80,7 +79,7 @@ def letter_of(session: Session, kept: Kept) -> str:
 
 
 def style_of(session: Session, kept: Kept) -> int:
-    return _STYLES[kept_index(session, kept) % len(_STYLES)]
+    return DISTINCT_STYLES[kept_index(session, kept) % len(DISTINCT_STYLES)]
 
 
 def draw_ranking(session: Session, area: Canvas, table: ModelTable, lines: list[ScoredModel | None]) -> None:

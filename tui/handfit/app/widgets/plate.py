@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import accumulate, cycle, islice
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -12,24 +14,21 @@ from handfit.analysis.steps.labels import at_rows
 from handfit.analysis.steps.wells import PlateRows, plate_rows, well_column
 from handfit.app.state.session import Session
 from handfit.app.widgets.grid import ADDED, cursor_cell, listed_table, row_results
+from handfit.app.widgets.scrolling import around
 from handfit.arrays import Floats
 from handfit.data import Column, well_name
 from handfit.digits import number
-from handfit.plot.canvas import FILLED, RAMP_STYLES, SERIES_STYLES, Canvas, Style
+from handfit.plot.canvas import DISTINCT_STYLES, FILLED, RAMP_STYLES, Canvas, Style
 from handfit.plot.panel import TooSmall
 
 _WIDEST_WELL = 13
 _MOST_RANKED = 24  # so few different values are a design, such as dilutions, and are shaded by their order
 _SHADES = "·░▒▓█"  # where there is no colour
 _ASCII_SHADES = ".:+*#"
-_LABEL_STYLES = [style for index, style in enumerate(SERIES_STYLES) if index != 2]  # that one is the cursor's
 
 
-@dataclass(frozen=True)
-class _Shading:
-    styles: list[int]  # of each well
-    marks: list[str]  # one character, for where a style does not show
-    legend: list[tuple[str, int, str]]  # a mark, its style and what it means
+_Look = tuple[str, int]  # a character, for where a style does not show, and the style
+_BLANK: _Look = "", Style.DIM
 
 
 def shown_plate(session: Session) -> PlateRows | None:
@@ -59,44 +58,36 @@ def draw_plate(session: Session, body: Canvas, plate: PlateRows) -> None:
     # A control is never fitted, but it may be excluded from the summaries. One wild well sets no scale.
     is_out = ~table.included([shown.name, session.workspace.setup.y])[rows]
     shown = replace(shown, values=np.where(is_out, np.nan, shown.values))
-    shading = _by_label(shown) if shown.kind == "text" else _by_value(shown, body.seven_bit)
+    looks, legend = _by_label(shown) if shown.kind == "text" else _by_value(shown, body.seven_bit)
 
     across, room = min((body.width - 4) // width, _WIDEST_WELL), body.height - 3
     if across < 1 or room < 1:
         raise TooSmall
-    down = min(max(room // height, 1), 1 + across // 4)
-    first = min(max(cursor[0] - room // 2, 0), max(height - room, 0))
+    down, in_view = (
+        min(max(room // height, 1), 1 + across // 4),
+        range(height)[around(cursor[0], height, room)],
+    )
+    middle = (down - 1) // 2
     _draw_columns(body, [*(each.name for each in table.columns), *ADDED], column)
     for place in range(0, width, math.ceil(3 / across)):
         body.put(4 + place * across, 1, f"{place + 1:^{across - 1}}", Style.DIM)
-    for place in range(first, min(height, first + room)):
-        body.put_right(3, 2 + (place - first) * down + (down - 1) // 2, well_name((place, 0))[:-1], Style.DIM)
     for index, well in enumerate(wells):
-        if first <= well[0] < first + room:
-            cell = body.region(
-                4 + well[1] * across, 2 + (well[0] - first) * down, across - (across > 2), down
-            )
-            _draw_well(
-                cell,
-                _cell_text(shown, index, cell.width),
-                shading.styles[index],
-                shading.marks[index],
-                is_out[index],
-            )
-            if well == cursor:
-                cell.put(0, 0, "+" * (across <= 2))
-                cell.styles[:] = Style.SELECTED
-                body.put(
-                    3 + well[1] * across,
-                    2 + (well[0] - first) * down + (down - 1) // 2,
-                    "▸" * (across > 2),
-                    Style.KEY,
-                )
-    legend = body.region(4, min(2 + height * down, body.height - 1), body.width - 5, 1)
-    end = legend.put_right(
-        legend.width, 0, f"page {page + 1} of {plate.pages:,}" * (plate.pages > 1), Style.DIM
-    )
-    _draw_legend(legend.region(0, 0, end - 1, 1), shading)
+        if well[0] not in in_view:
+            continue
+        x, y = 4 + well[1] * across, 2 + in_view.index(well[0]) * down
+        body.put_right(3, y + middle, well_name((well[0], 0))[:-1], Style.DIM)
+        cell = body.region(x, y, across - (across > 2), down)
+        if is_out[index]:
+            cell.put(0, middle, f"{'×':^{cell.width}}", Style.WARNING)
+        else:
+            _draw_well(cell, _cell_text(shown, index, cell.width), *looks[index])
+        if well == cursor:
+            cell.put(0, 0, "+" * (across <= 2))
+            cell.styles[:] = Style.SELECTED
+            body.put(x - 1, y + middle, "▸" * (across > 2), Style.KEY)
+    line = body.region(4, min(2 + height * down, body.height - 1), body.width - 5, 1)
+    end = line.put_right(line.width, 0, f"page {page + 1} of {plate.pages:,}" * (plate.pages > 1), Style.DIM)
+    _draw_legend(line.split_columns(end - 1)[0], legend)
 
 
 def _result_column(which: int, fitted: Floats, residuals: Floats, uses: Sequence[str]) -> Column:
@@ -107,40 +98,35 @@ def _result_column(which: int, fitted: Floats, residuals: Floats, uses: Sequence
     return Column(ADDED[which], 0, "text", np.array(codes, np.float64), levels=tuple(levels))
 
 
-def _by_label(column: Column) -> _Shading:
+def _by_label(column: Column) -> tuple[list[_Look], list[tuple[_Look, str]]]:
+    """The look of each well, and the legend."""
     present = np.unique(column.values[np.isfinite(column.values)]).astype(int).tolist()
-    rank = {code: place for place, code in enumerate(present)}
-    looks = {
-        code: (chr(ord("a") + place % 26), _LABEL_STYLES[place % len(_LABEL_STYLES)] + FILLED)
-        for code, place in rank.items()
-    }
-    each = [("", Style.DIM) if math.isnan(value) else looks[int(value)] for value in column.values.tolist()]
-    legend = [(*looks[code], column.levels[code]) for code in present]
-    return _Shading([style for _, style in each], [mark for mark, _ in each], legend)
+    styles = cycle(style + FILLED for style in DISTINCT_STYLES)
+    looks = dict(zip(present, zip(cycle(ascii_lowercase), styles), strict=False))
+    legend = [(look, column.levels[code]) for code, look in looks.items()]
+    return [looks.get(value, _BLANK) for value in column.values.tolist()], legend
 
 
-def _by_value(column: Column, seven_bit: bool) -> _Shading:
+def _by_value(column: Column, seven_bit: bool) -> tuple[list[_Look], list[tuple[_Look, str]]]:
     values, shades = column.values, _ASCII_SHADES if seven_bit else _SHADES
     distinct = np.unique(values[np.isfinite(values)])
     if not len(distinct):
-        return _Shading([Style.DIM] * len(values), [""] * len(values), [])
+        return [_BLANK] * len(values), []
     is_design = len(distinct) <= min(_MOST_RANKED, np.isfinite(values).sum() / 2)
     knots = distinct if is_design else distinct[[0, -1]]
-    shares = np.interp(values, knots, np.linspace(0, 1, len(knots))).tolist()
 
-    def look(share: float) -> tuple[str, int]:
-        if math.isnan(share):
-            return "", Style.DIM
+    def look(share: float) -> _Look:
         mark, style = (each[min(int(share * len(each)), len(each) - 1)] for each in (shades, RAMP_STYLES))
         return str(mark), int(style) + FILLED
 
-    low, high = (column.clock.format(each) if column.clock else number(each) for each in distinct[[0, -1]])
-    ramp = [(*look(share), "") for share in np.linspace(0, 1, len(RAMP_STYLES)).tolist()]
-    each = [
-        look(share if np.isfinite(value) else math.nan) for share, value in zip(shares, values, strict=True)
+    shares = np.interp(values, knots, np.linspace(0, 1, len(knots)))
+    looks = [
+        look(share) if is_known else _BLANK
+        for share, is_known in zip(shares, np.isfinite(values), strict=True)
     ]
-    legend = [("", Style.PLAIN, f"{low} "), *ramp, ("", Style.PLAIN, f" {high}")]
-    return _Shading([style for _, style in each], [mark for mark, _ in each], legend)
+    low, high = (column.clock.format(each) if column.clock else number(each) for each in distinct[[0, -1]])
+    ramp = [(look(share), "") for share in np.linspace(0, 1, len(RAMP_STYLES)).tolist()]
+    return looks, [(_BLANK, f"{low} "), *ramp, (_BLANK, f" {high}")]
 
 
 def _cell_text(column: Column, row: int, width: int) -> str:
@@ -155,11 +141,9 @@ def _cell_text(column: Column, row: int, width: int) -> str:
     return next((text for text in texts if 0 < len(text) <= width), "")
 
 
-def _draw_well(cell: Canvas, text: str, style: int, mark: str, is_excluded: bool) -> None:
+def _draw_well(cell: Canvas, text: str, mark: str, style: int) -> None:
     middle = (cell.height - 1) // 2
-    if is_excluded:
-        cell.put(0, middle, f"{'×':^{cell.width}}", Style.WARNING)
-    elif cell.colour or not mark:
+    if cell.colour or not mark:
         cell.styles[:] = style
         cell.put(0, middle, f"{text if cell.width > 2 or not mark else '':^{cell.width}}", style)
     else:
@@ -171,23 +155,16 @@ def _draw_well(cell: Canvas, text: str, style: int, mark: str, is_excluded: bool
 
 def _draw_columns(body: Canvas, names: Sequence[str], chosen: int) -> None:
     """The names that Tab goes through, scrolled to keep the chosen one in sight."""
-    first = 0
-    while (
-        first < chosen and sum(body.measure(each) + 2 for each in names[first : chosen + 1]) > body.width - 14
-    ):
-        first = max(first + 1, chosen - body.width)
+    ends = accumulate(body.measure(names[index]) + 2 for index in range(chosen, -1, -1))
+    first = chosen + 1 - max(sum(end <= body.width - 14 for end in islice(ends, body.width)), 1)
     x = body.put(1, 0, "Shaded by " + "…" * (first > 0), Style.DIM)
     for index, name in enumerate(names[first : first + body.width], first):
         x = body.put(x, 0, f" {name} ", Style.SELECTED if index == chosen else Style.PLAIN)
 
 
-def _draw_legend(line: Canvas, shading: _Shading) -> None:
+def _draw_legend(line: Canvas, legend: list[tuple[_Look, str]]) -> None:
     x = 0
-    for mark, style, meaning in shading.legend[: line.width]:
-        x = line.put(
-            x,
-            0,
-            " " * (1 + bool(meaning)) if mark and line.colour else mark,
-            style if line.colour else Style.PLAIN,
-        )
+    for (mark, style), meaning in legend[: line.width]:
+        swatch = " " * (1 + bool(meaning)) * bool(mark)
+        x = line.put(x, 0, swatch, style) if line.colour else line.put(x, 0, mark)
         x = line.put(x, 0, f" {meaning}  " if mark and meaning else meaning)

@@ -9,11 +9,11 @@ from handfit.app.state.screen import Message
 from handfit.app.state.session import Session
 from handfit.errors import FitError, HandfitError
 from handfit.notes import Note, Severity
-from handfit.plot.canvas import Canvas, Style
+from handfit.plot.canvas import Canvas, Style, StyledText
 from handfit.text import counted
 
 
-def status_lines(session: Session, canvas: Canvas, view: View, mode: Mode | None) -> list[tuple[str, Style]]:
+def status_lines(session: Session, canvas: Canvas, view: View, mode: Mode | None) -> list[StyledText]:
     """A message stays until the next key. It never hides a doubt about the fit."""
     working = session.jobs.status()
     passing = Message(working, Style.KEY) if working else session.message
@@ -22,7 +22,7 @@ def status_lines(session: Session, canvas: Canvas, view: View, mode: Mode | None
     return [line for each in (doubt, passing, standing) if each for line in _lines(canvas, each)]
 
 
-def _lines(canvas: Canvas, message: Message) -> list[tuple[str, Style]]:
+def _lines(canvas: Canvas, message: Message) -> list[StyledText]:
     """The last line takes all that is left, and so ends in an ellipsis if there is too much."""
     lines, last = canvas.wrap(message.text, canvas.width - 2), message.lines - 1
     return [(line, message.style) for line in (*lines[:last], " ".join(lines[last:])) if line]

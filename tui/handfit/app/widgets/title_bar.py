@@ -22,12 +22,8 @@ def draw_title_bar(session: Session, canvas: Canvas, view: View, tabs: list[View
     flags = list(_flags(session))
     flags_width = sum(canvas.measure(flag) + 2 for flag in flags)
     wanted = 1 + min(canvas.measure(title), 20) + flags_width if flags else 0
-    # The help's tab gives way if that spares the second row.
-    lines = [
-        _tabs(view, tuple(tab for tab in tabs if tab is view or tab.key != key), canvas.width) for key in " ?"
-    ]
-    line, end = next((each for each in lines if wanted <= each[1]), lines[0])
-    canvas.glyphs[:1], canvas.styles[:1] = line.glyphs, line.styles
+    line, end = _tabs(view, tuple(tabs), canvas.width)
+    canvas.split_rows(1)[0].paste(line)
     own_row = wanted > end
     room = end if own_row else end - flags_width
     x = canvas.put(1, 0, title, Style.BOLD, min(room - 1, 36))
@@ -74,39 +70,32 @@ def _tab_texts(width: int, view: View, tabs: tuple[View, ...]) -> dict[View, str
 
 def _subject(session: Session) -> str:
     binding = session.analysis.binding
-    return " by ".join(
-        filter(None, [binding.response.name, ", ".join(each.name for each in binding.predictors)])
-    )
+    predictors = ", ".join(each.name for each in binding.predictors)
+    return f"{binding.response.name} by {predictors}" if predictors else binding.response.name
 
 
 def _flags(session: Session) -> Iterator[str]:
     workspace, setup = session.workspace, session.workspace.setup
     # The other views show all groups, or name the selected one themselves.
     is_of_one = workspace.look.view not in ("fit", "groups", "report", "data", "reading", "help")
-    if is_of_one and (
-        group := if_ready(lambda: session.analysis.group if session.analysis.is_grouped else None)
-    ):
-        yield f"group {group.name}"
+    if is_of_one and (group := if_ready(lambda: session.analysis.group.name)):
+        yield f"group {group}"
     if split := setup.split:
         yield "test file" if split.kind == "file" else f"split {split.spec}"
     elif workspace.look.view == "split":
         yield "trial split"
     if setup.where:
         yield f"where {setup.where}"
+    rows = if_ready(lambda: session.analysis.rows)
     if setup.excluded:
-        lost = if_ready(lambda: session.analysis.rows.lost_exclusions) or 0
+        lost = rows.lost_exclusions if rows else 0
         yield f"{len(setup.excluded) - lost:,} excluded" + (f", {lost:,} not found" if lost else "")
-    if unusable := if_ready(
-        lambda: sum(each.count for each in session.analysis.rows.dropped if not each.by_choice)
-    ):
+    if rows and (unusable := sum(each.count for each in rows.dropped if not each.by_choice)):
         yield f"{unusable:,} left out"
     if workspace.edits.corrections:
         yield f"{len(workspace.edits.corrections):,} corrected"
     if (workspace.look.zoom_x or workspace.look.zoom_y) and session.stage.allows("zoom", "z"):
         yield "zoomed"
     if workspace.source.follow:
-        yield (
-            "ended"
-            if workspace.source.kind == "piped" and session.pipe and session.pipe.finished
-            else "following"
-        )
+        has_ended = workspace.source.kind == "piped" and session.pipe and session.pipe.finished
+        yield "ended" if has_ended else "following"

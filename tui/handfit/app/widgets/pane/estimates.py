@@ -11,6 +11,7 @@ from handfit.digits import digits_to_show, number
 from handfit.fitting import Estimate, derived_values
 from handfit.model import Component
 from handfit.plot.canvas import Style
+from handfit.plot.captions import asked_names
 
 _LOPSIDED = 4 / 3  # the ratio of an interval's arms beyond which a standard error misleads
 
@@ -68,13 +69,14 @@ def derived_lines(session: Session, opened: Component | None) -> Iterator[PaneLi
     values = if_ready(lambda: session.hand_model.derived)
     found = (best and if_ready(lambda: intervals(session.analysis).derived)) or {}
     at_best = derived_values(model, best.values, session.analysis.part.s) if best else None
+    asked = asked_names(model)
     folded = {name for each in model.components if opened and each is not opened for name in each.derived}
-    for name in (each.name for each in model.derived if each.name not in folded - model.own_names):
+    for name in (each.name for each in model.derived if each.name not in folded - asked):
         error = found[name].stderr if found else None
         digits = _digits(session, at_best[name], error) if at_best else 4
         mine = number(values[name], digits) if values else PENDING
         theirs = number(at_best[name], digits) if at_best else absent_best(session)
-        need = Need.DETAIL if name in model.own_names else Need.EQUATION
+        need = Need.DETAIL if name in asked else Need.EQUATION
         yield PaneLine(name, mine, theirs, style=Style.GUIDE, need=need, topic=name)
         if best and best.noise and session.stage.shows("errors"):
             yield PaneLine(best=spread(error, found.get(name)), style=Style.DIM, need=Need.OTHER_ERRORS)
