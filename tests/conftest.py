@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import pytest
 
 from handfit.cli.main import run
+from handfit.cli.outputs import Outputs
+from support.messages import names
 from support.user import OPEN_EXPLORERS
 
 
@@ -23,13 +25,21 @@ def own_home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def handfit(capfd):
+def handfit(capfd, monkeypatch):
     """Runs a command line in this process."""
+    notes, deliver = [], Outputs.deliver
+
+    def overheard(outputs, result, fitted):
+        notes.extend(result.notes)
+        deliver(outputs, result, fitted)
+
+    monkeypatch.setattr(Outputs, "deliver", overheard)
 
     def call(line, *more):
         capfd.readouterr()
+        notes.clear()
         status = run([*shlex.split(line), *map(str, more)])
-        return Ran(status, *capfd.readouterr())
+        return Ran(status, *capfd.readouterr(), list(notes))
 
     return call
 
@@ -39,6 +49,19 @@ class Ran:
     status: int
     out: str
     err: str
+    notes: list
+
+    @property
+    def kinds(self):
+        return [each.kind for each in self.notes]
+
+    def note(self, kind):
+        (found,) = (each for each in self.notes if each.kind == kind)
+        return found
+
+    def refuses(self, causes, status=2):
+        """Whether it ended with this status and no result, naming these causes."""
+        return (self.status, self.out) == (status, "") and names(self.err, causes)
 
     @property
     def json(self):

@@ -11,6 +11,7 @@ from handfit.app.keymap import NAMED, as_keys
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS
 from handfit.remedies import EXPLORER_ONLY, Remedy, remedies_in, remedy, spelled
 from support.manual import ROOT
+from support.messages import names
 from support.user import User
 
 MARKER = re.compile(r"[\ufdd0-\ufdd2]|\\ufdd[0-2]")
@@ -42,7 +43,7 @@ def test_the_command_line_spells_options(handfit, options):
     if options != "three.csv":  # its table has no room for warnings
         assert "--missing none" in " ".join(ran.out.split())
     if options.startswith("three"):
-        assert "with -x and -y" in ran.err
+        assert names(ran.err, "-x -y")
 
 
 def test_python_spells_options():
@@ -61,10 +62,7 @@ def test_the_explorer_spells_keys_and_its_exports_spell_options(seven_bit):
         user.ask("e", "report", "text", name)
         text = " ".join(Path(name).read_text(encoding="utf-8").split())
         assert is_clean(text) and "--missing none" in text
-    assert (
-        "measurements with Space d a, or open a table with o"
-        in User(seven_bit=seven_bit).answer("type", "a, b", "").press("1").prose
-    )
+    assert "Space d a" in User(seven_bit=seven_bit).answer("type", "a, b", "").press("1").prose
 
 
 def test_users_text_cannot_pass_for_a_remedy(handfit):

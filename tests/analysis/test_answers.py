@@ -49,7 +49,7 @@ def test_a_reading_past_a_plateau_has_no_x(handfit):
 
 
 def test_a_table_without_unknowns_says_so(handfit):
-    assert "There are no unknowns" in handfit("fit lizards --unknowns").prose
+    assert "no unknowns" in handfit("fit lizards --unknowns").kinds
 
 
 @pytest.fixture
@@ -71,5 +71,4 @@ def test_the_rows_of_another_file_are_predicted(handfit, two_predictors):
 
 def test_a_file_that_lacks_a_predictor_is_refused(handfit, two_predictors):
     Path("new.csv").write_text("a,c\n1,2\n2,3\n")
-    ran = handfit(two_predictors)
-    assert (ran.status, "new.csv" in ran.err, "b" in ran.err) == (2, True, True)
+    assert handfit(two_predictors).refuses("new.csv b")

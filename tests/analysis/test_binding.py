@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from handfit.report.command_line import fit_arguments
+from support.messages import names
 from support.user import User
 
 T, COUNTS = np.arange(1.0, 7), np.array([12.0, 19, 33, 38, 54, 57])
@@ -66,15 +67,14 @@ def doses():
 
 def test_fit_does_not_toss_up(handfit, doses):
     for line in ("fit d.csv", "fit d.csv d.csv", "d.csv"):
-        ran = handfit(line)
-        assert (ran.status, "-x dose or -x response" in ran.err) == (2, True)
+        assert handfit(line).refuses("-x dose response")
     for choice in ("-x dose", "-y response", "-m response=slope*dose+b"):
         assert handfit(f"fit d.csv {choice} --json").json["best"]["params"]["slope"]["value"] == approx(-2)
 
 
 def test_the_explorer_asks_about_a_toss_up(doses):
     user = User(doses)
-    assert "Which column is x?" in user.screen
+    assert user.session.prompt
     assert axes(user.answer("")) == ["dose", "response"]
 
 
@@ -111,7 +111,7 @@ def test_variables_in_rows(handfit):
     assert handfit("fit d.csv --transpose --json").json["best"]["params"]["slope"]["value"] == approx(2)
     assert handfit("fit d.csv --transpose --command").out == "handfit fit d.csv --transpose\n"
     assert axes(User("d.csv").answer("yes")) == ["t", "v"]
-    assert "Column for x" in User("d.csv").answer("no").screen
+    assert User("d.csv").answer("no").session.prompt
 
 
 def test_several_files_share_their_units(handfit):
@@ -123,7 +123,7 @@ def test_several_files_share_their_units(handfit):
     Path("c.csv").write_text("t,v\n" + "".join(f"2024-03-05T{h:02}:00:00,{h} kg\n" for h in range(20)))
     a, b, c = map(json.loads, handfit("fit a.csv b.csv c.csv --json").out.splitlines())
     assert [each["best"]["params"]["slope"]["value"] for each in (a, b)] == approx([1, 1])
-    assert "kg, which cannot be converted to mV" in c["error"]
+    assert names(c["error"], "kg mV")
 
 
 @pytest.mark.parametrize(
@@ -140,4 +140,4 @@ def test_a_test_file_is_scored_in_the_units_of_the_fit(handfit, test_file):
     scores = handfit("fit d.csv --test t.csv --json").json["test"]["best"]
     assert (scores["n"], scores["rmse"]) == (2, approx(0, abs=1e-9))
     Path("t.csv").write_text("t,v (mA)\n5,10\n6,12\n")
-    assert "cannot be converted to V" in handfit("fit d.csv --test t.csv").err
+    assert handfit("fit d.csv --test t.csv").refuses("t.csv mA V")

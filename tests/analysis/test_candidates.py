@@ -55,8 +55,9 @@ def test_nesting_is_found_by_behaviour(handfit, larger, simpler, is_nested):
 
 def test_auto_finds_a_shape_and_says_that_it_was_chosen(handfit):
     command = written(1 + 4 * np.exp(-((X - 5) ** 2) / 2) + NOISE)
-    prose = handfit(f"{command} -m auto --save w.handfit").prose
-    assert "gaussian has the" in prose and "take no account of the choice" in prose
+    ran = handfit(f"{command} -m auto --json")
+    assert names(ran.json)[0] == "gaussian"
+    assert ran.note("choice").figures == {"count": len(names(ran.json))}
 
 
 def test_the_simplest_of_exact_fits_wins_and_a_row_without_x_counts_for_none(handfit):
@@ -96,21 +97,22 @@ def test_counts_are_compared_by_the_likelihood_ratio(handfit):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("-m auto --fix offset=0", "one model"),
-        ("-m line -m exp --set slope=1", "one model"),
-        ("-m line -m 'log(y) = a + b*x'", "predicts log(y)"),
+        ("-m auto --fix offset=0", "--fix"),
+        ("-m line -m exp --set slope=1", "--set"),
+        ("-m line -m 'log(y) = a + b*x'", "log(y)"),
         ("-m line -m 'a*log(x - 1)'", "--where"),
-        ("-m line -m quadratc", "did you mean quadratic"),
+        ("-m line -m quadratc", "quadratic"),
     ],
 )
 def test_what_cannot_be_ranked_is_refused(handfit, options, words):
-    ran = handfit(f"{written(1 + X + NOISE)} {options}")
-    assert ran.status == 2 and words in ran.err
+    assert handfit(f"{written(1 + X + NOISE)} {options}").refuses(words)
 
 
 def test_a_named_model_with_no_trusted_fit_is_left_out_with_its_reason(handfit):
     ran = handfit(f"{written(5 + NOISE)} -m mean -m gaussian --format csv")
-    assert "gaussian was left out" in ran.err and ran.out.splitlines()[1].startswith("d.csv,mean,")
+    assert ran.note("left out").text.startswith("gaussian") and ran.out.splitlines()[1].startswith(
+        "d.csv,mean,"
+    )
 
 
 def test_the_command_the_workspace_and_python_repeat_the_choice(handfit):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from handfit.analysis.results.findings import leak_notes
 from handfit.fitting.splits import Split, random_share
 from support.user import User
 
@@ -127,8 +128,9 @@ def test_a_filter_keeps_its_rows_when_x_comes_to_mean_another_column():
 
 def test_a_value_fixed_before_the_split_is_marked_until_it_is_typed_again():
     user = User("penguins").press("B f 4 0 B")
-    assert "slope was fixed before this split" in user.prose
-    assert "before this split" not in user.ask("enter", "45").prose
+    (leak,) = leak_notes(user.session.analysis)
+    assert leak.figures == {"names": ("slope",)} and leak.text[:40] in user.prose
+    assert leak_notes(user.ask("enter", "45").session.analysis) == []
 
 
 def test_a_training_row_that_becomes_a_test_row_marks_your_values():

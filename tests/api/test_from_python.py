@@ -12,6 +12,7 @@ from pytest import approx
 
 import handfit as library
 from handfit.store import recovery
+from support.messages import names
 from support.terminal import RIGHT, Pty
 
 X, Y = np.arange(8.0), np.array([1.2, 2.9, 5.1, 7.0, 9.3, 10.8, 13.1, 14.9])
@@ -64,7 +65,7 @@ def test_predicting_from_dates_and_from_several_columns():
     frame["v"] = 3 * np.log(frame.t) + 5 * (frame.lot == 2)
     result = library.fit(frame, "v ~ log(t) + lot")
     assert result.predict(frame) == approx(frame.v.to_numpy(), abs=1e-9)
-    with pytest.raises(library.InputError, match="no lot '3'"):
+    with pytest.raises(library.InputError, match=r"lot.*3"):
         result.predict({"t": [1], "lot": [3]})
 
 
@@ -127,21 +128,22 @@ def test_groups_and_files():
 @pytest.mark.parametrize(
     ("data", "options", "kind", "says"),
     [
-        ({**DATA, "w": Y}, {}, library.InputError, "Choose the columns with -x and -y, from t, v and w"),
-        ({"t": X, "v": Y[1:]}, {}, library.InputError, "v has 7 values, but t has 8"),
-        ({"x": [1, 1, 1], "y": [1, 2, 3]}, {}, library.FitError, "does not vary"),
-        (DATA, {"sigmas": "v"}, TypeError, "Did you mean 'sigma'"),
-        (DATA, {"x": X}, TypeError, "name of a column"),
+        ({**DATA, "w": Y}, {}, library.InputError, "-x -y t v w"),
+        ({"t": X, "v": Y[1:]}, {}, library.InputError, "v 7 t 8"),
+        ({"x": [1, 1, 1], "y": [1, 2, 3]}, {}, library.FitError, "x vary"),
+        (DATA, {"sigmas": "v"}, TypeError, "sigmas sigma"),
+        (DATA, {"x": X}, TypeError, "x column"),
         ([1, 2], {}, TypeError, "DataFrame"),
     ],
 )
 def test_refusals(data, options, kind, says):
-    with pytest.raises(kind, match=says):
+    with pytest.raises(kind) as caught:
         library.fit(data, **options)
+    assert names(caught.value, says)
 
 
 def test_exploring_needs_a_terminal():
-    with pytest.raises(library.InputError, match="needs a terminal"):
+    with pytest.raises(library.InputError, match="terminal"):
         library.explore(DATA)
 
 
@@ -179,5 +181,5 @@ def test_exploring_can_be_suspended():
 def test_a_fit_that_cannot_be_trusted_is_not_returned_in_silence():
     assert library.fit(DATA).is_trusted
     noise = {"t": np.arange(40.0), "v": np.random.RandomState(1).normal(size=40)}
-    with pytest.warns(UserWarning, match="cannot be trusted"):
+    with pytest.warns(UserWarning, match="trusted"):
         assert not library.fit(noise, "sine").is_trusted

@@ -31,7 +31,7 @@ PAIRS = {
     for first in KINDS[a]
     for second in KINDS[b]
 }
-REFUSED = {("ranked", "shared"): "one model", ("shared", "chance"): "one fit"}
+REFUSED = {("ranked", "shared"): "--share", ("shared", "chance"): "groups"}
 FIELDS = {"unknowns": "inversions", "file": "predictions", "chance": "chance", "ranked": "candidates"}
 FIELDS |= dict.fromkeys(KINDS["split"], "test")
 OUTPUTS = [f"--format {each}" for each in ("text", "markdown", "csv", "methods", "latex")]
@@ -73,15 +73,14 @@ def test_a_pair_works_or_is_refused(handfit, monkeypatch, index, pair):
     line = f"fit a.csv -x x -y y {PAIRS[pair]}"
     ran = handfit(f"{line} --format jsonl --save work.handfit")
     if pair in REFUSED:
-        assert (ran.status, ran.out, ran.err.count("\n")) == (2, "", 1)
-        assert REFUSED[pair] in ran.err
+        assert ran.refuses(REFUSED[pair]) and ran.err.count("\n") == 1
         return
     records = records_of(ran)
     assert all(record[FIELDS[name]] for record in records for name in pair if name in FIELDS)
     output = OUTPUTS[index % len(OUTPUTS)]  # a feature meets the outputs in turn, over its pairs
     printed = handfit(f"{line} {output}").prose
     if "chance" in pair and output in OUTPUTS[:3]:
-        assert "resampled_sd" in printed or "In 3 resamples" in printed
+        assert ("resampled_sd" if output.endswith("csv") else "resamples") in printed
     if output == "--command":
         assert_same_fits(handfit, printed.removeprefix("handfit"), records)
     if output == "--plot":
@@ -117,7 +116,7 @@ def test_each_group_predicts_its_own_rows_of_a_file(handfit):
     x, y = np.loadtxt("a.csv", delimiter=",", skiprows=13, max_rows=11, usecols=(0, 1)).T
     assert (row["group"], row["row"]) == ("q", "2")
     assert float(row["predicted"]) == pytest.approx(np.polyval(np.polyfit(x, y, 1), 3))
-    assert "1 row of new.csv not predicted" in ran.err
+    assert ran.note("strays").figures == {"count": 1, "file": "new.csv"}
 
 
 def test_several_files_get_one_model(handfit):
@@ -149,13 +148,11 @@ def test_a_robust_fit_to_exact_rows_still_scores_other_curves(handfit, wild):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ("--sigma b", "b is for --sigma, which leaves only a"),
-        ("--by b", "b makes the groups"),
-        ("-m 'auto; k > 0'", "auto tries many"),
+        ("--sigma b", "b --sigma"),
+        ("--by b", "b groups"),
+        ("-m 'auto; k > 0'", "auto"),
     ],
 )
 def test_a_refusal_names_what_clashes(handfit, options, reason):
     Path("two.csv").write_text("a,b\n1,2\n2,3.4\n3,4.1\n5,3\n")
-    ran = handfit(f"fit two.csv {options}")
-    assert ran.status == 2
-    assert reason in ran.err
+    assert handfit(f"fit two.csv {options}").refuses(reason)

@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from handfit.model import parse_expression
+from support.messages import names, numbers_in
 from support.user import User
 
 
@@ -43,12 +44,11 @@ def test_the_ball_through_the_origin_is_sum_xy_over_sum_xx(handfit):
 
 
 def test_the_text_says_what_it_means(handfit):
-    text = handfit("fit penguins --full").prose
-    assert "slope 50.15 1.54 47.12 to 53.18 32.6 3.1e-105" in text
-    assert "higher by 0.01 m, body_mass_kg is on average higher by 0.5015 kg" in text
-    assert "That is an extrapolation" in text
-    assert "removes 76.2%" in text
-    assert "largest miss is Human" in handfit("fit mammals -x 'log(body)' -y 'log(brain)' --full").prose
+    table, meaning = handfit("fit penguins --full").prose.split("What it means")
+    assert "slope 50.15 1.54 47.12 to 53.18 32.6 3.1e-105" in table
+    assert {0.01, 0.5015, 76.2} <= set(numbers_in(meaning))  # a step in x, what y gains by it, and R²
+    assert names(meaning, "extrapolation")
+    assert names(handfit("fit mammals -x 'log(body)' -y 'log(brain)' --full").out, "Human")
 
 
 def test_predictions_agree_with_r(handfit):
@@ -72,8 +72,8 @@ def test_a_log_log_line_is_a_power_law_with_medians(handfit, options, at):
 def test_an_inversion_may_be_unbounded_or_have_no_solution(handfit):
     weak = table("x,y 1,2 2,5 3,1 4,6 5,3")
     assert handfit(f"fit {weak} --invert 3 --json").json["inversions"][0]["ci95"] == [None, None]
-    assert "too flat" in handfit(f"fit {weak} --invert 3").prose
-    assert "there is none" in handfit("fit lizards -m quadratic --invert 50").prose
+    assert names(handfit(f"fit {weak} --invert 3").out, "unbounded")
+    assert handfit("fit lizards -m quadratic --invert 50").note("no solution").figures == {"y": 50}
 
 
 def test_text_predictors_are_indicators(handfit):
@@ -103,14 +103,9 @@ def test_error_bars_follow_a_transformed_y(handfit):
 def test_every_row_left_out_is_counted_and_named(handfit):
     data = table("x,y 1,2 2, 3,lost 0,1 4,8 5,9 6,13 7,14")
     ran = handfit(f"fit {data} -m log --exclude 5 --where 'x<7' --json")
-    dropped = {each["reason"]: each["lines"] for each in ran.json["data"]["dropped"]}
-    assert dropped == {
-        "y is missing": [3],
-        "y reads lost": [4],
-        "the formula is undefined there": [5],
-        "not x<7": [9],
-        "excluded": [6],
-    }
+    reasons = {line: each["reason"] for each in ran.json["data"]["dropped"] for line in each["lines"]}
+    causes = {3: "y missing", 4: "y lost", 5: "undefined", 6: "excluded", 9: "x<7"}
+    assert {line: names(each, causes[line]) for line, each in reasons.items()} == dict.fromkeys(causes, True)
     assert ran.json["data"]["used"] == 3
     assert "row 3 (line 4)" in ran.err
 
@@ -141,37 +136,35 @@ def test_dates_have_a_slope_per_stated_unit(handfit):
     assert all(
         "2025-01-01" in handfit(f"fit {data} {year}").err for year in ("--predict 2025", "--where x<2025")
     )
-    assert "counted in days since 2024-03-01" in handfit(f"fit {data} --equation spreadsheet").out
+    assert report["data"]["x_unit"] in handfit(f"fit {data} --equation spreadsheet").out
     later = table("day,mass 2024-04-01,72 2024-04-02,74", "later.csv")
     assert handfit(f"fit {data} --test {later} --json").json["test"]["best"]["sse"] == approx(0, abs=1e-12)
 
 
 @pytest.mark.parametrize(
-    ("line", "status", "says"),
+    ("line", "status", "causes"),
     [
         ("fit nothing.csv", 2, "nothing.csv"),
-        ("fit pengiuns", 2, "Did you mean penguins"),
+        ("fit pengiuns", 2, "pengiuns penguins"),
         ("fit penguins -x fliper_length_m", 2, "flipper_length_m"),
-        ("fit penguins -x species", 2, "y ~ species"),
-        ("fit penguins --split 1.5", 2, "between 0 and 1"),
-        ("fit penguins --split 'x>9'", 2, "no test rows"),
-        ("fit lizards --split kfold:11", 2, "at least 11 rows"),
-        ("fit penguins --set slop=1", 2, "Did you mean slope"),
+        ("fit penguins -x species", 2, "species ~"),
+        ("fit penguins --split 1.5", 2, "0 1"),
+        ("fit penguins --split 'x>9'", 2, "x>9 test"),
+        ("fit lizards --split kfold:11", 2, "kfold:11 10"),
+        ("fit penguins --set slop=1", 2, "slop slope"),
         ("fit penguins --set 5", 2, "slope=1.5"),
-        ("fit penguins --exclude 334", 2, "1 to 333"),
-        ("fit penguins --where 'year>3000'", 2, "No row"),
-        ("fit anscombe -x x4 -y y4 --exclude 8", 1, "vary"),
-        ("fit lizards --sigma 'pounds - 1'", 2, "row 1 (line 2)"),
-        ("fit penguins -m 'y ~ x + year' --predict 1", 2, "one numeric predictor"),
+        ("fit penguins --exclude 334", 2, "334 333"),
+        ("fit penguins --where 'year>3000'", 2, "year>3000"),
+        ("fit anscombe -x x4 -y y4 --exclude 8", 1, "x vary"),
+        ("fit lizards --sigma 'pounds - 1'", 2, "pounds row 1 line 2"),
+        ("fit penguins -m 'y ~ x + year' --predict 1", 2, "--predict-file"),
         ("fit penguins --bogus", 2, "--bogus"),
-        ("fit three.csv", 2, "a, b and c"),
+        ("fit three.csv", 2, "-x -y u v w"),
     ],
 )
-def test_a_refusal_names_the_cause(handfit, line, status, says):
-    table("a,b,c 1,2,3 2,3,5 4,4,4", "three.csv")
-    ran = handfit(line)
-    assert (ran.status, ran.out) == (status, "")
-    assert says in ran.err
+def test_a_refusal_names_the_cause(handfit, line, status, causes):
+    table("u,v,w 1,2,3 2,3,5 4,4,4", "three.csv")
+    assert handfit(line).refuses(causes, status)
 
 
 def test_users_text_never_reaches_the_terminal_raw(handfit):

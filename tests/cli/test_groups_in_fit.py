@@ -11,6 +11,7 @@ import pytest
 from pytest import approx
 
 import handfit as library
+from support.messages import names, numbers_in
 
 PUROMYCIN = "fit puromycin -m michaelis-menten --by state"
 SHARED_KM, SHARED_KM_ERROR, P_OF_KM = 0.0579718, 0.00591018, 0.205552
@@ -76,9 +77,12 @@ def test_groups_are_one_thing_wherever_they_come_from(handfit, groups):
 
 def test_the_report_answers_in_words_within_80_columns(handfit):
     ran = handfit(f"{PUROMYCIN} --share km --split kfold:3 --predict 0.5 --plot")
-    assert "km: no sign that it differs (p = 0.21)" in ran.prose
-    assert "vmax: it differs" in ran.prose
-    assert "The best fit generalises" in ran.prose
+    km, vmax = (
+        next(line for line in ran.out.splitlines() if line.startswith(each)) for each in ("km:", "vmax:")
+    )
+    assert numbers_in(km)[0] == round(P_OF_KM, 2) and numbers_in(vmax)[0] < 1e-4
+    assert (names(km, "no"), names(vmax, "no")) == (True, False)
+    assert names(ran.out, "generalises")
     assert max(map(len, (ran.out + handfit(PUROMYCIN).out).splitlines())) <= 80
 
 
@@ -91,8 +95,8 @@ def test_a_ratio_between_groups_makes_one_fit(handfit):
     best = handfit("fit puromycin --by state --json -m", model).json["best"]
     assert best["derived"]["ratio"]["value"] == approx(212.68358 / 160.28012, rel=1e-5)
     assert best["derived"]["slope[treated]"]["value"] == approx(212.68358 / 0.06412103, rel=1e-4)
-    assert "Did you mean untreated?" in handfit("fit puromycin --by state -m", model.replace("unt", "ut")).err
-    assert "compares groups" in handfit("fit puromycin -m", model).err
+    assert handfit("fit puromycin --by state -m", model.replace("unt", "ut")).refuses("untreated")
+    assert handfit("fit puromycin -m", model).refuses("ratio --by")
 
 
 def wells(names, flat=()):
@@ -114,10 +118,10 @@ def test_groups_come_in_natural_order_and_one_that_fails_stops_no_other(handfit)
         ("A10", False),
         ("B1", False),
     ]
-    assert (ran.status, "A2 failed" in ran.err) == (1, True)
+    assert (ran.status, ran.note("failure").groups, names(ran.err, "A2")) == (1, ("A2",), True)
     shared = handfit("fit wells.csv --by well --share intercept --json")
     assert shared.status == 1
-    assert json.loads(shared.out)["warnings"][0].startswith("A2 is left out")
+    assert names(json.loads(shared.out)["warnings"][0], "A2")
 
 
 def test_a_split_takes_its_share_from_each_group_and_two_columns_can_group(handfit):
@@ -167,19 +171,17 @@ def test_one_figure_names_every_group(handfit, options):
 
 
 @pytest.mark.parametrize(
-    ("line", "says"),
+    ("line", "causes"),
     [
-        (f"{PUROMYCIN} --share kn", "Did you mean km?|It has vmax and km"),
-        ("fit puromycin --share slope", "needs groups"),
-        ("fit puromycin -y 'w*'", "matches no column"),
-        ("fit puromycin -y 2-97", "beyond the columns"),
-        ("fit puromycin penguins --share slope", "Only files"),
+        (f"{PUROMYCIN} --share kn", "kn km"),
+        ("fit puromycin --share slope", "--share --by"),
+        ("fit puromycin -y 'w*'", "w* conc rate"),
+        ("fit puromycin -y 2-97", "2-97 3"),
+        ("fit puromycin penguins --share slope", "puromycin penguins"),
     ],
 )
-def test_mistakes_are_named(handfit, line, says):
-    ran = handfit(line)
-    assert ran.status == 2
-    assert any(each in ran.err for each in says.split("|"))
+def test_mistakes_are_named(handfit, line, causes):
+    assert handfit(line).refuses(causes)
 
 
 def test_python_gets_one_result_for_a_shared_fit():

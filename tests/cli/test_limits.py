@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from support.messages import names
 from support.user import User
 
 CELLS = "<2 <2 2.9 <2.5 4.1 3.2 5.9 5.1 7.4 6.6 8.8 >9.5 9.1 >9.5"
@@ -83,7 +84,7 @@ def test_what_is_left_out(handfit):
     assert handfit(f"{table()} --limits none").json["best"]["n"] == 9
     ran = handfit(table(CELLS.replace("<2.5", "ND")))
     assert [each["rows"] for each in ran.json["data"]["dropped"]] == [[4]]
-    assert any("ND" in each and "--limits" in each for each in ran.json["warnings"])
+    assert ran.note("doubtful limit").figures == {"words": "ND"} and names(ran.err, "--limits")
 
 
 def test_a_group_with_no_limit_has_its_plain_fit(handfit):
@@ -99,15 +100,14 @@ def test_a_group_with_no_limit_has_its_plain_fit(handfit):
     ("cells", "options", "status", "words"),
     [
         (CELLS, "--noise robust", 2, "--limits none"),
-        (CELLS, "--limits 3", 2, "pair of limits"),
-        (CELLS, "--limits 3,1", 2, "below the upper"),
-        (CELLS, "--limits 99,100", 1, "beyond a limit"),
-        ("1.2 <1 1.9 <1 1.4 <1 1.6 <1", "-m 'y ~ g'", 1, "beyond a limit"),
+        (CELLS, "--limits 3", 2, "3 0.05,3"),
+        (CELLS, "--limits 3,1", 2, "3 1"),
+        (CELLS, "--limits 99,100", 1, "limit"),
+        ("1.2 <1 1.9 <1 1.4 <1 1.6 <1", "-m 'y ~ g'", 1, "limit"),
     ],
 )
 def test_refusals(handfit, cells, options, status, words):
-    ran = handfit(f"{table(cells)} {options}")
-    assert (ran.status, words in ran.err) == (status, True), ran.err
+    assert handfit(f"{table(cells)} {options}").refuses(words, status)
 
 
 def test_readings_that_lie_on_the_curve_have_no_scatter(handfit):
@@ -131,7 +131,7 @@ def test_by_keys_saved_and_repeated(handfit):
     plot = "".join(line[:50] for line in user.screen.splitlines() if "│" in line or "┤" in line)
     assert (plot.count("↓"), plot.count("↑")) == (3, 2)
     assert "--limits 2,9.5" in handfit("fit w.handfit --command").out
-    assert "5 were censored" in handfit("fit w.handfit --format methods").out
+    assert names(handfit("fit w.handfit --format methods").out, "5 censored")
 
 
 STANDARDS = "".join(f"std,S{x},{x},{x / 10 + miss}\n" for x in range(5) for miss in (0.01, -0.01))

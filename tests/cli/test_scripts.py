@@ -93,5 +93,5 @@ def test_a_file_on_standard_input_is_never_overwritten(tmp_path):
     with data.open() as file:
         command = [*HANDFIT, "fit", "-", "--output", str(data), "--force"]
         ran = subprocess.run(command, stdin=file, capture_output=True, text=True)
-    assert "never changes" in ran.stderr
+    assert ran.returncode == 2 and "run.csv" in ran.stderr
     assert data.read_text() == text

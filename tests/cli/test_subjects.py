@@ -107,7 +107,8 @@ def test_leaving_one_out_predicts_each_subject_from_the_others(fit):
 
 
 def test_a_split_that_cuts_through_subjects_says_so(fit):
-    assert any("both sides" in each for each in fit("--split 'x>1.5'").json["warnings"])
+    on_both_sides = set(WHO[X > 1.5]) & set(WHO[X <= 1.5])
+    assert fit("--split 'x>1.5'").note("leak").figures == {"count": len(on_both_sides)}
 
 
 def test_draws_take_whole_subjects(fit):
@@ -120,7 +121,7 @@ def test_draws_take_whole_subjects(fit):
     picked = drawing(analysis.of(analysis.workspace.with_extras(chance=chance)))(0, random).sample.y
     assert all(len({(picked == y).sum() for y in Y[each == WHO]}) == 1 for each in range(8))
     assert fit("--chance resample:40").status == 0
-    assert "Resample" in fit("--chance shuffle:10").err
+    assert fit("--chance shuffle:10").refuses("shuffle mouse")
 
 
 def test_the_check_names_the_column_until_it_is_given(fit, handfit):
@@ -136,5 +137,6 @@ def test_saved_and_repeated(fit, handfit):
 
 
 def test_a_group_of_few_subjects_is_warned_of(fit):
-    assert "only 4 subjects" in str(fit("-x x -y y --by arm --share slope").json["warnings"])
-    assert "subjects" not in str(fit("-x x -y y --by arm --share all").json["warnings"])
+    notes = fit("-x x -y y --by arm --share slope").notes
+    assert {each.figures["count"] for each in notes if each.kind == "few subjects"} == {4}
+    assert "few subjects" not in fit("-x x -y y --by arm --share all").kinds

@@ -65,9 +65,9 @@ def test_one_scatter_is_least_squares_in_a_wide_table_and_a_long_one(handfit):
         lambda p: (chain(*p) - y).ravel(), [0.25, 0.08, 100], xtol=1e-12, ftol=1e-12
     ).x
     for source in ("d.csv", "long.csv -x t -y value --by species"):
-        record = handfit(f"fit {source} --json --scatter pooled -m", CHAIN).json
-        assert figures(record, ["k1", "k2", "A0"])[:, 0] == approx(best, rel=1e-6)
-    assert any("C" in each and "no equation" in each for each in record["warnings"])
+        ran = handfit(f"fit {source} --json --scatter pooled -m", CHAIN)
+        assert figures(ran.json, ["k1", "k2", "A0"])[:, 0] == approx(best, rel=1e-6)
+    assert ran.note("unmodelled").figures == {"labels": ("C",)}
 
 
 def test_a_scatter_each_takes_no_account_of_units(handfit):
@@ -149,30 +149,29 @@ def test_an_interval_goes_on_where_a_constant_passes_through_infinity(handfit):
 def test_rates_that_can_trade_places_are_named(handfit):
     write()
     model = "dP/dt = -k1*P; dQ/dt = k1*P - k2*Q; Q(0) = 0; B = Q"
-    free, ordered = (handfit("fit d.csv --json -m", each).json for each in (model, f"{model}; k1 < k2"))
-    assert any("another fit" in each for each in free["warnings"])
-    assert figures(free, ["k1", "k2"]) == approx(figures(ordered, ["k2", "k1"]), rel=1e-3)
-    assert not ordered["warnings"]
+    free, ordered = (handfit("fit d.csv --json -m", each) for each in (model, f"{model}; k1 < k2"))
+    assert {"k1", "k2"} <= free.note("rival").figures["values"].keys()
+    assert figures(free.json, ["k1", "k2"]) == approx(figures(ordered.json, ["k2", "k1"]), rel=1e-3)
+    assert not ordered.json["warnings"]
 
 
 @pytest.mark.parametrize(
     ("model", "status", "cause"),
     [
-        ("dA/dt = -k*A; dA/dt = j", 2, "A has two equations"),
-        ("dP/dt = -k*P", 2, "no state is measured"),
-        ("dA/dt = -k*A; A(0) = a*t", 2, "cannot depend on t"),
-        ("dA/dt = -k*A; Q(0) = 1", 2, "Q has no equation"),
-        ("dA/dt = -k*A; dB/dt = A; A(0) = a; B(1) = 0", 2, "one time"),
-        ("dA/dt = -k*A*B", 2, "B changes with t"),
-        ("; ".join(f"dS{each}/dt = -k" for each in range(21)), 2, "20 states"),
-        ("dA/dt = -j*k*A", 1, "tell j and k apart"),
-        ("dA/dt = -k*A; A(-9000) = a", 1, "long before the first row"),
+        ("dA/dt = -k*A; dA/dt = j", 2, "A two"),
+        ("dP/dt = -k*P", 2, "measured"),
+        ("dA/dt = -k*A; A(0) = a*t", 2, "depend t"),
+        ("dA/dt = -k*A; Q(0) = 1", 2, "Q equation"),
+        ("dA/dt = -k*A; dB/dt = A; A(0) = a; B(1) = 0", 2, "time"),
+        ("dA/dt = -k*A*B", 2, "B t --by"),
+        ("; ".join(f"dS{each}/dt = -k" for each in range(21)), 2, "20"),
+        ("dA/dt = -j*k*A", 1, "j k"),
+        ("dA/dt = -k*A; A(-9000) = a", 1, "before"),
     ],
 )
 def test_bad_systems_are_named(handfit, model, status, cause):
     write()
-    ran = handfit("fit d.csv -m", model)
-    assert (ran.status, cause in ran.err) == (status, True)
+    assert handfit("fit d.csv -m", model).refuses(cause, status)
 
 
 def test_the_exported_programs_run(handfit, capfd):
@@ -203,7 +202,7 @@ def test_a_value_or_a_bound_holds_in_one_group(handfit):
         )
         repeated = handfit(f"{command} {more} --command").out.removeprefix("handfit")
         assert handfit(f"{repeated} --json").json == handfit(f"{command} {more}").json
-    assert "Did you mean treated?" in handfit(f"{command} -m michaelis-menten --fix vmax[treatd]=200").err
+    assert handfit(f"{command} -m michaelis-menten --fix vmax[treatd]=200").refuses("treatd treated")
 
 
 def test_a_formula_may_use_the_column_that_makes_the_groups(handfit):
@@ -215,5 +214,4 @@ def test_a_formula_may_use_the_column_that_makes_the_groups(handfit):
 def test_a_curve_whose_rows_are_refused_is_named_as_the_cause(handfit):
     a, b = chain(0.25, 0.08, 100)
     pd.DataFrame({"t": T, "A": a, "B": b}).to_csv("d.csv", index=False)
-    result = handfit("fit d.csv --noise relative -m", CHAIN)
-    assert result.status == 2 and "B: A y of 0" in result.err
+    assert handfit("fit d.csv --noise relative -m", CHAIN).refuses("B: 0")

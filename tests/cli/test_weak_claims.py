@@ -225,28 +225,28 @@ def test_a_whole_number_is_not_silently_a_column(handfit):
     assert "1.0" in ran.err
 
 
-def test_a_midpoint_beyond_the_doses_is_called_an_extrapolation(fit):
+def test_a_midpoint_beyond_the_doses_is_called_an_extrapolation(handfit):
     x = np.repeat(np.geomspace(0.03, 10, 7), 3)
 
-    def warnings(ec50):
-        y = 100 / (1 + x / ec50) + noise(12, 0.5, 21)
-        return " ".join(fit("-m dose-response --fix bottom=0", x=x, y=y)["warnings"])
+    def run(ec50):
+        pd.DataFrame({"x": x, "y": 100 / (1 + x / ec50) + noise(12, 0.5, 21)}).to_csv("d.csv", index=False)
+        return handfit("fit d.csv -m dose-response --fix bottom=0")
 
-    assert "ec50" in warnings(30)
-    assert warnings(1) == ""
+    assert run(30).note("extrapolation").figures["values"] == {"ec50": approx(30, rel=0.1)}
+    assert run(1).kinds == []
 
 
 @pytest.mark.parametrize("model", ["gaussian", "gaussian + gaussian"])
-def test_a_peak_that_points_down_is_remarked(fit, model):
+def test_a_peak_that_points_down_is_remarked(handfit, model):
     x = np.linspace(0, 20, 80)
     second = 9 * np.exp(-((x - 14) ** 2) / 2) if "+" in model else 0
 
-    def warnings(height):
+    def kinds(height):
         y = 20 + height * np.exp(-((x - 6) ** 2) / 2) + second + noise(13, 0.1, 80)
-        return " ".join(fit(f"-m '{model}'", x=x, y=y)["warnings"])
+        pd.DataFrame({"x": x, "y": y}).to_csv("d.csv", index=False)
+        return handfit("fit d.csv -m", model).kinds
 
-    assert "dip" in warnings(-5)
-    assert warnings(5) == ""
+    assert (kinds(-5), kinds(5)) == (["dip"], [])
 
 
 def test_counts_that_separate_are_said_to(handfit):

@@ -172,7 +172,7 @@ def test_groups_too_small_to_fit_alone_take_part_and_a_hopeless_one_is_named():
 
 def test_a_shared_parameter_that_runs_to_infinity_is_refused():
     x = np.arange(1.0, 9)
-    with pytest.raises(FitError, match="cannot determine km"):
+    with pytest.raises(FitError, match=r"\bkm\b"):
         together(f"{SATURATION}; km > 0", [(x, size * x**1.1) for size in (1, 2)], ["km"])
 
 
@@ -211,7 +211,7 @@ def test_no_group_ends_worse_than_alone_and_its_intervals_are_the_same():
     problems = posed("gaussian", [(x, curve + random.normal(0, 0.1, 60)) for curve in curves])
     fit = solve(Problem(problems))
     fits, profiles = fit.groups, ends(Problem(problems), fit)
-    assert not fits["g11"].trusted if "g11" in fits else len(fits) == 11
+    assert not fits["g11"].trusted and "chance" in kinds(fits["g11"])  # it is pure noise
     for name in ("g1", "g3", "g6", "g7"):
         alone = solve_group(problems[name])
         assert fits[name].values == pytest.approx(alone.values, rel=1e-5, abs=1e-7)

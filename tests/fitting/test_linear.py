@@ -26,6 +26,7 @@ from handfit.fitting import (
 )
 from handfit.model import parse_model
 from support.fits import fit_of
+from support.messages import names
 
 X = np.array([1, 2, 3, 4.5, 6, 7, 9, 12])
 Y = np.array([2.3, 2.9, 4.4, 5.1, 7.6, 7.9, 10.8, 12.7])
@@ -147,19 +148,20 @@ def test_what_is_undefined():
 @pytest.mark.parametrize(
     ("text", "variables", "says"),
     [
-        ("line", {"x": np.full(8, 2.5)}, "x does not vary"),
-        ("cubic", {"x": X // 5}, "only 3 different values"),
-        ("poly:9", {"x": X}, "8 rows cannot determine 10 parameters"),
-        ("a*x + b*f + c + d*x^2", {"x": X, "f": 1.8 * X + 32}, "tell a, b and c apart"),
-        ("a*x + b*(2*x + 1) + c", {"x": X}, "tell a, b and c apart"),
-        ("y ~ g", {"g": X // 7}, 'no row in the fit has g == "c"'),
+        ("line", {"x": np.full(8, 2.5)}, "x vary"),
+        ("cubic", {"x": X // 5}, "x 3 4"),
+        ("poly:9", {"x": X}, "8 10"),
+        ("p*x + q*f + r + d*x^2", {"x": X, "f": 1.8 * X + 32}, "p q r"),
+        ("p*x + q*(2*x + 1) + r", {"x": X}, "p q r"),
+        ("y ~ g", {"g": X // 7}, "g c"),
     ],
 )
 def test_refusals_name_the_cause(text, variables, says):
-    with pytest.raises(FitError, match=says):
+    with pytest.raises(FitError) as caught:
         solve_group(
             GroupProblem.of(parse_model(text, {"f": None, "g": ("a", "b", "c")}), Sample(variables, Y))
         )
+    assert names(caught.value, says) and not names(caught.value, "d")
 
 
 def test_a_line_does_not_wait_for_scipy():

@@ -24,6 +24,7 @@ from handfit.fitting import (
 from handfit.fitting.objectives import Counts, OrthogonalDistance, Proportion, Relative, Robust
 from handfit.model import parse_model
 from support.fits import alone, held_out, intervals_of
+from support.messages import names
 
 X = np.arange(1.0, 13)
 COUNTS = np.array([21.0, 14, 15, 8, 9, 3, 5, 2, 0, 2, 0, 1])
@@ -146,15 +147,16 @@ def test_every_noise_takes_bounds_derived_quantities_and_folds(objective):
 @pytest.mark.parametrize(
     ("text", "objective", "y", "says"),
     [
-        (LOGISTIC, Proportion(), 1.0 * (X > 5), "separate completely"),
-        (LOGISTIC, Proportion(), 0 * X, "every trial failed"),
-        ("exp", Counts(), 0 * X, "every count is 0"),
-        ("a*(x - 6)", Counts(), COUNTS, "must be positive"),
+        (LOGISTIC, Proportion(), 1.0 * (X > 5), "separate"),
+        (LOGISTIC, Proportion(), 0 * X, "failed"),
+        ("exp", Counts(), 0 * X, "count 0"),
+        ("a*(x - 6)", Counts(), COUNTS, "positive"),
     ],
 )
 def test_what_has_no_fit_is_named(text, objective, y, says):
-    with pytest.raises(FitError, match=says):
+    with pytest.raises(FitError) as caught:
         solve_group(posed(text, objective, y))
+    assert names(caught.value, says)
 
 
 @pytest.mark.parametrize("kind", ["counts", "proportion"])
@@ -203,7 +205,7 @@ def test_a_curve_that_is_held_at_zero_has_the_intervals_of_its_likelihood(text):
 def test_the_row_that_holds_a_curve_at_zero_is_named():
     fit = solve_group(problem := posed("line", Counts(), BREAKS, DOSES))
     (check,) = run_checks(fit, problem.sample)
-    assert "held at 0" in check.text and check.rows == (0,)
+    assert (check.kind, check.figures["edges"], check.rows) == ("influence", ("0",), (0,))
 
 
 def test_groups_that_are_held_at_zero_have_intervals_too():

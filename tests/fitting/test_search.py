@@ -17,6 +17,7 @@ from handfit.fitting import (
 from handfit.model import parse_model
 from handfit.progress import Cancelled
 from support.fits import fit_of, kinds
+from support.messages import names
 
 X = np.linspace(0, 10, 60)
 NOISE = np.random.default_rng(2).normal(0, 0.02, 60)
@@ -111,7 +112,7 @@ def test_fixed_parameters_leave_the_rest_to_the_search():
 
 
 def test_a_parameter_that_a_fixed_one_switches_off_is_named():
-    with pytest.raises(FitError, match="does not depend on tau"):
+    with pytest.raises(FitError, match=r"\btau\b"):
         fitted("decay", np.exp(-X), fixed={"amplitude": 0})
 
 
@@ -132,24 +133,39 @@ def test_a_searched_amplitude_gets_no_p():
 
 
 @pytest.mark.parametrize(
-    ("text", "y", "says"),
+    ("text", "y", "causes"),
     [
-        ("a*b*exp(-x/t)", np.exp(-X) + NOISE, "cannot tell a and b apart"),
-        ("a*exp(-(x - m)/t)", np.exp(-X) + NOISE, "cannot tell a and m apart"),
-        ("decay", np.ones(60), "cannot determine tau"),
-        ("decay", X + NOISE, "determine tau|tau runs away"),
-        ("michaelis-menten", X, "km runs away"),
-        ("logistic", (X > 4.1) + NOISE, "runs? away"),
-        ("sine", X + NOISE, "omega|runs away"),
-        ("sine", NOISE, "may be chance"),
-        ("sine", np.sin(3 * X) + np.sin(7 * X) + NOISE, "another fit is about as good"),
-        ("a/(x - m)", 1 / (X - 3.3) + NOISE, "pole"),
+        ("p*q*exp(-x/t)", np.exp(-X) + NOISE, "p q"),
+        ("p*exp(-(x - m)/t)", np.exp(-X) + NOISE, "p m"),
+        ("decay", np.ones(60), "tau"),
+        ("michaelis-menten", X, "km"),
         ("a*log(b*x)", X, "undefined"),
     ],
 )
-def test_an_untrustworthy_fit_is_refused_or_warned_of(text, y, says):
-    with pytest.raises(FitError, match=says):
-        raise FitError(" ".join(each.text for each in fitted(text, y).notes))
+def test_what_the_data_cannot_settle_is_refused(text, y, causes):
+    with pytest.raises(FitError) as caught:
+        fitted(text, y)
+    assert names(caught.value, causes) and not names(caught.value, "t")
+
+
+@pytest.mark.parametrize(
+    ("text", "y", "kind", "parameter"),
+    [
+        ("decay", X + NOISE, "loose", "tau"),
+        ("logistic", (X > 4.1) + NOISE, "runaway", "k"),
+        ("sine", X + NOISE, "runaway", "omega"),
+        ("sine", NOISE, "chance", "omega"),
+    ],
+)
+def test_an_untrustworthy_fit_is_warned_of(text, y, kind, parameter):
+    note = fitted(text, y).notes[0]
+    assert (note.kind, parameter in note.figures["names"]) == (kind, True)
+
+
+def test_a_rival_and_a_pole_are_warned_of():
+    (rival,) = fitted("sine", np.sin(3 * X) + np.sin(7 * X) + NOISE).notes
+    assert (rival.kind, rival.figures["values"]) == ("rival", {"omega": approx(7, abs=0.05)})
+    assert [each.kind for each in fitted("a/(x - m)", 1 / (X - 3.3) + NOISE).notes] == ["pole"]
 
 
 @pytest.mark.parametrize("text", ["decay", "a*(1 - exp(-x/tau)) + c"])

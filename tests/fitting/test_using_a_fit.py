@@ -93,5 +93,5 @@ def test_held_out_rows_are_predicted_as_by_refitting(text, curve, sigma, count):
 @pytest.mark.parametrize("folds", [np.arange(4), np.array([0, 0, 1, 1])])
 def test_a_fold_that_cannot_be_fitted_is_named(folds):
     x, y = np.array([1.0, 1, 1, 2]), np.arange(4.0)
-    with pytest.raises(FitError, match=r"without fold \d of \d, x does not vary"):
+    with pytest.raises(FitError, match=r"fold \d\b.*\bx\b"):
         held_out(problem_of("line", x, y), fitted("line", y, x), folds)

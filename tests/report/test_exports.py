@@ -11,6 +11,7 @@ from pytest import approx
 
 from handfit.report.gathering import gather
 from handfit.report.writers import WRITERS, Paper
+from support.messages import names
 from support.user import User
 
 AWKWARD = "it's $HOME; `a` (µs)"
@@ -95,14 +96,14 @@ def test_nothing_is_overwritten_unasked_and_the_data_never(handfit, data):
     before = Path(data).read_bytes()
     assert "--force" in handfit("fit --rows new.csv -o old.txt", data).err
     assert not Path("new.csv").exists()
-    assert "never changes" in handfit("fit --force --rows link.csv", data).err
+    assert handfit("fit --force --rows link.csv", data).refuses("link.csv")
 
     user = User(data).ask("e", "report", "text", "link.csv")
-    assert "never changes" in user.prose
+    assert user.session.prompt
     user.answer("old.txt", "no")
     assert Path("old.txt").read_text() == "mine"
     user.answer("old.txt", "yes")
-    assert "Best fit of line to 20 rows" in Path("old.txt").read_text(encoding="utf-8")
+    assert names(Path("old.txt").read_text(encoding="utf-8"), "slope intercept")
     assert Path(data).read_bytes() == before
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import handfit as package
 from handfit.report.topics.chance import estimates_in_words
 from handfit.workspace import Chance
+from support.messages import names
 
 
 def write(header, rows):
@@ -42,7 +43,9 @@ def test_a_note_about_many_groups_is_said_once_and_their_names_are_told_apart(ha
     )
     ran = handfit("fit d.csv -x x -y y --by r,c")
     assert len(ran.out.splitlines()) <= len(wells) + 18
-    assert (ran.prose.count("The rows bend"), ran.err.count("The rows bend")) == (1, 1)
+    first, *others = (each for each in ran.notes if each.kind == "shape")
+    opening = first.finding.partition("{")[0]
+    assert (len(others), ran.prose.count(opening), ran.err.count(opening)) == (13, 1, 1)
     assert "(A, 2), (A, 3)" in ran.prose
 
 
@@ -51,13 +54,13 @@ def test_no_conclusion_is_drawn_from_errors_that_are_off(handfit):
     record, ran = handfit("fit d.csv --json").json, handfit("fit d.csv --full")
     low, high = record["best"]["params"]["slope"]["ci95"]
     assert low < 0 < high and "spread" in [each["kind"] for each in record["checks"]]
-    assert "no trend" not in ran.prose and "F =" not in ran.prose
+    assert not names(ran.out, "trend") and not names(ran.out, "F")
 
 
 def test_advice_does_not_follow_the_methods_into_the_paper(handfit):
     write("x,y", [(x, x + (-1) ** (x // 2) * x**2 / 200) for x in range(1, 61)])
     ran = handfit("fit d.csv --format methods")
-    assert "scatter grows" in ran.out and "--noise" not in ran.out and "--noise" in ran.err
+    assert ran.note("spread").statement in ran.out and "--noise" not in ran.out and "--noise" in ran.err
 
 
 def test_one_wild_resample_does_not_round_the_others_away():

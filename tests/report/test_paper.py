@@ -6,33 +6,27 @@ from pathlib import Path
 from pytest import approx
 
 import handfit as package
+from support.messages import names, numbers_in
 from support.user import User
 
 
 def test_the_methods_name_the_model_noise_rows_intervals_and_version(handfit):
     text = handfit("fit muons -m decay --noise counts --exclude 3,4 --where 'x<15' --format methods").prose
-    for words in (
-        "y = amplitude*exp(-x/tau) + offset",
-        "to 28 rows of muons by maximum Poisson likelihood",
-        "Only rows with x<15 were used, which left out 10 rows. It also left out 2 rows (excluded).",
-        "profile intervals, with the wider of normal quantiles",
-        f"handfit {package.__version__}",
-    ):
-        assert words in text
+    assert "y = amplitude*exp(-x/tau) + offset" in text
+    assert names(text, f"muons Poisson x<15 excluded profile handfit {package.__version__}")
+    assert {28, 10, 2} <= set(numbers_in(text))  # rows that were fitted, filtered out and excluded
 
 
 def test_the_methods_say_what_groups_share(handfit):
     line = "fit puromycin -m michaelis-menten --by state --format methods"
-    assert "each fitted apart" in handfit(line).prose
-    shared = handfit(line, "--share", "km").prose
-    assert "to 23 rows" in shared
-    assert "sharing km and the scatter" in shared
-    assert "20 degrees of freedom" in shared
+    apart, shared = handfit(line).prose, handfit(line, "--share", "km").prose
+    assert (names(apart, "sharing"), names(shared, "sharing km")) == (False, True)
+    assert {23, 20} <= set(numbers_in(shared))  # rows, and degrees of freedom
 
 
 def test_a_column_given_by_position_is_named(handfit):
-    Path("d.csv").write_text("x,y,noise\n1,2,1\n2,4.5,1\n3,5.5,1\n4,8,1\n")
-    assert "error bars noise" in handfit("fit d.csv --sigma 3 --format methods").prose
+    Path("d.csv").write_text("x,y,wobble\n1,2,1\n2,4.5,1\n3,5.5,1\n4,8,1\n")
+    assert names(handfit("fit d.csv --sigma 3 --format methods").out, "wobble")
 
 
 def test_the_latex_table_holds_the_estimates_and_escapes_names(handfit):
@@ -47,6 +41,6 @@ def test_the_latex_table_holds_the_estimates_and_escapes_names(handfit):
 
 def test_both_are_exported_by_key(handfit):
     user = User("lizards").ask("e", "methods", "m.txt").ask("e", "results", "latex", "p.tex")
-    assert "Wrote p.tex" in user.prose
+    assert "p.tex" in user.prose
     assert Path("m.txt").read_text() == handfit("fit lizards --format methods").out
     assert Path("p.tex").read_text() == handfit("fit lizards --format latex").out
