@@ -38,12 +38,9 @@ def assemble(
     notes.judge("table", f"table {index + 1} of {len(tables)}", in_summary=len(rivals(tables, index)) > 1)
     body.flush()
     raw = found.report(notes)
-    columns = [found.revise(column) for column in _columns(body, notes, clocks)]
-    columns = _with_index_marked(_without_side_settings(columns, body, notes), body)
-    columns = [
-        without_codes(column, columns, options, notes) if column.kind == "number" else column
-        for column in columns
-    ]
+    columns = _without_side_settings(_columns(body, notes, clocks), body, notes)
+    columns = _with_index_marked(columns, found)
+    columns = [without_codes(column, columns, options, notes) for column in columns]
     for at, units in enumerate(columns):
         if options.convert != "no" and _holds_several_units(units):
             _convert_by_field(columns, at, body, notes)
@@ -54,9 +51,7 @@ def assemble(
         columns, line_map = [_with_rows(column, kept) for column in columns], LineMap.of(line_map(kept))
     for spec, levels in options.level_orders().items():
         named = {at + 1 for at in body.forced(spec)}
-        columns = [
-            each.in_order(levels) if each.position in named and each.levels else each for each in columns
-        ]
+        columns = [it.in_order(levels) if it.position in named and it.levels else it for it in columns]
     if notes.refusal:
         columns = [replace(column, refusal=notes.refusal) for column in columns]
 
@@ -123,8 +118,9 @@ def _without_side_settings(columns: Sequence[Column], body: Body, notes: Notes) 
     return kept
 
 
-def _with_index_marked(columns: list[Column], body: Body) -> list[Column]:
-    first = columns[0]
+def _with_index_marked(columns: list[Column], found: Found) -> list[Column]:
+    columns = [replace(each, is_index=True) if each.position == found.index else each for each in columns]
+    first, body = columns[0], found.body
     if first.kind != "number" or not any(body.names) or body.names[first.position - 1] not in _INDEX_NAMES:
         return columns
     sample = first.values[:_SAMPLE_ROWS]
@@ -156,11 +152,9 @@ def _convert_by_field(columns: list[Column], at: int, body: Body, notes: Notes) 
     if not is_its_unit or not all(unit_ratio(level, unit) for level in levels):
         notes.warn(f"{units.name} holds {listing(levels)}, and the numbers beside it were not converted.")
         return
-    ratios = np.array([*(unit_ratio(level, unit) for level in units.levels), None], np.float64)
-    # A missing unit takes the code one past the last.
-    codes = np.fmin(units.values, len(units.levels)).astype(np.int32)
+    ratios = units.by_level(np.array([unit_ratio(level, unit) for level in units.levels], np.float64))
     notes.guess(f"{column.name} was converted to {unit} from the units in {units.name}", "convert", "no")
-    columns[at - 1] = replace(column, values=column.values * ratios[codes], unit=unit)
+    columns[at - 1] = replace(column, values=column.values * ratios, unit=unit)
 
 
 def _timestamps(
@@ -188,10 +182,7 @@ def _timestamps(
 
 def _with_rows(column: Column, rows: Ints) -> Column:
     new_rows = dict(zip(rows.tolist(), range(len(rows)), strict=True)) if column.unreadable else {}
-    column = replace(
-        column,
-        values=column.values[rows],
-        unreadable={new_rows[row]: text for row, text in column.unreadable.items() if row in new_rows},
-    )
+    unreadable = {new_rows[row]: text for row, text in column.unreadable.items() if row in new_rows}
+    column = replace(column, values=column.values[rows], unreadable=unreadable)
     order = {level: code for code, level in enumerate(column.levels)}
     return column.with_levels_sorted(order.__getitem__) if order else column

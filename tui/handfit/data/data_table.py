@@ -9,6 +9,7 @@ from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from handfit.arrays import Floats, Ints
 from handfit.data import row_keys
@@ -63,15 +64,17 @@ class Column:
             return self.levels[int(value)]
         return self.clock.format(value) if self.clock else repr(value).removesuffix(".0")
 
+    def by_level(self, of_each: ArrayLike) -> Floats:
+        """For each row of a text column, the number that is given for its level; NaN where it has none."""
+        return np.append(of_each, np.nan)[np.fmin(self.values, len(self.levels)).astype(np.int32)]
+
     def with_levels_sorted(self, key: Callable[[str], Any]) -> "Column":
         """Levels that no row has are dropped."""
-        codes = np.fmin(self.values, len(self.levels)).astype(np.int32)  # NaN takes one past the last
-        in_use = np.zeros(len(self.levels) + 1, bool)
-        in_use[codes] = True
-        order = sorted(np.flatnonzero(in_use[:-1]).tolist(), key=lambda code: key(self.levels[code]))
-        ranks = np.full(len(in_use), np.nan)
+        in_use = np.flatnonzero(np.bincount(self.values[~np.isnan(self.values)].astype(np.int32)))
+        order = sorted(in_use.tolist(), key=lambda code: key(self.levels[code]))
+        ranks = np.full(len(self.levels), np.nan)
         ranks[order] = np.arange(len(order))
-        return replace(self, values=ranks[codes], levels=tuple(self.levels[code] for code in order))
+        return replace(self, values=self.by_level(ranks), levels=tuple(self.levels[code] for code in order))
 
     def in_order(self, levels: Sequence[str]) -> "Column":
         """Any other levels follow these."""
@@ -187,15 +190,12 @@ class Table:
 
     def _line_naming(self, spec: str) -> int | None:
         """The first row, or the line just above it, if that holds the name but is not the header."""
+        if self.reading.is_plate or (spec.isdecimal() and len(spec) < 2):  # a position
+            return None
         first = int(self.line_map.first_lines[0])
         word = re.compile(rf"(?<![\w.]){re.escape(spec)}(?![\w.])", re.IGNORECASE)
         near = (line for line in self.reading.raw if first - 2 <= line[0] <= first and line[2] != "header")
-        is_position = spec.isdecimal() and len(spec) < 2
-        return (
-            None
-            if is_position or self.reading.is_plate
-            else next((line for line, text, _ in near if word.search(text)), None)
-        )
+        return next((line for line, text, _ in near if word.search(text)), None)
 
     def _candidates(self, spec: str) -> list[Column]:
         found = [self.columns[index] for index in self._index.matches(spec)]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from handfit.data.columns.body import Body
-from handfit.data.data_table import Column
 from handfit.data.notes import Notes, quoted
 from handfit.data.spelling.names import NameIndex, tidy
 from handfit.errors import InputError
@@ -12,6 +11,8 @@ from handfit.remedies import remedy
 from handfit.text import counted, inert, listing
 
 RawLine = tuple[int, str, str]
+
+_LONGEST_RAW_LINE = 400
 
 
 class NoTable(InputError):
@@ -28,8 +29,8 @@ class Found:
     title: str = ""
     """The name of its sheet or object."""
     place: str = ""
-    revise: Callable[[Column], Column] = lambda column: column
-    """Adds to a column what only the format knows."""
+    index: int = 0
+    """The position of a column that the format says only numbers the rows."""
     is_hidden: bool = False
     heading: str = ""
     """The title above it."""
@@ -49,6 +50,11 @@ class Found:
         return " ".join(filter(None, parts))
 
 
+def raw_line(number: int, text: str, role: str) -> RawLine:
+    """One of the sample in `Reading.raw`."""
+    return number, inert(text[:_LONGEST_RAW_LINE].expandtabs()), role
+
+
 def ranked(tables: Sequence[Found]) -> list[int]:
     """The indices of the tables, the likeliest to be wanted first."""
     merits = [(not table.is_hidden, table.weight, len(table.body.names)) for table in tables]
@@ -57,9 +63,7 @@ def ranked(tables: Sequence[Found]) -> list[int]:
 
 def rivals(tables: Sequence[Found], chosen: int) -> list[int]:
     """The indices of the tables that are worth naming beside this one, itself included."""
-    return [
-        index for index, table in enumerate(tables) if tables[chosen].is_settings or not table.is_settings
-    ]
+    return [at for at, table in enumerate(tables) if tables[chosen].is_settings or not table.is_settings]
 
 
 def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> int:

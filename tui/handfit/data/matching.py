@@ -36,11 +36,8 @@ def alike_columns(table: Table) -> list[Column]:
     """The columns that make a table wide: neighbours named by wells, values, or one stem and a number."""
 
     def family(column: Column) -> str | int:
-        if (
-            column.kind != "number"
-            or not re.search(r"\d", column.name)
-            or column.name == f"column{column.position}"
-        ):
+        is_named = column.name != f"column{column.position}"
+        if column.kind != "number" or not is_named or not re.search(r"\d", column.name):
             return column.position
         if well_at(column.name):
             return "wells"

@@ -31,6 +31,11 @@ class Notes:
     def warn(self, *messages: str) -> None:
         self.warnings |= dict.fromkeys(filter(None, messages))
 
+    def advise(self, advice: str) -> None:
+        """A warning that is repeated if x and y cannot be chosen."""
+        self.advice = advice
+        self.warn(advice)
+
     def guess(self, what: str, option: str, other_value: str) -> None:
         self.warn(guessed(what, option, other_value))
 

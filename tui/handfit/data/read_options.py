@@ -129,12 +129,9 @@ class ReadOptions:
         for part in re.findall(r'(?:"[^"]*"|[^;])+', self.levels.strip()):
             column, _, labels = part.partition("=")
             if not column.strip() or not labels.strip() or not labels.isprintable():
-                raise _bad(
-                    "levels", self.levels, "a column and its labels in order, such as dose=low,mid,high"
-                )
-            orders[column.strip()] = [
-                each.strip() for each in next(csv.reader([labels], skipinitialspace=True))
-            ]
+                raise _bad("levels", self.levels, "a column and its labels in order, such as dose=low,high")
+            cells = next(csv.reader([labels], skipinitialspace=True))
+            orders[column.strip()] = [each.strip() for each in cells]
         return orders
 
     def missing_codes(self) -> list[str]:

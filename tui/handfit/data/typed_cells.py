@@ -94,7 +94,7 @@ def _typed_value(column: Column, text: str) -> float:
         if len(number.marks()) == 2 and "," in number.digits:
             readings = f"{number.value(',')!r} or {number.value('.'):.0f}"
             raise InputError(f"{shown} could be {readings}: type one of those.")
-        value = number.value(number.marks()[0])
+        value = number.value()
         if value is not None and math.isfinite(value):
             return float(Decimal(repr(value)) * ratio)
     raise InputError(

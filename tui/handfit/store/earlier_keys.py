@@ -13,8 +13,7 @@ import numpy as np
 
 from handfit.data import Column, ReadOptions, Table, row_keys
 from handfit.data.columns.missing_codes import is_code_like
-from handfit.data.formats.streams import CHUNK_BYTES, decoded, explained, opened
-from handfit.data.formats.text_file import text_lines
+from handfit.data.formats.streams import CHUNK_BYTES, decoded_lines, explained, opened
 from handfit.data.read import format_of
 from handfit.data.spelling.numerals import PLAIN
 from handfit.workspace import RowMark
@@ -54,7 +53,7 @@ def _changes(table: Table, path: Path, options: ReadOptions) -> Iterator[_Change
         file_format = format_of(head, options)
         if not file_format and table.columns[0].kind != "text" and (b"[" in head or b"(" in head):
             content = b"".join([head, *iter(lambda: stream.read(CHUNK_BYTES), b"")])
-            yield from _stamps_as_text(table, text_lines(decoded(content, options.encoding).encode()))
+            yield from _stamps_as_text(table, decoded_lines(content, options.encoding))
     for column in table.columns:
         if file_format == "Parquet" and column.name == "index":
             yield column.position, None
@@ -78,8 +77,7 @@ def _earlier_readings(column: Column, file_format: str) -> Iterator[Column]:
         yield replace(column, values=np.where(is_repeat, np.nan, values))
     if file_format in ("Parquet", "R data") and column.levels and all(map(PLAIN.fullmatch, column.levels)):
         # A factor of numbers was numbers.
-        codes = np.fmin(values, len(column.levels)).astype(int)
-        yield replace(column, values=np.array([*map(float, column.levels), np.nan])[codes], levels=())
+        yield replace(column, values=column.by_level([*map(float, column.levels)]), levels=())
     if column.kind != "number":
         return
     if file_format == "R data" and not (values % 1 > 0).any():

@@ -14,7 +14,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.own_presets import choosing_afresh, holding_presets
 from handfit.analysis.inputs.sources import ALL_TABLES, EVERY_TABLE, is_stacked
 from handfit.data import ReadOptions, Table
-from handfit.data.formats.text_file import MARKUP_REFUSALS
+from handfit.data.formats.signatures import MARKUP_REFUSALS
 from handfit.data.layout.block_report import INFERRED
 from handfit.data.spelling.limit_cells import limit_cell
 from handfit.fitting.objectives.censored import allows_limits

@@ -83,8 +83,10 @@ class Collector(ABC):
 
 
 class TextCollector(Collector):
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, order: Sequence[str] | None = None) -> None:
+        """`order` is that of a factor's levels. Without one they are sorted."""
         super().__init__(options)
+        self._order = order
         self._codes: dict[str, int] = {}
         self._blanks = frozenset({""}) if options.missing == "none" else MISSING_TEXT | self._missing_words
 
@@ -100,9 +102,10 @@ class TextCollector(Collector):
     def column(self, blank: Column, notes: Notes) -> Column:
         if len(self._codes) <= _MOST_LEVELS_COMPARED:
             _report_near_twins(sorted(self._codes), blank.name, notes)
-        return replace(
-            blank, values=self._values.view(), unit="", clock=None, levels=tuple(self._codes)
-        ).with_levels_sorted(str)
+        column = replace(blank, values=self._values.view(), unit="", clock=None, levels=tuple(self._codes))
+        if self._order is None:
+            return column.with_levels_sorted(str)
+        return column.in_order([*map(printable, self._order)])
 
 
 def printable(cell: str) -> str:

@@ -27,6 +27,8 @@ _TREND_ROWS = 2000
 @np.errstate(all="ignore")
 def without_codes(column: Column, columns: Sequence[Column], options: ReadOptions, notes: Notes) -> Column:
     """The column with NaN for the codes that were given, or else for those that it seems to have."""
+    if column.kind != "number":
+        return column
     if options.missing:
         for number in filter(None, map(numeral, options.missing_codes())):
             if not number.unit and (code := number.value(".")) is not None:

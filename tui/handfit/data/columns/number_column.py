@@ -87,11 +87,9 @@ class NumberCollector(Collector):
             if not math.isnan(value) and not cell.strip("+-0123456789.,eEdD"):
                 other = seen.setdefault(value, cell)
                 if other.lstrip("+-") != cell.lstrip("+-"):
-                    ways_out = " or ".join(
-                        remedy(each, shlex.quote(name)) for each in ("as_text", "as_number")
-                    )
                     doubt = f"In {name}, {quoted(other)} and {quoted(cell)} could be two labels or one number"
-                    return f"{doubt}. Say which with {ways_out}."
+                    as_text, as_number = (remedy(it, shlex.quote(name)) for it in ("as_text", "as_number"))
+                    return f"{doubt}. Say which with {as_text} or {as_number}."
         return ""
 
     def _all_plain(self, cells: Sequence[str]) -> Floats | None:
@@ -121,10 +119,7 @@ class NumberCollector(Collector):
         if number.is_bracketed:
             self._examples.setdefault("brackets", cell)
             value = value if self._options.brackets == "positive" else -value
-        if not number.unit:
-            self._examples.setdefault("bare" if value else "zero", cell)
-        else:
-            self._examples.setdefault("unit", cell)
+        self._examples.setdefault("unit" if number.unit else "bare" if value else "zero", cell)
         if number.unit in ("", self._unit):
             return value
         if not self._unit or cell in self._missing_words or self._options.convert == "no":

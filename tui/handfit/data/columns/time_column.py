@@ -66,9 +66,8 @@ class DateCollector(Collector):
         micros, refusal = self._chosen_reading(blank.name, notes)
         refusal = refusal or self._report_century(micros, blank.name, notes)
         clock = blank.clock if blank.clock and blank.clock.is_date else None
-        return time_column(
-            replace(blank, refusal=refusal, clock=clock), micros, self._options, notes, self._start or 0
-        )
+        blank = replace(blank, refusal=refusal, clock=clock)
+        return time_column(blank, micros, self._options, notes, self._start or 0)
 
     def _report_century(self, micros: Floats, name: str, notes: Notes) -> str:
         """Returns the refusal, if reading two-digit years as past ones tears the column in two."""

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handfit.data import limits
-from handfit.data.formats.data_frames import frame_body, require
+from handfit.data.formats.data_frames import frame_body, frame_of, require
 from handfit.data.found import Found, NoTable, RawLine
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
@@ -31,44 +31,35 @@ _WAYS_OUT = {
 
 
 def read_arrays(file_format: str, data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    import pandas as pd
-
-    load: Callable[[bytes], Mapping[str, Any]] = {"numpy": _numpy, "MATLAB": _matlab, "HDF5": _hdf5}[
-        file_format
-    ]
+    load, way_out = {"numpy": _numpy, "MATLAB": _matlab, "HDF5": _hdf5}[file_format], _WAYS_OUT[file_format]
     try:
         with warnings.catch_warnings(action="ignore"):
             content = load(data)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library lets errors of every type through
-        raise InputError(
-            f"It is a damaged or unsupported {file_format} file ({error}). {_WAYS_OUT[file_format]}"
-        ) from None
+        raise InputError(f"It is a damaged or unsupported {file_format} file ({error}). {way_out}") from None
     tables: list[Found] = []
     unread: list[str] = []
     for title, columns in _tables(content, "", unread, options.transpose == "yes"):
         progress(0)
         limits.check_shape(len(columns[0][1]), len(columns))
-        frame = pd.DataFrame({place: values for place, (_, values) in enumerate(columns)})
-        body = frame_body(frame.set_axis([name for name, _ in columns], axis=1), options, progress)
+        body = frame_body(frame := frame_of(columns), options, progress)
         if body.rows:
             weight = body.rows * (1 if len(columns) > 1 else 0.1)
             is_wide = len(columns) > max(len(frame), 3) and not options.transpose
             tables.append(Found(body, weight, partial(_report, unread, is_wide), title))
     if not tables:
-        raise NoTable(f"It is a {file_format} file with no vector or matrix. {_WAYS_OUT[file_format]}")
+        raise NoTable(f"It is a {file_format} file with no vector or matrix. {way_out}")
     return tables
 
 
 def _report(unread: Sequence[str], is_wide: bool, notes: Notes) -> Sequence[RawLine]:
     if unread:
-        notes.warn(
-            f"Not read, being neither a vector nor a matrix: {listing([*map(quoted, unread)], limit=5)}."
-        )
+        names = listing([*map(quoted, unread)], limit=5)
+        notes.warn(f"Not read, being neither a vector nor a matrix: {names}.")
     if is_wide:
-        notes.advice = f"Each row seems to hold one variable. If so, use {remedy('transpose')}."
-        notes.warn(notes.advice)
+        notes.advise(f"Each row seems to hold one variable. If so, use {remedy('transpose')}.")
     return ()
 
 
@@ -172,9 +163,7 @@ def _of_structs(items: Sequence[Any]) -> Mapping[str, Any] | None:
     """Structs of single values are rows. Others, and the items of a cell array, go by number."""
     if items and all(isinstance(each, dict) and all(map(np.isscalar, each.values())) for each in items):
         return {name: np.array([each.get(name, np.nan) for each in items], object) for name in items[0]}
-    return (
-        {str(number): each for number, each in enumerate(items, 1)} if len(items) <= _MOST_RECORDS else None
-    )
+    return {str(at): each for at, each in enumerate(items, 1)} if len(items) <= _MOST_RECORDS else None
 
 
 def _plain(array: _Array) -> _Array | None:
@@ -192,7 +181,7 @@ def _plain(array: _Array) -> _Array | None:
 def _columns(name: str, array: _Array) -> list[_Column]:
     if array.ndim == 2:
         return [
-            each for at, values in enumerate(array.T, 1) for each in _columns(name and f"{name}.{at}", values)
+            it for at, values in enumerate(array.T, 1) for it in _columns(name and f"{name}.{at}", values)
         ]
     if array.dtype.kind == "c":
         return [(f"{name}.real".lstrip("."), array.real), (f"{name}.imag".lstrip("."), array.imag)]

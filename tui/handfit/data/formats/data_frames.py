@@ -3,8 +3,7 @@
 import io
 import shlex
 import sys
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +11,9 @@ import numpy as np
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
-from handfit.data.columns.collector import Collector, Parsed, TextCollector, printable
+from handfit.data.columns.collector import Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
-from handfit.data.data_table import Column
 from handfit.data.found import Found
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import unmistakable
@@ -45,19 +43,21 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
         added = 1 if is_x else frame.shape[1] + 1
         frame.insert(added - 1, "index", index, allow_duplicates=True)
     body = frame_body(frame, options, progress)
-
-    def revise(column: Column) -> Column:
-        if column.position == added:
-            return replace(column, is_index=added > 1)
-        return _in_factor_order(frame, column)
-
-    return [Found(body, body.rows, revise=revise)] if body.rows else []
+    return [Found(body, body.rows, index=added if added > 1 else 0)] if body.rows else []
 
 
 def require(library: str, format_name: str, extra: str) -> None:
     if not find_spec(library):
         command = f"{shlex.quote(sys.executable)} -m pip install {library}"
         raise InputError(f"{format_name} files need the extra '{extra}'. Install it with: {command}")
+
+
+def frame_of(columns: Sequence[tuple[str, Any]]) -> "pd.DataFrame":
+    """From names, which may repeat, and values."""
+    import pandas as pd
+
+    frame = pd.DataFrame({place: values for place, (_, values) in enumerate(columns)})
+    return frame.set_axis([name for name, _ in columns], axis=1)
 
 
 def frame_body(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) -> Body:
@@ -72,7 +72,7 @@ def frame_body(frame: "pd.DataFrame", options: ReadOptions, progress: Progress) 
                 body.collectors[index] = _typed(series, options)
                 continue
             if series.dtype == "category" and index not in as_number:
-                body.collectors[index] = TextCollector(options)
+                body.collectors[index] = TextCollector(options, _cells(series.cat.categories.to_series()))
             body.add_cells({index: _cells(series)})
         body.add_lines(wanted[: len(frame)])
     if body.texts is not None:
@@ -101,13 +101,6 @@ def _typed(series: "pd.Series[Any]", options: ReadOptions) -> Collector:
     return collector
 
 
-def _in_factor_order(frame: "pd.DataFrame", column: Column) -> Column:
-    series = frame.iloc[:, column.position - 1]
-    if series.dtype != "category" or column.kind != "text":
-        return column
-    return column.in_order([printable(level) for level in _cells(series.cat.categories.to_series())])
-
-
 def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
     require("rdata", "R", "r")
     from handfit.data.formats.r_objects import frames_in
@@ -118,5 +111,5 @@ def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]
     for title, frame, is_series in frames:
         if (body := frame_body(frame, options, progress)).rows:
             weight = 0 if is_series else body.rows  # a data frame is likelier to be wanted
-            tables.append(Found(body, weight, title=title, revise=partial(_in_factor_order, frame)))
+            tables.append(Found(body, weight, title=title))
     return tables

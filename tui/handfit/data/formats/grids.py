@@ -12,8 +12,7 @@ from itertools import groupby, islice, zip_longest
 from typing import TYPE_CHECKING
 
 from handfit.data import limits
-from handfit.data.formats.streams import decoded
-from handfit.data.formats.text_file import text_lines
+from handfit.data.formats.streams import decoded_lines
 from handfit.data.found import Found, RawLine
 from handfit.data.layout.block_report import found_tables
 from handfit.data.layout.dialect import Dialect
@@ -56,10 +55,8 @@ def sheet_lines(data: bytes, options: ReadOptions) -> Iterator[tuple["Sheet", It
     for sheet in sheets_in(data):
         if not (sheet.is_hidden and options.hidden == "skip"):
             skipped = sheet.hidden_lines if options.hidden == "skip" else ()
-            yield (
-                sheet,
-                (_line(at, row, options) for at, row in enumerate(sheet.rows, 1) if at not in skipped),
-            )
+            shown = ((at, row) for at, row in enumerate(sheet.rows, 1) if at not in skipped)
+            yield sheet, (_line(at, row, options) for at, row in shown)
 
 
 def with_sheet_notes(sheet: "Sheet", found: Found) -> Found:
@@ -77,8 +74,7 @@ def _report(sheet: "Sheet", found: Found, notes: Notes) -> Sequence[RawLine]:
         notes.warn(f"Hidden rows were read with the others: {lines}. To leave them out, use {way_out}.")
     raw = found.report(notes)
     if sheet.lacks_results:
-        notes.advice = "Some formulas have no stored result. Open the workbook in a spreadsheet and save it."
-        notes.warn(notes.advice)
+        notes.advise("Some formulas have no stored result. Open the workbook in a spreadsheet and save it.")
     if sheet.is_hidden:
         notes.warn(f"The sheet {quoted(sheet.title)} is hidden in the workbook.")
     return raw
@@ -106,7 +102,7 @@ def _cell_text(value: object, options: ReadOptions) -> str:
 
 
 def read_transposed(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
-    texts = text_lines(decoded(data, options.encoding).encode())
+    texts = decoded_lines(data, options.encoding)
     dialect = judge_dialect([text[:_SAMPLED_CHARACTERS] for text in texts], replace(options, header=""))
     wanted = options.line_range()
     limits.check_shape(1, len(texts[wanted.start - 1 : wanted.stop - 1]))

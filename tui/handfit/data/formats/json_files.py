@@ -3,19 +3,17 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 from typing import Any
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
 from handfit.data.formats.streams import LineDecoder, decoded
-from handfit.data.found import Found, NoTable, RawLine
+from handfit.data.found import Found, NoTable, RawLine, raw_line
 from handfit.data.notes import Notes, Tally
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import VALUES, WORD, kind_of, line_of
 from handfit.data.spelling.numerals import PaddedNumber, unmistakable
 from handfit.progress import Progress, unwatched
-from handfit.text import inert
 
 _WRAPPING = re.compile(r"^[ \t]*(?:```|//).*$", re.MULTILINE)
 _OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*$))')
@@ -99,7 +97,7 @@ class JsonLinesReader:
                 self._strays.add(line_of(self._lines, text, []))
             if len(self._raw) < _RAW_LINES:
                 role = "data" if body.last_line == self._lines else "skipped"
-                self._raw.append((self._lines, inert(text[:400]), role))
+                self._raw.append(raw_line(self._lines, text, role))
         limits.check_skipped(0 if body.options.lines else self._lines - body.rows)
 
 
@@ -140,12 +138,10 @@ def _tables_in(node: Any, path: str) -> Iterator[tuple[str, Sequence[str], list[
         else:
             yield path, (), [{"key": key, **value} for key, value in node.items()]
         return
-    columns = {
-        key: value for key, value in node.items() if isinstance(value, list) and value and _is_flat(value)
-    }
+    columns = {key: each for key, each in node.items() if isinstance(each, list) and each and _is_flat(each)}
     for length in dict.fromkeys(map(len, columns.values())):
         alike = {key: value for key, value in columns.items() if len(value) == length}
-        yield path, list(alike), [list(row) for row in zip_longest(*alike.values())]
+        yield path, list(alike), [list(row) for row in zip(*alike.values(), strict=True)]
     for key, value in node.items():
         yield from _tables_in(value, f"{path}.{key}".lstrip("."))
 

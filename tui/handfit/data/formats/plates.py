@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from statistics import mode
+from typing import TYPE_CHECKING
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
 from handfit.data.formats.grids import sheet_lines, with_sheet_notes
-from handfit.data.formats.streams import decoded
-from handfit.data.formats.text_file import text_lines
-from handfit.data.found import Found, NoTable, RawLine
+from handfit.data.formats.streams import decoded_lines
+from handfit.data.found import Found, NoTable, RawLine, raw_line
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.sniff import judge_dialect
 from handfit.data.layout.wells import WellGrid, bare_grids, cell_at, labelled_grids, well_name
@@ -23,9 +23,12 @@ from handfit.data.spelling.cells import BLANK, NUMBER, Line, count_values, kind_
 from handfit.errors import InputError
 from handfit.progress import Progress
 from handfit.remedies import remedy
-from handfit.text import counted, inert
+from handfit.text import counted
 
-_SEPARATORS = ("\t", ";", ",", "|", "wide-spaces", "spaces")
+if TYPE_CHECKING:
+    from handfit.data.formats.sheets import Sheet
+
+_SEPARATORS = "\t;,|"
 _RAW_LINES = 200
 
 
@@ -33,43 +36,29 @@ def read_plates(
     data: bytes, options: ReadOptions, progress: Progress, is_workbook: bool, needs_letters: bool = False
 ) -> list[Found]:
     """One table for a text, or one for each sheet."""
-    _check_size(data)
-    if is_workbook:
-        sheets = [
-            (sheet, _plate(list(lines), Dialect(""), options, needs_letters))
-            for sheet, lines in sheet_lines(data, options)
-        ]
-        tables = [with_sheet_notes(sheet, replace(each, title=sheet.title)) for sheet, each in sheets if each]
-    else:
-        readings = (
-            _plate(lines, dialect, options, needs_letters)
-            for dialect, lines in _cuts(data, options, progress)
-        )
-        tables = sorted(filter(None, readings), key=lambda each: -each.weight)[:1]
+    tables = []
+    for sheet, dialect, lines in _cuts(data, options, progress, is_workbook):
+        if found := _plate(lines, dialect, options, needs_letters):
+            tables.append(with_sheet_notes(sheet, replace(found, title=sheet.title)) if sheet else found)
     if not tables:
         raise NoTable(
             "It holds no grid: column numbers over rows A, B, C, or a whole plate of 6 to 1,536 wells. "
             f"Leave out {remedy('plate')}, or say where the grid is with {remedy('lines')}."
         )
-    return tables
+    return tables if is_workbook else [max(tables, key=lambda each: each.weight)]
 
 
 def read_labels(data: bytes, options: ReadOptions, progress: Progress, is_workbook: bool) -> list[Found]:
     """A map that lists its keys. It may have no numbers to find it by, so it is found by its width."""
-    _check_size(data)
-    if is_workbook:
-        parts = [(sheet.title, Dialect(""), list(lines)) for sheet, lines in sheet_lines(data, options)]
-    else:
-        parts = [("", *each) for each in _cuts(data, options, progress)]
     tables = []
-    for title, dialect, lines in parts:
+    for sheet, dialect, lines in _cuts(data, options, progress, is_workbook):
         content = [line for line in lines if line.is_content and not line.text.startswith("sep=")]
         rows = [line for line in content if len(line.cells) > 1]
         if 2 * len(rows) > len(content) and len(rows := rows[_header_at(rows) :]) > 1:
             body = Body(rows[0].cells, replace(options, totals="keep"), dialect.separator)
             for line in rows[1:]:
                 body.add_row(line.number, line.cells)
-            tables.append(Found(body, body.rows, title=title))
+            tables.append(Found(body, body.rows, title=sheet.title if sheet else ""))
     return tables if is_workbook else tables[:1]
 
 
@@ -80,34 +69,31 @@ def _header_at(rows: Sequence[Line]) -> int:
     wide = [at for at, line in enumerate(rows) if widths[at] >= usual and not line.cells[0].endswith(":")]
     uses = Counter(cell for line in rows for cell in line.cells)
     unbroken = (at for at in wide if at + 2 < len(rows) and rows[at + 2].number == rows[at].number + 2)
-    at = next(unbroken, None)
-    if at is not None and all(
-        uses[cell] == 1 and not re.search(r"\d", cell) for cell in rows[at].cells if cell
-    ):
-        return at
+    for at in islice(unbroken, 1):
+        if all(uses[cell] == 1 and not re.search(r"\d", cell) for cell in rows[at].cells if cell):
+            return at
     return wide[0] if wide else len(rows)
 
 
-def _check_size(data: bytes) -> None:
+def _cuts(
+    data: bytes, options: ReadOptions, progress: Progress, is_workbook: bool
+) -> Iterator[tuple["Sheet | None", Dialect, list[Line]]]:
+    """Each sheet, or each likely way to cut a text. A map has no numbers to judge its separator by."""
     if len(data) > limits.MAX_PLATE_BYTES:
-        raise NoTable(
-            f"It is over the limit of {limits.MAX_PLATE_BYTES / 1e6:g} MB for a plate or a map. Split it."
-        )
-
-
-def _cuts(data: bytes, options: ReadOptions, progress: Progress) -> Iterator[tuple[Dialect, list[Line]]]:
-    """Each likely way to cut the text. A map has no numbers to judge its separator by."""
-    text = decoded(data, options.encoding)
-    texts = text_lines(text.encode())
+        limit = f"{limits.MAX_PLATE_BYTES / 1e6:g} MB"
+        raise NoTable(f"It is over the limit of {limit} for a plate or a map. Split it.")
+    if is_workbook:
+        yield from ((sheet, Dialect(""), list(lines)) for sheet, lines in sheet_lines(data, options))
+        return
+    texts = decoded_lines(data, options.encoding)
     judged = judge_dialect(texts, replace(options, header=""))
-    most_used = sorted(_SEPARATORS[:4], key=lambda mark: -sum(mark in line for line in texts))
-    marks = [*(mark for mark in most_used if mark in text), *_SEPARATORS[4:]]
-    dialects = (
-        [judged] if options.separator else [*(Dialect(mark, judged.comment_marks) for mark in marks), judged]
-    )
-    for index, dialect in enumerate(dict.fromkeys([judged] * judged.wrapped + dialects)):
+    uses = Counter(mark for mark in _SEPARATORS for text in texts if mark in text)
+    marks = [] if options.separator else [*dict(uses.most_common()), "wide-spaces", "spaces"]
+    others = [Dialect(mark, judged.comment_marks) for mark in marks]
+    dialects = dict.fromkeys([judged, *others] if judged.wrapped else [*others, judged])
+    for index, dialect in enumerate(dialects):
         progress(index / len(dialects))
-        yield dialect, dialect.lines(texts, 1)
+        yield None, dialect, dialect.lines(texts, 1)
 
 
 def _plate(
@@ -122,32 +108,18 @@ def _plate(
     if not any(grid.has_letters for grid in grids) and options.transpose != "no":  # letters across the top
         turned = [list(cells) for cells in zip_longest(*rows, fillvalue="")]
         found = (
-            _grids(turned)
-            if options.transpose
-            else [each for each in labelled_grids(turned) if each.has_letters and each.header is not None]
+            _grids(turned) if options.transpose else [it for it in labelled_grids(turned) if it.is_labelled]
         )
-        if found:
-            grids = [
-                replace(
-                    each,
-                    places={well: place[::-1] for well, place in each.places.items()},
-                    header=min(field for _, field in each.places.values()) - 1,
-                )
-                for each in found
-            ]
-    if not grids or (
-        needs_letters and not any(grid.has_letters and grid.header is not None for grid in grids)
-    ):
+        grids = [each.turned() for each in found] or grids
+    if not grids or (needs_letters and not any(grid.is_labelled for grid in grids)):
         return None
     limits.check_shape(1, len(grids) + 1)
     names = ["well", *(grid.name or "value" for grid in grids)]
     body = Body(names, replace(options, totals="keep"), dialect.separator)
     for well in sorted({well for grid in grids for well in grid.places}):
         places = [grid.places.get(well) for grid in grids]
-        line = lines[next(filter(None, places))[0]]
-        body.add_row(
-            line.number, [well_name(well), *(cell_at(rows, *each) if each else "" for each in places)]
-        )
+        cells = [cell_at(rows, *each) if each else "" for each in places]
+        body.add_row(lines[next(filter(None, places))[0]].number, [well_name(well), *cells])
     # A way of cutting that finds letters and numbers beats one that only finds a size.
     weight = sum(len(each.places) * (1 + each.has_letters + (each.header is not None)) for each in grids)
     first, last = (lines[end(row for grid in grids for row in grid.rows)].number for end in (min, max))
@@ -157,13 +129,11 @@ def _plate(
 def _grids(rows: Sequence[Sequence[str]]) -> list[WellGrid]:
     """A bare one counts if it is as large as any, since a few settings may have the size of a small plate."""
     labelled = labelled_grids(rows)
-    bare = bare_grids(
-        rows, {row for grid in labelled for row in (*grid.rows, grid.header) if row is not None}
-    )
+    taken = {row for grid in labelled for row in (*grid.rows, grid.header) if row is not None}
+    bare = bare_grids(rows, taken)
     largest = max((len(grid.places) for grid in (*labelled, *bare)), default=0)
-    return sorted(
-        [*labelled, *(each for each in bare if len(each.places) == largest)], key=lambda each: each.rows[0]
-    )
+    grids = [*labelled, *(each for each in bare if len(each.places) == largest)]
+    return sorted(grids, key=lambda each: each.rows[0])
 
 
 def _beside(lines: Sequence[Line], grids: Sequence[WellGrid]) -> list[Line]:
@@ -172,8 +142,7 @@ def _beside(lines: Sequence[Line], grids: Sequence[WellGrid]) -> list[Line]:
     rows = [line.cells for line in lines]
     found: set[int] = set()
     for grid in grids:
-        after = max(field for _, field in grid.places.values()) + 1
-        cells = {row: cell_at(rows, row, after) for row in grid.rows if (row, after) not in taken}
+        cells = {row: cell_at(rows, row, grid.end) for row in grid.rows if (row, grid.end) not in taken}
         numbers = {row: cell for row, cell in cells.items() if kind_of(cell) == NUMBER}
         if len(set(numbers.values())) > 1:
             found |= numbers.keys()
@@ -188,24 +157,16 @@ def _report(
         notes.judge("separator", dialect.description, in_summary=True)
     roles = {grid.header: "header" for grid in grids} | {row: "data" for grid in grids for row in grid.rows}
     for grid in grids:
-        width = max(field for _, field in grid.places.values()) + 1
-        if short := [
-            lines[row] for row in grid.rows if lines[row].loose and 1 < len(lines[row].cells) < width
-        ]:
-            raise InputError(
-                f"Spaces do not show which wells are blank on {Tally().add(*short)}. Write NA in them."
-            )
+        own = (lines[row] for row in grid.rows)
+        if short := [line for line in own if line.loose and 1 < len(line.cells) < grid.end]:
+            where = Tally().add(*short)
+            raise InputError(f"Spaces do not show which wells are blank on {where}. Write NA in them.")
     least = min(len({column for _, column in grid.places}) for grid in grids)
-    others = [
-        line for row, line in enumerate(lines) if row not in roles and count_values(line.kinds) >= least
-    ]
-    if others:
-        notes.warn(
-            f"Left out for being in no grid: {Tally().add(*others)}. To read them, use {remedy('lines')}."
-        )
+    outside = (line for row, line in enumerate(lines) if row not in roles)
+    if others := [line for line in outside if count_values(line.kinds) >= least]:
+        way_out = f"To read them, use {remedy('lines')}."
+        notes.warn(f"Left out for being in no grid: {Tally().add(*others)}. {way_out}")
     if beside := _beside(lines, grids):
         notes.warn(f"Left out for standing under no column number: cells of {Tally().add(*beside)}.")
     shown = enumerate(lines[:_RAW_LINES])
-    return [
-        (line.number, inert(line.text[:400].expandtabs()), roles.get(row, "skipped")) for row, line in shown
-    ]
+    return [raw_line(line.number, line.text, roles.get(row, "skipped")) for row, line in shown]

@@ -73,10 +73,8 @@ def _body(table: Element, options: ReadOptions) -> Body:
     for row in range(height):
         start = [_at(cells, 0, row) for _, cells in shared]
         for replicate in range(depth):
-            if (
-                any(readings := [_at(cells, replicate, row) for _, cells in data_sets])
-                and (number := number + 1) in wanted
-            ):
+            readings = [_at(cells, replicate, row) for _, cells in data_sets]
+            if any(readings) and (number := number + 1) in wanted:
                 body.add_row(number, start + readings)
     return body
 
@@ -97,9 +95,8 @@ def _subcolumns(column: Element) -> list[list[str]]:
 
 
 def _at(replicates: Sequence[Sequence[str]], replicate: int, row: int) -> str:
-    return (
-        replicates[replicate][row] if replicate < len(replicates) and row < len(replicates[replicate]) else ""
-    )
+    cells = replicates[replicate] if replicate < len(replicates) else ()
+    return cells[row] if row < len(cells) else ""
 
 
 def _is_excluded(cell: Element) -> bool:

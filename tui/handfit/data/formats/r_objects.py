@@ -11,6 +11,7 @@ from rdata.conversion import convert_char
 from rdata.parser import DEFAULT_ALTREP_MAP, RObject, _xdr, parse_data
 
 from handfit.arrays import Floats
+from handfit.data.formats.data_frames import frame_of
 from handfit.errors import InputError
 
 _TIME_UNITS: dict[str, Any] = {"secs": "s", "mins": "min", "hours": "h", "days": "D", "weeks": "W"}
@@ -95,9 +96,8 @@ def _frame(node: RObject) -> pd.DataFrame | None:
         columns = [("dim_0", _vector(dimnames.value[0]) or numbers)] if dimnames else []
     else:
         return None
-    columns += _columns(node, "value" if "tsp" in attributes and "dim" not in attributes else "")
-    frame = pd.DataFrame({place: values for place, (_, values) in enumerate(columns)})
-    return frame.set_axis([name for name, _ in columns], axis=1)
+    name = "value" if "tsp" in attributes and "dim" not in attributes else ""
+    return frame_of([*columns, *_columns(node, name)])
 
 
 def _columns(node: RObject, name: str) -> Iterator[tuple[str, Any]]:

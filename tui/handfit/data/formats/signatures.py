@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from handfit.errors import InputError
+from handfit.remedies import remedy
 
 _READ = {
     "numpy": rb"\x93NUMPY|(?s:PK\x03\x04.{26})[^\0\1]{1,200}\.npy",
@@ -48,6 +49,22 @@ _ARCHIVES_NOT_READ = {  # by a member that only they have
     r"Index/Document\.iwa": "a file of Apple's Numbers. Export it as CSV or for Excel",
     r"data/sheets/[^/]+/sheet\.json": _AS_PZFX,
 }
+_PACKED_JCAMP = re.compile(  # a factor other than 1, or a first line of data that is no plain pair
+    rb"(?m)^##(?:[XY]FACTOR\s*=(?!\s*1(?:\.0*)?(?:E[-+]?0+)?\s)|(?:XYDATA|XYPOINTS|PEAK ?TABLE|DATA TABLE)"
+    rb"\s*=[^\r\n]*[\r\n]++(?![ \t]*[-+.\dE]+[, \t]+[-+.\dE]+;?[ \t]*(?:[\r\n]|\Z)))"
+)
+JCAMP_REFUSAL = (
+    "It is a JCAMP-DX file whose readings are packed or scaled, so its fields are not x and y. "
+    f"Export it as CSV, or take the fields as they stand with {remedy('lines')}."
+)
+_MARKUP = re.compile(rb"\s*<(?:\?xml|!DOCTYPE|!--|[A-Za-z][\w:.-]*(?:>|\s+[\w:]+=))", re.IGNORECASE)
+_HTML = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
+_IN_LINES = f"If some of its lines are plain rows, name them with {remedy('lines')}."
+MARKUP_REFUSALS = {
+    "XML": f"It is XML, which is not read. Export it as CSV from the program that wrote it. {_IN_LINES}",
+    "HTML": f"It is HTML, which is not read. Open it in a spreadsheet, and save it as CSV. {_IN_LINES}",
+}
+_NEAR_THE_START = 16_000  # bytes
 
 
 def binary_format(head: bytes) -> str:
@@ -65,3 +82,13 @@ def is_one_document(members: Collection[str]) -> bool:
             raise InputError(f"It is {description}.")
     is_arrays = bool(members) and all(name.endswith(".npy") for name in members)
     return is_arrays or "[Content_Types].xml" in members or "mimetype" in members
+
+
+def is_packed_jcamp(head: bytes) -> bool:
+    return b"##" in head[:_NEAR_THE_START] and bool(_PACKED_JCAMP.search(head))
+
+
+def markup_refusal(head: bytes) -> str:
+    """Empty unless the text starts with a tag."""
+    is_html = _HTML.search(head[:_NEAR_THE_START]) and b"<Workbook" not in head[:_NEAR_THE_START]
+    return MARKUP_REFUSALS["HTML" if is_html else "XML"] if _MARKUP.match(head) else ""

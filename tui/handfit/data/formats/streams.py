@@ -50,11 +50,10 @@ class Stream:
         file.seek(0)
         packed = PACKED.match(file.read(8))
         self.packing, self.warning = str(packed.lastgroup) if packed else "", ""
+        file.seek(0)
         if self.packing == "zip":
             self._open_archive()
-            return
-        file.seek(0)
-        if self.packing:
+        elif self.packing:
             self._content = _UNPACKERS[self.packing](file)
 
     def share_read(self) -> float:
@@ -172,8 +171,7 @@ class LineDecoder:
 def _judge_encoding(data: bytes) -> str:
     import charset_normalizer
 
-    first = len(data) - len(data.lstrip(bytes(range(0x80))))
-    sample = data[first : first + _SAMPLE_BYTES]
+    sample = data.lstrip(bytes(range(0x80)))[:_SAMPLE_BYTES]
     if len(sample) == _SAMPLE_BYTES:
         sample = sample.rstrip(_HIGH_BYTES)
     if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -190,3 +188,14 @@ def _judge_encoding(data: bytes) -> str:
 
 def decoded(data: bytes, encoding: str, is_whole: bool = True) -> str:
     return LineDecoder(encoding).to_utf8(data, final=is_whole).decode(errors="replace")
+
+
+def text_lines(part: bytes) -> list[str]:
+    """Of UTF-8. Unlike those of `str`, the line ends of `bytes` are only the three that tables use."""
+    lines = part.splitlines()
+    limits.check_line_length(max(map(len, lines), default=0))
+    return b"\n".join(lines).decode(errors="replace").split("\n") if lines else []
+
+
+def decoded_lines(data: bytes, encoding: str) -> list[str]:
+    return text_lines(LineDecoder(encoding).to_utf8(data, final=True))

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from handfit.data import limits
-from handfit.data.formats.streams import CHUNK_BYTES, LineDecoder
+from handfit.data.formats.signatures import JCAMP_REFUSAL, is_packed_jcamp, markup_refusal
+from handfit.data.formats.streams import CHUNK_BYTES, LineDecoder, text_lines
 from handfit.data.found import Found, NoTable, ranked
 from handfit.data.layout.block import LineBlock
 from handfit.data.layout.block_report import USE_PLATE, found_tables
@@ -37,21 +37,6 @@ _LEAST_BULK_ROWS = 30
 _NEAR_A_HEADER = 1000  # lines
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LONGEST_CELL = 1_000_000
-_PACKED_JCAMP = re.compile(  # a factor other than 1, or a first line of data that is no plain pair
-    rb"(?m)^##(?:[XY]FACTOR\s*=(?!\s*1(?:\.0*)?(?:E[-+]?0+)?\s)|(?:XYDATA|XYPOINTS|PEAK ?TABLE|DATA TABLE)"
-    rb"\s*=[^\r\n]*[\r\n]++(?![ \t]*[-+.\dE]+[, \t]+[-+.\dE]+;?[ \t]*(?:[\r\n]|\Z)))"
-)
-_JCAMP_REFUSAL = (
-    "It is a JCAMP-DX file whose readings are packed or scaled, so its fields are not x and y. "
-    f"Export it as CSV, or take the fields as they stand with {remedy('lines')}."
-)
-_MARKUP = re.compile(rb"\s*<(?:\?xml|!DOCTYPE|!--|[A-Za-z][\w:.-]*(?:>|\s+[\w:]+=))", re.IGNORECASE)
-_HTML = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
-_IN_LINES = f"If some of its lines are plain rows, name them with {remedy('lines')}."
-MARKUP_REFUSALS = {
-    "XML": f"It is XML, which is not read. Export it as CSV from the program that wrote it. {_IN_LINES}",
-    "HTML": f"It is HTML, which is not read. Open it in a spreadsheet, and save it as CSV. {_IN_LINES}",
-}
 
 
 class _Part(NamedTuple):
@@ -114,11 +99,9 @@ class TextReader:
 
     def _scanning(self, head: bytes) -> tuple[Dialect, Scanner]:
         if not self._scan:
-            if b"##" in head[:_BY_LINE_BYTES] and not self._options.lines and _PACKED_JCAMP.search(head):
-                self._refusal = _JCAMP_REFUSAL
-            if _MARKUP.match(head) and not self._options.lines:
-                is_html = _HTML.search(head[:_BY_LINE_BYTES]) and b"<Workbook" not in head[:_BY_LINE_BYTES]
-                self._markup = MARKUP_REFUSALS["HTML" if is_html else "XML"]
+            if not self._options.lines:
+                self._refusal = JCAMP_REFUSAL if is_packed_jcamp(head) else ""
+                self._markup = markup_refusal(head)
             dialect = judge_dialect(self._lines_to_judge(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)
         return self._scan
@@ -208,13 +191,6 @@ class TextReader:
             return f"It has no rows of numbers. {USE_PLATE}"
         way_out = f"If it is a table, say how its fields are split with {remedy('separator')}."
         return f"It has no rows of numbers. It starts with {quoted(lines[0].text)}. {way_out}"
-
-
-def text_lines(part: bytes) -> list[str]:
-    """Unlike those of `str`, the line ends of `bytes` are only the three that tables use."""
-    lines = part.splitlines()
-    limits.check_line_length(max(map(len, lines), default=0))
-    return b"\n".join(lines).decode(errors="replace").split("\n") if lines else []
 
 
 def _cut_after(data: bytes, offset: int) -> int:

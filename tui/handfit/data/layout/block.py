@@ -22,6 +22,8 @@ _RECENT_ROWS = 20
 _ROWS_THAT_SETTLE = 3
 _SENTENCE = WORD * 4
 _TAKEN_UNDER_A_ROW = (LineMatch.ROW, LineMatch.EMPTY, LineMatch.SHORT, LineMatch.NOTED, LineMatch.DOUBTFUL)
+_WORDY = (LineMatch.NAMES, LineMatch.DOUBTFUL)
+_WITHOUT_VALUES = (LineMatch.NONE, LineMatch.EMPTY, LineMatch.NAMES)
 
 Oddity = Literal["total", "stray", "short", "noted", "repeat", "comment", "apart"]
 
@@ -126,9 +128,7 @@ class LineBlock:
         stands_apart = not all(line.cells for line in gap)
         for line in filter(lambda line: line.cells, gap):
             fit = self.shape.fit(line)
-            is_wordy = fit in (LineMatch.NAMES, LineMatch.DOUBTFUL) or (
-                fit is LineMatch.EMPTY and WORD in line.kinds
-            )
+            is_wordy = fit in _WORDY or (fit is LineMatch.EMPTY and WORD in line.kinds)
             is_remark = fit is LineMatch.NAMES and (not self.body.rows or _is_message(line))
             if line.cells in self._header_cells:
                 self.odd["repeat"].add(line)
@@ -196,11 +196,7 @@ class LineBlock:
         repeats = [line for line in filled if line.cells in self._header_cells]
         others = [line for line in filled if line not in repeats and not self._is_summary(line)]
         content = [line for line in others if not line.comment]
-        prose = [
-            line
-            for line in content
-            if self.shape.fit(line) in (LineMatch.NONE, LineMatch.EMPTY, LineMatch.NAMES)
-        ]
+        prose = [line for line in content if self.shape.fit(line) in _WITHOUT_VALUES]
         apart = len(filled) < len(gap)
         if any(line.text.strip() == "&" for line in content):  # Grace's end of a data set
             return True

@@ -9,7 +9,7 @@ from itertools import chain, takewhile
 import numpy as np
 
 from handfit.data.columns.totals import SUMMARIES_LEFT_OUT
-from handfit.data.found import Found, RawLine
+from handfit.data.found import Found, RawLine, raw_line
 from handfit.data.layout.block import LineBlock, Oddity
 from handfit.data.layout.numeric_headers import counts_fields, numeric_header
 from handfit.data.layout.scanner import Scanner
@@ -23,7 +23,6 @@ from handfit.text import counted, inert
 INFERRED = "inferred"
 USE_PLATE = f"This looks like a plate's grid. For a row for each well, use {remedy('plate')}."
 
-_LONGEST_RAW_LINE = 400
 _PAIR = re.compile(r"-?\d+,\d+")
 _SEPARATOR, _LINES = remedy("separator"), remedy("lines")
 _WARNINGS: dict[Oddity, str] = {
@@ -124,11 +123,8 @@ def _odd_lines(block: LineBlock, following: Sequence[LineBlock]) -> dict[Oddity,
 def _is_grid(block: LineBlock) -> bool:
     if block.body.options.plate:
         return False
-    lines = {
-        line.number: line.cells
-        for line in (*block.above[-1:], *block.header.lines.values(), *block.opening, *block.recent)
-    }
-    rows = [lines[number] for number in sorted(lines)]
+    seen = (*block.above[-1:], *block.header.lines.values(), *block.opening, *block.recent)
+    rows = [cells for _, cells in sorted({line.number: line.cells for line in seen}.items())]
     width = len(block.shape.value_columns)
     is_bare = not any(block.body.names) and width >= 6 and is_plate_size(block.body.rows, width)
     has_names = any(kind_of(name) == WORD for name in block.body.names[1:])
@@ -158,10 +154,10 @@ def _doubt_about_header(block: LineBlock) -> str:
         is_as_wide = len(cells) >= max(len(block.shape.value_columns) - 1, 3)
         is_above = line is not block.opening[0] and line.is_content
         is_likely = is_above and is_as_wide and 2 * count_values(kinds) >= len(cells)
+    if not is_likely:
+        return ""
     way_out = remedy("header", f"{first}-{line.number}" if first < line.number else str(first))
-    return (
-        f"If line {line.number} ({quoted(line.text)}) names the columns, use {way_out}." if is_likely else ""
-    )
+    return f"If line {line.number} ({quoted(line.text)}) names the columns, use {way_out}."
 
 
 def _advice_to_transpose(block: LineBlock) -> str:
@@ -216,7 +212,7 @@ def _doubt_about_commas(block: LineBlock) -> str:
 
 
 def _raw_lines(block: LineBlock, lines: Iterable[Line]) -> list[RawLine]:
-    texts = {line.number: inert(line.text[:_LONGEST_RAW_LINE].expandtabs()) for line in lines}
+    texts = {line.number: line.text for line in lines}
     roles = dict.fromkeys(block.body.line_map().among(list(texts)), "data")
     roles |= dict.fromkeys(block.header.lines, "header")
-    return [(number, texts[number], roles.get(number, "skipped")) for number in sorted(texts)]
+    return [raw_line(number, texts[number], roles.get(number, "skipped")) for number in sorted(texts)]

@@ -134,11 +134,8 @@ def _names_like_flags(line: Line, shape: Shape) -> bool:
 
 def _may_follow_a_header(line: Line, shape: Shape) -> bool:
     """A comment, a marker such as [Data], or a spoilt first row."""
-    if (
-        line.comment
-        or len(line.kinds.strip("_")) == 1
-        or shape.fit(line) in (LineMatch.EMPTY, LineMatch.SHORT)
-    ):
+    is_marker = len(line.kinds.strip(BLANK)) == 1
+    if line.comment or is_marker or shape.fit(line) in (LineMatch.EMPTY, LineMatch.SHORT):
         return True
     return line.is_mostly_values and (line.kinds[0] in VALUES or line.kinds[0] == shape.kinds[0])
 
@@ -206,10 +203,12 @@ def _joined(upper: Sequence[str], lower: Sequence[str], join_all: bool) -> list[
 
 def _could_be_data(row: NameRow) -> str:
     has_fraction = any(kind_of(cell) == NUMBER and not cell.isdecimal() for cell in row.cells)
-    if not has_fraction or row.line.kinds.startswith(2 * WORD):
-        return ""
-    line = f"Line {row.line.number} ({quoted(row.line.text)})"
-    return guessed(f"{line} was read as the header although it holds numbers", "header", "none")
+    return doubt_about_numbers(row.line) if has_fraction and not row.line.kinds.startswith(2 * WORD) else ""
+
+
+def doubt_about_numbers(line: Line) -> str:
+    what = f"Line {line.number} ({quoted(line.text)}) was read as the header although it holds numbers"
+    return guessed(what, "header", "none")
 
 
 def _grace_header(above: Sequence[Line], width: int) -> Header | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handfit.data.layout.header_lines import Header
-from handfit.data.notes import guessed, quoted, toss_up
+from handfit.data.layout.header_lines import Header, doubt_about_numbers
+from handfit.data.notes import quoted, toss_up
 from handfit.data.spelling.cells import BLANK, NUMBER, WORD, Line
 from handfit.data.spelling.numerals import numeral
 
@@ -46,12 +46,11 @@ def numeric_header(rows: Sequence[Line]) -> Header | None:
     # As names, 1, 2, 3 would take the place of the positions that users give, so they are never assumed.
     least = 3 if corner else _COUNT_BEYOND_CHANCE
     counts_up = len(cells) >= least and numbers == list(range(1, len(cells) + 1)) and cells != below[0]
-    line = f"Line {first.number} ({quoted(first.text)})"
     if is_ordered and (has_blank_corner or stands_out) and not counts_up:
-        doubt = guessed(f"{line} was read as the header although it holds numbers", "header", "none")
-        return replace(header, doubt=doubt, is_inferred=True)
+        return replace(header, doubt=doubt_about_numbers(first), is_inferred=True)
     if counts_up or (has_blank_corner and WORD not in corner):
-        refusal = toss_up(f"{line} could be the header or a row", "header", str(first.number), "none")
+        doubt = f"Line {first.number} ({quoted(first.text)}) could be the header or a row"
+        refusal = toss_up(doubt, "header", str(first.number), "none")
         return replace(header, refusal=refusal, is_inferred=True)
     return None
 
@@ -74,7 +73,7 @@ def _is_beyond_doubt(rows: Sequence[Line]) -> bool:
 
 
 def _numbers(cells: Sequence[str]) -> list[float]:
-    return [each.value(each.marks()[0]) or 0.0 for each in map(numeral, cells) if each]
+    return [each.value() or 0.0 for each in map(numeral, cells) if each]
 
 
 def _are_whole(cells: Sequence[str]) -> bool:

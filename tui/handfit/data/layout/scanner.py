@@ -119,14 +119,11 @@ class Scanner:
         # 'Gain,2' above 'Offset,3' is one more setting, not a header.
         is_setting = last_above.comment or last_above.kinds == line.kinds
         if self._given_numbers is None and (last_above.number not in header.lines or is_setting):
-            numbers, is_no_row = (
-                numeric_header(opening),
-                shape.could_name(line.kinds) or shape.fit(line) is LineMatch.SHORT,
-            )
+            numbers = numeric_header(opening)
             if numbers and not (numbers.is_inferred and (any(header.names) or shape.could_name(line.kinds))):
                 numbers = replace(numbers, is_inferred=numbers.is_inferred or self._follows_a_cut)
                 return LineBlock(replace(start, rows=opening[1:]), numbers, [*above, line])
-            if is_no_row:
+            if shape.could_name(line.kinds) or shape.fit(line) is LineMatch.SHORT:
                 return None
 
         block = LineBlock(start, header, above[-_OPENING_ROWS:])
@@ -170,11 +167,9 @@ class Scanner:
 
 def _could_be_a_row(line: Line, shape: Shape) -> bool:
     """Without values, a line under the header that does not fit is a title or a marker, and no spoilt row."""
-    return (
-        shape.holds(line)
-        if line.comment
-        else count_values(line.kinds) > 0 or shape.fit(line) is not LineMatch.NONE
-    )
+    if line.comment:
+        return shape.holds(line)
+    return count_values(line.kinds) > 0 or shape.fit(line) is not LineMatch.NONE
 
 
 def _opening_rows(lines: Sequence[Line]) -> list[Line]:

@@ -33,6 +33,20 @@ class WellGrid:
     def rows(self) -> list[int]:
         return sorted({row for row, _ in self.places.values()})
 
+    @property
+    def end(self) -> int:
+        """The field after its last."""
+        return max(field for _, field in self.places.values()) + 1
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.has_letters and self.header is not None
+
+    def turned(self) -> "WellGrid":
+        """One that was found among the columns of the cells, as it lies in their rows."""
+        grid = replace(self, places={well: (field, row) for well, (row, field) in self.places.items()})
+        return replace(grid, header=grid.rows[0] - 1)
+
 
 def well_name(well: Well) -> str:
     return f"{_LETTERS[well[0]]}{well[1] + 1}"
@@ -86,11 +100,8 @@ def _number_runs(cells: Sequence[str]) -> Iterator[tuple[range, int]]:
     """The fields of each run such as 1, 2, 3, and the plate's column that it starts at. It may have gaps."""
     by_offset: dict[int, list[int]] = {}
     for field, cell in enumerate(cells):
-        if (
-            (number := numeral(cell))
-            and not number.unit
-            and (value := number.value(number.marks()[0])) in _COLUMNS
-        ):
+        number = numeral(cell)
+        if number and not number.unit and (value := number.value()) in _COLUMNS:
             by_offset.setdefault(int(value or 0) - 1 - field, []).append(field)
     for offset, fields in by_offset.items():
         span = range(fields[0], fields[-1] + 1)
@@ -100,14 +111,13 @@ def _number_runs(cells: Sequence[str]) -> Iterator[tuple[range, int]]:
 
 def _under_numbers(rows: CellRows, header: int, fields: range, first_column: int) -> list[WellGrid]:
     top = header + 1 + (header + 1 < len(rows) and not any(rows[header + 1]))
-    if fields[0] == 0 and _letter(rows, top, 0) == 0 and len(rows[top]) > len(rows[header]):
-        fields, header_has_corner = range(1, fields.stop + 1), False  # as R writes it, or between spaces
-    else:
-        header_has_corner = True
+    lacks_corner = fields[0] == 0 and _letter(rows, top, 0) == 0 and len(rows[top]) > len(rows[header])
+    if lacks_corner:  # as R writes it, or between spaces
+        fields = range(1, fields.stop + 1)
     nearby = range(fields[0] - 1, max(fields[0] - 3, -1), -1)
     side = next((field for field in nearby if _letter(rows, top, field) is not None), None)
     if side is not None and _letter(rows, header, side) != (_letter(rows, top, side) or 0) - 1:
-        corner = cell_at(rows, header, side) if header_has_corner else ""
+        corner = "" if lacks_corner else cell_at(rows, header, side)
         if first_column == fields[0] - side - 1:  # the first number is missing, but its column is there
             fields, first_column = range(side + 1, fields.stop), 0
         grids = _lettered(rows, top, side, fields, first_column, corner)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from handfit.data.spelling.limit_cells import LIMIT_WORDS
 from handfit.data.spelling.numerals import numeral
 from handfit.data.spelling.times import is_date, is_duration
 
@@ -19,10 +20,8 @@ _NOTHING = re.compile(
 )
 FLAG = re.compile(
     r"(?:[<>≤≥]=?|[~≈]) ?(?:[-+−]?[.,]?\d.*|[a-z]{2,5})|[*#]+|#[a-z/0!]+[!?]|#n[a-z]|err:\d+|[-+]?1\.#\w+"
-    r"|[-+]?(?:inf|infinity|∞|nan\(\w*\)|ove?r?\.?(?:fl?o?w|load|range|flw)?|under(?:flow|range)?)"
-    r"|n[./]? ?[dq]\.?|n\.m\.?|b\.?d\.?l?\.?|b?l?lo[dq]|blq|a?ulo?q|alq"
-    r"|err(?:or)?|fail(?:ed)?|invalid|lost|saturated"
-    r"|no data|not (?:detected|measured|available)|k\.a\.|undet(?:\.|ermined)?|no c[tq]|range\?",
+    r"|[-+]?(?:inf|infinity|∞|nan\(\w*\)|under(?:flow|range)?)|n\.m\.?|err(?:or)?|fail(?:ed)?|invalid|lost"
+    rf"|no data|not (?:measured|available)|k\.a\.|range\?|{'|'.join(LIMIT_WORDS)}",
     re.IGNORECASE,
 )
 _SIMPLE_NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")

@@ -12,23 +12,22 @@ from handfit.data.spelling.unit_symbols import unit_ratio
 BELOW, ABOVE = -1, 1
 
 _SIGNED = re.compile(r"([<>≤≥])=? ?(.+)")
-_WORDS = {
-    BELOW: re.compile(
-        r"under(?:flow|range)?|-ove?r?\.?(?:fl?o?w|load|range|flw)?|b\.?d\.?l?\.?|b?l?lo[dq]|blq"
-    ),
-    ABOVE: re.compile(r"\+?ove?r?\.?(?:fl?o?w|load|range|flw)?|saturated|a?ulo?q|alq"),
-}
-# A sample that was lost is written so too. Only a limit that the user states says that these are readings.
-_DOUBTFUL_WORDS = {
-    BELOW: re.compile(r"n[./]? ?[dq]\.?|not detected"),
-    ABOVE: re.compile(r"undet(?:\.|ermined)?|no c[tq]"),
-}
+_OVER = r"ove?r?\.?(?:fl?o?w|load|range|flw)?"
 
 
 class LimitCell(NamedTuple):
     side: int
     limit: float = math.nan  # a word does not say where it is
     is_doubtful: bool = False
+    """A sample that was lost is written so too. Only a limit that the user states makes it a reading."""
+
+
+LIMIT_WORDS = {
+    rf"under(?:flow|range)?|-{_OVER}|b\.?d\.?l?\.?|b?l?lo[dq]|blq": LimitCell(BELOW),
+    rf"\+?{_OVER}|saturated|a?ulo?q|alq": LimitCell(ABOVE),
+    r"n[./]? ?[dq]\.?|not detected": LimitCell(BELOW, is_doubtful=True),
+    r"undet(?:\.|ermined)?|no c[tq]": LimitCell(ABOVE, is_doubtful=True),
+}
 
 
 @lru_cache(maxsize=1024)
@@ -39,11 +38,7 @@ def limit_cell(text: str) -> LimitCell | None:
         if PLAIN.fullmatch(rest) and math.isfinite(float(rest)):
             return LimitCell(side, float(rest))
         return LimitCell(side) if rest.isalpha() else None
-    for words, is_doubtful in ((_WORDS, False), (_DOUBTFUL_WORDS, True)):
-        for side, pattern in words.items():
-            if pattern.fullmatch(text.lower()):
-                return LimitCell(side, is_doubtful=is_doubtful)
-    return None
+    return next((cell for words, cell in LIMIT_WORDS.items() if re.fullmatch(words, text.lower())), None)
 
 
 def with_plain_limit(text: str, mark: str = ".", unit: str = "", factor: Decimal = Decimal(1)) -> str:
@@ -52,7 +47,7 @@ def with_plain_limit(text: str, mark: str = ".", unit: str = "", factor: Decimal
     if not signed or not (number := numeral(signed[2])) or number.is_bracketed:
         return text
     ratio = unit_ratio(number.unit, unit) if number.unit not in ("", unit) and unit else Decimal(1)
-    value = number.value(mark if mark in number.marks() else number.marks())
+    value = number.value(mark if mark in number.marks() else "")
     if not ratio or value is None or not math.isfinite(value):
         return text
     limit = float(Decimal(repr(value)) * ratio * factor)

@@ -60,8 +60,9 @@ class Numeral(NamedTuple):
             return "".join(mark for mark in marks if mark in self.digits) or marks
         return marks
 
-    def value(self, mark: str) -> float | None:
-        if mark not in self.marks():
+    def value(self, mark: str = "") -> float | None:
+        """Without a mark, under the first that makes sense."""
+        if (mark := mark or self.marks()[0]) not in self.marks():
             return None
         size = float(f"{self.digits.translate(_UNGROUP[mark])}e{self.exponent or 0}")
         return -size if self.negative else size
