@@ -141,3 +141,15 @@ def test_a_test_file_is_scored_in_the_units_of_the_fit(handfit, test_file):
     assert (scores["n"], scores["rmse"]) == (2, approx(0, abs=1e-9))
     Path("t.csv").write_text("t,v (mA)\n5,10\n6,12\n")
     assert handfit("fit d.csv --test t.csv").refuses("t.csv mA V")
+
+
+def test_the_column_that_a_formula_leaves_is_y(handfit, data):
+    params = handfit(f"fit {data} -m 'y = k*t + c' --json").json["best"]["params"]
+    assert [params[name]["value"] for name in "kc"] == approx(np.polyfit(T, COUNTS, 1))
+
+
+@pytest.mark.parametrize("noise", ["", "--noise constant", "--sigma 'sqrt(y + 1)'"])
+def test_the_command_repeats_the_noise_of_bins(handfit, noise):
+    line = f"fit penguins -x bill_depth_mm --bins 12 {noise}"
+    repeated = handfit(f"{line} --command").out.removeprefix("handfit")
+    assert handfit(f"{repeated} --json").json == handfit(f"{line} --json").json

@@ -49,6 +49,12 @@ def refuse_bare_numbers(analysis: Analysis, given: Given) -> None:
             raise InputError(f"{remedy(role, spec)} could be a number, or column {spec}. {ways}")
 
 
+def _read_noise(analysis: Analysis) -> str:
+    """Bins are counts unless told."""
+    noise = analysis.setup.objective.noise
+    return "" if noise == "constant" and not analysis.workspace.steps.bins else noise
+
+
 def _chosen(analysis: Analysis, field: str) -> str:
     return str(asdict(analysis.setup.objective).get(field, ""))
 
@@ -60,9 +66,9 @@ NOISE_OPTIONS = (
         "noise",
         "KIND",
         f"How y scatters: {', '.join(NOISES)}.",
-        "setup.objective.noise",
         details="See [noise](noise.md).",
         choices=NOISES,
+        read=_read_noise,
     ),
     *(
         _noise_option(role.name, "COL", role.help, takes="column", read=partial(_chosen, field=role.name))

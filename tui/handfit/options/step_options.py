@@ -54,7 +54,7 @@ def _read_bins(analysis: Analysis) -> str:
     if (bins := analysis.workspace.steps.bins) is None:
         return ""
     setup = analysis.setup
-    if (setup.x, setup.y) != (bins.of, count_column(bins)) or setup.objective.noise == "constant":
+    if (setup.x, setup.y) != (bins.of, count_column(bins)):
         raise BeyondOptions
     return bins.spec
 

@@ -191,7 +191,8 @@ def _choose(
     }
     apart = spoken_for - on_axes
     pool = _candidates(table, apart)
-    for axis, other in (("x", "y"), ("y", "x")):
+    # An axis that the formula needs goes first, so that the other cannot take the only column left.
+    for axis, other in sorted([("x", "y"), ("y", "x")], key=lambda pair: pair[0] not in named):
         if axis in chosen:
             continue
         taken = named | set(chosen[other].columns if other in chosen else ())
