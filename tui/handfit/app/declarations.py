@@ -107,6 +107,10 @@ class Commands:
         for keys, run in runs.items():
             self.add("", title, keys=keys, listed_as=title)(run)
 
+    def way_out(self, title: str, keys: str) -> None:
+        """The command that ends a mode."""
+        self.add("", title, keys=keys)(end_mode)
+
     def on_stage(self, session: Session) -> "Commands":
         """For listing only those that a lesson's step allows."""
         return Commands([each for each in self.each if each.is_on_stage(session)])
@@ -151,6 +155,10 @@ class Mode:
     status: Callable[[Session], str]
     status_lines: int = 2  # at most
     steady: bool = False  # whether it always takes them all, so that the plot holds still
+
+
+def end_mode(session: Session) -> None:
+    session.mode = None
 
 
 def on_or_off(is_on: Callable[[Session], object]) -> Callable[[Session], str]:

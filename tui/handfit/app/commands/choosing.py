@@ -1,28 +1,26 @@
 """Which columns and rows are fitted."""
 
+import re
 from functools import partial
 
 from handfit.analysis.cache import CHANGE_ROWS, if_ready, refusal
 from handfit.analysis.changes import with_column
 from handfit.analysis.inputs.binding import ColumnNeeded, toss_up_in_words
 from handfit.analysis.inputs.quantities import ROW, equals_level, matching_rows, numeric_quantity
-from handfit.analysis.rows.subset import span
 from handfit.analysis.steps.long_form import columns_in_short
+from handfit.app.commands.columns import axes_of, column_choices, measured_columns
 from handfit.app.commands.grouping import choose_several_y, named_y
 from handfit.app.commands.predictors import tick_predictors
 from handfit.app.commands.stacking import stack
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
-from handfit.data import Column, Table, alike_columns
-from handfit.digits import number
+from handfit.data import Table, alike_columns, only_second_is_set
 from handfit.errors import InputError
 from handfit.model import quote
 from handfit.remedies import remedy
 
 commands = Commands()
-
-_SEVERAL, _STACK = "\0several", "\0stack"  # no column's name holds a NUL
 
 
 def ask_for_missing_column(session: Session) -> None:
@@ -36,15 +34,14 @@ def ask_about_toss_up(session: Session) -> None:
     if not (binding and binding.is_toss_up):
         return
     first, second = (binding.chosen[axis].name for axis in "xy")
-    y_for = {second: first, first: second}
 
-    def submit(x: str) -> None:
-        if x not in y_for:
-            raise InputError("Choose one from the list.")
-        session.propose(session.workspace.with_setup(x=x, y=y_for[x]))
+    def take(x: str, y: str) -> None:
+        session.propose(session.workspace.with_setup(x=x, y=y))
 
-    choices = [Choice(x, f"and {y} is y") for x, y in y_for.items()]
-    session.ask(Prompt("Which column is x?", submit, choices=choices, hint=toss_up_in_words(binding)))
+    choices = [
+        Choice(x, f"and {y} is y", run=partial(take, x, y)) for x, y in ((second, first), (first, second))
+    ]
+    session.ask(Prompt("Which column is x?", choices=choices, hint=toss_up_in_words(binding)))
 
 
 def choose_column(session: Session, axis: str) -> None:
@@ -56,55 +53,58 @@ def choose_column(session: Session, axis: str) -> None:
             f"The formula names its own columns. Press m to edit it or to choose a preset.{more}"
         )
 
-    alike = [] if binding or table.has_steps else alike_columns(table)
-
     def submit(text: str) -> None:
         if not text:
             raise InputError("Choose a column, or type an expression.")
-        if text == _STACK:
-            stack(session, columns_in_short(table, alike))
-            return
-        if text == _SEVERAL:
-            tick_predictors(session)
-            return
-        if axis == "y" and len(several := named_y(session, text)) > 1:
-            choose_several_y(session, list(several))
-            ask_for_missing_column(session)
-            return
-        text = several[0] if axis == "y" else text
-        objective = session.workspace.setup.objective
-        session.propose(with_column(session.analysis, axis, numeric_quantity(table, text)))
-        if session.workspace.setup.objective != objective:
-            session.say(f"The noise model was for the old y, so it is off. {remedy('noise')} sets it anew.")
+        named = named_y(session, text) if axis == "y" else [text]
+        if len(named) > 1:
+            choose_several_y(session, named)
+        else:
+            objective = session.workspace.setup.objective
+            session.propose(with_column(session.analysis, axis, numeric_quantity(table, named[0])))
+            if session.workspace.setup.objective != objective:
+                session.say(
+                    f"The noise model was for the old y, so it is off. {remedy('noise')} sets it anew."
+                )
         ask_for_missing_column(session)
 
     columns = [each for each in table.columns if each.kind != "text"]
-    choices = [Choice(each.name, about_column(each), fill=quote(each.name)) for each in columns]
+    choices = column_choices(columns)
+    if not (binding or table.has_steps) and (alike := alike_columns(table)):
+        about = f"{alike[0].name} to {alike[-1].name}: replicates, or wells"
+        stacking = partial(stack, session, columns_in_short(table, alike))
+        choices.insert(0, Choice("stack them into one column", about, run=stacking))
     if axis == "x" and table.find(ROW) is None:
         choices.append(Choice(ROW, "1, 2, 3 and so on"))
     if axis == "x" and binding and len(table.columns) > 2:
-        choices.append(Choice(_SEVERAL, "tick them in a list", label="several predictors", fill=" "))
-    now = binding.chosen[axis].name if binding and axis in binding.chosen else None
-    other = getattr(session.workspace.setup, "y" if axis == "x" else "x")
-    names = [each.name for each in columns if not each.is_index]
-    after_x = names[names.index(other) + 1 :] if axis == "y" and other in names else []
-    likely = next((name for name in (*after_x, *names) if name != other), None)
-    example = quote(now if now and table.find(now) else likely or "name")
-    hint = f"Type to filter, or type an expression such as log({example})."
-    hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""
-    if alike:
-        about = f"{alike[0].name} to {alike[-1].name}: replicates, or wells"
-        choices.insert(0, Choice(_STACK, about, label="stack them into one column", fill=" "))
-    session.ask(
-        Prompt(
-            f"Column for {axis}",
-            submit,
-            choices=choices,
-            text=now if now and not table.find(now) else "",
-            hint=hint,
-            current=now or likely,
+        choices.append(
+            Choice("several predictors", "tick them in a list", run=partial(tick_predictors, session))
         )
+
+    def offered(typed: str) -> list[Choice]:
+        """After log( the columns are completed too."""
+        call = re.match(r"(log(10|2)?|ln|sqrt)\(", typed)
+        return [Choice(f"{call[0]}{quote(each.name)})") for each in columns] if call else choices
+
+    now = binding.chosen[axis].name if binding and axis in binding.chosen else ""
+    current = now if table.find(now) else _likely_column(session, axis)
+    hint = f"Type to filter, or type an expression such as log({quote(current or 'name')})."
+    hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""
+    text = "" if table.find(now) else now
+    session.ask(
+        Prompt(f"Column for {axis}", submit, choices=offered, text=text, hint=hint, current=now or current)
     )
+
+
+def _likely_column(session: Session, axis: str) -> str:
+    """x is the first that was measured, unless only the second looks set by design; y is the next."""
+    columns, setup = measured_columns(session.analysis.table), session.workspace.setup
+    names, other = [each.name for each in columns], setup.y if axis == "x" else setup.x
+    if axis == "x" and len(columns) > 1 and only_second_is_set(*columns[:2]):
+        names = names[1:] + names
+    elif axis == "y" and other in names:
+        names = names[names.index(other) :] + names
+    return next((name for name in names if name != other), "")
 
 
 def _column_in_use(session: Session, axis: str) -> str:
@@ -124,17 +124,6 @@ for _axis, _words in (("x", "horizontal independent predictor"), ("y", "vertical
     )(partial(choose_column, axis=_axis))
 
 
-def about_column(column: Column) -> str:
-    if column.refusal:
-        return f"can be read two ways: see {remedy('view_reading')}"
-    if not 0 < len(column.values) <= CHANGE_ROWS:
-        return column.unit
-    ends = span(column.values)
-    if column.clock:
-        return " to ".join(map(column.clock.format, ends))
-    return f"{number(ends[0])} to {number(ends[1])} {column.unit}"
-
-
 @commands.add(
     "filter",
     "Filter the rows",
@@ -146,9 +135,8 @@ def about_column(column: Column) -> str:
 )
 def choose_filter(session: Session) -> None:
     table, now = session.analysis.unbinned, session.workspace.setup.where
-    chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
-    if bins := session.workspace.steps.bins:
-        chosen = {"x": numeric_quantity(table, bins.of)}
+    bins = session.workspace.steps.bins
+    chosen = {"x": numeric_quantity(table, bins.of)} if bins else axes_of(session)
 
     def preview(text: str) -> str:
         if len(table) > CHANGE_ROWS:

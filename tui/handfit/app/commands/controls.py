@@ -28,7 +28,6 @@ commands = Commands()
 
 _MOST_LABELS = 24  # of one column
 _MOST_COLUMNS = 40
-_ALL = "\0all"  # no column's name holds a NUL
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def _ask_for_label(session: Session, recipe: _Recipe, column: str) -> None:
 
     hint = "Choose a label, or type a condition." + ("" if labels else f" {remedy('join')} attaches labels.")
     likely = [text for text, label in labels.items() if re.search(recipe.labels, label, re.IGNORECASE)]
-    choices = [Choice(each) for each in dict.fromkeys([*likely, *labels, *zeros])]
+    choices = [Choice(each) for each in dict.fromkeys([*likely, *zeros, *labels])]
     session.ask(
         Prompt(f"Which rows are the {recipe.rows}?", submit, choices=choices, hint=hint, preview=preview)
     )
@@ -117,16 +116,17 @@ def _labels(table: Prepared) -> dict[str, str]:
 def _ask_per(session: Session, recipe: _Recipe, column: str, condition: str, is_label: bool) -> None:
     """It asks only if such rows are found in every plate, at every time, or the like."""
     table = session.analysis.unbinned
-    chosen = matching_rows(table, condition, {})
+    chosen, quantity = matching_rows(table, condition, {}), numeric_quantity(table, column)
+    is_read = np.isfinite(quantity.values(table))  # an empty well needs no control
 
     def has_its_own(*names: str) -> bool:
-        codes, firsts = group_codes([table.column(name) for name in names], len(table))
-        is_covered = len(np.unique(codes[chosen & (codes >= 0)])) == len(firsts)
-        return 1 < len(firsts) <= len(table) / 2 and is_covered and codes.min() >= 0
+        codes = group_codes([table.column(name) for name in names], len(table))[0]
+        needing, having = (set(codes[rows].tolist()) for rows in (is_read, is_read & chosen))
+        return 1 < len(needing) <= len(table) / 2 and needing == having and -1 not in needing
 
     def write(per: str) -> None:
-        operand = numeric_quantity(table, column).as_expression()
-        mean = f"mean({operand.text} where {condition}{'' if per in (_ALL, '') else f' per {per}'})"
+        operand = quantity.as_expression()
+        mean = f"mean({operand.text} where {condition}{per and f' per {per}'})"
         name = unique_names([*(each.name for each in table.columns), recipe.name])[-1]
         workspace = step_edits.with_let(session.analysis, f"{name} = {recipe.formula(operand.operand, mean)}")
         then = f"y is now {name}."
@@ -143,7 +143,7 @@ def _ask_per(session: Session, recipe: _Recipe, column: str, condition: str, is_
         each.name for each in table.columns[:_MOST_COLUMNS] if each.name != column and has_its_own(each.name)
     ]
     if not names:
-        write(_ALL)
+        write("")
         return
     # The cells of one row of a wide table were read together, and so were those of one file.
     together = [name for name in names if table.stacked and table.cell_in_source(0, name)][:1]
@@ -156,6 +156,6 @@ def _ask_per(session: Session, recipe: _Recipe, column: str, condition: str, is_
         Choice(", ".join(map(quote, each)), label=f"those of the same {' and '.join(each)}")
         for each in offers
     ]
-    choices.insert(len(choices) if likely else 0, Choice(_ALL, label="all of them"))
+    choices.insert(len(choices) if likely else 0, Choice("", label="all of them"))
     hint = "Each row is compared with their mean. For other columns, type their names: plate, time."
     session.ask(Prompt(f"Which {recipe.rows} does a row use?", write, choices=choices, hint=hint))

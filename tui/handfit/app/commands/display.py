@@ -8,13 +8,13 @@ from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import colour_column
+from handfit.app.commands.columns import column_choices
 from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.plot.scales import is_log_x
 from handfit.remedies import remedy
-from handfit.text import counted
 
 commands = Commands()
 
@@ -154,9 +154,7 @@ def _require_text(session: Session) -> None:
 )
 def choose_colour(session: Session) -> None:
     table = session.analysis.table
-    choices = [
-        Choice(each.name, counted(len(each.levels), "value")) for each in table.columns if each.kind == "text"
-    ]
+    choices = column_choices(each for each in table.columns if each.kind == "text")
 
     def submit(text: str) -> None:
         session.change(session.workspace.with_extras(colour=text and colour_column(table, text).name))
@@ -186,7 +184,7 @@ def choose_label(session: Session) -> None:
         session.say("Press i to see each point's name.")
 
     columns = sorted(table.columns, key=lambda each: each.kind != "text")
-    choices = [*(Choice(each.name, each.kind) for each in columns), Choice("", label="the default")]
+    choices = [*column_choices(columns), Choice("", label="the default")]
     session.ask(
         Prompt("Name the points by", submit, choices=choices, current=session.workspace.extras.label or None)
     )

@@ -24,7 +24,7 @@ def _step(session: Session, by: int) -> None:
     labels = topics(session)
     place = labels.index(session.topic) + by if session.topic in labels else 0
     if place == len(labels):
-        stop(session)
+        session.mode = None
     else:
         session.topic = labels[max(place, 0)]
 
@@ -35,10 +35,7 @@ commands.moves(
 )
 
 
-@commands.add("", "Stop describing", keys="escape")
-def stop(session: Session) -> None:
-    session.mode = None
-
+commands.way_out("Stop describing", "escape")
 
 MODE = Mode(
     title="describing",

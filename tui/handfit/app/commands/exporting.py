@@ -1,27 +1,21 @@
-"""Saving the workspace and taking results away. Nothing is overwritten unasked, and the data never."""
+"""Taking results away: figures, reports, rows, equations and the command."""
 
-import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 
-from handfit.analysis.inputs.sources import title_of
 from handfit.analysis.results.findings import has_hand
+from handfit.app.commands.saving import ask_to_save, ask_where, file_stem
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
-from handfit.errors import InputError
 from handfit.remedies import remedy
 from handfit.report import exported_rows, exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.printed_equation import equation_text
 from handfit.report.printed_plot import plot_text
-from handfit.store import workspace_file
-from handfit.store.opening import piped_bytes
-from handfit.store.safe_writing import refuse_sources, write_atomically
+from handfit.store.safe_writing import write_atomically
 
 commands = Commands()
 
@@ -31,46 +25,6 @@ _NAME_HINT = "Enter takes this name, or type another."
 _WORDING = {"title": "title", "x name": "x_title", "y name": "y_title"}
 
 _Maker = Callable[[Path], exports.Contents]
-_Receipt = Callable[[Path], str]
-_Options = dict[str, tuple[str, Callable[[], None]]]  # by name: a few words, and the next step
-
-
-@commands.add(
-    "save", "Save the workspace", keys="w", menu="fw", words="write store session work", in_lessons=False
-)
-def save_workspace(session: Session) -> None:
-    _ask_to_save(session, "Everything you chose, as JSON. It still opens when moved together with its data.")
-
-
-def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | None = None) -> None:
-    def write(path: Path) -> None:
-        stored = workspace_file.Stored(session.workspace, session.table.fingerprint)
-        workspace_file.save(path, stored, piped_bytes(session.workspace.source, session.pipe))
-        session.document = replace(
-            session.document,
-            saved_as=path.absolute(),
-            saved_state=session.workspace,
-            saved_digest=workspace_file.digest_of(path),
-            saved_here=True,
-        )
-        session.say(f"Saved. Open it again with: handfit {short_path(path)}")
-        if then:
-            then(path)
-
-    def beside(path: Path) -> list[Path]:
-        copy = workspace_file.piped_data_beside(path)
-        is_own = str(copy.absolute()) == session.workspace.source.name
-        return [copy] if session.workspace.source.kind == "piped" and not is_own else []
-
-    if not session.table.columns:
-        raise InputError("There is nothing to save yet. Press o to open a table.")
-    name = (
-        short_path(session.document.saved_as)
-        if session.document.saved_as
-        else _stem(session) + workspace_file.SUFFIX
-    )
-    own = session.document.saved_as if session.document.saved_here else None
-    _ask_where(session, "Save the workspace as", name=name, hint=hint, write=write, beside=beside, own=own)
 
 
 @commands.add(
@@ -82,46 +36,53 @@ def _ask_to_save(session: Session, hint: str, then: Callable[[Path], None] | Non
     in_lessons=False,
 )
 def export(session: Session) -> None:
-    def file(make: _Maker, ending: str) -> Callable[[], None]:
-        return _file_writer(session, make, ending)
+    def report(name: str, about: str, ending: str, file_format: str = "") -> Choice:
+        def make(path: Path) -> exports.Contents:
+            return exports.report_contents(session.analysis, path, session.document.notes, file_format)
 
-    def report(path: Path, file_format: str = "") -> exports.Contents:
-        return exports.report_contents(session.analysis, path, session.document.notes, file_format)
+        return _file_choice(session, name, about, ending, make)
 
-    def formats(what: str, options: _Options) -> Callable[[], None]:
-        return lambda: _ask_which(session, f"Export the {what} as", options)
+    def kind(name: str, about: str, *formats: Choice) -> Choice:
+        return Choice(name, about, run=partial(_ask_which, session, f"Export the {name} as", formats))
+
+    def fitted_rows(_: Path) -> exports.Contents:
+        return exported_rows.rows_contents(session.analysis, session.pipe)
+
+    def table(_: Path) -> exports.Contents:
+        return exported_rows.table_contents(session.analysis, session.pipe)
 
     session.jobs.retry()  # a fit that was cancelled is wanted after all
-    reports: _Options = {
-        "text": ("as view 5 shows it", file(report, "-report.txt")),
-        "Markdown": ("for a notebook", file(report, "-report.md")),
-        "JSON": ("at full precision, for a program", file(report, "-report.json")),
-    }
-    results: _Options = {
-        "CSV": ("for a spreadsheet", file(partial(report, file_format="csv"), "-results.csv")),
-        "LaTeX": ("a table of the parameters", file(partial(report, file_format="latex"), "-parameters.tex")),
-    }
-    rows: _Options = {
-        "with the fit": (
-            "CSV with ŷ, residual, and train or test",
-            file(lambda _: exported_rows.rows_contents(session.analysis, session.pipe), "-rows.csv"),
+    kinds = [
+        Choice("figure", "the plot: PDF, SVG, PNG or text", run=partial(export_figure, session)),
+        kind(
+            "report",
+            "text, Markdown or JSON",
+            report("text", "as view 5 shows it", "-report.txt"),
+            report("Markdown", "for a notebook", "-report.md"),
+            report("JSON", "at full precision, for a program", "-report.json"),
         ),
-        "data only": (
-            "CSV of the table, with your edits",
-            file(lambda _: exported_rows.table_contents(session.analysis, session.pipe), "-table.csv"),
+        kind(
+            "results",
+            "estimates, unknowns or predictions: CSV or LaTeX",
+            report("CSV", "for a spreadsheet", "-results.csv", "csv"),
+            report("LaTeX", "a table of the parameters", "-parameters.tex", "latex"),
         ),
-    }
-    equations: _Options = {name: ("", partial(_equation, session, name)) for name in _LANGUAGES}
-    methods = file(partial(report, file_format="methods"), "-methods.txt")
-    kinds: _Options = {
-        "figure": ("the plot: PDF, SVG, PNG or text", partial(export_figure, session)),
-        "report": ("text, Markdown or JSON", formats("report", reports)),
-        "results": ("estimates, unknowns or predictions: CSV or LaTeX", formats("results", results)),
-        "rows": ("the data, with or without residuals: CSV", formats("rows", rows)),
-        "equation": ("Python, R, spreadsheet or LaTeX", formats("equation", equations)),
-        "methods": ("a paragraph on how the fit was made", methods),
-        "command": ("the handfit fit line that repeats this", partial(_command, session)),
-    }
+        kind(
+            "rows",
+            "the data, with or without residuals: CSV",
+            _file_choice(
+                session, "with the fit", "CSV with ŷ, residual, and train or test", "-rows.csv", fitted_rows
+            ),
+            _file_choice(session, "data only", "CSV of the table, with your edits", "-table.csv", table),
+        ),
+        kind(
+            "equation",
+            "Python, R, spreadsheet or LaTeX",
+            *(Choice(name, run=partial(_equation, session, name)) for name in _LANGUAGES),
+        ),
+        report("methods", "a paragraph on how the fit was made", "-methods.txt", "methods"),
+        Choice("command", "the handfit fit line that repeats this", run=partial(_command, session)),
+    ]
     _ask_which(session, "Export what?", kinds)
 
 
@@ -141,17 +102,21 @@ def export_figure(session: Session) -> None:
         return lambda _: [text]
 
     session.jobs.retry()
-    options: _Options = {
-        name: (about, partial(_ask_for_figure, session, f"{_stem(session)}-figure.{name.lower()}"))
+    stem = file_stem(session)
+    choices = [
+        Choice(name, about, run=partial(_ask_for_figure, session, f"{stem}-figure.{name.lower()}"))
         for name, about in _FIGURE_FORMATS.items()
-    }
-    options["text"] = "drawn with characters, as here", _file_writer(session, plot, "-plot.txt")
+    ]
+    choices.append(_file_choice(session, "text", "drawn with characters, as here", "-plot.txt", plot))
     if session.analysis.is_grouped:
-        write = partial(_ask_for_figure, session, f"{_stem(session)}-panels.pdf", panels=True)
-        options["panels"] = "one for each group; the name may end in .pdf, .svg or .png", write
-    options["preview"] = "see it here first; choose its parts and its size", partial(session.go_to, "figure")
-    options |= {word: ("reword it first", partial(_reword, session, word)) for word in _WORDING}
-    _ask_which(session, "Export the figure as", options)
+        write = partial(_ask_for_figure, session, f"{stem}-panels.pdf", panels=True)
+        choices.append(
+            Choice("panels", "one for each group; the name may end in .pdf, .svg or .png", run=write)
+        )
+    preview = partial(session.go_to, "figure")
+    choices.append(Choice("preview", "see it here first; choose its parts and its size", run=preview))
+    choices += [Choice(word, "reword it first", run=partial(_reword, session, word)) for word in _WORDING]
+    _ask_which(session, "Export the figure as", choices)
 
 
 def _ask_for_figure(session: Session, name: str, panels: bool = False) -> None:
@@ -161,40 +126,24 @@ def _ask_for_figure(session: Session, name: str, panels: bool = False) -> None:
         workspace = session.workspace.with_extras(panels=True) if panels else session.workspace
         return exports.figure_contents(session.analysis.of(workspace), path, drawn.append)
 
-    def wrote(path: Path) -> str:
-        return f"Wrote {path}: {drawn[-1]}. {remedy('view_figure')} previews it."
-
-    _ask_to_write(session, name, _NAME_HINT, figure, wrote=wrote)
+    _ask_to_write(session, name, figure, remark=lambda: f": {drawn[-1]}. {remedy('view_figure')} previews it")
 
 
-def _ask_which(session: Session, title: str, options: _Options) -> None:
+def _ask_which(session: Session, title: str, offers: Sequence[Choice]) -> None:
     """A figure's file name may be typed in place of a choice."""
 
-    def names_figure(text: str) -> bool:
-        return Path(text).suffix[1:].upper() in _FIGURE_FORMATS
-
-    def pick(name: str) -> None:
-        if names_figure(name):
-            _ask_for_figure(session, name)
-        elif name in options:
-            options[name][1]()
-        else:
-            raise InputError("Choose one from the list.")
-
     def choices(typed: str) -> list[Choice]:
-        if names_figure(typed):
-            return [Choice(typed, "the figure, under this name")]
-        return [Choice(name, about, keywords=about) for name, (about, _) in options.items()]
+        if Path(typed).suffix[1:].upper() in _FIGURE_FORMATS:
+            return [
+                Choice(typed, "the figure, under this name", run=partial(_ask_for_figure, session, typed))
+            ]
+        return [replace(each, keywords=each.about) for each in offers]
 
-    session.ask(Prompt(title, pick, choices=choices, hint="Choose with the arrows, or type.", is_search=True))
-
-
-def _wrote(path: Path) -> str:
-    return f"Wrote {path}."
+    session.ask(Prompt(title, choices=choices, hint="Choose with the arrows, or type.", is_search=True))
 
 
-def _file_writer(session: Session, make: _Maker, ending: str) -> Callable[[], None]:
-    return lambda: _ask_to_write(session, _stem(session) + ending, _NAME_HINT, make)
+def _file_choice(session: Session, name: str, about: str, ending: str, make: _Maker) -> Choice:
+    return Choice(name, about, run=partial(_ask_to_write, session, file_stem(session) + ending, make))
 
 
 def _reword(session: Session, word: str) -> None:
@@ -231,7 +180,7 @@ def _command(session: Session) -> None:
         offer(arguments)
         return
     hint = "Options alone cannot say all this, so the command reads a saved workspace."
-    _ask_to_save(session, hint, lambda path: offer([short_path(path)]))
+    ask_to_save(session, hint, lambda path: offer([short_path(path)]))
 
 
 def _offer_text(session: Session, text: str, what: str, ending: str) -> None:
@@ -239,13 +188,17 @@ def _offer_text(session: Session, text: str, what: str, ending: str) -> None:
     session.requests.clipboard = text
     session.requests.print_on_exit[f"{what}, as exported:"] = text
     hint = f"{text}Sent to the clipboard if the terminal allows, and printed when you quit."
-    _ask_to_write(
-        session, _stem(session) + ending, hint, lambda _: lambda progress: [text], f"{what}: save it as"
-    )
+    name = file_stem(session) + ending
+    _ask_to_write(session, name, lambda _: lambda progress: [text], f"{what}: save it as", hint)
 
 
 def _ask_to_write(
-    session: Session, name: str, hint: str, make: _Maker, title: str = "Write to", *, wrote: _Receipt = _wrote
+    session: Session,
+    name: str,
+    make: _Maker,
+    title: str = "Write to",
+    hint: str = _NAME_HINT,
+    remark: Callable[[], str] = str,
 ) -> None:
     def write(path: Path) -> None:
         contents = make(path)
@@ -253,89 +206,7 @@ def _ask_to_write(
             "write",
             f"writing {path.name}",
             lambda progress: write_atomically(path, contents(progress)),
-            lambda _: session.say(wrote(path)),
+            lambda _: session.say(f"Wrote {path}{remark()}."),
         )
 
-    _ask_where(session, title, name=name, hint=hint, write=write)
-
-
-def _ask_where(
-    session: Session,
-    title: str,
-    *,
-    name: str,
-    hint: str,
-    write: Callable[[Path], None],
-    beside: Callable[[Path], list[Path]] = lambda _: [],
-    own: Path | None = None,
-) -> None:
-    """`own` is a file that this explorer wrote, and may write again without asking."""
-
-    def ask_again(offered: str) -> None:
-        _ask_where(session, title, name=offered, hint=hint, write=write, beside=beside, own=own)
-
-    def submit(text: str) -> None:
-        if not text:
-            raise InputError("Type a name for the file.")
-        path = Path(os.path.expanduser(text))  # noqa: PTH111  (it never raises)
-        targets = [path, *beside(path)]
-        for target in targets:
-            refuse_sources(target, workspace_file.data_files(session.workspace))
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not an ordinary file. Choose another name.")
-        if _was_written_by_another(session, path):
-            other = _unused_name(path)
-            _ask_about_conflict(
-                session,
-                path,
-                overwrite=lambda: write(path),
-                rename=lambda: ask_again(other),
-            )
-            return
-        existing = [each for each in targets if each.exists()]
-        if not existing or path.absolute() == own:
-            write(path)
-            return
-
-        def confirm(answer: str) -> None:
-            if answer == "yes":
-                write(path)
-            else:
-                ask_again(text)
-
-        choices = [Choice("no", "choose another name"), Choice("yes", "overwrite it")]
-        session.ask(Prompt(f"{existing[0].name} exists. Overwrite it?", confirm, choices=choices))
-
-    session.ask(Prompt(title, submit, text=name, hint=hint))
-
-
-def _was_written_by_another(session: Session, path: Path) -> bool:
-    saved_as = session.document.saved_as
-    if not (saved_as and path.exists() and saved_as.exists() and path.samefile(saved_as)):
-        return False
-    return workspace_file.digest_of(path) != session.document.saved_digest
-
-
-def _ask_about_conflict(
-    session: Session, path: Path, *, overwrite: Callable[[], None], rename: Callable[[], None]
-) -> None:
-    session.ask(
-        Prompt(
-            f"{path.name} has changed since you {'saved' if session.document.saved_here else 'opened'} it",
-            lambda answer: overwrite() if answer == "overwrite" else rename(),
-            choices=[
-                Choice("keep both", "save yours under another name"),
-                Choice("overwrite", "lose what was saved there, with any rows typed in"),
-            ],
-            hint="Another explorer may have saved its work there.",
-        )
-    )
-
-
-def _unused_name(path: Path) -> str:
-    names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return short_path(next(name for name in names if not name.exists()))
-
-
-def _stem(session: Session) -> str:
-    return re.sub(r"[^\w.-]+", "-", Path(title_of(session.workspace.source)).stem).strip("-.") or "fit"
+    ask_where(session, title, name=name, hint=hint, write=write)

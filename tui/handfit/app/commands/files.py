@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from handfit.analysis.inputs.sources import datasets
-from handfit.app.commands import editing, learning, simulating
+from handfit.app.commands import simulating
+from handfit.app.commands.editing import new_table
+from handfit.app.commands.learning import choose_lesson
 from handfit.app.commands.rereading import ask_what_is_missing
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
@@ -19,8 +23,6 @@ from handfit.store.workspace_file import SUFFIX
 commands = Commands()
 
 _MOST_LISTED = 2_000
-_BROWSE = "\0browse"  # no path holds a NUL
-_STARTS = {"\0learn": learning.choose_lesson, "\0type": editing.new_table, "\0simulate": simulating.simulate}
 
 
 def greet(session: Session) -> None:
@@ -58,32 +60,32 @@ def open_another(session: Session) -> None:
         session.open(result)
         session.soon(lambda: greet(session))
 
-    def submit(name: str) -> None:
-        if name in _STARTS:
-            _STARTS[name](session)
-        elif name == _BROWSE:
-            ask_for_file(session, "Open a file", submit)
-        elif name == "-" or Path(name).is_fifo():
+    def read(name: str) -> None:
+        if name == "-" or Path(name).is_fifo():
             raise InputError("A pipe can only be given on the command line.")
-        else:
-            session.in_background(
-                "read",
-                f"reading {Path(name).name}",
-                lambda progress: open_named(name, ReadOptions(), False, progress),
-                opened,
-            )
+        session.in_background(
+            "read",
+            f"reading {Path(name).name}",
+            lambda progress: open_named(name, ReadOptions(), False, progress),
+            opened,
+        )
 
-    lessons = Choice("\0learn", "new to fitting? Short lessons", "take a lesson", "lesson")
+    lessons = Choice("take a lesson", "new to fitting? Short lessons", run=partial(choose_lesson, session))
     tables = [Choice(each.name, each.about) for each in datasets().values()]
     making = [
-        Choice("\0type", "an empty table", "type in measurements", "type"),
-        Choice("\0simulate", "a scatter with a chosen correlation or line", "simulate", "simulate"),
+        Choice("type in measurements", "an empty table", run=partial(new_table, session)),
+        Choice(
+            "simulate",
+            "a scatter with a chosen correlation or line",
+            run=partial(simulating.simulate, session),
+        ),
     ]
     if session.table.columns:
-        ask_for_file(session, "Open", submit, [*tables, *making, lessons])
+        ask_for_file(session, "Open", read, [*tables, *making, lessons])
     else:
-        browse = Choice(_BROWSE, "a table of your own, or a saved workspace", "open a file", "./")
-        ask_for_file(session, "Open a table, or take a lesson", submit, [lessons, browse, *tables, *making])
+        browsing = partial(ask_for_file, session, "Open a file", read)
+        browse = Choice("open a file", "a table of your own, or a saved workspace", fill="./", run=browsing)
+        ask_for_file(session, "Open a table, or take a lesson", read, [lessons, browse, *tables, *making])
 
 
 def ask_for_file(
@@ -93,9 +95,13 @@ def ask_for_file(
     offered: Sequence[Choice] = (),
     folder: str = "",
 ) -> None:
+    own = session.workspace.source.name
+
     def choices(typed: str) -> list[Choice]:
         place = typed[: typed.rfind("/") + 1]
-        return _files_in(place, typed) if place else [*offered, *_files_in("", typed)]
+        # A map or a test file is never the table that is open.
+        files = sorted(_files_in(place, typed), key=lambda each: str(Path(each.value).absolute()) == own)
+        return files if place else [*offered, *files]
 
     def submit(name: str) -> None:
         if not name:
@@ -112,24 +118,16 @@ def ask_for_file(
 
 def _files_in(place: str, typed: str) -> list[Choice]:
     """Tables first, then folders. Any other file is listed once its name is being typed."""
-    stem = typed.removeprefix(place)
-    found: list[tuple[bool, str, Choice]] = []
-    try:
-        with os.scandir(Path(place or ".").expanduser()) as entries:
-            for entry in entries:
-                name, path = entry.name, Path(entry.path)
-                asked_for = bool(stem) and name.startswith(stem)
-                if len(found) < _MOST_LISTED and (asked_for or not name.startswith(".")):
-                    if entry.is_dir():
-                        found.append((True, name, Choice(f"{place}{name}/", "folder")))
-                    elif asked_for or looks_like_table(path) or path.suffix == SUFFIX:
-                        found.append(
-                            (
-                                False,
-                                name,
-                                Choice(place + name, "workspace" if path.suffix == SUFFIX else "file"),
-                            )
-                        )
-    except (OSError, RuntimeError, ValueError):
-        pass  # a path that is still being typed
-    return [choice for *_, choice in sorted(found, key=lambda each: each[:2])]
+    stem, found = typed.removeprefix(place), list[Choice]()
+    # The path may be one that is still being typed.
+    with suppress(OSError, RuntimeError, ValueError), os.scandir(Path(place or ".").expanduser()) as entries:
+        for entry in entries:
+            name, path = entry.name, Path(entry.path)
+            asked_for = bool(stem) and name.startswith(stem)
+            if len(found) >= _MOST_LISTED or (name.startswith(".") and not asked_for):
+                continue
+            if entry.is_dir():
+                found.append(Choice(f"{place}{name}/", "folder"))
+            elif asked_for or looks_like_table(path) or path.suffix == SUFFIX:
+                found.append(Choice(place + name, "workspace" if path.suffix == SUFFIX else "file"))
+    return sorted(found, key=lambda each: (each.about == "folder", each.value))

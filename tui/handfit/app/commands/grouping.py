@@ -1,5 +1,6 @@
 """Groups: choosing them, walking through them, and sharing a parameter between them."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from handfit.analysis.inputs.quantities import columns_named, matching_rows
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.results.uncertainty import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS
+from handfit.app.commands.columns import axes_of
 from handfit.app.declarations import Commands, Hint
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
@@ -22,8 +24,6 @@ from handfit.remedies import remedy
 from handfit.text import counted, listing
 
 commands = Commands()
-
-_NONE, _EVERY_Y, _SOME_Y = "\0none", "\0every", "\0some"  # no column's name holds a NUL
 
 
 def _grouped_by(session: Session) -> str:
@@ -43,43 +43,40 @@ def _grouped_by(session: Session) -> str:
 )
 def choose_groups(session: Session) -> None:
     analysis = session.analysis
-    table, grouping, binding = analysis.unbinned, analysis.setup.grouping, if_ready(lambda: analysis.binding)
+    table, grouping = analysis.unbinned, analysis.setup.grouping
     session.require_table()
-    axes = {name for each in (binding.chosen.values() if binding else ()) for name in each.columns}
-    stack = set(analysis.by) - set(grouping.by)
-    kept = _kept_rows(session)
-    counts = {each.name: _levels(each, kept) for each in table.columns if each.name not in axes | stack}
-    likely = [name for name, count in counts.items() if 1 < count <= min(len(table) // 2, MOST_GROUPS)]
-    likely.sort(key=lambda name: table.column(name).kind != "text")
-    choices = [
-        Choice(name, counted(counts[name], "group"), fill=quote(name))
-        for name in likely
-        if name not in grouping.columns
-    ]
+    taken = {name for each in axes_of(session).values() for name in each.columns}
+    taken |= {*grouping.columns, *(set(analysis.by) - set(grouping.by))}
+    kept, most = _kept_rows(session), min(len(table) // 2, MOST_GROUPS)
+    columns = sorted(table.columns, key=lambda each: (each.name == analysis.setup.subject, each.kind != "text"))
+    counts = {each: _levels(each, kept) for each in columns if each.name not in taken}
+    likely = [each for each, count in counts.items() if 1 < count <= most]
+    choices = [Choice(each.name, counted(counts[each], "group"), fill=quote(each.name)) for each in likely]
     if len(every := _other_numbers(session)) > 1:
-        several = [
-            Choice(_EVERY_Y, listing(every, 3), label="every column as a y", fill="*"),
-            Choice(_SOME_Y, "by a list, a pattern or a range", label="some columns as y", fill=""),
-        ]
+        as_y = Choice("every column as a y", listing(every, 3), run=partial(choose_several_y, session, every))
         # In long form a column names the groups, and each of them has the same x again.
-        is_long = any(table.column(name).kind == "text" for name in likely) or _repeats_x(session)
-        choices = [*choices, *several] if is_long else [*several, *choices]
+        is_long = any(each.kind == "text" for each in likely) or _repeats_x(session)
+        choices.insert(len(choices) if is_long else 0, as_y)
+
+    def ungroup() -> None:
+        plain = with_several_y(analysis, [analysis.group.y]) if grouping.columns else analysis.workspace
+        session.propose(with_groups_by(analysis.of(plain), []))
+
     if grouping.by or grouping.columns:
-        choices.append(Choice(_NONE, label="no groups"))
+        choices.append(Choice("no groups", run=ungroup))
 
     def submit(text: str) -> None:
-        if text == _SOME_Y:
-            _ask_for_several_y(session)
-        elif text in (_EVERY_Y, "*"):
+        if text == "*":
             choose_several_y(session, every)
-        elif text in (_NONE, ""):
-            plain = with_several_y(analysis, [analysis.group.y]) if grouping.columns else analysis.workspace
-            session.propose(with_groups_by(analysis.of(plain), []))
-        else:
+        elif text:
             session.propose(with_groups_by(analysis, columns_named(table, text)))
             _announce(session)
+        else:
+            ungroup()
 
-    hint = "Each group gets its own curve. For two columns, type both: state, day."
+    hint = (
+        "Each group gets its own curve. For two columns, type both: state, day. y takes several columns too."
+    )
     session.ask(Prompt("Groups", submit, choices=choices, hint=hint))
 
 
@@ -112,7 +109,7 @@ def _repeats_x(session: Session) -> bool:
 
 def _reserved(session: Session) -> list[str]:
     analysis = session.analysis
-    return [*_x_columns(session), *analysis.by, *analysis.objective.columns.values()]
+    return [*_x_columns(session), *analysis.by, analysis.setup.subject, *analysis.objective.columns.values()]
 
 
 def _other_numbers(session: Session) -> list[str]:
@@ -129,18 +126,7 @@ def named_y(session: Session, text: str) -> tuple[str, ...]:
     return y_columns(session.analysis.table, [text], _reserved(session))
 
 
-def _ask_for_several_y(session: Session) -> None:
-    session.ask(
-        Prompt(
-            "Columns for y",
-            lambda text: choose_several_y(session, list(named_y(session, text))),
-            hint="A list such as a, b; a pattern such as w*; or a range such as 2-97 or A1:H12.",
-            preview=lambda text: listing(named_y(session, text), 6) if text else "",
-        )
-    )
-
-
-def choose_several_y(session: Session, columns: list[str]) -> None:
+def choose_several_y(session: Session, columns: Sequence[str]) -> None:
     if not columns:
         raise InputError("There is no other column of numbers.")
     session.propose(with_several_y(session.analysis, columns))
@@ -207,19 +193,21 @@ def toggle_shared(session: Session) -> None:
         if_ready(lambda: differs(session.analysis, name))
 
 
+def _has_one_scatter(session: Session) -> bool:
+    """Groups that are fitted apart have a scatter each."""
+    return session.analysis.is_pooled and not session.analysis.has_own_scatters
+
+
 @commands.add(
     "scatter",
     "A scatter for each group, or one",
     menu="me",
     words="variance pooled unequal weights responses noise",
-    value=lambda session: (
-        "one" if session.analysis.is_pooled and not session.analysis.has_own_scatters else "each"
-    ),
+    value=lambda session: "one" if _has_one_scatter(session) else "each",
     needs=require_groups,
 )
 def toggle_scatter(session: Session) -> None:
-    """Groups that are fitted apart have a scatter each."""
-    has_one = session.analysis.is_pooled and not session.analysis.has_own_scatters
+    has_one = _has_one_scatter(session)
     workspace = session.workspace.with_grouping(scatter="each" if has_one else "pooled")
     session.change(workspace.restarted().with_look(show_best=True))
     session.say("Each group is weighed by its own scatter." if has_one else "All groups have one scatter.")

@@ -239,9 +239,6 @@ def through(session: Session) -> None:
     cursor.anchor = None
 
 
-@commands.add("", "Stop inspecting", keys="i enter escape")
-def stop(session: Session) -> None:
-    session.mode = None
-
+commands.way_out("Stop inspecting", "i enter escape")
 
 MODE = Mode(title="inspecting", commands=commands, footer=_footer, status=_status)

@@ -1,4 +1,4 @@
-"""Changing a polynomial's degree, adding or removing a peak, deriving a quantity, and keeping a model."""
+"""Changing a polynomial's degree, adding or removing a peak, and keeping a model."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,21 +6,17 @@ from functools import partial
 from handfit.analysis.cache import if_ready
 from handfit.analysis.changes import with_model
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.inputs.quantities import schema_of
 from handfit.analysis.peak_edits import adding_peak, has_peaks, removing_peak
 from handfit.analysis.results.comparison import polynomial
 from handfit.app.commands.inspecting import cursor_x, x_text
-from handfit.app.commands.nudging import require_parameters
 from handfit.app.declarations import Commands
-from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane.estimates import hand_figures
 from handfit.errors import InputError
-from handfit.fitting import contrast_trees
-from handfit.model import MAX_DEGREE, parse_model
-from handfit.model.writing import Plain
+from handfit.model import MAX_DEGREE
 from handfit.remedies import remedy
-from handfit.text import inert, listing
+from handfit.text import inert
 from handfit.workspace import Hand, Kept
 
 commands = Commands()
@@ -60,46 +56,6 @@ for _way, _key, _by in (("lower", "[", -1), ("raise", "]", 1)):
         needs=_require_polynomial,
         listed_as="Lower or raise the degree",
     )(partial(_change_degree, by=_by))
-
-
-@commands.add(
-    "derive",
-    "Derive a quantity",
-    menu="md",
-    words="ratio difference calculate compute half-life propagate",
-    needs=require_parameters,
-)
-def derive(session: Session) -> None:
-    analysis = session.analysis
-    names = [*analysis.model.parameters, *(each.name for each in analysis.model.derived)]
-
-    def submit(text: str) -> None:
-        if not text:
-            raise InputError("Type a name, = and an expression, or choose an example with ↓.")
-        formula = f"{session.workspace.setup.model.rstrip('; ')}; {text}"
-        model = parse_model(formula, schema_of(analysis.table), analysis.setup.presets)
-        if analysis.is_grouped:  # it refuses a group that is not there
-            own = [name for name in analysis.free if name not in analysis.shared]
-            contrast_trees(model, [group.name for group in analysis.groups], own)
-        elif len(model.contrasts) > len(analysis.model.contrasts):
-            raise InputError("Square brackets name a group, and there are no groups. g makes them.")
-        # The curve is the same, so your values and the fixed ones stay.
-        session.propose(session.workspace.with_setup(model=formula).with_look(show_best=True))
-        session.say("It is now part of the model, which m edits. View 5 gives its interval.")
-
-    hint = f"A name, = and an expression in {listing(names, last='or')}. It gets an error and an interval."
-    examples = _derived_examples(session)
-    session.ask(Prompt("Derive a quantity", submit, choices=examples, hint=hint, examples=True))
-
-
-def _derived_examples(session: Session) -> list[Choice]:
-    analysis, name = session.analysis, Plain().parameter(session.selected)
-    examples = [Choice(f"inverse = 1/{name}"), Choice(f"logarithm = log10({name})")]
-    if not analysis.is_grouped or len(analysis.groups) < 2 or session.selected in analysis.shared:
-        return examples
-    other = next(each for each in analysis.groups if each.name != analysis.group.name)
-    theirs, own = (f"{name}[{each.name.replace(']', ']]')}]" for each in (other, analysis.group))
-    return [Choice(f"ratio = {theirs}/{own}"), Choice(f"difference = {theirs} - {own}"), *examples]
 
 
 @commands.add(

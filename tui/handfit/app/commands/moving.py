@@ -118,9 +118,7 @@ commands.moves(
 )
 
 
-@commands.add("", "Put it down", keys="enter escape")
-def stop(session: Session) -> None:
-    session.mode = None
+commands.way_out("Put it down", "enter escape")
 
 
 def _status(session: Session) -> str:

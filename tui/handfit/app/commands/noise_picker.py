@@ -1,24 +1,24 @@
 """How y scatters: choosing a noise model, and the columns that it needs."""
 
 from dataclasses import asdict, replace
+from functools import partial
 
-from handfit.analysis.cache import if_ready
+from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.changes import with_objective
 from handfit.analysis.inputs.binding import objective_quantity
-from handfit.app.commands.choosing import about_column
+from handfit.app.commands.columns import axes_of, column_choices, error_column
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
+from handfit.data import Column
 from handfit.errors import InputError
 from handfit.fitting import OBJECTIVES, LeastSquares, Objective, WeightedLeastSquares
 from handfit.fitting.objectives import ROLES
 from handfit.fitting.objectives.objective import Role, Scaling, StatedScale
-from handfit.model import quote
 from handfit.remedies import remedy
 
 commands = Commands()
 
-_KIND = "\0"  # marks a noise model among the choices; no column's name holds it
 _NEXT_SCALING: dict[Scaling, Scaling] = {"default": "relative", "relative": "absolute", "absolute": "default"}
 _SCALINGS = {
     "default": "Errors are as stated, or scaled up if the scatter is wider.",
@@ -43,32 +43,50 @@ def _noise_in_use(session: Session) -> str:
 def choose_noise(session: Session) -> None:
     now = session.workspace.setup.objective
 
+    def start(kind: type[Objective]) -> None:
+        shared = {field: value for field, value in asdict(now).items() if hasattr(kind, field)}
+        _ask_for_columns(session, kind(**shared), [each for each in kind.roles if each.need != "optional"])
+
     def submit(text: str) -> None:
-        if text.startswith(_KIND):
-            kind = OBJECTIVES[text.removeprefix(_KIND)]
-            shared = {field: value for field, value in asdict(now).items() if hasattr(kind, field)}
-            _ask_for_columns(
-                session, kind(**shared), [each for each in kind.roles if each.need != "optional"]
-            )
-        elif text in ("", "none"):
+        if text in ("", "none"):
             _take(session, LeastSquares())
         else:  # the short way to error bars
             bars = now if hasattr(now, "sigma") else WeightedLeastSquares()
             _take(session, _with_column(session, bars, "sigma", text))
 
-    choices = [
-        Choice(_KIND + kind, each.about, label=kind.replace("-", " "), fill=" ")
-        for kind, each in OBJECTIVES.items()
-    ]
+    kinds = {
+        name: Choice(name.replace("-", " "), each.about, run=partial(start, each))
+        for name, each in OBJECTIVES.items()
+    }
     session.ask(
         Prompt(
             "How does y scatter?",
             submit,
-            choices=lambda typed: choices + (_columns(session, "error bars: ") if typed else []),
+            choices=lambda typed: [
+                *kinds.values(),
+                *column_choices(_numbers(session) if typed else [], "error bars: "),
+            ],
             hint="Choose one, or type the column that holds y's error bars.",
-            current=_KIND + now.kind,
+            current=kinds[_likely_kind(session) if now == LeastSquares() else now.kind].value,
         )
     )
+
+
+def _likely_kind(session: Session) -> str:
+    errors = {axis for axis in "xy" if _errors_of(session, axis)}
+    if "y" in errors:
+        return "errors-in-x" if "x" in errors else WeightedLeastSquares.kind
+    return "proportion" if _is_binary(session) else LeastSquares.kind
+
+
+def _errors_of(session: Session, axis: str) -> str:
+    chosen = axes_of(session).get(axis)
+    return error_column(session.analysis.table, chosen.reading) if chosen and chosen.reading else ""
+
+
+def _is_binary(session: Session) -> bool:
+    y = if_ready(lambda: session.analysis.rows.train.sample.y[:CHANGE_ROWS])
+    return y is not None and set(y.tolist()) == {0, 1}
 
 
 def _error_bars(session: Session) -> StatedScale:
@@ -106,34 +124,21 @@ def _ask_for_columns(session: Session, objective: Objective, roles: list[Role]) 
             raise InputError("Choose a column, or type an expression.")
         _ask_for_columns(session, _with_column(session, objective, field, text), later)
 
-    binding = if_ready(lambda: session.analysis.binding)
-    in_use = {
-        *(column for each in (binding.inputs.values() if binding else ()) for column in each.columns),
-        *objective.columns.values(),
-    }
-    axis = binding.chosen.get(role.axis or "y") if binding else None
-    # A column of errors is usually named after the one that it belongs to: err_mass, mass_sd.
-    choices = sorted(
-        _columns(session), key=lambda each: (each.value in in_use, not (axis and axis.name in each.value))
-    )
+    in_use = {*(if_ready(lambda: session.analysis.binding.columns) or ()), *objective.columns.values()}
+    choices = column_choices(sorted(_numbers(session), key=lambda each: each.name in in_use))
     if not is_needed:
-        is_binary = if_ready(lambda: session.analysis.rows.train.y_range) == (0, 1)
-        choices.insert(0 if is_binary else len(choices), Choice("", label="none"))
-    session.ask(
-        Prompt(role.title, submit, choices=choices, hint=role.hint, current=getattr(objective, field) or None)
-    )
+        choices.insert(0 if _is_binary(session) else len(choices), Choice("", label="none"))
+    current = getattr(objective, field) or (role.axis and _errors_of(session, role.axis))
+    session.ask(Prompt(role.title, submit, choices=choices, hint=role.hint, current=current or None))
 
 
-def _columns(session: Session, about: str = "") -> list[Choice]:
-    numeric = [each for each in session.analysis.table.columns if each.kind == "number"]
-    return [Choice(each.name, about + about_column(each), fill=quote(each.name)) for each in numeric]
+def _numbers(session: Session) -> list[Column]:
+    return [each for each in session.analysis.table.columns if each.kind == "number"]
 
 
 def _with_column(session: Session, objective: Objective, field: str, text: str) -> Objective:
-    chosen = binding.chosen if (binding := if_ready(lambda: session.analysis.binding)) else {}
-    return replace(
-        objective, **{field: text and objective_quantity(session.analysis.table, text, chosen).name}
-    )
+    name = text and objective_quantity(session.analysis.table, text, axes_of(session)).name
+    return replace(objective, **{field: name})
 
 
 def _take(session: Session, objective: Objective) -> None:

@@ -1,36 +1,28 @@
 """The model picker, asking for suggestions, and saving a preset of your own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 
 from handfit.analysis.cache import if_ready, refusal
 from handfit.analysis.changes import with_model
 from handfit.analysis.inputs.own_presets import choosing_afresh
 from handfit.analysis.inputs.quantities import schema_of
 from handfit.app.commands.choosing import ask_for_missing_column
+from handfit.app.commands.columns import axes_of, measured_columns
 from handfit.app.commands.predictors import tick_predictors
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 from handfit.model import PRESETS, Model, Preset, own_presets, parse_model, save_preset
-from handfit.model.systems.examples import ExampleSystem, example_systems
+from handfit.model.systems.examples import example_systems
 from handfit.report.sentences import names_in
 from handfit.workspace import AUTO, Workspace
 
 commands = Commands()
 
 _SKETCH_POINTS = 240
-_SYSTEMS = "differential equations"
-_AUTO_CHOICE = Choice(AUTO, "fit the presets, rank them and take the first", heading="not sure?")
-_SEVERAL = Choice(
-    "\0several",  # no formula holds a NUL
-    "tick the columns in a list",
-    label="several predictors",
-    fill=" ",
-    heading="more than one x",
-    keywords="multiple regression variables covariates",
-)
 
 
 @commands.add(
@@ -52,47 +44,49 @@ def choose_model(session: Session) -> None:
         workspace = choosing_afresh(session.workspace, [text] if text in presets else [])
         return with_model(session.analysis.of(workspace), text, afresh=workspace != session.workspace)
 
-    systems = {name: each for name, each in example_systems().items() if name not in presets}
+    time, curves = _time_and_curves(session)
+    examples = {name: each for name, each in example_systems().items() if name not in presets}
+    systems = {name: each.written_for(time, curves) for name, each in examples.items()}
 
     def preview(text: str) -> str:
         if text in systems:
-            about = systems[text].about
-            return (
-                f"{about[0].upper()}{about[1:]}. m edits it afterwards.\n{_written(session, systems[text])}"
-            )
-        if text == _SEVERAL.value:
+            return f"{_sentence(examples[text].about)} m edits it afterwards.\n{systems[text]}"
+        if text == several.value:
             return "A straight line in each of several columns: multiple regression."
-        if text.lower() == AUTO:
+        if text == AUTO:
             return "Fits every preset that suits these rows, and ranks them by AICc in view 7."
         candidate = session.analysis.of(chosen(text))
         model = parse_model(text, schema_of(candidate.table), candidate.setup.presets)
-        about = presets[text].about if text in presets else ""
-        sentence = f"{about[0].upper()}{about[1:].rstrip('.')}.\n" if about else ""
-        return f"{sentence}{model.text}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
+        about = f"{_sentence(presets[text].about)}\n" if text in presets and presets[text].about else ""
+        return f"{about}{model.text}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
 
     def submit(text: str) -> None:
-        if text == _SEVERAL.value:
-            tick_predictors(session)
-            return
-        if text.lower() == AUTO:
-            _rank(session, replace(session.workspace, candidates=(AUTO,), is_choosing=True))
-            return
-        session.propose(chosen(_written(session, systems[text]) if text in systems else text))
+        session.propose(chosen(systems.get(text, text)))
         ask_for_missing_column(session)
 
-    choices = [_AUTO_CHOICE, *(_choice(name, each) for name, each in presets.items())]
-    choices += [
-        Choice(
-            name,
-            each.about,
-            fill=_written(session, each),
-            heading=_SYSTEMS,
-            keywords=f"{each.keywords} ode kinetics",
-        )
-        for name, each in systems.items()
+    def take_the_first() -> None:
+        _rank(session, replace(session.workspace, candidates=(AUTO,), is_choosing=True))
+
+    several = Choice(
+        "several predictors",
+        "tick the columns in a list",
+        heading="more than one x",
+        keywords="multiple regression variables covariates",
+        run=partial(tick_predictors, session),
+    )
+    choices = [
+        Choice(AUTO, "fit the presets, rank them and take the first", heading="not sure?", run=take_the_first)
     ]
+    choices += [_choice(name, each) for name, each in presets.items()]
+    for name, each in examples.items():
+        heading, words = (
+            ("several responses", "") if each.curves else ("differential equations", "ode kinetics")
+        )
+        choices.append(
+            Choice(name, each.about, fill=systems[name], heading=heading, keywords=f"{each.keywords} {words}")
+        )
     if not refusal(lambda: session.analysis.binding) and len(session.analysis.table.columns) > 2:
-        choices.append(_SEVERAL)
+        choices.append(several)
     choices += [Choice(name, "cannot be used", heading=Preset.field) for name in own.faults]
     session.ask(
         Prompt(
@@ -106,39 +100,35 @@ def choose_model(session: Session) -> None:
         )
     )
     if own.unreadable:
-        session.warn(f"{own.unreadable[0].upper()}{own.unreadable[1:]}.")
+        session.warn(_sentence(own.unreadable))
 
 
-def _written(session: Session, system: ExampleSystem) -> str:
-    """In the table's own names. Its curves are the groups, or else the columns of numbers besides x."""
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:].rstrip('.')}."
+
+
+def _time_and_curves(session: Session) -> tuple[str, Sequence[str]]:
+    """The table's own names for those of a system. The curves are the groups, or else what was measured."""
     analysis, table = session.analysis, session.analysis.table
-    x = if_ready(lambda: analysis.binding.chosen.get("x"))
+    x = axes_of(session).get("x")
     numbers = [each.name for each in table.columns if each.kind != "text" and not each.is_index]
     time = x.name if x else next(iter(numbers), "x")
     labels = [level for name in analysis.by for level in table.column(name).levels]
-    others = [name for name in numbers if name != time and name not in analysis.by]
+    taken = {time, *analysis.by, analysis.setup.subject, *analysis.objective.columns.values()}
+    others = [each.name for each in measured_columns(table) if each.name not in taken]
     curves = analysis.setup.grouping.columns or (labels if len(others) == 1 else others)
-    return system.written_for(time if time in numbers else "x", curves)
+    return time if time in numbers else "x", curves
 
 
 def _choice(name: str, preset: Preset) -> Choice:
     formula = preset.formula.removeprefix("y = ")
-    shape = _built_in_shape(name) if preset is PRESETS.get(name) else _shape(preset)
+    sketch = preset.sketch(_SKETCH_POINTS)
+    shape = sketch[1].tolist() if sketch else []
     # People look for a model by what it estimates: ec50, vmax, half_life.
     keywords = " ".join([preset.keywords, *preset.example, *preset.derived])
     return Choice(
         name, preset.about or formula, fill=formula, heading=preset.field, keywords=keywords, shape=shape
     )
-
-
-@lru_cache
-def _built_in_shape(name: str) -> tuple[float, ...]:
-    return _shape(PRESETS[name])
-
-
-def _shape(preset: Preset) -> tuple[float, ...]:
-    sketch = preset.sketch(_SKETCH_POINTS)
-    return tuple(sketch[1].tolist()) if sketch else ()
 
 
 def _names(model: Model) -> str:

@@ -59,7 +59,10 @@ def ask_prediction(session: Session) -> None:
         if len(answers) <= _MOST_IN_WORDS:
             session.say("\n".join(answers))
         else:
-            _list_answers(session, xs, readings)
+            choices = list(map(Choice, answers))  # they scroll, and the chosen one is shown whole
+            session.ask(
+                Prompt("Predictions; view 5 has them too", lambda _: None, choices=choices, preview=str)
+            )
 
     text = ", ".join(
         [*(_typed(x, each) for each in extras.predict), *(f"y={_typed(y, each)}" for each in extras.invert)]
@@ -67,33 +70,6 @@ def ask_prediction(session: Session) -> None:
     hint = f"Type a value of {x.name} to get {y.name}, or y= and a reading to get {x.name}."
     hint += " Separate several with commas."
     session.ask(Prompt("Predict", submit, text=text, hint=hint, preview=preview))
-
-
-def _list_answers(session: Session, xs: list[float], readings: list[float]) -> None:
-    """A table that scrolls, with the whole sentence for the chosen row above it."""
-    analysis = session.analysis
-    x, y, reading_of = predictor(analysis)[1], analysis.binding.response, reading_quantity(analysis)
-    rows = []
-    for value in xs:
-        prediction = predict(analysis, value)
-        remark = "  extrapolated" if prediction.extrapolated else ""
-        rows.append((f"{x.name} = {_typed(x, value)}", f"{y.name} {y.show(prediction.fitted.y)}{remark}"))
-    for reading in readings:
-        found = ", ".join(x.show(each.x) for each in solutions(analysis, reading).found)
-        rows.append((f"{reading_of.name} = {_typed(reading_of, reading)}", f"{x.name} {found or 'none'}"))
-    width = max(len(asked) for asked, _ in rows)
-    sentences = {str(index): text for index, text in enumerate(_answers(analysis, xs, readings))}
-    session.ask(
-        Prompt(
-            "Predictions; view 5 has them too",
-            lambda _: None,
-            choices=[
-                Choice(str(index), label=f"{asked:<{width}}   {answer}")
-                for index, (asked, answer) in enumerate(rows)
-            ],
-            preview=lambda index: sentences.get(index, ""),
-        )
-    )
 
 
 def _typed(quantity: Quantity, value: float) -> str:

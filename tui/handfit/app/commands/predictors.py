@@ -4,14 +4,14 @@ from handfit.analysis.changes import as_written, with_column, with_model
 from handfit.analysis.inputs.quantities import numeric_quantity
 from handfit.analysis.results.conditions import curve_family
 from handfit.analysis.results.plot_space import PREDICTED
+from handfit.app.commands.columns import column_choices
 from handfit.app.declarations import Commands
-from handfit.app.state.prompt import Choice, Prompt
+from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.data import Column
 from handfit.errors import InputError
 from handfit.model import quote
 from handfit.remedies import remedy
-from handfit.text import counted
 
 commands = Commands()
 
@@ -65,15 +65,11 @@ def tick_predictors(session: Session) -> None:
         x = x or numeric_quantity(line.table, quote(ticked[0]))
         session.propose(with_column(line, "x", x))
 
-    choices = [
-        Choice(name, counted(len(each.levels), "value") if each.kind == "text" else each.unit)
-        for name, each in columns.items()
-    ]
     session.ask(
         Prompt(
             f"Predictors of {binding.response.name}",
             submit,
-            choices=choices,
+            choices=column_choices(columns.values()),
             ticked=ticked,
             preview=lambda _: f"Space ticks a column, and Enter fits.\n{formula() if ticked else ''}",
         )

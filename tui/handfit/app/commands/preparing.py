@@ -11,7 +11,8 @@ from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.inputs.quantities import numeric_quantity
 from handfit.analysis.steps.let import name_of_let
 from handfit.analysis.steps.wells import well_column
-from handfit.app.commands import choosing, files
+from handfit.app.commands import files
+from handfit.app.commands.columns import about_column, axes_of, column_choices
 from handfit.app.commands.new_step import take_step
 from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
@@ -21,7 +22,7 @@ from handfit.errors import InputError
 from handfit.model import quote
 from handfit.remedies import remedy
 from handfit.report.command_line import short_path
-from handfit.text import counted, listing
+from handfit.text import listing
 
 commands = Commands()
 
@@ -48,8 +49,8 @@ def ask_for_map(session: Session, instead_of: str) -> None:
         workspace = step_edits.with_join(analysis, Path(name), instead_of)
         before = if_ready(lambda: analysis.reshaped) or analysis.edited.table
         had = {each.name for each in before.columns}
-        added = [each.name for each in analysis.of(workspace).reshaped.columns if each.name not in had]
         table = analysis.of(workspace).reshaped
+        added = [each.name for each in table.columns if each.name not in had]
         numbers = [each.name for each in table.columns if each.kind != "text"]
         if len(numbers) == 2 and numbers[1] in added and not (analysis.setup.x or analysis.setup.y):
             workspace = workspace.with_setup(x=numbers[1], y=numbers[0])  # a map says what was set
@@ -83,18 +84,11 @@ def ask_for_let(session: Session, instead_of: str) -> None:
     def preview(text: str) -> str:
         if analysis.large:
             return ""
-        column = analysis.of(step_edits.with_let(analysis, text, instead_of)).unbinned.column(
-            name_of_let(text)
-        )
+        table = analysis.of(step_edits.with_let(analysis, text, instead_of)).unbinned
+        column = table.column(name_of_let(text))
         known = int(np.isfinite(column.values).sum())
-        about = (
-            counted(len(column.levels), "label")
-            if column.kind == "text"
-            else choosing.about_column(column).strip()
-        )
-        return (
-            f"{column.name}: {about if known else 'no value'}, in {known:,} of {len(column.values):,} rows."
-        )
+        about = about_column(column) if known else "no value"
+        return f"{column.name}: {about}, in {known:,} of {len(table):,} rows."
 
     def submit(text: str) -> None:
         name = name_of_let(text)
@@ -113,14 +107,13 @@ def ask_for_let(session: Session, instead_of: str) -> None:
 
 def _examples(session: Session) -> list[Choice]:
     analysis, table = session.analysis, session.analysis.unbinned
+    chosen = axes_of(session) if table is analysis.table else {}
+    columns = sorted(table.columns[:20], key=lambda each: "y" not in chosen or each.name != chosen["y"].name)
     found = [
         Choice(f"found = not missing({quote(each.name)})", "1 or 0")
-        for each in table.columns[:20]
+        for each in columns
         if each.kind != "text" and np.isnan(each.values[:CHANGE_ROWS]).any()
     ]
-    chosen = (
-        binding.chosen if (binding := if_ready(lambda: analysis.binding)) and table is analysis.table else {}
-    )
     if chosen.keys() != {"x", "y"}:
         return found
     x, y = (chosen[axis].as_expression().operand for axis in "xy")
@@ -151,24 +144,22 @@ def ask_for_histogram(session: Session) -> None:
 
 
 def ask_for_values(session: Session, title: str, then: Callable[[str], None], likely: str = "") -> None:
-    """It does not ask if only one column can be meant."""
+    """It does not ask if the source has one column of readings, and y is that or is made from it."""
     analysis, table = session.analysis, session.analysis.unbinned
     columns = [each for each in table.columns if each.kind == "number" and not each.is_index]
-    if len(columns) == 1 and likely in ("", columns[0].name):
-        then(columns[0].name)
-        return
-    binding = if_ready(lambda: analysis.binding)
     own = [each.name for each in columns if table.cell_in_source(0, each.name)]
-    y = binding.chosen["y"].name if binding and "y" in binding.chosen else analysis.setup.y
+    y = chosen.name if (chosen := axes_of(session).get("y")) else analysis.setup.y
+    likely = likely or y or next(reversed(own), "")
+    if len(own) == 1 and (own[0] == likely or own[0] in table.made_from.get(likely, ())):
+        then(likely)
+        return
     session.ask(
         Prompt(
             title,
             lambda text: then(numeric_quantity(table, text).name),
-            choices=[
-                Choice(each.name, choosing.about_column(each), fill=quote(each.name)) for each in columns
-            ],
+            choices=column_choices(columns),
             hint="Choose a column, or type an expression.",
-            current=likely or y or next(reversed(own), None),
+            current=likely,
         )
     )
 

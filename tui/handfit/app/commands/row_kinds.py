@@ -1,18 +1,21 @@
 """What the rows are: readings beyond a limit, and rows of one subject."""
 
+from functools import partial
+
 from handfit.analysis.cache import if_ready
 from handfit.analysis.inputs.quantities import usable_column
+from handfit.analysis.rows.limits import flagged_sides
 from handfit.analysis.rows.subjects import possible_subjects
-from handfit.app.commands.choosing import about_column
+from handfit.app.commands.columns import column_choices
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
+from handfit.data import Column
 from handfit.text import counted
 from handfit.workspace import Limits
 
 commands = Commands()
 
-_NONE = "\0none"  # no column's name holds a NUL
 _AS_WRITTEN = "cells"
 
 
@@ -25,7 +28,8 @@ def _limits_in_use(session: Session) -> str:
     if not limits.are_fitted:
         return "left out"
     stated = [f"{sign}{end:g}" for sign, end in (("≤", limits.low), ("≥", limits.high)) if end is not None]
-    return ", ".join([*stated, *([f"{counted(count, 'row')} beyond"] if count else [])]) or "none"
+    beyond = f"{counted(count, 'row')} beyond" if count else ""
+    return ", ".join(filter(None, [*stated, limits.flags, beyond])) or "none"
 
 
 @commands.add(
@@ -49,8 +53,7 @@ def choose_limits(session: Session) -> None:
         Choice(_AS_WRITTEN, "only those that say so, as <0.05 and OVRFLW do"),
         Choice("none", "leave such rows out"),
     ]
-    binding = if_ready(lambda: session.analysis.binding)
-    if binding and (name := binding.response.reading):
+    if name := if_ready(lambda: session.analysis.binding.response.reading):
         values = usable_column(session.analysis.table, name).values
         if len(values := values[values == values]):
             low, high = (repr(float(each)).removesuffix(".0") for each in (values.min(), values.max()))
@@ -58,16 +61,34 @@ def choose_limits(session: Session) -> None:
                 Choice(f",{high}", "the highest reading is a ceiling"),
                 Choice(f"{low},", "the lowest reading is a floor"),
             ]
+        choices[:0] = [
+            Choice(each.name, "flags the readings that are limits") for each in _flags(session, name)
+        ]
     session.ask(
         Prompt(
             "Limits of y",
             submit,
             choices=choices,
             text=session.workspace.setup.limits.spec,
-            hint="Type LOW,HIGH, or just one end. Readings at or beyond them count as beyond.",
+            hint="Type LOW,HIGH, one end, or a column of flags. Readings at a limit count as beyond it.",
             examples=True,
         )
     )
+
+
+def _flags(session: Session, reading: str) -> list[Column]:
+    """The columns that could flag its limits: those named after it, or else its neighbours."""
+    if session.analysis.large:
+        return []
+    columns = session.analysis.table.columns
+    place = next((index for index, each in enumerate(columns) if each.name == reading), 0)
+    named = [each for each in columns if reading in each.name and each.name != reading]
+    near = named or [each for index, each in enumerate(columns) if abs(index - place) == 1]
+    return [each for each in near if if_ready(partial(_has_flags, each))]
+
+
+def _has_flags(column: Column) -> bool:
+    return bool(flagged_sides(column).any())
 
 
 @commands.add(
@@ -82,7 +103,7 @@ def choose_subject(session: Session) -> None:
     table, binding = session.analysis.table, if_ready(lambda: session.analysis.binding)
 
     def submit(text: str) -> None:
-        name = "" if text in (_NONE, "") else usable_column(table, text).name
+        name = text and usable_column(table, text).name
         axes = {axis: each.name for axis, each in binding.chosen.items()} if binding else {}
         workspace = session.workspace.with_subject(name)
         after = if_ready(lambda: session.analysis.of(workspace).binding)
@@ -94,12 +115,12 @@ def choose_subject(session: Session) -> None:
 
     likely = possible_subjects(table, slice(None), binding.columns if binding else ())
     columns = sorted(table.columns, key=lambda each: each.name not in likely)
-    choices = [Choice(each.name, about_column(each)) for each in columns]
+    choices = column_choices(columns)
     session.ask(
         Prompt(
             "Which column names the subjects?",
             submit,
-            choices=[*choices, Choice(_NONE, "the rows are independent", label="none")],
+            choices=[*choices, Choice("", "the rows are independent", label="none")],
             hint="Rows with one label share an animal, a plate or a day.",
             current=session.workspace.setup.subject or None,
         )

@@ -71,10 +71,7 @@ def _remove(session: Session) -> None:
     session.say(f"Removed the {step.kind}{also}. u brings it back.")
 
 
-@commands.add("", "Back to the rows", keys="escape")
-def _leave(session: Session) -> None:
-    session.mode = None
-
+commands.way_out("Back to the rows", "escape")
 
 MODE = Mode(
     title="in the list of steps",

@@ -115,10 +115,7 @@ def reset(session: Session) -> None:
     session.look(zoom_x=None, zoom_y=None)
 
 
-@commands.add("", "Stop zooming and keep the picture", keys="z enter escape")
-def stop(session: Session) -> None:
-    session.mode = None
-
+commands.way_out("Stop zooming and keep the picture", "z enter escape")
 
 MODE = Mode(
     title="zooming",

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
+from handfit.errors import InputError
+
 _FILLERS = frozenset({"a", "an", "the", "to", "of", "as", "my", "i", "do", "how", "this", "for", "in", "and"})
 
 
@@ -16,16 +18,21 @@ class Choice:
     heading: str = ""  # choices that share one are listed together under it
     keywords: str = ""  # not shown, but they find it too
     shape: Sequence[float] = ()  # heights at even steps, for a small drawing
+    run: Callable[[], object] | None = None  # what choosing it does, in place of submitting the value
 
     @property
     def name(self) -> str:
         return self.label or self.value
 
 
+def _only_from_the_list(_: str) -> None:
+    raise InputError("Choose one from the list.")
+
+
 @dataclass(eq=False)
 class Prompt:
     title: str
-    submit: Callable[[str], None]  # a HandfitError keeps the prompt open, with the reason
+    submit: Callable[[str], None] = _only_from_the_list  # an error keeps the prompt open, with the reason
     _: KW_ONLY
     choices: Sequence[Choice] | Callable[[str], Sequence[Choice]] = ()
     text: str = ""  # offered selected, so that typing replaces it
@@ -74,7 +81,10 @@ class Prompt:
         is_meant = self.choice and (self.text or (self.highlight and not self._has_ticked))
         if self.ticked is not None and is_meant and self.answer not in self.ticked:
             self.tick()
-        self.submit(self.answer)
+        if self.choice and self.choice.run:
+            self.choice.run()
+        else:
+            self.submit(self.answer)
 
     def move(self, rows: int) -> None:
         if self.shown:
