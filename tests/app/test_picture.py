@@ -120,9 +120,9 @@ def test_a_long_message_leaves_the_axes_in_sight():
 
 def test_many_predictions_are_a_list_that_scrolls():
     user = User("lizards").ask("p", ", ".join(map(str, range(30))))
-    assert "pounds = 0 " in user.screen and "pounds = 29" not in user.screen
+    assert "pounds = 0," in user.screen and "pounds = 29" not in user.screen
     user.session.prompt.move(29)
-    assert re.search(r"pounds = 29 +weeks -7.182 +extrapolated", user.screen)  # 8.636 - 0.5455 * 29
+    assert re.search(r"pounds = 29, weeks is -7.182.*extrapolat", user.prose)  # 8.636 - 0.5455 * 29
 
 
 def test_fourteen_parameters_fit_the_pane_and_more_scroll():

@@ -48,7 +48,9 @@ def choose_groups(session: Session) -> None:
     taken = {name for each in axes_of(session).values() for name in each.columns}
     taken |= {*grouping.columns, *(set(analysis.by) - set(grouping.by))}
     kept, most = _kept_rows(session), min(len(table) // 2, MOST_GROUPS)
-    columns = sorted(table.columns, key=lambda each: (each.name == analysis.setup.subject, each.kind != "text"))
+    columns = sorted(
+        table.columns, key=lambda each: (each.name == analysis.setup.subject, each.kind != "text")
+    )
     counts = {each: _levels(each, kept) for each in columns if each.name not in taken}
     likely = [each for each, count in counts.items() if 1 < count <= most]
     choices = [Choice(each.name, counted(counts[each], "group"), fill=quote(each.name)) for each in likely]
