@@ -39,7 +39,10 @@ async def test_the_manual_is_true(source, steps, recipe_files):
             assert [text for text in re.findall("`([^`]+)`", seen) if text not in screen] == [], screen
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/recipes.md", "docs/command-line.md"])
+_PAGES_WITH_COMMANDS = ("recipes", "command-line", "definitions", "figures", "groups", "noise")
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{each}.md" for each in _PAGES_WITH_COMMANDS)])
 def test_the_manual_s_commands_run(page, handfit, recipe_files):
     lines = re.findall(
         r"^handfit ((?:fit|simulate) .*?)(?: +#.*)?$",

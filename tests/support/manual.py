@@ -17,19 +17,15 @@ from support.user import User  # noqa: E402
 
 
 def keys_page():
-    pages = [view for view in VIEWS if view.name in ("answers", "reading")]
-    scrolling = next(view for view in VIEWS if view.name == "report").commands.listing()
+    """The everyday keys. In any other view or mode, `?` lists its own."""
+    data = next(view for view in VIEWS if view.name == "data")
+    inspecting = next(mode for mode in keymap.MODES.values() if mode.title == "inspecting")
     sections = {
         "Everywhere": Commands.joined(*keymap.EVERYWHERE, general.terminal).listing(),
         "Views": keymap.to_views.listing(),
         "In views 1 to 4": nudging.arrows.listing(),
-        **{
-            f"In {view.title}": [
-                line for line in view.commands.listing() if view not in pages or line not in scrolling
-            ]
-            for view in VIEWS
-        },
-        **{f"While {mode.title}": mode.commands.listing() for mode in keymap.MODES.values()},
+        "In Data": data.commands.listing(),
+        "While inspecting": inspecting.commands.listing(),
         "In a lesson": [("Enter", "Answer, or go on"), *learning.commands.listing()],
         "The menu: Space, then": [(letter, name) for letter, (name, _) in HEADINGS.items()],
     }

@@ -31,8 +31,8 @@ ANALYSIS_OPTIONS = (
         "Keep reading a file or pipe that is still being written.",
         details="`fit` prints a report for each change.",
     ),
-    Option("ascii", "", "7-bit output, whatever the terminal seems to need."),
-    Option("unicode", "", "The opposite."),
+    Option("ascii", "", "Draw with plain ASCII characters."),
+    Option("unicode", "", "Draw with braille and lines, whatever the terminal."),
 )
 
 OUTPUT_OPTIONS = (
@@ -59,7 +59,7 @@ OUTPUT_OPTIONS = (
         "FILE",
         "Write the rows with fitted values as CSV.",
         details="It adds `fitted`, `residual` and `set`; with your own model, `hand_fitted` and "
-        "`hand_residual`; with edits, `edit`.",
+        "`hand_residual`; with edits, `edit`; with groups, `group`.",
         takes="file",
     ),
     Option("figure", "FILE", "Write a figure: .svg, .png or .pdf.", takes="file"),

@@ -58,7 +58,7 @@ GROUP_OPTIONS = (
     Option(
         "share",
         "a,b",
-        "One fit for all groups, sharing these parameters, all or none; tests which differ.",
+        "Fit the groups together, sharing these parameters (or all, or none), and test which differ.",
         repeats=True,
         examples=lambda: ("all", "none"),
         apply=_apply_share,
@@ -67,7 +67,7 @@ GROUP_OPTIONS = (
     Option(
         "scatter",
         "each|pooled",
-        "In one fit, a scatter for each group, or one for all.",
+        "Let groups fitted together differ in noise, or not.",
         choices=("each", "pooled"),
         apply=_apply_scatter,
         read=lambda analysis: analysis.setup.grouping.scatter if analysis.is_grouped else "",

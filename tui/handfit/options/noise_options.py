@@ -77,14 +77,14 @@ NOISE_OPTIONS = (
     _noise_option(
         "absolute_sigma",
         "",
-        "Insist on the scale that bars, counts or proportions state, however wide the scatter.",
+        "Take errors from the bars or counts alone, however wide the scatter.",
         excludes="relative_sigma",
         read=lambda analysis: _chosen(analysis, "scaling") == "absolute",
     ),
     _noise_option(
         "relative_sigma",
         "",
-        "Always rescale the errors to the scatter, as R does.",
+        "Take them from the scatter alone, as R does.",
         read=lambda analysis: _chosen(analysis, "scaling") == "relative",
     ),
 )

@@ -139,7 +139,7 @@ PICTURE_OPTIONS = (
     Option(
         "linear_x",
         "",
-        "Keep x linear for a preset in the dose.",
+        "Keep x linear for a dose-response curve.",
         "extras.linear_x",
         apply=lambda analysis, _: analysis.workspace.with_extras(linear_x=True, log_x=False),
     ),
@@ -166,8 +166,8 @@ PICTURE_OPTIONS = (
     _layout("panels", "", "Give each group its own panel, however few.", "extras.panels", excludes="overlay"),
     _layout("overlay", "", "Draw all groups on one plot, however many.", "extras.overlay"),
     Option("title", "TEXT", "A figure's title.", "extras.title"),
-    Option("x_title", "TEXT", "Its name for x.", "extras.x_title"),
-    Option("y_title", "TEXT", "Its name for y.", "extras.y_title"),
+    Option("x_title", "TEXT", "The title of its x axis.", "extras.x_title"),
+    Option("y_title", "TEXT", "Likewise for y.", "extras.y_title"),
     Option(
         "size",
         "85x60mm",

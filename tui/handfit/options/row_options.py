@@ -46,9 +46,9 @@ ROW_OPTIONS = (
     Option(
         "limits",
         "LOW,HIGH",
-        "Readings at or beyond these are censored, as <0.05 is; give either end. none leaves such rows out.",
+        "What the instrument can read; either end may be left out. none drops readings such as <0.05.",
         "setup.limits",
-        details="Or name a column that flags them. See [limits](noise.md#readings-beyond-a-limit).",
+        details="Or name a column that flags those. See [limits](noise.md#readings-beyond-a-limit).",
         examples=lambda: ("none",),
         parse=Limits.parse,
         read=lambda analysis: analysis.setup.limits.spec,
@@ -56,7 +56,7 @@ ROW_OPTIONS = (
     Option(
         "subject",
         "COL",
-        "Rows with one label here share an animal, a plate or a day, and errors allow for that.",
+        "For repeated measures: the column that names each animal, plate or day.",
         "setup.subject",
         details="See [subjects](noise.md#subjects).",
         takes="column",

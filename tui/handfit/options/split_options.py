@@ -58,13 +58,13 @@ SPLIT_OPTIONS = (
     _option(
         "split",
         "SPEC",
-        "Test rows: 0.25, last:0.25, 'x>=1990', kfold:5 or loo.",
+        "Set rows aside to test the fit: 0.25, last:0.25, 'x>=1990', kfold:5 or loo.",
         details="See [splits](definitions.md#splits).",
         examples=lambda: ("0.25", "last:0.25", "kfold:5", "loo"),
         excludes="test",
         parse=parse_split,
         read=_read_split,
     ),
-    _option("seed", "N", "Deals a random split; 0 unless given.", parse=_parse_seed, read=_read_seed),
+    _option("seed", "N", "Picks another random split; 0 unless given.", parse=_parse_seed, read=_read_seed),
     _option("test", "FILE", "Take the test rows from another file.", "setup.test_file", takes="file"),
 )

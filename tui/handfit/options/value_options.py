@@ -73,13 +73,13 @@ VALUE_OPTIONS = (
     _option(
         "fix",
         "c=0",
-        "Hold parameters.",
+        "Hold parameters at these values.",
         read=lambda analysis: _assignments(analysis, dict(analysis.setup.fixed)),
     ),
     _option(
         "set",
         "a=1,b=2",
-        "Your own model, also tried as a start. Parameters left out are auto.",
+        "Score a curve of your own, and try it as a start. Parameters left out are fitted.",
         read=_read_hand,
     ),
 )
