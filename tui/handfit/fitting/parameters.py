@@ -8,11 +8,12 @@ from handfit.arrays import Limit
 from handfit.model import Model, Values, quote
 from handfit.model.calculus import derivative
 from handfit.model.program import compute
-from handfit.model.tree import Parameter, parameters_of
+from handfit.model.tree import Binary, Parameter, parameters_of, walk
 from handfit.model.tree import label_of as label_of
 from handfit.model.tree import split_label as split_label
 
 _NO_FLOOR, _NO_CEILING = Limit(-math.inf), Limit(math.inf)
+_APART = 1e-4
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,12 @@ def constraints_of(model: Model, parameters: Sequence[ParameterSpec] = ()) -> It
             yield Constraint(f"{quote(each.name)} ≥ {each.low:.12g}", {each.name: 1.0}, -each.low)
         if each.high < math.inf:
             yield Constraint(f"{quote(each.name)} ≤ {each.high:.12g}", {each.name: -1.0}, each.high)
+    divisors = {each.right for each in walk(model.tree) if isinstance(each, Binary) and each.operator == "/"}
     for order in model.orders:
         zeros = dict.fromkeys(parameters_of(order.margin), 0.0)
         weights = {
             name: float(compute(derivative(order.margin, Parameter(name)), {}, zeros)) for name in zeros
         }
+        if order.margin in divisors:  # the curve is 0/0 where they meet, and mere rounding close by
+            weights = {name: each * (1 - _APART * (each > 0)) for name, each in weights.items()}
         yield Constraint(order.text, weights, float(compute(order.margin, {}, zeros)))

@@ -11,6 +11,7 @@ from handfit.fitting.descent.levenberg_marquardt import Descent, Points
 from handfit.fitting.descent.stack import Stack
 
 _CELL = 0.25  # in standard errors; of the points in one cell, the furthest is checked for all
+_PROBE = 0.1  # likewise
 _BLOCKS_AT_ONCE = 20_000
 
 
@@ -18,21 +19,40 @@ class Background:
     """Each group's loss as a quadratic in the shared coordinates, once its own have adjusted."""
 
     @np.errstate(all="ignore")
-    def __init__(self, whole: Descent, minimum: Points) -> None:
-        self._whole, self._minimum, own = whole, minimum, whole.stack.own
+    def __init__(self, whole: Descent, minimum: Points, noise: float) -> None:
+        """`noise` is in the stack's unit."""
+        self._whole, self._minimum, self._noise, own = whole, minimum, noise, whole.stack.own
         triangle, scales = whole.triangle(minimum), whole.scales(minimum)[0, 0, own:]
         self._centre = minimum.coordinates[0, 0, own:]
         self._whitening = triangle.shared[0, :, :-1] * scales  # makes the whole's curvature the identity
-        inverse = np.linalg.inv(triangle.shared[0, :, :-1])
-        self._ends = triangle.ends[0, ..., :-1] @ inverse
-        factors = minimum.factors[0]
-        self._slopes = np.matvec(factors[..., own:-1].mT, factors[..., -1]) / scales @ inverse
+        self._to_shared = np.linalg.inv(self._whitening)
+        self._slopes = self._slopes_at(minimum)[0]
+        self._curvatures = self._measured_curvatures(noise)
 
-        curvatures, directions = np.linalg.eigh(np.eye(len(scales)) - self._ends.mT @ self._ends)
+        curvatures, directions = np.linalg.eigh(self._curvatures.sum(axis=0) - self._curvatures)
         roots = np.sqrt(np.maximum(curvatures, 1e-12))
         targets = np.matvec(directions.mT, self._slopes.sum(axis=0) - self._slopes) / roots
         rows = roots[..., None] * directions.mT @ self._whitening
         self._others = np.concatenate([rows, targets[..., None]], axis=2)
+
+    def _slopes_at(self, points: Points) -> Floats:
+        """Minus half the gradient of each group's loss, by the whitened shared coordinates."""
+        factors = points.factors[..., self._whole.stack.own :, self._whole.stack.own :]
+        return np.asarray(np.matvec(factors[..., :-1].mT, factors[..., -1]) @ self._to_shared)
+
+    def _measured_curvatures(self, noise: float) -> Floats:
+        """From slopes on either side. Where the model fits badly, the linearised problem has them wrong."""
+        if not (count := len(self._centre)):
+            return np.zeros((len(self._slopes), 0, 0))
+        moves = _PROBE * noise * np.vstack([-self._to_shared.T, self._to_shared.T])
+        slopes = self._slopes_at(self._refitted(self._centre + moves))
+        curvatures = (slopes[:count] - slopes[count:]).transpose(1, 0, 2) / (2 * _PROBE * noise)
+        return np.nan_to_num((curvatures + curvatures.mT) / 2, posinf=0, neginf=0)
+
+    def _refitted(self, shared: Floats) -> Points:
+        whole, starts = self._whole, np.repeat(self._minimum.coordinates, len(shared), axis=0)
+        starts[..., whole.stack.own :] = shared[:, None]
+        return whole.with_own_solved(whole.at(starts), 1e-9, 20)
 
     def descent(self, stack: Stack, groups: Ints) -> Descent:
         """In which each block stands for one of these groups, beside the quadratic of all the others."""
@@ -45,28 +65,25 @@ class Background:
         return Descent(stack, background=others if stack.shared else None)
 
     @np.errstate(all="ignore")
-    def holds(self, coordinates: Floats, groups: Ints, noise: float, tolerance: float) -> Mask:
+    def holds(self, coordinates: Floats, groups: Ints, tolerance: float) -> Mask:
         """Whether, at these points of one group each, the others' loss is right to so many variances."""
         own = self._whole.stack.own
         if not len(self._centre) or not len(groups):
             return np.ones(len(groups), dtype=bool)
         shared = coordinates[:, 0, own:]
-        moves = np.nan_to_num((shared - self._centre) @ self._whitening.T / noise)
+        moves = np.nan_to_num((shared - self._centre) @ self._whitening.T / self._noise)
         order = np.argsort(-np.vecdot(moves, moves), kind="stable")
         cells = np.floor(moves[order] / _CELL)
         _, furthest, cell_of = np.unique(cells, axis=0, return_index=True, return_inverse=True)
-        probes, at_once = shared[order[furthest]], max(_BLOCKS_AT_ONCE // len(self._ends), 1)
+        probes, at_once = shared[order[furthest]], max(_BLOCKS_AT_ONCE // len(self._slopes), 1)
         errors = np.vstack([self._errors(probes[at : at + at_once]) for at in range(0, len(probes), at_once)])
         cell_of = cell_of.ravel()[np.argsort(order)]
         return np.asarray(
-            np.abs(errors.sum(axis=1)[cell_of] - errors[cell_of, groups]) < tolerance * noise**2
+            np.abs(errors.sum(axis=1)[cell_of] - errors[cell_of, groups]) < tolerance * self._noise**2
         )
 
     def _errors(self, shared: Floats) -> Floats:
         """By how much each group's real loss exceeds its quadratic, at each of these shared values."""
-        whole, starts = self._whole, np.repeat(self._minimum.coordinates, len(shared), axis=0)
-        starts[..., whole.stack.own :] = shared[:, None]
-        real = whole.with_own_solved(whole.at(starts), 1e-9, 20).block_losses - self._minimum.block_losses
+        real = self._refitted(shared).block_losses - self._minimum.block_losses
         moves = ((shared - self._centre) @ self._whitening.T)[:, None]
-        change = np.matvec(self._ends, moves)
-        return np.asarray(real - np.vecdot(change, change) + 2 * np.vecdot(self._slopes, moves))
+        return np.asarray(real - np.vecdot(np.matvec(self._curvatures, moves) - 2 * self._slopes, moves))

@@ -23,6 +23,7 @@ PRECISE = 1e-13
 
 _FLUNG, _FLUNG_DAMPING = 10.0, 1e-3
 _ROUNDING = 1 + 1e-14
+_SHARE_OF_GAP = 2e-3
 # The effort of the blocks' own descents, after each step of the whole. The next one goes on from there.
 _INNER, _INNER_WHEN_PENALISED = (PRECISE, 8), (1e-5, 2)
 
@@ -112,13 +113,21 @@ class Descent:
 
     @np.errstate(all="ignore")
     def run(
-        self, start: Points, tolerance: float = PRECISE, iterations: int = 200, penalty: Penalty | None = None
+        self,
+        start: Points,
+        tolerance: float = PRECISE,
+        iterations: int = 200,
+        penalty: Penalty | None = None,
+        cuts: Floats | None = None,
     ) -> Points:
-        """Each point at the minimum below it. One where the curve is undefined stays there."""
+        """Each point at the minimum below it. One where the curve is undefined stays there.
+
+        With `cuts`, all that matters of a point far from its cut is on which side its loss lies.
+        """
         points = start.take(np.arange(len(start)))
         scales, damping = self.scales(points), np.zeros(len(points))
         row_counts = _of(self.stack.row_counts, self.blocks_of(points.cases)).sum(axis=1)
-        rejected = np.zeros(len(points), dtype=bool)
+        rejected, by_ratio = np.zeros((2, len(points)), dtype=bool)
         moving = np.flatnonzero(np.isfinite(points.losses) & self._movable.any())
         # A computed curve has an error of its own. No step chases that, and none is rejected for it.
         precision = self.stack.precision
@@ -130,8 +139,10 @@ class Descent:
             scales[moving] = np.maximum(scales[moving] / 2, self.scales(here))
             local = self._subproblem(here, moving, scales[moving], penalty)
             step, predicted = local.step(damping[moving], self._movable, own_are_solved=self._is_nested)
-            target = here.coordinates + step / local.scales
+            target = self._moved(here, step / local.scales, by_ratio[moving])
             goes_on = predicted > tolerance * local.merit / row_counts[moving] + precision**2
+            if cuts is not None:
+                goes_on &= predicted > _SHARE_OF_GAP * np.abs(here.losses - cuts[moving])
             goes_on &= (target != here.coordinates).any(axis=(1, 2))
             # A damped step may predict little only because it is short, so try a full one before giving up.
             undamped = moving[~goes_on & (damping[moving] > 0) & ~rejected[moving]]
@@ -154,6 +165,7 @@ class Descent:
                 curvature, gain_ratio = predicted / self._squared_lengths(step), (before - after) / predicted
                 raised = damping[moving] + np.where(rejected[moving], 2.0, 0.5) * curvature
                 damping[moving] = np.where(gain_ratio > 0.25, damping[moving] / 4, raised)
+                by_ratio[moving] ^= ~(gain_ratio > 0.75)
                 if rejected[moving].any():
                     flung = self._flung(here.take(goes_on), target[goes_on], rejected[moving])
                     # The slope has all but vanished, as on a sigmoid's plateau. Scale by the value instead.
@@ -199,6 +211,18 @@ class Descent:
     @property
     def _is_nested(self) -> bool:
         return self.nests and self.layout is not None and self.layout.shape[1] > 1 and self.stack.own > 0
+
+    def _moved(self, here: Points, steps: Floats, by_ratio: Mask) -> Floats:
+        """`by_ratio` takes a step in the logarithms of the nonlinear coordinates.
+
+        A valley that curves is often straight in those, so a point changes over whenever a step disappoints.
+        """
+        if not by_ratio.any():
+            return here.coordinates + steps
+        is_curved, shares = ~_of(self.stack.is_linear, self.blocks_of(here.cases)), steps / here.coordinates
+        is_curved[..., self.stack.own :] = is_curved[..., self.stack.own :].any(axis=1, keepdims=True)
+        in_logs = is_curved & by_ratio[:, None, None] & (np.abs(shares) < _FLUNG)
+        return here.coordinates + np.where(in_logs, here.coordinates * np.expm1(shares), steps)
 
     def _flung(self, here: Points, targets: Floats, rejected: Mask) -> Mask:
         """The nonlinear coordinates that a rejected step changed by many times their value."""

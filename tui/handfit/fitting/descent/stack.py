@@ -81,6 +81,14 @@ class Stack:
             )
         return factors, losses
 
+    def rounding(self, coordinates: Floats, blocks: Ints) -> Floats:
+        """For each point of one block: how far rounding may move a residual, in the block's unit."""
+        found, kinds = np.empty(len(blocks)), self._kind_of[blocks]
+        for kind in np.unique(kinds).tolist():
+            here = kinds == kind
+            found[here] = self._kinds[kind].rounding(coordinates[here], self._line_of[blocks[here]])
+        return np.asarray(found / (self.units * self._scatters)[blocks])
+
     def rotation(self, block: int) -> Floats:
         """The design's coordinates are this times the block's."""
         return self._kinds[int(self._kind_of[block])].rotation
@@ -191,6 +199,13 @@ class _LikeBlocks:
                 system = np.concatenate([self.rotation.T @ system[:, :-1], system[:, -1:]], axis=1)
             factors = np.asarray(np.linalg.qr(np.concatenate([factors, system.mT], axis=1), mode="r"))
         return factors[:, :size], np.where(np.isnan(losses), np.inf, losses)
+
+    @np.errstate(all="ignore")
+    def rounding(self, coordinates: Floats, lines: Ints) -> Floats:
+        points, few = coordinates @ self.rotation.T, slice(None, None, 1 + len(self._rows) // _SHORT)
+        working = self.objective.working(self._rows.take(few).of_cases(lines), self.batch.curves(points))
+        errors = working.weigh(self.batch.rounding(working.variables, points))
+        return np.asarray(np.max(errors, axis=1, initial=0.0, where=np.isfinite(errors)))
 
 
 def _padded(sample: Sample, length: int) -> Sample:

@@ -122,7 +122,7 @@ def _refitted(
     """For each omission, the coordinates of the groups that lose rows."""
     found: dict[int, dict[int, Floats]] = {}
     stack, counts = minimum.stack, minimum.stack.row_counts
-    background = Background(minimum.descent, minimum.found)
+    background = Background(minimum.descent, minimum.found, noise / stack.units[0])
     lone = [place for place, each in enumerate(omissions) if len(each) == 1]
     for some in chunk_slices(len(lone), progress, max(_ROWS_AT_ONCE // int(counts.max()), 1)):
         groups = np.array([next(iter(omissions[place])) for place in lone[some]])
@@ -130,7 +130,7 @@ def _refitted(
         descent = background.descent(blocks, np.r_[np.arange(len(counts)), groups])
         start = descent.at(minimum.found.coordinates[0, groups], len(counts) + np.arange(len(groups)))
         ends = descent.run(start, iterations=_ITERATIONS).coordinates
-        holds = background.holds(ends, groups, noise / stack.units[0], _BACKGROUND_TOLERANCE)
+        holds = background.holds(ends, groups, _BACKGROUND_TOLERANCE)
         for place, group, end, is_sound in zip(lone[some], groups.tolist(), ends, holds, strict=True):
             if is_sound:
                 found[place] = {group: stack.rotation(group) @ end[0]}

@@ -41,7 +41,7 @@ def profiles(
         return []
     minimum, found = minimum_of(problem, fit, progress), dict[int, Profile]()
     stack, whole, every = minimum.stack, minimum.descent, np.arange(len(fit.groups))
-    background = Background(whole, minimum.found)
+    background = Background(whole, minimum.found, targets[0][1].noise / stack.units[0])
     singly = background.descent(stack, every)
     best = singly.from_blocks(whole.by_block(minimum.found), every)
 
@@ -51,12 +51,9 @@ def profiles(
         tracer, unsettled = _traced(
             minimum, fit, singly, best.take(groups), [_alone(targets[each][1]) for each in some], progress
         )
-        noise = targets[0][1].noise / stack.units[0]
-        holds = background.holds(tracer.last, np.repeat(groups, 2), noise, _BACKGROUND_TOLERANCE).reshape(
-            -1, 2
-        )
+        holds = background.holds(tracer.last, np.repeat(groups, 2), _BACKGROUND_TOLERANCE).reshape(-1, 2)
         for place, profile in enumerate(_profiles_of(tracer, unsettled, groups, 0 * groups)):
-            if holds[place].all():
+            if holds[place].all() and (profile.interval or not fit.shared):
                 found[some[place]] = profile
 
     for some in _runs(
@@ -98,9 +95,8 @@ def _traced(
 
     tracer = Tracer(descent, best, targets)
     tracer.follow()
-    winding = {case for case, each in enumerate(fits) if each.runaways and len(each.design.nonlinear) > 2}
     kinked = {case for case, each in enumerate(fits) if breakpoints_of(each.design.nonlinear_tree)}
-    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, winding, kinked)
+    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, kinked)
 
 
 def _profiles_of(tracer: Tracer, unsettled: set[int], groups: Ints, slots: Ints) -> list[Profile]:

@@ -7,7 +7,6 @@ refitted from many starts. If any refit stays inside, the trace goes on from the
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from handfit.fitting.inference.tracing import Trace, Tracer
 _ROUNDS, _ROUNDS_FOR_ALL = 10, 2
 _NEARLY_QUADRATIC = 1.5  # the ratio within which a firm fit's ends lie to the quadratic ones
 _LEVEL, _MOST_LEVEL = 0.01, 4  # an end that goes on so often without rising by so many errors is open
-_MOST_STRIDES = 36  # in a winding valley, after which an end that is overturned is given up
 _BEYOND = 0.01  # of the distance over which the profile rises
 _MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
 _COMPUTED_STARTS = 9  # each costs an integration
@@ -25,25 +23,21 @@ _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
 _FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
 
 
-def confirm_ends(
-    tracer: Tracer, scattered: Callable[[int], Floats], winding: Collection[int], kinked: Collection[int]
-) -> set[int]:
+def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats], kinked: Collection[int]) -> set[int]:
     """Returns the targets for which that did not settle.
 
-    `scattered` gives a case's starts all over its range. The cases in `winding` run away along a curved
-    valley, where each stride is slow and short. Those in `kinked` have a minimum for each gap that a
-    break may lie in, however quadratic the first one looks.
+    `scattered` gives a case's starts all over its range. The cases in `kinked` have a minimum for each gap
+    that a break may lie in, however quadratic the first one looks.
     """
     cases = tracer.best.cases
     is_firm = [_is_nearly_quadratic(each) for each in tracer.traces]
     weak = np.unique(cases[np.isin(cases, list(kinked)) | np.logical_not(is_firm)])
     starts_of = {case: scattered(case) for case in weak.tolist()}
     suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
-    unsettled: set[int] = set()
     for done in range(1, _ROUNDS + 1):
         suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
         if not len(suspects):
-            break
+            return set()
         which, starts, margins = [], [], []
         for case in np.unique(cases[suspects]).tolist():
             for index, own in _starts(tracer, case, suspects[cases[suspects] == case], starts_of[case]):
@@ -61,9 +55,6 @@ def confirm_ends(
             )
             if level[index] >= _MOST_LEVEL:
                 trace.open()
-            elif cases[index] in winding and trace.strides > _MOST_STRIDES:
-                trace.open()
-                unsettled.add(index // 2)
         tracer.follow()
         # The new minimum is a new start for the other ends too.
         suspects = (
@@ -71,9 +62,7 @@ def confirm_ends(
             if done < _ROUNDS_FOR_ALL
             else np.array(overturned, dtype=np.intp)
         )
-    else:
-        unsettled |= {index // 2 for index in overturned if tracer.traces[index].is_closed_by_the_data}
-    return unsettled
+    return {index // 2 for index in overturned if tracer.traces[index].is_closed_by_the_data}
 
 
 def _is_nearly_quadratic(trace: Trace) -> bool:
@@ -110,33 +99,22 @@ def _starts(tracer: Tracer, case: int, suspects: Ints, scattered: Floats) -> lis
 
 def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) -> list[int]:
     """The traces for which some start ends inside, beyond their end. They are set to go on from there."""
-    descent, stack, traces = tracer.descent, tracer.descent.stack, [tracer.traces[index] for index in which]
+    descent, traces = tracer.descent, [tracer.traces[index] for index in which]
     ends = np.array([each.end for each in traces], dtype=float)
     aims, stiffness = ends + margins, 2 / margins
     penalty = tracer.penalty(which, aims, stiffness)
 
-    # A parameter is put at its aim, and the linear ones are solved, before the rest may move.
-    misses, gradients = penalty(starts, np.arange(len(which)))
-    gradients[..., stack.own :] = gradients[..., stack.own :].sum(axis=1, keepdims=True)
-    sizes = (gradients[..., : stack.own] ** 2).sum(axis=(1, 2)) + (gradients[:, 0, stack.own :] ** 2).sum(
-        axis=1
-    )
-    moves = gradients * np.where(tracer.quantities.is_affine[which // 2], misses / sizes, 0.0)[:, None, None]
-    points = descent.at(starts - np.nan_to_num(moves), tracer.best.cases[which])
-    curved = np.flatnonzero(~stack.is_linear.all(axis=0)).tolist()
-    points = replace(descent, held=tuple(curved), nests=False).run(points, 1e-2, 2, penalty)
-    points = descent.run(points, 1e-2, 8, penalty)
+    points = descent.run(tracer.placed(starts, which, penalty)[0], 1e-2, 8, penalty)
 
-    merits = descent.feasible_losses(points) + penalty(points.coordinates, np.arange(len(which)))[0] ** 2
+    merits = tracer.merits(points, penalty)
     contests = np.cumsum(
         np.r_[0, (np.diff(which) != 0) | (np.diff(margins) != 0)]
     )  # one for each end and aim
     order = np.lexsort((merits, contests))
     ranks = np.arange(len(order)) - np.searchsorted(contests, contests)
     kept = order[ranks < _FINALISTS]
-    points = descent.run(
-        points.take(kept), 1e-5, 60, tracer.penalty(which[kept], aims[kept], stiffness[kept])
-    )
+    penalty = tracer.penalty(which[kept], aims[kept], stiffness[kept])
+    points = descent.run(points.take(kept), 1e-5, 60, penalty, tracer.cuts[which[kept]])
 
     overturned: list[int] = []
     places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points)
@@ -151,9 +129,7 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) ->
             and place.value > ends[start] + margins[start] / 4
         ):
             overturned.append(index)
-            trace.resume(place, 10 * _margins(trace)[0])
-            tracer.inside.put(np.array([index]), points.take(np.array([finalist])))
-            tracer.last[index] = points.coordinates[finalist]
+            tracer.resume(index, points.take(np.array([finalist])), place, 10 * _margins(trace)[0])
     return overturned
 
 

@@ -7,7 +7,7 @@ domain simply stops it. Both ends of every interval are points of one descent.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,14 +18,16 @@ from handfit.fitting.inference.quantities import Function, Quantities
 Interval = tuple[float | None, float | None]
 """An end that is never reached is None."""
 
-_ROUNDS = 40
+_ROUNDS, _ITERATIONS = 40, 20
+_LONG = 3  # strides, which a firm fit's traces do not take
 _CLOSE = 1e-3  # in standard errors
 _GROWTH = 8.0
 _CREEP, _MOST_CREEPS = 0.3, 5
+_MOST_DOUBTS, _MOST_JUMPS = 1, 1
 _STIFFNESS = 10.0
-_HUGE = 1e12  # times the noise
-_NEARBY = 30  # standard errors
-_NEARLY_ZERO = 1e-8  # of the estimate
+_FELT, _MUCH_COARSER = 1e-3, 100  # rounding, over the noise and over that of the best fit
+_NEARBY, _FAR = 30, 100  # standard errors
+_VANISHING, _NEARLY_ZERO = 1e-3, 1e-8  # of the estimate
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Trace:
         self.aim, self.slope, self.done = inside.value + stride, 0.0, False
         self._end: float | None = None
         self._creeps = 0  # strides in a row that fell far short
+        self._jumps = 0
+        self._doubts = 0  # strides in a row that foretold no crossing before the place outside
         self.has_arrived = False  # at the height that it was looking for
 
     @property
@@ -106,10 +110,7 @@ class Trace:
         elif place.height < _CLOSE and gone < 1e-7 * asked and asked > 1e-4 * self.error:
             pass  # it takes the stiffer penalty of a shorter stride to lift a curve off the edge of its range
         elif self._outside is None and gone < 1e-7 * min(self.error, abs(place.value)):
-            # Nearby the loss jumps, as when a sigmoid that has become a step meets a row. Far out this is a
-            # valley that rounding lets nobody follow.
-            is_jump = place.value - self.estimate < _NEARBY * self.error
-            self._end, self.done = place.value if is_jump else None, True
+            self.give_up()
         elif (
             self._outside is None
             and self._is_far(place)
@@ -119,23 +120,31 @@ class Trace:
         self._creeps = self._creeps + 1 if short > 0 and gone < _CREEP * asked else 0
         if short > 0:
             self.inside = place
+        self._doubts = self._doubts + 1 if short > 0 and self._outside and secant > self._outside.value else 0
         if self._creeps >= _MOST_CREEPS and not self.done:
             self.give_up()
-        self._choose_aim(secant, max(gone, 1e-3 * asked))
+        if not self.done:
+            self._choose_aim(secant, max(gone, 1e-3 * asked))
         return short > 0
 
     def give_up(self) -> None:
-        """One that has crept only a short way is taken to end there, for the restarts to overturn."""
-        is_nearby = self.inside.value - self.estimate < _NEARBY * self.error
-        self._end = self._outside.value if self._outside else self.inside.value if is_nearby else None
-        self.done = True
+        """One that got only a short way is taken to end there, for the restarts to overturn.
+
+        Nearby the loss may jump, as when a sigmoid that has become a step meets a row. Far out it is rounding
+        or overflow that stops a trace.
+        """
+        here = self.inside.value
+        is_nearby = here - self.estimate < _NEARBY * self.error and abs(here) >= _VANISHING * abs(
+            self.estimate
+        )
+        self._end, self.done = (self._outside or self.inside).value if is_nearby else None, True
 
     def open(self) -> None:
         self._end, self.done = None, True
 
     def _is_far(self, place: Place) -> bool:
         """On the way to infinity or to zero."""
-        return place.value - self.estimate > 1e3 * self.error or abs(place.value) < 1e-6 * min(
+        return place.value - self.estimate > _FAR * self.error or abs(place.value) < 1e-6 * min(
             abs(self.estimate), 1.0
         )
 
@@ -145,15 +154,16 @@ class Trace:
             self.aim = min(secant, here + _GROWTH * stride)
         elif (width := self._outside.value - here) < 1e-4 * min(here - self.estimate, abs(here)):
             # The loss seems to jump here, which is what a descent that went astray looks like. Try again.
-            self._end, self._outside, self.aim = (
-                self._end if self.done else here,
-                None,
-                here + 100 * abs(width),
-            )
+            self._jumps += 1
+            if self._jumps > _MOST_JUMPS:
+                self.give_up()
+            self._outside, self.aim = None, here + 100 * abs(width)
+        elif self._doubts == _MOST_DOUBTS:
+            self.aim, self._outside = self._outside.value, None  # from nearer, it may well be inside
         else:
             self.aim = secant if here < secant < self._outside.value else here + width / 2
         if not self.aim > here:
-            self._end, self.done = self._end if self.done else here, True
+            self.give_up()
 
 
 class Tracer:
@@ -174,6 +184,8 @@ class Tracer:
         self._signs = np.array([each.sign for each in self.traces])
         self.last = self.inside.coordinates.copy()
         """Each trace's last point, which is at its end if it has one."""
+        self._before = self.last.copy()  # the point inside before the last
+        self.cuts = self.best.losses + (self._noises * [each.reach for each in self.traces]) ** 2
 
     @property
     def intervals(self) -> list[Interval]:
@@ -193,22 +205,77 @@ class Tracer:
             stiffness = _STIFFNESS / strides
             # Aim a little beyond, by as much as the rising loss will hold the quantity back.
             aims += np.minimum((heights + slopes * strides) * (slopes / stiffness) / stiffness, strides)
-            found = self.descent.run(self.inside.take(which), 1e-5, 40, self.penalty(which, aims, stiffness))
+            starts, penalty = self._predicted(which, aims, stiffness), self.penalty(which, aims, stiffness)
+            found = self.descent.run(starts, 1e-5, _ITERATIONS, penalty, self.cuts[which])
             on_constraint = np.asarray(self.descent.active(found).any(axis=(1, 2))).tolist()
-            places, is_lost = self.places(found, which), self.is_lost_in_rounding(found, which)
-            is_inside = np.zeros(len(which), dtype=bool)
+            places, (is_lost, is_inside) = self.places(found, which), np.zeros((2, len(which)), dtype=bool)
+            if len(long := self._long(which)):
+                is_lost[long] = self.is_lost_in_rounding(found.take(long), which[long])
             for index, trace in enumerate(traces):
                 if is_lost[index]:
                     trace.give_up()
                 else:
                     is_inside[index] = trace.arrive(places[index], on_constraint[index])
+            self._before[which[is_inside]] = self.inside.coordinates[which[is_inside]]
             self.inside.put(which[is_inside], found.take(is_inside))
-            is_at_end = is_inside | [
-                abs(each.reach - place.height) < _CLOSE for each, place in zip(traces, places, strict=True)
-            ]
+            is_at_end = is_inside | [each.has_arrived for each in traces]
             self.last[which[is_at_end]] = found.coordinates[is_at_end]
         for trace in (each for each in self.traces if not each.done):
             trace.give_up()
+
+    def resume(self, index: int, point: Points, place: Place, stride: float) -> None:
+        """Sets a trace to go on from another minimum."""
+        self.traces[index].resume(place, stride)
+        self.inside.put(np.array([index]), point)
+        self.last[index] = self._before[index] = point.coordinates[0]
+
+    def placed(self, starts: Floats, which: Ints, penalty: Penalty) -> tuple[Points, Floats]:
+        """With a parameter put at its aim and the linear ones solved, and the merits of those points."""
+        descent, own, everyone = self.descent, self.descent.stack.own, np.arange(len(which))
+        misses, gradients = penalty(starts, everyone)
+        gradients[..., own:] = gradients[..., own:].sum(axis=1, keepdims=True)
+        sizes = (gradients[..., :own] ** 2).sum(axis=(1, 2)) + (gradients[:, 0, own:] ** 2).sum(axis=1)
+        shares = np.where(self.quantities.is_affine[which // 2], misses / sizes, 0.0)
+        points = descent.at(starts - np.nan_to_num(gradients * shares[:, None, None]), self.best.cases[which])
+        curved = np.flatnonzero(~descent.stack.is_linear.all(axis=0)).tolist()
+        points = replace(descent, held=tuple(curved), nests=False).run(points, 1e-2, 2, penalty)
+        return points, self.merits(points, penalty)
+
+    def merits(self, points: Points, penalty: Penalty) -> Floats:
+        misses = penalty(points.coordinates, np.arange(len(points)))[0]
+        return np.nan_to_num(self.descent.feasible_losses(points) + misses**2, nan=np.inf, posinf=np.inf)
+
+    def _long(self, which: Ints) -> Ints:
+        return np.flatnonzero([self.traces[index].strides >= _LONG for index in which])
+
+    def _predicted(self, which: Ints, aims: Floats, stiffness: Floats) -> Points:
+        """Where to start each stride. A long trace is extrapolated, if that gives a better start.
+
+        The valleys along which parameters run away are curved, but mostly straight in logarithms.
+        """
+        starts = self.inside.take(which)
+        if not len(long := self._long(which)):
+            return starts
+        some, aims, stiffness = which[long], aims[long], stiffness[long]
+        before, here = self._before[some], self.inside.coordinates[some]
+        was, now = (self._signs[some] * self.quantities.at(each, some // 2)[0] for each in (before, here))
+        evenly = ((aims - now) / (now - was))[:, None, None]
+        by_ratio = (np.log(aims / now) / np.log(now / was))[:, None, None]
+        guesses = np.array(
+            [
+                here + evenly * (here - before),
+                here * (here / before) ** evenly,
+                here * (here / before) ** by_ratio,
+            ]
+        )
+        guesses = np.where(np.isfinite(guesses), guesses, here).reshape(-1, *here.shape[1:])
+        whose = np.tile(np.arange(len(some)), len(guesses) // len(some))
+        penalty = self.penalty(some[whose], aims[whose], stiffness[whose])
+        points, merits = self.placed(guesses, some[whose], penalty)
+        best = merits.reshape(-1, len(some)).argmin(axis=0) * len(some) + np.arange(len(some))
+        is_better = merits[best] < self.cuts[some] + self._noises[some] ** 2
+        starts.put(long[is_better], points.take(best[is_better]))
+        return starts
 
     def penalty(self, which: Ints, aims: Floats, stiffness: Floats) -> Penalty:
         """For points of these traces. At a distance of 1/stiffness from its aim it adds one variance."""
@@ -222,25 +289,16 @@ class Tracer:
         return residuals
 
     def is_lost_in_rounding(self, points: Points, which: Ints) -> Mask:
-        """Far out a curve can be the difference of huge numbers, and its loss is then a staircase.
-
-        That shows when the firmest linear coordinate moves by a standard error, which should add a variance.
-        """
-        stack, is_lost = self.descent.stack, np.zeros(len(which), dtype=bool)
-        is_linear = stack.is_linear[self.descent.blocks_of(points.cases)]
-        is_huge = is_linear & (np.abs(points.coordinates) > _HUGE * self._noises[which, None, None])
-        if len(
-            far := np.flatnonzero(np.any(is_huge, axis=(1, 2)) & np.any(is_linear & ~is_huge, axis=(1, 2)))
-        ):
-            some, noises = points.take(far), self._noises[which[far]]
-            sizes = np.linalg.norm(some.factors[..., :-1], axis=-2) * (is_linear & ~is_huge)[far]
-            sizes[..., stack.own :] = 0.0
-            is_firmest = (sizes == sizes.max(axis=(1, 2), keepdims=True)) & (sizes > 0)
-            move = np.where(is_firmest, noises[:, None, None] / sizes, 0.0)
-            rises = sum(self.descent.at(some.coordinates + way * move, some.cases).losses for way in (-1, 1))
-            ratios = (rises / 2 - some.losses) / noises**2 / is_firmest.sum(axis=(1, 2))
-            is_lost[far] = (ratios < 0.2) | (ratios > 5)
+        """Far out a curve can be the difference of huge numbers, and its loss is then no guide."""
+        rounding = self._rounding(points)
+        if (is_lost := rounding > _FELT * self._noises[which]).any():
+            is_lost &= rounding > _MUCH_COARSER * self._rounding(self.best.take(which))
         return is_lost
+
+    def _rounding(self, points: Points) -> Floats:
+        stack, blocks = self.descent.stack, self.descent.blocks_of(points.cases)
+        by_block = stack.rounding(points.coordinates.reshape(blocks.size, stack.size), blocks.ravel())
+        return np.asarray(by_block.reshape(blocks.shape).max(axis=1))
 
     def places(self, points: Points, which: Ints) -> list[Place]:
         values = self._signs[which] * self.quantities.at(points.coordinates, which // 2)[0]

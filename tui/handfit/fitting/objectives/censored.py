@@ -126,9 +126,11 @@ class Censored(Objective):
         fitted, beyond = curve(sample.variables), is_beyond(sample)
         tail = self.tail(sample, fitted)
         is_felt = beyond & (tail.weight > _LEAST_WEIGHT)
-        weight = np.where(is_felt, tail.weight, np.where(beyond, _LEAST_WEIGHT, 1.0))
+        weight, sigma = np.where(is_felt, tail.weight, 1.0), self._sigma(sample, fitted)
+        # A curve may soar beyond a limit, and then even a tiny weight would hold it.
+        sigma = np.where(beyond & ~is_felt, np.hypot(sigma, fitted) / _LEAST_WEIGHT**0.5, sigma)
         y = np.where(beyond, fitted + np.where(is_felt, tail.step, 0.0), sample.y)
-        working = Sample(sample.variables, y, self._sigma(sample, fitted) / np.sqrt(weight))
+        working = Sample(sample.variables, y, sigma / np.sqrt(weight))
         return working, self._misfit(sample, fitted, tail)
 
     def working(self, sample: Sample, curve: Curve) -> Sample:

@@ -188,7 +188,8 @@ def floored(sigma: Floats) -> Floats:
 def divergence(y: Floats, mean: Floats) -> Floats:
     """y*log(y/mean) - y + mean: half a count's deviance. NaN for a negative mean."""
     excess = (y - mean) / mean
-    inside = np.where(y > 0, y * np.log1p(excess) - (y - mean), mean)
+    log_ratio = np.where(excess > -0.5, np.log1p(excess), np.log(y / mean))  # each where it keeps its digits
+    inside = np.where(y > 0, y * log_ratio - (y - mean), mean)
     return np.where(mean >= 0, np.maximum(inside, 0), np.nan)
 
 

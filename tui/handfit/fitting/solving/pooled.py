@@ -36,14 +36,8 @@ from handfit.progress import Progress, stage, unwatched
 from handfit.text import listing
 
 _ROWS_FOR_A_START = 5_000
-_JUDGED_AGAIN = (
-    "runaway",
-    "loose",
-    "bound",
-    "saturated",
-    "extrapolation",
-    "dip",
-)  # kinds of note that sharing may change
+# The kinds of note that a pooled fit works out for itself.
+_JUDGED_AGAIN = ("runaway", "loose", "bound", "saturated", "extrapolation", "dip", "twins")
 
 
 @np.errstate(all="ignore")
@@ -226,7 +220,9 @@ def _doubtful(minimum: JointMinimum, sound: Mapping[str, GroupFit]) -> list[str]
     sizes = np.abs(minimum.found.coordinates[0])
     is_loose = ~(errors < 0.5 * np.maximum(sizes, np.median(sizes, axis=0))) & ~stack.is_linear
     is_loose = is_loose[:, : stack.own].any(axis=1)
-    return [name for name, loose in zip(names, is_loose, strict=True) if loose or name not in sound]
+    # A rival or a pole that a group had alone may be gone once the shared values are given.
+    plain = {name for name, each in sound.items() if all(note.kind in _JUDGED_AGAIN for note in each.notes)}
+    return [name for name, loose in zip(names, is_loose, strict=True) if loose or name not in plain]
 
 
 def _undetermined(minimum: JointMinimum) -> FitError:
