@@ -109,13 +109,13 @@ def test_text(column):
     read, said = column(["e\u0301", "é", "NA", "None", "NONE", "a\x07"])
     assert read.levels == ("NONE", "None", "a\\x07", "é")
     assert [read.text(row) for row in range(3)] == ["é", "é", ""]
-    assert "'NONE' and 'None'" in said
+    assert "'NONE'" in said and "'None'" in said
 
 
 def test_kinds_can_be_forced(column):
     assert column([1, 2, 1], as_text="Y")[0].levels == ("1", "2")
     assert column(["a", "b", "c", 4], as_number="2")[0].values[3] == 4
-    with pytest.raises(InputError, match="no column 'z'"):
+    with pytest.raises(InputError, match="'z'"):
         column([1, 2], as_text="z")
 
 
@@ -186,7 +186,7 @@ def test_the_unit_of_time_follows_the_spacing_unless_given(column):
         (["1:30", "2:00"], {"name": "t (h)"}, [5400, 7200], ""),
         (["1:30", "2:00"], {"clock": "m:ss"}, [90, 120], ""),
         (["1:30", "2:00"], {"name": "Time (mm:ss)"}, [90, 120], ""),
-        (["23:59:59", "00:00:01"], {}, [86399, 86401], "midnight"),
+        (["23:59:59", "00:00:01"], {}, [86399, 86401], "--clock h:mm"),
         (["23:59:59", "00:00:01"], {"clock": "h:mm"}, [86399, 1], ""),
     ],
 )
@@ -241,12 +241,12 @@ def test_an_uncertainty_beside_a_number_is_set_aside(column, cells):
 
 def test_the_header_gives_the_unit_of_bare_numbers(column):
     assert column(["1.5", "980 mV", "990 mV"], name="U (V)")[0].values.tolist() == [1.5, 0.98, 0.99]
-    assert "has no unit" in column(["1.5", "980 mV", "1.2 V"])[0].refusal
+    assert "'1.5'" in column(["1.5", "980 mV", "1.2 V"])[0].refusal
 
 
 def test_units_that_do_not_convert_are_refused(column):
     cells = ["20 °C", "21 °C", "70 °F"]
-    assert "'70 °F' cannot be converted to °C" in column(cells)[0].refusal
+    assert all(each in column(cells)[0].refusal for each in ("'70 °F'", "°C", "--convert no"))
     read, _ = column(cells, convert="no")
     assert (read.refusal, read.unreadable) == ("", {2: "70 °F"})
 
@@ -302,8 +302,8 @@ def test_a_field_of_units_converts_whatever_stands_in_its_gaps(read, small, larg
 def test_labels_that_look_like_units_and_units_that_do_not_convert_are_pointed_out(read, name, one, other):
     table = read(f"t,v,{name}\n1,900,{one}\n2,950,{one}\n3,1.1,{other}\n4,1.2,{other}\n")
     assert table.column("v").values.tolist() == [900, 950, 1.1, 1.2]
-    assert "not converted" in table.reading.warnings[0]
+    assert all(each in table.reading.warnings[0] for each in (name, one, other))
 
 
 def test_a_bare_number_among_percentages_is_pointed_out(read):
-    assert "'0.3' has no %" in read("x,y\n1,10%\n2,20%\n3,0.3\n4,40%\n").reading.warnings[0]
+    assert "'0.3'" in read("x,y\n1,10%\n2,20%\n3,0.3\n4,40%\n").reading.warnings[0]

@@ -7,6 +7,7 @@ import pytest
 
 from handfit.data import read_tables
 from handfit.errors import InputError
+from handfit.remedies import remedy
 
 ROWS = "".join(f"{300 + x},{x}.5,{2 * x + x % 2}.25,{x * x}.75\n" for x in range(6))
 LABELLED = "".join(f"s{row[2:]}" for row in ROWS.splitlines(keepends=True))
@@ -19,7 +20,7 @@ def names(table):
 
 def test_a_percent_sign_is_missed_only_beside_cells_that_have_it(read):
     assert read("t,Yield (%)\n1,10.5\n2,NA\n3,<1\n4,30\n").reading.warnings == ()
-    assert "'0.3' has no %" in read("t,Yield (%)\n1,10%\n2,20%\n3,0.3\n").reading.warnings[0]
+    assert "'0.3'" in read("t,Yield (%)\n1,10%\n2,20%\n3,0.3\n").reading.warnings[0]
 
 
 @pytest.mark.parametrize("settings", [SETTINGS, "Samples,30,30\nStart,0,0\nStep,0.5,0.5\n\n"])
@@ -27,8 +28,7 @@ def test_settings_are_no_table_but_keep_their_number(read, settings):
     runs = [f"{title}\nnm,a,b,c\n{ROWS}\n" for title in ("Before heating", "After")]
     assert read(settings + runs[0]).reading.warnings == ()
     (warning,) = read(settings + "".join(runs)).reading.warnings
-    assert "2 tables" in warning
-    assert "3: 'After'" in warning
+    assert ("--table 3" in warning, "'After'" in warning, "Model" in warning) == (True, True, False)
     assert read(settings + "".join(runs), table="after").reading.number == 3
     assert list(read_tables((settings + "".join(runs)).encode(), "test")) == ["table 2", "table 3"]
 
@@ -59,7 +59,7 @@ def test_a_mostly_numeric_header_that_was_passed_over_is_suggested(read, above):
 
 
 def test_a_name_in_a_line_that_was_not_the_header_points_to_it(read):
-    with pytest.raises(InputError, match="Line 1 has that name"):
+    with pytest.raises(InputError, match=remedy("header", "1")):
         read(f"0,25.5,37.5,42.5\n{ROWS}").column("37.5")
 
 
@@ -69,10 +69,10 @@ def test_names_in_one_quoted_cell(read, header):
     assert names(read(f'"A title of four"\n{ROWS}'))[0] == "column1"
 
 
-def test_an_empty_x_is_called_empty(handfit):
+def test_an_empty_x_suggests_the_row(handfit):
     Path("d.csv").write_text("t,v\n,1\n,2\n,4\n")
-    assert "t is empty" in (said := handfit("fit d.csv -x t -y v").err)
-    assert "-x row" in said
+    ran = handfit("fit d.csv -x t -y v")
+    assert (ran.status, "-x row" in ran.err) == (2, True)
 
 
 def batches(one, other, count=4):
@@ -120,3 +120,21 @@ def test_a_workspace_of_format_2_reads_its_file_as_it_did(handfit, content, opti
     Path("w.handfit").write_text(json.dumps({"handfit_workspace": 2, "workspace": body}))
     records = map(json.loads, handfit("fit w.handfit --format jsonl").out.splitlines())
     assert [each.get("best", {}).get("n") for each in records] == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "x", "y"),
+    [
+        ("Scan\n  9  3  1\n" + ROWS.replace(",", "  "), {"header": "2"}, "9", "3"),
+        (f'"f,a,b,c"\n{ROWS}', {}, '"f', "a"),
+        (f"Log,A,B,C,D\nt,u,v,w\ns,V,V,V\n,,Min,Smp\n{ROWS}", {}, "Log t", "A u"),
+    ],
+    ids=range(3),
+)
+def test_a_workspace_of_format_2_and_its_command_keep_the_names_of_then(handfit, content, options, x, y):
+    """Release 2.0.0 gave these names to the first two columns, whose slope is 1."""
+    Path("d.csv").write_text(content)
+    body = {"source": {"kind": "file", "name": "d.csv", "options": options}, "setup": {"x": x, "y": y}}
+    Path("w.handfit").write_text(json.dumps({"handfit_workspace": 2, "workspace": body}))
+    for line in ("fit w.handfit", handfit("fit w.handfit --command").out.removeprefix("handfit")):
+        assert handfit(line, "--json").json["best"]["params"]["slope"]["value"] == pytest.approx(1)

@@ -133,20 +133,20 @@ def test_a_missing_extra_gets_its_command(read, monkeypatch, library, data):
     ("data", "cause"),
     [
         (b"", "empty"),
-        (b"x,y\n", "no rows"),
-        (b"Dear reader,\nthis is 1 letter.\n", "no rows"),
-        (bytes(range(256)) * 4, "binary"),
-        (b"\0" * 100, "binary"),
+        (b"x,y\n", "'x,y'"),
+        (b"Dear reader,\nthis is 1 letter.\n", "--separator"),
+        (bytes(range(256)) * 4, "--encoding"),
+        (b"\0" * 100, "--encoding"),
         (b"%PDF-1.7", "PDF"),
-        (gzip.compress(TEXT.encode())[:-9], "cut short"),
-        (b"PK\x03\x04 and no more", "damaged"),
-        (zipped({"[Content_Types].xml": ""}), "not a workbook"),
-        (b"PAR1\x15 and no more", "damaged"),
-        (b"RDX3\nX\n", "damaged"),
+        (gzip.compress(TEXT.encode())[:-9], "gzip"),
+        (b"PK\x03\x04 and no more", "zip"),
+        (zipped({"[Content_Types].xml": ""}), "workbook"),
+        (b"PAR1\x15 and no more", "Parquet"),
+        (b"RDX3\nX\n", "R file"),
         (b'[{"x": 1},]', "line 1, column 1[01]"),
         (b"[" * 100_000, "nested"),
         (b"1," * 30_000 + b"\n", "30,001 columns"),
-        (gzip.compress(b"1" * 9_000_000), "line is longer"),
+        (gzip.compress(b"1" * 9_000_000), "4 MB"),
     ],
     ids=range(15),
 )
@@ -164,7 +164,7 @@ def test_a_compressed_file_may_not_grow_past_the_limit(read, monkeypatch):
 def test_paths_that_are_no_files(tmp_path):
     with pytest.raises(InputError, match="folder"):
         read_table(tmp_path, "here")
-    with pytest.raises(InputError, match=r"'gone\.csv'.*no such file"):
+    with pytest.raises(InputError, match=r"'gone\.csv'"):
         read_table(tmp_path / "gone.csv", "gone.csv")
 
 
@@ -174,7 +174,7 @@ def test_paths_that_are_no_files(tmp_path):
 )
 def test_bad_options_name_their_flag(read, option):
     field, value = option.split("=")
-    with pytest.raises(InputError, match=f"--{field.replace('_', '-')} cannot be '{value}'"):
+    with pytest.raises(InputError, match=f"--{field.replace('_', '-')}.*'{value}'"):
         read(TEXT, **{field: value})
 
 

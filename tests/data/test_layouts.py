@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from handfit.errors import InputError
+from handfit.remedies import remedy
 
 X, Y = [1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8]
 ROWS = "1,2.1\n2,3.9\n3,6.2\n4,7.8\n"
@@ -75,23 +76,23 @@ def test_reads_the_same_table_without_a_warning(read, text):
 
 
 @pytest.mark.parametrize(
-    ("after", "said"),
+    ("after", "named"),
     [
-        ("Total,20\n", "line 6 ('Total,20'). To keep as data, use --totals keep"),
-        ("\nMean,5\nSD,2\n", "lines 7-8"),
-        ("\n2.5,5\n", "summary of other rows: line 7"),
-        (",20\n", "summary of other rows: line 6"),
-        ("\nSlope,1.9\n", "line 7 ('Slope,1.9')"),
-        ("5,6,7\n", "line 6 ('5,6,7')"),
-        ("5", "cut off"),
-        ("a,b\n1,2\n3,4\n", "--table 2: 2 rows of a and b"),
-        ("\n1,2,3\n4,5,6\n", "2 tables"),
+        ("Total,20\n", ["line 6", "'Total,20'", "--totals keep"]),
+        ("\nMean,5\nSD,2\n", ["lines 7-8", "--totals keep"]),
+        ("\n2.5,5\n", ["line 7", "--totals keep"]),
+        (",20\n", ["line 6", "--totals keep"]),
+        ("\nSlope,1.9\n", ["line 7", "'Slope,1.9'"]),
+        ("5,6,7\n", ["line 6", "'5,6,7'"]),
+        ("5", ["'5'", "--lines 1-6"]),
+        ("a,b\n1,2\n3,4\n", ["--table 2", "2 rows"]),
+        ("\n1,2,3\n4,5,6\n", ["--table 2", "lines 7-8"]),
     ],
 )
-def test_what_follows_the_rows_is_left_out_and_named(read, after, said):
+def test_what_follows_the_rows_is_left_out_and_named(read, after, named):
     table = read("x,y\n" + ROWS + after)
     assert table.column("y").values.tolist() == Y
-    assert said in warnings(table)
+    assert [each for each in named if each not in warnings(table)] == []
 
 
 @pytest.mark.parametrize("between", ["x,y\n", "\nx,y\n", "paused\n", "5,6,7\n", "#5,6\n", "Subtotal,20\n"])
@@ -115,9 +116,9 @@ def test_rows_go_on_after_an_interruption_that_is_named(read, between):
 )
 def test_takes_the_largest_table_unless_told_otherwise(read, text):
     assert len(read(text)) == 8
-    assert "2 tables" in warnings(read(text))
+    assert (len(read(text).reading.tables), "--table 1" in warnings(read(text))) == (2, True)
     assert len(read(text, table="1")) == 4
-    with pytest.raises(InputError, match=r"1: ('.*', )?4 rows"):
+    with pytest.raises(InputError, match=r"--table.*1:.*2:"):
         read(text, table="3")
 
 
@@ -195,7 +196,7 @@ def test_quotes_may_hold_line_ends_but_a_stray_one_swallows_nothing(read):
     [
         ("x,1,2,3,4\ny,2.1,3.9,6.2,7.8\n", "--transpose"),
         ("s,x,y\nA,1,2\nB,2,3\nC,3,7\nD,4,8\n\nFit,2.1,0.3\n", "--lines 2-5"),
-        (f"{SPACED}\n\n{SPACED}", "2 sets"),
+        (f"{SPACED}\n\n{SPACED}", "--lines 1-4"),
         ("y\n1,5\n2,5\n3,25\n", "--separator semicolon"),
     ],
 )
@@ -213,7 +214,7 @@ def test_labels_that_are_data_stay(read):
 def test_a_last_line_with_all_its_fields_is_a_row(read, last):
     table = read("x,y\n" + "".join(f"{x},{x}.125\n" for x in range(12)) + last)
     assert (len(table), table.column("y").values[-1]) == (13, float(last[3:]))
-    assert "was kept" in warnings(table)
+    assert "--lines 1-13" in warnings(table)
 
 
 @pytest.mark.parametrize(
@@ -238,7 +239,7 @@ def test_options_overrule(read, text, options, expected_names, rows):
 
 def test_the_reading_says_what_was_done(read):
     reading = read("Title\nx;y\n1;2,5\n2;3,5\n").reading
-    assert reading.summary == "2 rows from line 3, semicolons, decimal commas"
+    assert all(each in reading.summary for each in ("2 rows", "line 3", "semicolon", "comma"))
     assert reading.judged["header"] == "line 2"
     assert [role for _, _, role in reading.raw] == ["skipped", "header", "data", "data"]
 
@@ -296,7 +297,7 @@ def test_settings_directly_over_wider_rows_are_not_their_start(read):
 
 def test_prose_is_refused_without_reading_it_all(read):
     text = "Nothing to see here.\n" * 40_000 + "x,y\n" + ROWS
-    with pytest.raises(InputError, match="30,000 lines"):
+    with pytest.raises(InputError, match=r"30,000.*--lines"):
         read(text)
     assert len(read(text, lines="40002-")) == 4
 
@@ -398,7 +399,7 @@ def test_variables_in_rows(read, text):
     assert (table.column("x").values.tolist(), table.column("y").values.tolist()) == (X, Y)
     assert table.reading.warnings == ()
     assert "--transpose" in read(text).reading.advice
-    with pytest.raises(InputError, match="A row has that name"):
+    with pytest.raises(InputError, match=remedy("transpose")):
         read(text).column("y")
 
 
@@ -452,7 +453,7 @@ def test_a_unit_that_changes_in_a_field_of_its_own(read, text):
 def test_units_between_two_numbers_convert_neither(read):
     table = read("x,unit,y\n1,mV,250\n2,mV,980\n3,V,1.26\n")
     assert table.column("x").values.tolist() == [1, 2, 3]
-    assert "not converted" in warnings(table)
+    assert "mV" in warnings(table)
 
 
 PAIRS = "".join(f"{x},{2 * x}\n" for x in range(1, 7))

@@ -1,5 +1,7 @@
 """Choosing among tables and columns, bringing tables to one unit, and giving cells back as written."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,12 +73,10 @@ def test_a_second_table_takes_the_units_of_the_first(read, other):
     assert table.column("U (V)").values == pytest.approx([0.25, 1.5])
 
 
-@pytest.mark.parametrize(
-    ("cell", "said"), [("5 mA", "mA, which cannot be converted to V"), ("2024-03-01", "dates")]
-)
+@pytest.mark.parametrize(("cell", "said"), [("5 mA", "mA.*V"), ("2024-03-01", "dates")])
 def test_units_that_do_not_convert_are_refused(read, cell, said):
     table = in_units_of(read(f"x,U\n1,{cell}\n2,{cell}\n"), read("x,U\n1,2 V\n2,3 V\n"))
-    assert said in table.column("U").refusal
+    assert re.search(said, table.column("U").refusal)
     assert not table.column("x").refusal
 
 

@@ -83,9 +83,9 @@ def test_nothing_is_unpickled_and_no_other_file_is_read(read, monkeypatch):
         written(np.savez, t=X, v=Y, things=objects, cube=np.ones((2, 2, 2))),
     )
     monkeypatch.setattr(pickle, "load", lambda *_, **__: pytest.fail("unpickled"))
-    with pytest.raises(InputError, match="never unpickled"):
+    with pytest.raises(InputError, match="savez"):
         read(alone)
-    assert "'things' and 'cube'" in read(among).reading.warnings[0]
+    assert all(name in read(among).reading.warnings[0] for name in ("'things'", "'cube'"))
     Y.tofile("other")
     with h5py.File(file := io.BytesIO(), "w") as root:
         root["t"] = X
@@ -131,9 +131,9 @@ def test_prism_summaries_are_no_replicates(read):
     ("content", "says"),
     [
         (prism("SD", ("&e;", "1"), prologue='<!DOCTYPE a [<!ENTITY e "x">]>'), "entities"),
-        (prism("SD")[:-30], "damaged Prism"),
-        (written(np.save, X)[:-9], "damaged or unsupported numpy"),
-        (b"\x89HDF\r\n", "damaged or unsupported HDF5"),
+        (prism("SD")[:-30], "Prism"),
+        (written(np.save, X)[:-9], "numpy"),
+        (b"\x89HDF\r\n", "HDF5"),
         (pickle.dumps({"x": [1, 2]}), "pickle"),
         (b"$FL2@(#) SPSS", "SPSS"),
         (written(zipped, "word/document.xml"), "Word"),

@@ -143,7 +143,7 @@ def test_a_grid_suggests_the_option_and_its_numbers_are_no_row(read, rows):
 
 
 def test_what_is_no_plate_is_refused_and_what_is_left_is_named(read):
-    with pytest.raises(InputError, match="no grid"):
+    with pytest.raises(InputError, match="--plate"):
         read(text([["x", "y"], *([row, row * row] for row in range(9))]), plate="yes")
     with pytest.raises(InputError, match="line 3"):
         read(text([row[: 5 if row[0] == "B" else None] for row in grid()], " "), plate="yes")

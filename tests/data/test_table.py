@@ -31,7 +31,7 @@ def test_finding_a_column(read, spec, position):
 
 @pytest.mark.parametrize(
     ("spec", "message"),
-    [("t", r"could be 't \(s\)' or 't \(ms\)'"), ("sinal", "Did you mean 'signal'"), ("7", "3 'signal'")],
+    [("t", r"'t \(s\)'.*'t \(ms\)'"), ("sinal", "'sinal'.*'signal'"), ("7", "3 'signal'")],
 )
 def test_a_missed_column_says_what_there_is(read, spec, message):
     with pytest.raises(InputError, match=message):
@@ -73,7 +73,7 @@ def test_edits(read):
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
-    [("Mass", "lots", "not a number"), ("Mass", "1,234", "1.234 or 1234"), ("day", "1/2/24", "2024-03-01")],
+    [("Mass", "lots", "'lots'.*Mass"), ("Mass", "1,234", "1.234.*1234"), ("day", "1/2/24", "2024-03-01")],
 )
 def test_an_edit_must_suit_its_column(read, name, text, message):
     with pytest.raises(InputError, match=message):

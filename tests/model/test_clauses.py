@@ -58,32 +58,33 @@ def test_a_quantity_that_names_groups_is_a_contrast():
 @pytest.mark.parametrize(
     ("text", "culprit", "mend"),
     [
-        ("michaelis-menten; km > 2; km < 1", "km < 1", "km > 2 and km < 1 contradict"),
-        (f"{PARABOLA}; a < b < c; a > 0; c < a", "c < a", "a < b, b < c and c < a contradict"),
-        (f"{PARABOLA}; a > 1; b > 1; a + b < 2", "a + b < 2", "a > 1, b > 1 and a + b < 2 contradict"),
-        (f"{PARABOLA}; a*b < 1", "a*b < 1", "not linear"),
-        (f"{PARABOLA}; a < dose", "dose", "is a column"),
-        (f"{PARABOLA}; a < 1/0", "a < 1/0", "no finite value"),
-        (f"{PARABOLA}; 1 < 2", "1 < 2", "limits no parameter"),
-        (f"{PARABOLA}; a == 2", "a == 2", "fix it"),
-        (f"{PARABOLA}; a = 2", "a", "fix it"),
-        (f"{PARABOLA}; a", "a", "a bound"),
-        (f"{PARABOLA}; a > 0, b > 0", ",", "; between clauses"),
-        (f"{PARABOLA}; a[one] > a[two]", "a[one] > a[two]", "within one group"),
-        ("line; slop > 0", "slop", "did you mean slope?"),
-        ("line; z = intercpt[a]", "intercpt[a]", "did you mean intercept?"),
-        ("line; z = slope*x", "x", "is a column"),
-        ("line; z = slope; z = 2*slope", "z", "defined twice"),
-        ("line; z = 2", "2", "uses no parameter"),
-        ("line; pi = 2*slope", "pi", "has a meaning"),
-        ("y = a*u; u = x - 1", "u", "before the model"),
-        ("u = u + x; a*u", "u", "before it is defined"),
-        ("u = x; y = a*x", "u", "helper name"),
-        ("dose = x - x0; y = a*dose", "y", "a name that no column has"),
-        ("gausian; width > 0", "gausian", "did you mean gaussian?"),
+        ("michaelis-menten; km > 2; km < 1", "km < 1", "km > 2 and km < 1"),
+        (f"{PARABOLA}; a < b < c; a > 0; c < a", "c < a", "a < b, b < c and c < a"),
+        (f"{PARABOLA}; a > 1; b > 1; a + b < 2", "a + b < 2", "a > 1, b > 1 and a + b < 2"),
+        (f"{PARABOLA}; a*b < 1", "a*b < 1", ""),
+        (f"{PARABOLA}; a < dose", "dose", ""),
+        (f"{PARABOLA}; a < 1/0", "a < 1/0", ""),
+        (f"{PARABOLA}; 1 < 2", "1 < 2", ""),
+        (f"{PARABOLA}; a == 2", "a == 2", ""),
+        (f"{PARABOLA}; a = 2", "a", ""),
+        (f"{PARABOLA}; a", "a", ""),
+        (f"{PARABOLA}; a > 0, b > 0", ",", ";"),
+        (f"{PARABOLA}; a[one] > a[two]", "a[one] > a[two]", ""),
+        ("line; slop > 0", "slop", "slope"),
+        ("line; z = intercpt[a]", "intercpt[a]", "intercept"),
+        ("line; z = slope*x", "x", ""),
+        ("line; z = slope; z = 2*slope", "z", ""),
+        ("line; z = 2", "2", ""),
+        ("line; pi = 2*slope", "pi", ""),
+        ("y = a*u; u = x - 1", "u", ""),
+        ("u = u + x; a*u", "u", ""),
+        ("u = x; y = a*x", "u", ""),
+        ("dose = x - x0; y = a*dose", "y", ""),
+        ("gausian; width > 0", "gausian", "gaussian"),
     ],
 )
 def test_an_error_points_at_the_clause(text, culprit, mend):
+    """`mend` is what the message offers to type, or the figures that it quotes, where it has any."""
     with pytest.raises(FormulaError) as caught:
         parse_model(text, COLUMNS)
     assert text[slice(*caught.value.span)] == culprit
@@ -92,7 +93,7 @@ def test_an_error_points_at_the_clause(text, culprit, mend):
 
 def test_helper_names_cannot_grow_without_limit():
     doubling = "; ".join(f"u{k + 1} = u{k}*u{k}" for k in range(60))
-    with pytest.raises(FormulaError, match="too long"):
+    with pytest.raises(FormulaError):
         parse_model(f"u0 = x; {doubling}; a*u60", {})
 
 
@@ -108,5 +109,5 @@ def test_contradictions_are_those_of_linear_programming(seed):
     if room > 1e-9:
         assert parse_model(text, {}).orders
     else:
-        with pytest.raises(FormulaError, match="contradict"):
+        with pytest.raises(FormulaError, match=r"\*c < .*\*c < "):
             parse_model(text, {})

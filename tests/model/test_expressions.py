@@ -3,9 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from handfit.model import FormulaError, Vocabulary, parse_condition, parse_expression
+from handfit.model import FormulaError, Vocabulary, parse_calculation, parse_condition, parse_expression
 
 COLUMNS = {"v": None, "w": None, "day": None, "state": ("treated", "untreated")}
+NAN = np.nan
 V = np.array([0.25, 1.0, 3.0])
 
 
@@ -32,10 +33,11 @@ def test_logarithms_and_substitution():
     assert parse_expression("2*log(v)", COLUMNS).log_base is None
 
 
-@pytest.mark.parametrize(("text", "mend"), [("log(dya)", "did you mean day?"), ("2*state", "holds text")])
-def test_an_expression_takes_numeric_columns_only(text, mend):
-    with pytest.raises(FormulaError, match=mend):
+@pytest.mark.parametrize(("text", "named"), [("log(dya)", "day"), ("2*state", "state")])
+def test_an_expression_takes_numeric_columns_only(text, named):
+    with pytest.raises(FormulaError) as caught:
         parse_expression(text, COLUMNS)
+    assert named in caught.value.reason
 
 
 @pytest.mark.parametrize(
@@ -67,18 +69,33 @@ def test_conditions(text, picked):
 
 
 @pytest.mark.parametrize(
-    ("text", "mend"),
+    ("text", "culprit", "mend"),
     [
-        ('state == "treatd"', 'did you mean "treated"?'),
-        ("state == treated", 'state == "treated"'),
-        ('state < "treated"', "no order"),
-        ('stat == "treated"', "did you mean state?"),
-        ('v == "high"', "without quotes"),
-        ("v + 1", "compares two things"),
-        ("1 < 2", "uses no column"),
+        ('state == "treatd"', '"treatd"', '"treated"'),
+        ("state == treated", "treated", 'state == "treated"'),
+        ('state < "treated"', 'state < "treated"', "=="),
+        ('stat == "treated"', "stat", "state"),
+        ('v == "high"', '"high"', ""),
+        ("v + 1", "v + 1", "x > 5"),
+        ("1 < 2", "1 < 2", "x > 5"),
     ],
 )
-def test_a_bad_condition_gives_the_mend(text, mend):
+def test_a_bad_condition_is_pointed_at_and_gets_something_to_type(text, culprit, mend):
     with pytest.raises(FormulaError) as caught:
         parse_condition(text, Vocabulary(COLUMNS))
+    assert text[slice(*caught.value.span)] == culprit
     assert mend in caught.value.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "truths"),
+    [("v > 0 and w > 0", [0, NAN, NAN]), ("v > 0 or w > 0", [NAN, 1, NAN]), ("not v > 0", [1, 0, NAN])],
+)
+def test_a_missing_cell_counts_only_where_it_could_decide(text, truths):
+    """As R's NA does."""
+    variables = {"v": np.array([0, 1, NAN]), "w": np.full(3, NAN)}
+    _, calculation = parse_calculation(f"z = {text}", Vocabulary(COLUMNS))
+    np.testing.assert_array_equal(calculation.evaluate(variables), truths)
+    assert parse_condition(text, Vocabulary(COLUMNS)).evaluate(variables).tolist() == [
+        it == 1 for it in truths
+    ]

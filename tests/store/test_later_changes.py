@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from handfit.data import ReadOptions
+from handfit.store.opening import DATA_CHANGED, TEST_FILE_CHANGED, open_workspace
 from handfit.store.workspace_file import load
 from support.user import User
 
@@ -26,10 +28,10 @@ def test_a_changed_test_file_is_noticed(handfit, data):
     Path("t.csv").write_text("x,y\n" + rows(range(5)))
     handfit("fit d.csv --test t.csv --save w.handfit")
     Path("t.csv").touch()
-    assert "changed" not in warnings(handfit)
+    assert TEST_FILE_CHANGED not in warnings(handfit)
     Path("t.csv").write_text("x,y\n" + rows(range(1, 6)))
-    assert "test file has changed" in warnings(handfit)
-    assert "test file has changed" in User("w.handfit").prose
+    assert TEST_FILE_CHANGED in warnings(handfit)
+    assert TEST_FILE_CHANGED[:40] in User("w.handfit").prose
 
 
 @pytest.mark.parametrize(
@@ -45,8 +47,8 @@ def test_a_changed_test_file_is_noticed(handfit, data):
 def test_values_have_seen_only_rows_that_were_there(handfit, data, split, now, seen):
     handfit("fit d.csv --set slope=2 --save w.handfit --split", split)
     data.write_text("x,y\n" + rows(now))
-    assert "data has changed" in warnings(handfit)
-    assert ("have seen the test rows" in warnings(handfit)) == seen
+    assert DATA_CHANGED in warnings(handfit)
+    assert open_workspace(Path("w.handfit"), ReadOptions()).workspace.hand.seen_test == seen
 
 
 def test_values_have_not_seen_the_rows_of_another_file(data):
@@ -68,13 +70,13 @@ def test_two_explorers_keep_each_other_s_rows(handfit, data):
     first, second = User("w.handfit"), User("w.handfit")
     first.ask("add_rows", "1 1", "").ask("w", "w.handfit", "yes")
     second.ask("add_rows", "2 2", "").ask("w", "w.handfit")
-    assert "w.handfit has changed since you opened it" in second.prose
+    assert second.session.prompt
     second.explorer.answer()
     second.explorer.answer()
     typed = [load(Path(name)).workspace.edits.added[0][0][1] for name in ("w.handfit", "w-2.handfit")]
     assert typed == ["1", "2"]
 
     User("w.handfit").ask("add_rows", "3 3", "").ask("w", "w.handfit", "yes")
-    assert "has changed since you saved it" in first.ask("w", "w.handfit").prose
+    assert first.ask("w", "w.handfit").session.prompt
     first.answer("overwrite").ask("w", "w.handfit")
     assert (first.session.prompt, len(load(Path("w.handfit")).workspace.edits.added)) == (None, 1)

@@ -44,6 +44,7 @@ SOURCES = {
     "merged": (sheet([["a", 1, 2], ["b", 2, 4], [None, 3, 7]], merged="A3:A4"), "f0d2d70f0844070a", 2),
     "single": (parquet(pd.array([1.5, 2.5, -99.99, 3.5], "float32")), "6efde1bcb86b6e5a", 2),
     "index": (parquet([2, 4, 7, 8], index=[5, 6, 8, 9]), "e8c3d1ca78e12e5a", 2),
+    "clone": ("g,x,y\n3D7,1,2\n3D7,2,4\n4D5,3,7\n", "fee64ae246239437", 2),
     "factor": (parquet(pd.Categorical(["10", "2", "2", "10"])), "c73732a068650854", 2),
 }
 

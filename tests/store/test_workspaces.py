@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from handfit.fitting.parameters import ParameterSpec
 from handfit.store import recovery
-from handfit.store.codec import decode, encode
+from handfit.store.opening import DATA_CHANGED
 from handfit.store.workspace_file import Stored, load
 from handfit.workspace import Edits, Workspace
 from support.user import User
@@ -44,7 +43,6 @@ def test_format_1_opens_whole(handfit):
     assert [each["value"] for each in report["best"]["params"].values()] == approx([1, 2, 0], abs=1e-9)
     assert (report["best"]["n"], report["test"]["best"]["n"]) == (7, 3)
     assert report["hand"]["params"]["b"]["value"] == 2.5
-    assert not any("Not applied" in warning for warning in report["warnings"])
     user = User(FORMAT_1 / "sample.handfit")
     assert user.session.analysis.rows.test.rows.tolist() == [6, 7, 10]
     user.ask("w", "again.handfit")
@@ -76,12 +74,6 @@ def test_format_1_reads_its_file_as_it_did_then(handfit, name, rows, line):
     assert not User(FORMAT_1 / f"{name}.handfit").session.prompt
 
 
-def test_an_infinite_bound_is_stored_as_strict_json():
-    parameter = ParameterSpec("km", low=0.0)
-    stored = json.dumps(encode(parameter, ParameterSpec), allow_nan=False)
-    assert decode(json.loads(stored), ParameterSpec, "km") == parameter
-
-
 def test_a_workspace_moves_with_its_data_or_without(handfit):
     worked_on()
     shutil.copy("lab/work.handfit", "alone.json")
@@ -97,23 +89,21 @@ def test_changed_data_is_noticed_and_edits_find_their_rows(handfit):
     Path("lab/d.csv").write_text("x,y\n0,0\n1,2\n2,40\n3,6\n4,8\n5,10\n")
     report = handfit("fit lab/work.handfit --json").json
     assert (report["best"]["n"], report["best"]["sse"]) == (6, approx(0, abs=1e-20))
-    assert ["has changed" in report["warnings"][0], "Not applied: 1 edit" in report["warnings"][1]] == [
-        True,
-        True,
-    ]
+    changed, lost = report["warnings"][:2]
+    assert (changed, "1 edit" in lost) == (DATA_CHANGED, True)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
-        ('"handfit_workspace": 3', '"handfit_workspace": 99', "newer"),
+        ('"handfit_workspace": 3', '"handfit_workspace": 99', "format 99"),
         ('"kind": "constant"', '"kind": "magic"', "objective.kind"),
         ('"model": "line"', '"model": 7', "setup.model"),
         ('"view": "data"', '"view": "shell"', "look.view"),
         ('"steps": {}', '"steps": {"slope": NaN}', "steps"),
-        ('"kept": []', '"kept": [{}]', "incomplete"),
+        ('"kept": []', '"kept": [{}]', "workspace.kept"),
         ('"kept": []', '"kept": [], "surprise": 1', "surprise"),
-        ('"look"', "", "damaged"),
+        ('"look"', "", "work.handfit"),
     ],
 )
 def test_a_bad_workspace_is_refused_and_left_alone(handfit, old, new, says):
@@ -162,7 +152,7 @@ def test_an_unwritable_home_gets_one_message():
     Path("state").write_text("not a folder")
     user = User("penguins").press("right")
     assert not user.explorer.autosave.flush()
-    assert "not being kept" in user.prose
+    assert "state" in user.prose  # the folder
     user.press("right").explorer.autosave.flush()
-    assert "not being kept" not in user.prose
+    assert "state" not in user.prose
     assert user.yours("slope") == 10

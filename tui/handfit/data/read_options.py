@@ -76,6 +76,7 @@ class ReadOptions:
     as_number: str = _free("COLS", "Columns to read as numbers, by name or position.", "2", "dose,signal")
     levels: str = _free("COL=A,B", "The order of a column's labels.", "dose=low,mid,high")
     encoding: str = _free("NAME", "The text encoding.", "utf-8", "cp1252", "utf-16-le", "shift-jis")
+    rules: str = _choice("2.0|3.0", "Find the header as this release did; its saved work does.", "2.0", "3.0")
 
     def __post_init__(self) -> None:
         for option in READ_OPTIONS:
@@ -96,6 +97,11 @@ class ReadOptions:
                 codecs.getincrementaldecoder(self.encoding)
             except (LookupError, ValueError):
                 raise _bad("encoding", self.encoding, "a name such as utf-8, cp1252 or utf-16-le") from None
+
+    @property
+    def has_rules_of_3(self) -> bool:
+        """A later rule that moves a header or a row asks for this, so that earlier work opens as it was."""
+        return self.rules != "2.0"
 
     def decimal_mark(self) -> str:
         return _DECIMAL_MARKS.get(self.decimal, "")

@@ -1,35 +1,20 @@
 """Frozen dataclasses to plain JSON values and back, checked against their annotations."""
 
-import math
 import sys
-from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from handfit.arrays import Limit
 from handfit.fitting import OBJECTIVES, Objective
-
-_KINDS: dict[Any, Mapping[str, type]] = {Objective: OBJECTIVES}
-"""A value of one of these types is stored with the name of its subclass, under "kind"."""
-
-
-class Mismatch(ValueError):
-    """A stored value is not of the kind that belongs there."""
-
-    def __init__(self, place: str, problem: str = "is not of the right kind") -> None:
-        super().__init__(f"{place} {problem}")
 
 
 def encode(value: Any, kind: Any) -> Any:
     if value is None:
         return None
     kind = _without_none(kind)
-    if kind in _KINDS:
+    if kind is Objective:  # stored with the name of its subclass
         return {"kind": value.kind, **encode(value, type(value))}
-    if kind is Limit:
-        return value if math.isfinite(value) else str(value)  # JSON has no infinity
     if is_dataclass(value):
         return {name: encode(getattr(value, name), each) for name, each in _fields(kind).items()}
     if _is_mapping(kind):
@@ -42,23 +27,20 @@ def decode(value: Any, kind: Any, place: str) -> Any:
     if value is None and NoneType in get_args(kind):
         return None
     kind = _without_none(kind)
-    if kind in _KINDS and isinstance(value, dict):
+    if kind is Objective and isinstance(value, dict):
         value = dict(value)
-        if (kind := _KINDS[kind].get(str(value.pop("kind", "")))) is None:
-            raise Mismatch(f"{place}.kind", "is unknown")
-    if kind is Limit:
-        return float(value) if value in ("inf", "-inf") else decode(value, float, place)
+        if (kind := OBJECTIVES.get(str(value.pop("kind", "")))) is None:
+            raise ValueError(f"{place}.kind is unknown")
     origin, arguments = get_origin(kind), get_args(kind)
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
         known = _fields(kind)
         if unknown := value.keys() - known.keys():
-            raise Mismatch(f"{place}.{min(unknown)}", "is unknown")
+            raise ValueError(f"{place}.{min(unknown)} is unknown")
+        given = {name: decode(each, known[name], f"{place}.{name}") for name, each in value.items()}
         try:
-            return kind(
-                **{name: decode(each, known[name], f"{place}.{name}") for name, each in value.items()}
-            )
+            return kind(**given)
         except TypeError:
-            raise Mismatch(place, "is incomplete") from None
+            raise ValueError(f"{place} is incomplete") from None
     if _is_mapping(kind) and isinstance(value, dict):
         item = get_args(arguments[0])[1]
         return tuple((name, decode(each, item, f"{place}.{name}")) for name, each in value.items())
@@ -68,7 +50,7 @@ def decode(value: Any, kind: Any, place: str) -> Any:
         return float(value)
     if (origin is Literal and value in arguments) or (kind is not float and type(value) is kind):
         return value
-    raise Mismatch(place)
+    raise ValueError(f"{place} is not of the right kind")
 
 
 @cache

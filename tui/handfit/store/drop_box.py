@@ -11,7 +11,6 @@ import stat
 import struct
 import tempfile
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,8 +45,7 @@ def hand_in(folder: Path, record: LessonRecord) -> None:
                 stream.write(record.as_json())
             Path(draft).replace(folder / f"{name}.json")
         finally:
-            with suppress(FileNotFoundError):
-                Path(draft).unlink()
+            Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot hand in to {folder}: {error.strerror}.") from None
 

@@ -49,10 +49,7 @@ def _with_braces(text: str, table: Table) -> str:
     """Around each parameter whose name has gained a meaning."""
     taken = {*(PRESETS.keys() - schema_of(table).keys()), *_new_constants(text, table)}
     tokens = tokenize(text)
-    braced = {
-        each: f"{{{each.value}}}"
-        for each in named_tokens(tokens)
-        if each.kind == "name" and each.value in taken
-    }
+    names = (each for each in named_tokens(tokens) if each.kind == "name")
+    braced = {each: f"{{{each.value}}}" for each in names if each.value in taken}
     left = "" if any(each.kind in ("=", "~") for each in tokens) else "y = "
     return left + with_tokens_replaced(text, (0, len(text)), braced)

@@ -75,9 +75,11 @@ def _earlier_readings(column: Column, file_format: str) -> Iterator[Column]:
     if file_format == "workbook" and (is_repeat := np.append(False, values[1:] == values[:-1])).any():
         # A merged cell counted for its first row alone.
         yield replace(column, values=np.where(is_repeat, np.nan, values))
-    if file_format in ("Parquet", "R data") and column.levels and all(map(PLAIN.fullmatch, column.levels)):
-        # A factor of numbers was numbers.
-        yield replace(column, values=column.by_level([*map(float, column.levels)]), levels=())
+    labels = [level.lower().replace("d", "e") for level in column.levels]
+    if any(map(PLAIN.fullmatch, labels)):
+        # A factor of numbers was numbers, and so was a clone's name such as 3D7.
+        numbers = [float(each) if PLAIN.fullmatch(each) else np.nan for each in labels]
+        yield replace(column, values=column.by_level(numbers), levels=())
     if column.kind != "number":
         return
     if file_format == "R data" and not (values % 1 > 0).any():

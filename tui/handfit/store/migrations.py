@@ -14,8 +14,6 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.own_presets import choosing_afresh, holding_presets
 from handfit.analysis.inputs.sources import ALL_TABLES, EVERY_TABLE, is_stacked
 from handfit.data import ReadOptions, Table
-from handfit.data.formats.signatures import MARKUP_REFUSALS
-from handfit.data.layout.block_report import INFERRED
 from handfit.data.spelling.limit_cells import limit_cell
 from handfit.fitting.objectives.censored import allows_limits
 from handfit.store.earlier_formulas import with_same_model
@@ -45,19 +43,25 @@ def _objectives(workspace: Body) -> None:
                     setup["objective"] = {"kind": "error-bars", "sigma": sigma, "scaling": scaling}
 
 
-def _reading(workspace: Body) -> None:
-    """Format 2 came with other defaults for reading a file. Options hold a file to the earlier ones."""
+def _options_of_file(workspace: Body) -> Body:
+    """The stored options, to be changed in place. Those of any other source are changed to no effect."""
     source = workspace.get("source")
-    if not isinstance(source, dict) or source.get("kind") not in ("file", "piped"):
-        return
-    if isinstance(options := source.get("options", {}), dict):
-        source["options"] = _EARLIER_READING | options
+    is_read = isinstance(source, dict) and source.get("kind") in ("file", "piped")
+    options = source.setdefault("options", {}) if is_read and source else None
+    return options if isinstance(options, dict) else {}
 
 
-def _every_table(workspace: Body) -> None:
-    """Before format 3, all of a file's tables included its lists of settings."""
-    options = source.get("options") if isinstance(source := workspace.get("source"), dict) else None
-    if isinstance(options, dict) and options.get("table") == ALL_TABLES:
+def _cells_of_1(workspace: Body) -> None:
+    """Format 2 came with other defaults for reading cells. Options hold a file to the earlier ones."""
+    options = _options_of_file(workspace)
+    options |= _EARLIER_READING | options
+
+
+def _layout_of_2(workspace: Body) -> None:
+    """Format 3 came with other rules for finding a header, and left lists of settings out of all tables."""
+    options = _options_of_file(workspace)
+    options["rules"] = "2.0"
+    if options.get("table") == ALL_TABLES:
         options["table"] = EVERY_TABLE
 
 
@@ -67,7 +71,7 @@ def _bands(workspace: Body) -> None:
         extras["show"] = ["band", "prediction"]
 
 
-_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _reading), (_every_table,))
+_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _cells_of_1), (_layout_of_2,))
 FORMAT = len(_STEPS) + 1
 
 
@@ -83,14 +87,10 @@ def _setups(workspace: Workspace) -> list[Setup]:
 
 
 def earlier_options(workspace: Workspace, table: Table, version: int) -> ReadOptions:
-    """Those that read the file as it was read then, where today's reader judges otherwise or asks."""
-    options, reading = workspace.source.options, table.reading
+    """Before format 3, labels such as 1.1 and 1.10 were one group, where today's reader asks."""
+    options = workspace.source.options
     if version >= 3:
         return options
-    if INFERRED in reading.judged.get("header", ""):
-        options = replace(options, header="none")
-    if any(column.refusal in MARKUP_REFUSALS.values() for column in table.columns):
-        options = replace(options, lines=reading.judged["lines"], table="")
     labels = {name for each in _setups(workspace) for name in each.grouping.by}
     merged = [str(each.position) for each in table.columns if each.label_refusal and each.name in labels]
     return replace(options, as_number=",".join(filter(None, (options.as_number, *merged))))
@@ -101,10 +101,8 @@ def migrate_with_table(workspace: Workspace, table: Table, version: int) -> Work
     if version >= 3:
         return workspace
     source, corrections = workspace.source, workspace.edits.corrections
-    marks = [
-        *(each.mark for each in corrections),
-        *(mark for each in _setups(workspace) for mark in each.excluded),
-    ]
+    marks = [each.mark for each in corrections]
+    marks += [mark for each in _setups(workspace) for mark in each.excluded]
     is_one_file = source.kind in ("file", "piped") and not is_stacked(source)
     found = with_present_keys(marks, table, Path(source.name), source.options) if is_one_file else {}
 

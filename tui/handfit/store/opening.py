@@ -65,31 +65,25 @@ def open_named(
     progress: Progress = unwatched,
     columns: Sequence[str] = (),
 ) -> Opened:
-    """`columns` are names that may be wanted. If only another of the file's tables has them, that is read."""
+    """A file, a pipe, a data set or a workspace. `columns` are as for `open_source`."""
     if name == "-" or _is_pipe(name):
         source, pipe = Source("piped", "", options, follow), _drained(name)
     else:
         source, pipe = source_named(name, options, follow), None
     if source.kind == "file" and workspace_file.is_workspace_file(Path(source.name)):
         return open_workspace(Path(source.name), options, follow, progress)
-    opened = _read(Workspace(source), progress, pipe)
-    if options.table or not (number := table_holding(opened.table, columns)):
-        return opened
-    return _read(Workspace(replace(source, options=replace(options, table=number))), progress, pipe)
+    return open_source(source, progress, pipe, columns)
 
 
 def open_together(
     names: Sequence[str], options: ReadOptions, progress: Progress = unwatched, columns: Sequence[str] = ()
 ) -> Opened:
-    """Several files as one table, in which each is a group. `columns` are as for one."""
+    """Several files as one table, in which each is a group."""
     for name in names:
         if not is_data_file(name):
             raise InputError(f"Only files of data can be opened together, and '{name}' is not one.")
     first, *others = dict.fromkeys(source_named(name, options).name for name in names)
-    opened = _read(Workspace(Source("file", first, options, others=tuple(others))), progress)
-    if options.table or not (number := table_holding(opened.table, columns)):
-        return opened
-    return open_together(names, replace(options, table=number), progress)
+    return open_source(Source("file", first, options, others=tuple(others)), progress, columns=columns)
 
 
 def is_data_file(name: str) -> bool:
@@ -100,12 +94,18 @@ def is_data_file(name: str) -> bool:
     return not source or (source.kind == "file" and not workspace_file.is_workspace_file(Path(source.name)))
 
 
-def open_source(source: Source) -> Opened:
-    return _read(Workspace(source), unwatched)
+def open_source(
+    source: Source, progress: Progress = unwatched, pipe: Spool | None = None, columns: Sequence[str] = ()
+) -> Opened:
+    """`columns` are names that may be wanted. If only another of the file's tables has them, that is read."""
+    opened = _read(Workspace(source), progress, pipe)
+    if source.options.table or not (number := table_holding(opened.table, columns)):
+        return opened
+    return _read(Workspace(replace(source, options=replace(source.options, table=number))), progress, pipe)
 
 
 def open_piped(pipe: Spool, options: ReadOptions) -> Opened:
-    return _read(Workspace(Source("piped", options=options)), unwatched, pipe)
+    return open_source(Source("piped", options=options), pipe=pipe)
 
 
 def open_workspace(
@@ -125,26 +125,31 @@ def open_workspace(
         workspace = replace(workspace, source=replace(workspace.source, options=earlier))
         opened = _read(workspace, progress)
     workspace = migrate_with_table(workspace, opened.table, stored.version)
-    opened = replace(opened, workspace=workspace, saved_as=path, saved_digest=digest)
-    if stored.test_digest not in ("", workspace_file.digest_of(workspace.setup.test_file)):
-        opened = replace(opened, notes=(TEST_FILE_CHANGED,))
-    for name, saved in zip(workspace.steps.joins, stored.map_digests, strict=False):
-        if workspace_file.digest_of(Path(name)) != saved:  # its labels may pick other rows to test on
-            workspace = workspace.dealt_again() if workspace.setup.split else workspace
-            note = MAP_CHANGED.format(Path(name).name)
-            opened = replace(opened, workspace=workspace, notes=(*opened.notes, note))
-    if source.kind != "file" or stored.fingerprint in ("", opened.table.fingerprint):
-        return opened
+    return _noting_changes(replace(opened, workspace=workspace, saved_as=path, saved_digest=digest), stored)
+
+
+def _noting_changes(opened: Opened, stored: workspace_file.Stored) -> Opened:
+    """Other data or labels may pick other rows to test on, and then the split counts as dealt again."""
+    workspace, digest_of = opened.workspace, workspace_file.digest_of
+    data_changed = workspace.source.kind == "file" and stored.fingerprint not in (
+        "",
+        opened.table.fingerprint,
+    )
+    notes = [DATA_CHANGED] if data_changed else []
+    if stored.test_digest not in ("", digest_of(workspace.setup.test_file)):
+        notes.append(TEST_FILE_CHANGED)
+    saved = zip(map(Path, workspace.steps.joins), stored.map_digests, strict=False)
+    maps = [MAP_CHANGED.format(path.name) for path, digest in saved if digest_of(path) != digest]
     dealt_again = workspace.dealt_again() if workspace.setup.split else workspace
-    if dealt_again != workspace and not _keeps_test_rows_unseen(opened, stored.fingerprint):
+    if maps or (data_changed and dealt_again != workspace and not _keeps_test_rows_unseen(opened, stored)):
         workspace = dealt_again
-    return replace(opened, workspace=workspace, notes=(DATA_CHANGED, *opened.notes))
+    return replace(opened, workspace=workspace, notes=(*notes, *maps))
 
 
-def _keeps_test_rows_unseen(opened: Opened, earlier_fingerprint: str) -> bool:
+def _keeps_test_rows_unseen(opened: Opened, stored: workspace_file.Stored) -> bool:
     """Whether the file has only grown, and none of its earlier training rows has become a test row."""
     workspace = opened.workspace
-    earlier = if_ready(lambda: table_before_growth(workspace.source, earlier_fingerprint))
+    earlier = if_ready(lambda: table_before_growth(workspace.source, stored.fingerprint))
     if earlier is None:
         return False
     before = if_ready(lambda: Analysis(earlier, workspace, Cache()).all_rows)

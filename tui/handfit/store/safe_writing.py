@@ -24,8 +24,12 @@ def write_atomically(path: Path, pieces: Iterable[str | bytes], private: bool = 
         else:
             _replace(path.resolve(), encoded, private)
     except (OSError, RuntimeError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot write {path}: {reason}. Choose another place.") from None
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: Exception) -> InputError:
+    reason = getattr(error, "strerror", None) or error
+    return InputError(f"Cannot write {path}: {reason}. Choose another name or place.")
 
 
 def would_overwrite(path: Path) -> bool:
@@ -73,9 +77,7 @@ def refuse_sources(path: Path, sources: Iterable[Path]) -> None:
         is_source = path.exists() and any(each.exists() and path.samefile(each) for each in sources)
         is_folder = path.is_dir()
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot write {path}: {getattr(error, 'strerror', error)}. Choose another name."
-        ) from None
+        raise _unwritable(path, error) from None
     if is_source or is_folder:
         what = "a folder" if is_folder else "the data, which handfit never changes"
         raise InputError(f"{path} is {what}. Choose another name.")

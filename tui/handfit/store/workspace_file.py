@@ -142,10 +142,8 @@ def _found(workspace_path: Path, name: str, earlier: dict[str, str]) -> str:
 def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace:
     source, split = workspace.source, workspace.setup.split
     if source.kind in ("file", "piped") and source.name:
-        workspace = replace(
-            workspace,
-            source=replace(source, name=change(source.name), others=tuple(map(change, source.others))),
-        )
+        source = replace(source, name=change(source.name), others=tuple(map(change, source.others)))
+        workspace = replace(workspace, source=source)
     if split and split.kind == "file":
         workspace = workspace.with_setup(split=replace(split, text=change(split.text)))
     if asked := workspace.extras.predict_file:

@@ -176,9 +176,8 @@ def spelling_of(options: ReadOptions) -> ReadOptions:
 
 def options_for_test_file(options: ReadOptions) -> ReadOptions:
     """Which way its variables run carries over too; where its table lies does not."""
-    return replace(
-        spelling_of(options), transpose=options.transpose, plate=options.plate, hidden=options.hidden
-    )
+    carried = {field: getattr(options, field) for field in ("transpose", "plate", "hidden", "rules")}
+    return replace(spelling_of(options), **carried)
 
 
 def load_test_table(

@@ -60,7 +60,7 @@ JCAMP_REFUSAL = (
 _MARKUP = re.compile(rb"\s*<(?:\?xml|!DOCTYPE|!--|[A-Za-z][\w:.-]*(?:>|\s+[\w:]+=))", re.IGNORECASE)
 _HTML = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
 _IN_LINES = f"If some of its lines are plain rows, name them with {remedy('lines')}."
-MARKUP_REFUSALS = {
+_MARKUP_REFUSALS = {
     "XML": f"It is XML, which is not read. Export it as CSV from the program that wrote it. {_IN_LINES}",
     "HTML": f"It is HTML, which is not read. Open it in a spreadsheet, and save it as CSV. {_IN_LINES}",
 }
@@ -91,4 +91,4 @@ def is_packed_jcamp(head: bytes) -> bool:
 def markup_refusal(head: bytes) -> str:
     """Empty unless the text starts with a tag."""
     is_html = _HTML.search(head[:_NEAR_THE_START]) and b"<Workbook" not in head[:_NEAR_THE_START]
-    return MARKUP_REFUSALS["HTML" if is_html else "XML"] if _MARKUP.match(head) else ""
+    return _MARKUP_REFUSALS["HTML" if is_html else "XML"] if _MARKUP.match(head) else ""

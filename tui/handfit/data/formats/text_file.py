@@ -101,7 +101,7 @@ class TextReader:
         if not self._scan:
             if not self._options.lines:
                 self._refusal = JCAMP_REFUSAL if is_packed_jcamp(head) else ""
-                self._markup = markup_refusal(head)
+                self._markup = markup_refusal(head) if self._options.has_rules_of_3 else ""
             dialect = judge_dialect(self._lines_to_judge(head), self._options)
             self._scan = dialect, Scanner(dialect, self._options)
         return self._scan

@@ -43,7 +43,6 @@ class LineBlock:
         self.below: Sequence[Line] = ()
         """The gap after the last row so far."""
         self.odd: defaultdict[Oddity, Tally] = defaultdict(Tally)
-        self.ends_at_numbers = False
         self._row_width = start.shape.width
         self._spoilt = 0
         self._header_cells = [line.cells for line in header.lines.values()]
@@ -105,7 +104,6 @@ class LineBlock:
             line = lines[index]
             fit = self._fit(line)
             if self._numbers_another_grid(line):
-                self.ends_at_numbers = True
                 return self._stop(lines, start, index, ended=True)
             if fit is LineMatch.ROW or (index == start and fit in _TAKEN_UNDER_A_ROW):
                 if index > start:
@@ -165,7 +163,7 @@ class LineBlock:
 
     def _numbers_another_grid(self, line: Line) -> bool:
         """Column numbers under settings that have as many fields, or under another grid."""
-        is_judged = not (self._options.lines or self._options.header)
+        is_judged = self._options.has_rules_of_3 and not (self._options.lines or self._options.header)
         if not is_judged or (self.header.lines and not self.header.is_inferred):
             return False
         return numbers_columns(line) and not any(map(numbers_columns, self.recent))

@@ -20,7 +20,6 @@ from handfit.data.spelling.cells import WORD, Line, count_values, kind_of
 from handfit.remedies import remedy
 from handfit.text import counted, inert
 
-INFERRED = "inferred"
 USE_PLATE = f"This looks like a plate's grid. For a row for each well, use {remedy('plate')}."
 
 _PAIR = re.compile(r"-?\d+,\d+")
@@ -67,8 +66,6 @@ def _report(
     if not first and any(header.names):
         where = "names from the rows"
     notes.judge("header", where, in_summary=not first)
-    if header.is_inferred:
-        notes.judge("header", INFERRED)
     notes.judge("lines", f"{int(block.body.line_map().first_lines[0])}-{block.body.last_line}")
     if header.row_names:
         notes.judge("row_names", "the first field is row names")

@@ -19,7 +19,8 @@ _GRACE_LABEL = re.compile(r'@\s*(?:([xy])axis\s+label|s(\d+)\s+legend|legend\s+s
 _GRACE_MARKUP = re.compile(r"\\[sN]|\\f\{[^{}]*\}")
 _NUMBERED = re.compile(r"(\D{0,20}?)(\d{1,3})(?:[.):=]\s*|\s+[-:=]?\s*)([^\W\d].*)")
 _LONGEST_LISTED_NAME = 60
-_SETTING = ("wn", "wu", "nw", "uw")  # a name and its value, either way round
+_NAME_FIRST = ("wn", "wu")
+_SETTING = (*_NAME_FIRST, "nw", "uw")  # a name and its value, either way round
 _NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 
@@ -36,7 +37,7 @@ class Header:
     refusal: str = ""
     """As those of its `NameRow`."""
     is_inferred: bool = False
-    """Its line could as well be a row or a title."""
+    """Its numbers could as well be a row."""
 
 
 def find_header(above: Sequence[Line], start: Opening) -> Header:
@@ -58,7 +59,7 @@ def find_header(above: Sequence[Line], start: Opening) -> Header:
 
 
 def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
-    shape = start.shape
+    shape, is_of_3 = start.shape, start.options.has_rules_of_3
     rows: list[NameRow] = []
     between: list[Line] = []
     for index in reversed(range(len(above))):
@@ -66,14 +67,12 @@ def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
         row = start.align(line) if line.cells else None
         # Names that neither match the rows in number nor stand directly over them are a setting.
         is_setting = row and row.doubt and any(each.kinds == WORD and each.is_content for each in between)
-        is_setting = is_setting or (
-            line.kinds in _SETTING and any(each.kinds == line.kinds for each in between)
-        )
-        if row and not rows and (is_setting or _is_title(row, previous, shape)):
+        is_listed = is_of_3 and line.kinds in _SETTING and any(each.kinds == line.kinds for each in between)
+        if row and not rows and (is_setting or is_listed or _is_title(row, previous, shape)):
             row = None
-        if row and rows and any(row.cells[max(shape.width, len(rows[-1].cells)) :]):
+        if is_of_3 and row and rows and any(row.cells[max(shape.width, len(rows[-1].cells)) :]):
             break  # the names of a wider table
-        if row and _holds_names(row, shape, previous):
+        if row and _holds_names(row, start, previous):
             rows.insert(0, row)
         elif rows:
             break
@@ -97,7 +96,7 @@ def given_header(given: Sequence[Line], below: Sequence[Line], start: Opening) -
         """Spaces do not show a blank corner."""
         words = line.text.split()
         lacks_corner = start.dialect.is_spaced and len(words) == start.shape.used_width - 1
-        return NameRow(line, ["", *words] if lacks_corner else line.cells)
+        return NameRow(line, ["", *words] if lacks_corner and start.options.has_rules_of_3 else line.cells)
 
     rows = [start.align(line) or as_it_stands(line) for line in given if line.cells]
     units = start.align(below[0]) if below and below[0].cells else None
@@ -114,14 +113,15 @@ def _is_title(row: NameRow, previous: Line | None, shape: Shape) -> bool:
     return len(row.line.cells) == 1 < width and previous.kinds.rstrip(BLANK) == WORD * width
 
 
-def _holds_names(row: NameRow, shape: Shape, previous: Line | None) -> bool:
+def _holds_names(row: NameRow, start: Opening, previous: Line | None) -> bool:
+    shape, setting = start.shape, _SETTING if start.options.has_rules_of_3 else _NAME_FIRST
     kinds = "".join(map(kind_of, row.cells))
     filled = [cell for cell in row.cells if cell]
     if not filled or (len(filled) == 1 < shape.used_width and row.cells[0]):
         return False  # a title
     if len(filled) == 2 and filled[0].endswith((":", "=")):
         return False
-    if NUMBER in kinds and len(filled) == 2 and previous and previous.kinds.strip("_") in _SETTING:
+    if NUMBER in kinds and len(filled) == 2 and previous and previous.kinds.strip("_") in setting:
         return False  # the last of a list of settings
     return shape.could_name(kinds) or (not row.line.comment and _holds_units(row))
 
@@ -171,7 +171,6 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
         row_names=lowest.row_names,
         doubt=lowest.doubt or ("" if join_all else _could_be_data(lowest)),
         refusal=lowest.refusal,
-        is_inferred=lowest.is_one_cell,
     )
 
 

@@ -34,7 +34,6 @@ class NameRow:
     refusal: str = ""
     """Why no column may be used, if the rows could as well be cut in another way."""
     row_names: bool = False
-    is_one_cell: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,9 @@ class Opening:
 
     def align(self, line: Line) -> NameRow | None:
         row = self._align(line)
-        if (row and all(row.cells[1:2])) or not (names := self._in_one_cell(line)):
+        if (row and all(row.cells[1:2])) or not self.options.has_rules_of_3:
             return row
-        return NameRow(line, names, is_one_cell=True)
+        return NameRow(line, names) if (names := self._in_one_cell(line)) else row
 
     def _in_one_cell(self, line: Line) -> list[str] | None:
         """Names in one pair of quotes. Single spaces part them only if a unit shows that it is no title."""
@@ -71,7 +70,8 @@ class Opening:
             text = text[label.end() :].rjust(len(text))
         splits = list(self._splits(line, text))
         if fitting := next((cells for cells in splits if len(cells) == width), None):
-            return NameRow(line, [name.strip('"') for name in fitting] if len(line.cells) == 1 else fitting)
+            is_one_cell = len(line.cells) == 1 and self.options.has_rules_of_3
+            return NameRow(line, [name.strip('"') for name in fitting] if is_one_cell else fitting)
         if self.dialect.is_spaced and "  " in text.expandtabs().strip() and (placed := self._placed(text)):
             return NameRow(line, placed)
         if spread := next(filter(None, map(self._spread, splits)), None):

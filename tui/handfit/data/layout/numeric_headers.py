@@ -27,14 +27,14 @@ def numbers_columns(line: Line) -> bool:
     return len(numbers) >= _COUNT_BEYOND_CHANCE and numbers == [str(at + 1) for at in range(len(numbers))]
 
 
-def numeric_header(rows: Sequence[Line]) -> Header | None:
+def numeric_header(rows: Sequence[Line], only_if_certain: bool = False) -> Header | None:
     """The first of a table's opening rows, if it names the columns. It carries any doubt about that."""
     first, *others = rows
     header = Header(first.cells, lines={first.number: first})
     if _is_beyond_doubt(rows):
         return header
     match = _CORNER_THEN_NUMBERS.fullmatch(first.kinds)
-    if len(rows) < 3 or not match:
+    if len(rows) < 3 or not match or only_if_certain:
         return None
     corner, fields = match[1], slice(*match.span(2))
     cells, below = first.cells[fields], [row.cells[fields] for row in others]

@@ -41,7 +41,7 @@ class Scanner:
         self._tables: list[LineBlock] = []
         self._best_fragment: LineBlock | None = None
         self._skipped = 0
-        self._has_rows = self._follows_a_cut = False
+        self._has_rows = False
         self._preamble_lines = self._preamble_characters = 0
 
     def feed(self, lines: Sequence[Line], final: bool = False) -> None:
@@ -119,9 +119,8 @@ class Scanner:
         # 'Gain,2' above 'Offset,3' is one more setting, not a header.
         is_setting = last_above.comment or last_above.kinds == line.kinds
         if self._given_numbers is None and (last_above.number not in header.lines or is_setting):
-            numbers = numeric_header(opening)
+            numbers = numeric_header(opening, only_if_certain=not self._options.has_rules_of_3)
             if numbers and not (numbers.is_inferred and (any(header.names) or shape.could_name(line.kinds))):
-                numbers = replace(numbers, is_inferred=numbers.is_inferred or self._follows_a_cut)
                 return LineBlock(replace(start, rows=opening[1:]), numbers, [*above, line])
             if shape.could_name(line.kinds) or shape.fit(line) is LineMatch.SHORT:
                 return None
@@ -149,7 +148,7 @@ class Scanner:
         return find_header(above, start)
 
     def _close(self, block: LineBlock) -> None:
-        self._open, self._follows_a_cut = None, block.ends_at_numbers
+        self._open = None
         if _is_table(block) or (self._given and not self._tables):
             self._tables.append(block)
             self._above.clear()
