@@ -183,3 +183,9 @@ def test_a_fit_that_cannot_be_trusted_is_not_returned_in_silence():
     noise = {"t": np.arange(40.0), "v": np.random.RandomState(1).normal(size=40)}
     with pytest.warns(UserWarning, match="trusted"):
         assert not library.fit(noise, "sine").is_trusted
+
+
+def test_a_value_for_one_group_and_an_end_that_is_left_out():
+    fixed = {"vmax[treated]": 200}
+    result = library.fit("puromycin", "michaelis-menten", by="state", fix=fixed, x_range=(None, 0.5))
+    assert [result[each].params["vmax"].fixed for each in ("treated", "untreated")] == [True, False]

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from pytest import approx
 
 import handfit as package
@@ -44,3 +45,19 @@ def test_both_are_exported_by_key(handfit):
     assert "p.tex" in user.prose
     assert Path("m.txt").read_text() == handfit("fit lizards --format methods").out
     assert Path("p.tex").read_text() == handfit("fit lizards --format latex").out
+
+
+def test_every_excluded_row_is_counted(handfit):
+    Path("d.csv").write_text("x,y\n" + "".join(f"{x},{2 * x + x % 7}\n" for x in range(3000)))
+    assert names(handfit("fit d.csv --exclude 1-1200").out, "1,200")
+    for output in ("", "--full", "--format methods"):
+        assert "17 rows" in handfit(f"fit d.csv -x y --bins 10 --exclude 1-17 {output}").prose
+
+
+@pytest.mark.parametrize(
+    ("options", "test"),
+    [("", "Forsythe"), ("--limits ,190", "likelihood ratio"), ("--subject conc", "between subjects")],
+)
+def test_the_methods_name_the_test_that_compared_the_groups(handfit, options, test):
+    text = handfit(f"fit puromycin --by state --share slope --format methods {options}").prose
+    assert [each for each in ("Forsythe", "likelihood ratio", "between subjects") if each in text] == [test]

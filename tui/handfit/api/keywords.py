@@ -50,7 +50,7 @@ def _value(option: Option, value: object) -> Value:
     if isinstance(value, Mapping):
         texts = [f"{quote(str(name))}={number}" for name, number in value.items()]
     elif isinstance(value, Iterable) and not isinstance(value, str):
-        texts = [_text(each) for each in value]
+        texts = ["" if each is None else _text(each) for each in value]
     else:
         return _text(value)
     return texts if option.repeats else ",".join(texts)

@@ -55,15 +55,19 @@ def check_parameters(model: Model, names: list[str]) -> None:
 
 def parse_assignments(text: str, model: Model) -> dict[str, float]:
     """By name, or for one group by a label such as `vmax[treated]`."""
+
+    def unquoted(name: str) -> str:
+        is_quoted = name.startswith("`") and name.endswith("`") and name not in model.written_parameters
+        return name[1:-1].replace("``", "`") if is_quoted else name
+
     values = {}
-    unquoted = {quote(name): name for name in model.written_parameters}
     for item in split_list(text):
         name, equals, value = (piece.strip() for piece in item.rpartition("="))
         if not equals or not name:
             example = quote(model.parameters[-1]) if model.parameters else "a"
             raise InputError(f"'{item}' does not name a parameter and its value. Write it as {example}=1.5.")
-        name, group = name_and_group(unquoted.get(name, name), model)
-        name = unquoted.get(name, name if name in model.written_parameters else name.strip("`"))
+        name, group = name_and_group(unquoted(name), model)
+        name = unquoted(name)
         check_parameters(model, [name])
         values[label_of(name, (group or "").strip())] = parse_number(value)
     return values

@@ -74,7 +74,7 @@ def _how_ranked(ranking: Ranking, model: str) -> str:
         return f"{first.kept.name} ranks first, but this report is of {model}."
     why = f"the lowest {_criterion(ranking)}"
     if ranking.delta_aicc(first):
-        why = f"the fewest parameters within 2 of {why}"
+        why = f"the fewest parameters of the models near {why}"
     close = [each.kept.name for each in others if ranking.delta_aicc(each) <= 2]
     rivals = f" These rows do not tell it from {listing(close, last='or')}." if close else ""
     return f"{first.kept.name} has {why}.{rivals}"

@@ -7,6 +7,7 @@ from handfit.analysis.results.uncertainty import differs
 from handfit.digits import number, p_equals
 from handfit.fitting import Fit
 from handfit.fitting.inference.nested_tests import NestedTest
+from handfit.fitting.objectives.censored import Censored
 from handfit.report.document import Text
 from handfit.report.part import Part
 from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section
@@ -35,11 +36,15 @@ def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     shared += ", each with its own scatter" if fit.pooling.has_own_scatters else ""
     yield Section(Placement.HEAD, [Text(f"{groups}, {shared}.")])
     yield Method(f"The {groups}, were fitted together, {shared}.")
-    test = "a likelihood ratio test" if fit.first.scale.df is None else "an F test"
-    yield Method(
-        f"Each parameter was compared between the groups by {test} of it shared against apart, "
-        "with Brown and Forsythe's correction where their scatter was unequal."
-    )
+    yield Method(f"Each parameter was compared between the groups by {_test_of_difference(whole, fit)}.")
+
+
+def _test_of_difference(whole: Analysis, fit: Fit) -> str:
+    if whole.setup.subject:
+        return "an F test of it shared against apart, adjusted to the errors between subjects"
+    if fit.first.scale.df is None or isinstance(whole.objective, Censored):
+        return "a likelihood ratio test of it shared against apart"
+    return "an F test of it shared against apart, with Brown and Forsythe's correction for unequal scatter"
 
 
 def _responses(whole: Analysis) -> Iterator[Item]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.stacking import StackedTable
+from handfit.analysis.inputs.user_edits import marked_rows
 from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
 from handfit.analysis.rows.responses import response_columns
 from handfit.analysis.rows.usable import Dropped
@@ -62,20 +63,24 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
         present = {each.cells[0] for each in whole.groups}
         if names := tuple(label for label in stack.parts if label not in present):
             yield Note("no rows", Severity.REMARK, "No row of {names} is left to fit.", {"names": names})
-    if parts[0].is_full and len(parts[0].groups) == len(parts) == 1:
+    if parts[0].is_full and len(parts[0].groups) == len(parts) == 1 and not whole.workspace.steps.bins:
         by_choice = [str(each) for each in dropped if each.by_choice]
     else:
-        by_choice = list(_chosen_briefly(whole, dropped))
+        by_choice = list(_chosen_briefly(whole))
     lines = [f"{whole.table.name}: {whole.original.reading.summary}.", *by_choice, *_edits(whole)]
     yield Section(Placement.DATA, list(map(Text, lines)), "Model and data")
     yield from map(Method, _methods(whole, dropped))
 
 
-def _chosen_briefly(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
+def _chosen_briefly(whole: Analysis) -> Iterator[str]:
     if where := whole.setup.where:
         yield f"Only rows with {where}."
-    if excluded := sorted({row for each in dropped if each.reason == "excluded" for row in each.rows}):
+    if excluded := _excluded(whole):
         yield f"Excluded by you: {counted(len(excluded), 'row')} ({listing(list(map(str, excluded)))})."
+
+
+def _excluded(whole: Analysis) -> list[int]:
+    return sorted({row + 1 for row in marked_rows(whole.edited, whole.setup.excluded) if row is not None})
 
 
 def _edits(whole: Analysis) -> Iterator[str]:
@@ -86,21 +91,19 @@ def _edits(whole: Analysis) -> Iterator[str]:
 
 
 def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
-    counts: Counter[str] = Counter()
+    bins, groups, counts = whole.workspace.steps.bins, whole.groups, Counter[str]()
+    if bins and (excluded := _excluded(whole)):  # before the counting, so no bin knows of them
+        counts["excluded"] = len(excluded)
     for each in dropped:
         counts[each.reason] += each.count
     if filtered := counts.pop(f"not {whole.setup.where}", 0):
         yield f"Only rows with {whole.setup.where} were used, which left out {counted(filtered, 'row')}."
     elif whole.setup.where:  # it may have left out whole groups
         yield f"Only rows with {whole.setup.where} were used."
+    has_failures = len(whole.fit.groups) < len(groups)
     if reasons := [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]:
         yield f"It {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
-    elif not (
-        whole.setup.where
-        or whole.groups.ungrouped
-        or whole.groups.unmodelled
-        or len(whole.fit.groups) < len(whole.groups)
-    ):
+    elif not (whole.setup.where or bins or groups.ungrouped or groups.unmodelled or has_failures):
         yield "No row was left out."
     if corrected := len(whole.edited.corrected):
         yield f"Corrections were made to {counted(corrected, 'cell')}."
