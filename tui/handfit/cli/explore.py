@@ -19,8 +19,8 @@ from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, is_dumb, needs_ascii, progress_line
 from handfit.cli.fit_command import fit_sources
+from handfit.cli.following import applied_once_possible
 from handfit.cli.outputs import Outputs
-from handfit.cli.sources import applied_once_possible
 from handfit.errors import InputError
 from handfit.options import ANALYSIS_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
 from handfit.store.opening import Opened, open_source, open_workspace

@@ -1,25 +1,22 @@
 """`handfit fit`: the explorer's analysis, printed."""
 
 import sys
-import time
-from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
 from handfit.analysis.cache import Cache, refusal, unless_refused
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.sources import stamp_of
 from handfit.analysis.results.experiment import seconds_for_all_draws
 from handfit.analysis.results.findings import settled
 from handfit.cli.arguments import ExamplesFirst, with_options
 from handfit.cli.completion import complete_source
 from handfit.cli.console import chosen_seven_bit, complain, interject, needs_ascii, progress_line
+from handfit.cli.following import applied_once_possible, as_it_grows
 from handfit.cli.outputs import Outputs
-from handfit.cli.sources import POLL_SECONDS, Batches, applied_once_possible, open_sources
+from handfit.cli.sources import Batches, open_sources
 from handfit.errors import HandfitError, InputError
 from handfit.options import ANALYSIS_OPTIONS, OUTPUT_OPTIONS, READING_OPTIONS, Request, refuse_toss_up
 from handfit.progress import stage
@@ -44,7 +41,6 @@ SOURCE is a file, a saved workspace, a bundled data set, or - for standard input
 Exit status: 0; 1 if no trustworthy fit exists; 2 for bad usage or input."""
 
 _LONG_SECONDS = 60
-_REPLACED = "The file was truncated or replaced, and has been read afresh."
 
 
 @click.command(cls=ExamplesFirst, help=_HELP, short_help="Print the fit.")
@@ -117,31 +113,14 @@ def _follow(opened: Opened, request: Request, outputs: Outputs) -> int:
     opened = applied_once_possible(request, opened, cache := Cache())
     if mistake := refusal(lambda: Analysis(opened.table, opened.workspace, cache).fixed):
         raise mistake
-    follower, outputs = opened.follower, outputs.for_stream()
-    grown, has_reported, status = True, False, 0
-    maps = _map_stamps(opened)
-    assert follower is not None
-    while True:
-        if grown:
-            if not has_reported:  # later rows must not end a run that has begun
-                refuse_toss_up(opened, cache)
-            try:
-                status = fit_sources({"": opened}, None, outputs)
-                outputs = replace(outputs, force=True)  # the files are now this run's own
-                has_reported = True
-            except HandfitError as error:  # there may be too few rows as yet
-                complain(str(error))
-                status = error.exit_code
-        ended = opened.pipe is not None and opened.pipe.finished
-        time.sleep(0 if ended else POLL_SECONDS)
-        growth = follower.poll()
-        if growth:
-            opened = replace(opened, table=growth.table, notes=(_REPLACED,) if growth.replaced else ())
-        elif ended:
-            return status
-        before, maps = maps, _map_stamps(opened)
-        grown = growth is not None or maps != before
-
-
-def _map_stamps(opened: Opened) -> list[Hashable]:
-    return [stamp_of(Path(each)) for each in opened.workspace.steps.joins]
+    outputs, has_reported, status = outputs.for_stream(), False, 0
+    for so_far in as_it_grows(opened):
+        if not has_reported:  # later rows must not end a run that has begun
+            refuse_toss_up(so_far, cache)
+        try:
+            status = fit_sources({"": so_far}, None, outputs)
+            outputs, has_reported = replace(outputs, force=True), True  # the files are now this run's own
+        except HandfitError as error:  # there may be too few rows as yet
+            complain(str(error))
+            status = error.exit_code
+    return status

@@ -1,6 +1,5 @@
 """Opens the sources of `handfit fit`. Files are one table, as in the explorer, wherever they can be."""
 
-import time
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,6 @@ from handfit.analysis.cache import Cache, if_ready, refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import source_named
 from handfit.analysis.inputs.stacking import StackedTable
-from handfit.cli.console import complain
 from handfit.data import Table
 from handfit.errors import HandfitError
 from handfit.model import has_summary
@@ -18,8 +16,6 @@ from handfit.options.option import Given
 from handfit.progress import Progress
 from handfit.store.opening import Opened, is_data_file
 from handfit.workspace import Workspace
-
-POLL_SECONDS = 0.5
 
 Batches = dict[str, Opened | HandfitError]
 """Each is one analysis, or a source that cannot be read. It goes by the name of its first source."""
@@ -33,26 +29,6 @@ def open_sources(names: Sequence[str], request: Request, progress: Progress) -> 
     for name in (each for each in names if each not in files):
         batches[name] = _attempt([name], request, progress)
     return {name: batches[name] for name in names if name in batches}
-
-
-def applied_once_possible(request: Request, opened: Opened, cache: Cache) -> Opened:
-    """A step may need rows that a followed source is yet to get, such as the blanks of a plate."""
-    reason = ""
-    while True:
-        try:
-            return request.applied(opened, cache)
-        except HandfitError as error:
-            if not (opened.follower and error.needs_rows):
-                raise
-            if reason != (reason := str(error)):
-                complain(f"{reason}\nWaiting for more rows; ctrl+c stops.")
-            growth = None
-            while growth is None:
-                has_ended = opened.pipe is not None and opened.pipe.finished
-                time.sleep(0 if has_ended else POLL_SECONDS)
-                if (growth := opened.follower.poll()) is None and has_ended:
-                    raise
-            opened = replace(opened, table=growth.table)
 
 
 def _of_files(names: Sequence[str], request: Request, progress: Progress) -> Batches:
