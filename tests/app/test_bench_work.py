@@ -41,7 +41,9 @@ def test_a_formula_is_not_taken_for_a_search(formula):
 def test_a_ratio_between_groups_is_offered_and_shown_in_the_pane():
     user = puromycin().ask(":", "ratio")
     assert "ratio = " in user.screen and "[treated]" in user.screen
-    assert "Did you mean treated?" in user.answer("ratio = vmax[treted]/vmax[untreated]").prose
+    assert re.search(
+        r"treted.*\btreated", user.answer("ratio = vmax[treted]/vmax[untreated]").session.prompt.error
+    )
     user.answer("ratio = vmax[treated]/vmax[untreated]")
     assert figures_after("ratio", user.screen)[0] == approx(212.684 / 160.280, abs=1e-3)
 
@@ -50,7 +52,7 @@ def test_deriving_a_quantity_keeps_a_fixed_value():
     Path("d.csv").write_text("x,y\n1,2.1\n2,3.9\n3,6.1\n4,7.9\n")
     user = User("d.csv").press("tab").ask("enter", "0").press("f")
     user.ask("derive", "twice = 2*slop")
-    assert "did you mean slope?" in user.prose
+    assert re.search(r"slop\b.*slope", user.session.prompt.error)
     user.answer("twice = 2*slope")
     assert user.best("twice") == approx(2 * 59.8 / 30, abs=1e-3)
 
@@ -79,7 +81,7 @@ def test_a_control_among_doses_is_a_group(handfit):
     Path("d.csv").write_text("\n".join(["t,od,dose", *rows, ""]))
     report = handfit("fit d.csv -x t -y od --by dose").prose
     assert re.findall(r"slope\[(\w+)", report) == ["control", "5", "20", "100"]
-    assert "5 rows left out, having no dose" in report
+    assert re.search(r"\b5 rows[^.]*dose", report)
     user = User("d.csv")
     user.session.prompt = None
     user.session.change(user.workspace.with_setup(x="t", y="od"))

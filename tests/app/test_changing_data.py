@@ -48,7 +48,8 @@ def test_following_keeps_your_model_and_the_sides():
     assert 13 <= len(now_held) <= 17
     assert user.session.hand_model.values["slope"] == slope
     Path("d.csv").write_text("x,y\n" + rows(range(5)))
-    user.wait_for("truncated or replaced")
+    user.wait_for("d.csv y by x 5 rows")
+    assert user.is_warned and len(user.session.table) == 5
 
 
 def test_typed_rows_keep_their_side_as_the_file_grows_and_a_reordered_file_is_noticed():
@@ -75,7 +76,7 @@ def test_typed_rows_stay_with_their_table():
 def test_numbers_meant_for_another_unit_of_time_are_dropped():
     Path("d.csv").write_text("t,y\n0:01:00,1\n0:02:00,3\n0:04:00,7\n")
     user = User("d.csv").press("right f view_reading").ask("enter", "time unit", "min")
-    assert "t is now in min" in user.prose
+    assert re.search(r"\bt\b.*\bmin\b", user.status)
     assert user.press("1 b").best("slope") == 2
 
 
@@ -83,4 +84,4 @@ def test_a_test_file_s_rows_can_be_listed():
     Path("more.csv").write_text("pounds,weeks\n9,1\n10,2\n")
     user = User("lizards").ask("s", "file", "more.csv").press("6 test_rows")
     assert "2 10 2 5.8 -3.8 test" in user.prose
-    assert "only be looked at" in user.press("delete").prose
+    assert user.press("delete").is_warned and user.workspace.setup.excluded == ()

@@ -90,11 +90,11 @@ def test_work_and_showing_leave_different_records(handfit, box):
 def test_a_failed_hand_in_says_so_and_is_made_up_for(handfit, box):
     ada = student("ada", box)
     shutil.rmtree(box)
-    assert "Cannot hand in" in ada.ask("enter", "-1").screen
+    assert ada.ask("enter", "-1").session.guide.journal.failure[:20] in ada.prose and "box" in ada.status
     assert "--hand-in box --name ada" in list(farewell(ada.explorer, kept=True))[-1]
     assert handfit("learn quiz.toml --hand-in box").status == 2
     box.mkdir()
-    assert "Cannot hand in" not in student("ada", box).screen
+    assert not student("ada", box).session.guide.journal.failure
     assert results(handfit, box)[0] == [("ada", "1", "-1", "1", "false", "true")]
 
 

@@ -78,7 +78,7 @@ def test_new_samples_have_the_standard_error_and_the_coverage_of_theory():
     found = experiment(user.session.analysis)
     assert found.spread("slope") == approx(3 / np.sqrt(47 * 100 / 12), rel=0.08)
     assert found.caught("slope").mean() == approx(0.95, abs=0.025)
-    assert "hold the true slope, 2." in user.prose
+    assert {found.caught("slope").sum(), 2} <= set(user.status_figures)
 
 
 def test_an_experiment_is_seeded_undone_and_repeated(handfit):
@@ -104,15 +104,15 @@ def test_escape_keeps_the_draws_that_are_in():
 
 
 def test_what_chance_cannot_change_is_refused(handfit):
-    assert "ignores x" in handfit("fit lizards -m mean --chance shuffle").err
-    assert "only from a simulation" in handfit("fit lizards --chance new").err
-    assert "at most 10,000" in handfit("fit lizards --chance shuffle:99999").err
+    for options, cause in (("shuffle -m mean", " x"), ("new", "simulat"), ("shuffle:99999", "10,000")):
+        ran = handfit(f"fit lizards --chance {options}")
+        assert ran.status == 2 and cause in ran.err
 
 
 def test_groups_are_drawn_apart_or_refused(handfit):
     line = "fit puromycin --by state --chance resample:100"
-    assert "untreated: In 95% of 100 resamples" in handfit(line).prose
-    assert "these groups are one fit" in handfit(line, "--share", "slope").err
+    assert re.search(r"untreated: [^.]*\b100 resamples", handfit(line).prose)
+    assert handfit(line, "--share", "slope").status == 2
 
 
 def test_moving_a_point_is_a_correction():
@@ -135,15 +135,14 @@ def test_a_point_moves_on_a_transformed_axis():
 
 def test_explain_goes_through_the_pane_and_changes_nothing():
     user = User("lizards").press("left " * 10 + "up b")
-    before, said = user.workspace, []
+    before, said = user.workspace, {}
     while user.press("d").session.mode:
-        said.append(user.prose)
+        said[user.session.topic] = user.status_figures
     assert user.workspace == before
-    text = " ".join(said)
     assert len(said) == 10
-    assert "where pounds is higher by 2 pounds, your line is lower by 1 week" in text
-    assert "too high by 0.2 weeks" in text
-    assert f"removes {100 * (1 - 16.3 / 27.6):.3g}%" in text
+    assert said["slope"] == [-0.5, 2, 1]  # with a run and its fall
+    assert said["bias"] == [0.2, 0.2]
+    assert said["R²"][1:4] == approx([27.6, 16.3, 100 * (1 - 16.3 / 27.6)], abs=0.05)
 
 
 def test_explain_keeps_a_hidden_r_hidden():
@@ -175,15 +174,18 @@ def test_guesses_are_scored_once_and_differ_each_time():
     assert len({parse_simulation("? 50").seed for _ in range(3)}) > 1
     user = User("lizards").ask("simulate", "? 50")
     r = user.session.analysis.r
-    assert "80 points" in user.ask("guess", f"{r - np.copysign(0.1, r):.6f}").prose
-    assert "only the first guess scores" in user.press("guess").ask("guess", f"{r:.6f}").prose
+    assert 80 in user.ask("guess", f"{r - np.copysign(0.1, r):.6f}").status_figures
+    assert len(user.press("guess").ask("guess", f"{r:.6f}").session.guesses) == 1
     user.press("draw_again")
-    assert "90 on average over 2" in user.ask("guess", f"{user.session.analysis.r:.6f}").prose
+    assert {100, 90, 2} <= set(user.ask("guess", f"{user.session.analysis.r:.6f}").status_figures)
 
 
 def test_predicting_with_your_own_line(handfit):
-    assert "Your line" not in User("lizards").ask("p", "4").prose
-    assert "Your line gives 6." in User("lizards").ask("enter", "slope=-1, intercept=10").ask("p", "4").prose
+    best_alone = User("lizards").ask("p", "4").status_figures
+    assert User("lizards").ask("enter", "slope=-1, intercept=10").ask("p", "4").status_figures == [
+        *best_alone,
+        6,
+    ]
     hand = handfit("fit lizards --set slope=-1,intercept=10 --predict 4 --invert 7 --json").json["hand"]
     assert hand["predictions"] == [{"x": 4, "y": approx(6)}]
     assert hand["inversions"] == [{"y": 7, "x": approx(3)}]

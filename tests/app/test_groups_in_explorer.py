@@ -1,5 +1,6 @@
 """Groups in the explorer. Puromycin's figures are R's; other data is invented."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -29,8 +30,7 @@ def test_whether_km_is_the_same_takes_few_keys():
             user.settle()
         else:
             user.session.prompt.type(typed := typed + key)
-    assert "km: no sign that it differs" in user.prose
-    assert "(p = 0.21)" in user.prose
+    assert re.search(r"km: .*p = 0.21\b", user.prose)
     assert user.best("SSE") == approx(2240.89, rel=1e-3)
 
 

@@ -23,7 +23,7 @@ def test_a_nudge_stops_at_a_bound_and_a_derived_quantity_follows():
         user.press("tab")
     user.press("right " * 60)
     assert (user.yours("b"), user.yours("twice")) == (0.5, 1)
-    assert "limit b ≤ 0.5" in user.prose
+    assert "b ≤ 0.5" in user.status
 
 
 def test_counts_are_chosen_by_key_and_their_interval_is_drawn():
@@ -31,7 +31,7 @@ def test_counts_are_chosen_by_key_and_their_interval_is_drawn():
     assert user.best("tau") == approx(2.1652172, abs=1e-3)  # R: optim of dpois
     assert user.yours("deviance") == user.best("deviance") < user.press("right").yours("deviance")
     # R: uniroot of the profiled deviance, cut at Pearson's χ²/df (1.154) times qt(0.975, 37)^2.
-    assert "95%: 1.714 to 2.729" in user.press("3").prose
+    assert user.press("3").status_figures[-2:] == [1.714, 2.729]
 
 
 def test_errors_in_both_axes_are_chosen_by_key():

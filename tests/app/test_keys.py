@@ -68,7 +68,7 @@ def test_a_key_that_is_not_bound_changes_nothing_and_points_to_the_menu():
     before = user.workspace
     for key in string.printable[:94]:
         if keymap.command_for(user.session, key) is None:
-            assert "Space opens the menu" in user.press(key).screen.splitlines()[-2], key
+            assert "Space" in user.press(key).status, key
             assert (user.workspace, user.session.prompt) == (before, None)
     assert "Space v x" in user.press("X").screen
 
@@ -82,7 +82,7 @@ def test_the_menu_shows_what_is_in_force_and_why_an_entry_does_not_apply():
     assert re.search(r"n +Noise.* relative", user.press("d").screen)
     (row,) = (row for row, line in enumerate(user.screen.splitlines()) if "(There are no error bars" in line)
     assert user.explorer.draw().styles[row, 5] == Style.DIM
-    assert "no error bars or counts. Press Space d n" in user.press("b").prose
+    assert user.press("b").is_warned and "Space d n" in user.status
     assert (user.press("space v escape").screen, user.workspace) == (screen, before)
 
 

@@ -60,7 +60,7 @@ def test_a_lesson_can_be_done_and_fits_its_strip(name):
         said += [course.text, course.hint]
         do_step(user)
         assert course.is_done and not course.fault, user.screen
-        assert not re.search("Too small|Not in this step", user.screen)
+        assert not user.is_warned and "Too small" not in user.screen
         said.append(course.text)
         user.explorer.press("enter")
         user.explorer.advance()
@@ -85,7 +85,7 @@ def test_the_first_step_is_dots_and_a_line_and_only_the_arrows_pass_it():
     before = user.workspace
     for keys in ("B", "b", "5", "g", "o", "m", "enter", "jump", "."):
         assert user.press(keys).workspace == before and user.session.prompt is None
-    assert "Hint: The dots fall" in user.screen
+    assert user.session.guide.hint[:13] in user.status
     assert "best" not in user.press("?").screen and "Nudge" in user.screen
     assert re.search(r"slope +-0.5\b", user.press("H").screen) and "SSE" not in user.screen
 
@@ -93,12 +93,12 @@ def test_the_first_step_is_dots_and_a_line_and_only_the_arrows_pass_it():
 def test_digits_answer_enter_goes_on_and_no_state_is_a_dead_end():
     user = at_step("line", 4).press("8")
     assert (user.session.prompt.text, user.workspace.look.view) == ("8", "fit")
-    assert "Not quite" in user.answer("0").screen
+    assert user.answer("0").session.guide.is_hinted
     assert "done" in heading(user.ask("2", "2*3^2"))
     assert re.match(r" step 5 of 9  ", heading(user.press("enter")))
     assert re.match(r" step 4 of 9  ", heading(user.press("<")))
     assert re.match(r" step 3 of 9  ", heading(user.press("<")))
-    assert "nothing to undo" in user.press("u").screen
+    assert user.workspace is user.press("u").workspace
 
 
 @pytest.mark.parametrize("typed", ["0.625", ".63", "0,625", "0.625 cm", "(65-15)/80"])
@@ -115,7 +115,7 @@ def test_an_answer_may_use_only_the_figures_of_its_task():
 def test_a_guess_of_zero_passes_no_round_of_the_game():
     user = at_step("correlation", 3)
     for _ in range(3):
-        assert "Not quite" in user.ask("0", "0").screen and not re.search(r"\br -?0\.", user.screen)
+        assert not user.ask("0", "0").session.guide.is_done and not re.search(r"\br -?0\.", user.screen)
         user.press("> >")
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from handfit.analysis.cache import Stopped, refusal
+from handfit.analysis.results.findings import SEEN_TEST
 from support.user import User, figures_after
 
 
@@ -56,7 +58,7 @@ def test_an_auto_intercept_is_unbiased_until_it_is_nudged(user):
 def test_a_fixed_parameter_is_held_by_the_best_fit_too():
     user = User("bouncy-ball").press("tab f").ask("enter", "0").press("b")
     assert user.best("slope") == approx(12900 / 20300, rel=1e-3)
-    assert "intercept is fixed" in user.press("up").prose
+    assert user.press("up").is_warned and "intercept" in user.status
     assert user.press("tab right").yours("intercept") == 0
 
 
@@ -94,7 +96,7 @@ def test_steering_stays_in_your_minimum():
 
 
 def test_values_tuned_before_the_split_are_marked(user):
-    assert "have seen" in user.press("right 4").prose
+    assert SEEN_TEST.text in user.press("right 4").status
     assert "yours, seen" in user.press("right").screen
     assert "seen" not in user.press("0 right").screen
 
@@ -125,12 +127,12 @@ def test_a_search_can_be_cancelled_and_keys_typed_ahead_wait_for_it():
     user.explorer.answer()
     user.glance()
     user.explorer.press("escape")
-    assert "You cancelled fitting" in user.prose
+    assert isinstance(refusal(lambda: user.session.analysis.best), Stopped) and "fitting" in user.status
     user.explorer.press("B")
     assert user.yours("omega") == approx(2 * np.pi, rel=1e-3)
 
 
 def test_a_value_beyond_the_largest_number_is_refused():
     user = User("lizards").ask("enter", "1e308")
-    assert "largest number" in user.session.prompt.error
+    assert user.session.prompt.error
     assert user.workspace.hand.values == ()

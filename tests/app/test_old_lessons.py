@@ -59,7 +59,7 @@ def test_its_footer_names_the_keys_that_work_and_they_end_with_it():
 def test_no_key_puts_another_table_in_its_place():
     user = learner(SAMPLE)
     for key in "got":
-        assert "Not in this step" in user.press(key).screen and user.session.prompt is None
+        assert user.press(key).is_warned and user.session.prompt is None
 
 
 def test_progress_of_that_release_opens_at_the_step_that_teaches_the_same(handfit):
@@ -83,5 +83,5 @@ def test_a_lesson_and_a_record_of_format_2_still_open(handfit):
     sample = str(folder / "every_field.toml")
     played = [(each.fault, each.remark) for each in rehearse(lesson_named(sample), Student("ada"))]
     assert played == [("", remark) for remark in REMARKS_OF_FORMAT_2]
-    assert "yours to do" in learner(sample).press(">").screen
+    assert (user := learner(sample).press(">")).is_warned and not user.session.guide.is_done
     assert "ada,every_field,2,lower,1,false," in handfit("learn --results", folder / "handed_in").out

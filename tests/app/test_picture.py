@@ -44,7 +44,7 @@ def test_the_axis_makes_room_for_the_sticks_of_a_poor_line():
 
 def test_the_areas_of_the_squares_add_up():
     user = User(table(x=[1, 2, 3, 4], y=[1, 6, 2, 7])).press("r r")
-    assert "9 + 9 + 4 + 4 = SSE 26" in user.screen
+    assert user.status_figures == [9, 9, 4, 4, 26]
 
 
 def test_piled_up_rows_are_counted_until_log_axes_spread_them():
@@ -104,7 +104,7 @@ def test_replicates_change_only_the_picture():
     before = user.best("SSE")
     assert "mean ± SD" in user.press("replicates").screen and "mean ± SEM" in user.press("replicates").screen
     assert user.best("SSE") == before
-    assert "no replicates" in User("sine").press("replicates").prose
+    assert User("sine").press("replicates").is_warned
 
 
 def test_a_large_terminal_shows_more():
@@ -187,3 +187,19 @@ def test_the_menu_s_parts_reach_the_plot_the_preview_and_the_file():
 def test_training_and_test_rows_are_drawn_alike():
     x, y = np.random.default_rng(0).random((2, 1200))
     assert "•" not in User(table(x=x, y=y)).press("4").screen
+
+
+def test_a_prediction_and_the_cursor_look_different():
+    plot = "".join(User("lizards").press("B").ask("p", "3.5").press("i").screen.splitlines()[3:])
+    assert (plot.count("★"), plot.count("◉")) == (1, 1)
+
+
+def test_the_help_s_tab_stays_however_crowded_the_title_bar():
+    user = User("lizards").ask("keep", "mine")
+    for step in (lambda: user.ask("s", "loo"), lambda: user.press("8 right view_figure")):
+        assert re.search(r"\?( Help)?$", step().screen.splitlines()[0])
+
+
+def test_readings_under_a_limit_are_on_neither_side_of_the_curve():
+    user = User(table(x=range(8), y=[9, 6, 7, 4, 3, "<2", "<2", "<2"])).press("B 2")
+    assert len(user.status_figures) == 2 and sum(user.status_figures) == 5

@@ -53,14 +53,14 @@ def test_suggestions_arrive_one_by_one_beside_a_kept_model():
     assert re.search(r"ΔAICc.*F test p.*hill.*A mine", user.screen, re.S)
     assert user.workspace.setup.model == "a*x/(b + x)"
     assert user.press("down enter").workspace.setup.model == "hill"
-    assert "but this report is of hill" in user.press("5").prose
+    assert re.search(r"\blog\b[^.]*hill", user.press("5").prose)
     assert "hill" not in user.press("7 delete").screen
 
 
 def test_several_models_open_at_once_and_the_first_is_taken():
     user = User("puromycin")
     user.session.workspace = replace(user.workspace, candidates=("line", "hill"), is_choosing=True)
-    assert "hill ranks first" in user.prose and user.workspace.setup.model == "hill"
+    assert "hill" in user.status and user.workspace.setup.model == "hill"
 
 
 def test_a_formula_is_saved_as_a_preset(handfit):

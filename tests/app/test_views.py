@@ -5,19 +5,20 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from handfit.analysis.cache import refusal
 from handfit.analysis.hand.loss_curves import loss_curve
 from handfit.analysis.hand.nudge import step_of
-from support.user import User
+from support.user import User, figures_in
 
 
 def test_residuals_count_the_points_on_each_side():
-    assert "6 above your curve and 4 below" in User("lizards").press("2").prose  # the mean is 5.8
+    assert User("lizards").press("2").status_figures == [6, 4]  # the mean is 5.8
 
 
 def test_the_error_view_shows_the_minimum_only_once_the_best_is_shown():
     user = User("penguins").press("3")
     assert "51.21" not in user.screen
-    assert "lowest SSE is 51.21, at slope 50.153" in user.press("b").prose
+    assert user.press("b").status_figures[:2] == [51.21, 50.153]
     before = user.press("error_map").screen
     assert "height at the centre" in before
     assert user.press("up").screen.index("◉", 200) != before.index("◉", 200)
@@ -59,7 +60,7 @@ def test_folds_can_be_stepped_through():
         np.delete(values, 2)
         for values in (user.session.analysis.rows.train.x, user.session.analysis.rows.train.sample.y)
     )
-    assert f"Refitted without fold 3 of 10: y = {np.polyfit(x, y, 1)[1]:.4g}" in user.screen
+    assert figures_in(user.screen.splitlines()[1])[:3] == approx([3, 10, np.polyfit(x, y, 1)[1]], rel=1e-3)
     assert "36.87" in user.screen  # R's PRESS
 
 
@@ -105,7 +106,7 @@ def test_kept_models_are_ranked_only_against_their_like():
     )
     user.ask("exclude_rows", "1").ask("m", "quadratic").ask("keep", "fewer rows").press("7")
     assert re.search("gentle.*1.594.*steep.*5.916 +-9.145.*ranked apart.*fewer rows", user.screen, re.S)
-    assert "gentle has a 73.1% lower S than steep" in user.prose
+    assert re.search("gentle.*73.1%.*steep", user.status)
     assert user.press("down enter").yours("slope") == -3
     assert user.workspace.setup.excluded == ()
 
@@ -153,15 +154,16 @@ def test_the_reading_screen_overrules_a_judgement():
 def test_guessing_r():
     user = User("penguins").ask(":", "simulate").answer("? 200")
     r = np.corrcoef([each.values for each in user.session.table.columns])[0, 1]
-    assert "r is hidden" in user.screen
-    assert f"r is {r:.3g}" in user.ask("guess", "0").prose
-    assert "r is hidden" in user.press("draw_again").screen
+    assert not re.search(r"\br -?0\.", user.screen)
+    assert float(f"{r:.3g}") in user.ask("guess", "0").status_figures
+    assert not re.search(r"\br -?0\.", user.press("draw_again").screen)
 
 
 def test_a_refused_fit_is_said_at_once_and_no_message_hides_it():
     user = User("lizards").ask("m", "a*b*x")
-    assert "No fit" in user.screen
-    assert re.search("No fit.*Each stick", user.press("r").prose)
+    reason = str(refusal(lambda: user.session.analysis.best))[:40]
+    assert reason in user.status
+    assert reason in user.press("r").status and user.session.message.text in user.status
 
 
 def test_ambiguous_dates_are_asked_about():

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from handfit.data import well_name
 from handfit.digits import next_rung, number, to_error
+from handfit.plot.arrangement import as_plate
 from handfit.plot.axis import Axis, padded, ruler_for
 from handfit.plot.canvas import Canvas, Style, braille, glyphs_of
 from handfit.plot.curves import curve_layer, heavy
@@ -205,3 +207,13 @@ def test_text_on_a_canvas_is_inert_and_keeps_to_its_room():
     canvas.put(0, 1, "名前名前名前名前")
     canvas.put(0, 2, "a very long name", room=6)
     assert canvas.lines() == ["\\x1b[1m[b]", "名前名前名前"[:5] + "……", "a ver…"]
+
+
+def test_a_curve_erases_no_pile_of_replicates():
+    x = np.linspace(0.05, 0.95, 12).repeat(8)
+    assert scatter_of(x, 0.2 + 0.5 * x, lambda x: 0.2 + 0.5 * x).has_points.any(axis=0).sum() == 12
+
+
+def test_the_largest_plate_keeps_its_shape():
+    plate = as_plate([well_name((row, column)) for row in range(32) for column in range(48)])
+    assert (plate.rows, plate.columns, plate.row_names[-1], plate.places[49]) == (32, 48, "AF", (1, 1))

@@ -10,10 +10,15 @@ from handfit.app.explorer import Explorer
 from handfit.app.keymap import NAMED
 from handfit.app.lessons.lesson_file import lesson_named
 from handfit.data import ReadOptions
+from handfit.plot.canvas import Style
 from handfit.store.opening import open_named, open_source
 from handfit.workspace import Source
 
 NUMBER = r"-?\d[\d,]*\.?\d*(?:e[+-]?\d+)?"
+
+
+def figures_in(text):
+    return [float(each.replace(",", "")) for each in re.findall(rf"(?<![\w.]){NUMBER}", text)]
 
 
 def figures_after(label, screen):
@@ -63,6 +68,20 @@ class User:
     def prose(self):
         """The screen as one line, for text that may have been wrapped."""
         return " ".join(self.screen.replace("│", " ").split())
+
+    @property
+    def status(self):
+        """The lines above the footer, as one."""
+        return " ".join(" ".join(self.screen.splitlines()[-1 - self.session.screen.status_rows : -1]).split())
+
+    @property
+    def status_figures(self):
+        return figures_in(self.status)
+
+    @property
+    def is_warned(self):
+        """Whether the last key was refused, or brought a warning."""
+        return bool(self.session.message) and self.session.message.style == Style.WARNING
 
     @property
     def workspace(self):

@@ -230,4 +230,4 @@ def _range_marks(ends: tuple[float | None, float | None] | None, x: float, glyph
     if low is not None and high is not None and np.isfinite([low, high]).all():
         along = np.linspace(low, high, _RANGE_DOTS)
         for glyph, y in zip(glyphs, (along, along[:1], along[-1:]), strict=True):
-            yield Marks(pen=Pen(glyph, Style.KEY), x=np.full(len(y), x), y=y)
+            yield Marks(pen=Pen(glyph, Style.KEY), x=np.full(len(y), x), y=y, on_top=len(y) == 1)

@@ -138,7 +138,7 @@ def _draw_miniature(room: Canvas, picture: Picture, is_doubtful: bool) -> None:
         style = line.style
     room.overlay(braille(points), Style.WARNING if is_doubtful else Style.PLAIN)
     room.overlay(braille(curves | points) * (per_cell(curves) > 0), Style.WARNING if is_doubtful else style)
-    if cloud.count <= room.width and room.height > 2:  # there is room for points that stand out
+    if 2 * cloud.count <= room.width and room.height > 2:  # there is room for points that stand out
         room.overlay((cloud.in_cell > 0) * np.uint32(ord("•")), Style.PLAIN)
 
 

@@ -97,7 +97,8 @@ class Panel:
         on_curve = occupied & (self._strokes > BRAILLE) & ~_IS_BACKGROUND[beneath]
         if faint:
             styles = np.where(self.area.glyphs == SPACE, np.uint8(Style.DIM), beneath)
-        if cloud.count > 2 * self.width:
+        is_spread = 2 * np.count_nonzero(occupied.any(axis=0)) > self.width  # unlike replicates at a few x
+        if cloud.count > 2 * self.width and is_spread:
             # Rows that hug the curve would all be lost under it, so there they take turns with it.
             is_hugging = np.count_nonzero(on_curve) > 0.6 * np.count_nonzero(occupied)
             glyphs = glyphs * ~(on_curve & (np.arange(self.width) % 3 > 0) if is_hugging else on_curve)

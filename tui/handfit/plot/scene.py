@@ -70,7 +70,7 @@ def draw_over_residuals(canvas: Canvas, picture: Picture, residuals: Picture | N
     picture = replace(picture, layers=tuple(each for each in picture.layers if not isinstance(each, Caption)))
     if not residuals or canvas.height < _LEAST_WITH_RESIDUALS:
         return draw_picture(canvas, picture, cache)
-    upper, lower = canvas.split_rows(canvas.height - max(canvas.height // 3, 8))
+    upper, lower = canvas.split_rows(canvas.height - max(canvas.height // 3, 7))
     unnamed = replace(picture, x=replace(picture.x, label=""))
     panel = draw_picture(upper, unnamed, cache, margin=_SHARED_MARGIN)
     residuals = replace(residuals, x=picture.x, has_legend=False)

@@ -74,7 +74,7 @@ def status(session: Session) -> str:
     title = f"'{sheet.extras.title}'" if sheet.extras.title else "The figure"
     parts = f"has {listing(sheet.parts, 9)}" if sheet.parts else "has only rows and curves"
     size = f", at {size_text(sheet.extras.size)}" if sheet.extras.size else ""
-    return f"{title} {parts}{size}. Space p has more."
+    return f"{title} {parts}{size}."
 
 
 def _is_in_sight(session: Session, part: PicturePart) -> bool:
@@ -200,5 +200,4 @@ VIEW = View(
     footer=footer,
     commands=commands,
     status=status,
-    status_lines=2,
 )

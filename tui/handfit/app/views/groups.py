@@ -8,7 +8,7 @@ from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
-from handfit.app.commands.grouping import require_groups
+from handfit.app.commands.grouping import group_hints, require_groups
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.estimates_table import cursor_column, draw_estimates, estimates_table, line_order
@@ -208,7 +208,7 @@ def footer(session: Session) -> list[Hint]:
         ("enter", "open"),
         ("tab", "estimate"),
         ("group_table", other),
-        ("share", "share"),
+        *(hint for hint in group_hints(session) if hint[0] == "share"),
         ("sort_groups", "sort"),
         ("estimates_as_data", "as data"),
         ("export", "export"),

@@ -27,9 +27,9 @@ def help_view(sections: Callable[[Session], list[HelpSection]]) -> View:
 
     def draw(session: Session, body: Canvas) -> None:
         (title, here), (later_title, daily) = sections(session)
-        _draw_section(body, title, here, columns=1)
-        # The blank line between the two is the first thing to give way.
-        top = len(here) + 1 + (body.height > len(here) + 2 + math.ceil(len(daily) / 2))
+        spare = body.height - 2 - math.ceil(len(daily) / 2)
+        rows = _draw_section(body, title, here, columns=2 if len(here) > spare + 2 and body.width > 70 else 1)
+        top = rows + 1 + (rows < spare)  # the blank line between the two is the first thing to give way
         rest = body.split_rows(top)[1]
         columns = max(math.ceil(len(daily) / max(rest.height - 1, 1)), 2)
         _draw_section(rest, later_title, daily, min(columns, body.width // _NARROWEST_COLUMN or 1))
@@ -45,7 +45,8 @@ def help_view(sections: Callable[[Session], list[HelpSection]]) -> View:
     )
 
 
-def _draw_section(area: Canvas, title: str, lines: list[tuple[str, str]], columns: int) -> None:
+def _draw_section(area: Canvas, title: str, lines: list[tuple[str, str]], columns: int) -> int:
+    """Returns its rows, under the title."""
     area.put(1, 0, title, Style.BOLD)
     spelt = [(with_arrows_spelt(keys) if area.seven_bit else keys, about) for keys, about in lines]
     indent = max((area.measure(keys) for keys, _ in spelt), default=0) + 1 + (columns == 1)
@@ -55,3 +56,4 @@ def _draw_section(area: Canvas, title: str, lines: list[tuple[str, str]], column
         line = area.region(2 + index // rows * width, 1 + index % rows, width - 1, 1)
         line.put(0, 0, keys, Style.KEY)
         line.put(indent, 0, about)
+    return rows

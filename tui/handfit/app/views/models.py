@@ -38,6 +38,8 @@ from handfit.workspace import AUTO, Kept
 
 commands = Commands()
 
+_WIDEST_TABLE = 110
+
 
 def draw(session: Session, body: Canvas) -> None:
     table = model_table(session)
@@ -48,7 +50,9 @@ def draw(session: Session, body: Canvas) -> None:
     plot, foot = body.split_rows(body.height - (most if is_growing else min(len(lines) + 2, most)))
     with suppress(TooSmall):
         _draw_overlay(session, plot.split_columns(body.width - 1)[0], table, chosen)
-    draw_ranking(session, foot.region(0, 0, min(body.width - 1, 130), foot.height - 1), table, lines)
+    draw_ranking(
+        session, foot.region(0, 0, min(body.width - 1, _WIDEST_TABLE), foot.height - 1), table, lines
+    )
 
 
 def _draw_overlay(session: Session, room: Canvas, table: ModelTable, chosen: ScoredModel) -> None:

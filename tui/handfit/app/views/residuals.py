@@ -12,6 +12,7 @@ from handfit.app.views.fit import draw_small_fit
 from handfit.app.widgets.pane import beside_pane
 from handfit.app.widgets.residual_panel import residual_picture
 from handfit.fitting import Curve, Objective
+from handfit.fitting.objectives.censored import SIDE, is_beyond
 from handfit.plot.canvas import Canvas
 from handfit.plot.histogram import draw_side_histogram
 from handfit.plot.panel import TooSmall
@@ -38,8 +39,9 @@ def draw(session: Session, body: Canvas) -> None:
 
 
 def _sides(rows: Subset, objective: Objective, curve: Curve) -> list[int]:
-    """How many rows lie above the curve, below it and on it."""
+    """How many rows lie above the curve, below it and on it. One beyond a limit may lie on either side."""
     raw, rounding = objective.residuals(rows.sample, curve).raw, rounding_of(rows)
+    raw = raw[~is_beyond(rows.sample)] if SIDE in rows.sample.given else raw
     return [int(each.sum()) for each in (raw > rounding, raw < -rounding, abs(raw) <= rounding)]
 
 

@@ -52,7 +52,7 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     layers = (
         *(_profile_layers(session, name, *profile) if profile else ()),
         LineLayer(pen=pen, label="your path" if profile else "", key=path, function=height),
-        Marks(pen=_TRAIL, label="trail", x=trail, y=height(trail)),
+        Marks(pen=_TRAIL, label="" if profile else "trail", x=trail, y=height(trail)),
         *(
             [Marks.at(*(lowest or (np.nan, np.nan)), _LOWEST, "lowest")]
             if session.workspace.look.show_best
@@ -63,10 +63,8 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     # The axis widens for an interval, but not so far that your own path becomes a sliver.
     low, high, far = path.values[0], path.values[-1], 2 * np.ptp(path.values)
     across = np.clip(np.r_[low, high, profile[0] if profile else []], low - far, high + far)
-    x, y = (
-        Axis(*padded(across.min(), across.max(), margin=0.01), name),
-        _loss_axis(session, name, finite, mine),
-    )
+    x = Axis(*padded(across.min(), across.max(), margin=0.01), name)
+    y = _loss_axis(session, x, finite, mine)
     _add_notes(draw_picture(room, Picture(x, y, layers), analysis.cache), is_fresh, path.sampled)
     if not lowest:
         return f"{y.label} for each {name} that ← and → can reach. Head downhill."
@@ -78,10 +76,10 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     return f"Along this path the {found}."
 
 
-def _loss_axis(session: Session, name: str, losses: Floats, mine: float) -> Axis:
+def _loss_axis(session: Session, x: Axis, losses: Floats, mine: float) -> Axis:
     """Near a pole the error has no bound, and would flatten the rest of the curve."""
     top = float(np.nanmax([min(losses.max(), 4 * np.median(losses)), mine]))
-    low, high = session.memory.steady(name, 0.0 if losses.min() < 0.6 * top else float(losses.min()), top)
+    low, high = session.memory.steady(x, 0.0 if losses.min() < 0.6 * top else float(losses.min()), top)
     return Axis(max(low, 0.0) if high > 0 else low, high, session.analysis.objective.loss_label)
 
 

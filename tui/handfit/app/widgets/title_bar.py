@@ -77,7 +77,7 @@ def _subject(session: Session) -> str:
 def _flags(session: Session) -> Iterator[str]:
     workspace, setup = session.workspace, session.workspace.setup
     # The other views show all groups, or name the selected one themselves.
-    is_of_one = workspace.look.view not in ("fit", "groups", "report", "data", "reading", "help")
+    is_of_one = workspace.look.view in ("split", "models", "chance", "answers")
     if is_of_one and (group := if_ready(lambda: session.analysis.group.name)):
         yield f"group {group}"
     if split := setup.split:

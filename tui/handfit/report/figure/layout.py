@@ -5,9 +5,7 @@ from dataclasses import replace
 from textwrap import fill
 
 import matplotlib
-from matplotlib.axes import Axes
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.legend import Legend
 
 from handfit.errors import InputError
 from handfit.plot.arrangement import as_plate, in_rows
@@ -16,14 +14,7 @@ from handfit.plot.sheet import FigureSheet
 from handfit.progress import Progress
 from handfit.remedies import remedy
 from handfit.report.figure.artists import draw_layers
-from handfit.report.figure.legends import (
-    Inset,
-    add_colour_bar,
-    caption_inset,
-    has_colour_bar,
-    legend_inset,
-    place_in_the_clear,
-)
+from handfit.report.figure.legends import Inset, add_colour_bar, has_colour_bar, insets_of, place_in_the_clear
 from handfit.report.figure.style import COLUMN, MILLIMETRES, PAGE, JournalFigure
 from handfit.report.figure.wording import axis_title, full_name
 from handfit.text import inert
@@ -33,7 +24,7 @@ from handfit.workspace import Range
 _PLOT, _RESIDUALS = 62.0, 16.0  # their heights, with the axis of x
 _LEAST_PANEL = 15.0
 _LEAST_PLOT = 20.0
-_RESIDUAL_SHARE = 0.24  # of the height of a plot with its residuals
+_SHARES = 0.76, 0.24  # of the height, for a plot and its residuals
 _WARNING = "#d55e00"
 
 
@@ -54,7 +45,7 @@ def _overlaid(figure: JournalFigure, sheet: FigureSheet, size: Range | None) -> 
     width, height = size or (COLUMN, _PLOT + _RESIDUALS * bool(residuals))
     figure.resize(width, height)
     figure.set_layout_engine(engine := ConstrainedLayoutEngine(h_pad=0.02, w_pad=0.03, hspace=0.01))
-    shares = [1 - _RESIDUAL_SHARE, _RESIDUAL_SHARE] if residuals else [1]
+    shares = _SHARES[: 1 + bool(residuals)]
     plots = list(figure.subplots(len(shares), sharex=True, height_ratios=shares, squeeze=False).ravel())
     top, (x_title, y_title) = plots[0], _titles(sheet, picture)
     draw_layers(top, picture)
@@ -69,21 +60,14 @@ def _overlaid(figure: JournalFigure, sheet: FigureSheet, size: Range | None) -> 
         figure.suptitle(_wrapped(inert(sheet.warning), 1.15 * width), color=_WARNING, size="small")
     if has_colour_bar(picture):
         add_colour_bar(figure, plots, picture.series, sheet.doubts)
-    inside = [each for each in (legend_inset([picture], sheet.doubts), caption_inset([picture])) if each]
-    under: list[Inset] = []
-    while True:
+    inside, under = insets_of([picture], sheet.doubts), list[Inset]()
+    while True:  # each that goes under the figure changes the room for the rest
         foot = _set_under(figure, under, (width, height), grows=not size)
         engine.set(rect=(0, foot, 1, 1 - foot))
         engine.execute(figure)
-        placed: list[Legend] = []
-        for inset in inside:
-            if not (legend := place_in_the_clear(top, inset, placed)):
-                inside.remove(inset)
-                under.append(inset)
-                break
-            placed.append(legend)
-        else:
+        if len(placed := place_in_the_clear(top, inside)) == len(inside):
             break
+        under.append(inside.pop(len(placed)))
     for legend in placed:
         top.add_artist(legend)
 
@@ -117,8 +101,8 @@ def _in_panels(figure: JournalFigure, sheet: FigureSheet, size: Range | None, pr
     height = size[1] if size else above + grid.rows * down + line + bottom
     figure.resize(width, height)
     has_conditions = len(pictures[0].series) > 1
-    insets = legend_inset(pictures, {}, names_series=has_conditions), caption_inset(pictures)
-    foot = _set_under(figure, [each for each in insets if each], (width, height), grows=not size)
+    insets = insets_of(pictures, {}, names_series=has_conditions)
+    foot = _set_under(figure, insets, (width, height), grows=not size)
     height = figure.millimetres[1]
     bottom += foot * height
     down = (height - above - bottom - line) / grid.rows
@@ -128,34 +112,26 @@ def _in_panels(figure: JournalFigure, sheet: FigureSheet, size: Range | None, pr
     for index, (name, (row, column)) in enumerate(zip(names, grid.places, strict=True)):
         progress(index / len(names))
         own = [each for each in (sheet.pictures[name], sheet.residuals.get(name)) if each]
-        start, room = height - above - row * down - line, down - line - 1
-        plots: list[Axes] = []
-        for picture, share in zip(
-            own, (1 - _RESIDUAL_SHARE, _RESIDUAL_SHARE) if len(own) > 1 else (1,), strict=True
-        ):
-            start -= share * room
-            box = (
-                (left + column * across) / width,
-                start / height,
-                (across - 2.5) / width,
-                (share * room - bool(plots)) / height,
-            )
-            plots.append(plot := figure.add_axes(box))
+        start, top = left + column * across, height - above - row * down - line
+        cell = figure.add_gridspec(
+            len(own),
+            height_ratios=_SHARES[: len(own)],
+            hspace=2 / down,
+            left=start / width,
+            right=(start + across - 2.5) / width,
+            top=top / height,
+            bottom=(top - down + line + 1) / height,
+        )
+        plots = [figure.add_subplot(cell[at]) for at in range(len(own))]
+        for plot, picture in zip(plots, own, strict=True):
             draw_layers(plot, picture if has_conditions else _in_one_colour(picture), scale)
-            plot.tick_params(
-                labelbottom=picture is own[-1] and (row + 1, column) not in taken,
-                labelleft=(row, column - 1) not in taken,
-            )
+            is_lowest = plot is plots[-1] and (row + 1, column) not in taken
+            plot.tick_params(labelbottom=is_lowest, labelleft=(row, column - 1) not in taken)
         doubt = sheet.doubts.get(name)
         title = full_name(name, sheet.by if across > 25 else "")
         title += "" if not doubt else f" ({doubt})" if across > 30 else " !"
-        plots[0].set_title(
-            title,
-            size="small",
-            pad=2,
-            y=1,
-            color=_WARNING if doubt else matplotlib.rcParams["text.color"],
-        )
+        colour = _WARNING if doubt else matplotlib.rcParams["text.color"]
+        plots[0].set_title(title, size="small", pad=2, y=1, color=colour)
     x_title, y_title = _titles(sheet, pictures[0])
     figure.supxlabel(x_title, x=(1 + left / width) / 2, y=(bottom - 1.3 * line) / height, size="medium")
     figure.supylabel(y_title, x=0.5 / width, y=(1 + bottom / height) / 2, size="medium")

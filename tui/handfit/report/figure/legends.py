@@ -22,15 +22,8 @@ from handfit.report.figure.artists import colour_of, handle_of, series_handle
 from handfit.report.figure.wording import as_unit, full_name, title_of, typeset
 from handfit.text import inert
 
-_CORNERS = (
-    "upper left",
-    "upper right",
-    "lower right",
-    "lower left",
-    "center right",
-    "upper center",
-    "lower center",
-)
+_CORNERS = "upper left", "upper right", "lower right", "lower left"
+_SIDES = "center right", "upper center", "lower center"
 _TEXT_ONLY: dict[str, Any] = {"handlelength": 0, "handletextpad": 0}
 _CLEARANCE = 3  # points
 _CHARACTER = 0.47  # its least likely width, against the size of the font
@@ -68,30 +61,23 @@ class Inset:
         return legend
 
 
-def legend_inset(
-    pictures: Sequence[Picture], doubts: dict[str, str], names_series: bool = True
-) -> Inset | None:
+def insets_of(pictures: Sequence[Picture], doubts: dict[str, str], names_series: bool = True) -> list[Inset]:
+    """The legend and the captions, where there are any. What several panels say alike is said once."""
     first = pictures[0]
     series = [] if has_colour_bar(first) or not names_series else first.series
-    with_curves = {each.series for each in first.layers if isinstance(each, LineLayer)}
+    with_curves = {each.series for each in first.each_of(LineLayer)}
     entries = [(series_handle(each, each in with_curves), _named(each, doubts)) for each in series]
     labelled = {layer.label: layer for picture in pictures for layer in picture.labelled}
     entries += [(handle_of(layer, bool(first.series)), typeset(label)) for label, layer in labelled.items()]
-    if not (entries and all(each.has_legend for each in pictures)):
-        return None
-    return Inset(entries)
+    found = {each.lines: each for picture in pictures for each in picture.each_of(Caption)}
+    captions = [replace(each, lines=tuple(map(typeset, lines))) for lines, each in found.items()]
+    insets = [Inset(entries)] if entries and all(each.has_legend for each in pictures) else []
+    return [*insets, Inset(captions=captions)] if captions else insets
 
 
 def _named(series: PlotSeries, doubts: dict[str, str]) -> str:
     name = full_name(series.name, series.title)
     return f"{name} ({doubts[series.name]})" if series.name in doubts else name
-
-
-def caption_inset(pictures: Sequence[Picture]) -> Inset | None:
-    """What several panels say alike is said once."""
-    found = {each.lines: each for picture in pictures for each in picture.layers if isinstance(each, Caption)}
-    captions = [replace(each, lines=tuple(map(typeset, lines))) for lines, each in found.items()]
-    return Inset(captions=captions) if captions else None
 
 
 def has_colour_bar(picture: Picture) -> bool:
@@ -112,20 +98,27 @@ def add_colour_bar(
     bar.set_ticks(list(range(len(series)))[::every], labels=names[::every])
 
 
-def place_in_the_clear(plot: Axes, inset: Inset, taken: Sequence[Legend]) -> Legend | None:
-    ink, room = _ink(plot), plot.get_window_extent()
-    for corner in _CORNERS:
-        legend = inset.within(plot, corner)
+def place_in_the_clear(plot: Axes, insets: Sequence[Inset]) -> list[Legend]:
+    """Up to the first that finds no room."""
+    ink, room, placed = _ink(plot), plot.get_window_extent(), list[Legend]()
+
+    def is_clear(legend: Legend) -> bool:
         box = legend.get_window_extent()
-        fits = box.width < 0.95 * room.width and box.height < 0.95 * room.height
         around = box.padded(_CLEARANCE * plot.figure.dpi / 72)
-        if (
-            fits
-            and not around.count_contains(ink)
-            and not any(around.overlaps(each.get_window_extent()) for each in taken)
+        hides = around.count_contains(ink) or any(
+            around.overlaps(each.get_window_extent()) for each in placed
+        )
+        return not hides and box.width < 0.95 * room.width and box.height < 0.95 * room.height
+
+    for inset in insets:
+        if not (
+            legend := next(
+                filter(is_clear, (inset.within(plot, each) for each in (*_CORNERS, *_SIDES))), None
+            )
         ):
-            return legend
-    return None
+            break
+        placed.append(legend)
+    return placed
 
 
 def _ink(plot: Axes) -> Floats:

@@ -158,10 +158,8 @@ def _with_font(svg: str) -> str:
 
     logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
     path = font_manager.findfont(font_manager.FontProperties())
-    font, subsetter = (
-        TTFont(path, fontNumber=0, recalcTimestamp=False),
-        subset.Subsetter(subset.Options(hinting=False)),
-    )
+    font = TTFont(path, fontNumber=0, recalcTimestamp=False)
+    subsetter = subset.Subsetter(subset.Options(hinting=False))
     subsetter.populate(text=unescape(svg))
     subsetter.subset(font)
     font.flavor = "woff"
