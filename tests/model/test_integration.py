@@ -46,6 +46,6 @@ def test_a_solution_that_blows_up_spoils_neither_its_past_nor_its_neighbours():
 def test_every_example_suits_one_curve_or_one_for_each_state():
     for each in example_systems().values():
         names = ["first one", "second"][: len(each.states)]
-        assert len(parse_model(each.written_for("x", []), {}).system.responses) == 1
+        assert parse_model(each.written_for("x", []), {}).response.text == "y"
         system = parse_model(each.written_for("time", names), dict.fromkeys(["time", *names])).system
         assert len(system.responses) == len(names)

@@ -14,7 +14,7 @@ from handfit.data.columns.missing_codes import without_codes
 from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, time_column
 from handfit.data.columns.totals import summary_rows
 from handfit.data.data_table import Column, LineMap, Reading
-from handfit.data.found import Found, ranked, rivals
+from handfit.data.found import FoundTable, ranked, rivals
 from handfit.data.layout.name_rows import DATE_PART
 from handfit.data.notes import Notes
 from handfit.data.spelling.cells import MISSING, VALUES, kind_of
@@ -30,7 +30,7 @@ _INDEX_NAMES = ("", "Unnamed: 0", "#", "dim_0")
 
 
 def assemble(
-    tables: Sequence[Found], index: int, notes: Notes, clocks: Mapping[int, Clock]
+    tables: Sequence[FoundTable], index: int, notes: Notes, clocks: Mapping[int, Clock]
 ) -> tuple[tuple[Column, ...], Reading, LineMap]:
     """`notes` holds what is known of the source as a whole; `clocks`, by position, those to keep."""
     found = tables[index]
@@ -118,7 +118,7 @@ def _without_side_settings(columns: Sequence[Column], body: Body, notes: Notes) 
     return kept
 
 
-def _with_index_marked(columns: list[Column], found: Found) -> list[Column]:
+def _with_index_marked(columns: list[Column], found: FoundTable) -> list[Column]:
     columns = [replace(each, is_index=True) if each.position == found.index else each for each in columns]
     first, body = columns[0], found.body
     if first.kind != "number" or not any(body.names) or body.names[first.position - 1] not in _INDEX_NAMES:

@@ -14,7 +14,7 @@ from handfit.data.formats.streams import CHUNK_BYTES, PACKED, explained
 from handfit.data.formats.text_file import SETTLING_BYTES
 from handfit.data.found import NoTable
 from handfit.data.notes import Notes
-from handfit.data.read import Intake
+from handfit.data.read import SourceReader
 from handfit.data.read_options import ReadOptions
 from handfit.errors import InputError
 from handfit.progress import Progress, unwatched
@@ -98,7 +98,7 @@ class Follower:
         self._name = name
         self._options = options
         self._status: _Status | None = None
-        self._intake: Intake | None = None
+        self._reader: SourceReader | None = None
         self._table: Table | None = None
         self._replaced = False
         self._witnesses: dict[int, bytes] = {}
@@ -130,29 +130,29 @@ class Follower:
 
     def _read(self, status: _Status, progress: Progress) -> Table | None:
         # Taken out while in use, so that a cancelled read leaves no half-fed reader behind.
-        intake, self._intake = self._intake, None
+        reader, self._reader = self._reader, None
         self._replaced |= self._was_rewritten(status)
         # If it was touched, or edited in place, only reading it all can tell.
         is_touched = self._status is not None and status.size == self._status.size and not status.ended
         try:
-            if intake and not (self._replaced or is_touched):
-                while intake.size < status.size and (chunk := self._bytes(intake.size, CHUNK_BYTES)):
-                    intake.feed(chunk, progress)
+            if reader and not (self._replaced or is_touched):
+                while reader.size < status.size and (chunk := self._bytes(reader.size, CHUNK_BYTES)):
+                    reader.feed(chunk, progress)
             else:
                 whole = self._source if isinstance(self._source, Path) else self._source.read()
-                intake = Intake(whole, self._options, progress)
-            is_settled = not status.ended and _is_settled(intake)
+                reader = SourceReader(whole, self._options, progress)
+            is_settled = not status.ended and _is_settled(reader)
             if not is_settled:
-                intake.finish(progress, with_last_line=status.ended)
+                reader.finish(progress, with_last_line=status.ended)
             columns = self._table.columns if self._table and not self._replaced else ()
             clocks = {each.position: each.clock for each in columns if each.clock and not each.refusal}
-            table = intake.table(self._name, clocks)
+            table = reader.table(self._name, clocks)
         except InputError as error:
             is_unfinished = isinstance(error, NoTable) or PACKED.match(self._witnesses[0])
             if status.ended or not is_unfinished:
                 raise
             return None
-        self._intake = intake if is_settled else None
+        self._reader = reader if is_settled else None
         if self._table and is_touched:
             self._replaced |= table.fingerprint != self._table.fingerprint
         return table
@@ -181,11 +181,11 @@ class Follower:
         return Growth(table, False) if is_news else None
 
 
-def _is_settled(intake: Intake) -> bool:
-    if not intake.can_grow or intake.size <= 3 * SETTLING_BYTES // 2:
+def _is_settled(reader: SourceReader) -> bool:
+    if not reader.can_grow or reader.size <= 3 * SETTLING_BYTES // 2:
         return False
     try:
-        return any(table.body.rows >= _SETTLING_LINES for table in intake.found(Notes()))
+        return any(table.body.rows >= _SETTLING_LINES for table in reader.found(Notes()))
     except NoTable:
         return False
 

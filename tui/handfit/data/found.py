@@ -20,7 +20,7 @@ class NoTable(InputError):
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundTable:
     body: Body
     weight: float
     """The heaviest table is read unless the user picks another."""
@@ -55,18 +55,18 @@ def raw_line(number: int, text: str, role: str) -> RawLine:
     return number, inert(text[:_LONGEST_RAW_LINE].expandtabs()), role
 
 
-def ranked(tables: Sequence[Found]) -> list[int]:
+def ranked(tables: Sequence[FoundTable]) -> list[int]:
     """The indices of the tables, the likeliest to be wanted first."""
     merits = [(not table.is_hidden, table.weight, len(table.body.names)) for table in tables]
     return sorted(range(len(tables)), key=merits.__getitem__, reverse=True)
 
 
-def rivals(tables: Sequence[Found], chosen: int) -> list[int]:
+def rivals(tables: Sequence[FoundTable], chosen: int) -> list[int]:
     """The indices of the tables that are worth naming beside this one, itself included."""
     return [at for at, table in enumerate(tables) if tables[chosen].is_settings or not table.is_settings]
 
 
-def choose(tables: Sequence[Found], wanted: str, notes: Notes) -> int:
+def choose(tables: Sequence[FoundTable], wanted: str, notes: Notes) -> int:
     """The index of the table that is named, else of the likeliest. A warning then names the others."""
     numbered = [f"{number}: {table.description}" for number, table in enumerate(tables[:50], 1)]
     indices = ranked(tables)

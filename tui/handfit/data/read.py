@@ -20,7 +20,7 @@ from handfit.data.formats import arrays, data_frames, grids, json_files, plates,
 from handfit.data.formats.signatures import binary_format
 from handfit.data.formats.streams import decoded, explained, opened
 from handfit.data.formats.text_file import TextReader
-from handfit.data.found import Found, NoTable, choose, ranked, rivals
+from handfit.data.found import FoundTable, NoTable, choose, ranked, rivals
 from handfit.data.notes import Notes
 from handfit.data.read_options import KeepingText, ReadOptions, listed
 from handfit.data.spelling.names import tidy
@@ -39,7 +39,7 @@ _TABLE_SUFFIXES = {
 _PACKING_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
 _COMPLETION_BYTES = (32_000, 2_000_000)  # the head of a text file; the whole of a small workbook
 _JUDGE_ALL = ReadOptions()
-_FormatReader = Callable[[bytes, ReadOptions, Progress], list[Found]]
+_FormatReader = Callable[[bytes, ReadOptions, Progress], list[FoundTable]]
 
 _PARSERS: dict[str, _FormatReader] = {
     "": grids.read_transposed,
@@ -54,7 +54,7 @@ _OF_CELLS = ("", "workbook")  # the formats whose cells stand in lines
 _HEAD_BYTES = 65536
 
 
-class Intake:
+class SourceReader:
     """A source that has been read up to some point. More can be fed to it until it is finished.
 
     Text and JSON Lines are parsed as they come. Other formats are held until they are complete.
@@ -72,7 +72,7 @@ class Intake:
         self.size = self._checksum = 0
         self._options = options
         self._held = bytearray()
-        self._found: list[Found] = []
+        self._found: list[FoundTable] = []
         with opened(source) as stream:
             self._stream, chunk = stream, stream.read(most_bytes)
             self._format = format_of(chunk, options)
@@ -107,7 +107,7 @@ class Intake:
         else:
             self._held += chunk
 
-    def finish(self, progress: Progress, with_last_line: bool = True) -> "Intake":
+    def finish(self, progress: Progress, with_last_line: bool = True) -> "SourceReader":
         """`with_last_line` is False while a line without an end may still be half-written."""
         if self._reader:
             self._reader.finish(with_last_line)
@@ -116,7 +116,7 @@ class Intake:
             self._found = (self._parse or _PARSERS[self._format])(data, self._options, progress)
         return self
 
-    def found(self, notes: Notes) -> list[Found]:
+    def found(self, notes: Notes) -> list[FoundTable]:
         if not (tables := self._reader.tables(notes) if self._reader else self._found):
             raise NoTable("It holds no table with rows of numbers.")
         return tables
@@ -165,27 +165,23 @@ def read_table(
 ) -> Table:
     """Every failure that the input can cause is an `InputError`."""
     with explained(name):
-        return Intake(source, options, progress).finish(progress).table(name, {})
+        return SourceReader(source, options, progress).finish(progress).table(name, {})
 
 
 def read_tables(
-    source: Path | bytes,
-    name: str,
-    options: ReadOptions = _JUDGE_ALL,
-    progress: Progress = unwatched,
-    with_settings: bool = False,
+    source: Path | bytes, name: str, options: ReadOptions = _JUDGE_ALL, progress: Progress = unwatched
 ) -> dict[str, Table]:
     """Every table that is not hidden, under its sheet's name or a label such as 'table 2'."""
     with explained(name):
-        intake = Intake(source, options, progress).finish(progress)
-        found = intake.found(Notes())
-        real = range(len(found)) if with_settings else rivals(found, ranked(found)[0])
+        reader = SourceReader(source, options, progress).finish(progress)
+        found = reader.found(Notes())
+        real = rivals(found, ranked(found)[0])
         shown = {index + 1: found[index] for index in real if not found[index].is_hidden}
         uses = Counter(each.title for each in shown.values())
         tables = {}
         for number, each in (shown or dict(enumerate(found, 1))).items():
             label = each.title if each.title and uses[each.title] == 1 else f"{each.title} table {number}"
-            tables[tidy(label)] = intake.table(name, {}, number)
+            tables[tidy(label)] = reader.table(name, {}, number)
         return tables
 
 
@@ -195,7 +191,7 @@ def read_map(
     """A table that says more about another's rows. It may be made of grids, or hold no number at all."""
 
     def read(options: ReadOptions, parse: _FormatReader | None = None) -> Table:
-        return Intake(source, options, progress, parse=parse).finish(progress).table(name, {})
+        return SourceReader(source, options, progress, parse=parse).finish(progress).table(name, {})
 
     with explained(name):
         with opened(source) as stream:
@@ -219,10 +215,10 @@ def written_rows(
     """The cells of each row that `table` has from `source`, as written there. It is read again for this."""
     size = int(table.fingerprint.partition("-")[0], 16)  # a file that is followed may have grown since
     with explained(table.name):
-        intake = Intake(source, KeepingText(**asdict(options)), progress, size)
-        if intake.fingerprint != table.fingerprint:
+        reader = SourceReader(source, KeepingText(**asdict(options)), progress, size)
+        if reader.fingerprint != table.fingerprint:
             raise InputError("It has changed since it was opened. Reload it first.")
-        body = intake.finish(progress).found(Notes())[table.reading.number - 1].body
+        body = reader.finish(progress).found(Notes())[table.reading.number - 1].body
         body.flush()
     is_wanted = np.isin(body.lines(), table.lines(np.arange(table.line_map.rows)))
     rows = (cells[: len(body.names)] for cells in compress(chain.from_iterable(body.texts or ()), is_wanted))
@@ -241,8 +237,8 @@ def column_names(path: Path) -> list[str]:
     for size in _COMPLETION_BYTES:
         with suppress(InputError, OSError):
             if path.is_file():
-                intake = Intake(path, _JUDGE_ALL, unwatched, size)
-                table = intake.finish(unwatched, with_last_line=intake.size < size).table(path.name, {})
+                reader = SourceReader(path, _JUDGE_ALL, unwatched, size)
+                table = reader.finish(unwatched, with_last_line=reader.size < size).table(path.name, {})
                 return [column.name for column in table.columns]
     return []
 

@@ -76,7 +76,7 @@ class ReadOptions:
     as_number: str = _free("COLS", "Columns to read as numbers, by name or position.", "2", "dose,signal")
     levels: str = _free("COL=A,B", "The order of a column's labels.", "dose=low,mid,high")
     encoding: str = _free("NAME", "The text encoding.", "utf-8", "cp1252", "utf-16-le", "shift-jis")
-    rules: str = _choice("2.0|3.0", "Find the header as this release did; its saved work does.", "2.0", "3.0")
+    rules: str = _choice("2.0|3.0", "Find tables and headers as this release did.", "2.0", "3.0")
 
     def __post_init__(self) -> None:
         for option in READ_OPTIONS:

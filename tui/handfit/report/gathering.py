@@ -7,7 +7,7 @@ from pathlib import Path
 
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.sources import SEVERAL_TABLES, stamp_of
+from handfit.analysis.inputs.sources import ALL_TABLES, stamp_of
 from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.findings import quoted, settled
@@ -76,9 +76,7 @@ def _names(analysis: Analysis, files: Mapping[str, tuple[str, Table]]) -> dict[s
         source, name = analysis.table.name, group.name
         if name in files:
             source = short_path(Path(files[name][0]))
-            if (
-                analysis.workspace.source.options.table not in SEVERAL_TABLES
-            ):  # the source says which file it is
+            if analysis.workspace.source.options.table != ALL_TABLES:  # the source says which file it is
                 name = ", ".join(filter(None, (group.y, *group.cells[1:]))) or name
         names[group.name] = {"source": source, "group": name} if name else {"source": source}
     return names

@@ -12,7 +12,7 @@ from typing import Any
 from handfit.analysis.cache import Cache
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.own_presets import choosing_afresh, holding_presets
-from handfit.analysis.inputs.sources import ALL_TABLES, EVERY_TABLE, is_stacked
+from handfit.analysis.inputs.sources import is_stacked
 from handfit.data import ReadOptions, Table
 from handfit.data.spelling.limit_cells import limit_cell
 from handfit.fitting.objectives.censored import allows_limits
@@ -20,7 +20,7 @@ from handfit.store.earlier_formulas import with_same_model
 from handfit.store.earlier_keys import with_present_keys
 from handfit.workspace import Limits, Setup, Workspace
 
-Body = dict[str, Any]
+Json = dict[str, Any]
 
 _EARLIER_READING = {
     "hidden": "keep",
@@ -31,7 +31,7 @@ _EARLIER_READING = {
 }
 
 
-def _objectives(workspace: Body) -> None:
+def _objectives(workspace: Json) -> None:
     """Format 2 calls a problem a setup, and makes its error bars one kind of objective."""
     kept = workspace.get("kept")
     for holder in (workspace, *(kept if isinstance(kept, list) else ())):
@@ -43,7 +43,7 @@ def _objectives(workspace: Body) -> None:
                     setup["objective"] = {"kind": "error-bars", "sigma": sigma, "scaling": scaling}
 
 
-def _options_of_file(workspace: Body) -> Body:
+def _options_of_file(workspace: Json) -> Json:
     """The stored options, to be changed in place. Those of any other source are changed to no effect."""
     source = workspace.get("source")
     is_read = isinstance(source, dict) and source.get("kind") in ("file", "piped")
@@ -51,31 +51,28 @@ def _options_of_file(workspace: Body) -> Body:
     return options if isinstance(options, dict) else {}
 
 
-def _cells_of_1(workspace: Body) -> None:
+def _cells_of_1(workspace: Json) -> None:
     """Format 2 came with other defaults for reading cells. Options hold a file to the earlier ones."""
     options = _options_of_file(workspace)
     options |= _EARLIER_READING | options
 
 
-def _layout_of_2(workspace: Body) -> None:
-    """Format 3 came with other rules for finding a header, and left lists of settings out of all tables."""
-    options = _options_of_file(workspace)
-    options["rules"] = "2.0"
-    if options.get("table") == ALL_TABLES:
-        options["table"] = EVERY_TABLE
+def _layout_of_2(workspace: Json) -> None:
+    """Format 3 came with other rules for finding tables and their headers."""
+    _options_of_file(workspace)["rules"] = "2.0"
 
 
-def _bands(workspace: Body) -> None:
+def _bands(workspace: Json) -> None:
     """Up to the first files of format 3, one switch drew both bands."""
     if isinstance(extras := workspace.get("extras"), dict) and extras.pop("bands", False):
         extras["show"] = ["band", "prediction"]
 
 
-_STEPS: tuple[tuple[Callable[[Body], None], ...], ...] = ((_objectives, _cells_of_1), (_layout_of_2,))
+_STEPS: tuple[tuple[Callable[[Json], None], ...], ...] = ((_objectives, _cells_of_1), (_layout_of_2,))
 FORMAT = len(_STEPS) + 1
 
 
-def migrate(workspace: Body, version: int) -> None:
+def migrate(workspace: Json, version: int) -> None:
     for steps in _STEPS[version - 1 :]:
         for step in steps:
             step(workspace)

@@ -29,8 +29,6 @@ from handfit.workspace import Simulation, Source
 
 PIPE_NAME = "piped data"
 ALL_TABLES = "all"
-EVERY_TABLE = "every"  # lists of settings too
-SEVERAL_TABLES = (ALL_TABLES, EVERY_TABLE)
 # For a table that handfit wrote itself, the reader is left nothing to judge: -999 is a number.
 OWN_CSV = ReadOptions(
     separator="comma",
@@ -93,7 +91,7 @@ def title_of(source: Source) -> str:
 
 
 def is_stacked(source: Source) -> bool:
-    return bool(source.others) or source.options.table in SEVERAL_TABLES
+    return bool(source.others) or source.options.table == ALL_TABLES
 
 
 def load_table(source: Source, pipe: Spool | None = None, progress: Progress = unwatched) -> Table:
@@ -118,9 +116,9 @@ def load_table(source: Source, pipe: Spool | None = None, progress: Progress = u
 
 
 def _read(content: Path | bytes, title: str, options: ReadOptions, progress: Progress) -> Table:
-    if options.table not in SEVERAL_TABLES:
+    if options.table != ALL_TABLES:
         return read_table(content, title, options, progress)
-    tables = read_tables(content, title, replace(options, table=""), progress, options.table == EVERY_TABLE)
+    tables = read_tables(content, title, replace(options, table=""), progress)
     return stacked(title, tables, "table")
 
 
@@ -157,7 +155,7 @@ def cells_as_written(
 
 def _stack_as_written(stack: StackedTable, source: Source, first: Path | bytes) -> Iterator[list[str]]:
     """A column that was converted is given in the unit that the stack's header names."""
-    options = replace(source.options, table="") if source.options.table in SEVERAL_TABLES else source.options
+    options = replace(source.options, table="") if source.options.table == ALL_TABLES else source.options
     for label, part in stack.parts.items():
         content = Path(stack.paths[label]) if source.others else first
         for row, line in enumerate(written_rows(part, content, options)):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from handfit.data import limits
 from handfit.data.formats.data_frames import frame_body, frame_of, require
-from handfit.data.found import Found, NoTable, RawLine
+from handfit.data.found import FoundTable, NoTable, RawLine
 from handfit.data.notes import Notes, quoted
 from handfit.data.read_options import ReadOptions
 from handfit.errors import InputError
@@ -30,7 +30,7 @@ _WAYS_OUT = {
 }
 
 
-def read_arrays(file_format: str, data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+def read_arrays(file_format: str, data: bytes, options: ReadOptions, progress: Progress) -> list[FoundTable]:
     load, way_out = {"numpy": _numpy, "MATLAB": _matlab, "HDF5": _hdf5}[file_format], _WAYS_OUT[file_format]
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -39,7 +39,7 @@ def read_arrays(file_format: str, data: bytes, options: ReadOptions, progress: P
         raise
     except Exception as error:  # each library lets errors of every type through
         raise InputError(f"It is a damaged or unsupported {file_format} file ({error}). {way_out}") from None
-    tables: list[Found] = []
+    tables: list[FoundTable] = []
     unread: list[str] = []
     for title, columns in _tables(content, "", unread, options.transpose == "yes"):
         progress(0)
@@ -48,7 +48,7 @@ def read_arrays(file_format: str, data: bytes, options: ReadOptions, progress: P
         if body.rows:
             weight = body.rows * (1 if len(columns) > 1 else 0.1)
             is_wide = len(columns) > max(len(frame), 3) and not options.transpose
-            tables.append(Found(body, weight, partial(_report, unread, is_wide), title))
+            tables.append(FoundTable(body, weight, partial(_report, unread, is_wide), title))
     if not tables:
         raise NoTable(f"It is a {file_format} file with no vector or matrix. {way_out}")
     return tables

@@ -14,7 +14,7 @@ from handfit.data.columns.body import Body
 from handfit.data.columns.collector import Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector, DurationCollector
-from handfit.data.found import Found
+from handfit.data.found import FoundTable
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import unmistakable
 from handfit.errors import InputError
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[FoundTable]:
     require("pyarrow", "Parquet", "parquet")
     import pyarrow.parquet
 
@@ -43,7 +43,7 @@ def read_parquet(data: bytes, options: ReadOptions, progress: Progress) -> list[
         added = 1 if is_x else frame.shape[1] + 1
         frame.insert(added - 1, "index", index, allow_duplicates=True)
     body = frame_body(frame, options, progress)
-    return [Found(body, body.rows, index=added if added > 1 else 0)] if body.rows else []
+    return [FoundTable(body, body.rows, index=added if added > 1 else 0)] if body.rows else []
 
 
 def require(library: str, format_name: str, extra: str) -> None:
@@ -101,7 +101,7 @@ def _typed(series: "pd.Series[Any]", options: ReadOptions) -> Collector:
     return collector
 
 
-def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[FoundTable]:
     require("rdata", "R", "r")
     from handfit.data.formats.r_objects import frames_in
 
@@ -111,5 +111,5 @@ def read_r(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]
     for title, frame, is_series in frames:
         if (body := frame_body(frame, options, progress)).rows:
             weight = 0 if is_series else body.rows  # a data frame is likelier to be wanted
-            tables.append(Found(body, weight, title=title))
+            tables.append(FoundTable(body, weight, title=title))
     return tables

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from handfit.data import limits
 from handfit.data.formats.streams import decoded_lines
-from handfit.data.found import Found, RawLine
+from handfit.data.found import FoundTable, RawLine
 from handfit.data.layout.block_report import found_tables
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.scanner import Scanner
@@ -33,7 +33,7 @@ _ROWS_AT_A_TIME = 1000
 _SAMPLED_CHARACTERS = 2000
 
 
-def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[FoundTable]:
     tables = []
     for sheet, lines in sheet_lines(data, options):
         if options.transpose == "yes":
@@ -59,12 +59,12 @@ def sheet_lines(data: bytes, options: ReadOptions) -> Iterator[tuple["Sheet", It
             yield sheet, (_line(at, row, options) for at, row in shown)
 
 
-def with_sheet_notes(sheet: "Sheet", found: Found) -> Found:
+def with_sheet_notes(sheet: "Sheet", found: FoundTable) -> FoundTable:
     is_hidden = sheet.is_hidden and not found.body.options.hidden
     return replace(found, report=partial(_report, sheet, found), is_hidden=is_hidden)
 
 
-def _report(sheet: "Sheet", found: Found, notes: Notes) -> Sequence[RawLine]:
+def _report(sheet: "Sheet", found: FoundTable, notes: Notes) -> Sequence[RawLine]:
     options, hidden = found.body.options, sorted(at for at in sheet.hidden_lines if at <= len(sheet.rows))
     used = hidden if options.transpose == "yes" else found.body.line_map().among(hidden)
     if used and not options.hidden:
@@ -101,7 +101,7 @@ def _cell_text(value: object, options: ReadOptions) -> str:
     return value.isoformat() if isinstance(value, datetime | time) else str(value).strip()
 
 
-def read_transposed(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+def read_transposed(data: bytes, options: ReadOptions, progress: Progress) -> list[FoundTable]:
     texts = decoded_lines(data, options.encoding)
     dialect = judge_dialect([text[:_SAMPLED_CHARACTERS] for text in texts], replace(options, header=""))
     wanted = options.line_range()
@@ -109,7 +109,9 @@ def read_transposed(data: bytes, options: ReadOptions, progress: Progress) -> li
     return _transposed(dialect.lines(texts, 1), "" if dialect.is_spaced else dialect.separator, options)
 
 
-def _transposed(lines: Iterable[Line], separator: str, options: ReadOptions, title: str = "") -> list[Found]:
+def _transposed(
+    lines: Iterable[Line], separator: str, options: ReadOptions, title: str = ""
+) -> list[FoundTable]:
     """Each run of lines is a table, without the titles and settings that are much shorter than its rows."""
     wanted = options.line_range()
     lines = [line for line in lines if line.number in wanted and not line.comment]
@@ -130,6 +132,6 @@ def _transposed(lines: Iterable[Line], separator: str, options: ReadOptions, tit
     return tables
 
 
-def _report_transposed(found: Found, place: str, notes: Notes) -> Sequence[RawLine]:
+def _report_transposed(found: FoundTable, place: str, notes: Notes) -> Sequence[RawLine]:
     notes.judge("transpose", f"{place} transposed (a line here is a field of the file)", in_summary=True)
     return found.report(notes)

@@ -8,7 +8,7 @@ from typing import Any
 from handfit.data import limits
 from handfit.data.columns.body import Body
 from handfit.data.formats.streams import LineDecoder, decoded
-from handfit.data.found import Found, NoTable, RawLine, raw_line
+from handfit.data.found import FoundTable, NoTable, RawLine, raw_line
 from handfit.data.notes import Notes, Tally
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import VALUES, WORD, kind_of, line_of
@@ -77,12 +77,12 @@ class JsonLinesReader:
     def finish(self, with_last_line: bool) -> None:
         self._read(self._decoder.rest() if with_last_line else b"", unwatched)
 
-    def tables(self, notes: Notes) -> list[Found]:
+    def tables(self, notes: Notes) -> list[FoundTable]:
         if self._strays.count:
             notes.warn(
                 f"Left out as cut off or not a JSON record: {self._strays}. Correct the file to use them."
             )
-        return [Found(self._rows.body, 1, lambda notes: self._raw)] if self._rows.body.rows else []
+        return [FoundTable(self._rows.body, 1, lambda notes: self._raw)] if self._rows.body.rows else []
 
     def _read(self, piece: bytes, progress: Progress) -> None:
         lines, body = piece.splitlines(), self._rows.body
@@ -101,7 +101,7 @@ class JsonLinesReader:
         limits.check_skipped(0 if body.options.lines else self._lines - body.rows)
 
 
-def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list[FoundTable]:
     try:
         document = _DECODER.decode(_WRAPPING.sub("", decoded(data, options.encoding)))
     except json.JSONDecodeError as error:
@@ -115,7 +115,7 @@ def read_document(data: bytes, options: ReadOptions, progress: Progress) -> list
                 progress(number / len(rows))
             gathered.add(number, row)
         if gathered.body.rows:
-            tables.append(Found(gathered.body, gathered.body.rows, title=title))
+            tables.append(FoundTable(gathered.body, gathered.body.rows, title=title))
     return tables
 
 

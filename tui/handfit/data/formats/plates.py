@@ -13,7 +13,7 @@ from handfit.data import limits
 from handfit.data.columns.body import Body
 from handfit.data.formats.grids import sheet_lines, with_sheet_notes
 from handfit.data.formats.streams import decoded_lines
-from handfit.data.found import Found, NoTable, RawLine, raw_line
+from handfit.data.found import FoundTable, NoTable, RawLine, raw_line
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.sniff import judge_dialect
 from handfit.data.layout.wells import WellGrid, bare_grids, cell_at, labelled_grids, well_name
@@ -34,7 +34,7 @@ _RAW_LINES = 200
 
 def read_plates(
     data: bytes, options: ReadOptions, progress: Progress, is_workbook: bool, needs_letters: bool = False
-) -> list[Found]:
+) -> list[FoundTable]:
     """One table for a text, or one for each sheet."""
     tables = []
     for sheet, dialect, lines in _cuts(data, options, progress, is_workbook):
@@ -48,7 +48,7 @@ def read_plates(
     return tables if is_workbook else [max(tables, key=lambda each: each.weight)]
 
 
-def read_labels(data: bytes, options: ReadOptions, progress: Progress, is_workbook: bool) -> list[Found]:
+def read_labels(data: bytes, options: ReadOptions, progress: Progress, is_workbook: bool) -> list[FoundTable]:
     """A map that lists its keys. It may have no numbers to find it by, so it is found by its width."""
     tables = []
     for sheet, dialect, lines in _cuts(data, options, progress, is_workbook):
@@ -58,7 +58,7 @@ def read_labels(data: bytes, options: ReadOptions, progress: Progress, is_workbo
             body = Body(rows[0].cells, replace(options, totals="keep"), dialect.separator)
             for line in rows[1:]:
                 body.add_row(line.number, line.cells)
-            tables.append(Found(body, body.rows, title=sheet.title if sheet else ""))
+            tables.append(FoundTable(body, body.rows, title=sheet.title if sheet else ""))
     return tables if is_workbook else tables[:1]
 
 
@@ -98,7 +98,7 @@ def _cuts(
 
 def _plate(
     lines: Sequence[Line], dialect: Dialect, options: ReadOptions, needs_letters: bool
-) -> Found | None:
+) -> FoundTable | None:
     wanted = options.line_range()
     lines = [line for line in lines if line.number in wanted]
     if len(lines) > 3 and not any(line.text.strip() for line in lines[1::2]):  # it is double-spaced
@@ -123,7 +123,7 @@ def _plate(
     # A way of cutting that finds letters and numbers beats one that only finds a size.
     weight = sum(len(each.places) * (1 + each.has_letters + (each.header is not None)) for each in grids)
     first, last = (lines[end(row for grid in grids for row in grid.rows)].number for end in (min, max))
-    return Found(body, weight, partial(_report, lines, grids, dialect), place=f"lines {first}-{last}")
+    return FoundTable(body, weight, partial(_report, lines, grids, dialect), place=f"lines {first}-{last}")
 
 
 def _grids(rows: Sequence[Sequence[str]]) -> list[WellGrid]:

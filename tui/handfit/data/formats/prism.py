@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from handfit.data import limits
 from handfit.data.columns.body import Body
-from handfit.data.found import Found, RawLine
+from handfit.data.found import FoundTable, RawLine
 from handfit.data.notes import Notes
 from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.numerals import unmistakable
@@ -30,14 +30,14 @@ _SUMMARIES = {
 _Column = tuple[str, list[list[str]]]  # a name, and the cells of each replicate
 
 
-def read_prism(data: bytes, options: ReadOptions, progress: Progress) -> list[Found]:
+def read_prism(data: bytes, options: ReadOptions, progress: Progress) -> list[FoundTable]:
     tables = [each for each in _parse(data).iter() if each.tag in ("Table", "HugeTable")]
     found = []
     for index, table in enumerate(tables):
         progress(index / len(tables))
         if (body := _body(table, options)).rows:
             weight = body.rows * (1 if table.get("TableType") == "XY" else 0.1)
-            found.append(Found(body, weight, partial(_report, table), _text(table.find("Title"))))
+            found.append(FoundTable(body, weight, partial(_report, table), _text(table.find("Title"))))
     return found
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from handfit.data.formats.signatures import JCAMP_REFUSAL, is_packed_jcamp, markup_refusal
 from handfit.data.formats.streams import CHUNK_BYTES, LineDecoder, text_lines
-from handfit.data.found import Found, NoTable, ranked
+from handfit.data.found import FoundTable, NoTable, ranked
 from handfit.data.layout.block import LineBlock
 from handfit.data.layout.block_report import USE_PLATE, found_tables
 from handfit.data.layout.dialect import Dialect
@@ -85,7 +85,7 @@ class TextReader:
                 self._warning = f"{said} kept. If it is cut off, use {drop}."
         scanner.feed(lines, final=True)
 
-    def tables(self, notes: Notes) -> list[Found]:
+    def tables(self, notes: Notes) -> list[FoundTable]:
         self._decoder.report(notes)
         notes.warn(self._warning)
         notes.refusal = self._refusal

@@ -9,7 +9,7 @@ from typing import Literal
 from handfit.data.columns.body import Body
 from handfit.data.columns.totals import has_summary_label
 from handfit.data.layout.header_lines import Header
-from handfit.data.layout.name_rows import Opening
+from handfit.data.layout.name_rows import FirstRows
 from handfit.data.layout.numeric_headers import numbers_columns
 from handfit.data.layout.shape import LineMatch, Shape
 from handfit.data.notes import Tally
@@ -31,7 +31,7 @@ Oddity = Literal["total", "stray", "short", "noted", "repeat", "comment", "apart
 class LineBlock:
     """Lines that do not fit form a gap. If rows follow it, it either interrupts the table or ends it."""
 
-    def __init__(self, start: Opening, header: Header, above: Sequence[Line]) -> None:
+    def __init__(self, start: FirstRows, header: Header, above: Sequence[Line]) -> None:
         self.shape = Shape(start.shape.kinds.ljust(len(header.names), BLANK))
         self.header = header
         self.above = above
@@ -90,10 +90,10 @@ class LineBlock:
         return (self.body.rows - 0.9 * self._spoilt) * use * (1.25 if self.header.lines else 1)
 
     def take(self, line: Line) -> None:
-        fit = self.shape.fit(line)
-        if fit in (LineMatch.SHORT, LineMatch.NOTED):
-            self.odd["short" if fit is LineMatch.SHORT else "noted"].add(line)
-        elif fit is not LineMatch.ROW:
+        match = self.shape.match(line)
+        if match in (LineMatch.SHORT, LineMatch.NOTED):
+            self.odd["short" if match is LineMatch.SHORT else "noted"].add(line)
+        elif match is not LineMatch.ROW:
             self._spoilt += 1
         self.body.add_row(line.number, line.cells)
         self.recent.append(line)
@@ -102,10 +102,10 @@ class LineBlock:
         """Takes rows from `start` on. Returns where the undecided lines begin, and if the table has ended."""
         for index in range(start, len(lines)):
             line = lines[index]
-            fit = self._fit(line)
+            match = self._match(line)
             if self._numbers_another_grid(line):
                 return self._stop(lines, start, index, ended=True)
-            if fit is LineMatch.ROW or (index == start and fit in _TAKEN_UNDER_A_ROW):
+            if match is LineMatch.ROW or (index == start and match in _TAKEN_UNDER_A_ROW):
                 if index > start:
                     if self._ends_at(lines[start:index], line):
                         return self._stop(lines, start, index, ended=True)
@@ -125,16 +125,16 @@ class LineBlock:
         """Sorts the lines that lie between rows into spoilt rows and lines to report."""
         stands_apart = not all(line.cells for line in gap)
         for line in filter(lambda line: line.cells, gap):
-            fit = self.shape.fit(line)
-            is_wordy = fit in _WORDY or (fit is LineMatch.EMPTY and WORD in line.kinds)
-            is_remark = fit is LineMatch.NAMES and (not self.body.rows or _is_message(line))
+            match = self.shape.match(line)
+            is_wordy = match in _WORDY or (match is LineMatch.EMPTY and WORD in line.kinds)
+            is_remark = match is LineMatch.NAMES and (not self.body.rows or _is_message(line))
             if line.cells in self._header_cells:
                 self.odd["repeat"].add(line)
             elif line.comment:
                 self.odd["comment"].add(line)
             elif self._is_summary(line):
                 self.odd["total"].add(line)
-            elif fit is LineMatch.NONE or is_remark or (stands_apart and is_wordy):
+            elif match is LineMatch.NONE or is_remark or (stands_apart and is_wordy):
                 self.odd["stray"].add(line)
             else:
                 self.take(line)
@@ -154,12 +154,12 @@ class LineBlock:
     def totals_below(self) -> list[Line]:
         return list(takewhile(self._is_summary, (line for line in self.below if line.is_content)))
 
-    def _fit(self, line: Line) -> LineMatch:
+    def _match(self, line: Line) -> LineMatch:
         if not line.is_content or line.cells in self._header_cells or self._is_summary(line):
             return LineMatch.NONE
         if len(line.cells) > self._row_width and self.shape.has_value_for_label(line):
             return LineMatch.NONE  # the first row of a wider table, directly under a few settings
-        return self.shape.fit(line)
+        return self.shape.match(line)
 
     def _numbers_another_grid(self, line: Line) -> bool:
         """Column numbers under settings that have as many fields, or under another grid."""
@@ -173,7 +173,7 @@ class LineBlock:
         if self._options.totals == "keep" or not has_summary_label(line):
             return False
         at = line.kinds.find(WORD)
-        is_valid = self.shape.fit(line) is LineMatch.ROW and at not in self.shape.value_columns[:1]
+        is_valid = self.shape.match(line) is LineMatch.ROW and at not in self.shape.value_columns[:1]
         return not is_valid and not line.comment and count_values(line.kinds[at:]) > 0
 
     def _stop(self, lines: Sequence[Line], start: int, end: int, ended: bool) -> tuple[int, bool]:
@@ -194,7 +194,7 @@ class LineBlock:
         repeats = [line for line in filled if line.cells in self._header_cells]
         others = [line for line in filled if line not in repeats and not self._is_summary(line)]
         content = [line for line in others if not line.comment]
-        prose = [line for line in content if self.shape.fit(line) in _WITHOUT_VALUES]
+        prose = [line for line in content if self.shape.match(line) in _WITHOUT_VALUES]
         apart = len(filled) < len(gap)
         if any(line.text.strip() == "&" for line in content):  # Grace's end of a data set
             return True
@@ -212,11 +212,11 @@ class LineBlock:
     def _is_new_header(self, line: Line, apart: bool) -> bool:
         if line.comment:
             had_one = any(own.comment for own in self.header.lines.values())
-            return had_one and apart and self.shape.fit(line) is LineMatch.NAMES
+            return had_one and apart and self.shape.match(line) is LineMatch.NAMES
         filled = [cell for cell in line.cells if cell]
         if _is_message(line) and not apart:
             return False
-        if self.shape.fit(line) is not LineMatch.NAMES:
+        if self.shape.match(line) is not LineMatch.NAMES:
             is_early = self.body.rows < _ROWS_THAT_SETTLE
             is_wider = set(line.kinds) <= {WORD, BLANK} and len(filled) >= self.shape.used_width
             return is_wider and (apart or is_early)

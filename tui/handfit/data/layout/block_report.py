@@ -9,7 +9,7 @@ from itertools import chain, takewhile
 import numpy as np
 
 from handfit.data.columns.totals import SUMMARIES_LEFT_OUT
-from handfit.data.found import Found, RawLine, raw_line
+from handfit.data.found import FoundTable, RawLine, raw_line
 from handfit.data.layout.block import LineBlock, Oddity
 from handfit.data.layout.numeric_headers import counts_fields, numeric_header
 from handfit.data.layout.scanner import Scanner
@@ -38,18 +38,18 @@ _WARNINGS: dict[Oddity, str] = {
 }
 
 
-def found_tables(scanner: Scanner, title: str = "") -> list[Found]:
+def found_tables(scanner: Scanner, title: str = "") -> list[FoundTable]:
     blocks = scanner.blocks()
     given = blocks[0].body.options.header_lines() if blocks else None
     return [
-        Found(
+        FoundTable(
             block.body,
             weight=np.inf if given and given[0] in block.header.lines else block.weight,
             report=partial(_report, block, blocks[index + 1 : index + 2], scanner.first_lines),
             title=title,
             place=f"lines {block.opening[0].number}-{block.body.last_line}",
             heading=block.heading,
-            is_settings=block.is_settings,
+            is_settings=block.is_settings and block.body.options.has_rules_of_3,
         )
         for index, block in enumerate(blocks)
     ]
@@ -105,7 +105,7 @@ def _odd_lines(block: LineBlock, following: Sequence[LineBlock]) -> dict[Oddity,
         is_next = line.number == block.body.last_line + 1
         has_longer_label = line.kinds.lstrip(WORD) == block.shape.kinds.lstrip(WORD)
         is_spoilt = is_next and (line.kinds[0] != WORD or has_longer_label)
-        return line.is_mostly_values or is_spoilt or block.shape.fit(line) is LineMatch.DOUBTFUL
+        return line.is_mostly_values or is_spoilt or block.shape.match(line) is LineMatch.DOUBTFUL
 
     odd["comment"].add(*takewhile(lambda line: line.comment and block.shape.holds(line), block.below))
     below = (line for line in block.below if line.is_content and line not in totals)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from handfit.data.layout.name_rows import NameRow, Opening
+from handfit.data.layout.name_rows import FirstRows, NameRow
 from handfit.data.layout.shape import LineMatch, Shape
 from handfit.data.notes import guessed, quoted
 from handfit.data.spelling.cells import BLANK, MEASURE, NUMBER, VALUES, WORD, Line, kind_of, says_nothing
@@ -40,7 +40,7 @@ class Header:
     """Its numbers could as well be a row."""
 
 
-def find_header(above: Sequence[Line], start: Opening) -> Header:
+def find_header(above: Sequence[Line], start: FirstRows) -> Header:
     width = start.shape.width
     if header := _grace_header(above, width):
         return header
@@ -58,7 +58,7 @@ def find_header(above: Sequence[Line], start: Opening) -> Header:
     return header if header.lines else Header(_names_before_values(start.rows))
 
 
-def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
+def _header_in_rows(above: Sequence[Line], start: FirstRows) -> Header:
     shape, is_of_3 = start.shape, start.options.has_rules_of_3
     rows: list[NameRow] = []
     between: list[Line] = []
@@ -89,7 +89,7 @@ def _header_in_rows(above: Sequence[Line], start: Opening) -> Header:
     return header if 2 * named >= len(shape.value_columns) else Header()
 
 
-def given_header(given: Sequence[Line], below: Sequence[Line], start: Opening) -> Header:
+def given_header(given: Sequence[Line], below: Sequence[Line], start: FirstRows) -> Header:
     """The header in the lines that the user named, and in a row of units under them."""
 
     def as_it_stands(line: Line) -> NameRow:
@@ -113,7 +113,7 @@ def _is_title(row: NameRow, previous: Line | None, shape: Shape) -> bool:
     return len(row.line.cells) == 1 < width and previous.kinds.rstrip(BLANK) == WORD * width
 
 
-def _holds_names(row: NameRow, start: Opening, previous: Line | None) -> bool:
+def _holds_names(row: NameRow, start: FirstRows, previous: Line | None) -> bool:
     shape, setting = start.shape, _SETTING if start.options.has_rules_of_3 else _NAME_FIRST
     kinds = "".join(map(kind_of, row.cells))
     filled = [cell for cell in row.cells if cell]
@@ -128,14 +128,14 @@ def _holds_names(row: NameRow, start: Opening, previous: Line | None) -> bool:
 
 def _names_like_flags(line: Line, shape: Shape) -> bool:
     """With no header above it, 'sample,error' is the header, not a row whose reading failed."""
-    is_whole = line.is_content and shape.fit(line) is LineMatch.EMPTY
+    is_whole = line.is_content and shape.match(line) is LineMatch.EMPTY
     return is_whole and not any(says_nothing(line.cells[index]) for index in shape.value_columns)
 
 
 def _may_follow_a_header(line: Line, shape: Shape) -> bool:
     """A comment, a marker such as [Data], or a spoilt first row."""
     is_marker = len(line.kinds.strip(BLANK)) == 1
-    if line.comment or is_marker or shape.fit(line) in (LineMatch.EMPTY, LineMatch.SHORT):
+    if line.comment or is_marker or shape.match(line) in (LineMatch.EMPTY, LineMatch.SHORT):
         return True
     return line.is_mostly_values and (line.kinds[0] in VALUES or line.kinds[0] == shape.kinds[0])
 

@@ -37,7 +37,7 @@ class NameRow:
 
 
 @dataclass(frozen=True)
-class Opening:
+class FirstRows:
     """A table's first rows, with which a header has to line up."""
 
     shape: Shape

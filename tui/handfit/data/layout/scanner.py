@@ -10,7 +10,7 @@ from handfit.data.columns.totals import has_summary_label
 from handfit.data.layout.block import LineBlock
 from handfit.data.layout.dialect import Dialect
 from handfit.data.layout.header_lines import Header, find_header, given_header
-from handfit.data.layout.name_rows import Opening
+from handfit.data.layout.name_rows import FirstRows
 from handfit.data.layout.numeric_headers import numeric_header
 from handfit.data.layout.shape import LineMatch, Shape
 from handfit.data.read_options import ReadOptions
@@ -109,11 +109,11 @@ class Scanner:
         shape = Shape.of([row for row in opening[1:] if not has_summary_label(row)] or opening)
         if not shape.value_columns or len(opening) < 3:
             shape = _shape_of_few(opening)
-        if not shape.value_columns or shape.fit(line) in (LineMatch.NONE, LineMatch.NAMES):
+        if not shape.value_columns or shape.match(line) in (LineMatch.NONE, LineMatch.NAMES):
             return None
         limits.check_shape(1, shape.width)
         above = list(self._above)
-        start = Opening(shape, opening, self._dialect, self._options)
+        start = FirstRows(shape, opening, self._dialect, self._options)
         header = self._header(above, start)
         last_above = next((other for other in reversed(above) if other.cells), line)
         # 'Gain,2' above 'Offset,3' is one more setting, not a header.
@@ -122,7 +122,7 @@ class Scanner:
             numbers = numeric_header(opening, only_if_certain=not self._options.has_rules_of_3)
             if numbers and not (numbers.is_inferred and (any(header.names) or shape.could_name(line.kinds))):
                 return LineBlock(replace(start, rows=opening[1:]), numbers, [*above, line])
-            if shape.could_name(line.kinds) or shape.fit(line) is LineMatch.SHORT:
+            if shape.could_name(line.kinds) or shape.match(line) is LineMatch.SHORT:
                 return None
 
         block = LineBlock(start, header, above[-_OPENING_ROWS:])
@@ -133,7 +133,7 @@ class Scanner:
         block.take(line)
         return block
 
-    def _header(self, above: Sequence[Line], start: Opening) -> Header:
+    def _header(self, above: Sequence[Line], start: FirstRows) -> Header:
         if self._given and not self._tables:
             below = [line for line in above if line.number > self._given[-1].number]
             return given_header(self._given, below, start)
@@ -168,7 +168,7 @@ def _could_be_a_row(line: Line, shape: Shape) -> bool:
     """Without values, a line under the header that does not fit is a title or a marker, and no spoilt row."""
     if line.comment:
         return shape.holds(line)
-    return count_values(line.kinds) > 0 or shape.fit(line) is not LineMatch.NONE
+    return count_values(line.kinds) > 0 or shape.match(line) is not LineMatch.NONE
 
 
 def _opening_rows(lines: Sequence[Line]) -> list[Line]:

@@ -45,12 +45,14 @@ class Shape:
             return cls(signatures[0])
         return cls("".join(_usual_kind("".join(column)) for column in zip(*signatures, strict=True)))
 
-    def fit(self, line: Line) -> LineMatch:
+    def match(self, line: Line) -> LineMatch:
         return self._judged(line.kinds, line.loose)
 
     def holds(self, line: Line) -> bool:
         """Whether the line would be a row with all of its values."""
-        return self.fit(line) is LineMatch.ROW and all(line.kinds[at] in VALUES for at in self.value_columns)
+        return self.match(line) is LineMatch.ROW and all(
+            line.kinds[at] in VALUES for at in self.value_columns
+        )
 
     def could_name(self, kinds: str) -> bool:
         """Whether a line has, over a column of values, something that no row of it has."""

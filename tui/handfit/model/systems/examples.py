@@ -30,7 +30,9 @@ class ExampleSystem:
         if len(states) > 1 and set(states) <= set(curves):
             return with_names_replaced(self.equations, names)
         if len(states) == 1 or len(states) != len(curves):
-            return with_names_replaced(f"{self.equations}; {self.alone}", names)
+            return with_names_replaced(
+                self.alone if self.curves else f"{self.equations}; {self.alone}", names
+            )
         for state, curve in zip(states, map(quote, curves), strict=True):
             names |= {state: curve, f"d{state}": f"d{curve}"}
         return with_names_replaced(self.equations, names)

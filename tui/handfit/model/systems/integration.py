@@ -51,7 +51,7 @@ def solve(rates: Rates, start: float, times: Floats, members: Floats, by: Sequen
         if not (len(which) and count):
             continue
         try:
-            found[:count, which] = _System(rates, start, times[:count], members[which], by).solved()
+            found[:count, which] = _Integrator(rates, start, times[:count], members[which], by).solved()
         except _Failure as failure:
             culprits = failure.culprits.copy()
             if are_trials and not wasted:  # where one fails many may, and each would spoil another run
@@ -67,13 +67,13 @@ def solve(rates: Rates, start: float, times: Floats, members: Floats, by: Sequen
 
 def _fails(rates: Rates, start: float, times: Floats, member: Floats) -> bool:
     try:
-        _System(rates, start, times[-1:], member[None], ()).integrated(_LOOSER, _LOOSE_EVALUATIONS)
+        _Integrator(rates, start, times[-1:], member[None], ()).integrated(_LOOSER, _LOOSE_EVALUATIONS)
     except _Failure:
         return True
     return False
 
 
-class _System:
+class _Integrator:
     """The equations of some members' states and derivatives, in the time that has passed since the start."""
 
     def __init__(self, rates: Rates, start: float, times: Floats, members: Floats, by: Sequence[int]) -> None:
