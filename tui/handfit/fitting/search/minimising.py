@@ -1,21 +1,20 @@
-"""From a point to the nearest minimum, by MINPACK's Levenberg-Marquardt."""
+"""From a point to the nearest minimum, by Levenberg-Marquardt with a trust region, after Moré (1978)."""
 
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import leastsq
 
 from handfit.arrays import Floats
-from handfit.fitting.linear.qr import pseudo_inverse
-from handfit.fitting.sample import Sample, squared_length
+from handfit.fitting.linear.qr import lengths, pseudo_inverse
+from handfit.fitting.sample import Sample, length, squared_length
 from handfit.fitting.search.variable_projection import Linearisation, VariableProjection
 from handfit.model import Values
 from handfit.progress import Progress
 
-_UNDEFINED = 1e10
-"""The residual given to the optimiser where the model is undefined, against 1 at the start."""
+_ROUNDING = 1e-15
+_DAMPING_STEPS = 10
 _FINISHING_STEPS = 25
 
 
@@ -57,56 +56,53 @@ def descend(
     held: Collection[str] = (),
 ) -> Minimum | None:
     """None if the model is undefined at the start. The `logarithmic` parameters move by ratios."""
-    first = projection.linearise(rows, start, progress)
-    moving = [index for index, name in enumerate(projection.names) if name not in held]
-    if first is None:
+    if (local := projection.linearise(rows, start, progress)) is None:
         return None
-    best = Minimum({name: start[name] for name in projection.names}, first)
-    if not moving or not first.loss:
-        return best
+    here = Minimum({name: start[name] for name in projection.names}, local)
+    moving = [index for index, name in enumerate(projection.names) if name not in held]
     names = [projection.names[index] for index in moving]
-    origin = np.array([start[name] for name in names], dtype=float)
-    by_ratio = np.array([name in logarithmic for name in names]) & (origin != 0)
-    # The optimiser starts at zero, so that its tolerances mean the same for a peak at 656 as for one at 0.
-    units, size = np.where(origin == 0, 1.0, origin), math.sqrt(first.loss)
-    height = max(len(first.residuals), len(names))
-    latest: tuple[bytes, Floats, Linearisation | None] = (np.zeros(len(names)).tobytes(), origin, first)
+    by_ratio = np.array([name in logarithmic and start[name] != 0 for name in names])
+    # A step is measured by how far its parts move the residuals, so no parameter's units matter.
+    scales, radius = np.zeros(len(names)), math.sqrt(here.loss)
+    for _ in range(effort.evaluations if names else 0):
+        point = np.array([here.values[name] for name in names], dtype=float)
+        jacobian = here.local.jacobian[:, moving] * np.where(by_ratio, point, 1.0)
+        scales = np.maximum(scales, lengths(jacobian))
+        if not here.loss or not 0 < scales.max() < math.inf:
+            break
+        units = np.where(scales > 0, scales, 1.0)
+        scaled, promise, is_damped = _step_within(jacobian / units, here.local.residuals, radius)
+        target = np.where(by_ratio, point * np.exp(scaled / units), point + scaled / units)
+        if (target == point).all():
+            break
+        values = {**here.values, **dict(zip(names, target.tolist(), strict=True))}
+        local = projection.linearise(rows, values, progress) if np.isfinite(target).all() else None
+        gain, enough = here.loss - local.loss if local else -math.inf, effort.tolerance * here.loss
+        if gain <= promise / 4:
+            radius = (0.1 if gain < -2 * here.loss else 0.4) * min(radius, length(scaled))
+        elif gain >= 0.75 * promise or not is_damped:
+            radius = 2 * length(scaled)
+        if local and gain > 0:
+            here = Minimum(values, local)
+        if promise <= _ROUNDING * here.loss or (max(abs(gain), promise) <= enough and gain <= 2 * promise):
+            break
+    return here
 
-    def visit(z: Floats) -> tuple[Floats, Linearisation | None]:
-        nonlocal latest, best
-        if z.tobytes() != latest[0]:
-            point = np.where(by_ratio, origin * np.exp(z), origin + units * z)
-            values = {**best.values, **dict(zip(names, point.tolist(), strict=True))}
-            local = projection.linearise(rows, values, progress) if np.isfinite(point).all() else None
-            latest = z.tobytes(), point, local
-            if local and local.loss < best.loss:
-                best = Minimum(values, local)
-        return latest[1:]
 
-    def residuals(z: Floats) -> Floats:
-        local, padded = visit(z)[1], np.zeros(height)
-        padded[: len(first.residuals)] = local.residuals / size if local else _UNDEFINED
-        return padded
-
-    def jacobian(z: Floats) -> Floats:
-        (point, local), padded = visit(z), np.zeros((height, len(names)))
-        if local:
-            padded[: len(first.residuals)] = local.jacobian[:, moving] * (
-                np.where(by_ratio, point, units) / size
-            )
-        return padded
-
-    leastsq(
-        residuals,
-        np.zeros(len(names)),
-        Dfun=jacobian,
-        full_output=True,
-        factor=1.0,
-        ftol=effort.tolerance,
-        xtol=1e-12,
-        maxfev=effort.evaluations,
-    )
-    return best
+def _step_within(jacobian: Floats, residuals: Floats, radius: float) -> tuple[Floats, float, bool]:
+    """The best step of about this length or less, the loss it promises to remove, and whether it is damped."""
+    rotation, strengths, directions = np.linalg.svd(jacobian, full_matrices=False)
+    kept = strengths > _ROUNDING * strengths[0]
+    targets, strengths, damping = -(residuals @ rotation)[kept], strengths[kept], 0.0
+    for _ in range(_DAMPING_STEPS):
+        curvatures = strengths**2 + damping
+        parts = strengths * targets / curvatures
+        if (size := length(parts)) <= 1.1 * radius or not radius:
+            break
+        # Newton's step on 1/size, which is nearly linear in the damping.
+        damping += (size / radius - 1) / float((parts / size) ** 2 @ (1 / curvatures))
+    change = strengths * parts
+    return parts @ directions[kept], float(change @ (2 * targets - change)), damping > 0
 
 
 def finish(
@@ -114,7 +110,7 @@ def finish(
 ) -> Minimum:
     """Gauss-Newton steps until one promises less than the share `enough` of the loss.
 
-    The loss stops changing once the values have half their digits, so the optimiser, which watches it,
+    The loss stops changing once the values have half their digits, so a descent, which watches it,
     cannot find the rest. The gradient still can.
     """
     step, promise = minimum.step()

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.fft import rfft
 
 from handfit.arrays import Floats
 
@@ -40,7 +39,7 @@ def strongest_frequencies(chunks: Iterable[tuple[Floats, Floats]], extent: Float
     length = min(1 << (6 * cells).bit_length(), _MAX_TRANSFORM)
     resolution = math.tau * cells / (span * length)
     single = (grid / (np.abs(grid).max() or 1.0)).astype(np.float32)  # twice as fast, and plenty for ranking
-    strength = np.abs(rfft(single, length)[: int(min(limit / resolution, length)) + 2])
+    strength = np.abs(np.fft.rfft(single, length)[: int(min(limit / resolution, length)) + 2])
     peaks = 1 + np.flatnonzero((strength[1:-1] > strength[:-2]) & (strength[1:-1] >= strength[2:]))
     if len(peaks) > _PEAKS:
         peaks = peaks[np.argpartition(-strength[peaks], _PEAKS)[:_PEAKS]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from handfit.fitting.search.pieces import Piece
 from handfit.model import Values
 from handfit.model.calculus import derivative
 from handfit.model.program import Numbers, Program
-from handfit.model.tree import ZERO, Node, Parameter, sum_of
+from handfit.model.tree import ZERO, Node, Parameter, parameters_of, sum_of
 from handfit.progress import Progress
 
 _DEPENDENT = 1e-13
@@ -30,7 +30,7 @@ class Linearisation:
     """Of the residuals, by each name: Kaufman's approximation, which gives the exact gradient."""
     coefficients: Floats
 
-    @property
+    @cached_property
     def loss(self) -> float:
         return squared_length(self.residuals)
 
@@ -50,10 +50,9 @@ class VariableProjection:
     def _slopes(self) -> tuple[Program, list[int], list[int]]:
         """The trees followed by their nonzero derivatives; for each of those, its tree and its parameter."""
         slopes = {
-            (tree, index): slope
-            for index, name in enumerate(self.names)
+            (tree, self.names.index(name)): slope
             for tree, node in enumerate(self._trees)
-            if (slope := derivative(node, Parameter(name))) != ZERO
+            for name, slope in _derivatives(node).items()
         }
         program = Program([*self._trees, *slopes.values()])
         return program, [tree for tree, _ in slopes], [index for _, index in slopes]
@@ -127,6 +126,13 @@ class VariableProjection:
             ]
             losses[start : start + step] = _losses(basis, varying, rows.weigh(rows.y - offset))
         return np.where(np.isnan(losses), np.inf, losses)
+
+
+@lru_cache(maxsize=256)
+def _derivatives(tree: Node) -> dict[str, Node]:
+    """Those that are not zero. A piece is in many projections."""
+    slopes = {name: derivative(tree, Parameter(name)) for name in parameters_of(tree)}
+    return {name: slope for name, slope in slopes.items() if slope != ZERO}
 
 
 def _orthonormal(columns: Floats) -> Floats:
