@@ -1,5 +1,6 @@
 """Which model? The candidates are fitted to the same rows and ranked by AICc."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from handfit.analysis.results.comparison import (
     nested_tests,
     scored_model,
 )
+from handfit.analysis.results.trials import MANY_GROUPS, first_aicc, shortfall
 from handfit.analysis.results.uncertainty import checks
 from handfit.errors import FitError, HandfitError, InputError
 from handfit.model import PRESETS, Preset, own_presets
@@ -57,15 +59,12 @@ def ranking_so_far(analysis: Analysis) -> Ranking:
     if not analysis.workspace.candidates:
         return Ranking()
     try:
-        return _ranking(
-            analysis,
-            _reference(analysis).all_fits_key,
-        )
+        return _ranking(analysis, _reference(analysis).all_fits_key)
     except (Pending, Stopped) as unfinished:
         results, model = list[ScoredModel](), ""
         with suppress(Pending, Stopped):
             for model in _models(analysis, results):
-                results.append(_candidate(analysis, model))
+                results.append(_candidate(analysis, model, results))
         return replace(_ranked(results), unfinished=type(unfinished)(*unfinished.args), waiting_for=model)
 
 
@@ -73,7 +72,7 @@ def ranking_so_far(analysis: Analysis) -> Ranking:
 def _ranking(analysis: Analysis, reference: Hashable) -> Work[Ranking]:
     results: list[ScoredModel] = []
     for model in _models(analysis, results):
-        results.append(_candidate(analysis, model))
+        results.append(_candidate(analysis, model, results))
     return done(_ranked(results))
 
 
@@ -146,10 +145,14 @@ def _models(analysis: Analysis, so_far: Sequence[ScoredModel]) -> Iterator[str]:
     if _basis(_reference(analysis)).lowest_x < _COLDEST:
         presets.pop("arrhenius", None)
     elaborate = {name: each for name, each in presets.items() if name in PRESETS and _is_elaborate(each)}
-    yield from (name for name in presets if name not in elaborate)
+    yield from (name for name, each in presets.items() if _is_linear(each))
+    simple = [name for name, each in presets.items() if name not in elaborate and not _is_linear(each)]
+    if mean := _mean_of_many(analysis, so_far):
+        simple.sort(key=lambda name: first_aicc(own, mean) if (own := _if_rankable(analysis, name)) else 0)
+    yield from simple
     tried: list[str] = []
     for _ in range(2):  # the first field may leave nothing for the second to explain
-        fields = [each for each in _likely_fields(analysis, _ranked(so_far)) if each not in tried][:1]
+        fields = [each for each in _likely_fields(analysis, so_far) if each not in tried][:1]
         yield from (name for name, each in elaborate.items() if each.field in fields)
         tried += fields
 
@@ -165,14 +168,16 @@ def _is_linear(preset: Preset) -> bool:
     return preset.model.is_linear(preset.model.parameters)
 
 
-def _likely_fields(analysis: Analysis, so_far: Ranking) -> list[str]:
+def _likely_fields(analysis: Analysis, so_far: Sequence[ScoredModel]) -> list[str]:
     """Those whose simple presets come near the leader, and the best two if it leaves a pattern."""
-    if not so_far.candidates:
+    ranked, gaps = _ranked(so_far), dict[str, float]()
+    if not ranked.candidates:
         return []
-    leader, gaps = so_far.candidates[0], dict[str, float]()
-    for each in so_far.candidates:
+    leader = ranked.candidates[0]
+    behind = sorted((each for each in ranked.left_out if each.shortfall), key=lambda each: each.shortfall)
+    for each in (*ranked.candidates, *behind):
         if each.kept.name in PRESETS and not _is_linear(PRESETS[each.kept.name]):
-            gaps.setdefault(PRESETS[each.kept.name].field, so_far.delta_aicc(each))
+            gaps.setdefault(PRESETS[each.kept.name].field, each.shortfall or ranked.delta_aicc(each))
     gaps.pop(PRESETS["line"].field, None)
     own = analysis_of(analysis, leader.kept)
     longest = max(own.fit.groups, key=lambda name: own.fit.groups[name].scores.n)
@@ -229,11 +234,16 @@ def _unlike(own: Analysis, reference: Analysis) -> str:
     return f"{rows}. Keep the rows that all can use, with {remedy('where')}"
 
 
-def _candidate(analysis: Analysis, model: str) -> ScoredModel:
-    kept = _as_candidate(analysis, model)
-    own = analysis.of(analysis.workspace.taking_up(kept).with_look(group=""))
-    result = _scored_candidate(own, kept, _reference(analysis).all_fits_key)
-    if result.refusal or model in analysis.workspace.candidates:
+def _of_candidate(analysis: Analysis, kept: Kept) -> Analysis:
+    return analysis.of(analysis.workspace.taking_up(kept).with_look(group=""))
+
+
+def _candidate(analysis: Analysis, model: str, so_far: Sequence[ScoredModel]) -> ScoredModel:
+    kept, is_named = _as_candidate(analysis, model), model in analysis.workspace.candidates
+    if not is_named and (ruled_out := _ruled_out(analysis, kept, so_far)):
+        return ruled_out
+    result = _scored_candidate(own := _of_candidate(analysis, kept), kept, _reference(analysis).all_fits_key)
+    if result.refusal or is_named:
         return result
     for name, (low, high) in _presets(analysis)[model].usual.items():
         if not any(low <= each.values.get(name, low) <= high for each in own.fit.groups.values()):
@@ -242,21 +252,55 @@ def _candidate(analysis: Analysis, model: str) -> ScoredModel:
     return result
 
 
+def _mean_of_many(analysis: Analysis, so_far: Sequence[ScoredModel]) -> ScoredModel | None:
+    """The model `mean`, if there are enough separate groups for a trial on a few to save time."""
+    mean = next((each for each in so_far if each.kept.name == "mean"), None)
+    return mean if mean and len(mean.criteria) == len(mean.groups) >= MANY_GROUPS else None
+
+
+def _ruled_out(analysis: Analysis, kept: Kept, so_far: Sequence[ScoredModel]) -> ScoredModel | None:
+    mean = None if _is_linear(_presets(analysis)[kept.name]) else _mean_of_many(analysis, so_far)
+    if not mean or not (own := _if_rankable(analysis, kept.name)):
+        return None
+    leader = min(_ranked(so_far).candidates, key=lambda each: each.aicc or 0.0)
+    if (gap := shortfall(own, leader, mean)) is None:
+        return None
+    if gap == math.inf:
+        return ScoredModel(
+            kept, refusal="it has no fit to trust in a trial on a few groups", is_candidate=True
+        )
+    behind = f"it fell far behind {leader.kept.name} in a trial on a few groups"
+    return ScoredModel(kept, refusal=behind, shortfall=gap, is_candidate=True)
+
+
+def _if_rankable(analysis: Analysis, model: str) -> Analysis | None:
+    own = _of_candidate(analysis, _as_candidate(analysis, model))
+    return None if _why_unrankable(own, _reference(analysis).all_fits_key) else own
+
+
 @cached("comparing models", "all_fits_key", keep=256)
-def _scored_candidate(own: Analysis, kept: Kept, reference_key: Hashable) -> Work[ScoredModel]:
+def _why_unrankable(own: Analysis, reference_key: Hashable) -> Work[str]:
     try:
         if _basis(own) != _basis(reference := _reference(own)):
-            raise InputError(_unlike(own, reference))
+            return done(_unlike(own, reference))
         if (most := max(len(each.train) for each in own.all_rows.values())) < len(own.free) + 3:
             rows, parameters = counted(most, "row"), counted(len(own.free), "parameter")
-            raise FitError(f"AICc needs more than {rows} to judge {parameters}")
-        result = scored_model(own, kept)
-        if result.fit and (not result.fit.trusted or any(each.kind == "pole" for each in result.fit.notes)):
-            raise FitError("; ".join(each.text for each in result.fit.notes))
-        if not result.refusal and result.aicc is None:
-            raise FitError("its AICc is undefined")
+            return done(f"AICc needs more than {rows} to judge {parameters}")
     except Stopped:
         raise
     except HandfitError as error:
-        result = ScoredModel(kept, refusal=str(error))
+        return done(str(error))
+    return done("")
+
+
+@cached("comparing models", "all_fits_key", keep=256)
+def _scored_candidate(own: Analysis, kept: Kept, reference_key: Hashable) -> Work[ScoredModel]:
+    if why := _why_unrankable(own, reference_key):
+        return done(ScoredModel(kept, refusal=why, is_candidate=True))
+    result = scored_model(own, kept)
+    if result.fit and (not result.fit.trusted or any(each.kind == "pole" for each in result.fit.notes)):
+        result = ScoredModel(kept, refusal="; ".join(each.text for each in result.fit.notes))
+    elif not result.refusal and result.aicc is None:
+        why = "most groups have no fit to trust" if not result.criteria else "its AICc is undefined"
+        result = ScoredModel(kept, refusal=why)
     return done(replace(result, is_candidate=True))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from handfit.analysis.cache import Stopped, Work, cached, done, refusal
 from handfit.analysis.core import Analysis
@@ -11,7 +12,7 @@ from handfit.analysis.results.validation import best_test_scores
 from handfit.analysis.rows.selection import Rows
 from handfit.analysis.rows.subset import span
 from handfit.errors import FitError, HandfitError
-from handfit.fitting import Fit, GroupFit, Problem, Scores
+from handfit.fitting import Fit, GroupFit, GroupProblem, Problem, Scores
 from handfit.fitting.inference.adjusted_tests import adjusted_against_simpler
 from handfit.fitting.inference.criteria import Criterion, criteria, ranking_aiccs
 from handfit.fitting.inference.nested_tests import NestedTest
@@ -42,7 +43,9 @@ class ScoredModel:
     fit: GroupFit | None = None  # None for a model by hand
     aicc: float | None = None  # None too for a fit that cannot be trusted
     criteria: tuple[Criterion, ...] = ()  # what `aicc` is made of
+    groups: tuple[str, ...] = ()  # those that it is judged by, in the same order unless they are one fit
     is_candidate: bool = False  # suggested or named with -m, not kept
+    shortfall: float = 0.0  # in AICc, about, of a candidate that a trial on a few groups left out
 
     @property
     def error(self) -> float | None:
@@ -201,6 +204,7 @@ def _scored(analysis: Analysis, kept: Kept) -> ScoredModel:
         fit=first.best if is_lone and kept.hand is None else None,
         aicc=finite(sum(each.aicc() for each in parts)) if parts else None,
         criteria=parts,
+        groups=tuple(each.group.name for each in groups),
     )
 
 
@@ -252,12 +256,15 @@ def _criteria(
 
 @cached("comparing", "fit_key", keep=128)
 def _criterion_with(own: Analysis, train: Scores) -> Work[Criterion]:
+    return own.one_pass(partial(criterion_of, own.group_problem, own.best, train))
+
+
+def criterion_of(problem: GroupProblem, fit: GroupFit, train: Scores) -> Criterion:
     """Exact fits differ only in their rounding, so all get the same tiny loss, and the simplest wins."""
-    fit, problem = own.best, own.group_problem
     size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
     if not fit.scale.stated and train.root_loss is not None:
         train = replace(train, root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
-    return own.one_pass(lambda: criteria(Problem({"": problem}), Fit({"": replace(fit, scores=train)}))[0])
+    return criteria(Problem({"": problem}), Fit({"": replace(fit, scores=train)}))[0]
 
 
 def _added(scores: Sequence[Scores]) -> Scores:
