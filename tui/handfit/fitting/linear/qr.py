@@ -20,16 +20,20 @@ def stack(columns: Sequence[Any], rows: int) -> Floats:
 
 
 def triangle(blocks: Iterable[Floats], width: int) -> Floats:
-    """The square R of the QR factorisation of blocks of shape (width, rows). Not finite if they are not."""
+    """The square R of the QR factorisation of blocks of shape (..., width, rows).
+
+    Not finite if they are not.
+    """
     factors: list[Floats] = []
     for block in blocks:
-        narrow = _gram_schmidt(block) if width <= _NARROW and block.shape[1] >= _TALL else None
-        factors.append(_r(block.T) if narrow is None else narrow)
+        narrow = _gram_schmidt(block) if width <= _NARROW and block.shape[-1] >= _TALL else None
+        factors.append(_r(block.mT) if narrow is None else narrow)
         if len(factors) * width > 1024:
-            factors = [_r(np.vstack(factors))]
-    if len(factors) == 1 and len(factors[0]) == width:
+            factors = [_r(np.concatenate(factors, axis=-2))]
+    if len(factors) == 1 and factors[0].shape[-2] == width:
         return factors[0]
-    return _r(np.vstack([*factors, np.zeros((width, width))]))
+    padding = np.zeros((*(factors[0].shape[:-2] if factors else ()), width, width))
+    return _r(np.concatenate([*factors, padding], axis=-2))
 
 
 def _r(matrix: Floats) -> Floats:
@@ -38,15 +42,16 @@ def _r(matrix: Floats) -> Floats:
 
 def _gram_schmidt(block: Floats) -> Floats | None:
     """As accurate as LAPACK's R, and faster for a few long columns. None if a square is out of range."""
-    columns, r = list(block), np.zeros((len(block), len(block)))
+    columns = list(np.unstack(block, axis=-2))
+    r = np.zeros((*block.shape[:-1], len(columns)))
     for i in range(len(columns)):
-        square = columns[i] @ columns[i]
-        if not 1e-250 < square < 1e250:
+        square = np.vecdot(columns[i], columns[i])
+        if not np.all((square > 1e-250) & (square < 1e250)):
             return None
-        r[i, i] = np.sqrt(square)
+        r[..., i, i] = np.sqrt(square)
         for j in range(i + 1, len(columns)):
-            share = columns[i] @ columns[j] / square
-            r[i, j], columns[j] = share * r[i, i], columns[j] - share * columns[i]
+            share = np.vecdot(columns[i], columns[j]) / square
+            r[..., i, j], columns[j] = share * r[..., i, i], columns[j] - share[..., None] * columns[i]
     return r
 
 
@@ -57,7 +62,7 @@ def lengths(matrix: Floats, axis: int = 0) -> Floats:
 
 def column_scales(matrix: Floats) -> Floats:
     """What to divide each column by to remove its units."""
-    sizes = lengths(matrix)
+    sizes = lengths(matrix, axis=-2)
     return np.where(sizes > _NEGLIGIBLE, sizes, 1.0)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.fitting.parameters import ParameterSpec
 from handfit.fitting.problem import GroupProblem
-from handfit.fitting.search.minimising import SCOUTING, Minimum
+from handfit.fitting.search.minimising import SCOUTING, STAYING, Minimum
 from handfit.fitting.search.pieces import Piece
-from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.search.space import SearchSpace, picked
 from handfit.model import Values
 
 _DRAWN = 600
@@ -34,11 +34,11 @@ def with_vanished_widths(problem: GroupProblem, space: SearchSpace, best: Minimu
     """
     floored = {each.name for each in problem.parameters if float(each.low) == 0}
     widths = sorted(floored & space.mirrored - set(space.roles.waves))
-    if not widths or not (here := space.descend(space.pieces, best.values, SCOUTING)):
+    if not widths or not (here := space.descend(best.values, SCOUTING)):
         return None
     zeros: list[str] = []
     for name in widths:
-        held = space.descend(space.pieces, {**here.values, name: 0.0}, SCOUTING, [*zeros, name])
+        held = space.descend({**here.values, name: 0.0}, SCOUTING, [*zeros, name])
         if held and held.loss <= here.loss * (1 + 0.01 / len(space.rows)) + space.rounding:
             here, zeros = held, [*zeros, name]
     return here if zeros else None
@@ -62,12 +62,9 @@ def _redrawn(
         name: _inside(values, by_name[name], space.random)
         for name, values in space.draw(pieces, held, _DRAWN).items()
     }
-    losses = space.whole.screen(space.rows, held, drawn, space.pulse)
-    starts: list[Values] = []
-    for index in np.argsort(losses)[: min(_COMPLETED, int(np.isfinite(losses).sum()))]:
-        values = {**held, **{name: float(column[index]) for name, column in drawn.items()}}
-        if local := space.whole.linearise(space.rows, values, space.pulse):
-            starts.append(space.all_values(Minimum(values, local)))
+    losses = space.screen(held, drawn)
+    picks = np.argsort(losses)[: min(_COMPLETED, int(np.isfinite(losses).sum()))]
+    starts = [space.all_values(each) for each in space.descend_all(picked(held, drawn, picks), STAYING)]
     # The best few whatever their amplitudes, since a bound on one may bind, and the best that break none.
     return [*starts[:_KEPT:2], *[each for each in starts if problem.allows(each)][:_KEPT]]
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from handfit.fitting.sample import squared_length
-from handfit.fitting.search.minimising import Effort, Minimum
+from handfit.fitting.search.minimising import Effort
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values, quote
@@ -98,17 +98,17 @@ def _traded(space: SearchSpace, values: Values, first: str, second: str) -> Valu
     if len(piece.names) == 2:
         return None
     held = [name for name in values if name in (first, second) or name not in piece.names]
-    adjusted = space.descend(space.pieces, traded, _ADJUSTING, held)
+    adjusted = space.descend(traded, _ADJUSTING, held)
     return adjusted.values if adjusted and same_curve(adjusted.values) else None
 
 
 def _sameness(space: SearchSpace, values: Values) -> Callable[[Values], bool]:
-    residuals = space.whole.residuals(space.rows, values)
+    residuals = space.residuals(values)
     allowed = 1e-10 * squared_length(residuals) + 1e6 * space.rounding
 
     def same_curve(other: Values) -> bool:
         space.pulse(0.0)
-        return squared_length(space.whole.residuals(space.rows, other) - residuals) <= allowed
+        return squared_length(space.residuals(other) - residuals) <= allowed
 
     return same_curve
 
@@ -138,10 +138,9 @@ def _moves(space: SearchSpace, values: Values, with_swaps_of_pieces: bool) -> It
 
 def _oddness(space: SearchSpace, values: Values, allows: Allows) -> tuple[float, ...]:
     """Smaller for the more conventional form; earlier entries matter more."""
-    local = space.whole.linearise(space.rows, values, space.pulse)
-    if local is None:
+    if (solved := space.at(values)) is None:
         return (math.inf,)
-    everything = space.all_values(Minimum(values, local))
+    everything = space.all_values(solved)
     by_name = {name.lower(): value for name, value in everything.items()}
     phases = space.roles.phases
     amplitudes = [term.amplitude for piece in space.pieces for term in piece.terms]

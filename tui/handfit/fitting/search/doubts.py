@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.runaways import AS_GOOD, NO_WORSE, FarValues, with_looseness
 from handfit.fitting.search.space import SearchSpace
 from handfit.fitting.search.structure import is_searched, structure_of
+from handfit.model import Values
 from handfit.model.program import compute
 from handfit.model.tree import (
     Binary,
@@ -83,7 +85,7 @@ def judged(
         _by_chance(piece) for piece in space.pieces if _chance_in_noise(space, fit, piece, best) > 0.05
     ]
     is_firm = min(rises.values(), default=math.inf) >= AS_GOOD
-    rivals = _rivals(problem, space, fit, best, others)[:1] if is_firm else []
+    rivals = islice(_rivals(problem, space, fit, best, others), 1) if is_firm else ()
     fit = with_looseness(fit, rises).with_notes(*by_chance, *rivals)
     return fit.with_notes(_CORNER) if unsettled and not fit.notes else fit
 
@@ -108,7 +110,7 @@ def _rises_far_away(
         stride = abs(step[space.whole.names.index(name)])
         if predicted > NO_WORSE * variance and stride > 10 * far.scale(name, best.values[name]):
             return 0.0  # the descent was cut short, still on its way out
-        minimum = space.descend(space.pieces, {**best.values, name: held}, _PROFILING, [name])
+        minimum = space.descend({**best.values, name: held}, _PROFILING, [name])
         is_allowed = minimum and problem.allows(space.all_values(minimum))
         return (minimum.loss - best.loss) / variance if minimum and is_allowed else math.inf
 
@@ -146,8 +148,7 @@ def _chance_in_noise(space: SearchSpace, fit: GroupFit, piece: Piece, best: Mini
         abs(fit.values[t.amplitude]) > 10 * (fit.stderr[t.amplitude] or math.inf) for t in piece.terms
     ):
         return by_mean
-    rest = space.projection([other for other in space.pieces if other is not piece])
-    without = rest.linearise(space.sample, fit.values, space.pulse)
+    without = space.at(fit.values, pieces=space.others(piece), every_row=True)
     # A bend hardly changes from one row to the next, where a peak, a jump or a wave is a fresh chance at
     # each.
     bends = [each for term in piece.terms for each in breakpoints_of(term.columns[0])]
@@ -158,22 +159,26 @@ def _chance_in_noise(space: SearchSpace, fit: GroupFit, piece: Piece, best: Mini
 
 def _rivals(
     problem: GroupProblem, space: SearchSpace, fit: GroupFit, best: Minimum, others: Sequence[Minimum]
-) -> list[Note]:
+) -> Iterator[Note]:
     assert fit.noise
-    own, notes = conventional(space, best.values, problem.allows), []
     for other in others:
-        if abs(other.loss - best.loss) > AS_GOOD * fit.noise**2 or space.is_alias(other.values):
+        is_as_good = abs(other.loss - best.loss) <= AS_GOOD * fit.noise**2
+        if not is_as_good or space.same_loss(other.loss, best.loss, 1e-7) or space.is_alias(other.values):
             continue
-        values = conventional(space, other.values, problem.allows)
-        if not problem.allows(values):
-            continue
+        own, values = (conventional(space, each.values, problem.allows) for each in (best, other))
         apart = [name for name in own if abs(values[name] - own[name]) > 3 * (fit.stderr[name] or math.inf)]
-        if apart and not space.same_loss(other.loss, best.loss, 1e-7):
-            finding = "another fit is about as good, with {values}: the data cannot choose between them"
-            notes.append(
-                Note("rival", Severity.WARNING, finding, {"values": {name: values[name] for name in apart}})
-            )
-    return notes
+        if apart and problem.allows(values):
+            yield rival_note({name: values[name] for name in apart})
+
+
+def rival_note(values: Values) -> Note:
+    finding = "another fit is about as good, with {values}: the data cannot choose between them"
+    return Note("rival", Severity.WARNING, finding, {"values": values})
+
+
+def steered_note(values: Values) -> Note:
+    finding = "a better fit exists, with {values}: this one stays near your starting values"
+    return Note("steered", Severity.WARNING, finding, {"values": values})
 
 
 def _has_pole(space: SearchSpace, fit: GroupFit) -> bool:

@@ -8,11 +8,12 @@ from functools import partial
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.search.minimising import FOLLOWING, SCOUTING, THOROUGH, Effort, Minimum
+from handfit.fitting.search.minimising import FOLLOWING, SCOUTING, STAYING, THOROUGH, Effort, Minimum
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.scanning import scanned
 from handfit.fitting.search.shapes import plausible, splits
-from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.search.space import SearchSpace, picked
+from handfit.fitting.search.thinning import binned
 from handfit.model import Values
 
 _CANDIDATES = (200, 600, 1200)
@@ -23,8 +24,8 @@ _FRESH_ROUNDS = 4
 _REDRAW_ROUNDS = 5
 _FINALISTS = 4
 _ATTEMPTS = 8
-_LARGE = 300_000
-"""Rows times the square of the searched parameters, beyond which an attempt takes seconds."""
+_LEAST_BINS, _BINS_PER_PARAMETER = 400, 25
+_RIVAL = 1.25  # times the lowest loss on the bins
 _WEAKEST = 3
 
 
@@ -34,7 +35,9 @@ def explore(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
     if not space.pieces:
         return found or from_start(space, {})
     if len(space.pieces) > 1:
-        found += _attempts(space, known)
+        rough = _from_bins(space) if space.is_large and space.can_be_binned else []
+        is_enough = rough and _leaves_only_noise(space, rough[0])
+        found += rough if is_enough else _attempts(space, [*known, *rough])
     else:
         found += _fresh(space)
         space.reach(0.55)
@@ -43,9 +46,23 @@ def explore(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
     return _deepened(space, _distinct(space, found)[:_FINALISTS])
 
 
+def _from_bins(space: SearchSpace) -> list[Minimum]:
+    """Minima of a large sum that is searched on a few wide bins. A narrow piece may be lost in those."""
+    count = max(_LEAST_BINS, _BINS_PER_PARAMETER * len(space.whole.names))
+    if len(space.rows) < 2 * count:
+        return []
+    coarse = SearchSpace(
+        space.design, binned(space.rows, count, space.pulse), lambda done: space.reach(done / 2)
+    )
+    coarse.is_large = True
+    minima = _distinct(coarse, _attempts(coarse, []))[:_FINALISTS]
+    close = [each.values for each in minima if each.loss <= _RIVAL * minima[0].loss]
+    return _distinct(space, space.descend_all(close, FOLLOWING))
+
+
 def _attempts(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
     """Search a sum from scratch, again and again, until its lowest minimum has been reached twice."""
-    is_large = _is_large(space)
+    is_large = space.is_large
     found: list[Minimum] = []
     reached: list[Minimum] = []
     space.confirmed = False
@@ -67,10 +84,6 @@ def _attempts(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
     return found
 
 
-def _is_large(space: SearchSpace) -> bool:
-    return len(space.rows) * len(space.whole.names) ** 2 > _LARGE
-
-
 def _is_better(space: SearchSpace, one: Minimum, other: Minimum) -> bool:
     """A gain below a hundredth of the noise's variance is only a slide along the same trough."""
     return merit(space, one) < merit(space, other) * (1 - 0.01 / len(space.rows)) - space.rounding
@@ -78,7 +91,7 @@ def _is_better(space: SearchSpace, one: Minimum, other: Minimum) -> bool:
 
 def _leaves_only_noise(space: SearchSpace, minimum: Minimum) -> bool:
     """Whether the sums of neighbouring residuals are no larger than chance makes them."""
-    residuals = space.whole.residuals(space.rows, minimum.values)
+    residuals = space.residuals(minimum.values)
     if minimum.loss <= 1e6 * space.rounding:
         return True
     for size in (2, 8, 32, 128):
@@ -96,7 +109,7 @@ def from_start(space: SearchSpace, start: Values) -> list[Minimum]:
     given = {name: start[name] for name in space.whole.names if name in start}
     if len(given) < len(space.whole.names):
         return _deepened(space, _scout(space, space.pieces, given, 4))[:1] if given else []
-    return list(filter(None, [space.descend(space.pieces, given, THOROUGH)]))
+    return space.descend_all([given], THOROUGH)
 
 
 def merit(space: SearchSpace, minimum: Minimum) -> float:
@@ -118,7 +131,7 @@ def _distinct(space: SearchSpace, minima: Sequence[Minimum], tolerance: float = 
 def _deepened(space: SearchSpace, minima: Sequence[Minimum], effort: Effort = THOROUGH) -> list[Minimum]:
     """Scouts stop early, so those that could still win are followed to their minimum."""
     close = [minimum for minimum in minima if minimum.loss <= 5 * minima[0].loss + space.rounding]
-    deeper = [space.descend(space.pieces, minimum.values, effort) or minimum for minimum in close]
+    deeper = space.descend_all([minimum.values for minimum in close], effort)
     return _distinct(space, [scanned(space, minimum) for minimum in deeper], 1e-8)
 
 
@@ -128,7 +141,8 @@ def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int
     missing = sum(name not in held for name in projection.names)
     starts = [held]
     if missing:
-        count = min(_CANDIDATES[min(missing, 3) - 1], _CELLS_PER_SCREEN // len(space.rows))
+        cells = len(space.rows) * max(missing // 3, 1)
+        count = min(_CANDIDATES[min(missing, 3) - 1], max(_CELLS_PER_SCREEN // cells, 50))
         candidates = space.draw(pieces, held, count)
         for piece in pieces if len(space.pieces) > 1 and len(candidates) <= 4 else ():
             kept = (
@@ -144,10 +158,8 @@ def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int
             tangents = space.projection(known).tangents(space.rows, held)
             losses = projection.screen(space.rows, held, candidates, space.pulse, tangents)
             picks = list(dict.fromkeys(picks + promising(candidates, losses)[:tries]))
-        starts = [
-            {**held, **{name: float(drawn[pick]) for name, drawn in candidates.items()}} for pick in picks
-        ]
-    minima = filter(None, (space.descend(pieces, start, SCOUTING) for start in starts))
+        starts = picked(held, candidates, picks)
+    minima = space.descend_all(starts, SCOUTING, pieces=pieces)
     return sorted(minima, key=lambda minimum: merit(space, minimum))
 
 
@@ -165,12 +177,9 @@ def promising(candidates: dict[str, Floats], losses: Floats) -> list[int]:
 def _with_piece(space: SearchSpace, placed: Sequence[Piece], piece: Piece, values: Values) -> list[Minimum]:
     """Add a piece where it helps most, or by parting a like one in two."""
     pieces = [*placed, piece]
-    projection, promises = space.projection(pieces), []
-    for start in splits(space, piece, placed, values):
-        if local := projection.linearise(space.rows, start, space.pulse):
-            promises.append((local.loss - Minimum(start, local).step()[1], start))
-    starts = [start for _, start in sorted(promises, key=lambda pair: pair[0])[:2]]
-    parted = filter(None, (space.descend(pieces, start, SCOUTING) for start in starts))
+    ways = space.descend_all([*splits(space, piece, placed, values)], STAYING, pieces=pieces)
+    starts = [each.values for each in sorted(ways, key=lambda each: each.promised_loss)[:2]]
+    parted = space.descend_all(starts, SCOUTING, pieces=pieces)
     return sorted([*_scout(space, pieces, values, 2), *parted], key=lambda minimum: merit(space, minimum))
 
 
@@ -190,7 +199,7 @@ def _assembled(space: SearchSpace, first: bool) -> list[Minimum]:
                 grown |= {minimum: [*placed, piece] for minimum in _with_piece(space, placed, piece, values)}
         minima = _distinct(space, list(grown))
         if first:
-            kept = minima[: 1 if _is_large(space) else _BEAM]
+            kept = minima[: 1 if space.is_large else _BEAM]
         else:
             kept = [minima[space.random.integers(min(3, len(minima)))]] if minima else []
         beam = [(grown[minimum], minimum.values) for minimum in kept]
@@ -224,7 +233,7 @@ def _redrawn(space: SearchSpace, found: Sequence[Minimum]) -> list[Minimum]:
         if new and _is_better(space, new[0], best):
             best, idle = _deepened(space, new[:1], FOLLOWING)[0], 0
             minima.append(best)
-        if idle == len(moves) or (idle == _WEAKEST and _is_large(space) and _leaves_only_noise(space, best)):
+        if idle == len(moves) or (idle == _WEAKEST and space.is_large and _leaves_only_noise(space, best)):
             break
     return minima
 
@@ -241,14 +250,12 @@ def _reassign(space: SearchSpace, rank: int, best: Minimum) -> list[Minimum]:
     """
 
     def loss_without(piece: Piece) -> float:
-        rest = space.projection([other for other in space.pieces if other is not piece])
-        local = rest.linearise(space.rows, best.values, space.pulse)
-        return local.loss - Minimum(best.values, local).step()[1] if local else math.inf
+        rest = space.at(best.values, pieces=space.others(piece))
+        return rest.promised_loss if rest else math.inf
 
     piece = sorted(space.pieces, key=loss_without)[rank]
-    placed = [other for other in space.pieces if other is not piece]
-    closed = space.descend(placed, best.values, SCOUTING)
-    return _with_piece(space, placed, piece, closed.values) if closed else []
+    closed = space.descend_all([best.values], SCOUTING, pieces=space.others(piece))
+    return _with_piece(space, space.others(piece), piece, closed[0].values) if closed else []
 
 
 def _moves(space: SearchSpace) -> list[tuple[set[str], dict[str, str]]]:

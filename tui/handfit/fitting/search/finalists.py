@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.minimising import STAYING, Minimum
 from handfit.fitting.search.space import SearchSpace
 from handfit.fitting.search.spectrum import strongest_frequencies
 from handfit.model import Values
@@ -31,21 +31,19 @@ def finalists(space: SearchSpace, minima: Sequence[Minimum]) -> list[Minimum]:
 
 
 def _depth(space: SearchSpace, values: Values) -> float:
-    """The loss over every row that one more step promises, which costs one pass instead of a descent."""
-    local = space.whole.linearise(space.sample, values, space.pulse)
-    return math.inf if local is None else local.loss - Minimum(values, local).step()[1]
+    """Over every row."""
+    solved = space.at(values, every_row=True)
+    return solved.promised_loss if solved else math.inf
 
 
-def _retuned(space: SearchSpace, minimum: Minimum) -> Iterator[Minimum]:
+def _retuned(space: SearchSpace, best: Minimum) -> Iterator[Minimum]:
     """The minimum with each wave moved to the strongest frequency left in all the rows.
 
     A wave that is weak or brief can be lost in the noise of the search's rows, and plain in the rest.
     """
-    local = space.whole.linearise(space.sample, minimum.values, space.pulse) if space.roles.waves else None
-    if local is None:
-        return
     # Amplitudes from all the rows, since those of a chance wave in a few would put it into the residuals.
-    minimum = Minimum(minimum.values, local)
+    if not space.roles.waves or not (minimum := space.at(best.values, every_row=True)):
+        return
     for name, (frequency, carrier) in space.roles.waves.items():
         extent = compute(carrier, space.rows.variables, {})
         peaks = strongest_frequencies(_residuals(space, minimum, carrier), extent, space.limit(carrier))
@@ -56,12 +54,11 @@ def _retuned(space: SearchSpace, minimum: Minimum) -> Iterator[Minimum]:
             # The parameter is the frequency to some power: 1 for itself, -1 for a period.
             ratio = np.abs(peak / now) ** (1 / np.log2(np.abs(np.divide(doubled, now))))
             values = {**minimum.values, name: minimum.values[name] * float(ratio)}
-            if local := space.whole.linearise(space.rows, values, space.pulse):
-                yield Minimum(values, local)
+            yield from space.descend_all([values], STAYING)
 
 
 def _residuals(space: SearchSpace, minimum: Minimum, carrier: Node) -> Iterator[tuple[Floats, Floats]]:
     design, values = space.design, space.nonlinear_values(minimum)
     for chunk in space.sample.chunks(space.pulse):
-        curve = design.curve(chunk.variables, minimum.local.coefficients[: len(design.plain)], values)
+        curve = design.curve(chunk.variables, minimum.coefficients[: len(design.plain)], values)
         yield compute(carrier, chunk.variables, {}), chunk.weigh(chunk.weigh(chunk.y - curve))

@@ -1,29 +1,27 @@
-"""From a point to the nearest minimum, by Levenberg-Marquardt with a trust region, after Moré (1978)."""
+"""From points to their nearest minima, by Levenberg-Marquardt with a trust region, after Moré (1978)."""
 
-import math
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Mask
 from handfit.fitting.linear.qr import lengths, pseudo_inverse
-from handfit.fitting.sample import Sample, length, squared_length
-from handfit.fitting.search.variable_projection import Linearisation, VariableProjection
+from handfit.fitting.sample import squared_length
+from handfit.fitting.search.variable_projection import Linearisations
 from handfit.model import Values
-from handfit.progress import Progress
 
 _ROUNDING = 1e-15
 _DAMPING_STEPS = 10
-_FINISHING_STEPS = 25
 
 
-@dataclass(frozen=True)
-class Effort:
-    tolerance: float
-    evaluations: int
+class Effort(NamedTuple):
+    tolerance: float  # a gain that is not worth another step, as a share of the loss
+    steps: int
 
 
+STAYING = Effort(0, 0)
 SCOUTING = Effort(1e-6, 40)
 FOLLOWING = Effort(1e-9, 120)
 THOROUGH = Effort(1e-12, 400)
@@ -32,100 +30,91 @@ ON_MANY_ROWS = Effort(1e-9, 40)
 
 @dataclass(frozen=True, eq=False)
 class Minimum:
-    values: Values
-    local: Linearisation
+    """Values of the searched parameters, at which the linear ones are solved.
 
-    @property
-    def loss(self) -> float:
-        return self.local.loss
+    It is one of `Linearisations`.
+    """
+
+    values: Values
+    loss: float
+    residuals: Floats
+    jacobian: Floats
+    coefficients: Floats
 
     def step(self) -> tuple[Floats, float]:
         """The Gauss-Newton step from here, and how much loss it promises to remove."""
-        step = -pseudo_inverse(self.local.jacobian) @ self.local.residuals
-        return step, squared_length(self.local.jacobian @ step)
+        step = -pseudo_inverse(self.jacobian) @ self.residuals
+        return step, squared_length(self.jacobian @ step)
+
+    @property
+    def promised_loss(self) -> float:
+        """After that step. It foresees the depth of the minimum for the cost of one pass over the rows."""
+        return self.loss - self.step()[1]
+
+
+def minima_among(found: Linearisations, names: Sequence[str]) -> list[Minimum]:
+    """Those at which the model is defined."""
+    return [
+        Minimum(dict(zip(names, point.tolist(), strict=True)), float(loss), *rest)
+        for point, loss, *rest in zip(*found, strict=True)
+        if loss < np.inf
+    ]
 
 
 def descend(
-    projection: VariableProjection,
-    rows: Sample,
-    start: Values,
-    effort: Effort,
-    progress: Progress,
-    *,
-    logarithmic: Collection[str] = (),
-    held: Collection[str] = (),
-) -> Minimum | None:
-    """None if the model is undefined at the start. The `logarithmic` parameters move by ratios."""
-    if (local := projection.linearise(rows, start, progress)) is None:
-        return None
-    here = Minimum({name: start[name] for name in projection.names}, local)
-    moving = [index for index, name in enumerate(projection.names) if name not in held]
-    names = [projection.names[index] for index in moving]
-    by_ratio = np.array([name in logarithmic and start[name] != 0 for name in names])
+    linearise: Callable[[Floats], Linearisations], starts: Floats, effort: Effort, moves: Mask, by_ratio: Mask
+) -> Linearisations:
+    """All the starts take their steps together. The masks are of the parameters."""
+    here = linearise(starts.copy())
+    by_ratio = (by_ratio & (starts != 0))[:, moves]
     # A step is measured by how far its parts move the residuals, so no parameter's units matter.
-    scales, radius = np.zeros(len(names)), math.sqrt(here.loss)
-    for _ in range(effort.evaluations if names else 0):
-        point = np.array([here.values[name] for name in names], dtype=float)
-        jacobian = here.local.jacobian[:, moving] * np.where(by_ratio, point, 1.0)
-        scales = np.maximum(scales, lengths(jacobian))
-        if not here.loss or not 0 < scales.max() < math.inf:
+    scales, radii = np.zeros(by_ratio.shape), np.sqrt(here.losses)
+    going = np.flatnonzero((here.losses > 0) & (here.losses < np.inf) & moves.any())
+    for _ in range(effort.steps):
+        if not len(going):
             break
-        units = np.where(scales > 0, scales, 1.0)
-        scaled, promise, is_damped = _step_within(jacobian / units, here.local.residuals, radius)
-        target = np.where(by_ratio, point * np.exp(scaled / units), point + scaled / units)
-        if (target == point).all():
-            break
-        values = {**here.values, **dict(zip(names, target.tolist(), strict=True))}
-        local = projection.linearise(rows, values, progress) if np.isfinite(target).all() else None
-        gain, enough = here.loss - local.loss if local else -math.inf, effort.tolerance * here.loss
-        if gain <= promise / 4:
-            radius = (0.1 if gain < -2 * here.loss else 0.4) * min(radius, length(scaled))
-        elif gain >= 0.75 * promise or not is_damped:
-            radius = 2 * length(scaled)
-        if local and gain > 0:
-            here = Minimum(values, local)
-        if promise <= _ROUNDING * here.loss or (max(abs(gain), promise) <= enough and gain <= 2 * promise):
-            break
+        targets, losses, is_ratio = here.points[going], here.losses[going], by_ratio[going]
+        points = targets[:, moves]
+        jacobians = here.jacobians[going][..., moves] * np.where(is_ratio, points, 1.0)[:, None]
+        scales[going] = units = np.maximum(scales[going], lengths(jacobians, axis=1))
+        jacobians /= np.where(units > 0, units, 1.0)[:, None]
+        jacobians[~np.isfinite(jacobians)] = 0.0
+        scaled, promises, is_damped = _steps_within(jacobians, here.residuals[going], radii[going])
+        steps = np.where(units > 0, scaled / units, 0.0)
+        targets[:, moves] = np.where(is_ratio, points * np.exp(steps), points + steps)
+
+        trial = linearise(targets)
+        gains, sizes = losses - trial.losses, lengths(scaled, axis=1)
+        is_better = gains > 0
+        for own, new in zip(here, trial, strict=True):
+            own[going[is_better]] = new[is_better]
+        shrunk = np.where(gains < -2 * losses, 0.1, 0.4) * np.minimum(radii[going], sizes)
+        trusted = np.where((gains >= 0.75 * promises) | ~is_damped, 2 * sizes, radii[going])
+        radii[going] = np.where(gains <= promises / 4, shrunk, trusted)
+        is_slight = (np.maximum(np.abs(gains), promises) <= effort.tolerance * losses) & (
+            gains <= 2 * promises
+        )
+        is_lost_in_rounding = (targets[:, moves] == points).all(axis=1) | ~(promises > _ROUNDING * losses)
+        going = going[~(is_slight | is_lost_in_rounding)]
     return here
 
 
-def _step_within(jacobian: Floats, residuals: Floats, radius: float) -> tuple[Floats, float, bool]:
-    """The best step of about this length or less, the loss it promises to remove, and whether it is damped."""
-    rotation, strengths, directions = np.linalg.svd(jacobian, full_matrices=False)
-    kept = strengths > _ROUNDING * strengths[0]
-    targets, strengths, damping = -(residuals @ rotation)[kept], strengths[kept], 0.0
+def _steps_within(jacobians: Floats, residuals: Floats, radii: Floats) -> tuple[Floats, Floats, Mask]:
+    """The best steps of about these lengths or less, the loss that each promises to remove, and if it is
+    damped.
+    """
+    rotations, strengths, directions = np.linalg.svd(jacobians, full_matrices=False)
+    is_kept = strengths > _ROUNDING * strengths[:, :1]
+    strengths, wanted = np.where(is_kept, strengths, 1.0), -np.vecmat(residuals, rotations) * is_kept
+    damping = np.zeros(len(radii))
     for _ in range(_DAMPING_STEPS):
-        curvatures = strengths**2 + damping
-        parts = strengths * targets / curvatures
-        if (size := length(parts)) <= 1.1 * radius or not radius:
+        curvatures = strengths**2 + damping[:, None]
+        parts = strengths * wanted / curvatures
+        sizes = lengths(parts, axis=1)
+        if not (is_long := sizes > 1.1 * radii).any():
             break
         # Newton's step on 1/size, which is nearly linear in the damping.
-        damping += (size / radius - 1) / float((parts / size) ** 2 @ (1 / curvatures))
-    change = strengths * parts
-    return parts @ directions[kept], float(change @ (2 * targets - change)), damping > 0
-
-
-def finish(
-    projection: VariableProjection, rows: Sample, minimum: Minimum, enough: float, progress: Progress
-) -> Minimum:
-    """Gauss-Newton steps until one promises less than the share `enough` of the loss.
-
-    The loss stops changing once the values have half their digits, so a descent, which watches it,
-    cannot find the rest. The gradient still can.
-    """
-    step, promise = minimum.step()
-    for _ in range(_FINISHING_STEPS):
-        if promise <= enough * minimum.loss:
-            break
-        values = {
-            name: minimum.values[name] + float(s) for name, s in zip(projection.names, step, strict=True)
-        }
-        local = projection.linearise(rows, values, progress)
-        if local is None or local.loss > minimum.loss * (1 + 1e-9):
-            break
-        moved = Minimum(values, local)
-        step, next_promise = moved.step()
-        if not next_promise < promise:
-            break
-        minimum, promise = moved, next_promise
-    return minimum
+        slopes = ((parts / sizes[:, None]) ** 2 / curvatures).sum(axis=1)
+        damping += np.where(is_long, (sizes / radii - 1) / slopes, 0.0)
+    changes = strengths * parts
+    return np.vecmat(parts, directions), np.vecdot(changes, 2 * wanted - changes), damping > 0

@@ -19,14 +19,14 @@ from handfit.fitting.sample import Sample
 from handfit.fitting.search import origin
 from handfit.fitting.search.bounded import starts_within, with_vanished_widths
 from handfit.fitting.search.convention import chosen_twin, conventional, in_rising_order
-from handfit.fitting.search.doubts import judged
+from handfit.fitting.search.doubts import judged, steered_note
 from handfit.fitting.search.exploration import explore, from_start
 from handfit.fitting.search.finalists import finalists
-from handfit.fitting.search.minimising import Minimum
+from handfit.fitting.search.minimising import STAYING, Minimum
 from handfit.fitting.search.retreat import within_precision
 from handfit.fitting.search.runaways import has_escaped
 from handfit.fitting.search.scanning import on_every_row, scanned
-from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.search.space import SearchSpace, picked
 from handfit.fitting.search.structure import in_order
 from handfit.model import Model, Values
 from handfit.model.program import compute
@@ -79,8 +79,7 @@ def _polished(space: SearchSpace, starts: Sequence[Values]) -> Minimum:
 
 
 def _moved(space: SearchSpace, polished: Minimum, values: Values) -> Minimum:
-    local = None if values == polished.values else space.whole.linearise(space.sample, values, space.pulse)
-    return Minimum(values, local) if local else polished
+    return polished if values == polished.values else space.at(values, every_row=True) or polished
 
 
 def _steered(problem: GroupProblem, space: SearchSpace, own: Minimum, minima: Sequence[Minimum]) -> GroupFit:
@@ -89,8 +88,7 @@ def _steered(problem: GroupProblem, space: SearchSpace, own: Minimum, minima: Se
     values = conventional(space, best.values, problem.allows)
     if best.loss >= own.loss or space.same_loss(best.loss, own.loss) or not problem.allows(values):
         return fit
-    finding = "a better fit exists, with {values}: this one stays near your starting values"
-    return replace(fit, notes=(Note("steered", Severity.WARNING, finding, {"values": values}), *fit.notes))
+    return replace(fit, notes=(steered_note(values), *fit.notes))
 
 
 def _concluded(
@@ -136,8 +134,8 @@ def _with_twins_in_order(fit: GroupFit) -> GroupFit:
 def _in_conventional_form(problem: GroupProblem, space: SearchSpace, fit: GroupFit) -> GroupFit:
     own = {name: fit.values[name] for name in space.whole.names}
     values, twins = chosen_twin(space, own, problem.allows)
-    if values != own and (local := space.whole.linearise(space.sample, values, space.pulse)):
-        twin = local_fit(problem, space.design, [space.all_values(Minimum(values, local))], space.pulse)
+    if values != own and (solved := space.at(values, every_row=True)):
+        twin = local_fit(problem, space.design, [space.all_values(solved)], space.pulse)
         fit = twin if (twin.scores.root_loss or 0) <= (fit.scores.root_loss or 0) * (1 + 1e-6) else fit
     return fit.with_notes(*twins)
 
@@ -159,9 +157,8 @@ def _judged_in_place(problem: GroupProblem, space: SearchSpace, fit: GroupFit) -
         if not design.nonlinear or design.idle:
             return fit
         space = SearchSpace(design, space.sample, space.pulse)
-    values = {name: fit.values[name] for name in space.whole.names}
-    local = space.whole.linearise(space.sample, values, space.pulse)
-    return fit.with_doubts_of(judged(held, space, fit, Minimum(values, local), [])) if local else fit
+    solved = space.at(fit.values, every_row=True)
+    return fit.with_doubts_of(judged(held, space, fit, solved, [])) if solved else fit
 
 
 def _fit(problem: GroupProblem, space: SearchSpace, polished: Minimum) -> GroupFit:
@@ -174,7 +171,7 @@ def _fit(problem: GroupProblem, space: SearchSpace, polished: Minimum) -> GroupF
         chunk.weigh(design.gradients(chunk.variables, nonlinear)) for chunk in sample.chunks(space.pulse)
     )
     gradients = triangle(blocks, len(design.free))
-    if not np.isfinite(gradients).all() or not np.isfinite(polished.local.coefficients).all():
+    if not np.isfinite(gradients).all() or not np.isfinite(polished.coefficients).all():
         raise _degenerate(space, polished, list(design.nonlinear))
     if names := refusals.unidentifiable(design, gradients, _SINGULAR):
         if jump_positions(names, design, sample, nonlinear):
@@ -186,9 +183,7 @@ def _fit(problem: GroupProblem, space: SearchSpace, polished: Minimum) -> GroupF
     fit = assemble(
         problem,
         design,
-        np.r_[
-            polished.local.coefficients[: len(design.plain)], [nonlinear[name] for name in design.nonlinear]
-        ],
+        np.r_[polished.coefficients[: len(design.plain)], [nonlinear[name] for name in design.nonlinear]],
         gradients=gradients,
         singular=_SINGULAR,
         progress=space.pulse,
@@ -204,10 +199,9 @@ def _idle(space: SearchSpace, polished: Minimum) -> list[str]:
     """The parameters of pieces whose amplitude is only rounding, as when y is constant."""
     names: list[str] = []
     for piece in space.pieces:
-        rest = space.projection([other for other in space.pieces if other is not piece])
-        local = rest.linearise(space.rows, polished.values, space.pulse)
-        if piece.terms and local and local.loss <= space.rounding:
-            names += [name for name in piece.names if name not in rest.names]
+        rest = space.at(polished.values, pieces=space.others(piece))
+        if piece.terms and rest and rest.loss <= space.rounding:
+            names += [name for name in piece.names if name not in rest.values]
     return names
 
 
@@ -217,15 +211,12 @@ def _is_redundant(space: SearchSpace) -> bool:
     if not space.pieces:
         return True
     drawn = space.draw(space.pieces, {}, 64)
-    for index in np.argsort(space.whole.screen(rows, {}, drawn, space.pulse))[:32:4]:
-        values = {name: float(column[index]) for name, column in drawn.items()}
-        if local := space.whole.linearise(rows, values, space.pulse):
-            nonlinear = space.nonlinear_values(Minimum(values, local))
-            gradients = triangle([design.gradients(rows.variables, nonlinear)], len(design.free))
-            if np.isfinite(gradients).all() and not refusals.unidentifiable(
-                design, gradients, 100 * _SINGULAR
-            ):
-                return False
+    starts = picked({}, drawn, np.argsort(space.screen({}, drawn))[:32:4])
+    for solved in space.descend_all(starts, STAYING):
+        gradients = design.gradients(rows.variables, space.nonlinear_values(solved))
+        reduced = triangle([gradients], len(design.free))
+        if np.isfinite(reduced).all() and not refusals.unidentifiable(design, reduced, 100 * _SINGULAR):
+            return False
     return True
 
 
@@ -253,8 +244,8 @@ def solve_auto_nonlinear(
         polished = scanned(space, polished, only_jumps=True)
     if polished is None and (minima := explore(space, from_start(space, values))):
         polished = space.polished(conventional(space, minima[0].values, lambda _: True))
-    if polished is None or not all(map(math.isfinite, polished.local.coefficients)):
+    if polished is None or not all(map(math.isfinite, polished.coefficients)):
         return {}
-    plain = space.design.exact_plain(polished.local.coefficients[: len(space.design.plain)])
+    plain = space.design.exact_plain(polished.coefficients[: len(space.design.plain)])
     found = {name: to_float(value) for name, value in plain.items() if name not in space.design.idle}
     return found | space.nonlinear_values(polished)

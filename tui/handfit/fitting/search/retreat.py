@@ -24,7 +24,7 @@ def within_precision(space: SearchSpace, minimum: Minimum) -> Minimum:
         for held in np.geomspace(
             np.copysign(space.typical(name)[1], minimum.values[name]), minimum.values[name], _PLACES
         )[:-1]:
-            nearer = space.descend(space.pieces, {**minimum.values, name: float(held)}, THOROUGH, [name])
+            nearer = space.descend({**minimum.values, name: float(held)}, THOROUGH, [name])
             is_as_good = nearer and nearer.loss <= minimum.loss * (1 + _AS_GOOD / len(space.rows))
             if nearer and is_as_good and _is_precise(space, nearer):
                 return nearer

@@ -10,7 +10,7 @@ import numpy as np
 from handfit.arrays import Floats
 from handfit.fitting.breakpoints import Breakpoint, breakpoints_of, crossings
 from handfit.fitting.search.minimising import FOLLOWING, Minimum
-from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.search.space import SearchSpace, picked
 from handfit.fitting.search.thinning import ALL_ROWS_UP_TO
 from handfit.model import Values
 from handfit.model.program import compute
@@ -46,9 +46,7 @@ def _lowest(best: Minimum, others: Iterable[Minimum | None]) -> Minimum:
     return min([best, *filter(None, others)], key=lambda minimum: minimum.loss)
 
 
-def _along(
-    space: SearchSpace, breaks: Sequence[Breakpoint], name: str, values: Values
-) -> Iterator[Minimum | None]:
+def _along(space: SearchSpace, breaks: Sequence[Breakpoint], name: str, values: Values) -> Iterator[Minimum]:
     """Descents from the best gaps and from those nearby, and with the break held beside the nearest rows."""
     edges = crossings(breaks, name, space.rows.variables, values)
     middles = (edges[1:] + edges[:-1]) / 2
@@ -56,26 +54,25 @@ def _along(
         return
     here = int(np.clip(np.searchsorted(edges, values[name]) - 1, 0, len(middles) - 1))
     nearby = range(max(0, here - _NEIGHBOURS), min(len(middles), here + _NEIGHBOURS + 1))
-    for gap in dict.fromkeys([*nearby, *_best_gaps(space, name, values, middles)]):
-        yield space.descend(space.pieces, {**values, name: float(middles[gap])}, FOLLOWING)
-    for edge in edges[here : here + 2]:
-        beside = float(edge + 1e-7 * (middles[here] - edge))
-        yield space.descend(space.pieces, {**values, name: beside}, FOLLOWING, [name])
+    gaps = dict.fromkeys([*nearby, *_best_gaps(space, name, values, middles)])
+    yield from space.descend_all(picked(values, {name: middles}, gaps), FOLLOWING)
+    besides = edges + 1e-7 * (middles[here] - edges)
+    yield from space.descend_all(picked(values, {name: besides}, (here, here + 1)), FOLLOWING, [name])
 
 
 def _best_gaps(space: SearchSpace, name: str, values: Values, middles: Floats) -> list[int]:
     """Of many gaps, evenly spread ones are tried first, and then all that lie around the best of those."""
     stride = -(-len(middles) // _GAPS_AT_ONCE)
     gaps = np.arange(0, len(middles), stride)
-    losses = space.whole.screen(space.rows, values, {name: middles[gaps]}, space.pulse)
+    losses = space.screen(values, {name: middles[gaps]})
     if stride > 1:
         around = gaps[np.argsort(losses)[:4], None] + np.arange(-stride, stride + 1)
         gaps = np.unique(np.clip(around, 0, len(middles) - 1))
-        losses = space.whole.screen(space.rows, values, {name: middles[gaps]}, space.pulse)
+        losses = space.screen(values, {name: middles[gaps]})
     return [int(gap) for gap in gaps[np.argsort(losses)[:3]]]
 
 
-def _together(space: SearchSpace, jump: Breakpoint, values: Values) -> Iterator[Minimum | None]:
+def _together(space: SearchSpace, jump: Breakpoint, values: Values) -> list[Minimum]:
     """Small random moves of all its parameters. Only that moves one edge of abs(x - x0) < w alone."""
     random, candidates = space.random, {}
     sizes = 10 ** random.uniform(-0.5, 1, _JOINT_MOVES)
@@ -83,9 +80,8 @@ def _together(space: SearchSpace, jump: Breakpoint, values: Values) -> Iterator[
         distances = np.sort(np.abs(crossings([jump], name, space.rows.variables, values) - values[name]))
         gap = distances[:4].max(initial=0.0)
         candidates[name] = values[name] + gap * sizes * random.normal(0, 0.5, _JOINT_MOVES)
-    pick = int(space.whole.screen(space.rows, values, candidates, space.pulse).argmin())
-    start = {**values, **{name: float(drawn[pick]) for name, drawn in candidates.items()}}
-    yield space.descend(space.pieces, start, FOLLOWING)
+    pick = int(space.screen(values, candidates).argmin())
+    return space.descend_all(picked(values, candidates, [pick]), FOLLOWING)
 
 
 def on_every_row(space: SearchSpace, best: Minimum) -> Minimum:
@@ -100,5 +96,5 @@ def on_every_row(space: SearchSpace, best: Minimum) -> Minimum:
         distances = np.abs(compute(jump.difference, sample.variables, best.values))
         picks.append(np.argpartition(distances, near)[:near])
     closer = SearchSpace(space.design, sample.take(np.unique(np.concatenate(picks))), space.pulse)
-    start = closer.descend(closer.pieces, best.values, FOLLOWING)
+    start = closer.descend(best.values, FOLLOWING)
     return _lowest(best, [start and space.polished(scanned(closer, start).values)])

@@ -7,8 +7,8 @@ import numpy as np
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import length
-from handfit.fitting.search.minimising import Minimum
-from handfit.fitting.search.space import SearchSpace
+from handfit.fitting.search.minimising import STAYING
+from handfit.fitting.search.space import SearchSpace, picked
 from handfit.fitting.solving.one_group import units_of
 from handfit.model import Values
 from handfit.progress import Progress
@@ -58,14 +58,12 @@ def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -
             name: np.copysign(each, fit.values[name]) if name in space.mirrored else each
             for name, each in drawn.items()
         }
-        order = np.argsort(space.whole.screen(space.rows, held, drawn, space.pulse))
+        order = np.argsort(space.screen(held, drawn))
         count = max(_KEPT // len(space.pieces), 2)
-        for rank in np.unique(
-            np.arange(count) + (np.linspace(0, 1, count) ** 2 * (len(order) // 3)).astype(int)
-        ).tolist():
-            values = {**held, **{name: float(each[order[rank]]) for name, each in drawn.items()}}
-            if local := space.whole.linearise(space.rows, values, space.pulse):
-                is_scaled = y_unit != 1  # then the amplitudes are left to be solved again
-                found = {**fit.values, **values} if is_scaled else space.all_values(Minimum(values, local))
-                by_rank.append((rank, found))
+        ranks = np.unique(np.arange(count) + (np.linspace(0, 1, count) ** 2 * (len(order) // 3)).astype(int))
+        for rank, solved in enumerate(space.descend_all(picked(held, drawn, order[ranks]), STAYING)):
+            # In other units the amplitudes are left to be solved again.
+            by_rank.append(
+                (rank, {**fit.values, **solved.values} if y_unit != 1 else space.all_values(solved))
+            )
     return [values for _, values in sorted(by_rank, key=lambda each: each[0])]

@@ -1,15 +1,23 @@
 """One nonlinear problem, prepared for searching: its rows, its pieces and its parameters' roles."""
 
 import math
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.fitting.linear.design import Design
 from handfit.fitting.sample import Sample, squared_length
-from handfit.fitting.search.minimising import ON_MANY_ROWS, THOROUGH, Effort, Minimum, descend, finish
+from handfit.fitting.search.minimising import (
+    ON_MANY_ROWS,
+    STAYING,
+    THOROUGH,
+    Effort,
+    Minimum,
+    descend,
+    minima_among,
+)
 from handfit.fitting.search.pieces import Piece, linear_values, nearest_to_zero, split
 from handfit.fitting.search.roles import Roles
 from handfit.fitting.search.seeds import PERIODIC, Seeder
@@ -17,12 +25,16 @@ from handfit.fitting.search.spectrum import highest_frequency
 from handfit.fitting.search.thinning import ALL_ROWS_UP_TO, search_rows
 from handfit.fitting.search.variable_projection import VariableProjection
 from handfit.model import Values
-from handfit.model.program import compute
+from handfit.model.program import Numbers, compute
 from handfit.model.tree import Call, Node, parameters_of, walk
 from handfit.progress import Progress
 
 SEED = 0
+_LARGE = 300_000
+"""Rows times the square of the searched parameters, beyond which an attempt at a sum takes seconds."""
 _SURVEY = 64
+_PROBED_ROWS = 500
+_FINISHING_STEPS = 25
 _SORTED_ROWS = 200_000
 
 
@@ -32,8 +44,10 @@ class SearchSpace:
         periodic = any(
             isinstance(node, Call) and node.function in PERIODIC for node in walk(design.model.tree)
         )
-        smooth = not periodic and not design.model.text_variables
-        self.rows = search_rows(sample, design.model.variables, smooth, self.pulse)
+        self.can_be_binned = len(design.model.variables) == 1 and not (
+            periodic or design.model.text_variables
+        )
+        self.rows = search_rows(sample, design.model.variables, self.can_be_binned, self.pulse)
         self.reduced = len(sample) > ALL_ROWS_UP_TO
         self.sample = sample if self.reduced else self.rows
         self.edges = nearest_to_zero(self.rows)
@@ -45,6 +59,7 @@ class SearchSpace:
         self.whole = self.projection(self.pieces)
         self.rounding = 1e-28 * squared_length(self.rows.weigh(self.rows.y))
         """A loss that cannot be told from zero."""
+        self.is_large = len(self.rows) * len(self.whole.names) ** 2 > _LARGE
         self.confirmed = True
         """False if a sum was searched several times, and its lowest minimum reached only once."""
 
@@ -97,10 +112,11 @@ class SearchSpace:
         if not self.pieces:
             return set()
         few = {name: values[:: _SURVEY // 8] for name, values in self._survey[0].items()}
-        losses = self.whole.screen(self.rows, {}, few, self.pulse)
+        rows = self.rows.thinned(max(_PROBED_ROWS, 8 * len(self.design.free)))
+        losses = self.whole.screen(rows, {}, few, self.pulse)
         mirrored = set()
         for name in few if np.isfinite(losses).any() else ():
-            flipped = self.whole.screen(self.rows, {}, few | {name: -few[name]}, self.pulse)
+            flipped = self.whole.screen(rows, {}, few | {name: -few[name]}, self.pulse)
             if np.allclose(flipped, losses, rtol=1e-7, atol=0.0):
                 mirrored.add(name)
         return mirrored
@@ -142,31 +158,76 @@ class SearchSpace:
             if set(parameters_of(frequency)) <= set(values)
         )
 
-    def descend(
-        self, pieces: Collection[Piece], start: Values, effort: Effort, held: Collection[str] = ()
+    def others(self, piece: Piece) -> list[Piece]:
+        return [other for other in self.pieces if other is not piece]
+
+    def residuals(self, values: Values) -> Floats:
+        return self.whole.residuals(self.rows, values)
+
+    def screen(self, held: Values, candidates: Numbers) -> Floats:
+        return self.whole.screen(self.rows, held, candidates, self.pulse)
+
+    @np.errstate(all="ignore")
+    def descend_all(
+        self,
+        starts: Sequence[Values],
+        effort: Effort,
+        held: Collection[str] = (),
+        *,
+        pieces: Collection[Piece] | None = None,
+        every_row: bool = False,
+    ) -> list[Minimum]:
+        """The minimum below each start at which the model, or the part with these pieces, is defined."""
+        projection = self.whole if pieces is None else self.projection(pieces)
+        names, rows = projection.names, self.sample if every_row else self.rows
+        if not starts:
+            return []
+        points = np.array([[start[name] for name in names] for start in starts], dtype=float)
+        linearise = partial(projection.linearise, rows, progress=self.pulse)
+        if not effort.steps:
+            return minima_among(linearise(points), names)
+        moves = np.array([name not in held for name in names], dtype=bool)
+        by_ratio = np.array([not every_row and name in self.roles.steep for name in names], dtype=bool)
+        return minima_among(descend(linearise, points, effort, moves, by_ratio), names)
+
+    def descend(self, start: Values, effort: Effort, held: Collection[str] = ()) -> Minimum | None:
+        return next(iter(self.descend_all([start], effort, held)), None)
+
+    def at(
+        self, values: Values, *, pieces: Collection[Piece] | None = None, every_row: bool = False
     ) -> Minimum | None:
-        return descend(
-            self.projection(pieces),
-            self.rows,
-            start,
-            effort,
-            self.pulse,
-            logarithmic=self.roles.steep,
-            held=held,
-        )
+        """With only the linear parameters solved. None where the model is undefined."""
+        return next(iter(self.descend_all([values], STAYING, pieces=pieces, every_row=every_row)), None)
 
     def polished(self, start: Values) -> Minimum | None:
-        """The minimum over every row, to full precision."""
+        """The minimum over every row, to full precision.
+
+        The loss stops changing once the values have half their digits, so a descent, which watches it, cannot
+        find the rest. Gauss-Newton steps, which follow the gradient, still can.
+        """
         effort, enough = (ON_MANY_ROWS, 1e-8 / len(self.sample)) if self.reduced else (THOROUGH, 1e-22)
-        minimum = descend(self.whole, self.sample, start, effort, self.pulse)
-        return minimum and finish(self.whole, self.sample, minimum, enough, self.pulse)
+        if not (found := self.descend_all([start], effort, every_row=True)):
+            return None
+        best, (step, promise) = found[0], found[0].step()
+        for _ in range(_FINISHING_STEPS):
+            if promise <= enough * best.loss:
+                break
+            changes = zip(best.values.items(), step.tolist(), strict=True)
+            moved = self.at({name: value + change for (name, value), change in changes}, every_row=True)
+            if moved is None or moved.loss > best.loss * (1 + 1e-9):
+                break
+            step, next_promise = moved.step()
+            if not next_promise < promise:
+                break
+            best, promise = moved, next_promise
+        return best
 
     def same_loss(self, first: float, second: float, tolerance: float = 1e-5) -> bool:
         return math.isclose(first, second, rel_tol=tolerance, abs_tol=self.rounding)
 
     def nonlinear_values(self, minimum: Minimum) -> dict[str, float]:
         """The minimum's nonlinear values, with the amplitudes and phases that go with them."""
-        coefficients = minimum.local.coefficients[len(self.design.plain) :].tolist()
+        coefficients = minimum.coefficients[len(self.design.plain) :].tolist()
         return {
             **minimum.values,
             **linear_values(self.whole.pieces, coefficients, minimum.values, self.edges),
@@ -175,11 +236,14 @@ class SearchSpace:
     def all_values(self, minimum: Minimum) -> dict[str, float]:
         """The value of every parameter, the plain and the fixed ones too."""
         design = self.design
-        plain = design.basis.to_parameters @ (
-            minimum.local.coefficients[: len(design.plain)] - design.basis.origin
-        )
+        plain = design.basis.to_parameters @ (minimum.coefficients[: len(design.plain)] - design.basis.origin)
         return {
             **design.fixed,
             **dict(zip(design.plain, plain.tolist(), strict=True)),
             **self.nonlinear_values(minimum),
         }
+
+
+def picked(held: Values, candidates: Mapping[str, Floats], places: Iterable[int]) -> list[Values]:
+    """Some of the candidates, each as a start."""
+    return [{**held, **{name: float(drawn[place]) for name, drawn in candidates.items()}} for place in places]

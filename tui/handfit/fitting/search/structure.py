@@ -8,7 +8,6 @@ from handfit.fitting.group_fit import GroupFit, Structure
 from handfit.fitting.parameters import Constraint
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.search.convention import UPPER_AND_LOWER
-from handfit.fitting.search.minimising import Minimum
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values, quote
@@ -78,10 +77,9 @@ def _levels_turned_by(space: SearchSpace, values: Values, name: str) -> tuple[st
     """
     free = {each.lower(): each for each in space.design.free}
     pairs = [(free[up], free[down]) for up, down in UPPER_AND_LOWER if up in free and down in free]
-    flipped = {**{each: values[each] for each in space.whole.names}, name: -values[name]}
-    if not pairs or (local := space.whole.linearise(space.rows, flipped, space.pulse)) is None:
+    if not pairs or not (flipped := space.at({**values, name: -values[name]})):
         return None
-    turned = space.all_values(Minimum(flipped, local))
+    turned = space.all_values(flipped)
     return next(
         ((up, down) for up, down in pairs if (turned[up] > turned[down]) != (values[up] > values[down])), None
     )

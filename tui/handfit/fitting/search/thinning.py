@@ -14,17 +14,17 @@ _BINS = 4000
 _ROWS_PER_EDGE = 4
 
 
-def search_rows(sample: Sample, keys: Sequence[str], smooth: bool, progress: Progress) -> Sample:
+def search_rows(sample: Sample, keys: Sequence[str], can_be_binned: bool, progress: Progress) -> Sample:
     """All rows, if they are few.
 
-    Otherwise a `smooth` curve of one variable is searched on the means of narrow bins, which keep what every
+    Otherwise a curve of one variable is searched on the means of narrow bins, which keep what every
     row knows. Averaging would erase a fast wave, so other models get a scattered pick of the rows.
     """
     sample = Sample({key: sample.variables[key] for key in keys}, sample.y, sample.sigma)
     if len(sample) <= ALL_ROWS_UP_TO:
         return _sorted(sample)
-    if smooth and len(keys) == 1:
-        return _binned(sample, keys[0], progress)
+    if can_be_binned:
+        return binned(sample, _BINS, progress)
     return _sorted(_thinned(sample, _THINNED_ROWS, progress))
 
 
@@ -55,10 +55,12 @@ def _thinned(sample: Sample, count: int, progress: Progress) -> Sample:
     return Sample(picked.variables, picked.y, sigma)
 
 
-def _binned(sample: Sample, key: str, progress: Progress) -> Sample:
+def binned(sample: Sample, count: int, progress: Progress) -> Sample:
+    """The weighted means of about so many bins of the one variable, each with about as many rows."""
+    (key,) = sample.variables
     spread = _thinned(sample, _BINS * _ROWS_PER_EDGE, stage(progress, 0.0, 0.3)).variables[key]
     edges = np.unique(spread)
-    edges = edges[:: -(-len(edges) // _BINS)]
+    edges = edges[:: -(-len(edges) // count)]
     sums = np.zeros((3, len(edges) + 1))
     x0, y0 = edges[np.abs(edges).argmin()], sample.mean
     for chunk in sample.chunks(stage(progress, 0.3, 1.0)):

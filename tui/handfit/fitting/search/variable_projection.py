@@ -1,14 +1,14 @@
 """Variable projection: the error as a function of the nonlinear parameters, with the linear ones solved."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from handfit.arrays import Floats
 from handfit.fitting.linear.qr import column_scales, stack, triangle
-from handfit.fitting.sample import Sample, squared_length
+from handfit.fitting.sample import Sample
 from handfit.fitting.search.pieces import Piece
 from handfit.model import Values
 from handfit.model.calculus import derivative
@@ -21,18 +21,14 @@ _DEPENDENT = 1e-13
 _BATCH_CELLS = 40_000
 
 
-@dataclass(frozen=True, eq=False)
-class Linearisation:
-    """The problem at one point, rotated into a few rows. The rotation keeps lengths and angles."""
+class Linearisations(NamedTuple):
+    """The problem at each of some points, rotated into a few rows. The rotation keeps lengths and angles."""
 
+    points: Floats
+    losses: Floats  # infinite where the model is undefined
     residuals: Floats
-    jacobian: Floats
-    """Of the residuals, by each name: Kaufman's approximation, which gives the exact gradient."""
-    coefficients: Floats
-
-    @cached_property
-    def loss(self) -> float:
-        return squared_length(self.residuals)
+    jacobians: Floats  # of the residuals: Kaufman's approximation, which gives the exact gradient
+    coefficients: Floats  # of the columns
 
 
 class VariableProjection:
@@ -57,35 +53,47 @@ class VariableProjection:
         program = Program([*self._trees, *slopes.values()])
         return program, [tree for tree, _ in slopes], [index for _, index in slopes]
 
-    def _blocks(self, rows: Sample, values: Values, progress: Progress) -> Iterator[Floats]:
-        """The columns, the derivatives and what is left of y, in that order."""
+    def _blocks(self, rows: Sample, points: Floats, progress: Progress) -> Iterator[Floats]:
+        """For each point: the columns, the derivatives and what is left of y, in that order."""
+        values = dict(zip(self.names, points.T[..., None], strict=True))
+        program, width = self._slopes[0], self._width
         for chunk in rows.chunks(progress):
-            results = self._slopes[0](chunk.variables, values)
-            offset = results.pop(self._width)
-            block = stack([*results, chunk.y - offset], len(chunk))
-            if not np.isfinite(block).all():
-                limits = self._slopes[0](chunk.variables, values, limits=True)[self._width + 1 :]
-                # What is still undefined is a cusp at that row, as sqrt(x - x0) has at x0.
-                block[self._width : -1] = np.nan_to_num(stack(limits, len(chunk)), nan=0, posinf=0, neginf=0)
+            results = program(chunk.variables, values)
+            results.append(chunk.y - results.pop(width))
+            block = np.empty((len(points), len(results), len(chunk)))
+            for index, result in enumerate(results):
+                block[:, index] = result
+            if not np.isfinite(slopes := block[:, width:-1]).all():
+                for index, limit in enumerate(program(chunk.variables, values, limits=True)[width + 1 :]):
+                    slopes[:, index] = limit
+                slopes[~np.isfinite(slopes)] = 0.0  # a cusp at that row, as sqrt(x - x0) has at x0
             yield chunk.weigh(block)
 
-    def linearise(self, rows: Sample, values: Values, progress: Progress) -> Linearisation | None:
-        """None where the model is undefined."""
+    def linearise(self, rows: Sample, points: Floats, progress: Progress) -> Linearisations:
+        """A point has a value for each of `names`. With few rows, many cost little more than one."""
         _, trees, names = self._slopes
-        width = self._width
-        reduced = triangle(self._blocks(rows, values, progress), width + len(trees) + 1)
-        if not np.isfinite(reduced).all():
-            return None
-        scales = column_scales(reduced[:width, :width])
-        rotation, strengths, directions = np.linalg.svd(reduced[:width, :width] / scales)
-        rank = int((strengths > _DEPENDENT).sum())
-        reduced[:width] = rotation.T @ reduced[:width]
-        coefficients = directions[:rank].T @ (reduced[:rank, -1] / strengths[:rank]) / scales
-        reduced[:rank] = 0.0
-        mix = np.zeros((len(trees), len(self.names)))
-        mix[range(len(trees)), names] = np.append(coefficients, 1.0)[trees]
-        local = Linearisation(reduced[:, -1], -reduced[:, width:-1] @ mix, coefficients)
-        return local if np.isfinite(local.jacobian).all() and np.isfinite(local.loss) else None
+        width, size = self._width, self._width + len(trees) + 1
+        step = max(1, _BATCH_CELLS // (len(rows) * size))
+        batches = (points[start : start + step] for start in range(0, len(points), step))
+        reduced = np.concatenate([triangle(self._blocks(rows, each, progress), size) for each in batches])
+        is_defined = np.isfinite(reduced).all(axis=(1, 2)) & np.isfinite(points).all(axis=1)
+        reduced[~is_defined] = 0.0
+
+        columns, solved = reduced[:, :width, :width], reduced[:, :width]
+        scales = column_scales(columns)
+        rotations, strengths, directions = np.linalg.svd(columns / scales[:, None])
+        solved[:] = rotations.mT @ solved
+        is_fitted = strengths > _DEPENDENT
+        coefficients = np.vecmat(np.where(is_fitted, solved[..., -1] / strengths, 0.0), directions) / scales
+        solved[is_fitted] = 0.0
+
+        # A derivative is weighted by its column's coefficient, and one of the offset by 1.
+        mix = np.zeros((len(points), len(trees), len(self.names)))
+        mix[:, range(len(trees)), names] = np.hstack([coefficients, np.ones((len(points), 1))])[:, trees]
+        residuals, jacobians = reduced[..., -1], -reduced[..., width:-1] @ mix
+        is_defined &= np.isfinite(jacobians).all(axis=(1, 2))
+        losses = np.where(is_defined, np.vecdot(residuals, residuals), np.inf)
+        return Linearisations(points, losses, residuals, jacobians, coefficients)
 
     def residuals(self, rows: Sample, values: Values) -> Floats:
         """Weighted, one per row."""

@@ -17,6 +17,7 @@ from handfit.fitting.linear.qr import triangle
 from handfit.fitting.local_fit import feasible_starts, local_fit
 from handfit.fitting.objectives import LeastSquares
 from handfit.fitting.problem import GroupProblem, Problem
+from handfit.fitting.search.doubts import rival_note, steered_note
 from handfit.fitting.search.runaways import AS_GOOD, FarValues, with_looseness
 from handfit.fitting.search.systems.scouting import Scout, SystemSpace
 from handfit.fitting.solving.joint_minimum import minimum_of
@@ -155,10 +156,7 @@ def solve_system(problem: GroupProblem, design: Design, progress: Progress) -> G
         fit = _fit(problem, design, [problem.start if whole else started[0].values], search.space, progress)
         if not _apart(fit, best.values) or best.loss >= started[0].loss:
             return fit
-        finding = "a better fit exists, with {values}: this one stays near your starting values"
-        return fit.with_notes(
-            Note("steered", Severity.WARNING, finding, {"values": _apart(fit, best.values)})
-        )
+        return fit.with_notes(steered_note(_apart(fit, best.values)))
     variance = best.loss / max(len(search.space.seen.rows) - len(problem.free), 1)
     others = [
         each for each in search.minima if each.loss - best.loss < _CLOSE * variance and _differ(each, best)
@@ -213,8 +211,7 @@ def _fit(
     for other, loss in zip(fits, losses.tolist(), strict=True):
         is_as_good = other.exact or (loss / noise) ** 2 - (losses.min() / noise) ** 2 < AS_GOOD
         if is_as_good and not fit.notes and (values := _apart(fit, other.values)):
-            finding = "another fit is about as good, with {values}: the data cannot choose between them"
-            return fit.with_notes(Note("rival", Severity.WARNING, finding, {"values": values}))
+            return fit.with_notes(rival_note(values))
     return fit
 
 
