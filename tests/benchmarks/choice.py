@@ -1,16 +1,12 @@
-"""`-m auto` on invented data from each preset: how often it finds the shape, and what it costs.
+"""`-m auto` on invented data: how often it finds each preset's shape, and how often a curve in pure noise.
 
-python tests/benchmarks/choice.py [SEEDS]
+python tests/benchmarks/choice.py shapes [SEEDS]
+python tests/benchmarks/choice.py noise [TABLES] [FIRST SEED]
 """
 
-import resource
-import statistics
-import subprocess
 import sys
-import tempfile
 import warnings
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +14,6 @@ import handfit
 from handfit.model import PRESETS
 
 ROWS, NOISE = 100, 0.02  # of the curve's range
-TIMED = ("mean", "line", "decay", "dose-response", "gaussian", "voigt", "sine", "damped-sine")
 
 
 def invented(name, seed):
@@ -44,39 +39,37 @@ def outcome(name, seed):
     return "equivalent" if is_near and is_simple else "near but larger" if is_near else "wrong", chosen
 
 
-def cpu_seconds(path, model):
-    def used():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    subprocess.run(
-        [sys.executable, "-m", "handfit", "fit", path, "-m", model], capture_output=True, check=True
-    )
-    return used() - before
-
-
-def time_ratios(folder):
-    paths = {name: Path(folder) / f"{name}.csv" for name in TIMED}
-    for name, path in paths.items():
-        np.savetxt(path, np.column_stack(invented(name, 0)[:2]), delimiter=",", header="x,y", comments="")
-    for name, path in paths.items():
-        ratios = [cpu_seconds(path, "auto") / cpu_seconds(paths["decay"], "decay") for _ in range(3)]
-        print(f"{name:24} {statistics.median(ratios):.2f} times a fit of a decay", flush=True)
-
-
-def main(seeds):
+def find_shapes(seeds=10):
     total = Counter()
-    for name in PRESETS if seeds else ():
+    for name in (name for name, preset in PRESETS.items() if preset.is_suggested):
         results = [outcome(name, seed) for seed in range(seeds)]
         total.update(kind for kind, _ in results)
         others = Counter(f"{chosen} ({kind})" for kind, chosen in results if kind != "true")
         print(f"{name:24} {seeds - others.total()} of {seeds}", dict(others) or "", flush=True)
     print(dict(total))
-    with tempfile.TemporaryDirectory() as folder:
-        time_ratios(folder)
+
+
+def pure_noise(seed):
+    """10 to 200 rows about a level of 0 or 10, with x even, at random, or in duplicate dilutions."""
+    random = np.random.default_rng(seed)
+    rows = 2 * round(5 * 20 ** random.random())
+    x = [np.linspace(1, 10, rows), random.uniform(0, 10, rows), np.geomspace(0.1, 100, rows // 2).repeat(2)]
+    return {"x": x[seed % 3], "y": random.normal(10 * (seed % 2), 1, rows)}
+
+
+def find_nothing(tables=100, first=0):
+    chosen = Counter(
+        handfit.fit(pure_noise(seed), "auto").candidates[0].model for seed in range(first, first + tables)
+    )
+    print(f"a curve in {tables - chosen.pop('mean', 0)} of {tables} tables of pure noise", dict(chosen) or "")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10)
+    match sys.argv[1:]:
+        case ["shapes", *numbers]:
+            find_shapes(*map(int, numbers))
+        case ["noise", *numbers]:
+            find_nothing(*map(int, numbers))
+        case _:
+            sys.exit(__doc__)

@@ -21,7 +21,7 @@ _MEAN_WEIGHT, _MEAN_SLOPE, _MEAN_SQUARE = 0.9151097, 0.7577814, 0.6044555
 
 @dataclass(frozen=True)
 class Robust(Objective):
-    """As chosen. It measures nothing until `fitting.s_estimate` has found its scale."""
+    """As chosen. It measures nothing until `solving.s_estimate` has found its scale."""
 
     kind = noise = "robust"
     about = "a few rows may be wild, and are discounted: MM estimate"

@@ -1,6 +1,7 @@
 """The best fit of one group by itself, from no start or from a near one."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from handfit.errors import FitError
@@ -22,7 +23,7 @@ from handfit.fitting.solving.likeliest_scale import (
     refuse_unmeasured,
     unmeasured,
 )
-from handfit.fitting.solving.s_estimate import s_estimate, without_spikes
+from handfit.fitting.solving.s_estimate import rows_for_starts, s_estimates
 from handfit.model import Values
 from handfit.model.calculus import derivative
 from handfit.model.tree import ZERO, Number, Parameter, divide, multiply, sum_of, with_values
@@ -83,20 +84,29 @@ def _linear(problem: GroupProblem, design: Design, progress: Progress) -> GroupF
 
 
 def _robust(problem: GroupProblem, design: Design, progress: Progress) -> GroupFit:
-    """Least-squares fits lend the first starts, the S estimate the next, and the bisquare ends it."""
-    starts, refusal = [], refusals.undefined(design)
-    for rows in (without_spikes(problem.sample.thinned(5_000)), problem.sample.thinned(5_000)):
+    """Least-squares fits give the first starts, the S estimate the next, and the bisquare ends it."""
+    plain = replace(problem, objective=LeastSquares())
+    starts = [fit.values for fit in _fits_to(plain, rows_for_starts(problem.sample), progress)]
+    (estimate,) = s_estimates([problem], design, [starts], progress)
+    return descended(estimate.scaling(problem), design, estimate.values, progress)
+
+
+def _fits_to(problem: GroupProblem, samples: Iterable[Sample], progress: Progress) -> list[GroupFit]:
+    """Those that exist. If none does, it says why."""
+    fits, errors = [], []
+    for rows in samples:
         try:
-            starts.append(
-                solve_group(replace(problem, sample=rows, objective=LeastSquares()), progress).values
-            )
+            fits.append(solve_group(problem.on(rows), progress))
         except FitError as error:
-            refusal = error
-    if not starts:
-        raise refusal
-    start, residuals, scale = s_estimate(problem, design, starts, progress)
-    problem = replace(problem, objective=problem.objective.scaled(problem.sample, residuals, scale))
-    return _finished(problem, local_fit(problem, design, [start], progress), progress)
+            errors.append(error)
+    if not fits:
+        raise errors[-1]
+    return fits
+
+
+def descended(problem: GroupProblem, design: Design, start: Values, progress: Progress) -> GroupFit:
+    """The minimum below a start that needs no search, in its conventional form and with its doubts."""
+    return _defined(_finished(problem, local_fit(problem, design, [start], progress), progress))
 
 
 def _censored(problem: GroupProblem, objective: Censored, design: Design, progress: Progress) -> GroupFit:
@@ -108,14 +118,7 @@ def _censored(problem: GroupProblem, objective: Censored, design: Design, progre
         return replace(fit, objective=objective.settled(size or first_scale(objective, sample, fit).s))
     if beyond.all() and problem.free:
         raise unmeasured(problem.free)
-    starts, refusal = [], refusals.undefined(design)
-    for rows in (sample.take(~beyond), sample):
-        try:
-            starts.append(solve_group(plain.on(rows.thinned(5_000)), progress))
-        except FitError as error:
-            refusal = error
-    if not starts:
-        raise refusal
+    starts = _fits_to(plain, (rows.thinned(5_000) for rows in (sample.take(~beyond), sample)), progress)
     scaled = objective if objective.s else first_scale(objective, sample, starts[-1])
     problem, values = replace(problem, objective=scaled), [each.values for each in starts]
     fit = local_fit(problem, design, values, progress)

@@ -6,15 +6,16 @@ random sets of rows, some of which are clean, and improve the best by reweightin
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from handfit.arrays import Floats
+from handfit.arrays import Floats, Ints
 from handfit.fitting.descent import Descent, batch_of
 from handfit.fitting.linear.design import Design
 from handfit.fitting.objectives import LeastSquares
 from handfit.fitting.problem import GroupProblem
-from handfit.fitting.sample import Sample
+from handfit.fitting.sample import Sample, as_cases
 from handfit.model import Values
 from handfit.progress import Progress
 
@@ -25,34 +26,68 @@ _FINALISTS = 4
 _WINDOW = 7
 
 
+class SEstimate(NamedTuple):
+    values: Values
+    residuals: Floats  # weighted
+    scale: float
+
+    def scaling(self, problem: GroupProblem) -> GroupProblem:
+        """The problem with the objective that this scale gives."""
+        return replace(
+            problem, objective=problem.objective.scaled(problem.sample, self.residuals, self.scale)
+        )
+
+
 @np.errstate(all="ignore")
-def s_estimate(
-    problem: GroupProblem, design: Design, starts: Sequence[Values], progress: Progress
-) -> tuple[Values, Floats, float]:
-    """The values, their weighted residuals and the scale of those. Tiny sets descend from the first start."""
-    plain = replace(problem, objective=LeastSquares())
-    few, size = plain.on(_spread_out(problem.sample, _MOST_ROWS)), len(design.free)
-    count = _NONLINEAR_SETS if design.nonlinear else _LINEAR_SETS
-    luck = np.random.default_rng(0).random((count, len(few.sample)))
-    sets = Descent.of(
-        few.on(few.sample.take(luck.argsort(axis=1)[:, : size + bool(design.nonlinear)])),
-        design,
-        progress,
+def s_estimates(
+    problems: Sequence[GroupProblem], design: Design, starts: Sequence[Sequence[Values]], progress: Progress
+) -> list[SEstimate]:
+    """For groups that differ only in the numbers in their rows, with as many starts each.
+
+    They take their steps together, and none has any bearing on another. Tiny sets descend from the first
+    start.
+    """
+    batch, groups, size = batch_of(design), len(problems), len(design.free)
+    plain, rows = replace(problems[0], objective=LeastSquares()), as_cases([each.sample for each in problems])
+    few, count = _spread_out(rows, _MOST_ROWS), _NONLINEAR_SETS if design.nonlinear else _LINEAR_SETS
+    picks = (
+        np.random.default_rng(0).random((count, len(few))).argsort(axis=1)[:, : size + bool(design.nonlinear)]
     )
-    given = np.array([batch_of(design).point(each) for each in starts])
-    points = sets.run(sets.at(np.tile(given[0], (count, 1)), np.arange(count)), 1e-3, 10).coordinates[:, 0]
-    points = _reweighted(few, design, np.vstack([given, points]), 2, progress)[:_FINALISTS]
-    points = _reweighted(few, design, points, 12, progress)[:1]
-    best = _reweighted(
-        plain.on(_spread_out(problem.sample, _MOST_ROWS_TO_FINISH)), design, points, 30, progress
-    )[:1]
-    sample, curves = problem.sample, batch_of(design).curves(best)
-    residuals = np.hstack([rows.weigh(rows.y - curves(rows.variables)) for rows in sample.chunks(progress)])
-    return batch_of(design).values(best[0]), residuals[0], float(resistant_scales(residuals, size)[0])
+    tiny = _each_set(few, picks, groups)
+    sets = Descent.of(plain.on(tiny), design, progress)
+    given = np.array([[batch.point(start) for start in each] for each in starts])
+    found = sets.run(sets.at(np.repeat(given[:, 0], count, axis=0), np.arange(groups * count)), 1e-3, 10)
+
+    points = np.concatenate([given, found.coordinates.reshape(groups, count, size)], axis=1)
+    points = _reweighted(plain.on(few), design, points, 2, progress)[:, :_FINALISTS]
+    points = _reweighted(plain.on(few), design, points, 12, progress)[:, :1]
+    best = _reweighted(plain.on(_spread_out(rows, _MOST_ROWS_TO_FINISH)), design, points, 30, progress)[:, 0]
+    curves = batch.curves(best)
+    residuals = np.hstack([each.weigh(each.y - curves(each.variables)) for each in rows.chunks(progress)])
+    scales = resistant_scales(residuals, size).tolist()
+    return list(map(SEstimate, map(batch.values, best), residuals, scales))
 
 
-def without_spikes(sample: Sample) -> Sample:
-    """For a least-squares search: y is replaced where it stands far from its neighbours' median."""
+def _each_set(rows: Sample, picks: Ints, groups: int) -> Sample:
+    """With a case for each group and set."""
+
+    def picked(values: Floats) -> Floats:
+        return np.broadcast_to(values, (groups, len(rows)))[:, picks].reshape(
+            groups * len(picks), picks.shape[1]
+        )
+
+    variables = {key: picked(values) for key, values in rows.variables.items()}
+    return Sample(variables, picked(rows.y), None if rows.sigma is None else picked(rows.sigma))
+
+
+def rows_for_starts(sample: Sample) -> tuple[Sample, Sample]:
+    """Least-squares fits to these give the starts."""
+    rows = sample.thinned(_MOST_ROWS_TO_FINISH)
+    return _without_spikes(rows), rows
+
+
+def _without_spikes(sample: Sample) -> Sample:
+    """y is replaced where it stands far from its neighbours' median."""
     if len(sample.variables) != 1 or len(sample) < 2 * _WINDOW:
         level = float(np.median(sample.y))
         most = 10 * float(np.median(np.abs(sample.y - level)))
@@ -73,21 +108,27 @@ def _spread_out(sample: Sample, most: int) -> Sample:
 
 
 def _reweighted(
-    problem: GroupProblem, design: Design, points: Floats, rounds: int, progress: Progress
+    problem: GroupProblem, design: Design, by_group: Floats, rounds: int, progress: Progress
 ) -> Floats:
-    """The points after some steps that each lower their scale, the lowest first."""
-    sample, cases = problem.sample, np.arange(len(points))
-    before = np.full(len(points), np.inf)
+    """Each group's points after some steps that each lower their scale, the lowest first."""
+    groups, count, size = by_group.shape
+    points, scales = by_group.reshape(groups * count, size).copy(), np.full(groups * count, np.inf)
+    going = np.arange(len(points))
     for done in range(rounds + 1):
-        residuals = sample.weigh(sample.y - batch_of(design).curves(points)(sample.variables))
-        scales = resistant_scales(residuals, len(design.free))
-        if done == rounds or (scales >= before * (1 - 1e-7)).all():
+        rows = problem.sample.of_cases(going // count)
+        residuals = rows.weigh(rows.y - batch_of(design).curves(points[going])(rows.variables))
+        before, scales[going] = scales[going], resistant_scales(residuals, size)
+        is_falling = scales[going] < before * (1 - 1e-7)
+        if done == rounds or not is_falling.any():
             break
-        near = np.nan_to_num(residuals / (_TUNING * scales[:, None]))
-        sigma = (1.0 if sample.sigma is None else sample.sigma) / np.maximum(1 - near**2, 0)
-        descent = Descent.of(problem.on(replace(sample, sigma=sigma)), design, progress)
-        points, before = descent.run(descent.at(points, cases), iterations=2).coordinates[:, 0], scales
-    return points[np.argsort(scales, kind="stable")]
+        going, rows = going[is_falling], rows.of_cases(np.flatnonzero(is_falling))
+        near = np.nan_to_num(residuals[is_falling] / (_TUNING * scales[going, None]))
+        sigma = (1.0 if rows.sigma is None else rows.sigma) / np.maximum(1 - near**2, 0)
+        descent = Descent.of(problem.on(replace(rows, sigma=sigma)), design, progress)
+        start = descent.at(points[going], np.arange(len(going)))
+        points[going] = descent.run(start, iterations=2).coordinates[:, 0]
+    order = np.argsort(scales.reshape(groups, count), axis=1, kind="stable")
+    return np.take_along_axis(points.reshape(by_group.shape), order[..., None], axis=1)
 
 
 def resistant_scales(residuals: Floats, free: int) -> Floats:

@@ -4,7 +4,9 @@ A group that was searched in full gives its values as the start of one descent o
 fit is kept only if it leaves no room for a better one. Otherwise that group is searched in full too.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -16,9 +18,11 @@ from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit, assemble
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.separation import LinearTerm, separate
+from handfit.fitting.objectives import LeastSquares, Robust
 from handfit.fitting.problem import GroupProblem
-from handfit.fitting.sample import length
-from handfit.fitting.solving.one_group import solve_group
+from handfit.fitting.sample import chunk_slices, length
+from handfit.fitting.solving.one_group import descended, solve_group
+from handfit.fitting.solving.s_estimate import rows_for_starts, s_estimates
 from handfit.model import Values
 from handfit.model.program import Program
 from handfit.model.tree import Binary, Call, parameters_of, walk
@@ -27,13 +31,14 @@ from handfit.progress import Progress, stage
 _WAVES = ("sin", "cos", "tan", "sinc")
 _WARM_STARTS = 8
 _ITERATIONS = 60
+_GROUPS_TOGETHER, _MOST_ROWS_TOGETHER = 48, 200
 _LEAST_R2, _FIRM_R2, _NEAR_PERFECT_R2 = 0.8, 0.95, 0.99
 _MOST_CORRELATION = 0.5
 _MOST_ERROR = 0.25  # as a share of a nonlinear parameter's size
 
 
 def solve_separately(problems: Mapping[str, GroupProblem], progress: Progress) -> Fit:
-    fits: dict[str, GroupFit] = {}
+    fits = dict(_robust_together(problems, progress))
     failures: dict[str, FitError] = {}
     warm_starts = _WARM_STARTS
 
@@ -83,17 +88,28 @@ def _warm_started(
     problems: Mapping[str, GroupProblem], first: GroupFit, progress: Progress
 ) -> Iterator[tuple[str, GroupFit]]:
     """The fits that a descent from the first one finds, and that pass every check."""
-    if not problems:
+    if not (groups := list(problems.values())):
         return
-    groups, count = list(problems.values()), len(problems)
-    design = designs_for(groups, (), progress)[0]
-    descent, vetting = (
-        Descent(Stack([Block(each, design) for each in groups], (), progress)),
-        _Vetting(design, progress),
-    )
-    starts: list[list[Values]] = [[first.values] * count]
+    design, starts = designs_for(groups, (), progress)[0], [[first.values] * len(groups)]
     if any(each.start for each in groups):
         starts.append([{**first.values, **each.start} for each in groups])
+    vetting = _Vetting(design, progress)
+    for name, fit in _descended_together(problems, design, starts, progress):
+        if _is_decisive(problems[name], fit, first) and (vetted := vetting.passed(problems[name], fit)):
+            yield name, vetted
+
+
+def _descended_together(
+    problems: Mapping[str, GroupProblem],
+    design: Design,
+    starts: Sequence[Sequence[Values]],
+    progress: Progress,
+) -> Iterator[tuple[str, GroupFit]]:
+    """The groups that reach a minimum inside their limits. Each of `starts` has values for every group."""
+    count, descent = (
+        len(problems),
+        Descent(Stack([Block(each, design) for each in problems.values()], (), progress)),
+    )
     coordinates = np.array([descent.stack.point(0, values) for start in starts for values in start])
     rough = descent.run(descent.at(coordinates, np.tile(np.arange(count), len(starts))), 1e-6, _ITERATIONS)
     lowest_start = rough.losses.reshape(len(starts), count).argmin(axis=0)
@@ -106,10 +122,54 @@ def _warm_started(
             continue
         gradients = points.factors[index, 0, :, :-1] * descent.stack.units[index]
         fit = assemble(problem, design, points.coordinates[index, 0], gradients=gradients, progress=progress)
-        if problem.objective.degenerate(problem.sample, fit.curve, len(fit.free)):
-            continue
-        if _is_decisive(problem, fit, first) and (vetted := vetting.passed(problem, fit)):
-            yield name, vetted
+        if not problem.objective.degenerate(problem.sample, fit.curve, len(fit.free)):
+            yield name, fit
+
+
+def _robust_together(
+    problems: Mapping[str, GroupProblem], progress: Progress
+) -> Iterator[tuple[str, GroupFit]]:
+    """The steps of `solve_group`, each taken for many like groups at once. One that fails is left to that."""
+    alike: dict[Hashable, dict[str, GroupProblem]] = {}
+    for name, each in problems.items() if len(problems) > 1 else ():
+        if isinstance(each.objective, Robust) and len(each.free) < len(each.sample) <= _MOST_ROWS_TOGETHER:
+            design = Design(each.model, each.fixed, each.sample, lambda _: progress(0))
+            kind = design.key, each.parameters, each.objective, len(each.sample)
+            alike.setdefault(kind, {})[name] = each
+    done = 0
+    for members in (each for each in alike.values() if len(each) > 1):
+        for names in chunk_slices(len(members), size=_GROUPS_TOGETHER):
+            some = dict(list(members.items())[names])
+            yield from _robust_fits(some, stage(progress, done / len(problems), done / len(problems)))
+            done += len(some)
+
+
+def _robust_fits(problems: Mapping[str, GroupProblem], progress: Progress) -> Iterator[tuple[str, GroupFit]]:
+    plain = {name: replace(each, objective=LeastSquares()) for name, each in problems.items()}
+    rows = {name: rows_for_starts(each.sample) for name, each in problems.items()}
+    fits = [
+        solve_separately({name: each.on(rows[name][which]) for name, each in plain.items()}, progress).groups
+        for which in range(2)
+    ]
+    starts = {name: [each[name].values for each in fits if name in each] for name in problems}
+    if not (names := [name for name in problems if starts[name]]):
+        return
+    first = problems[names[0]]
+    design = Design(first.model, first.fixed, first.sample, progress)
+    both = [[starts[name][0], starts[name][-1]] for name in names]
+    estimates = dict(
+        zip(names, s_estimates([problems[name] for name in names], design, both, progress), strict=True)
+    )
+    scaled = {name: each.scaling(problems[name]) for name, each in estimates.items()}
+    found = dict(
+        _descended_together(scaled, design, [[each.values for each in estimates.values()]], progress)
+    )
+    vetting = _Vetting(design, progress)
+    for name, problem in scaled.items():
+        is_plain = name in found and not is_rugged(design) and _is_determined(found[name])
+        with suppress(FitError):
+            vetted = vetting.passed(problem, found[name]) if is_plain else None
+            yield name, vetted or descended(problem, design, estimates[name].values, progress)
 
 
 class _Vetting:
@@ -127,9 +187,9 @@ class _Vetting:
 
     @np.errstate(all="ignore")
     def passed(self, problem: GroupProblem, fit: GroupFit) -> GroupFit | None:
-        from handfit.fitting.search import finished  # brings scipy
+        from handfit.fitting.search import finished
 
-        if not problem.model.is_formula:  # it has no conventional form
+        if fit.linear or not problem.model.is_formula:  # it has no conventional form
             return fit
         values = np.array([fit.values[name] for name in fit.free])
         pattern = (*np.argsort(values).tolist(), int((values < 0).sum()))
@@ -146,7 +206,9 @@ class _Vetting:
         return judged
 
     def _is_as_firm(self, problem: GroupProblem, fit: GroupFit, other: GroupFit) -> bool:
-        if fit.df < 6 or (fit.scores.r2 or 0) < _FIRM_R2 or fit.exact:
+        rows = problem.objective.working(problem.sample, fit.curve)  # which the doubts are about
+        misfit = length(rows.weigh(rows.y - fit.curve(rows.variables)))
+        if fit.df < 6 or fit.exact or not misfit <= (1 - _FIRM_R2) ** 0.5 * rows.weighted_spread:
             return False
         for name in fit.design.nonlinear:
             if not (fit.stderr[name] or np.inf) < min(
@@ -155,6 +217,12 @@ class _Vetting:
                 return False
         divisors = self._divisors(problem.sample.variables, fit.values)
         return all(np.min(each) > 0 or np.max(each) < 0 for each in divisors)  # so it has no pole
+
+
+def _is_determined(fit: GroupFit) -> bool:
+    return all(
+        (error := fit.stderr[name]) is not None and error < 1e6 * abs(fit.values[name]) for name in fit.free
+    )
 
 
 def _has_doubts(fit: GroupFit) -> bool:
@@ -171,9 +239,9 @@ def _is_decisive(problem: GroupProblem, fit: GroupFit, searched: GroupFit) -> bo
     r2 = fit.scores.r2
     if fit.df < 3 or r2 is None or r2 < _LEAST_R2 or fit.jumps or fit.active or _has_doubts(fit):
         return False
-    errors = {name: fit.stderr[name] for name in fit.free}
-    if not all(error is not None and error < 1e6 * abs(fit.values[name]) for name, error in errors.items()):
+    if not _is_determined(fit):
         return False
+    errors = fit.stderr
     span = max(float(np.ptp(each)) for each in problem.sample.variables.values())
     strengths: dict[frozenset[str], float] = {}
     for term in (terms := _terms_of(fit.design)):
