@@ -59,3 +59,10 @@ def test_on_a_bundled_data_set(handfit):
     assert handfit("fit --json", path).json["best"]["sse"] == approx(
         handfit("fit penguins --json").json["best"]["sse"]
     )
+
+
+def test_a_column_of_format_2_is_not_taken_for_a_later_preset(handfit):
+    Path("d.csv").write_text("growth,y\n1,2\n2,4\n3,6\n")
+    body = {"source": {"kind": "file", "name": "d.csv"}, "setup": {"y": "y", "model": "growth"}}
+    Path("w.handfit").write_text(json.dumps({"handfit_workspace": 2, "workspace": body}))
+    assert handfit("fit w.handfit --json").json["best"]["params"]["slope"]["value"] == approx(2)

@@ -6,7 +6,7 @@ from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.quantities import schema_of
 from handfit.data import Table
-from handfit.model import PRESETS, parse_model
+from handfit.model import PRESETS, find_preset, parse_model
 from handfit.model.spellings import is_reserved
 from handfit.model.tokens import named_tokens, tokenize, with_tokens_replaced
 from handfit.workspace import Setup
@@ -29,6 +29,8 @@ def with_same_model(analysis: Analysis, version: int) -> Setup:
         # dose-response on a logarithm is refused now, but its formula is not.
         written_out = analysis.of(analysis.workspace.with_setup(model=model.text if model else name))
         return written_out.setup if not _binds(analysis) and _binds(written_out) else setup
+    if model and setup.model.strip() in schema and (preset := find_preset(name)) and preset.yields:
+        return replace(setup, model=f"y = {setup.model}")  # a column, whose name a preset has since taken
     if model and (version > 1 or not (model.preset or _new_constants(setup.model, table))):
         return setup
     text = if_ready(lambda: _with_braces(setup.model, table))
