@@ -75,9 +75,8 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
         line = space.line(found.curve(number))
         return LineLayer(pen=Pen.thin(style), key=(key, number), function=line, span=(-np.inf, np.inf))
 
-    layers = [
-        ghost(each, Style.DIM) for each in range(len(found))[-_GHOSTS * (1 + session.screen.is_large) :]
-    ]
+    most = 2 * _GHOSTS if session.screen.is_large else _GHOSTS
+    layers = [ghost(each, Style.DIM) for each in range(len(found))[-most:]]
     if last is not None:  # as in the first view, a sample's best fit is green, and the truth is not
         layers.append(ghost(last, Style.BEST if found.truth else Style.GUIDE))
     pen, label = (Pen("⠛⠛", Style.GUIDE), "true") if found.truth else (BEST_BESIDE_YOURS, "best")
@@ -98,10 +97,8 @@ def _drawn_rows(analysis: Analysis, number: int | None) -> Work[Places]:
     found, space = experiment(analysis, so_far=True), plot_space(analysis)
     if number is None:
         return done(Places(*space.points(analysis.rows.train.thinned, found.fit.curve)))
-    make, curve = drawing(analysis), found.curve(number)
-    return analysis.one_pass(
-        lambda: Places(*space.points(make(number, np.random.RandomState(0)).thinned, curve))
-    )
+    make, curve, random = drawing(analysis), found.curve(number), np.random.RandomState(0)
+    return analysis.one_pass(lambda: Places(*space.points(make(number, random).thinned, curve)))
 
 
 def _draw_estimates(session: Session, found: Experiment, canvas: Canvas) -> None:

@@ -55,7 +55,7 @@ def draw(session: Session, body: Canvas) -> None:
         panel = draw_over_residuals(room, picture, residuals, session.analysis.cache)
         if session.mode in ("inspecting", "moving"):
             draw_cursor(session, panel)
-    if corner.width:
+    if corner:
         with suppress(TooSmall, Pending, HandfitError):  # view 3 gives the reason
             draw_loss_curve(session, corner, session.selected)
 
@@ -65,9 +65,9 @@ def has_residuals(session: Session) -> bool:
     return "residuals" in extras.show or (session.screen.is_large and "residuals" not in extras.hide)
 
 
-def draw_small_fit(session: Session, corner: Canvas) -> None:
+def draw_small_fit(session: Session, corner: Canvas | None) -> None:
     """So that on a large terminal, views 2 and 3 also show the curve that is being moved."""
-    if corner.width:
+    if corner:
         with suppress(TooSmall, Pending):
             draw_picture(corner, _picture(session, session.workspace.look.residuals), session.analysis.cache)
 

@@ -1,6 +1,5 @@
 """View 9: a small plot for each group, and the table of their estimates."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +10,7 @@ from handfit.analysis.results.group_estimates import GroupLine, estimates_as_dat
 from handfit.app.commands.grouping import group_hints, require_groups
 from handfit.app.declarations import Commands, Hint, View
 from handfit.app.state.session import Session
-from handfit.app.widgets.estimates_table import cursor_column, draw_estimates, estimates_table, line_order
+from handfit.app.widgets.estimates_table import EstimatesTable
 from handfit.app.widgets.pane.scores import tested_difference
 from handfit.app.widgets.table import next_sort
 from handfit.errors import InputError
@@ -36,7 +35,7 @@ def draw(session: Session, body: Canvas) -> None:
     if plots.height:
         _draw_plots(session, plots)
     if table.height:
-        draw_estimates(session, table.split_rows(bool(plots.height))[1])
+        EstimatesTable(session).draw(table.split_rows(bool(plots.height))[1])
 
 
 def _table_rows(session: Session, height: int) -> int:
@@ -54,9 +53,8 @@ def _table_rows(session: Session, height: int) -> int:
 def _draw_plots(session: Session, room: Canvas) -> None:
     analysis, lines = session.analysis, group_lines(session.analysis)
     selected = analysis.groups.index(analysis.workspace.look.group)
-    layout = layout_for([line.name for line in lines], room.width, room.height).scrolled_to(
-        selected, room.height
-    )
+    whole = layout_for([line.name for line in lines], room.width, room.height)
+    layout = whole.scrolled_to(selected, room.height)
     doubtful = frozenset(each.name for each in lines if each.doubts and session.stage.shows("checks"))
     room.paste(_plots(analysis, room.shape, layout.rows, doubtful))
     mark_selected(room, layout, lines[selected].name, lines[selected].name in doubtful)
@@ -81,56 +79,49 @@ def _plots(analysis: Analysis, shape: CanvasShape, page: range, doubtful: frozen
 
 
 def status(session: Session) -> str:
-    analysis = session.analysis
-    if not analysis.is_grouped:
+    if not session.analysis.is_grouped:
         return ""
-    lines = group_lines(analysis)
-    line = lines[analysis.groups.index(analysis.workspace.look.group)]
-    if line.doubts:
+    table = EstimatesTable(session)
+    if (line := table.lines[table.selected]).doubts:
         return f"{line.name}: {line.doubts[0]}"
-    doubtful = sum(bool(each.doubts) for each in lines)
-    count = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(lines):,}." if doubtful else ""
-    return f"{_estimates_in_a_line(session, line)}\n{tested_difference(session) or count}".strip()
+    doubtful = sum(bool(each.doubts) for each in table.lines)
+    count = f"{DOUBT} marks a warning or a check: {doubtful:,} of {len(table.lines):,}." if doubtful else ""
+    estimates = _in_a_line(line, table.names[table.cursor], session.screen.width - 2)
+    return f"{estimates}\n{tested_difference(session) or count}".strip()
 
 
-def _estimates_in_a_line(session: Session, line: GroupLine) -> str:
+def _in_a_line(line: GroupLine, selected: str, width: int) -> str:
     """As many whole estimates as there is room for, with the selected one among them."""
-    columns = estimates_table(session)[1]
-    selected = columns[cursor_column(session, columns)].name
     names = [name for name, each in line.estimates.items() if not each.fixed]
-
-    def written(shown: Sequence[str]) -> str:
+    shown = list(names)
+    while True:
         figures = ", ".join(f"{name} {with_error(line.estimates[name])}" for name in shown)
         more = f" (Tab: {len(names) - len(shown)} more)" if len(shown) < len(names) else ""
-        return f"{line.name}: {figures}{more}"
-
-    shown = list(names)
-    while len(shown) > 1 and len(written(shown)) > session.screen.width - 2:
+        if len(text := f"{line.name}: {figures}{more}") <= width or len(shown) < 2:
+            return text
         shown.pop(0 if shown[-1] == selected else -1)
-    return written(shown)
 
 
 def _move(session: Session, down: int = 0, right: int = 0) -> None:
     require_groups(session)
-    lines, columns = estimates_table(session)
-    selected, grid = session.analysis.groups.index(session.workspace.look.group), session.memory.arrangement
-    if grid and grid.rows > 1 and len(grid.places) == len(lines):
-        selected = grid.places.index(nearest_ahead(grid.places, grid.places[selected], down, right))
+    table, grid = EstimatesTable(session), session.memory.arrangement
+    if grid and grid.rows > 1 and len(grid.places) == len(table.lines):
+        index = grid.places.index(nearest_ahead(grid.places, grid.places[table.selected], down, right))
     elif right and not grid:
         _select_column(session, right)
+        return
     else:
-        order = list(range(len(lines))) if right else line_order(session, lines, columns)
-        selected = order[min(max(order.index(selected) + down + right, 0), len(order) - 1)]
-    session.look(group=lines[selected].name)
+        order = list(range(len(table.lines))) if right else table.order
+        index = order[min(max(order.index(table.selected) + down + right, 0), len(order) - 1)]
+    session.look(group=table.lines[index].name)
 
 
 def _select_column(session: Session, by: int) -> None:
     require_groups(session)
-    columns = estimates_table(session)[1]
-    name = columns[(cursor_column(session, columns) + by) % len(columns)].name
-    session.look(
-        estimates_column=name, **({"selected": name} if name in session.analysis.model.parameters else {})
-    )
+    table = EstimatesTable(session)
+    session.look(estimates_column=(name := table.names[(table.cursor + by) % len(table.names)]))
+    if name in session.analysis.model.parameters:
+        session.look(selected=name)
 
 
 commands.moves(
@@ -169,11 +160,11 @@ def switch(session: Session) -> None:
 )
 def sort(session: Session) -> None:
     session.go_to("groups")
-    look, (lines, columns) = session.workspace.look, estimates_table(session)
-    name = columns[cursor_column(session, columns)].name
+    look, table = session.workspace.look, EstimatesTable(session)
+    name = table.names[table.cursor]
     is_sorted, descending = next_sort(name == look.estimates_sort, look.estimates_descending)
     session.look(estimates_sort=name if is_sorted else "", estimates_descending=descending, multiples=False)
-    session.look(group=lines[line_order(session, lines, columns)[0]].name)
+    session.look(group=table.lines[EstimatesTable(session).order[0]].name)
 
 
 @commands.add("", "Open this group in view 1", keys="enter")
@@ -189,8 +180,8 @@ def open_group(session: Session) -> None:
     needs=require_groups,
 )
 def open_as_data(session: Session) -> None:
-    lines, columns = estimates_table(session)
-    name = columns[cursor_column(session, columns)].name
+    table = EstimatesTable(session)
+    lines, name = table.lines, table.names[table.cursor]
     if not any(name in line.estimates for line in lines) and any(line.fit for line in lines):
         raise InputError(f"{name.strip()} has no errors. Select an estimate with Tab.")
     if name in session.analysis.shared or name in session.analysis.fixed:

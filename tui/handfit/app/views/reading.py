@@ -1,6 +1,7 @@
 """The reading screen: the file's own lines beside what was made of them."""
 
 from bisect import bisect_left
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from handfit.app.declarations import View
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.app.widgets.scrolling import draw_scroll_bar, scrolling, visible
-from handfit.data import READ_OPTIONS, ReadOption, Table
+from handfit.data import READ_OPTIONS, Table
 from handfit.errors import InputError
 from handfit.plot.canvas import Canvas, Style
 
@@ -68,26 +69,15 @@ def _row_at(table: Table, line: int) -> int | None:
 def overrule(session: Session) -> None:
     options, judged = session.workspace.source.options, session.table.reading.judged
     by_name = {each.field.replace("_", " "): each for each in READ_OPTIONS}
-
-    def about(option: ReadOption) -> str:
+    choices = []
+    for name, option in by_name.items():
         chosen = getattr(options, option.field)
-        return f"{chosen}, as you said" if chosen else judged.get(option.field, "")
-
-    def pick(name: str) -> None:
-        if name not in by_name:
-            raise InputError("Choose one from the list.")
-        if name == "table":
-            choose_table(session)
-        else:
-            ask_option(session, by_name[name])
-
-    choices = [Choice(name, about(option)) for name, option in by_name.items()]
+        about = f"{chosen}, as you said" if chosen else judged.get(option.field, "")
+        run = partial(choose_table, session) if name == "table" else partial(ask_option, session, option)
+        choices.append(Choice(name, about, run=run))
     session.ask(
         Prompt(
-            "Overrule",
-            pick,
-            choices=choices,
-            preview=lambda name: by_name[name].help if name in by_name else "",
+            "Overrule", choices=choices, preview=lambda name: by_name[name].help if name in by_name else ""
         )
     )
 

@@ -75,21 +75,19 @@ def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
     )
     half, cache = room.width // 2, shown.cache
     if not session.screen.is_large and has_degree_chart(shown) and (shown.model.degree or 0) > 1:
-        left, right = room.split_columns(half)
-        draw_picture(
-            left, picture_of(shown, replace(viewpoint, marks_test_rows=True)).relabelled(_UNKEYED), cache
+        (left, right), both = (
+            room.split_columns(half),
+            picture_of(shown, replace(viewpoint, marks_test_rows=True)),
         )
+        draw_picture(left, both.relabelled(_UNKEYED), cache)
         _draw_chart(session, right, by_hand=not is_fold)
         return
     train, test = (picture_of(shown, replace(viewpoint, side=side)) for side in ("train", "test"))
-    if legend := legend_of(train if is_fold and not without_hand else train.relabelled(_UNKEYED), room):
-        room = room.split_rows(draw_legend(room, legend))[1]
-    bare, (left, right) = (
-        partial(replace, y=spanning(train.y, test.y), has_legend=False),
-        room.split_columns(half),
-    )
-    panel = draw_picture(left, bare(train, title="Train"), cache)
-    draw_picture(right, bare(test, title="Test"), cache, like=panel)
+    legend = legend_of(train if is_fold and not without_hand else train.relabelled(_UNKEYED), room)
+    left, right = room.split_rows(draw_legend(room, legend) if legend else 0)[1].split_columns(half)
+    y = spanning(train.y, test.y)
+    panel = draw_picture(left, replace(train, y=y, has_legend=False, title="Train"), cache)
+    draw_picture(right, replace(test, y=y, has_legend=False, title="Test"), cache, like=panel)
 
 
 def _draw_chart(session: Session, canvas: Canvas, by_hand: bool) -> None:
@@ -124,9 +122,8 @@ def _draw_refit(shown: Analysis, body: Canvas, heading: str) -> None:
 def _scores(session: Session, subset: Subset, title: str) -> list[PaneLine]:
     analysis, hand_model, show_best = session.analysis, session.hand_model, session.workspace.look.show_best
     best = if_ready(lambda: analysis.best_scores(subset)) if show_best else None
-    hand_title = (
-        "yours, seen" if subset is analysis.rows.test and hand_model.seen_test else f"{YOURS.glyph} yours"
-    )
+    is_seen = subset is analysis.rows.test and hand_model.seen_test
+    hand_title = "yours, seen" if is_seen else f"{YOURS.glyph} yours"
     is_twin = _is_twin(session)
     best_title = f"{(BEST if is_twin else BEST_BESIDE_YOURS).glyph} best"
     header = PaneLine(title, hand_title, best_title if show_best else "", is_header=True)

@@ -17,7 +17,7 @@ from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 from handfit.digits import number
 from handfit.errors import InputError
-from handfit.plot.canvas import Canvas, Style, StyledText
+from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
 
 ADDED = ("ŷ", "residual", "set")
@@ -38,9 +38,8 @@ def draw_grid(session: Session, body: Canvas) -> None:
     def column_at(index: int) -> ScreenColumn:
         own = table.columns[index] if index < len(table.columns) else None
         texts = _own_cells(analysis, own, rows) if own else added[index - len(table.columns)]
-        cells: list[StyledText] = [
-            (names[index] + sort_arrow(look.sort == index, look.descending), Style.BOLD)
-        ]
+        heading = names[index] + sort_arrow(look.sort == index, look.descending)
+        cells = [(heading, Style.BOLD)]
         for text, row, use in zip(texts, rows.tolist(), added[USE], strict=True):
             style = Style.DIM if use in ("excluded", "left out") else Style.PLAIN
             if own and (row, own.name) in corrected:
@@ -48,10 +47,8 @@ def draw_grid(session: Session, body: Canvas) -> None:
             elif not own and text.startswith("!"):
                 style = Style.WARNING
             cells.append((text, Style.SELECTED if (row, index) == cursor else style))
-        width = max(_NARROWEST, *(body.measure(text) for text, _ in cells))
-        return ScreenColumn(
-            cells, min(width, _WIDEST), is_text=own.kind == "text" if own else texts is added[USE]
-        )
+        width = min(max(_NARROWEST, *(body.measure(text) for text, _ in cells)), _WIDEST)
+        return ScreenColumn(cells, width, is_text=own.kind == "text" if own else texts is added[USE])
 
     counts = zip(rows.tolist(), row_numbers(table, rows), strict=True)
     numbers = [f"▸{each}" if row == cursor[0] else str(each) for row, each in counts]

@@ -7,10 +7,10 @@ from itertools import takewhile
 import numpy as np
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.hand.loss_curves import ErrorMap, error_map, loss_curve, map_lever, map_position
 from handfit.analysis.results.uncertainty import intervals, profile_curve
 from handfit.app.state.session import Session
+from handfit.app.widgets.pane.scores import training_scores
 from handfit.arrays import Floats
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
@@ -34,14 +34,9 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     finite, height = path.losses[np.isfinite(path.losses)], through(path.values, path.losses)
     if not len(finite):
         raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
-    here = hand_model.values[name]
-    scores = if_ready(
-        lambda: total_scores(analysis) if analysis.is_pooled else hand_model.scores(analysis.rows.train)
-    )
+    here, scores = hand_model.values[name], training_scores(session)[0]
     mine = (
-        scores.loss
-        if scores and scores.loss is not None
-        else float(np.interp(here, path.values, path.losses))
+        float(np.interp(here, path.values, path.losses)) if not scores or scores.loss is None else scores.loss
     )
     has_profile = session.shown_best and session.stage.shows("errors")
     profile = if_ready(lambda: profile_curve(analysis, name)) if has_profile else None
@@ -53,10 +48,8 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
         *(_profile_layers(session, name, *profile) if profile else ()),
         LineLayer(pen=pen, label="your path" if profile else "", key=path, function=height),
         Marks(pen=_TRAIL, label="" if profile else "trail", x=trail, y=height(trail)),
-        *(
-            [Marks.at(*(lowest or (np.nan, np.nan)), _LOWEST, "lowest")]
-            if session.workspace.look.show_best
-            else []
+        Marks.at(
+            *(lowest or (np.nan, np.nan)), _LOWEST, "lowest" if session.workspace.look.show_best else ""
         ),
         Marks.at(here, mine, _YOU, "you"),
     )

@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterable
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.hand.every_group import total_scores
 from handfit.app.state.session import Session
 from handfit.app.state.stage import PANE_PARTS
 from handfit.app.widgets.pane.estimates import contrast_lines, derived_lines, hand_figures, parameter_lines
-from handfit.app.widgets.pane.formula import (
-    component_lines,
-    equation_lines,
-    listed_parameters,
-    opened_component,
-)
+from handfit.app.widgets.pane.formula import formula_lines, listed_parameters, opened_component
 from handfit.app.widgets.pane.lines import GAP, PENDING, Need, PaneLine, fitted_in
-from handfit.app.widgets.pane.scores import difference_lines, gauge_lines, remark_lines, score_lines
+from handfit.app.widgets.pane.scores import (
+    difference_lines,
+    gauge_lines,
+    remark_lines,
+    score_lines,
+    training_scores,
+)
 from handfit.digits import number
 from handfit.fitting import Scores
 from handfit.plot.canvas import Canvas, Style
@@ -32,7 +32,7 @@ class _Pane:
     def __init__(self, session: Session, body: Canvas) -> None:
         analysis, best, shows = session.analysis, session.shown_best, session.stage.shows
         train, figures, opened = analysis.rows.train, hand_figures(session), opened_component(session)
-        hand, lowest, free = _training_scores(session)
+        hand, lowest, free = training_scores(session)
         names = listed_parameters(analysis.model, opened, body.height) if shows("parameters") else ()
         parameters = [*parameter_lines(session, names, figures)]
         derived = [*derived_lines(session, opened), *contrast_lines(session)] if shows("derived") else []
@@ -41,11 +41,7 @@ class _Pane:
         self.canvas = pane = body.region(body.width - width, 0, width - 1, body.height)
 
         has_yours = shows("yours") and not (best and _is_at_best(session, hand, lowest))
-        formula = (
-            component_lines(session, opened, pane)
-            if opened
-            else equation_lines(analysis.model, figures, pane)
-        )
+        formula = formula_lines(session, figures, pane)
         header = [_header(session)] if parameters or derived or scores else []
         above = [*(formula if shows("equation") else ()), GAP, *header]
         below = [
@@ -65,22 +61,20 @@ class _Pane:
         )
 
 
-def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas]:
+def beside_pane(session: Session, body: Canvas) -> tuple[Canvas, Canvas | None]:
     """Draws the pane on the right. Returns the room to its left, and on a large terminal that under it."""
     if not any(map(session.stage.shows, PANE_PARTS)):
-        return body.split_columns(body.width)
+        return body, None
     pane = _Pane(session, body)
     lines = fitted_in(pane.above, pane.parameters, pane.below, body.height)
     for row, line in enumerate(lines):
         line.draw(pane.canvas, row, pane.column)
     if session.explained and session.explained in (shown := [each.topic for each in lines]):
         pane.canvas.styles[shown.index(session.explained) :][:1] = Style.SELECTED
-    left = body.width - pane.canvas.width - 1
+    room, under = body.split_columns(body.width - pane.canvas.width - 1)
     top = max(len(lines) + 1, 2 * body.height // 5)  # so that it seldom jumps as the pane gains a line
     has_corner = session.screen.is_large and body.height - top >= _LEAST_CORNER
-    return body.region(0, 0, left - 1, body.height), body.region(
-        left, top, body.width * has_corner, body.height
-    )
+    return room.split_columns(room.width - 1)[0], under.split_rows(top)[1] if has_corner else None
 
 
 def topics(session: Session) -> list[str]:
@@ -127,12 +121,3 @@ def _is_at_best(session: Session, hand: Scores | None, best: Scores | None) -> b
     if not session.analysis.is_pooled or not session.workspace.hand.values:
         return True
     return bool(hand and best and math.isclose(hand.root_loss or 0, best.root_loss or 0, rel_tol=1e-12))
-
-
-def _training_scores(session: Session) -> tuple[Scores | None, Scores | None, int]:
-    """Yours, the best, and the count of parameters. A shared fit is scored on all its groups."""
-    analysis = session.analysis
-    if analysis.is_pooled and (fit := if_ready(lambda: analysis.fit)):
-        return if_ready(lambda: total_scores(analysis)), fit.scores, fit.free
-    hand = if_ready(lambda: session.hand_model.scores(analysis.rows.train))
-    return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)

@@ -53,9 +53,8 @@ def parameter_lines(session: Session, names: Sequence[str], figures: dict[str, s
         if state or error is not None:
             need = Need.ALWAYS if state else Need.DETAIL if is_selected else Need.OTHER_ERRORS
             text = "at bound" if best and name in best.at_bound else spread(error, found.get(name))
-            yield PaneLine(
-                "", state, text, style=Style.DIM, need=need, topic=ERROR if is_selected and error else ""
-            )
+            topic = ERROR if is_selected and error else ""
+            yield PaneLine("", state, text, style=Style.DIM, need=need, topic=topic)
 
 
 def derived_lines(session: Session, opened: Component | None) -> Iterator[PaneLine]:
@@ -88,10 +87,8 @@ def contrast_lines(session: Session) -> Iterator[PaneLine]:
     for name in (each.name for each in analysis.model.contrasts if analysis.is_pooled and session.shown_best):
         value, error = "none" if refusal(lambda: contrasts(analysis)) else PENDING, ""
         if each := (if_ready(lambda: contrasts(analysis)) or {}).get(name):
-            value, error = (
-                number(each.value, _digits(session, each.value, each.stderr)),
-                spread(each.stderr, each),
-            )
+            value = number(each.value, _digits(session, each.value, each.stderr))
+            error = spread(each.stderr, each)
         yield PaneLine(name, best=value, style=Style.GUIDE, need=Need.DETAIL)
         yield PaneLine(best=error, style=Style.DIM, need=Need.DETAIL)
 

@@ -29,7 +29,13 @@ def listed_parameters(model: Model, opened: Component | None, height: int) -> tu
     return opened.parameters if opened and not has_room else model.parameters
 
 
-def equation_lines(model: Model, figures: dict[str, str], pane: Canvas) -> Iterator[PaneLine]:
+def formula_lines(session: Session, figures: dict[str, str], pane: Canvas) -> Iterator[PaneLine]:
+    if opened := opened_component(session):
+        return _component_lines(session, opened, pane)
+    return _equation_lines(session.analysis.model, figures, pane)
+
+
+def _equation_lines(model: Model, figures: dict[str, str], pane: Canvas) -> Iterator[PaneLine]:
     """It gets the lines that it could ever need, so that the rows below do not jump as it changes."""
     if model.system:  # names tell more here than numbers, and each equation starts a line
         lines = [line for each in model.text.split("; ") for line in _wrapped(pane, each)]
@@ -49,7 +55,7 @@ def _wrapped(pane: Canvas, equation: str) -> Sequence[str]:
     return re.findall(rf".{{1,{width}}}(?:$|(?<=[ */]))|.{{{width}}}", equation)
 
 
-def component_lines(session: Session, opened: Component, pane: Canvas) -> Iterator[PaneLine]:
+def _component_lines(session: Session, opened: Component, pane: Canvas) -> Iterator[PaneLine]:
     """In your values, so that a nudge shows at once what it does to an area."""
     model, width = session.analysis.model, pane.width - 1
     values = if_ready(lambda: {**session.hand_model.values, **session.hand_model.derived})

@@ -44,11 +44,9 @@ class PaneLine:
 
     def draw(self, canvas: Canvas, y: int, column: int) -> None:
         """`column` is the width of the best fit's figures."""
-        room = None
+        room, is_dim = None, self.style == Style.DIM
         if self.hand or self.best:
-            start = canvas.put_right(
-                canvas.width, y, self.best, self.style if self.style == Style.DIM else Style.BEST
-            )
+            start = canvas.put_right(canvas.width, y, self.best, Style.DIM if is_dim else Style.BEST)
             if self.hand:  # an interval is wider than its column, and pushes this aside
                 end = min(canvas.width - column, start - 1)
                 start = canvas.put_right(end, y, self.hand, Style.HAND if self.is_header else self.style)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
+from handfit.analysis.hand.every_group import total_scores
 from handfit.analysis.results.findings import are_errors_off
 from handfit.analysis.results.uncertainty import checks, differs, intervals, pooling_checks
 from handfit.analysis.rows.subset import Subset
@@ -30,6 +31,15 @@ _CHECK_NAMES = {  # a note's kind, in words that fit the narrowest pane
     "bars": "doubtful errors",
     "interval": "no interval",
 }
+
+
+def training_scores(session: Session) -> tuple[Scores | None, Scores | None, int]:
+    """Yours, the best, and the count of parameters. A shared fit is scored on all its groups."""
+    analysis = session.analysis
+    if analysis.is_pooled and (fit := if_ready(lambda: analysis.fit)):
+        return if_ready(lambda: total_scores(analysis)), fit.scores, fit.free
+    hand = if_ready(lambda: session.hand_model.scores(analysis.rows.train))
+    return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)
 
 
 def score_lines(
