@@ -27,12 +27,14 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from handfit.analysis.cache import Cache, unless_refused
 from handfit.analysis.core import Analysis
 from handfit.analysis.results import uncertainty
+from handfit.analysis.results.prediction import predict, solutions
 from handfit.analysis.results.validation import best_verdict
 from handfit.api.keywords import as_arguments, option_values
 from handfit.errors import FitError, HandfitError
-from handfit.fitting import score, solve
+from handfit.fitting import derived_values, score, solve
 from handfit.fitting.inference.quantities import sensitivity
 from handfit.model.presets.preset import PRESETS
+from handfit.notes import Severity
 from handfit.options import ANALYSIS_OPTIONS, Request
 from handfit.remedies import spelled
 from support.designs import NOISES, Design, group_name
@@ -62,6 +64,8 @@ def designs(presets, strengths=(True, False), **choices):
 
 COMMON = ("line", "quadratic", "exp", "michaelis-menten", "decay", "logistic")
 SIMPLE = ("line", "exp", "michaelis-menten")
+MONOTONE = ("line", "exp", "decay", "logistic", "dose-response")
+USES = ("derived", "curve", "reading", "x")
 STATED = ("bars", "counts", "proportion")
 FAMILIES = {
     "presets, strong": Family(designs(PRESETS, [False]), 216, 6),
@@ -80,9 +84,12 @@ FAMILIES = {
     "limits and subjects": Family(designs(SIMPLE, subjects=8, beyond=(-0.4, 0.4)), 96),
     "groups: noises": Family(designs(SIMPLE, noise=NOISES, groups=(2, 3)), 84),
     "groups: lopsided": Family(designs(SIMPLE, groups=(2, 3), is_lopsided=True), 120),
+    "groups: lopsided, a scatter each": Family(
+        designs(SIMPLE, groups=(2, 3), is_lopsided=True, scatter="each"), 120
+    ),
     "groups: stated variance x4": Family(designs(SIMPLE, noise=STATED, variance=4, groups=2), 72),
     "groups: limits": Family(designs(SIMPLE, groups=2, beyond=(-0.5, 0.3)), 48),
-    "groups: subjects": Family(designs(SIMPLE, groups=2, subjects=6), 72),
+    "groups: subjects": Family(designs(SIMPLE, groups=2, subjects=(3, 6)), 72),
     "groups: presets": Family(designs(PRESETS, groups=2), 72),
     "long tables": Family(designs(("line", "decay"), [True], rows=(100, 3_000), noise=NOISES[:2]), 120),
     "splits": Family(designs(COMMON, split=("loo", "0.25")), 96),
@@ -143,7 +150,8 @@ class Trial:
         notes = [
             note for group in self.fit.groups for note in uncertainty.checks(self.analysis.of_group(group))
         ]
-        return {each.kind for each in (*notes, *uncertainty.pooling_checks(self.analysis))}
+        notes += uncertainty.pooling_checks(self.analysis)
+        return {each.kind for each in notes if each.severity < Severity.REMARK}
 
     def rise_with(self, group, name, value):
         """Of the loss, by a full search that is also told the truth. None if the value is out of bounds."""
@@ -179,7 +187,7 @@ class Trial:
         """The rises of the loss that the lower and the upper end stand for."""
         own, slopes = self.fit.groups[group], {name: 1.0}
         stretches = own.stretches(sensitivity(own, slopes, own.root), sensitivity(own, slopes))
-        return [(own.scale.reach * own.pooled_noise * each) ** 2 for each in stretches]
+        return [(own.scale_of([name]).reach * own.pooled_noise * each) ** 2 for each in stretches]
 
 
 def count_coverage(trial, tally):
@@ -195,6 +203,28 @@ def count_coverage(trial, tally):
         tally.counts.update(intervals=1, above=above, below=below, open=None in (low, high))
         tally.intervals[trial.design.preset, name] += 1
         tally.misses[trial.design.preset, name] += above or below
+
+
+def holds(interval, truth):
+    low, high = interval
+    return (low is None or low <= truth) and (high is None or truth <= high)
+
+
+def count_uses(trial, random, tally):
+    """The derived quantities; and the curve, a new reading and x from it, at a row of a second table."""
+    design, truth, analysis = trial.design, trial.design.truth(), trial.analysis
+    known, found = derived_values(design.model, truth), uncertainty.intervals(analysis).derived
+    claims = [("derived", each.ci95, known[name]) for name, each in found.items()]
+    row = replace(design, beyond=0, wild=0).draw([truth], random)[0].iloc[0]
+    mean = float(design.model.evaluate({"x": np.array([row.x])}, truth)[0])
+    predicted = predict(analysis, row.x).fitted
+    claims += [("curve", predicted.ci95, mean), ("reading", predicted.pi95, row.y)]
+    if design.preset in MONOTONE and (predicted.pi95 or design.noise == "proportion"):
+        solved = solutions(analysis, mean if design.noise == "proportion" else row.y).found
+        claims += [("x", each.ci95, row.x) for each in solved if len(solved) == 1]
+    for use, interval, value in claims:
+        if interval:
+            tally.counts.update({use: 1, f"{use} held": holds(interval, value)})
 
 
 def search_beyond_ends(trial, tally):
@@ -241,6 +271,7 @@ def judge(design, random, path, tally, with_refits):
     trial = Trial(design, [design.truth()] * design.groups, random, path, **sharing)
     tally.counts.update(fits=1, distrusted=not trial.fit.trusted)
     count_coverage(trial, tally)
+    count_uses(trial, random, tally)
     if design.meets_its_assumptions:
         tally.alarms.update(kinds := trial.alarms())
         tally.counts.update(checked=1, alarmed=bool(kinds))
@@ -314,6 +345,7 @@ def summary(tally):
             f"{len(tally.contradictions)} of {counts['ends']} ends contradicted, "
             f"{counts['contradicted in silence']} in trusted fits",
             f"{counts['ends with no refit']} more with no refit",
+            *(each for use in USES for each in rate(use, f"{use} held", use)),
             *rate("size", "true sharing rejected", "true sharing tests"),
             *rate("power", "false sharing rejected", "false sharing tests"),
             *rate("overfits", "overfits", "verdicts"),

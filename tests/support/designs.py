@@ -33,6 +33,7 @@ class Design:
     groups: int = 1
     is_lopsided: bool = False  # the last group has a third of the rows and three times the scatter
     split: str = ""
+    scatter: str = ""
 
     @property
     def model(self):
@@ -74,8 +75,7 @@ class Design:
             options["limits"] = f",{limit!r}" if self.beyond > 0 else f"{limit!r},"
         if self.subjects:
             options["subject"] = "subject"
-        if self.split:
-            options["split"] = self.split
+        options |= {name: value for name in ("split", "scatter") if (value := getattr(self, name))}
         if len(truths) > 1:
             options["by"] = "group"
         return table.iloc[random.permutation(len(table))], options

@@ -43,6 +43,9 @@ class Covariance:
     common: int  # how many of its last columns are the same sources of error in every group of the fit
     scale: Scale | None = None  # stands in for the objective's
     scale_error: float = 0.0  # of the scale's logarithm. The last column is what that error moves
+    joint_scale: Scale | None = None  # for what rests on all the groups, and so on more subjects
+    shared: tuple[str, ...] = ()
+    optimism: float = 0.0  # how many more parameters' worth of noise the group's curve has taken up
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +116,13 @@ class GroupFit:
         if self.covariance and self.covariance.scale:
             return self.covariance.scale
         return self.objective.scale(self.scatter).times(self.relative_scatter)
+
+    def scale_of(self, names: Collection[str]) -> Scale:
+        """For a quantity of these parameters. With none it compares groups."""
+        found = self.covariance
+        if found and found.joint_scale and all(name in found.shared for name in names if name in self.free):
+            return found.joint_scale
+        return self.scale
 
     @property
     def error_root(self) -> Floats:

@@ -23,6 +23,7 @@ from handfit.fitting.inference.verdicts import (
     simpler_models,
     thinned_like_test_rows,
 )
+from handfit.fitting.sample import SUBJECT
 from handfit.progress import Progress
 
 
@@ -106,8 +107,13 @@ def _judged(groups: Sequence[Analysis], train: Scores, free: int, residuals: Seq
     for each in (each for performances, _ in found for each in performances):
         by_name.setdefault(each.name, []).append(each)
     simpler = [_together(each) for each in by_name.values() if len(each) == len(groups)]
+    own = Performance("", train, free, np.concatenate(residuals))
+    if groups[0].setup.subject:
+        tested = ((each.rows.test or each.rows.train).sample.thinned(MOST_TEST_ROWS) for each in groups)
+        subjects = np.concatenate([each.given[SUBJECT] for each in tested])
+        own, *simpler = (each.by_subject(subjects) for each in (own, *simpler))
     return judge(
-        Performance("", train, free, np.concatenate(residuals)),
+        own,
         simpler,
         misses_shape=any(map(_misses_shape, groups)),
         outside=float(np.average([outside for _, outside in found], weights=list(map(len, residuals)))),

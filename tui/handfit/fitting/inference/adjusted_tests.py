@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fitting.breakpoints import breakpoints_of
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.distributions import f_test_p
@@ -16,6 +18,8 @@ from handfit.fitting.objectives.censored import Censored
 from handfit.fitting.sample import SUBJECT, Curve, Sample
 from handfit.model import Variables
 
+_PLACES_OF_A_BEND, _PLACES_PER_ROW = 3.0, 0.5  # that are as good as independent, by simulation
+
 
 def needs_adjusting(fit: GroupFit, sample: Sample) -> bool:
     return SUBJECT in sample.given or isinstance(fit.objective, Censored)
@@ -23,14 +27,26 @@ def needs_adjusting(fit: GroupFit, sample: Sample) -> bool:
 
 def adjusted_against_simpler(fit: GroupFit, simpler: GroupFit, sample: Sample) -> NestedTest | None:
     if SUBJECT in sample.given:
-        return against_curve(
+        test = against_curve(
             fit, sample, simpler.curve, lambda rows: simpler.design.gradients(rows, simpler.values)
         )
-    if isinstance(fit.objective, Censored):
-        return _likelihood_ratio(
-            Fit({"": simpler}), Fit({"": fit}), {"": sample}, len(fit.free) - len(simpler.free)
-        )
-    return against_simpler(fit, simpler, sample)
+    elif isinstance(fit.objective, Censored):
+        extra = len(fit.free) - len(simpler.free)
+        test = _likelihood_ratio(Fit({"": simpler}), Fit({"": fit}), {"": sample}, extra)
+    else:
+        test = against_simpler(fit, simpler, sample)
+    return test and replace(test, p=min(test.p * _places_tried(fit, simpler), 1.0))
+
+
+def _places_tried(fit: GroupFit, simpler: GroupFit) -> float:
+    """An added peak, wave or break was put where it gains most, which an F test does not allow for."""
+    if len(fit.structure.searched_amplitudes) <= len(simpler.structure.searched_amplitudes):
+        return 1.0
+    breaks = breakpoints_of(fit.design.nonlinear_tree)
+    is_bend = len(breaks) > len(breakpoints_of(simpler.design.nonlinear_tree))
+    if is_bend and not any(each.jumps for each in breaks):
+        return _PLACES_OF_A_BEND
+    return max(fit.scores.n * _PLACES_PER_ROW, _PLACES_OF_A_BEND)
 
 
 @np.errstate(all="ignore")
@@ -85,7 +101,7 @@ def _by_subjects(
     fit: GroupFit, rise: float, gaps: Floats, by_curvature: Floats, errors: Floats
 ) -> NestedTest | None:
     """The rise, shrunk as the gaps' errors have grown. For a linear model this is Hotelling's T²."""
-    extra, noise, df = len(gaps), fit.pooled_noise, fit.scale.df
+    extra, noise, df = len(gaps), fit.pooled_noise, fit.scale_of(()).df
     if not (noise and df and 0 < extra <= df and np.isfinite(errors).all()) or fit.exact:
         return None
     if np.linalg.matrix_rank(errors, hermitian=True) < extra:

@@ -15,6 +15,7 @@ from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
 
 _ROUNDING = 1e-7
+_DISCOUNTING_LEVEL = 0.03
 
 
 @np.errstate(all="ignore")
@@ -37,7 +38,7 @@ def run_checks(
         places = np.flatnonzero(discounted).tolist()
         is_rest_exact = not fit.scatter.root > _ROUNDING * fit.scores.root_baseline
         in_rest = [] if is_rest_exact else pattern_checks(fit, sample, places, among, surroundings)
-        return [*piles, *in_rest, *([_discounting(places)] if places else []), *own]
+        return [*piles, *in_rest, *([_discounting(fit, sample, places, among)] if places else []), *own]
 
     extremes = Extremes(fit, sample, progress)
     outliers = extremes.outliers(among)
@@ -62,9 +63,16 @@ def _check(kind: str, finding: str, advice: str = "", **figures: object) -> Note
     return Note(kind, Severity.CHECK, finding, figures, advice)
 
 
-def _discounting(places: list[int]) -> Note:
-    finding = "The fit discounts {count:#row} far from the curve: {rows}."
-    return _check("outlier", finding, count=len(places), discounted=True).at_rows(places)
+def _discounting(fit: GroupFit, sample: Sample, places: list[int], among: int) -> Note:
+    """Among few rows a sound one is often discounted, which is then only remarked on."""
+    furthest = np.abs(fit.objective.normal_scores(sample.take(np.array(places)), fit.curve)).max()
+    p = fit.scale.p(min(float(furthest / (fit.noise or 0.0)), 1e100) ** 2)
+    return Note(
+        "outlier",
+        Severity.REMARK if among * len(sample) * p > _DISCOUNTING_LEVEL else Severity.CHECK,
+        "The fit discounts {count:#row} far from the curve: {rows}.",
+        {"count": len(places), "discounted": True},
+    ).at_rows(places)
 
 
 def _outlying(outliers: list[Outlier], advice: str) -> Note:

@@ -18,6 +18,7 @@ class Criterion:
     count: int  # of parameters. As in R's AIC, a scale is one where it is estimated
     n: int
     dispersion: float | None = None  # χ²/df, of a stated scale that is not taken on trust
+    optimism: float = 0.0  # with subjects, a parameter takes up more noise than one row's, as in Pan's QIC
 
     def aicc(self, dispersion: float = 1.0) -> float:
         count = self.count + (dispersion > 1)
@@ -44,10 +45,14 @@ def ranking_aiccs(models: Sequence[Sequence[Criterion]]) -> list[float | None]:
         max(min((each.dispersion for each in part if each.dispersion is not None), default=1.0), 1.0)
         for part in zip(*models, strict=True)
     ]
-    return [finite(sum(map(Criterion.aicc, model, dispersions))) for model in models]
+    return [
+        finite(sum(map(Criterion.aicc, model, dispersions)) + 2 * sum(each.optimism for each in model))
+        for model in models
+    ]
 
 
 def _criterion(problem: Problem, part: Fit) -> Criterion:
+    optimism = sum(each.covariance.optimism for each in part.groups.values() if each.covariance)
     # The likelihood knows nothing of errors that come from subjects.
     part = replace(part, groups={name: replace(each, covariance=None) for name, each in part.groups.items()})
     scale, n, loss = part.first.scale, part.scores.n, part.scores.root_loss
@@ -64,4 +69,4 @@ def _criterion(problem: Problem, part: Fit) -> Criterion:
             problem.groups[name].sample, fit.curve, own_loss or 0.0, own_scale
         )
     is_doubted = scale.stated and scale.estimate is not None and not has_own_scatters
-    return Criterion(information, count, n, part.first.scatter.ratio**2 if is_doubted else None)
+    return Criterion(information, count, n, part.first.scatter.ratio**2 if is_doubted else None, optimism)

@@ -23,6 +23,7 @@ from handfit.fitting.solving.joint_minimum import (
 from handfit.fitting.solving.pooled import concluded
 from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
+from handfit.remedies import remedy
 
 _UNEQUAL = 1.25  # the variance of the groups that the test rests on, over the pooled one
 _SCATTER_LEVEL = 0.005
@@ -82,6 +83,8 @@ def _allowing_for_unequal_scatter(
     if not (inflation > _UNEQUAL or apart.problem.has_own_scatters):
         return test
     df = float(parts.sum() ** 2 / (parts**2 / room).sum())
+    if inflation > _UNEQUAL and len(room) == 2:  # Welch's are too many for a tiny group; these are Cochran's
+        df = float(parts.sum() / (parts / room).sum())
     overruling = 1 - shares
     extra = parts.sum() ** 2 / ((variances**2 * (1 - 2 * overruling)).sum() + (variances @ overruling) ** 2)
     p = f_test_p(test.f / inflation, float(np.clip(np.nan_to_num(extra, nan=1), 1, test.extra)), df)
@@ -121,5 +124,5 @@ def scatter_check(problem: Problem, fit: Fit) -> Note | None:
         Severity.CHECK,
         "{widest} scatters " + how_much + " {narrowest} ({p:p}), but the errors rest on one scatter for all.",
         {"widest": widest, "narrowest": narrowest, "ratio": ratio, "p": p},
-        "Give error bars, or fit the groups apart.",
+        f"Give each its own with {remedy('scatter', 'each')}, or fit the groups apart.",
     )

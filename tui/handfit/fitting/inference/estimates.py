@@ -12,6 +12,7 @@ from handfit.fitting.inference.adjusted_tests import against_curve
 from handfit.fitting.inference.distributions import f_test_p
 from handfit.fitting.inference.quantities import sensitivity, value_and_slopes
 from handfit.fitting.inference.tracing import Interval
+from handfit.fitting.objectives import Scale
 from handfit.fitting.sample import SUBJECT, Sample, length, spread_about
 from handfit.fitting.scores import finite, square
 from handfit.model import SCATTER, Derived, Model, Values, Variables
@@ -60,7 +61,9 @@ def derived_estimates(
             value
         )
         stderr = finite(fit.noise * spread) if is_known and fit.noise is not None else None
-        found[each.name] = Estimate(value, stderr, _interval(fit, value, stderr, each.name, profiles or {}))
+        found[each.name] = Estimate(
+            value, stderr, _interval(fit.scale_of(names), value, stderr, each.name, profiles or {})
+        )
     return found
 
 
@@ -79,27 +82,28 @@ def derived_values(model: Model, values: Values, s: float | None = None) -> dict
 
 def _estimate(fit: GroupFit, name: str, profiles: Profiles) -> Estimate:
     value, stderr, at_bound = fit.values[name], fit.stderr[name], name in fit.at_bound
-    is_testable = stderr and (fit.scale.stated or not fit.exact) and not at_bound
+    scale = fit.scale_of([name])
+    is_testable = stderr and (scale.stated or not fit.exact) and not at_bound
     t = finite(value / stderr) if stderr and is_testable else None
     return Estimate(
         value,
         stderr,
-        _interval(fit, value, stderr, name, profiles),
+        _interval(scale, value, stderr, name, profiles),
         t=t,
         p=None
         if t is None or name in fit.structure.searched_amplitudes
-        else fit.scale.p(min(abs(t), 1e150) ** 2),
+        else scale.p(min(abs(t), 1e150) ** 2),
         fixed=name not in fit.free,
         at_bound=at_bound,
     )
 
 
 def _interval(
-    fit: GroupFit, value: float, stderr: float | None, name: str, profiles: Profiles
+    scale: Scale, value: float, stderr: float | None, name: str, profiles: Profiles
 ) -> Interval | None:
     if name in profiles or stderr is None:
         return profiles.get(name)
-    margin = fit.scale.reach * stderr
+    margin = scale.reach * stderr
     return None if finite(abs(value) + margin) is None else (value - margin, value + margin)
 
 

@@ -106,7 +106,7 @@ def _targets(
     is_paraboloid = fit.has_quadratic_loss and not problem.constraints
     if not fit.noise or not _has_noise(fit) or (is_paraboloid and not fit.model.derived):
         return
-    reach, bounds = fit.scale.reach, {each.name: (each.low, each.high) for each in problem.parameters}
+    bounds = {each.name: (each.low, each.high) for each in problem.parameters}
     for name, tree in _trees(fit, s).items():
         value, slopes = value_and_slopes(tree, fit.values)
         direction = sensitivity(fit, slopes, fit.root)
@@ -115,7 +115,7 @@ def _targets(
             continue
         if not fit.jumps.isdisjoint(slopes):
             continue
-        stretches = fit.stretches(direction, sensitivity(fit, slopes))
+        reach, stretches = fit.scale_of(slopes).reach, fit.stretches(direction, sensitivity(fit, slopes))
         # To the end of the quadratic interval.
         move = reach * max(stretches) * fit.noise * fit.root @ (direction / length(direction))
         if (is_alone or is_paraboloid) and not fit.runaways and is_quadratic(problem, fit, tree, move):
@@ -164,7 +164,7 @@ def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
     if not math.isfinite(value + (error := noise * length(by_errors))):
         return Estimate(value, None, None), None
     function = ParameterFunction(tree, tuple(arguments[label] for label in slopes))
-    reach, stretches = fit.first.scale.reach, fit.first.stretches(by_curvature, by_errors)
+    reach, stretches = fit.first.scale_of(()).reach, fit.first.stretches(by_curvature, by_errors)
     target = Target(function, value, noise * length(by_curvature), reach, noise, stretches=stretches)
     is_uncertain = _has_noise(fit.first) and error > 1e-11 * abs(value)
     return Estimate(value, error, None), target if is_uncertain else None

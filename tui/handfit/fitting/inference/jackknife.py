@@ -77,20 +77,23 @@ def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str,
     taken_up = sum(map(_variance_of_curve, part.groups.values(), samples.values(), roots))
     is_stated = part.first.scale.stated is not None
     wider = 1.0 if is_stated else math.sqrt(max((part.df + taken_up) / part.scores.n, 1.0))
-    # What is a group's own rests on that group's subjects alone.
-    has_own = not are_groups_whole and len(part.first.free) > len(part.shared)
-    counts = {name: len(np.unique(each)) if has_own else count for name, each in folds.items()}
-    return {
-        name: replace(
-            own,
-            covariance=Covariance(
-                np.c_[own.root[:, : -len(part.shared)] if are_groups_whole else _held(own), root] / wider,
-                root.shape[1],
-                Scale((own.noise or 0.0) * wider, count - 1),
-            ),
-        ).with_notes(*([_too_few(counts[name])] if counts[name] < _FEW else []))
-        for (name, own), root in zip(part.groups.items(), roots, strict=True)
-    }
+    optimism = (taken_up - (len(part.shared) if are_groups_whole else part.free)) / len(roots)
+    groups = {}
+    for (name, own), root in zip(part.groups.items(), roots, strict=True):
+        # What is a group's own rests on that group's subjects alone.
+        has_own = not are_groups_whole and not set(own.free) <= set(part.shared)
+        own_count, noise = len(np.unique(folds[name])) if has_own else count, (own.noise or 0.0) * wider
+        covariance = Covariance(
+            np.c_[own.root[:, : -len(part.shared)] if are_groups_whole else _held(own), root] / wider,
+            root.shape[1],
+            Scale(noise, max(own_count - 1, 1)),
+            joint_scale=Scale(noise, count - 1),
+            shared=part.shared,
+            optimism=optimism,
+        )
+        notes = [_too_few(own_count)] if own_count < _FEW else []
+        groups[name] = replace(own, covariance=covariance).with_notes(*notes)
+    return groups
 
 
 def _without_whole_groups(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -49,6 +49,12 @@ class Performance:
     training: Scores
     free: int
     residuals: Floats  # standardised, on at most MOST_TEST_ROWS evenly spaced test rows
+    unit: str = "test row"
+
+    def by_subject(self, subjects: Floats) -> "Performance":
+        """With one residual for each subject, whose rows are no separate evidence. The error stays."""
+        squares = np.bincount(np.unique(subjects, return_inverse=True)[1], self.residuals**2)
+        return replace(self, residuals=np.sqrt(squares * len(squares) / len(subjects)), unit="test subject")
 
     @property
     def training_error(self) -> float | None:
@@ -118,7 +124,7 @@ def judge(own: Performance, simpler: Sequence[Performance], *, misses_shape: boo
     if (count < _FEWEST_TEST_ROWS or is_promising) and not _is_clearly_better(mean, own):
         return Verdict(
             "too few rows to tell",
-            f"{_against(own, mean)} On {counted(count, 'test row')} that may be chance.",
+            f"{_against(own, mean)} On {counted(count, own.unit)} that may be chance.",
         )
     return Verdict("no better than the mean", _against(own, mean))
 

@@ -58,16 +58,19 @@ class WeightedLeastSquares(StatedScale):
         if not scatter.df:
             return
         figures = {"ratio": scatter.ratio, "chi2": squared(scatter.ratio, 3)}
+        is_erratic = (jumpiness := _jumpiness(sample)) > _ERRATIC
         if _are_roots_of_counts(sample) and np.quantile(sample.thinned(10_000).y, 0.1) < _FEW_COUNTS:
             finding = "The root of a small count is a poor error bar: it pulls the curve too low."
             yield Note("bars", Severity.CHECK, finding, remedy=f"Use {COUNTS}.")
         elif self.scaling != "relative" and scatter.is_too_wide:
             finding = "The scatter is {ratio:2} times what the error bars allow (χ²/df is {chi2})."
-            advice = f"{self.scaling_in_words()} {_POOR_WEIGHTS if _are_erratic(sample) else ''}".strip()
-            yield Note("bars", Severity.CHECK, finding, figures | {"erratic": _are_erratic(sample)}, advice)
-        elif _FROM_REPLICATES.search(self.sigma) and _are_erratic(sample):
+            advice = f"{self.scaling_in_words()} {_POOR_WEIGHTS if is_erratic else ''}".strip()
+            yield Note("bars", Severity.CHECK, finding, figures | {"erratic": is_erratic}, advice)
+        elif _FROM_REPLICATES.search(self.sigma) and is_erratic:
             finding = "The error bars jump about from row to row, so the errors are rough."
-            yield Note("bars", Severity.CHECK, finding, figures | {"erratic": True}, _POOR_WEIGHTS)
+            is_clear = jumpiness > _ERRATIC * (1 + len(sample) ** -0.5)  # else it may be chance
+            severity = Severity.CHECK if is_clear else Severity.REMARK
+            yield Note("bars", severity, finding, figures | {"erratic": True}, _POOR_WEIGHTS)
         elif self.scaling != "relative" and scatter.ratio < 0.9 and scatter.p > 0.999:
             finding = (
                 "The scatter is far less than the bars say (χ²/df is {chi2}), so the errors may be too large."
@@ -86,13 +89,12 @@ class WeightedLeastSquares(StatedScale):
         return ROBUST_ADVICE if takes_robust else super().advice(kind, sample)
 
 
-def _are_erratic(sample: Sample) -> bool:
-    """Whether bars differ between rows of about the same y as much as those from a few readings would."""
+def _jumpiness(sample: Sample) -> float:
+    """How much the logarithms of the bars differ between rows of about the same y."""
     rows = sample.thinned(1_000)
     if rows.sigma is None or len(rows) < 5:
-        return False
-    changes = np.diff(np.log(rows.sigma[np.argsort(rows.y)]))
-    return bool(np.std(changes) / np.sqrt(2) > _ERRATIC)
+        return 0.0
+    return float(np.std(np.diff(np.log(rows.sigma[np.argsort(rows.y)]))) / np.sqrt(2))
 
 
 def _are_roots_of_counts(sample: Sample) -> bool:

@@ -9,12 +9,13 @@ import numpy as np
 from handfit.arrays import Floats, Mask
 from handfit.fitting.objectives.error_bars import SIGMA, unusable_bars
 from handfit.fitting.objectives.objective import UNKNOWN, Given, Objective
-from handfit.fitting.objectives.scale import Scatter
+from handfit.fitting.objectives.scale import Scale, Scatter
 from handfit.fitting.sample import Curve, Sample, length
 from handfit.notes import Note, Severity
 
 _TUNING = 4.685061  # in scales: a row this far off has no weight
 _DISCOUNTED = 0.1
+_UNSTEADINESS = 2.0  # gave 95% coverage in simulations of 6 to 48 rows and 2 to 6 parameters
 # Means over normal noise, of the weight, of the slope of psi and of its square.
 _MEAN_WEIGHT, _MEAN_SLOPE, _MEAN_SQUARE = 0.9151097, 0.7577814, 0.6044555
 
@@ -102,7 +103,15 @@ class ScaledRobust(Robust):
         slope = max(float(slopes.mean()), 0.05)
         correction = 1 + (1 - df / len(near)) * float(slopes.var()) / slope**2
         size = self.s * _TUNING * length(near * room**2) / slope * correction
-        return Scatter(size * math.sqrt(weight * _MEAN_SLOPE / _MEAN_WEIGHT), df)
+        excess = 1 + _UNSTEADINESS * df * (1 - df / len(near)) ** 2
+        return Scatter(size * math.sqrt(weight * _MEAN_SLOPE / _MEAN_WEIGHT), df, excess)
+
+    def scale(self, scatter: Scatter) -> Scale:
+        """With few rows to a parameter, some fit closely by chance and sound ones are discounted.
+
+        So the scatter is less sure than its degrees of freedom say.
+        """
+        return replace(super().scale(scatter), df=scatter.df and max(round(scatter.df / scatter.excess), 1))
 
     def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         sigma = given.get("sigma") if self.sigma else 1.0

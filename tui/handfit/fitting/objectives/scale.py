@@ -13,7 +13,7 @@ class Scatter:
 
     root: float  # the length of the working problem's weighted residuals: the root of Pearson's X²
     df: int
-    excess: float = 1.0  # the variance of X² over that of a χ², which sparse counts raise
+    excess: float = 1.0  # the variance of X² over that of a χ², which sparse counts and robust fits raise
 
     @property
     def ratio(self) -> float:
