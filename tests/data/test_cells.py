@@ -45,6 +45,15 @@ def test_numbers(column, cells, values, unit):
     assert (read.values.tolist(), read.unit, read.refusal) == (values, unit, "")
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_a_flag_changes_no_other_number(column, mark):
+    """Without the flag, the cells are converted all at once."""
+    cells = [cell.replace(".", mark) for cell in ("1.5", "-.25", "+7", "1e3", "2D3", "1.5d-2", "007", "")]
+    plain, flagged = (column([*cells, last], ";")[0].values[:-1] for last in ("1", "OVRFLW"))
+    for values in (plain, flagged):
+        np.testing.assert_array_equal(values, [1.5, -0.25, 7, 1000, 2000, 0.015, 7, np.nan])
+
+
 def test_flags_are_named_and_leave_the_column_numeric(column):
     read, _ = column(["1", "NA", "", "OVRFLW", "<0.05", "#DIV/0!", "inf", "1e999", "2"])
     assert read.kind == "number"

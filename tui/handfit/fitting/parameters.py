@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from handfit.arrays import Limit
 from handfit.model import Model, Values, quote
 from handfit.model.calculus import derivative
 from handfit.model.program import compute
@@ -12,7 +11,6 @@ from handfit.model.tree import Binary, Parameter, parameters_of, walk
 from handfit.model.tree import label_of as label_of
 from handfit.model.tree import split_label as split_label
 
-_NO_FLOOR, _NO_CEILING = Limit(-math.inf), Limit(math.inf)
 _APART = 1e-4
 
 
@@ -23,8 +21,8 @@ class ParameterSpec:
     name: str
     start: float | None = None  # tried besides the search; for a fixed parameter, its value
     fixed: bool = False
-    low: Limit = _NO_FLOOR
-    high: Limit = _NO_CEILING
+    low: float = -math.inf
+    high: float = math.inf
     shared: bool = False  # it has one value in all the groups that share it
 
 
@@ -49,9 +47,9 @@ class Constraint:
 
 
 def parameters_for(model: Model, start: Values | None = None) -> tuple[ParameterSpec, ...]:
-    ends = {bound.name: (Limit(bound.low), Limit(bound.high)) for bound in model.bounds}
+    ends = {bound.name: (bound.low, bound.high) for bound in model.bounds}
     return tuple(
-        ParameterSpec(name, (start or {}).get(name), False, *ends.get(name, (_NO_FLOOR, _NO_CEILING)))
+        ParameterSpec(name, (start or {}).get(name), False, *ends.get(name, (-math.inf, math.inf)))
         for name in model.parameters
     )
 

@@ -25,6 +25,7 @@ FLAG = re.compile(
     re.IGNORECASE,
 )
 _SIMPLE_NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_CLONE = re.compile(r"[0-9]+[dD][0-9]+")  # 3D7 is a name. Fortran writes a point, and signs its exponent
 _RULE = re.compile(r"[-=_+|:,;\s─-╿]*")
 _LONGEST_VALUE = 400
 
@@ -41,7 +42,7 @@ def _kind_of_other(cell: str) -> str:
         return WORD
     if _NOTHING.fullmatch(cell) or FLAG.fullmatch(cell):
         return MISSING
-    if not any(map(str.isdigit, cell)):
+    if not any(map(str.isdigit, cell)) or _CLONE.fullmatch(cell):
         return WORD
     if is_duration(cell):
         return DURATION

@@ -24,7 +24,6 @@ _NUMERAL = re.compile(
     r"(?P<uncertainty>(?<=[0-9])\([0-9]{1,3}\)| ?(?:±|\+/-) ?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?)?"
     rf"(?P<late_sign>-?)(?P<space> ?)(?P<unit>(?:[^\W\d_]|[%‰°℃{CURRENCIES}])\S{{0,11}})?"
 )
-_CLONE = re.compile(r"[0-9]+[dD][0-9]+")  # 3D7 is a name. Fortran writes a point, and signs its exponent
 _WELL_FORMED = {
     mark: re.compile(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}})+"
@@ -73,7 +72,7 @@ def numeral(cell: str) -> Numeral | None:
     text = cell if cell.isascii() else cell.translate(_TYPOGRAPHY)
     bracketed = text.startswith("(") and text.endswith(")")
     match = _NUMERAL.fullmatch(text[1:-1] if bracketed else text)
-    if not match or (match["bare"] and "." not in match["digits"]) or _CLONE.fullmatch(text):
+    if not match or (match["bare"] and "." not in match["digits"]):
         return None
     signs = match["sign"] + match["inner_sign"] + match["late_sign"]
     unit = match["unit"] or ""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handfit.arrays import Floats, Ints, Limit
+from handfit.arrays import Floats, Ints
 from handfit.fitting.descent import Block, Descent, Stack, batch_of
 from handfit.fitting.linear.design import Design
 from handfit.fitting.parameters import ParameterSpec
@@ -152,9 +152,7 @@ class SystemSpace:
     def _limits(self) -> tuple[ParameterSpec, ...]:
         free = (each for each in self.problem.parameters if not each.fixed)
         return tuple(
-            ParameterSpec(
-                each.name, low=Limit(math.asinh(each.low / scale)), high=Limit(math.asinh(each.high / scale))
-            )
+            ParameterSpec(each.name, low=math.asinh(each.low / scale), high=math.asinh(each.high / scale))
             for each, scale in zip(free, self._scales.tolist(), strict=True)
         )
 
