@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 from unittest.mock import patch
 
+from handfit.app.declarations import HEADINGS
 from handfit.app.keymap import COMMANDS, MENU, MODES, active_sets
 from handfit.app.state.screen import ViewMemory
 from support.user import User
@@ -53,6 +54,8 @@ ANSWERS = [
     *("log(x)", "x*1e200", "x*0", "z", "when", "sd", "g", "lizards", "penguins", "? 50", "1 5", "type"),
     *("[bold]x[/]", "\x1b[31m", "名前", "out.svg", "/no/such/place", "2024-03-05", "a, b"),
     *("2*gaussian + line", "line; slope > 0", "line; zero = -intercept/slope", "auto", "robust", "counts"),
+    *("n = y - mean(y per g)", "n = not missing(z)", "n = 1/0", "2,", ",30", "y, z", "0:30:5", "map.csv"),
+    *("dA/dt = -k*A; y = A", "y = a*x; z = b*x", "probit", "y > 4", "ratio = slope[a]/slope[b]"),
 ]
 SIZES = [(80, 24)] * 4 + [(160, 50), (40, 12), (10, 3), (1, 1), (61, 9), (200, 8), (25, 60)]
 KEYS = sorted(
@@ -60,7 +63,7 @@ KEYS = sorted(
     | {key for mode in MODES.values() for key in mode.commands.by_key}
     | set("XvG|")  # retired
 )
-MENU_PATHS = [("space", *letters) for letters, each in MENU.items() if each.name != "follow"]
+MENU_KEYS = [*HEADINGS, "~", "tab", "up", "down", "left", "right", "enter", "enter", "escape"]
 
 
 def awkward_table(path):
@@ -74,10 +77,35 @@ def awkward_table(path):
     return path
 
 
+def plate_and_map():
+    """Invented."""
+    Path("plate.csv").write_text("y,1,2,3,4,5,6\nA,9,8,5,2,OVRFLW,1\nB,8,8.5,6,3,,1.2\n")
+    Path("map.csv").write_text(
+        "g,1,2,3,4,5,6\nA,a,a,a,a,a,a\nB,b,b,b,b,b,b\n\nx,1,2,3,4,5,6\n"
+        + "A,0,1,3,9,27,blank\nB,0,1,3,9,27,blank\n"
+    )
+    return "plate.csv"
+
+
+def press_menu_entry(user, chance, reached):
+    """Mostly one that applies now and has not been reached yet, so that the rare ones get their turn."""
+    session = user.session
+    due = [each for each in MENU.values() if each.name not in reached and not each.obstacle(session)]
+    command = chance.choice(due if due and chance.random() < 0.8 else list(MENU.values()))
+    session.last_command = ""
+    for key in ("space", *command.menu):
+        user.explorer.press(key)
+    if command in due and session.last_command == command.name:
+        reached.add(command.name)
+
+
 @patch("handfit.app.views.chance._MANY", 5)  # a thousand shuffles of a wave take a minute
-def run_wild(seed, steps, source, opening=""):
-    """`opening` leads to a state that random keys seldom reach: keys and answers, in turn, parted by ;."""
-    chance = random.Random(seed)
+def run_wild(seed, steps, source, opening="", reached=None):
+    """`opening` leads to a state that random keys seldom reach: keys and answers, in turn, parted by ;.
+
+    The names of the menu's entries that have run are added to `reached`.
+    """
+    chance, reached = random.Random(seed), set() if reached is None else reached
     user = User(source, seven_bit=seed % 4 == 3)
     if opening:
         user.session.prompt = None  # the greeting
@@ -90,13 +118,12 @@ def run_wild(seed, steps, source, opening=""):
         if chance.random() < 0.02:
             user.size = chance.choice(SIZES)
         elif user.session.menu:
-            user.explorer.press(chance.choice([*"dmvtl~", "up", "down", "left", "enter", "enter", "escape"]))
+            user.explorer.press(chance.choice(MENU_KEYS))
+        elif prompt is None and chance.random() < 0.35:
+            press_menu_entry(user, chance, reached)
         elif prompt is None:
-            near, draw = list(next(active_sets(user.session)).by_key) or KEYS, chance.random()
-            for key in (
-                chance.choice(MENU_PATHS) if draw < 0.35 else [chance.choice(near if draw < 0.55 else KEYS)]
-            ):
-                user.explorer.press(key)
+            near = list(next(active_sets(user.session)).by_key) or KEYS
+            user.explorer.press(chance.choice(near if chance.random() < 0.3 else KEYS))
         elif chance.random() < 0.15:
             user.session.prompt = None
         else:

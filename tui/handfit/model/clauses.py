@@ -139,6 +139,9 @@ class ClauseReader:
         if SCATTER not in (*self._model.variables, *self._model.response.variables):
             source = replace(source, names={SCATTER: Parameter(SCATTER), **source.names})
         tree = source.arithmetic(parse_definition(source, tokens, groups=True), indicators=True)
+        if name.value not in source.columns and (columns := variables_of(tree)):
+            mend = f"a second response must be one, and a derived quantity cannot use the column {columns[0]}"
+            raise source.error(name, f"{name.value} is no column: {mend}")
         self._refuse_other_names(tree, source, what="a derived quantity")
         if self._uses_scatter(tree) and self._names_groups(tree):
             raise source.error(tree, f"a comparison of groups cannot use {SCATTER}: derive it for each group")
