@@ -156,3 +156,10 @@ def test_a_robust_fit_to_exact_rows_still_scores_other_curves(handfit, wild):
 def test_a_refusal_names_what_clashes(handfit, options, reason):
     Path("two.csv").write_text("a,b\n1,2\n2,3.4\n3,4.1\n5,3\n")
     assert handfit(f"fit two.csv {options}").refuses(reason)
+
+
+@pytest.mark.parametrize("groups", ["", "--by g"])
+def test_a_robust_fit_with_nothing_left_free_is_scored(handfit, groups):
+    line = f"fit a.csv -x x -y y --fix intercept=30,slope=6 {groups} --format jsonl"
+    robust, plain = (records_of(handfit(f"{line} {noise}")) for noise in ("--noise robust", ""))
+    assert [each["best"]["sse"] for each in robust] == pytest.approx([each["best"]["sse"] for each in plain])

@@ -35,7 +35,7 @@ def ask_what_is_missing(session: Session) -> None:
     elif (
         isinstance(reason, ColumnNeeded)
         and session.table.reading.is_plate
-        and not session.workspace.steps.joins
+        and not (session.workspace.steps.joins or session.is_as_saved)
     ):
         session.go_to("data")  # a plate has no x until it has a map
         session.look(column=1)

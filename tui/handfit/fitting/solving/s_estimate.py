@@ -51,7 +51,9 @@ def s_estimates(
     plain, rows = replace(problems[0], objective=LeastSquares()), as_cases([each.sample for each in problems])
     few, count = _spread_out(rows, _MOST_ROWS), _NONLINEAR_SETS if design.nonlinear else _LINEAR_SETS
     picks = (
-        np.random.default_rng(0).random((count, len(few))).argsort(axis=1)[:, : size + bool(design.nonlinear)]
+        np.random.default_rng(0)
+        .random((count, len(few)))
+        .argsort(axis=1)[:, : max(size + bool(design.nonlinear), 1)]
     )
     tiny = _each_set(few, picks, groups)
     sets = Descent.of(plain.on(tiny), design, progress)
