@@ -61,3 +61,8 @@ def test_every_excluded_row_is_counted(handfit):
 def test_the_methods_name_the_test_that_compared_the_groups(handfit, options, test):
     text = handfit(f"fit puromycin --by state --share slope --format methods {options}").prose
     assert [each for each in ("Forsythe", "likelihood ratio", "between subjects") if each in text] == [test]
+
+
+def test_the_methods_name_every_y(handfit):
+    text = handfit("fit anscombe -x x4 -y y1 -y y2 --format methods").out
+    assert names(text.partition("fitted")[0], "y1 y2")

@@ -29,8 +29,10 @@ def formula(part: Part) -> Iterator[Item]:
 
 def what_was_fitted(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     first, count = parts[0].first, sum(each.fit.scores.n for each in parts)
-    yield from _head(first, parts, counted(count, "training row" if first.rows.test else "row"))
-    yield from map(Method, _methods(first, f"to {counted(count, 'row')} of {whole.table.name}"))
+    unit = "bin" if whole.workspace.steps.bins else "row"
+    rows = counted(count, f"training {unit}" if first.rows.test else unit)
+    yield from _head(first, parts, rows)
+    yield from map(Method, _methods(first, f"to {rows} of {whole.table.name}"))
 
 
 def _head(first: Analysis, parts: Sequence[Part], rows: str) -> Iterator[Section]:
@@ -56,12 +58,15 @@ def _is_definition(clause: str) -> bool:
 
 
 def _methods(analysis: Analysis, to_what: str) -> Iterator[str]:
-    model = analysis.model
-    names = [
-        f"{key} is {each.name}" + (f" ({each.unit})" if each.unit else "")
-        for key, each in analysis.binding.inputs.items()
+    model, inputs = analysis.model, analysis.binding.inputs
+    meanings = {
+        key: f"{each.name} ({each.unit})" if each.unit else each.name
+        for key, each in inputs.items()
         if key != each.name
-    ]
+    }
+    if "y" in inputs and (ys := analysis.setup.grouping.columns):
+        meanings["y"] = f"each of {listing(ys)}"
+    names = [f"{key} is {meaning}" for key, meaning in meanings.items()]
     where = f", where {listing(names, len(names))}," if names else ""
     yield f"The model {model.text}{where} was fitted {to_what} by {analysis.objective.method}."
     definitions = list(filter(_is_definition, model.clauses))

@@ -102,7 +102,7 @@ def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
         yield f"Only rows with {whole.setup.where} were used."
     has_failures = len(whole.fit.groups) < len(groups)
     if reasons := [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]:
-        yield f"It {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
+        yield f"The fit {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
     elif not (whole.setup.where or bins or groups.ungrouped or groups.unmodelled or has_failures):
         yield "No row was left out."
     if corrected := len(whole.edited.corrected):
