@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import handfit as package
+from handfit.model import PRESETS
 
 X = np.linspace(0.5, 10, 30)
 NOISE = np.random.default_rng(1).normal(0, 0.1, len(X))
@@ -124,3 +125,33 @@ def test_the_command_the_workspace_and_python_repeat_the_choice(handfit):
     assert handfit("fit w.handfit -m line --json").json["candidates"] == []
     result = package.fit({"x": X, "y": y}, ["line", "michaelis-menten"])
     assert result.candidates[0].aicc == pytest.approx(record["candidates"][0]["aicc"])
+
+
+def plate(curves):
+    random = np.random.default_rng(2)
+    y = np.concatenate([curve + random.normal(0, 0.1, len(X)) for curve in curves])
+    return {"x": np.tile(X, len(curves)), "y": y, "well": np.repeat(np.arange(len(curves)), len(X))}
+
+
+@pytest.mark.parametrize(
+    "curves",
+    [
+        [1 + 5 * np.exp(-X / tau) for tau in np.linspace(1, 3, 24)],
+        # `exp` leads in the groups that are drawn at random, and the two that decide are not among them.
+        [5 * np.exp(-X / 2) + 3 * (well in (7, 13)) for well in range(24)],
+    ],
+)
+def test_a_trial_on_a_few_groups_chooses_as_fitting_them_all_does(monkeypatch, curves):
+    few = {name: PRESETS[name] for name in ("line", "mean", "exp", "decay", "michaelis-menten")}
+    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)
+
+    def ranked():
+        result = package.fit(plate(curves), "auto", by="well")[0]
+        return {each.model: each.aicc for each in result.candidates}
+
+    tried = ranked()
+    monkeypatch.setattr("handfit.analysis.results.candidates.MANY_GROUPS", 100)
+    in_full = ranked()
+    assert next(iter(tried)) == "decay" == next(iter(in_full))
+    assert tried == pytest.approx({name: in_full[name] for name in tried})
+    assert "michaelis-menten" not in tried and in_full["michaelis-menten"] > in_full["decay"] + 10

@@ -121,3 +121,9 @@ def test_cells_that_pandas_read_come_back_as_written(both_ways, read):
     assert both_ways(text) > 0.8 * ROWS
     rows = written_rows(read(text), text.encode(), ReadOptions())
     assert [",".join(row) for row in rows] == lines[1:]
+
+
+def test_the_dialect_is_that_of_rows_that_come_after_a_long_log():
+    log = b"the run goes on, as it should, and nothing is wrong\n" * 10_000
+    table = read_table(log + b"x;y\n" + b"1,5;2,25\n" * 200, "t")
+    assert len(table) == 200 and table.column("y").values[0] == 2.25

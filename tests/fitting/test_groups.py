@@ -17,7 +17,7 @@ from handfit.fitting import (
     solve,
     solve_group,
 )
-from handfit.fitting.objectives import OBJECTIVES, LeastSquares
+from handfit.fitting.objectives import OBJECTIVES, LeastSquares, Robust
 from handfit.model import parse_model
 from support.fits import intervals_of, kinds
 
@@ -216,6 +216,26 @@ def test_no_group_ends_worse_than_alone_and_its_intervals_are_the_same():
         alone = solve_group(problems[name])
         assert fits[name].values == pytest.approx(alone.values, rel=1e-5, abs=1e-7)
         wanted = intervals_of(problems[name], alone)
+        for each in alone.free:
+            assert profiles[name][each] == pytest.approx(wanted[each], abs=0.01 * alone.stderr[each])
+
+
+@pytest.mark.parametrize(("text", "has_bars"), [("decay", True), ("quadratic", False)])
+def test_robust_groups_have_the_fits_and_intervals_that_each_has_alone(text, has_bars):
+    random, x = np.random.default_rng(5), np.linspace(0, 10, 25)
+    model, sigma, problems = parse_model(text, {}), 1 + x / 10 if has_bars else None, {}
+    for index, size in enumerate((1, 1e3, 1e-3)):
+        y = size * (1 + 5 * np.exp(-x / (2 + index)) + random.normal(0, 0.1, len(x)))
+        y[random.choice(len(x), 2 * index, replace=False)] += 4 * size
+        problems[f"g{index}"] = GroupProblem.of(model, Sample({"x": x}, y, sigma), Robust("s" * has_bars))
+    fit = solve(Problem(problems))
+    profiles = ends(Problem(problems), fit)
+    for name, found in fit.groups.items():
+        alone = solve_group(problems[name])
+        assert found.objective.s == pytest.approx(alone.objective.s, rel=1e-6)
+        assert found.values == pytest.approx(alone.values, rel=1e-6)
+        assert found.stderr == pytest.approx(alone.stderr, rel=1e-5)
+        wanted = intervals_of(alone.refitting(problems[name]), alone)
         for each in alone.free:
             assert profiles[name][each] == pytest.approx(wanted[each], abs=0.01 * alone.stderr[each])
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -187,3 +190,11 @@ def test_progress_rises_and_can_cancel():
     with pytest.raises(Cancelled):
         fitted("gaussian", np.exp(-((X - 4) ** 2)), progress=watch)
     assert shares == sorted(shares)
+
+
+def test_a_plain_report_waits_for_neither_an_optimiser_nor_what_draws():
+    script = "import sys; from handfit.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "fit", "puromycin", "-m", "michaelis-menten"]
+    words = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+    assert {"vmax", "handfit.report"} <= words
+    assert words.isdisjoint({"scipy.optimize", "handfit.plot", "handfit.cli.learn"})

@@ -108,3 +108,12 @@ def test_a_zero_dose_with_a_value_for_each_group():
     model = parse_model("c + (d - c)/(1 + (x/(e1*(1 - g) + e2*g))^h)", {"g": None})
     fit = solve_group(GroupProblem.of(model, Sample({"x": dose, "g": group}, y)))
     assert fit.values == approx({"c": 1, "d": 8, "e1": 2, "e2": 6, "h": 1.5})
+
+
+@pytest.mark.parametrize("narrowest", [0.5, 0.02])
+def test_a_large_sum_is_found_also_if_a_peak_is_narrower_than_the_bins(narrowest):
+    x, peaks = np.linspace(0, 40, 3200), [(2, 3, 1), (5, 8, 1.5), (3, 13, 2), (4, 22, narrowest), (6, 31, 1)]
+    curve = 1 + sum(a * np.exp(-((x - center) ** 2) / (2 * width**2)) for a, center, width in peaks)
+    noise = np.random.default_rng(0).normal(0, 0.05, len(x))
+    fit = fit_of("5*gaussian", x, curve + noise)
+    assert fit.scores.sse <= noise @ noise and fit.values["width4"] == approx(narrowest, rel=0.05)

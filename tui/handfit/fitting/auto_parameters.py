@@ -66,7 +66,7 @@ def solve_auto(
             return solved
         found = {}
     else:
-        from handfit.fitting.search import solve_auto_nonlinear  # brings scipy
+        from handfit.fitting.search import solve_auto_nonlinear
 
         found = solve_auto_nonlinear(model, sample, values, names, progress)
     least_squares = solved | found if all(map(math.isfinite, found.values())) else solved

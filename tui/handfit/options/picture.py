@@ -3,6 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
@@ -11,12 +12,11 @@ from handfit.analysis.rows.listing import colour_column
 from handfit.errors import InputError
 from handfit.model import parse_number
 from handfit.options.option import Given, Option
-from handfit.plot.scales import is_log_x
-from handfit.plot.traces import PARTS, obstacle_to
 from handfit.remedies import remedy
 from handfit.text import closest, listing
 from handfit.workspace import PicturePart, Range, Workspace
 
+PARTS: tuple[PicturePart, ...] = get_args(PicturePart)
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "in": 25.4}
 _UNIT, _LENGTH = "mm|cm|in(?:ch|ches)?", r"\d+\.?\d*|\.\d+"
 _SIZE = re.compile(
@@ -35,6 +35,8 @@ def _apply_log(analysis: Analysis, given: Given, axis: str) -> Workspace:
 
 def _apply_range(analysis: Analysis, given: Given, axis: str) -> Workspace:
     """An end that is left out is that of the data."""
+    from handfit.plot.scales import is_log_x  # late, so that a plain report does not wait for what draws
+
     option, text = remedy(f"{axis}_range"), given.get(f"{axis}_range")
     ends = [end.strip() for end in re.split("," if "," in text else ":", text)]
     if len(ends) != 2 or not any(ends):
@@ -57,13 +59,19 @@ def _apply_parts(analysis: Analysis, given: Given) -> Workspace:
     if both := sorted(set(shown) & set(hidden)):
         raise InputError(f"{listing(both)} cannot be both shown and hidden. Name each part once.")
     for part in shown:  # the explorer may have yet to ask for the columns
-        if obstacle := if_ready(partial(obstacle_to, analysis, part)):
+        if obstacle := if_ready(partial(_obstacle_to, analysis, part)):
             raise InputError(f"{remedy('show', part)} has nothing to draw. {obstacle}")
     return analysis.workspace.with_parts(*shown, shown=True).with_parts(*hidden, shown=False)
 
 
 def _read_shown(analysis: Analysis) -> str:
-    return ",".join(part for part in analysis.workspace.extras.show if not obstacle_to(analysis, part))
+    return ",".join(part for part in analysis.workspace.extras.show if not _obstacle_to(analysis, part))
+
+
+def _obstacle_to(analysis: Analysis, part: PicturePart) -> str:
+    from handfit.plot.traces import obstacle_to
+
+    return obstacle_to(analysis, part)
 
 
 def _parse_parts(text: str) -> list[PicturePart]:

@@ -269,7 +269,7 @@ def _ruled_out(analysis: Analysis, kept: Kept, so_far: Sequence[ScoredModel]) ->
         return ScoredModel(
             kept, refusal="it has no fit to trust in a trial on a few groups", is_candidate=True
         )
-    behind = f"it fell far behind {leader.kept.name} in a trial on a few groups"
+    behind = f"it fell behind {leader.kept.name} in a trial on a few groups"
     return ScoredModel(kept, refusal=behind, shortfall=gap, is_candidate=True)
 
 

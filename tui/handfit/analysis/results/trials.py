@@ -20,7 +20,7 @@ from handfit.progress import Progress
 
 MANY_GROUPS = 24
 _FIRST, _SECOND = 3, 12  # groups drawn at random, in each round
-_CLEAR = 10  # in AICc
+_SLIGHT, _CLEAR = 2, 10  # in AICc
 
 _Outcomes = Mapping[str, tuple[Criterion, bool]]
 """For each group that has a fit: its criterion, and whether it is trusted."""
@@ -48,10 +48,10 @@ def shortfall(own: Analysis, leader: ScoredModel, mean: ScoredModel) -> float | 
 
     if not (sound := trusted(*drawn[:_FIRST], *worst)):
         return math.inf
-    if min(gaps(*sound)) > _CLEAR:
-        return max(fmean(gaps(*drawn[:_FIRST])), _CLEAR) * len(drawn)
     if min(gaps(*sound)) < -_CLEAR:
         return None
+    if sum(first := gaps(*drawn[:_FIRST], *worst)) > _CLEAR and min(gaps(*sound)) > -_SLIGHT:
+        return fmean(first) * len(drawn)
     outcomes |= _tried(own, drawn[_FIRST:_SECOND])
     if len(sound := trusted(*drawn[:_SECOND])) <= _SECOND // 6:
         return math.inf

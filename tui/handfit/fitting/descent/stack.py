@@ -11,6 +11,7 @@ from handfit.arrays import Floats, Ints, Mask
 from handfit.fitting.descent.batch import Batch, batch_of
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.qr import lengths
+from handfit.fitting.objectives.objective import StandardForm
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Sample, as_cases, chunk_slices, concatenated
 from handfit.model import Values
@@ -44,21 +45,23 @@ class Stack:
         self.precision = max(each.design.model.precision for each in blocks)
 
         kinds: dict[Hashable, list[int]] = {}
+        forms = [each.problem.objective.standard_form(each.problem.sample) for each in blocks]
         for index, each in enumerate(blocks):
             length = math.ceil(math.log2(max(len(each.problem.sample), _SHORT)))
-            kinds.setdefault((each.design.key, each.problem.objective, each.held, length), []).append(index)
+            kinds.setdefault((each.design.key, forms[index].objective, each.held, length), []).append(index)
         self._kind_of, self._line_of = np.empty((2, len(blocks)), dtype=np.intp)
         self._kinds = []
         for kind, members in enumerate(kinds.values()):
             self._kind_of[members], self._line_of[members] = kind, np.arange(len(members))
             rotation = _rotation(blocks[members[0]].design, self.shared_names, self.own)
-            self._kinds.append(_LikeBlocks([blocks[index] for index in members], rotation, progress))
+            self._kinds.append(
+                _LikeBlocks(blocks[members[0]], [forms[each] for each in members], rotation, progress)
+            )
 
         # Residuals are measured in a unit that keeps their squares within a float's range.
-        self._scatters = np.array([each.problem.relative_scatter for each in blocks])
-        units = (
-            np.array([each.problem.objective.unit(each.problem.sample) for each in blocks]) / self._scatters
-        )
+        scatters = np.array([each.problem.relative_scatter for each in blocks])
+        units = np.array([each.problem.objective.unit(each.problem.sample) for each in blocks]) / scatters
+        self._scatters = scatters / [each.scale for each in forms]  # as the standard forms measure them
         self.units: Floats = np.where((units > 0) & (units < math.inf), units, 1.0)
         self._read_constraints()
 
@@ -158,12 +161,14 @@ class Stack:
 class _LikeBlocks:
     """Blocks with one design and objective. Their rows are padded to one length, and evaluated together."""
 
-    def __init__(self, blocks: Sequence[Block], rotation: Floats, progress: Progress) -> None:
-        design, self.objective = blocks[0].design, blocks[0].problem.objective
+    def __init__(
+        self, first: Block, forms: Sequence[StandardForm], rotation: Floats, progress: Progress
+    ) -> None:
+        design, self.objective = first.design, forms[0].objective
         self.batch, self.rotation, self._progress = batch_of(design), rotation, progress
         self._is_turned = not np.array_equal(rotation, np.eye(len(rotation)))
-        self.is_held = np.array([name in blocks[0].held for name in design.coordinates], dtype=bool)
-        samples = [each.problem.sample for each in blocks]
+        self.is_held = np.array([name in first.held for name in design.coordinates], dtype=bool)
+        samples = [each.sample for each in forms]
         sizes = np.array(list(map(len, samples)))
         self._is_real = None if sizes.min() == sizes.max() else np.arange(sizes.max()) < sizes[:, None]
         self._rows = as_cases([_padded(each, int(sizes.max())) for each in samples])

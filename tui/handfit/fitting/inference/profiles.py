@@ -86,7 +86,7 @@ def _traced(
         own = fits[case]
         if descent.layout is not None or own.linear:
             return np.empty((0, *best.coordinates.shape[1:]))
-        from handfit.fitting.search import scattered_starts  # brings scipy
+        from handfit.fitting.search import scattered_starts
 
         starts = scattered_starts(stack.blocks[case].problem, own, progress)
         points = np.array([stack.point(case, each) for each in starts]).reshape(-1, 1, stack.size)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,14 @@ class Residuals:
     raw: Floats  # y minus fitted
     standardised: Floats  # their squares add up to the loss
     expected: Floats | None = None  # the size that counts for SSE, where some y are known only by a limit
+
+
+class StandardForm(NamedTuple):
+    """The same problem, with residuals that are `scale` times smaller."""
+
+    objective: "Objective"
+    sample: Sample
+    scale: float
 
 
 @dataclass(frozen=True)
@@ -135,6 +143,10 @@ class Objective:
     def stand_in(self, sample: Sample) -> Sample:
         """A weighted least-squares problem near the real one, for the search to work on."""
         return sample
+
+    def standard_form(self, sample: Sample) -> StandardForm:
+        """A learnt scale moves into the rows, so that groups have one objective and descend together."""
+        return StandardForm(self, sample, 1.0)
 
     def unit(self, sample: Sample) -> float:
         """A size that standardised residuals do not exceed by very many powers of ten."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.arrays import Floats, Mask
 from handfit.fitting.objectives.error_bars import SIGMA, unusable_bars
-from handfit.fitting.objectives.objective import UNKNOWN, Given, Objective
+from handfit.fitting.objectives.objective import UNKNOWN, Given, Objective, StandardForm
 from handfit.fitting.objectives.scale import Scale, Scatter
 from handfit.fitting.sample import Curve, Sample, length
 from handfit.notes import Note, Severity
@@ -79,6 +79,10 @@ class ScaledRobust(Robust):
             math.sqrt(lighter) * np.maximum(room, 1e-9)
         )
         return Sample(sample.variables, fitted + np.where(room > 0, raw / lighter, 0.0), sigma)
+
+    def standard_form(self, sample: Sample) -> StandardForm:
+        sigma = np.full(len(sample), self.s) if sample.sigma is None else self.s * sample.sigma
+        return StandardForm(ScaledRobust(self.sigma), replace(sample, sigma=sigma), self.s)
 
     def unit(self, sample: Sample) -> float:
         return self.s

@@ -1,4 +1,4 @@
-"""Nonlinear least squares without starting values. Importing this imports scipy's optimiser.
+"""Nonlinear least squares without starting values.
 
 The search reads the formula's structure, and knows no model or data set by name. Its steps:
 
@@ -8,14 +8,16 @@ seed      Candidates make the formula's parts comparable in size at some rows: p
           rates from distances between rows, frequencies from a periodogram (seeds, spectrum).
 screen    Many candidates are scored at once, and the best of each region descends (exploration, minimising).
 assemble  A sum is built one piece at a time, each where it helps most or by parting a like one in two. Then
-          each piece is drawn again until none improves (exploration, shapes).
+          each piece is drawn again until none improves (exploration, shapes). A large sum is first tried on
+          wide bins of the rows, which is enough if it then leaves only noise in all of them (thinning).
 confirm   A sum is searched from scratch until its best fit recurs (exploration).
 scan      A breakpoint or a step is tried in the gaps between rows (scanning).
 finish    The best minimum is taken to full precision on every row, in one conventional form, and doubted
-          (nonlinear, convention, structure, runaways, doubts).
+          (nonlinear, degeneracy, finishing, convention, structure, runaways, doubts).
 """
 
-from handfit.fitting.search.nonlinear import finished, solve_auto_nonlinear, solve_nonlinear
+from handfit.fitting.search.finishing import finished
+from handfit.fitting.search.nonlinear import solve_auto_nonlinear, solve_nonlinear
 from handfit.fitting.search.runaways import FarValues, with_looseness
 from handfit.fitting.search.scattering import scattered_starts
 

@@ -23,7 +23,7 @@ def starts_within(problem: GroupProblem, space: SearchSpace, best: Values) -> li
     limited = {name for each in problem.constraints for name in each.weights}
     choices: list[Sequence[Piece]] = [space.pieces]
     if len(space.pieces) > 1:
-        choices += [[piece] for piece in space.pieces if limited & _names(piece)]
+        choices += [[piece] for piece in space.pieces if limited.intersection(piece.parameters)]
     return [start for pieces in choices if pieces for start in _redrawn(problem, space, pieces, best)]
 
 
@@ -42,10 +42,6 @@ def with_vanished_widths(problem: GroupProblem, space: SearchSpace, best: Minimu
         if held and held.loss <= here.loss * (1 + 0.01 / len(space.rows)) + space.rounding:
             here, zeros = held, [*zeros, name]
     return here if zeros else None
-
-
-def _names(piece: Piece) -> set[str]:
-    return {*piece.names, *(term.amplitude for term in piece.terms)}
 
 
 def _redrawn(

@@ -12,11 +12,10 @@ import numpy as np
 
 from handfit.fitting.sample import squared_length
 from handfit.fitting.search.minimising import Effort
-from handfit.fitting.search.pieces import Piece
+from handfit.fitting.search.pieces import alike, swapped
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values, quote
 from handfit.model.program import compute
-from handfit.model.tree import Node
 from handfit.notes import Note, Severity
 
 Allows = Callable[[Values], bool]
@@ -91,7 +90,7 @@ def _traded(space: SearchSpace, values: Values, first: str, second: str) -> Valu
     ):
         return None
     same_curve = _sameness(space, values)
-    traded = {**values, first: values[second], second: values[first]}
+    traded = swapped(values, [first], [second])
     if same_curve(traded):
         return traded
     piece = next(piece for piece in space.pieces if {first, second} <= set(piece.names))
@@ -116,8 +115,7 @@ def _sameness(space: SearchSpace, values: Values) -> Callable[[Values], bool]:
 def _moves(space: SearchSpace, values: Values, with_swaps_of_pieces: bool) -> Iterator[Values]:
     for one, other in itertools.combinations(space.pieces, 2):
         if with_swaps_of_pieces and one.shape == other.shape:
-            partners = dict(zip(one.names + other.names, other.names + one.names, strict=True))
-            yield {name: values[partners.get(name, name)] for name in values}
+            yield swapped(values, one.names, other.names)
     for piece in space.pieces:
         phases = [name for name in piece.names if name in space.roles.phases]
         flips = [(name,) for name in piece.names] + [
@@ -133,7 +131,7 @@ def _moves(space: SearchSpace, values: Values, with_swaps_of_pieces: bool) -> It
                     for shift in (0.0, half_turn):
                         yield {**flipped, name: math.remainder(flipped[name] + shift, 2 * half_turn)}
         for first, second in itertools.combinations(piece.names, 2):
-            yield {**values, first: values[second], second: values[first]}
+            yield swapped(values, [first], [second])
 
 
 def _oddness(space: SearchSpace, values: Values, allows: Allows) -> tuple[float, ...]:
@@ -157,26 +155,14 @@ def _oddness(space: SearchSpace, values: Values, allows: Allows) -> tuple[float,
 
 def in_rising_order(space: SearchSpace, values: Values) -> Values:
     """Like pieces sorted, with their amplitudes and phases if `values` has those."""
-
-    def names(piece: Piece) -> list[str]:
-        linear = [
-            name for term in piece.terms for name in (term.amplitude, term.phase) if name and name in values
-        ]
-        return [*piece.names, *linear]
-
-    alike: dict[tuple[Node, ...], list[Piece]] = {}
-    for piece in space.pieces:
-        alike.setdefault(piece.shape, []).append(piece)
     ordered = dict(values)
-    for pieces in alike.values():
+    for pieces in alike(space.pieces):
+        names = [[name for name in piece.parameters if name in values] for piece in pieces]
         # Peaks go by their position, whichever parameter the formula mentions first.
         keys = sorted(
-            (
-                [values[name] for name in piece.names if name in space.roles.positions],
-                [values[name] for name in names(piece)],
-            )
-            for piece in pieces
+            ([values[name] for name in own if name in space.roles.positions], [values[name] for name in own])
+            for own in names
         )
-        for piece, (_, own) in zip(pieces, keys, strict=True):
-            ordered.update(zip(names(piece), own, strict=True))
+        for own, (_, sorted_values) in zip(names, keys, strict=True):
+            ordered.update(zip(own, sorted_values, strict=True))
     return ordered

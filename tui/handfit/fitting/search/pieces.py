@@ -52,6 +52,25 @@ class Piece:
         aliases = {Parameter(name): Parameter(str(index)) for index, name in enumerate(self.names)}
         return tuple(rewrite(tree, aliases.get) for tree in (*self.columns, self.offset))  # type: ignore[arg-type]
 
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """Its names, and then its amplitudes and phases."""
+        linear = (name for term in self.terms for name in (term.amplitude, term.phase) if name)
+        return (*self.names, *linear)
+
+
+def alike(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    by_shape: dict[tuple[Node, ...], list[Piece]] = {}
+    for piece in pieces:
+        by_shape.setdefault(piece.shape, []).append(piece)
+    return list(by_shape.values())
+
+
+def swapped(values: Values, one: Sequence[str], other: Sequence[str]) -> Values:
+    """With each name of one list given the value of its partner in the other."""
+    partners = dict(zip([*one, *other], [*other, *one], strict=True))
+    return {name: values[partners.get(name, name)] for name in values}
+
 
 def nearest_to_zero(rows: Sample) -> dict[str, float]:
     return {key: float(np.clip(0.0, column.min(), column.max())) for key, column in rows.variables.items()}

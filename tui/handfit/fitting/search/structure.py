@@ -8,11 +8,11 @@ from handfit.fitting.group_fit import GroupFit, Structure
 from handfit.fitting.parameters import Constraint
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.search.convention import UPPER_AND_LOWER
-from handfit.fitting.search.pieces import Piece
+from handfit.fitting.search.pieces import Piece, alike, swapped
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values, quote
 from handfit.model.program import compute
-from handfit.model.tree import Node, parameters_of
+from handfit.model.tree import parameters_of
 
 _NEARLY_ZERO = 1e-9  # of the estimate; a width may not be zero itself
 
@@ -47,19 +47,16 @@ def _conventions(problem: GroupProblem, space: SearchSpace, values: Values) -> I
     for name in (each for each in space.whole.names if each in space.mirrored and values[each]):
         levels = _levels_turned_by(space, values, name)
         yield in_order(values, *levels) if levels else _keeping_sign(values, name, _NEARLY_ZERO)
-    alike: dict[tuple[Node, ...], list[Piece]] = {}
     for piece in space.pieces:
-        alike.setdefault(piece.shape, []).append(piece)
         yield from (_keeping_sign(values, term.amplitude, 0.0) for term in piece.terms if term.phase)
-    for pieces in alike.values():
+    for pieces in alike(space.pieces):
         keys = {
             next((name for name in each.names if name in space.roles.positions), each.names[0]): each
             for each in pieces
         }
         for first, second in pairwise(sorted(keys, key=values.__getitem__)):
-            if problem.allows(
-                _swapped(values, keys[first], keys[second])
-            ):  # else the user's limits tell them apart
+            # The user's limits may tell them apart already.
+            if problem.allows(swapped(values, keys[first].parameters, keys[second].parameters)):
                 yield in_order(values, first, second)
 
 
@@ -83,11 +80,3 @@ def _levels_turned_by(space: SearchSpace, values: Values, name: str) -> tuple[st
     return next(
         ((up, down) for up, down in pairs if (turned[up] > turned[down]) != (values[up] > values[down])), None
     )
-
-
-def _swapped(values: Values, one: Piece, other: Piece) -> Values:
-    def names(piece: Piece) -> list[str]:
-        return [*piece.names, *(term.amplitude for term in piece.terms)]
-
-    partners = dict(zip(names(one) + names(other), names(other) + names(one), strict=True))
-    return {name: values[partners.get(name, name)] for name in values}

@@ -42,7 +42,7 @@ def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupF
     if not design.nonlinear:
         return _defined(_linear(problem, design, progress))
     if problem.model.is_integrated:
-        from handfit.fitting.search.systems.solving import solve_system  # brings scipy
+        from handfit.fitting.search.systems.solving import solve_system
 
         return _defined(solve_system(problem, design, progress))
     if not problem.model.is_formula:  # nothing is known of it that a search could use
@@ -50,7 +50,7 @@ def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupF
         return _defined(local_fit(problem, design, [start], progress))
     if (units := units_of(problem.sample)) != (1, 1):
         return _defined(_in_units(problem, design, *units, progress))
-    from handfit.fitting.search import solve_nonlinear  # brings scipy, which a line must not wait for
+    from handfit.fitting.search import solve_nonlinear  # late, so that a line does not wait for it
 
     return _defined(solve_nonlinear(problem, design, progress))
 

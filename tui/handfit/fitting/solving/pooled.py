@@ -306,7 +306,7 @@ def _with_runaways(
 ) -> Mapping[str, GroupFit]:
     if minimum.stack.is_linear.all() or not (noise := next(iter(fits.values())).pooled_noise):
         return fits
-    from handfit.fitting.search import FarValues, with_looseness  # brings scipy
+    from handfit.fitting.search import FarValues, with_looseness
 
     def rise(group: int, name: str, value: float) -> float:
         return (minimum.root_loss_holding(group, name, value) / noise) ** 2 - (minimum.root_loss / noise) ** 2

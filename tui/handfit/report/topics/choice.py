@@ -58,7 +58,10 @@ def _blocks(whole: Analysis, ranking: Ranking, is_full: bool) -> Iterator[Block]
         return
     if rest := [each.kept.name for each in ranking.candidates if each not in shown]:
         yield Text(f"Further behind: {listing(rest, 40)}.")
-    if unfit := [each.kept.name for each in ranking.left_out if each.kept.name not in named]:
+    suggested = [each for each in ranking.left_out if each.kept.name not in named]
+    if behind := [each.kept.name for each in suggested if each.shortfall]:
+        yield Text(f"Behind in a trial on a few groups, and so not fitted to all: {listing(behind, 40)}.")
+    if unfit := [each.kept.name for each in suggested if not each.shortfall]:
         yield Text(f"With no fit to trust on these rows: {listing(unfit, 40)}.")
 
 
