@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 import handfit as package
+from handfit.analysis.results.comparison import ScoredModel, by_aicc
+from handfit.fitting.inference.criteria import Criterion
 from handfit.model import PRESETS
+from handfit.workspace import Kept, Setup
 
 X = np.linspace(0.5, 10, 30)
 NOISE = np.random.default_rng(1).normal(0, 0.1, len(X))
@@ -155,3 +158,18 @@ def test_a_trial_on_a_few_groups_chooses_as_fitting_them_all_does(monkeypatch, c
     assert next(iter(tried)) == "decay" == next(iter(in_full))
     assert tried == pytest.approx({name: in_full[name] for name in tried})
     assert "michaelis-menten" not in tried and in_full["michaelis-menten"] > in_full["decay"] + 10
+
+
+@pytest.mark.parametrize(
+    ("free", "gain", "is_chosen"), [(2, 4, False), (2, 5, True), (4, 9, False), (4, 10, True)]
+)
+def test_a_curve_must_beat_the_mean_by_more_the_more_parameters_it_has(free, gain, is_chosen):
+    """Of twelve larger models, that is by 2 + ln 12 for one parameter more, and 2 + 3 ln 12 for three."""
+
+    def scored(name, free, aicc):
+        criterion = Criterion(aicc, count=0, n=100)
+        return ScoredModel(Kept(name, Setup(), None), free=free, aicc=aicc, criteria=(criterion,))
+
+    others = [scored(f"other{index}", 3, 20) for index in range(11)]
+    first = by_aicc([scored("mean", 1, 0), scored("curve", free, -gain), *others])[0]
+    assert first.kept.name == ("curve" if is_chosen else "mean")

@@ -111,28 +111,29 @@ def ranked(analysis: Analysis, candidates: Sequence[ScoredModel] = ()) -> list[l
 
 def by_aicc(models: Sequence[ScoredModel]) -> list[ScoredModel]:
     """Lowest first, except that the first of all is the simplest of those that are about as good."""
-    ranked = [each for each in models if each.aicc is not None]
-    quasi = ranking_aiccs([each.criteria for each in ranked])
-    ranked = [replace(each, aicc=value) for each, value in zip(ranked, quasi, strict=True)]
-    in_order = sorted(
-        [*ranked, *(each for each in models if each.aicc is None)],
-        key=lambda each: (each.aicc is None, each.aicc or 0),
+    scored, unscored = (
+        [each for each in models if (each.aicc is None) == is_last] for is_last in (False, True)
     )
-    if not in_order or (lowest := in_order[0].aicc) is None:
+    quasi = ranking_aiccs([each.criteria for each in scored])
+    scored = [replace(each, aicc=value) for each, value in zip(scored, quasi, strict=True)]
+    in_order = sorted([*scored, *unscored], key=lambda each: (each.aicc is None, each.aicc or 0))
+    ranked = [each for each in in_order if each.aicc is not None]
+    as_good = [each for each in ranked if not any(_beats(rival, each, ranked) for rival in ranked)]
+    if not as_good:
         return in_order
-    as_good = [
-        each
-        for each in in_order
-        if each.aicc is not None and each.aicc <= lowest + as_good_within(each, ranked)
-    ]
-    fewest = min(each.free for each in as_good)
-    first = min((each for each in as_good if each.free == fewest), key=lambda each: each.kept.name != "mean")
+    first = min(as_good, key=lambda each: (each.free, each.kept.name != "mean"))
     return [first, *(each for each in in_order if each is not first)]
 
 
-def as_good_within(model: ScoredModel, models: Sequence[ScoredModel]) -> float:
-    """In AICc. The more larger models are tried, the more the best of them gains by chance."""
-    return _AS_GOOD + math.log(max(sum(each.free > model.free for each in models), 1))
+def _beats(rival: ScoredModel, model: ScoredModel, models: Sequence[ScoredModel]) -> bool:
+    """The more larger models are tried, the more the best of them gains by chance.
+
+    Against `mean` that counts for each parameter more, since a search finds a wave or a step in any noise.
+    """
+    luck = math.log(max(sum(each.free > model.free for each in models), 1))
+    if model.kept.name == "mean":
+        luck *= max((rival.free - model.free) / (len(model.groups) or 1), 1)
+    return (model.aicc or 0.0) - (rival.aicc or 0.0) > _AS_GOOD + luck
 
 
 def nested_tests(analysis: Analysis, group: Sequence[ScoredModel]) -> Mapping[ScoredModel, Contained]:
