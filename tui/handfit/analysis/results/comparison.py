@@ -128,11 +128,13 @@ def by_aicc(models: Sequence[ScoredModel]) -> list[ScoredModel]:
 def _beats(rival: ScoredModel, model: ScoredModel, models: Sequence[ScoredModel]) -> bool:
     """The more larger models are tried, the more the best of them gains by chance.
 
-    Against `mean` that counts for each parameter more, since a search finds a wave or a step in any noise.
+    Against `mean` that counts for each parameter more, and a wave or a step has a try at each row.
     """
     luck = math.log(max(sum(each.free > model.free for each in models), 1))
     if model.kept.name == "mean":
         luck *= max((rival.free - model.free) / (len(model.groups) or 1), 1)
+        if rival.fit and rival.fit.structure.searched_amplitudes:
+            luck += math.log(rival.fit.scores.n)
     return (model.aicc or 0.0) - (rival.aicc or 0.0) > _AS_GOOD + luck
 
 

@@ -13,7 +13,7 @@ from handfit.progress import Progress
 
 _PROBE_ROWS = 24
 _MOST_TRIALS = 8_000
-_SAME = 1e-21  # of the curve's sum of squares
+_SAME = 3e-11  # of the curve's length
 _FINALISTS = 8
 
 
@@ -57,9 +57,9 @@ def _can_give(space: SearchSpace, fit: GroupFit, other: GroupFit) -> bool:
         curve = curve + (length(curve) or 1.0) * (shares @ columns)
     if not (size := length(curve)) < np.inf:
         return False
-    rows, names, limit = Sample(variables, curve), space.whole.names, _SAME * size * size
+    rows, names, limit = Sample(variables, curve), space.whole.names, _SAME * size
     if not names:
-        return length(space.whole.residuals(rows, {})) ** 2 <= limit
+        return length(space.whole.residuals(rows, {})) <= limit
     theirs = list(moved.values())
     pool = [*theirs, 0.0, 1.0]
     if len(names) <= 3:
@@ -73,7 +73,7 @@ def _can_give(space: SearchSpace, fit: GroupFit, other: GroupFit) -> bool:
         for place in np.argsort(losses, kind="stable")[:_FINALISTS]
     )
     return bool(losses.min() < 1e-10 * size * size) and any(
-        length(space.whole.residuals(rows, trial)) ** 2 <= limit for trial in finalists
+        length(space.whole.residuals(rows, trial)) <= limit for trial in finalists
     )
 
 
