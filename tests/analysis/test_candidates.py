@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,11 @@ import pytest
 
 import handfit as package
 from handfit.analysis.results.comparison import ScoredModel, by_aicc
+from handfit.fitting import GroupProblem, Sample, solve_group
 from handfit.fitting.inference.criteria import Criterion
+from handfit.fitting.search.nesting import largest_contained
 from handfit.model import PRESETS
+from handfit.progress import unwatched
 from handfit.workspace import Kept, Setup
 
 X = np.linspace(0.5, 10, 30)
@@ -173,3 +177,12 @@ def test_a_curve_must_beat_the_mean_by_more_the_more_parameters_it_has(free, gai
     others = [scored(f"other{index}", 3, 20) for index in range(11)]
     first = by_aicc([scored("mean", 1, 0), scored("curve", free, -gain), *others])[0]
     assert first.kept.name == ("curve" if is_chosen else "mean")
+
+
+def test_nesting_is_judged_also_beside_a_curve_that_overflows_within_its_errors():
+    rows = Sample({"x": np.geomspace(0.1, 100, 30)}, NOISE)
+    quadratic, growth = (
+        solve_group(GroupProblem.of(PRESETS[each].model, rows)) for each in ("quadratic", "exp")
+    )
+    steep = replace(growth, values={**growth.values, "rate": 4.5}, runaways=frozenset({"rate"}))
+    assert largest_contained(quadratic, [steep], rows, unwatched) is None

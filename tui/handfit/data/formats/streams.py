@@ -128,10 +128,11 @@ class LineDecoder:
         text = self.to_utf8(chunk, final=False)
         if text and self._after_return:  # the two bytes of a line end may come apart
             text, self._after_return = text.removeprefix(b"\n"), False
-        data = self._partial + text
-        last_feed = data.rfind(b"\n")
-        end = max(last_feed, data.rfind(b"\r", max(last_feed, 0))) + 1
-        piece, self._partial = data[:end], data[end:]
+        last_feed = text.rfind(b"\n")
+        if end := max(last_feed, text.rfind(b"\r", max(last_feed, 0))) + 1:
+            piece, self._partial = self._partial + memoryview(text)[:end], text[end:]  # one copy, not two
+        else:
+            piece, self._partial = b"", self._partial + text
         limits.check_line_length(len(self._partial) + len(self._undecoded))
         self._after_return |= piece.endswith(b"\r") and not self._partial
         return piece
