@@ -212,7 +212,7 @@ def answers(trace: PlotTrace) -> Iterator[Layer]:
     makes_room = len(asked) and viewpoint.medium != "screen"
     reach = (span(asked), span(y[: len(asked)])) if makes_room else (None, None)
     label = "predicted" if len(asked) or extras.invert else "unknowns"
-    yield Marks(pen=_PREDICTED, label=label, x=x, y=y, reach=reach)
+    yield Marks(pen=_PREDICTED, label=label, x=x, y=y, reach=reach, on_top=len(found) <= _MOST_RANGES)
 
 
 def _answer_ranges(analysis: Analysis) -> Iterator[Marks]:

@@ -71,14 +71,14 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
     last = len(found) - 1 if len(found) == chance.count and chance.count % 100 else None
     key, (x, y) = Key(analysis.fit_key, chance.kind, chance.seed, space.key), scene_axes(analysis, space)
 
-    def ghost(number: int, style: int) -> Layer:
-        line = space.line(found.curve(number))
-        return LineLayer(pen=Pen.thin(style), key=(key, number), function=line, span=(-np.inf, np.inf))
+    def ghost(number: int, style: int, label: str = "") -> Layer:
+        line, whole = space.line(found.curve(number)), (-np.inf, np.inf)  # with a span, it gets no arrows
+        return LineLayer(pen=Pen.thin(style), label=label, key=(key, number), function=line, span=whole)
 
     most = 2 * _GHOSTS if session.screen.is_large else _GHOSTS
     layers = [ghost(each, Style.DIM) for each in range(len(found))[-most:]]
     if last is not None:  # as in the first view, a sample's best fit is green, and the truth is not
-        layers.append(ghost(last, Style.BEST if found.truth else Style.GUIDE))
+        layers.append(ghost(last, Style.BEST if found.truth else Style.GUIDE, "its fit"))
     pen, label = (Pen("⠛⠛", Style.GUIDE), "true") if found.truth else (BEST_BESIDE_YOURS, "best")
     reference = space.line(partial(found.fit.curve, values={**found.fit.values, **found.truth}))
     layers.append(LineLayer(pen=pen, label=label, key=key, function=reference))

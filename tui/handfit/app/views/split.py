@@ -71,6 +71,7 @@ def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
         marks_pivot=session.stage.shows("centre"),
         shows_best=look.show_best or is_fold,
         is_alone=True,
+        has_colours=not shown.is_grouped,  # the title bar names the group
         misses=look.residuals,
     )
     half, cache = room.width // 2, shown.cache

@@ -24,8 +24,8 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
     note, note_style = _note(prompt)
     sketch_rows = min(max(canvas.height // 6, 4), 5) if has_shapes else 0
     shape = prompt.choice.shape if has_shapes and prompt.choice and not prompt.error else ()
-    sketch_width = 4 * sketch_rows if shape else 0
-    lines = _note_lines(canvas, note, width - 4 - (sketch_width + 2 if shape else 0))
+    indent = 4 * sketch_rows + 2 if shape else 0  # of the note, beside the sketch
+    lines = _note_lines(canvas, note, width - 4 - indent)
     if shape and len(lines) > sketch_rows:  # so that the list stays put as you move through it
         lines[sketch_rows - 1 :] = [" ".join(lines[sketch_rows - 1 :])]
     note_rows = max(len(lines), 3 if prompt.preview else 1, sketch_rows)
@@ -44,10 +44,9 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
         list_top, rule, note_top = 1, 1 + list_rows, 2 + list_rows
     else:
         note_top, rule, list_top = 1, 1 + note_rows, 2 + note_rows
-    for row, line in enumerate(lines, note_top):
-        inside.put(sketch_width + 2 if shape else 0, row, line, note_style)
+    inside.put_lines(indent, note_top, ((line, note_style) for line in lines))
     if shape:
-        draw_sketch(inside.region(0, note_top, sketch_width, sketch_rows), shape, Style.GUIDE)
+        draw_sketch(inside.region(0, note_top, indent - 2, sketch_rows), shape, Style.GUIDE)
     if list_rows:
         box.put(0, 1 + rule, f"├{'─' * (box.width - 2)}┤", Style.KEY)
         _draw_list(inside.region(0, list_top, inside.width, list_rows), prompt, entries, has_shapes)
@@ -82,11 +81,8 @@ def _note_lines(canvas: Canvas, note: str, width: int) -> list[str]:
     *reason, text, pointer = ["", "", *note.split("\n")]
     if pointer.strip() and not pointer.strip(" ^~"):
         skip = max(len(pointer) - width + 4, 0)
-        return [
-            *canvas.wrap(" ".join(reason).strip(), width)[: _MOST_NOTE_LINES - 2],
-            text[skip:],
-            pointer[skip:],
-        ]
+        opening = canvas.wrap(" ".join(reason).strip(), width)[: _MOST_NOTE_LINES - 2]
+        return [*opening, text[skip:], pointer[skip:]]
     return list(canvas.wrap(note, width)[:_MOST_NOTE_LINES]) if note else []
 
 
@@ -139,8 +135,7 @@ def _draw_list(area: Canvas, prompt: Prompt, entries: list[Choice | str], has_sh
         # Never in reverse video, which would turn the shape upside down.
         drawing = sparkline(choice.shape, _SPARKLINE, area.seven_bit) if choice.shape else ""
         area.put(1, row, f" {drawing:{_SPARKLINE}} ", Style.GUIDE)
-        end = area.put(
-            max(area.put(left, row, choice.name, plain), left + column) + 2, row, choice.about, dim
-        )
+        after_name = max(area.put(left, row, choice.name, plain), left + column)
+        end = area.put(after_name + 2, row, choice.about, dim)
         if area.width > _WIDEST and choice.fill != choice.about:
             area.put(max(end + 2, 3 * area.width // 5 + 5), row, choice.fill, plain)
