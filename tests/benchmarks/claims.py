@@ -213,6 +213,8 @@ def holds(interval, truth):
 def count_uses(trial, random, tally):
     """The derived quantities; and the curve, a new reading and x from it, at a row of a second table."""
     design, truth, analysis = trial.design, trial.design.truth(), trial.analysis
+    if not design.model.variables:
+        return
     known, found = derived_values(design.model, truth), uncertainty.intervals(analysis).derived
     claims = [("derived", each.ci95, known[name]) for name, each in found.items()]
     row = replace(design, beyond=0, wild=0).draw([truth], random)[0].iloc[0]

@@ -104,7 +104,18 @@ def test_a_plateau_keeps_its_interval_beside_a_runaway(fit):
     top = best["params"]["top"]
     assert best["sse"] == approx(loss(y[:12].mean()), rel=1e-4)
     assert top["ci95"] == approx(ends(loss, top["value"], allowed(best["sse"], 11), 75, 85), abs=0.06)
-    assert best["params"]["hill"]["ci95"][1] is None
+
+    def loss_with(hill):
+        logs = -np.logaddexp(0, -hill * (np.log(x) - np.linspace(0, 40, 400)[:, None]))
+        shapes = np.exp(logs - logs.max(axis=1, keepdims=True))
+        shapes -= shapes.mean(axis=1, keepdims=True)
+        return len(y) * y.var() - ((shapes @ y) ** 2 / (shapes**2).sum(axis=1)).max()
+
+    flattest = optimize.brentq(lambda hill: loss_with(hill) - allowed(best["sse"], 11), 0.5, 20)
+    assert best["params"]["hill"]["ci95"] == [approx(flattest, rel=2e-3), None]
+    # At most, the last three rows are the lower plateau.
+    highest = y[12:].mean() + np.sqrt((allowed(best["sse"], 11) - best["sse"]) / 3)
+    assert best["params"]["bottom"]["ci95"] == [None, approx(highest, rel=1e-3)]
 
 
 def test_opposite_phases_differ_and_near_ones_are_compared_the_short_way(fit):

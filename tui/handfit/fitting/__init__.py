@@ -19,7 +19,7 @@ from handfit.fitting.inference.estimates import (
 )
 from handfit.fitting.inference.intervals import GroupIntervals, Intervals, intervals
 from handfit.fitting.inference.inversion import Inversion, invert
-from handfit.fitting.inference.tracing import Interval
+from handfit.fitting.inference.trace import Interval
 from handfit.fitting.linear.quadratic_loss import QuadraticLoss
 from handfit.fitting.objectives import OBJECTIVES, LeastSquares, Objective, WeightedLeastSquares
 from handfit.fitting.parameters import Constraint, constraints_of

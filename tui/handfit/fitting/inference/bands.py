@@ -13,7 +13,7 @@ from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.intervals import is_quadratic, safe_share
 from handfit.fitting.inference.profiles import Profile, profiles
 from handfit.fitting.inference.quantities import CurveHeight
-from handfit.fitting.inference.tracing import Target
+from handfit.fitting.inference.trace import Target
 from handfit.fitting.linear.qr import lengths
 from handfit.fitting.objectives.objective import Given
 from handfit.fitting.problem import Problem

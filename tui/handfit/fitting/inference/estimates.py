@@ -11,7 +11,7 @@ from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.adjusted_tests import against_curve
 from handfit.fitting.inference.distributions import f_test_p
 from handfit.fitting.inference.quantities import sensitivity, value_and_slopes
-from handfit.fitting.inference.tracing import Interval
+from handfit.fitting.inference.trace import Interval
 from handfit.fitting.objectives import Scale
 from handfit.fitting.sample import SUBJECT, Sample, length, spread_about
 from handfit.fitting.scores import finite, square

@@ -14,7 +14,7 @@ from handfit.fitting.inference.derived_from_s import derived_in_part
 from handfit.fitting.inference.estimates import Estimate, estimates, with_s_held
 from handfit.fitting.inference.profiles import profiles
 from handfit.fitting.inference.quantities import Argument, ParameterFunction, sensitivity, value_and_slopes
-from handfit.fitting.inference.tracing import Interval, Target
+from handfit.fitting.inference.trace import Interval, Target
 from handfit.fitting.parameters import split_label
 from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.sample import length
@@ -124,7 +124,8 @@ def _targets(
         low, high = bounds.get(name, (-math.inf, math.inf))
         share = 1.0 if runs_away else safe_share(fit, move)
         error = (abs(value) / 4 or error) if runs_away else error  # its curvature means nothing
-        yield name, Target(function, value, error, reach, fit.pooled_noise, low, high, share, stretches)
+        noise = fit.pooled_noise
+        yield name, Target(function, value, error, reach, noise, low, high, share, stretches, runs_away)
 
 
 def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:

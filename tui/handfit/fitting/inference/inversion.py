@@ -12,7 +12,7 @@ from handfit.arrays import Floats, Ints
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.bands import ONE_READING, MeanBand, Readings, bands
 from handfit.fitting.inference.crossings import Misses, Traced, crossings, roots
-from handfit.fitting.inference.tracing import Interval
+from handfit.fitting.inference.trace import Interval
 from handfit.model.program import compute
 from handfit.model.tree import Call, variables_of, walk
 from handfit.progress import Progress, unwatched

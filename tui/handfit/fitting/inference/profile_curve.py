@@ -5,7 +5,7 @@ import numpy as np
 from handfit.arrays import Floats, Ints
 from handfit.fitting.fit import Fit
 from handfit.fitting.inference.quantities import Argument, ParameterFunction, Quantities
-from handfit.fitting.inference.tracing import Interval
+from handfit.fitting.inference.trace import Interval
 from handfit.fitting.problem import Problem
 from handfit.fitting.solving.joint_minimum import minimum_of
 from handfit.model.tree import Parameter

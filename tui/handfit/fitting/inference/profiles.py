@@ -14,7 +14,8 @@ from handfit.fitting.descent.background import Background
 from handfit.fitting.fit import Fit
 from handfit.fitting.inference.quantities import CurveHeight
 from handfit.fitting.inference.restarts import confirm_ends
-from handfit.fitting.inference.tracing import Interval, Target, Tracer
+from handfit.fitting.inference.trace import Interval, Target
+from handfit.fitting.inference.tracing import Tracer
 from handfit.fitting.problem import Problem
 from handfit.fitting.solving.joint_minimum import JointMinimum, minimum_of
 from handfit.progress import Progress

@@ -11,7 +11,8 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from handfit.arrays import Floats, Ints
-from handfit.fitting.inference.tracing import Trace, Tracer
+from handfit.fitting.inference.trace import Trace
+from handfit.fitting.inference.tracing import Tracer
 
 _ROUNDS, _ROUNDS_FOR_ALL = 10, 2
 _NEARLY_QUADRATIC = 1.5  # the ratio within which a firm fit's ends lie to the quadratic ones
@@ -118,7 +119,7 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) ->
 
     overturned: list[int] = []
     places, losses = tracer.places(points, which[kept]), descent.feasible_losses(points)
-    losses[tracer.is_lost_in_rounding(points, which[kept])] = np.inf
+    losses[tracer.is_lost_in_rounding(points.coordinates, which[kept])] = np.inf
     furthest_first = np.lexsort((losses, -margins[kept]))
     for finalist in furthest_first[np.isfinite(losses[furthest_first])].tolist():
         start, place = kept[finalist], places[finalist]

@@ -5,165 +5,20 @@ exactly on the profile, so a derived quantity needs no equation solved, and a bo
 domain simply stops it. Both ends of every interval are points of one descent.
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints, Mask
 from handfit.fitting.descent import Descent, Penalty, Points
-from handfit.fitting.inference.quantities import Function, Quantities
-
-Interval = tuple[float | None, float | None]
-"""An end that is never reached is None."""
+from handfit.fitting.inference.quantities import Quantities
+from handfit.fitting.inference.trace import Interval, Place, Target, Trace
 
 _ROUNDS, _ITERATIONS = 40, 20
 _LONG = 3  # strides, which a firm fit's traces do not take
-_CLOSE = 1e-3  # in standard errors
-_GROWTH = 8.0
-_CREEP, _MOST_CREEPS = 0.3, 5
-_MOST_DOUBTS, _MOST_JUMPS = 1, 1
 _STIFFNESS = 10.0
 _FELT, _MUCH_COARSER = 1e-3, 100  # rounding, over the noise and over that of the best fit
-_NEARBY, _FAR = 30, 100  # standard errors
-_VANISHING, _NEARLY_ZERO = 1e-3, 1e-8  # of the estimate
-
-
-@dataclass(frozen=True)
-class Target:
-    """A quantity whose interval is wanted."""
-
-    function: Function
-    value: float
-    error: float
-    reach: float  # in standard errors
-    noise: float
-    low: float = -math.inf
-    high: float = math.inf
-    first_share: float = 1.0  # of the way to the end of the quadratic interval, for the first stride
-    stretches: tuple[float, float] = (1.0, 1.0)  # of `reach`, down and up, as `GroupFit.stretches` gives them
-
-
-@dataclass(frozen=True)
-class Place:
-    value: float  # of the quantity, with the sign that makes it grow outwards
-    height: float  # the root of the rise of the loss, in standard errors
-
-
-class Trace:
-    """The search for one end: outwards by secants, and then within a bracket. Its values grow outwards."""
-
-    def __init__(self, target: Target, sign: float) -> None:
-        self.sign, self.estimate, self.error, self.reach = (
-            sign,
-            sign * target.value,
-            target.error,
-            target.reach * target.stretches[sign > 0],
-        )
-        self._bound = target.high if sign > 0 else -target.low
-        self.inside, self.strides = Place(self.estimate, 0.0), 0
-        self.resume(self.inside, target.first_share * min(self.reach, target.reach) * target.error)
-        self.slope = 1 / target.error
-
-    def resume(self, inside: Place, stride: float) -> None:
-        self.before_restart = self.inside
-        self.inside = self._latest = inside
-        self._outside: Place | None = None
-        self.aim, self.slope, self.done = inside.value + stride, 0.0, False
-        self._end: float | None = None
-        self._creeps = 0  # strides in a row that fell far short
-        self._jumps = 0
-        self._doubts = 0  # strides in a row that foretold no crossing before the place outside
-        self.has_arrived = False  # at the height that it was looking for
-
-    @property
-    def end(self) -> float | None:
-        """An end that comes to its bound, or would never end without one, is that bound."""
-        end, bound = self._end, self._bound
-        has_strayed = end is not None and end < self.estimate  # where the loss is flat
-        if end is None or has_strayed or end > bound - 1e-6 * min(self.error, abs(bound) or self.error):
-            return float(bound) if math.isfinite(bound) else None
-        is_held_at_zero = abs(self.estimate) < 1e-8 * self.error and abs(end) < 1e-4 * self.error
-        return 0.0 if is_held_at_zero else end
-
-    @property
-    def is_closed_by_the_data(self) -> bool:
-        return self.end is not None and self.end < self._bound
-
-    def arrive(self, place: Place, on_constraint: bool) -> bool:
-        """Takes in where the last aim led, and chooses the next. Returns whether that is inside."""
-        self.strides += 1
-        asked, gone = self.aim - self.inside.value, place.value - self.inside.value
-        gained, run = place.height - self._latest.height, place.value - self._latest.value
-        self.slope, self._latest = max(gained / run, 0.0) if run else 0.0, place
-        short = self.reach - place.height
-        secant = place.value + short / self.slope if self.slope else math.inf
-        is_near = abs(secant - place.value) < min(abs(gone), 0.01 * (place.value - self.estimate))
-        if abs(short) < (_CLOSE if is_near else _CLOSE / 100):
-            self._end, self.done, self.has_arrived = secant if is_near else place.value, True, True
-        elif short < 0:
-            self._outside = place
-        elif on_constraint and gone < 1e-5 * asked:
-            self._end = place.value if abs(place.value) > _NEARLY_ZERO * abs(self.estimate) else None
-            self.done = True
-        elif place.height < _CLOSE and gone < 1e-7 * asked and asked > 1e-4 * self.error:
-            pass  # it takes the stiffer penalty of a shorter stride to lift a curve off the edge of its range
-        elif self._outside is None and gone < 1e-7 * min(self.error, abs(place.value)):
-            self.give_up()
-        elif (
-            self._outside is None
-            and self._is_far(place)
-            and gained < min(0.02 * short, 0.3 * place.height + _CLOSE)
-        ):
-            self.done = True  # the loss has levelled off
-        self._creeps = self._creeps + 1 if short > 0 and gone < _CREEP * asked else 0
-        if short > 0:
-            self.inside = place
-        self._doubts = self._doubts + 1 if short > 0 and self._outside and secant > self._outside.value else 0
-        if self._creeps >= _MOST_CREEPS and not self.done:
-            self.give_up()
-        if not self.done:
-            self._choose_aim(secant, max(gone, 1e-3 * asked))
-        return short > 0
-
-    def give_up(self) -> None:
-        """One that got only a short way is taken to end there, for the restarts to overturn.
-
-        Nearby the loss may jump, as when a sigmoid that has become a step meets a row. Far out it is rounding
-        or overflow that stops a trace.
-        """
-        here = self.inside.value
-        is_nearby = here - self.estimate < _NEARBY * self.error and abs(here) >= _VANISHING * abs(
-            self.estimate
-        )
-        self._end, self.done = (self._outside or self.inside).value if is_nearby else None, True
-
-    def open(self) -> None:
-        self._end, self.done = None, True
-
-    def _is_far(self, place: Place) -> bool:
-        """On the way to infinity or to zero."""
-        return place.value - self.estimate > _FAR * self.error or abs(place.value) < 1e-6 * min(
-            abs(self.estimate), 1.0
-        )
-
-    def _choose_aim(self, secant: float, stride: float) -> None:
-        here = self.inside.value
-        if self._outside is None:
-            self.aim = min(secant, here + _GROWTH * stride)
-        elif (width := self._outside.value - here) < 1e-4 * min(here - self.estimate, abs(here)):
-            # The loss seems to jump here, which is what a descent that went astray looks like. Try again.
-            self._jumps += 1
-            if self._jumps > _MOST_JUMPS:
-                self.give_up()
-            self._outside, self.aim = None, here + 100 * abs(width)
-        elif self._doubts == _MOST_DOUBTS:
-            self.aim, self._outside = self._outside.value, None  # from nearer, it may well be inside
-        else:
-            self.aim = secant if here < secant < self._outside.value else here + width / 2
-        if not self.aim > here:
-            self.give_up()
 
 
 class Tracer:
@@ -208,12 +63,18 @@ class Tracer:
             starts, penalty = self._predicted(which, aims, stiffness), self.penalty(which, aims, stiffness)
             found = self.descent.run(starts, 1e-5, _ITERATIONS, penalty, self.cuts[which])
             on_constraint = np.asarray(self.descent.active(found).any(axis=(1, 2))).tolist()
-            places, (is_lost, is_inside) = self.places(found, which), np.zeros((2, len(which)), dtype=bool)
+            is_lost, is_inside = np.zeros((2, len(which)), dtype=bool)
             if len(long := self._long(which)):
-                is_lost[long] = self.is_lost_in_rounding(found.take(long), which[long])
+                is_lost[long] = self.is_lost_in_rounding(found.coordinates[long], which[long])
+            # An end may be reached only in the limit of running away, and then a nearer point will do.
+            if len(again := np.flatnonzero(is_lost & [each.expects_an_end for each in traces])):
+                some, is_lost[again] = which[again], False
+                penalty = self._guarded(self.penalty(some, aims[again], stiffness[again]), some)
+                found.put(again, self.descent.run(self.inside.take(some), 1e-5, _ITERATIONS, penalty))
+            places = self.places(found, which)
             for index, trace in enumerate(traces):
                 if is_lost[index]:
-                    trace.give_up()
+                    trace.open()
                 else:
                     is_inside[index] = trace.arrive(places[index], on_constraint[index])
             self._before[which[is_inside]] = self.inside.coordinates[which[is_inside]]
@@ -288,17 +149,26 @@ class Tracer:
 
         return residuals
 
-    def is_lost_in_rounding(self, points: Points, which: Ints) -> Mask:
-        """Far out a curve can be the difference of huge numbers, and its loss is then no guide."""
-        rounding = self._rounding(points)
-        if (is_lost := rounding > _FELT * self._noises[which]).any():
-            is_lost &= rounding > _MUCH_COARSER * self._rounding(self.best.take(which))
-        return is_lost
+    def _guarded(self, penalty: Penalty, which: Ints) -> Penalty:
+        """Infinite where a point would be lost in rounding."""
 
-    def _rounding(self, points: Points) -> Floats:
-        stack, blocks = self.descent.stack, self.descent.blocks_of(points.cases)
-        by_block = stack.rounding(points.coordinates.reshape(blocks.size, stack.size), blocks.ravel())
-        return np.asarray(by_block.reshape(blocks.shape).max(axis=1))
+        def residuals(coordinates: Floats, places: Ints) -> tuple[Floats, Floats]:
+            misses, gradients = penalty(coordinates, places)
+            return np.where(self.is_lost_in_rounding(coordinates, which[places]), np.inf, misses), gradients
+
+        return residuals
+
+    def is_lost_in_rounding(self, coordinates: Floats, which: Ints) -> Mask:
+        """Far out a curve can be the difference of huge numbers, and its loss is then no guide."""
+        stack, blocks = self.descent.stack, self.descent.blocks_of(self.best.cases[which])
+
+        def rounding(at: Floats) -> Floats:
+            by_block = stack.rounding(at.reshape(blocks.size, stack.size), blocks.ravel())
+            return np.asarray(by_block.reshape(blocks.shape).max(axis=1))
+
+        if (is_lost := (here := rounding(coordinates)) > _FELT * self._noises[which]).any():
+            is_lost &= here > _MUCH_COARSER * rounding(self.best.coordinates[which])
+        return is_lost
 
     def places(self, points: Points, which: Ints) -> list[Place]:
         values = self._signs[which] * self.quantities.at(points.coordinates, which // 2)[0]
