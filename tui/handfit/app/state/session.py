@@ -28,7 +28,7 @@ from handfit.app.state.screen import (
     Screen,
     ViewMemory,
 )
-from handfit.app.state.stage import Guide, Stage
+from handfit.app.state.stage import WHOLE, Guide, Stage
 from handfit.data import Table
 from handfit.errors import HandfitError, InputError
 from handfit.fitting import GroupFit
@@ -120,7 +120,7 @@ class Session:
 
     @property
     def stage(self) -> Stage:
-        return self.guide.stage if self.guide else Stage()
+        return self.guide.stage if self.guide else WHOLE
 
     @property
     def explained(self) -> str:

@@ -59,6 +59,9 @@ class Stage:
         return bool(called & self.moves or called & _ALWAYS) or (self.is_whole and name not in _OPENERS)
 
 
+WHOLE = Stage()
+
+
 class Guide(Protocol):
     """What leads the user."""
 

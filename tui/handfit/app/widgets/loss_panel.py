@@ -7,10 +7,17 @@ from itertools import takewhile
 import numpy as np
 
 from handfit.analysis.cache import if_ready
-from handfit.analysis.hand.loss_curves import ErrorMap, error_map, loss_curve, map_lever, map_position
+from handfit.analysis.hand.loss_curves import (
+    ErrorMap,
+    LossCurve,
+    error_map,
+    loss_curve,
+    map_lever,
+    map_position,
+)
 from handfit.analysis.results.uncertainty import intervals, profile_curve
 from handfit.app.state.session import Session
-from handfit.app.widgets.pane.scores import training_scores
+from handfit.app.widgets.pane.scores import your_scores
 from handfit.arrays import Floats
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
@@ -22,6 +29,7 @@ from handfit.plot.overlays import contours
 from handfit.plot.panel import Panel
 from handfit.plot.scene import draw_picture
 from handfit.report.sentences import interval_in_words
+from handfit.workspace import Range
 
 _YOU, _LOWEST, _TRAIL = Pen("◉", Style.HAND), Pen("×", Style.BEST), Pen("•", Style.PLAIN)
 _PROFILE = Pen("[⠒]", Style.BEST, weight=0.7)
@@ -31,10 +39,10 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     """Returns a caption."""
     analysis, hand_model, step = session.analysis, session.hand_model, session.step_of(name)
     path, is_fresh = session.memory.latest(name, lambda: loss_curve(hand_model, name, step))
-    finite, height = path.losses[np.isfinite(path.losses)], through(path.values, path.losses)
-    if not len(finite):
+    if not np.isfinite(path.losses).any():
         raise InputError(f"The curve is undefined at some rows for every {name} near yours. Press B or 0.")
-    here, scores = hand_model.values[name], training_scores(session)[0]
+    here, scores = hand_model.values[name], your_scores(session)
+    height = through(path.values, path.losses)
     mine = (
         float(np.interp(here, path.values, path.losses)) if not scores or scores.loss is None else scores.loss
     )
@@ -57,7 +65,7 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     low, high, far = path.values[0], path.values[-1], 2 * np.ptp(path.values)
     across = np.clip(np.r_[low, high, profile[0] if profile else []], low - far, high + far)
     x = Axis(*padded(across.min(), across.max(), margin=0.01), name)
-    y = _loss_axis(session, x, finite, mine)
+    y = _loss_axis(session, x, path, mine)
     _add_notes(draw_picture(room, Picture(x, y, layers), analysis.cache), is_fresh, path.sampled)
     if not lowest:
         return f"{y.label} for each {name} that ← and → can reach. Head downhill."
@@ -69,10 +77,17 @@ def draw_loss_curve(session: Session, room: Canvas, name: str) -> str:
     return f"Along this path the {found}."
 
 
-def _loss_axis(session: Session, x: Axis, losses: Floats, mine: float) -> Axis:
+@lru_cache(maxsize=1)
+def _loss_range(path: LossCurve) -> Range:
     """Near a pole the error has no bound, and would flatten the rest of the curve."""
-    top = float(np.nanmax([min(losses.max(), 4 * np.median(losses)), mine]))
-    low, high = session.memory.steady(x, 0.0 if losses.min() < 0.6 * top else float(losses.min()), top)
+    finite = path.losses[np.isfinite(path.losses)]
+    return float(finite.min()), float(min(finite.max(), 4 * np.median(finite)))
+
+
+def _loss_axis(session: Session, x: Axis, path: LossCurve, mine: float) -> Axis:
+    least, top = _loss_range(path)
+    top = float(np.fmax(top, mine))
+    low, high = session.memory.steady(x, 0.0 if least < 0.6 * top else least, top)
     return Axis(max(low, 0.0) if high > 0 else low, high, session.analysis.objective.loss_label)
 
 

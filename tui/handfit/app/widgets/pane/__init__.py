@@ -10,11 +10,12 @@ from handfit.app.widgets.pane.estimates import contrast_lines, derived_lines, ha
 from handfit.app.widgets.pane.formula import formula_lines, listed_parameters, opened_component
 from handfit.app.widgets.pane.lines import GAP, PENDING, Need, PaneLine, fitted_in
 from handfit.app.widgets.pane.scores import (
+    best_scores,
     difference_lines,
     gauge_lines,
     remark_lines,
     score_lines,
-    training_scores,
+    your_scores,
 )
 from handfit.digits import number
 from handfit.fitting import Scores
@@ -32,7 +33,7 @@ class _Pane:
     def __init__(self, session: Session, body: Canvas) -> None:
         analysis, best, shows = session.analysis, session.shown_best, session.stage.shows
         train, figures, opened = analysis.rows.train, hand_figures(session), opened_component(session)
-        hand, lowest, free = training_scores(session)
+        hand, (lowest, free) = your_scores(session), best_scores(analysis)
         names = listed_parameters(analysis.model, opened, body.height) if shows("parameters") else ()
         parameters = [*parameter_lines(session, names, figures)]
         derived = [*derived_lines(session, opened), *contrast_lines(session)] if shows("derived") else []

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from handfit.analysis.cache import if_ready
 from handfit.app.state.session import Session
@@ -41,10 +42,14 @@ def _equation_lines(model: Model, figures: dict[str, str], pane: Canvas) -> Iter
         lines = [line for each in model.text.split("; ") for line in _wrapped(pane, each)]
     else:
         lines = [*_wrapped(pane, model.write(figures) if figures else model.text)]
-        longest = len(model.write(dict.fromkeys(model.parameters, "0" * 8))) + 3
-        lines += [""] * (math.ceil(longest / max(pane.width - 4, 1)) - len(lines))
+        lines += [""] * (math.ceil(_longest(model) / max(pane.width - 4, 1)) - len(lines))
     for index, line in enumerate(lines):
         yield PaneLine(line, style=Style.HAND, need=Need.EQUATION if index < 2 else Need.LONG_EQUATION)
+
+
+@lru_cache(maxsize=1)
+def _longest(model: Model) -> int:
+    return len(model.write(dict.fromkeys(model.parameters, "0" * 8))) + 3
 
 
 def _wrapped(pane: Canvas, equation: str) -> Sequence[str]:

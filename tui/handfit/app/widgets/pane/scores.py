@@ -33,13 +33,19 @@ _CHECK_NAMES = {  # a note's kind, in words that fit the narrowest pane
 }
 
 
-def training_scores(session: Session) -> tuple[Scores | None, Scores | None, int]:
-    """Yours, the best, and the count of parameters. A shared fit is scored on all its groups."""
+def your_scores(session: Session) -> Scores | None:
+    """On the training rows. A shared fit is scored on all its groups."""
     analysis = session.analysis
+    if analysis.is_pooled and if_ready(lambda: analysis.fit) is not None:
+        return if_ready(lambda: total_scores(analysis))
+    return if_ready(lambda: session.hand_model.scores(analysis.rows.train))
+
+
+def best_scores(analysis: Analysis) -> tuple[Scores | None, int]:
+    """Likewise, and with the count of parameters."""
     if analysis.is_pooled and (fit := if_ready(lambda: analysis.fit)):
-        return if_ready(lambda: total_scores(analysis)), fit.scores, fit.free
-    hand = if_ready(lambda: session.hand_model.scores(analysis.rows.train))
-    return hand, if_ready(lambda: analysis.best.scores), len(analysis.free)
+        return fit.scores, fit.free
+    return if_ready(lambda: analysis.best.scores), len(analysis.free)
 
 
 def score_lines(
