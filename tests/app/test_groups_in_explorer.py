@@ -119,3 +119,14 @@ def test_parallel_lines_turn_about_their_own_centres_and_the_error_is_that_of_al
         assert values["intercept"] + values["slope"] * rows.train.means["x"] == approx(rows.train.sample.mean)
     curve = loss_curve(user.press("3").session.hand_model, "slope", 1.0)
     assert curve.lowest == approx((user.session.analysis.best.values["slope"], best), rel=1e-3)
+
+
+def test_the_table_names_its_hidden_columns_and_marks_a_long_name_with_no_fit():
+    rows = [
+        f"{name},{x},{x**3 + (-1) ** x}" for name, count in (("a", 9), ("b" * 60, 2)) for x in range(count)
+    ]
+    Path("d.csv").write_text("\n".join(["g,x,y", *rows, ""]))
+    user = User("d.csv").ask("m", "cubic").ask("g", "g").press("9")
+    assert re.search(r"b… ! +no fit", user.screen)
+    assert re.search(r"S, R² →", user.screen)
+    assert "← " in user.press("shift+tab " * 2).screen and "S, R² →" not in user.screen

@@ -72,8 +72,8 @@ def _draw_ghosts(session: Session, found: Experiment, canvas: Canvas) -> None:
     key, (x, y) = Key(analysis.fit_key, chance.kind, chance.seed, space.key), scene_axes(analysis, space)
 
     def ghost(number: int, style: int, label: str = "") -> Layer:
-        line, whole = space.line(found.curve(number)), (-np.inf, np.inf)  # with a span, it gets no arrows
-        return LineLayer(pen=Pen.thin(style), label=label, key=(key, number), function=line, span=whole)
+        line, span = space.line(found.curve(number)), space.x_range  # past the rows, it may have a pole
+        return LineLayer(pen=Pen.thin(style), label=label, key=(key, number), function=line, span=span)
 
     most = 2 * _GHOSTS if session.screen.is_large else _GHOSTS
     layers = [ghost(each, Style.DIM) for each in range(len(found))[-most:]]
