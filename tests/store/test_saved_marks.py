@@ -40,6 +40,15 @@ SOURCES = {
     "level": ("g,x,y\nPoor,1,2\nFair,2,4\nAverage,3,6\nGood,4,8\nGreat,5,9\n", "072d2cfbde7edcc2", 3),
     "total": ("g,x,y\na,1,2\nb,2,4\nc,3,7\nTotal,6,13\n", "2a3019f92458ad15", 2),
     "stamp": ("[09:15:00] 1 2\n[09:15:05] 2 4\n[09:15:10] 3 7\n", "f5cdd64565f484b4", 2),
+    "stamp and comma": ("x,y\n[09:15:00] 1,2\n[09:15:05] 2,4\n[09:15:10] 3,7\n", "0d291f5bc1cf0baa", 2),
+    "stamp with a date": (
+        "".join(f"[2024-05-02 09:15:0{n}] {n * n}\n" for n in range(4)),
+        "eea230053ce3b4e5",
+        2,
+    ),
+    "seconds since boot": ("".join(f"[   {n}.250000] {n * n}\n" for n in range(4)), "52b6dae615ee059c", 2),
+    "long note": ('x,y,note\n1,2,a\n2,4,b\n3,7,"' + "so\n" * 60 + '"\n4,8,c\n', "686e509e55d28492", 2),
+    "hours": (sheet([["a", 1, 1.25], ["b", 2, 1.5], ["c", 3, 2.75]], "h:mm:ss"), "8eb52ef70b5f011c", 2),
     "percent": (sheet([["a", 1, 0.1], ["b", 2, 0.2], ["c", 3, 1 / 3]], "0%"), "776ee8eb8c5d068c", 2),
     "merged": (sheet([["a", 1, 2], ["b", 2, 4], [None, 3, 7]], merged="A3:A4"), "f0d2d70f0844070a", 2),
     "single": (parquet(pd.array([1.5, 2.5, -99.99, 3.5], "float32")), "6efde1bcb86b6e5a", 2),
@@ -69,3 +78,10 @@ def test_a_saved_mark_finds_its_row(name):
         [each.mark for each in now.edits.corrections],
     ):
         assert opened.table.locate([(each.row, each.key) for each in found]) == [row, None]
+
+
+def test_a_column_keeps_its_name_where_a_clock_in_brackets_is_now_a_column(handfit):
+    Path("log").write_text("".join(f"[09:15:0{n}] {n},{n},{3 * n}\n" for n in range(5)))
+    body = {"source": {"kind": "file", "name": "log"}, "problem": {"x": "column2", "y": "column3"}}
+    Path("w.handfit").write_text(json.dumps({"handfit_workspace": 1, "workspace": body}))
+    assert handfit("fit w.handfit --json").json["best"]["params"]["slope"]["value"] == pytest.approx(3)

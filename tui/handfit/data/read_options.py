@@ -76,7 +76,7 @@ class ReadOptions:
     as_number: str = _free("COLS", "Columns to read as numbers, by name or position.", "2", "dose,signal")
     levels: str = _free("COL=A,B", "The order of a column's labels.", "dose=low,mid,high")
     encoding: str = _free("NAME", "The text encoding.", "utf-8", "cp1252", "utf-16-le", "shift-jis")
-    rules: str = _choice("2.0|3.0", "Find tables and headers as this release did.", "2.0", "3.0")
+    rules: str = _choice("RELEASE", "Find tables and headers as this release did.", "1.0", "2.0", "3.0")
 
     def __post_init__(self) -> None:
         for option in READ_OPTIONS:
@@ -101,7 +101,12 @@ class ReadOptions:
     @property
     def has_rules_of_3(self) -> bool:
         """A later rule that moves a header or a row asks for this, so that earlier work opens as it was."""
-        return self.rules != "2.0"
+        return self.rules not in ("1.0", "2.0")
+
+    @property
+    def has_rules_of_2(self) -> bool:
+        """In 1.0, a clock in brackets was text, a long note broke its row, and 25:00 could be a date."""
+        return self.rules != "1.0"
 
     def decimal_mark(self) -> str:
         return _DECIMAL_MARKS.get(self.decimal, "")

@@ -13,7 +13,7 @@ import numpy as np
 
 from handfit.data import Column, ReadOptions, Table, row_keys
 from handfit.data.columns.missing_codes import is_code_like
-from handfit.data.formats.streams import CHUNK_BYTES, decoded_lines, explained, opened
+from handfit.data.formats.streams import CHUNK_BYTES, explained, opened
 from handfit.data.read import format_of
 from handfit.data.spelling.numerals import PLAIN
 from handfit.workspace import RowMark
@@ -49,25 +49,11 @@ def with_present_keys(
 
 def _changes(table: Table, path: Path, options: ReadOptions) -> Iterator[_Change]:
     with explained(path.name), opened(path) as stream:
-        head = stream.read(CHUNK_BYTES)
-        file_format = format_of(head, options)
-        if not file_format and table.columns[0].kind != "text" and (b"[" in head or b"(" in head):
-            content = b"".join([head, *iter(lambda: stream.read(CHUNK_BYTES), b"")])
-            yield from _stamps_as_text(table, decoded_lines(content, options.encoding))
+        file_format = format_of(stream.read(CHUNK_BYTES), options)
     for column in table.columns:
         if file_format == "Parquet" and column.name == "index":
             yield column.position, None
         yield from ((column.position, each) for each in _earlier_readings(column, file_format))
-
-
-def _stamps_as_text(table: Table, lines: Sequence[str]) -> Iterator[_Change]:
-    """A clock in brackets before each line was text, up to the separator."""
-    texts = [lines[number - 1] for number in table.lines(np.arange(len(table))).tolist()]
-    if all(text.startswith(("[", "(")) for text in texts):
-        codes = np.arange(float(len(table)))
-        for separator in (None, *(each for each in ",;\t|" if each in texts[0])):
-            stamps = tuple(text.split(separator)[0] for text in texts)
-            yield table.columns[0].position, Column("", 1, "text", codes, levels=stamps)
 
 
 def _earlier_readings(column: Column, file_format: str) -> Iterator[Column]:

@@ -28,6 +28,7 @@ _EARLIER_READING = {
     "brackets": "negative",
     "convert": "no",
     "years_from": "1969",
+    "rules": "1.0",
 }
 
 
@@ -59,7 +60,7 @@ def _cells_of_1(workspace: Json) -> None:
 
 def _layout_of_2(workspace: Json) -> None:
     """Format 3 came with other rules for finding tables and their headers."""
-    _options_of_file(workspace)["rules"] = "2.0"
+    _options_of_file(workspace).setdefault("rules", "2.0")
 
 
 def _bands(workspace: Json) -> None:

@@ -21,7 +21,6 @@ from handfit.data.columns.collector import Collector, Parsed, TextCollector
 from handfit.data.columns.number_column import NumberCollector
 from handfit.data.columns.time_column import DateCollector
 from handfit.data.layout.block import LineBlock
-from handfit.data.layout.dialect import STAMP
 from handfit.data.spelling.cells import MISSING, MISSING_TEXT, is_blank, kind_of
 from handfit.data.spelling.times import MICROSECONDS
 
@@ -39,7 +38,7 @@ def suits(block: LineBlock) -> bool:
     if separator in ("fixed", "wide-spaces"):
         splits_at_spaces = all(len(line.text.split()) == len(line.cells) for line in block.opening)
         return splits_at_spaces and len(block.shape.value_columns) == block.shape.width
-    is_rewritten = block.dialect.wrapped or block.dialect.labels or STAMP.match(block.opening[0].text)
+    is_rewritten = block.dialect.wrapped or block.dialect.labels or block.dialect.stamp(block.opening[0].text)
     return separator.isascii() and not is_rewritten
 
 

@@ -52,7 +52,7 @@ def read_sheets(data: bytes, options: ReadOptions, progress: Progress) -> list[F
 def sheet_lines(data: bytes, options: ReadOptions) -> Iterator[tuple["Sheet", Iterator[Line]]]:
     from handfit.data.formats.sheets import sheets_in
 
-    for sheet in sheets_in(data):
+    for sheet in sheets_in(data, has_rules_of_2=options.has_rules_of_2):
         if not (sheet.is_hidden and options.hidden == "skip"):
             skipped = sheet.hidden_lines if options.hidden == "skip" else ()
             shown = ((at, row) for at, row in enumerate(sheet.rows, 1) if at not in skipped)

@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -47,7 +47,7 @@ class Sheet:
                 cells[column] = self.rows[top][column]
 
 
-def sheets_in(data: bytes) -> Iterator[Sheet]:
+def sheets_in(data: bytes, *, has_rules_of_2: bool) -> Iterator[Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
@@ -60,9 +60,11 @@ def sheets_in(data: bytes) -> Iterator[Sheet]:
             if each.name in ods:
                 _apply_ods(sheet, ods[each.name])
             elif archive and "xl/workbook.xml" in archive.namelist():
-                _apply_xlsx(sheet, archive)
-            else:
-                _mend_times(sheet.rows)
+                _apply_xlsx(sheet, archive, mends_times=has_rules_of_2)
+            elif has_rules_of_2:
+                _mend_times(sheet.rows, _DAY_ZERO.keys())
+            if not has_rules_of_2:
+                _mend_times(sheet.rows, [1900])
             for (top, column), (bottom, _) in () if ods else content.merged_cell_ranges:
                 sheet.fill_merged(top, bottom, column)
             yield sheet
@@ -79,7 +81,7 @@ def _find(archive: zipfile.ZipFile | None, part: str, path: str) -> list[Element
     return fromstring(archive.read(part)).findall(path)
 
 
-def _apply_xlsx(sheet: Sheet, archive: zipfile.ZipFile) -> None:
+def _apply_xlsx(sheet: Sheet, archive: zipfile.ZipFile, *, mends_times: bool) -> None:
     custom = _find(archive, "xl/styles.xml", "{*}numFmts/{*}numFmt")
     codes = _BUILT_IN_FORMATS | {each.get("numFmtId", ""): each.get("formatCode", "") for each in custom}
     styles = _find(archive, "xl/styles.xml", "{*}cellXfs/{*}xf")
@@ -106,7 +108,7 @@ def _apply_xlsx(sheet: Sheet, archive: zipfile.ZipFile) -> None:
             column = number - 1 if number else column + 1
             if cell.get("s", "0") in percent:
                 sheet.mark_percentage(range(row, row + 1), range(column, column + 1))
-            elif cell.get("s", "0") in clock and cell.get("t", "n") == "n":
+            elif mends_times and cell.get("s", "0") in clock and cell.get("t", "n") == "n":
                 # calamine wraps a time below 0:00 round, and takes one from 24:00 on for a date.
                 days = float(cell.findtext("{*}v") or 0)
                 if not 0 <= days < 1 and abs(days) < _LONGEST_DAYS:
@@ -130,9 +132,9 @@ def _apply_ods(sheet: Sheet, table: Element) -> None:
             sheet.fill_merged(rows.start, rows.start + height - 1, columns.start)
 
 
-def _mend_times(rows: list[list[Any]]) -> None:
+def _mend_times(rows: list[list[Any]], first_years: Container[int]) -> None:
     """For the binary formats: among times of day, 25 hours come as 1 a.m. on the calendar's second day."""
     for column in {at for row in rows[:1000] for at, cell in enumerate(row) if isinstance(cell, time)}:
         for cells in rows:
-            if isinstance(cell := cells[column], date) and cell.year in _DAY_ZERO:
+            if isinstance(cell := cells[column], date) and cell.year in first_years:
                 cells[column] = datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO[cell.year]

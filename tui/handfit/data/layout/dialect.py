@@ -20,13 +20,14 @@ _TOUCHING_NEGATIVE = re.compile(r"(\.\d{3,}|[eEdD][-+]\d{2,3})(?=-\d*\.\d)")
 _VECTOR = re.compile(r"\((-?\d[-+.\deE]*(?: -?\d[-+.\deE]*)+)\)")
 _PAIR = re.compile(r"\(?(-?\d+\.\d[^,()\s]*),(-?\d+\.\d[^,()\s]*)\)?")
 _TUPLE = re.compile(r'[(\[]((?:-?\d|")[^()\[\]]*[, ][^()\[\]]*[\d"])[)\]],?\s*')
-STAMP = re.compile(
+_STAMP = re.compile(
     r"(\d\d:\d\d:[\d.]+) -> |"
     r"[\[(] *([\w ,./-]{0,24}\d:\d\d[\w :.,+-]{0,16}|\d+\.\d+(?=\]))[\])]:? *(?=.)"
 )
 """What a serial monitor or a logger puts before each line: '12:30:01 -> ', '[12:30:01] ' or '[ 2.50] '."""
 _END_COMMENT = re.compile(r"(?<=\d)[ \t]+# [^,;\t|]*$")
 _FILLER = str.maketrans("\0\x1a\ufeff", "   ")
+_LINES_IN_A_CELL_OF_1 = 50
 _DESCRIPTIONS = {
     **{mark: f"{name}s" for name, mark in SEPARATORS.items()},
     "spaces": "spaces",
@@ -53,6 +54,8 @@ class Dialect:
     """Each line is in quotes as a whole."""
     labels: tuple[str, ...] = ()
     """What stands before each value in rows such as 't=1, T=21.5'."""
+    has_rules_of_2: bool = True
+    """As in `ReadOptions`."""
 
     @property
     def is_spaced(self) -> bool:
@@ -92,9 +95,13 @@ class Dialect:
         rest = text.lstrip(" " + "".join(self.comment_marks))
         return rest.rjust(len(text))
 
+    def stamp(self, text: str) -> re.Match[str] | None:
+        match = _STAMP.match(text)
+        return match if self.has_rules_of_2 or (match and match[1] and not self.is_spaced) else None
+
     def split(self, text: str) -> tuple[list[str], bool]:
         """The cells, and whether they are loose (see `Line.loose`)."""
-        if stamp := STAMP.match(text):
+        if stamp := self.stamp(text):
             gap, rest = "  " if self.is_spaced else self.separator, text[stamp.end() :]
             text = (stamp[1] or stamp[2]).replace(",", ".") + gap + rest.removeprefix(gap)
         text = unbracketed(text)
@@ -142,6 +149,8 @@ class Dialect:
             return 1
         if self._are_rows(texts[index : index + 3]):
             return 1
+        if not self.has_rules_of_2:
+            texts, index, final = texts[index : index + _LINES_IN_A_CELL_OF_1], 0, True
         following = (f"{texts[at]}\n" for at in range(index, len(texts)))
         reader = csv.reader(following, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:

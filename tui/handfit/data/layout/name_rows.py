@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from handfit.data.layout import dialect as cutting
-from handfit.data.layout.dialect import STAMP, Dialect, split_at_spaces, split_at_wide_gaps
+from handfit.data.layout.dialect import Dialect, split_at_spaces, split_at_wide_gaps
 from handfit.data.layout.shape import Shape
 from handfit.data.notes import guessed, toss_up
 from handfit.data.read_options import ReadOptions
@@ -132,8 +132,8 @@ class FirstRows:
         return ["" if index in units else next(unused) for index in range(len(kinds))]
 
     def _mismatched(self, line: Line, cells: Sequence[str]) -> NameRow | None:
-        width = self.shape.used_width
-        if len(cells) == width - 1 and STAMP.match(self.rows[0].text) and not STAMP.match(line.text):
+        width, stamp = self.shape.used_width, self.dialect.stamp
+        if len(cells) == width - 1 and stamp(self.rows[0].text) and not stamp(line.text):
             return NameRow(line, ["", *cells])
         quoted = line.text.startswith('"') and self.rows[0].text.startswith('"')
         names, fields = counted(len(cells), "name"), counted(width, "field")

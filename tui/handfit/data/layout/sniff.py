@@ -40,8 +40,8 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     texts, sample = texts[first - 1 : stop - 1], []
     start = (first_rows(texts) or 0) - _FEW_ROWS
     if start > _OPENING_LINES:  # a long preamble, then perhaps a header
-        sample, texts, first = _sample(texts[:_OPENING_LINES], first), texts[start:], first + start
-    trial = _Trial(sample + _sample(texts, first), options)
+        sample, texts, first = _sample(texts[:_OPENING_LINES], first, options), texts[start:], first + start
+    trial = _Trial(sample + _sample(texts, first, options), options)
     joined = "\n".join(trial.texts)
     if labelled := trial.labelled_dialect([given] if given else [*_SEPARATORS, "spaces"]):
         return labelled
@@ -67,12 +67,12 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     return next(filter(trial.has_named_table, ranked), ranked[0]) if is_list else ranked[0]
 
 
-def _sample(texts: Sequence[str], first: int) -> SampledLines:
+def _sample(texts: Sequence[str], first: int, options: ReadOptions) -> SampledLines:
     """The start, middle and end, since a preamble or a log can be longer than the table."""
     sizes = takewhile(lambda size: size < _SAMPLE_CHARACTERS, accumulate(map(len, texts), initial=0))
     texts = texts[: len(list(sizes))]
     joined = "\n".join(texts)
-    if '"' in joined:  # the lines of a long note must not pass for rows
+    if '"' in joined and options.has_rules_of_2:  # the lines of a long note must not pass for rows
         joined = _QUOTED_CELL.sub(lambda cell: '"note"' if cell[0].count("\n") > 2 else cell[0], joined)
         texts = joined.split("\n")
     if len(texts) <= _OPENING_LINES + 4 * _LATER_LINES:
@@ -103,7 +103,8 @@ class _Trial:
         self._tried: dict[Dialect, list[LineBlock]] = {}
 
     def dialect(self, separator: str) -> Dialect:
-        return Dialect(separator, tuple(mark for mark in self._marks if mark != separator))
+        marks = tuple(mark for mark in self._marks if mark != separator)
+        return Dialect(separator, marks, has_rules_of_2=self._options.has_rules_of_2)
 
     def labelled_dialect(self, separators: Sequence[str]) -> Dialect | None:
         """One under which most lines are such as 't=1, T=21.5'."""
@@ -145,7 +146,7 @@ class _Trial:
             dialects.insert(0, replace(plain, spans=spans))
         rows = [line.text for line in self._rows_around(block, plain)]
         if len(gutters := gutter_spans(rows)) > 1 and not any("\t" in row or '"' in row for row in rows):
-            dialects.append(Dialect("fixed", plain.comment_marks, gutters))
+            dialects.append(replace(plain, separator="fixed", spans=gutters))
         return dialects
 
     def _lines(self, dialect: Dialect) -> list[Line]:
