@@ -33,6 +33,8 @@ def conventional(space: SearchSpace, values: Values, allows: Allows) -> Values:
     oddness = _oddness(space, values, allows)
     for _ in range(2 * len(values)):
         moves = _moves(space, values, with_swaps_of_pieces=bool(oddness[0]))
+        if not any(oddness[:2]):  # then nothing can make up for one more negative value
+            moves = (each for each in moves if _negatives(space, each) <= oddness[2])
         options = ((_oddness(space, other, allows), other) for other in filter(same_curve, moves))
         if not (better := next((option for option in options if option[0] < oddness), None)):
             break
@@ -146,11 +148,15 @@ def _oddness(space: SearchSpace, values: Values, allows: Allows) -> tuple[float,
         not allows(everything),
         # A sigmoid can be turned over, and the names that the user gave its levels say which way is up.
         sum(by_name[up] < by_name[down] for up, down in UPPER_AND_LOWER if {up, down} <= by_name.keys()),
-        sum(value < 0 for name, value in values.items() if name not in phases),
+        _negatives(space, values),
         sum(everything[name] < 0 for name in amplitudes),
         sum(abs(values[name]) for name in phases),
         *(-value for name, value in values.items() if name not in phases),
     )
+
+
+def _negatives(space: SearchSpace, values: Values) -> int:
+    return sum(value < 0 for name, value in values.items() if name not in space.roles.phases)
 
 
 def in_rising_order(space: SearchSpace, values: Values) -> Values:

@@ -38,7 +38,7 @@ def solve_group(problem: GroupProblem, progress: Progress = unwatched) -> GroupF
     if isinstance(problem.objective, Censored):
         return _defined(_censored(problem, problem.objective, design, progress))
     if problem.objective.learns_scale:
-        return _defined(_robust(problem, design, progress))
+        return _robust(problem, design, progress)
     if not design.nonlinear:
         return _defined(_linear(problem, design, progress))
     if problem.model.is_integrated:

@@ -4,7 +4,7 @@ A group that was searched in full gives its values as the start of one descent o
 fit is kept only if it leaves no room for a better one. Otherwise that group is searched in full too.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -13,9 +13,9 @@ import numpy as np
 
 from handfit.errors import FitError
 from handfit.fitting.breakpoints import breakpoints_of
-from handfit.fitting.descent import Block, Descent, Stack, designs_for
+from handfit.fitting.descent import designs_for
 from handfit.fitting.fit import Fit
-from handfit.fitting.group_fit import GroupFit, assemble
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.separation import LinearTerm, separate
 from handfit.fitting.objectives import LeastSquares, Robust
@@ -23,16 +23,14 @@ from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import chunk_slices, length
 from handfit.fitting.solving.one_group import descended, solve_group
 from handfit.fitting.solving.s_estimate import rows_for_starts, s_estimates
-from handfit.model import Values
-from handfit.model.program import Program
-from handfit.model.tree import Binary, Call, parameters_of, walk
+from handfit.fitting.solving.together import Vetting, descended_together, has_doubts, is_determined
+from handfit.model.tree import Call, parameters_of, walk
 from handfit.progress import Progress, stage
 
 _WAVES = ("sin", "cos", "tan", "sinc")
 _WARM_STARTS = 8
-_ITERATIONS = 60
 _GROUPS_TOGETHER, _MOST_ROWS_TOGETHER = 48, 200
-_LEAST_R2, _FIRM_R2, _NEAR_PERFECT_R2 = 0.8, 0.95, 0.99
+_LEAST_R2, _NEAR_PERFECT_R2 = 0.8, 0.99
 _MOST_CORRELATION = 0.5
 _MOST_ERROR = 0.25  # as a share of a nonlinear parameter's size
 
@@ -93,37 +91,10 @@ def _warm_started(
     design, starts = designs_for(groups, (), progress)[0], [[first.values] * len(groups)]
     if any(each.start for each in groups):
         starts.append([{**first.values, **each.start} for each in groups])
-    vetting = _Vetting(design, progress)
-    for name, fit in _descended_together(problems, design, starts, progress):
+    vetting = Vetting(design, progress)
+    for name, fit in descended_together(problems, design, starts, progress):
         if _is_decisive(problems[name], fit, first) and (vetted := vetting.passed(problems[name], fit)):
             yield name, vetted
-
-
-def _descended_together(
-    problems: Mapping[str, GroupProblem],
-    design: Design,
-    starts: Sequence[Sequence[Values]],
-    progress: Progress,
-) -> Iterator[tuple[str, GroupFit]]:
-    """The groups that reach a minimum inside their limits. Each of `starts` has values for every group."""
-    count, descent = (
-        len(problems),
-        Descent(Stack([Block(each, design) for each in problems.values()], (), progress)),
-    )
-    coordinates = np.array([descent.stack.point(0, values) for start in starts for values in start])
-    rough = descent.run(descent.at(coordinates, np.tile(np.arange(count), len(starts))), 1e-6, _ITERATIONS)
-    lowest_start = rough.losses.reshape(len(starts), count).argmin(axis=0)
-    rough = rough.take(lowest_start * count + np.arange(count))
-    points = descent.run(rough, iterations=_ITERATIONS)
-    has_converged = np.isfinite(points.losses) & (points.losses >= rough.losses * (1 - 1e-4) - 1e-24)
-    is_promising = has_converged & ~descent.active(points).any(axis=(1, 2))
-    for index, (name, problem) in enumerate(problems.items()):
-        if not is_promising[index]:
-            continue
-        gradients = points.factors[index, 0, :, :-1] * descent.stack.units[index]
-        fit = assemble(problem, design, points.coordinates[index, 0], gradients=gradients, progress=progress)
-        if not problem.objective.degenerate(problem.sample, fit.curve, len(fit.free)):
-            yield name, fit
 
 
 def _robust_together(
@@ -132,7 +103,8 @@ def _robust_together(
     """The steps of `solve_group`, each taken for many like groups at once. One that fails is left to that."""
     alike: dict[Hashable, dict[str, GroupProblem]] = {}
     for name, each in problems.items() if len(problems) > 1 else ():
-        if isinstance(each.objective, Robust) and len(each.free) < len(each.sample) <= _MOST_ROWS_TOGETHER:
+        is_small = len(each.free) < len(each.sample) <= _MOST_ROWS_TOGETHER
+        if isinstance(each.objective, Robust) and each.model.is_formula and is_small:
             design = Design(each.model, each.fixed, each.sample, lambda _: progress(0))
             kind = design.key, each.parameters, each.objective, len(each.sample)
             alike.setdefault(kind, {})[name] = each
@@ -157,76 +129,15 @@ def _robust_fits(problems: Mapping[str, GroupProblem], progress: Progress) -> It
     first = problems[names[0]]
     design = Design(first.model, first.fixed, first.sample, progress)
     both = [[starts[name][0], starts[name][-1]] for name in names]
-    estimates = dict(
-        zip(names, s_estimates([problems[name] for name in names], design, both, progress), strict=True)
-    )
-    scaled = {name: each.scaling(problems[name]) for name, each in estimates.items()}
-    found = dict(
-        _descended_together(scaled, design, [[each.values for each in estimates.values()]], progress)
-    )
-    vetting = _Vetting(design, progress)
-    for name, problem in scaled.items():
-        is_plain = name in found and not is_rugged(design) and _is_determined(found[name])
+    estimates = s_estimates([problems[name] for name in names], design, both, progress)
+    scaled = {name: each.scaling(problems[name]) for name, each in zip(names, estimates, strict=True)}
+    found = dict(descended_together(scaled, design, [[each.values for each in estimates]], progress))
+    vetting = Vetting(design, progress)
+    for (name, problem), estimate in zip(scaled.items(), estimates, strict=True):
+        is_plain = name in found and not is_rugged(design) and is_determined(found[name])
         with suppress(FitError):
             vetted = vetting.passed(problem, found[name]) if is_plain else None
-            yield name, vetted or descended(problem, design, estimates[name].values, progress)
-
-
-class _Vetting:
-    """Gives a fit its conventional form and its doubts, which takes longer than finding it did.
-
-    A firm fit whose values have the signs and the order of one that passed unchanged would pass too.
-    """
-
-    def __init__(self, design: Design, progress: Progress) -> None:
-        self._progress, nodes = progress, list(walk(design.nonlinear_tree))
-        self._divisors = Program(
-            [each.right for each in nodes if isinstance(each, Binary) and each.operator == "/"]
-        )
-        self._passed: dict[tuple[int, ...], GroupFit] = {}
-
-    @np.errstate(all="ignore")
-    def passed(self, problem: GroupProblem, fit: GroupFit) -> GroupFit | None:
-        from handfit.fitting.search import finished
-
-        if fit.linear or not problem.model.is_formula:  # it has no conventional form
-            return fit
-        values = np.array([fit.values[name] for name in fit.free])
-        pattern = (*np.argsort(values).tolist(), int((values < 0).sum()))
-        if pattern in self._passed and self._is_as_firm(problem, fit, self._passed[pattern]):
-            return fit.with_doubts_of(self._passed[pattern])
-        try:
-            judged = finished(problem, fit, self._progress)
-        except FitError:
-            return None  # the full search will say why
-        if _has_doubts(judged):
-            return None
-        if judged.values == fit.values:
-            self._passed[pattern] = judged
-        return judged
-
-    def _is_as_firm(self, problem: GroupProblem, fit: GroupFit, other: GroupFit) -> bool:
-        rows = problem.objective.working(problem.sample, fit.curve)  # which the doubts are about
-        misfit = length(rows.weigh(rows.y - fit.curve(rows.variables)))
-        if fit.df < 6 or fit.exact or not misfit <= (1 - _FIRM_R2) ** 0.5 * rows.weighted_spread:
-            return False
-        for name in fit.design.nonlinear:
-            if not (fit.stderr[name] or np.inf) < min(
-                0.1 * abs(fit.values[name]), 5 * (other.stderr[name] or 0)
-            ):
-                return False
-        divisors = self._divisors(problem.sample.variables, fit.values)
-        return all(np.min(each) > 0 or np.max(each) < 0 for each in divisors)  # so it has no pole
-
-
-def _is_determined(fit: GroupFit) -> bool:
-    return all(
-        (error := fit.stderr[name]) is not None and error < 1e6 * abs(fit.values[name]) for name in fit.free
-    )
-
-
-def _has_doubts(fit: GroupFit) -> bool:
-    return any(note.kind != "twins" for note in fit.notes)
+            yield name, vetted or descended(problem, design, estimate.values, progress)
 
 
 @np.errstate(all="ignore")
@@ -237,9 +148,9 @@ def _is_decisive(problem: GroupProblem, fit: GroupFit, searched: GroupFit) -> bo
     is left, and if what is left looks like noise.
     """
     r2 = fit.scores.r2
-    if fit.df < 3 or r2 is None or r2 < _LEAST_R2 or fit.jumps or fit.active or _has_doubts(fit):
+    if fit.df < 3 or r2 is None or r2 < _LEAST_R2 or fit.jumps or fit.active or has_doubts(fit):
         return False
-    if not _is_determined(fit):
+    if not is_determined(fit):
         return False
     errors = fit.stderr
     span = max(float(np.ptp(each)) for each in problem.sample.variables.values())
