@@ -24,6 +24,7 @@ from handfit.fitting import (
     score,
     solve_group,
 )
+from handfit.fitting.linear.qr import r_factor
 from handfit.model import parse_model
 from support.fits import fit_of
 from support.messages import names
@@ -177,3 +178,16 @@ equation(model, fit.values, rows, fit)
 sys.exit("scipy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("apart", [1, 1e-3, 1e-6, 1e-12, 0])
+def test_the_factor_of_a_tall_block_is_householders_however_near_its_columns_are(apart):
+    random = np.random.default_rng(0)
+    block = (random.normal(size=3_000) + apart * random.normal(size=(2, 4, 3_000))) * [
+        [1],
+        [1e9],
+        [1e-9],
+        [1],
+    ]
+    wanted = np.abs(np.linalg.qr(block.mT, mode="r"))
+    assert np.all(np.abs(np.abs(r_factor(block)) - wanted) <= 1e-13 * wanted.max(axis=1, keepdims=True))

@@ -10,7 +10,7 @@ import numpy as np
 from handfit.arrays import Floats, Ints, Mask
 from handfit.fitting.descent.batch import Batch, batch_of
 from handfit.fitting.linear.design import Design
-from handfit.fitting.linear.qr import lengths
+from handfit.fitting.linear.qr import TALL, lengths, r_factor
 from handfit.fitting.objectives.objective import StandardForm
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import Sample, as_cases, chunk_slices, concatenated
@@ -183,6 +183,13 @@ class _LikeBlocks:
     @np.errstate(all="ignore")
     def linearised(self, coordinates: Floats, lines: Ints, units: Floats) -> tuple[Floats, Floats]:
         count, size = coordinates.shape
+        if len(self._rows) >= TALL and count > (step := max(_CELLS // (len(self._rows) * (size + 1)), 1)):
+            # A few points on all their rows, since a run of sorted rows is seldom well conditioned.
+            parts = [
+                self.linearised(coordinates[at], lines[at], units[at])
+                for at in chunk_slices(count, size=step)
+            ]
+            return np.concatenate([each[0] for each in parts]), np.concatenate([each[1] for each in parts])
         points = coordinates @ self.rotation.T if self._is_turned else coordinates
         curves, units = self.batch.curves(points), units[:, None]
         factors, losses = np.zeros((count, size + 1, size + 1)), np.zeros(count)
@@ -202,7 +209,7 @@ class _LikeBlocks:
             system[undefined], losses[undefined] = 0.0, np.inf
             if self._is_turned:
                 system = np.concatenate([self.rotation.T @ system[:, :-1], system[:, -1:]], axis=1)
-            factors = np.asarray(np.linalg.qr(np.concatenate([factors, system.mT], axis=1), mode="r"))
+            factors = r_factor(np.concatenate([factors.mT, system], axis=2))
         return factors[:, :size], np.where(np.isnan(losses), np.inf, losses)
 
     @np.errstate(all="ignore")

@@ -8,7 +8,8 @@ import numpy as np
 from handfit.arrays import Floats
 
 _NEGLIGIBLE = 1e-290
-_NARROW, _TALL = 4, 8192
+TALL = 2_000  # rows
+_WELL_CONDITIONED, _ILL_CONDITIONED = 30, 1e4
 
 
 def stack(columns: Sequence[Any], rows: int) -> Floats:
@@ -26,8 +27,7 @@ def triangle(blocks: Iterable[Floats], width: int) -> Floats:
     """
     factors: list[Floats] = []
     for block in blocks:
-        narrow = _gram_schmidt(block) if width <= _NARROW and block.shape[-1] >= _TALL else None
-        factors.append(_r(block.mT) if narrow is None else narrow)
+        factors.append(r_factor(block))
         if len(factors) * width > 1024:
             factors = [_r(np.concatenate(factors, axis=-2))]
     if len(factors) == 1 and factors[0].shape[-2] == width:
@@ -40,19 +40,31 @@ def _r(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _gram_schmidt(block: Floats) -> Floats | None:
-    """As accurate as LAPACK's R, and faster for a few long columns. None if a square is out of range."""
-    columns = list(np.unstack(block, axis=-2))
-    r = np.zeros((*block.shape[:-1], len(columns)))
-    for i in range(len(columns)):
-        square = np.vecdot(columns[i], columns[i])
-        if not np.all((square > 1e-250) & (square < 1e250)):
-            return None
-        r[..., i, i] = np.sqrt(square)
-        for j in range(i + 1, len(columns)):
-            share = np.vecdot(columns[i], columns[j]) / square
-            r[..., i, j], columns[j] = share * r[..., i, i], columns[j] - share[..., None] * columns[i]
-    return r
+def r_factor(block: Floats) -> Floats:
+    """Of one block. A tall one goes by Cholesky's factor of its cross products, in a fraction of the time.
+
+    That squares the condition number. Unless this is small, a second round on the nearly orthonormal columns
+    wins the digits back (CholeskyQR2), and if it is large the block is left to Householder's method.
+    """
+    columns, r = block, np.eye(block.shape[-2])
+    for _ in range(2 if block.shape[-1] >= TALL else 0):
+        with np.errstate(all="ignore"):
+            products = columns @ columns.mT
+        squares = np.diagonal(products, axis1=-2, axis2=-1)
+        if not np.all((squares > 1e-250) & (squares < 1e250)):
+            break
+        try:
+            lower = np.linalg.cholesky(products)
+        except np.linalg.LinAlgError:
+            break
+        inverse = np.linalg.inv(lower / np.sqrt(squares)[..., None])
+        if not (condition := np.abs(inverse).max(initial=0.0)) < _ILL_CONDITIONED:
+            break
+        r = lower.mT @ r
+        if condition < _WELL_CONDITIONED:
+            return r
+        columns = inverse / np.sqrt(squares)[..., None, :] @ columns
+    return _r(block.mT)
 
 
 def lengths(matrix: Floats, axis: int = 0) -> Floats:
