@@ -56,6 +56,19 @@ def test_an_oral_dose_with_equal_rates_has_the_intervals_of_the_exact_curve(fit)
     assert best["params"]["ke"]["ci95"] == approx(ends, rel=2e-3)
 
 
+def test_a_chain_whose_rates_come_out_equal_is_fitted_as_its_closed_form(fit):
+    x = np.array([0.5, 1, 2, 3, 4, 6, 8])
+    y = 6 * x**1.15 * np.exp(-0.7 * x) + noise(0, 0.1, len(x))
+    chain = fit("-m 'dA/dx = -ka*A; dB/dx = ka*A - ke*B; B(0) = 0; y = B; ka > ke'", x=x, y=y)
+    closed = fit("-m oral", x=x, y=y)
+    assert chain["best"]["params"]["ka"]["value"] == approx(closed["best"]["params"]["ke"]["value"], rel=5e-3)
+    for name in ("ka", "ke"):
+        assert chain["best"]["params"][name]["ci95"] == approx(
+            closed["best"]["params"][name]["ci95"], rel=5e-3
+        )
+    assert not [each for found in (chain, closed) for each in found["checks"] if each["kind"] == "outlier"]
+
+
 def test_a_slope_keeps_its_interval_where_the_asymmetry_runs_away(fit):
     x = np.linspace(0.5, 10, 40)
     y = 1 + 5 * np.exp(-((x / 3) ** -2.8)) + noise(3, 0.1, len(x))

@@ -1,5 +1,6 @@
 """From starts to a finished fit by descent alone, for any objective and within bounds and orders."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from handfit.fitting.descent import Descent, Points, batch_of
 from handfit.fitting.group_fit import GroupFit, assemble
 from handfit.fitting.jumps import centre_jumps, jump_positions
 from handfit.fitting.linear.design import Design
+from handfit.fitting.linear.qr import null_space
 from handfit.fitting.objectives import LeastSquares
 from handfit.fitting.parameters import Constraint
 from handfit.fitting.problem import GroupProblem
@@ -22,6 +24,7 @@ from handfit.text import listing
 
 _ROWS_FOR_RIVALS = 5_000
 _SINGULAR = 1e-12
+_BESIDE = 1e-3
 
 
 def lowest_local_minimum(
@@ -62,14 +65,16 @@ def local_fit(
     curves, unit = batch.curves(found.coordinates[:, 0]), descent.stack.units[0]
     if why := problem.objective.degenerate(problem.sample, lambda rows: curves(rows)[0], len(design.free)):
         raise refusals.AtRows(*why)
-    names = refusals.unidentifiable(design, found.factors[0, 0, :, :-1] * unit, _SINGULAR)
+    singular = max(_SINGULAR, math.sqrt(design.model.precision) / 30)
+    found = _off_a_fold(descent, found, singular)
+    names = refusals.unidentifiable(design, found.factors[0, 0, :, :-1] * unit, singular)
     if jumps := jump_positions(names, design, problem.sample, batch.values(found.coordinates[0, 0])):
         descent = Descent.of(problem, design, progress, held=jumps)
         found = centre_jumps(descent, found)
     point, gradients = found.coordinates[0, 0], found.factors[0, 0, :, :-1] * unit
     values = batch.values(point)
     active = active_constraints(problem, descent.active(found)[0, 0], jumps, values)
-    if names := [name for name in refusals.unidentifiable(design, gradients, _SINGULAR) if name not in jumps]:
+    if names := [name for name in refusals.unidentifiable(design, gradients, singular) if name not in jumps]:
         if places := np.flatnonzero(
             problem.objective.at_edge(problem.sample, lambda rows: curves(rows)[0])
         ).tolist():
@@ -79,6 +84,23 @@ def local_fit(
         raise FitError(f"the fit ends at the limit {limits}, and there {refusal}") if active else refusal
     fit = assemble(problem, design, point, gradients=gradients, jumps=jumps, progress=progress)
     return on_active_constraints(fit, active)
+
+
+def _off_a_fold(descent: Descent, found: Points, singular: float) -> Points:
+    """A point just beside a minimum whose derivatives are dependent only at that very point.
+
+    So they are where two rates that could trade places are equal. The parameters are determined all the same.
+    """
+    blind, point = null_space(found.factors[0, 0, :, :-1], singular), found.coordinates[0, 0]
+    if blind.shape[1] != 1 or descent.stack.is_linear.all():
+        return found
+    move = _BESIDE * blind[:, 0] / np.abs(blind[:, 0] / point).max()
+    beside = descent.at(point + np.array([move, -move]))
+    for index, loss in enumerate(descent.feasible_losses(beside)):
+        is_regular = not null_space(beside.factors[index, 0, :, :-1], 10 * singular).size
+        if is_regular and loss <= found.losses[0] * (1 + _BESIDE / descent.stack.row_counts[0]):
+            return beside.take(np.array([index]))
+    return found
 
 
 def active_constraints(

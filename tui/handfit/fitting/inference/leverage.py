@@ -40,13 +40,14 @@ class Extremes:
         self._fit, self._sample = fit, sample
         places, sizes, scores = np.empty(0, dtype=np.intp), np.empty(0), np.empty(0)
         most, total, is_discrete = (-1.0, 0), 0.0, fit.objective.is_discrete
-        # Scores that were drawn for rows beyond a limit are not yet residuals of the fit, as the algebra
-        # needs.
+        # The algebra needs residuals that no linear step would lessen. Those at a bound or a fold are not,
+        # which matters among few rows, and nor are scores that were drawn for rows beyond a limit.
         drawn = sample.chunks() if is_beyond(sample).any() else ()
         pulls = [weighted_basis(fit, each) @ fit.objective.normal_scores(each, fit.curve) for each in drawn]
         for rows in chunk_slices(len(sample), progress):
             chunk = sample.take(rows)
             basis, residuals = weighted_basis(fit, chunk), fit.objective.normal_scores(chunk, fit.curve)
+            pulls = [basis @ residuals] if len(chunk) == len(sample) and not is_discrete else pulls
             residuals = residuals - np.sum(pulls, axis=0) @ basis if pulls else residuals
             leverages, total = np.einsum("ij,ij->j", basis, basis), math.hypot(total, length(residuals))
             if is_discrete:  # a whole number's score is partly luck, which its leverage does not shrink

@@ -8,12 +8,10 @@ from functools import partial
 import numpy as np
 
 from handfit.errors import FitError
-from handfit.fitting import refusals
 from handfit.fitting.descent import Descent, batch_of
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.design import Design
-from handfit.fitting.linear.qr import triangle
 from handfit.fitting.local_fit import feasible_starts, local_fit
 from handfit.fitting.objectives import LeastSquares
 from handfit.fitting.problem import GroupProblem, Problem
@@ -198,12 +196,6 @@ def _fit(
         raise refusal
     losses = np.array([each.scores.root_loss or 0.0 for each in fits])
     fit = fits[int(np.argmax(losses <= losses.min() * (1 + 1e-6)))]
-    rows = (problem.objective.working(each, fit.curve) for each in problem.sample.chunks())
-    gradients = triangle(
-        (each.weigh(design.gradients(each.variables, fit.values)) for each in rows), len(fit.free)
-    )
-    if names := refusals.unidentifiable(design, gradients, math.sqrt(design.model.precision) / 30):
-        raise refusals.indistinguishable(design, problem.sample, names)
     if not (noise := fit.noise):
         return fit
     if not fit.exact:
