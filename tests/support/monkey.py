@@ -1,6 +1,6 @@
 """A user who presses keys at random."""
 
-import random
+import re
 from pathlib import Path
 from unittest.mock import patch
 
@@ -87,60 +87,58 @@ def plate_and_map():
     return "plate.csv"
 
 
-def press_menu_entry(user, chance, reached):
-    """Mostly one that applies now and has not been reached yet, so that the rare ones get their turn."""
-    session = user.session
-    due = [each for each in MENU.values() if each.name not in reached and not each.obstacle(session)]
-    command = chance.choice(due if due and chance.random() < 0.8 else list(MENU.values()))
-    session.last_command = ""
+def started(source, opening="", seven_bit=False):
+    """`opening` leads to a state that random keys seldom reach: keys and answers, in turn, parted by ;."""
+    user = User(source, seven_bit=seven_bit)
+    if opening:
+        user.session.prompt = None  # the greeting
+    for part in filter(None, re.split(r";(?! \w)", opening)):
+        user.answer(part) if user.session.prompt else user.press(part)
+    return user
+
+
+def press_entry(user, command):
     for key in ("space", *command.menu):
         user.explorer.press(key)
-    if command in due and session.last_command == command.name:
-        reached.add(command.name)
 
 
 @patch("handfit.app.views.chance._MANY", 5)  # a thousand shuffles of a wave take a minute
-def run_wild(seed, steps, source, opening="", reached=None):
-    """`opening` leads to a state that random keys seldom reach: keys and answers, in turn, parted by ;.
-
-    The names of the menu's entries that have run are added to `reached`.
-    """
-    chance, reached = random.Random(seed), set() if reached is None else reached
-    user = User(source, seven_bit=seed % 4 == 3)
-    if opening:
-        user.session.prompt = None  # the greeting
-    for part in filter(None, opening.split(";")):
-        user.answer(part) if user.session.prompt else user.press(part)
+def run_wild(user, chance, steps):
     for step in range(steps):
         if user.explorer.is_behind and chance.random() < 0.9:
             user.settle()
-        prompt = user.session.prompt
-        if chance.random() < 0.02:
-            user.size = chance.choice(SIZES)
-        elif user.session.menu:
-            user.explorer.press(chance.choice(MENU_KEYS))
-        elif prompt is None and chance.random() < 0.35:
-            press_menu_entry(user, chance, reached)
-        elif prompt is None:
-            near = list(next(active_sets(user.session)).by_key) or KEYS
-            user.explorer.press(chance.choice(near if chance.random() < 0.3 else KEYS))
-        elif chance.random() < 0.15:
-            user.session.prompt = None
-        else:
-            if prompt.shown and chance.random() < 0.5:
-                prompt.move(chance.randrange(1, len(prompt.shown) + 1))
-            elif not prompt.is_offer or chance.random() < 0.7:
-                prompt.type(chance.choice(ANSWERS))
-            if chance.random() < 0.7:
-                prompt.tick()
-            user.glance()
-            user.explorer.answer()
+        _act(user, chance)
         if step % 4 == 0:
             assert_drawing_changes_nothing(user)
         screen = user.settle() if chance.random() < 0.6 else user.glance()
         assert screen.replace("\n", "").isprintable()
         assert screen.isascii() or not user.session.screen.seven_bit
     return user
+
+
+def _act(user, chance):
+    session, prompt = user.session, user.session.prompt
+    if chance.random() < 0.02:
+        user.size = chance.choice(SIZES)
+    elif session.menu:
+        user.explorer.press(chance.choice(MENU_KEYS))
+    elif prompt is None and chance.random() < 0.35:
+        entries = chance.sample(list(MENU.values()), 2)  # mostly one that applies now
+        press_entry(user, entries[bool(entries[0].obstacle(session))])
+    elif prompt is None:
+        near = list(next(active_sets(session)).by_key) or KEYS
+        user.explorer.press(chance.choice(near if chance.random() < 0.3 else KEYS))
+    elif chance.random() < 0.15:
+        session.prompt = None
+    else:
+        if prompt.shown and chance.random() < 0.5:
+            prompt.move(chance.randrange(1, len(prompt.shown) + 1))
+        elif not prompt.is_offer or chance.random() < 0.7:
+            prompt.type(chance.choice(ANSWERS))
+        if chance.random() < 0.7:
+            prompt.tick()
+        user.glance()
+        user.explorer.answer()
 
 
 def export_one_kind(user, index):
