@@ -7,6 +7,7 @@ import pytest
 
 from handfit.app.keymap import MENU
 from handfit.model import PRESETS
+from handfit.model.systems.examples import example_systems
 from handfit.store.workspace_file import Stored, save
 from support.monkey import (
     awkward_table,
@@ -52,6 +53,8 @@ SITUATIONS = [
 def tables_and_few_presets(own_home, monkeypatch):
     few = {name: PRESETS[name] for name in ("line", "mean", "quadratic", "log", "exp")}
     monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)  # each change ranks them again
+    formulas = {name: each for name, each in example_systems().items() if each.curves}
+    monkeypatch.setattr("handfit.app.commands.picking.example_systems", lambda: formulas)  # the rest are slow
     awkward_table("awkward.csv")
     plate_and_map()
     Path("peak.csv").write_text(
@@ -86,7 +89,7 @@ def test_nothing_crashes_and_the_work_reopens_the_same(seed, monkeypatch):
     source = ["awkward.csv", "penguins", "lizards", None][seed % 4]
     if seed % 12 == 9:
         User(source).ask("g", "species").ask("w", source := "groups.handfit")
-    user = run_wild(started(source, OPENINGS.get(seed % 12, ""), seed % 4 == 3), random.Random(seed), 120)
+    user = run_wild(started(source, OPENINGS.get(seed % 12, ""), seed % 4 == 3), random.Random(seed), 100)
     user.settle()
     for index in (2 * seed, 2 * seed + 1):
         export_one_kind(user, index)

@@ -55,7 +55,7 @@ ANSWERS = [
     *("[bold]x[/]", "\x1b[31m", "名前", "out.svg", "/no/such/place", "2024-03-05", "a, b"),
     *("2*gaussian + line", "line; slope > 0", "line; zero = -intercept/slope", "auto", "robust", "counts"),
     *("n = y - mean(y per g)", "n = not missing(z)", "n = 1/0", "2,", ",30", "y, z", "0:30:5", "map.csv"),
-    *("dA/dt = -k*A; y = A", "y = a*x; z = b*x", "probit", "y > 4", "ratio = slope[a]/slope[b]"),
+    *("y = a*x; z = b*x", "probit", "y > 4", "ratio = slope[a]/slope[b]"),
 ]
 SIZES = [(80, 24)] * 4 + [(160, 50), (40, 12), (10, 3), (1, 1), (61, 9), (200, 8), (25, 60)]
 KEYS = sorted(

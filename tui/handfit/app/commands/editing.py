@@ -158,9 +158,7 @@ def add_rows(session: Session) -> None:
         cells = _cells(text, len(names))
         if len(cells) != len(names):
             raise InputError(f"That is {counted(len(cells), 'value')}; give {len(names)}: {listing(names)}.")
-        edits = session.workspace.edits
-        _apply(session, replace(edits, added=(*edits.added, tuple(zip(names, cells, strict=True)))))
-        session.look(row=len(table) * session.analysis.table.run_length)
+        _append(session, names, [cells])
         add_rows(session)
 
     def take_rows(text: str) -> None:
@@ -186,11 +184,16 @@ def paste_rows(session: Session, text: str) -> None:
 
 def _add_pasted(session: Session, names: Sequence[str], rows: list[list[str]]) -> None:
     _check_widths(names, rows)
-    edits, first = session.workspace.edits, len(session.analysis.table)
+    _append(session, names, rows)
+    session.say(f"Added {counted(len(rows), 'row')}. u takes them back.")
+
+
+def _append(session: Session, names: Sequence[str], rows: list[list[str]]) -> None:
+    """The cursor goes to the last."""
+    edits, before = session.workspace.edits, len(session.analysis.edited.table)
     added = (tuple(zip(names, cells, strict=True)) for cells in rows)
     _apply(session, replace(edits, added=(*edits.added, *added)))
-    session.look(row=first + max(len(rows) - 1, 0))
-    session.say(f"Added {counted(len(rows), 'row')}. u takes them back.")
+    session.look(row=max(before + len(rows) - 1, 0) * session.analysis.table.run_length)
 
 
 def _check_widths(names: Sequence[str], rows: list[list[str]]) -> None:

@@ -231,11 +231,7 @@ def toggle_auto(session: Session) -> None:
     value=lambda session: ", ".join(name for name, _ in session.workspace.setup.fixed) or "none",
     needs=require_parameters,
 )
-def toggle_fixed(session: Session) -> None:
-    _toggle_fixed(session, "")
-
-
-def _toggle_fixed(session: Session, group: str) -> None:
+def toggle_fixed(session: Session, group: str = "") -> None:
     session.keep_trial_split()
     workspace, fixed = _as_it_stands(session), dict(session.workspace.setup.fixed)
     value = float(session.hand_model.when_final().values[session.selected])
@@ -268,4 +264,4 @@ def _require_own_parameter(session: Session) -> None:
     needs=_require_own_parameter,
 )
 def toggle_fixed_in_group(session: Session) -> None:
-    _toggle_fixed(session, session.analysis.group.name)
+    toggle_fixed(session, session.analysis.group.name)

@@ -39,11 +39,7 @@ commands = Commands()
     needs=Session.require_table,
     in_lessons=False,
 )
-def attach_map(session: Session) -> None:
-    ask_for_map(session, "")
-
-
-def ask_for_map(session: Session, instead_of: str) -> None:
+def ask_for_map(session: Session, instead_of: str = "") -> None:
     def submit(name: str) -> None:
         analysis = session.analysis
         workspace = step_edits.with_join(analysis, Path(name), instead_of)
@@ -74,11 +70,7 @@ def ask_for_map(session: Session, instead_of: str) -> None:
     words="let calculate derive transform mutate formula normalise summary missing peak ratio",
     needs=Session.require_table,
 )
-def add_let(session: Session) -> None:
-    ask_for_let(session, "")
-
-
-def ask_for_let(session: Session, instead_of: str) -> None:
+def ask_for_let(session: Session, instead_of: str = "") -> None:
     analysis = session.analysis
 
     def preview(text: str) -> str:
