@@ -87,3 +87,11 @@ def test_rows_that_arrive_go_through_the_steps():
         file.write("4,8,9,10\n")
     user.wait_for("0.9")
     assert user.session.analysis.table.column("share").values[0] == approx(0.1)
+
+
+def test_removing_a_map_takes_the_subjects_that_it_named():
+    Path("d.csv").write_text("x,y,tube\n" + "".join(f"{x},{2 * x + x % 3},t{x}\n" for x in range(12)))
+    Path("map.csv").write_text("tube,mouse\n" + "".join(f"t{x},m{x // 2}\n" for x in range(12)))
+    user = User("d.csv").ask("join", "map.csv").ask("subject", "mouse").press("steps delete")
+    assert (user.workspace.setup.subject, len(user.session.analysis.rows.train)) == ("", 12)
+    assert user.press("u").workspace.setup.subject == "mouse"

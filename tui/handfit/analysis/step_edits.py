@@ -128,14 +128,16 @@ def _without_lost_columns(analysis: Analysis, workspace: Workspace) -> Workspace
     made_from = [each for each in before.made_from.get(setup.y, ()) if each in names]
     objective = LeastSquares() if any(map(is_lost, setup.objective.columns.values())) else setup.objective
     split = setup.split
-    after = workspace.with_filter(kept(setup.where)).with_setup(
+    if split and split.kind != "file" and any(map(is_lost, (split.text, split.x, split.y))):
+        split = None
+    after = workspace.with_filter(kept(setup.where)).with_subject(kept(setup.subject))
+    after = after.with_setup(
         x=kept(setup.x),
         y=kept(setup.y, next(iter(made_from), "")),
         model=setup.model if find_preset(setup.model) else kept(setup.model, Setup.model),
         objective=objective,
-        split=None
-        if split and split.kind != "file" and any(map(is_lost, (split.text, split.x, split.y)))
-        else split,
+        split=split,
+        limits=replace(setup.limits, flags=kept(setup.limits.flags)),
     )
     by, columns = (tuple(filter(kept, each)) for each in (setup.grouping.by, setup.grouping.columns))
     if (by, columns) != (setup.grouping.by, setup.grouping.columns):

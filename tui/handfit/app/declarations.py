@@ -6,7 +6,7 @@ One declaration of a command feeds its key, the menu, `:`, the help, the manual 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import groupby, zip_longest
-from typing import Any
+from typing import Any, TypeVar
 
 from handfit.analysis.cache import if_ready, refusal
 from handfit.app.state.session import Session
@@ -16,6 +16,7 @@ from handfit.remedies import remedy
 from handfit.workspace import ViewName
 
 Action = Callable[[Session], None]
+A = TypeVar("A", bound=Action)
 Hint = tuple[str, str]  # for the footer: keys or a command's name, and a word
 
 KEY_NAMES = {
@@ -92,10 +93,10 @@ class Commands:
         by_key = {key: command for commands in sets for key, command in commands.by_key.items()}
         return cls([command for commands in sets for command in commands.each], by_key)
 
-    def add(self, name: str, title: str, **details: Any) -> Callable[[Action], Action]:
+    def add(self, name: str, title: str, **details: Any) -> Callable[[A], A]:
         """The details are the fields of `Command`."""
 
-        def register(run: Action) -> Action:
+        def register(run: A) -> A:
             self.each.append(command := Command(name, title, run, **details))
             self.by_key |= dict.fromkeys(command.keys.split(), command)
             return run

@@ -1,6 +1,7 @@
 """Reading the open source again: after it has changed, as it grows, or another way."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -52,9 +53,6 @@ def ask_what_is_missing(session: Session) -> None:
 def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
     source = session.workspace.source
 
-    def submit(text: str) -> None:
-        reread(session, replace(source, options=replace(source.options, **{option.field: text})))
-
     def as_answer(way_out: Remedy) -> str:
         """This dialog is where the keys would have led."""
         return f"'{way_out.value or (way_out.name.replace('_', ' ') if option.metavar else 'yes')}'"
@@ -65,7 +63,7 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
     session.ask(
         Prompt(
             title,
-            submit,
+            partial(_reread_with, session, option.field),
             choices=choices,
             text=getattr(source.options, option.field),
             hint=spelled(why, as_answer) or option.help,
@@ -73,6 +71,11 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
             examples=True,
         )
     )
+
+
+def _reread_with(session: Session, option: str, value: str) -> None:
+    source = session.workspace.source
+    reread(session, replace(source, options=replace(source.options, **{option: value})))
 
 
 def reread(session: Session, source: Source) -> None:
@@ -199,8 +202,7 @@ def read_plate(session: Session) -> None:
     source = session.workspace.source
     if source.kind not in ("file", "piped"):
         raise InputError("These rows are not from a file.")
-    plate = "no" if source.options.plate == "yes" else "yes"
-    reread(session, replace(source, options=replace(source.options, plate=plate)))
+    _reread_with(session, "plate", "no" if source.options.plate == "yes" else "yes")
 
 
 def _require_tables(session: Session) -> None:
@@ -222,11 +224,5 @@ def choose_table(session: Session) -> None:
     source, tables = session.workspace.source, session.table.reading.tables
     choices = [Choice(str(index), about) for index, about in enumerate(tables, 1)]
     choices.append(Choice(ALL_TABLES, "each table is a group"))
-    session.ask(
-        Prompt(
-            "Table",
-            lambda text: reread(session, replace(source, options=replace(source.options, table=text))),
-            choices=choices,
-            current=source.options.table,
-        )
-    )
+    submit = partial(_reread_with, session, "table")
+    session.ask(Prompt("Table", submit, choices=choices, current=source.options.table))

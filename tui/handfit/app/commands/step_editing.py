@@ -63,12 +63,18 @@ def _edit(session: Session) -> None:
 
 @commands.add("", "Remove this step", keys="delete backspace")
 def _remove(session: Session) -> None:
-    step, where = _chosen(session), session.workspace.setup.where
+    step, before = _chosen(session), session.workspace.setup
     session.change(step_edits.without_step(session.analysis, step).with_look(sort=None))
     if not listed_steps(session.workspace.steps):
         session.mode = None
-    also = " and the filter that needed it" if session.workspace.setup.where != where else ""
-    session.say(f"Removed the {step.kind}{also}. u brings it back.")
+    after = session.workspace.setup
+    lost = {
+        "the filter": before.where != after.where,
+        "the subjects": before.subject != after.subject,
+        "the flags of limits": before.limits != after.limits,
+    }
+    also = "".join(f" and {name}" for name, is_lost in lost.items() if is_lost)
+    session.say(f"Removed the {step.kind}{also}{also and ' that needed it'}. u brings it back.")
 
 
 commands.way_out("Back to the rows", "escape")
