@@ -1,5 +1,6 @@
 """Systems of curves, against their closed forms and scipy. All data is invented, but for puromycin."""
 
+import io
 import json
 import runpy
 import shutil
@@ -172,6 +173,21 @@ def test_rates_that_can_trade_places_are_named(handfit):
 def test_bad_systems_are_named(handfit, model, status, cause):
     write()
     assert handfit("fit d.csv -m", model).refuses(cause, status)
+
+
+@pytest.mark.parametrize("model", ["dA/dt = -k*A; A(0) = a*day", "dA/dt = -k*A*day"])
+def test_the_time_is_no_condition_under_its_column_s_name(handfit, model):
+    write().rename(columns={"t": "day"}).to_csv("d.csv", index=False)
+    assert handfit("fit d.csv -x day -m", model).refuses("day time")
+
+
+def test_each_response_reports_its_own_scatter(handfit):
+    observed = write()[["A", "B"]].to_numpy().T
+    rows = pd.read_csv(io.StringIO(handfit("fit d.csv --format csv -m", CHAIN).out))
+    sse = ((observed - chain(*rows.loc[0, ["k1", "k2", "A0"]])) ** 2).sum(axis=1)
+    expected = np.sqrt(sse / (len(T) - 3 / 2))
+    assert rows.s.to_numpy() == approx(expected, rel=1e-5)
+    assert all(f"{each:.4g}" in handfit("fit d.csv -m", CHAIN).out for each in rows.s)
 
 
 def test_the_exported_programs_run(handfit, capfd):

@@ -5,8 +5,11 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import handfit as package
+from handfit.fitting import Estimate
+from handfit.report.sentences import estimate_cells, with_error
 from handfit.report.topics.chance import estimates_in_words
 from handfit.workspace import Chance
 from support.messages import names
@@ -103,3 +106,17 @@ def test_a_check_names_the_rows_of_the_source_after_a_stack(handfit):
 def test_a_mean_of_differences_has_its_limits_of_agreement(handfit):
     write("a,b", [(10, 9), (20, 17), (30, 25)])  # their mean is 3, and their SD 2
     assert "-0.92 to 6.92" in handfit("fit d.csv -y 'a - b' -m mean").prose
+
+
+@pytest.mark.parametrize(
+    ("error", "interval", "shown"),
+    [
+        (1e5, (42.1, 88.0), "72.7"),
+        (1e5, (42.1, None), "72.7"),
+        (2.0, (68.0, 77.0), "72.71"),
+        (900, None, "73"),
+    ],
+)
+def test_a_value_is_rounded_by_the_finer_of_its_error_and_its_interval(error, interval, shown):
+    estimate = Estimate(72.7123, error, interval)
+    assert estimate_cells(estimate, "")[0] == with_error(estimate).split()[0] == shown

@@ -52,13 +52,21 @@ def estimate_cells(estimate: Estimate, no_error: str) -> list[str]:
     if estimate.fixed or (error is None and estimate.ci95 is None):
         return [number(estimate.value, 7), "fixed" if estimate.fixed else no_error, ""]
     spread = "at bound" if estimate.at_bound else to_error(error, error)
-    return [to_error(estimate.value, error), spread, interval_in_words(estimate)]
+    return [_rounded(estimate), spread, interval_in_words(estimate)]
 
 
 def with_error(estimate: Estimate) -> str:
     if not (error := estimate.stderr):
         return number(estimate.value, 6)
-    return f"{to_error(estimate.value, error)} ± {to_error(error, error)}"
+    return f"{_rounded(estimate)} ± {to_error(error, error)}"
+
+
+def _rounded(estimate: Estimate) -> str:
+    """By its error or its interval, whichever is finer: near a bound the error may be huge."""
+    arms = [abs(end - estimate.value) for end in estimate.ci95 or () if end is not None]
+    return to_error(
+        estimate.value, estimate.stderr and min(estimate.stderr, max(arms, default=0) or math.inf)
+    )
 
 
 def columns_in(analysis: Analysis) -> str:
@@ -68,7 +76,8 @@ def columns_in(analysis: Analysis) -> str:
         if key != "y" or not analysis.setup.grouping.columns
     ]
     columns += [each for each in response_columns(analysis.model) if each not in analysis.binding.inputs]
-    return f"Columns: {', '.join(columns) or 'each y'}."
+    bare_first = sorted(columns, key=lambda each: each.startswith(("x is ", "y is ")))  # not "x is day, A, B"
+    return f"Columns: {', '.join(bare_first) or 'each y'}."
 
 
 def names_in(analysis: Analysis) -> str:

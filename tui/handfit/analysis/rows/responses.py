@@ -8,6 +8,7 @@ from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.rows.subset import Subset
 from handfit.errors import InputError
 from handfit.model import Model, quote
+from handfit.model.tree import variables_of
 from handfit.remedies import remedy
 from handfit.text import listing
 
@@ -37,13 +38,20 @@ def refuse_changing_conditions(binding: Binding, rows: Subset) -> None:
 
     It is sure to be a condition if some time has two of its values.
     """
-    if not (system := binding.model.system):
+    if not (system := binding.model.system) or not system.states:
         return
-    variables = rows.sample.variables
+    variables, clock = rows.sample.variables, binding.inputs[system.time_key].name
+    for key in (key for each in system.states for key in variables_of(each.start)):
+        if binding.inputs[key].name == clock:
+            raise InputError(
+                f"A starting value cannot depend on {clock}, which is the time: give it in numbers, "
+                "parameters or other columns."
+            )
     for key in system.conditions_of_rates:
         time, values = variables[system.time_key], variables[key]
         if np.ptp(values) and len(np.unique(time)) == np.unique([time, values], axis=1).shape[1]:
-            name = binding.inputs[key].name
+            if (name := binding.inputs[key].name) == clock:
+                raise InputError(f"{name} is the time, which these equations call {system.time}. Write that.")
             raise InputError(
                 f"{name} changes with {system.time}, and a column in a rate must be constant in each "
                 f"experiment. Write it as a formula, such as ifelse({quote(system.time)} < 2, 1, 0); or if "

@@ -1,5 +1,6 @@
 """How well the best fit and your own curve match the rows, and those that they have not seen."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -19,6 +20,8 @@ from handfit.report.part import Part
 from handfit.report.result import Fields, GroupSummary, Item, Placement, Row, Section
 from handfit.report.score_rows import score_fields, score_rows
 from handfit.report.sentences import split_in_words
+
+_MOST_SCATTERS_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,9 @@ def best_and_hand(part: Part) -> Iterator[Item]:
     yield from (_summary(part, name, each, hands.get(name), best) for name, each in bests.items())
     if part.is_alone:
         yield Section(Placement.SCORES, list(_blocks(part, best, hand)), "Scores")
+    if part.is_alone and part.whole.has_own_scatters and 1 < len(groups) <= _MOST_SCATTERS_NAMED:
+        own = "; ".join(f"{number(_s_of(fit, name))} for {name}" for name in groups)
+        yield Section(Placement.SCORES, [Text(f"S is {own}.")], "Scores")
 
 
 @cached("scoring", "key", follows_keys=True)
@@ -131,12 +137,19 @@ def _held_out(objective: Objective, best: _Scored, hand: _Scored | None) -> Row 
     }
 
 
+def _s_of(fit: Fit, group: str) -> float | None:
+    """That of all, unless it has a scatter of its own. Then it takes its rows' share of the freedom."""
+    if not (fit.pooling and fit.pooling.has_own_scatters):
+        return fit.s
+    rmse, df = fit.groups[group].scores.rmse, fit.scores.n - fit.free
+    return None if rmse is None or df < 1 else rmse * math.sqrt(fit.scores.n / df)
+
+
 def _summary(part: Part, group: str, own: _Scored, hand: _Scored | None, total: _Scored) -> GroupSummary:
-    """In a pooled fit a group has no degrees of freedom of its own, so its S is that of all."""
     objective, free, test = part.fit.groups[group].objective, part.fit.free, own.test
     rows, loss = score_rows(objective, free), objective.loss_field
     cells = {field: rows[field].value(own.train) for field in ("sse", "s", "r2", loss)}
-    cells["s"] = total.train.s(free)
+    cells["s"] = _s_of(part.fit, group)
     if test:
         cells |= {"test_n": test.n, "test_rmse": test.rmse, "test_r2": test.r2}
     spread = loss if loss != "sse" else "rmse" if part.fit.pooling else "s"
