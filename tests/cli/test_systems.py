@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import runpy
 import shutil
 import subprocess
@@ -94,6 +95,15 @@ def test_experiments_share_rates_and_keep_their_own_start(handfit):
     ).json
     found = figures(record, ["k1", "k2", "A0[p]", "A0[q]", "r"])[:, 0]
     assert found == approx([*best, best[2] / best[3]], rel=1e-5)
+
+
+def test_the_report_on_experiments_says_how_to_compare_them(handfit):
+    pd.concat([write(seed=seed).assign(run=f"run {seed}") for seed in (1, 2)]).to_csv("d.csv", index=False)
+    model, line = "A = a*exp(-k*t); B = b + c*t", "fit d.csv --by run --share k,b,c"
+    ending = re.search("'(; ratio.*?)'", handfit(f"{line} -m", model).prose)[1]
+    best = handfit(f"{line} --json -m", model + ending).json["best"]
+    one, other = (best["params"][f"a[run {seed}]"]["value"] for seed in (1, 2))
+    assert best["derived"]["ratio"]["value"] == approx(one / other)
 
 
 def test_groups_that_lend_their_values_end_where_each_would_alone(handfit):

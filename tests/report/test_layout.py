@@ -120,3 +120,7 @@ def test_a_mean_of_differences_has_its_limits_of_agreement(handfit):
 def test_a_value_is_rounded_by_the_finer_of_its_error_and_its_interval(error, interval, shown):
     estimate = Estimate(72.7123, error, interval)
     assert estimate_cells(estimate, "")[0] == with_error(estimate).split()[0] == shown
+
+
+def test_a_runaway_with_an_interval_is_called_that():
+    assert estimate_cells(Estimate(90.0, None, (82.0, None)), "runs away")[1:] == ["runs away", "82 to open"]

@@ -51,7 +51,7 @@ def estimate_cells(estimate: Estimate, no_error: str) -> list[str]:
     error = estimate.stderr
     if estimate.fixed or (error is None and estimate.ci95 is None):
         return [number(estimate.value, 7), "fixed" if estimate.fixed else no_error, ""]
-    spread = "at bound" if estimate.at_bound else to_error(error, error)
+    spread = "at bound" if estimate.at_bound else no_error if error is None else to_error(error, error)
     return [_rounded(estimate), spread, interval_in_words(estimate)]
 
 

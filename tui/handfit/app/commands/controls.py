@@ -101,9 +101,12 @@ def _ask_for_label(session: Session, recipe: _Recipe, column: str) -> None:
 
 
 def _labels(table: Prepared) -> dict[str, str]:
-    """By the condition that picks each. A word among numbers is a label too."""
+    """By the condition that picks each; a map's few before the many wells.
+
+    A word among numbers is one too.
+    """
     labels: dict[str, str] = {}
-    for column in table.columns[:_MOST_COLUMNS]:
+    for column in sorted(table.columns[:_MOST_COLUMNS], key=lambda each: len(each.levels)):
         levels = with_words_as_levels(column).levels
         if column.kind != "text":
             levels = tuple(each for each in levels if each[:1].isalpha())

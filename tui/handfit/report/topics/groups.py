@@ -8,6 +8,8 @@ from handfit.digits import number, p_equals
 from handfit.fitting import Fit
 from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.fitting.objectives.censored import Censored
+from handfit.fitting.parameters import label_of
+from handfit.model import quote
 from handfit.report.document import Text
 from handfit.report.part import Part
 from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section
@@ -77,6 +79,8 @@ def pooled_groups(part: Part) -> Iterator[Item]:
 
 def differences(part: Part) -> Iterator[Item]:
     fit = part.fit
+    if part.whole.has_responses and len(part.whole.experiments) > 1:
+        yield Section(Placement.COMPARISONS, [Text(_how_to_compare(part.whole))], "Do the groups differ?")
     if not fit.pooling or part.whole.has_responses:
         return
     tests = {name: differs(part.whole, name) for name in fit.first.free}
@@ -93,6 +97,18 @@ def differences(part: Part) -> Iterator[Item]:
         )
         lines.append(Text(explanation))
     yield Section(Placement.COMPARISONS, lines, "Do the groups differ?")
+
+
+def _how_to_compare(whole: Analysis) -> str:
+    system = whole.model.system
+    assert system
+    name = quote((system.own or system.written_parameters)[0])
+    ratio = "/".join(label_of(name, each) for each in whole.experiments[:2])
+    first = "" if system.own else f"leave {name} unshared, and "
+    return (
+        f"A system's experiments get no test. To compare two, {first}end the model with '; ratio = {ratio}', "
+        "and see whether its interval holds 1."
+    )
 
 
 def _test_in_words(part: Part, name: str, test: NestedTest | None) -> Text:

@@ -65,9 +65,9 @@ def fitted_in(
     for need in Need:
         if len(kept := [line for line in (*above, *parameters, *below) if line.need >= need]) <= height:
             break
-    rest = [line.text for line in above if line.need == Need.LONG_EQUATION]
-    if rest and Need.LONG_EQUATION < need <= Need.EQUATION:  # its last line then ends in an ellipsis
-        kept[1] = replace(kept[1], text=" ".join([kept[1].text, *rest]).rstrip())
+    goes_on = any(line.text for line in above if line.need == Need.LONG_EQUATION)
+    if goes_on and Need.LONG_EQUATION < need <= Need.EQUATION:
+        kept[1] = replace(kept[1], text=f"{kept[1].text.rstrip()} …")
     if len(kept) <= height:
         return kept
     rows = [row for row in parameters if row.need == Need.ALWAYS]
