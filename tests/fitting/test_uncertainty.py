@@ -158,6 +158,14 @@ def test_twins_are_named_and_always_take_one_branch(rates):
     assert (chosen.values["ka"], chosen.notes) == (approx(0.3, rel=0.01), ())
 
 
+def test_twins_that_have_an_order_get_no_note_where_they_meet():
+    x = np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24])
+    y = 30 * x * np.exp(-0.4 * x) + 1.5 * np.random.default_rng(2).normal(size=12)
+    fit = fit_of("oral", x, y.round(2))
+    assert fit.values["ka"] == approx(fit.values["ke"], rel=1e-3)
+    assert [note.kind for note in fit.notes] == ["bound"]
+
+
 def test_an_order_overrules_the_convention_for_like_terms():
     y = np.exp(-LONG_X / 4) + 2 * np.exp(-LONG_X)
     fit = fit_of("a*exp(-x/s) + b*exp(-x/t); s > t", LONG_X, y)

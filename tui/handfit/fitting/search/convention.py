@@ -16,6 +16,7 @@ from handfit.fitting.search.pieces import alike, swapped
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Values, quote
 from handfit.model.program import compute
+from handfit.model.tree import parameters_of
 from handfit.notes import Note, Severity
 
 Allows = Callable[[Values], bool]
@@ -60,7 +61,9 @@ def chosen_twin(space: SearchSpace, values: Values, allows: Allows) -> tuple[Val
         own, other = (_oddness(space, each, allows)[:_CONVENTIONS] for each in (values, twin))
         if other < own or (other == own and twin[first] > values[first]):
             values = twin
-        if other == own:
+        # Where the two all but meet, either form may lie just beyond their order.
+        orders = space.design.model.orders
+        if other == own and not any({first, second} <= set(parameters_of(each.margin)) for each in orders):
             notes.append(_twins(first, second))
     return values, notes
 
