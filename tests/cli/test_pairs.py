@@ -140,3 +140,11 @@ def test_resumed_work_goes_on_following_with_the_same_analysis(handfit, monkeypa
     (before, _, _), (after, count, path) = seen
     assert (replace(after, look=before.look), after.source.follow, count) == (before, True, 60)
     assert figures(records_of(handfit("fit --format jsonl", path))) == wanted
+
+
+@pytest.mark.parametrize("more", ["", "--by arm", "--by arm --share slope"])
+def test_a_test_file_is_scored_alike_whether_or_not_it_names_its_subjects(handfit, more):
+    pd.read_csv("d.csv").drop(columns="mouse").to_csv("bare.csv", index=False)
+    line = f"fit {options('subject')} {more} --format jsonl --test"
+    named, bare = (figures(records_of(handfit(line, name))) for name in ("d.csv", "bare.csv"))
+    assert named == pytest.approx(bare)

@@ -108,9 +108,9 @@ def _judged(groups: Sequence[Analysis], train: Scores, free: int, residuals: Seq
         by_name.setdefault(each.name, []).append(each)
     simpler = [_together(each) for each in by_name.values() if len(each) == len(groups)]
     own = Performance("", train, free, np.concatenate(residuals))
-    if groups[0].setup.subject:
-        tested = ((each.rows.test or each.rows.train).sample.thinned(MOST_TEST_ROWS) for each in groups)
-        subjects = np.concatenate([each.given[SUBJECT] for each in tested])
+    tested = [(each.rows.test or each.rows.train).sample for each in groups]
+    if SUBJECT in tested[0].given:  # a test file need not name its subjects
+        subjects = np.concatenate([each.thinned(MOST_TEST_ROWS).given[SUBJECT] for each in tested])
         own, *simpler = (each.by_subject(subjects) for each in (own, *simpler))
     return judge(
         own,

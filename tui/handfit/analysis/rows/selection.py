@@ -8,12 +8,13 @@ import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import matching_rows, schema_of
-from handfit.analysis.rows.excerpt import own_rows
+from handfit.analysis.rows.excerpt import own_rows, whole_of
 from handfit.analysis.rows.holdout import fold_of_rows, held_back
 from handfit.analysis.rows.responses import refuse_changing_conditions
 from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.rows.subset import Subset
 from handfit.analysis.rows.usable import Dropped, Evaluated, Levels, account
+from handfit.analysis.steps.labels import with_words_as_levels
 from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Ints, Mask
 from handfit.data import Table
@@ -190,7 +191,9 @@ def _test_file_subset(
 ) -> tuple[Subset, list[Dropped]]:
     try:
         matching = _matching(table, setup.where, binding)
-        columns = Evaluated(table, binding, model, levels, setup.limits, matching)
+        names = whole_of(table).find(setup.subject) if setup.subject else None
+        subjects = Subjects.named_by(with_words_as_levels(names)) if names else None
+        columns = Evaluated(table, binding, model, levels, setup.limits, matching, subjects)
         usable, dropped = columns.usable(matching)
         columns.refuse_faults(usable)
     except InputError as error:
