@@ -176,6 +176,7 @@ def test_rates_that_can_trade_places_are_named(handfit):
         ("dA/dt = -k*A; dB/dt = A; A(0) = a; B(1) = 0", 2, "time"),
         ("dA/dt = -k*A*B", 2, "B t --by"),
         ("; ".join(f"dS{each}/dt = -k" for each in range(21)), 2, "20"),
+        (f"{CHAIN}; lod = 3*S", 2, "lod S --scatter"),
         ("dA/dt = -j*k*A", 1, "j k"),
         ("dA/dt = -k*A; A(-9000) = a", 1, "before"),
     ],

@@ -76,6 +76,12 @@ class Analysis(ModelStage):
         if self.model.contrasts and not self.is_pooled:
             name = self.model.contrasts[0].name
             raise InputError(f"{name} compares groups, and there are none. Choose them with {remedy('by')}.")
+        from_scatter = [each.name for each in self.model.derived if each.uses_scatter]
+        if from_scatter and self.has_own_scatters and len(self.all_rows) > 1:
+            raise InputError(
+                f"{from_scatter[0]} uses S, and here each curve has a scatter of its own. "
+                f"Give them one with {remedy('scatter', 'pooled')}, or fit each by itself."
+            )
         first = next(iter(self.all_rows.values()))
         for name, rows in self.all_rows.items():
             if self.is_pooled and rows.levels != first.levels:
