@@ -196,3 +196,13 @@ def test_files_count_in_the_first_unit_that_is_stated(handfit):
     Path("c.csv").write_text("t,u (mV)\n0,500\n1,1500\n2,2500\n")
     params = handfit("fit a.csv b.csv c.csv --share slope --json").json["best"]["params"]
     assert (params["slope"]["value"], params["intercept[c]"]["value"]) == approx((1, 0.5))
+
+
+@pytest.mark.parametrize(("asked", "count"), [("-y 'w*'", 1), ("-y w1:w9 -y w11", 10)])
+def test_the_command_names_many_y_by_their_range_where_that_is_exact(handfit, asked, count):
+    rows = [",".join(["t", *(f"w{n}" for n in range(1, 13))])]
+    rows += [",".join(str(t * t + n * t) for n in range(13)) for t in range(4)]
+    Path("d.csv").write_text("\n".join(rows) + "\n")
+    command = handfit(f"fit d.csv -x t {asked} --command").out.removeprefix("handfit ")
+    assert command.count(" -y ") == count
+    assert handfit(command, "--json").out == handfit(f"fit d.csv -x t {asked} --json").out

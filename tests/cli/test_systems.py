@@ -192,6 +192,14 @@ def test_the_time_is_no_condition_under_its_column_s_name(handfit, model):
     assert handfit("fit d.csv -x day -m", model).refuses("day time")
 
 
+def test_a_formula_that_names_its_y_asks_only_for_x(handfit):
+    write().rename(columns={"t": "day"}).to_csv("d.csv", index=False)
+    ran = handfit("fit d.csv -m", "dA/dt = -k*A")
+    assert ran.refuses("-x day") and "-y" not in ran.err
+    ran = handfit("fit d.csv --subject day -m", CHAIN)
+    assert ran.refuses("day B") and "--noise" not in ran.err
+
+
 def test_each_response_reports_its_own_scatter(handfit):
     observed = write()[["A", "B"]].to_numpy().T
     rows = pd.read_csv(io.StringIO(handfit("fit d.csv --format csv -m", CHAIN).out))

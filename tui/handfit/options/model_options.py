@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from handfit.analysis.cache import if_ready
 from handfit.analysis.changes import with_model
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.own_presets import choosing_afresh, used_by
@@ -21,6 +22,7 @@ from handfit.options.option import Given, Option
 from handfit.remedies import remedy
 from handfit.workspace import AUTO, Workspace
 
+_MOST_Y_LISTED = 8
 _MOST_CANDIDATES = 40
 
 
@@ -49,15 +51,30 @@ def _apply_model(analysis: Analysis, given: Given) -> Workspace:
 def _with_given_y(analysis: Analysis, given: Given) -> Workspace:
     if "y" not in given:
         return analysis.workspace
-    setup, table, specs = analysis.setup, analysis.table, [each for each in given.each("y") if each]
+    table, specs = analysis.table, [each for each in given.each("y") if each]
     if not specs or (len(specs) == 1 and (table.find(specs[0]) or not table.columns)):
         columns = tuple(specs or [""])  # as it was typed; the explorer may yet have to ask how to read it
     else:
-        columns = y_columns(table, specs, [setup.x, *analysis.by, *setup.objective.columns.values()])
+        columns = _named_y(analysis, specs)
     workspace = analysis.workspace.with_setup(y=columns[0])
     if len(columns) == 1:
         return workspace.with_grouping(columns=())
     return workspace.with_grouping(columns=columns).with_look(show_best=True)
+
+
+def _named_y(analysis: Analysis, specs: list[str]) -> tuple[str, ...]:
+    setup = analysis.setup
+    return y_columns(analysis.table, specs, [setup.x, *analysis.by, *setup.objective.columns.values()])
+
+
+def _read_y(analysis: Analysis) -> str | tuple[str, ...]:
+    """Many, such as a plate's wells, are written as a range if that names just them."""
+    columns = analysis.setup.grouping.columns
+    if len(columns) > _MOST_Y_LISTED:
+        span = f"{columns[0]}:{columns[-1]}"
+        if if_ready(lambda: _named_y(analysis, [span])) == columns:
+            return span
+    return columns or analysis.setup.y
 
 
 def _given_candidates(given: Given) -> tuple[str, ...]:
@@ -117,7 +134,7 @@ MODEL_OPTIONS = (
         "Likewise for y. Repeats, a pattern such as 'w*' or a range such as 2-97 make groups.",
         takes="column",
         repeats=True,
-        read=lambda analysis: analysis.setup.grouping.columns or analysis.setup.y,
+        read=_read_y,
     ),
     _option(
         "model",

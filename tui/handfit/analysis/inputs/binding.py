@@ -32,11 +32,13 @@ from handfit.workspace import Setup
 class ColumnNeeded(InputError):
     """No default exists for x or y. The explorer asks; `fit` lists the columns."""
 
-    def __init__(self, axis: str, candidates: list[str], advice: str = "", taken: str = "") -> None:
+    def __init__(self, axis: str, candidates: list[str], advice: str, taken: str, *, has_y: bool) -> None:
         """`taken` says which columns of numbers serve another purpose."""
         self.axis, self.can_choose = axis, len(candidates) > 1
         left = f"only {candidates[0]}" if candidates else "no column"
-        if self.can_choose:
+        if self.can_choose and has_y:
+            problem = f"Choose x with {remedy('x')}, from {listing(candidates, 40)}."
+        elif self.can_choose:
             problem = (
                 f"Choose the columns with {remedy('x')} and {remedy('y')}, from {listing(candidates, 40)}."
             )
@@ -182,11 +184,12 @@ def _choose(
         return chosen
     # A column of error bars or of groups is no candidate, unless it is an axis too.
     on_axes = named.union(*(each.columns for each in chosen.values()))
+    responses = [each.name for each in (model.system.responses if model.system else ())]
     spoken_for = {
         *setup.grouping.by,
         setup.subject,
         *setup.grouping.columns,
-        *(each.name for each in (model.system.responses if model.system else ())),
+        *responses,
         *(each.name for each in reserved if not each.expression),
     }
     apart = spoken_for - on_axes
@@ -201,19 +204,20 @@ def _choose(
             chosen[axis] = numeric_quantity(table, spec)
         elif axis in named:
             others = [column.name for column in _candidates(table, set()) if column.name in apart]
-            raise ColumnNeeded(
-                axis, [column.name for column in pool], table.reading.advice, _purposes(others, setup)
-            )
+            # A formula that names its y leaves only x to choose.
+            has_y = other == "y" and "y" not in named
+            names, purposes = [column.name for column in pool], _purposes(others, setup, responses)
+            raise ColumnNeeded(axis, names, table.reading.advice, purposes, has_y=has_y)
     return chosen
 
 
-def _purposes(names: list[str], setup: Setup) -> str:
+def _purposes(names: list[str], setup: Setup, responses: list[str]) -> str:
     def purpose(name: str) -> str:
         if name in setup.grouping.by:
             return "makes the groups"
         if name == setup.subject:
             return "names the subjects"
-        if name in setup.grouping.columns:
+        if name in (*setup.grouping.columns, *responses):
             return "is a y"
         role = next(
             (each for each in setup.objective.roles if getattr(setup.objective, each.name) == name), None
