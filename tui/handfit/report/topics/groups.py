@@ -7,7 +7,6 @@ from handfit.analysis.results.uncertainty import differs
 from handfit.digits import number, p_equals
 from handfit.fitting import Fit
 from handfit.fitting.inference.nested_tests import NestedTest
-from handfit.fitting.objectives.censored import Censored
 from handfit.fitting.parameters import label_of
 from handfit.model import quote
 from handfit.report.document import Text
@@ -44,7 +43,7 @@ def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
 def _test_of_difference(whole: Analysis, fit: Fit) -> str:
     if whole.setup.subject:
         return "an F test of it shared against apart, adjusted to the errors between subjects"
-    if fit.first.scale.df is None or isinstance(whole.objective, Censored):
+    if fit.first.scale.df is None or any(each.censored for each in whole.all_rows.values()):
         return "a likelihood ratio test of it shared against apart"
     return "an F test of it shared against apart, with Brown and Forsythe's correction for unequal scatter"
 
