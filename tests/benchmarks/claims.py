@@ -217,7 +217,7 @@ def count_uses(trial, random, tally):
         return
     known, found = derived_values(design.model, truth), uncertainty.intervals(analysis).derived
     claims = [("derived", each.ci95, known[name]) for name, each in found.items()]
-    row = replace(design, beyond=0, wild=0).draw([truth], random)[0].iloc[0]
+    row = replace(design, beyond=0, wild=0, is_lopsided=False).draw([truth], random)[0].iloc[0]
     mean = float(design.model.evaluate({"x": np.array([row.x])}, truth)[0])
     predicted = predict(analysis, row.x).fitted
     claims += [("curve", predicted.ci95, mean), ("reading", predicted.pi95, row.y)]

@@ -88,6 +88,13 @@ def test_a_slope_keeps_its_interval_where_the_asymmetry_runs_away(fit):
     assert params["asymmetry"]["ci95"][1] is None
 
 
+def test_a_reading_on_the_floor_of_a_sigmoid_may_be_of_no_dose(fit):
+    x = np.repeat(10.0 ** np.arange(0, 4.1, 0.5), 2)
+    y = 0.1 + 2 / (1 + (200 / x) ** 1.2) + noise(0, 0.03, len(x))
+    (found,) = fit("-m dose-response --invert 0.125", x=x, y=y)["inversions"]
+    assert found["ci95"][0] == 0 < found["x"] < found["ci95"][1]
+
+
 def test_what_a_group_doubted_alone_is_not_said_of_a_shared_fit(fit):
     x, groups = np.array([1, 2, 3, 5, 7, 10.0]), 6
     y = np.linspace(5, 10, groups)[:, None] * x / (60 + x) + noise(4, 0.15, (groups, len(x)))

@@ -141,14 +141,17 @@ def test_plateaus_cannot_swap_to_seem_equal(fit):
     assert differs["ec50"]["p"] > 0.05
 
 
-def test_a_small_noisy_group_is_compared_as_by_welch(fit):
+def test_a_small_noisy_group_is_compared_by_welch_s_t_and_cochran_s_df(fit):
     small, large = 5 + noise(4, 4, 5), noise(5, 1, 40)
     found = fit(
         "-m 'a + 0*x' --by g --share none", x=np.arange(45), y=np.r_[small, large], g=["a"] * 5 + ["b"] * 40
+    )["differs"]["a"]
+    t, variances = (
+        stats.ttest_ind(small, large, equal_var=False).statistic,
+        [stats.sem(small) ** 2, stats.sem(large) ** 2],
     )
-    assert found["differs"]["a"]["p"] == approx(
-        stats.ttest_ind(small, large, equal_var=False).pvalue, rel=0.05
-    )
+    df = 1 / np.average([1 / 4, 1 / 39], weights=variances)
+    assert (found["f"], found["p"]) == approx((t**2, 2 * stats.t.sf(abs(t), df)), rel=1e-6)
 
 
 def test_groups_with_their_own_scatter_weigh_by_it(fit):

@@ -26,6 +26,7 @@ from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
 
 _UNEQUAL = 1.25  # the variance of the groups that the test rests on, over the pooled one
+_FEW = 6  # degrees of freedom
 _SCATTER_LEVEL = 0.005
 _LEAST_RATIO = 1.5
 
@@ -71,7 +72,7 @@ def _allowing_for_unequal_scatter(
     """The rise of the loss comes mostly from the groups that sharing overrules, which are the small ones.
 
     If those scatter more than the rest, the test is Brown and Forsythe's with Mehrotra's degrees of freedom.
-    For two groups that is Welch's.
+    For two groups its F is Welch's.
     """
     room = apart.stack.row_counts - apart.leverages
     if scale.estimate is None or not scale.noise or room.min() < 0.5:
@@ -80,11 +81,13 @@ def _allowing_for_unequal_scatter(
     shares = np.clip(apart.leverages - together.leverages, 0, 1)
     parts = shares * variances * test.extra / shares.sum()
     inflation = float(parts.sum()) / test.extra
-    if not (inflation > _UNEQUAL or apart.problem.has_own_scatters):
+    # A few rows can hide a wide scatter by chance, so a tiny group among larger ones is always allowed for.
+    is_lopsided = inflation > _UNEQUAL or room.min() < min(_FEW, np.median(room) / 2)
+    if not (is_lopsided or apart.problem.has_own_scatters):
         return test
     df = float(parts.sum() ** 2 / (parts**2 / room).sum())
-    if inflation > _UNEQUAL and len(room) == 2:  # Welch's are too many for a tiny group; these are Cochran's
-        df = float(parts.sum() / (parts / room).sum())
+    if is_lopsided:  # Satterthwaite's are then too many: half of them, or Cochran's, kept the size under 7%
+        df = max(df / 2, float(parts.sum() / (parts / room).sum()))
     overruling = 1 - shares
     extra = parts.sum() ** 2 / ((variances**2 * (1 - 2 * overruling)).sum() + (variances @ overruling) ** 2)
     p = f_test_p(test.f / inflation, float(np.clip(np.nan_to_num(extra, nan=1), 1, test.extra)), df)

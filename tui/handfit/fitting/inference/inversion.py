@@ -216,6 +216,7 @@ def _intervals(
     is_within_floats = np.abs(last) < 1e30 * np.where(x[rows], np.abs(x[rows]), 1.0)
     ends = np.where(has_width, np.nan, [x, x]).T
     ends[rows, sides] = np.where(np.isnan(found) & is_within_floats, last, found)
+    ends[np.abs(ends) < 1e-30 * np.abs(x)[:, None]] = 0.0  # where a power of x underflows
     return {
         (number, at): (None if math.isnan(low) else low, None if math.isnan(high) else high)
         for number, at, (low, high) in zip(whose.tolist(), x.tolist(), ends.tolist(), strict=True)

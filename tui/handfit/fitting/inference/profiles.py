@@ -12,6 +12,7 @@ from handfit.fitting.breakpoints import breakpoints_of
 from handfit.fitting.descent import Descent, Points
 from handfit.fitting.descent.background import Background
 from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.quantities import CurveHeight
 from handfit.fitting.inference.restarts import confirm_ends
 from handfit.fitting.inference.trace import Interval, Target
@@ -96,8 +97,13 @@ def _traced(
 
     tracer = Tracer(descent, best, targets)
     tracer.follow()
-    kinked = {case for case, each in enumerate(fits) if breakpoints_of(each.design.nonlinear_tree)}
-    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, kinked)
+    rugged = {case for case, each in enumerate(fits) if _has_other_minima(each)}
+    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, rugged)
+
+
+def _has_other_minima(fit: GroupFit) -> bool:
+    """The search has met one, or the curve has a break, and so one for each gap that this may lie in."""
+    return any(each.kind == "rival" for each in fit.notes) or bool(breakpoints_of(fit.design.nonlinear_tree))
 
 
 def _profiles_of(tracer: Tracer, unsettled: set[int], groups: Ints, slots: Ints) -> list[Profile]:

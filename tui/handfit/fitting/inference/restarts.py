@@ -24,15 +24,15 @@ _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
 _FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
 
 
-def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats], kinked: Collection[int]) -> set[int]:
+def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats], rugged: Collection[int]) -> set[int]:
     """Returns the targets for which that did not settle.
 
-    `scattered` gives a case's starts all over its range. The cases in `kinked` have a minimum for each gap
-    that a break may lie in, however quadratic the first one looks.
+    `scattered` gives a case's starts all over its range. The cases in `rugged` are confirmed however
+    quadratic they look.
     """
     cases = tracer.best.cases
     is_firm = [_is_nearly_quadratic(each) for each in tracer.traces]
-    weak = np.unique(cases[np.isin(cases, list(kinked)) | np.logical_not(is_firm)])
+    weak = np.unique(cases[np.isin(cases, list(rugged)) | np.logical_not(is_firm)])
     starts_of = {case: scattered(case) for case in weak.tolist()}
     suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
     for done in range(1, _ROUNDS + 1):

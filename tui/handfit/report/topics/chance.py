@@ -60,8 +60,10 @@ def shuffles_in_words(found: Experiment, p: float | None) -> str:
         f"{matches:,} of {counted(len(found), 'shuffle')} of y ({percent(matches / len(found))}) "
         "fit as well as your rows."
     )
+    if p is None and len(found) <= 5:
+        return text
     if p is None and not matches:  # by the rule of three, at 95%
-        return f"{text} The report has no p for this model; it is below about {min(3 / len(found), 1):.1g}."
+        return f"{text} The report has no p for this model; it is below about {3 / len(found):.1g}."
     if p is None:
         return f"{text} The report has no p for this model, so this share stands for it."
     return f"{text} The report's p, which is that share by formula, is {p_value(p)}."
