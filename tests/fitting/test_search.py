@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from benchmarks.choice import pure_noise
 from benchmarks.fits import KINDS, problem
 from handfit.errors import FitError
 from handfit.fitting import (
@@ -198,3 +199,10 @@ def test_a_plain_report_waits_for_neither_an_optimiser_nor_what_draws():
     words = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert {"vmax", "handfit.report"} <= words
     assert words.isdisjoint({"scipy.optimize", "handfit.plot", "handfit.cli.learn"})
+
+
+@pytest.mark.parametrize("seed", [215, 220, 229])
+def test_the_best_wave_in_unevenly_spaced_noise_is_called_chance(seed):
+    """Such rows support faster waves than as many even ones do, so the search has more tries."""
+    table = pure_noise(seed)
+    assert "chance" in kinds(fitted("sine", table["y"], table["x"]))

@@ -134,12 +134,9 @@ def _chance_in_noise(space: SearchSpace, fit: GroupFit, piece: Piece, best: Mini
     def once(without: float) -> float:
         if without <= loss:
             return 1.0
-        if fit.scale.stated:
-            stated = math.exp((loss - without) / 2)
-            return (
-                stated if fit.scale.estimate is None else max(stated, float((loss / without) ** (fit.df / 2)))
-            )
-        return float((loss / without) ** (fit.df / 2))
+        if_stated = math.exp((loss - without) / 2) if fit.scale.stated else 0.0
+        is_known = fit.scale.stated and fit.scale.estimate is None
+        return max(if_stated, 0.0 if is_known else float((loss / without) ** (fit.df / 2)))
 
     by_mean = (
         once(space.sample.weighted_spread**2) if len(space.pieces) == 1 and not space.design.fixed else 0.0
@@ -149,12 +146,23 @@ def _chance_in_noise(space: SearchSpace, fit: GroupFit, piece: Piece, best: Mini
     ):
         return by_mean
     without = space.at(fit.values, pieces=space.others(piece), every_row=True)
-    # A bend hardly changes from one row to the next, where a peak, a jump or a wave is a fresh chance at
-    # each.
+    return max(by_mean, _tries(space, fit, piece) * once(without.loss) if without else 0.0)
+
+
+def _tries(space: SearchSpace, fit: GroupFit, piece: Piece) -> float:
+    """A bend hardly changes from one row to the next, where a peak, a jump or a wave is a fresh chance at
+    each.
+
+    Unevenly spaced rows support faster waves, and so give a wave more chances still.
+    """
     bends = [each for term in piece.terms for each in breakpoints_of(term.columns[0])]
-    is_bend = bool(bends) and len(piece.names) == 1 and not any(each.jumps for each in bends)
-    tries = _TRIES_OF_A_BEND if is_bend else 2 * fit.scores.n if searched else 1
-    return max(by_mean, tries * once(without.loss) if without else 0.0)
+    if bends and len(piece.names) == 1 and not any(each.jumps for each in bends):
+        return _TRIES_OF_A_BEND
+    if not is_searched(space, piece):
+        return 1
+    carriers = (space.roles.waves[name][1] for name in piece.names if name in space.roles.waves)
+    radians = (space.limit(each) * np.ptp(compute(each, space.rows.variables, {})) for each in carriers)
+    return max([2 * fit.scores.n, *(float(each) / 2 for each in radians if math.isfinite(each))])
 
 
 def _rivals(

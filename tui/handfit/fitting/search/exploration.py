@@ -19,6 +19,7 @@ from handfit.model import Values
 _CANDIDATES = (200, 600, 1200)
 """By the number of parameters drawn at once."""
 _CELLS_PER_SCREEN = 1_500_000
+_FEW_ROWS = 150  # on which more scouts cost little, since they descend together
 _BEAM = 2
 _FRESH_ROUNDS = 4
 _REDRAW_ROUNDS = 5
@@ -67,6 +68,7 @@ def _attempts(space: SearchSpace, known: Sequence[Minimum]) -> list[Minimum]:
     reached: list[Minimum] = []
     space.confirmed = False
     for attempt in range(_ATTEMPTS // 2 if is_large else _ATTEMPTS):
+        space.breadth = 3 if attempt and len(space.rows) <= _FEW_ROWS else 1
         minima = _assembled(space, first=attempt == 0) + _scout(space, space.pieces, {}, 1 if is_large else 4)
         if not (minima := [*known, *minima] if attempt == 0 else minima):
             continue
@@ -153,6 +155,7 @@ def _scout(space: SearchSpace, pieces: Sequence[Piece], held: Values, tries: int
             if kept is not None:
                 candidates = {name: drawn[kept] for name, drawn in candidates.items()}
         losses = projection.screen(space.rows, held, candidates, space.pulse)
+        tries *= space.breadth
         picks = promising(candidates, losses)[:tries]
         if known := space.known_pieces(held):
             tangents = space.projection(known).tangents(space.rows, held)

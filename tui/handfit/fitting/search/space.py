@@ -60,6 +60,8 @@ class SearchSpace:
         self.rounding = 1e-28 * squared_length(self.rows.weigh(self.rows.y))
         """A loss that cannot be told from zero."""
         self.is_large = len(self.rows) * len(self.whole.names) ** 2 > _LARGE
+        self.breadth = 1
+        """How many times the usual number of candidates descend."""
         self.confirmed = True
         """False if a sum was searched several times, and its lowest minimum reached only once."""
 
