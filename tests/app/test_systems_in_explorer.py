@@ -1,5 +1,7 @@
 """Systems and the values of one group, by keys. The chain's data is invented."""
 
+from pathlib import Path
+
 import numpy as np
 from pytest import approx
 
@@ -47,3 +49,12 @@ def test_a_value_is_fixed_retyped_and_freed_in_one_group():
     fits = user.press("fix_in_group").ask("enter", "0.1").session.analysis.fit.groups
     assert (fits["treated"].values[name], fits["untreated"].values) == (0.1, approx(before))
     assert not user.press("f").workspace.setup.fixed
+
+
+def test_sharing_among_experiments_keeps_the_parameter_selected():
+    rows = [f"{run},{t},{t * k + t % 2},{t * t - t % 3}" for run, k in (("p", 2), ("q", 3)) for t in range(6)]
+    Path("d.csv").write_text("\n".join(["run,t,A,B", *rows]) + "\n")
+    user = User("d.csv").answer("t", "A").ask("m", "A = a + b*t; B = c*t^2").ask("g", "run")
+    user.session.look(selected="c[p]")
+    assert user.press("share").session.selected == "c"
+    assert user.press("share").session.selected == "c[p]"

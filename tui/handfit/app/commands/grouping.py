@@ -19,6 +19,7 @@ from handfit.app.state.session import Session
 from handfit.arrays import Mask
 from handfit.data import Column
 from handfit.errors import InputError
+from handfit.fitting.parameters import label_of
 from handfit.model import quote
 from handfit.remedies import remedy
 from handfit.text import counted, listing
@@ -185,12 +186,16 @@ def _require_something_to_share(session: Session) -> None:
 )
 def toggle_shared(session: Session) -> None:
     analysis, name = session.analysis, session.selected
-    shared = {*(analysis.setup.grouping.shared or ())} ^ {name_and_group(name, analysis.model)[0]}
+    written = name_and_group(name, analysis.model)[0]
+    shared = {*(analysis.setup.grouping.shared or ())} ^ {written}
     workspace = session.workspace.with_grouping(
         shared=tuple(each for each in analysis.model.written_parameters if each in shared)
     )
+    # In a system, an experiment's own parameter has another name than the shared one.
+    is_own = analysis.has_responses and written not in shared
+    selected = label_of(written, analysis.group.experiment) if is_own else written
     # Your values were for the fit as it was, so the curves go to the new best.
-    session.change(workspace.restarted().with_look(show_best=True))
+    session.change(workspace.restarted().with_look(show_best=True, selected=selected))
     if not analysis.has_responses:
         if_ready(lambda: differs(session.analysis, name))
 
