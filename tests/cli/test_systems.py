@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import runpy
 import shutil
 import subprocess
@@ -97,13 +96,23 @@ def test_experiments_share_rates_and_keep_their_own_start(handfit):
     assert found == approx([*best, best[2] / best[3]], rel=1e-5)
 
 
-def test_the_report_on_experiments_says_how_to_compare_them(handfit):
-    pd.concat([write(seed=seed).assign(run=f"run {seed}") for seed in (1, 2)]).to_csv("d.csv", index=False)
-    model, line = "A = a*exp(-k*t); B = b + c*t", "fit d.csv --by run --share k,b,c"
-    ending = re.search("'(; ratio.*?)'", handfit(f"{line} -m", model).prose)[1]
-    best = handfit(f"{line} --json -m", model + ending).json["best"]
-    one, other = (best["params"][f"a[run {seed}]"]["value"] for seed in (1, 2))
-    assert best["derived"]["ratio"]["value"] == approx(one / other)
+@pytest.mark.parametrize("shared", ["k1,k2", "k2"])
+def test_experiments_are_compared_by_an_f_test(handfit, shared):
+    y = np.hstack([chain(k1, 0.08, 100) for k1 in (0.25, 0.24)]) + np.random.default_rng(1).normal(
+        size=(2, 22)
+    )
+    runs = pd.DataFrame({"run": np.repeat(["p", "q"], len(T)), "t": np.tile(T, 2), "A": y[0], "B": y[1]})
+    runs.to_csv("d.csv", index=False)
+
+    def sse(last):
+        def misses(p):
+            return (np.hstack([chain(p[3], p[0], p[1]), chain(p[last], p[0], p[2])]) - y).ravel()
+
+        return 2 * optimize.least_squares(misses, [0.08, 100, 100, 0.25, 0.25][: last + 1]).cost
+
+    record = handfit(f"fit d.csv --by run --share {shared} --scatter pooled --json -m", CHAIN).json
+    f = (sse(3) - sse(4)) / (sse(4) / 39)
+    assert record["differs"]["k1"] == approx({"f": f, "p": stats.f.sf(f, 1, 39)}, rel=1e-3)
 
 
 def test_groups_that_lend_their_values_end_where_each_would_alone(handfit):

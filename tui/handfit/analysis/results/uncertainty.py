@@ -12,6 +12,7 @@ import numpy as np
 from handfit import fitting
 from handfit.analysis.cache import Work, cached, done, if_ready
 from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.given_values import name_and_group
 from handfit.analysis.rows.listing import places_in, row_label
 from handfit.analysis.rows.subjects import possible_subjects
 from handfit.analysis.rows.subset import Subset
@@ -25,6 +26,7 @@ from handfit.fitting import (
     run_checks,
     scatter_check,
 )
+from handfit.fitting.inference.differences import experiment_difference
 from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.fitting.inference.pattern_checks import Surroundings
 from handfit.fitting.inference.profile_curve import trace_profile
@@ -59,7 +61,24 @@ def _contrast_trees(analysis: Analysis) -> dict[str, Node]:
 
 @cached("testing whether the groups differ", "all_fits_key", keep=32)
 def differs(analysis: Analysis, name: str) -> Work[NestedTest | None]:
-    return Work(partial(difference, analysis.problem, analysis.fit, name), slow=True)
+    if not analysis.has_responses:
+        return Work(partial(difference, analysis.problem, analysis.fit, name), slow=True)
+    shared = tuple(sorted({*(analysis.setup.grouping.shared or ())} ^ {name}))
+    if not (
+        switched := if_ready(lambda: analysis.of(analysis.workspace.with_grouping(shared=shared)).problem)
+    ):
+        return done(None)
+    return Work(partial(experiment_difference, analysis.problem, switched, analysis.fit, name), slow=True)
+
+
+def compared_parameters(analysis: Analysis) -> list[str]:
+    """Those that `differs` can test in a pooled fit."""
+    if not analysis.has_responses:
+        return list(analysis.fit.first.free)
+    if len(analysis.experiments) < 2 or analysis.setup.subject:
+        return []
+    fixed = {name_and_group(label, analysis.model)[0] for label, _ in analysis.setup.fixed}
+    return [name for name in analysis.model.written_parameters if name not in fixed]
 
 
 def checks(analysis: Analysis) -> list[Note]:

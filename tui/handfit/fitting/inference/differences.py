@@ -1,5 +1,7 @@
 """Whether the groups differ: in a parameter, or in their scatter."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from handfit.errors import FitError
@@ -10,6 +12,7 @@ from handfit.fitting.inference.jackknife import with_subjects
 from handfit.fitting.inference.leverage import weighted_basis
 from handfit.fitting.inference.nested_tests import NestedTest, nested_test
 from handfit.fitting.objectives import Scale
+from handfit.fitting.parameters import label_of
 from handfit.fitting.problem import Problem
 from handfit.fitting.sample import SUBJECT
 from handfit.fitting.solving.joint_minimum import (
@@ -50,11 +53,52 @@ def difference(problem: Problem, fit: Fit, name: str, progress: Progress = unwat
     except FitError:
         return None
     together, apart = (asked, other) if name in fit.shared else (other, asked)
+    return _tested(fit, together, apart, name, users, progress)
+
+
+@np.errstate(all="ignore")
+def experiment_difference(
+    problem: Problem, switched: Problem, fit: Fit, name: str, progress: Progress = unwatched
+) -> NestedTest | None:
+    """Between a system's experiments.
+
+    `switched` shares the parameter if `problem` does not, and vice versa.
+    """
+    system = fit.first.model.system
+    assert system
+    labels = [label_of(name, each) for each in system.experiments]
+    asked = minimum_of(problem, fit, progress)
+    groups = {
+        group: replace(
+            switched.groups[group], objective=each.objective, relative_scatter=each.relative_scatter
+        )
+        for group, each in fit.groups.items()
+    }
+    switched, values = replace(switched, groups=groups), asked.shared_values
+    if name in system.own:
+        own = [values[each] for each in labels if each in values]
+        starts = [{**values, name: float(each)} for each in np.quantile(own, [0, 0.5, 1])]
+    else:
+        starts = [{**values, **dict.fromkeys(labels, values[name])}]
+    descent = joint_descent(switched, frozenset(), progress)
+    try:
+        other = lowest_minimum(switched, descent, [[each | starts[0] for each in asked.values]], starts)
+    except FitError:
+        return None
+    together, apart = (other, asked) if name in system.own else (asked, other)
+    return _tested(fit, together, apart, name, len(labels), progress)
+
+
+def _tested(
+    fit: Fit, together: JointMinimum, apart: JointMinimum, name: str, users: int, progress: Progress
+) -> NestedTest | None:
+    assert fit.pooling
+    separate = fit.pooling.separate
     # A curve that sharing forces to a limit, such as a step, loses rank but no parameter.
     extra, scale = min(apart.rank - together.rank, users - 1), fit.first.objective.scale(apart.scatter)
     if fit.first.exact and not scale.stated:
         return None
-    samples = {group: each.sample for group, each in problem.groups.items()}
+    samples = {group: each.sample for group, each in apart.problem.groups.items()}
     if needs_adjusting(fit.first, samples[next(iter(samples))]):
         joined, parted = (
             concluded(each, {}, [*fit.groups.values()], separate, progress) for each in (together, apart)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.uncertainty import differs
+from handfit.analysis.results.uncertainty import compared_parameters, differs
 from handfit.digits import number, p_equals
 from handfit.fitting import Fit
 from handfit.fitting.inference.nested_tests import NestedTest
@@ -56,6 +56,8 @@ def _responses(whole: Analysis) -> Iterator[Item]:
         return
     yield Section(Placement.HEAD, [Text(f"{names}{where} are fitted together, with {scatter}.")])
     yield Method(f"{names}{where} were fitted together, with {scatter}.")
+    if compared_parameters(whole):
+        yield Method(f"Each parameter was compared between them by {_test_of_difference(whole, whole.fit)}.")
 
 
 def _shared(fit: Fit) -> list[str]:
@@ -78,11 +80,12 @@ def pooled_groups(part: Part) -> Iterator[Item]:
 
 def differences(part: Part) -> Iterator[Item]:
     fit = part.fit
-    if part.whole.has_responses and len(part.whole.experiments) > 1:
-        yield Section(Placement.COMPARISONS, [Text(_how_to_compare(part.whole))], "Do the groups differ?")
-    if not fit.pooling or part.whole.has_responses:
+    if not fit.pooling or len(part.whole.experiments) == 1:
         return
-    tests = {name: differs(part.whole, name) for name in fit.first.free}
+    if part.whole.has_responses and part.whole.setup.subject:
+        yield Section(Placement.COMPARISONS, [Text(_how_to_compare(part.whole))], "Do the groups differ?")
+        return
+    tests = {name: differs(part.whole, name) for name in compared_parameters(part.whole)}
     yield Fields({"differs": {name: each and {"f": each.f, "p": each.p} for name, each in tests.items()}})
     cells = {f"{name}_differs_p": each and each.p for name, each in tests.items()}
     yield from (GroupSummary(group, cells) for group in part.groups)
@@ -105,8 +108,8 @@ def _how_to_compare(whole: Analysis) -> str:
     ratio = "/".join(label_of(name, each) for each in whole.experiments[:2])
     first = "" if system.own else f"leave {name} unshared, and "
     return (
-        f"A system's experiments get no test. To compare two, {first}end the model with '; ratio = {ratio}', "
-        "and see whether its interval holds 1."
+        f"With subjects, a system's experiments get no test. To compare two, {first}end the model with "
+        f"'; ratio = {ratio}', and see whether its interval holds 1."
     )
 
 

@@ -5,8 +5,15 @@ from collections.abc import Iterator
 from handfit.analysis.cache import if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.every_group import total_scores
+from handfit.analysis.inputs.given_values import name_and_group
 from handfit.analysis.results.findings import are_errors_off
-from handfit.analysis.results.uncertainty import checks, differs, intervals, pooling_checks
+from handfit.analysis.results.uncertainty import (
+    checks,
+    compared_parameters,
+    differs,
+    intervals,
+    pooling_checks,
+)
 from handfit.analysis.rows.subset import Subset
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane.estimates import absent_best
@@ -111,8 +118,10 @@ def gauge_lines(
 def tested_difference(session: Session) -> str:
     """Whether the groups differ in the selected parameter, where that can be asked."""
     analysis = session.analysis
-    is_shared_fit = analysis.is_pooled and not analysis.has_responses and len(analysis.groups) > 1
-    if not (is_shared_fit and analysis.free and (name := session.selected) in analysis.free):
+    if not (analysis.is_pooled and len(analysis.groups) > 1 and analysis.free):
+        return ""
+    name = name_and_group(session.selected, analysis.model)[0]
+    if name not in (compared_parameters(analysis) if analysis.has_responses else analysis.free):
         return ""
     words = if_ready(
         lambda: difference_in_words(name, differs(analysis, name), are_errors_off=are_errors_off(analysis))
