@@ -54,6 +54,7 @@ def test_an_oral_dose_with_equal_rates_has_the_intervals_of_the_exact_curve(fit)
     ends = [optimize.brentq(lambda ke: sse(ke) - cut(least.fun, 9), least.x, far) for far in (0.05, 2)]
     assert best["sse"] == approx(least.fun, rel=1e-6)
     assert best["params"]["ke"]["ci95"] == approx(ends, rel=2e-3)
+    assert best["params"]["scale"]["ci95"][0] > 0 and best["params"]["scale"]["p"] is None
 
 
 def test_a_chain_whose_rates_come_out_equal_is_fitted_as_its_closed_form(fit):

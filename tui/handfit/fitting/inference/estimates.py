@@ -19,6 +19,8 @@ from handfit.model import SCATTER, Derived, Model, Values, Variables
 from handfit.model.program import compute, row_count
 from handfit.model.tree import ZERO, Node, with_values
 
+_MEANINGLESS = 10  # an error, in widths of the interval
+
 Profiles = Mapping[str, Interval | None]
 
 
@@ -84,6 +86,9 @@ def _estimate(fit: GroupFit, name: str, profiles: Profiles) -> Estimate:
     value, stderr, at_bound = fit.values[name], fit.stderr[name], name in fit.at_bound
     scale = fit.scale_of([name])
     is_testable = stderr and (scale.stated or not fit.exact) and not at_bound
+    low, high = profiles.get(name) or (None, None)
+    if stderr and low is not None and high is not None and stderr > _MEANINGLESS * (high - low):
+        is_testable = False  # as where two rates are equal: the loss is flat only just there
     t = finite(value / stderr) if stderr and is_testable else None
     return Estimate(
         value,
