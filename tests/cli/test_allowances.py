@@ -6,7 +6,8 @@ import pytest
 from pytest import approx
 from scipy import optimize, stats
 
-from handfit.fitting import OBJECTIVES, Sample
+from handfit.fitting import OBJECTIVES, Problem, Sample, solve
+from support.fits import kinds, problem_of
 
 
 @pytest.fixture
@@ -96,17 +97,12 @@ def test_a_reading_on_the_floor_of_a_sigmoid_may_be_of_no_dose(fit):
     assert found["ci95"][0] == 0 < found["x"] < found["ci95"][1]
 
 
-def test_what_a_group_doubted_alone_is_not_said_of_a_shared_fit(fit):
-    x, groups = np.array([1, 2, 3, 5, 7, 10.0]), 6
-    y = np.linspace(5, 10, groups)[:, None] * x / (60 + x) + noise(4, 0.15, (groups, len(x)))
-    table = {
-        "x": np.tile(x, groups),
-        "y": y.ravel(),
-        "g": np.repeat([f"g{i}" for i in range(groups)], len(x)),
-    }
-    apart = fit("-m michaelis-menten --where 'g == \"g1\"'", **table)["warnings"]
-    shared = fit("-m michaelis-menten --by g --share km", **table)["warnings"]
-    assert [any("another fit" in each for each in found) for found in (apart, shared)] == [True, False]
+def test_what_a_group_doubted_alone_is_not_said_of_a_shared_fit():
+    x = np.array([1, 2, 3, 5, 7, 10.0])
+    rows = np.linspace(5, 10, 6)[:, None] * x / (60 + x) + noise(4, 0.15, (6, len(x)))
+    problem = Problem({str(name): problem_of("michaelis-menten", x, y) for name, y in enumerate(rows)})
+    assert "rival" in kinds(solve(problem).groups["1"])
+    assert "rival" not in kinds(solve(problem.sharing(["km"])).groups["1"])
 
 
 def mice(seed, count, prefix="m"):
