@@ -58,3 +58,8 @@ def test_sharing_among_experiments_keeps_the_parameter_selected():
     user.session.look(selected="c[p]")
     assert user.press("share").session.selected == "c"
     assert user.press("share").session.selected == "c[p]"
+
+
+def test_the_split_view_names_the_one_response_that_it_shows():
+    assert "parent, metabolite" in (user := chain()).screen
+    assert "parent, metabolite" not in user.press("4").screen

@@ -259,3 +259,19 @@ def test_a_curve_whose_rows_are_refused_is_named_as_the_cause(handfit):
     a, b = chain(0.25, 0.08, 100)
     pd.DataFrame({"t": T, "A": a, "B": b}).to_csv("d.csv", index=False)
     assert handfit("fit d.csv --noise relative -m", CHAIN).refuses("B: 0")
+
+
+@pytest.mark.parametrize("model", [CHAIN, CLOSED])
+def test_a_value_for_the_only_response_that_uses_it_is_the_plain_value(handfit, model):
+    write()
+    labelled, plain = (
+        handfit(f"fit d.csv -m '{model}' --json --fix {k2}=0.08").json for k2 in ("k2[B]", "k2")
+    )
+    assert labelled["best"] == plain["best"]
+
+
+def test_a_value_for_one_response_of_one_run_is_used_or_refused(handfit):
+    pd.concat([write(seed=run).assign(run=f"r{run}") for run in (1, 2)]).to_csv("d.csv", index=False)
+    command = f"fit d.csv -m '{CLOSED}' --by run --json"
+    assert handfit(f"{command} --fix 'k2[B, r1]=0.07'").json["best"]["params"]["k2[r1]"]["value"] == 0.07
+    assert handfit(f"{command} --fix 'k1[B, r1]=0.2'").refuses("k1[r1]")

@@ -485,3 +485,10 @@ def test_a_line_that_may_be_a_row_is_never_left_out_in_silence(read, text, lost)
 def test_packed_jcamp_is_refused_under_a_comment_too(read):
     table = read("$$ export\n##TITLE=invented\n##XYDATA=(X++(Y..Y))\n1 2 3 4\n4 5 6 7\n7 8 9 1\n")
     assert "JCAMP" in table.columns[0].refusal
+
+
+def test_tables_that_are_alike_say_what_range_they_cover(read):
+    spectra = [f"Region\nenergy,counts\n{top},5\n{top - 1},7\n{top - 2},6\n{top - 3},2\n" for top in (1200, 550)]
+    first, second = read("\n\n".join(spectra)).reading.tables
+    assert "1200 to 1197" in first
+    assert "550 to 547" in second

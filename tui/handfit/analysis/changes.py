@@ -99,6 +99,10 @@ def with_groups_by(analysis: Analysis, columns: Sequence[str]) -> Workspace:
     return _regrouped(analysis, workspace)
 
 
+def with_files_merged(analysis: Analysis, merged: bool) -> Workspace:
+    return _regrouped(analysis, analysis.workspace.with_grouping(merges_files=merged))
+
+
 def _bound(analysis: Analysis) -> Binding | None:
     return if_ready(lambda: analysis.binding)
 

@@ -27,11 +27,13 @@ from handfit.analysis.inputs.sources import stamp_of
 from handfit.analysis.rows.row_groups import Group, Groups, find_groups
 from handfit.analysis.rows.selection import Rows
 from handfit.analysis.table_stage import TableStage
+from handfit.errors import InputError
 from handfit.fitting import (
     Objective,
 )
 from handfit.model import Model, parse_model
 from handfit.model.systems.experiments import over_experiments
+from handfit.model.tree import label_of
 
 QUICK_GROUPS = 12
 
@@ -158,9 +160,22 @@ class ModelStage(TableStage):
         return named
 
     def _fixed_in(self, model: Model, group: str) -> dict[str, float]:
-        fixed = values_in(dict(self.setup.fixed), model, group)
+        fixed = values_in({self.in_system(label): value for label, value in self.setup.fixed}, model, group)
         refuse_broken_limits(model, fixed)
         return fixed
+
+    def in_system(self, label: str) -> str:
+        """`km[met]` is plain `km` if no other response depends on it: they would have nothing to fit it by."""
+        name, group = name_and_group(label, self.first_binding.model)
+        if not (self.has_responses and group and (model := self.models.get(group)) and model.system):
+            return label
+        users, is_own = model.system.responses_using(name), name in model.system.own
+        plain = label_of(name, model.experiment if is_own else "")
+        if users == [model.response_name] and (is_own or len(self.experiments) == 1):
+            return plain
+        if is_own:
+            raise InputError(f"The responses of {model.experiment} share {name}. Write {plain}, not {label}.")
+        return label
 
     @cached_property
     def free(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from handfit.analysis.cache import (
     cached,
 )
 from handfit.analysis.inputs.sources import Dataset, datasets, stamp_of
-from handfit.analysis.inputs.stacking import StackedTable
+from handfit.analysis.inputs.stacking import files_as_groups
 from handfit.analysis.inputs.user_edits import Edited, apply_edits
 from handfit.analysis.steps.bins import binned
 from handfit.analysis.steps.pipeline import prepared_file, reshaped, with_lets
@@ -70,7 +70,7 @@ class TableStage:
     @cached_property
     def by(self) -> tuple[str, ...]:
         """The columns whose cells make groups. That of the files or tables of a stack comes first."""
-        parts = [self.original.columns[-1].name] if isinstance(self.original, StackedTable) else []
+        parts = [] if files_as_groups(self.original, self.setup) is None else [self.original.columns[-1].name]
         return tuple(dict.fromkeys([*parts, *self.setup.grouping.by]))
 
     @cached_property

@@ -74,7 +74,9 @@ def _by_columns(names: Sequence[str], opened: Opened, request: Request) -> list[
 def _spans_files(given: Given) -> bool:
     """A summary is of all the files, and it or a map may name the column of their names."""
     texts = (text for each in given.texts.values() for text in each)
-    return any(name in given for name in ("share", "join", "let", "bins")) or any(map(has_summary, texts))
+    return any(name in given for name in ("merge", "share", "join", "let", "bins")) or any(
+        map(has_summary, texts)
+    )
 
 
 def _columns_used(table: Table, opened: Opened, request: Request) -> frozenset[str] | None:

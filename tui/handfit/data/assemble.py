@@ -14,7 +14,7 @@ from handfit.data.columns.missing_codes import without_codes
 from handfit.data.columns.time_column import DAY_MICROS, DurationCollector, time_column
 from handfit.data.columns.totals import summary_rows
 from handfit.data.data_table import Column, LineMap, Reading
-from handfit.data.found import FoundTable, ranked, rivals
+from handfit.data.found import FoundTable, descriptions, ranked, rivals
 from handfit.data.layout.name_rows import DATE_PART
 from handfit.data.notes import Notes
 from handfit.data.spelling.cells import MISSING, VALUES, kind_of
@@ -67,7 +67,7 @@ def assemble(
         summary,
         warnings=tuple(notes.warnings),
         judged={option: ", ".join(decisions) for option, decisions in notes.judged.items()},
-        tables=tuple(table.description for table in tables),
+        tables=tuple(descriptions(tables)),
         raw=tuple(raw),
         number=index + 1,
         headers={other + 1: tuple(tables[other].body.names) for other in ranked(tables)},

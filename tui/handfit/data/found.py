@@ -1,9 +1,12 @@
 """A table found in a source of any format, and the choice among several."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from handfit.data.columns.body import Body
+from handfit.data.columns.number_column import NumberCollector
 from handfit.data.notes import Notes, quoted
 from handfit.data.spelling.names import NameIndex, tidy
 from handfit.errors import InputError
@@ -37,17 +40,32 @@ class FoundTable:
     is_settings: bool = False
     """It is a list of named values, which is no rival to a table. It still has a number."""
 
-    @property
-    def description(self) -> str:
+    def described(self, with_span: bool = False) -> str:
         where = ", ".join(filter(None, (tidy(self.title), "hidden" if self.is_hidden else "", self.place)))
-        names = listing([tidy(name)[:24] for name in self.body.names if name], limit=3)
+        spans = [self._span() if with_span else ""]
+        names = [tidy(name)[:24] + span for name, span in zip_longest(self.body.names, spans, fillvalue="")]
+        listed = listing([name.strip() for name in names if name], limit=3)
         parts = (
             self.heading and f"{quoted(self.heading)},",
             counted(self.body.rows, "row"),
-            names and f"of {names}",
+            listed and f"of {listed}",
             where and f"({where})",
         )
         return " ".join(filter(None, parts))
+
+    def _span(self) -> str:
+        """From where to where its first column runs."""
+        self.body.flush()
+        first = self.body.collectors[0]
+        ends = first.ends if isinstance(first, NumberCollector) else ()
+        return f" ({ends[0]:g} to {ends[1]:g})" if ends else ""
+
+
+def descriptions(tables: Sequence[FoundTable]) -> list[str]:
+    """Tables whose titles and names are all the same, such as spectra, say what range they cover."""
+    keys = [(each.title, each.heading, *each.body.names) for each in tables]
+    counts = Counter(keys)
+    return [each.described(with_span=counts[key] > 1) for each, key in zip(tables, keys, strict=True)]
 
 
 def raw_line(number: int, text: str, role: str) -> RawLine:
@@ -68,7 +86,8 @@ def rivals(tables: Sequence[FoundTable], chosen: int) -> list[int]:
 
 def choose(tables: Sequence[FoundTable], wanted: str, notes: Notes) -> int:
     """The index of the table that is named, else of the likeliest. A warning then names the others."""
-    numbered = [f"{number}: {table.description}" for number, table in enumerate(tables[:50], 1)]
+    described = descriptions(tables)
+    numbered = [f"{number}: {text}" for number, text in enumerate(described[:50], 1)]
     indices = ranked(tables)
     if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(tables):
         indices = [int(wanted) - 1]
@@ -83,7 +102,7 @@ def choose(tables: Sequence[FoundTable], wanted: str, notes: Notes) -> int:
     if len(real := rivals(tables, best)) > 1 and len(set(indices) & set(real)) > 1:
         others = [numbered[index] for index in real if index != best and index < len(numbered)]
         notes.warn(
-            f"There are {len(real):,} tables. Read table {best + 1}: {tables[best].description}. "
+            f"There are {len(real):,} tables. Read table {best + 1}: {described[best]}. "
             f"Choose another with {remedy('table')} {_some(others, len(real) - 1)}."
         )
     return best

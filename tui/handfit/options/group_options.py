@@ -1,6 +1,6 @@
 """The options that make groups, and say what they share."""
 
-from handfit.analysis.changes import with_groups_by
+from handfit.analysis.changes import with_files_merged, with_groups_by
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.given_values import check_parameters
 from handfit.analysis.inputs.quantities import columns_named, split_list
@@ -53,6 +53,14 @@ GROUP_OPTIONS = (
         takes="column",
         repeats=True,
         apply=_apply_by,
+        applies_first=True,
+    ),
+    Option(
+        "merge",
+        "",
+        "Fit the rows of several files or sheets together, as replicates.",
+        "setup.grouping.merges_files",
+        apply=lambda analysis, _: with_files_merged(analysis, True),
         applies_first=True,
     ),
     Option(

@@ -66,7 +66,10 @@ def picture_of(analysis: Analysis, viewpoint: Viewpoint) -> Picture:
             marks = (curve_marks.curves,)
         for mark in _OF_RESIDUALS if viewpoint.residuals_by else marks:
             if_ready(partial(layers.extend, mark(trace)))
-    x, y = scene_axes(analysis, plot_space(analysis))
+    space = plot_space(analysis)
+    x, y = scene_axes(analysis, space)
+    if viewpoint.is_alone:  # the axis names every response
+        y = replace(y, label=y.label.replace(space.y.label, analysis.binding.response.label, 1))
     for across, up in (layer.reach for layer in layers):
         x, y = holding(x, *across) if across else x, holding(y, *up) if up else y
     return Picture(x, y, tuple(layers), shows(analysis, "legend", viewpoint.medium))

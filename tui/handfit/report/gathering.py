@@ -8,7 +8,7 @@ from pathlib import Path
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import ALL_TABLES, stamp_of
-from handfit.analysis.inputs.stacking import StackedTable
+from handfit.analysis.inputs.stacking import files_as_groups
 from handfit.analysis.results.candidates import ranking_behind
 from handfit.analysis.results.findings import quoted, settled
 from handfit.analysis.results.uncertainty import all_intervals
@@ -62,7 +62,7 @@ def _gathered(whole: Analysis, full: bool, predicted_file: Hashable) -> Work[Res
 
 def _files(analysis: Analysis) -> dict[str, tuple[str, Table]]:
     """Among several files, each group's path and table. They come in the order of the files."""
-    if not isinstance(stack := analysis.original, StackedTable):
+    if (stack := files_as_groups(analysis.original, analysis.setup)) is None:
         return {}
     order = {label: place for place, label in enumerate(stack.paths)}
     labels = {each.name: each.cells[0] for each in analysis.groups if each.cells[0] in order}

@@ -25,13 +25,14 @@ class OwnFormula:
 
 @dataclass(frozen=True)
 class Grouping:
-    """Several files or tables are groups too, whatever this says."""
+    """Several files or tables are groups too, unless they are merged."""
 
     by: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # several y; the setup's own y is the first
     shared: tuple[str, ...] | None = None  # None fits each group apart, with a scale of its own
     formulas: tuple[OwnFormula, ...] = ()
     scatter: Literal["", "each", "pooled"] = ""  # in one fit; "" is each for responses, and else pooled
+    merges_files: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from handfit.data import Column, Reading, Table, in_units_of
 from handfit.data.data_table import LineMap
 from handfit.errors import InputError
 from handfit.text import counted
+from handfit.workspace import Setup
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,11 @@ class StackedTable(Table):
     """By label, each in the units of the stack."""
     paths: Mapping[str, str] = field(kw_only=True, default_factory=dict)
     """The file that each came from, if there are several."""
+
+
+def files_as_groups(table: Table, setup: Setup) -> StackedTable | None:
+    """The stack, if each group is of one of its parts. A group's first cell is then that part's label."""
+    return table if isinstance(table, StackedTable) and not setup.grouping.merges_files else None
 
 
 def labels_for(paths: Sequence[str]) -> list[str]:

@@ -20,7 +20,7 @@ from handfit.analysis.results.uncertainty import checks
 from handfit.errors import FitError, HandfitError, InputError
 from handfit.model import PRESETS, Preset, own_presets
 from handfit.remedies import remedy
-from handfit.text import counted
+from handfit.text import counted, listing
 from handfit.workspace import AUTO, Kept, Workspace
 
 _IN_THE_RUNNING = 10  # in AICc
@@ -46,6 +46,10 @@ class _Basis:
     digest: Hashable
     count: int
     lowest_x: float = field(compare=False)
+    in_all_groups: int = field(compare=False)  # the count of rows
+
+    def is_wholly(self, other: "_Basis") -> bool:
+        return self == other and self.in_all_groups == other.in_all_groups
 
 
 def ranking(analysis: Analysis) -> Ranking:
@@ -201,7 +205,7 @@ def _as_candidate(analysis: Analysis, model: str) -> Kept:
     kept = _as_kept(analysis, model)
     if model == "mean":
         own, expected = analysis_of(analysis, kept), _basis(_reference(analysis))
-        if refusal(lambda: own.binding) or _basis(own) != expected:
+        if refusal(lambda: own.binding) or not _basis(own).is_wholly(expected):
             return replace(kept, setup=replace(kept.setup, model=_MEAN_WITH_X))
     return kept
 
@@ -218,9 +222,9 @@ def _reference(analysis: Analysis) -> Analysis:
 def _basis(analysis: Analysis) -> Work[_Basis]:
     """Kept apart from the rows, of which the cache holds too few sets for a list of models."""
     train, name = analysis.rows.train, analysis.binding.response.name
-    return done(
-        _Basis(name, train.digest, len(train), min((low for low, _ in train.ranges.values()), default=0))
-    )
+    lowest_x = min((low for low, _ in train.ranges.values()), default=0)
+    in_all_groups = sum(len(each.train) for each in analysis.all_rows.values())
+    return done(_Basis(name, train.digest, len(train), lowest_x, in_all_groups))
 
 
 def _unlike(own: Analysis, reference: Analysis) -> str:
@@ -301,6 +305,15 @@ def _scored_candidate(own: Analysis, kept: Kept, reference_key: Hashable) -> Wor
     if result.fit and (not result.fit.trusted or any(each.kind == "pole" for each in result.fit.notes)):
         result = ScoredModel(kept, refusal="; ".join(each.text for each in result.fit.notes))
     elif not result.refusal and result.aicc is None:
-        why = "most groups have no fit to trust" if not result.criteria else "its AICc is undefined"
-        result = ScoredModel(kept, refusal=why)
+        result = ScoredModel(kept, refusal=_why_no_aicc(own, result))
     return done(replace(result, is_candidate=True))
+
+
+def _why_no_aicc(own: Analysis, result: ScoredModel) -> str:
+    if any(each.n <= each.count + 1 for each in result.criteria):
+        return f"AICc needs more rows than {min(each.n for each in result.criteria)} in a group to judge it"
+    doubtful = {name: each for name, each in own.fit.groups.items() if not each.trusted}
+    if not doubtful:
+        return "its curve cannot be scored on every row"
+    causes = "; ".join(each.text for each in next(iter(doubtful.values())).notes)
+    return f"it has no fit to trust for {listing(list(doubtful), 4)}: {causes}"

@@ -14,7 +14,7 @@ from handfit.analysis.inputs.quantities import (
     schema_of,
     usable_column,
 )
-from handfit.analysis.inputs.stacking import StackedTable
+from handfit.analysis.inputs.stacking import files_as_groups
 from handfit.analysis.rows.excerpt import excerpt_of
 from handfit.analysis.rows.responses import labelled_response, response_columns
 from handfit.analysis.rows.selection import Rows, select_rows
@@ -54,6 +54,7 @@ class Groups:
     ungrouped: int  # rows that lack a cell to be grouped by
     names: frozenset[str] = frozenset()  # of groups and experiments, also those that the filter leaves no row
     unmodelled: tuple[str, ...] = ()  # the labels that a system has no equation for
+    without_x: tuple[str, ...] = ()  # the labels none of whose rows has an x, such as a plate's blanks
 
     def __len__(self) -> int:
         return len(self.each)
@@ -90,7 +91,7 @@ def find_groups(
     fold: int | None,
     progress: Progress,
 ) -> Groups:
-    """`binding` is that of the first y. A group that the filter leaves no row is no group."""
+    """`binding` is that of the first y. A label that the filter leaves no row, or no x, is no group."""
     model, columns = binding.model, [usable_column(table, name) for name in by]
     by = tuple(each.name for each in columns)
     ys = (response_columns(model) if model.has_responses else setup.grouping.columns) or [""]
@@ -102,8 +103,9 @@ def find_groups(
         Subjects.named_by(with_words_as_levels(label_column(table, setup.subject))) if setup.subject else None
     )
     levels, count = _levels_of_groups(columns, tables, binding, setup.where), len(parts) * len(ys)
+    without_x = _without_x(table, parts, binding, setup)
     groups: dict[str, Group] = {}
-    names, unmodelled = set[str](), dict[str, None]()
+    names, unmodelled, left_out = set[str](), dict[str, None](), dict[str, None]()
     for y in ys:
         own, own_binding, refusal = _for_y(table, setup, binding, y)
         excluded = [row for row, only in marks if only in ("", own.y)]
@@ -122,6 +124,9 @@ def find_groups(
             may_vanish = own.where and count > 1 and not refusal
             if may_vanish and not matching_rows(excerpt, own.where, own_binding.chosen).any():
                 continue
+            if cells in without_x:
+                left_out[", ".join(cells)] = None
+                continue
             formula, test = (
                 setup.formula_of(name),
                 None if test_table is None else excerpt_of(test_table, tests[cells]),
@@ -133,19 +138,37 @@ def find_groups(
                     table, excerpt, bound, replace(own, model=formula), excluded, test, fold, levels, subjects
                 )
             except InputError as error:
-                rows = _refused_in_file(table, cells, bound.columns) or error.with_traceback(None)
+                rows = _refused_in_file(table, setup, cells, bound.columns) or error.with_traceback(None)
             groups[name] = Group(name, y, cells, parts[cells], bound, rows, experiment)
     if not groups:
         select_rows(table, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
         raise InputError(f"No row has a value of {listing(by)} to group it by.")
     found, ungrouped = _with_one_objective(list(groups.values())), _ungrouped(table, parts, setup, binding)
-    return Groups(found, by, ungrouped, frozenset(names), (*unmodelled,))
+    return Groups(found, by, ungrouped, frozenset(names), (*unmodelled,), (*left_out,))
 
 
-def _refused_in_file(table: Prepared, cells: Cells, used: Sequence[str]) -> ColumnRefused | None:
+def _without_x(
+    table: Prepared, parts: dict[Cells, Ints | None], binding: Binding, setup: Setup
+) -> set[Cells]:
+    """A whole file with no x is a failure to report, and so are unknowns that have no standards."""
+    if not setup.grouping.by or setup.unknowns or not binding.predictors:
+        return set()
+    has_x = np.all([np.isfinite(each.values(table)) for each in binding.predictors], axis=0)
+    has_several_y = setup.grouping.columns or binding.model.has_responses  # a filter may differ for each
+    if setup.where and not has_several_y:
+        has_x &= matching_rows(table, setup.where, binding.chosen)
+    lacking = {cells for cells, places in parts.items() if not has_x[places].any()}
+    file = slice(0 if files_as_groups(table.edited.original, setup) is None else 1)
+    with_x = {cells[file] for cells in parts.keys() - lacking}
+    return {cells for cells in lacking if cells[file] in with_x}
+
+
+def _refused_in_file(
+    table: Prepared, setup: Setup, cells: Cells, used: Sequence[str]
+) -> ColumnRefused | None:
     """A stack has gaps where a file's column was refused. A column that a step made may rest on any."""
-    stack = table.edited.original
-    if not isinstance(stack, StackedTable) or (file := stack.parts.get(cells[0])) is None:
+    stack = files_as_groups(table.edited.original, setup)
+    if stack is None or (file := stack.parts.get(cells[0])) is None:
         return None
     are_its_own = all(map(file.find, used))
     reasons = (each.refusal for each in file.columns if each.name in used or not are_its_own)

@@ -151,7 +151,7 @@ def _ask_per(session: Session, recipe: _Recipe, column: str, condition: str, is_
     # The cells of one row of a wide table were read together, and so were those of one file.
     together = [name for name in names if table.stacked and table.cell_in_source(0, name)][:1]
     plates = [name for name in names if re.search("plate|batch", name, re.IGNORECASE)]
-    files = session.analysis.by[:1] if isinstance(session.analysis.original, StackedTable) else ()
+    files = [session.table.columns[-1].name] if isinstance(session.table, StackedTable) else []
     likely = list(dict.fromkeys([*(name for name in files if name in names), *plates, *together]))
     offers = [likely] if len(likely) > 1 and has_its_own(*likely) else []
     offers += [[name] for name in dict.fromkeys([*likely, *names])]

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 
 from handfit.analysis.cache import CHANGE_ROWS, if_ready
-from handfit.analysis.changes import with_groups_by, with_several_y
+from handfit.analysis.changes import with_files_merged, with_groups_by, with_several_y
 from handfit.analysis.inputs.given_values import name_and_group
 from handfit.analysis.inputs.quantities import columns_named, matching_rows
 from handfit.analysis.inputs.several_y import y_columns
+from handfit.analysis.inputs.sources import is_stacked
 from handfit.analysis.results.uncertainty import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS
 from handfit.app.commands.columns import axes_of
-from handfit.app.declarations import Commands, Hint
+from handfit.app.declarations import Commands, Hint, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.arrays import Mask
@@ -67,6 +68,9 @@ def choose_groups(session: Session) -> None:
 
     if grouping.by or grouping.columns:
         choices.append(Choice("no groups", run=ungroup))
+    if is_stacked(session.workspace.source) and not grouping.merges_files:
+        merge = partial(toggle_merged, session)
+        choices.append(Choice("merge", "the files or sheets are replicates, not groups", run=merge))
 
     def submit(text: str) -> None:
         if text == "*":
@@ -81,6 +85,25 @@ def choose_groups(session: Session) -> None:
         "Each group gets its own curve. For two columns, type both: state, day. y takes several columns too."
     )
     session.ask(Prompt("Groups", submit, choices=choices, hint=hint))
+
+
+def _require_files(session: Session) -> None:
+    if not is_stacked(session.workspace.source):
+        raise InputError(f"There is one table. Start with several files, or take all with {remedy('table')}.")
+
+
+@commands.add(
+    "merge",
+    "Merge the files or sheets",
+    menu="dm",
+    words="pool combine replicates plates together",
+    value=on_or_off(lambda session: session.workspace.setup.grouping.merges_files),
+    needs=_require_files,
+)
+def toggle_merged(session: Session) -> None:
+    merged = not session.workspace.setup.grouping.merges_files
+    session.propose(with_files_merged(session.analysis, merged))
+    session.say("Their rows are fitted together." if merged else "Each makes its own groups again.")
 
 
 def _kept_rows(session: Session) -> Mask | None:

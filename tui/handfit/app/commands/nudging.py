@@ -168,9 +168,10 @@ def type_value(session: Session) -> None:
 
 def _fixed_as(session: Session, name: str) -> str:
     """The label under which a fixed parameter is stored: that of this group, or that of all."""
-    analysis, stored = session.analysis, dict(session.workspace.setup.fixed)
+    analysis = session.analysis
+    stored = {analysis.in_system(label): label for label, _ in session.workspace.setup.fixed}
     labels = label_of(name, analysis.group.name), name, name_and_group(name, analysis.model)[0]
-    return next((each for each in labels if each in stored), name)
+    return next((stored[each] for each in labels if each in stored), name)
 
 
 def _with_typed(session: Session, typed: Values) -> Values:

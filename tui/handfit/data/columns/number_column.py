@@ -45,6 +45,12 @@ class NumberCollector(Collector):
     def mark(self) -> str:
         return self.verdict.mark if self.verdict else "."
 
+    @property
+    def ends(self) -> tuple[float, ...]:
+        """Its first and last values, if both are numbers."""
+        values = self._values.view()
+        return (values[0], values[-1]) if len(values) and np.isfinite(values[[0, -1]]).all() else ()
+
     def judge(self, cells: Sequence[str], file_mark: str = "") -> None:
         """Settles the decimal mark on the first cells that show one."""
         self.verdict = self.verdict or judge_mark(cells, file_mark, self._separator)

@@ -86,6 +86,15 @@ class System:
         yield from ((f"{quote(each.name)}({writer.number(self.start)})", each.start) for each in self.states)
         yield from ((writer.text(each.left), each.right) for each in self.responses if each.is_written)
 
+    def responses_using(self, parameter: str) -> list[str]:
+        """Those whose curves change with it, directly or through any chain of states."""
+        causes: set[Node] = {Parameter(parameter)}
+        for _ in self.states:
+            causes |= {
+                Variable(each.name) for each in self.states if causes & {*walk(each.rate), *walk(each.start)}
+            }
+        return [each.name for each in self.responses if causes.intersection(walk(each.right))]
+
     def labels(self, experiment: str) -> dict[str, Node]:
         """What the written parameters stand for in one experiment."""
         return {name: Parameter(label_of(name, experiment)) for name in self.own}

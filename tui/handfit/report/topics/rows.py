@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
-from handfit.analysis.inputs.stacking import StackedTable
+from handfit.analysis.inputs.stacking import files_as_groups
 from handfit.analysis.inputs.user_edits import marked_rows
 from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
 from handfit.analysis.rows.responses import response_columns
@@ -59,7 +59,10 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if labels := whole.groups.unmodelled:
         finding = "The rows of {labels} are left out, having no equation."
         yield Note("unmodelled", Severity.WARNING, finding, {"labels": labels})
-    if isinstance(stack := whole.original, StackedTable):
+    if labels := whole.groups.without_x:
+        figures = {"labels": labels, "x": _predictors(whole)}
+        yield Note("no x", Severity.REMARK, "The rows of {labels} are left out, having no {x}.", figures)
+    if (stack := files_as_groups(whole.original, whole.setup)) is not None:
         present = {each.cells[0] for each in whole.groups}
         if names := tuple(label for label in stack.parts if label not in present):
             yield Note("no rows", Severity.REMARK, "No row of {names} is left to fit.", {"names": names})
@@ -70,6 +73,10 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     lines = [f"{whole.table.name}: {whole.original.reading.summary}.", *by_choice, *_edits(whole)]
     yield Section(Placement.DATA, list(map(Text, lines)), "Model and data")
     yield from map(Method, _methods(whole, dropped))
+
+
+def _predictors(whole: Analysis) -> str:
+    return listing([each.name for each in whole.first_binding.predictors], last="or")
 
 
 def _chosen_briefly(whole: Analysis) -> Iterator[str]:
@@ -100,10 +107,12 @@ def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
         yield f"Only rows with {whole.setup.where} were used, which left out {counted(filtered, 'row')}."
     elif whole.setup.where:  # it may have left out whole groups
         yield f"Only rows with {whole.setup.where} were used."
-    has_failures = len(whole.fit.groups) < len(groups)
+    if groups.without_x:
+        yield f"The rows of {listing(groups.without_x)} had no {_predictors(whole)}, and were not fitted."
+    lacks_groups = len(whole.fit.groups) < len(groups) or groups.unmodelled or groups.without_x
     if reasons := [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]:
         yield f"The fit {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
-    elif not (whole.setup.where or bins or groups.ungrouped or groups.unmodelled or has_failures):
+    elif not (whole.setup.where or bins or groups.ungrouped or lacks_groups):
         yield "No row was left out."
     if corrected := len(whole.edited.corrected):
         yield f"Corrections were made to {counted(corrected, 'cell')}."
