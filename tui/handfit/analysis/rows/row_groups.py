@@ -125,7 +125,7 @@ def find_groups(
             if may_vanish and not matching_rows(excerpt, own.where, own_binding.chosen).any():
                 continue
             if cells in without_x:
-                left_out[", ".join(cells)] = None
+                left_out[" ".join(cells)] = None
                 continue
             formula, test = (
                 setup.formula_of(name),

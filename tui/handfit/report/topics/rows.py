@@ -31,7 +31,8 @@ def _data(part: Part) -> Row:
     first = part.first
     binding, source = first.binding, first.workspace.source
     ys = response_columns(first.model) or first.setup.grouping.columns
-    path, table = part.file or (source.name if source.kind == "file" else first.table.name, first.table)
+    has_path = source.kind == "file" and not (source.others and first.setup.grouping.merges_files)
+    path, table = part.file or (source.name if has_path else first.table.name, first.table)
     return {
         "source": path,
         "x": binding.x and binding.x.name,
