@@ -62,6 +62,7 @@ def test_a_whole_file_with_no_x_still_fails(handfit):
 def test_merged_files_give_a_curve_for_each_drug_by_every_route(handfit):
     assert slopes(handfit(f"fit p1.csv p2.csv {LINE} --merge --save w.handfit --json")) == expected(1, 2)
     assert slopes(handfit("fit w.handfit --json")) == expected(1, 2)
+    assert '"p1.csv"' not in handfit(f"fit p1.csv p2.csv {LINE} --merge --json").out
     command = shlex.split(handfit("fit w.handfit --command").out)[1:]
     assert slopes(handfit("", *command, "--json")) == expected(1, 2)
 

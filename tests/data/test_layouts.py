@@ -488,7 +488,9 @@ def test_packed_jcamp_is_refused_under_a_comment_too(read):
 
 
 def test_tables_that_are_alike_say_what_range_they_cover(read):
-    spectra = [f"Region\nenergy,counts\n{top},5\n{top - 1},7\n{top - 2},6\n{top - 3},2\n" for top in (1200, 550)]
+    spectra = [
+        f"Region\nenergy,counts\n{top},5\n{top - 1},7\n{top - 2},6\n{top - 3},2\n" for top in (1200, 550)
+    ]
     first, second = read("\n\n".join(spectra)).reading.tables
     assert "1200 to 1197" in first
     assert "550 to 547" in second

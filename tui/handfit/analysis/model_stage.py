@@ -165,7 +165,7 @@ class ModelStage(TableStage):
         return fixed
 
     def in_system(self, label: str) -> str:
-        """`km[met]` is plain `km` if no other response depends on it: they would have nothing to fit it by."""
+        """`km[met]` is plain `km` if no other response depends on it, since none of those could fit it."""
         name, group = name_and_group(label, self.first_binding.model)
         if not (self.has_responses and group and (model := self.models.get(group)) and model.system):
             return label

@@ -23,8 +23,10 @@ def joined(found: Mapping[str, Result | HandfitError], sources: Sequence[str]) -
         if isinstance(each, HandfitError):
             result.names[labels[source]] = {"source": source, "group": labels[source]}
             add_failure(result, labels[source], each)
+        elif is_lone:  # if it is of several files, the first must not stand for all
+            _take_in(result, each, "", source if len(sources) == len(found) else "")
         else:
-            _take_in(result, each, "" if is_lone else labels[source], source)
+            _take_in(result, each, labels[source], source)
     typed = {Path(name).absolute(): place for place, name in enumerate(sources)}
     places = {}
     for group, names in result.names.items():
