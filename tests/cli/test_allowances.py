@@ -105,6 +105,34 @@ def test_what_a_group_doubted_alone_is_not_said_of_a_shared_fit():
     assert "rival" not in kinds(solve(problem.sharing(["km"])).groups["1"])
 
 
+def test_a_break_that_rests_on_a_row_stiffens_no_other_group_s_interval(fit):
+    x = np.arange(12.0)
+    ys = [5 - np.abs(x - 5) * 0.8 + noise(seed, 0.4, len(x)) for seed in (0, 1)]
+    ys[1][5] += 1.5  # so its break is at that row, where the loss has a kink
+    table = {"x": np.r_[x, x], "y": np.concatenate(ys), "g": ["a"] * 12 + ["b"] * 12}
+    best = fit("-m 'top + up*min(x - k, 0) + down*max(x - k, 0)' --by g --share top", **table)["best"]
+
+    first, second = (each.reshape(-1, 1) for each in np.meshgrid(*[np.linspace(4, 6.5, 51)] * 2))
+    in_a, none = table["x"] * 0 + (np.arange(24) < 12), 0 * first
+    arms = [
+        side(table["x"] - k, 0) * rows
+        for k, rows in ((first, in_a), (second, 1 - in_a))
+        for side in (np.minimum, np.maximum)
+    ]
+    others = np.linalg.qr(np.stack([none + np.ones(24), *arms[1:]], axis=2))[0]
+    left, up = (each - np.matvec(others, np.vecmat(each, others)) for each in (table["y"] + none, arms[0]))
+
+    def sse(slope):
+        return ((left - slope * up) ** 2).sum(axis=1).min()
+
+    found = best["params"]["up[a]"]
+    assert best["params"]["k[b]"]["value"] == approx(5)
+    ends = [
+        optimize.brentq(lambda each: sse(each) - cut(best["sse"], 17), found["value"], far) for far in (0, 3)
+    ]
+    assert found["ci95"] == approx(ends, rel=5e-3)
+
+
 def mice(seed, count, prefix="m"):
     """Each has one dose and a level of its own, and is measured ten times."""
     levels, doses = np.repeat(noise(seed, 1, count), 10), np.repeat(np.arange(count), 10)

@@ -12,6 +12,7 @@ from handfit.fitting.descent.stack import Stack
 
 _CELL = 0.25  # in standard errors; of the points in one cell, the furthest is checked for all
 _PROBE = 0.1  # likewise
+_MOST_RATIO = 3.0
 _BLOCKS_AT_ONCE = 20_000
 
 
@@ -27,7 +28,8 @@ class Background:
         self._whitening = triangle.shared[0, :, :-1] * scales  # makes the whole's curvature the identity
         self._to_shared = np.linalg.inv(self._whitening)
         self._slopes = self._slopes_at(minimum)[0]
-        self._curvatures = self._measured_curvatures(noise)
+        ends = triangle.ends[0, ..., :-1] @ np.linalg.inv(triangle.shared[0, :, :-1])
+        self._curvatures = self._corrected(ends.mT @ ends)
 
         curvatures, directions = np.linalg.eigh(self._curvatures.sum(axis=0) - self._curvatures)
         roots = np.sqrt(np.maximum(curvatures, 1e-12))
@@ -40,14 +42,24 @@ class Background:
         factors = points.factors[..., self._whole.stack.own :, self._whole.stack.own :]
         return np.asarray(np.matvec(factors[..., :-1].mT, factors[..., -1]) @ self._to_shared)
 
-    def _measured_curvatures(self, noise: float) -> Floats:
-        """From slopes on either side. Where the model fits badly, the linearised problem has them wrong."""
+    def _corrected(self, linearised: Floats) -> Floats:
+        """The curvatures by the slopes on either side: where a model fits badly, its linearisation errs.
+
+        At a kink or a bound those slopes mislead, and give curvatures that are out of all proportion.
+        """
         if not (count := len(self._centre)):
-            return np.zeros((len(self._slopes), 0, 0))
-        moves = _PROBE * noise * np.vstack([-self._to_shared.T, self._to_shared.T])
-        slopes = self._slopes_at(self._refitted(self._centre + moves))
-        curvatures = (slopes[:count] - slopes[count:]).transpose(1, 0, 2) / (2 * _PROBE * noise)
-        return np.nan_to_num((curvatures + curvatures.mT) / 2, posinf=0, neginf=0)
+            return linearised
+        step = _PROBE * self._noise
+        slopes = self._slopes_at(
+            self._refitted(self._centre + step * np.vstack([-self._to_shared.T, self._to_shared.T]))
+        )
+        measured = np.nan_to_num(slopes[:count] - slopes[count:]).transpose(1, 0, 2) / (2 * step)
+        measured = (measured + measured.mT) / 2
+        others, expected = (each.sum(axis=0) - each for each in (measured, linearised))
+        margins = np.linalg.eigvalsh(
+            np.array([others - expected / _MOST_RATIO, _MOST_RATIO * expected - others])
+        )
+        return measured if (margins > 0).all() else linearised
 
     def _refitted(self, shared: Floats) -> Points:
         whole, starts = self._whole, np.repeat(self._minimum.coordinates, len(shared), axis=0)

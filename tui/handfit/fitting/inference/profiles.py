@@ -22,6 +22,7 @@ from handfit.fitting.solving.joint_minimum import JointMinimum, minimum_of
 from handfit.progress import Progress
 
 _BACKGROUND_TOLERANCE = 0.01  # in variances, which moves an end by a thousandth of its distance
+_MOST_SCATTERED = 8  # groups
 _BLOCKS_AT_ONCE = 10_000
 
 
@@ -84,16 +85,19 @@ def _traced(
     stack, fits = minimum.stack, list(fit.groups.values())
 
     def scattered(case: int) -> Floats:
-        """Of one group's own nonlinear parameters. Among all groups at once they would be of little use."""
-        own = fits[case]
-        if descent.layout is not None or own.linear:
-            return np.empty((0, *best.coordinates.shape[1:]))
+        """Each start has one group's own parameters drawn afresh. Among many at once that is of no use."""
         from handfit.fitting.search import scattered_starts
 
-        starts = scattered_starts(stack.blocks[case].problem, own, progress)
-        points = np.array([stack.point(case, each) for each in starts]).reshape(-1, 1, stack.size)
-        points[..., stack.own :] = minimum.found.coordinates[0, 0, stack.own :]
-        return points
+        groups, ranked = descent.blocks_of(np.array([case]))[0], []
+        for slot, group in enumerate(groups.tolist() if len(groups) <= _MOST_SCATTERED else ()):
+            own = fits[group]
+            starts = () if own.linear else scattered_starts(stack.blocks[group].problem, own, progress)
+            for rank, values in enumerate(starts):
+                point = np.full((len(groups), stack.size), np.nan)
+                point[slot, : stack.own] = stack.point(group, values)[: stack.own]
+                ranked.append((rank, point))
+        points = [point for _, point in sorted(ranked, key=lambda each: each[0])]
+        return np.reshape(points, (-1, len(groups), stack.size))
 
     tracer = Tracer(descent, best, targets)
     tracer.follow()

@@ -27,8 +27,8 @@ _FAR = 20  # times its estimate, from which a coordinate may be on its way throu
 def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats], rugged: Collection[int]) -> set[int]:
     """Returns the targets for which that did not settle.
 
-    `scattered` gives a case's starts all over its range. The cases in `rugged` are confirmed however
-    quadratic they look.
+    `scattered` gives a case's starts all over its range, with NaN for what stays as it is at the end. The
+    cases in `rugged` are confirmed however quadratic they look.
     """
     cases = tracer.best.cases
     is_firm = [_is_nearly_quadratic(each) for each in tracer.traces]
@@ -94,7 +94,12 @@ def _starts(tracer: Tracer, case: int, suspects: Ints, scattered: Floats) -> lis
         mirrored = (
             [np.where(is_far, -size * best, own) for size in (_FAR / 4, 5 * _FAR)] if is_far.any() else []
         )
-        found.append((index, np.array([best, *mirrored, *ends, *scattered][:count])))
+        found.append(
+            (
+                index,
+                np.array([best, *mirrored, *ends, *np.where(np.isnan(scattered), own, scattered)][:count]),
+            )
+        )
     return found
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import length
+from handfit.fitting.search.exploration import promising
 from handfit.fitting.search.minimising import STAYING
 from handfit.fitting.search.space import SearchSpace, picked
 from handfit.fitting.solving.one_group import units_of
@@ -37,7 +38,7 @@ def _beyond_infinity(problem: GroupProblem, fit: GroupFit) -> list[Values]:
 def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -> list[Values]:
     """Each piece of a sum is drawn afresh in turn.
 
-    The best draws come first, and poorer ones ever more sparsely.
+    The best draw of each niche comes first, and then some others.
     """
     if not problem.model.is_formula:
         return _beyond_infinity(problem, fit)
@@ -58,10 +59,12 @@ def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -
             name: np.copysign(each, fit.values[name]) if name in space.mirrored else each
             for name, each in drawn.items()
         }
-        order = np.argsort(space.screen(held, drawn))
-        count = max(_KEPT // len(space.pieces), 2)
-        ranks = np.unique(np.arange(count) + (np.linspace(0, 1, count) ** 2 * (len(order) // 3)).astype(int))
-        for rank, solved in enumerate(space.descend_all(picked(held, drawn, order[ranks]), STAYING)):
+        losses, count = space.screen(held, drawn), max(_KEPT // len(space.pieces), 2)
+        sparse = np.arange(count) + (np.linspace(0, 1, count) ** 2 * (len(losses) // 3)).astype(int)
+        picks = list(
+            dict.fromkeys([*promising(drawn, losses)[: 2 * count // 3], *np.argsort(losses)[sparse[::-1]]])
+        )
+        for rank, solved in enumerate(space.descend_all(picked(held, drawn, picks[:count]), STAYING)):
             # In other units the amplitudes are left to be solved again.
             by_rank.append(
                 (rank, {**fit.values, **solved.values} if y_unit != 1 else space.all_values(solved))
