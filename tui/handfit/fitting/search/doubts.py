@@ -84,8 +84,11 @@ def judged(
     by_chance = [
         _by_chance(piece) for piece in space.pieces if _chance_in_noise(space, fit, piece, best) > 0.05
     ]
-    is_firm = min(rises.values(), default=math.inf) >= AS_GOOD
-    rivals = islice(_rivals(problem, space, fit, best, others), 1) if is_firm else ()
+    # Another value of a loose parameter is no news, but one of a firm parameter is.
+    loose = {name for name, rise in rises.items() if rise < AS_GOOD}
+    runs_away = min(rises.values(), default=math.inf) < NO_WORSE
+    found = () if runs_away else _rivals(problem, space, fit, best, others)
+    rivals = islice((each for each in found if not loose.issuperset(each.figures["values"])), 1)
     fit = with_looseness(fit, rises).with_notes(*by_chance, *rivals)
     return fit.with_notes(_CORNER) if unsettled and not fit.notes else fit
 
