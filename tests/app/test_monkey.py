@@ -43,6 +43,7 @@ SITUATIONS = [
     ("awkward.csv", "m;dA/dt = k*B; dB/dt = 0; B(0) = 1; y = A"),
     ("plate.csv", "read_plate;join;map.csv"),
     ("tables.csv", "2"),
+    ("tables.csv", "table;all"),
     (None, "simulate;slope=2 intercept=1 noise=3 n=30;3"),
     (None, "simulate;slope=2 intercept=1 noise=3 n=30;sample_anew"),
     (None, "lessons;1"),

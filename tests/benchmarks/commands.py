@@ -128,6 +128,12 @@ def sharing(name, wells=96):
     return by_well(growth(wells), "logistic", "--share", name)
 
 
+def sharing_km(km):
+    """The amounts reach 24, so a km of 2,000 is barely determined."""
+    path = plate(f"enzymes-{km}", 96, lambda x, draw: draw(0.6, 1.4) * (km + 24) / 24 * x / (km + x))
+    return by_well(path, "michaelis-menten", "--share", "km")
+
+
 ROWS = {  # name: what is compared, the aim, and the two commands
     "line": ("a line on 1e6 rows / pandas and polyfit", 1.4, lambda: against(POLYFIT, line(10**6))),
     "small": (
@@ -153,7 +159,8 @@ ROWS = {  # name: what is compared, the aim, and the two commands
     ),
     "unknowns": ("2,000 unknowns / the fit alone", 4, lambda: ([*assay(), "--unknowns"], assay())),
     "shared": ("96 wells sharing k / apart", None, lambda: (sharing("k"), by_well(growth(), "logistic"))),
-    "misshared": ("96 wells wrongly sharing x0 / sharing k", None, lambda: (sharing("x0"), sharing("k"))),
+    "weak": ("96 wells sharing a weak km / a firm one", 3, lambda: (sharing_km(2000), sharing_km(6))),
+    "misshared": ("96 wells wrongly sharing x0 / sharing k", 3, lambda: (sharing("x0"), sharing("k"))),
     "more-wells": ("960 wells sharing k / 96", None, lambda: (sharing("k", 960), sharing("k"))),
     "more-rows": ("a line on 1e7 rows / on 1e6", None, lambda: (fit(line(10**7)), fit(line(10**6)))),
     "decay": ("a decay on 1e6 rows / curve_fit", None, lambda: against(DECAY, long_decay(), "-m", "decay")),

@@ -72,7 +72,7 @@ def test_a_quantity_that_names_groups_is_a_contrast():
         (f"{PARABOLA}; a[one] > a[two]", "a[one] > a[two]", ""),
         ("line; slop > 0", "slop", "slope"),
         ("line; z = intercpt[a]", "intercpt[a]", "intercept"),
-        ("line; z = slope*x", "x", ""),
+        ("line; z = slope*x", "z", "column x"),
         ("line; z = slope; z = 2*slope", "z", ""),
         ("line; z = 2", "2", ""),
         ("line; pi = 2*slope", "pi", ""),
