@@ -19,6 +19,7 @@ from handfit.fitting.inference.trace import Interval, Target
 from handfit.fitting.inference.tracing import Tracer
 from handfit.fitting.problem import Problem
 from handfit.fitting.solving.joint_minimum import JointMinimum, minimum_of
+from handfit.model.tree import Parameter
 from handfit.progress import Progress
 
 _BACKGROUND_TOLERANCE = 0.01  # in variances, which moves an end by a thousandth of its distance
@@ -102,7 +103,16 @@ def _traced(
     tracer = Tracer(descent, best, targets)
     tracer.follow()
     rugged = {case for case, each in enumerate(fits) if _has_other_minima(each)}
-    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, rugged)
+    # If the groups' own parameters are linear, any other minimum is one of the shared parameters, and shows
+    # in their profiles. Among many groups those go first, and the rest only if one of them is overturned.
+    leading = [place for place, each in enumerate(targets) if _is_one_of(each, fit.shared)]
+    are_enough = len(fits) > _MOST_SCATTERED and stack.is_linear[:, : stack.own].all()
+    first = leading if are_enough and 0 < len(leading) == stack.shared else range(len(targets))
+    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, rugged, first)
+
+
+def _is_one_of(target: Target, names: Sequence[str]) -> bool:
+    return not isinstance(target.function, CurveHeight) and target.function.tree in [*map(Parameter, names)]
 
 
 def _has_other_minima(fit: GroupFit) -> bool:

@@ -6,7 +6,7 @@ refitted from many starts. If any refit stays inside, the trace goes on from the
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -24,17 +24,20 @@ _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
 _FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
 
 
-def confirm_ends(tracer: Tracer, scattered: Callable[[int], Floats], rugged: Collection[int]) -> set[int]:
+def confirm_ends(
+    tracer: Tracer, scattered: Callable[[int], Floats], rugged: Collection[int], first: Sequence[int]
+) -> set[int]:
     """Returns the targets for which that did not settle.
 
     `scattered` gives a case's starts all over its range, with NaN for what stays as it is at the end. The
-    cases in `rugged` are confirmed however quadratic they look.
+    cases in `rugged` are confirmed however quadratic they look. It begins with the targets in `first`.
     """
     cases = tracer.best.cases
     is_firm = [_is_nearly_quadratic(each) for each in tracer.traces]
     weak = np.unique(cases[np.isin(cases, list(rugged)) | np.logical_not(is_firm)])
     starts_of = {case: scattered(case) for case in weak.tolist()}
     suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
+    suspects = suspects[np.isin(suspects // 2, first)]
     for done in range(1, _ROUNDS + 1):
         suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
         if not len(suspects):
