@@ -2,6 +2,7 @@ import json
 import shlex
 from dataclasses import dataclass
 
+import pandas as pd
 import pytest
 
 from handfit.cli.main import run
@@ -72,3 +73,17 @@ class Ran:
     def prose(self):
         assert self.status == 0, self.err
         return " ".join(self.out.split())
+
+
+@pytest.fixture
+def fit(handfit):
+    """Fits these columns, and gives the record even of a fit that is not to be trusted."""
+
+    def call(options, **columns):
+        pd.DataFrame(columns).to_csv("d.csv", index=False)
+        ran = handfit(f"fit d.csv -x x -y y {options} --json")
+        assert ran.status in (0, 1) and ran.out, ran.err
+        ran.status = 0
+        return ran.json
+
+    return call

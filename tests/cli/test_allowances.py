@@ -1,39 +1,18 @@
 """What intervals and tests allow for: rounding, subjects, few rows and a search. All data are invented."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from pytest import approx
 from scipy import optimize, stats
 
 from handfit.fitting import OBJECTIVES, Problem, Sample, solve
-from support.fits import kinds, problem_of
-
-
-@pytest.fixture
-def fit(handfit):
-    def call(options, **columns):
-        pd.DataFrame(columns).to_csv("d.csv", index=False)
-        ran = handfit(f"fit d.csv -x x -y y {options} --json")
-        assert ran.status in (0, 1) and ran.out, ran.err
-        ran.status = 0
-        return ran.json
-
-    return call
-
-
-def noise(seed, sd, count):
-    return np.random.default_rng(seed).normal(0, sd, count)
+from support.fits import allowed, kinds, noise, problem_of
 
 
 def least_sse(columns, y):
     """For each of many sets of columns, of shape (sets, columns, rows)."""
     basis = np.linalg.qr(np.swapaxes(columns, -1, -2))[0]
     return (y**2).sum(axis=0) - ((np.swapaxes(basis, -1, -2) @ y) ** 2).sum(axis=1)
-
-
-def cut(sse, df):
-    return sse * (1 + stats.f.ppf(0.95, 1, df) / df)
 
 
 def test_a_huge_mean_count_has_a_huge_deviance():
@@ -52,7 +31,7 @@ def test_an_oral_dose_with_equal_rates_has_the_intervals_of_the_exact_curve(fit)
         return least_sse((np.exp(-ke * x) * np.expm1(-gaps * x))[:, None], y).min()
 
     least = optimize.minimize_scalar(sse, bounds=(0.2, 1))
-    ends = [optimize.brentq(lambda ke: sse(ke) - cut(least.fun, 9), least.x, far) for far in (0.05, 2)]
+    ends = [optimize.brentq(lambda ke: sse(ke) - allowed(least.fun, 9), least.x, far) for far in (0.05, 2)]
     assert best["sse"] == approx(least.fun, rel=1e-6)
     assert best["params"]["ke"]["ci95"] == approx(ends, rel=2e-3)
     assert best["params"]["scale"]["ci95"][0] > 0 and best["params"]["scale"]["p"] is None
@@ -85,7 +64,7 @@ def test_a_slope_keeps_its_interval_where_the_asymmetry_runs_away(fit):
         return optimize.minimize(at, [0.3, 3]).fun
 
     least = optimize.minimize_scalar(sse, bounds=(-4, -2))
-    ends = [optimize.brentq(lambda h: sse(h) - cut(least.fun, 35), least.x, far) for far in (-5, -1.5)]
+    ends = [optimize.brentq(lambda h: sse(h) - allowed(least.fun, 35), least.x, far) for far in (-5, -1.5)]
     assert params["hill"]["ci95"] == approx(ends, rel=5e-3)
     assert params["asymmetry"]["ci95"][1] is None
 
@@ -128,7 +107,8 @@ def test_a_break_that_rests_on_a_row_stiffens_no_other_group_s_interval(fit):
     found = best["params"]["up[a]"]
     assert best["params"]["k[b]"]["value"] == approx(5)
     ends = [
-        optimize.brentq(lambda each: sse(each) - cut(best["sse"], 17), found["value"], far) for far in (0, 3)
+        optimize.brentq(lambda each: sse(each) - allowed(best["sse"], 17), found["value"], far)
+        for far in (0, 3)
     ]
     assert found["ci95"] == approx(ends, rel=5e-3)
 

@@ -15,33 +15,12 @@ from handfit.analysis.results.uncertainty import checks
 from handfit.data import ReadOptions
 from handfit.model import PRESETS
 from handfit.store.opening import open_named
-
-
-@pytest.fixture
-def fit(handfit):
-    """Fits these columns, and gives the record even of a fit that is not to be trusted."""
-
-    def call(options, **columns):
-        pd.DataFrame(columns).to_csv("d.csv", index=False)
-        ran = handfit(f"fit d.csv -x x -y y {options} --json")
-        assert ran.status in (0, 1) and ran.out, ran.err
-        ran.status = 0
-        return ran.json
-
-    return call
-
-
-def noise(seed, sd, count):
-    return np.random.default_rng(seed).normal(0, sd, count)
+from support.fits import allowed, noise
 
 
 def ends(loss, estimate, most, low, high):
     """Where a profile that rises on both sides reaches `most`."""
     return [optimize.brentq(lambda value: loss(value) - most, estimate, far) for far in (low, high)]
-
-
-def allowed(sse, df):
-    return sse * (1 + stats.f.ppf(0.95, 1, df) / df)
 
 
 def two_groups(x, first, second):

@@ -1,5 +1,8 @@
 """Problems from a formula and arrays."""
 
+import numpy as np
+from scipy import stats
+
 from handfit.fitting import (
     Fit,
     GroupProblem,
@@ -48,3 +51,12 @@ def held_out(problem, fit, folds):
 
 def kinds(fit):
     return [note.kind for note in fit.notes]
+
+
+def noise(seed, sd, count):
+    return np.random.default_rng(seed).normal(0, sd, count)
+
+
+def allowed(sse, df):
+    """The SSE at which a 95% profile interval ends."""
+    return sse * (1 + stats.f.ppf(0.95, 1, df) / df)

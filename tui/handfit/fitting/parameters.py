@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from handfit.model import Model, Values, quote
 from handfit.model.calculus import derivative
 from handfit.model.program import compute
-from handfit.model.tree import Binary, Parameter, parameters_of, walk
+from handfit.model.tree import Parameter, divisors_of, parameters_of
 from handfit.model.tree import label_of as label_of
 from handfit.model.tree import split_label as split_label
 
@@ -60,7 +60,7 @@ def constraints_of(model: Model, parameters: Sequence[ParameterSpec] = ()) -> It
             yield Constraint(f"{quote(each.name)} ≥ {each.low:.12g}", {each.name: 1.0}, -each.low)
         if each.high < math.inf:
             yield Constraint(f"{quote(each.name)} ≤ {each.high:.12g}", {each.name: -1.0}, each.high)
-    divisors = {each.right for each in walk(model.tree) if isinstance(each, Binary) and each.operator == "/"}
+    divisors = divisors_of(model.tree)
     for order in model.orders:
         zeros = dict.fromkeys(parameters_of(order.margin), 0.0)
         weights = {

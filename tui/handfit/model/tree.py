@@ -172,6 +172,10 @@ def variables_of(root: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(node.key for node in walk(root) if isinstance(node, Variable | Indicator)))
 
 
+def divisors_of(root: Node) -> list[Node]:
+    return [node.right for node in walk(root) if isinstance(node, Binary) and node.operator == "/"]
+
+
 def mentions(root: Node, names: Collection[str]) -> int:
     """How many times these parameters occur."""
     return sum(isinstance(node, Parameter) and node.name in names for node in walk(root))

@@ -18,7 +18,7 @@ from handfit.fitting.objectives.censored import Censored
 from handfit.fitting.sample import SUBJECT, Curve, Sample
 from handfit.model import Variables
 
-_PLACES_OF_A_BEND, _PLACES_PER_ROW = 3.0, 0.5  # that are as good as independent, by simulation
+_PLACES_OF_A_BEND, _PLACES_PER_ROW = 3.0, 0.5  # about as many as are independent, erring high
 
 
 def needs_adjusting(fit: GroupFit, sample: Sample) -> bool:

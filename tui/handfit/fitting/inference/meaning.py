@@ -8,7 +8,7 @@ import numpy as np
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.inference.estimates import derived_values
 from handfit.fitting.sample import Sample
-from handfit.model.tree import Binary, Call, Node, Parameter, Variable, parameters_of, walk
+from handfit.model.tree import Binary, Call, Node, Parameter, Variable, divisors_of, parameters_of, walk
 from handfit.notes import Note, Severity
 
 _HALF_WAY = re.compile(r"(ec|ic|ed|ld|lc)_?\d\d\w*", re.IGNORECASE)  # a dose, which divides x
@@ -52,7 +52,7 @@ def notes_on_values(fit: GroupFit, sample: Sample) -> Iterator[Note]:
 def _positions(fit: GroupFit) -> list[str]:
     """Those that x is measured from, but for a wave's or a pole's, which may well lie outside; and doses."""
     nodes = list(walk(fit.design.nonlinear_tree))
-    divisors = {each.right for each in nodes if isinstance(each, Binary) and each.operator == "/"}
+    divisors = set(divisors_of(fit.design.nonlinear_tree))
     origins = {name for each in nodes if each not in divisors and (name := _origin(each))}
     origins &= fit.structure.positions
     waves = (each for each in nodes if isinstance(each, Call) and each.function in ("sin", "cos", "tan"))

@@ -113,7 +113,7 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) ->
     aims, stiffness = ends + margins, 2 / margins
     penalty = tracer.penalty(which, aims, stiffness)
 
-    points = descent.run(tracer.placed(starts, which, penalty)[0], 1e-2, 8, penalty)
+    points = descent.run(tracer.placed(starts, which, penalty), 1e-2, 8, penalty)
 
     merits = tracer.merits(points, penalty)
     contests = np.cumsum(

@@ -90,8 +90,8 @@ class Tracer:
         self.inside.put(np.array([index]), point)
         self.last[index] = self._before[index] = point.coordinates[0]
 
-    def placed(self, starts: Floats, which: Ints, penalty: Penalty) -> tuple[Points, Floats]:
-        """With a parameter put at its aim and the linear ones solved, and the merits of those points."""
+    def placed(self, starts: Floats, which: Ints, penalty: Penalty) -> Points:
+        """With a parameter put at its aim, and the linear ones solved."""
         descent, own, everyone = self.descent, self.descent.stack.own, np.arange(len(which))
         misses, gradients = penalty(starts, everyone)
         gradients[..., own:] = gradients[..., own:].sum(axis=1, keepdims=True)
@@ -99,8 +99,7 @@ class Tracer:
         shares = np.where(self.quantities.is_affine[which // 2], misses / sizes, 0.0)
         points = descent.at(starts - np.nan_to_num(gradients * shares[:, None, None]), self.best.cases[which])
         curved = np.flatnonzero(~descent.stack.is_linear.all(axis=0)).tolist()
-        points = replace(descent, held=tuple(curved), nests=False).run(points, 1e-2, 2, penalty)
-        return points, self.merits(points, penalty)
+        return replace(descent, held=tuple(curved), nests=False).run(points, 1e-2, 2, penalty)
 
     def merits(self, points: Points, penalty: Penalty) -> Floats:
         misses = penalty(points.coordinates, np.arange(len(points)))[0]
@@ -132,7 +131,8 @@ class Tracer:
         guesses = np.where(np.isfinite(guesses), guesses, here).reshape(-1, *here.shape[1:])
         whose = np.tile(np.arange(len(some)), len(guesses) // len(some))
         penalty = self.penalty(some[whose], aims[whose], stiffness[whose])
-        points, merits = self.placed(guesses, some[whose], penalty)
+        points = self.placed(guesses, some[whose], penalty)
+        merits = self.merits(points, penalty)
         best = merits.reshape(-1, len(some)).argmin(axis=0) * len(some) + np.arange(len(some))
         is_better = merits[best] < self.cuts[some] + self._noises[some] ** 2
         starts.put(long[is_better], points.take(best[is_better]))

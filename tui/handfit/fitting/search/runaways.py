@@ -10,7 +10,15 @@ from handfit.fitting.linear.design import Design
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.search.space import SearchSpace
 from handfit.fitting.search.systems.scouting import SystemSpace
-from handfit.model.tree import Apply, Binary, Node, factors_of, mentions, terms_of, variables_of, walk
+from handfit.model.tree import (
+    Apply,
+    Node,
+    divisors_of,
+    factors_of,
+    mentions,
+    terms_of,
+    variables_of,
+)
 from handfit.notes import Note, Severity
 from handfit.progress import Progress
 
@@ -99,7 +107,7 @@ def with_looseness(fit: GroupFit, rises: Mapping[str, float]) -> GroupFit:
 
 def _is_divisor(tree: Node, name: str) -> bool:
     """Whether the model divides by the parameter itself, as by tau, rather than by a sum that holds it."""
-    divisors = (node.right for node in walk(tree) if isinstance(node, Binary) and node.operator == "/")
+    divisors = divisors_of(tree)
     factors = (factor for divisor in divisors for _, factor in factors_of(divisor))
     single = (f for f in factors if len(terms_of(f)) == 1 and not isinstance(f, Apply))
     return any(mentions(factor, [name]) and not variables_of(factor) for factor in single)

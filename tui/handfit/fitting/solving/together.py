@@ -12,7 +12,7 @@ from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import length
 from handfit.model import Values
 from handfit.model.program import Program
-from handfit.model.tree import Binary, walk
+from handfit.model.tree import divisors_of
 from handfit.progress import Progress
 
 _ITERATIONS = 60
@@ -51,8 +51,7 @@ class Vetting:
     """
 
     def __init__(self, design: Design, progress: Progress) -> None:
-        nodes = (each for each in walk(design.nonlinear_tree) if isinstance(each, Binary))
-        self._divisors = Program([each.right for each in nodes if each.operator == "/"])
+        self._divisors = Program(divisors_of(design.nonlinear_tree))
         self._progress = progress
         self._passed: dict[tuple[int, ...], GroupFit] = {}
 
