@@ -7,7 +7,7 @@ from typing import Self
 
 from handfit.fitting.objectives import LeastSquares, Objective
 from handfit.fitting.parameters import Constraint, ParameterSpec, constraints_of, parameters_for
-from handfit.fitting.sample import Sample
+from handfit.fitting.sample import Sample, concatenated
 from handfit.model import Model, Values
 
 _LEAST_SQUARES = LeastSquares()
@@ -105,6 +105,16 @@ class Problem:
         return replace(
             self, groups={name: marked(group) for name, group in self.groups.items()}, is_pooled=True
         )
+
+    def merged(self) -> list[GroupProblem]:
+        """For each model, the rows of all its groups. A value that only some of them fix is free."""
+        alike: dict[Model, list[GroupProblem]] = {}
+        for each in self.groups.values():
+            alike.setdefault(each.model, []).append(each)
+        return [
+            max(groups, key=lambda each: len(each.free)).on(concatenated([each.sample for each in groups]))
+            for groups in alike.values()
+        ]
 
     def only(self, names: Iterable[str]) -> "Problem":
         return replace(self, groups={name: self.groups[name] for name in names})

@@ -15,15 +15,9 @@ from handfit.fitting.objectives import Scale
 from handfit.fitting.parameters import label_of
 from handfit.fitting.problem import Problem
 from handfit.fitting.sample import SUBJECT
-from handfit.fitting.solving.joint_minimum import (
-    JointMinimum,
-    joint_descent,
-    lowest_minimum,
-    minimum_of,
-    searched,
-    shared_starts,
-)
-from handfit.fitting.solving.pooled import concluded
+from handfit.fitting.solving.conclusion import concluded
+from handfit.fitting.solving.joint_minimum import JointMinimum, joint_descent, minimum_of
+from handfit.fitting.solving.joint_search import lowest_minimum, searched, shared_starts
 from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy

@@ -4,8 +4,10 @@ one_group      a direct solution or a search, for one group
 separately     all the groups, with one's values as a checked start for the others
 together       the descents of many separate groups at once
 responses      starts for the responses of a system, which need have no fit by themselves
-pooled         one fit with one scale, in which parameters may be shared, and whether it has earned trust
-joint_minimum  the lowest loss of such a fit, and what the rows determine there
+pooled         one fit with one scale, in which parameters may be shared
+joint_search   the search for its lowest loss
+joint_minimum  what the rows determine there
+conclusion     its finished groups, and whether they have earned trust
 
 A robust fit takes its scale from `s_estimate`, and one to censored rows from `likeliest_scale`.
 """

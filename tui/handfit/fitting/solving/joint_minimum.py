@@ -1,28 +1,19 @@
-"""The lowest loss of a pooled fit, and what the rows determine there."""
+"""A minimum of a pooled fit, and what the rows determine there."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints
-from handfit.errors import FitError
 from handfit.fitting.descent import Block, Descent, Points, Stack, designs_for
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import gradients_at_edge
 from handfit.fitting.objectives import Scatter
 from handfit.fitting.problem import Problem
 from handfit.fitting.sample import Curve, length
-from handfit.fitting.solving.separately import is_rugged, solve_separately
-from handfit.model import Values
 from handfit.progress import Progress
-
-_ITERATIONS = 25
-_RIVALS, _RUGGED_RIVALS = 6, 16  # groups whose values are tried as the shared ones
-_REWEIGHTINGS, _LEAST_SCATTER = 30, 1e-12
-_SEARCH_ROUNDS, _SEARCHED_AT_ONCE = 3, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,14 +144,6 @@ class JointMinimum:
         )
 
 
-class Undefined(FitError):
-    """The curve is undefined at some rows of these groups, wherever it was tried."""
-
-    def __init__(self, groups: list[str]) -> None:
-        super().__init__("the model is undefined at some of its rows, given the shared values")
-        self.groups = groups
-
-
 def df_shares(row_counts: Sequence[int], df: int) -> list[int]:
     """The degrees of freedom, dealt to the groups by their rows."""
     ends = np.cumsum([0, *row_counts])
@@ -184,146 +167,6 @@ def minimum_of(problem: Problem, fit: Fit, progress: Progress) -> JointMinimum:
     return JointMinimum(
         replace(problem, groups=groups), descent, descent.at(_with_shared_alike(stack, point)[None])
     )
-
-
-@np.errstate(all="ignore")
-def lowest_minimum(
-    problem: Problem, descent: Descent, own: Sequence[Sequence[Values]], shared: Sequence[Values]
-) -> JointMinimum:
-    """Each of the `shared` starts, with each group from the best of its `own`, descends as a whole.
-
-    A start for the own parameters has values for every group.
-    """
-    stack, groups = descent.stack, len(problem.groups)
-    own_points = np.array([[stack.point(index, values) for index, values in enumerate(each)] for each in own])
-    shared_points = np.unique([_shared_point(stack, own[0], each) for each in shared], axis=0)
-    starts = np.repeat(own_points[None], len(shared_points), axis=0)  # by shared start, own start and group
-    starts[..., stack.own :] = shared_points[:, None, None]
-
-    blockwise = descent.blockwise
-    tried = blockwise.at(starts.reshape(-1, stack.size), np.resize(np.arange(groups), starts[..., 0].size))
-    tried = blockwise.run(tried, 1e-3, iterations=30)
-    losses = (tried.losses + 1e100 * blockwise.is_infeasible(tried)).reshape(starts.shape[:3])
-    places = np.arange(losses.size).reshape(losses.shape)
-    chosen = np.take_along_axis(places, losses.argmin(axis=1, keepdims=True), axis=1).ravel()
-    is_undefined = ~np.isfinite(tried.losses[chosen]).reshape(len(shared_points), groups)
-    if (hopeless := is_undefined[is_undefined.sum(axis=1).argmin()]).any():
-        raise Undefined([name for name, lost in zip(problem.groups, hopeless, strict=True) if lost])
-
-    rivals = descent.from_blocks(tried.take(chosen), np.zeros(len(shared_points), dtype=np.intp))
-    rivals = descent.run(descent.with_own_solved(rivals, 1e-6, 30), 1e-4, _ITERATIONS)
-    best = rivals.take(np.argmin(rivals.losses + 1e100 * descent.is_infeasible(rivals), keepdims=True))
-    found = descent.run(descent.with_own_solved(best), iterations=_ITERATIONS)
-    found = replace(descent, nests=False).run(found, 0.0, 1)  # one step of all at once leaves only rounding
-    if descent.is_infeasible(found)[0]:
-        raise FitError("no shared values were found that keep every group within the limits: widen them")
-    return JointMinimum(problem, descent, found)
-
-
-def with_own_scatters(minimum: JointMinimum, progress: Progress) -> JointMinimum:
-    """Weighs each group by its own scatter and refits, until the weights settle.
-
-    A scatter is estimated on the degrees of freedom that the fit leaves to that group. One with next to none
-    keeps the weight that it has.
-    """
-    for _ in range(_REWEIGHTINGS):
-        problem, room = minimum.problem, minimum.stack.row_counts - minimum.leverages
-        groups, largest_change = {}, 0.0
-        for (name, group), scatter, df in zip(problem.groups.items(), minimum.scatters, room, strict=True):
-            in_own_terms = Scatter(
-                scatter.root * group.relative_scatter / math.sqrt(max(df, 0.5)), min(scatter.df, 1)
-            )
-            noise = group.objective.scale(in_own_terms).noise if df > 0.5 else None
-            least = _LEAST_SCATTER * group.objective.unit(group.sample)
-            groups[name] = replace(group, relative_scatter=max(noise or group.relative_scatter, least))
-            largest_change = max(
-                largest_change, abs(groups[name].relative_scatter / group.relative_scatter - 1)
-            )
-        if largest_change < 1e-5:
-            break
-        blocks = [
-            replace(block, problem=group)
-            for block, group in zip(minimum.stack.blocks, groups.values(), strict=True)
-        ]
-        descent = Descent.of_all(Stack(blocks, problem.shared, progress).pooled())
-        found = descent.run(
-            descent.with_own_solved(descent.at(minimum.found.coordinates)), iterations=_ITERATIONS
-        )
-        minimum = JointMinimum(replace(problem, groups=groups), descent, found)
-    return minimum
-
-
-def shared_starts(descent: Descent, fitted: Sequence[Values]) -> list[Values]:
-    """From values that groups have had: the middle ones, and those of some groups across their range."""
-    by_name = {name: [each[name] for each in fitted if name in each] for name in descent.stack.shared_names}
-    by_name = {name: values for name, values in by_name.items() if values}
-    starts: list[Values] = [{name: float(np.median(values)) for name, values in by_name.items()}]
-    if not by_name or descent.stack.is_quadratic:
-        return starts
-    is_any_rugged = any(map(is_rugged, {each.design for each in descent.stack.blocks}))
-    count, first = _RUGGED_RIVALS if is_any_rugged else _RIVALS, next(iter(by_name))
-    in_order = sorted(fitted, key=lambda each: each.get(first, 0.0))
-    starts += [
-        in_order[place] for place in np.unique(np.linspace(0, len(fitted) - 1, count).round().astype(int))
-    ]
-    for share in np.linspace(0, 1, count if is_any_rugged else 0):
-        starts.append({name: float(np.quantile(values, share)) for name, values in by_name.items()})
-    return starts
-
-
-def searched(
-    minimum: JointMinimum, doubtful: Sequence[str], separate: Mapping[str, Values], progress: Progress
-) -> tuple[JointMinimum, Fit]:
-    """With groups searched in full, given the shared values. Also gives what those searches found.
-
-    Besides the `doubtful`, it takes the few that sharing costs most, and more for as long as that pays.
-    """
-    problem, names = minimum.problem, list(minimum.problem.groups)
-    slight = 0.02 / minimum.stack.row_counts.sum()  # a change of the loss that is far below one row's
-    found, count = Fit({}), _SEARCHED_AT_ONCE
-    if not minimum.stack.own or any(each.steer for each in problem.groups.values()):
-        return minimum, found
-    for _ in range(_SEARCH_ROUNDS):
-        chosen = {*doubtful, *_most_disturbed(minimum, separate)[:count]}
-        shared = minimum.shared_values
-        found = solve_separately(
-            {
-                name: each.fixing(shared | each.fixed)
-                for name, each in problem.groups.items()
-                if name in chosen
-            },
-            progress,
-        )
-        rivals = [
-            found.groups[name].values if name in found.groups else values
-            for name, values in zip(names, minimum.values, strict=True)
-        ]
-        before, lower = minimum.root_loss, lowest_minimum(problem, minimum.descent, [rivals], [shared])
-        if lower.root_loss > before * (1 + slight):
-            lower = lowest_minimum(problem, minimum.descent, [minimum.values, rivals], [shared])
-        # An equal loss is taken too, since the search gives each curve in its conventional form.
-        minimum = lower if lower.root_loss <= before * (1 + 1e-7) else minimum
-        if lower.root_loss >= before * (1 - slight):
-            break
-        count = len(names)
-    return minimum, found
-
-
-def _most_disturbed(minimum: JointMinimum, separate: Mapping[str, Values]) -> list[str]:
-    """The groups in falling order of the loss that they would be rid of alone."""
-    stack, names = minimum.stack, list(minimum.problem.groups)
-    alone = [
-        stack.point(index, separate.get(name, minimum.values[index])) for index, name in enumerate(names)
-    ]
-    losses = minimum.descent.blockwise.at(np.array(alone), np.arange(len(names))).losses
-    return [names[index] for index in np.argsort(losses - minimum.found.block_losses[0], kind="stable")]
-
-
-def _shared_point(stack: Stack, own: Sequence[Values], shared: Values) -> Floats:
-    """Each coordinate comes from the first group whose model has it."""
-    users = stack.is_used[:, stack.own :].argmax(axis=0).tolist()
-    points = {group: stack.point(group, {**own[group], **shared}) for group in set(users)}
-    return np.array([points[group][place] for place, group in enumerate(users, stack.own)])
 
 
 def _with_shared_alike(stack: Stack, point: Floats) -> Floats:

@@ -1,43 +1,37 @@
-"""From the groups' separate fits to one fit with one scale, and whether it has earned trust."""
+"""From the groups' separate fits to one fit with one scale, in which parameters may be shared."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from handfit.errors import FitError
 from handfit.fitting import refusals
 from handfit.fitting.auto_parameters import solve_auto
-from handfit.fitting.fit import Fit, Pooling, common_baseline
-from handfit.fitting.group_fit import GroupFit, Structure, assemble
+from handfit.fitting.fit import Fit
+from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.qr import lengths
-from handfit.fitting.local_fit import active_constraints, on_active_constraints
-from handfit.fitting.objectives import LeastSquares, Scatter
-from handfit.fitting.objectives.censored import Censored, is_beyond
+from handfit.fitting.objectives import LeastSquares
+from handfit.fitting.objectives.censored import Censored
 from handfit.fitting.problem import GroupProblem, Problem
-from handfit.fitting.sample import concatenated
-from handfit.fitting.solving.joint_minimum import (
-    JointMinimum,
+from handfit.fitting.solving.conclusion import JUDGED_AGAIN, concluded
+from handfit.fitting.solving.joint_minimum import JointMinimum, joint_descent
+from handfit.fitting.solving.joint_search import (
     Undefined,
-    joint_descent,
     lowest_minimum,
     searched,
     shared_starts,
     with_own_scatters,
 )
-from handfit.fitting.solving.likeliest_scale import at_likeliest_scale
 from handfit.fitting.solving.one_group import solve_group
 from handfit.fitting.solving.responses import experiment_fits
 from handfit.fitting.solving.separately import is_rugged
 from handfit.model import Model, Values
-from handfit.progress import Progress, stage, unwatched
+from handfit.progress import Progress, stage
 from handfit.text import listing
 
 _ROWS_FOR_A_START = 5_000
-# The kinds of note that a pooled fit works out for itself.
-_JUDGED_AGAIN = ("runaway", "loose", "bound", "saturated", "extrapolation", "dip", "twins")
 
 
 @np.errstate(all="ignore")
@@ -122,7 +116,7 @@ def _one_curve_for_all(
 ) -> dict[Model, GroupFit]:
     """For the groups of each model. Unless everything is shared, it is only a start."""
     found = {}
-    for whole in _merged(problem):
+    for whole in problem.merged():
         is_only_a_start = bool(whole.own) or len(whole.sample) < sum(
             len(each.sample) for each in problem.groups.values()
         )
@@ -135,17 +129,6 @@ def _one_curve_for_all(
             if not is_only_a_start or (is_needed and not has_other_starts):
                 raise
     return found
-
-
-def _merged(problem: Problem) -> list[GroupProblem]:
-    """For each model, the rows of all its groups. A value that only some of them fix is free."""
-    alike: dict[Model, list[GroupProblem]] = {}
-    for each in problem.groups.values():
-        alike.setdefault(each.model, []).append(each)
-    return [
-        max(groups, key=lambda each: len(each.free)).on(concatenated([each.sample for each in groups]))
-        for groups in alike.values()
-    ]
 
 
 def _as_refits(problem: Problem, known: Sequence[GroupFit], alone: Mapping[str, GroupFit]) -> Problem:
@@ -185,7 +168,7 @@ def _own_starts(
 ) -> list[list[Values]]:
     """Values for every group: its own, the typical ones, those of one curve for all, and the user's."""
     typical: dict[Model, Values] = {}
-    for whole in _merged(problem):
+    for whole in problem.merged():
         if values := [each.values for each in known if each.model == whole.model]:
             typical[whole.model] = {
                 name: float(np.median([each[name] for each in values])) for name in values[0]
@@ -221,7 +204,7 @@ def _doubtful(minimum: JointMinimum, sound: Mapping[str, GroupFit]) -> list[str]
     is_loose = ~(errors < 0.5 * np.maximum(sizes, np.median(sizes, axis=0))) & ~stack.is_linear
     is_loose = is_loose[:, : stack.own].any(axis=1)
     # A rival or a pole that a group had alone may be gone once the shared values are given.
-    plain = {name for name, each in sound.items() if all(note.kind in _JUDGED_AGAIN for note in each.notes)}
+    plain = {name for name, each in sound.items() if all(note.kind in JUDGED_AGAIN for note in each.notes)}
     return [name for name, loose in zip(names, is_loose, strict=True) if loose or name not in plain]
 
 
@@ -234,104 +217,3 @@ def _undetermined(minimum: JointMinimum) -> FitError:
     subject = listing([name for name in shared if name in guilty])
     mend = "share more parameters, fix one, or choose a simpler model"
     return FitError(f"the data cannot determine {subject}, since a change is undone by the rest: {mend}")
-
-
-def concluded(
-    minimum: JointMinimum,
-    doubts: Mapping[str, GroupFit],
-    known: Sequence[GroupFit],
-    separate: Mapping[str, Values],
-    progress: Progress,
-) -> Fit:
-    """`doubts` are fits of the groups by themselves, whose notes carry over."""
-    likeliest = None
-    if isinstance(minimum.stack.blocks[0].problem.objective, Censored):
-        likeliest = at_likeliest_scale(
-            minimum.descent, minimum.found, lambda _: progress(0.9), each=minimum.problem.has_own_scatters
-        )
-        groups = zip(minimum.problem.groups, likeliest.descent.stack.blocks, strict=True)
-        problem = replace(minimum.problem, groups={name: block.problem for name, block in groups})
-        minimum = JointMinimum(problem, likeliest.descent, likeliest.found)
-    problem, is_active = minimum.problem, minimum.descent.active(minimum.found)[0]
-    scatter = _on_a_group_s_df(minimum) if problem.has_own_scatters else minimum.scatter
-    twins = [note for each in known for note in each.notes if note.kind == "twins"]
-    structures = {each.model: each.structure for each in known}
-    fits: dict[str, GroupFit] = {}
-    shared: dict[str, float] = {}
-    for index, (name, block) in enumerate(zip(problem.groups, minimum.stack.blocks, strict=True)):
-        group, point, jumps = block.problem, minimum.points[index], block.held.intersection(block.design.free)
-        fit = assemble(
-            group, block.design, point, gradients=np.eye(len(point)), jumps=jumps, progress=unwatched
-        )
-        structure = replace(structures.get(group.model, Structure()), conventions=group.conventions)
-        sharing = {key: shared.setdefault(key, fit.values[key]) for key in fit.free if key in problem.shared}
-        fit = replace(
-            fit,
-            values={**fit.values, **sharing},
-            root=minimum.roots[index] / group.relative_scatter,
-            relative_scatter=group.relative_scatter,
-            scatter=scatter,
-            structure=structure,
-        )
-        fit = on_active_constraints(
-            fit, active_constraints(group, is_active[index], jumps, fit.values), group.own
-        )
-        fit = likeliest.with_errors(index, fit) if likeliest else fit
-        alone = doubts[name].notes if name in doubts and doubts[name].df > 0 else ()
-        shared |= {key: fit.values[key] for key in sharing}
-        fits[name] = fit.with_notes(*(each for each in alone if each.kind not in _JUDGED_AGAIN), *twins)
-    if not all(each.exact for each in fits.values()):
-        fits = {name: replace(each, exact=False) for name, each in fits.items()}
-    first, samples = next(iter(fits.values())), [each.sample for each in problem.groups.values()]
-    pooling = Pooling(
-        problem.shared,
-        minimum.df,
-        common_baseline(first.objective, samples),
-        separate,
-        problem.has_own_scatters,
-    )
-    return Fit(_with_runaways(minimum, fits, progress), {}, pooling)
-
-
-def _on_a_group_s_df(minimum: JointMinimum) -> Scatter:
-    """Each scatter rests on one group's rows, so quantiles take a typical group's degrees of freedom."""
-    measured = [(~is_beyond(each.sample)).sum() for each in minimum.problem.groups.values()]
-    room, whole = np.maximum(measured - minimum.leverages, 1), minimum.scatter
-    df = min(round(1 / float(np.mean(1 / room))), whole.df)
-    return replace(whole, root=whole.ratio * math.sqrt(df), df=df) if df else whole
-
-
-def _with_runaways(
-    minimum: JointMinimum, fits: Mapping[str, GroupFit], progress: Progress
-) -> Mapping[str, GroupFit]:
-    if minimum.stack.is_linear.all() or not (noise := next(iter(fits.values())).pooled_noise):
-        return fits
-    from handfit.fitting.search import FarValues, with_looseness
-
-    def rise(group: int, name: str, value: float) -> float:
-        return (minimum.root_loss_holding(group, name, value) / noise) ** 2 - (minimum.root_loss / noise) ** 2
-
-    wholes = {each.model: each for each in _merged(minimum.problem)}
-    far_values = {
-        design: FarValues.of(wholes[design.model], design, progress)
-        for design in {each.design for each in fits.values()}
-        if design.nonlinear and (design.model.is_formula or design.model.is_integrated)
-    }
-    shared: dict[str, float] = {}
-    judged = dict(fits)
-    for index, (group, fit) in enumerate(fits.items()):
-        if (far := far_values.get(fit.design)) is None:
-            continue
-        rises = {
-            name: far.least_rise(fit, name, partial(rise, index, name))
-            for name in far.names
-            if name in fit.free and name not in shared
-        }
-        shared |= {name: value for name, value in rises.items() if name in minimum.problem.shared}
-        fit = with_looseness(
-            fit, {name: shared.get(name, math.inf) for name in far.names if name in fit.free}
-        )
-        judged[group] = with_looseness(
-            fit, {name: value for name, value in rises.items() if name not in shared}
-        )
-    return judged
