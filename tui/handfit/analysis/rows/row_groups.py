@@ -22,7 +22,7 @@ from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.rows.usable import Levels
 from handfit.analysis.steps.labels import with_words_as_levels
 from handfit.analysis.steps.prepared import Prepared
-from handfit.arrays import Floats, Ints
+from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Column, Table
 from handfit.errors import HandfitError, InputError
 from handfit.fitting.objectives.censored import Censored
@@ -54,7 +54,7 @@ class Groups:
     ungrouped: int  # rows that lack a cell to be grouped by
     names: frozenset[str] = frozenset()  # of groups and experiments, also those that the filter leaves no row
     unmodelled: tuple[str, ...] = ()  # the labels that a system has no equation for
-    without_x: tuple[str, ...] = ()  # the labels none of whose rows has an x, such as a plate's blanks
+    without_x: tuple[str, ...] = ()  # the labels with no x but 0, such as a plate's blanks and controls
 
     def __len__(self) -> int:
         return len(self.each)
@@ -151,16 +151,26 @@ def _without_x(
     table: Prepared, parts: dict[Cells, Ints | None], binding: Binding, setup: Setup
 ) -> set[Cells]:
     """A whole file with no x is a failure to report, and so are unknowns that have no standards."""
-    if not setup.grouping.by or setup.unknowns or not binding.predictors:
+    if not setup.grouping.by or setup.unknowns:
         return set()
-    has_x = np.all([np.isfinite(each.values(table)) for each in binding.predictors], axis=0)
-    has_several_y = setup.grouping.columns or binding.model.has_responses  # a filter may differ for each
-    if setup.where and not has_several_y:
-        has_x &= matching_rows(table, setup.where, binding.chosen)
+    has_x = rows_with_x(table, binding, setup)
     lacking = {cells for cells, places in parts.items() if not has_x[places].any()}
     file = slice(0 if files_as_groups(table.edited.original, setup) is None else 1)
     with_x = {cells[file] for cells in parts.keys() - lacking}
     return {cells for cells in lacking if cells[file] in with_x}
+
+
+def rows_with_x(table: Table, binding: Binding, setup: Setup) -> Mask:
+    """The rows that make a label a group. Controls at a dose of 0 trace no curve of their own."""
+    has_x = np.ones(len(table), dtype=bool)
+    for each in binding.predictors:
+        has_x &= np.isfinite(values := each.values(table))
+        if binding.x_key and each.levels is None and not binding.model.system:
+            has_x &= values != 0
+    has_several_y = setup.grouping.columns or binding.model.has_responses  # a filter may differ for each
+    if setup.where and not has_several_y:
+        has_x &= matching_rows(table, setup.where, binding.chosen)
+    return has_x
 
 
 def _refused_in_file(

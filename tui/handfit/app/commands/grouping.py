@@ -8,11 +8,11 @@ import numpy as np
 from handfit.analysis.cache import CHANGE_ROWS, if_ready
 from handfit.analysis.changes import with_files_merged, with_groups_by, with_several_y
 from handfit.analysis.inputs.given_values import name_and_group
-from handfit.analysis.inputs.quantities import columns_named, matching_rows
+from handfit.analysis.inputs.quantities import columns_named
 from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.inputs.sources import is_stacked
 from handfit.analysis.results.uncertainty import differs
-from handfit.analysis.rows.row_groups import MOST_GROUPS
+from handfit.analysis.rows.row_groups import MOST_GROUPS, rows_with_x
 from handfit.app.commands.columns import axes_of
 from handfit.app.declarations import Commands, Hint, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
@@ -107,11 +107,10 @@ def toggle_merged(session: Session) -> None:
 
 
 def _kept_rows(session: Session) -> Mask | None:
-    """A label that the filter leaves no row makes no group."""
-    analysis, where = session.analysis, session.workspace.setup.where
-    if not where or analysis.large:
+    analysis = session.analysis
+    if analysis.large:
         return None
-    return if_ready(lambda: matching_rows(analysis.unbinned, where, analysis.binding.chosen))
+    return if_ready(lambda: rows_with_x(analysis.unbinned, analysis.binding, analysis.setup))
 
 
 def _levels(column: Column, rows: Mask | None = None) -> int:

@@ -62,7 +62,8 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
         yield Note("unmodelled", Severity.WARNING, finding, {"labels": labels})
     if labels := whole.groups.without_x:
         figures = {"labels": labels, "x": _predictors(whole)}
-        yield Note("no x", Severity.REMARK, "The rows of {labels} are left out, having no {x}.", figures)
+        finding = "The rows of {labels} are left out, as their {x} is missing or 0."
+        yield Note("no x", Severity.REMARK, finding, figures)
     if (stack := files_as_groups(whole.original, whole.setup)) is not None:
         present = {each.cells[0] for each in whole.groups}
         if names := tuple(label for label in stack.parts if label not in present):
@@ -109,7 +110,7 @@ def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
     elif whole.setup.where:  # it may have left out whole groups
         yield f"Only rows with {whole.setup.where} were used."
     if groups.without_x:
-        yield f"The rows of {listing(groups.without_x)} had no {_predictors(whole)}, and were not fitted."
+        yield f"{listing(groups.without_x)}, whose {_predictors(whole)} was missing or 0, got no curve."
     lacks_groups = len(whole.fit.groups) < len(groups) or groups.unmodelled or groups.without_x
     if reasons := [f"{counted(count, 'row')} ({reason})" for reason, count in counts.items()]:
         yield f"The fit {'also ' if filtered else ''}left out {listing(reasons, len(reasons))}."
