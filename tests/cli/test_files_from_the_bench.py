@@ -127,3 +127,42 @@ def test_a_dropped_connection_does_not_bury_work_under_what_was_only_looked_at()
     User("penguins").press("right").explorer.autosave.flush()
     User("co2").explorer.autosave.flush(even_unchanged=True)
     assert [each.stored.workspace.source.name for each in recovery.recovered()] == ["penguins", "lizards"]
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("T (°C)", lambda kelvin: kelvin - 273.15),
+        ("temp_c", lambda kelvin: kelvin - 273.15),
+        ("T [degF]", lambda kelvin: kelvin * 1.8 - 459.67),
+        ("T (K)", lambda kelvin: kelvin),
+        ("T_f", lambda kelvin: kelvin),
+    ],
+)
+def test_an_activation_energy_does_not_depend_on_the_temperature_s_unit(handfit, name, shown):
+    kelvin = np.arange(290.0, 350, 10)
+    rate = 1e7 * np.exp(-45_000 / (8.314462618 * kelvin))
+    pd.DataFrame({name: shown(kelvin), "a": rate, "b": 2 * rate}).to_csv("d.csv", index=False)
+    ran = handfit(f"fit d.csv -x 1 -y a -y b -m arrhenius --predict {shown(kelvin[1])} --json")
+    for factor, report in enumerate(map(json.loads, ran.out.splitlines()), 1):
+        assert values(report) == approx([factor * 1e7, 45_000])
+        assert report["predictions"][0]["y"] == approx(factor * rate[1])
+    assert factor == 2
+
+
+def test_wells_in_rows_of_a_run_that_was_stopped_early(handfit):
+    time, wells = np.arange(8) * 60, [f"{row}{column}" for row in "AB" for column in range(1, 7)]
+    lines = []
+    for gain, title in enumerate(("OD", "GFP"), 1):
+        rows = [["Cycle Nr.", *range(1, 51)], ["Time [s]", *time]]
+        rows += [[well, *(0.125 + gain * at * time / 1000)] for at, well in enumerate(wells, 1)]
+        lines += [[title], *rows, []]
+    pd.DataFrame(map(pd.Series, lines)).to_excel("d.xlsx", header=False, index=False)
+    assert "--transpose" in handfit("fit d.xlsx").err
+    report = handfit("fit d.xlsx --transpose --table GFP -x time -y A3 --json").json
+    assert (report["data"]["rows"], *values(report)) == approx((8, 0.125, 0.006))
+
+
+def test_the_wavelength_over_the_next_table_is_no_lost_row(handfit):
+    Path("d.csv").write_text(f"600\n\nt,a\n{ROWS}\n600\n\nt,b\n{ROWS}")
+    assert handfit("fit d.csv -x t -y a --table 1 --json").json["warnings"] == []

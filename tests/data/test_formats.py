@@ -138,6 +138,7 @@ def test_a_missing_extra_gets_its_command(read, monkeypatch, library, data):
         (bytes(range(256)) * 4, "--encoding"),
         (b"\0" * 100, "--encoding"),
         (b"%PDF-1.7", "PDF"),
+        (b"FCS3.1          58    1024", "FCS"),
         (gzip.compress(TEXT.encode())[:-9], "gzip"),
         (b"PK\x03\x04 and no more", "zip"),
         (zipped({"[Content_Types].xml": ""}), "workbook"),
@@ -148,7 +149,7 @@ def test_a_missing_extra_gets_its_command(read, monkeypatch, library, data):
         (b"1," * 30_000 + b"\n", "30,001 columns"),
         (gzip.compress(b"1" * 9_000_000), "4 MB"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_bad_input_gets_its_cause(read, data, cause):
     with pytest.raises(InputError, match=cause):

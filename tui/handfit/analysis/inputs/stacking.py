@@ -11,7 +11,7 @@ from handfit.arrays import Floats
 from handfit.data import Column, Reading, Table, in_units_of
 from handfit.data.data_table import LineMap
 from handfit.errors import InputError
-from handfit.text import counted
+from handfit.text import counted, listing
 from handfit.workspace import Setup
 
 
@@ -45,6 +45,7 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> StackedTable:
     """Columns are matched by name, and take the unit of the first table that states one. `kind` is a noun."""
     known: dict[str, Column] = {}
     parts, warnings = {}, []
+    tables = _with_grids_in_order(tables)
     for label, table in tables.items():
         reference = replace(next(iter(tables.values())), columns=tuple(known.values()))
         part = in_units_of(table, reference, same_origin=False) if known else table
@@ -78,6 +79,23 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> StackedTable:
         summary, tuple(warnings), first.judged, first.tables, first.raw, is_plate=first.is_plate
     )
     return StackedTable(name, tuple(columns), reading, f"0-{digest}", LineMap.of(lines), parts=parts)
+
+
+def _with_grids_in_order(tables: Mapping[str, Table]) -> Mapping[str, Table]:
+    """Over a grid may stand its plate's number or temperature, which does not say what was read."""
+    headers = [[column.name for column in each.columns] for each in tables.values()]
+    are_alike = all(each.reading.is_plate for each in tables.values()) and len(set(map(len, headers))) == 1
+    if not are_alike or len(set(map(frozenset, headers))) == 1:
+        return tables
+    warning = f"The grids' titles differ, so they were matched in order, as {listing(headers[0][1:])}."
+
+    def renamed(table: Table) -> Table:
+        titles = zip(table.columns, zip(*headers, strict=True), strict=True)
+        columns = tuple(replace(column, name=names[0], aliases=names) for column, names in titles)
+        reading = replace(table.reading, warnings=(*table.reading.warnings, warning))
+        return replace(table, columns=columns, reading=reading)
+
+    return {label: renamed(table) for label, table in tables.items()}
 
 
 def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:

@@ -8,6 +8,7 @@ import numpy as np
 
 from handfit.analysis.inputs.quantities import label_column
 from handfit.analysis.inputs.sources import spelling_of
+from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.steps.labels import (
     at_rows,
     group_codes,
@@ -66,18 +67,31 @@ def joined(table: Prepared, path: Path, options: ReadOptions, progress: Progress
     return table.with_columns([*table.columns, *columns], *notes, *_unmatched(other, own, places))
 
 
-def _read(table: Table, path: Path, options: ReadOptions, progress: Progress) -> Table:
+def _read(table: Prepared, path: Path, options: ReadOptions, progress: Progress) -> Table:
     """Grids serve only a table of wells. A key is read as text if the table's is, so that 007 stays 007."""
     if not any(each.kind == "text" and any(map(well_at, each.levels[:_SAMPLE])) for each in table.columns):
         options = replace(options, plate="no")
-    other = read_map(path, path.name, options, progress)
+    stack = table.edited.original
+    paths = stack.paths if isinstance(stack, StackedTable) else {}
+    labels = {Path(each).name: label for label, each in paths.items() if label == Path(each).stem}
+
+    def read(options: ReadOptions) -> Table:
+        """A list of the files may give their whole names, under any header or none."""
+        other = read_map(path, path.name, options, progress)
+        first, *rest = other.columns
+        if first.name in labels and not options.header:
+            return read(replace(options, header="none"))
+        if labels.keys() & first.levels:
+            levels = tuple(labels.get(each, each) for each in first.levels)
+            first = replace(first, name=stack.columns[-1].name, levels=levels)
+        return replace(other, columns=(first, *rest))
+
+    other = read(options)
     keys = {key.position: own.kind for own, key in _pairs(table, other)}
     texts = [each for each in other.columns if keys.get(each.position) == "text" and each.kind != "text"]
     amounts = [each for each in other.columns if each.position not in keys and _has_amounts(each)]
     as_text, as_number = (",".join(str(each.position) for each in some) for some in (texts, amounts))
-    if not (as_text or as_number):
-        return other
-    return read_map(path, path.name, replace(options, as_text=as_text, as_number=as_number), progress)
+    return read(replace(options, as_text=as_text, as_number=as_number)) if as_text or as_number else other
 
 
 def _has_amounts(column: Column) -> bool:

@@ -16,6 +16,7 @@ from handfit.data.formats.streams import decoded_lines
 from handfit.data.found import FoundTable, RawLine
 from handfit.data.layout.block_report import found_tables
 from handfit.data.layout.dialect import Dialect
+from handfit.data.layout.numeric_headers import numbers_columns
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.sniff import judge_dialect
 from handfit.data.notes import Notes, Tally, quoted
@@ -119,16 +120,24 @@ def _transposed(
     for _, group in groupby(lines, lambda line: line.is_content or bool(options.lines)):
         run = [line for line in group if line.is_content]
         widths = [len(line.kinds.rstrip(BLANK)) for line in run]
+        if len(run) > 1 and 2 * (used := sorted(widths)[-2]) <= max(widths):
+            at = widths.index(max(widths))
+            if numbers_columns(run[at]) and not options.lines:  # a run was stopped before its last cycle
+                run[at], widths[at] = replace(run[at], cells=run[at].cells[:used]), used
         least = 0 if options.lines else max([4, *widths]) / 2
         long = [index for index, width in enumerate(widths) if width > least]
-        run = run[long[0] : long[-1] + 1] if long else []
+        if not long:
+            continue
+        heading = run[long[0] - 1].cells[0] if long[0] and widths[long[0] - 1] == 1 else ""
+        run = run[long[0] : long[-1] + 1]
         scanner = Scanner(Dialect(separator), replace(options, lines=""))
         fields = enumerate(zip_longest(*(line.cells for line in run), fillvalue=""), 1)
         turned = [line_of(at, (separator or "\t").join(cells), list(cells)) for at, cells in fields]
         scanner.feed(turned, final=True)
         for found in found_tables(scanner, title):
             place = f"lines {run[0].number}-{run[-1].number}"
-            tables.append(replace(found, place=place, report=partial(_report_transposed, found, place)))
+            report = partial(_report_transposed, found, place)
+            tables.append(replace(found, place=place, heading=heading, report=report))
     return tables
 
 

@@ -40,6 +40,7 @@ _NOT_READ = {
     rb"ARROW1\0": "a Feather file. Convert it: pandas.read_feather(FILE).to_csv('table.csv')",
     rb"CDF[\1\2\5]": "a classic NetCDF file. Convert it to the kind that is HDF5: nccopy -k nc4 FILE new.nc",
     rb"SIMPLE  = +T": f"a FITS file. {_EXPORT}",
+    rb"FCS\d\.\d    ": f"a flow cytometer's FCS file. {_EXPORT}",
     rb"TDSm": f"a TDMS file. {_EXPORT}",
     rb"root\0": f"a ROOT file. {_EXPORT}",
 }

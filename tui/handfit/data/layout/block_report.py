@@ -14,7 +14,7 @@ from handfit.data.layout.block import LineBlock, Oddity
 from handfit.data.layout.numeric_headers import counts_fields, numeric_header
 from handfit.data.layout.scanner import Scanner
 from handfit.data.layout.shape import LineMatch
-from handfit.data.layout.wells import WellGrid, is_plate_size, labelled_grids
+from handfit.data.layout.wells import WellGrid, is_plate_size, labelled_grids, well_at
 from handfit.data.notes import Notes, Tally, guessed, quoted, toss_up
 from handfit.data.spelling.cells import WORD, Line, count_values, kind_of
 from handfit.remedies import remedy
@@ -97,8 +97,10 @@ def _odd_lines(block: LineBlock, following: Sequence[LineBlock]) -> dict[Oddity,
     odd["total"].add(*(totals := block.totals_below()))
     ends = [min(other.header.lines, default=other.opening[0].number) for other in following]
 
+    titles = [line.cells for line in block.above if following]  # as a wavelength stands over each table
+
     def is_near_miss(line: Line) -> bool:
-        if ends and line.number >= ends[0]:
+        if (ends and line.number >= ends[0]) or line.cells in titles:
             return False
         if block.dialect.labels:  # a line with other labels is one cell
             return any(map(str.isdigit, line.text))
@@ -162,6 +164,7 @@ def _advice_to_transpose(block: LineBlock) -> str:
     is_labelled, variables = block.shape.kinds.startswith(WORD), len(block.shape.value_columns)
     is_unnamed = all(kind_of(name) != WORD for name in body.names[1:])
     is_wide = variables > max(body.rows, 3) and (is_labelled or body.rows <= 2)
+    is_wide |= variables > 3 and all(well_at(row.cells[0]) for row in list(block.recent)[-3:])
     if is_wide and (is_unnamed or (is_labelled and body.rows <= 2)) and not body.options.transpose:
         return f"Each line seems to hold one variable. If so, use {remedy('transpose')}."
     return ""
