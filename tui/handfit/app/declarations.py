@@ -3,7 +3,7 @@
 One declaration of a command feeds its key, the menu, `:`, the help, the manual and lessons.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import groupby, zip_longest
 from typing import Any, TypeVar
@@ -24,6 +24,11 @@ KEY_NAMES = {
     "shift+tab": "shift+Tab", "pageup": "PgUp", "pagedown": "PgDn", "home": "Home", "end": "End",
     "space": "Space", "delete": "Del", "backspace": "Backspace",
 }  # fmt: skip
+
+# Keys that go two ways, with the steps that each takes. Letters stand in where arrows do not arrive.
+ACROSS, DOWN, UP = {"left h": -1, "right l": 1}, {"up k": -1, "down j": 1}, {"up k": 1, "down j": -1}
+PAGES, ENDS = {"pageup K": -1, "pagedown J": 1}, {"home": -(2**40), "end": 2**40}
+TABS, LARGER = {"tab": 1, "shift+tab": -1}, {"+ =": 1, "-": -1}
 
 # The menu's headings by their letters, each with what a newcomer may look for under it.
 HEADINGS = {
@@ -103,10 +108,10 @@ class Commands:
 
         return register
 
-    def moves(self, title: str, runs: dict[str, Action]) -> None:
-        """Commands that differ only in direction, by their keys. Only those keys reach them."""
-        for keys, run in runs.items():
-            self.add("", title, keys=keys, listed_as=title)(run)
+    def moves(self, title: str, steps: Mapping[str, int], move: Callable[[Session, int], None]) -> None:
+        """Commands that differ only in their steps, by their keys. Only those keys reach them."""
+        for keys, by in steps.items():
+            self.add("", title, keys=keys, listed_as=title)(lambda session, by=by: move(session, by))
 
     def way_out(self, title: str, keys: str) -> None:
         """The command that ends a mode."""

@@ -105,7 +105,7 @@ def _find(session: Session) -> None:
         for name, each in commands.items()
     ]
     hint = "Say what you want to do, as in: remove a point."
-    session.ask(Prompt("Command", run, choices=choices, hint=hint, preview=preview, is_search=True))
+    session.prompt = Prompt("Command", run, choices=choices, hint=hint, preview=preview, is_search=True)
 
 
 def _search_words(command: Command) -> str:

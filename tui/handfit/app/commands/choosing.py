@@ -41,7 +41,7 @@ def ask_about_toss_up(session: Session) -> None:
     choices = [
         Choice(x, f"and {y} is y", run=partial(take, x, y)) for x, y in ((second, first), (first, second))
     ]
-    session.ask(Prompt("Which column is x?", choices=choices, hint=toss_up_in_words(binding)))
+    session.prompt = Prompt("Which column is x?", choices=choices, hint=toss_up_in_words(binding))
 
 
 def choose_column(session: Session, axis: str) -> None:
@@ -91,8 +91,8 @@ def choose_column(session: Session, axis: str) -> None:
     hint = f"Type to filter, or type an expression such as log({quote(current or 'name')})."
     hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""
     text = "" if table.find(now) else now
-    session.ask(
-        Prompt(f"Column for {axis}", submit, choices=offered, text=text, hint=hint, current=now or current)
+    session.prompt = Prompt(
+        f"Column for {axis}", submit, choices=offered, text=text, hint=hint, current=now or current
     )
 
 
@@ -147,16 +147,14 @@ def choose_filter(session: Session) -> None:
     if now:
         choices.insert(0, Choice("", label="no filter"))
     hint = 'A condition such as x > 2 and y < 10, or state == "treated".'
-    session.ask(
-        Prompt(
-            "Keep rows where",
-            lambda text: session.propose(session.workspace.with_filter(text)),
-            choices=choices,
-            text=now,
-            hint=hint,
-            preview=preview,
-            examples=True,
-        )
+    session.prompt = Prompt(
+        "Keep rows where",
+        lambda text: session.propose(session.workspace.with_filter(text)),
+        choices=choices,
+        text=now,
+        hint=hint,
+        preview=preview,
+        examples=True,
     )
 
 

@@ -95,8 +95,8 @@ def _ask_for_label(session: Session, recipe: _Recipe, column: str) -> None:
     hint = "Choose a label, or type a condition." + ("" if labels else f" {remedy('join')} attaches labels.")
     likely = [text for text, label in labels.items() if re.search(recipe.labels, label, re.IGNORECASE)]
     choices = [Choice(each) for each in dict.fromkeys([*likely, *zeros, *labels])]
-    session.ask(
-        Prompt(f"Which rows are the {recipe.rows}?", submit, choices=choices, hint=hint, preview=preview)
+    session.prompt = Prompt(
+        f"Which rows are the {recipe.rows}?", submit, choices=choices, hint=hint, preview=preview
     )
 
 
@@ -161,4 +161,4 @@ def _ask_per(session: Session, recipe: _Recipe, column: str, condition: str, is_
     ]
     choices.insert(len(choices) if likely else 0, Choice("", label="all of them"))
     hint = "Each row is compared with their mean. For other columns, type their names: plate, time."
-    session.ask(Prompt(f"Which {recipe.rows} does a row use?", write, choices=choices, hint=hint))
+    session.prompt = Prompt(f"Which {recipe.rows} does a row use?", write, choices=choices, hint=hint)

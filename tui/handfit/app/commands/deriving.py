@@ -70,8 +70,8 @@ def derive(session: Session) -> None:
         if text.split()[0] not in names and text not in analysis.setup.model
     ]
     hint = f"Choose one, or type a name, = and an expression in {listing(names, last='or')}."
-    session.ask(
-        Prompt("Derive a quantity", submit, choices=lambda typed: [] if "=" in typed else offers, hint=hint)
+    session.prompt = Prompt(
+        "Derive a quantity", submit, choices=lambda typed: [] if "=" in typed else offers, hint=hint
     )
 
 

@@ -159,13 +159,11 @@ def choose_colour(session: Session) -> None:
     def submit(text: str) -> None:
         session.change(session.workspace.with_extras(colour=text and colour_column(table, text).name))
 
-    session.ask(
-        Prompt(
-            "Colour by",
-            submit,
-            choices=[*choices, Choice("", label="no colours")],
-            current=session.workspace.extras.colour or None,
-        )
+    session.prompt = Prompt(
+        "Colour by",
+        submit,
+        choices=[*choices, Choice("", label="no colours")],
+        current=session.workspace.extras.colour or None,
     )
 
 
@@ -185,6 +183,6 @@ def choose_label(session: Session) -> None:
 
     columns = sorted(table.columns, key=lambda each: each.kind != "text")
     choices = [*column_choices(columns), Choice("", label="the default")]
-    session.ask(
-        Prompt("Name the points by", submit, choices=choices, current=session.workspace.extras.label or None)
+    session.prompt = Prompt(
+        "Name the points by", submit, choices=choices, current=session.workspace.extras.label or None
     )

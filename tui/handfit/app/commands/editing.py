@@ -93,7 +93,7 @@ def exclude_by_number(session: Session) -> None:
 
     hint = "Row numbers such as 3,7,10-12; 7:b is only its cell b. Clear the line to restore every row."
     now = exclusions_text(analysis.edited, analysis.setup.excluded)
-    session.ask(Prompt("Excluded rows", submit, text=now, hint=hint))
+    session.prompt = Prompt("Excluded rows", submit, text=now, hint=hint)
 
 
 def with_cell(session: Session, row: int, column: str, text: str) -> Edits:
@@ -134,13 +134,11 @@ def correct_cell(session: Session, row: int, column_index: int) -> None:
         if mark.row >= 0
         else ""
     )
-    session.ask(
-        Prompt(
-            f"{column.name} of row {row + 1}",
-            submit,
-            text=inert(column.text(row)),
-            hint=f"{was}An empty cell is missing.",
-        )
+    session.prompt = Prompt(
+        f"{column.name} of row {row + 1}",
+        submit,
+        text=inert(column.text(row)),
+        hint=f"{was}An empty cell is missing.",
     )
 
 
@@ -166,7 +164,9 @@ def add_rows(session: Session) -> None:
         add_rows(session)
 
     hint = "Values with commas or spaces between, or pasted rows. An empty line ends."
-    session.ask(Prompt(f"Row {len(table) + 1}: {', '.join(names)}", submit, hint=hint, take_rows=take_rows))
+    session.prompt = Prompt(
+        f"Row {len(table) + 1}: {', '.join(names)}", submit, hint=hint, take_rows=take_rows
+    )
 
 
 def paste_rows(session: Session, text: str) -> None:
@@ -245,14 +245,12 @@ def new_table(session: Session) -> None:
         _start_table(session, _cells(text, 0))
         add_rows(session)
 
-    session.ask(
-        Prompt(
-            "Names of the columns",
-            submit,
-            text="x, y",
-            hint="What you set first, then what you measure. Or paste a table.",
-            take_rows=lambda text: _start_table_from(session, _pasted(text, 0)),
-        )
+    session.prompt = Prompt(
+        "Names of the columns",
+        submit,
+        text="x, y",
+        hint="What you set first, then what you measure. Or paste a table.",
+        take_rows=lambda text: _start_table_from(session, _pasted(text, 0)),
     )
 
 

@@ -1,7 +1,5 @@
 """Steps through the figures of the pane, to say what each means here."""
 
-from functools import partial
-
 from handfit.app.declarations import Commands, Mode
 from handfit.app.state.session import Session
 from handfit.app.widgets.pane import topics
@@ -29,11 +27,7 @@ def _step(session: Session, by: int) -> None:
         session.topic = labels[max(place, 0)]
 
 
-commands.moves(
-    "The next figure, or the one before",
-    {"d pagedown": partial(_step, by=1), "pageup": partial(_step, by=-1)},
-)
-
+commands.moves("The next figure, or the one before", {"d pagedown": 1, "pageup": -1}, _step)
 
 commands.way_out("Stop describing", "escape")
 

@@ -139,7 +139,7 @@ def _ask_which(session: Session, title: str, offers: Sequence[Choice]) -> None:
             ]
         return [replace(each, keywords=each.about) for each in offers]
 
-    session.ask(Prompt(title, choices=choices, hint="Choose with the arrows, or type.", is_search=True))
+    session.prompt = Prompt(title, choices=choices, hint="Choose with the arrows, or type.", is_search=True)
 
 
 def _file_choice(session: Session, name: str, about: str, ending: str, make: _Maker) -> Choice:
@@ -153,13 +153,11 @@ def _reword(session: Session, word: str) -> None:
         session.change(session.workspace.with_extras(**{field: text}))
         export_figure(session)
 
-    session.ask(
-        Prompt(
-            f"The figure's {word}",
-            submit,
-            text=getattr(session.workspace.extras, field),
-            hint="An empty line restores the default.",
-        )
+    session.prompt = Prompt(
+        f"The figure's {word}",
+        submit,
+        text=getattr(session.workspace.extras, field),
+        hint="An empty line restores the default.",
     )
 
 

@@ -111,9 +111,8 @@ def ask_for_file(
         else:
             then(os.path.expanduser(name))  # noqa: PTH111
 
-    prompt = Prompt(title, submit, choices=choices, hint="Type to filter, or type a path.")
-    prompt.type(folder)
-    session.ask(prompt)
+    session.prompt = Prompt(title, submit, choices=choices, hint="Type to filter, or type a path.")
+    session.prompt.type(folder)
 
 
 def _files_in(place: str, typed: str) -> list[Choice]:

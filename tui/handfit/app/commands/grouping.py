@@ -84,7 +84,7 @@ def choose_groups(session: Session) -> None:
     hint = (
         "Each group gets its own curve. For two columns, type both: state, day. y takes several columns too."
     )
-    session.ask(Prompt("Groups", submit, choices=choices, hint=hint))
+    session.prompt = Prompt("Groups", submit, choices=choices, hint=hint)
 
 
 def _require_files(session: Session) -> None:

@@ -13,7 +13,7 @@ from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.editing import own_cursor, toggle_exclusion
 from handfit.app.commands.nudging import holding
 from handfit.app.commands.zooming import reframe
-from handfit.app.declarations import Commands, Hint, Mode
+from handfit.app.declarations import ACROSS, Commands, Hint, Mode
 from handfit.app.state.screen import Inspection
 from handfit.app.state.session import Session
 from handfit.digits import digits_to_show, number
@@ -159,18 +159,10 @@ def _rank(session: Session, by: int) -> None:
     _go_to_row(session, row)
 
 
-commands.moves(
-    "Step through the points; H and L go farther",
-    {
-        "left h": partial(step, by=-1),
-        "right l": partial(step, by=1),
-        "H": partial(step, by=-1, far=True),
-        "L": partial(step, by=1, far=True),
-    },
-)
-commands.moves(
-    "Down the largest residuals, and back up", {"down j": partial(_rank, by=1), "up k": partial(_rank, by=-1)}
-)
+_STEPPING = "Step through the points; H and L go farther"
+commands.moves(_STEPPING, ACROSS, step)
+commands.moves(_STEPPING, {"H": -1, "L": 1}, partial(step, far=True))
+commands.moves("Down the largest residuals, and back up", {"down j": 1, "up k": -1}, _rank)
 
 
 @commands.add("", "Slide along the curve, or step through the points", keys="tab")

@@ -42,7 +42,7 @@ def choose_lesson(session: Session) -> None:
     ]
     due = next((name for name in lessons if not records[name].completed), None)
     hint = "Each takes five to ten minutes. You need to know only y = mx + b."
-    session.ask(Prompt("Lessons", submit, choices=choices, hint=hint, current=due))
+    session.prompt = Prompt("Lessons", submit, choices=choices, hint=hint, current=due)
 
 
 def _require_lesson(session: Session) -> None:

@@ -94,7 +94,7 @@ def keep(session: Session) -> None:
         if hand
         else "Keeps the best fit, which is fitted again under any split."
     )
-    session.ask(Prompt("Keep this model as", submit, text=offered, hint=hint))
+    session.prompt = Prompt("Keep this model as", submit, text=offered, hint=hint)
 
 
 def _hand_to_keep(hand_model: HandModel) -> Hand | None:

@@ -14,7 +14,7 @@ from handfit.analysis.results.uncertainty import checks
 from handfit.analysis.rows.listing import row_label
 from handfit.app.commands import inspecting
 from handfit.app.commands.editing import source_cell, with_cell
-from handfit.app.declarations import Commands, Mode
+from handfit.app.declarations import ACROSS, LARGER, TABS, UP, Commands, Mode
 from handfit.app.state.screen import Inspection
 from handfit.app.state.session import Session
 from handfit.digits import next_rung, number, rung_near
@@ -67,7 +67,7 @@ def _quantity(session: Session, axis: str) -> Quantity:
     return quantity
 
 
-def _move(session: Session, axis: str, count: int) -> None:
+def _move(session: Session, count: int, axis: str) -> None:
     analysis, row, quantity = session.analysis, inspecting.cursor_row(session), _quantity(session, axis)
     unmoved = _unmoved(session)
     scale, share = scene_axes(unmoved, plot_space(unmoved))["xy".index(axis)], session.inspection.move_share
@@ -92,32 +92,15 @@ def _move(session: Session, axis: str, count: int) -> None:
     session.change(replace(session.workspace, edits=with_cell(session, own_row, name, text)), ("move", row))
 
 
-commands.moves(
-    "Move the point",
-    {
-        "left h": partial(_move, axis="x", count=-1),
-        "right l": partial(_move, axis="x", count=1),
-        "up k": partial(_move, axis="y", count=1),
-        "down j": partial(_move, axis="y", count=-1),
-    },
-)
-
-
 def _change_step(session: Session, direction: int) -> None:
     cursor = session.inspection
     cursor.move_share = min(max(next_rung(cursor.move_share, direction), 1e-3), 0.5)
 
 
-commands.moves(
-    "Longer or shorter moves",
-    {"+ =": partial(_change_step, direction=1), "-": partial(_change_step, direction=-1)},
-)
-commands.moves(
-    "Take another point",
-    {"tab": partial(inspecting.step, by=1), "shift+tab": partial(inspecting.step, by=-1)},
-)
-
-
+commands.moves("Move the point", ACROSS, partial(_move, axis="x"))
+commands.moves("Move the point", UP, partial(_move, axis="y"))
+commands.moves("Longer or shorter moves", LARGER, _change_step)
+commands.moves("Take another point", TABS, inspecting.step)
 commands.way_out("Put it down", "enter escape")
 
 

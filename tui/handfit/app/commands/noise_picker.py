@@ -58,17 +58,15 @@ def choose_noise(session: Session) -> None:
         name: Choice(name.replace("-", " "), each.about, run=partial(start, each))
         for name, each in OBJECTIVES.items()
     }
-    session.ask(
-        Prompt(
-            "How does y scatter?",
-            submit,
-            choices=lambda typed: [
-                *kinds.values(),
-                *column_choices(_numbers(session) if typed else [], "error bars: "),
-            ],
-            hint="Choose one, or type the column that holds y's error bars.",
-            current=kinds[_likely_kind(session) if now == LeastSquares() else now.kind].value,
-        )
+    session.prompt = Prompt(
+        "How does y scatter?",
+        submit,
+        choices=lambda typed: [
+            *kinds.values(),
+            *column_choices(_numbers(session) if typed else [], "error bars: "),
+        ],
+        hint="Choose one, or type the column that holds y's error bars.",
+        current=kinds[_likely_kind(session) if now == LeastSquares() else now.kind].value,
     )
 
 
@@ -129,7 +127,7 @@ def _ask_for_columns(session: Session, objective: Objective, roles: list[Role]) 
     if not is_needed:
         choices.insert(0 if _is_binary(session) else len(choices), Choice("", label="none"))
     current = getattr(objective, field) or (role.axis and _errors_of(session, role.axis))
-    session.ask(Prompt(role.title, submit, choices=choices, hint=role.hint, current=current or None))
+    session.prompt = Prompt(role.title, submit, choices=choices, hint=role.hint, current=current or None)
 
 
 def _numbers(session: Session) -> list[Column]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from handfit.analysis.hand.nudge import lever, path, step_of, stepped, stopped
 from handfit.analysis.inputs.given_values import name_and_group, parse_assignments, refuse_broken_limits
-from handfit.app.declarations import Commands, Hint
+from handfit.app.declarations import ACROSS, TABS, UP, Commands, Hint
 from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.digits import next_rung, number
@@ -94,22 +94,10 @@ def _upward(session: Session, count: int) -> None:
     _nudge(session, on_map or session.analysis.model.constant or session.selected, count)
 
 
-arrows.moves(
-    "Nudge the selected parameter",
-    {"left h": partial(_across, count=-1), "right l": partial(_across, count=1)},
-)
-arrows.moves(
-    "Shift the curve up or down", {"up k": partial(_upward, count=1), "down j": partial(_upward, count=-1)}
-)
-arrows.moves(
-    "The same, ten steps at a time",
-    {
-        "H": partial(_across, count=-10),
-        "L": partial(_across, count=10),
-        "K": partial(_upward, count=10),
-        "J": partial(_upward, count=-10),
-    },
-)
+arrows.moves("Nudge the selected parameter", ACROSS, _across)
+arrows.moves("Shift the curve up or down", UP, _upward)
+arrows.moves("The same, ten steps at a time", {"H": -10, "L": 10}, _across)
+arrows.moves("The same, ten steps at a time", {"K": 10, "J": -10}, _upward)
 
 
 def _change_step(session: Session, direction: int) -> None:
@@ -131,10 +119,7 @@ def select(session: Session, by: int) -> None:
     session.look(selected=session.analysis.model.parameters[place % len(session.analysis.model.parameters)])
 
 
-arrows.moves(
-    "Select the next or the previous parameter",
-    {"tab": partial(select, by=1), "shift+tab": partial(select, by=-1)},
-)
+arrows.moves("Select the next or the previous parameter", TABS, select)
 
 
 @arrows.add("type_value", "Type the parameter's value", keys="enter", words="set enter number")
@@ -156,13 +141,11 @@ def type_value(session: Session) -> None:
         session.change(workspace.with_fixed(dict(workspace.setup.fixed) | changed, *changed))
 
     hint = "A number, or arithmetic such as 2*pi/12. For several at once: a=1, b=2"
-    session.ask(
-        Prompt(
-            f"Value of {name}",
-            submit,
-            text=number(session.with_trial_split().hand_model.values[name], 10),
-            hint=hint,
-        )
+    session.prompt = Prompt(
+        f"Value of {name}",
+        submit,
+        text=number(session.with_trial_split().hand_model.values[name], 10),
+        hint=hint,
     )
 
 

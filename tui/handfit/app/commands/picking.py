@@ -88,16 +88,14 @@ def choose_model(session: Session) -> None:
     if not refusal(lambda: session.analysis.binding) and len(session.analysis.table.columns) > 2:
         choices.append(several)
     choices += [Choice(name, "cannot be used", heading=Preset.field) for name in own.faults]
-    session.ask(
-        Prompt(
-            "Model: a preset, a sum such as 2*gaussian + line, or your own formula",
-            submit,
-            choices=choices,
-            text="" if now in presets else now,
-            hint="Type a formula such as a*exp(-x/tau) + c, or the name of a preset.",
-            preview=preview,
-            current=now,
-        )
+    session.prompt = Prompt(
+        "Model: a preset, a sum such as 2*gaussian + line, or your own formula",
+        submit,
+        choices=choices,
+        text="" if now in presets else now,
+        hint="Type a formula such as a*exp(-x/tau) + c, or the name of a preset.",
+        preview=preview,
+        current=now,
     )
     if own.unreadable:
         session.warn(_sentence(own.unreadable))
@@ -186,4 +184,4 @@ def save_as_preset(session: Session) -> None:
         session.say(f"{name.lower()} is now a preset, for m and for -m. It is kept in {path}")
 
     hint = f"{model.text}\nA name, and if you like a few words, as in  cooling: a probe in still air.{fixed}"
-    session.ask(Prompt("Save as a preset called", submit, hint=hint))
+    session.prompt = Prompt("Save as a preset called", submit, hint=hint)

@@ -60,8 +60,8 @@ def ask_prediction(session: Session) -> None:
             session.say("\n".join(answers))
         else:
             choices = list(map(Choice, answers))  # they scroll, and the chosen one is shown whole
-            session.ask(
-                Prompt("Predictions; view 5 has them too", lambda _: None, choices=choices, preview=str)
+            session.prompt = Prompt(
+                "Predictions; view 5 has them too", lambda _: None, choices=choices, preview=str
             )
 
     text = ", ".join(
@@ -69,7 +69,7 @@ def ask_prediction(session: Session) -> None:
     )
     hint = f"Type a value of {x.name} to get {y.name}, or y= and a reading to get {x.name}."
     hint += " Separate several with commas."
-    session.ask(Prompt("Predict", submit, text=text, hint=hint, preview=preview))
+    session.prompt = Prompt("Predict", submit, text=text, hint=hint, preview=preview)
 
 
 def _typed(quantity: Quantity, value: float) -> str:

@@ -65,14 +65,12 @@ def tick_predictors(session: Session) -> None:
         x = x or numeric_quantity(line.table, quote(ticked[0]))
         session.propose(with_column(line, "x", x))
 
-    session.ask(
-        Prompt(
-            f"Predictors of {binding.response.name}",
-            submit,
-            choices=column_choices(columns.values()),
-            ticked=ticked,
-            preview=lambda _: f"Space ticks a column, and Enter fits.\n{formula() if ticked else ''}",
-        )
+    session.prompt = Prompt(
+        f"Predictors of {binding.response.name}",
+        submit,
+        choices=column_choices(columns.values()),
+        ticked=ticked,
+        preview=lambda _: f"Space ticks a column, and Enter fits.\n{formula() if ticked else ''}",
     )
 
 

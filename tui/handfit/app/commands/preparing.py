@@ -90,10 +90,8 @@ def ask_for_let(session: Session, instead_of: str = "") -> None:
 
     hint = 'As in net = od - mean(od where role == "blank" per plate). Tab edits an example.'
     examples = [] if instead_of else if_ready(lambda: _examples(session)) or []
-    session.ask(
-        Prompt(
-            "New column", submit, choices=examples, text=instead_of, hint=hint, preview=preview, examples=True
-        )
+    session.prompt = Prompt(
+        "New column", submit, choices=examples, text=instead_of, hint=hint, preview=preview, examples=True
     )
 
 
@@ -145,14 +143,12 @@ def ask_for_values(session: Session, title: str, then: Callable[[str], None], li
     if len(own) == 1 and (own[0] == likely or own[0] in table.made_from.get(likely, ())):
         then(likely)
         return
-    session.ask(
-        Prompt(
-            title,
-            lambda text: then(numeric_quantity(table, text).name),
-            choices=column_choices(columns),
-            hint="Choose a column, or type an expression.",
-            current=likely,
-        )
+    session.prompt = Prompt(
+        title,
+        lambda text: then(numeric_quantity(table, text).name),
+        choices=column_choices(columns),
+        hint="Choose a column, or type an expression.",
+        current=likely,
     )
 
 
@@ -176,8 +172,8 @@ def ask_for_bins(session: Session, of: str) -> None:
         )
 
     forms = "Give FROM:TO:STEP, a number of bins, or auto."
-    session.ask(
-        Prompt(f"Bins of {of}", submit, text=now.spec if now else "auto", hint=forms, preview=preview)
+    session.prompt = Prompt(
+        f"Bins of {of}", submit, text=now.spec if now else "auto", hint=forms, preview=preview
     )
 
 

@@ -60,16 +60,14 @@ def ask_option(session: Session, option: ReadOption, why: str = "") -> None:
     choices = [Choice("", label="let handfit judge"), *map(Choice, option.examples)]
     usage = f"{option.flag} {option.metavar}".strip()
     title = f"{option.field.replace('_', ' ').capitalize()} ({usage})"
-    session.ask(
-        Prompt(
-            title,
-            partial(_reread_with, session, option.field),
-            choices=choices,
-            text=getattr(source.options, option.field),
-            hint=spelled(why, as_answer) or option.help,
-            current="yes" if why and not option.metavar else None,
-            examples=True,
-        )
+    session.prompt = Prompt(
+        title,
+        partial(_reread_with, session, option.field),
+        choices=choices,
+        text=getattr(source.options, option.field),
+        hint=spelled(why, as_answer) or option.help,
+        current="yes" if why and not option.metavar else None,
+        examples=True,
     )
 
 
@@ -225,4 +223,4 @@ def choose_table(session: Session) -> None:
     choices = [Choice(str(index), about) for index, about in enumerate(tables, 1)]
     choices.append(Choice(ALL_TABLES, "each table is a group"))
     submit = partial(_reread_with, session, "table")
-    session.ask(Prompt("Table", submit, choices=choices, current=source.options.table))
+    session.prompt = Prompt("Table", submit, choices=choices, current=source.options.table)

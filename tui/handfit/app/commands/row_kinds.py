@@ -64,15 +64,13 @@ def choose_limits(session: Session) -> None:
         choices[:0] = [
             Choice(each.name, "flags the readings that are limits") for each in _flags(session, name)
         ]
-    session.ask(
-        Prompt(
-            "Limits of y",
-            submit,
-            choices=choices,
-            text=session.workspace.setup.limits.spec,
-            hint="Type LOW,HIGH, one end, or a column of flags. Readings at a limit count as beyond it.",
-            examples=True,
-        )
+    session.prompt = Prompt(
+        "Limits of y",
+        submit,
+        choices=choices,
+        text=session.workspace.setup.limits.spec,
+        hint="Type LOW,HIGH, one end, or a column of flags. Readings at a limit count as beyond it.",
+        examples=True,
     )
 
 
@@ -116,12 +114,10 @@ def choose_subject(session: Session) -> None:
     likely = possible_subjects(table, slice(None), binding.columns if binding else ())
     columns = sorted(table.columns, key=lambda each: each.name not in likely)
     choices = column_choices(columns)
-    session.ask(
-        Prompt(
-            "Which column names the subjects?",
-            submit,
-            choices=[*choices, Choice("", "the rows are independent", label="none")],
-            hint="Rows with one label share an animal, a plate or a day.",
-            current=session.workspace.setup.subject or None,
-        )
+    session.prompt = Prompt(
+        "Which column names the subjects?",
+        submit,
+        choices=[*choices, Choice("", "the rows are independent", label="none")],
+        hint="Rows with one label share an animal, a plate or a day.",
+        current=session.workspace.setup.subject or None,
     )

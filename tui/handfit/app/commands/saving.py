@@ -91,18 +91,20 @@ def ask_where(
             ]
             since = "saved" if session.document.saved_here else "opened"
             cause = "Another explorer may have saved its work there."
-            session.ask(Prompt(f"{path.name} has changed since you {since} it", choices=choices, hint=cause))
+            session.prompt = Prompt(
+                f"{path.name} has changed since you {since} it", choices=choices, hint=cause
+            )
         elif existing and path.absolute() != own:
             choices = [
                 Choice("no", "choose another name", run=partial(ask, text)),
                 Choice("yes", "overwrite it", run=overwrite),
             ]
-            session.ask(Prompt(f"{existing[0].name} exists. Overwrite it?", choices=choices))
+            session.prompt = Prompt(f"{existing[0].name} exists. Overwrite it?", choices=choices)
         else:
             write(path)
 
     def ask(offered: str) -> None:
-        session.ask(Prompt(title, submit, text=offered, hint=hint))
+        session.prompt = Prompt(title, submit, text=offered, hint=hint)
 
     ask(name)
 

@@ -36,7 +36,7 @@ def simulate(session: Session) -> None:
         Choice("slope=2 intercept=1 noise=3 n=30", "around a line that you know"),
     ]
     hint = "A correlation and the rows, or a line with its noise. Either may end in a seed: 0.6 200 seed 1"
-    session.ask(Prompt("Simulate", submit, choices=choices, hint=hint, current="0.9 100", examples=True))
+    session.prompt = Prompt("Simulate", submit, choices=choices, hint=hint, current="0.9 100", examples=True)
 
 
 def describe(session: Session) -> None:
@@ -114,7 +114,7 @@ def guess(session: Session) -> None:
         session.look(hide_r=False)
         session.say(f"r is {number(r, 3)}: {strength(r)}. {verdict}")
 
-    session.ask(Prompt("Your guess for r", submit, hint="From -1 to 1. An empty line just shows it."))
+    session.prompt = Prompt("Your guess for r", submit, hint="From -1 to 1. An empty line just shows it.")
 
 
 def _scored(session: Session, guess: float, r: float) -> str:

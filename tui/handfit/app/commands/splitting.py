@@ -73,17 +73,15 @@ def choose_split(session: Session) -> None:
         "" if now is None or now.kind == "file" else now.spec + (f" seed {now.seed}" if now.is_seeded else "")
     )
     hint = "Type a share, or a condition for the test rows such as x>=1990."
-    session.ask(
-        Prompt(
-            "Split",
-            submit,
-            choices=choices,
-            text=text,
-            hint=hint,
-            preview=preview,
-            current=None if now else "0.25",
-            examples=True,
-        )
+    session.prompt = Prompt(
+        "Split",
+        submit,
+        choices=choices,
+        text=text,
+        hint=hint,
+        preview=preview,
+        current=None if now else "0.25",
+        examples=True,
     )
 
 

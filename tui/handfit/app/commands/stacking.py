@@ -39,15 +39,13 @@ def ask_for_stack(session: Session) -> None:
         names = [each.name for each in stacked_columns(table, step.columns)]
         return f"{listing(names, 6)} become one column, with their headers beside it. {hint}"
 
-    session.ask(
-        Prompt(
-            "Columns to stack",
-            partial(stack, session),
-            choices=[Choice(text, counted(len(each), "column")) for text, each in offers.items()],
-            text=stack_text(now) if now else "",
-            hint=hint,
-            preview=preview,
-        )
+    session.prompt = Prompt(
+        "Columns to stack",
+        partial(stack, session),
+        choices=[Choice(text, counted(len(each), "column")) for text, each in offers.items()],
+        text=stack_text(now) if now else "",
+        hint=hint,
+        preview=preview,
     )
 
 
@@ -75,6 +73,6 @@ def stack(session: Session, text: str) -> None:
         submit("well")
     elif step.name == StackStep.name and sum(each[:1].isdigit() for each in headers) > len(headers) / 2:
         hint = f"They are numbers, such as {headers[-1]}. A formula can use them by this name."
-        session.ask(Prompt("What are the headers?", submit, text="conc", hint=hint))
+        session.prompt = Prompt("What are the headers?", submit, text="conc", hint=hint)
     else:
         submit(step.name)

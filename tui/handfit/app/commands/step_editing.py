@@ -1,12 +1,10 @@
 """Going through the list of steps, to edit or remove one."""
 
-from functools import partial
-
 from handfit.analysis import step_edits
 from handfit.analysis.steps.wording import ListedStep, listed_steps
 from handfit.app.commands.preparing import ask_for_bins, ask_for_let, ask_for_map
 from handfit.app.commands.stacking import ask_for_stack
-from handfit.app.declarations import Commands, Mode
+from handfit.app.declarations import DOWN, Commands, Mode
 from handfit.app.state.session import Session
 from handfit.errors import InputError
 
@@ -47,7 +45,7 @@ def _move(session: Session, by: int) -> None:
         session.mode = None
 
 
-commands.moves("Choose a step", {"up k": partial(_move, by=-1), "down j": partial(_move, by=1)})
+commands.moves("Choose a step", DOWN, _move)
 
 
 @commands.add("", "Edit this step", keys="enter")

@@ -5,7 +5,7 @@ from functools import partial
 from handfit.analysis.changes import as_written
 from handfit.analysis.inputs.quantities import Quantity
 from handfit.analysis.results.plot_space import plot_space
-from handfit.app.declarations import Commands, Mode, on_or_off
+from handfit.app.declarations import ACROSS, LARGER, UP, Commands, Mode, on_or_off
 from handfit.app.state.session import Session
 from handfit.digits import digits_to_show, number
 from handfit.errors import InputError
@@ -86,28 +86,19 @@ def reframe(session: Session, axes: str, scale: float = 1.0, shift: float = 0.0)
             session.look(**{f"zoom_{name}": (low, high)})
 
 
-commands.moves(
-    "Zoom in or out",
-    {"+ =": partial(reframe, axes="xy", scale=_ZOOM), "-": partial(reframe, axes="xy", scale=1 / _ZOOM)},
-)
-commands.moves(
-    "Pan",
-    {
-        "left h": partial(reframe, axes="x", shift=-_PAN),
-        "right l": partial(reframe, axes="x", shift=_PAN),
-        "up k": partial(reframe, axes="y", shift=_PAN),
-        "down j": partial(reframe, axes="y", shift=-_PAN),
-    },
-)
-commands.moves(
-    "Stretch or shrink x alone, or y alone",
-    {
-        "L": partial(reframe, axes="x", scale=_ZOOM),
-        "H": partial(reframe, axes="x", scale=1 / _ZOOM),
-        "K": partial(reframe, axes="y", scale=_ZOOM),
-        "J": partial(reframe, axes="y", scale=1 / _ZOOM),
-    },
-)
+def _zoom(session: Session, by: int, axes: str) -> None:
+    reframe(session, axes, scale=_ZOOM**by)
+
+
+def _pan(session: Session, by: int, axis: str) -> None:
+    reframe(session, axis, shift=by * _PAN)
+
+
+commands.moves("Zoom in or out", LARGER, partial(_zoom, axes="xy"))
+commands.moves("Pan", ACROSS, partial(_pan, axis="x"))
+commands.moves("Pan", UP, partial(_pan, axis="y"))
+commands.moves("Stretch or shrink x alone, or y alone", {"L": 1, "H": -1}, partial(_zoom, axes="x"))
+commands.moves("Stretch or shrink x alone, or y alone", {"K": 1, "J": -1}, partial(_zoom, axes="y"))
 
 
 @commands.add("", "Start again, with all the points", keys="0")

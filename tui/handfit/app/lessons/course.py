@@ -125,8 +125,8 @@ class Course:
 
     def ask(self, typed: str = "") -> None:
         assert self.step is not None
-        self._session.ask(prompt := prompt_for(self.step, self.now(), self._take))
-        prompt.type(typed)
+        self._session.prompt = prompt_for(self.step, self.now(), self._take)
+        self._session.prompt.type(typed)
 
     def notice(self, key: str = "", command: str = "") -> None:
         """The learner pressed this key, which ran that command; or without either answered a dialog."""

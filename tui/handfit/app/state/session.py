@@ -244,6 +244,3 @@ class Session:
 
     def warn(self, text: str) -> None:
         self.message = Message(text, Style.WARNING)
-
-    def ask(self, prompt: Prompt) -> None:
-        self.prompt = prompt

@@ -11,7 +11,7 @@ from handfit.analysis.rows.listing import row_label
 from handfit.analysis.steps.wells import PlateRows
 from handfit.analysis.steps.wording import listed_steps
 from handfit.app.commands import editing, step_editing
-from handfit.app.declarations import Commands, Hint, View, in_view
+from handfit.app.declarations import ACROSS, DOWN, ENDS, PAGES, TABS, Commands, Hint, View, in_view
 from handfit.app.state.session import Session
 from handfit.app.widgets.grid import ADDED, cursor_cell, draw_grid, listed_table, row_order, test_table
 from handfit.app.widgets.plate import draw_plate, shown_plate
@@ -23,8 +23,6 @@ from handfit.plot.canvas import Canvas, Style
 from handfit.remedies import remedy
 
 commands = Commands()
-
-_FAR = 2**40
 
 
 def enter(session: Session) -> None:
@@ -68,7 +66,7 @@ def _is_at_top(session: Session) -> bool:
 def _move_on_plate(session: Session, plate: PlateRows, rows: int, pages: int, columns: int) -> None:
     here, page = plate.place_of(cursor_cell(session)[0])
     wells = plate.page(min(max(page + pages, 0), plate.pages - 1))
-    if abs(rows) == _FAR:
+    if rows in ENDS.values():
         here = max(wells) if rows > 0 else min(wells)
     here = min(wells, key=partial(math.dist, here))  # another page may lack this well
     session.look(row=wells[nearest_ahead(wells, here, rows, columns)])
@@ -88,23 +86,11 @@ def _next_column(session: Session, by: int) -> None:
     session.look(column=(cursor_cell(session)[1] + by) % count)
 
 
-commands.moves(
-    "Move the cursor",
-    {
-        "left h": partial(_move, columns=-1),
-        "right l": partial(_move, columns=1),
-        "up k": partial(_move, rows=-1),
-        "down j": partial(_move, rows=1),
-        "tab": partial(_next_column, by=1),
-        "shift+tab": partial(_next_column, by=-1),
-    },
-)
-commands.moves(
-    "Move by a page", {"pageup K": partial(_move, pages=-1), "pagedown J": partial(_move, pages=1)}
-)
-commands.moves(
-    "To the first or the last row", {"home": partial(_move, rows=-_FAR), "end": partial(_move, rows=_FAR)}
-)
+commands.moves("Move the cursor", ACROSS, lambda session, by: _move(session, columns=by))
+commands.moves("Move the cursor", DOWN, _move)
+commands.moves("Move the cursor", TABS, _next_column)
+commands.moves("Move by a page", PAGES, lambda session, by: _move(session, pages=by))
+commands.moves("To the first or the last row", ENDS, _move)
 
 
 _require_cursor = in_view("data", "It needs the cursor of view 6.")

@@ -152,7 +152,7 @@ def choose_size(session: Session) -> None:
     choices = [Choice("", "85 mm wide, and as high as it needs", label="the default")]
     choices += [Choice(size, about) for size, about in _SIZES.items()]
     hint = "Choose one, or type a width and a height in mm, cm or in."
-    session.ask(Prompt("Size of a figure", submit, choices=choices, hint=hint))
+    session.prompt = Prompt("Size of a figure", submit, choices=choices, hint=hint)
 
 
 @commands.add(

@@ -1,14 +1,13 @@
 """View 9: a small plot for each group, and the table of their estimates."""
 
 from dataclasses import replace
-from functools import partial
 
 from handfit.analysis.cache import Work, cached, done
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.sources import load_table
 from handfit.analysis.results.group_estimates import GroupLine, estimates_as_data, group_lines
 from handfit.app.commands.grouping import group_hints, require_groups
-from handfit.app.declarations import Commands, Hint, View
+from handfit.app.declarations import ACROSS, DOWN, PAGES, TABS, Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.estimates_table import EstimatesTable
 from handfit.app.widgets.pane.scores import tested_difference
@@ -124,26 +123,11 @@ def _select_column(session: Session, by: int) -> None:
         session.look(selected=name)
 
 
-commands.moves(
-    "Choose a group, or in the table alone a column",
-    {
-        "left h": partial(_move, right=-1),
-        "right l": partial(_move, right=1),
-        "up k": partial(_move, down=-1),
-        "down j": partial(_move, down=1),
-    },
-)
-commands.moves(
-    "Move by a page",
-    {
-        "pageup K": lambda session: _move(session, down=-session.screen.page_rows),
-        "pagedown J": lambda session: _move(session, down=session.screen.page_rows),
-    },
-)
-commands.moves(
-    "Select the next or the previous estimate",
-    {"tab": partial(_select_column, by=1), "shift+tab": partial(_select_column, by=-1)},
-)
+_CHOOSING = "Choose a group, or in the table alone a column"
+commands.moves(_CHOOSING, ACROSS, lambda session, by: _move(session, right=by))
+commands.moves(_CHOOSING, DOWN, _move)
+commands.moves("Move by a page", PAGES, lambda session, by: _move(session, by * session.screen.page_rows))
+commands.moves("Select the next or the previous estimate", TABS, _select_column)
 
 
 @commands.add(

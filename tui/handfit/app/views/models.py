@@ -11,9 +11,10 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.results.comparison import ScoredModel, analysis_of
 from handfit.analysis.results.plot_space import plot_space
-from handfit.app.declarations import Commands, Hint, View
+from handfit.app.declarations import DOWN, Commands, Hint, View
 from handfit.app.state.session import Session
 from handfit.app.widgets.model_table import ModelTable
+from handfit.app.widgets.scrolling import scroll
 from handfit.digits import percent
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.curve_marks import BEST
@@ -129,11 +130,7 @@ def _by_error(group: list[ScoredModel], chosen: ScoredModel) -> str:
     return f"{better.kept.name} has a {gain} lower {measure} than {worse.kept.name}."
 
 
-def _choose(session: Session, by: int) -> None:
-    session.screen.scroll += by
-
-
-commands.moves("Choose a model", {"up k": partial(_choose, by=-1), "down j": partial(_choose, by=1)})
+commands.moves("Choose a model", DOWN, scroll)
 
 
 @commands.add("", "Take this model up", keys="enter")

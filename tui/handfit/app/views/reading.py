@@ -75,10 +75,8 @@ def overrule(session: Session) -> None:
         about = f"{chosen}, as you said" if chosen else judged.get(option.field, "")
         run = partial(choose_table, session) if name == "table" else partial(ask_option, session, option)
         choices.append(Choice(name, about, run=run))
-    session.ask(
-        Prompt(
-            "Overrule", choices=choices, preview=lambda name: by_name[name].help if name in by_name else ""
-        )
+    session.prompt = Prompt(
+        "Overrule", choices=choices, preview=lambda name: by_name[name].help if name in by_name else ""
     )
 
 

@@ -1,24 +1,18 @@
 """Which lines of a long page or list are in view."""
 
-from functools import partial
-
-from handfit.app.declarations import Commands
+from handfit.app.declarations import DOWN, ENDS, PAGES, Commands
 from handfit.app.state.session import Session
 from handfit.plot.canvas import Canvas, Style
-
-_FAR = 10**9
 
 
 def scrolling() -> Commands:
     """A set that starts with the keys to scroll. A view may add its own."""
     commands = Commands()
-    commands.moves("Scroll", {"up k": partial(_scroll, rows=-1), "down j": partial(_scroll, rows=1)})
+    commands.moves("Scroll", DOWN, scroll)
     commands.moves(
-        "Scroll by a page", {"pageup K": partial(_scroll, pages=-1), "pagedown J": partial(_scroll, pages=1)}
+        "Scroll by a page", PAGES, lambda session, by: scroll(session, by * session.screen.page_rows)
     )
-    commands.moves(
-        "To the top or the end", {"home": partial(_scroll, rows=-_FAR), "end": partial(_scroll, rows=_FAR)}
-    )
+    commands.moves("To the top or the end", ENDS, scroll)
     return commands
 
 
@@ -44,5 +38,5 @@ def draw_scroll_bar(canvas: Canvas, shown: range, length: int) -> None:
         canvas.put_lines(canvas.width - 1, 0, bar)
 
 
-def _scroll(session: Session, rows: int = 0, pages: int = 0) -> None:
-    session.screen.scroll = max(session.screen.scroll + rows + pages * session.screen.page_rows, 0)
+def scroll(session: Session, rows: int) -> None:
+    session.screen.scroll = max(session.screen.scroll + rows, 0)
