@@ -30,6 +30,11 @@ def closest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
     return by_folded[matches[0]] if matches else None
 
 
+def did_you_mean(word: str, choices: Iterable[str], otherwise: str) -> str:
+    """The way out of a misspelling, or else `otherwise`."""
+    return f"Did you mean {guess}?" if (guess := closest(word, choices)) else otherwise
+
+
 def listing(items: Sequence[str], limit: int = 12, last: str = "and") -> str:
     """'a, b and c', or 'a, b and 5 more' past the limit."""
     if len(items) > limit:

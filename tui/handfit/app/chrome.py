@@ -8,6 +8,7 @@ from handfit.app.declarations import Hint, View
 from handfit.app.keymap import NAMED, current_mode, current_view, is_offered, keys_now, tabs
 from handfit.app.lessons.course import course_of
 from handfit.app.lessons.strip import aside_lines, draw_keyed
+from handfit.app.state.prompt import Prompt
 from handfit.app.state.session import Session
 from handfit.app.widgets.footer import draw_footer, spelt_keys
 from handfit.app.widgets.status_line import status_lines
@@ -16,13 +17,6 @@ from handfit.errors import HandfitError
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.panel import TooSmall
 from handfit.remedies import remedy
-
-_PROMPT_HINTS: list[Hint] = [
-    ("enter", "accept"),
-    ("up down", "choose"),
-    ("tab", "edit the choice"),
-    ("escape", "cancel"),
-]
 
 
 def draw_frame(session: Session, canvas: Canvas) -> None:
@@ -76,9 +70,7 @@ def _draw_obstacle(body: Canvas, obstacle: Exception, *, is_asking: bool) -> Non
 def _hints(session: Session, view: View) -> tuple[list[Hint], list[Hint]]:
     """Those that give way from the end when room is short, and those that always stay."""
     if prompt := session.prompt:
-        if prompt.ticked is not None:
-            return [("space", "tick"), *_PROMPT_HINTS[:2]], _PROMPT_HINTS[3:]
-        return _PROMPT_HINTS[: 3 if prompt.shown else 1], _PROMPT_HINTS[3:]
+        return _dialog_hints(prompt), [("escape", "cancel")]
     if session.menu:
         *hints, close = menu.footer(session.menu)
         return hints, [close]
@@ -87,6 +79,14 @@ def _hints(session: Session, view: View) -> tuple[list[Hint], list[Hint]]:
     finding = ("menu", "menu") if keys_now(session, NAMED["menu"]) else ("find", "commands")
     hints = own or [("open", "open"), ("undo", "undo")]
     return [hint for hint in hints if is_offered(session, hint[0])], [finding, ("q", "quit")]
+
+
+def _dialog_hints(prompt: Prompt) -> list[Hint]:
+    hints = [("enter", "accept"), *([("up down", "choose")] if prompt.shown else [])]
+    if prompt.ticked is not None:
+        return [("space", "tick"), *hints]
+    can_edit = (choice := prompt.choice) and not (choice.run or choice.label)
+    return [*hints, ("tab", "edit the choice")] if can_edit else hints
 
 
 def _draw_footer(session: Session, view: View, canvas: Canvas) -> None:

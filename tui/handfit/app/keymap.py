@@ -45,7 +45,7 @@ from handfit.app.views.help import HelpSection, help_view, open_help
 from handfit.data import READ_OPTIONS
 from handfit.errors import InputError
 from handfit.remedies import Remedy, as_option
-from handfit.text import closest
+from handfit.text import did_you_mean
 
 MODES = {
     "inspecting": inspecting.MODE,
@@ -251,8 +251,7 @@ def play(session: Session, move: str) -> None:
     """A key or a command's name from a lesson's file."""
     is_key = len(move) == 1 or move in KEY_NAMES
     if not is_key and move not in NAMED:
-        guess = closest(move, [*KEY_NAMES, *NAMED])
-        way_out = f"Did you mean {guess}?" if guess else "Put what is typed into a dialog in quotes."
+        way_out = did_you_mean(move, [*KEY_NAMES, *NAMED], "Put what is typed into a dialog in quotes.")
         raise InputError(f"{move} is not a key or a command. {way_out}")
     command = command_for(session, move) if is_key else NAMED[move]
     if command is None and not old_keys.apply(session):

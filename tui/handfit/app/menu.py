@@ -13,7 +13,7 @@ from handfit.app.widgets.dialog import draw_box
 from handfit.plot.canvas import Canvas, Style
 
 _WIDEST = 100
-_TITLE = 34  # cells
+_TITLE, _LEAST_REASON = 34, 20  # cells
 _UNSET = ("", "none", "off")
 _SELECTED = "this parameter"
 _CLOSING_KEYS = ("escape", "space", "ctrl+g")
@@ -98,7 +98,9 @@ def _draw_entry(session: Session, line: Canvas, letter: str, command: Command) -
     line.put(0, 0, letter, Style.DIM if obstacle else Style.KEY)
     if obstacle:
         end = line.put(3, 0, title, Style.DIM)
-        line.put(max(end, min(3 + _TITLE, line.width // 2)) + 1, 0, f"({obstacle})", Style.DIM)
+        start = max(end, min(3 + _TITLE, line.width // 2)) + 1
+        if line.width - start >= min(len(obstacle) + 2, _LEAST_REASON):  # else choosing it says why
+            line.put(start, 0, f"({obstacle})", Style.DIM)
         return
     setting, end = command.setting(session), line.width
     if len(keys := keys_now(session, command)) == 1 and line.width > _TITLE + 20:

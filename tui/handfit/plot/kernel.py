@@ -44,14 +44,6 @@ def strokes(x: Floats, y: Floats, joined: Mask, width: int, height: int) -> Glyp
     return np.asarray(layer * (layer > BRAILLE), dtype=np.uint32)
 
 
-def scatter(dots: Mask) -> Glyphs:
-    """A braille layer with a point at each of these dots, which are four high and two wide to a cell."""
-    rows, columns = np.nonzero(dots)
-    apart = np.zeros(len(rows), dtype=bool)
-    x, y = np.array([columns, len(dots) - 1 - rows], dtype=float) + 0.5
-    return strokes(x, y, apart, dots.shape[1] // 2, len(dots) // 4)
-
-
 def frame(width: int, height: int, x_ticks: Ticks, y_ticks: Ticks) -> Glyphs:
     """A box with ticks placed by share of each axis. Labels must be printable ASCII."""
     figure = _new_figure(width, height)

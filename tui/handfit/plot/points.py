@@ -1,4 +1,4 @@
-"""Rows as a scatter. numpy thins them to one for each dot of the screen, and plotext draws those."""
+"""Rows as a scatter: counted on each dot of the screen, and drawn by those counts."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from handfit.arrays import Floats, Ints, Mask
-from handfit.plot import kernel
 from handfit.plot.axis import Axis
-from handfit.plot.canvas import Canvas, Glyphs, Style, Styles, glyphs_of, per_cell
+from handfit.plot.canvas import Canvas, Glyphs, Style, Styles, braille, glyphs_of, per_cell
 
 SHAPES = "•△□◆▽■◇◁"  # of series; more than these are numbered
 FEW_ROWS = 120  # have room for the shapes of their series
@@ -21,7 +20,7 @@ _DENSE = 24  # rows in the fullest cell, from which cells are shaded by density
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """Binning touches no figure of plotext's, so a worker may do it. Drawing is for the main thread."""
+    """Any thread may make one."""
 
     on_dot: Ints  # the number of rows on each dot, four high and two wide to a cell
     outside: int  # rows that are off the axes
@@ -87,7 +86,7 @@ class Cloud:
         occupied = self.on_dot > 0
         usual = float(np.median(self.on_dot[occupied])) if self.count else 1.0
         piles = marker_dots(self.on_dot >= 2 * usual, 2, 1) | marker_dots(self.on_dot >= 4 * usual, 2, 2)
-        return kernel.scatter(occupied | piles)
+        return braille(occupied | piles)
 
     @cached_property
     def _ascii(self) -> Glyphs:

@@ -2,7 +2,7 @@
 
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.hand.nudge import detuned
-from handfit.app.commands.nudging import holding
+from handfit.app.commands.nudging import with_your_values
 from handfit.app.declarations import Commands, on_or_off
 from handfit.app.state.session import Session
 from handfit.errors import InputError
@@ -45,7 +45,9 @@ def jump_to_best(session: Session) -> None:
         session.change(session.workspace.restarted().with_look(show_best=True))
         return
     session.change(
-        holding(session, session.analysis.best.values).with_hand(seen_test=False).with_look(show_best=True)
+        with_your_values(session, session.analysis.best.values)
+        .with_hand(seen_test=False)
+        .with_look(show_best=True)
     )
 
 
@@ -104,6 +106,8 @@ def steer(session: Session) -> None:
         session.say("The fit searches everywhere again.")
     else:
         session.change(
-            holding(session, dict(start)).with_setup(start=start, steer=True).with_look(show_best=True)
+            with_your_values(session, dict(start))
+            .with_setup(start=start, steer=True)
+            .with_look(show_best=True)
         )
         session.say("The best fit now starts from your values. B jumps to it.")

@@ -89,7 +89,7 @@ def choose_column(session: Session, axis: str) -> None:
     now = binding.chosen[axis].name if binding and axis in binding.chosen else ""
     current = now if table.find(now) else _likely_column(session, axis)
     hint = f"Type to filter, or type an expression such as log({quote(current or 'name')})."
-    hint += " Several, as in a, b or w*, are groups." if axis == "y" and len(columns) > 2 else ""
+    hint += "\nFor a curve each, name several: a, b or w*." if axis == "y" and len(columns) > 2 else ""
     text = "" if table.find(now) else now
     session.prompt = Prompt(
         f"Column for {axis}", submit, choices=offered, text=text, hint=hint, current=now or current

@@ -89,7 +89,7 @@ def _ask_for_label(session: Session, recipe: _Recipe, column: str) -> None:
         return (
             ""
             if session.analysis.large
-            else f"{counted(int(matching_rows(table, condition, {}).sum()), 'row')}. {hint}"
+            else f"{counted(int(matching_rows(table, condition, {}).sum()), 'row')}."
         )
 
     hint = "Choose a label, or type a condition." + ("" if labels else f" {remedy('join')} attaches labels.")

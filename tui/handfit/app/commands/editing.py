@@ -164,9 +164,10 @@ def add_rows(session: Session) -> None:
         add_rows(session)
 
     hint = "Values with commas or spaces between, or pasted rows. An empty line ends."
-    session.prompt = Prompt(
-        f"Row {len(table) + 1}: {', '.join(names)}", submit, hint=hint, take_rows=take_rows
-    )
+    title = f"Row {len(table) + 1}: {', '.join(names)}"
+    if len(title) > session.screen.width - 8:
+        title, hint = f"Row {len(table) + 1}", f"{', '.join(names)}\n{hint}"
+    session.prompt = Prompt(title, submit, hint=hint, take_rows=take_rows)
 
 
 def paste_rows(session: Session, text: str) -> None:

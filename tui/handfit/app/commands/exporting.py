@@ -108,23 +108,17 @@ def export_figure(session: Session) -> None:
         for name, about in _FIGURE_FORMATS.items()
     ]
     choices.append(_file_choice(session, "text", "drawn with characters, as here", "-plot.txt", plot))
-    if session.analysis.is_grouped:
-        write = partial(_ask_for_figure, session, f"{stem}-panels.pdf", panels=True)
-        choices.append(
-            Choice("panels", "one for each group; the name may end in .pdf, .svg or .png", run=write)
-        )
     preview = partial(session.go_to, "figure")
     choices.append(Choice("preview", "see it here first; choose its parts and its size", run=preview))
     choices += [Choice(word, "reword it first", run=partial(_reword, session, word)) for word in _WORDING]
     _ask_which(session, "Export the figure as", choices)
 
 
-def _ask_for_figure(session: Session, name: str, panels: bool = False) -> None:
+def _ask_for_figure(session: Session, name: str) -> None:
     drawn: list[str] = []  # what the worker says of it
 
     def figure(path: Path) -> exports.Contents:
-        workspace = session.workspace.with_extras(panels=True) if panels else session.workspace
-        return exports.figure_contents(session.analysis.of(workspace), path, drawn.append)
+        return exports.figure_contents(session.analysis, path, drawn.append)
 
     _ask_to_write(session, name, figure, remark=lambda: f": {drawn[-1]}. {remedy('view_figure')} previews it")
 

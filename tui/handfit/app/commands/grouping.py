@@ -81,9 +81,7 @@ def choose_groups(session: Session) -> None:
         else:
             ungroup()
 
-    hint = (
-        "Each group gets its own curve. For two columns, type both: state, day. y takes several columns too."
-    )
+    hint = "Each group gets its own curve. For two columns, type both: state, day."
     session.prompt = Prompt("Groups", submit, choices=choices, hint=hint)
 
 
@@ -224,6 +222,7 @@ def toggle_shared(session: Session) -> None:
 
 def _has_one_scatter(session: Session) -> bool:
     """Groups that are fitted apart have a scatter each."""
+    require_groups(session)
     return session.analysis.is_pooled and not session.analysis.has_own_scatters
 
 

@@ -11,7 +11,7 @@ from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.rows.listing import list_rows, places_in, row_label
 from handfit.analysis.rows.subset import Subset
 from handfit.app.commands.editing import own_cursor, toggle_exclusion
-from handfit.app.commands.nudging import holding
+from handfit.app.commands.nudging import with_your_values
 from handfit.app.commands.zooming import reframe
 from handfit.app.declarations import ACROSS, Commands, Hint, Mode
 from handfit.app.state.screen import Inspection
@@ -227,7 +227,7 @@ def through(session: Session) -> None:
         raise InputError("These two points have the same x. Move to another.")
     rise = (y - first[1]) / (x - first[0])
     line = {slope: rise, **({constant: first[1] - rise * first[0]} if constant else {})}
-    session.change(holding(session, line, *line).with_hand(seen_test=False))
+    session.change(with_your_values(session, line, *line).with_hand(seen_test=False))
     cursor.anchor = None
 
 

@@ -45,18 +45,18 @@ def choose_lesson(session: Session) -> None:
     session.prompt = Prompt("Lessons", submit, choices=choices, hint=hint, current=due)
 
 
-def _require_lesson(session: Session) -> None:
-    if not course_of(session):
+def _open_course(session: Session) -> Course:
+    if not (course := course_of(session)):
         raise InputError("No lesson is open.")
+    return course
 
 
-_in_lesson = partial(commands.add, needs=_require_lesson, in_lessons=False)
+_in_lesson = partial(commands.add, needs=_open_course, in_lessons=False)
 
 
 @_in_lesson("next_step", "Show this step done; then go on", keys=">", menu="l>", words="skip solution")
 def forward(session: Session) -> None:
-    course = course_of(session)
-    assert course is not None
+    course = _open_course(session)
     if course.step is None and (lesson := next_lesson(course.lesson)):
         start_lesson(session, lesson)
     elif course.step is None:
@@ -71,9 +71,7 @@ def forward(session: Session) -> None:
 
 @_in_lesson("previous_step", "Start the step again; go back", keys="<", menu="l<")
 def back(session: Session) -> None:
-    course = course_of(session)
-    assert course is not None
-    course.back()
+    _open_course(session).back()
 
 
 @_in_lesson("leave_lesson", "Leave the lesson, and explore", menu="lx", words="stop end exit")
@@ -83,12 +81,6 @@ def leave(session: Session) -> None:
         if course.journal.failure:
             session.warn(f"{course.journal.failure} Open that lesson again to hand it in.")
     session.guide = None
-
-
-def answer(session: Session, typed: str = "") -> None:
-    course = course_of(session)
-    assert course is not None
-    course.ask(typed)
 
 
 def _say_not_done(session: Session) -> None:
@@ -111,5 +103,5 @@ def command_in_lesson(session: Session, key: str) -> Command | None:
     is_named = f"`{key}`" in step.task.unfilled + step.hint.unfilled
     is_spare = key.isdigit() or ((step.is_free_text or not stage.is_whole) and key not in "<>?:q")
     if key == "enter" or (len(key) == 1 and is_spare and not is_named):
-        return Command("answer", "", partial(answer, typed="" if key == "enter" else key))
+        return Command("answer", "", lambda _: course.ask("" if key == "enter" else key))
     return None

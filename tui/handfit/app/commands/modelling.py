@@ -63,7 +63,7 @@ for _way, _key, _by in (("lower", "[", -1), ("raise", "]", 1)):
     "Keep this model, to compare",
     menu="tk",
     words="remember pin name store",
-    value=lambda session: ", ".join(each.name for each in session.workspace.kept) or "none",
+    value=lambda session: ", ".join(each.name for each in session.workspace.kept),
 )
 def keep(session: Session) -> None:
     workspace, model = session.workspace, session.analysis.model

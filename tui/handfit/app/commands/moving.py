@@ -19,7 +19,7 @@ from handfit.app.state.screen import Inspection
 from handfit.app.state.session import Session
 from handfit.digits import next_rung, number, rung_near
 from handfit.errors import InputError
-from handfit.plot.axis import Axis
+from handfit.plot.axis import Axis, spanning
 from handfit.plot.scales import scene_axes
 
 entry = Commands()
@@ -43,18 +43,9 @@ def _unmoved(session: Session) -> Analysis:
 
 def held_axes(session: Session) -> tuple[Axis, Axis]:
     """They grow with the point but do not shrink with it, or an outermost point would seem to stand still."""
-    (x, y), (old_x, old_y) = (
-        scene_axes(each, plot_space(each)) for each in (session.analysis, _unmoved(session))
-    )
-
-    def holding(axis: Axis, old: Axis) -> Axis:
-        return (
-            replace(axis, low=min(axis.low, old.low), high=max(axis.high, old.high))
-            if axis.log == old.log
-            else axis
-        )
-
-    return holding(x, old_x), holding(y, old_y)
+    now, before = (scene_axes(each, plot_space(each)) for each in (session.analysis, _unmoved(session)))
+    x, y = (spanning(new, old) if new.log == old.log else new for new, old in zip(now, before, strict=True))
+    return x, y
 
 
 def _quantity(session: Session, axis: str) -> Quantity:

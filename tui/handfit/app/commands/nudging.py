@@ -20,7 +20,7 @@ commands = Commands()
 _WIDE = 110
 
 
-def holding(session: Session, held: Values, *now_by_hand: str) -> Workspace:
+def with_your_values(session: Session, held: Values, *now_by_hand: str) -> Workspace:
     """The workspace with these as your values. A parameter that you set is no longer auto."""
     if not all(map(math.isfinite, held.values())):
         raise InputError(
@@ -77,7 +77,7 @@ def _nudge(session: Session, name: str, count: int) -> None:
         session.say(f"Stopped at the model's limit {obstacle.text}. Press m to change it.")
         if values == hand_model.values:
             return
-    after = holding(session, values, name)
+    after = with_your_values(session, values, name)
     if name in hand_model.auto:
         session.say(f"{name} is yours now. Press a to make it auto again.")
     session.memory.trail.append((name, hand_model.values))
@@ -136,7 +136,9 @@ def type_value(session: Session) -> None:
             )
         refuse_broken_limits(model, {**fixed, **typed})
         free = {each: value for each, value in typed.items() if each not in fixed}
-        workspace = holding(session, _with_typed(session, free), *free) if free else session.workspace
+        workspace = (
+            with_your_values(session, _with_typed(session, free), *free) if free else session.workspace
+        )
         changed = {_fixed_as(session, each): value for each, value in typed.items() if each in fixed}
         session.change(workspace.with_fixed(dict(workspace.setup.fixed) | changed, *changed))
 
@@ -176,7 +178,11 @@ def _with_typed(session: Session, typed: Values) -> Values:
 def _as_it_stands(session: Session) -> Workspace:
     """Your values written down, so that they stay put. A model still at its best fit follows that."""
     follows_best = session.hand_model.starts_at_best and not session.workspace.hand.values
-    return session.workspace if follows_best else holding(session, session.hand_model.when_final().values)
+    return (
+        session.workspace
+        if follows_best
+        else with_your_values(session, session.hand_model.when_final().values)
+    )
 
 
 @commands.add(
@@ -185,7 +191,7 @@ def _as_it_stands(session: Session) -> Workspace:
     keys="a",
     menu="ma",
     words="parameter follow profile",
-    value=lambda session: ", ".join(session.workspace.hand.auto) or "none",
+    value=lambda session: ", ".join(session.workspace.hand.auto),
     needs=require_parameters,
 )
 def toggle_auto(session: Session) -> None:
@@ -212,7 +218,7 @@ def toggle_auto(session: Session) -> None:
     keys="f",
     menu="mf",
     words="hold constant freeze lock constrain",
-    value=lambda session: ", ".join(name for name, _ in session.workspace.setup.fixed) or "none",
+    value=lambda session: ", ".join(name for name, _ in session.workspace.setup.fixed),
     needs=require_parameters,
 )
 def toggle_fixed(session: Session, group: str = "") -> None:
@@ -237,12 +243,12 @@ def toggle_fixed(session: Session, group: str = "") -> None:
 def _require_own_parameter(session: Session) -> None:
     require_parameters(session)
     if not session.analysis.is_grouped or session.analysis.has_responses:
-        raise InputError("There are no groups with values of their own. f fixes it for all.")
+        raise InputError("No group has a value of its own. f fixes it for all.")
 
 
 @commands.add(
     "fix_in_group",
-    "Fix it in this group alone",
+    "Fix this parameter in this group",
     menu="mh",
     words="hold one group control constant",
     needs=_require_own_parameter,

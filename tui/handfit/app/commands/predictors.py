@@ -70,7 +70,8 @@ def tick_predictors(session: Session) -> None:
         submit,
         choices=column_choices(columns.values()),
         ticked=ticked,
-        preview=lambda _: f"Space ticks a column, and Enter fits.\n{formula() if ticked else ''}",
+        hint="Space ticks a column, and Enter fits.",
+        preview=lambda _: formula() if ticked else "",
     )
 
 

@@ -159,8 +159,9 @@ def ask_for_bins(session: Session, of: str) -> None:
         edges = None if analysis.large else analysis.of(step_edits.with_bins(analysis, spec, of)).table.edges
         if edges is None:
             return ""
-        bins = f"{len(edges) - 1:,} bins of {edges[1] - edges[0]:.4g}"
-        return f"{bins}, from {edges[0]:.5g} to {edges[-1]:.5g}. {forms}"
+        return (
+            f"{len(edges) - 1:,} bins of {edges[1] - edges[0]:.4g}, from {edges[0]:.5g} to {edges[-1]:.5g}."
+        )
 
     def submit(spec: str) -> None:
         workspace = step_edits.with_bins(analysis, spec or "auto", of)
@@ -171,9 +172,9 @@ def ask_for_bins(session: Session, of: str) -> None:
             f"{notes} y is the count in each bin, with the noise of counts. m chooses a model.".strip()
         )
 
-    forms = "Give FROM:TO:STEP, a number of bins, or auto."
+    hint = "Give FROM:TO:STEP, a number of bins, or auto."
     session.prompt = Prompt(
-        f"Bins of {of}", submit, text=now.spec if now else "auto", hint=forms, preview=preview
+        f"Bins of {of}", submit, text=now.spec if now else "auto", hint=hint, preview=preview
     )
 
 

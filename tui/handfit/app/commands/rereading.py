@@ -176,14 +176,16 @@ def _require_one_table(session: Session) -> None:
     in_lessons=False,
 )
 def toggle_follow(session: Session) -> None:
-    source = session.workspace.source
-    followed = replace(source, follow=not source.follow)
-    session.change(replace(session.workspace, source=followed))
-    session.say(
-        "New rows now appear as they are written."
-        if followed.follow
-        else f"No longer following. {remedy('reload')} reloads."
-    )
+    session.change(session.workspace.with_field("source.follow", not session.workspace.source.follow))
+    if session.workspace.source.follow:
+        session.say("New rows now appear as they are written.")
+    else:
+        session.say(f"No longer following. {remedy('reload')} reloads.")
+
+
+def _require_text_to_read(session: Session) -> None:
+    if session.workspace.source.kind not in ("file", "piped"):
+        raise InputError("These rows are not from a file.")
 
 
 @commands.add(
@@ -192,15 +194,12 @@ def toggle_follow(session: Session) -> None:
     menu="sw",
     words="wells microplate reader 96 384",
     value=on_or_off(lambda session: session.workspace.source.options.plate == "yes"),
-    needs=Session.require_table,
+    needs=_require_text_to_read,
     remedy="plate",
     in_lessons=False,
 )
 def read_plate(session: Session) -> None:
-    source = session.workspace.source
-    if source.kind not in ("file", "piped"):
-        raise InputError("These rows are not from a file.")
-    _reread_with(session, "plate", "no" if source.options.plate == "yes" else "yes")
+    _reread_with(session, "plate", "no" if session.workspace.source.options.plate == "yes" else "yes")
 
 
 def _require_tables(session: Session) -> None:

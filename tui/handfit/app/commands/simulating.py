@@ -57,15 +57,15 @@ def describe(session: Session) -> None:
         )
 
 
-def _simulation(session: Session) -> Simulation:
+def simulation_of(session: Session) -> Simulation:
     if not (simulation := session.workspace.source.simulation):
         raise InputError(f"These rows are not simulated. {remedy('simulate')} invents some.")
     return simulation
 
 
-@commands.add("draw_again", "Draw new simulated points", menu="ln", words="again sample", needs=_simulation)
+@commands.add("draw_again", "Draw new simulated points", menu="ln", words="again sample", needs=simulation_of)
 def draw_again(session: Session) -> None:
-    workspace, simulation = session.workspace, _simulation(session)
+    workspace, simulation = session.workspace, simulation_of(session)
     source = replace(workspace.source, simulation=replace(simulation, seed=(simulation.seed + 1) % 2**32))
     workspace = replace(
         workspace, source=source, edits=Edits(added=workspace.edits.added), hand=workspace.hand.restarted()

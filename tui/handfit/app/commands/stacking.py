@@ -32,19 +32,17 @@ def ask_for_stack(session: Session) -> None:
     others = [each for each in numbers if each is not (table.find(x) if x else numbers[0])]
     offers = {columns_in_short(table, each): each for each in (alike_columns(table), others) if len(each) > 1}
 
-    hint = "Type a list (a, b), a pattern (rep*) or a range (2-97). conc=2-6 names the headers."
-
     def preview(text: str) -> str:
         step = parse_stack(table, text, [x])
         names = [each.name for each in stacked_columns(table, step.columns)]
-        return f"{listing(names, 6)} become one column, with their headers beside it. {hint}"
+        return f"{listing(names, 6)} become one column, with their headers beside it."
 
     session.prompt = Prompt(
         "Columns to stack",
         partial(stack, session),
         choices=[Choice(text, counted(len(each), "column")) for text, each in offers.items()],
         text=stack_text(now) if now else "",
-        hint=hint,
+        hint="A list (a, b), pattern (rep*) or range (2-97); conc=2-6 names the headers.",
         preview=preview,
     )
 

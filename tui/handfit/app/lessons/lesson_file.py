@@ -21,7 +21,7 @@ from handfit.app.lessons.phrases import (
 from handfit.app.lessons.section import TomlSection
 from handfit.app.lessons.staging import Staging, staging_of
 from handfit.errors import InputError
-from handfit.text import closest, inert, listing
+from handfit.text import did_you_mean, inert, listing
 from handfit.workspace import Source
 
 _MOST_BYTES = 100_000
@@ -86,8 +86,7 @@ def lesson_named(name: str) -> Lesson:
     if lesson := lessons.get(name) or by_number.get(name):
         return lesson
     if not _is_file(path := Path(name)):
-        guess = closest(name, lessons)
-        way_out = f"Did you mean {guess}?" if guess else f"The lessons are {listing(list(lessons))}."
+        way_out = did_you_mean(name, lessons, f"The lessons are {listing(list(lessons))}.")
         raise InputError(f"There is no lesson or file named '{name}'. {way_out}")
     return _read(path, str(path.absolute()))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from handfit.errors import InputError
-from handfit.text import closest, listing
+from handfit.text import did_you_mean, listing
 
 T = TypeVar("T")
 
@@ -15,8 +15,7 @@ class TomlSection:
     def __init__(self, entries: dict[str, Any], known: tuple[str, ...], place: str) -> None:
         self.entries, self.place = entries, place
         for name in entries.keys() - known:
-            guess = closest(name, known)
-            way_out = f"Did you mean {guess}?" if guess else f"The fields here are {listing(known, 30)}."
+            way_out = did_you_mean(name, known, f"The fields here are {listing(known, 30)}.")
             raise self.fault(name, f"there is no such field. {way_out}")
 
     def fault(self, name: str, problem: str) -> InputError:

@@ -8,7 +8,7 @@ from handfit.app.lessons.section import TomlSection
 from handfit.app.state.stage import PARTS, Stage
 from handfit.errors import InputError
 from handfit.model import Expression, parse_expression
-from handfit.text import closest
+from handfit.text import did_you_mean
 from handfit.workspace import Range, ViewName
 
 _VIEWS = tuple(f"view_{name}" for name in get_args(ViewName))
@@ -61,8 +61,7 @@ def staging_of(section: TomlSection, before: Staging, *, goes_on: bool) -> Stagi
 def _parts(text: str) -> frozenset[str]:
     for name in text.split():
         if name not in (known := (*PARTS, *_VIEWS)):
-            guess = closest(name, known)
-            way_out = f"Did you mean {guess}?" if guess else "`handfit learn --figures` lists them."
+            way_out = did_you_mean(name, known, "`handfit learn --figures` lists them.")
             raise InputError(f"the screen has no part named {name}. {way_out}")
     return frozenset(text.split())
 

@@ -12,6 +12,7 @@ from handfit.analysis.core import Analysis
 from handfit.analysis.results.experiment import R2, Experiment, drawing, experiment
 from handfit.analysis.results.plot_space import plot_space
 from handfit.analysis.results.uncertainty import intervals
+from handfit.app.commands.simulating import simulation_of
 from handfit.app.declarations import Commands, Hint, View, on_or_off, with_arrows_spelt
 from handfit.app.state.session import Session
 from handfit.app.widgets.ladder import draw_ladder
@@ -26,7 +27,6 @@ from handfit.plot.panel import TooSmall
 from handfit.plot.row_marks import ROWS
 from handfit.plot.scales import scene_axes
 from handfit.plot.scene import draw_picture
-from handfit.remedies import remedy
 from handfit.report.topics.chance import DRAW_NAMES, estimates_in_words, shuffles_in_words
 from handfit.report.topics.scores import mean_only
 from handfit.text import counted
@@ -192,11 +192,6 @@ def _draws(session: Session, kind: ChanceKind) -> str:
     return f"{chance.count:,} times" if chance.kind == kind and chance.count else ""
 
 
-def _require_population(session: Session) -> None:
-    if not session.workspace.source.simulation:
-        raise InputError(f"These rows are not simulated. {remedy('simulate')} invents some.")
-
-
 KIND_COMMANDS: dict[ChanceKind, str] = {"shuffle": "shuffle", "resample": "resample", "new": "sample_anew"}
 
 
@@ -209,7 +204,7 @@ _add_experiment(
     "shuffle", "Shuffle y: could it be chance?", menu="tc", words="permutation p value significant"
 )
 _add_experiment("resample", "Resample the rows: how sure?", menu="tr", words="bootstrap uncertainty")
-_add_experiment("new", "Sample a simulation anew", menu="tn", words="coverage", needs=_require_population)
+_add_experiment("new", "Sample a simulation anew", menu="tn", words="coverage", needs=simulation_of)
 
 
 @commands.add(
@@ -218,7 +213,7 @@ _add_experiment("new", "Sample a simulation anew", menu="tn", words="coverage", 
     menu="ti",
     words="confidence coverage 95",
     value=on_or_off(lambda session: session.workspace.look.ladder),
-    needs=_require_population,
+    needs=simulation_of,
 )
 def toggle_ladder(session: Session) -> None:
     was_shown = session.workspace.look.ladder and session.workspace.look.view == "chance"

@@ -109,7 +109,7 @@ def _require_something_to_show(session: Session, part: PicturePart) -> None:
     if part == "parts" and not session.analysis.model.components:
         raise InputError("This model is not a sum. One such as 2*gaussian + line is.")
     if part == "states" and not hidden_states(session.analysis.model):
-        raise InputError("Only differential equations have states that are not measured.")
+        raise InputError("This model has none. Only differential equations do.")
 
 
 for _part, _letter, _title in _PARTS:
@@ -183,6 +183,7 @@ commands.add("", "Write the figure to a file", keys="enter", in_lessons=False)(e
 def footer(session: Session) -> list[Hint]:
     return [
         ("enter", "export"),
+        *([("panels", "panels")] if session.analysis.is_grouped else []),
         ("size", "size"),
         ("show_estimates", "estimates"),
         ("1", "fit"),

@@ -92,6 +92,8 @@ def _draw_plots(session: Session, shown: Analysis, room: Canvas) -> None:
 
 
 def _draw_chart(session: Session, canvas: Canvas, by_hand: bool) -> None:
+    """One degree serves all groups, so the chart is of them all. One group's errors have no place on it."""
+    by_hand = by_hand and not session.analysis.is_grouped
     hand_errors = if_ready(lambda: errors_of(*session.hand_model.train_and_test())) if by_hand else None
     draw_degree_chart(session.analysis, canvas, hand_errors, names_best=session.stage.shows("remarks"))
 

@@ -45,6 +45,7 @@ def draw_degree_chart(
     high = float(np.fmax.reduce([min(high, 1e3 * low), *here]))
     log = high > _WIDE_RANGE * low
     name = "RMSE" if analysis.objective.is_ordinary else "error"
+    name += " of all groups" if analysis.is_grouped else ""
     x = Axis(-0.3, last + 0.3, "degree", whole_numbers=True)
     y = Axis(*padded(low, high, log, margin=0.08), f"{name}, log" if log else name, log)
     layers = (

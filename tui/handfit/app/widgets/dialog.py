@@ -28,7 +28,8 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
     lines = _note_lines(canvas, note, width - 4 - indent)
     if shape and len(lines) > sketch_rows:  # so that the list stays put as you move through it
         lines[sketch_rows - 1 :] = [" ".join(lines[sketch_rows - 1 :])]
-    note_rows = max(len(lines), 3 if prompt.preview else 1, sketch_rows)
+    hint = () if shape or not prompt.hint else canvas.wrap(prompt.hint, width - 4)[:_MOST_NOTE_LINES]
+    note_rows = max(len(lines or hint), 3 if prompt.preview else 1, sketch_rows)
     room, entries = canvas.height - 2, _entries(prompt)
     list_rows = max(min(len(entries), room - 4 - note_rows), 0)
     height = min(3 + note_rows + list_rows + bool(list_rows), room)
@@ -45,6 +46,8 @@ def draw_dialog(canvas: Canvas, prompt: Prompt, selection: tuple[int, int]) -> N
     else:
         note_top, rule, list_top = 1, 1 + note_rows, 2 + note_rows
     inside.put_lines(indent, note_top, ((line, note_style) for line in lines))
+    if len(lines) + len(hint) <= note_rows:
+        inside.put_lines(0, note_top + len(lines), ((line, Style.DIM) for line in hint))
     if shape:
         draw_sketch(inside.region(0, note_top, indent - 2, sketch_rows), shape, Style.GUIDE)
     if list_rows:
@@ -68,12 +71,11 @@ def _note(prompt: Prompt) -> tuple[str, Style]:
     if prompt.error:
         return prompt.error, Style.WARNING
     try:
-        preview = prompt.preview(prompt.answer) if prompt.preview and prompt.answer else ""
+        return prompt.preview(prompt.answer) if prompt.preview and prompt.answer else "", Style.PLAIN
     except Pending:
         return "…", Style.DIM
     except HandfitError as error:
         return str(error), Style.DIM  # it may only be unfinished
-    return (preview, Style.PLAIN) if preview else (prompt.hint, Style.DIM)
 
 
 def _note_lines(canvas: Canvas, note: str, width: int) -> list[str]:

@@ -148,15 +148,19 @@ def pane_checks(analysis: Analysis) -> list[Note]:
 
 
 def remark_lines(session: Session, pane: Canvas) -> Iterator[PaneLine]:
-    """The checks are about the best fit, so they wait until that is shown."""
+    """The checks are about the best fit, so they wait until that is shown.
+
+    One group's range and r are left out under the scores of all, as they would be read as those of all too.
+    """
     analysis, shows = session.analysis, session.stage.shows
+    is_of_one = not analysis.is_pooled
     if session.shown_best and shows("checks") and (found := pane_checks(analysis)):
         names = dict.fromkeys(_CHECK_NAMES.get(each.kind, each.kind) for each in found)
         text = f"! {', '.join(names)}: see view 5"
         if pane.measure(text) >= pane.width:
             text = f"! {counted(len(found), 'check')}: see view 5"
         yield PaneLine(text, style=Style.NOTE, need=Need.DETAIL, topic=CHECKS)
-    if shows("range"):
+    if shows("range") and is_of_one:
         low, high = analysis.rows.train.y_range
         digits = digits_to_show(high, (high - low) / 100)
         yield PaneLine(f"y spans {number(low, digits)} to {number(high, digits)}", need=Need.NOTE, topic=SPAN)
@@ -164,5 +168,7 @@ def remark_lines(session: Session, pane: Canvas) -> Iterator[PaneLine]:
         yield PaneLine(f"x is in {x.unit}", need=Need.DETAIL)
     if shows("r") and session.workspace.look.hide_r:
         yield PaneLine(f"r is hidden: {remedy('guess')}", need=Need.DETAIL)
-    elif shows("r") and analysis.model.slope and (r := if_ready(lambda: analysis.r)) is not None:
+    elif (
+        shows("r") and is_of_one and analysis.model.slope and (r := if_ready(lambda: analysis.r)) is not None
+    ):
         yield PaneLine(f"r {number(r, 4 if abs(r) < 0.9999 else 7)} {strength(r)}", need=Need.NOTE, topic="r")
