@@ -23,7 +23,7 @@ def test_an_exclusion_follows_its_row_through_a_reload():
     assert excluded_x(user.press("reload")) == [3]
     Path("d.csv").write_text("x,y\n" + rows(range(4, 12)))
     assert excluded_x(user.press("reload")) == []
-    assert "Not applied: 1 edit" in user.prose
+    assert user.is_warned and user.session.analysis.rows.lost_exclusions == 1
 
 
 def test_a_failed_reload_loses_nothing():
@@ -48,7 +48,7 @@ def test_following_keeps_your_model_and_the_sides():
     assert 13 <= len(now_held) <= 17
     assert user.session.hand_model.values["slope"] == slope
     Path("d.csv").write_text("x,y\n" + rows(range(5)))
-    user.wait_for("d.csv y by x 5 rows")
+    user.wait_for(" 5 rows")
     assert user.is_warned and len(user.session.table) == 5
 
 

@@ -71,7 +71,7 @@ def record(name, *attempts, step=0):
 
 def test_work_and_showing_leave_different_records(handfit, box):
     ada = student("ada", box).ask("enter", "1").ask("enter", "-1").press("enter left enter")
-    assert "You said: =1+1, [bold]x" in ada.ask("enter", "=1+1, [bold]x").screen
+    assert "=1+1, [bold]x" in ada.ask("enter", "=1+1, [bold]x").screen
     ada.press("< < >")  # looking again, even with help, takes nothing away
     student("bob", box).ask("enter", "7").press("> > >")
     student("cy", box).ask("enter", "5")
@@ -83,7 +83,7 @@ def test_work_and_showing_leave_different_records(handfit, box):
         ("bob", "2", "", "0", "true", "true"),
         ("cy", "1", "5", "1", "false", "false"),
     ]
-    assert "step 2 of" in student("bob", box).screen
+    assert student("bob", box).session.guide.index == 1
     assert len(list(box.iterdir())) == 3
 
 
@@ -148,7 +148,7 @@ def test_the_live_table_holds_thirty_students(box):
 
 
 def test_the_live_table_follows_the_drop_box_in_a_terminal(box):
-    with Pty([*HANDFIT, "learn", "--results", str(box)]).expect("Nothing is in") as pty:
+    with Pty([*HANDFIT, "learn", "--results", str(box)]).expect("quit") as pty:
         hand_in(box, record("ada", step=3))
         pty.expect("on step 4").type("q")
         assert pty.status() == 0

@@ -165,7 +165,7 @@ def test_simulating_a_line(handfit):
     assert [*np.polyfit(x, y, 1), np.std(y - 7 + 2 * x)] == approx([-2, 7, 0.5], abs=0.05)
     assert handfit("simulate --slope 1 -r 0.5").status == handfit("simulate --noise -1").status == 2
     assert parse_simulation("r = 0.6, 200 seed 1") == Simulation(0.6, 200, 1)
-    with pytest.raises(InputError, match="no place"):
+    with pytest.raises(InputError, match="slop"):
         parse_simulation("slop=2")
     assert "true" in User("lizards").ask("simulate", "slope=2").press("true_line").screen.splitlines()[1]
 

@@ -1,7 +1,11 @@
 """What a newcomer meets: doubts in plain words, colours that mean one thing, a name typed too soon."""
 
+import re
+
 import numpy as np
 
+from handfit.analysis.results.findings import are_errors_off
+from handfit.app.widgets.pane.scores import pane_checks
 from handfit.plot.canvas import Canvas, Style
 from handfit.plot.histogram import draw_side_histogram
 from support.user import User
@@ -19,9 +23,9 @@ def test_the_split_s_equation_is_magenta_only_when_it_is_yours_alone():
 
 
 def test_a_verdict_that_is_withheld_has_its_check_in_the_pane():
-    screen = User("penguins").ask("g", "species").press("space m c").screen
-    assert "no verdict" in screen
-    assert "! uneven scatter" in screen
+    user = User("penguins").ask("g", "species").press("share")
+    assert are_errors_off(user.session.analysis) and re.search(r"! \w.*\b5\b", user.screen)
+    assert "spread" in [each.kind for each in pane_checks(user.session.analysis)]
 
 
 def test_few_residuals_in_a_tall_plot_pile_up_without_gaps():

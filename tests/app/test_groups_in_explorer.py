@@ -19,19 +19,11 @@ def values_of(user, group):
     return HandModel(user.session.analysis.of_group(group)).values
 
 
-def test_whether_km_is_the_same_takes_few_keys():
-    user, typed = User("puromycin"), ""
-    keys = ["m", "m", "i", "c", "enter", "g", "enter", "share"]
-    for key in keys:
-        if user.session.prompt is None:
-            user.press(key)
-        elif key == "enter":
-            user.explorer.answer()
-            user.settle()
-        else:
-            user.session.prompt.type(typed := typed + key)
-    assert re.search(r"km: .*p = 0.21\b", user.prose)
-    assert user.best("SSE") == approx(2240.89, rel=1e-3)
+def test_a_shared_fit_s_pane_has_the_scores_of_all_and_no_figure_of_one_group_under_them():
+    user = grouped()
+    assert "47 to 207" in user.screen
+    assert user.press("share").best("SSE") == approx(2240.89, rel=1e-3)
+    assert "47 to 207" not in user.screen
 
 
 def test_a_nudge_moves_the_selected_group_or_all_that_share_the_parameter():

@@ -78,9 +78,9 @@ def test_bad_input_to_a_noise_model_is_named(handfit, y, options, words):
 def test_every_export_of_a_fit_to_noise_carries_its_warning(handfit):
     data = table("x,y", range(40), np.random.default_rng(3).normal(size=40))
     line = f"fit {data} -m sine"
-    for options in ("--format csv", "--format markdown", "--json", "--equation python", "--plot -o r.txt"):
+    with_files = "--json --rows rows.csv --figure f.svg"
+    for options in ("--format csv", "--format markdown", with_files, "--equation python", "--plot -o r.txt"):
         ran = handfit(f"{line} {options}")
         assert (ran.status, "chance" in ran.out) == (1, True), options
-    handfit(f"{line} --rows rows.csv --figure f.svg")
     assert "chance" in Path("rows.csv").read_text(encoding="utf-8")
     assert "chance" in "".join(ElementTree.parse("f.svg").getroot().itertext())

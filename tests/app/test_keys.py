@@ -80,7 +80,8 @@ def test_the_menu_shows_what_is_in_force_and_why_an_entry_does_not_apply():
     user.press("space")
     assert [text for text in settings if text not in user.prose] == []
     assert re.search(r"n +Noise.* relative", user.press("d").screen)
-    (row,) = (row for row, line in enumerate(user.screen.splitlines()) if "(There are no error bars" in line)
+    reason = NAMED["scaling"].obstacle(user.session)
+    (row,) = (row for row, line in enumerate(user.screen.splitlines()) if f"({reason})" in line)
     assert user.explorer.draw().styles[row, 5] == Style.DIM
     assert user.press("b").is_warned and "Space d n" in user.status
     assert (user.press("space v escape").screen, user.workspace) == (screen, before)
@@ -95,15 +96,16 @@ def test_every_entry_is_in_sight_at_eighty_by_twenty_four(source):
         titles = {letter: each.title for letter, each in menu.entries(heading).items()}
         shown = (f"{letter}  {title.partition('this parameter')[0]}" for letter, title in titles.items())
         assert [text for text in shown if text not in screen] == []
+        assert not re.search(r"\(.*… │", screen), "a reason is cut short"
         user.press("escape")
 
 
 def test_the_menu_is_walked_with_the_arrows_and_a_wrong_letter_closes_it():
     user = User("mammals").press("space down down down down enter")
-    assert "Menu: view" in user.screen
+    assert user.session.menu.heading == "v"
     assert user.press("enter").workspace.look.residuals == "sticks"
     assert user.press(".").workspace.look.residuals == "squares"
-    assert "no v ~" in user.press("space v ~").screen and user.session.menu is None
+    assert "v ~" in user.press("space v ~").status and user.session.menu is None
     assert user.press("space v x space u").workspace.extras.log_x is False
 
 
@@ -143,7 +145,7 @@ def test_the_help_is_one_whole_screen_on_each_view_and_mode():
         mode, view = keymap.current_mode(user.session), keymap.current_view(user.session)
         screen = user.press("?").screen
         assert [about for _, about in (mode or view).commands.listing() if about not in screen] == []
-        assert screen.count("…") == NAMED["export"].title.count("…") and "Undo or redo" in screen
+        assert screen.count("…") == NAMED["export"].title.count("…") and NAMED["undo"].listed_as in screen
         user.press("escape")
         assert (keymap.current_mode(user.session), keymap.current_view(user.session)) == (mode, view)
         user.session.mode = None
@@ -254,7 +256,23 @@ def test_yours_is_magenta_in_the_report():
 
 def test_the_data_view_names_the_columns_out_of_sight():
     user = User("penguins").press("6")
-    assert "← 6 more columns: species, island" in user.screen
-    assert re.search(r"4 more columns: bill_length_mm.* →", user.press("left " * 7).screen)
+    assert re.search(r"← 6 .* species, island", user.screen)
+    assert re.search(r"\b4 .* bill_length_mm.* →", user.press("left " * 7).screen)
     Path("d.csv").write_text("x,y\n1,2\n2,5\n3,5\n")
-    assert "more column" not in User("d.csv").press("6").screen
+    assert not re.search("[←→]", User("d.csv").press("6").screen)
+
+
+def test_the_menu_names_a_scatter_only_where_there_are_groups():
+    assert NAMED["scatter"].setting(User("puromycin").session) == ""
+    assert NAMED["scatter"].setting(grouped().session) == "each"
+
+
+def test_a_dialog_s_hint_stays_under_its_preview():
+    user = User("lizards").press("s")
+    prompt = user.session.prompt
+    assert prompt.preview(prompt.answer) in user.prose and prompt.hint in user.prose
+
+
+def test_whoever_types_a_row_is_told_every_column():
+    user = User("penguins").press("add_rows")
+    assert ", ".join(each.name for each in user.session.table.columns) in user.prose

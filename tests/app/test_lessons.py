@@ -14,7 +14,8 @@ from handfit.plot.canvas import Canvas
 from handfit.remedies import spelled
 from handfit.store import recovery
 from support.manual import ROOT
-from support.user import User, learner
+from support.messages import names
+from support.user import User, figures_in, learner
 
 
 def heading(user):
@@ -56,7 +57,7 @@ def test_a_lesson_can_be_done_and_fits_its_strip(name):
     user = learner(name)
     course, said = user.session.guide, []
     while step := course.step:
-        assert step.is_reading or not course.is_met(), course.text
+        assert course.is_met() == step.is_reading, course.text
         said += [course.text, course.hint]
         do_step(user)
         assert course.is_done and not course.fault, user.screen
@@ -76,7 +77,7 @@ def test_a_remark_has_the_learner_s_own_figures_at_any_size():
     for size in ((80, 24), (160, 50)):
         user = learner("line", size=size).press("H left left")
         # The lizards' means are 5.2 and 5.8, and the line turns about them.
-        assert f"m = -0.6 and intercept b = {5.8 + 0.6 * 5.2:.3g}" in user.prose
+        assert figures_in(user.session.guide.remark)[:2] == pytest.approx([-0.6, 5.8 + 0.6 * 5.2])
 
 
 def test_the_first_step_is_dots_and_a_line_and_only_the_arrows_pass_it():
@@ -95,9 +96,7 @@ def test_digits_answer_enter_goes_on_and_no_state_is_a_dead_end():
     assert (user.session.prompt.text, user.workspace.look.view) == ("8", "fit")
     assert user.answer("0").session.guide.is_hinted
     assert "done" in heading(user.ask("2", "2*3^2"))
-    assert re.match(r" step 5 of 9  ", heading(user.press("enter")))
-    assert re.match(r" step 4 of 9  ", heading(user.press("<")))
-    assert re.match(r" step 3 of 9  ", heading(user.press("<")))
+    assert [figures_in(heading(user.press(key))) for key in ("enter", "<", "<")] == [[5, 9], [4, 9], [3, 9]]
     assert user.workspace is user.press("u").workspace
 
 
@@ -108,7 +107,7 @@ def test_a_number_is_understood_as_people_type_it(typed):
 
 def test_an_answer_may_use_only_the_figures_of_its_task():
     user = at_step("correlation", 8).ask("enter", "best_slope")
-    assert "r, sx and sy" in user.prose and "-0.55" not in user.screen
+    assert names(user.session.prompt.error, "r sx sy") and "-0.55" not in user.screen
     assert "done" in heading(user.answer("r*sy/sx"))
 
 
@@ -119,12 +118,13 @@ def test_a_guess_of_zero_passes_no_round_of_the_game():
         user.press("> >")
 
 
-@pytest.mark.parametrize(("digit", "verdict"), [("1", "turned out otherwise"), ("3", "you were right")])
-def test_a_prediction_is_compared_with_what_happened_even_a_day_later(digit, verdict):
+@pytest.mark.parametrize(("digit", "quoted"), [("1", [0, 2]), ("3", [2])])
+def test_a_prediction_is_compared_with_what_happened_even_a_day_later(digit, quoted):
     user = at_step("quality", 7).ask("enter", "")
-    assert "Choose one" in user.screen  # one Enter too many answers nothing
+    assert user.session.prompt.error  # one Enter too many answers nothing
+    choices = user.session.guide.step.choices
     user.answer(digit).press("enter")
-    assert verdict in learner("quality").press("J").prose
+    assert re.findall('"(.*?)"', learner("quality").press("J").status) == [choices[each] for each in quoted]
 
 
 def test_the_ladder_marks_the_intervals_that_miss():
@@ -169,9 +169,9 @@ def test_progress_is_remembered_and_buries_no_work(handfit):
     user.explorer.autosave.flush(even_unchanged=True)
     assert list(farewell(user.explorer, kept=True))[-1].endswith("handfit learn logs")
     assert recovery.recovered() == []
-    assert "Logarithms (at step 4)" in handfit("learn").out
+    assert re.search(r"Logarithms \(.*\b4\)", handfit("learn").out)
     again = learner("9")
-    assert "step 4 of" in heading(again)
+    assert again.session.guide.index == 3
     again.press("> enter")
     assert "Logarithms (done)" in handfit("learn").out
     assert heading(again.ask("o", "penguins")).startswith(" penguins")
@@ -179,61 +179,54 @@ def test_progress_is_remembered_and_buries_no_work(handfit):
 
 def test_the_start_screen_offers_lessons_tables_and_files():
     user = User()
-    assert all(text in user.screen for text in ("take a lesson", "open a file", "penguins"))
-    assert "step 1 of" in heading(user.answer("", ""))
+    assert names(user.screen, "lesson file penguins")
+    assert user.answer("", "").session.guide.index == 0
 
 
 STEP = 'data = "lizards"\ntask = "Tilt it."\ngoal = "your_slope < 0"\nsolution = "left"\nremark = "Good."'
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "complaint"),
+    ("old", "new", "named"),
     [
         ('"Tilt it."', "Tilt it.", "line 4"),
-        ("goal =", "gaol =", "step 1, gaol: there is no such field. Did you mean goal?"),
-        ('remark = "Good."', "", "step 1, remark: it is missing"),
-        ("your_slope < 0", "mean_yy < 0", "did you mean mean_y?"),
-        ("your_slope < 0", "__import__('os')", "step 1, goal:"),
-        ("your_slope < 0", "view == 'resids'", 'did you mean "residuals"?'),
-        ("your_slope < 0", "your_slope > 0", "Step 1 has a fault: the solution does not reach the goal"),
-        ("Good.", "{best_slop}", "Step 1 has a fault: a figure in its text is undefined"),
-        ("Good.", "{r", "a brace has no partner"),
-        ('"left"', "\"w 'saved'\"", "may not press w"),
-        ('"left"', '"save_preset"', "may not press save_preset"),
-        ('"left"', '"space f w"', "may not press space"),
-        ("Good.", "{@log_z}", "log_z, which is no command"),
-        ("[[step]]", "format = 3\n[[step]]", "needs a newer handfit"),
-        ('"left"', '"lfet"', "lfet is not a key"),
-        ('"left"', "\"'sine'\"", "no dialog is open"),
-        (
-            "task =",
-            'show = "sse r22"\ntask =',
-            "step 1, show: the screen has no part named r22. Did you mean r2?",
-        ),
-        ("task =", 'allow = "jmup"\ntask =', "it allows jmup, which is no key or command"),
-        ("task =", "axes = { x = [3, 1] }\ntask =", "step 1, axes:"),
-        ("task =", 'curves = { Ana = "z" }\ntask =', "step 1, curves, Ana:"),
-        ("task =", "compare = true\ntask =", "no step before it asks for a prediction"),
-        ('< 0"', '< 1"\nshow = ""', "its goal is met before any key is pressed"),
-        ('"left"', "3", "give a text in quotes"),
-        ('"lizards"', '"gone.csv"', "no bundled table or file named 'gone.csv'"),
-        ('data = "lizards"', "", "the first step needs a table"),
-        ("[[step]]", "[step]", "begin each step with a line [[step]]"),
+        ("goal =", "gaol =", "1 gaol goal"),
+        ('remark = "Good."', "", "1 remark"),
+        ("your_slope < 0", "mean_yy < 0", "mean_yy mean_y"),
+        ("your_slope < 0", "__import__('os')", "1 goal"),
+        ("your_slope < 0", "view == 'resids'", "resids residuals"),
+        ("your_slope < 0", "your_slope > 0", "1 solution goal"),
+        ("Good.", "{best_slop}", "1 figure undefined"),
+        ("Good.", "{r", "1 remark brace"),
+        ('"left"', "\"w 'saved'\"", "1 w"),
+        ('"left"', '"save_preset"', "1 save_preset"),
+        ('"left"', '"space f w"', "1 space"),
+        ("Good.", "{@log_z}", "1 log_z"),
+        ("[[step]]", "format = 3\n[[step]]", "format 2"),
+        ('"left"', '"lfet"', "1 lfet"),
+        ('"left"', "\"'sine'\"", "1 dialog sine"),
+        ("task =", 'show = "sse r22"\ntask =', "1 show r22 r2"),
+        ("task =", 'allow = "jmup"\ntask =', "1 jmup"),
+        ("task =", "axes = { x = [3, 1] }\ntask =", "1 axes"),
+        ("task =", 'curves = { Ana = "z" }\ntask =', "1 curves Ana"),
+        ("task =", "compare = true\ntask =", "1 compare prediction"),
+        ('< 0"', '< 1"\nshow = ""', "1 goal before"),
+        ('"left"', "3", "1 solution quotes"),
+        ('"lizards"', '"gone.csv"', "1 data gone.csv"),
+        ('data = "lizards"', "", "1 data table"),
+        ("[[step]]", "[step]", "[[step]]"),
     ],
 )
-def test_a_faulty_file_is_explained(handfit, old, new, complaint):
+def test_a_faulty_file_is_explained(handfit, old, new, named):
     Path("own.toml").write_text(f'title = "Own"\n[[step]]\n{STEP}\n'.replace(old, new))
     ran = handfit("learn --check own.toml")
-    assert ran.status == 2
-    assert complaint in " ".join(ran.err.split())
+    assert ran.status == 2 and names(ran.err, named)
 
 
 def test_a_check_finds_the_seeds_for_which_a_lesson_fails(handfit):
     step = STEP.replace('data = "lizards"', 'simulate = "r=0 n=9 seed=student"')
     Path("own.toml").write_text(f'title = "Own"\n[[step]]\n{step}\n'.replace("your_slope < 0", "r > 0"))
-    name = re.search(
-        r"for [1-9] of 10 seeds, such as that of --name (\w+)", handfit("learn --check own.toml --name a").err
-    )[1]
+    name = re.search(r"\b[1-9] of 10 .*--name (\w+)", handfit("learn --check own.toml --name a").err)[1]
     assert handfit("learn --check own.toml --seeds 1 --name", name).status == 2
 
 

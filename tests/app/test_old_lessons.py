@@ -45,7 +45,7 @@ def test_a_learner_gets_through_it_by_the_keys_that_its_texts_name():
         keys, *answers = moves.split(";")
         assert user.press(keys).answer(*answers).session.guide.remark == remark
         user.press(">")
-    assert "lesson complete" in user.screen
+    assert user.session.guide.step is None
 
 
 def test_its_footer_names_the_keys_that_work_and_they_end_with_it():

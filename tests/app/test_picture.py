@@ -9,7 +9,7 @@ from pytest import approx
 
 from handfit.analysis.results.replicates import replicate_means
 from handfit.plot.canvas import Style
-from support.user import User
+from support.user import User, figures_in
 
 
 def table(name="d.csv", **columns):
@@ -18,13 +18,19 @@ def table(name="d.csv", **columns):
     return name
 
 
+def noted(user):
+    """The figures in the plot's note, which ends the row that names x."""
+    lines = user.screen.splitlines()
+    return figures_in(lines[next(row for row, line in enumerate(lines) if "└" in line) + 2][:47])
+
+
 def test_the_gauge_gives_the_distance_but_not_the_line():
     user = User("penguins")
-    assert "4.2 × the best" in user.screen  # 215.26 / 51.21
+    assert re.search(r"━╌+ +4.2 ×", user.screen)  # 215.26 / 51.21
     assert "50.15" not in user.screen
-    assert "29% over best" in user.press("right " * 7).screen  # 66.19 / 51.21
-    assert "at the best" in user.press("B").screen
-    assert "at the best" not in user.press("hide_gauge").screen
+    assert re.search(r"━╌+ +29%", user.press("right " * 7).screen)  # 66.19 / 51.21
+    assert "━" in user.press("B").screen and "╌" not in user.screen
+    assert "━" not in user.press("hide_gauge").screen
 
 
 def test_yours_is_drawn_only_where_it_differs_from_the_best():
@@ -49,20 +55,20 @@ def test_the_areas_of_the_squares_add_up():
 
 def test_piled_up_rows_are_counted_until_log_axes_spread_them():
     user = User("mammals")
-    assert re.search(r"5\d in one spot: try log axes", user.screen)
-    assert "one spot" not in user.press("log_x log_y").screen
+    assert noted(user) == [approx(55, abs=5)]
+    assert noted(user.press("log_x log_y")) == []
 
 
 def test_a_log_axis_keeps_zero_and_counts_what_it_cannot_show():
     user = User(table(x=[-1, 0, 0, 1, 10, 100], y=[5, 9, 8, 7, 4, 1])).press("log_x")
     assert re.search(r"//.*\n +0 +1 +10", user.screen)
-    assert "1 row off the axes" in user.screen
+    assert noted(user) == [1]
 
 
 @pytest.mark.parametrize("keys", ["2", "2 against_fitted"])
 def test_the_residual_axes_hold_a_poor_line(keys):
     user = User("lizards").ask("m", "y = 1000x + 3").press(keys)
-    assert "off the axes" not in user.screen and "-5000" in user.screen
+    assert noted(user) == [] and "-5000" in user.screen
 
 
 def test_weighted_residuals_are_standardised():
@@ -115,14 +121,14 @@ def test_a_large_terminal_shows_more():
 
 def test_a_long_message_leaves_the_axes_in_sight():
     screen = User("lizards").ask("p", "2, 3").screen
-    assert re.search(r"└─.*\n.*\n +pounds .*\n At pounds = 2, weeks is", screen)
+    assert re.search(r"└─.*\n.*\n +pounds .*\n.*pounds = 2\b", screen)
 
 
 def test_many_predictions_are_a_list_that_scrolls():
     user = User("lizards").ask("p", ", ".join(map(str, range(30))))
     assert "pounds = 0," in user.screen and "pounds = 29" not in user.screen
     user.session.prompt.move(29)
-    assert re.search(r"pounds = 29, weeks is -7.182.*extrapolat", user.prose)  # 8.636 - 0.5455 * 29
+    assert re.search(r"pounds = 29\D*-7.182.*extrapolat", user.prose)  # 8.636 - 0.5455 * 29
 
 
 def test_fourteen_parameters_fit_the_pane_and_more_scroll():

@@ -71,9 +71,7 @@ async def test_a_line_is_edited_like_any_other():
 async def test_a_formula_s_error_points_at_the_place_and_keeps_the_text():
     async with running("lizards") as pilot:
         type_ahead(pilot, ["m", *"a*expp(x)", "enter"])
-        assert "> a*expp(x) expp is not a function: did you mean exp? a*expp(x) ^^^^" in await screen_of(
-            pilot
-        )
+        assert re.search(r"> a\*expp\(x\) .*\bexp\b.* a\*expp\(x\) \^{4} ", await screen_of(pilot))
         await pilot.press("escape")
         assert pilot.app.session.workspace.setup.model == "line"
 
@@ -86,7 +84,8 @@ async def test_keys_typed_ahead_wait_for_a_worker_and_act_once(monkeypatch):
             pilot,
             ["o", *"anscombe", "enter", "x", *"x3", "enter", "y", *"y3", "enter", "B", "i", "down", "delete"],
         )
-        assert "Excluded row 3" in await screen_of(pilot)
+        await screen_of(pilot)
+        assert pilot.app.session.analysis.rows.excluded.rows.tolist() == [2]
         type_ahead(pilot, [*" da", *"1 2 3 4 5 6 7 8", "enter", *"2 2 3 4 5 6 7 8", "enter", "enter"])
         assert "12 of 13" in await screen_of(pilot)
 

@@ -7,6 +7,7 @@ from textual._xterm_parser import XTermParser
 from textual.events import Key
 
 from handfit.app.terminal.hooks import with_escapes_apart
+from support.messages import names
 from support.terminal import HANDFIT, Pty
 from support.user import User
 
@@ -29,19 +30,17 @@ def test_rows_from_a_spreadsheet_are_one_change(user, keys):
     assert typed_rows(user.press("u")) == []
 
 
-@pytest.mark.parametrize(
-    ("text", "says"), [("d\t4\t8\ne\t5\n", "row 2 has 2"), ("d\t4\t8\ne\t5\tx\n", "'x'")]
-)
-def test_a_bad_paste_adds_nothing(user, text, says):
+@pytest.mark.parametrize(("text", "named"), [("d\t4\t8\ne\t5\n", "2 3 site"), ("d\t4\t8\ne\t5\tx\n", "'x'")])
+def test_a_bad_paste_adds_nothing(user, text, named):
     user.press("6").explorer.paste_rows(text)
-    assert (typed_rows(user), says in user.prose) == ([], True)
+    assert typed_rows(user) == [] and names(user.status, named)
 
 
-@pytest.mark.parametrize(("header", "names"), [("drop\tbounce\r", ["drop", "bounce"]), ("", ["x", "y"])])
-def test_a_pasted_table_starts_a_new_one(header, names):
+@pytest.mark.parametrize(("header", "columns"), [("drop\tbounce\r", ["drop", "bounce"]), ("", ["x", "y"])])
+def test_a_pasted_table_starts_a_new_one(header, columns):
     user = User().answer("type")
     user.explorer.paste_rows(header + "1\t2\r2\t4\r3\t6")
-    assert [column.name for column in user.session.analysis.table.columns] == names
+    assert [column.name for column in user.session.analysis.table.columns] == columns
     assert user.session.analysis.best.values["slope"] == pytest.approx(2)
 
 
@@ -64,8 +63,6 @@ def test_escape_and_a_quick_key_are_two_keys(reads, keys):
 def test_on_a_terminal(user):
     with Pty([*HANDFIT, "d.csv"]) as terminal:
         terminal.expect("slope").type("6\x1b[200~d\t4\t8\re\t5\t10\r\x1b[201~")
-        terminal.expect("Added 2 rows").type(
-            " daf\t6\t12\r"
-        )  # as a terminal without bracketed paste sends it
+        terminal.expect(" 5 rows").type(" daf\t6\t12\r")  # as a terminal without bracketed paste sends it
         terminal.expect("Row 7").type("\x1b/")
-        terminal.expect("Keep rows where")
+        terminal.expect('site=="a"')

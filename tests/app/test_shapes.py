@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from handfit.model import PRESETS
 from support.user import User
 
 
@@ -19,9 +20,10 @@ def spectrum():
 
 def test_the_picker_groups_draws_and_filters_the_presets():
     user = User("puromycin").press("m")
-    assert re.search(r"Lines and simple curves.*▁.*▇ +line +a straight line", user.screen, re.S)
+    line, saturation = PRESETS["line"], PRESETS["michaelis-menten"]
+    assert re.search(f"{line.field}.*▁.*▇ +line +{line.about}", user.screen, re.S | re.I)
     user.session.prompt.type("satur")
-    assert "Doses and rates" in user.screen and "a straight line" not in user.screen
+    assert saturation.field.lower() in user.screen.lower() and line.about not in user.screen
     assert user.answer("dec").workspace.setup.model == "decay"
 
 
@@ -33,7 +35,7 @@ def test_peaks_are_added_at_the_largest_residual_and_the_weakest_is_removed():
     area = re.search(r"peak +center +fwhm +area.*? 1 +3.0\d* +1.1\d* +(\S+)", user.screen, re.S)[1]
     assert float(area) == pytest.approx(4 * 0.5 * np.sqrt(2 * np.pi), rel=0.02)
     assert user.press("remove_peak").session.analysis.best.values["center"] == pytest.approx(3, abs=0.02)
-    assert user.press("remove_peak remove_peak").workspace.setup.model == "line" and "no peak" in user.prose
+    assert user.press("remove_peak remove_peak").workspace.setup.model == "line" and user.is_warned
 
 
 def test_a_peak_stays_where_the_cursor_put_it():
@@ -45,7 +47,9 @@ def test_a_peak_stays_where_the_cursor_put_it():
     assert user.press("remove_peak").session.analysis.best.values["center"] == pytest.approx(7, abs=0.2)
 
 
-def test_suggestions_arrive_one_by_one_beside_a_kept_model():
+def test_suggestions_arrive_one_by_one_beside_a_kept_model(monkeypatch):
+    few = {name: PRESETS[name] for name in ("line", "mean", "quadratic", "log", "michaelis-menten", "hill")}
+    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)
     user = User("puromycin").ask("m", "a*x/(b + x)").ask("keep", "mine")
     for key in ("space", "m", "s"):
         user.explorer.press(key)
@@ -68,7 +72,7 @@ def test_a_formula_is_saved_as_a_preset(handfit):
         User("puromycin").ask("m", "top*(1 - exp(-k*x))").ask("save_preset", "uptake: fills and levels off")
     )
     expected = user.session.analysis.best.values["k"]
-    assert re.search(r"Your own.*▇ +uptake +fills and levels off", user.press("m").screen, re.S)
+    assert re.search(r"▇ +uptake +fills", user.press("m").screen)
     assert handfit("fit puromycin -m uptake --json").json["best"]["params"]["k"]["value"] == pytest.approx(
         expected
     )

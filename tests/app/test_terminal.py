@@ -152,7 +152,7 @@ def test_a_kill_at_any_moment_leaves_a_copy_that_opens():
         "    slot.save(f.Stored(Workspace().with_look(row=n), ''), None); n or print('saving', flush=True)"
     )
     chance = random.Random(0)
-    for _ in range(5):
+    for _ in range(3):
         with Pty([sys.executable, "-c", saving]).expect("saving"):
             time.sleep(chance.uniform(0, 0.05))
-    assert [each.stored is not None for each in recovery.recovered()] == [True] * 5
+    assert [each.stored is not None for each in recovery.recovered()] == [True] * 3

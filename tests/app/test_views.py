@@ -20,7 +20,7 @@ def test_the_error_view_shows_the_minimum_only_once_the_best_is_shown():
     assert "51.21" not in user.screen
     assert user.press("b").status_figures[:2] == [51.21, 50.153]
     before = user.press("error_map").screen
-    assert "height at the centre" in before
+    assert "centre" in before.splitlines()[1]
     assert user.press("up").screen.index("◉", 200) != before.index("◉", 200)
 
 
@@ -78,7 +78,7 @@ def test_overfitting_is_a_chart_of_error_against_degree(size):
 
 def test_inspecting_finds_and_excludes_the_outlier():
     user = User("anscombe").ask("x", "x3").ask("y", "y3").press("B i down")
-    assert "row 3: x 13 y 12.74" in user.prose
+    assert user.status_figures[:3] == [3, 13, 12.74]
     assert user.press("delete i").best("slope") == 0.3454  # R's, without that row
     assert "1 excluded" in user.screen
 
@@ -131,7 +131,7 @@ def test_a_class_types_in_its_measurements():
 def test_the_data_view_sorts_and_corrects_without_touching_the_file():
     Path("d.csv").write_text(original := "x,y\n1,2\n2,40\n3,6\n4,8\n")
     user = User("d.csv").press("6 sort_rows sort_rows")
-    assert "row 2, line 3" in user.prose
+    assert user.status_figures[:2] == [2, 3]  # its row and its line
     assert user.ask("enter", "4").press("1 b").best("SSE") == approx(0, abs=1e-20)
     assert Path("d.csv").read_text() == original
 
@@ -180,7 +180,7 @@ def test_edits_are_disclosed_and_a_typed_row_can_be_deleted():
         .ask("enter", "7")
     )
     report = user.press("5").prose + user.press("pagedown").prose
-    assert all(text in report for text in ("weeks of row 1", "2 rows (11 and 12)"))
+    assert all(text in report for text in ("row 1", "11 and 12"))
     user.press("6 end up erase_row")
     assert user.session.analysis.rows.excluded.x.tolist() == [10]
     assert len(user.session.analysis.table) == 11
@@ -207,3 +207,19 @@ def test_only_advancing_recentres_a_formula_and_drawing_never_does():
     assert user.workspace is typed
     user.explorer.advance()
     assert "x - " in user.workspace.setup.model
+
+
+def test_with_groups_you_are_on_the_degree_chart_s_lines():
+    user = User("penguins").ask("g", "species").ask("s", "0.25").press("] ]")
+    chart = [line[40:] for line in user.screen.splitlines()[5:]]
+    column = next(line.index("◉") for line in chart if "◉" in line)
+    marks = "".join(line.ljust(40)[column] for line in chart)
+    assert (marks.count("◉"), "○" in marks, "•" in marks) == (2, False, False)
+
+
+def test_a_file_that_another_explorer_saved_since_is_not_overwritten_unasked():
+    first = User("lizards").ask("w", "a.handfit")
+    User("a.handfit").press("right").ask("w", "a.handfit", "yes")
+    theirs = Path("a.handfit").read_text()
+    first.ask("w", "a.handfit", "", "a-2.handfit")
+    assert Path("a.handfit").read_text() == theirs and User("a-2.handfit").yours("slope") == 0
