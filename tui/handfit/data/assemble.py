@@ -7,7 +7,6 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from handfit.arrays import Ints
 from handfit.data.clock import Clock
 from handfit.data.columns.body import Body
 from handfit.data.columns.missing_codes import without_codes
@@ -48,7 +47,8 @@ def assemble(
     line_map = body.line_map()
     if summaries := summary_rows(columns, body, notes):
         kept = np.delete(np.arange(body.rows), summaries)
-        columns, line_map = [_with_rows(column, kept) for column in columns], LineMap.of(line_map(kept))
+        columns, line_map = [column.at(kept) for column in columns], LineMap.of(line_map(kept))
+        columns = [it.with_levels_sorted(lambda _: 0) if it.levels else it for it in columns]  # 'Total' goes
     for spec, levels in options.level_orders().items():
         named = {at + 1 for at in body.forced(spec)}
         columns = [it.in_order(levels) if it.position in named and it.levels else it for it in columns]
@@ -178,11 +178,3 @@ def _timestamps(
         start = round(day.clock.origin * MICROSECONDS)
         return [time_column(blank, days - start + times, body.options, notes, start)]
     return []
-
-
-def _with_rows(column: Column, rows: Ints) -> Column:
-    new_rows = dict(zip(rows.tolist(), range(len(rows)), strict=True)) if column.unreadable else {}
-    unreadable = {new_rows[row]: text for row, text in column.unreadable.items() if row in new_rows}
-    column = replace(column, values=column.values[rows], unreadable=unreadable)
-    order = {level: code for code, level in enumerate(column.levels)}
-    return column.with_levels_sorted(order.__getitem__) if order else column

@@ -68,13 +68,24 @@ class Column:
         """For each row of a text column, the number that is given for its level; NaN where it has none."""
         return np.append(of_each, np.nan)[np.fmin(self.values, len(self.levels)).astype(np.int32)]
 
+    def at(self, rows: Ints) -> "Column":
+        """Its cells at these rows, unreadable ones too. Row -1 gives a missing cell."""
+        values = self.values[rows]
+        values[rows < 0] = np.nan
+        missing = np.flatnonzero(np.isnan(values)).tolist() if self.unreadable else []
+        unreadable = {row: text for row in missing if (text := self.unreadable.get(int(rows[row])))}
+        return replace(self, values=values, unreadable=unreadable)
+
+    def codes_among(self, levels: Sequence[str]) -> Floats:
+        """Each row's place among other levels. NaN if it has none."""
+        place = {name: index for index, name in enumerate(levels)}
+        return self.by_level([place.get(name, np.nan) for name in self.levels])
+
     def with_levels_sorted(self, key: Callable[[str], Any]) -> "Column":
         """Levels that no row has are dropped."""
         in_use = np.flatnonzero(np.bincount(self.values[~np.isnan(self.values)].astype(np.int32)))
-        order = sorted(in_use.tolist(), key=lambda code: key(self.levels[code]))
-        ranks = np.full(len(self.levels), np.nan)
-        ranks[order] = np.arange(len(order))
-        return replace(self, values=self.by_level(ranks), levels=tuple(self.levels[code] for code in order))
+        levels = tuple(sorted((self.levels[code] for code in in_use.tolist()), key=key))
+        return replace(self, values=self.codes_among(levels), levels=levels)
 
     def in_order(self, levels: Sequence[str]) -> "Column":
         """Any other levels follow these."""

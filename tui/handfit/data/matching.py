@@ -84,12 +84,12 @@ def in_units_of(table: Table, reference: Table, same_origin: bool = True) -> Tab
         twin = reference.find(column.name) or reference.find(split_unit(column.name)[0])
         if not twin or (twin.name != column.name and (twin.name in names or column.name.isdecimal())):
             return column
-        return _in_unit_of(replace(column, name=twin.name), twin, table.name, same_origin)
+        return in_unit_of(replace(column, name=twin.name), twin, table.name, same_origin)
 
     return replace(table, columns=tuple(map(converted, table.columns)))
 
 
-def _in_unit_of(column: Column, twin: Column, source: str, same_origin: bool) -> Column:
+def in_unit_of(column: Column, twin: Column, source: str, same_origin: bool = True) -> Column:
     own, wanted = (each.clock.unit if each.clock else each.unit for each in (column, twin))
     content, twin_content = (
         "text" if each.kind == "text" else "dates" if each.clock and each.clock.is_date else "numbers"

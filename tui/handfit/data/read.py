@@ -196,14 +196,14 @@ def read_map(
     with explained(name):
         with opened(source) as stream:
             file_format = format_of(stream.read(_HEAD_BYTES), options)
-        if file_format not in _OF_CELLS or options.plate == "yes":
+        if file_format not in _OF_CELLS:
             return read(options)
         is_workbook = bool(file_format)
         if not options.plate:
             with suppress(NoTable):  # a small table may have a plate's size, so only labels count
                 as_plates = partial(plates.read_plates, is_workbook=is_workbook, needs_letters=True)
                 return read(replace(options, plate="yes"), as_plates)
-        if not (options.header or options.lines or options.transpose):
+        if not options.header:
             with suppress(NoTable):
                 return read(options, partial(plates.read_labels, is_workbook=is_workbook))
         return read(options)
@@ -220,7 +220,7 @@ def written_rows(
             raise InputError("It has changed since it was opened. Reload it first.")
         body = reader.finish(progress).found(Notes())[table.reading.number - 1].body
         body.flush()
-    is_wanted = np.isin(body.lines(), table.lines(np.arange(table.line_map.rows)))
+    is_wanted = np.isin(body.line_map()(np.arange(body.rows)), table.lines(np.arange(table.line_map.rows)))
     rows = (cells[: len(body.names)] for cells in compress(chain.from_iterable(body.texts or ()), is_wanted))
     return ([_written(cells, column, row) for column in table.columns] for row, cells in enumerate(rows))
 

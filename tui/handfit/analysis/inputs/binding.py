@@ -17,14 +17,7 @@ from handfit.analysis.inputs.sources import Dataset
 from handfit.data import Column, Table, only_second_is_set
 from handfit.errors import InputError
 from handfit.fitting import Objective
-from handfit.model import (
-    Expression,
-    Model,
-    parse_expression,
-    parse_model,
-    quote,
-    refuse_wrong_scale,
-)
+from handfit.model import Expression, Model, parse_expression, parse_model, quote, refuse_wrong_scale
 from handfit.remedies import remedy
 from handfit.text import listing
 from handfit.workspace import Setup

@@ -2,18 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from handfit.analysis.inputs.quantities import (
-    split_list,
-)
+from handfit.analysis.inputs.quantities import split_list
 from handfit.digits import number
 from handfit.errors import InputError
 from handfit.fitting import constraints_of
-from handfit.model import (
-    Model,
-    Values,
-    parse_number,
-    quote,
-)
+from handfit.model import Model, Values, parse_number, quote
 from handfit.model.tree import label_of, split_label
 from handfit.remedies import remedy
 from handfit.text import closest, listing

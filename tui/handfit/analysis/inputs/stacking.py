@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from handfit.arrays import Floats
 from handfit.data import Column, Reading, Table, in_units_of
 from handfit.data.data_table import LineMap
 from handfit.errors import InputError
@@ -109,7 +108,7 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
         if column is None:
             values.append(np.full(len(table), np.nan))
         elif column.kind == "text":
-            values.append(codes_among(column, levels))
+            values.append(column.codes_among(levels))
         else:
             values.append(column.values)
             unreadable |= {start + row: text for row, text in column.unreadable.items()}
@@ -126,10 +125,3 @@ def _joined(first: Column, tables: Sequence[Table], position: int) -> Column:
         # Each counts from its own first date, so together they are durations.
         return replace(joined, clock=replace(first.clock, origin=None), unit=first.clock.unit)
     return joined
-
-
-def codes_among(column: Column, levels: Sequence[str]) -> Floats:
-    """Of a text column, each row's place among other levels. NaN if it has none."""
-    place = {name: float(index) for index, name in enumerate(levels)}
-    codes = np.array([*(place.get(name, np.nan) for name in column.levels), np.nan])
-    return codes[np.nan_to_num(column.values, nan=len(column.levels)).astype(np.intp)]

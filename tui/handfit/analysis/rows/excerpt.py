@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from handfit.arrays import Floats, Ints, Mask
+from handfit.arrays import Floats, Ints
 from handfit.data import Column, Table
 
 
@@ -18,14 +18,14 @@ class Excerpt(Table):
 
     def column(self, spec: str) -> Column:
         """A summary is of the whole table, whichever group asks."""
-        return self.find(spec) or _shortened(self.whole.column(spec), self.places)
+        return self.find(spec) or self.whole.column(spec).at(self.places)
 
 
 def excerpt_of(table: Table, places: Ints | None) -> Table:
     """None is all the rows."""
     if places is None:
         return table
-    columns = tuple(_shortened(column, places) for column in table.columns)
+    columns = tuple(column.at(places) for column in table.columns)
     return Excerpt(table.name, columns, table.reading, table.fingerprint, whole=table, places=places)
 
 
@@ -38,28 +38,8 @@ def with_values(table: Table, values: dict[str, Floats]) -> Table:
     return replace(rows, columns=tuple(columns))
 
 
-def _shortened(column: Column, places: Ints) -> Column:
-    values = column.values[places]
-    missing = np.flatnonzero(np.isnan(values)).tolist() if column.unreadable else []
-    unreadable = {row: text for row in missing if (text := column.unreadable.get(int(places[row])))}
-    return replace(column, values=values, unreadable=unreadable)
-
-
 def whole_of(table: Table) -> Table:
     return table.whole if isinstance(table, Excerpt) else table
-
-
-def in_whole(table: Table, rows: Ints) -> Ints:
-    return table.places[rows] if isinstance(table, Excerpt) else rows
-
-
-def widened(table: Table, mask: Mask) -> Mask:
-    """Over the rows of the whole table."""
-    if not isinstance(table, Excerpt):
-        return mask
-    whole = np.zeros(len(table.whole), dtype=bool)
-    whole[table.places] = mask
-    return whole
 
 
 def own_rows(table: Table) -> Ints | slice:

@@ -10,7 +10,7 @@ from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, matching_rows, numeric_quantity
 from handfit.analysis.inputs.stacking import StackedTable
 from handfit.analysis.inputs.user_edits import Edited
-from handfit.analysis.rows.excerpt import own_rows, widened
+from handfit.analysis.rows.excerpt import own_rows
 from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.steps.prepared import Prepared
 from handfit.arrays import Ints, Mask
@@ -76,10 +76,12 @@ def _dealt_by_subject(
     deal: _Deal, split: Split, whole: Prepared, table: Table, matching: Mask, subjects: Subjects | None
 ) -> Ints:
     """For the rows of `table`. A subject goes wherever its first row is dealt."""
+    among = np.zeros(len(whole), dtype=bool)
     if subjects is None:
-        return _dealt(deal, split, whole, widened(table, matching))[own_rows(table)]
+        among[own_rows(table)] = matching
+        return _dealt(deal, split, whole, among)[own_rows(table)]
     own = subjects.of(table)
-    firsts, among = np.nan_to_num(own).astype(np.intp), np.zeros(len(whole), dtype=bool)
+    firsts = np.nan_to_num(own).astype(np.intp)
     among[firsts[matching & np.isfinite(own)]] = True
     if np.isin(subjects.first_rows, own).sum() > len(own):  # other groups have them too, and must agree
         among = subjects.first_rows == np.arange(len(whole))
@@ -96,7 +98,7 @@ def _dealt(deal: _Deal, split: Split, whole: Prepared, among: Mask) -> Ints:
         return np.asarray(
             deal(replace(split, dealt=None), among, np.ones(len(among), dtype=bool), 0), np.int32
         )
-    edited, among = whole.edited, whole.any_in_source(among)
+    edited, among = whole.edited, np.asarray(among.reshape(-1, whole.run_length).any(axis=1))
     original, found = edited.original, np.zeros(len(among), dtype=np.int32)
     parts = (
         [*original.parts.values()] if split.each_file and isinstance(original, StackedTable) else [original]
@@ -107,4 +109,4 @@ def _dealt(deal: _Deal, split: Split, whole: Prepared, among: Mask) -> Ints:
         if among[start:end].any():
             own_typed = typed if end == len(among) else 0
             found[start:end] = deal(split, among[start:end], edited.complete[start:end], own_typed)
-    return np.repeat(found, whole.run_length) if whole.stacked else found
+    return np.repeat(found, whole.run_length)

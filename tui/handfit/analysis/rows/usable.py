@@ -7,8 +7,7 @@ import numpy as np
 
 from handfit.analysis.inputs.binding import Binding
 from handfit.analysis.inputs.quantities import Quantity, column_or_row, usable_column
-from handfit.analysis.inputs.stacking import codes_among
-from handfit.analysis.rows.excerpt import Excerpt, in_whole, whole_of
+from handfit.analysis.rows.excerpt import Excerpt, whole_of
 from handfit.analysis.rows.limits import at_limits
 from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.rows.subset import Subset
@@ -50,7 +49,7 @@ def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) 
     rows = np.flatnonzero(left_out)
     if not len(rows):
         return []
-    whole, named = whole_of(table), in_whole(table, rows[:MOST_NAMED])
+    whole, named = whole_of(table), (table.places[rows] if isinstance(table, Excerpt) else rows)[:MOST_NAMED]
     numbers, lines = tuple(row_numbers(whole, named)), tuple(whole.lines(named).tolist())
     names = tuple(
         row_in_words(whole, row, line) for row, line in zip(named[:4].tolist(), lines, strict=False)
@@ -61,7 +60,7 @@ def account(table: Table, left_out: Mask, reason: str, by_choice: bool = False) 
 def coded_values(table: Table, quantity: Quantity, levels: tuple[str, ...] | None) -> Floats:
     """For a text column, each row's place among the fit's `levels`."""
     return (
-        quantity.values(table) if levels is None else codes_among(usable_column(table, quantity.name), levels)
+        quantity.values(table) if levels is None else usable_column(table, quantity.name).codes_among(levels)
     )
 
 

@@ -16,7 +16,7 @@ from handfit.analysis.inputs.quantities import (
     numeric_quantity,
     usable_column,
 )
-from handfit.analysis.steps.labels import at_rows, group_codes
+from handfit.analysis.steps.labels import group_codes
 from handfit.analysis.steps.prepared import Prepared
 from handfit.analysis.steps.size import check_size
 from handfit.arrays import Floats, Mask
@@ -68,7 +68,7 @@ def binned(table: Prepared, step: BinsStep, where: str, by: Sequence[str], edges
     x = Column(step.of, table.next_position + 1, "number", centres)
     if quantity.expression is None:
         x = replace(usable_column(table, step.of), values=centres, unreadable={}, is_index=False)
-    labels = [at_rows(each, np.repeat(firsts[present], bins)) for each in groups]
+    labels = [each.at(np.repeat(firsts[present], bins)) for each in groups]
     columns = [*labels, x, Column(count_column(step), table.next_position, "number", counts)]
     notes = _uncounted(step, wanted & ~known, known & ~inside)
     is_by_x = where and set(quantity.columns) & set(columns_in_condition(table, where, {"x": quantity}))

@@ -9,18 +9,12 @@ import numpy as np
 from handfit.analysis.inputs.quantities import label_column
 from handfit.analysis.inputs.sources import spelling_of
 from handfit.analysis.inputs.stacking import StackedTable
-from handfit.analysis.steps.labels import (
-    at_rows,
-    group_codes,
-    holds_wells,
-    keys_of,
-    labels_in_words,
-    matching_places,
-)
+from handfit.analysis.steps.labels import group_codes, holds_wells, keys_of, labels_in_words, matching_places
 from handfit.analysis.steps.prepared import Prepared
 from handfit.analysis.steps.size import check_size
 from handfit.arrays import Ints
-from handfit.data import Column, ReadOptions, Table, in_units_of, read_map, well_at
+from handfit.data import Column, ReadOptions, Table, read_map, well_at
+from handfit.data.matching import in_unit_of
 from handfit.data.spelling.cells import MEASURE, NUMBER, kind_of
 from handfit.data.spelling.names import split_unit, tidy, unique_names
 from handfit.errors import InputError
@@ -40,7 +34,10 @@ def joined(table: Prepared, path: Path, options: ReadOptions, progress: Progress
     other = _read(table, path, spelling_of(options), progress)
     pairs = _pairs(table, other)
     own = [label_column(table, each.name) for each, _ in pairs]
-    keys = [_in_unit_of(label_column(other, key.name), each, other) for each, key in pairs]
+    converted = (
+        key if "text" in (key.kind, it.kind) else in_unit_of(key, it, other.name) for it, key in pairs
+    )
+    keys = [label_column(replace(other, columns=(key,)), key.name) for key in converted]
     added = [each for each in other.columns if not each.is_index and all(each is not key for _, key in pairs)]
     if not added:
         raise InputError(f"{other.name} has no column to add: {table.name} has all of its columns already.")
@@ -57,7 +54,7 @@ def joined(table: Prepared, path: Path, options: ReadOptions, progress: Progress
     wanted = [tidy(path.stem) if table.find(each.name) else each.name for each in added]
     names = unique_names([*(each.name for each in table.columns), *wanted])[len(table.columns) :]
     columns = [
-        replace(at_rows(each, places), name=name, position=position)
+        replace(each.at(places), name=name, position=position)
         for position, (each, name) in enumerate(zip(added, names, strict=True), table.next_position)
     ]
     notes = [
@@ -119,13 +116,6 @@ def _pairs(table: Table, other: Table) -> Pairs:
             f"Rename one, or make one with {remedy('plate')} or {remedy('stack', 'NAME=COLS')}."
         )
     return pairs
-
-
-def _in_unit_of(key: Column, own: Column, other: Table) -> Column:
-    if "text" in (key.kind, own.kind):
-        return key
-    alone = replace(other, columns=(replace(key, name=own.name),))
-    return label_column(in_units_of(alone, replace(other, columns=(own,))), own.name)
 
 
 def _refuse_repeats(other: Table, keys: Sequence[Column], own: Sequence[Column]) -> None:

@@ -78,14 +78,5 @@ def matching_places(own: Sequence[Column], others: Sequence[Column]) -> Ints:
     return np.array([*places, -1], np.int64)[codes]
 
 
-def at_rows(column: Column, rows: Ints) -> Column:
-    """Its cells at these rows, unreadable ones too. Row -1 gives a missing cell."""
-    values = np.append(column.values, np.nan)[rows]
-    spoilt = np.flatnonzero(np.isin(rows, list(column.unreadable))).tolist() if column.unreadable else []
-    return replace(
-        column, values=values, unreadable={row: column.unreadable[int(rows[row])] for row in spoilt}
-    )
-
-
 def holds_wells(column: Column) -> bool:
     return column.kind == "text" and bool(column.levels) and all(map(well_at, column.levels))

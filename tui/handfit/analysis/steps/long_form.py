@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from handfit.analysis.inputs.several_y import y_columns
-from handfit.analysis.steps.labels import at_rows
 from handfit.analysis.steps.prepared import Prepared
 from handfit.analysis.steps.size import check_size
-from handfit.data import Column, ReadOptions, Table, alike_columns, in_units_of
+from handfit.data import Column, ReadOptions, Table, alike_columns
 from handfit.data.columns.body import Body
+from handfit.data.matching import in_unit_of
 from handfit.data.notes import Notes
 from handfit.data.spelling.cells import MISSING, kind_of
 from handfit.data.spelling.names import tidy, unique_names
@@ -104,7 +104,7 @@ def stacked(table: Prepared, step: StackStep, options: ReadOptions) -> Prepared:
     headers, header_notes = _headers(table, columns, Column(step.name, first, "text", np.empty(0)), options)
     value, value_notes = _values(table, columns)
     value = replace(value, name=unique_names([*(each.name for each in kept), VALUE])[-1], position=second)
-    long = [*(at_rows(each, rows) for each in kept), at_rows(headers, places), value]
+    long = [*(each.at(rows) for each in kept), headers.at(places), value]
     table = table.with_columns(sorted(long, key=lambda each: each.position), *header_notes, *value_notes)
     return replace(table, stacked=tuple(each.name for each in columns), value_column=value.name)
 
@@ -140,13 +140,11 @@ def _headers(
 def _values(table: Table, columns: Sequence[Column]) -> tuple[Column, list[Note]]:
     """In the unit of the first that states one, as far as they can be converted."""
     first = next((each for each in columns if each.unit), columns[0])
-    reference = replace(table, columns=(first,))
 
     def converted(column: Column) -> Column:
         if (column.unit, column.clock) == (first.unit, first.clock):
             return column
-        (twin,) = in_units_of(replace(table, columns=(replace(column, name=first.name),)), reference).columns
-        return column if twin.refusal else twin
+        return column if (twin := in_unit_of(column, first, table.name)).refusal else twin
 
     alike = list(map(converted, columns))
     units = tuple(dict.fromkeys(each.unit for each in alike if each.unit))

@@ -61,10 +61,6 @@ class Prepared(Table):
             return np.zeros(len(rows), np.int64)
         return self.edited.table.lines(rows // self.run_length)
 
-    def any_in_source(self, rows: Mask) -> Mask:
-        """For each of the source's rows, whether any of its run is among these."""
-        return np.asarray(rows.reshape(-1, self.run_length).any(axis=1)) if self.stacked else rows
-
     def source_of(self, row: int) -> tuple[int, str]:
         """The source's row, and the stacked column if there is one."""
         source_row, place = divmod(row, self.run_length)

@@ -63,11 +63,7 @@ def summarise(table: "Prepared", text: str) -> Summarised:
         raise _no_rows(
             text, per, firsts[is_needed & (counts == 0)] if used.any() else firsts[:0]
         ).for_want_of_rows()
-    by_group = (
-        counts
-        if call.function == "count"
-        else _by_group(call.function, values[used], codes[used], len(firsts))
-    )
+    by_group = _by_group(call.function, values[used], codes[used], len(firsts))
     column = as_column(np.append(by_group, np.nan)[codes])
     if call.function in ("first", "last", "min", "max", "mean", "median") and call.value.column:
         source = usable_column(table, call.value.column)
@@ -83,16 +79,15 @@ def _by_group(function: str, values: Floats, codes: Ints, groups: int) -> Floats
     import pandas as pd
 
     found = pd.Series(values).groupby(codes).agg("std" if function == "sd" else function)
-    return found.reindex(range(groups)).to_numpy(np.float64)
+    return found.reindex(range(groups), fill_value=0 if function == "count" else np.nan).to_numpy(np.float64)
 
 
 def _no_rows(text: str, per: Sequence[Column], lacking: Ints) -> InputError:
     why = "none that matches has a value and is not excluded"
     if not len(lacking):
         return InputError(f"{text} is a summary of no rows: {why}. Change it.")
-    names = [labels_in_words(per, row) for row in lacking[:3].tolist()]
-    more = [f"{len(lacking) - len(names):,} more"] if len(lacking) > len(names) else []
+    names = [f"({labels_in_words(per, row)})" for row in lacking.tolist()]
     return InputError(
-        f"{text} is a summary of no rows for {listing([f'({each})' for each in names] + more)}: {why}. "
+        f"{text} is a summary of no rows for {listing(names, 3)}: {why}. "
         f"Change it, or leave those rows out with {remedy('exclude')}."
     )

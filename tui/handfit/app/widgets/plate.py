@@ -10,7 +10,6 @@ import numpy as np
 
 from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
-from handfit.analysis.steps.labels import at_rows
 from handfit.analysis.steps.wells import PlateRows, plate_rows, well_column
 from handfit.app.state.session import Session
 from handfit.app.widgets.grid import ADDED, cursor_cell, listed_table, row_results
@@ -52,7 +51,7 @@ def draw_plate(session: Session, body: Canvas, plate: PlateRows) -> None:
     rows = np.array(list(wells.values()))
     listing = row_results(session, rows)
     if column < len(table.columns):
-        shown = at_rows(table.columns[column], rows)
+        shown = table.columns[column].at(rows)
     else:
         shown = _result_column(column - len(table.columns), listing.fitted, listing.residuals, listing.uses)
     # A control is never fitted, but it may be excluded from the summaries. One wild well sets no scale.

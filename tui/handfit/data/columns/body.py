@@ -99,9 +99,6 @@ class Body:
         first_rows, first_lines = (run.view().astype(np.int64) for run in (self._run_rows, self._run_lines))
         return LineMap(first_rows, first_lines, self.rows)
 
-    def lines(self) -> Ints:
-        return self.line_map()(np.arange(self.rows))
-
     def forced(self, specs: str) -> set[int]:
         """The indices of the columns that `--as-text` or `--as-number` names."""
         if not specs:

@@ -61,10 +61,8 @@ JCAMP_REFUSAL = (
 _MARKUP = re.compile(rb"\s*<(?:\?xml|!DOCTYPE|!--|[A-Za-z][\w:.-]*(?:>|\s+[\w:]+=))", re.IGNORECASE)
 _HTML = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
 _IN_LINES = f"If some of its lines are plain rows, name them with {remedy('lines')}."
-_MARKUP_REFUSALS = {
-    "XML": f"It is XML, which is not read. Export it as CSV from the program that wrote it. {_IN_LINES}",
-    "HTML": f"It is HTML, which is not read. Open it in a spreadsheet, and save it as CSV. {_IN_LINES}",
-}
+_XML_REFUSAL = f"It is XML, which is not read. Export it as CSV from the program that wrote it. {_IN_LINES}"
+_HTML_REFUSAL = f"It is HTML, which is not read. Open it in a spreadsheet, and save it as CSV. {_IN_LINES}"
 _NEAR_THE_START = 16_000  # bytes
 
 
@@ -92,4 +90,4 @@ def is_packed_jcamp(head: bytes) -> bool:
 def markup_refusal(head: bytes) -> str:
     """Empty unless the text starts with a tag."""
     is_html = _HTML.search(head[:_NEAR_THE_START]) and b"<Workbook" not in head[:_NEAR_THE_START]
-    return _MARKUP_REFUSALS["HTML" if is_html else "XML"] if _MARKUP.match(head) else ""
+    return (_HTML_REFUSAL if is_html else _XML_REFUSAL) if _MARKUP.match(head) else ""
