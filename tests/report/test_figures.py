@@ -10,6 +10,7 @@ import pytest
 from matplotlib.colors import to_rgb
 
 from handfit import fit
+from handfit.report.figure.wording import typeset
 
 
 @pytest.fixture
@@ -200,3 +201,7 @@ def test_the_axis_names_every_response():
     t = np.arange(8.0)
     data = {"t": t, "up": 2 * t + 0.1 * (-1) ** t, "down": 5 - 2 * t + 0.1 * np.sin(t)}
     assert fit(data, model="up = k*t; down = c - k*t").figure().axes[0].get_ylabel() == "up, down"
+
+
+def test_only_a_whole_power_is_raised():
+    assert typeset("x^2 + x^12 + x^2.5 + x^2^3 + x^n") == "x² + x¹² + x^2.5 + x^2^3 + x^n"

@@ -156,9 +156,9 @@ def _name_axes(line: Canvas, picture: Picture, layout: Layout) -> None:
     def reach(axis: Axis) -> str:
         written = axis.clock.format if axis.clock else lambda end: number(end, 3)
         low, high = axis.spanned or (axis.low, axis.high)
-        return f"{axis.label} {written(low)} to {written(high)}"
+        return f"{axis.label}, {written(low)} to {written(high)}"
 
     rows, count = layout.rows, layout.arrangement.rows
     page = f"rows {rows.start + 1} to {rows.stop} of {count}" if len(rows) < count else ""
     end = line.put_right(line.width - 1, 0, page, Style.NOTE)
-    line.put(1, 0, f"Each plot: {reach(picture.x)} across, {reach(picture.y)} up", Style.DIM, end - 2)
+    line.put(1, 0, f"Each plot: x is {reach(picture.x)}; y is {reach(picture.y)}", Style.DIM, end - 2)

@@ -153,10 +153,7 @@ def add_rows(session: Session) -> None:
     def submit(text: str) -> None:
         if not text:
             return
-        cells = _cells(text, len(names))
-        if len(cells) != len(names):
-            raise InputError(f"That is {counted(len(cells), 'value')}; give {len(names)}: {listing(names)}.")
-        _append(session, names, [cells])
+        _append(session, names, [_cells(text, len(names))])
         add_rows(session)
 
     def take_rows(text: str) -> None:
@@ -184,13 +181,13 @@ def paste_rows(session: Session, text: str) -> None:
 
 
 def _add_pasted(session: Session, names: Sequence[str], rows: list[list[str]]) -> None:
-    _check_widths(names, rows)
     _append(session, names, rows)
     session.say(f"Added {counted(len(rows), 'row')}. u takes them back.")
 
 
 def _append(session: Session, names: Sequence[str], rows: list[list[str]]) -> None:
     """The cursor goes to the last."""
+    _check_widths(names, rows)
     edits, before = session.workspace.edits, len(session.analysis.edited.table)
     added = (tuple(zip(names, cells, strict=True)) for cells in rows)
     _apply(session, replace(edits, added=(*edits.added, *added)))
@@ -200,10 +197,8 @@ def _append(session: Session, names: Sequence[str], rows: list[list[str]]) -> No
 def _check_widths(names: Sequence[str], rows: list[list[str]]) -> None:
     for number, cells in enumerate(rows, 1):
         if len(cells) != len(names):
-            raise InputError(
-                f"Pasted row {number} has {counted(len(cells), 'value')}; give {len(names)}: "
-                f"{listing(names)}. Nothing was added."
-            )
+            which = f"Nothing was added: pasted row {number} has" if len(rows) > 1 else "That is"
+            raise InputError(f"{which} {counted(len(cells), 'value')}; give {len(names)}: {listing(names)}.")
 
 
 def _pasted(text: str, wanted: int) -> list[list[str]]:

@@ -105,11 +105,11 @@ def _draw_parameters(session: Session, body: Canvas) -> None:
         name = session.selected
         step = number(session.step_of(name))
         end = body.put_right(body.width - 1, 0, f"▸{name} {figures[name]}  step {step}", Style.BOLD)
-    style = Style.BEST if _is_twin(session) or not session.stage.shows("yours") else Style.HAND
+    style = Style.BEST if _is_at_best(session) or not session.stage.shows("yours") else Style.HAND
     body.put(1, 0, model.write(figures) if figures else model.text, style, end - 3)
 
 
-def _is_twin(session: Session) -> bool:
+def _is_at_best(session: Session) -> bool:
     """Whether yours is the best fit, and is shown as that."""
     hand_model = session.hand_model
     return bool(session.shown_best and not hand_model.seen_test and if_ready(lambda: hand_model.is_best))
@@ -127,11 +127,11 @@ def _scores(session: Session, subset: Subset, title: str) -> list[PaneLine]:
     best = if_ready(lambda: analysis.best_scores(subset)) if show_best else None
     is_seen = subset is analysis.rows.test and hand_model.seen_test
     hand_title = "yours, seen" if is_seen else f"{YOURS.glyph} yours"
-    is_twin = _is_twin(session)
-    best_title = f"{(BEST if is_twin else BEST_BESIDE_YOURS).glyph} best"
+    is_at_best = _is_at_best(session)
+    best_title = f"{(BEST if is_at_best else BEST_BESIDE_YOURS).glyph} best"
     header = PaneLine(title, hand_title, best_title if show_best else "", is_header=True)
     rows = [header, *score_lines(session, subset, if_ready(lambda: hand_model.scores(subset)), best)]
-    return [each.without_yours() for each in rows] if is_twin or not session.stage.shows("yours") else rows
+    return [each.without_yours() for each in rows] if is_at_best or not session.stage.shows("yours") else rows
 
 
 def _fold_scores(session: Session, shown: Analysis, subset: Subset, title: str) -> list[PaneLine]:

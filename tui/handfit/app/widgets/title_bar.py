@@ -29,7 +29,7 @@ def draw_title_bar(session: Session, canvas: Canvas, view: View, tabs: list[View
     x = canvas.put(1, 0, title, Style.BOLD, min(room - 1, 36))
     count = if_ready(lambda: counted(len(session.analysis.table), "row")) if title != "handfit" else None
     for extras in ([if_ready(lambda: _subject(session)), count], [count]):
-        if x + canvas.measure(text := "".join(f"  {each}" for each in extras if each)) <= room:
+        if x + canvas.measure(text := "".join(f"  {each}" for each in extras if each)) < room:
             x = canvas.put(x, 0, text)
             break
     x, row, end = (1, 1, canvas.width) if own_row else (x + 2, 0, end)

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox, TransformedBbox
 from numpy.typing import ArrayLike
 
@@ -172,6 +173,8 @@ def _set_axes(plot: Axes, x: Axis, y: Axis, is_small: bool) -> None:
         if axis.log or axis.levels or (axis.clock and axis.clock.is_date) or is_small:
             ticks = dict(axis.ticks(3 if is_small else 4 if axis.clock else 7))
             ruler.set_ticks(placed(axis, np.array([*ticks])), [*map(typeset, ticks.values())])
+        else:  # with no steps of 2.5, whose decimals crowd a narrow axis
+            ruler.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
         if axis.log:
             minor = [each for each in ruler.get_minorticklocs() if axis.low <= each <= axis.high]
             ruler.set_ticks([] if is_small else minor, minor=True)

@@ -60,10 +60,11 @@ def as_unit(text: str) -> str:
 
 
 def typeset(text: str) -> str:
-    """With a true minus before a number, and 2e-9 as 2×10⁻⁹."""
+    """With a true minus before a number, x^2 as x², and 2e-9 as 2×10⁻⁹."""
 
     def as_power(found: re.Match[str]) -> str:
         return f"{found[1]}×".removeprefix("1×") + "10" + found[2].translate(_RAISED)
 
     text = re.sub(r"(?<![\w.])(\d[\d.]*)e(-?\d+)\b", as_power, inert(text))
+    text = re.sub(r"(?<=[^\W\d]|\))\^(\d+)(?![\w.^])", lambda power: power[1].translate(_RAISED), text)
     return re.sub(r"(?<![\w)])-(?=[\w(])|(?<= )-(?= )", "−", text)
