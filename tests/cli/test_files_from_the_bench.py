@@ -166,3 +166,8 @@ def test_wells_in_rows_of_a_run_that_was_stopped_early(handfit):
 def test_the_wavelength_over_the_next_table_is_no_lost_row(handfit):
     Path("d.csv").write_text(f"600\n\nt,a\n{ROWS}\n600\n\nt,b\n{ROWS}")
     assert handfit("fit d.csv -x t -y a --table 1 --json").json["warnings"] == []
+
+
+def test_a_column_called_x_is_not_offered_as_y():
+    Path("d.csv").write_text("x,red,green\n" + ROWS.replace("\n", ",7\n"))
+    assert User("d.csv").answer("").session.analysis.binding.response.name == "red"

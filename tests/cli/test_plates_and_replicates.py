@@ -99,6 +99,7 @@ def test_a_plate_for_each_step_of_a_titration(handfit, header, x):
         )
         Path(f"at{step}.csv").write_text("\n".join(grids))
     Path("list.csv").write_text(header + "".join(f"at{step}.csv,{step}\n" for step in steps))
+    assert "--plate" in handfit("fit at5.5.csv at7.0.csv").err
     asked = f"fit at5.5.csv at7.0.csv at8.5.csv --plate --merge --join list.csv --by well -x {x} --json"
     for y, own in zip(("2", "3"), readings, strict=True):
         ran = handfit(asked, "-y", y, "--where", 'well=="A1"')

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from handfit.data import Column, Reading, Table, in_units_of
+from handfit.data import Column, Table, in_units_of
 from handfit.data.data_table import LineMap
 from handfit.errors import InputError
 from handfit.text import counted, listing
@@ -74,9 +74,7 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str) -> StackedTable:
     first = next(iter(parts.values())).reading
     summary = f"{counted(sum(sizes), 'row')} from {counted(len(parts), kind)}"
     lines = np.concatenate([each.lines(np.arange(len(each))) for each in parts.values()])
-    reading = Reading(
-        summary, tuple(warnings), first.judged, first.tables, first.raw, is_plate=first.is_plate
-    )
+    reading = replace(first, summary=summary, warnings=tuple(warnings), number=1, headers={})
     return StackedTable(name, tuple(columns), reading, f"0-{digest}", LineMap.of(lines), parts=parts)
 
 

@@ -99,7 +99,7 @@ def choose_column(session: Session, axis: str) -> None:
 def _likely_column(session: Session, axis: str) -> str:
     """x is the first that was measured, unless only the second looks set by design; y is the next."""
     columns, setup = measured_columns(session.analysis.table), session.workspace.setup
-    names, other = [each.name for each in columns], setup.y if axis == "x" else setup.x
+    names, other = [each.name for each in columns], (setup.y or "y") if axis == "x" else (setup.x or "x")
     if axis == "x" and len(columns) > 1 and only_second_is_set(*columns[:2]):
         names = names[1:] + names
     elif axis == "y" and other in names:
