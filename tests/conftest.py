@@ -7,6 +7,7 @@ import pytest
 
 from handfit.cli.main import run
 from handfit.cli.outputs import Outputs
+from handfit.report.result import Placement
 from support.messages import names
 from support.user import OPEN_EXPLORERS
 
@@ -28,19 +29,19 @@ def own_home(tmp_path, monkeypatch):
 @pytest.fixture
 def handfit(capfd, monkeypatch):
     """Runs a command line in this process."""
-    notes, deliver = [], Outputs.deliver
+    results, deliver = [], Outputs.deliver
 
     def overheard(outputs, result, fitted):
-        notes.extend(result.notes)
+        results.append(result)
         deliver(outputs, result, fitted)
 
     monkeypatch.setattr(Outputs, "deliver", overheard)
 
     def call(line, *more):
         capfd.readouterr()
-        notes.clear()
+        results.clear()
         status = run([*shlex.split(line), *map(str, more)])
-        return Ran(status, *capfd.readouterr(), list(notes))
+        return Ran(status, *capfd.readouterr(), list(results))
 
     return call
 
@@ -50,7 +51,18 @@ class Ran:
     status: int
     out: str
     err: str
-    notes: list
+    results: list
+
+    @property
+    def notes(self):
+        return [note for result in self.results for note in result.notes]
+
+    @property
+    def meaning(self):
+        """The sentences of the report that say what the fit means."""
+        (result,) = self.results
+        sections = (each for each in result.sections if each.place == Placement.MEANING)
+        return [block.text for each in sections for block in each.blocks]
 
     @property
     def kinds(self):
@@ -77,13 +89,12 @@ class Ran:
 
 @pytest.fixture
 def fit(handfit):
-    """Fits these columns, and gives the record even of a fit that is not to be trusted."""
+    """Fits these columns, and gives the record. `status=1` expects a fit that is not to be trusted."""
 
-    def call(options, **columns):
+    def call(options, status=0, **columns):
         pd.DataFrame(columns).to_csv("d.csv", index=False)
         ran = handfit(f"fit d.csv -x x -y y {options} --json")
-        assert ran.status in (0, 1) and ran.out, ran.err
-        ran.status = 0
-        return ran.json
+        assert ran.status == status, ran.err
+        return json.loads(ran.out, parse_constant=pytest.fail)
 
     return call

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from support.messages import numbers_in
 from support.user import User
 
 STANDARDS = "".join(
@@ -24,12 +25,12 @@ def plate():
 
 def test_unknowns_are_read_singly_and_together(handfit, plate):
     rows = list(csv.DictReader(io.StringIO(handfit("fit --unknowns --format csv", plate).out)))
-    assert [(row["label"], row["row"], row["flag"]) for row in rows] == [
-        ("a", "7", ""),
-        ("b", "8", ""),
-        ("b", "9", ""),
-        ("c", "10", "above the standards"),
-        ("b", "8 9", ""),
+    assert [(row["label"], row["row"], bool(row["flag"])) for row in rows] == [
+        ("a", "7", False),
+        ("b", "8", False),
+        ("b", "9", False),
+        ("c", "10", True),
+        ("b", "8 9", False),
     ]
     for row, expected in ((rows[0], SINGLE), (rows[4], PAIR)):
         assert [float(row[name]) for name in ("x", "x_low", "x_high")] == approx(expected, abs=1e-6)
@@ -37,7 +38,8 @@ def test_unknowns_are_read_singly_and_together(handfit, plate):
 
 def test_the_explorer_lists_and_exports_unknowns(plate):
     user = User(plate).press("view_answers")
-    assert "a 7 0.42 4.967 4.71 to 5.223" in user.prose
+    (line,) = (each for each in user.screen.splitlines() if each.split()[:2] == ["a", "7"])
+    assert numbers_in(line)[1:5] == approx([0.42, *SINGLE], abs=5e-4)
     user.ask("e", "results", "csv", "p-results.csv")
     assert len(Path("p-results.csv").read_text().splitlines()) == 6
 
@@ -45,7 +47,9 @@ def test_the_explorer_lists_and_exports_unknowns(plate):
 def test_a_reading_past_a_plateau_has_no_x(handfit):
     found = handfit("fit elisa -m dose-response --noise relative --unknowns --json").json["inversions"]
     beyond = [each for each in found if each["label"] == "patient E"]
-    assert [(each["x"], each["flag"]) for each in beyond] == [(None, "beyond the plateau")] * 2
+    assert [(each["x"], bool(each["flag"]), each["extrapolated"]) for each in beyond] == [
+        (None, True, True)
+    ] * 2
 
 
 def test_a_table_without_unknowns_says_so(handfit):

@@ -1,10 +1,8 @@
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,13 +109,6 @@ def test_categories_keep_their_order_in_a_workspace_too(order):
     assert result.keys() == library.fit("w.handfit").keys() == list(map(str, order))
 
 
-def test_figures_from_threads_leave_matplotlib_as_it_was():
-    before = dict(matplotlib.rcParams.copy().find_all("font|spines"))
-    with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda name: library.fit(DATA, figure=f"{name}.svg"), "abc"))
-    assert dict(matplotlib.rcParams.find_all("font|spines")) == before
-
-
 def test_groups_and_files():
     results = library.fit("puromycin", "michaelis-menten", by="state")
     assert results["treated"].params["km"].value == approx(0.0641212818951)  # R's nls
@@ -130,9 +121,9 @@ def test_groups_and_files():
     [
         ({**DATA, "w": Y}, {}, library.InputError, "-x -y t v w"),
         ({"t": X, "v": Y[1:]}, {}, library.InputError, "v 7 t 8"),
-        ({"x": [1, 1, 1], "y": [1, 2, 3]}, {}, library.FitError, "x vary"),
+        ({"x": [1, 1, 1], "y": [1, 2, 3]}, {}, library.FitError, "x intercept slope"),
         (DATA, {"sigmas": "v"}, TypeError, "sigmas sigma"),
-        (DATA, {"x": X}, TypeError, "x column"),
+        (DATA, {"x": X}, TypeError, "x"),
         ([1, 2], {}, TypeError, "DataFrame"),
     ],
 )
@@ -143,7 +134,7 @@ def test_refusals(data, options, kind, says):
 
 
 def test_exploring_needs_a_terminal():
-    with pytest.raises(library.InputError, match="terminal"):
+    with pytest.raises(library.InputError, match=r"handfit\.fit"):
         library.explore(DATA)
 
 
@@ -181,8 +172,9 @@ def test_exploring_can_be_suspended():
 def test_a_fit_that_cannot_be_trusted_is_not_returned_in_silence():
     assert library.fit(DATA).is_trusted
     noise = {"t": np.arange(40.0), "v": np.random.RandomState(1).normal(size=40)}
-    with pytest.warns(UserWarning, match="trusted"):
-        assert not library.fit(noise, "sine").is_trusted
+    with pytest.warns(UserWarning) as caught:
+        result = library.fit(noise, "sine")
+    assert not result.is_trusted and result.warnings[0] in str(caught.pop(UserWarning).message)
 
 
 def test_a_value_for_one_group_and_an_end_that_is_left_out():

@@ -53,7 +53,7 @@ def test_a_chain_whose_rates_come_out_equal_is_fitted_as_its_closed_form(fit):
 def test_a_slope_keeps_its_interval_where_the_asymmetry_runs_away(fit):
     x = np.linspace(0.5, 10, 40)
     y = 1 + 5 * np.exp(-((x / 3) ** -2.8)) + noise(3, 0.1, len(x))
-    params = fit("-m five-parameter-logistic", x=x, y=y)["best"]["params"]
+    params = fit("-m five-parameter-logistic", status=1, x=x, y=y)["best"]["params"]
 
     def sse(hill):
         def at(point):  # the asymmetry is the inverse square of the first, so that 0 is its limit
@@ -142,8 +142,8 @@ def test_the_whims_of_subjects_seldom_buy_more_terms(fit):
 def test_two_test_subjects_are_too_few_for_a_verdict(fit):
     table = mice(0, 6) | {"x": np.tile(np.arange(10), 6)}
     table["y"] = table["x"] + noise(5, 1.2, 60)
-    assert fit("--split 0.17 --seed 1", **table)["test"]["verdict"].startswith("generalises")
-    assert fit("--split 0.17 --seed 1 --subject mouse", **table)["test"]["verdict"].startswith("too few")
+    assert fit("--split 0.17 --seed 1", **table)["test"]["verdict"] == "generalises"
+    assert fit("--split 0.17 --seed 1 --subject mouse", **table)["test"]["verdict"] == "too few rows to tell"
 
 
 X = np.linspace(0, 10, 40)

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 from handfit.analysis.cache import Cache
+from handfit.analysis.results.unknowns import unknowns
+from support.messages import numbers_in
 from support.user import User
 
 MODELS = {"bound": "line; slope < 5", "derived": "line; zero = -intercept/slope", "sum": "origin + mean"}
@@ -31,7 +33,7 @@ PAIRS = {
     for first in KINDS[a]
     for second in KINDS[b]
 }
-REFUSED = {("ranked", "shared"): "--share", ("shared", "chance"): "groups"}
+REFUSED = {("ranked", "shared"): "--share", ("shared", "chance"): "y ~"}
 FIELDS = {"unknowns": "inversions", "file": "predictions", "chance": "chance", "ranked": "candidates"}
 FIELDS |= dict.fromkeys(KINDS["split"], "test")
 OUTPUTS = [f"--format {each}" for each in ("text", "markdown", "csv", "methods", "latex")]
@@ -98,7 +100,8 @@ def test_every_view_draws_groups_under_a_noise_model(handfit, noise):
     assert handfit(f"fit a.csv -x x -y y {KINDS['noise'][noise]} {more}").status == 0
     user = User("work.handfit").press("right")
     assert len({user.press(view).screen for view in [*"123456789", "view_answers"]}) == 10
-    assert "1 unknown" in user.prose
+    (unknown,) = unknowns(user.session.analysis).singly
+    assert pytest.approx(unknown.x, rel=1e-3) in numbers_in(user.prose)
 
 
 def test_the_data_view_settles_among_many_groups_too_small_to_fit(handfit):
@@ -149,7 +152,7 @@ def test_a_robust_fit_to_exact_rows_still_scores_other_curves(handfit, wild):
     ("options", "reason"),
     [
         ("--sigma b", "b --sigma"),
-        ("--by b", "b groups"),
+        ("--by b", "b a -x"),
         ("-m 'auto; k > 0'", "auto"),
     ],
 )

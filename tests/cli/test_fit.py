@@ -44,10 +44,13 @@ def test_the_ball_through_the_origin_is_sum_xy_over_sum_xx(handfit):
 
 
 def test_the_text_says_what_it_means(handfit):
-    table, meaning = handfit("fit penguins --full").prose.split("What it means")
-    assert "slope 50.15 1.54 47.12 to 53.18 32.6 3.1e-105" in table
-    assert {0.01, 0.5015, 76.2} <= set(numbers_in(meaning))  # a step in x, what y gains by it, and R²
-    assert names(meaning, "extrapolation")
+    ran = handfit("fit penguins --full")
+    slope = next(line for line in ran.out.splitlines() if line.startswith("slope"))
+    assert numbers_in(slope) == [50.15, 1.54, 47.12, 53.18, 32.6, 3.1e-105]
+    trend, intercept, *rest = map(numbers_in, ran.meaning)
+    assert trend == [0.01, 0.5015]  # a step in x, and what y gains by it
+    assert intercept == [-5.872, 0, 0.172, 0.231]  # with the range of x, since 0 lies outside it
+    assert 76.2 in rest[-1]  # R²
     assert names(handfit("fit mammals -x 'log(body)' -y 'log(brain)' --full").out, "Human")
 
 
@@ -104,10 +107,10 @@ def test_every_row_left_out_is_counted_and_named(handfit):
     data = table("x,y 1,2 2, 3,lost 0,1 4,8 5,9 6,13 7,14")
     ran = handfit(f"fit {data} -m log --exclude 5 --where 'x<7' --json")
     reasons = {line: each["reason"] for each in ran.json["data"]["dropped"] for line in each["lines"]}
-    causes = {3: "y missing", 4: "y lost", 5: "undefined", 6: "excluded", 9: "x<7"}
-    assert {line: names(each, causes[line]) for line, each in reasons.items()} == dict.fromkeys(causes, True)
+    assert sorted(reasons) == [3, 4, 5, 6, 9] and len(set(reasons.values())) == 5
+    assert names(reasons[3], "y") and names(reasons[4], "y lost") and names(reasons[9], "x<7")
     assert ran.json["data"]["used"] == 3
-    assert "row 3 (line 4)" in ran.err
+    assert [3, 4] in [numbers_in(line)[-2:] for line in ran.err.splitlines()]  # its row, and its line
 
 
 def test_the_printed_equation_gives_back_the_sse_in_unix_milliseconds(handfit):
@@ -130,7 +133,7 @@ def test_dates_have_a_slope_per_stated_unit(handfit):
     data = table("day,mass 2024-03-01,10 2024-03-03,14 2024-03-06,20 2024-03-11,30")
     report = handfit(f"fit {data} --predict 2024-03-21 --json").json
     assert report["best"]["params"]["slope"]["value"] == approx(2)
-    assert report["data"]["x_unit"] == "days since 2024-03-01"
+    assert names(report["data"]["x_unit"], "days 2024-03-01")
     assert report["predictions"][0]["y"] == approx(50)
     assert handfit(f"fit {data} --where 'day<2024-03-10' --json").json["best"]["n"] == 3
     assert all(
@@ -149,14 +152,14 @@ def test_dates_have_a_slope_per_stated_unit(handfit):
         ("fit penguins -x fliper_length_m", 2, "flipper_length_m"),
         ("fit penguins -x species", 2, "species ~"),
         ("fit penguins --split 1.5", 2, "0 1"),
-        ("fit penguins --split 'x>9'", 2, "x>9 test"),
+        ("fit penguins --split 'x>9'", 2, "x>9"),
         ("fit lizards --split kfold:11", 2, "kfold:11 10"),
         ("fit penguins --set slop=1", 2, "slop slope"),
         ("fit penguins --set 5", 2, "slope=1.5"),
         ("fit penguins --exclude 334", 2, "334 333"),
         ("fit penguins --where 'year>3000'", 2, "year>3000"),
-        ("fit anscombe -x x4 -y y4 --exclude 8", 1, "x vary"),
-        ("fit lizards --sigma 'pounds - 1'", 2, "pounds row 1 line 2"),
+        ("fit anscombe -x x4 -y y4 --exclude 8", 1, "x intercept slope"),
+        ("fit lizards --sigma 'pounds - 1'", 2, "pounds 1 2"),
         ("fit penguins -m 'y ~ x + year' --predict 1", 2, "--predict-file"),
         ("fit penguins --bogus", 2, "--bogus"),
         ("fit three.csv", 2, "-x -y u v w"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from support.messages import names
+from support.messages import names, numbers_in
 from support.user import User
 
 CELLS = "<2 <2 2.9 <2.5 4.1 3.2 5.9 5.1 7.4 6.6 8.8 >9.5 9.1 >9.5"
@@ -102,8 +102,8 @@ def test_a_group_with_no_limit_has_its_plain_fit(handfit):
         (CELLS, "--noise robust", 2, "--limits none"),
         (CELLS, "--limits 3", 2, "3 0.05,3"),
         (CELLS, "--limits 3,1", 2, "3 1"),
-        (CELLS, "--limits 99,100", 1, "limit"),
-        ("1.2 <1 1.9 <1 1.4 <1 1.6 <1", "-m 'y ~ g'", 1, "limit"),
+        (CELLS, "--limits 99,100", 1, "intercept slope --where"),
+        ("1.2 <1 1.9 <1 1.4 <1 1.6 <1", "-m 'y ~ g'", 1, "g_b --where"),
     ],
 )
 def test_refusals(handfit, cells, options, status, words):
@@ -131,7 +131,7 @@ def test_by_keys_saved_and_repeated(handfit):
     plot = "".join(line[:50] for line in user.screen.splitlines() if "│" in line or "┤" in line)
     assert (plot.count("↓"), plot.count("↑")) == (3, 2)
     assert "--limits 2,9.5" in handfit("fit w.handfit --command").out
-    assert names(handfit("fit w.handfit --format methods").out, "5 censored")
+    assert {5, 2, 9.5} <= set(numbers_in(handfit("fit w.handfit --format methods").out))
 
 
 STANDARDS = "".join(f"std,S{x},{x},{x / 10 + miss}\n" for x in range(5) for miss in (0.01, -0.01))
@@ -154,8 +154,6 @@ def test_unknowns_are_read_together_only_under_a_certain_label(handfit):
 
 def test_flags_of_unknowns(handfit):
     report = unknowns(handfit, "u,A,,0.1 u,A,,0.35 u,B,,0.2 u,B,,0.21 u,C,,OVRFLW u,D,,<0.01")
-    assert [(each["flag"], bool(each["ci95"])) for each in report["replicates"]] == [
-        ("they disagree", False),
-        (None, True),
-    ]
-    assert [each["flag"] for each in report["inversions"][-2:]] == ["above the limit", "below the limit"]
+    (apart, alike), (*_, high, low) = report["replicates"], report["inversions"]
+    assert (apart["ci95"], alike["flag"], bool(alike["ci95"])) == (None, None, True)
+    assert names(apart["flag"], "disagree") and names(high["flag"], "above") and names(low["flag"], "below")

@@ -4,7 +4,6 @@ A pair works, with both features seen in its result, or is refused in a sentence
 """
 
 import json
-import re
 from dataclasses import replace
 from itertools import combinations, cycle
 from pathlib import Path
@@ -43,7 +42,7 @@ REFUSED = {
     ("limit", "counts"): "counts",
     ("limit", "robust"): "robust",
     ("subject", "bins"): "mouse",
-    ("summary", "counts"): "whole",
+    ("summary", "counts"): "net",
     ("bins", "bars"): "sd",
     ("bins", "responses"): "z",
     ("stack", "responses"): "z",
@@ -89,8 +88,7 @@ def figures(records):
 def test_a_pair_works_or_is_refused(handfit, pair):
     ran = handfit(f"fit {options(*pair)} --format jsonl")
     if pair in REFUSED:
-        assert (ran.status, ran.out) == (2, "")
-        assert re.search(rf"\b{REFUSED[pair]}\b", ran.err.splitlines()[0])
+        assert ran.refuses(REFUSED[pair])
         return
     for record in records_of(ran):
         assert all(SEEN[kind](name, record) for name in pair for kind in KINDS if name in KINDS[kind])

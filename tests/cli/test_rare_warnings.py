@@ -45,8 +45,8 @@ def test_it_is_noted(fit, columns, options, kind, ways_out):
     ("columns", "options", "causes"),
     [
         ({"x": X[:4], "y": [9, 4, 2, 1.5]}, "-m decay -m cubic", "decay cubic AICc 4"),
-        (LINE, "-m 'a*sqrt(c - x); c < 20'", "undefined c 20"),
-        (LINE | {"g": GROUPS}, "-m quadratic --by g --share none --split loo", "fold 2 3"),
+        (LINE, "-m 'a*sqrt(c - x); c < 20'", "c 20"),
+        (LINE | {"g": GROUPS}, "-m quadratic --by g --share none --split loo", "1 2 3"),
     ],
 )
 def test_it_is_refused(fit, columns, options, causes):
@@ -70,9 +70,9 @@ def test_the_mean_is_no_better_than_itself(fit):
     ],
 )
 def test_the_report_ends_with_the_scatter_in_the_noise_model_s_terms(fit, y, options, figure):
-    report = fit({"x": X, "y": y}, f"{options} --rows rows.csv").prose
+    *_, last = fit({"x": X, "y": y}, f"{options} --rows rows.csv").meaning
     expected = figure(y, pd.read_csv("rows.csv").fitted)
-    assert approx(expected, rel=5e-3) in numbers_in(report.split("What it means")[1])
+    assert approx(expected, rel=5e-3) in numbers_in(last)
 
 
 def test_a_robust_scale_is_that_of_the_tame_rows(fit):

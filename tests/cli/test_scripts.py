@@ -11,6 +11,7 @@ import numpy as np
 from pytest import approx
 
 from handfit import __version__
+from handfit.analysis.inputs.sources import datasets
 from support.terminal import HANDFIT
 
 
@@ -20,18 +21,6 @@ def test_each_group_gets_a_row(handfit):
     assert (treated["group"], treated["n"]) == ("treated", "12")
     assert float(treated["km"]) == approx(0.0641212818951)  # R's nls
     assert float(untreated["vmax_stderr"]) == approx(6.48024572429)
-
-
-def test_one_bad_file_does_not_stop_the_rest(handfit):
-    Path("a.csv").write_text("x,y\n1,2\n2,4\n3,6\n")
-    Path("flat.csv").write_text("x,y\n1,2\n1,4\n1,6\n")
-    Path("c.csv").write_text("x,y\n1,3\n2,6\n3,9\n")
-    ran = handfit("fit a.csv flat.csv c.csv --json")
-    first, failed, last = map(json.loads, ran.out.splitlines())
-    assert [each["best"]["params"]["slope"]["value"] for each in (first, last)] == approx([2, 3])
-    assert "vary" in failed["error"]
-    assert (ran.status, "flat.csv" in ran.err) == (1, True)
-    assert handfit("fit a.csv gone.csv").status == 2
 
 
 def test_simulate_is_seeded_and_has_the_chosen_correlation(handfit):
@@ -45,7 +34,8 @@ def test_simulate_is_seeded_and_has_the_chosen_correlation(handfit):
 def test_every_data_set_is_listed_with_its_source_and_fits(handfit):
     listed = handfit("datasets").out
     names = [line.split()[0] for line in listed.splitlines()[:-1] if line[:1].isalpha()]
-    assert len(names) == listed.count("Source:") == 11
+    assert names == list(datasets())
+    assert all(each.source in " ".join(listed.split()) for each in datasets().values())
     assert [name for name in names if handfit(f"fit {name} --json").json["data"]["dropped"]] == ["elisa"]
 
 

@@ -121,7 +121,7 @@ def test_draws_take_whole_subjects(fit):
     picked = drawing(analysis.of(analysis.workspace.with_extras(chance=chance)))(0, random).sample.y
     assert all(len({(picked == y).sum() for y in Y[each == WHO]}) == 1 for each in range(8))
     assert fit("--chance resample:40").status == 0
-    assert fit("--chance shuffle:10").refuses("shuffle mouse")
+    assert fit("--chance shuffle:10").refuses("mouse x")
 
 
 def test_the_check_names_the_column_until_it_is_given(fit, handfit):

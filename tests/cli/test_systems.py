@@ -178,16 +178,16 @@ def test_rates_that_can_trade_places_are_named(handfit):
 @pytest.mark.parametrize(
     ("model", "status", "cause"),
     [
-        ("dA/dt = -k*A; dA/dt = j", 2, "A two"),
-        ("dP/dt = -k*P", 2, "measured"),
-        ("dA/dt = -k*A; A(0) = a*t", 2, "depend t"),
-        ("dA/dt = -k*A; Q(0) = 1", 2, "Q equation"),
-        ("dA/dt = -k*A; dB/dt = A; A(0) = a; B(1) = 0", 2, "time"),
+        ("dA/dt = -k*A; dA/dt = j", 2, "A"),
+        ("dP/dt = -k*P", 2, "P y"),
+        ("dA/dt = -k*A; A(0) = a*t", 2, "A(0) t"),
+        ("dA/dt = -k*A; Q(0) = 1", 2, "Q A"),
+        ("dA/dt = -k*A; dB/dt = A; A(0) = a; B(1) = 0", 2, "B(0)"),
         ("dA/dt = -k*A*B", 2, "B t --by"),
         ("; ".join(f"dS{each}/dt = -k" for each in range(21)), 2, "20"),
         (f"{CHAIN}; lod = 3*S", 2, "lod S --scatter"),
         ("dA/dt = -j*k*A", 1, "j k"),
-        ("dA/dt = -k*A; A(-9000) = a", 1, "before"),
+        ("dA/dt = -k*A; A(-9000) = a", 1, "-9000 A(0)"),
     ],
 )
 def test_bad_systems_are_named(handfit, model, status, cause):
@@ -198,7 +198,7 @@ def test_bad_systems_are_named(handfit, model, status, cause):
 @pytest.mark.parametrize("model", ["dA/dt = -k*A; A(0) = a*day", "dA/dt = -k*A*day"])
 def test_the_time_is_no_condition_under_its_column_s_name(handfit, model):
     write().rename(columns={"t": "day"}).to_csv("d.csv", index=False)
-    assert handfit("fit d.csv -x day -m", model).refuses("day time")
+    assert handfit("fit d.csv -x day -m", model).refuses("day")
 
 
 def test_a_formula_that_names_its_y_asks_only_for_x(handfit):

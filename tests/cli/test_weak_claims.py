@@ -71,7 +71,7 @@ def test_a_weak_group_has_the_same_intervals_alone_and_among_many(handfit):
 def test_a_plateau_keeps_its_interval_beside_a_runaway(fit):
     x = np.repeat(10.0 ** np.arange(-2, 3), 3)
     y = np.r_[80 + np.array([1.0, -2, 0.5, 1.5, -1, -0.5, -2, 0, -1, 2, 1, 1.5]), 30, 32, 29]
-    best = fit("-m dose-response", x=x, y=y)["best"]
+    best = fit("-m dose-response", status=1, x=x, y=y)["best"]
 
     powers = np.geomspace(0.2, 40, 300)[:, None, None] * (np.log(x) - np.linspace(0, 30, 300)[:, None])
     logs = -np.logaddexp(0, -powers).reshape(-1, len(x))
@@ -242,11 +242,10 @@ def test_a_peak_that_points_down_is_remarked(handfit, model):
     assert (kinds(-5), kinds(5)) == (["dip"], [])
 
 
-def test_counts_that_separate_are_said_to(handfit):
+def test_counts_that_separate_are_refused_with_their_rows(handfit):
     pd.DataFrame({"x": [0] * 4 + [1] * 4, "y": [0, 0, 0, 0, 4, 7, 5, 6]}).to_csv("d.csv", index=False)
     ran = handfit("fit d.csv -x x -y y -m 'exp(a + b*x)' --noise counts")
-    assert ran.status == 1
-    assert "separat" in ran.err
+    assert ran.refuses("a b 1 2 3 4", status=1)  # the parameters that run away, and the rows with no events
 
 
 def test_a_true_line_through_low_counts_holds_on_new_rows(fit):
@@ -255,7 +254,7 @@ def test_a_true_line_through_low_counts_holds_on_new_rows(fit):
         fit("--noise counts --split loo", x=x, y=random.poisson(0.2 + 0.3 * x))["test"]["verdict"]
         for _ in range(8)
     ]
-    assert sum("misses" in str(each) for each in verdicts) <= 1
+    assert verdicts.count("misses the shape") <= 1
 
 
 def test_auto_offers_a_stretched_decay_only_for_a_decay(fit, monkeypatch):

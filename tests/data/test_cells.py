@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from handfit.errors import InputError
+from support.messages import names
 
 
 @pytest.fixture
@@ -69,19 +70,19 @@ def test_a_number_unlike_the_rest_is_left_out_with_a_warning(column, cells):
 
 
 @pytest.mark.parametrize(
-    ("cells", "separator"),
+    ("cells", "separator", "readings"),
     [
-        (["1,234", "2,345"], "\t"),
-        (["987", "1.234"], ";"),
-        (["1.000", "1.234"], ";"),
-        (["987", "1.234"], "\t"),
-        (['"1,234"', '"2,345"'], ","),
+        (["1,234", "2,345"], "\t", (2345, 2.345)),
+        (["987", "1.234"], ";", (1.234, 1234)),
+        (["1.000", "1.234"], ";", (1.234, 1234)),
+        (["987", "1.234"], "\t", (1.234, 1234)),
+        (['"1,234"', '"2,345"'], ",", (2345, 2.345)),
     ],
 )
-def test_a_mark_that_could_be_either_is_refused_until_it_is_given(column, cells, separator):
+def test_a_mark_that_could_be_either_is_refused_until_it_is_given(column, cells, separator, readings):
     assert "--decimal" in column(cells, separator)[0].refusal
     as_point, as_comma = (column(cells, separator, decimal=mark)[0] for mark in ("point", "comma"))
-    assert {as_point.values[1], as_comma.values[1]} in ({2.345, 2345}, {1.234, 1234})
+    assert (as_point.values[1], as_comma.values[1]) == readings
     assert not as_point.refusal
 
 
@@ -152,7 +153,7 @@ def test_dates(column, cells):
 
 @pytest.mark.parametrize("cells", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/14/2024"]])
 def test_dates_in_an_unknown_order_are_refused_until_it_is_given(column, cells):
-    assert "--dates day-first or --dates month-first" in column(cells)[0].refusal
+    assert names(column(cells)[0].refusal, "--dates day-first month-first")
     read, _ = column(cells, dates="day-first")
     assert not read.refusal
     assert read.text(0).startswith("2024-02")
@@ -214,7 +215,7 @@ def test_a_date_and_a_time_of_day_are_also_offered_as_one(read):
 
 @pytest.mark.parametrize("cells", [["1:30", "2:00"], ["00:00", "00:30", "01:00"], ["21:05", "18:32"]])
 def test_hours_or_minutes_are_refused_until_it_is_said_which(column, cells):
-    assert "--clock h:mm or --clock m:ss" in column(cells)[0].refusal
+    assert names(column(cells)[0].refusal, "--clock h:mm m:ss")
     assert not column(cells, clock="m:ss")[0].refusal
 
 
@@ -245,7 +246,7 @@ def test_a_column_of_mostly_flags_stays_numeric(column):
 def test_an_uncertainty_beside_a_number_is_set_aside(column, cells):
     read, said = column(cells)
     assert read.values.tolist() == [2.5, 3.5]
-    assert "uncertaint" in said
+    assert names(said, "y")
 
 
 def test_the_header_gives_the_unit_of_bare_numbers(column):
@@ -262,7 +263,7 @@ def test_units_that_do_not_convert_are_refused(column):
 
 @pytest.mark.parametrize(("sign", "value"), [("negative", -10.2), ("positive", 10.2)])
 def test_brackets_are_refused_until_their_sign_is_given(column, sign, value):
-    assert "--brackets negative or --brackets positive" in column([8.1, "(10.2)", 12.3])[0].refusal
+    assert names(column([8.1, "(10.2)", 12.3])[0].refusal, "--brackets negative positive")
     read, _ = column([8.1, "(10.2)", 12.3], brackets=sign)
     assert (read.values.tolist(), read.refusal) == ([8.1, value, 12.3], "")
 

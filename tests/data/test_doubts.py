@@ -47,7 +47,8 @@ def test_a_header_of_numbers_is_no_row(read, first, rows, separator):
 
 
 def test_unordered_numbers_after_a_blank_corner_are_a_toss_up(read):
-    assert "--header 1 or --header none" in read(f",5,1,3\n{ROWS}").columns[1].refusal
+    refusal = read(f",5,1,3\n{ROWS}").columns[1].refusal
+    assert "--header 1" in refusal and "--header none" in refusal
     assert [len(read(f",5,1,3\n{ROWS}", header=each)) for each in ("1", "none")] == [6, 7]
     assert read(f"nm,a,b,c\n,1,2,3\n{ROWS}").reading.warnings == ()
     assert "--header 1-2" in read(f"nm,Heat,Cold,\n,1,2,3\n{ROWS}").reading.warnings[0]
@@ -88,7 +89,7 @@ def batches(one, other, count=4):
 def test_labels_that_read_as_one_number_are_a_toss_up(handfit, read, labels):
     Path("d.csv").write_text(batches(*labels))
     line = "fit d.csv -x x -y y --by batch --format jsonl"
-    assert "--as-text batch or --as-number batch" in handfit(line).err
+    assert handfit(line).refuses("--as-text --as-number batch")
     assert [len(handfit(line, way, "batch").out.splitlines()) for way in ("--as-text", "--as-number")] == [
         2,
         1,

@@ -128,7 +128,7 @@ def test_a_pipe_has_a_limit(monkeypatch):
     monkeypatch.setattr(limits, "MAX_WHOLE_BYTES", 5)
     reading, writing = os.pipe()
     os.write(writing, b"1,2\n3,4\n")
-    with pytest.raises(InputError, match="limit"):
+    with pytest.raises(InputError, match="5e-09 GB"):
         Spool(reading).wait()
     os.close(reading)
     os.close(writing)

@@ -158,7 +158,7 @@ def test_bad_input_gets_its_cause(read, data, cause):
 
 def test_a_compressed_file_may_not_grow_past_the_limit(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
-    with pytest.raises(InputError, match="limit"):
+    with pytest.raises(InputError, match=r"0\.0001 GB"):
         read(gzip.compress(b"1,2\n" * 100_000))
 
 

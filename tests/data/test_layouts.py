@@ -5,6 +5,7 @@ import pytest
 
 from handfit.errors import InputError
 from handfit.remedies import remedy
+from support.messages import numbers_in
 
 X, Y = [1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8]
 ROWS = "1,2.1\n2,3.9\n3,6.2\n4,7.8\n"
@@ -492,5 +493,4 @@ def test_tables_that_are_alike_say_what_range_they_cover(read):
         f"Region\nenergy,counts\n{top},5\n{top - 1},7\n{top - 2},6\n{top - 3},2\n" for top in (1200, 550)
     ]
     first, second = read("\n\n".join(spectra)).reading.tables
-    assert "1200 to 1197" in first
-    assert "550 to 547" in second
+    assert {1200, 1197} <= set(numbers_in(first)) and {550, 547} <= set(numbers_in(second))

@@ -126,19 +126,19 @@ def test_each_sheet_is_a_plate(read):
 
 
 @pytest.mark.parametrize(
-    "rows",
+    ("rows", "count"),
     [
-        grid(),
-        grid(corner="signal"),
-        grid(letters=False),
-        grid(letters=False, numbers=False),
-        layered(),
-        [["Heat:", 22.4, *[""] * 12], ["Heat:", 22.5, *[""] * 12], [], *(["", *row] for row in grid())],
+        (grid(), 8),
+        (grid(corner="signal"), 8),
+        (grid(letters=False), 8),
+        (grid(letters=False, numbers=False), 8),
+        (layered(), 16),
+        ([["Heat:", 22.4, *[""] * 12], ["Heat:", 22.5, *[""] * 12], [], *(["", *row] for row in grid())], 8),
     ],
 )
-def test_a_grid_suggests_the_option_and_its_numbers_are_no_row(read, rows):
+def test_a_grid_suggests_the_option_and_its_numbers_are_no_row(read, rows, count):
     table = read(text(rows))
-    assert len(table) in (8, 16)
+    assert len(table) == count
     assert "--plate" in table.reading.advice
 
 

@@ -58,9 +58,9 @@ def test_a_quantity_that_names_groups_is_a_contrast():
 @pytest.mark.parametrize(
     ("text", "culprit", "mend"),
     [
-        ("michaelis-menten; km > 2; km < 1", "km < 1", "km > 2 and km < 1"),
-        (f"{PARABOLA}; a < b < c; a > 0; c < a", "c < a", "a < b, b < c and c < a"),
-        (f"{PARABOLA}; a > 1; b > 1; a + b < 2", "a + b < 2", "a > 1, b > 1 and a + b < 2"),
+        ("michaelis-menten; km > 2; km < 1", "km < 1", "km > 2, km < 1"),
+        (f"{PARABOLA}; a < b < c; a > 0; c < a", "c < a", "a < b, b < c, c < a"),
+        (f"{PARABOLA}; a > 1; b > 1; a + b < 2", "a + b < 2", "a > 1, b > 1, a + b < 2"),
         (f"{PARABOLA}; a*b < 1", "a*b < 1", ""),
         (f"{PARABOLA}; a < dose", "dose", ""),
         (f"{PARABOLA}; a < 1/0", "a < 1/0", ""),
@@ -72,7 +72,7 @@ def test_a_quantity_that_names_groups_is_a_contrast():
         (f"{PARABOLA}; a[one] > a[two]", "a[one] > a[two]", ""),
         ("line; slop > 0", "slop", "slope"),
         ("line; z = intercpt[a]", "intercpt[a]", "intercept"),
-        ("line; z = slope*x", "z", "column x"),
+        ("line; z = slope*x", "z", "x"),
         ("line; z = slope; z = 2*slope", "z", ""),
         ("line; z = 2", "2", ""),
         ("line; pi = 2*slope", "pi", ""),
@@ -88,7 +88,7 @@ def test_an_error_points_at_the_clause(text, culprit, mend):
     with pytest.raises(FormulaError) as caught:
         parse_model(text, COLUMNS)
     assert text[slice(*caught.value.span)] == culprit
-    assert mend in caught.value.reason
+    assert [each for each in mend.split(", ") if each not in caught.value.reason] == []
 
 
 def test_helper_names_cannot_grow_without_limit():

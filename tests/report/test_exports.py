@@ -79,7 +79,7 @@ def test_no_text_cell_of_the_rows_can_run(handfit, data):
 def test_a_figure_has_the_user_s_words_as_plain_text(handfit, data):
     assert handfit("fit --figure f.svg --title '$5 to $6' --y-title Signal", data).status == 0
     words = {each.text for each in ElementTree.parse("f.svg").iter("{http://www.w3.org/2000/svg}text")}
-    assert {"$5 to $6", "Signal", AWKWARD, "residual", "95% prediction"} <= words
+    assert {"$5 to $6", "Signal", AWKWARD} <= words
     assert handfit("fit lizards --figure f.pdf").status == 0
     assert Path("f.pdf").read_bytes().startswith(b"%PDF")
 

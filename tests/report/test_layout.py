@@ -1,7 +1,6 @@
 """The report leads with the answer, and says each thing once. The data is invented."""
 
 import csv
-import re
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from handfit.fitting import Estimate
 from handfit.report.sentences import estimate_cells, with_error
 from handfit.report.topics.chance import estimates_in_words
 from handfit.workspace import Chance
-from support.messages import names
+from support.messages import numbers_in
 
 
 def write(header, rows):
@@ -28,8 +27,11 @@ def test_a_plain_fit_takes_one_screen_and_full_adds_the_rest(handfit):
     short, full = handfit(line).out, handfit(f"{line} --full").out
     assert len(short.splitlines()) <= 24
     for report in (short, full):
-        assert re.search("estimate +error", "\n".join(report.splitlines()[:8]))
-    assert all(each in full and each not in short for each in ("correlation", "row 1 (line 2)"))
+        assert row_of("intercept", "\n".join(report.splitlines()[:8]))
+    covariance = handfit(f"{line} --json").json["best"]["covariance"]
+    (a, c), (_, b) = (each.values() for each in covariance.values())
+    correlation = round(c / (a * b) ** 0.5, 3)
+    assert [correlation in numbers_in(report) for report in (short, full)] == [False, True]
 
 
 def test_a_position_or_a_scale_is_not_tested_against_zero(handfit):
@@ -52,12 +54,15 @@ def test_a_note_about_many_groups_is_said_once_and_their_names_are_told_apart(ha
     assert "(A, 2), (A, 3)" in ran.prose
 
 
-def test_no_conclusion_is_drawn_from_errors_that_are_off(handfit):
+def test_no_conclusion_is_drawn_from_errors_that_are_off(handfit, monkeypatch):
     write("x,y", [(x, (-1) ** (x // 2) * x**2 / 100) for x in range(1, 61)])
     record, ran = handfit("fit d.csv --json").json, handfit("fit d.csv --full")
     low, high = record["best"]["params"]["slope"]["ci95"]
     assert low < 0 < high and "spread" in [each["kind"] for each in record["checks"]]
-    assert not names(ran.out, "trend") and not names(ran.out, "F")
+    monkeypatch.setattr("handfit.report.part.are_errors_off", lambda _: False)
+    unwary, f = handfit("fit d.csv --full"), pytest.approx(record["mean_only"]["f"], rel=1e-3)
+    assert len(unwary.meaning) == len(ran.meaning) + 1  # that there may be no trend
+    assert [f in numbers_in(each.meaning[-1]) for each in (ran, unwary)] == [False, True]
 
 
 def test_advice_does_not_follow_the_methods_into_the_paper(handfit):
@@ -82,7 +87,7 @@ def test_one_wild_resample_does_not_round_the_others_away():
         def caught(self, name):
             return None
 
-    assert "2.47 to 7.37" in estimates_in_words(Draws(), "km", None)
+    assert {2.47, 7.37} <= set(numbers_in(estimates_in_words(Draws(), "km", None)))
 
 
 def test_python_gives_the_figure_of_all_groups_or_of_one():
@@ -105,7 +110,7 @@ def test_a_check_names_the_rows_of_the_source_after_a_stack(handfit):
 
 def test_a_mean_of_differences_has_its_limits_of_agreement(handfit):
     write("a,b", [(10, 9), (20, 17), (30, 25)])  # their mean is 3, and their SD 2
-    assert "-0.92 to 6.92" in handfit("fit d.csv -y 'a - b' -m mean").prose
+    assert numbers_in(handfit("fit d.csv -y 'a - b' -m mean").meaning[0])[-2:] == [-0.92, 6.92]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_every_excluded_row_is_counted(handfit):
     Path("d.csv").write_text("x,y\n" + "".join(f"{x},{2 * x + x % 7}\n" for x in range(3000)))
     assert names(handfit("fit d.csv --exclude 1-1200").out, "1,200")
     for output in ("", "--full", "--format methods"):
-        assert "17 rows" in handfit(f"fit d.csv -x y --bins 10 --exclude 1-17 {output}").prose
+        assert 17 in numbers_in(handfit(f"fit d.csv -x y --bins 10 --exclude 101-117 {output}").prose)
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,10 @@ def test_a_step_is_edited_removed_and_brought_back(user):
     before = user.workspace.steps
     user.press("up").ask("enter", "net = value - 1")
     assert user.session.analysis.table.column("net").values[0] == approx(0.1)
-    assert "later step" not in user.press("steps delete").prose and user.workspace.setup.y == "value"
+    assert user.press("steps delete").workspace.steps.lets == () and user.workspace.setup.y == "value"
     assert user.press("delete").workspace.setup.where == "" and user.session.analysis.best
     assert user.press("u u u").workspace.steps == before
-    assert "later step" in user.press("steps up delete").prose and user.workspace.steps == before
+    assert user.press("steps up delete").workspace.steps == before
 
 
 def test_exclusions_and_corrections_point_at_the_source(user):

@@ -13,6 +13,8 @@ from pytest import approx
 
 import handfit as library
 from handfit.analysis.steps import size
+from handfit.store.opening import MAP_CHANGED
+from support.messages import names
 
 WIDE = "dose,a,b,c\n1,2.1,3.9,6.2\n2,4.2,8.1,11.8\n3,5.8,12.3,18.1\n"
 WIDE += "4,8.3,15.8,24.4\n5,9.9,20.2,29.7\n6,12.2,,36.1\n"
@@ -96,18 +98,18 @@ def test_a_reading_beyond_a_limit_goes_through_every_step(handfit):
 
 def test_a_step_past_the_limit_is_refused(handfit, monkeypatch):
     monkeypatch.setattr(size, "MOST_CELLS", 29)
-    assert "limit" in handfit("fit wide.csv --stack a:c").err
+    assert handfit("fit wide.csv --stack a:c").refuses("18 3 29")
     Path("m.csv").write_text("dose,u,v\n1,2,3\n2,3,4\n")
-    assert "limit" in handfit("fit wide.csv --join m.csv").err
+    assert handfit("fit wide.csv --join m.csv").refuses("6 29")
 
 
 # Join
 
 
 def test_a_plate_with_its_map_and_blank(handfit):
-    record = handfit(BLANKED, "--json").json
-    assert values(record) == line_through([1, 3, 2, 4], np.array([0.52, 0.93, 0.71, 1.32]) - 0.1)
-    assert any("exact" in each for each in record["warnings"])
+    ran = handfit(BLANKED, "--json")
+    assert values(ran.json) == line_through([1, 3, 2, 4], np.array([0.52, 0.93, 0.71, 1.32]) - 0.1)
+    assert ran.note("exact summary").figures == {"summaries": ('mean(od where role == "blank")',)}
 
 
 def test_a_blank_that_is_excluded_by_its_well_leaves_the_mean(handfit):
@@ -125,22 +127,21 @@ def test_keys_match_by_meaning(handfit):
     assert prepared(handfit, "fit d.csv --join m.csv -x k -y y").k.tolist() == approx(
         [10, math.nan, 30, math.nan], nan_ok=True
     )
-    (warning,) = handfit("fit d.csv --join m.csv -x dose -y y --json").json["warnings"][:1]
-    assert "B2" in warning and "C3" in warning
+    unmatched = handfit("fit d.csv --join m.csv -x dose -y y").note("unmatched").figures
+    assert unmatched["count"] == 2 and names(unmatched["keys"], "B2 C3")
 
 
 @pytest.mark.parametrize(
     ("text", "says"),
     [
-        ("well,k\nA1,1\nA01,2\n", "lines 2 and 3"),
-        ("tube,k\n1,2\n2,3\n", "no column in common"),
-        ("well,k\nH1,1\nH2,2\n", "No row matches"),
+        ("well,k\nA1,1\nA01,2\n", "m.csv A01 2 3"),
+        ("tube,k\n1,2\n2,3\n", "m.csv tube k well od"),
+        ("well,k\nH1,1\nH2,2\n", "m.csv well A1 H1"),
     ],
 )
 def test_a_map_that_cannot_serve_is_refused(handfit, text, says):
     Path("m.csv").write_text(text)
-    ran = handfit("fit plate.csv --plate --join m.csv -x k -y od")
-    assert ran.status == 2 and says in ran.err
+    assert handfit("fit plate.csv --plate --join m.csv -x k -y od").refuses(says)
 
 
 # Let and the summaries
@@ -200,25 +201,24 @@ def test_a_condition_gives_one_or_zero(handfit):
 @pytest.mark.parametrize(
     ("let", "says"),
     [
-        ("z = mean(u where t > 99)", "t > 99"),
-        ("z = mean(u where t < 1 per g)", "no rows for (g "),
-        ("u = 2*u", "already"),
-        ("2*u", "give a name"),
-        ("z = mean(u, t)", "one argument"),
+        ("z = mean(u where t > 99)", "t 99"),
+        ("z = mean(u where t < 1 per g)", "g r p --exclude"),
+        ("u = 2*u", "u u2"),
+        ("2*u", "="),
+        ("z = mean(u, t)", "CONDITION COLUMN"),
         ("z = mean(u per g + 1)", "+"),
-        ("z = mean(g)", "holds text"),
+        ("z = mean(g)", "g"),
         ("z = mena(u)", "mean"),
     ],
 )
 def test_a_let_that_has_no_meaning_is_refused(handfit, frame, let, says):
-    ran = handfit("fit d.csv -x t -y u --let", let)
-    assert ran.status == 2 and says in ran.err
+    assert handfit("fit d.csv -x t -y u --let", let).refuses(says)
 
 
 def test_a_summary_says_when_it_has_used_test_rows(handfit, frame):
     def leaks(where):
         line = f"fit d.csv -x t -y 'u - mean(u where {where})' --where 't >= 10' --split 0.3 --json"
-        return any("Test rows" in each for each in handfit(line).json["warnings"])
+        return "leak" in handfit(line).kinds
 
     assert leaks("t >= 0") and not leaks("t < 10")
 
@@ -252,7 +252,7 @@ def test_rounded_readings_fill_the_bins_evenly(handfit, spec):
 
 @pytest.mark.parametrize("spec", ["0:1:0.3", "1:0:1", "0:1:1e-9", "1", "many", "50:60:1"])
 def test_bins_that_cannot_serve_are_refused(handfit, frame, spec):
-    assert handfit(f"fit d.csv -x u --bins {spec}").status == 2
+    assert handfit(f"fit d.csv -x u --bins {spec}").refuses(spec)
 
 
 def test_bins_keep_the_options_of_the_noise(handfit):
@@ -264,7 +264,7 @@ def test_bins_keep_the_options_of_the_noise(handfit):
 
     assert mean("--absolute-sigma") == approx((20, 10**0.5))
     assert mean("--sigma 'sqrt(count)'")[0] == approx(2 / (1 / 4 + 1 / 36))
-    assert "has no cage" in handfit("fit d.csv --bins 0:2:1 -m mean --subject cage").err
+    assert handfit("fit d.csv --bins 0:2:1 -m mean --subject cage").refuses("cage --by")
 
 
 # S
@@ -295,9 +295,14 @@ def test_a_parameter_called_s_stays_one(handfit):
 
 
 @pytest.mark.parametrize(
-    "line", [BLANKED, "fit wide.csv --stack k=a:c --exclude 2:b", "fit wide.csv -x c --bins 3"]
+    ("line", "named"),
+    [
+        (BLANKED, "map.csv mean(od"),
+        ("fit wide.csv --stack k=a:c --exclude 2:b", "a c k"),
+        ("fit wide.csv -x c --bins 3", "c 3"),
+    ],
 )
-def test_steps_are_saved_repeated_and_named(handfit, line):
+def test_steps_are_saved_repeated_and_named(handfit, line, named):
     best = handfit(line, "--json", "--save", "w.handfit").json["best"]
     Path("moved").mkdir()
     for path in [*Path().glob("*.*")]:
@@ -308,19 +313,15 @@ def test_steps_are_saved_repeated_and_named(handfit, line):
         == handfit("", *again, "--json").json["best"]
         == best
     )
-    methods = handfit("fit moved/w.handfit --format methods").prose
-    assert (
-        "map.csv" in methods and "mean(od" in methods
-        if line == BLANKED
-        else "stacked" in methods or "3 bins" in methods
-    )
+    _, step, *others = handfit("fit moved/w.handfit --format methods").results[0].methods
+    assert names(" ".join(each.text for each in (step, *others[:1])), named)
 
 
 def test_a_changed_map_is_noticed_and_never_overwritten(handfit):
     handfit(BLANKED, "--save", "w.handfit")
     assert handfit(BLANKED, "--rows", "map.csv", "--force").status == 2
     Path("map.csv").write_text(MAP.replace("2,4", "2,5"))
-    assert any("map.csv has changed" in each for each in handfit("fit w.handfit --json").json["warnings"])
+    assert handfit("fit w.handfit").note("opening").text == MAP_CHANGED.format("map.csv")
 
 
 def test_a_test_plate_has_its_own_blanks(handfit):

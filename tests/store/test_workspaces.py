@@ -87,16 +87,15 @@ def test_a_workspace_moves_with_its_data_or_without(handfit):
 def test_changed_data_is_noticed_and_edits_find_their_rows(handfit):
     worked_on()
     Path("lab/d.csv").write_text("x,y\n0,0\n1,2\n2,40\n3,6\n4,8\n5,10\n")
-    report = handfit("fit lab/work.handfit --json").json
-    assert (report["best"]["n"], report["best"]["sse"]) == (6, approx(0, abs=1e-20))
-    changed, lost = report["warnings"][:2]
-    assert (changed, "1 edit" in lost) == (DATA_CHANGED, True)
+    ran = handfit("fit lab/work.handfit --json")
+    assert (ran.json["best"]["n"], ran.json["best"]["sse"]) == (6, approx(0, abs=1e-20))
+    assert (ran.note("opening").text, ran.note("edits").figures) == (DATA_CHANGED, {"count": 1})
 
 
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
-        ('"handfit_workspace": 3', '"handfit_workspace": 99', "format 99"),
+        ('"handfit_workspace": 3', '"handfit_workspace": 99', "99"),
         ('"kind": "constant"', '"kind": "magic"', "objective.kind"),
         ('"model": "line"', '"model": 7', "setup.model"),
         ('"view": "data"', '"view": "shell"', "look.view"),
