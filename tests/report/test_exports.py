@@ -132,3 +132,21 @@ def test_a_workspace_stands_for_the_command_only_if_no_option_overruled_it(handf
     User("lizards").ask("add_rows", "2 7", "").ask("w", "w.handfit")
     assert handfit("fit w.handfit --command").out == "handfit fit w.handfit\n"
     assert "--save" in handfit("fit w.handfit -m quadratic --command").err
+
+
+@pytest.mark.parametrize(
+    ("saved", "later"),
+    [
+        ("-m line -m mean", "--by state --share slope"),
+        ("--chance resample:3", "--by state --share slope"),
+        ("--predict 0.5", "--invert 150"),
+        ("--invert 150", "--predict 0.5"),
+    ],
+)
+def test_options_over_a_workspace_keep_its_questions_and_give_a_command_that_runs(handfit, saved, later):
+    handfit(f"fit puromycin {saved} --save w.handfit")
+    wanted = handfit(f"fit w.handfit {later} --json").json
+    found = handfit(handfit(f"fit w.handfit {later} --command").out.removeprefix("handfit"), "--json").json
+    assert found["best"] == wanted["best"]
+    if "150" in saved + later:
+        assert (found["predictions"][0]["x"], found["inversions"][0]["y"]) == (0.5, 150)

@@ -100,8 +100,9 @@ def _given_candidates(given: Given) -> tuple[str, ...]:
 
 
 def _read_model(analysis: Analysis) -> str | tuple[str, ...]:
-    """The candidates, if ranking them again would lead here."""
-    model, found = analysis.setup.model, None if has_hand(analysis) else ranking_behind(analysis)
+    """The candidates, if ranking them again would lead here. No option can name a parameter of several."""
+    names_parameters = has_hand(analysis) or analysis.setup.fixed or analysis.setup.grouping.shared
+    model, found = analysis.setup.model, None if names_parameters else ranking_behind(analysis)
     if found and found.candidates[0].kept.name == candidate_name(model):
         return analysis.workspace.candidates
     return "" if model == "line" else model

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import cast
 
+from handfit.analysis.cache import refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused, split_list
@@ -17,11 +18,13 @@ from handfit.workspace import Chance, ChanceKind, Workspace
 
 
 def _apply_questions(analysis: Analysis, given: Given) -> Workspace:
-    x, y = predictor(analysis)[1], reading_quantity(analysis)
-    return analysis.workspace.with_look(show_best=True).with_extras(
-        predict=tuple(map(x.parse_value, split_list(given.get("predict")))),
-        invert=tuple(map(y.parse_value, split_list(given.get("invert")))),
-    )
+    quantities = {"predict": predictor(analysis)[1], "invert": reading_quantity(analysis)}
+    asked = {
+        name: tuple(map(quantity.parse_value, split_list(given.get(name))))
+        for name, quantity in quantities.items()
+        if name in given
+    }
+    return analysis.workspace.with_look(show_best=True).with_extras(**asked)
 
 
 def _parse_chance(text: str) -> Chance:
@@ -39,7 +42,9 @@ def _apply_chance(analysis: Analysis, given: Given) -> Workspace:
 
 def _read_chance(analysis: Analysis) -> str:
     chance = analysis.workspace.extras.chance
-    return f"{chance.kind}:{chance.count}:{chance.seed}".removesuffix(":0") if chance.count else ""
+    if not chance.count or refusal(lambda: drawing(analysis)):  # the command would be refused too
+        return ""
+    return f"{chance.kind}:{chance.count}:{chance.seed}".removesuffix(":0")
 
 
 _question = partial(Option, repeats=True, apply=_apply_questions)
