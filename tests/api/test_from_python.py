@@ -54,6 +54,14 @@ def test_values_arrive_as_they_are():
     assert library.fit(frame).params["slope"].value == approx(np.polyfit(*frame.dropna().to_numpy().T, 1)[0])
 
 
+@pytest.mark.parametrize(
+    "y", [[3, None, 7, 9], pd.array([3, None, 7, 9]), np.ma.array([3, 0, 7, 9], mask=[0, 1, 0, 0])]
+)
+def test_every_kind_of_gap_is_a_missing_cell(y):
+    result = library.fit({"x": [1, 2, 3, 4], "y": y})
+    assert (result.data.dropped[0].rows, result.params["slope"].value) == ([2], approx(2))
+
+
 def test_predicting_from_dates_and_from_several_columns():
     days = pd.date_range("2024-03-01", periods=8, freq="7D")
     result = library.fit({"day": days, "v": 1 + 2 * X})
@@ -76,7 +84,7 @@ def test_times_keep_their_nanoseconds(kind):
     frame.to_parquet("d.parquet")
     for data in ({"x": x, "y": frame.y}, "d.parquet"):
         result = library.fit(data)
-        assert result.params["slope"].value == approx(2e7, rel=1e-4)
+        assert (result.n, result.params["slope"].value) == (8, approx(2e7, rel=1e-4))
         assert result.predict(x[2:4]) == approx([5, 7], rel=1e-4)
 
 

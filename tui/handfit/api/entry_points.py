@@ -30,8 +30,9 @@ from handfit.options import (
 )
 from handfit.remedies import spelled
 from handfit.report.merged_notes import merged_notes
-from handfit.store.opening import Opened, open_piped, open_workspace
+from handfit.store.opening import Opened, open_source, open_workspace
 from handfit.text import counted
+from handfit.workspace import Source
 
 Data = Columns | str | os.PathLike[str]
 Models = str | Sequence[str] | None
@@ -94,9 +95,8 @@ class _GivenData:
         request = Request.of(self.values | {"follow": False})
         if self.stream is None:
             return request.applied(request.open(self.name), cache)
-        return request.applied(
-            _named_as_data(open_piped(Spool(self.stream.fileno()), request.reading)), cache
-        )
+        piped = open_source(Source("piped", options=request.reading), pipe=Spool(self.stream.fileno()))
+        return request.applied(_named_as_data(piped), cache)
 
 
 @contextmanager

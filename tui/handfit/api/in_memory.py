@@ -6,7 +6,7 @@ import io
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -127,24 +127,13 @@ def _name(label: Hashable) -> str:
 
 
 def cell_texts(name: str, values: Any) -> list[str]:
-    array = np.asarray(list(values) if isinstance(values, Iterator) else values)
-    if array.ndim != 1 or array.dtype.kind == "c":
+    import pandas as pd
+
+    values = list(values) if isinstance(values, Iterator) else values
+    if np.ndim(values) != 1 or (series := pd.Series(values)).dtype.kind == "c":
         raise InputError(f"{name} is not a column: give one real number, time or text for each row.")
-    if str(getattr(values, "dtype", "")) == "category":  # a gap would turn the label 1 into 1.0
-        labels = [*cell_texts(name, values.dtype.categories), MISSING]
-        return [labels[code] for code in getattr(values, "cat", values).codes.tolist()]
-    if array.dtype.kind in "mM":
-        whole = array.astype(f"{array.dtype.kind}8[us]")  # the finest that Python's own times hold
-        nanos = np.where(np.isnat(array), 0, (array - whole).astype("m8[ns]").astype(np.int64))
-        cells = list(map(_time, whole.tolist(), nanos.tolist()))
-    elif array.dtype.kind == "f":
-        cells = list(map(repr, array.astype(float).tolist()))
-    else:
-        cells = list(map(_cell, array.tolist()))
-    is_missing = np.asarray(values.isna()) if hasattr(values, "isna") else array != array
-    if np.ma.is_masked(values):
-        is_missing = is_missing | values.mask
-    for row in np.flatnonzero(is_missing):
+    cells = list(map(str if series.dtype.kind == "f" else _cell, series.tolist()))
+    for row in np.flatnonzero(series.isna()):
         cells[row] = MISSING
     return cells
 
@@ -165,23 +154,10 @@ def _as_shown(label: Hashable, column: Column) -> str:
 
 
 def _cell(value: object) -> str:
-    if value is None:
-        return MISSING
     if isinstance(value, bool | np.bool_):
         return str(int(value))
     if isinstance(value, timedelta):  # those of pandas have nanoseconds too
-        return _time(
-            timedelta(value.days, value.seconds, value.microseconds), getattr(value, "nanoseconds", 0)
-        )
+        nanos = value // timedelta(microseconds=1) * 1000 + getattr(value, "nanoseconds", 0)
+        seconds, fraction = divmod(abs(nanos), 10**9)
+        return f"{'-' * (nanos < 0)}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:09}"
     return value.isoformat() if isinstance(value, date) else str(value)
-
-
-def _time(whole: datetime | timedelta | None, nanos: int) -> str:
-    """`whole` is in microseconds, and `nanos` come on top."""
-    if isinstance(whole, datetime):
-        return f"{whole.isoformat(timespec='microseconds')}{nanos:03}" if nanos else whole.isoformat()
-    if not isinstance(whole, timedelta):
-        return _cell(whole)
-    nanos += whole // timedelta(microseconds=1) * 1000
-    seconds, fraction = divmod(abs(nanos), 10**9)
-    return f"{'-' * (nanos < 0)}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:09}"

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from handfit.errors import FitError, HandfitError, InputError
 from handfit.model import quote
-from handfit.options import Option, Value
+from handfit.options import Option, Value, given_among
 from handfit.remedies import spelled
 from handfit.text import closest
 
@@ -28,16 +28,8 @@ def option_values(
 
 def as_arguments(options: Sequence[Option], values: Mapping[str, Value]) -> list[str]:
     """The same values as the words of a command line."""
-    words = []
-    for option in options:
-        value, flag = values.get(option.name), option.flags[0]
-        if value is True:
-            words.append(flag)
-        elif value is not None and value is not False:
-            words += [
-                word for text in ([value] if isinstance(value, str) else value) for word in (flag, text)
-            ]
-    return words
+    given = given_among(options, values)
+    return [word for option in options for word in option.words(given.each(option.name))]
 
 
 def _value(option: Option, value: object) -> Value:

@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from rich.cells import cell_len
+
 from handfit.errors import InputError
 from handfit.model.tree import Span
 from handfit.text import closest, inert, listing
@@ -67,7 +69,7 @@ class FormulaError(InputError):
         before = ("..." if first else "") + inert(self.text[first:start])
         culprit = inert(self.text[start:end])
         after = inert(self.text[end:last]) + ("..." if last < len(self.text) else "")
-        carets = " " * _width(before) + "^" * max(1, _width(culprit))
+        carets = " " * cell_len(before) + "^" * max(1, cell_len(culprit))
         return f"{self.reason}\n  {before}{culprit}{after}\n  {carets}"
 
 
@@ -75,11 +77,6 @@ def suggestion(name: str, known: Collection[str], otherwise: str) -> str:
     """The way out of a wrong name: the one that was likely meant, or else these words and all of them."""
     meant = closest(name, known)
     return f"did you mean {meant}?" if meant else f"{otherwise} {listing(list(known))}"
-
-
-def _width(text: str) -> int:
-    spacing = (char for char in text if not unicodedata.combining(char))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 
 
 @dataclass(frozen=True)

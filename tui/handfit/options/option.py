@@ -93,6 +93,12 @@ class Option:
         values = value if isinstance(value, tuple) else (value,)
         return [",".join(map(repr, values))] if isinstance(values[0], float) else list(map(str, values))
 
+    def words(self, texts: Iterable[str]) -> list[str]:
+        """As a command line gives it these values."""
+        return [
+            word for text in texts for word in (self.flags[:1] if self.is_switch else (self.flags[0], text))
+        ]
+
 
 def absolute(path: str) -> str:
     return str(Path(path).absolute())

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 
 from handfit.analysis.core import Analysis
@@ -29,11 +28,9 @@ def fit_arguments(analysis: Analysis) -> list[str] | None:
         return None
 
 
-def _words(option: Option, analysis: Analysis) -> Iterator[str]:
-    for text in option.texts(analysis):
-        yield option.flags[0]
-        if not option.is_switch:
-            yield short_path(Path(text)) if option.takes == "file" else text
+def _words(option: Option, analysis: Analysis) -> list[str]:
+    texts = option.texts(analysis)
+    return option.words(map(short_path, map(Path, texts)) if option.takes == "file" else texts)
 
 
 def fit_command(arguments: list[str], seven_bit: bool = False) -> str:

@@ -104,10 +104,6 @@ def open_source(
     return _read(Workspace(replace(source, options=replace(source.options, table=number))), progress, pipe)
 
 
-def open_piped(pipe: Spool, options: ReadOptions) -> Opened:
-    return open_source(Source("piped", options=options), pipe=pipe)
-
-
 def open_workspace(
     path: Path, options: ReadOptions, follow: bool = False, progress: Progress = unwatched
 ) -> Opened:

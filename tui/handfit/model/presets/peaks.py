@@ -36,8 +36,6 @@ def without_peak(model: Model, index: int = -1) -> EditedSum:
     """`index` counts the peaks alone, from 0. When nothing else is left, the mean is."""
     before = _summands(model)
     peaks = [each for each in before if each.preset.peak]
-    if not -len(peaks) <= index < len(peaks):
-        raise InputError("This model has no such peak to remove.")
     after = [each for each in before if each is not peaks[index]]
     return _edited(model, before, after or _named("mean"))
 

@@ -3,7 +3,6 @@
 import keyword
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -73,7 +72,7 @@ def write_system(model: Model, values: Values, variables: Variables, language: s
         return inert(model.write({name: Plain().number(value) for name, value in values.items()}))
     if language == "latex":
         return "\n".join(_latex(system, own))
-    script = _Script.of(model, own, values, variables, language)
+    script = _Script(model, own, values, variables, language)
     return "\n".join(_python(script) if language == "python" else _r(script))
 
 
@@ -92,22 +91,12 @@ def _latex(system: System, values: Values) -> Iterator[str]:
     yield r"\end{aligned}"
 
 
-@dataclass(frozen=True)
 class _Script:
     """Its parts as text. Users' names are reduced to identifiers."""
 
-    time: str
-    start: str
-    times: list[str]
-    longest_step: str  # that cannot miss a pulse
-    parameters: Mapping[str, str]
-    conditions: Mapping[str, str]
-    rates: Mapping[str, str]  # by state
-    starts: list[str]
-    responses: Mapping[str, str]
-
-    @classmethod
-    def of(cls, model: Model, own: Values, values: Values, variables: Variables, language: str) -> "_Script":
+    def __init__(
+        self, model: Model, own: Values, values: Values, variables: Variables, language: str
+    ) -> None:
         assert model.system
         system, writer, names = model.system, LANGUAGES[language](()), dict[Node, Node]()
         writer.has_integers = False
@@ -123,17 +112,17 @@ class _Script:
         first = {key: column[:1] for key, column in variables.items()}
         conditions = [each for each in leaves if not isinstance(each, Parameter) and each not in changing]
         times = np.quantile(variables[system.time_key], np.linspace(0, 1, _SHOWN_TIMES), method="nearest")
-        return cls(
-            time=text(changing[0]),
-            start=writer.number(system.start),
-            times=[writer.number(each) for each in np.unique(times).tolist()],
-            longest_step=writer.number(_longest_step(model, values, first)),
-            parameters={text(Parameter(name)): writer.number(value) for name, value in own.items()},
-            conditions={text(each): writer.number(compute(each, first, {})[0]) for each in conditions},
-            rates={text(Variable(each.name)): text(rewrite(each.rate, of_amounts)) for each in system.states},
-            starts=[text(each.start) for each in system.states],
-            responses={_identifier(each.left, {}).key: text(each.right) for each in system.responses},
-        )
+        self.time = text(changing[0])
+        self.start = writer.number(system.start)
+        self.times = [writer.number(each) for each in np.unique(times).tolist()]
+        self.longest_step = writer.number(_longest_step(model, values, first))  # that cannot miss a pulse
+        self.parameters = {text(Parameter(name)): writer.number(value) for name, value in own.items()}
+        self.conditions = {text(each): writer.number(compute(each, first, {})[0]) for each in conditions}
+        self.rates = {
+            text(Variable(each.name)): text(rewrite(each.rate, of_amounts)) for each in system.states
+        }
+        self.starts = [text(each.start) for each in system.states]
+        self.responses = {_identifier(each.left, {}).key: text(each.right) for each in system.responses}
 
 
 def _identifier(node: Node, taken: Mapping[Node, Node]) -> Variable:
