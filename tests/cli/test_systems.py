@@ -14,6 +14,8 @@ from pytest import approx
 from scipy import optimize, stats
 from scipy.integrate import odeint
 
+from support.messages import numbers_in
+
 CHAIN = "dA/dt = -k1*A; dB/dt = k1*A - k2*B; B(0) = 0"
 CLOSED = "A = A0*exp(-k1*t); B = k1/(k2 - k1)*(A - A0*exp(-k2*t))"
 T = np.array([0, 1, 2, 3, 5, 7, 10, 14, 20, 30, 40.0])
@@ -183,6 +185,10 @@ def test_rates_that_can_trade_places_are_named(handfit):
         ("dA/dt = -k*A; A(0) = a*t", 2, "A(0) t"),
         ("dA/dt = -k*A; Q(0) = 1", 2, "Q A"),
         ("dA/dt = -k*A; dB/dt = A; A(0) = a; B(1) = 0", 2, "B(0)"),
+        ("d2A/dt2 = -k*A", 2, "dy/dx dv/dx"),
+        ("dA/dt = -k*A; dB/dx = k*A", 2, "t dt"),
+        ("dA/dt = -k*A; A(a) = 1", 2, "A(0)"),
+        ("dA/dt = -k*A; A > 0", 2, "A"),
         ("dA/dt = -k*A*B", 2, "B t --by"),
         ("; ".join(f"dS{each}/dt = -k" for each in range(21)), 2, "20"),
         (f"{CHAIN}; lod = 3*S", 2, "lod S --scatter"),
@@ -275,3 +281,11 @@ def test_a_value_for_one_response_of_one_run_is_used_or_refused(handfit):
     command = f"fit d.csv -m '{CLOSED}' --by run --json"
     assert handfit(f"{command} --fix 'k2[B, r1]=0.07'").json["best"]["params"]["k2[r1]"]["value"] == 0.07
     assert handfit(f"{command} --fix 'k1[B, r1]=0.2'").refuses("k1[r1]")
+
+
+def test_equations_go_out_as_latex_and_not_to_a_spreadsheet(handfit):
+    write()
+    k1, k2, start = figures(handfit("fit d.csv --json -m", CHAIN).json, ["k1", "k2", "A0"])[:, 0]
+    written = handfit("fit d.csv --equation latex -m", CHAIN).out
+    assert numbers_in(written) == approx([-k1, k1, k2, 0, start, 0, 0], rel=1e-3)
+    assert handfit("fit d.csv --equation spreadsheet -m", CHAIN).refuses("python r")

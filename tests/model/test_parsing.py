@@ -119,6 +119,7 @@ def test_a_formula_is_tidied_to_text_that_means_the_same(text, tidy, parameters)
         ("2.5*gaussian", "2.5", ""),
         ("30*gaussian", "30*gaussian", "60"),
         ("widht = 2; gaussian", "widht", "width"),
+        ("offset = 2*y; gaussian", "2*y", "offset"),
         ("y = a*Time (s)", "Time (s)", "`Time (s)`"),
         ("y = a*`Time`", "`Time`", "`Time (s)`"),
         ("y = a*fliper", "fliper", "flipper"),

@@ -155,3 +155,22 @@ def test_an_unwritable_home_gets_one_message():
     user.press("right").explorer.autosave.flush()
     assert "state" not in user.prose
     assert user.yours("slope") == 10
+
+
+def test_work_that_an_explorer_has_open_is_not_deleted(handfit):
+    slot = recovery.Slot.new()
+    slot.save(Stored(Workspace(), ""), None)
+    (kept,) = recovery.recovered()
+    assert handfit("recovered --delete", kept.name).refuses(kept.name)
+    assert recovery.Slot.take_over(kept) is None and kept.path.exists()
+    slot.release()
+
+
+def test_format_2_keeps_labels_that_read_as_one_number_in_one_group(handfit):
+    rows = (f"{x},{2 * x},{batch}\n" for batch in ("1.1", "1.10", "2") for x in range(3))
+    Path("d.csv").write_text("x,y,batch\n" + "".join(rows))
+    setup = {"x": "x", "y": "y", "grouping": {"by": ["batch"]}}
+    body = {"source": {"kind": "file", "name": "d.csv"}, "setup": setup}
+    Path("w.handfit").write_text(json.dumps({"handfit_workspace": 2, "workspace": body}))
+    records = map(json.loads, handfit("fit w.handfit --json").out.splitlines())
+    assert [each["best"]["n"] for each in records] == [6, 3]

@@ -61,7 +61,6 @@ def learn(
     seven_bit: bool | None,
 ) -> int:
     """Take a lesson in the explorer. LESSON is its name or number, or a file of your own."""
-
     if figures:
         return _list_figures()
     if commands:
@@ -88,7 +87,6 @@ def _student_name(typed: str | None) -> str:
 
 
 def _take(lesson: Lesson | None, student: Student, seven_bit: bool | None) -> int:
-
     def begin(session: Session) -> None:
         session.student = student
         if lesson:
@@ -130,7 +128,6 @@ def _cell(answer: str) -> str | Decimal:
 
 
 def _list_lessons(student: Student) -> int:
-
     for name, lesson in built_in().items():
         progress = progress_in_words(record_of(lesson, student))
         show(f"{name:<13}{lesson.title}{f' ({progress})' if progress else ''}\n")
@@ -138,7 +135,6 @@ def _list_lessons(student: Student) -> int:
 
 
 def _list_figures() -> int:
-
     for prefix, (about, _) in FAMILIES.items():
         show_entry(f"{prefix}NAME", about)
     for name, figure in FIGURES.items():
@@ -151,7 +147,6 @@ def _list_figures() -> int:
 
 
 def _list_commands() -> int:
-
     for name, command in NAMED.items():
         if command.in_lessons:
             show(f"{name:<19}{command.title}\n")
@@ -160,7 +155,6 @@ def _list_commands() -> int:
 
 def _check(lesson: Lesson, student: Student, seeds: int) -> int:
     """The texts are those of the first student."""
-
     count = seeds if differs_by_student(lesson) else 1
     students = [student, *(Student(f"student{number}") for number in range(2, count + 1))]
     faults: dict[tuple[int, str], list[str]] = {}

@@ -14,7 +14,7 @@ from handfit.model.presets.sums import Summand, add_up
 from handfit.model.source import SourceText, resembles
 from handfit.model.systems.reading import read_system
 from handfit.model.tokens import Statement, span_of, statements, suggestion
-from handfit.model.tree import Node, Number, Parameter, Schema, factors_of, substitute, terms_of
+from handfit.model.tree import Node, Number, Parameter, Schema, factors_of, substitute, terms_of, variables_of
 from handfit.model.writing import Plain
 
 _USUAL_PARAMETERS = {"mean", "origin", "power", "step", "hill"}
@@ -65,6 +65,8 @@ def _of_presets(
     ties = {name: tree for name, tree in source.names.items() if name in model.parameters}
     for name, tree in ties.items():
         source.refuse_near_misses(tree, used=())
+        if "y" in variables_of(tree):
+            raise source.error(tree, f"y is being predicted: remove it from {name}")
         ties[name] = source.arithmetic(tree, indicators=True)
     reader = ClauseReader(_tied(_braced(model, source.columns), ties, source))
     # A clause of the user's own takes the place of the preset's of that name.
