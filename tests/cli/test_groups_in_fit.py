@@ -101,7 +101,7 @@ def test_a_ratio_between_groups_makes_one_fit(handfit):
 
 def wells(names, flat=()):
     lines = [
-        f"{name},{0 if name in flat else x},{index + 2 * x + (-1) ** x / 10}"
+        f"{name},{4 if name in flat else x},{index + 2 * x + (-1) ** x / 10}"
         for index, name in enumerate(names)
         for x in range(8)
     ]
