@@ -119,7 +119,7 @@ def test_groups_come_in_natural_order_and_one_that_fails_stops_no_other(handfit)
         ("B1", False),
     ]
     assert (ran.status, ran.note("failure").groups, names(ran.err, "A2")) == (1, ("A2",), True)
-    shared = handfit("fit wells.csv --by well --share intercept --json")
+    shared = handfit("fit wells.csv --by well --share none --json")
     assert shared.status == 1
     assert names(json.loads(shared.out)["warnings"][0], "A2")
 
