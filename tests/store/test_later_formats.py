@@ -69,8 +69,15 @@ def test_format_3_opens_whole_with_a_plate_in_bins(handfit):
     assert report["noise"] == "counts"
 
 
+@pytest.mark.parametrize(("version", "kept"), [(3, [1, 2, 3, 4, 5]), (4, [1, 2, 3, 4, 5, *range(11, 17)])])
+def test_plates_keep_their_columns_and_their_excluded_well(handfit, version, kept):
+    """Never change the samples. In format 3, plates with different titles had a column each."""
+    best = handfit("fit --json", Path(__file__).parent / f"format_{version}/plates.handfit").json["best"]
+    assert (best["n"], best["params"]["mean"]["value"]) == approx((len(kept), sum(kept) / len(kept)))
+
+
 @pytest.mark.parametrize("name", ["steps", "system", "bins"])
 def test_format_3_is_saved_again_as_it_was_but_for_its_paths(name):
     then, now = saved_again(FORMAT_3 / f"{name}.handfit")
     changed = {place for place in then if now[place] != then[place]}
-    assert changed - {("steps", "joins", 0)} == {("source", "name")}
+    assert changed - {("steps", "joins", 0), ("source", "options", "rules")} == {("source", "name")}

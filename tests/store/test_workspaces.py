@@ -95,7 +95,7 @@ def test_changed_data_is_noticed_and_edits_find_their_rows(handfit):
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
-        ('"handfit_workspace": 3', '"handfit_workspace": 99', "99"),
+        ('"handfit_workspace": 4', '"handfit_workspace": 99', "99"),
         ('"kind": "constant"', '"kind": "magic"', "objective.kind"),
         ('"model": "line"', '"model": 7', "setup.model"),
         ('"view": "data"', '"view": "shell"', "look.view"),

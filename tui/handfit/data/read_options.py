@@ -76,7 +76,9 @@ class ReadOptions:
     as_number: str = _free("COLS", "Columns to read as numbers, by name or position.", "2", "dose,signal")
     levels: str = _free("COL=A,B", "The order of a column's labels.", "dose=low,mid,high")
     encoding: str = _free("NAME", "The text encoding.", "utf-8", "cp1252", "utf-16-le", "shift-jis")
-    rules: str = _choice("RELEASE", "Find tables and headers as this release did.", "1.0", "2.0", "3.0")
+    rules: str = _choice(
+        "RELEASE", "Find tables and headers as this release did.", "1.0", "2.0", "3.0", "3.1"
+    )
 
     def __post_init__(self) -> None:
         for option in READ_OPTIONS:
@@ -99,8 +101,12 @@ class ReadOptions:
                 raise _bad("encoding", self.encoding, "a name such as utf-8, cp1252 or utf-16-le") from None
 
     @property
-    def has_rules_of_3(self) -> bool:
+    def has_rules_of_3_1(self) -> bool:
         """A later rule that moves a header or a row asks for this, so that earlier work opens as it was."""
+        return self.rules not in ("1.0", "2.0", "3.0")
+
+    @property
+    def has_rules_of_3(self) -> bool:
         return self.rules not in ("1.0", "2.0")
 
     @property

@@ -69,7 +69,18 @@ def _bands(workspace: Json) -> None:
         extras["show"] = ["band", "prediction"]
 
 
-_STEPS: tuple[tuple[Callable[[Json], None], ...], ...] = ((_objectives, _cells_of_1), (_layout_of_2,))
+def _grids_of_3(workspace: Json) -> None:
+    """Format 4 came with other rules for plates and for transposed tables."""
+    options = _options_of_file(workspace)
+    if "yes" in (options.get("plate"), options.get("transpose")) and not options.get("rules"):
+        options["rules"] = "3.0"
+
+
+_STEPS: tuple[tuple[Callable[[Json], None], ...], ...] = (
+    (_objectives, _cells_of_1),
+    (_layout_of_2,),
+    (_bands, _grids_of_3),
+)
 FORMAT = len(_STEPS) + 1
 
 
@@ -77,7 +88,6 @@ def migrate(workspace: Json, version: int) -> None:
     for steps in _STEPS[version - 1 :]:
         for step in steps:
             step(workspace)
-    _bands(workspace)
 
 
 def _setups(workspace: Workspace) -> list[Setup]:

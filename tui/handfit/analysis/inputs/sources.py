@@ -119,7 +119,7 @@ def _read(content: Path | bytes, title: str, options: ReadOptions, progress: Pro
     if options.table != ALL_TABLES:
         return read_table(content, title, options, progress)
     tables = read_tables(content, title, replace(options, table=""), progress)
-    return stacked(title, tables, "table")
+    return stacked(title, tables, "table", options)
 
 
 def _of_files(source: Source, progress: Progress) -> StackedTable:
@@ -132,7 +132,7 @@ def _of_files(source: Source, progress: Progress) -> StackedTable:
         for name, part in (table.parts if isinstance(table, StackedTable) else {"": table}).items():
             label = f"{file} {name}".strip()
             tables[label], path_of[label] = part, paths[index]
-    return replace(stacked(title_of(source), tables, "file"), paths=path_of)
+    return replace(stacked(title_of(source), tables, "file", source.options), paths=path_of)
 
 
 def cells_as_written(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from handfit.data import Column, Table, in_units_of
+from handfit.data import Column, ReadOptions, Table, in_units_of
 from handfit.data.data_table import LineMap
 from handfit.errors import InputError
 from handfit.text import counted, listing
@@ -40,11 +40,11 @@ def labels_for(paths: Sequence[str]) -> list[str]:
     return list(paths)
 
 
-def stacked(name: str, tables: Mapping[str, Table], kind: str) -> StackedTable:
+def stacked(name: str, tables: Mapping[str, Table], kind: str, options: ReadOptions) -> StackedTable:
     """Columns are matched by name, and take the unit of the first table that states one. `kind` is a noun."""
     known: dict[str, Column] = {}
     parts, warnings = {}, []
-    tables = _with_grids_in_order(tables)
+    tables = _with_grids_in_order(tables) if options.has_rules_of_3_1 else tables
     for label, table in tables.items():
         reference = replace(next(iter(tables.values())), columns=tuple(known.values()))
         part = in_units_of(table, reference, same_origin=False) if known else table

@@ -120,7 +120,7 @@ def _transposed(
     for _, group in groupby(lines, lambda line: line.is_content or bool(options.lines)):
         run = [line for line in group if line.is_content]
         widths = [len(line.kinds.rstrip(BLANK)) for line in run]
-        if len(run) > 1 and 2 * (used := sorted(widths)[-2]) <= max(widths):
+        if options.has_rules_of_3_1 and len(run) > 1 and 2 * (used := sorted(widths)[-2]) <= max(widths):
             at = widths.index(max(widths))
             if numbers_columns(run[at]) and not options.lines:  # a run was stopped before its last cycle
                 run[at], widths[at] = replace(run[at], cells=run[at].cells[:used]), used
@@ -128,7 +128,8 @@ def _transposed(
         long = [index for index, width in enumerate(widths) if width > least]
         if not long:
             continue
-        heading = run[long[0] - 1].cells[0] if long[0] and widths[long[0] - 1] == 1 else ""
+        has_heading = options.has_rules_of_3_1 and long[0] and widths[long[0] - 1] == 1
+        heading = run[long[0] - 1].cells[0] if has_heading else ""
         run = run[long[0] : long[-1] + 1]
         scanner = Scanner(Dialect(separator), replace(options, lines=""))
         fields = enumerate(zip_longest(*(line.cells for line in run), fillvalue=""), 1)
