@@ -48,6 +48,14 @@ def test_a_label_with_no_x_but_0_is_no_group(handfit):
     assert "2 groups" in user.screen
 
 
+@pytest.mark.parametrize(("shared", "takes_part"), [("all", True), ("slope", True), ("intercept", False)])
+def test_controls_take_part_in_a_shared_fit_that_leaves_them_only_a_level(handfit, shared, takes_part):
+    report = handfit(f"fit p1.csv {LINE} --share {shared} --json").json
+    assert report["best"]["n"] == 24 + 3 * takes_part
+    if shared == "slope":
+        assert report["best"]["params"]["intercept[vehicle]"]["value"] == approx(np.mean([99, 102, 98]))
+
+
 def test_a_drug_keeps_its_own_rows_at_0(handfit):
     Path("d.csv").write_text(Path("p1.csv").read_text().replace("vehicle", "A"))
     records = map(json.loads, handfit(f"fit d.csv {LINE} --json").out.splitlines())

@@ -24,7 +24,7 @@ from handfit.analysis.inputs.given_values import (
 )
 from handfit.analysis.inputs.quantities import schema_of
 from handfit.analysis.inputs.sources import stamp_of
-from handfit.analysis.rows.row_groups import Group, Groups, find_groups
+from handfit.analysis.rows.row_groups import Group, Groups, find_groups, fits_controls
 from handfit.analysis.rows.selection import Rows
 from handfit.analysis.table_stage import TableStage
 from handfit.errors import InputError
@@ -45,7 +45,10 @@ class ModelStage(TableStage):
     def all_rows_key(self) -> Hashable:
         grouping = replace(self.setup.grouping, shared=None, scatter="")
         setup = replace(self.setup.unsteered(), fixed=(), fixed_before_split=(), grouping=grouping)
-        return Key(self.table_key, setup, self.fold, stamp_of(setup.test_file))
+        controls = self.setup.grouping.shared and if_ready(
+            lambda: fits_controls(self.typed_model, self.setup)
+        )
+        return Key(self.table_key, setup, self.fold, stamp_of(setup.test_file), bool(controls))
 
     @cached_property
     def rows_key(self) -> Hashable:
@@ -111,9 +114,10 @@ class ModelStage(TableStage):
     # The model
 
     @property
-    def typed_model(self) -> Model:
+    @cached("reading the formula", "table_key", "setup.model", "setup.presets")
+    def typed_model(self) -> Work[Model]:
         """Before its names are tied to columns, which may be yet to be chosen."""
-        return parse_model(self.setup.model, schema_of(self.table), self.setup.presets)
+        return done(parse_model(self.setup.model, schema_of(self.table), self.setup.presets))
 
     @cached_property
     def model(self) -> Model:

@@ -162,15 +162,27 @@ def _without_x(
 
 def rows_with_x(table: Table, binding: Binding, setup: Setup) -> Mask:
     """The rows that make a label a group. Controls at a dose of 0 trace no curve of their own."""
-    has_x = np.ones(len(table), dtype=bool)
+    has_x, needs_dose = np.ones(len(table), dtype=bool), not fits_controls(binding.model, setup)
     for each in binding.predictors:
         has_x &= np.isfinite(values := each.values(table))
-        if binding.x_key and each.levels is None and not binding.model.system:
+        if needs_dose and binding.x_key and each.levels is None:
             has_x &= values != 0
     has_several_y = setup.grouping.columns or binding.model.has_responses  # a filter may differ for each
     if setup.where and not has_several_y:
         has_x &= matching_rows(table, setup.where, binding.chosen)
     return has_x
+
+
+@np.errstate(all="ignore")
+def fits_controls(model: Model, setup: Setup) -> bool:
+    """Whether a group with no x but 0 shares so much that it determines the rest: a level, or nothing."""
+    own = [
+        name for name in model.parameters if name not in {*(setup.grouping.shared or ()), *dict(setup.fixed)}
+    ]
+    if model.system or not setup.grouping.shared or len(own) != 1:
+        return bool(model.system or (setup.grouping.shared and not own))
+    at_zero = dict.fromkeys(model.variables, np.zeros(1))
+    return bool(abs(model.jacobian(at_zero, dict.fromkeys(model.parameters, 1.5), own)[0, 0]) > 0)
 
 
 def _refused_in_file(
