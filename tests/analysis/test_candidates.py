@@ -34,6 +34,12 @@ def sse(y, degree):
     return float(np.polyfit(X, y, degree, full=True)[1][0])
 
 
+@pytest.mark.parametrize(("centre", "is_offered"), [(12, False), (8, True)])
+def test_auto_offers_a_peak_only_if_the_rows_hold_its_top(handfit, centre, is_offered):
+    y = 9 * np.exp(-((X - centre) ** 2) / 18) + NOISE / 5
+    assert ("gaussian" in names(handfit(f"{written(y)} -m auto --json").json)) == is_offered
+
+
 def test_nested_models_have_the_aicc_and_the_f_test_of_the_textbook(handfit):
     y = 1 + X + 0.02 * X**2 + NOISE
     record = handfit(f"{written(y)} -m line -m cubic -m quadratic -m mean --json").json

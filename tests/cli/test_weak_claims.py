@@ -229,6 +229,12 @@ def test_a_midpoint_beyond_the_doses_is_called_an_extrapolation(handfit):
     assert run(1).kinds == []
 
 
+def test_the_start_of_a_curve_is_no_extrapolation(handfit):
+    x = np.linspace(2, 9, 15)
+    pd.DataFrame({"x": x, "y": 3 * (x - 1.2) ** 1.7 + noise(1, 0.2, 15)}).to_csv("d.csv", index=False)
+    assert handfit("fit d.csv -m a*(x-x0)^b").kinds == []
+
+
 @pytest.mark.parametrize("model", ["gaussian", "gaussian + gaussian"])
 def test_a_peak_that_points_down_is_remarked(handfit, model):
     x = np.linspace(0, 20, 80)

@@ -25,6 +25,7 @@ from handfit.workspace import AUTO, Kept, Workspace
 
 _IN_THE_RUNNING = 10  # in AICc
 _MEAN_WITH_X = "y = mean + 0*x"
+_PEAKS = PRESETS["gaussian"].field
 _COLDEST = 50  # an x that goes below this is not taken for a temperature in K
 
 
@@ -249,8 +250,11 @@ def _candidate(analysis: Analysis, model: str, so_far: Sequence[ScoredModel]) ->
     result = _scored_candidate(own := _of_candidate(analysis, kept), kept, _reference(analysis).all_fits_key)
     if result.refusal or is_named:
         return result
-    for name, (low, high) in _presets(analysis)[model].usual.items():
-        if not any(low <= each.values.get(name, low) <= high for each in own.fit.groups.values()):
+    preset, fits = _presets(analysis)[model], own.fit.groups.values()
+    if preset.field == _PEAKS and all("extrapolation" in {note.kind for note in each.notes} for each in fits):
+        return ScoredModel(kept, refusal="its peak lies outside the rows", is_candidate=True)
+    for name, (low, high) in preset.usual.items():
+        if not any(low <= each.values.get(name, low) <= high for each in fits):
             refused = f"it fits only with {name} outside its usual range, {low:g} to {high:g}"
             return ScoredModel(kept, refusal=refused, is_candidate=True)
     return result

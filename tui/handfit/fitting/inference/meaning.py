@@ -20,7 +20,7 @@ def notes_on_values(fit: GroupFit, sample: Sample) -> Iterator[Note]:
     (x,) = sample.variables.values()
     low, high = float(x.min()), float(x.max())
     outside = {name: fit.values[name] for name in _positions(fit) if not low <= fit.values[name] <= high}
-    if outside:
+    if outside := {name: at for name, at in outside.items() if not _is_threshold(fit, at, high - low)}:
         finding = "{values} is an extrapolation: it lies outside the rows, which span {low:4} to {high:4}"
         yield Note(
             "extrapolation",
@@ -47,6 +47,13 @@ def notes_on_values(fit: GroupFit, sample: Sample) -> Iterator[Note]:
             {"names": dips},
             advice,
         )
+
+
+@np.errstate(all="ignore")
+def _is_threshold(fit: GroupFit, x: float, span: float) -> bool:
+    """Whether the curve begins there, as (x - x0)^b does, so that no row could lie on its other side."""
+    (key,), step = fit.model.variables, 1e-6 * min(span, abs(x))
+    return bool(np.isnan(fit.curve({key: np.array([x - step, x + step])})).any())
 
 
 def _positions(fit: GroupFit) -> list[str]:

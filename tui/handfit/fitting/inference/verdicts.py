@@ -126,7 +126,8 @@ def judge(own: Performance, simpler: Sequence[Performance], *, misses_shape: boo
             "too few rows to tell",
             f"{_against(own, mean)} On {counted(count, own.unit)} that may be chance.",
         )
-    return Verdict("no better than the mean", _against(own, mean))
+    by_chance = " So small a gain may be chance." if own.test_error < mean.test_error else ""
+    return Verdict("no better than the mean", _against(own, mean) + by_chance)
 
 
 def _overfits(own: Performance, rival: Performance) -> bool:
