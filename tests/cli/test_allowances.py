@@ -77,11 +77,11 @@ def test_a_reading_on_the_floor_of_a_sigmoid_may_be_of_no_dose(fit):
 
 
 def test_what_a_group_doubted_alone_is_not_said_of_a_shared_fit():
-    x = np.array([1, 2, 3, 5, 7, 10.0])
-    rows = np.linspace(5, 10, 6)[:, None] * x / (60 + x) + noise(4, 0.15, (6, len(x)))
-    problem = Problem({str(name): problem_of("michaelis-menten", x, y) for name, y in enumerate(rows)})
-    assert "rival" in kinds(solve(problem).groups["1"])
-    assert "rival" not in kinds(solve(problem.sharing(["km"])).groups["1"])
+    x = np.linspace(0, 10, 9)
+    rows = np.array([[1], [1.2], [1.4]]) * np.sin(1.1 * x) + noise(3, 0.5, (3, len(x)))
+    problem = Problem({str(name): problem_of("sine", x, y) for name, y in enumerate(rows)})
+    assert "rival" in kinds(solve(problem).groups["0"])
+    assert "rival" not in kinds(solve(problem.sharing(["omega"])).groups["0"])
 
 
 def test_a_break_that_rests_on_a_row_stiffens_no_other_group_s_interval(fit):

@@ -215,6 +215,16 @@ def test_a_formula_that_names_its_y_asks_only_for_x(handfit):
     assert ran.refuses("day B") and "--noise" not in ran.err
 
 
+def test_an_experiment_s_own_parameter_rests_on_its_own_subjects(handfit):
+    tables = (write(seed=mouse).assign(mouse=mouse, run="pq"[mouse // 4]) for mouse in range(8))
+    pd.concat(tables).to_csv("d.csv", index=False)
+    ran = handfit("fit d.csv --by run --subject mouse --share k2 --json -m", CLOSED)
+    for name, subjects in (("k1[p]", 4), ("A0[q]", 4), ("k2", 8)):
+        _, error, low, high = figures(ran.json, [name])[0]
+        assert (high - low) / 2 == approx(stats.t.ppf(0.975, subjects - 1) * error, rel=0.01)
+    assert "few subjects" in ran.kinds
+
+
 def test_each_response_reports_its_own_scatter(handfit):
     observed = write()[["A", "B"]].to_numpy().T
     rows = pd.read_csv(io.StringIO(handfit("fit d.csv --format csv -m", CHAIN).out))

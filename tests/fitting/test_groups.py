@@ -1,5 +1,7 @@
 """Fits of several groups, against one dense least-squares problem in scipy. All data is invented."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -97,6 +99,29 @@ def test_a_shared_fit_has_the_values_errors_and_profiles_of_the_dense_problem(co
     assert difference(*together(SATURATION, rows, []), "km").f == pytest.approx(f, rel=1e-5)
 
 
+@pytest.mark.parametrize(("km", "at_once"), [(40, 10_000), (400, 10_000), (400, 60)])
+def test_many_groups_that_share_a_weak_parameter_have_the_profiles_of_brute_force(km, at_once, monkeypatch):
+    """Alone, many of these groups fit best with km beyond infinity."""
+    monkeypatch.setattr("handfit.fitting.inference.profiles._BLOCKS_AT_ONCE", at_once)
+    random, x = np.random.default_rng(1), np.arange(1.0, 25, 3)
+    heights = random.uniform(0.6, 1.4, 12) * (km + 24) / 24
+    rows = [(x, each * x / (km + x) + random.normal(0, 0.02, len(x))) for each in heights]
+    problem, fit = together(SATURATION, rows, ["km"])
+    cut = fit.scores.sse * (1 + stats.t.ppf(0.975, fit.df) ** 2 / fit.df)
+    for index, own in enumerate(ends(problem, fit).values()):
+        assert own["vmax"][0] < fit.groups[f"g{index}"].values["vmax"] < own["vmax"][1]
+        for end in own["vmax"]:
+            held = least(partial(sse_given_km, rows, vmax={index: end}), km / 5, km * 10)
+            assert held.fun == pytest.approx(cut, rel=1e-4)
+
+    def alone(each):  # by 1/km, in which infinity is an ordinary place
+        return least(lambda inverse: sse_given_km([each], 1 / inverse), -0.03, 0.1).fun
+
+    assert difference(problem, fit, "km").f == pytest.approx(
+        (fit.scores.sse / sum(map(alone, rows)) - 1) * (fit.df - 11) / 11, rel=1e-4
+    )
+
+
 def test_a_ratio_between_groups_has_its_profile_interval():
     rows = saturations(3)
     problem, fit = together(f"{SATURATION}; twice = 2*vmax; ratio = twice[g0]/twice[g2]", rows, ["km"])
@@ -170,10 +195,12 @@ def test_groups_too_small_to_fit_alone_take_part_and_a_hopeless_one_is_named():
     assert fit.first.values["km"] == pytest.approx(least(lambda km: sse_given_km(rows[:2], km)).x, rel=1e-6)
 
 
-def test_a_shared_parameter_that_runs_to_infinity_is_refused():
+def test_a_shared_parameter_that_runs_to_infinity_is_distrusted_or_with_no_noise_refused():
     x = np.arange(1.0, 9)
+    fit = together(f"{SATURATION}; km > 0", [(x, size * x**1.1) for size in (1, 2)], ["km"])[1]
+    assert not fit.trusted and fit.first.runaways == {"km", "vmax"}
     with pytest.raises(FitError, match=r"\bkm\b"):
-        together(f"{SATURATION}; km > 0", [(x, size * x**1.1) for size in (1, 2)], ["km"])
+        together(SATURATION, [(x, size * x) for size in (1, 2)], ["km"])
 
 
 @pytest.mark.parametrize("count", [2, 20])

@@ -32,6 +32,7 @@ class Structure:
     positions: frozenset[str] = frozenset()  # places along x
     periods: Mapping[str, float] = field(default_factory=dict)  # of the phases
     searched_amplitudes: frozenset[str] = frozenset()  # of a wave or a peak that could have been anywhere
+    usual: Mapping[str, float] = field(default_factory=dict)  # a size that the rows suggest, if a small one
     conventions: tuple[Constraint, ...] = ()  # that choose among values that give the same curve
 
 
@@ -44,7 +45,7 @@ class Covariance:
     scale: Scale | None = None  # stands in for the objective's
     scale_error: float = 0.0  # of the scale's logarithm. The last column is what that error moves
     joint_scale: Scale | None = None  # for what rests on all the groups, and so on more subjects
-    shared: tuple[str, ...] = ()
+    subjects: Mapping[str, frozenset[int]] = field(default_factory=dict)  # behind each shared parameter
     optimism: float = 0.0  # how many more parameters' worth of noise the group's curve has taken up
 
 
@@ -119,10 +120,12 @@ class GroupFit:
 
     def scale_of(self, names: Collection[str]) -> Scale:
         """For a quantity of these parameters. With none it compares groups."""
-        found = self.covariance
-        if found and found.joint_scale and all(name in found.shared for name in names if name in self.free):
-            return found.joint_scale
-        return self.scale
+        found, free = self.covariance, set(names).intersection(self.free)
+        if not (found and found.joint_scale and free <= found.subjects.keys()):
+            return self.scale
+        sets = (found.subjects[name] for name in free)
+        some = frozenset[int]().union(*(each for each in sets if len(each) <= (found.joint_scale.df or 0)))
+        return replace(found.joint_scale, df=max(len(some) - 1, 1)) if some else found.joint_scale
 
     @property
     def error_root(self) -> Floats:

@@ -35,7 +35,9 @@ def lowest_local_minimum(
     if len(starts) > 1:
         scout = Descent.of(problem.on(problem.sample.thinned(_ROWS_FOR_RIVALS)), design, progress)
         rivals = scout.run(scout.at(coordinates), tolerance=1e-4, iterations=40)
-        coordinates = rivals.coordinates[np.argsort(scout.feasible_losses(rivals), kind="stable")]
+        coordinates = rivals.coordinates[
+            np.argsort(scout.feasible_losses(rivals) + scout.false_gains(rivals), kind="stable")
+        ]
     descent = Descent.of(problem, design, progress)
     for start in coordinates:
         found = descent.run(descent.at(start[None]))
@@ -80,10 +82,31 @@ def local_fit(
         ).tolist():
             raise refusals.separated(names, places)
         refusal = refusals.indistinguishable(design, problem.sample, names)
-        limits = listing([each.text for each in active])
-        raise FitError(f"the fit ends at the limit {limits}, and there {refusal}") if active else refusal
-    fit = assemble(problem, design, point, gradients=gradients, jumps=jumps, progress=progress)
-    return on_active_constraints(fit, active)
+        if active:
+            raise FitError(
+                f"the fit ends at the limit {listing([each.text for each in active])}, and there {refusal}"
+            )
+        if not _has_run_away(problem, design, progress):
+            raise refusal
+    fit = assemble(
+        problem,
+        design,
+        point,
+        gradients=gradients,
+        jumps=jumps,
+        singular=singular if names else 0.0,
+        progress=progress,
+    )
+    return on_active_constraints(replace(fit, runaways=frozenset(names)), active)
+
+
+def _has_run_away(problem: GroupProblem, design: Design, progress: Progress) -> bool:
+    """Whether the rows would determine every parameter at other values."""
+    if not (design.nonlinear and design.model.is_formula and len(design.free) < len(problem.sample)):
+        return False
+    from handfit.fitting.search import SearchSpace, is_redundant
+
+    return not is_redundant(SearchSpace(design, problem.objective.stand_in(problem.sample), progress))
 
 
 def _off_a_fold(descent: Descent, found: Points, singular: float) -> Points:

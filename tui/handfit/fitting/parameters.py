@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from handfit.model import Model, Values, quote
 from handfit.model.calculus import derivative
@@ -41,9 +41,20 @@ class Constraint:
         """The value of one parameter that meets it exactly."""
         return -self.margin({**values, name: 0.0}) / self.weights[name] + 0.0
 
-    def holds(self, values: Values) -> bool:
+    def kept_apart(self, values: Values) -> "Constraint":
+        """For a curve that is 0/0 where two values meet, and mere rounding close by.
+
+        They are positive if unknown.
+        """
+        weights = {
+            name: each * (1 - math.copysign(_APART, values.get(name, 1.0)) * (each > 0))
+            for name, each in self.weights.items()
+        }
+        return replace(self, weights=weights)
+
+    def holds(self, values: Values, tolerance: float = 1e-12) -> bool:
         size = sum(abs(weight * values[name]) for name, weight in self.weights.items())
-        return self.margin(values) >= -1e-12 * size
+        return self.margin(values) >= -tolerance * size
 
 
 def parameters_for(model: Model, start: Values | None = None) -> tuple[ParameterSpec, ...]:
@@ -66,6 +77,5 @@ def constraints_of(model: Model, parameters: Sequence[ParameterSpec] = ()) -> It
         weights = {
             name: float(compute(derivative(order.margin, Parameter(name)), {}, zeros)) for name in zeros
         }
-        if order.margin in divisors:  # the curve is 0/0 where they meet, and mere rounding close by
-            weights = {name: each * (1 - _APART * (each > 0)) for name, each in weights.items()}
-        yield Constraint(order.text, weights, float(compute(order.margin, {}, zeros)))
+        constraint = Constraint(order.text, weights, float(compute(order.margin, {}, zeros)))
+        yield constraint.kept_apart({}) if order.margin in divisors else constraint

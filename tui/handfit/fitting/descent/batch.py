@@ -5,16 +5,14 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from handfit.arrays import Floats, Mask
+from handfit.fitting.curbs import EPSILON, slippage
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.separation import separate
 from handfit.fitting.sample import Curve
 from handfit.model import Values, Variables
 from handfit.model.calculus import derivative
 from handfit.model.program import Program
-from handfit.model.tree import Binary, Call, Node, Parameter, add, multiply, rewrite, sum_of, walk
-
-_EPSILON = float(np.finfo(float).eps)
-_SLIP = Parameter("`slip`")  # no user's name has backticks
+from handfit.model.tree import ZERO, Parameter
 
 
 class Batch:
@@ -88,25 +86,14 @@ class Batch:
     @np.errstate(all="ignore")
     def rounding(self, variables: Variables, points: Floats) -> Floats:
         """About how far rounding moves each curve at each row, to first order."""
-        sizes = self._magnitudes(variables, {**self._nonlinear(points), _SLIP.name: 0.0})
+        sizes = self._magnitudes(variables, self._nonlinear(points))
         total = np.zeros((len(points), next(iter(variables.values())).shape[-1]))
-        return _EPSILON * self._sum(total, np.abs(points), [np.abs(each) for each in sizes])
+        return EPSILON * self._sum(total, np.abs(points), [np.abs(each) for each in sizes])
 
     @cached_property
     def _magnitudes(self) -> Program:
-        """The basis's columns, and what the rest would gain if each sum in it slipped by its first term.
-
-        Only a sum loses digits, by cancelling or by absorbing a small term.
-        """
-        tree = self.design.rest.tree
-        sums = {each for each in walk(tree) if isinstance(each, Binary) and each.operator in "+-"}
-
-        def slip(chosen: Binary) -> Node:
-            slipped = rewrite(tree, lambda node: add(node, _SLIP) if node == chosen else None)
-            return Call("abs", multiply(derivative(slipped, _SLIP), chosen.left))
-
-        slips = map(slip, sums if self.design.model.is_formula else ())
-        return Program([*self.design.basis.columns, sum_of((1, each) for each in slips)])
+        rest = self.design.rest.tree
+        return Program([*self.design.basis.columns, slippage(rest) if self.design.model.is_formula else ZERO])
 
     def _nonlinear(self, points: Floats) -> dict[str, Floats]:
         return {name: points[:, index, None] for index, name in enumerate(self.design.nonlinear, self._plain)}

@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from handfit.arrays import Floats, Ints, Mask
+from handfit.fitting.curbs import TOLL, toll
 from handfit.fitting.descent.block_triangle import BlockTriangle
 from handfit.fitting.descent.stack import Block, Stack
 from handfit.fitting.descent.subproblem import RIDGE, Subproblem
@@ -132,6 +133,7 @@ class Descent:
         # A computed curve has an error of its own. No step chases that, and none is rejected for it.
         precision = self.stack.precision
         tolerance = max(tolerance, precision / 10)
+        is_curbed = not self.stack.is_linear.all()
         for _ in range(iterations):
             if not len(moving):
                 break
@@ -141,6 +143,8 @@ class Descent:
             step, predicted = local.step(damping[moving], self._movable, own_are_solved=self._is_nested)
             target = self._moved(here, step / local.scales, by_ratio[moving])
             goes_on = predicted > tolerance * local.merit / row_counts[moving] + precision**2
+            if is_curbed:  # damping cannot get a runaway past its toll
+                goes_on &= ~rejected[moving] | (predicted > TOLL / 10 * local.merit / row_counts[moving])
             if cuts is not None:
                 goes_on &= predicted > _SHARE_OF_GAP * np.abs(here.losses - cuts[moving])
             goes_on &= (target != here.coordinates).any(axis=(1, 2))
@@ -149,16 +153,13 @@ class Descent:
             damping[undamped] = 0.0
             moving, step, predicted = moving[goes_on], step[goes_on], predicted[goes_on]
             if len(moving):
-                before = local.merit[goes_on]
+                here, target, before = here.take(goes_on), target[goes_on], local.merit[goes_on]
                 trial, after = self._trial(
-                    here.take(goes_on),
-                    target[goes_on],
-                    moving,
-                    scales[moving],
-                    before - predicted / 2,
-                    penalty,
+                    here, target, moving, scales[moving], before - predicted / 2, penalty
                 )
                 after = after - precision * np.sqrt(before)
+                if is_curbed:
+                    after += self._curb(here, trial, scales[moving], before / row_counts[moving])
                 rejected[moving] = ~(after <= before * _ROUNDING)
                 points.put(moving[~rejected[moving]], trial.take(~rejected[moving]))
                 # Fletcher's rule: damping that matches the curvature along the step halves the step.
@@ -167,10 +168,10 @@ class Descent:
                 damping[moving] = np.where(gain_ratio > 0.25, damping[moving] / 4, raised)
                 by_ratio[moving] ^= ~(gain_ratio > 0.75)
                 if rejected[moving].any():
-                    flung = self._flung(here.take(goes_on), target[goes_on], rejected[moving])
+                    flung = self._flung(here, target, rejected[moving])
                     # The slope has all but vanished, as on a sigmoid's plateau. Scale by the value instead.
                     noises = np.sqrt(before / row_counts[moving])[:, None, None]
-                    by_value = np.where(flung, noises / np.abs(here.coordinates[goes_on]), 0.0)
+                    by_value = np.where(flung, noises / np.abs(here.coordinates), 0.0)
                     scales[moving] = np.maximum(scales[moving], 2 * by_value)
                     damping[moving] = np.maximum(damping[moving], _FLUNG_DAMPING * flung.any(axis=(1, 2)))
             moving = np.concatenate([moving, undamped])
@@ -192,6 +193,20 @@ class Descent:
         rows = np.concatenate([rows, np.eye(size, size + 1) * weights[..., None]], axis=2)
         return BlockTriangle.of(rows, np.zeros((len(points), 0, self.stack.shared + 1)))
 
+    def rounding(self, coordinates: Floats, cases: Ints) -> Floats:
+        """How far it may move a residual at each point, in the stack's unit."""
+        blocks = self.blocks_of(cases)
+        by_block = self.stack.rounding(coordinates.reshape(blocks.size, self.stack.size), blocks.ravel())
+        return np.asarray(by_block.reshape(blocks.shape).max(axis=1))
+
+    @np.errstate(all="ignore")
+    def false_gains(self, points: Points) -> Floats:
+        """About the most that rounding could have taken off each point's loss."""
+        if self.stack.is_linear.all():
+            return np.zeros(len(points))
+        gains: Floats = 2 * np.sqrt(points.losses) * self.rounding(points.coordinates, points.cases)
+        return np.nan_to_num(gains)
+
     def active(self, points: Points) -> Mask:
         """For each point and block, which of its problem's constraints it lies on, or beyond."""
         margins = self._constraints(points, self.scales(points))[0]
@@ -211,6 +226,15 @@ class Descent:
     @property
     def _is_nested(self) -> bool:
         return self.nests and self.layout is not None and self.layout.shape[1] > 1 and self.stack.own > 0
+
+    def _curb(self, here: Points, trial: Points, scales: Floats, variances: Floats) -> Floats:
+        """What each step must gain if it is not to be a mere running away."""
+        are_felt = np.abs(here.coordinates) * scales > np.sqrt(variances)[:, None, None]
+        cost = variances * toll(here.coordinates * are_felt, trial.coordinates)
+        now = self.false_gains(trial)
+        if len(coarse := np.flatnonzero(now > TOLL * variances)):
+            cost[coarse] += np.maximum(now[coarse] - self.false_gains(here.take(coarse)), 0)
+        return cost
 
     def _moved(self, here: Points, steps: Floats, by_ratio: Mask) -> Floats:
         """`by_ratio` takes a step in the logarithms of the nonlinear coordinates.

@@ -1,13 +1,14 @@
 """The groups' least-squares problems, linearised at many points at once."""
 
 import math
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints, Mask
+from handfit.fitting.curbs import JUDGED_ROWS
 from handfit.fitting.descent.batch import Batch, batch_of
 from handfit.fitting.linear.design import Design
 from handfit.fitting.linear.qr import TALL, lengths, r_factor
@@ -73,24 +74,26 @@ class Stack:
     def linearised(self, coordinates: Floats, blocks: Ints) -> tuple[Floats, Floats]:
         """For each point of one block: the triangle [R z], and the loss in squares of the block's unit."""
         units = self.units.take(blocks, mode="clip") * self._scatters.take(blocks, mode="clip")
-        if len(self._kinds) == 1:
-            return self._kinds[0].linearised(coordinates, blocks, units)
         factors, losses = np.empty((len(blocks), self.size, self.size + 1)), np.empty(len(blocks))
-        kinds = self._kind_of[blocks]
-        for kind in np.unique(kinds).tolist():
-            here = kinds == kind
-            factors[here], losses[here] = self._kinds[kind].linearised(
-                coordinates[here], self._line_of[blocks[here]], units[here]
-            )
+        for kind, here, lines in self._by_kind(blocks):
+            factors[here], losses[here] = kind.linearised(coordinates[here], lines, units[here])
         return factors, losses
 
     def rounding(self, coordinates: Floats, blocks: Ints) -> Floats:
         """For each point of one block: how far rounding may move a residual, in the block's unit."""
-        found, kinds = np.empty(len(blocks)), self._kind_of[blocks]
+        found, units = np.empty(len(blocks)), (self.units * self._scatters).take(blocks, mode="clip")
+        for kind, here, lines in self._by_kind(blocks):
+            found[here] = kind.rounding(coordinates[here], lines)
+        return np.asarray(found / units)
+
+    def _by_kind(self, blocks: Ints) -> Iterator[tuple["_LikeBlocks", Mask | slice, Ints]]:
+        """Each kind among these blocks, with their places and their lines in it."""
+        if len(self._kinds) == 1:
+            yield self._kinds[0], slice(None), blocks
+            return
+        kinds = self._kind_of[blocks]
         for kind in np.unique(kinds).tolist():
-            here = kinds == kind
-            found[here] = self._kinds[kind].rounding(coordinates[here], self._line_of[blocks[here]])
-        return np.asarray(found / (self.units * self._scatters)[blocks])
+            yield self._kinds[kind], kinds == kind, self._line_of[blocks[kinds == kind]]
 
     def rotation(self, block: int) -> Floats:
         """The design's coordinates are this times the block's."""
@@ -214,7 +217,7 @@ class _LikeBlocks:
 
     @np.errstate(all="ignore")
     def rounding(self, coordinates: Floats, lines: Ints) -> Floats:
-        points, few = coordinates @ self.rotation.T, slice(None, None, 1 + len(self._rows) // _SHORT)
+        points, few = coordinates @ self.rotation.T, slice(None, None, 1 + len(self._rows) // JUDGED_ROWS)
         working = self.objective.working(self._rows.take(few).of_cases(lines), self.batch.curves(points))
         errors = working.weigh(self.batch.rounding(working.variables, points))
         return np.asarray(np.max(errors, axis=1, initial=0.0, where=np.isfinite(errors)))

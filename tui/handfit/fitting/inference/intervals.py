@@ -124,8 +124,11 @@ def _targets(
         low, high = bounds.get(name, (-math.inf, math.inf))
         share = 1.0 if runs_away else safe_share(fit, move)
         error = (abs(value) / 4 or error) if runs_away else error  # its curvature means nothing
-        noise = fit.pooled_noise
-        yield name, Target(function, value, error, reach, noise, low, high, share, stretches, runs_away)
+        noise, usual = fit.pooled_noise, fit.structure.usual.get(name, 0.0)
+        yield (
+            name,
+            Target(function, value, error, reach, noise, low, high, share, stretches, usual),
+        )
 
 
 def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:

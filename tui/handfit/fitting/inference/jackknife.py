@@ -19,6 +19,7 @@ from handfit.fitting.objectives.censored import Censored
 from handfit.fitting.objectives.objective import pearson
 from handfit.fitting.problem import Problem
 from handfit.fitting.sample import SUBJECT, Sample, length
+from handfit.model.tree import parameters_of
 from handfit.notes import Note, Severity
 from handfit.progress import Progress, stage, unwatched
 from handfit.remedies import remedy
@@ -78,22 +79,33 @@ def _jackknifed(problem: Problem, part: Fit, progress: Progress) -> Mapping[str,
     is_stated = part.first.scale.stated is not None
     wider = 1.0 if is_stated else math.sqrt(max((part.df + taken_up) / part.scores.n, 1.0))
     optimism = (taken_up - (len(part.shared) if are_groups_whole else part.free)) / len(roots)
+    behind = _subjects_behind(part, folds)
+    of_all = {name for name, subjects in behind.items() if len(subjects) == count}
     groups = {}
     for (name, own), root in zip(part.groups.items(), roots, strict=True):
         # What is a group's own rests on that group's subjects alone.
-        has_own = not are_groups_whole and not set(own.free) <= set(part.shared)
+        has_own = not are_groups_whole and not set(own.free) <= of_all
         own_count, noise = len(np.unique(folds[name])) if has_own else count, (own.noise or 0.0) * wider
         covariance = Covariance(
             np.c_[own.root[:, : -len(part.shared)] if are_groups_whole else _held(own), root] / wider,
             root.shape[1],
             Scale(noise, max(own_count - 1, 1)),
             joint_scale=Scale(noise, count - 1),
-            shared=part.shared,
+            subjects=behind,
             optimism=optimism,
         )
         notes = [_too_few(own_count)] if own_count < _FEW else []
         groups[name] = replace(own, covariance=covariance).with_notes(*notes)
     return groups
+
+
+def _subjects_behind(part: Fit, folds: Mapping[str, Ints]) -> dict[str, frozenset[int]]:
+    """Of each shared parameter. A system's responses also share those that are one experiment's own."""
+    found = dict.fromkeys(part.shared, frozenset[int]())
+    for group, each in part.groups.items():
+        for name in found.keys() & parameters_of(each.model.tree):
+            found[name] |= frozenset(np.unique(folds[group]).tolist())
+    return found
 
 
 def _without_whole_groups(

@@ -60,9 +60,10 @@ def profiles(
             if holds[place].all() and (profile.interval or not fit.shared):
                 found[some[place]] = profile
 
-    for some in _runs(
-        [index for index in range(len(targets)) if index not in found], _BLOCKS_AT_ONCE // len(every)
-    ):
+    rest = [index for index in range(len(targets)) if index not in found]
+    leading = [index for index in rest if _is_one_of(targets[index][1], fit.shared)]
+    for some in _runs(rest, _BLOCKS_AT_ONCE // len(every)):
+        some = sorted({*some, *leading})
         groups = np.array([targets[index][0] or 0 for index in some])
         tracer, unsettled = _traced(
             minimum, fit, whole, minimum.found.take(0 * groups), [targets[each][1] for each in some], progress
@@ -101,12 +102,15 @@ def _traced(
         return np.reshape(points, (-1, len(groups), stack.size))
 
     tracer = Tracer(descent, best, targets)
+    leading = [place for place, each in enumerate(targets) if _is_one_of(each, fit.shared)]
+    are_many = len(fits) > _MOST_SCATTERED
+    if leading and are_many:  # among few, the strides of all at once cost no more than those of one
+        tracer.lead(np.array([2 * place + side for place in leading for side in (0, 1)]))
     tracer.follow()
     rugged = {case for case, each in enumerate(fits) if _has_other_minima(each)}
     # If the groups' own parameters are linear, any other minimum is one of the shared parameters, and shows
     # in their profiles. Among many groups those go first, and the rest only if one of them is overturned.
-    leading = [place for place, each in enumerate(targets) if _is_one_of(each, fit.shared)]
-    are_enough = len(fits) > _MOST_SCATTERED and stack.is_linear[:, : stack.own].all()
+    are_enough = are_many and stack.is_linear[:, : stack.own].all()
     first = leading if are_enough and 0 < len(leading) == stack.shared else range(len(targets))
     return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, rugged, first)
 

@@ -10,10 +10,12 @@ Interval = tuple[float | None, float | None]
 
 _CLOSE = 1e-3  # in standard errors
 _GROWTH = 8.0
+_LONG_STRIDES, _LONG_ERRORS = 3, 5
+_WELL_OUT = 0.5  # of the first stride
 _CREEP, _MOST_CREEPS = 0.3, 5
 _MOST_DOUBTS, _MOST_JUMPS = 1, 1
 _NEARBY, _FAR = 30, 100  # standard errors
-_VANISHING, _NEARLY_ZERO = 1e-3, 1e-8  # of the estimate
+_SHRUNK, _VANISHING, _NEARLY_ZERO = 0.7, 1e-3, 1e-8  # of the estimate
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Target:
     high: float = math.inf
     first_share: float = 1.0  # of the way to the end of the quadratic interval, for the first stride
     stretches: tuple[float, float] = (1.0, 1.0)  # of `reach`, down and up, as `GroupFit.stretches` gives them
-    runs_away: bool = False  # so its value is one of many, and its error a guess
+    usual: float = 0.0  # a size below which it is not far out, however long it took to get there
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Trace:
             target.reach * target.stretches[sign > 0],
         )
         self._bound = target.high if sign > 0 else -target.low
-        self._runs_away = target.runs_away
+        self._usual, self._is_led = target.usual, False
         self.inside, self.strides = Place(self.estimate, 0.0), 0
         self.resume(self.inside, target.first_share * min(self.reach, target.reach) * target.error)
         self.slope = 1 / target.error
@@ -80,14 +82,30 @@ class Trace:
         return self.end is not None and self.end < self._bound
 
     @property
-    def expects_an_end(self) -> bool:
-        """Within two more strides."""
-        rise = 2 * self.slope * (self.aim - self.inside.value)
-        return self._outside is not None or self.inside.height + rise >= self.reach
+    def is_long(self) -> bool:
+        """It goes further than a firm fit's traces do."""
+        is_far_out = self.strides > 1 and self.aim - self.estimate > _LONG_ERRORS * self.error
+        return self.strides >= _LONG_STRIDES or is_far_out
+
+    @property
+    def pull(self) -> float:
+        """Half the slope of the loss that is expected at its aim, in variances."""
+        height = self.inside.height + self.slope * (self.aim - self.inside.value)
+        return self.slope * (self.reach if self._is_led else height)
+
+    def head_for(self, value: float, leader: "Trace") -> bool:
+        """Before its first stride: aims at the value that it has at the leader's end, if that is well out."""
+        distance = value - self.estimate
+        least = (self.aim - self.estimate) * (1.0 if self._is_led else _WELL_OUT)  # the furthest leader wins
+        if not least < distance < math.inf:
+            return False
+        self.aim, self._is_led = value, True
+        self.slope = leader.slope * (leader._latest.value - leader.estimate) / distance
+        return True
 
     def arrive(self, place: Place, on_constraint: bool) -> bool:
         """Takes in where the last aim led, and chooses the next. Returns whether that is inside."""
-        self.strides += 1
+        self.strides, self._is_led = self.strides + 1, False
         asked, gone = self.aim - self.inside.value, place.value - self.inside.value
         gained, run = place.height - self._latest.height, place.value - self._latest.value
         self.slope, self._latest = max(gained / run, 0.0) if run else 0.0, place
@@ -101,6 +119,9 @@ class Trace:
         elif on_constraint and gone < 1e-5 * asked:
             self._end = place.value if abs(place.value) > _NEARLY_ZERO * abs(self.estimate) else None
             self.done = True
+        elif self._balks_at_zero(place, gone):
+            self.inside, self.aim = place, place.value / 100
+            return True
         elif place.height < _CLOSE and gone < 1e-7 * asked and asked > 1e-4 * self.error:
             pass  # it takes the stiffer penalty of a shorter stride to lift a curve off the edge of its range
         elif self._outside is None and gone < 1e-7 * min(self.error, abs(place.value)):
@@ -135,17 +156,25 @@ class Trace:
     def open(self) -> None:
         self._end, self.done = None, True
 
+    def _balks_at_zero(self, place: Place, gone: float) -> bool:
+        """It was aimed across zero, and must go on by ratios."""
+        is_on_its_way = self._is_shrinking(place.value) and self._outside is None and not self._is_far(place)
+        return is_on_its_way and self.aim > 0 and gone < -place.value
+
+    def _is_shrinking(self, value: float) -> bool:
+        """It is well on its way to zero. A runaway that comes back passes many powers of ten."""
+        return _SHRUNK * self.estimate < value < 0
+
     def _is_far(self, place: Place) -> bool:
         """On the way to infinity or to zero."""
-        return place.value - self.estimate > _FAR * self.error or abs(place.value) < 1e-6 * min(
-            abs(self.estimate), 1.0
-        )
+        is_huge = place.value - self.estimate > _FAR * self.error and abs(place.value) > self._usual
+        return is_huge or abs(place.value) < 1e-6 * min(abs(self.estimate), 1.0)
 
     def _choose_aim(self, secant: float, stride: float) -> None:
         here = self.inside.value
         if self._outside is None:
             self.aim = min(secant, here + _GROWTH * stride)
-            if self._runs_away and self.estimate < 0:  # on its way back, through many powers of ten
+            if self._is_shrinking(here):
                 self.aim = min(self.aim, here + 2 * abs(here))
         elif (width := self._outside.value - here) < 1e-4 * min(here - self.estimate, abs(here)):
             # The loss seems to jump here, which is what a descent that went astray looks like. Try again.

@@ -16,8 +16,8 @@ from handfit.fitting.inference.quantities import Quantities
 from handfit.fitting.inference.trace import Interval, Place, Target, Trace
 
 _ROUNDS, _ITERATIONS = 40, 20
-_LONG = 3  # strides, which a firm fit's traces do not take
 _STIFFNESS = 10.0
+_NEAR_OVERFLOW = 1e250
 _FELT, _MUCH_COARSER = 1e-3, 100  # rounding, over the noise and over that of the best fit
 
 
@@ -47,30 +47,24 @@ class Tracer:
         ends = [None if each.end is None else each.sign * each.end + 0.0 for each in self.traces]
         return list(zip(ends[::2], ends[1::2], strict=True))
 
-    def follow(self) -> None:
-        """Takes every trace to its end, along the minimum that it is in."""
+    def follow(self, among: Ints | None = None) -> None:
+        """Takes these traces, or all, to their ends, each along the minimum that it is in."""
+        which = np.arange(len(self.traces)) if among is None else among
         for _ in range(_ROUNDS):
-            if not len(which := np.flatnonzero([not each.done for each in self.traces])):
+            if not len(which := which[[not self.traces[index].done for index in which]]):
                 return
             traces = [self.traces[index] for index in which]
-            aims, values, heights, slopes = np.array(
-                [(each.aim, each.inside.value, each.inside.height, each.slope) for each in traces]
-            ).T
+            aims, values, pulls = np.array([(each.aim, each.inside.value, each.pull) for each in traces]).T
             strides = aims - values
             stiffness = _STIFFNESS / strides
             # Aim a little beyond, by as much as the rising loss will hold the quantity back.
-            aims += np.minimum((heights + slopes * strides) * (slopes / stiffness) / stiffness, strides)
+            aims += np.minimum(pulls / stiffness / stiffness, strides)
             starts, penalty = self._predicted(which, aims, stiffness), self.penalty(which, aims, stiffness)
             found = self.descent.run(starts, 1e-5, _ITERATIONS, penalty, self.cuts[which])
             on_constraint = np.asarray(self.descent.active(found).any(axis=(1, 2))).tolist()
             is_lost, is_inside = np.zeros((2, len(which)), dtype=bool)
             if len(long := self._long(which)):
                 is_lost[long] = self.is_lost_in_rounding(found.coordinates[long], which[long])
-            # An end may be reached only in the limit of running away, and then a nearer point will do.
-            if len(again := np.flatnonzero(is_lost & [each.expects_an_end for each in traces])):
-                some, is_lost[again] = which[again], False
-                penalty = self._guarded(self.penalty(some, aims[again], stiffness[again]), some)
-                found.put(again, self.descent.run(self.inside.take(some), 1e-5, _ITERATIONS, penalty))
             places = self.places(found, which)
             for index, trace in enumerate(traces):
                 if is_lost[index]:
@@ -81,8 +75,24 @@ class Tracer:
             self.inside.put(which[is_inside], found.take(is_inside))
             is_at_end = is_inside | [each.has_arrived for each in traces]
             self.last[which[is_at_end]] = found.coordinates[is_at_end]
-        for trace in (each for each in self.traces if not each.done):
+        for trace in (self.traces[index] for index in which if not self.traces[index].done):
             trace.give_up()
+
+    def lead(self, leaders: Ints) -> None:
+        """Follows these traces first. A quantity that moves with one of them then starts from its end."""
+        self.follow(leaders)
+        others = np.flatnonzero([not each.done for each in self.traces])
+        signs, best = self._signs[others], self.best.coordinates[others]
+        gradients = self.quantities.at(best, others // 2)[1]
+        for leader in leaders.tolist():
+            end = self.descent.at(self.last[[leader]], self.best.cases[[leader]])
+            ends = np.broadcast_to(end.coordinates, best.shape)
+            values = signs * self.quantities.at(ends, others // 2)[0]
+            # One that set out the other way has passed a pole.
+            is_outwards = signs * (gradients * (ends - best)).sum(axis=(1, 2)) > 0
+            for index, value in zip(others[is_outwards].tolist(), values[is_outwards].tolist(), strict=True):
+                if self.traces[index].head_for(value, self.traces[leader]):
+                    self.inside.put(np.array([index]), end)
 
     def resume(self, index: int, point: Points, place: Place, stride: float) -> None:
         """Sets a trace to go on from another minimum."""
@@ -106,7 +116,7 @@ class Tracer:
         return np.nan_to_num(self.descent.feasible_losses(points) + misses**2, nan=np.inf, posinf=np.inf)
 
     def _long(self, which: Ints) -> Ints:
-        return np.flatnonzero([self.traces[index].strides >= _LONG for index in which])
+        return np.flatnonzero([self.traces[index].is_long for index in which])
 
     def _predicted(self, which: Ints, aims: Floats, stiffness: Floats) -> Points:
         """Where to start each stride. A long trace is extrapolated, if that gives a better start.
@@ -149,26 +159,13 @@ class Tracer:
 
         return residuals
 
-    def _guarded(self, penalty: Penalty, which: Ints) -> Penalty:
-        """Infinite where a point would be lost in rounding."""
-
-        def residuals(coordinates: Floats, places: Ints) -> tuple[Floats, Floats]:
-            misses, gradients = penalty(coordinates, places)
-            return np.where(self.is_lost_in_rounding(coordinates, which[places]), np.inf, misses), gradients
-
-        return residuals
-
     def is_lost_in_rounding(self, coordinates: Floats, which: Ints) -> Mask:
         """Far out a curve can be the difference of huge numbers, and its loss is then no guide."""
-        stack, blocks = self.descent.stack, self.descent.blocks_of(self.best.cases[which])
-
-        def rounding(at: Floats) -> Floats:
-            by_block = stack.rounding(at.reshape(blocks.size, stack.size), blocks.ravel())
-            return np.asarray(by_block.reshape(blocks.shape).max(axis=1))
-
-        if (is_lost := (here := rounding(coordinates)) > _FELT * self._noises[which]).any():
-            is_lost &= here > _MUCH_COARSER * rounding(self.best.coordinates[which])
-        return is_lost
+        cases, rounding = self.best.cases[which], self.descent.rounding
+        if (is_lost := (here := rounding(coordinates, cases)) > _FELT * self._noises[which]).any():
+            is_lost &= here > _MUCH_COARSER * rounding(self.best.coordinates[which], cases)
+        largest = np.maximum(_NEAR_OVERFLOW, 1e6 * np.abs(self.best.coordinates[which]))
+        return np.asarray(is_lost | (np.abs(coordinates) > largest).any(axis=(1, 2)))
 
     def places(self, points: Points, which: Ints) -> list[Place]:
         values = self._signs[which] * self.quantities.at(points.coordinates, which // 2)[0]

@@ -37,9 +37,9 @@ def fit_at(problem: GroupProblem, space: SearchSpace, polished: Minimum) -> Grou
     if names := refusals.unidentifiable(design, gradients, _SINGULAR):
         if jump_positions(names, design, sample, nonlinear):
             return local_fit(problem, design, [space.all_values(polished)], space.pulse)
-        if _is_redundant(space):
+        if is_redundant(space):
             raise refusals.indistinguishable(design, sample, names)
-        if len(names) == len(design.free) or len(sample) <= len(design.free):
+        if len(sample) <= len(design.free):
             raise _degenerate(space, polished, names)
     fit = assemble(
         problem,
@@ -66,7 +66,7 @@ def _idle(space: SearchSpace, polished: Minimum) -> list[str]:
     return names
 
 
-def _is_redundant(space: SearchSpace) -> bool:
+def is_redundant(space: SearchSpace) -> bool:
     """Whether some parameters can stand in for each other at any values, as in a*b*x."""
     design, rows = space.design, space.rows
     if not space.pieces:

@@ -1,5 +1,6 @@
 """A fit that a descent found, brought to its conventional form and given its doubts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,14 @@ import numpy as np
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.linear.design import Design
 from handfit.fitting.local_fit import local_fit
+from handfit.fitting.parameters import Constraint
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.search.convention import chosen_twin, in_rising_order
 from handfit.fitting.search.doubts import judged
 from handfit.fitting.search.space import SearchSpace
 from handfit.fitting.search.structure import in_order
 from handfit.model import Values
+from handfit.notes import Note
 from handfit.progress import Progress
 
 
@@ -28,11 +31,13 @@ def finished(problem: GroupProblem, fit: GroupFit, progress: Progress) -> GroupF
 
 
 def with_twins_in_order(fit: GroupFit) -> GroupFit:
-    pairs = [(note.figures["first"], note.figures["second"]) for note in fit.notes if note.kind == "twins"]
-    conventions = dict.fromkeys(
-        [*fit.structure.conventions, *(in_order(fit.values, *each) for each in pairs)]
-    )
+    conventions = dict.fromkeys([*fit.structure.conventions, *orders_of_twins(fit.values, fit.notes)])
     return replace(fit, structure=replace(fit.structure, conventions=tuple(conventions)))
+
+
+def orders_of_twins(values: Values, notes: Sequence[Note]) -> list[Constraint]:
+    pairs = [(note.figures["first"], note.figures["second"]) for note in notes if note.kind == "twins"]
+    return [in_order(values, *each).kept_apart(values) for each in pairs]
 
 
 def _in_conventional_form(problem: GroupProblem, space: SearchSpace, fit: GroupFit) -> GroupFit:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handfit.arrays import Floats, Mask
+from handfit.fitting.curbs import toll
 from handfit.fitting.linear.qr import lengths, pseudo_inverse
 from handfit.fitting.sample import squared_length
 from handfit.fitting.search.variable_projection import Linearisations
@@ -55,18 +56,28 @@ class Minimum:
 def minima_among(found: Linearisations, names: Sequence[str]) -> list[Minimum]:
     """Those at which the model is defined."""
     return [
-        Minimum(dict(zip(names, point.tolist(), strict=True)), float(loss), *rest)
-        for point, loss, *rest in zip(*found, strict=True)
+        Minimum(dict(zip(names, point.tolist(), strict=True)), float(loss), residuals, jacobian, coefficients)
+        for point, loss, residuals, jacobian, coefficients, *_ in zip(*found, strict=True)
         if loss < np.inf
     ]
 
 
 def descend(
-    linearise: Callable[[Floats], Linearisations], starts: Floats, effort: Effort, moves: Mask, by_ratio: Mask
+    linearise: Callable[[Floats], Linearisations],
+    starts: Floats,
+    effort: Effort,
+    moves: Mask,
+    by_ratio: Mask,
+    horizons: Floats,
 ) -> Linearisations:
-    """All the starts take their steps together. The masks are of the parameters."""
+    """All the starts take their steps together. The other arrays are of the parameters.
+
+    One with a finite horizon moves by the angle atan(value/horizon): as itself when small, and as its
+    reciprocal when large. So a constant such as km passes through infinity in a step, where the loss goes on
+    falling, instead of doubling for as long as the steps last.
+    """
     here = linearise(starts.copy())
-    by_ratio = (by_ratio & (starts != 0))[:, moves]
+    by_ratio, horizons = (by_ratio & (starts != 0))[:, moves], horizons[moves]
     # A step is measured by how far its parts move the residuals, so no parameter's units matter.
     scales, radii = np.zeros(by_ratio.shape), np.sqrt(here.losses)
     going = np.flatnonzero((here.losses > 0) & (here.losses < np.inf) & moves.any())
@@ -75,16 +86,20 @@ def descend(
             break
         targets, losses, is_ratio = here.points[going], here.losses[going], by_ratio[going]
         points = targets[:, moves]
-        jacobians = here.jacobians[going][..., moves] * np.where(is_ratio, points, 1.0)[:, None]
+        tangents = points / horizons
+        jacobians = here.jacobians[going][..., moves] * np.where(is_ratio, points, 1 + tangents**2)[:, None]
         scales[going] = units = np.maximum(scales[going], lengths(jacobians, axis=1))
         jacobians /= np.where(units > 0, units, 1.0)[:, None]
         jacobians[~np.isfinite(jacobians)] = 0.0
         scaled, promises, is_damped = _steps_within(jacobians, here.residuals[going], radii[going])
         steps = np.where(units > 0, scaled / units, 0.0)
-        targets[:, moves] = np.where(is_ratio, points * np.exp(steps), points + steps)
+        targets[:, moves] = np.where(
+            is_ratio, points * np.exp(steps), (points + steps) / (1 - tangents * steps / horizons)
+        )
 
         trial = linearise(targets)
         gains, sizes = losses - trial.losses, lengths(scaled, axis=1)
+        gains -= here.variances[going] * toll(here.felt[going], trial.coefficients)
         is_better = gains > 0
         for own, new in zip(here, trial, strict=True):
             own[going[is_better]] = new[is_better]

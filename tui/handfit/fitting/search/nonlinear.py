@@ -20,9 +20,8 @@ from handfit.fitting.search.degeneracy import fit_at
 from handfit.fitting.search.doubts import judged, steered_note
 from handfit.fitting.search.exploration import explore, from_start
 from handfit.fitting.search.finalists import finalists
-from handfit.fitting.search.finishing import finished, with_twins_in_order
+from handfit.fitting.search.finishing import finished, orders_of_twins, with_twins_in_order
 from handfit.fitting.search.minimising import Minimum
-from handfit.fitting.search.retreat import within_precision
 from handfit.fitting.search.scanning import on_every_row, scanned
 from handfit.fitting.search.space import SearchSpace
 from handfit.model import Model, Values
@@ -51,7 +50,9 @@ def solve_nonlinear(problem: GroupProblem, design: Design, progress: Progress) -
     minima = finalists(space, minima)
     polished = on_every_row(space, _polished(space, [minimum.values for minimum in minima]))
     values, twins = chosen_twin(space, polished.values, problem.allows)
-    fit = _concluded(problem, space, within_precision(space, _moved(space, polished, values)), minima[1:])
+    met = (each for each in orders_of_twins(values, twins) if not each.holds(values))
+    problem = replace(problem, conventions=(*problem.conventions, *met))
+    fit = _concluded(problem, space, _moved(space, polished, values), minima[1:])
     return with_twins_in_order(fit.with_notes(*twins, *([] if space.confirmed else [_UNCONFIRMED])))
 
 

@@ -25,6 +25,7 @@ from handfit.progress import Progress
 AS_GOOD = 3.84
 """A rise of the loss, in units of the noise's variance, that stays inside a 95% region."""
 NO_WORSE = 1e-3
+_TIED = 0.9999  # the correlation at which a runaway carries another along, as an ec50 does its plateau
 _MEND = "fix a parameter, choose a simpler model, or measure over a wider range"
 
 
@@ -64,7 +65,8 @@ class FarValues:
         if error > 100 * scale and has_escaped(self.space, name, value):
             return 0.0  # it is so far out that rounding lets no refit follow it
         directions = [-1.0, 1.0] if name in roles.positions else [math.copysign(1.0, value)]
-        far = [value + direction * 9 * max(scale, min(error, 100 * scale)) for direction in directions]
+        stride = 9 * (max(scale, error) if error < 100 * scale else scale)  # such an error means nothing
+        far = [value + direction * stride for direction in directions]
         rise = min(map(rise_at, [*far, *([value / 30] if self._goes_by_ratio(name) else [])]))
         # The A of A*exp(-k*x) is the curve's size at x = 0, so it is loose whenever the data lie far from
         # there.
@@ -95,7 +97,8 @@ def with_looseness(fit: GroupFit, rises: Mapping[str, float]) -> GroupFit:
         verb = "run" if len(runaways) > 1 else "runs"
         finding = f"{{names}} {verb} away: very different values fit as well or better"
         fit = fit.with_notes(Note("runaway", Severity.DISTRUST, finding, {"names": runaways}, _MEND))
-        fit = replace(fit, runaways=fit.runaways.union(runaways))
+        carried = (a for a in fit.free for b in runaways if abs(fit.correlation(a, b) or 0) > _TIED)
+        fit = replace(fit, runaways=fit.runaways.union(runaways, carried))
     if loose := tuple(name for name, rise in rises.items() if NO_WORSE <= rise < AS_GOOD):
         finding = (
             "the data barely determine {names}: very different values fit nearly as well, "

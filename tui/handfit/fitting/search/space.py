@@ -32,7 +32,7 @@ from handfit.progress import Progress
 SEED = 0
 _LARGE = 300_000
 """Rows times the square of the searched parameters, beyond which an attempt at a sum takes seconds."""
-_SURVEY = 64
+_SURVEY, _PROBES = 64, 8
 _PROBED_ROWS = 500
 _FINISHING_STEPS = 25
 _SORTED_ROWS = 200_000
@@ -111,17 +111,29 @@ class SearchSpace:
     @cached_property
     def mirrored(self) -> set[str]:
         """The parameters whose sign makes no difference, so that half of the candidates would be repeats."""
-        if not self.pieces:
-            return set()
-        few = {name: values[:: _SURVEY // 8] for name, values in self._survey[0].items()}
+        drawn = {name: self._survey[0][name][:: _SURVEY // _PROBES] for name in self.whole.names}
+        return {name for name, values in drawn.items() if self._asymmetry(name, values) <= 1e-7}
+
+    @cached_property
+    def _horizons(self) -> dict[str, float]:
+        """A large size for each parameter that passes smoothly through infinity, as km and tau do.
+
+        One whose curve has stopped changing out there, as a step has, would never come back.
+        """
+        along_x = {*self.roles.positions, *self.roles.waves}
+        sizes = {name: self.typical(name)[1] for name in self.whole.names if name not in along_x}
+        return {
+            name: size for name, size in sizes.items() if 1e-12 < self._asymmetry(name, 1e5 * size) < 1e-3
+        }
+
+    def _asymmetry(self, name: str, values: Floats | float) -> float:
+        """The most that the loss of some candidates changes, as a share, between these values and -values."""
+        few = {each: np.tile(drawn[:: _SURVEY // _PROBES], 2) for each, drawn in self._survey[0].items()}
+        few[name] = np.outer([1, -1], np.broadcast_to(values, _PROBES)).ravel()
         rows = self.rows.thinned(max(_PROBED_ROWS, 8 * len(self.design.free)))
-        losses = self.whole.screen(rows, {}, few, self.pulse)
-        mirrored = set()
-        for name in few if np.isfinite(losses).any() else ():
-            flipped = self.whole.screen(rows, {}, few | {name: -few[name]}, self.pulse)
-            if np.allclose(flipped, losses, rtol=1e-7, atol=0.0):
-                mirrored.add(name)
-        return mirrored
+        own, flipped = self.whole.screen(rows, {}, few, self.pulse).reshape(2, -1)
+        changes = np.where(flipped == own, 0.0, np.abs(flipped / own - 1))
+        return float(changes.max()) if np.isfinite(own).any() else math.inf
 
     def typical(self, name: str) -> tuple[float, float]:
         """A small and a large size for a parameter; for a position, both are the spread of the data."""
@@ -190,7 +202,8 @@ class SearchSpace:
             return minima_among(linearise(points), names)
         moves = np.array([name not in held for name in names], dtype=bool)
         by_ratio = np.array([not every_row and name in self.roles.steep for name in names], dtype=bool)
-        return minima_among(descend(linearise, points, effort, moves, by_ratio), names)
+        horizons = np.array([math.inf if every_row else self._horizons.get(name, math.inf) for name in names])
+        return minima_among(descend(linearise, points, effort, moves, by_ratio, horizons), names)
 
     def descend(self, start: Values, effort: Effort, held: Collection[str] = ()) -> Minimum | None:
         return next(iter(self.descend_all([start], effort, held)), None)

@@ -28,6 +28,7 @@ def structure_of(problem: GroupProblem, space: SearchSpace, fit: GroupFit) -> St
         positions=frozenset(space.roles.positions),
         periods={name: math.tau / rate for name, rate in rates.items() if rate},
         searched_amplitudes=frozenset(term.amplitude for piece in searched for term in piece.terms),
+        usual={name: space.typical(name)[0] for name in space.whole.names},
         conventions=tuple(dict.fromkeys(_conventions(problem, space, fit.values))),
     )
 

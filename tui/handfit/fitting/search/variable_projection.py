@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handfit.arrays import Floats
+from handfit.fitting.curbs import EPSILON, JUDGED_ROWS, slippage
 from handfit.fitting.linear.qr import column_scales, stack, triangle
 from handfit.fitting.sample import Sample
 from handfit.fitting.search.pieces import Piece
@@ -25,10 +26,12 @@ class Linearisations(NamedTuple):
     """The problem at each of some points, rotated into a few rows. The rotation keeps lengths and angles."""
 
     points: Floats
-    losses: Floats  # infinite where the model is undefined
+    losses: Floats  # with what rounding could have gained; infinite where the model is undefined
     residuals: Floats
     jacobians: Floats  # of the residuals: Kaufman's approximation, which gives the exact gradient
     coefficients: Floats  # of the columns
+    felt: Floats  # the same, but 0 for a column that moves the curve less than the noise does
+    variances: Floats
 
 
 class VariableProjection:
@@ -52,6 +55,12 @@ class VariableProjection:
         }
         program = Program([*self._trees, *slopes.values()])
         return program, [tree for tree, _ in slopes], [index for _, index in slopes]
+
+    @cached_property
+    def _slippages(self) -> tuple[Program, list[int]]:
+        """Those that are not zero, and the tree of each."""
+        found = {tree: each for tree, each in enumerate(map(slippage, self._trees)) if each != ZERO}
+        return Program([*found.values()]), [*found]
 
     def _blocks(self, rows: Sample, points: Floats, progress: Progress) -> Iterator[Floats]:
         """For each point: the columns, the derivatives and what is left of y, in that order."""
@@ -88,12 +97,29 @@ class VariableProjection:
         solved[is_fitted] = 0.0
 
         # A derivative is weighted by its column's coefficient, and one of the offset by 1.
+        weights = np.hstack([coefficients, np.ones((len(points), 1))])
         mix = np.zeros((len(points), len(trees), len(self.names)))
-        mix[:, range(len(trees)), names] = np.hstack([coefficients, np.ones((len(points), 1))])[:, trees]
+        mix[:, range(len(trees)), names] = weights[:, trees]
         residuals, jacobians = reduced[..., -1], -reduced[..., width:-1] @ mix
         is_defined &= np.isfinite(jacobians).all(axis=(1, 2))
-        losses = np.where(is_defined, np.vecdot(residuals, residuals), np.inf)
-        return Linearisations(points, losses, residuals, jacobians, coefficients)
+        losses, parts = np.vecdot(residuals, residuals), np.abs(coefficients) * scales
+        sizes = parts.sum(axis=1) / len(rows) ** 0.5 + self._slipped(rows, points, np.abs(weights))
+        losses = np.where(is_defined, losses + 2 * np.sqrt(losses) * EPSILON * sizes, np.inf)
+        variances = losses / len(rows)
+        felt = coefficients * (parts > np.sqrt(variances)[:, None])
+        return Linearisations(points, losses, residuals, jacobians, coefficients, felt, variances)
+
+    def _slipped(self, rows: Sample, points: Floats, weights: Floats) -> Floats | float:
+        """The trees' slippage at its worst row. `weights` are theirs in the curve."""
+        program, trees = self._slippages
+        if not trees:
+            return 0.0
+        few = rows.thinned(JUDGED_ROWS)
+        slips = program(few.variables, dict(zip(self.names, points.T[..., None], strict=True)))
+        total = np.zeros((len(points), len(few)))
+        for tree, each in zip(trees, slips, strict=True):
+            total += few.weigh(weights[:, tree, None] * each)
+        return np.asarray(np.max(total, axis=1, initial=0.0, where=np.isfinite(total)))
 
     def residuals(self, rows: Sample, values: Values) -> Floats:
         """Weighted, one per row."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from handfit.arrays import Floats
 from handfit.errors import FitError
-from handfit.fitting.descent import Descent, Stack
+from handfit.fitting.descent import Descent, Points, Stack
 from handfit.fitting.fit import Fit
 from handfit.fitting.objectives import Scatter
 from handfit.fitting.problem import Problem
@@ -48,7 +48,7 @@ def lowest_minimum(
     blockwise = descent.blockwise
     tried = blockwise.at(starts.reshape(-1, stack.size), np.resize(np.arange(groups), starts[..., 0].size))
     tried = blockwise.run(tried, 1e-3, iterations=30)
-    losses = (tried.losses + 1e100 * blockwise.is_infeasible(tried)).reshape(starts.shape[:3])
+    losses = _merits(blockwise, tried).reshape(starts.shape[:3])
     places = np.arange(losses.size).reshape(losses.shape)
     chosen = np.take_along_axis(places, losses.argmin(axis=1, keepdims=True), axis=1).ravel()
     is_undefined = ~np.isfinite(tried.losses[chosen]).reshape(len(shared_points), groups)
@@ -57,12 +57,17 @@ def lowest_minimum(
 
     rivals = descent.from_blocks(tried.take(chosen), np.zeros(len(shared_points), dtype=np.intp))
     rivals = descent.run(descent.with_own_solved(rivals, 1e-6, 30), 1e-4, _ITERATIONS)
-    best = rivals.take(np.argmin(rivals.losses + 1e100 * descent.is_infeasible(rivals), keepdims=True))
+    best = rivals.take(np.argmin(_merits(descent, rivals), keepdims=True))
     found = descent.run(descent.with_own_solved(best), iterations=_ITERATIONS)
     found = replace(descent, nests=False).run(found, 0.0, 1)  # one step of all at once leaves only rounding
     if descent.is_infeasible(found)[0]:
         raise FitError("no shared values were found that keep every group within the limits: widen them")
     return JointMinimum(problem, descent, found)
+
+
+def _merits(descent: Descent, points: Points) -> Floats:
+    """A point beyond its limits ranks last, but before one where the curve is undefined."""
+    return points.losses + descent.false_gains(points) + 1e100 * descent.is_infeasible(points)
 
 
 def with_own_scatters(minimum: JointMinimum, progress: Progress) -> JointMinimum:

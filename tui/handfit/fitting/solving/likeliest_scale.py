@@ -156,6 +156,6 @@ def refuse_unmeasured(fit: GroupFit, sample: Sample) -> None:
 
 def unmeasured(names: Sequence[str]) -> FitError:
     return FitError(
-        f"the data cannot determine {listing(names)}, since the readings that would all lie beyond a limit: "
+        f"the data cannot determine {listing(names)}, since each reading that could lies beyond a limit: "
         f"fix a parameter, or leave out those rows with {remedy('where')}"
     )

@@ -98,8 +98,8 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
             failures[name] = refusals.indistinguishable(block.design, each.sample, list(each.own))
     if failures:
         return Fit({}, failures)
-    # Where each group is sound alone, the sharing may have driven a value away, and the fit then says so.
-    if not shared_nullity or len(sound) == len(problem.groups):
+    # Where each group has a fit alone, a value may only have run away, and the fit then says so.
+    if not shared_nullity or len(alone) == len(problem.groups):
         doubts = (
             {**alone, **judged.groups}
             if has_own
@@ -141,7 +141,7 @@ def _as_refits(problem: Problem, known: Sequence[GroupFit], alone: Mapping[str, 
         each
         for each in conventions
         if all(
-            each.offset - each.margin(fit.values) <= 0
+            replace(each, offset=0).holds(fit.values, 1e-3)
             for fit in known
             if each.weights.keys() <= fit.values.keys()
         )

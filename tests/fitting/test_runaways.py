@@ -1,0 +1,108 @@
+"""Fits whose best curve is a limit of the model, against scipy's fit of that limit. All data is invented."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import optimize
+
+from handfit.fitting import Problem, intervals, solve
+from handfit.fitting.objectives import Relative
+from support.fits import allowed, intervals_of, kinds, noise, problem_of
+
+DOSES, TIMES = np.geomspace(0.01, 10, 12), np.linspace(0, 10, 14)
+
+
+def power_law(x, a, b, exponent):
+    return a + b * x**exponent
+
+
+def exponential(x, a, b, rate):
+    return a + b * np.exp(rate * x)
+
+
+def parabola(x, a, b, centre):
+    return a + b * (x - centre) ** 2
+
+
+def least_sse(residuals, start):
+    return 2 * optimize.least_squares(residuals, start, xtol=1e-14, ftol=1e-14).cost
+
+
+@pytest.mark.parametrize(
+    ("text", "x", "limit", "truth", "seed"),
+    [
+        ("dose-response", DOSES, power_law, (0.5, 0.1, 1), 0),
+        ("dose-response", DOSES, power_law, (1.5, -0.1, 1), 3),
+        ("dose-response", DOSES, power_law, (0.5, 0.05, -0.7), 5),
+        ("stretched-decay", DOSES, power_law, (1.5, -0.3, 0.5), 1),
+        ("boltzmann", TIMES, exponential, (0.5, 0.05, 0.3), 0),
+        ("gaussian", TIMES, parabola, (1.5, -0.03, 5), 4),
+    ],
+)
+def test_rounding_does_not_pass_for_a_better_fit(text, x, limit, truth, seed):
+    y = limit(x, *truth) + noise(seed, 0.03, len(x))
+    fit = solve(Problem({"": problem_of(text, x, y)})).first
+    assert fit.scores.sse == approx(least_sse(lambda p: limit(x, *p) - y, truth), rel=1e-5)
+    assert "runaway" in kinds(fit) and not fit.trusted
+
+
+def sse_with(rows, **held):
+    """Of rising sigmoids with one ec50 and hill, written so that no digits cancel. `held` is of the first."""
+
+    def residuals(p):
+        ec50, hill = held.get("ec50", np.exp(min(p[0], 40))), held.get("hill", 1 + np.tanh(p[1]))
+        found = []
+        for index, y in enumerate(rows):
+            share = 1 / (1 + (ec50 / DOSES) ** hill)
+            if index == 0 and "top" in held:
+                columns, y = (1 - share)[:, None], y - held["top"] * share
+            else:
+                columns = np.c_[np.ones(len(y)), share / share.max()]
+            found.append(y - columns @ np.linalg.lstsq(columns, y)[0])
+        return np.concatenate(found)
+
+    return min(least_sse(residuals, [start, 0]) for start in (2, 15))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_plateau_that_was_not_reached_has_a_lower_end_and_leaves_the_slope_both(count):
+    rows = [power_law(DOSES, 0.5, 0.1, 1) * (1 + 0.2 * index) for index in range(count)]
+    rows = np.array(rows) + noise(0, 0.03, (count, len(DOSES)))
+    groups = {str(name): problem_of("dose-response", DOSES, y) for name, y in enumerate(rows)}
+    problem = Problem(groups).sharing(["ec50", "hill"]) if count > 1 else Problem(groups)
+    fit = solve(problem)
+    assert fit.scores.sse == approx(sse_with(rows), rel=1e-5)
+    assert fit.first.runaways == {"top", "ec50"}
+
+    found, cut = intervals(problem, fit).groups["0"].parameters, allowed(fit.scores.sse, fit.df)
+    for name in ("top", "ec50"):
+        assert found[name].ci95[1] is None
+        assert sse_with(rows, **{name: found[name].ci95[0]}) == approx(cut, rel=1e-3)
+    assert [sse_with(rows, hill=-end) for end in found["hill"].ci95] == approx([cut, cut], rel=1e-3)
+
+
+def test_a_likelihood_runs_away_as_least_squares_does():
+    y = power_law(DOSES, 0.5, 0.05, -0.7) * (1 + noise(0, 0.03, len(DOSES)))
+    problem = problem_of("dose-response", DOSES, y, objective=Relative())
+    fit = solve(Problem({"": problem})).first
+
+    def deviance_residuals(p):
+        ratio = y / power_law(DOSES, *p)
+        return np.sign(ratio - 1) * np.sqrt(2 * (ratio - 1 - np.log(ratio)))
+
+    assert fit.scores.loss == approx(least_sse(deviance_residuals, (0.5, 0.05, -0.7)), rel=1e-5)
+    assert "runaway" in kinds(fit)
+    low, high = intervals_of(problem, fit)["ec50"]
+    assert low is None and 1e-4 < high < DOSES[0]
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_typed_rates_that_can_meet_have_the_intervals_of_the_preset(seed):
+    """With the first seed they do meet, where the formula is 0/0."""
+    x = TIMES[1:]
+    y = 1.2 * x * np.exp(-0.4 * x) + noise(seed, 0.03, len(x))
+    typed, preset = (
+        problem_of(text, x, y) for text in ("scale*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x))", "oral")
+    )
+    own, theirs = (intervals_of(each, solve(Problem({"": each})).first) for each in (typed, preset))
+    assert np.ravel([*own.values()]) == approx(np.ravel([theirs[name] for name in own]), rel=2e-3)
