@@ -162,7 +162,7 @@ class Trial:
             if is_held and not each.allows({name: value}):
                 return None
             each = replace(
-                each, parameters=tuple(replace(row, start=truth[row.name]) for row in each.parameters)
+                each, parameters=tuple(row._replace(start=truth[row.name]) for row in each.parameters)
             )
             posed[label] = each.fixing({name: value}) if is_held else each
         try:

@@ -21,7 +21,7 @@ def read():
         warnings, advice = tuple(map(spelled, table.reading.warnings)), spelled(table.reading.advice)
         columns = tuple(replace(column, refusal=spelled(column.refusal)) for column in table.columns)
         return replace(
-            table, columns=columns, reading=replace(table.reading, warnings=warnings, advice=advice)
+            table, columns=columns, reading=table.reading._replace(warnings=warnings, advice=advice)
         )
 
     return read

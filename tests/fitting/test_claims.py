@@ -1,7 +1,5 @@
 """Small seeded runs of the benchmark of claims. Each allows what chance gives once in 200 runs."""
 
-from dataclasses import replace
-
 import pytest
 from scipy.stats import binom
 
@@ -54,7 +52,7 @@ def test_the_true_model_seldom_overfits(tmp_path):
 def test_the_search_exposes_ends_that_are_a_tenth_too_near(tmp_path, monkeypatch):
     def narrowed(trial, estimates=Trial.estimates):
         for group, name, each in estimates(trial):
-            yield group, name, replace(each, ci95=[0.9 * end + 0.1 * each.value for end in each.ci95])
+            yield group, name, each._replace(ci95=[0.9 * end + 0.1 * each.value for end in each.ci95])
 
     monkeypatch.setattr(Trial, "estimates", narrowed)
     assert len(audit("narrowed", Family([Design("decay")], 1), tmp_path).contradictions) == 6

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # Unicode keeps these three noncharacters for a program's internal use. A file could still hold them, so a
 # marker also has a token that is drawn anew for each run, and users' text cannot pass for one.
@@ -19,8 +19,7 @@ _MARKED = re.compile(f"{_OPEN}([a-z_]+){_VALUE}([^{_CLOSE}]*){_CLOSE}")
 EXPLORER_ONLY = ("open", "add_rows", "larger_step")
 
 
-@dataclass(frozen=True)
-class Remedy:
+class Remedy(NamedTuple):
     name: str  # an option's, such as time_unit, or in the explorer any command's
     value: str = ""
 

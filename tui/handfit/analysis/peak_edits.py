@@ -1,7 +1,8 @@
 """One more peak in a sum, or one fewer. The others start from where they are."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,7 @@ _MOST_ROWS = 20_000
 _WIDTHS = {"width": 1.0, "sigma": 0.6, "gamma": 0.4}  # of the presets' peaks, in half widths at half height
 
 
-@dataclass(frozen=True)
-class PeakChange:
+class PeakChange(NamedTuple):
     workspace: Workspace
     x: float  # where the peak comes or goes
 

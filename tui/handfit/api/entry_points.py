@@ -117,7 +117,7 @@ def _given(data: Data, values: dict[str, Value]) -> Iterator[_GivenData]:
 def _named_as_data(opened: Opened) -> Opened:
     """That it went by way of CSV is nothing to the caller."""
     table = opened.table
-    reading = replace(table.reading, summary=f"{counted(len(table), 'row')} from Python")
+    reading = table.reading._replace(summary=f"{counted(len(table), 'row')} from Python")
     return replace(opened, table=replace(table, name="data", reading=reading))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -93,18 +93,17 @@ class Column:
         return replace(self.with_levels_sorted(lambda level: rank.get(level, len(rank))), has_own_order=True)
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     summary: str
     warnings: tuple[str, ...] = ()
-    judged: Mapping[str, str] = field(default_factory=dict)
+    judged: Mapping[str, str] = {}
     """What was decided, by field of `ReadOptions`. A field that did not arise is absent."""
     tables: tuple[str, ...] = ()
     raw: tuple[tuple[int, str, str], ...] = ()
     """A sample of lines: number, text, and "header", "data" or "skipped"."""
     number: int = 1
     """Which of `tables` was read, from 1."""
-    headers: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    headers: Mapping[int, Sequence[str]] = {}
     """The column names of each table by its number, the likeliest table first."""
     advice: str = ""
     """What to try if x and y cannot be chosen from the columns: a warning, or a refusal of them all."""

@@ -5,6 +5,7 @@ import csv
 import re
 import sys
 from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
 from handfit.data.clock import SECONDS_PER_UNIT
 from handfit.data.spelling.times import DATE_ORDERS
@@ -22,8 +23,7 @@ _LINE_RANGE = re.compile(r"([1-9][0-9]{0,11})?(?:\s*([-:])\s*([1-9][0-9]{0,11})?
 _MOST_HEADER_LINES = 10
 
 
-@dataclass(frozen=True)
-class ReadOption:
+class ReadOption(NamedTuple):
     """How one field of `ReadOptions` is offered to the user."""
 
     field: str

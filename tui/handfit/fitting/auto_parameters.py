@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,7 @@ from handfit.model.program import Program
 from handfit.progress import Progress, unwatched
 
 
-@dataclass(frozen=True)
-class _Direct:
+class _Direct(NamedTuple):
     terms: tuple[LinearTerm, ...]
     columns: Program
     """The terms' columns, then the offset."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,8 +23,7 @@ T = TypeVar("T")
 _MOST_GROUPS_IN_FULL = 24  # of a covariance matrix, which grows with their square
 
 
-@dataclass(frozen=True, eq=False)
-class Pooling:
+class Pooling(NamedTuple):
     """What the groups of one fit have in common, besides their scatter."""
 
     shared: tuple[str, ...]
@@ -138,8 +137,7 @@ def common_baseline(objective: Objective, samples: Sequence[Sample]) -> float:
     return objective.baseline(concatenated(responses))
 
 
-@dataclass(frozen=True, eq=False)
-class _Root:
+class _Root(NamedTuple):
     """A parameter's row of the covariance's square root. Its `own` columns are zero in other groups."""
 
     group: str | None

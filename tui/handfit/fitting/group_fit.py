@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,8 +37,7 @@ class Structure:
     conventions: tuple[Constraint, ...] = ()  # that choose among values that give the same curve
 
 
-@dataclass(frozen=True, eq=False)
-class Covariance:
+class Covariance(NamedTuple):
     """Where the errors are not just those of the loss's curvature: with limits, or with subjects."""
 
     root: Floats  # stands in for `GroupFit.root`
@@ -45,7 +45,7 @@ class Covariance:
     scale: Scale | None = None  # stands in for the objective's
     scale_error: float = 0.0  # of the scale's logarithm. The last column is what that error moves
     joint_scale: Scale | None = None  # for what rests on all the groups, and so on more subjects
-    subjects: Mapping[str, frozenset[int]] = field(default_factory=dict)  # behind each shared parameter
+    subjects: Mapping[str, frozenset[int]] = {}  # behind each shared parameter
     optimism: float = 0.0  # how many more parameters' worth of noise the group's curve has taken up
 
 
@@ -125,7 +125,7 @@ class GroupFit:
             return self.scale
         sets = (found.subjects[name] for name in free)
         some = frozenset[int]().union(*(each for each in sets if len(each) <= (found.joint_scale.df or 0)))
-        return replace(found.joint_scale, df=max(len(some) - 1, 1)) if some else found.joint_scale
+        return found.joint_scale._replace(df=max(len(some) - 1, 1)) if some else found.joint_scale
 
     @property
     def error_root(self) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from handfit.model import Model, Values, quote
 from handfit.model.calculus import derivative
@@ -14,8 +15,7 @@ from handfit.model.tree import split_label as split_label
 _APART = 1e-4
 
 
-@dataclass(frozen=True)
-class ParameterSpec:
+class ParameterSpec(NamedTuple):
     """One name in one group."""
 
     name: str

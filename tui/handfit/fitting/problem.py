@@ -38,7 +38,7 @@ class GroupProblem:
 
     def fixing(self, values: Values) -> Self:
         parameters = tuple(
-            replace(each, start=float(values[each.name]), fixed=True) if each.name in values else each
+            each._replace(start=float(values[each.name]), fixed=True) if each.name in values else each
             for each in self.parameters
         )
         return replace(self, parameters=parameters)
@@ -99,7 +99,7 @@ class Problem:
         """As one fit, in which just these parameters are shared."""
 
         def marked(group: GroupProblem) -> GroupProblem:
-            rows = tuple(replace(each, shared=each.name in names) for each in group.parameters)
+            rows = tuple(each._replace(shared=each.name in names) for each in group.parameters)
             return replace(group, parameters=rows)
 
         return replace(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from handfit.fitting.sample import Curve, Sample, chunk_slices, length, plain_me
 from handfit.progress import Progress, unwatched
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(NamedTuple):
     """Sums of squares are kept as their roots, which stay within a float's range whenever the data do.
 
     A root is None when the curve is undefined at a row.

@@ -1,6 +1,6 @@
 """Arithmetic on columns in which conditions count as 1 or 0: what a `let` or a summary is made of."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handfit.model.condition import Condition, Vocabulary, logic
 from handfit.model.expression import Expression
@@ -19,8 +19,7 @@ from handfit.model.tree import (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class SummaryCall:
+class SummaryCall(NamedTuple):
     function: str
     value: Expression
     condition: Condition | None

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from handfit.model.calculus import derivative, is_linear
 from handfit.model.constraints import GroupLimits, Inequality, Order, TooEntangled, bounds_from, contradiction
@@ -42,8 +43,7 @@ from handfit.text import listing
 _INFINITIES = [Parameter(name) for name in ("inf", "Inf", "np.inf")]
 
 
-@dataclass(frozen=True)
-class _Comparison:
+class _Comparison(NamedTuple):
     """One inequality as it was written, with the place that an error should point at."""
 
     text: str
@@ -75,7 +75,7 @@ class ClauseReader:
         text = _without_helpers(source, tokens)
         # Here a parameter's name means the parameter, even if a column has that name too.
         parameters = {name: Parameter(name) for name in self._model.parameters}
-        source = replace(source, names={**source.names, **parameters, **self._derived})
+        source = source._replace(names={**source.names, **parameters, **self._derived})
         if name := defined_name(tokens):
             self._derive(name, source, tokens)
         else:
@@ -137,7 +137,7 @@ class ClauseReader:
             raise source.error(name, f"{name.value} is a column: {mend}")
         source.refuse_reserved(name)
         if SCATTER not in (*self._model.variables, *self._model.response.variables):
-            source = replace(source, names={SCATTER: Parameter(SCATTER), **source.names})
+            source = source._replace(names={SCATTER: Parameter(SCATTER), **source.names})
         tree = source.arithmetic(parse_definition(source, tokens, groups=True), indicators=True)
         if name.value not in source.columns and (columns := variables_of(tree)):
             mend = f"a second response must be one, and a derived quantity cannot use the column {columns[0]}"

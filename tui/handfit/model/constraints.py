@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from handfit.model.tree import Node
 
 _MAX_COMBINATIONS = 20_000
 
 
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     """An open end is infinite."""
 
     name: str
@@ -19,16 +18,14 @@ class Bound:
     high: float
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     """An inequality that is linear in several parameters. `margin` is at least 0 where it holds."""
 
     text: str
     margin: Node
 
 
-@dataclass(frozen=True)
-class GroupLimits:
+class GroupLimits(NamedTuple):
     """All the limits of a group that has some of its own, as `km[treated] < 1` is."""
 
     group: str
@@ -36,8 +33,7 @@ class GroupLimits:
     orders: tuple[Order, ...]
 
 
-@dataclass(frozen=True)
-class Inequality:
+class Inequality(NamedTuple):
     """constant + sum(coefficient*parameter) > 0, in exact arithmetic. No coefficient is zero."""
 
     coefficients: Mapping[str, Fraction]

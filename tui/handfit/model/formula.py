@@ -1,7 +1,6 @@
 """A formula in any of its forms, and the helper names before it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from handfit.model.coefficients import expand_shorthand, is_shorthand, lift_numbers
 from handfit.model.expression import Expression
@@ -39,7 +38,7 @@ def with_helper(tokens: Statement, source: SourceText) -> SourceText:
         raise source.error(name, f"{name.value} is defined twice: choose another name")
     if any(name.value in parameters_of(each) for each in (tree, *source.names.values())):
         raise source.error(name, f"{name.value} is used before it is defined: define it first, or rename it")
-    return replace(source, names={**source.names, name.value: tree})
+    return source._replace(names={**source.names, name.value: tree})
 
 
 def read_formula(tokens: Statement, source: SourceText, *, needs_column: bool = True) -> Model:

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,8 +31,7 @@ JUMP = "dirac"
 """The slope of a jump: zero at every row. It stays in a derivative to show what the jump depends on."""
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(NamedTuple):
     """A function of one argument, for a `Call`."""
 
     compute: Elementwise
@@ -41,8 +39,7 @@ class Function:
     inverse: Elementwise | None = None
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(NamedTuple):
     """A function of several arguments, for an `Apply`."""
 
     compute: Elementwise

@@ -7,6 +7,7 @@ only values and derivatives. That is all that descents, profiles, folds, bands a
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -71,8 +72,7 @@ class Component:
         return Program([self.tree])
 
 
-@dataclass(frozen=True)
-class Derived:
+class Derived(NamedTuple):
     """A quantity that is computed from the parameters."""
 
     name: str

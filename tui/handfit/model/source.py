@@ -1,7 +1,8 @@
 """What the names in a piece of text mean, and what is said about those that mean nothing."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from handfit.model.functions import COMPARISONS
 from handfit.model.spellings import constant_of, is_reserved
@@ -61,13 +62,12 @@ def _is_true_or_false(node: Node) -> bool:
     return isinstance(node, Apply) and node.function in COMPARISONS
 
 
-@dataclass(frozen=True)
-class SourceText:
+class SourceText(NamedTuple):
     text: str
     columns: Schema
     chosen: bool
     """Whether x and y are the chosen columns, rather than columns with those names."""
-    names: Mapping[str, Node] = field(default_factory=dict)
+    names: Mapping[str, Node] = {}
     """What the names that the text has defined so far stand for."""
 
     def excerpt(self, part: Node | Token) -> str:

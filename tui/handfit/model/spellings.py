@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial, reduce
+from typing import NamedTuple
 
 from handfit.model.functions import FUNCTIONS, JUMP, normal_density
 from handfit.model.tree import (
@@ -47,8 +47,7 @@ RESERVED = frozenset(
 """Functions whose name, without brackets, is a slip. Others, such as gamma and max, are then parameters."""
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(NamedTuple):
     build: Callable[..., Node]
     arguments: str = "u"
     """As a message shows them."""

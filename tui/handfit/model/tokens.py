@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -79,8 +79,7 @@ def suggestion(name: str, known: Collection[str], otherwise: str) -> str:
     return f"did you mean {meant}?" if meant else f"{otherwise} {listing(list(known))}"
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     kind: str  # number, name, column, parameter, group, text, end, or the symbol itself
     value: str
     span: Span

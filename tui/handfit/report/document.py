@@ -3,8 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 
@@ -17,14 +16,12 @@ _FORMULAS: tuple[Tone, ...] = ("formula", "your formula")
 LINE = 72  # a longer formula is kept for the full report, or at least from the top
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     text: str
     tone: Tone = "prose"
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """The first row is the header, and the first column names the rows."""
 
     rows: Sequence[Sequence[str]]

@@ -51,14 +51,14 @@ def _take_in(result: Result, other: Result, title: str, source: str) -> None:
         result.names[named(group)] = names | own | ({"group": title} if title and not group else {})
     for summary in other.summaries.values():
         result.add(replace(summary, group=named(summary.group)))
-    result.answers += [replace(each, group=named(each.group)) for each in other.answers]
+    result.answers += [each._replace(group=named(each.group)) for each in other.answers]
     for term in other.terms:
         label = label_of(term.name, named(term.group)) if title else term.label
-        result.add(replace(term, group=named(term.group), label=label))
+        result.add(term._replace(group=named(term.group), label=label))
     for section in other.sections:
         if not title or section.place in (Placement.COMPARISONS, Placement.ANSWERS):
-            result.add(replace(section, group=named(section.group)))
+            result.add(section._replace(group=named(section.group)))
     for note in other.notes:
         for group in note.groups or (other.names if title else [""]):
             result.add(about(named(group), note))
-    result.records += [replace(each, groups=tuple(map(named, each.groups))) for each in other.records]
+    result.records += [each._replace(groups=tuple(map(named, each.groups))) for each in other.records]

@@ -1,8 +1,8 @@
 """Notes as a reader wants them: each said once, with the groups that it is about."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from handfit.notes import Note, Severity
 from handfit.report.result import Result
@@ -12,8 +12,7 @@ _MOST_NAMED = 12
 _MOST_QUOTED = 3  # groups with their own figures; the rest are only named
 
 
-@dataclass(frozen=True)
-class MergedNote:
+class MergedNote(NamedTuple):
     severity: Severity
     text: str
 

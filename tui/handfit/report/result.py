@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from handfit.errors import FitError
 from handfit.fitting import Estimate, Interval
@@ -13,8 +13,7 @@ from handfit.report.document import Block
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """A row of the table of estimates."""
 
     group: str  # "" for one that compares groups
@@ -34,16 +33,14 @@ class GroupSummary:
     shown: Mapping[str, str] = field(default_factory=dict)  # the few that a reader sees, by heading
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     """A row of the table of answers, such as an unknown that was read off a group's curve."""
 
     group: str
     cells: Row
 
 
-@dataclass(frozen=True)
-class Fields:
+class Fields(NamedTuple):
     """Part of a fit's JSON. Objects that several topics add to are merged."""
 
     values: Row
@@ -62,16 +59,14 @@ class Placement(IntEnum):
     MEANING = auto()
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     place: Placement
     blocks: Sequence[Block]
     heading: str = ""  # those of one heading are shown together
     group: str = ""
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     """A sentence of the methods paragraph."""
 
     text: str
@@ -80,8 +75,7 @@ class Method:
 Item = Term | GroupSummary | Answer | Fields | Section | Method | Note
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     """The JSON of one fit: that of a group, or of several that are pooled."""
 
     groups: tuple[str, ...]

@@ -1,14 +1,13 @@
 """The scores of a curve, named and spelt once for the pane, the report, the JSON and the rankings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handfit.digits import digits_to_show, number, squared
 from handfit.fitting import OBJECTIVES, Objective, Scores
 
 
-@dataclass(frozen=True)
-class ScoreRow:
+class ScoreRow(NamedTuple):
     label: str
     value: Callable[[Scores], float | None]
     spelling: Callable[[Scores], str] | None = None

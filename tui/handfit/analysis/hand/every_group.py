@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -73,7 +72,7 @@ def group_weights(analysis: Analysis) -> dict[str, float]:
 def _weighed(scores: Scores, weight: float) -> Scores:
     loss = scores.root_loss and scores.root_loss * math.sqrt(weight)
     is_sse = scores.root_sse == scores.root_loss
-    return replace(scores, root_loss=loss, root_sse=loss if is_sse else scores.root_sse)
+    return scores._replace(root_loss=loss, root_sse=loss if is_sse else scores.root_sse)
 
 
 def loss_of_others(hand_model: HandModel) -> Callable[[Values], float]:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from handfit.analysis.inputs.quantities import (
     ROW,
@@ -49,8 +50,7 @@ class ColumnNeeded(InputError):
         super().__init__(f"{problem} {advice}".rstrip())
 
 
-@dataclass(frozen=True, eq=False)
-class Binding:
+class Binding(NamedTuple):
     model: Model
     inputs: Mapping[str, Quantity]  # every variable of both sides, by its key in the model
     chosen: Mapping[str, Quantity]  # what "x" and "y" mean, where they mean anything

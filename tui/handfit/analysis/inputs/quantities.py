@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,8 +44,7 @@ class ColumnRefused(InputError):
     """The column cannot be read until a reading option, which the message names, settles how."""
 
 
-@dataclass(frozen=True)
-class Quantity:
+class Quantity(NamedTuple):
     name: str  # a column's name or an expression; given to -x, it names the same thing again
     columns: tuple[str, ...]
     expression: Expression | None = None  # None for a plain column
@@ -213,7 +212,7 @@ def vocabulary_of(table: Table, chosen: Mapping[str, Quantity]) -> Vocabulary:
 
 def own_vocabulary(table: Table) -> Vocabulary:
     """That of a step, which comes before x and y are chosen."""
-    return replace(vocabulary_of(table, {}), columns={ROW: None, **schema_of(table)})
+    return vocabulary_of(table, {})._replace(columns={ROW: None, **schema_of(table)})
 
 
 def variable_values(table: Table, tree: Node, chosen: Mapping[str, Quantity]) -> dict[str, Floats]:

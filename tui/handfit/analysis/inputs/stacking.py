@@ -57,7 +57,7 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str, options: ReadOpti
                 own.append(now.refusal)
             elif was.unit != now.unit and not (now.clock and was.clock and now.clock.unit == was.clock.unit):
                 own.append(f"{now.name} is converted to {now.unit}.")
-        parts[label] = replace(part, reading=replace(part.reading, warnings=tuple(own)))
+        parts[label] = replace(part, reading=part.reading._replace(warnings=tuple(own)))
         warnings += [f"{label}: {each}" for each in own]
     sizes = [len(each) for each in parts.values()]
     if not sum(sizes):
@@ -74,7 +74,7 @@ def stacked(name: str, tables: Mapping[str, Table], kind: str, options: ReadOpti
     first = next(iter(parts.values())).reading
     summary = f"{counted(sum(sizes), 'row')} from {counted(len(parts), kind)}"
     lines = np.concatenate([each.lines(np.arange(len(each))) for each in parts.values()])
-    reading = replace(first, summary=summary, warnings=tuple(warnings), number=1, headers={})
+    reading = first._replace(summary=summary, warnings=tuple(warnings), number=1, headers={})
     return StackedTable(name, tuple(columns), reading, f"0-{digest}", LineMap.of(lines), parts=parts)
 
 
@@ -89,7 +89,7 @@ def _with_grids_in_order(tables: Mapping[str, Table]) -> Mapping[str, Table]:
     def renamed(table: Table) -> Table:
         titles = zip(table.columns, zip(*headers, strict=True), strict=True)
         columns = tuple(replace(column, name=names[0], aliases=names) for column, names in titles)
-        reading = replace(table.reading, warnings=(*table.reading.warnings, warning))
+        reading = table.reading._replace(warnings=(*table.reading.warnings, warning))
         return replace(table, columns=columns, reading=reading)
 
     return {label: renamed(table) for label, table in tables.items()}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from handfit.analysis.cache import Pending, Stopped, Work, cached, done, refusal
 from handfit.analysis.core import Analysis
@@ -29,11 +30,10 @@ _PEAKS = PRESETS["gaussian"].field
 _COLDEST = 50  # an x that goes below this is not taken for a temperature in K
 
 
-@dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(NamedTuple):
     candidates: Sequence[ScoredModel] = ()  # the first is the choice
     left_out: Sequence[ScoredModel] = ()  # each with its refusal
-    nested: Mapping[ScoredModel, Contained] = field(default_factory=dict)
+    nested: Mapping[ScoredModel, Contained] = {}
     unfinished: Pending | Stopped | None = None
     waiting_for: str = ""  # the model that has yet to be fitted
 
@@ -56,7 +56,7 @@ class _Basis:
 def ranking(analysis: Analysis) -> Ranking:
     """The whole of it, with the tests of nested models."""
     found = _finished(analysis)
-    return replace(found, nested=nested_tests(analysis, found.candidates))
+    return found._replace(nested=nested_tests(analysis, found.candidates))
 
 
 def ranking_so_far(analysis: Analysis) -> Ranking:
@@ -70,7 +70,7 @@ def ranking_so_far(analysis: Analysis) -> Ranking:
         with suppress(Pending, Stopped):
             for model in _models(analysis, results):
                 results.append(_candidate(analysis, model, results))
-        return replace(_ranked(results), unfinished=type(unfinished)(*unfinished.args), waiting_for=model)
+        return _ranked(results)._replace(unfinished=type(unfinished)(*unfinished.args), waiting_for=model)
 
 
 @cached("comparing models", "workspace.candidates")
@@ -310,7 +310,7 @@ def _scored_candidate(own: Analysis, kept: Kept, reference_key: Hashable) -> Wor
         result = ScoredModel(kept, refusal="; ".join(each.text for each in result.fit.notes))
     elif not result.refusal and result.aicc is None:
         result = ScoredModel(kept, refusal=_why_no_aicc(own, result))
-    return done(replace(result, is_candidate=True))
+    return done(result._replace(is_candidate=True))
 
 
 def _why_no_aicc(own: Analysis, result: ScoredModel) -> str:

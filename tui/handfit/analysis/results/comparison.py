@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from handfit.analysis.cache import Stopped, Work, cached, done, refusal
 from handfit.analysis.core import Analysis
@@ -27,8 +28,7 @@ _AS_GOOD = 2  # in AICc
 _POLYNOMIALS = ("mean", "line", "quadratic", "cubic")
 
 
-@dataclass(frozen=True)
-class ScoredModel:
+class ScoredModel(NamedTuple):
     """Everything that the Models view shows of one model. It holds no rows, so many can be kept."""
 
     kept: Kept
@@ -55,8 +55,7 @@ class ScoredModel:
         return self.train.error(self.free) if self.train else None
 
 
-@dataclass(frozen=True)
-class Contained:
+class Contained(NamedTuple):
     """The largest simpler model that another contains, and the test against it."""
 
     name: str
@@ -115,7 +114,7 @@ def by_aicc(models: Sequence[ScoredModel]) -> list[ScoredModel]:
         [each for each in models if (each.aicc is None) == is_last] for is_last in (False, True)
     )
     quasi = ranking_aiccs([each.criteria for each in scored])
-    scored = [replace(each, aicc=value) for each, value in zip(scored, quasi, strict=True)]
+    scored = [each._replace(aicc=value) for each, value in zip(scored, quasi, strict=True)]
     in_order = sorted([*scored, *unscored], key=lambda each: (each.aicc is None, each.aicc or 0))
     ranked = [each for each in in_order if each.aicc is not None]
     as_good = [each for each in ranked if not any(_beats(rival, each, ranked) for rival in ranked)]
@@ -266,7 +265,7 @@ def criterion_of(problem: GroupProblem, fit: GroupFit, train: Scores) -> Criteri
     """Exact fits differ only in their rounding, so all get the same tiny loss, and the simplest wins."""
     size = max(train.root_baseline, 1e-4 * abs(problem.sample.mean) if problem.sample.sigma is None else 0)
     if not fit.scale.stated and train.root_loss is not None:
-        train = replace(train, root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
+        train = train._replace(root_loss=max(train.root_loss, _ROUNDING * size, 1e-300))
     return criteria(Problem({"": problem}), Fit({"": replace(fit, scores=train)}))[0]
 
 

@@ -1,7 +1,7 @@
 """Predictors that are no axis: constant within each group, or at so few values that they pick a curve."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ MOST_CURVES = 24  # that can be told apart on one plot
 _ROWS_TO_A_CURVE = 4  # on average, at the least
 
 
-@dataclass(frozen=True, eq=False)
-class CurveFamily:
+class CurveFamily(NamedTuple):
     """Such as rate against substrate, at each concentration of an inhibitor."""
 
     along: str  # the predictor that is the axis

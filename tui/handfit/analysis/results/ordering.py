@@ -1,7 +1,7 @@
 """Orders in which to walk through the rows: by a column, along the plot, and by size of residual."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ _QUICK_ROWS = 50_000
 FITTED, RESIDUAL, USE = range(3)  # the columns that follow the table's own
 
 
-@dataclass(frozen=True, eq=False)
-class RowOrder:
+class RowOrder(NamedTuple):
     rows: Ints
     places: Ints  # by row; -1 for a row that is not in the order
 

@@ -88,7 +88,7 @@ def plot_space(analysis: Analysis) -> Work[PlotSpace]:
     if binding.several and not key and chosen != PREDICTED and (family := curve_family(analysis, keys)):
         key, conditions = family.along, family.conditions[analysis.group.name]
     label, y_range = _y_axis(analysis)
-    y = replace(binding.response, label=label)
+    y = binding.response._replace(label=label)
     if binding.several and not key:
         label = f"predicted {y.label}"
         return done(

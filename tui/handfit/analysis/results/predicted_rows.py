@@ -1,8 +1,8 @@
 """y for each row of another file, with any number of predictors."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from handfit.errors import InputError
 MOST_PREDICTED = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class PredictedRows:
+class PredictedRows(NamedTuple):
     table: Table
     columns: tuple[str, ...]  # that the predictors are made of
     rows: list[int]  # of the table, from 0: all, or those that name this group

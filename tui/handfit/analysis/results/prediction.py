@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,23 +22,20 @@ from handfit.progress import Progress
 from handfit.remedies import remedy
 
 
-@dataclass(frozen=True)
-class Estimated:
+class Estimated(NamedTuple):
     y: float | None
     ci95: Interval | None
     pi95: Interval | None
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(NamedTuple):
     x: float  # NaN with several predictors
     fitted: Estimated
     original: Estimated | None  # back-transformed, where y is a transform of one column
     extrapolated: bool
 
 
-@dataclass(frozen=True)
-class Solutions:
+class Solutions(NamedTuple):
     reading: float
     level: float  # the reading as the formula's left side transforms it
     found: tuple[Inversion, ...]

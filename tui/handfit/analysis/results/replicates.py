@@ -1,15 +1,13 @@
 """Rows that share an x, as their mean with an error bar. This is for display: the fit uses every row."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from handfit.arrays import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Means:
+class Means(NamedTuple):
     x: Floats
     y: Floats
     bars: Floats  # 0 where there is one row

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,7 @@ _OF_A_KIND = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Unknown:
+class Unknown(NamedTuple):
     rows: tuple[int, ...]  # of the source, from 0; several for replicates that are taken together
     label: str
     y: float  # as the model's left side has it; the mean, for replicates
@@ -44,8 +43,7 @@ class Unknown:
     extrapolated: bool
 
 
-@dataclass(frozen=True)
-class Unknowns:
+class Unknowns(NamedTuple):
     singly: tuple[Unknown, ...] = ()
     together: tuple[Unknown, ...] = ()  # for each label that has replicates
     notes: tuple[Note, ...] = ()
@@ -162,7 +160,7 @@ def _unknown(
     nearest = min(found, key=lambda each: max(standards[0] - each.x, each.x - standards[1], 0))
     flag = ""
     if do_disagree:  # the interval is that of one sample, which they may not be
-        flag, nearest = "they disagree", replace(nearest, ci95=None)
+        flag, nearest = "they disagree", nearest._replace(ci95=None)
     elif nearest.extrapolated:
         flag = f"{'below' if nearest.x < standards[0] else 'above'} the standards"
     elif len(found) > 1:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -121,8 +120,7 @@ def _judged(groups: Sequence[Analysis], train: Scores, free: int, residuals: Seq
 
 
 def _together(parts: Sequence[Performance]) -> Performance:
-    training = replace(
-        parts[0].training,
+    training = parts[0].training._replace(
         n=sum(each.training.n for each in parts),
         root_loss=math.hypot(*(each.training.root_loss or 0.0 for each in parts)),
     )

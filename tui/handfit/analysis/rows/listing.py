@@ -1,7 +1,7 @@
 """Row by row: what each one is called and used for, and what a curve makes of it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from handfit.errors import InputError
 from handfit.fitting import Curve
 
 
-@dataclass(frozen=True, eq=False)
-class Listing:
+class Listing(NamedTuple):
     y: Floats  # the response as it is scored; NaN for a row that cannot be used
     fitted: Floats
     residuals: Floats

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,8 +37,7 @@ MOST_GROUPS = 5_000
 Cells = tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Group:
+class Group(NamedTuple):
     name: str
     y: str  # its column, where there are several
     cells: Cells  # what its rows hold in the columns that group them
@@ -133,7 +133,7 @@ def find_groups(
             )
             try:
                 if formula != setup.model:
-                    bound = replace(own_binding, model=parse_model(formula, schema_of(table)))
+                    bound = own_binding._replace(model=parse_model(formula, schema_of(table)))
                 rows: Rows | HandfitError = refusal or select_rows(
                     table, excerpt, bound, replace(own, model=formula), excluded, test, fold, levels, subjects
                 )
@@ -222,7 +222,7 @@ def _with_one_objective(groups: Sequence[Group]) -> tuple[Group, ...]:
     if (censored := next((each for each in objectives if isinstance(each, Censored)), None)) is None:
         return tuple(groups)
     return tuple(
-        replace(each, rows=each.rows.among_censored(censored)) if isinstance(each.rows, Rows) else each
+        each._replace(rows=each.rows.among_censored(censored)) if isinstance(each.rows, Rows) else each
         for each in groups
     )
 

@@ -1,8 +1,8 @@
 """The rows that a setup fits and tests, and an account of every row left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,7 @@ from handfit.workspace import Setup
 Side = Literal["train", "test", "excluded"]
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
+class Rows(NamedTuple):
     model: Model  # with indicators for the text levels that these rows have
     objective: Objective
     levels: Levels
@@ -67,8 +66,8 @@ class Rows:
             return replace(subset, sample=subset.sample.giving(SIDE, sides))
 
         test = self.test and sided(self.test)
-        return replace(
-            self, objective=objective, train=sided(self.train), test=test, excluded=sided(self.excluded)
+        return self._replace(
+            objective=objective, train=sided(self.train), test=test, excluded=sided(self.excluded)
         )
 
     @property

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,8 +22,7 @@ _FEWEST_LABELS = 4  # fewer are kinds, such as a species, unless the column's na
 _MOST_COLUMNS = 12
 
 
-@dataclass(frozen=True, eq=False)
-class Subjects:
+class Subjects(NamedTuple):
     name: str
     first_rows: Floats  # for each row of the whole table, that of its subject; NaN where it has none
 

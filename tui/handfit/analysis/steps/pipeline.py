@@ -34,7 +34,7 @@ def reshaped(edited: Edited, steps: Steps, options: ReadOptions, progress: Progr
     for step in _reshaping(steps, options, progress):
         table = step(table)
     return replace(
-        table, reading=replace(table.reading, advice=table.reading.advice or suggested_step(table))
+        table, reading=table.reading._replace(advice=table.reading.advice or suggested_step(table))
     )
 
 

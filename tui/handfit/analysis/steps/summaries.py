@@ -1,8 +1,8 @@
 """Summaries such as `mean(od where role == "blank" per plate)`, and `missing(u)`, as columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from handfit.analysis.steps.prepared import Prepared
 
 
-@dataclass(frozen=True, eq=False)
-class Summarised:
+class Summarised(NamedTuple):
     call: SummaryCall
     column: Column
     used: Mask  # the rows that it is of

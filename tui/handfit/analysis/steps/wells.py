@@ -1,6 +1,6 @@
 """A table's rows as the wells of plates."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from handfit.data import Column, Table, well_at
 from handfit.data.layout.wells import Well
 
 
-@dataclass(frozen=True, eq=False)
-class PlateRows:
+class PlateRows(NamedTuple):
     """A well may have many rows, as for many times or plates. The nth row of each well makes the nth page."""
 
     column: Column

@@ -1,17 +1,15 @@
 """Steps as they are typed, and in words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from handfit.analysis.steps.prepared import Prepared
 from handfit.text import counted, listing
 from handfit.workspace import StackStep, Steps
 
 
-@dataclass(frozen=True)
-class ListedStep:
+class ListedStep(NamedTuple):
     kind: Literal["stack", "join", "let", "bins"]
     text: str
     stored: str = ""  # which join or let it is

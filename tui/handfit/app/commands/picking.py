@@ -36,7 +36,7 @@ _SKETCH_POINTS = 240
 def choose_model(session: Session) -> None:
     session.require_table()
     now, own = session.workspace.setup.model, own_presets()
-    own = replace(own, presets={**own_presets(session.workspace.setup.presets).presets, **own.presets})
+    own = own._replace(presets={**own_presets(session.workspace.setup.presets).presets, **own.presets})
     presets = {**own.presets, **PRESETS, **own.presets}
 
     def chosen(text: str) -> Workspace:

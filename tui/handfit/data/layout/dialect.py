@@ -4,9 +4,9 @@ import csv
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from operator import itemgetter
+from typing import NamedTuple
 
 from handfit.data import limits
 from handfit.data.read_options import SEPARATORS, SPACINGS
@@ -43,8 +43,7 @@ _TOKEN = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: \S+)*")
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     separator: str
     """One character, one of `SPACINGS`, or "" where the source has cells of its own."""
     comment_marks: tuple[str, ...] = ()

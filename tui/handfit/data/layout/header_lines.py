@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from handfit.data.layout.name_rows import FirstRows, NameRow
 from handfit.data.layout.shape import LineMatch, Shape
@@ -24,14 +24,13 @@ _SETTING = (*_NAME_FIRST, "nw", "uw")  # a name and its value, either way round
 _NO_UNIT = ("", "-", "--", "–", "1", "#")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """Empty for a table that has none."""
 
     names: Sequence[str] = ()
     units: Sequence[str] = ()
     aliases: Sequence[tuple[str, ...]] = ()
-    lines: dict[int, Line] = field(default_factory=dict)
+    lines: Mapping[int, Line] = {}
     row_names: bool = False
     doubt: str = ""
     refusal: str = ""
@@ -151,7 +150,7 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
     """The lowest row of names counts. Those above it only fill its gaps, as they may be a preamble."""
     at = _place_of_units(rows)
     width = max(len(row.cells) for row in rows)
-    rows = [replace(row, cells=[*row.cells, *[""] * (width - len(row.cells))]) for row in rows]
+    rows = [row._replace(cells=[*row.cells, *[""] * (width - len(row.cells))]) for row in rows]
     lowest, unit_cells = rows[at - 1], rows[at].cells if at < len(rows) else [""] * width
     upper = rows[: at - 1]
     if not join_all:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handfit.data.layout import dialect as cutting
 from handfit.data.layout.dialect import Dialect, split_at_spaces, split_at_wide_gaps
@@ -24,8 +24,7 @@ _POINT = re.compile(r"(?<![\d.])\d*\.\d+(?![\d.])")
 DATE_PART, TIME_PART = " (date)", " (time)"
 
 
-@dataclass(frozen=True)
-class NameRow:
+class NameRow(NamedTuple):
     line: Line
     cells: Sequence[str]
     """One per field of the rows, or more."""
@@ -36,8 +35,7 @@ class NameRow:
     row_names: bool = False
 
 
-@dataclass(frozen=True)
-class FirstRows:
+class FirstRows(NamedTuple):
     """A table's first rows, with which a header has to line up."""
 
     shape: Shape

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from handfit.data.layout.header_lines import Header, doubt_about_numbers
 from handfit.data.notes import quoted, toss_up
@@ -47,11 +46,11 @@ def numeric_header(rows: Sequence[Line], only_if_certain: bool = False) -> Heade
     least = 3 if corner else _COUNT_BEYOND_CHANCE
     counts_up = len(cells) >= least and numbers == list(range(1, len(cells) + 1)) and cells != below[0]
     if is_ordered and (has_blank_corner or stands_out) and not counts_up:
-        return replace(header, doubt=doubt_about_numbers(first), is_inferred=True)
+        return header._replace(doubt=doubt_about_numbers(first), is_inferred=True)
     if counts_up or (has_blank_corner and WORD not in corner):
         doubt = f"Line {first.number} ({quoted(first.text)}) could be the header or a row"
         refusal = toss_up(doubt, "header", str(first.number), "none")
-        return replace(header, refusal=refusal, is_inferred=True)
+        return header._replace(refusal=refusal, is_inferred=True)
     return None
 
 

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
 
 from handfit.data import limits
@@ -121,7 +120,7 @@ class Scanner:
         if self._given_numbers is None and (last_above.number not in header.lines or is_setting):
             numbers = numeric_header(opening, only_if_certain=not self._options.has_rules_of_3)
             if numbers and not (numbers.is_inferred and (any(header.names) or shape.could_name(line.kinds))):
-                return LineBlock(replace(start, rows=opening[1:]), numbers, [*above, line])
+                return LineBlock(start._replace(rows=opening[1:]), numbers, [*above, line])
             if shape.could_name(line.kinds) or shape.match(line) is LineMatch.SHORT:
                 return None
 

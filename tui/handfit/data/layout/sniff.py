@@ -53,7 +53,7 @@ def judge_dialect(texts: Sequence[str], options: ReadOptions) -> Dialect:
     throughout = [each for each in candidates if all(each.separator in text for text in filled)]
     # A spreadsheet saves each line of a CSV file that it did not split as one quoted cell.
     if throughout and all(map(_ONE_QUOTED_CELL.fullmatch, filled)):
-        return replace(throughout[0], wrapped=True)
+        return throughout[0]._replace(wrapped=True)
     if throughout and len(candidates) == 1 and " " not in joined and "\t" not in joined:
         return candidates[0]
     spaced = trial.spaced_dialects()
@@ -114,7 +114,7 @@ class _Trial:
         for dialect in map(self.dialect, separators):
             [(labels, uses)] = Counter(_labels_of(dialect.split(text)[0]) for text in texts).most_common(1)
             if labels and uses > max(len(texts) / 2, 1):
-                return replace(dialect, labels=labels)
+                return dialect._replace(labels=labels)
         return None
 
     def has_named_table(self, dialect: Dialect) -> bool:
@@ -143,10 +143,10 @@ class _Trial:
             return [plain]
         dialects = [plain, self.dialect("wide-spaces")] if block.shape.width > 1 else [plain]
         if spans := token_spans([line.text for line in block.opening], block.shape.width):
-            dialects.insert(0, replace(plain, spans=spans))
+            dialects.insert(0, plain._replace(spans=spans))
         rows = [line.text for line in self._rows_around(block, plain)]
         if len(gutters := gutter_spans(rows)) > 1 and not any("\t" in row or '"' in row for row in rows):
-            dialects.append(replace(plain, separator="fixed", spans=gutters))
+            dialects.append(plain._replace(separator="fixed", spans=gutters))
         return dialects
 
     def _lines(self, dialect: Dialect) -> list[Line]:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import groupby
 from string import ascii_uppercase
+from typing import NamedTuple
 
 from handfit.data.spelling.numerals import numeral
 
@@ -20,8 +20,7 @@ _COLUMNS = range(1, max(_HEIGHTS) + 1)
 _FEWEST_WELLS = 6
 
 
-@dataclass(frozen=True)
-class WellGrid:
+class WellGrid(NamedTuple):
     """One reading or label for each well."""
 
     places: dict[Well, CellPlace]
@@ -44,8 +43,8 @@ class WellGrid:
 
     def turned(self) -> "WellGrid":
         """One that was found among the columns of the cells, as it lies in their rows."""
-        grid = replace(self, places={well: (field, row) for well, (row, field) in self.places.items()})
-        return replace(grid, header=grid.rows[0] - 1)
+        grid = self._replace(places={well: (field, row) for well, (row, field) in self.places.items()})
+        return grid._replace(header=grid.rows[0] - 1)
 
 
 def well_name(well: Well) -> str:
@@ -74,7 +73,7 @@ def labelled_grids(rows: CellRows) -> list[WellGrid]:
     while row < len(rows):
         found = [grid for run in _number_runs(rows[row]) for grid in _under_numbers(rows, row, *run)]
         found = [grid for grid in found or _beside_letters(rows, row) if len(grid.places) >= _FEWEST_WELLS]
-        grids += [replace(grid, name=grid.name or _title(rows, row)) for grid in found]
+        grids += [grid._replace(name=grid.name or _title(rows, row)) for grid in found]
         row = max([row, *(grid.rows[-1] for grid in found)]) + 1
     return grids
 
@@ -121,7 +120,7 @@ def _under_numbers(rows: CellRows, header: int, fields: range, first_column: int
         if first_column == fields[0] - side - 1:  # the first number is missing, but its column is there
             fields, first_column = range(side + 1, fields.stop), 0
         grids = _lettered(rows, top, side, fields, first_column, corner)
-        return [replace(grid, header=header) for grid in grids]
+        return [grid._replace(header=header) for grid in grids]
     # Without letters, only a whole plate is certain. Its rows may be blank.
     lines = range(header + 1, header + 1 + _HEIGHTS.get(len(fields), 0))
     filled = [sum(bool(cell_at(rows, row, field)) for field in fields) for row in (*lines, lines.stop)]

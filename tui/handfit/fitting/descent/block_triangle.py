@@ -4,8 +4,7 @@ A block's triangle ends in what its rows say of the shared coordinates once its 
 are stacked, and reduced to one more triangle.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,8 +13,7 @@ from handfit.arrays import Floats, Ints
 _SINGULAR = 1e-10  # among columns of unit length
 
 
-@dataclass(frozen=True, eq=False)
-class BlockTriangle:
+class BlockTriangle(NamedTuple):
     """Least-squares systems [R z]. Vectors run over (systems, blocks, coordinates)."""
 
     own: Floats  # (systems, blocks, own, own + shared + 1)

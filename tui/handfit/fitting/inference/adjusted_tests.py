@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def adjusted_against_simpler(fit: GroupFit, simpler: GroupFit, sample: Sample) -
         test = _likelihood_ratio(Fit({"": simpler}), Fit({"": fit}), {"": sample}, extra)
     else:
         test = against_simpler(fit, simpler, sample)
-    return test and replace(test, p=min(test.p * _places_tried(fit, simpler), 1.0))
+    return test and test._replace(p=min(test.p * _places_tried(fit, simpler), 1.0))
 
 
 def _places_tried(fit: GroupFit, simpler: GroupFit) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,7 @@ _AMONG_THE_ROWS = 24  # places at which a band is profiled
 _BEYOND_THE_ROWS = (0.1, 0.3, 1.0, 3.0, 30.0)  # and further ones, in spans of the rows
 
 
-@dataclass(frozen=True, eq=False)
-class Bands:
+class Bands(NamedTuple):
     y: Floats
     ci95: Ends | None
     """For the curve."""

@@ -64,7 +64,7 @@ def _criterion(problem: Problem, part: Fit) -> Criterion:
     for (name, fit), df in zip(part.groups.items(), shares, strict=True):
         # With one scale, each group is given its rows' share of the loss, so that the terms add up.
         own_loss = fit.scores.root_loss if has_own_scatters else loss * math.sqrt(fit.scores.n / n)
-        own_scale = replace(fit.scale, df=fit.scale.df and df)
+        own_scale = fit.scale._replace(df=fit.scale.df and df)
         information += fit.objective.information(
             problem.groups[name].sample, fit.curve, own_loss or 0.0, own_scale
         )

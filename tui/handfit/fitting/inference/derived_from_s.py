@@ -5,7 +5,6 @@ alone by adding the squares of their distances on each side (Zou and Donner's me
 """
 
 import math
-from dataclasses import replace
 
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
@@ -44,4 +43,4 @@ def _with_error_of_s(held: Estimate, derived: Derived, values: Values, s: float,
         None if low is None else value - math.hypot(value - low, below),
         None if high is None else value + math.hypot(high - value, above),
     )
-    return replace(held, stderr=stderr, ci95=interval, fixed=False)
+    return held._replace(stderr=stderr, ci95=interval, fixed=False)

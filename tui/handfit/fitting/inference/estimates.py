@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,7 @@ _MEANINGLESS = 10  # an error, in widths of the interval
 Profiles = Mapping[str, Interval | None]
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     value: float  # NaN for a derived quantity that is undefined
     stderr: float | None
     ci95: Interval | None
@@ -35,8 +34,7 @@ class Estimate:
     at_bound: bool = False
 
 
-@dataclass(frozen=True)
-class MeanOnly:
+class MeanOnly(NamedTuple):
     sse: float | None
     f: float | None
     p: float | None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,7 @@ _MANY_ROWS = 2_000
 _STRAIGHT = 5e-3
 
 
-@dataclass(frozen=True)
-class GroupIntervals:
+class GroupIntervals(NamedTuple):
     parameters: Mapping[str, Estimate]
     derived: Mapping[str, Estimate]
     are_profiled: bool  # if not, each is so many standard errors either way
@@ -46,8 +45,7 @@ class GroupIntervals:
         return [Note("interval", Severity.WARNING, finding, {"names": names}, mend)] if names else []
 
 
-@dataclass(frozen=True)
-class Intervals:
+class Intervals(NamedTuple):
     groups: Mapping[str, GroupIntervals]
     contrasts: Mapping[str, Estimate]  # one that needs a group that failed is undefined
 
@@ -85,7 +83,7 @@ def intervals(
 
     return Intervals(
         {group: of_group(group, each) for group, each in fit.groups.items()},
-        {name: replace(estimate, ci95=found[None].get(name)) for name, (estimate, _) in compared.items()},
+        {name: estimate._replace(ci95=found[None].get(name)) for name, (estimate, _) in compared.items()},
     )
 
 

@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ _FEW_SOLUTIONS, _THINNING = 2, 16
 _NEAR_A_SOLUTION = np.outer([-1, 1], np.logspace(-4, 0, 13)).ravel()  # in spans of the rows
 
 
-@dataclass(frozen=True)
-class Inversion:
+class Inversion(NamedTuple):
     x: float
     ci95: Interval | None
     """An unbounded end is None."""

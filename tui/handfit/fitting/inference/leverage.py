@@ -1,7 +1,7 @@
 """What single rows do to a fit: their leverage, and those that lie far off or decide it alone."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ def weighted_basis(fit: GroupFit, sample: Sample) -> Floats:
     return np.asarray(fit.root.T @ rows.weigh(fit.design.gradients(rows.variables, fit.values)))
 
 
-@dataclass(frozen=True)
-class Outlier:
+class Outlier(NamedTuple):
     place: int
     t: float  # its residual from the fit to the other rows, in standard errors
     leverage: float

@@ -1,6 +1,6 @@
 """The test of a model against a simpler one that it contains."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handfit.fitting.group_fit import GroupFit
 from handfit.fitting.objectives import Scale
@@ -8,8 +8,7 @@ from handfit.fitting.sample import Sample
 from handfit.fitting.scores import finite, score
 
 
-@dataclass(frozen=True)
-class NestedTest:
+class NestedTest(NamedTuple):
     """The F test. With a known scale it is the likelihood ratio: `df` is None, and f is χ²/extra."""
 
     f: float

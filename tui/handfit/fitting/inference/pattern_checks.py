@@ -5,7 +5,7 @@ One fault makes several patterns, as subjects make bends by chance. Each check a
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,11 +25,10 @@ _CLEARLY_BENT, _PERHAPS_BENT = 0.01, 0.1
 _RESHAPE = "Look at the residuals, and try a model of another shape."
 
 
-@dataclass(frozen=True, eq=False)
-class Surroundings:
+class Surroundings(NamedTuple):
     """What the table tells of the rows, besides what the fit reads."""
 
-    labels: Mapping[str, Floats] = field(default_factory=dict)  # unused columns that may name subjects
+    labels: Mapping[str, Floats] = {}  # unused columns that may name subjects
     x_name: str = "x"
     is_logarithm: bool = False  # y is one already, as a Cq is, so its scatter is no share of it
 
@@ -37,8 +36,7 @@ class Surroundings:
 NOTHING_MORE = Surroundings()
 
 
-@dataclass(frozen=True, eq=False)
-class _Rows:
+class _Rows(NamedTuple):
     places: Ints
     sample: Sample
     patterns: Patterns

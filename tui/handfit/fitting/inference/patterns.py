@@ -1,7 +1,7 @@
 """Tests for a pattern in the residuals. Each gives a p, if the pattern is large enough to matter."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ _LEAST_F = 1.5
 _FEWEST_MEANS = 4  # beyond the parameters
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     p: float
     size: float = 0.0
 

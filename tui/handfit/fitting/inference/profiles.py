@@ -3,7 +3,8 @@ groups.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +28,7 @@ _MOST_SCATTERED = 8  # groups
 _BLOCKS_AT_ONCE = 10_000
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
+class Profile(NamedTuple):
     interval: Interval | None  # None if its ends could not be confirmed
     ends: Floats  # the design's coordinates at each, of the group that the quantity belongs to
 
@@ -141,6 +141,6 @@ def _alone(target: Target) -> Target:
     """For points that have only its group's block."""
     function = target.function
     if isinstance(function, CurveHeight):
-        return replace(target, function=replace(function, slot=0))
-    arguments = tuple(replace(each, slot=0) for each in function.arguments)
-    return replace(target, function=replace(function, arguments=arguments))
+        return replace(target, function=function._replace(slot=0))
+    arguments = tuple(each._replace(slot=0) for each in function.arguments)
+    return replace(target, function=function._replace(arguments=arguments))

@@ -1,8 +1,8 @@
 """Functions of the parameters, with their gradients: a parameter, a derived quantity, a curve's height."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from handfit.model.tree import Node, Parameter, parameters_of
 _ANY_PARAMETER = Parameter("value")
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(NamedTuple):
     """Where a function finds one of its parameters."""
 
     name: str
@@ -27,14 +26,12 @@ class Argument:
     shift: float = 0.0  # whole turns that are added to a phase
 
 
-@dataclass(frozen=True)
-class ParameterFunction:
+class ParameterFunction(NamedTuple):
     tree: Node
     arguments: tuple[Argument, ...]  # in the order of the tree's parameters
 
 
-@dataclass(frozen=True, eq=False)
-class CurveHeight:
+class CurveHeight(NamedTuple):
     """One group's curve at one value of each predictor."""
 
     at: Values

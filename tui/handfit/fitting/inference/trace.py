@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from handfit.fitting.inference.quantities import Function
 
@@ -34,8 +35,7 @@ class Target:
     usual: float = 0.0  # a size below which it is not far out, however long it took to get there
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     value: float  # of the quantity, with the sign that makes it grow outwards
     height: float  # the root of the rise of the loss, in standard errors
 

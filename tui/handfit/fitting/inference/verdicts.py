@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -31,8 +30,7 @@ _CLEAR = 0.02
 _MATTERS = 1.05  # a ratio of errors
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     word: str
     reason: str
 
@@ -41,8 +39,7 @@ class Verdict:
         return f"{subject}{link} {self.word}: {self.reason}"
 
 
-@dataclass(frozen=True, eq=False)
-class Performance:
+class Performance(NamedTuple):
     """How one model did."""
 
     name: str
@@ -54,7 +51,7 @@ class Performance:
     def by_subject(self, subjects: Floats) -> "Performance":
         """With one residual for each subject, whose rows are no separate evidence. The error stays."""
         squares = np.bincount(np.unique(subjects, return_inverse=True)[1], self.residuals**2)
-        return replace(self, residuals=np.sqrt(squares * len(squares) / len(subjects)), unit="test subject")
+        return self._replace(residuals=np.sqrt(squares * len(squares) / len(subjects)), unit="test subject")
 
     @property
     def training_error(self) -> float | None:

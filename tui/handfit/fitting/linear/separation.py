@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handfit.model.calculus import derivative, is_linear
 from handfit.model.tree import (
@@ -22,8 +22,7 @@ from handfit.model.tree import (
 WAVES = ("sin", "cos")
 
 
-@dataclass(frozen=True)
-class LinearTerm:
+class LinearTerm(NamedTuple):
     """A linear parameter and what it multiplies.
 
     With a phase there are two columns, since a*sin(u + p) = a*cos(p)*sin(u) + a*sin(p)*cos(u).
@@ -44,8 +43,7 @@ class LinearTerm:
         return {self.amplitude: math.hypot(*coefficients), self.phase: turn / radians if radians else 0.0}
 
 
-@dataclass(frozen=True)
-class Separation:
+class Separation(NamedTuple):
     """The model as the sum of its terms and an offset. Both may depend on the `nonlinear` parameters."""
 
     terms: tuple[LinearTerm, ...]

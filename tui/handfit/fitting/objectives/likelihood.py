@@ -133,7 +133,7 @@ class Discrete(Likelihood, StatedScale):
         if 0 < (empty := int(is_empty.sum())) < df - 2:
             sample, mean, df = sample.take(~is_empty), mean[~is_empty], df - empty
         excess = max(float(np.clip(self.pearson_variance(sample, mean), 0, 100).mean()) / 2, 1.0)
-        return replace(super().scatter(sample, curve, root_loss, df), excess=excess)
+        return super().scatter(sample, curve, root_loss, df)._replace(excess=excess)
 
     def information(self, sample: Sample, curve: Curve, root_loss: float, scale: Scale) -> float:
         return self.saturated(sample) + root_loss * root_loss

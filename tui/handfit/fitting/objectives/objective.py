@@ -19,8 +19,7 @@ from handfit.notes import Note
 from handfit.remedies import remedy
 
 
-@dataclass(frozen=True, eq=False)
-class Residuals:
+class Residuals(NamedTuple):
     fitted: Floats
     raw: Floats  # y minus fitted
     standardised: Floats  # their squares add up to the loss
@@ -35,8 +34,7 @@ class StandardForm(NamedTuple):
     scale: float
 
 
-@dataclass(frozen=True)
-class Role:
+class Role(NamedTuple):
     """A column that a noise model reads. It is a field of the objective, an option and a question."""
 
     name: str

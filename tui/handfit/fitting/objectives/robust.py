@@ -30,7 +30,7 @@ class Robust(Objective):
     loss_field = "robust_ss"
     has_fixed_weights = False
     learns_scale = discounts_rows = True
-    roles = (replace(SIGMA, need="optional"),)
+    roles = (SIGMA._replace(need="optional"),)
 
     sigma: str = ""  # optional, as relative weights
 
@@ -115,7 +115,7 @@ class ScaledRobust(Robust):
 
         So the scatter is less sure than its degrees of freedom say.
         """
-        return replace(super().scale(scatter), df=scatter.df and max(round(scatter.df / scatter.excess), 1))
+        return super().scale(scatter)._replace(df=scatter.df and max(round(scatter.df / scatter.excess), 1))
 
     def reading_sigma(self, fitted: Floats, given: Given = UNKNOWN) -> Floats | None:
         sigma = given.get("sigma") if self.sigma else 1.0

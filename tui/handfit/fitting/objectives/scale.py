@@ -1,14 +1,12 @@
 """How widely the rows scatter, and what that makes of errors, intervals and tests."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from handfit.fitting.inference.distributions import chi2_p, f_test_p, quantile_975
 
 
-@dataclass(frozen=True)
-class Scatter:
+class Scatter(NamedTuple):
     """How widely the rows lie about the best fit."""
 
     root: float  # the length of the working problem's weighted residuals: the root of Pearson's X²
@@ -30,8 +28,7 @@ class Scatter:
         return self.df > 0 and self.p < 0.01
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """The size of a standardised residual: estimated, stated by the noise model, or both.
 
     With both, whichever is the more cautious counts: the larger error, the wider interval, the larger p.
@@ -65,10 +62,8 @@ class Scale:
         return max(chances)
 
     def times(self, factor: float) -> Self:
-        return replace(
-            self,
-            estimate=self.estimate and self.estimate * factor,
-            stated=self.stated and self.stated * factor,
+        return self._replace(
+            estimate=self.estimate and self.estimate * factor, stated=self.stated and self.stated * factor
         )
 
 

@@ -83,7 +83,7 @@ def _on_a_group_s_df(minimum: JointMinimum) -> Scatter:
     measured = [(~is_beyond(each.sample)).sum() for each in minimum.problem.groups.values()]
     room, whole = np.maximum(measured - minimum.leverages, 1), minimum.scatter
     df = min(round(1 / float(np.mean(1 / room))), whole.df)
-    return replace(whole, root=whole.ratio * math.sqrt(df), df=df) if df else whole
+    return whole._replace(root=whole.ratio * math.sqrt(df), df=df) if df else whole
 
 
 def _with_runaways(

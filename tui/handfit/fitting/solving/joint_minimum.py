@@ -87,7 +87,7 @@ class JointMinimum:
         for index, each in enumerate(self.problem.groups.values()):
             loss = float(losses[index]) * each.relative_scatter
             own = each.objective.scatter(each.sample, self._curve(index), loss, shares[index])
-            found.append(replace(own, root=own.root / each.relative_scatter))
+            found.append(own._replace(root=own.root / each.relative_scatter))
         return found
 
     @cached_property

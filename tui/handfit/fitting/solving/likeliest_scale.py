@@ -5,7 +5,8 @@ The curve is refitted at each scale that is tried. How it moves with the scale a
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +29,7 @@ _STEPS = 80
 _UNFELT = 1e-6  # a weight, as a share of a measured row's
 
 
-@dataclass(frozen=True, eq=False)
-class ScaledMinimum:
+class ScaledMinimum(NamedTuple):
     descent: Descent
     found: Points  # one
     moves: Sequence[Floats] = ()  # of each design's coordinates, in a column for each error of the scales
@@ -131,7 +131,7 @@ def at_likeliest_scale(
     )
     errors = errors * np.where(errors[0] < 0, -1, 1)
     moves = [descent.stack.rotation(index) @ own @ errors for index, own in enumerate(changes)]
-    return replace(here, moves=moves, error=0.0 if each else float(errors[0, 0]))
+    return here._replace(moves=moves, error=0.0 if each else float(errors[0, 0]))
 
 
 def first_scale(objective: Censored, sample: Sample, start: GroupFit) -> Censored:

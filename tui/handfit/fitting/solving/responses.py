@@ -101,7 +101,7 @@ def _as_one_curve(groups: Sequence[GroupProblem], problem: Problem, progress: Pr
         if set(parameters_of(each.margin)) <= names.keys()
     )
     rows = tuple(
-        replace(each, name=name, shared=False, fixed=each.fixed and len({own[name] for own in fixed}) == 1)
+        each._replace(name=name, shared=False, fixed=each.fixed and len({own[name] for own in fixed}) == 1)
         for each in first.parameters
         if (name := names.get(each.name))
     )

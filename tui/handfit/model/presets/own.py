@@ -4,10 +4,10 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from platformdirs import user_config_path
 
@@ -26,12 +26,11 @@ Definitions = tuple[tuple[str, str], ...]
 """Presets by name, each as one text: its formula or, if there is more to it, an inline table of TOML."""
 
 
-@dataclass(frozen=True)
-class OwnPresets:
+class OwnPresets(NamedTuple):
     """A fault spoils only the preset that has it."""
 
-    presets: Mapping[str, Preset] = field(default_factory=dict)
-    faults: Mapping[str, str] = field(default_factory=dict)
+    presets: Mapping[str, Preset] = {}
+    faults: Mapping[str, str] = {}
     """A sentence for each preset that cannot be used."""
     unreadable: str = ""
     """A sentence, if the whole file cannot be read."""

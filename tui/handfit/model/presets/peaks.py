@@ -1,7 +1,7 @@
 """Adding a peak to a sum of presets, and removing one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handfit.errors import InputError
 from handfit.model.model import Component, Model
@@ -13,8 +13,7 @@ from handfit.model.source import SourceText
 from handfit.model.tokens import tokenize
 
 
-@dataclass(frozen=True)
-class EditedSum:
+class EditedSum(NamedTuple):
     text: str
     """With the user's clauses in the new names, and without those about a removed peak."""
     renamed: Mapping[str, str]

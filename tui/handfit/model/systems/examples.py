@@ -3,15 +3,14 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from handfit.model.tokens import quote, with_names_replaced
 
 
-@dataclass(frozen=True)
-class ExampleSystem:
+class ExampleSystem(NamedTuple):
     """The fields are the keys of its table in examples.toml."""
 
     about: str

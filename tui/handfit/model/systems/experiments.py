@@ -32,8 +32,8 @@ def over_experiments(model: Model, experiments: Sequence[str], shared: Collectio
         for bound in limited.bounds:
             name = label_of(bound.name, experiment if bound.name in own else "")
             so_far = bounds.setdefault(name, bound)
-            bounds[name] = replace(
-                bound, name=name, low=max(bound.low, so_far.low), high=min(bound.high, so_far.high)
+            bounds[name] = bound._replace(
+                name=name, low=max(bound.low, so_far.low), high=min(bound.high, so_far.high)
             )
         orders += [Order(each.text, substitute(each.margin, labels)) for each in limited.orders]
         for each in model.derived:

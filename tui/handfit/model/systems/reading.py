@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from handfit.model.clauses import ClauseReader
 from handfit.model.expression import Expression
@@ -20,8 +20,7 @@ from handfit.text import closest
 MAX_STATES = 20
 
 
-@dataclass(frozen=True)
-class _Rate:
+class _Rate(NamedTuple):
     """dA/dt = ..."""
 
     state: Token
@@ -37,7 +36,7 @@ def read_system(statements: Sequence[Statement], source: SourceText) -> Model | 
     others = [each for each in statements if not _as_rate(each, source)]
     labels_in, labels = _labels(others, rates, source)
     time, table = _time(list(rates.values()), source), source.columns
-    source = replace(source, columns={**table, **dict.fromkeys([*labels, *rates, time])})
+    source = source._replace(columns={**table, **dict.fromkeys([*labels, *rates, time])})
     starts = [each for each in others if _is_start(each, rates, source)]
     # Among formulas, `dose = ...; y = ...` is more likely a slip than two responses.
     measurable = {*table, *labels, "y"} if rates else {*table, *labels}
@@ -45,7 +44,7 @@ def read_system(statements: Sequence[Statement], source: SourceText) -> Model | 
     if not rates and len(equations) < 2:
         return None
     if rates and "x" not in (time, *rates):
-        source = replace(source, names={"x": Variable(time)})
+        source = source._replace(names={"x": Variable(time)})
 
     needed = [*(each.right for each in rates.values()), *starts, *equations]
     clauses = [each for each in others if each not in needed]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from handfit.model.systems.equations import DifferentialEquations
 from handfit.model.systems.rates import TIME, Rates, constant, state
@@ -29,8 +30,7 @@ from handfit.model.writing import Plain
 LEAST_AMOUNT = Number(1e-150)
 
 
-@dataclass(frozen=True)
-class State:
+class State(NamedTuple):
     """In all the trees of a system, a state is the `Variable` of its name."""
 
     name: str
@@ -38,8 +38,7 @@ class State:
     start: Node
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(NamedTuple):
     name: str  # of a column, or a label in one; or y
     left: Node
     right: Node

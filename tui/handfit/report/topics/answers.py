@@ -1,7 +1,6 @@
 """What was asked of the curve: predictions, x from a reading, unknowns, and the rows of another file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
 
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
@@ -72,7 +71,7 @@ def _predicted(analysis: Analysis) -> Iterator[Row]:
 
 
 def _inverted(analysis: Analysis) -> Iterator[Row]:
-    yield from ({"y": each.reading, **asdict(found)} for each in _from_y(analysis) for found in each.found)
+    yield from ({"y": each.reading, **found._asdict()} for each in _from_y(analysis) for found in each.found)
     yield from map(_unknown_fields, unknowns(analysis).singly)
 
 
@@ -103,7 +102,7 @@ def answer_tables(part: Part) -> Iterator[Item]:
     yield Fields({"replicates": part.listed(lambda each: map(_unknown_fields, unknowns(each).together))})
     for group, each in part.groups.items():
         yield from (Answer(group, cells) for cells in _answer_rows(unknowns(each), predicted_rows(each)))
-        yield from (replace(section, group=group) for section in answer_sections(each))
+        yield from (section._replace(group=group) for section in answer_sections(each))
         yield from (about(group, note) for note in unknowns(each).notes)
         if each.setup.unknowns and not len(each.rows.unknowns):
             finding = "There are no unknowns: no row has a y and an empty x."
@@ -160,9 +159,9 @@ def _unknown_fields(unknown: Unknown) -> Row:
 def _prediction_fields(prediction: Prediction) -> Row:
     return {
         "x": prediction.x,
-        **asdict(prediction.fitted),
+        **prediction.fitted._asdict(),
         "extrapolated": prediction.extrapolated,
-        "original": prediction.original and asdict(prediction.original),
+        "original": prediction.original and prediction.original._asdict(),
     }
 
 

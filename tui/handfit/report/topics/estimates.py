@@ -1,7 +1,6 @@
 """The parameters and derived quantities, how sure they are, and what speaks against them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import combinations
 
 from handfit.analysis.core import Analysis
@@ -50,7 +49,7 @@ def parameters(part: Part) -> Iterator[Item]:
     best = {
         "linear": fit.first.linear,
         "trusted": fit.trusted,
-        "params": {name: asdict(each) for name, each in free.items()},
+        "params": {name: each._asdict() for name, each in free.items()},
         "derived": {
             name: {"value": each.value, "stderr": each.stderr, "ci95": each.ci95}
             for name, each in derived.items()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ from handfit.report.topics.scores import mean_only
 from handfit.text import counted
 
 
-@dataclass(frozen=True)
-class _PowerLaw:
+class _PowerLaw(NamedTuple):
     y: str
     x: str
     factor: float
@@ -32,7 +31,7 @@ class _PowerLaw:
 
 def in_plain_words(part: Part) -> Iterator[Item]:
     law = None if part.fit.pooling else _power_law(part.first)
-    yield Fields({"power_law": law and asdict(law)})
+    yield Fields({"power_law": law and law._asdict()})
     if "" in part.groups:
         sentences = [*_gist(part, law), *(_lesson(part) if part.is_full else ())]
         yield Section(Placement.MEANING, list(map(Text, sentences)), "What it means")

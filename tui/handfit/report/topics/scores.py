@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
 from functools import partial
+from typing import NamedTuple
 
 from handfit.analysis.cache import Work, cached
 from handfit.analysis.core import Analysis
@@ -24,8 +24,7 @@ from handfit.report.sentences import split_in_words
 _MOST_SCATTERS_NAMED = 8
 
 
-@dataclass(frozen=True)
-class _Scored:
+class _Scored(NamedTuple):
     equation: str  # "" for the curves of several groups
     train: Scores
     test: Scores | None
@@ -67,7 +66,7 @@ def best_and_hand(part: Part) -> Iterator[Item]:
             "r": None if fit.pooling else part.first.r,
             "best": {**_fields(fit, best), "aicc": _aicc(part.first)},
             "hand": hand and {**_fields(fit, hand), **_hand_values(fit, hand_models)},
-            "mean_only": asdict(_mean_only(part)),
+            "mean_only": _mean_only(part)._asdict(),
             "test": _held_out(fit.first.objective, best, hand),
         }
     )

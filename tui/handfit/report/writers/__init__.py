@@ -1,8 +1,8 @@
 """A Result in each format. To add one, write a function and list it here and under the option `format`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from handfit.report.document import as_markdown, as_text
 from handfit.report.result import Result
@@ -12,8 +12,7 @@ from handfit.report.writers.for_programs import csv_rows, json_text
 from handfit.report.writers.page import blocks_of
 
 
-@dataclass(frozen=True)
-class Paper:
+class Paper(NamedTuple):
     """What the text is written on."""
 
     width: int = 80

@@ -1,7 +1,6 @@
 """The report that people read, as blocks: the estimates first, then the notes, then the rest."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from handfit.digits import number, p_value
 from handfit.notes import Severity
@@ -36,7 +35,7 @@ def section_blocks(sections: Iterable[Section]) -> Iterator[Block]:
         heading, blocks = section.heading, section.blocks
         texts = [each for each in blocks if isinstance(each, Text)]
         if section.group and len(texts) == len(blocks):
-            blocks = [replace(each, text=f"{section.group}: {each.text}") for each in texts]
+            blocks = [each._replace(text=f"{section.group}: {each.text}") for each in texts]
         elif section.group:
             heading = f"{section.group}: {heading}"
         together.setdefault((section.place, heading), []).extend(blocks)
