@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.search.minimising import FOLLOWING, SCOUTING, STAYING, THOROUGH, Effort, Minimum
+from handfit.fitting.search.minimising import DEEPENING, FOLLOWING, SCOUTING, STAYING, THOROUGH, Effort, Minimum
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.scanning import scanned
 from handfit.fitting.search.shapes import plausible, splits
@@ -130,7 +130,7 @@ def _distinct(space: SearchSpace, minima: Sequence[Minimum], tolerance: float = 
     return [minimum for _, minimum in sorted(kept, key=lambda pair: pair[0])]
 
 
-def _deepened(space: SearchSpace, minima: Sequence[Minimum], effort: Effort = THOROUGH) -> list[Minimum]:
+def _deepened(space: SearchSpace, minima: Sequence[Minimum], effort: Effort = DEEPENING) -> list[Minimum]:
     """Scouts stop early, so those that could still win are followed to their minimum."""
     close = [minimum for minimum in minima if minimum.loss <= 5 * minima[0].loss + space.rounding]
     deeper = space.descend_all([minimum.values for minimum in close], effort)

@@ -15,16 +15,19 @@ from handfit.model import Values
 
 _ROUNDING = 1e-15
 _DAMPING_STEPS = 10
+_LAP = 20
 
 
 class Effort(NamedTuple):
     tolerance: float  # a gain that is not worth another step, as a share of the loss
     steps: int
+    slide: float = 0.0  # in variances: a point that gains less in a lap of steps only slides along a trough
 
 
 STAYING = Effort(0, 0)
 SCOUTING = Effort(1e-6, 40)
-FOLLOWING = Effort(1e-9, 120)
+FOLLOWING = Effort(1e-9, 120, 0.01)
+DEEPENING = Effort(1e-12, 400, 0.01)
 THOROUGH = Effort(1e-12, 400)
 ON_MANY_ROWS = Effort(1e-9, 40)
 
@@ -81,7 +84,11 @@ def descend(
     # A step is measured by how far its parts move the residuals, so no parameter's units matter.
     scales, radii = np.zeros(by_ratio.shape), np.sqrt(here.losses)
     going = np.flatnonzero((here.losses > 0) & (here.losses < np.inf) & moves.any())
-    for _ in range(effort.steps):
+    lap_ago = np.full(len(starts), np.inf)
+    for step in range(effort.steps):
+        if step % _LAP == 0:
+            going = going[(lap_ago - here.losses >= effort.slide * here.variances)[going]]
+            lap_ago = here.losses.copy()
         if not len(going):
             break
         targets, losses, is_ratio = here.points[going], here.losses[going], by_ratio[going]
