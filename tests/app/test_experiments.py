@@ -109,6 +109,14 @@ def test_what_chance_cannot_change_is_refused(handfit):
         assert ran.status == 2 and cause in ran.err
 
 
+def test_seed_picks_the_draws_unless_they_or_a_split_have_it(handfit):
+    def draws(options):
+        return handfit(f"fit lizards --json --chance {options}").json["chance"]
+
+    assert draws("resample:20 --seed 7") == draws("resample:20:7") != draws("resample:20")
+    assert draws("resample:20:0 --seed 7")["seed"] == draws("resample:20 --seed 7 --split 0.25")["seed"] == 0
+
+
 def test_groups_are_drawn_apart_or_refused(handfit):
     line = "fit puromycin --by state --chance resample:100"
     assert re.search(r"untreated: [^.]*\b100 resamples", handfit(line).prose)

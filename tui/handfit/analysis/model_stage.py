@@ -28,9 +28,7 @@ from handfit.analysis.rows.row_groups import Group, Groups, find_groups, fits_co
 from handfit.analysis.rows.selection import Rows
 from handfit.analysis.table_stage import TableStage
 from handfit.errors import InputError
-from handfit.fitting import (
-    Objective,
-)
+from handfit.fitting import Objective
 from handfit.model import Model, parse_model
 from handfit.model.systems.experiments import over_experiments
 from handfit.model.tree import label_of

@@ -13,6 +13,7 @@ from handfit.analysis.results.experiment import drawing
 from handfit.analysis.results.prediction import predictor, reading_quantity
 from handfit.errors import InputError
 from handfit.options.option import Given, Option, absolute
+from handfit.options.split_options import parse_seed
 from handfit.remedies import remedy
 from handfit.workspace import Chance, ChanceKind, Workspace
 
@@ -27,14 +28,15 @@ def _apply_questions(analysis: Analysis, given: Given) -> Workspace:
     return analysis.workspace.with_look(show_best=True).with_extras(**asked)
 
 
-def _parse_chance(text: str) -> Chance:
+def _parse_chance(text: str, seed: int = 0) -> Chance:
     if not (spec := re.fullmatch(r"(shuffle|resample|new)(?::(\d{1,12}))?(?::(\d{1,12}))?", text.strip())):
         raise InputError(f"{remedy('chance')} cannot be '{text}': give shuffle:1000 or resample:1000.")
-    return Chance(cast(ChanceKind, spec[1]), int(spec[2] or 1000), int(spec[3] or 0))
+    return Chance(cast(ChanceKind, spec[1]), int(spec[2] or 1000), int(spec[3] or seed))
 
 
 def _apply_chance(analysis: Analysis, given: Given) -> Workspace:
-    workspace = analysis.workspace.with_extras(chance=_parse_chance(given.get("chance")))
+    seed = parse_seed(given.get("seed")) if "seed" in given and not analysis.setup.split else 0
+    workspace = analysis.workspace.with_extras(chance=_parse_chance(given.get("chance"), seed))
     with suppress(ColumnNeeded, ColumnRefused):  # the explorer will ask for the columns
         drawing(analysis.of(workspace))  # refuses what has no meaning
     return workspace

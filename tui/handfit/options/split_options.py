@@ -5,9 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.binding import (
-    ColumnNeeded,
-)
+from handfit.analysis.inputs.binding import ColumnNeeded
 from handfit.analysis.inputs.quantities import ColumnRefused
 from handfit.analysis.rows.holdout import pinned
 from handfit.errors import InputError
@@ -17,7 +15,7 @@ from handfit.remedies import remedy
 from handfit.workspace import Workspace
 
 
-def _parse_seed(text: str) -> int:
+def parse_seed(text: str) -> int:
     if not (text.strip().isdecimal() and len(text) < 20 and int(text) < 2**32):
         raise InputError(f"{remedy('seed')} cannot be '{text}': give a whole number from 0 to {2**32 - 1}.")
     return int(text)
@@ -30,7 +28,7 @@ def _apply_split(analysis: Analysis, given: Given) -> Workspace:
         new = parse_split(given.get("split")) if "split" in given else None
     split = new or analysis.setup.split
     if split and "seed" in given:
-        split = replace(split, seed=_parse_seed(given.get("seed")))
+        split = replace(split, seed=parse_seed(given.get("seed")))
     workspace = analysis.workspace.with_split(split)
     with suppress(ColumnNeeded, ColumnRefused):  # the explorer will ask for the columns
         if split and new:
@@ -65,6 +63,12 @@ SPLIT_OPTIONS = (
         parse=parse_split,
         read=_read_split,
     ),
-    _option("seed", "N", "Picks another random split; 0 unless given.", parse=_parse_seed, read=_read_seed),
+    _option(
+        "seed",
+        "N",
+        "Picks another random split, or else other draws of chance.",
+        parse=parse_seed,
+        read=_read_seed,
+    ),
     _option("test", "FILE", "Take the test rows from another file.", "setup.test_file", takes="file"),
 )

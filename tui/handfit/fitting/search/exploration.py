@@ -8,7 +8,15 @@ from functools import partial
 import numpy as np
 
 from handfit.arrays import Floats
-from handfit.fitting.search.minimising import DEEPENING, FOLLOWING, SCOUTING, STAYING, THOROUGH, Effort, Minimum
+from handfit.fitting.search.minimising import (
+    DEEPENING,
+    FOLLOWING,
+    SCOUTING,
+    STAYING,
+    THOROUGH,
+    Effort,
+    Minimum,
+)
 from handfit.fitting.search.pieces import Piece
 from handfit.fitting.search.scanning import scanned
 from handfit.fitting.search.shapes import plausible, splits
