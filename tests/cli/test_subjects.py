@@ -130,6 +130,16 @@ def test_the_check_names_the_column_until_it_is_given(fit, handfit):
     assert fit("-m exp").json["checks"] == []
 
 
+@pytest.mark.parametrize("is_named", [True, False])
+def test_neighbours_that_err_together_are_put_down_to_a_kind_only_if_it_explains_them(handfit, is_named):
+    random, place = np.random.default_rng(0), np.arange(60)
+    x, arm = random.uniform(0, 9, 60), place // 30 if is_named else place % 2
+    y = x + (3 * arm if is_named else 2 * np.sin(place / 5)) + random.normal(0, 0.3, 60)
+    Path("k.csv").write_text("x,y,arm\n" + "".join(map("{},{},{}\n".format, x, y, np.array(["a", "b"])[arm])))
+    (check,) = handfit("fit k.csv -x x -y y --json").json["checks"]
+    assert (check["kind"], "--by arm" in str(check)) == ("serial", is_named)
+
+
 def test_saved_and_repeated(fit, handfit):
     explored(fit).ask("w", "w.handfit")
     assert "--subject mouse" in handfit("fit w.handfit --command").out

@@ -17,6 +17,7 @@ from handfit.analysis.rows.responses import response_columns
 from handfit.digits import digits_to_show, number, percent, to_error
 from handfit.fitting import Estimate, Interval, Inversion
 from handfit.fitting.splits import Split
+from handfit.model import Model
 from handfit.text import listing
 
 DOUBT = "!"  # marks a group that has a note
@@ -80,9 +81,8 @@ def columns_in(analysis: Analysis) -> str:
     return f"Columns: {', '.join(bare_first) or 'each y'}."
 
 
-def names_in(analysis: Analysis) -> str:
-    """Which names are columns and which are parameters."""
-    return f"{columns_in(analysis)} Parameters: {', '.join(analysis.model.parameters) or 'none'}."
+def parameters_in(model: Model) -> str:
+    return f"Parameters: {', '.join(model.parameters) or 'none'}."
 
 
 def split_in_words(split: Split, subject: str = "") -> str:

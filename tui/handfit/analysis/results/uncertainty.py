@@ -14,7 +14,7 @@ from handfit.analysis.cache import Work, cached, done, if_ready
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.given_values import name_and_group
 from handfit.analysis.rows.listing import places_in, row_label
-from handfit.analysis.rows.subjects import possible_subjects
+from handfit.analysis.rows.subjects import possible_kinds, possible_subjects
 from handfit.analysis.rows.subset import Subset
 from handfit.arrays import Floats
 from handfit.fitting import (
@@ -107,8 +107,10 @@ def _checking(analysis: Analysis) -> Callable[[Progress], list[Note]]:
 
     def run(progress: Progress) -> list[Note]:
         picked = slice(None) if train.picked is None else train.rows
+        used = {*binding.columns, *by}
         surroundings = Surroundings(
-            {} if setup.subject else possible_subjects(train.table, picked, {*binding.columns, *by}),
+            {} if setup.subject else possible_subjects(train.table, picked, used),
+            possible_kinds(train.table, picked, used),
             x_name=binding.x.name if binding.x else "x",
             is_logarithm=bool(_LOGARITHM.search(binding.response.name)),
         )

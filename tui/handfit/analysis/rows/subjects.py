@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -80,6 +81,12 @@ def possible_subjects(table: Table, rows: Ints | slice, used: Collection[str]) -
         if len(found) == _MOST_COLUMNS:
             break
     return found
+
+
+def possible_kinds(table: Table, rows: Ints | slice, used: Collection[str]) -> dict[str, Floats]:
+    """Likewise of those with too few labels to be subjects, such as treated and untreated."""
+    few = (each for each in table.columns if 1 < len(each.levels) < _FEWEST_LABELS and each.name not in used)
+    return {each.name: each.values[rows] for each in islice(few, _MOST_COLUMNS)}
 
 
 def _is_named_so(column: Column) -> bool:

@@ -15,9 +15,9 @@ from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
 from handfit.app.state.session import Session
 from handfit.errors import InputError
-from handfit.model import PRESETS, Model, Preset, own_presets, parse_model, save_preset
+from handfit.model import PRESETS, Preset, own_presets, parse_model, save_preset
 from handfit.model.systems.examples import example_systems
-from handfit.report.sentences import names_in
+from handfit.report.sentences import columns_in, parameters_in
 from handfit.workspace import AUTO, Workspace
 
 commands = Commands()
@@ -58,7 +58,8 @@ def choose_model(session: Session) -> None:
         candidate = session.analysis.of(chosen(text))
         model = parse_model(text, schema_of(candidate.table), candidate.setup.presets)
         about = f"{_sentence(presets[text].about)}\n" if text in presets and presets[text].about else ""
-        return f"{about}{model.text}\n{if_ready(lambda: names_in(candidate)) or _names(model)}"
+        columns = if_ready(lambda: columns_in(candidate)) or f"Columns: {', '.join(model.variables)}."
+        return f"{about}{model.text}\n{columns} {parameters_in(model)}"
 
     def submit(text: str) -> None:
         session.propose(chosen(systems.get(text, text)))
@@ -127,10 +128,6 @@ def _choice(name: str, preset: Preset) -> Choice:
     return Choice(
         name, preset.about or formula, fill=formula, heading=preset.field, keywords=keywords, shape=shape
     )
-
-
-def _names(model: Model) -> str:
-    return f"Columns: {', '.join(model.variables)}. Parameters: {', '.join(model.parameters) or 'none'}."
 
 
 def _require_one_x(session: Session) -> None:

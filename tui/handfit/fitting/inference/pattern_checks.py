@@ -29,6 +29,7 @@ class Surroundings(NamedTuple):
     """What the table tells of the rows, besides what the fit reads."""
 
     labels: Mapping[str, Floats] = {}  # unused columns that may name subjects
+    kinds: Mapping[str, Floats] = {}  # and those that may name groups
     x_name: str = "x"
     is_logarithm: bool = False  # y is one already, as a Cq is, so its scatter is no share of it
 
@@ -82,7 +83,7 @@ def pattern_checks(
         yield _check(
             "serial",
             "Neighbouring rows err together (r = {r:2}, {p:p}), so the errors are too small.",
-            "Model the cycle or the drift behind that, or average runs of rows.",
+            _serial_advice(run, surroundings),
             r=serial.size,
             p=serial.p,
         )
@@ -200,6 +201,14 @@ def _serial_in_file(rows: _Rows, key: str | None) -> Finding | None:
         return None
     found = rows.patterns.serial(np.arange(float(len(rows.sample))))
     return found if found.p < (_FILE_ORDER_LEVEL if key else _SERIAL_LEVEL) else None
+
+
+def _serial_advice(rows: _Rows, around: Surroundings) -> str:
+    """Neighbours in a file are often alike because it lists one kind after another."""
+    found = {name: rows.patterns.together(each[rows.places]).p for name, each in around.kinds.items()}
+    if found and found[name := min(found, key=found.__getitem__)] < _SUBJECTS_LEVEL:
+        return f"They differ by {name}: fit each apart with {remedy('by', name)}, or put it in the model."
+    return "Model the cycle or the drift behind that, or average runs of rows."
 
 
 def _is_monotone(values: Floats) -> bool:

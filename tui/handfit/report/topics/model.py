@@ -11,7 +11,7 @@ from handfit.notes import Note, Severity
 from handfit.report.document import LINE, Text
 from handfit.report.part import Part
 from handfit.report.result import Fields, Item, Method, Placement, Section, about
-from handfit.report.sentences import columns_in, names_in
+from handfit.report.sentences import columns_in, parameters_in
 from handfit.text import counted, listing
 
 
@@ -48,7 +48,7 @@ def _head(first: Analysis, parts: Sequence[Part], rows: str) -> Iterator[Section
     later = [written] if not is_brief and (is_full or not name) else []
     # A definition shows as a row of the estimates; a constraint would not show at all.
     later += [Text(each, "formula") for each in model.clauses if is_full or not _is_definition(each)]
-    later += [Text(names_in(first))] if is_full else []
+    later += [Text(parameters_in(model))] if is_full else []
     later += [Text(each) for each in [first.objective.description] if each]
     yield Section(Placement.DATA, later, "Model and data")
 
