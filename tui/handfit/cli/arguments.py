@@ -39,7 +39,7 @@ def with_options(*options: Option) -> Callable[[F], F]:
                 metavar=option.metavar or None,
                 help=option.help,
                 is_flag=option.is_switch or None,  # with False, click takes a value such as -2 for an option
-                multiple=option.repeats,
+                multiple=not option.is_switch,  # so that a repeat can be refused
                 shell_complete=partial(complete_value, option),
             )(command)
         return command

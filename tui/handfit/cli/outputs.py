@@ -22,7 +22,7 @@ from handfit.report.gathering import gather
 from handfit.report.merged_notes import merged_notes
 from handfit.report.printed_equation import equation_text
 from handfit.report.result import Result
-from handfit.report.writers import WRITERS, Paper, format_of
+from handfit.report.writers import WRITERS, Paper, format_of, refuse_binary_ending
 from handfit.sevenbit import to_ascii
 from handfit.store import workspace_file
 from handfit.store.opening import Opened, piped_bytes
@@ -62,6 +62,8 @@ class Outputs:
     def __post_init__(self) -> None:
         if self.plot and self.format != "text" and not self.output:
             raise InputError(f"A plot would spoil the {self.format}. Send the report to a file with -o.")
+        for path in filter(None, (self.output, self.rows)):
+            refuse_binary_ending(path)
         files = [os.path.realpath(each) for each in self.files]
         if len(set(files)) < len(files):
             raise InputError("Two results would go to the same file. Give each its own name.")

@@ -73,7 +73,9 @@ class Option:
     def check(self, given: Given) -> None:
         if self.excludes in given:
             raise InputError(f"Give {remedy(self.name)} or {remedy(self.excludes)}, not both.")
-        for text in given.each(self.name):
+        if len(texts := given.each(self.name)) > 1 and not self.repeats:
+            raise InputError(f"Give {remedy(self.name)} once, not as {listing(list(map(repr, texts)))}.")
+        for text in texts:
             if self.choices and text not in self.choices:
                 raise InputError(
                     f"{remedy(self.name)} cannot be '{text}': give {listing(self.choices, last='or')}."

@@ -8,7 +8,7 @@ from typing import cast
 from handfit.analysis.cache import refusal
 from handfit.analysis.core import Analysis
 from handfit.analysis.inputs.binding import ColumnNeeded
-from handfit.analysis.inputs.quantities import ColumnRefused, split_list
+from handfit.analysis.inputs.quantities import ColumnRefused, split_values
 from handfit.analysis.results.experiment import drawing
 from handfit.analysis.results.prediction import predictor, reading_quantity
 from handfit.errors import InputError
@@ -21,7 +21,10 @@ from handfit.workspace import Chance, ChanceKind, Workspace
 def _apply_questions(analysis: Analysis, given: Given) -> Workspace:
     quantities = {"predict": predictor(analysis)[1], "invert": reading_quantity(analysis)}
     asked = {
-        name: tuple(map(quantity.parse_value, split_list(given.get(name))))
+        name: tuple(
+            quantity.parse_value(each)
+            for each in split_values(analysis.original, ", ".join(given.each(name)))
+        )
         for name, quantity in quantities.items()
         if name in given
     }

@@ -32,7 +32,9 @@ def given_among(options: Sequence[Option], values: Mapping[str, Value]) -> Given
         if isinstance(value, str):
             texts[option.name] = (value,)
         elif value:
-            texts[option.name] = (ON,) if value is True else tuple(value)
+            texts[option.name] = (
+                (ON,) if value is True else tuple(value if option.repeats else dict.fromkeys(value))
+            )
     given = Given(texts)
     for option in options:
         if option.name in given:

@@ -9,6 +9,12 @@ from handfit.workspace import Limits, Workspace
 _MOST_EXCLUDED_IN_A_COMMAND = 200
 
 
+def condition_of(given: Given) -> str:
+    """A row must meet every --where."""
+    conditions = list(filter(None, given.each("where")))
+    return " and ".join(f"({each})" for each in conditions) if len(conditions) > 1 else "".join(conditions)
+
+
 def _apply_exclusions(analysis: Analysis, given: Given) -> Workspace:
     marks = parse_exclusions(given.get("exclude"), analysis.edited, analysis.setup)
     return analysis.workspace.with_setup(excluded=tuple(dict.fromkeys(analysis.setup.excluded + marks)))
@@ -32,13 +38,14 @@ ROW_OPTIONS = (
         "COND",
         "Keep the rows that match, as in 'state==\"treated\"'.",
         "setup.where",
-        apply=lambda analysis, given: analysis.workspace.with_filter(given.get("where")),
+        repeats=True,
+        apply=lambda analysis, given: analysis.workspace.with_filter(condition_of(given)),
     ),
     Option(
         "exclude",
         "3,7,10-12",
         "Leave out data rows, counted from 1.",
-        details="A plate's row may be given as its well, `B3`; one cell of a stack is `7:rep2`.",
+        details="Wells are `B3` or `B3:C6`; one cell of a stack is `7:rep2`.",
         repeats=True,
         apply=_apply_exclusions,
         read=_read_exclusions,

@@ -13,6 +13,7 @@ from handfit.fitting.objectives import ROLES
 from handfit.model import defined_column
 from handfit.options.noise_options import NOISE_OPTIONS
 from handfit.options.option import BeyondOptions, Given, Option
+from handfit.options.row_options import condition_of
 from handfit.remedies import remedy
 from handfit.workspace import Workspace
 
@@ -39,7 +40,7 @@ def _apply_lets(analysis: Analysis, given: Given) -> Workspace:
 
 
 def _apply_bins(analysis: Analysis, given: Given) -> Workspace:
-    if where := given.get("where"):  # the bins are made of the rows that it keeps
+    if where := condition_of(given):  # the bins are made of the rows that it keeps
         analysis = analysis.of(analysis.workspace.with_filter(where))
     workspace = with_bins(analysis, given.get("bins"), given.get("x", analysis.setup.x))
     if (bins := workspace.steps.bins) and given.get("y", count := count_column(bins)) != count:
@@ -67,6 +68,7 @@ STEP_OPTIONS = (
         "[NAME=]COLS",
         "Turn columns into rows: their headers go in NAME, and their cells in value.",
         details="See [preparing rows](preparing.md).",
+        repeats=True,
         apply=_apply_stack,
         read=lambda analysis: stack_text(stack) if (stack := analysis.workspace.steps.stack) else "",
     ),

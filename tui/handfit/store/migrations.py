@@ -69,17 +69,16 @@ def _bands(workspace: Json) -> None:
         extras["show"] = ["band", "prediction"]
 
 
-def _grids_of_3(workspace: Json) -> None:
-    """Format 4 came with other rules for plates and for transposed tables."""
+def _layout_of_3(workspace: Json) -> None:
+    """Format 4 came with other rules for headers, plates and transposed tables."""
     options = _options_of_file(workspace)
-    if "yes" in (options.get("plate"), options.get("transpose")) and not options.get("rules"):
-        options["rules"] = "3.0"
+    options["rules"] = options.get("rules") or "3.0"
 
 
 _STEPS: tuple[tuple[Callable[[Json], None], ...], ...] = (
     (_objectives, _cells_of_1),
     (_layout_of_2,),
-    (_bands, _grids_of_3),
+    (_bands, _layout_of_3),
 )
 FORMAT = len(_STEPS) + 1
 

@@ -273,6 +273,15 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in re.findall(r"(?:`[^`]*`|\[[^][]*\]|[^,])+", text) if item.strip()]
 
 
+def split_values(table: Table, text: str) -> list[str]:
+    """Where the file has decimal commas, 0,42 may well be meant as one number."""
+    pair = re.search(r"(?<![\d.])(?<!\d,)(\d+),(\d+)(?![\d.]|,\d)", text)
+    if pair and "decimal commas" in table.reading.judged.get("decimal", ""):
+        whole, rest = pair.groups()
+        raise InputError(f"Type {whole}.{rest} for one number, or '{whole}, {rest}' for two.")
+    return split_list(text)
+
+
 def columns_named(table: Table, text: str) -> list[str]:
     """One column, or several with commas between."""
     specs = [text] if table.find(text) else [item.strip("`") for item in split_list(text)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -71,11 +72,14 @@ def apply_edits(original: Table, edits: Edits) -> Edited:
 
 
 def parse_exclusions(text: str, edited: Edited, setup: Setup) -> tuple[RowMark, ...]:
-    """Marks for '3,7,10-12', counted from 1. `7:rep2` is one cell of a row, and `B3` the rows of a well."""
+    """Marks for '3,7,10-12', counted from 1. `7:rep2` is one cell of a row, and `B3` or `B3:C6` are wells."""
     cells: set[tuple[int, str]] = set()
     for piece in re.findall(r"(?:`(?:[^`]|``)*`|[^,\s])+", text):
         span, colon, name = piece.partition(":")
-        rows = _rows_of_well(edited.table, span) or _rows_in(span, len(edited.table))
+        if not edited.table.find(name) and (block := _rows_of_wells(edited.table, span, name)):
+            cells.update((row, "") for row in block)
+            continue
+        rows = _rows_of_wells(edited.table, span, span) or _rows_in(span, len(edited.table))
         if len(cells) + len(rows) > _MOST_EXCLUDED:
             raise InputError(
                 f"Exclude at most {_MOST_EXCLUDED:,} rows by number; {remedy('where')} leaves out more."
@@ -104,9 +108,10 @@ def _rows_in(span: str, count: int) -> Sequence[int]:
     return range(int(ends[0]) - 1, int(ends[1]))
 
 
-def _rows_of_well(table: Table, label: str) -> list[int]:
-    column, well = table.find("well"), well_at(label)
-    if column is None or well is None:
+def _rows_of_wells(table: Table, corner: str, opposite: str) -> list[int]:
+    column, first, last = table.find("well"), well_at(corner), well_at(opposite)
+    if column is None or first is None or last is None:
         return []
-    codes = [code for code, level in enumerate(column.levels) if well_at(level) == well]
+    wells = set(product(*(range(min(ends), max(ends) + 1) for ends in zip(first, last, strict=True))))
+    codes = [code for code, level in enumerate(column.levels) if well_at(level) in wells]
     return list(np.flatnonzero(np.isin(column.values, codes)).tolist())

@@ -22,14 +22,14 @@ from handfit.analysis.rows.selection import Rows, select_rows
 from handfit.analysis.rows.subjects import Subjects
 from handfit.analysis.rows.usable import Levels
 from handfit.analysis.steps.labels import with_words_as_levels
-from handfit.analysis.steps.prepared import Prepared
+from handfit.analysis.steps.prepared import Prepared, row_numbers
 from handfit.arrays import Floats, Ints, Mask
 from handfit.data import Column, Table
 from handfit.errors import HandfitError, InputError
 from handfit.fitting.objectives.censored import Censored
 from handfit.model import Model, parse_model
 from handfit.progress import Progress
-from handfit.text import listing, natural_key
+from handfit.text import counted, listing, natural_key
 from handfit.workspace import Setup
 
 MOST_GROUPS = 5_000
@@ -144,6 +144,13 @@ def find_groups(
         select_rows(table, table, binding, setup, [], test_table, fold)  # says what is wrong with the filter
         raise InputError(f"No row has a value of {listing(by)} to group it by.")
     found, ungrouped = _with_one_objective(list(groups.values())), _ungrouped(table, parts, setup, binding)
+    if ungrouped and all(
+        len({*row_numbers(table, each)}) == 1 for each in parts.values() if each is not None
+    ):
+        raise InputError(
+            f"Each {listing(by)} is written in one row only, and is missing in {counted(ungrouped, 'row')}. "
+            "If a label holds for the rows under it, fill it down in the file."
+        )
     return Groups(found, by, ungrouped, frozenset(names), (*unmodelled,), (*left_out,))
 
 

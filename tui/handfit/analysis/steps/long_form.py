@@ -24,6 +24,7 @@ from handfit.remedies import remedy
 from handfit.workspace import StackStep
 
 VALUE = "value"
+_MOMENT = re.compile(r"(year|month|week|day|hour|minute|time)[ _.]?(-?\d+(?:\.\d+)?)", re.IGNORECASE)
 
 
 def parse_stack(table: Table, text: str, reserved: Collection[str] = ()) -> StackStep:
@@ -112,7 +113,7 @@ def stacked(table: Prepared, step: StackStep, options: ReadOptions) -> Prepared:
 def _headers(
     table: Table, columns: Sequence[Column], blank: Column, options: ReadOptions
 ) -> tuple[Column, list[Note]]:
-    """A row for each header, read as cells are: 50 nM and 1 uM are 50 and 1000."""
+    """A row for each header, read as cells are: 50 nM and 1 uM are 50 and 1000, and Week 2 is 2."""
     names = {each.name for each in table.columns}
 
     def as_written(name: str) -> str:
@@ -121,6 +122,13 @@ def _headers(
         return stem if stem in names and stem[:1].isdigit() else name
 
     cells = [as_written(each.name) for each in columns]
+    moments = [match for cell in cells if (match := _MOMENT.fullmatch(cell))]
+    if (
+        options.has_rules_of_3_1
+        and len(moments) == len(cells)
+        and len({it[1].lower() for it in moments}) == 1
+    ):
+        cells = [each[2] for each in moments]
     spelling = ReadOptions(decimal=options.decimal, dates=options.dates, time_unit=options.time_unit)
     body, notes = Body([blank.name], spelling, separator=""), Notes()
     for line, cell in enumerate(cells, 1):

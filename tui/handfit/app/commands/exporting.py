@@ -15,6 +15,7 @@ from handfit.report import exported_rows, exports
 from handfit.report.command_line import fit_arguments, fit_command, short_path
 from handfit.report.printed_equation import equation_text
 from handfit.report.printed_plot import plot_text
+from handfit.report.writers import refuse_binary_ending
 from handfit.store.safe_writing import write_atomically
 
 commands = Commands()
@@ -193,6 +194,8 @@ def _ask_to_write(
     remark: Callable[[], str] = str,
 ) -> None:
     def write(path: Path) -> None:
+        if Path(name).suffix[1:].upper() not in _FIGURE_FORMATS:
+            refuse_binary_ending(path)
         contents = make(path)
         session.in_background(
             "write",

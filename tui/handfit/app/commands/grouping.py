@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import is_
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from handfit.analysis.inputs.several_y import y_columns
 from handfit.analysis.inputs.sources import is_stacked
 from handfit.analysis.results.uncertainty import differs
 from handfit.analysis.rows.row_groups import MOST_GROUPS, rows_with_x
+from handfit.analysis.steps.wells import well_column
 from handfit.app.commands.columns import axes_of
 from handfit.app.declarations import Commands, Hint, on_or_off
 from handfit.app.state.prompt import Choice, Prompt
@@ -55,6 +57,7 @@ def choose_groups(session: Session) -> None:
     )
     counts = {each: _levels(each, kept) for each in columns if each.name not in taken}
     likely = [each for each, count in counts.items() if 1 < count <= most]
+    likely.sort(key=partial(is_, well_column(table)))  # last, since across plates a well has one dose
     choices = [Choice(each.name, counted(counts[each], "group"), fill=quote(each.name)) for each in likely]
     if len(every := _other_numbers(session)) > 1:
         as_y = Choice("every column as a y", listing(every, 3), run=partial(choose_several_y, session, every))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.inputs.quantities import Quantity, split_list
+from handfit.analysis.inputs.quantities import Quantity, split_values
 from handfit.analysis.results.prediction import predict, predictor, reading_quantity, solutions
 from handfit.app.declarations import Commands
 from handfit.app.state.prompt import Choice, Prompt
@@ -35,7 +35,7 @@ def ask_prediction(session: Session) -> None:
         """Each value is an x, until y= says that those from there on are readings."""
         asked: dict[str, list[float]] = {"x": [], "y": []}
         axis = "x"
-        for item in split_list(text):
+        for item in split_values(session.analysis.original, text):
             if named := re.match(rf"(x|{re.escape(x.name)})\s*=|(y|{re.escape(y.name)})\s*=?", item):
                 axis, item = "x" if named[1] else "y", item[named.end() :].strip()
             asked[axis].append((x if axis == "x" else y).parse_value(item))

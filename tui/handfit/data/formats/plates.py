@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice, zip_longest
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = "\t;,|"
 _RAW_LINES = 200
+_CONDITION = re.compile(r"(?i)(actual )?(temperature|date|(start )?time)\s*:")  # of the run, and no title
 
 
 def read_plates(
@@ -38,7 +39,7 @@ def read_plates(
     """One table for a text, or one for each sheet."""
     tables = []
     for sheet, dialect, lines in _cuts(data, options, progress, is_workbook):
-        if found := _plate(lines, dialect, options, needs_letters):
+        if found := _plate(lines, dialect, options, needs_letters, _unmerged(lines, sheet)):
             tables.append(with_sheet_notes(sheet, replace(found, title=sheet.title)) if sheet else found)
     if not tables:
         raise NoTable(
@@ -56,10 +57,21 @@ def read_labels(data: bytes, options: ReadOptions, progress: Progress, is_workbo
         rows = [line for line in content if len(line.cells) > 1]
         if 2 * len(rows) > len(content) and len(rows := rows[_header_at(rows) :]) > 1:
             body = Body(rows[0].cells, replace(options, totals="keep"), dialect.separator)
+            whole = _unmerged(lines, sheet)
             for line in rows[1:]:
-                body.add_row(line.number, line.cells)
+                body.add_row(line.number, whole[line.number])
             tables.append(FoundTable(body, body.rows, title=sheet.title if sheet else ""))
     return tables if is_workbook else tables[:1]
+
+
+def _unmerged(lines: Sequence[Line], sheet: "Sheet | None") -> dict[int, list[str]]:
+    """The cells of each line, with a merged one in every place that it covers. Titles are found without."""
+    cells = {line.number: list(line.cells) for line in lines}
+    for rows, columns in sheet.merged if sheet else ():
+        text = cell_at([cells.get(rows.start + 1, [])], 0, columns.start)
+        for own in (cells.get(row + 1, []) for row in rows[: len(lines)] if text):
+            own[columns.start : columns.stop] = [text] * len(own[columns.start : columns.stop])
+    return cells
 
 
 def _header_at(rows: Sequence[Line]) -> int:
@@ -97,7 +109,11 @@ def _cuts(
 
 
 def _plate(
-    lines: Sequence[Line], dialect: Dialect, options: ReadOptions, needs_letters: bool
+    lines: Sequence[Line],
+    dialect: Dialect,
+    options: ReadOptions,
+    needs_letters: bool,
+    whole: Mapping[int, Sequence[str]],
 ) -> FoundTable | None:
     wanted = options.line_range()
     lines = [line for line in lines if line.number in wanted]
@@ -115,10 +131,13 @@ def _plate(
         return None
     limits.check_shape(1, len(grids) + 1)
     names = ["well", *(grid.name or "value" for grid in grids)]
+    if options.has_rules_of_3_1 and len(grids) == 1 and _CONDITION.match(names[1]):
+        names[1] = "value"
     body = Body(names, replace(options, totals="keep"), dialect.separator)
+    filled = [whole[line.number] for line in lines]
     for well in sorted({well for grid in grids for well in grid.places}):
         places = [grid.places.get(well) for grid in grids]
-        cells = [cell_at(rows, *each) if each else "" for each in places]
+        cells = [cell_at(filled, *each) if each else "" for each in places]
         body.add_row(lines[next(filter(None, places))[0]].number, [well_name(well), *cells])
     # A way of cutting that finds letters and numbers beats one that only finds a size.
     weight = sum(len(each.places) * (1 + each.has_letters + (each.header is not None)) for each in grids)

@@ -34,15 +34,18 @@ class Sheet:
     lacks_results: bool = False
     """It has formulas that were never calculated, as a script leaves them."""
     hidden_lines: set[int] = field(default_factory=set)
+    merged: list[tuple[range, range]] = field(default_factory=list)  # the rows and columns of each such cell
 
     def mark_percentage(self, rows: range, columns: range) -> None:
         for cells in self.rows[rows.start : rows.stop]:
             span = slice(columns.start, columns.stop)
             cells[span] = [Decimal(repr(cell)) if isinstance(cell, float) else cell for cell in cells[span]]
 
-    def fill_merged(self, top: int, bottom: int, column: int) -> None:
+    def merge(self, rows: range, columns: range) -> None:
         """A cell that is merged over several rows of numbers holds for each of them."""
-        for cells in self.rows[top + 1 : bottom + 1]:
+        top, column = rows.start, columns.start
+        self.merged += [(rows, columns)] if len(rows) > 1 or len(columns) > 1 else []
+        for cells in self.rows[top + 1 : rows.stop]:
             if column < len(cells) and any(isinstance(cell, int | float | Decimal) for cell in cells):
                 cells[column] = self.rows[top][column]
 
@@ -65,8 +68,8 @@ def sheets_in(data: bytes, *, has_rules_of_2: bool) -> Iterator[Sheet]:
                 _mend_times(sheet.rows, _DAY_ZERO.keys())
             if not has_rules_of_2:
                 _mend_times(sheet.rows, [1900])
-            for (top, column), (bottom, _) in () if ods else content.merged_cell_ranges:
-                sheet.fill_merged(top, bottom, column)
+            for (top, left), (bottom, right) in () if ods else content.merged_cell_ranges:
+                sheet.merge(range(top, bottom + 1), range(left, right + 1))
             yield sheet
     except Exception as error:  # calamine, zipfile, zlib and the XML parser each have errors of their own
         raise InputError(
@@ -128,8 +131,8 @@ def _apply_ods(sheet: Sheet, table: Element) -> None:
             columns = range(columns.stop, columns.stop + int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
             if cell.get(f"{_OFFICE}value-type") == "percentage":
                 sheet.mark_percentage(rows, columns)
-            height = int(cell.get(f"{_TABLE}number-rows-spanned", 1))
-            sheet.fill_merged(rows.start, rows.start + height - 1, columns.start)
+            height, width = (int(cell.get(f"{_TABLE}number-{way}-spanned", 1)) for way in ("rows", "columns"))
+            sheet.merge(range(rows.start, rows.start + height), range(columns.start, columns.start + width))
 
 
 def _mend_times(rows: list[list[Any]], first_years: Container[int]) -> None:

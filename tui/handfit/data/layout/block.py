@@ -105,7 +105,10 @@ class LineBlock:
             match = self._match(line)
             if self._numbers_another_grid(line):
                 return self._stop(lines, start, index, ended=True)
-            if match is LineMatch.ROW or (index == start and match in _TAKEN_UNDER_A_ROW):
+            is_asked_for = (
+                match is LineMatch.DOUBTFUL and self._options.lines and self._options.has_rules_of_3_1
+            )
+            if match is LineMatch.ROW or is_asked_for or (index == start and match in _TAKEN_UNDER_A_ROW):
                 if index > start:
                     if self._ends_at(lines[start:index], line):
                         return self._stop(lines, start, index, ended=True)

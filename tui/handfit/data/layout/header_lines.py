@@ -9,6 +9,7 @@ from typing import NamedTuple
 from handfit.data.layout.name_rows import FirstRows, NameRow
 from handfit.data.layout.shape import LineMatch, Shape
 from handfit.data.notes import guessed, quoted
+from handfit.data.read_options import ReadOptions
 from handfit.data.spelling.cells import BLANK, MEASURE, NUMBER, VALUES, WORD, Line, kind_of, says_nothing
 from handfit.data.spelling.names import split_unit
 from handfit.data.spelling.unit_symbols import is_unit
@@ -83,7 +84,7 @@ def _header_in_rows(above: Sequence[Line], start: FirstRows) -> Header:
             break
     if not rows and above and _names_like_flags(above[-1], shape):
         rows = [NameRow(above[-1], above[-1].cells)]
-    header = _combine(rows, join_all=False) if rows else Header()
+    header = _combine(rows, start.options, join_all=False) if rows else Header()
     named = sum(kind in VALUES for name, kind in zip(header.names, shape.kinds, strict=False) if name)
     return header if 2 * named >= len(shape.value_columns) else Header()
 
@@ -101,7 +102,7 @@ def given_header(given: Sequence[Line], below: Sequence[Line], start: FirstRows)
     units = start.align(below[0]) if below and below[0].cells else None
     if rows and units and _holds_units(units):
         rows.append(units)
-    return _combine(rows, join_all=True) if rows else Header()
+    return _combine(rows, start.options, join_all=True) if rows else Header()
 
 
 def _is_title(row: NameRow, previous: Line | None, shape: Shape) -> bool:
@@ -146,7 +147,7 @@ def _holds_units(row: NameRow, share: float = 0.5) -> bool:
     return bool(cells) and (units > share * len(cells) or dashed)
 
 
-def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
+def _combine(rows: Sequence[NameRow], options: ReadOptions, join_all: bool) -> Header:
     """The lowest row of names counts. Those above it only fill its gaps, as they may be a preamble."""
     at = _place_of_units(rows)
     width = max(len(row.cells) for row in rows)
@@ -157,6 +158,8 @@ def _combine(rows: Sequence[NameRow], join_all: bool) -> Header:
         upper = [row for row in upper if not set(row.line.kinds) & (set(VALUES) - {MEASURE})][-1:]
     over = [" ".join(filter(None, parts)) for parts in zip(*(row.cells for row in upper), strict=True)]
     names = _joined(over, lowest.cells, join_all) if upper else lowest.cells
+    if options.has_rules_of_3_1 and upper and names != lowest.cells:  # so the upper row is no preamble
+        names = [names[0] or over[0], *names[1:]]
     used = rows[at - 1 :] if names == lowest.cells else [*upper, *rows[at - 1 :]]
     aliases = [
         tuple(filter(None, (low, high, f"{high} {low}", f"{low} {unit}", unit)))

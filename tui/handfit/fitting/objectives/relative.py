@@ -14,6 +14,7 @@ from handfit.fitting.sample import Curve, Sample
 from handfit.notes import Note, Severity
 
 _WRONG_SIGN = 3.0
+_NEAR_ZERO = 0.05  # of the curve's greatest height
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,14 @@ class Relative(Likelihood):
         return np.asarray(fitted * gammaincinv(shape, ndtr(z * np.sign(fitted))) / shape)
 
     def notes(self, sample: Sample, curve: Curve, scatter: Scatter) -> Iterator[Note]:
+        heights = np.abs(fitted := curve(sample.variables))
+        if ((sample.y * fitted < 0) & (heights < _NEAR_ZERO * heights.max())).any():
+            yield Note(
+                "spread",
+                Severity.CHECK,
+                "Readings lie on both sides of 0, so their scatter is no share of y and the errors are off.",
+                remedy="If you subtracted a blank, fit the raw readings instead, or leave out those near 0.",
+            )
         if scatter.df:
             finding = "A typical row misses the curve by {ratio:%} of its height."
             yield Note("scatter", Severity.REMARK, finding, {"ratio": scatter.ratio})

@@ -58,6 +58,8 @@ def read_summands(
     unknown = [match for match, preset in zip(matches, presets, strict=True) if preset is None]
     if any(is_in_formula(match["name"]) for match in unknown):
         return []
+    if len(unknown) == len(matches) == 1 and (meant := _known_as(source.text[start:end])):
+        raise source.error((start, end), f"{source.text[start:end]} is not a preset: did you mean {meant}?")
     for match in unknown:
         if own.unreadable or _PRESET_LIKE.fullmatch(match["name"]) or closest(match["name"], own.presets):
             raise _not_a_preset(match["name"], match.span("name"), source, own)
@@ -71,6 +73,12 @@ def read_summands(
     if len(summands) > 1 and (odd := [each for each in summands if each.preset.model.response.text != "y"]):
         raise source.error((start, end), f"{odd[0].name} does not predict y itself: use it alone")
     return summands
+
+
+def _known_as(word: str) -> str:
+    """The first preset whose description has an abbreviation such as 4PL or IC50."""
+    named = (name for name, each in PRESETS.items() if word.upper() in re.findall(r"\w{3,}", each.about))
+    return next(named, "")
 
 
 def _name(match: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """What was asked of the curve: predictions, x from a reading, unknowns, and the rows of another file."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
@@ -19,7 +20,9 @@ from handfit.analysis.results.prediction import (
 from handfit.analysis.results.unknowns import Unknown, Unknowns, unknowns
 from handfit.digits import number
 from handfit.fitting import Interval
+from handfit.model import quote
 from handfit.notes import Note, Severity
+from handfit.remedies import remedy
 from handfit.report.document import Block, Grid, Text
 from handfit.report.part import Part
 from handfit.report.result import (
@@ -106,7 +109,12 @@ def answer_tables(part: Part) -> Iterator[Item]:
         yield from (about(group, note) for note in unknowns(each).notes)
         if each.setup.unknowns and not len(each.rows.unknowns):
             finding = "There are no unknowns: no row has a y and an empty x."
-            yield about(group, Note("no unknowns", Severity.WARNING, finding))
+            advice = ""
+            if (where := each.setup.where) and each.binding.x:
+                finding = "There are no unknowns: no row that the filter keeps has a y and an empty x."
+                wider = f"({where}) or missing({quote(each.binding.x.reading or 'x')})"
+                advice = f"To keep those, use {remedy('where', shlex.quote(wider))}."
+            yield about(group, Note("no unknowns", Severity.WARNING, finding, remedy=advice))
 
 
 def how_answered(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
@@ -121,14 +129,17 @@ def how_answered(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
         )
 
 
+def _flagged(found: Sequence[Unknown]) -> str:
+    return f", {count:,} flagged" if (count := sum(bool(each.flag) for each in found)) else ""
+
+
 def answer_sections(analysis: Analysis) -> Iterator[Section]:
     found, predicted = unknowns(analysis), predicted_rows(analysis)
     if found.together:
-        heading = "Replicates together, by the mean of their readings"
+        heading = f"Replicates together, by the mean of their readings{_flagged(found.together)}"
         yield Section(Placement.ANSWERS, [_unknowns_grid(analysis, found.together, "n")], heading)
     if found.singly:
-        flagged = sum(bool(each.flag) for each in found.singly)
-        heading = counted(len(found.singly), "unknown") + (f", {flagged:,} flagged" if flagged else "")
+        heading = counted(len(found.singly), "unknown") + _flagged(found.singly)
         yield Section(Placement.ANSWERS, [_unknowns_grid(analysis, found.singly, "row")], heading)
     if predicted:
         count, whole = len(predicted.rows), counted(len(predicted.table), "row")

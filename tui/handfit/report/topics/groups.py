@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
+from handfit.analysis.inputs.sources import is_stacked
 from handfit.analysis.results.uncertainty import compared_parameters, differs
 from handfit.digits import number, p_equals
 from handfit.fitting import Fit
 from handfit.fitting.inference.nested_tests import NestedTest
 from handfit.fitting.parameters import label_of
 from handfit.model import quote
+from handfit.notes import Note, Severity
+from handfit.remedies import remedy
 from handfit.report.document import Text
 from handfit.report.part import Part
 from handfit.report.result import Fields, GroupSummary, Item, Method, Placement, Row, Section
@@ -25,6 +28,9 @@ def grouping(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     if whole.has_responses:
         yield from _responses(whole)
         return
+    if whole.setup.grouping.merges_files and not is_stacked(whole.workspace.source):
+        finding = f"{remedy('merge')} joins files or sheets, and there is only one."
+        yield Note("merge", Severity.WARNING, finding, remedy=f"To join columns, use {remedy('stack')}.")
     ways = ["a y for each"] if whole.setup.grouping.columns else []
     ways += [f"by {listing(whole.groups.by)}"] if whole.groups.by else []
     groups, fit = f"{counted(len(whole.groups), 'group')}, {' and '.join(ways)}", parts[0].fit

@@ -59,11 +59,7 @@ def _is_definition(clause: str) -> bool:
 
 def _methods(analysis: Analysis, to_what: str) -> Iterator[str]:
     model, inputs = analysis.model, analysis.binding.inputs
-    meanings = {
-        key: f"{each.name} ({each.unit})" if each.unit else each.name
-        for key, each in inputs.items()
-        if key != each.name
-    }
+    meanings = {key: each.label or each.name for key, each in inputs.items() if key != each.name}
     if "y" in inputs and (ys := analysis.setup.grouping.columns):
         meanings["y"] = f"each of {listing(ys)}"
     names = [f"{key} is {meaning}" for key, meaning in meanings.items()]

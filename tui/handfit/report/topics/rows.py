@@ -101,10 +101,10 @@ def _edits(whole: Analysis) -> Iterator[str]:
 
 def _methods(whole: Analysis, dropped: Sequence[Dropped]) -> Iterator[str]:
     bins, groups, counts = whole.workspace.steps.bins, whole.groups, Counter[str]()
-    if bins and (excluded := _excluded(whole)):  # before the counting, so no bin knows of them
-        counts["excluded"] = len(excluded)
     for each in dropped:
         counts[each.reason] += each.count
+    if excluded := _excluded(whole):  # no bin or group knows of some, as of a control that made a summary
+        counts["excluded"] = max(counts["excluded"], len(excluded))
     if filtered := counts.pop(f"not {whole.setup.where}", 0):
         yield f"Only rows with {whole.setup.where} were used, which left out {counted(filtered, 'row')}."
     elif whole.setup.where:  # it may have left out whole groups

@@ -4,12 +4,27 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from handfit.errors import InputError
 from handfit.report.document import as_markdown, as_text
 from handfit.report.result import Result
 from handfit.report.safe_csv import csv_text
 from handfit.report.writers.for_a_paper import latex_table, methods_paragraph
 from handfit.report.writers.for_programs import csv_rows, json_text
 from handfit.report.writers.page import blocks_of
+
+_BINARY_ENDINGS = {
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".docx",
+    ".doc",
+    ".pdf",
+    ".png",
+    ".svg",
+    ".parquet",
+    ".rds",
+    ".mat",
+}
 
 
 class Paper(NamedTuple):
@@ -28,6 +43,14 @@ WRITERS: dict[str, Callable[[Result, Paper], str]] = {
     "methods": lambda result, paper: paper.spell(methods_paragraph(result)),
     "latex": lambda result, paper: paper.spell(latex_table(result)),
 }
+
+
+def refuse_binary_ending(path: Path) -> None:
+    """Text under such a name would not open."""
+    if path.suffix.lower() in _BINARY_ENDINGS:
+        raise InputError(
+            f"This is written as text, not as {path.suffix}. Name it .csv for a spreadsheet, or else .txt."
+        )
 
 
 def format_of(path: Path) -> str:
