@@ -112,7 +112,8 @@ def _traced(
     # in their profiles. Among many groups those go first, and the rest only if one of them is overturned.
     are_enough = are_many and stack.is_linear[:, : stack.own].all()
     first = leading if are_enough and 0 < len(leading) == stack.shared else range(len(targets))
-    return tracer, set() if stack.is_linear.all() else confirm_ends(tracer, scattered, rugged, first)
+    unsettled = set() if stack.is_linear.all() else confirm_ends(tracer, scattered, rugged, first)
+    return tracer, unsettled | {index // 2 for index, each in enumerate(tracer.traces) if each.is_unreliable}
 
 
 def _is_one_of(target: Target, names: Sequence[str]) -> bool:

@@ -14,7 +14,7 @@ _GROWTH = 8.0
 _LONG_STRIDES, _LONG_ERRORS = 3, 5
 _WELL_OUT = 0.5  # of the first stride
 _CREEP, _MOST_CREEPS = 0.3, 5
-_MOST_DOUBTS, _MOST_JUMPS = 1, 1
+_MOST_DOUBTS, _MOST_JUMPS, _MOST_MISJUDGED = 1, 1, 2
 _NEARBY, _FAR = 30, 100  # standard errors
 _SHRUNK, _VANISHING, _NEARLY_ZERO = 0.7, 1e-3, 1e-8  # of the estimate
 
@@ -53,6 +53,8 @@ class Trace:
         self._bound = target.high if sign > 0 else -target.low
         self._usual, self._is_led = target.usual, False
         self.inside, self.strides = Place(self.estimate, 0.0), 0
+        self._misjudged = 0  # places that seemed outside, and proved inside when tried again
+        self._is_retrying = False
         self.resume(self.inside, target.first_share * min(self.reach, target.reach) * target.error)
         self.slope = 1 / target.error
 
@@ -80,6 +82,11 @@ class Trace:
     @property
     def is_closed_by_the_data(self) -> bool:
         return self.end is not None and self.end < self._bound
+
+    @property
+    def is_unreliable(self) -> bool:
+        """Its descents keep stopping short in a long valley, so the last may have too."""
+        return self.is_closed_by_the_data and self._misjudged > _MOST_MISJUDGED
 
     @property
     def is_long(self) -> bool:
@@ -110,6 +117,7 @@ class Trace:
         gained, run = place.height - self._latest.height, place.value - self._latest.value
         self.slope, self._latest = max(gained / run, 0.0) if run else 0.0, place
         short = self.reach - place.height
+        self._misjudged, self._is_retrying = self._misjudged + (self._is_retrying and short > 0), False
         secant = place.value + short / self.slope if self.slope else math.inf
         is_near = abs(secant - place.value) < min(abs(gone), 0.01 * (place.value - self.estimate))
         if abs(short) < (_CLOSE if is_near else _CLOSE / 100):
@@ -184,6 +192,7 @@ class Trace:
             self._outside, self.aim = None, here + 100 * abs(width)
         elif self._doubts == _MOST_DOUBTS:
             self.aim, self._outside = self._outside.value, None  # from nearer, it may well be inside
+            self._is_retrying = True
         else:
             self.aim = secant if here < secant < self._outside.value else here + width / 2
         if not self.aim > here:
