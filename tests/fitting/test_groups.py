@@ -227,6 +227,35 @@ def test_unequal_scatter_is_remarked_on():
     assert scatter_check(*together(SATURATION, rows, ["km"])).figures["widest"] == "g5"
 
 
+@pytest.mark.parametrize("seed", [8, 58])
+def test_a_peak_at_the_edge_meets_the_dip_that_rivals_it_as_it_would_alone(seed):
+    random, x = np.random.default_rng(seed), np.linspace(0, 1, 36)
+    shapes = [(0.5, 0.2), *zip(random.uniform(0.5, 1, 5), random.uniform(0.15, 0.5, 5), strict=True)]
+    rows = [(x, 0.2 + np.exp(-((x - c) ** 2) / (2 * w * w)) + random.normal(0, 0.03, 36)) for c, w in shapes]
+    problems = posed("gaussian", rows)
+    for name, fit in solve(Problem(problems)).groups.items():
+        alone = solve_group(problems[name])
+        assert fit.scores.sse == pytest.approx(alone.scores.sse)
+        assert kinds(alone) == [each for each in kinds(fit) if each not in ("dip", "extrapolation")]
+
+
+@pytest.mark.parametrize("seed", [50, 117])
+def test_a_group_that_is_nearly_straight_misleads_neither_the_shared_fit_nor_its_test(seed):
+    """Alone it has a negative km: beyond the rows for one seed, and a pole among them for the other."""
+    random, x = np.random.default_rng(seed), np.repeat([1.0, 3, 6, 12, 24, 48], 2)
+    rows = [(x, 80 * x / (km + x) + random.normal(0, 0.6, 12)) for km in (30, random.uniform(400, 3000))]
+    problem, fit = together(SATURATION, rows, ["vmax"])
+
+    def misses(values):
+        return np.concatenate(
+            [values[0] * x / (km + x) - y for km, (_, y) in zip(values[1:], rows, strict=True)]
+        )
+
+    least = 2 * optimize.least_squares(misses, [80, 30, 1000], x_scale="jac").cost
+    assert fit.scores.sse == pytest.approx(least, rel=1e-6)
+    assert 0.5 < difference(problem, fit, "vmax").p < 1  # both have a vmax of 80
+
+
 def test_no_group_ends_worse_than_alone_and_its_intervals_are_the_same():
     random, x = np.random.default_rng(3), np.linspace(0, 20, 60)
 

@@ -85,9 +85,8 @@ def roots(traces: Sequence[Traced], levels: Floats, resolution: float) -> list[l
         x, whose, at_the_ends = x[met], whose[met], at_the_ends[met]
         # The sign also changes at a pole or a jump, but there the curve does not come near the level.
         reach, off = np.maximum(resolution, 1e-9 * np.abs(x)), np.abs(miss(x, whose))
-        is_root = (off <= at_the_ends) & ~(
-            off > 0.1 * np.abs(miss(x + reach, whose) - miss(x - reach, whose))
-        )
+        beside = np.minimum(np.abs(miss(x + reach, whose)), np.abs(miss(x - reach, whose)))
+        is_root = (off <= at_the_ends) & ~(off > 0.2 * beside)
         for number, root in zip(whose[is_root], x[is_root].tolist(), strict=True):
             found[number].append(root)
     return list(map(sorted, found))

@@ -18,6 +18,8 @@ from handfit.fitting.sample import SUBJECT
 from handfit.fitting.solving.conclusion import concluded
 from handfit.fitting.solving.joint_minimum import JointMinimum, joint_descent, minimum_of
 from handfit.fitting.solving.joint_search import lowest_minimum, searched, shared_starts
+from handfit.model.program import Program
+from handfit.model.tree import divisors_of
 from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
 from handfit.remedies import remedy
@@ -44,10 +46,23 @@ def difference(problem: Problem, fit: Fit, name: str, progress: Progress = unwat
         other = lowest_minimum(problem, descent, [asked.values, alone], shared_starts(descent, asked.values))
         if not descent.stack.is_linear.all():
             other = searched(other, [], separate, progress)[0]
+        if _has_pole(other) and not _has_pole(asked):  # nobody would be warned of that curve
+            other = lowest_minimum(problem, descent, [asked.values], asked.values)
+            if _has_pole(other):
+                return None
     except FitError:
         return None
     together, apart = (asked, other) if name in fit.shared else (other, asked)
     return _tested(fit, together, apart, name, users, progress)
+
+
+def _has_pole(minimum: JointMinimum) -> bool:
+    """Whether some group's curve has a divisor that changes its sign among the rows."""
+    for group, values in zip(minimum.problem.groups.values(), minimum.values, strict=True):
+        divisors = Program(divisors_of(group.model.tree))(group.sample.variables, values)
+        if any(np.min(each) < 0 < np.max(each) for each in divisors):
+            return True
+    return False
 
 
 @np.errstate(all="ignore")

@@ -20,7 +20,9 @@ def notes_on_values(fit: GroupFit, sample: Sample) -> Iterator[Note]:
     (x,) = sample.variables.values()
     low, high = float(x.min()), float(x.max())
     outside = {name: fit.values[name] for name in _positions(fit) if not low <= fit.values[name] <= high}
-    if outside := {name: at for name, at in outside.items() if not _is_threshold(fit, at, high - low)}:
+    if outside := {
+        name: at for name, at in outside.items() if low < high and not _is_threshold(fit, at, high - low)
+    }:
         finding = "{values} is an extrapolation: it lies outside the rows, which span {low:4} to {high:4}"
         yield Note(
             "extrapolation",

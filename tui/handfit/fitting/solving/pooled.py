@@ -32,6 +32,7 @@ from handfit.progress import Progress, stage
 from handfit.text import listing
 
 _ROWS_FOR_A_START = 5_000
+_FEW_GROUPS = 4
 
 
 @np.errstate(all="ignore")
@@ -181,6 +182,11 @@ def _own_starts(
     starts = [[separate.get(name, typical[each.model]) for name, each in problem.groups.items()]]
     if problem.shared:
         starts.append([typical[each.model] for each in groups])
+    if problem.shared and 1 < len(known) <= _FEW_GROUPS:  # one wild fit among them spoils the typical values
+        starts += [
+            [fit.values if fit.model == each.model else typical[each.model] for each in groups]
+            for fit in known
+        ]
     if problem.shared and common:
         starts.append(
             [common[each.model].values if each.model in common else typical[each.model] for each in groups]

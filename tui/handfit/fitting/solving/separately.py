@@ -32,6 +32,7 @@ _WARM_STARTS = 8
 _GROUPS_TOGETHER, _MOST_ROWS_TOGETHER = 48, 200
 _LEAST_R2, _NEAR_PERFECT_R2 = 0.8, 0.99
 _MOST_CORRELATION = 0.5
+_CENTRAL = 0.3  # of the span of the rows, either side of its middle
 _MOST_ERROR = 0.25  # as a share of a nonlinear parameter's size
 
 
@@ -154,6 +155,8 @@ def _is_decisive(problem: GroupProblem, fit: GroupFit, searched: GroupFit) -> bo
         return False
     errors = fit.stderr
     span = max(float(np.ptp(each)) for each in problem.sample.variables.values())
+    if not all(_is_central(problem, fit.values[name]) for name in searched.structure.positions):
+        return False
     strengths: dict[frozenset[str], float] = {}
     for term in (terms := _terms_of(fit.design)):
         shape = frozenset(parameters_of(term.columns[0]))
@@ -168,6 +171,12 @@ def _is_decisive(problem: GroupProblem, fit: GroupFit, searched: GroupFit) -> bo
     if min(strengths.values(), default=np.inf) < (max(fit.df**0.5, 5) if len(strengths) > 1 else 5):
         return False
     return (r2 > _NEAR_PERFECT_R2 and len(strengths) <= 1) or _looks_like_noise(problem, fit)
+
+
+def _is_central(problem: GroupProblem, position: float) -> bool:
+    """Of a peak near the edge the rows show one flank, which that of a dip may fit as well."""
+    axes = problem.sample.variables.values()
+    return any(abs(position - (x.min() + x.max()) / 2) < _CENTRAL * np.ptp(x) for x in axes)
 
 
 @np.errstate(all="ignore")
