@@ -135,6 +135,9 @@ def test_a_dropped_connection_does_not_bury_work_under_what_was_only_looked_at()
         ("T (°C)", lambda kelvin: kelvin - 273.15),
         ("temp_c", lambda kelvin: kelvin - 273.15),
         ("T [degF]", lambda kelvin: kelvin * 1.8 - 459.67),
+        ("Temp (deg. C)", lambda kelvin: kelvin - 273.15),
+        ("T (℉)", lambda kelvin: kelvin * 1.8 - 459.67),
+        ("temperature of bath", lambda kelvin: kelvin),
         ("T (K)", lambda kelvin: kelvin),
         ("T_f", lambda kelvin: kelvin),
     ],
@@ -148,6 +151,18 @@ def test_an_activation_energy_does_not_depend_on_the_temperature_s_unit(handfit,
         assert values(report) == approx([factor * 1e7, 45_000])
         assert report["predictions"][0]["y"] == approx(factor * rate[1])
     assert factor == 2
+
+
+def test_degrees_are_converted_once_also_in_a_sum_and_doubted_where_unmarked(handfit):
+    degrees = np.arange(10.0, 80, 10)
+    rate = 1e7 * np.exp(-45_000 / (8.314462618 * (degrees + 273.15))) * (1 + 1e-7 * np.sin(degrees))
+    pd.DataFrame({"temp_C": degrees, "T": degrees, "k": rate}).to_csv("d.csv", index=False)
+    for options in ("-x temp_C -m 'arrhenius + mean'", "-x 273.15+temp_C -m arrhenius"):
+        ran = handfit(f"fit d.csv -y k {options} --json")
+        assert (values(ran.json)[1], "kelvin" in ran.kinds) == (approx(45_000, rel=1e-4), False)
+    assert handfit("fit d.csv -x T -y k -m arrhenius").note("kelvin").figures["highest"] == 70
+    found = handfit(f"fit d.csv -x temp_C -y k -m arrhenius --invert {rate[2]} --json").json["inversions"]
+    assert [each["x"] for each in found] == approx([30])  # and none at absolute zero, where the curve jumps
 
 
 def test_wells_in_rows_of_a_run_that_was_stopped_early(handfit):

@@ -50,10 +50,16 @@ def test_a_label_with_no_x_but_0_is_no_group(handfit):
 
 @pytest.mark.parametrize(("shared", "takes_part"), [("all", True), ("slope", True), ("intercept", False)])
 def test_controls_take_part_in_a_shared_fit_that_leaves_them_only_a_level(handfit, shared, takes_part):
-    report = handfit(f"fit p1.csv {LINE} --share {shared} --json").json
+    report = (ran := handfit(f"fit p1.csv {LINE} --share {shared} --json")).json
+    assert ("controls" in ran.kinds) == takes_part
     assert report["best"]["n"] == 24 + 3 * takes_part
     if shared == "slope":
         assert report["best"]["params"]["intercept[vehicle]"]["value"] == approx(np.mean([99, 102, 98]))
+
+
+def test_controls_at_0_are_no_group_beside_unknowns(handfit):
+    ran = handfit(f"fit p1.csv {LINE} --unknowns --where 'drug != \"control\"' --json")
+    assert slopes(ran) == expected(1)
 
 
 def test_a_drug_keeps_its_own_rows_at_0(handfit):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from handfit.analysis.inputs.quantities import (
@@ -15,15 +14,14 @@ from handfit.analysis.inputs.quantities import (
     schema_of,
 )
 from handfit.analysis.inputs.sources import Dataset
+from handfit.analysis.inputs.temperatures import in_kelvin
 from handfit.data import Column, Table, only_second_is_set
 from handfit.errors import InputError
 from handfit.fitting import Objective
-from handfit.model import Expression, Model, parse_expression, parse_model, quote, refuse_wrong_scale
+from handfit.model import Model, parse_expression, parse_model, quote, refuse_wrong_scale
 from handfit.remedies import remedy
 from handfit.text import listing
 from handfit.workspace import Setup
-
-_DEGREES = re.compile(r"(?:(?:^|[°º]|deg ?_?|temp\w*_)(?:c|(?P<fahrenheit>f))|celsius|℃)$", re.IGNORECASE)
 
 
 class ColumnNeeded(InputError):
@@ -107,7 +105,7 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None, model: Model | Non
     inputs = quantities_for(table, (*model.variables, *model.response.variables), chosen)
     if "x" in inputs:
         refuse_wrong_scale(model, inputs["x"].as_expression())
-        model = _in_kelvin(model, inputs["x"]) if is_new and model.preset == "arrhenius" else model
+        model = in_kelvin(model, inputs["x"]) if is_new else model
     # A formula in named columns still gives x and y a meaning, for conditions and for the next model.
     for axis, keys in (("x", model.variables), ("y", model.response.variables)):
         if len(keys) == 1 and inputs[keys[0]].levels is None:
@@ -130,14 +128,6 @@ def bind(table: Table, setup: Setup, dataset: Dataset | None, model: Model | Non
         given=given,
         is_toss_up=dataset is None and _is_toss_up(table, setup, model, chosen),
     )
-
-
-def _in_kelvin(model: Model, x: Quantity) -> Model:
-    """The formula converts degrees, so that the axis, filters and predictions keep the column's unit."""
-    if not (degrees := _DEGREES.search(x.unit or x.name)):
-        return model
-    kelvin = parse_expression("(x + 459.67)/1.8" if degrees["fahrenheit"] else "x + 273.15", {"x": None})
-    return replace(model, tree=Expression(model.tree).substitute("x", kelvin).tree)
 
 
 def _is_toss_up(table: Table, setup: Setup, model: Model, chosen: Mapping[str, Quantity]) -> bool:

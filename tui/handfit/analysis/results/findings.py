@@ -8,6 +8,7 @@ from handfit.analysis.changes import RECENTRED, recentred
 from handfit.analysis.core import Analysis
 from handfit.analysis.hand.hand_model import HandModel
 from handfit.analysis.inputs.quantities import Quantity, columns_in_condition, numeric_quantity
+from handfit.analysis.inputs.temperatures import kelvin_notes
 from handfit.analysis.results.candidates import with_choice
 from handfit.analysis.results.uncertainty import checks_in_part, pooling_checks
 from handfit.analysis.steps.prepared import Prepared
@@ -100,6 +101,8 @@ def data_notes(analysis: Analysis, messages: tuple[str, ...] | None = None) -> l
         notes += [quoted("reading", f"{test_file.name}: {each}") for each in test_file.reading.warnings]
         own = test_file.notes if isinstance(test_file, Prepared) else ()
         notes += [quoted(each.kind, f"{test_file.name}: {each.text}", each.severity) for each in own]
+    if (x := analysis.binding.inputs.get("x")) and "x" in rows.train.sample.variables:
+        notes += kelvin_notes(analysis.model, x, rows.train.ranges["x"][1])
     if lost := analysis.edited.lost + rows.lost_exclusions:
         finding = "Not applied: {count:#edit} made for rows that have changed or gone."
         notes.append(Note("edits", Severity.WARNING, finding, {"count": lost}))

@@ -158,9 +158,11 @@ def _without_x(
     table: Prepared, parts: dict[Cells, Ints | None], binding: Binding, setup: Setup
 ) -> set[Cells]:
     """A whole file with no x is a failure to report, and so are unknowns that have no standards."""
-    if not setup.grouping.by or setup.unknowns:
+    if not setup.grouping.by:
         return set()
     has_x = rows_with_x(table, binding, setup)
+    for each in binding.predictors if setup.unknowns else ():
+        has_x |= np.isnan(each.values(table))
     lacking = {cells for cells, places in parts.items() if not has_x[places].any()}
     file = slice(0 if files_as_groups(table.edited.original, setup) is None else 1)
     with_x = {cells[file] for cells in parts.keys() - lacking}

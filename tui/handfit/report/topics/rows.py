@@ -11,6 +11,7 @@ from handfit.analysis.results.findings import SEEN_TEST, data_notes, leak_notes
 from handfit.analysis.rows.responses import response_columns
 from handfit.analysis.rows.usable import Dropped
 from handfit.notes import Note, Severity
+from handfit.remedies import remedy
 from handfit.report.document import Text
 from handfit.report.part import Part
 from handfit.report.result import Fields, Item, Method, Placement, Row, Section, about
@@ -64,6 +65,13 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
         figures = {"labels": labels, "x": _predictors(whole)}
         finding = "The rows of {labels} are left out, as their {x} is missing or 0."
         yield Note("no x", Severity.REMARK, finding, figures)
+    if labels := _controls_taken_in(whole):
+        finding = "The rows of {labels} are in this fit, though their {x} is always 0."
+        figures, advice = (
+            {"labels": labels, "x": _predictors(whole)},
+            f"Leave out blanks with {remedy('where')}.",
+        )
+        yield Note("controls", Severity.WARNING, finding, figures, advice)
     if (stack := files_as_groups(whole.original, whole.setup)) is not None:
         present = {each.cells[0] for each in whole.groups}
         if names := tuple(label for label in stack.parts if label not in present):
@@ -75,6 +83,13 @@ def rows_left_out(whole: Analysis, parts: Sequence[Part]) -> Iterator[Item]:
     lines = [f"{whole.table.name}: {whole.original.reading.summary}.", *by_choice, *_edits(whole)]
     yield Section(Placement.DATA, list(map(Text, lines)), "Model and data")
     yield from map(Method, _methods(whole, dropped))
+
+
+def _controls_taken_in(whole: Analysis) -> tuple[str, ...]:
+    if not whole.setup.grouping.by or not whole.fit.shared or whole.model.system:
+        return ()
+    ranges = {name: each.train.ranges for name, each in whole.all_rows.items() if name in whole.fit.groups}
+    return tuple(name for name, each in ranges.items() if list(each.values()) == [(0, 0)])
 
 
 def _predictors(whole: Analysis) -> str:
