@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import optimize
 
 from handfit.fitting import Problem, intervals, solve
+from handfit.fitting.inference.trace import Place, Target, Trace
 from handfit.fitting.objectives import Relative
 from support.fits import allowed, intervals_of, kinds, noise, problem_of
 
@@ -106,3 +107,16 @@ def test_typed_rates_that_can_meet_have_the_intervals_of_the_preset(seed):
     )
     own, theirs = (intervals_of(each, solve(Problem({"": each})).first) for each in (typed, preset))
     assert np.ravel([*own.values()]) == approx(np.ravel([theirs[name] for name in own]), rel=2e-3)
+
+
+@pytest.mark.parametrize("stops_short", [False, True])
+def test_an_end_is_not_relied_on_after_descents_that_stopped_short(stops_short):
+    """The profile is flat, then cut at 90. A descent that stops short finds too high a loss at first."""
+    trace, tried = Trace(Target(None, value=0, error=1, reach=2, noise=1), sign=1), set()
+    while not trace.done:
+        is_short = stops_short and max(tried, default=0) < trace.aim < 85
+        tried.add(trace.aim)
+        trace.arrive(
+            Place(trace.aim, 9 if is_short else 1 + max(trace.aim - 80, 0) / 10), on_constraint=False
+        )
+    assert (trace.end, trace.is_unreliable) == (pytest.approx(90, rel=0.01), stops_short)
