@@ -51,11 +51,12 @@ def chosen_twin(space: SearchSpace, values: Values, allows: Allows) -> tuple[Val
     group of rows takes the same branch.
     """
     values, notes = conventional(space, values, allows), []
+    same_curve = _sameness(space, values)
     for pair in dict.fromkeys(
         pair for piece in space.pieces for pair in itertools.combinations(piece.names, 2)
     ):
         first, second = sorted(pair, key=space.design.free.index)
-        if (twin := _traded(space, values, first, second)) is None:
+        if (twin := _traded(space, values, first, second, same_curve)) is None:
             continue
         twin = _with_conventional_signs(space, twin, allows)
         own, other = (_oddness(space, each, allows)[:_CONVENTIONS] for each in (values, twin))
@@ -87,14 +88,15 @@ def _with_conventional_signs(space: SearchSpace, values: Values, allows: Allows)
     return min([values, *filter(same_curve, flips)], key=lambda each: _oddness(space, each, allows))
 
 
-def _traded(space: SearchSpace, values: Values, first: str, second: str) -> Values | None:
+def _traded(
+    space: SearchSpace, values: Values, first: str, second: str, same_curve: Callable[[Values], bool]
+) -> Values | None:
     """The same curve with these two values exchanged and the others adjusted, if there is one."""
     if (
         math.isclose(values[first], values[second], rel_tol=1e-6)
         or {first, second} & space.roles.phases.keys()
     ):
         return None
-    same_curve = _sameness(space, values)
     traded = swapped(values, [first], [second])
     if same_curve(traded):
         return traded
