@@ -31,10 +31,10 @@ def given_among(options: Sequence[Option], values: Mapping[str, Value]) -> Given
         value = values.get(option.name)
         if isinstance(value, str):
             texts[option.name] = (value,)
-        elif value:
-            texts[option.name] = (
-                (ON,) if value is True else tuple(value if option.repeats else dict.fromkeys(value))
-            )
+        elif value is True:
+            texts[option.name] = (ON,)
+        elif value:  # one value given twice is no contradiction
+            texts[option.name] = tuple(value if option.repeats else dict.fromkeys(value))
     given = Given(texts)
     for option in options:
         if option.name in given:

@@ -77,9 +77,10 @@ def parse_exclusions(text: str, edited: Edited, setup: Setup) -> tuple[RowMark, 
     for piece in re.findall(r"(?:`(?:[^`]|``)*`|[^,\s])+", text):
         span, colon, name = piece.partition(":")
         if not edited.table.find(name) and (block := _rows_of_wells(edited.table, span, name)):
-            cells.update((row, "") for row in block)
-            continue
-        rows = _rows_of_wells(edited.table, span, span) or _rows_in(span, len(edited.table))
+            rows: Sequence[int] = block
+            colon = name = ""  # they gave its far corner, and no column
+        else:
+            rows = _rows_of_wells(edited.table, span, span) or _rows_in(span, len(edited.table))
         if len(cells) + len(rows) > _MOST_EXCLUDED:
             raise InputError(
                 f"Exclude at most {_MOST_EXCLUDED:,} rows by number; {remedy('where')} leaves out more."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from operator import is_
 
 import numpy as np
 
@@ -57,7 +56,8 @@ def choose_groups(session: Session) -> None:
     )
     counts = {each: _levels(each, kept) for each in columns if each.name not in taken}
     likely = [each for each, count in counts.items() if 1 < count <= most]
-    likely.sort(key=partial(is_, well_column(table)))  # last, since across plates a well has one dose
+    wells = well_column(table)
+    likely.sort(key=lambda each: each is wells)  # last, since across plates a well has one dose
     choices = [Choice(each.name, counted(counts[each], "group"), fill=quote(each.name)) for each in likely]
     if len(every := _other_numbers(session)) > 1:
         as_y = Choice("every column as a y", listing(every, 3), run=partial(choose_several_y, session, every))

@@ -136,9 +136,10 @@ def _cell_text(column: Column, row: int, width: int) -> str:
     texts = (
         f"{value:.0f}" if 1000 <= abs(value) < 1e9 else "",
         *(number(value, digits) for digits in (3, 2, 1)),
-        "~0" if abs(value) < np.nanmax(np.abs(column.values)) / 100 else "",
     )
-    return next((text for text in texts if 0 < len(text) <= width), "")
+    if fitting := next((text for text in texts if 0 < len(text) <= width), ""):
+        return fitting
+    return "~0" if width > 1 and abs(value) < np.nanmax(np.abs(column.values)) / 100 else ""
 
 
 def _draw_well(cell: Canvas, text: str, mark: str, style: int) -> None:

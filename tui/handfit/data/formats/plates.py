@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice, zip_longest
@@ -39,7 +39,7 @@ def read_plates(
     """One table for a text, or one for each sheet."""
     tables = []
     for sheet, dialect, lines in _cuts(data, options, progress, is_workbook):
-        if found := _plate(lines, dialect, options, needs_letters, _unmerged(lines, sheet)):
+        if found := _plate(lines, dialect, options, needs_letters, sheet):
             tables.append(with_sheet_notes(sheet, replace(found, title=sheet.title)) if sheet else found)
     if not tables:
         raise NoTable(
@@ -109,14 +109,10 @@ def _cuts(
 
 
 def _plate(
-    lines: Sequence[Line],
-    dialect: Dialect,
-    options: ReadOptions,
-    needs_letters: bool,
-    whole: Mapping[int, Sequence[str]],
+    every: Sequence[Line], dialect: Dialect, options: ReadOptions, needs_letters: bool, sheet: "Sheet | None"
 ) -> FoundTable | None:
     wanted = options.line_range()
-    lines = [line for line in lines if line.number in wanted]
+    lines = [line for line in every if line.number in wanted]
     if len(lines) > 3 and not any(line.text.strip() for line in lines[1::2]):  # it is double-spaced
         lines = lines[::2]
     rows = [[line.text.strip()] if line.comment else line.cells for line in lines]
@@ -134,6 +130,7 @@ def _plate(
     if options.has_rules_of_3_1 and len(grids) == 1 and _CONDITION.match(names[1]):
         names[1] = "value"
     body = Body(names, replace(options, totals="keep"), dialect.separator)
+    whole = _unmerged(every, sheet)
     filled = [whole[line.number] for line in lines]
     for well in sorted({well for grid in grids for well in grid.places}):
         places = [grid.places.get(well) for grid in grids]

@@ -117,7 +117,9 @@ class Trace:
         gained, run = place.height - self._latest.height, place.value - self._latest.value
         self.slope, self._latest = max(gained / run, 0.0) if run else 0.0, place
         short = self.reach - place.height
-        self._misjudged, self._is_retrying = self._misjudged + (self._is_retrying and short > 0), False
+        if self._is_retrying and short > 0:
+            self._misjudged += 1
+        self._is_retrying = False
         secant = place.value + short / self.slope if self.slope else math.inf
         is_near = abs(secant - place.value) < min(abs(gone), 0.01 * (place.value - self.estimate))
         if abs(short) < (_CLOSE if is_near else _CLOSE / 100):
