@@ -120,3 +120,54 @@ def test_an_end_is_not_relied_on_after_descents_that_stopped_short(stops_short):
             Place(trace.aim, 9 if is_short else 1 + max(trace.aim - 80, 0) / 10), on_constraint=False
         )
     assert (trace.end, trace.is_unreliable) == (pytest.approx(90, rel=0.01), stops_short)
+
+
+def screen(seed, count):
+    """One potent inhibitor and weak ones, some of which show no lower plateau."""
+    random, x = np.random.default_rng(seed), np.repeat(10 / 3.0 ** np.arange(8), 2)
+    potencies = [0.3, *10 ** random.uniform(0.5, 1.7, count - 1)]
+    return x, [5 + 95 / (1 + x / each) + random.normal(0, 3, len(x)) for each in potencies]
+
+
+def sse_below(top, x, y):
+    """Of a falling sigmoid: the best of a grid, polished. Its drop is linear, so an ec50 can be infinite."""
+
+    def residuals(log_ec50, log_hill):
+        log_share = -np.logaddexp(0, np.exp(np.minimum(log_hill, 6)) * (log_ec50 - np.log(x)))
+        share = np.exp(log_share - log_share.max(axis=-1, keepdims=True))
+        return top - y - share * (np.vecdot(share, top - y) / np.vecdot(share, share))[..., None]
+
+    grid = np.reshape(np.meshgrid([*np.linspace(-4, 6, 40), 60], np.linspace(-2, 4, 25)), (2, -1, 1))
+    start = grid[:, (residuals(*grid) ** 2).sum(axis=1).argmin(), 0]
+    return least_sse(lambda p: residuals(*p), start)
+
+
+def sharing(text, x, rows, name):
+    return Problem({str(group): problem_of(text, x, y) for group, y in enumerate(rows)}).sharing([name])
+
+
+@pytest.mark.parametrize(("seed", "count"), [(1, 2), (4, 2), (6, 2), (3, 9)])
+def test_groups_that_run_away_do_not_cut_short_the_interval_of_what_they_share(seed, count):
+    x, rows = screen(seed, count)
+    fit = solve(problem := sharing("dose-response", x, rows, "top"))
+    top = intervals(problem, fit).groups["0"].parameters["top"]
+    below, here, above = (sum(sse_below(each, x, y) for y in rows) for each in sorted([*top.ci95, top.value]))
+    assert fit.scores.sse == approx(here, rel=1e-5)
+    assert [below - here, above - here] == approx([allowed(here, fit.df) - here] * 2, rel=0.01)
+
+
+def test_straight_groups_do_not_lead_a_shared_vmax_astray():
+    """Alone, many of them bend upwards, with a negative km that no descent can bring back."""
+    x, constants = np.repeat([1.0, 2, 5, 10, 20, 35, 50], 2), [100, 700, 3000, 3500, 4000, 4500, 5000]
+    rows = np.array([100 * x / (km + x) for km in constants]) + noise(10, 0.2, (len(constants), len(x)))
+    fit = solve(sharing("michaelis-menten", x, rows, "vmax"))
+    least = least_sse(lambda p: np.ravel(p[0] * x / (p[1:, None] + x) - rows), [100, *constants])
+    assert fit.scores.sse == approx(least, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", [0, 13])
+def test_a_group_that_runs_away_stays_in_a_shared_fit(seed):
+    rows = [exponential(TIMES, 0.5, 0.02, rate) for rate in (0.4, 0.5)] + noise(seed, 0.05, (2, len(TIMES)))
+    fit = solve(sharing("boltzmann", TIMES, [rows[0], rows[1] + 0.2], "bottom"))
+    assert not fit.failures and fit.df == rows.size - 7
+    assert any("runaway" in kinds(each) for each in fit.groups.values()) and not fit.trusted

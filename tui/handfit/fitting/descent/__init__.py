@@ -10,7 +10,8 @@ ones last, repeated in every block. A lone block that shares nothing has just it
 """
 
 from handfit.fitting.descent.batch import batch_of
-from handfit.fitting.descent.levenberg_marquardt import Descent, Penalty, Points
+from handfit.fitting.descent.levenberg_marquardt import Descent
+from handfit.fitting.descent.loss import Penalty, Points
 from handfit.fitting.descent.stack import Block, Stack, designs_for
 
 __all__ = ["Block", "Descent", "Penalty", "Points", "Stack", "batch_of", "designs_for"]

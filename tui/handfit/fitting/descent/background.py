@@ -4,10 +4,13 @@ Refitting all groups for each would cost their number squared. So the others' lo
 in the shared coordinates. Where that turns out not to hold, the caller refits them all.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from handfit.arrays import Floats, Ints, Mask
-from handfit.fitting.descent.levenberg_marquardt import Descent, Points
+from handfit.fitting.descent.levenberg_marquardt import Descent
+from handfit.fitting.descent.loss import Points
 from handfit.fitting.descent.stack import Stack
 
 _CELL = 0.25  # in standard errors; of the points in one cell, the furthest is checked for all
@@ -50,9 +53,8 @@ class Background:
         if not (count := len(self._centre)):
             return linearised
         step = _PROBE * self._noise
-        slopes = self._slopes_at(
-            self._refitted(self._centre + step * np.vstack([-self._to_shared.T, self._to_shared.T]))
-        )
+        probes = self._centre + step * np.vstack([-self._to_shared.T, self._to_shared.T])
+        slopes = self._slopes_at(self._refitted(probes, self._minimum.coordinates[0]))
         measured = np.nan_to_num(slopes[:count] - slopes[count:]).transpose(1, 0, 2) / (2 * step)
         measured = (measured + measured.mT) / 2
         others, expected = (each.sum(axis=0) - each for each in (measured, linearised))
@@ -61,8 +63,8 @@ class Background:
         )
         return measured if (margins > 0).all() else linearised
 
-    def _refitted(self, shared: Floats) -> Points:
-        whole, starts = self._whole, np.repeat(self._minimum.coordinates, len(shared), axis=0)
+    def _refitted(self, shared: Floats, start: Floats) -> Points:
+        whole, starts = self._whole, np.repeat(start[None], len(shared), axis=0)
         starts[..., whole.stack.own :] = shared[:, None]
         return whole.with_own_solved(whole.at(starts), 1e-9, 20)
 
@@ -77,8 +79,13 @@ class Background:
         return Descent(stack, background=others if stack.shared else None)
 
     @np.errstate(all="ignore")
-    def holds(self, coordinates: Floats, groups: Ints, tolerance: float) -> Mask:
-        """Whether, at these points of one group each, the others' loss is right to so many variances."""
+    def holds(
+        self, coordinates: Floats, groups: Ints, tolerance: float, rivals: Iterable[Floats] = ()
+    ) -> Mask:
+        """Whether, at these points of one group each, the others' loss is right to so many variances.
+
+        `rivals` are points of the whole at which some groups are in other minima.
+        """
         own = self._whole.stack.own
         if not len(self._centre) or not len(groups):
             return np.ones(len(groups), dtype=bool)
@@ -88,14 +95,18 @@ class Background:
         cells = np.floor(moves[order] / _CELL)
         _, furthest, cell_of = np.unique(cells, axis=0, return_index=True, return_inverse=True)
         probes, at_once = shared[order[furthest]], max(_BLOCKS_AT_ONCE // len(self._slopes), 1)
-        errors = np.vstack([self._errors(probes[at : at + at_once]) for at in range(0, len(probes), at_once)])
+        runs, starts = (
+            np.split(probes, range(at_once, len(probes), at_once)),
+            [*self._minimum.coordinates, *rivals],
+        )
+        errors = np.vstack([np.min([self._errors(run, start) for start in starts], axis=0) for run in runs])
         cell_of = cell_of.ravel()[np.argsort(order)]
         return np.asarray(
             np.abs(errors.sum(axis=1)[cell_of] - errors[cell_of, groups]) < tolerance * self._noise**2
         )
 
-    def _errors(self, shared: Floats) -> Floats:
+    def _errors(self, shared: Floats, start: Floats) -> Floats:
         """By how much each group's real loss exceeds its quadratic, at each of these shared values."""
-        real = self._refitted(shared).block_losses - self._minimum.block_losses
+        real = self._refitted(shared, start).block_losses - self._minimum.block_losses
         moves = ((shared - self._centre) @ self._whitening.T)[:, None]
         return np.asarray(real - np.vecdot(np.matvec(self._curvatures, moves) - 2 * self._slopes, moves))

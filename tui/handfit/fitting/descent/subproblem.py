@@ -42,11 +42,8 @@ class Subproblem:
             return np.zeros(self.scales.shape[:2], dtype=bool)
         return np.asarray(self.penalty[1][..., : self._own].any(axis=2))
 
-    def step(self, damping: Floats, movable: Mask, *, own_are_solved: bool = False) -> tuple[Floats, Floats]:
-        """The step, and the reduction of the merit that it predicts.
-
-        If each block is at its own minimum already, whatever its own coordinates still promise is ignored.
-        """
+    def step(self, damping: Floats, movable: Mask) -> tuple[Floats, Floats]:
+        """The step, and the reduction of the merit that it predicts."""
         count, blocks, size = self.scales.shape
         own, shared, stretch = self._own, size - self._own, movable / self.scales
         rows, shared_rows = self.factors.copy(), self.shared_rows.copy()
@@ -81,8 +78,6 @@ class Subproblem:
                 penalties = _CONSTRAINT_WEIGHT * np.where(active[..., None], equations, 0.0)
                 triangle = BlockTriangle.of(np.concatenate([penalties, rows, own_damping], axis=2), damped)
                 step = _solved(triangle, coupling)
-        if own_are_solved:
-            step = _solved(triangle, coupling, self.penalised)
         if self.constraints:
             still_violated = _violation(margins + np.matvec(normals, step))
 
@@ -105,13 +100,9 @@ class Subproblem:
         return _violation(self.constraints[0]) if self.constraints else 0.0
 
 
-def _solved(
-    triangle: BlockTriangle, coupling: tuple[Floats, Floats] | None, unsolved: Mask | None = None
-) -> Floats:
+def _solved(triangle: BlockTriangle, coupling: tuple[Floats, Floats] | None) -> Floats:
     """A residual that couples several blocks is taken in by the formula of Sherman and Morrison."""
     own, shared = triangle.own[..., -1], triangle.shared[..., -1]
-    if unsolved is not None:
-        own = own * unsolved[..., None]
     if coupling:
         residual, gradient = coupling
         own_part, shared_part = triangle.whitened(gradient)

@@ -6,11 +6,14 @@ refitted from many starts. If any refit stays inside, the trace goes on from the
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
 
 import numpy as np
 
 from handfit.arrays import Floats, Ints
+from handfit.fitting.descent import Stack
 from handfit.fitting.inference.trace import Trace
 from handfit.fitting.inference.tracing import Tracer
 
@@ -21,52 +24,115 @@ _BEYOND = 0.01  # of the distance over which the profile rises
 _MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
 _COMPUTED_STARTS = 9  # each costs an integration
 _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
+_MOST_DRAWS = 3_000  # of all blocks, for one end of a shared quantity
 _FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
+_MIRRORED = (5, 100)  # times its estimate, on the other side of infinity
+
+Hints = Sequence[Floats | None]
+"""For each trace, where its block ended when that was traced alone."""
 
 
-def confirm_ends(
-    tracer: Tracer, scattered: Callable[[int], Floats], rugged: Collection[int], first: Sequence[int]
-) -> set[int]:
-    """Returns the targets for which that did not settle.
+@dataclass(eq=False)
+class Restarts:
+    scattered: Callable[[int], Floats]  # a block's own coordinates, all over their range
+    doubted: set[int]
+    """The blocks that may have other minima. A case with one is confirmed however quadratic it looks."""
 
-    `scattered` gives a case's starts all over its range, with NaN for what stays as it is at the end. The
-    cases in `rugged` are confirmed however quadratic they look. It begins with the targets in `first`.
-    """
-    cases = tracer.best.cases
-    is_firm = [_is_nearly_quadratic(each) for each in tracer.traces]
-    weak = np.unique(cases[np.isin(cases, list(rugged)) | np.logical_not(is_firm)])
-    starts_of = {case: scattered(case) for case in weak.tolist()}
-    suspects, level = np.flatnonzero(np.isin(cases, weak)), Counter[int]()
-    suspects = suspects[np.isin(suspects // 2, first)]
-    for done in range(1, _ROUNDS + 1):
-        suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
-        if not len(suspects):
-            return set()
-        which, starts, margins = [], [], []
-        for case in np.unique(cases[suspects]).tolist():
-            for index, own in _starts(tracer, case, suspects[cases[suspects] == case], starts_of[case]):
-                for margin in _margins(tracer.traces[index]):
-                    which += [index] * len(own)
-                    margins += [margin] * len(own)
-                    starts.append(own)
-        overturned = (
-            _overturned(tracer, np.array(which), np.concatenate(starts), np.array(margins)) if which else []
-        )
-        for index in overturned:
-            trace = tracer.traces[index]
-            level[index] = (
-                level[index] + 1 if trace.inside.height < trace.before_restart.height + _LEVEL else 0
-            )
-            if level[index] >= _MOST_LEVEL:
-                trace.open()
-        tracer.follow()
-        # The new minimum is a new start for the other ends too.
-        suspects = (
-            np.flatnonzero(np.isin(cases, cases[overturned]))
-            if done < _ROUNDS_FOR_ALL
-            else np.array(overturned, dtype=np.intp)
-        )
-    return {index // 2 for index in overturned if tracer.traces[index].is_closed_by_the_data}
+    def confirm(self, tracer: Tracer, hints: Hints) -> None:
+        """An end that is still overturned in the last round is marked as unsettled."""
+        cases, blocks = tracer.best.cases, tracer.descent.blocks_of(tracer.best.cases)
+        weak = blocks[[not _is_nearly_quadratic(each) for each in tracer.traces]]
+        self.doubted.update(np.unique(weak).tolist())
+        suspects: Ints = np.flatnonzero(np.isin(blocks, [*self.doubted]).any(axis=1))
+        moved, level = suspects, Counter[int]()
+        for done in range(1, _ROUNDS + 1):
+            suspects = suspects[[tracer.traces[index].is_closed_by_the_data for index in suspects]]
+            which, starts, margins = [], [], []
+            for case in np.unique(cases[suspects]).tolist():
+                for index, own in self._starts(tracer, suspects[cases[suspects] == case], moved, hints):
+                    for margin in _margins(tracer.traces[index]):
+                        which += [index] * len(own)
+                        margins += [margin] * len(own)
+                        starts.append(own)
+            if not which:
+                return
+            moved = _overturned(tracer, np.array(which), np.concatenate(starts), np.array(margins))
+            for index in moved.tolist():
+                trace = tracer.traces[index]
+                has_risen = trace.inside.height >= trace.before_restart.height + _LEVEL
+                level[index] = 0 if has_risen else level[index] + 1
+                if level[index] >= _MOST_LEVEL:
+                    trace.open()
+            tracer.follow()
+            # The new minimum is a new start for the other ends too.
+            suspects = np.flatnonzero(np.isin(cases, cases[moved])) if done < _ROUNDS_FOR_ALL else moved
+        for index in moved.tolist():
+            tracer.traces[index].is_unsettled = True
+
+    def _starts(
+        self, tracer: Tracer, suspects: Ints, moved: Ints, hints: Hints
+    ) -> Iterator[tuple[int, Floats]]:
+        """For each end of one case, the likeliest first. One that has stood tries only those that moved."""
+        stack, case = tracer.descent.stack, tracer.best.cases[suspects[:1]]
+        blocks, others = tracer.descent.blocks_of(case)[0], np.flatnonzero(tracer.best.cases == case)
+        cost = np.maximum(stack.row_counts[blocks], 32).sum() * stack.size**2
+        cost *= len(blocks) if stack.own else 1  # a start is new in one block, and descends in all
+        count = int(_EFFORT / (len(suspects) * cost))
+        if count < _FEWEST_STARTS < len(suspects):
+            suspects = suspects[[not _is_nearly_quadratic(tracer.traces[index]) for index in suspects]]
+        count = min(max(count, _FEWEST_STARTS), _most_starts(stack))
+        best, new = tracer.best.coordinates[others[0]], np.intersect1d(others, moved)
+        ends, new_ends = (tracer.last[each[:: 1 + 3 * len(each) // count]] for each in (others, new))
+        for index in suspects.tolist():
+            if index not in new:
+                yield index, new_ends
+                continue
+            end = tracer.last[index]
+            is_far = ~stack.is_linear[blocks] & (np.abs(end) > _FAR * np.abs(best))
+            mirrored = [np.where(is_far, -size * best, end) for size in _MIRRORED if is_far.any()]
+            likely, drawn = self._with_other_own(tracer, index, blocks, hints[index])
+            yield index, np.array([*likely, best, *mirrored, *ends, *islice(drawn, count)][:count])
+
+    def _with_other_own(
+        self, tracer: Tracer, index: int, blocks: Ints, hint: Floats | None
+    ) -> tuple[list[Floats], Iterable[Floats]]:
+        """An end with other own coordinates in its quantity's blocks: likely ones, and scattered ones."""
+        end, own = tracer.last[index], tracer.descent.stack.own
+        slopes = tracer.quantities.at(end[None], np.array([index // 2]))[1][0, :, :own]
+        if not (slots := np.flatnonzero(slopes.any(axis=1)).tolist() if len(blocks) > 1 else [0]):
+            return [self._with_blocks_searched(tracer, index)], ()
+
+        def changed(slot: int, coordinates: Floats) -> Floats:
+            point: Floats = end.copy()
+            point[slot, :own] = coordinates[:own]
+            return point
+
+        def drawn() -> Iterator[Floats]:
+            for rank in zip_longest(*(self.scattered(blocks[slot]) for slot in slots)):
+                yield from (changed(*each) for each in zip(slots, rank, strict=True) if each[1] is not None)
+
+        return [] if hint is None else [changed(slots[0], hint)], drawn()
+
+    def _with_blocks_searched(self, tracer: Tracer, index: int) -> Floats:
+        """The end of a shared quantity. Given the shared values, each block can seek its minimum alone."""
+        blockwise, stack, end = tracer.descent.blockwise, tracer.descent.stack, np.array(tracer.last[index])
+        count = min(_most_starts(stack), _MOST_DRAWS // len(self.doubted))
+        draws = [(block, own) for block in sorted(self.doubted) for own in self.scattered(block)[:count]]
+        if not draws:
+            return end
+        blocks = np.array([block for block, _ in draws])
+        starts = np.hstack([[own for _, own in draws], end[blocks, stack.own :]])
+        found = blockwise.run(blockwise.with_linear_solved(blockwise.at(starts, blocks)), 1e-3, 20)
+        losses = blockwise.feasible_losses(found) + blockwise.false_gains(found)
+        lowest = blockwise.at(end, np.arange(len(end))).losses
+        for block, loss, point in zip(blocks, losses, found.coordinates[:, 0], strict=True):
+            if loss < lowest[block]:
+                lowest[block], end[block] = loss, point
+        return end
+
+
+def _most_starts(stack: Stack) -> int:
+    return _COMPUTED_STARTS if stack.precision else _MOST_STARTS
 
 
 def _is_nearly_quadratic(trace: Trace) -> bool:
@@ -78,35 +144,7 @@ def _is_nearly_quadratic(trace: Trace) -> bool:
     )
 
 
-def _starts(tracer: Tracer, case: int, suspects: Ints, scattered: Floats) -> list[tuple[int, Floats]]:
-    """For each end: the best fit, mirror images through infinity, the other ends, the scattered starts."""
-    stack, others = tracer.descent.stack, np.flatnonzero(tracer.best.cases == case)
-    rows = np.maximum(stack.row_counts[tracer.descent.blocks_of(np.array([case]))], 32).sum()
-    if (count := int(_EFFORT / (len(suspects) * rows * stack.size**2))) < _FEWEST_STARTS:
-        suspects = suspects[[not _is_nearly_quadratic(tracer.traces[index]) for index in suspects]]
-    count = min(max(count, _FEWEST_STARTS), _COMPUTED_STARTS if stack.precision else _MOST_STARTS)
-    best, is_curved = (
-        tracer.best.coordinates[others[0]],
-        ~stack.is_linear[tracer.descent.blocks_of(np.array([case]))[0]],
-    )
-    ends = tracer.last[others[:: 1 + 3 * len(others) // count]]
-    found = []
-    for index in suspects.tolist():
-        own = tracer.last[index]
-        is_far = is_curved & (np.abs(own) > _FAR * np.abs(best))
-        mirrored = (
-            [np.where(is_far, -size * best, own) for size in (_FAR / 4, 5 * _FAR)] if is_far.any() else []
-        )
-        found.append(
-            (
-                index,
-                np.array([best, *mirrored, *ends, *np.where(np.isnan(scattered), own, scattered)][:count]),
-            )
-        )
-    return found
-
-
-def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) -> list[int]:
+def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) -> Ints:
     """The traces for which some start ends inside, beyond their end. They are set to go on from there."""
     descent, traces = tracer.descent, [tracer.traces[index] for index in which]
     ends = np.array([each.end for each in traces], dtype=float)
@@ -139,7 +177,7 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) ->
         ):
             overturned.append(index)
             tracer.resume(index, points.take(np.array([finalist])), place, 10 * _margins(trace)[0])
-    return overturned
+    return np.array(overturned, dtype=np.intp)
 
 
 def _margins(trace: Trace) -> list[float]:

@@ -54,7 +54,7 @@ class Trace:
         self._usual, self._is_led = target.usual, False
         self.inside, self.strides = Place(self.estimate, 0.0), 0
         self._misjudged = 0  # places that seemed outside, and proved inside when tried again
-        self._is_retrying = False
+        self._is_retrying = self.is_unsettled = False
         self.resume(self.inside, target.first_share * min(self.reach, target.reach) * target.error)
         self.slope = 1 / target.error
 
@@ -85,8 +85,12 @@ class Trace:
 
     @property
     def is_unreliable(self) -> bool:
-        """Its descents keep stopping short in a long valley, so the last may have too."""
-        return self.is_closed_by_the_data and self._misjudged > _MOST_MISJUDGED
+        """Restarts kept overturning it, or its descents kept stopping short in a long valley."""
+        return self.is_closed_by_the_data and (self.is_unsettled or self._misjudged > _MOST_MISJUDGED)
+
+    @property
+    def was_restarted(self) -> bool:
+        return self.before_restart != (self.estimate, 0.0)
 
     @property
     def is_long(self) -> bool:
@@ -125,6 +129,8 @@ class Trace:
         if abs(short) < (_CLOSE if is_near else _CLOSE / 100):
             self._end, self.done, self.has_arrived = secant if is_near else place.value, True, True
         elif short < 0:
+            if self._outside and 2 * place.value > self.aim + self._outside.value:
+                secant = math.inf  # it overshoots its aim, and would do so again: halve the bracket
             self._outside = place
         elif on_constraint and gone < 1e-5 * asked:
             self._end = place.value if abs(place.value) > _NEARLY_ZERO * abs(self.estimate) else None

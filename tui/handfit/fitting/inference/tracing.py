@@ -6,7 +6,6 @@ domain simply stops it. Both ends of every interval are points of one descent.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,10 +25,8 @@ class Tracer:
 
     def __init__(self, descent: Descent, best: Points, targets: Sequence[Target]) -> None:
         """`best` has the best fit of each target."""
-        self.descent, self.quantities = (
-            descent,
-            Quantities(descent.stack, [each.function for each in targets]),
-        )
+        self.descent = descent
+        self.quantities = Quantities(descent.stack, [each.function for each in targets])
         self.traces = [Trace(each, sign) for each in targets for sign in (-1.0, 1.0)]
         self.best = best.take(np.arange(len(self.traces)) // 2)
         self.inside = best.take(np.arange(len(self.traces)) // 2)
@@ -43,13 +40,16 @@ class Tracer:
         self.cuts = self.best.losses + (self._noises * [each.reach for each in self.traces]) ** 2
 
     @property
-    def intervals(self) -> list[Interval]:
+    def intervals(self) -> list[Interval | None]:
+        """None for one with an end that cannot be relied on."""
         ends = [None if each.end is None else each.sign * each.end + 0.0 for each in self.traces]
-        return list(zip(ends[::2], ends[1::2], strict=True))
+        unreliable = {index // 2 for index, each in enumerate(self.traces) if each.is_unreliable}
+        pairs = enumerate(zip(ends[::2], ends[1::2], strict=True))
+        return [None if target in unreliable else pair for target, pair in pairs]
 
-    def follow(self, among: Ints | None = None) -> None:
-        """Takes these traces, or all, to their ends, each along the minimum that it is in."""
-        which = np.arange(len(self.traces)) if among is None else among
+    def follow(self) -> None:
+        """Takes the traces to their ends, each along the minimum that it is in."""
+        which = np.arange(len(self.traces))
         for _ in range(_ROUNDS):
             if not len(which := which[[not self.traces[index].done for index in which]]):
                 return
@@ -78,9 +78,15 @@ class Tracer:
         for trace in (self.traces[index] for index in which if not self.traces[index].done):
             trace.give_up()
 
+    def adopt(self, other: "Tracer") -> None:
+        """Takes the finished traces of another as its first ones."""
+        first = np.arange(len(other.traces))
+        self.traces[: len(first)] = other.traces
+        self.inside.put(first, other.inside)
+        self.last[first] = self._before[first] = other.last
+
     def lead(self, leaders: Ints) -> None:
-        """Follows these traces first. A quantity that moves with one of them then starts from its end."""
-        self.follow(leaders)
+        """A quantity that moves with one of these finished traces starts from its end."""
         others = np.flatnonzero([not each.done for each in self.traces])
         signs, best = self._signs[others], self.best.coordinates[others]
         gradients = self.quantities.at(best, others // 2)[1]
@@ -108,8 +114,7 @@ class Tracer:
         sizes = (gradients[..., :own] ** 2).sum(axis=(1, 2)) + (gradients[:, 0, own:] ** 2).sum(axis=1)
         shares = np.where(self.quantities.is_affine[which // 2], misses / sizes, 0.0)
         points = descent.at(starts - np.nan_to_num(gradients * shares[:, None, None]), self.best.cases[which])
-        curved = np.flatnonzero(~descent.stack.is_linear.all(axis=0)).tolist()
-        return replace(descent, held=tuple(curved), nests=False).run(points, 1e-2, 2, penalty)
+        return descent.with_linear_solved(points, penalty)
 
     def merits(self, points: Points, penalty: Penalty) -> Floats:
         misses = penalty(points.coordinates, np.arange(len(points)))[0]

@@ -19,11 +19,12 @@ finish    The best minimum is taken to full precision on every row, in one conve
 from handfit.fitting.search.degeneracy import is_redundant
 from handfit.fitting.search.finishing import finished
 from handfit.fitting.search.nonlinear import solve_auto_nonlinear, solve_nonlinear
-from handfit.fitting.search.runaways import FarValues, with_looseness
+from handfit.fitting.search.runaways import NO_WORSE, FarValues, with_looseness
 from handfit.fitting.search.scattering import scattered_starts
 from handfit.fitting.search.space import SearchSpace
 
 __all__ = [
+    "NO_WORSE",
     "FarValues",
     "SearchSpace",
     "finished",

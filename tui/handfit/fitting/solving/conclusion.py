@@ -19,6 +19,7 @@ from handfit.progress import Progress, unwatched
 
 # The kinds of note that a pooled fit works out for itself.
 JUDGED_AGAIN = ("runaway", "loose", "bound", "saturated", "extrapolation", "dip", "twins")
+_MEANINGLESS = 1e4  # an error, in times its estimate
 
 
 def concluded(
@@ -36,7 +37,7 @@ def concluded(
         )
         groups = zip(minimum.problem.groups, likeliest.descent.stack.blocks, strict=True)
         problem = replace(minimum.problem, groups={name: block.problem for name, block in groups})
-        minimum = JointMinimum(problem, likeliest.descent, likeliest.found)
+        minimum = replace(minimum, problem=problem, descent=likeliest.descent, found=likeliest.found)
     problem, is_active = minimum.problem, minimum.descent.active(minimum.found)[0]
     scatter = _on_a_group_s_df(minimum) if problem.has_own_scatters else minimum.scatter
     twins = [note for each in known for note in each.notes if note.kind == "twins"]
@@ -86,12 +87,17 @@ def _on_a_group_s_df(minimum: JointMinimum) -> Scatter:
     return whole._replace(root=whole.ratio * math.sqrt(df), df=df) if df else whole
 
 
+def _has_no_error(fit: GroupFit, name: str) -> bool:
+    """None that means anything. A runaway can be too far out for a refit to follow it."""
+    return (fit.stderr[name] or 0.0) > _MEANINGLESS * abs(fit.values[name]) > 0
+
+
 def _with_runaways(
     minimum: JointMinimum, fits: Mapping[str, GroupFit], progress: Progress
 ) -> Mapping[str, GroupFit]:
     if minimum.stack.is_linear.all() or not (noise := next(iter(fits.values())).pooled_noise):
         return fits
-    from handfit.fitting.search import FarValues, with_looseness
+    from handfit.fitting.search import NO_WORSE, FarValues, with_looseness
 
     def rise(group: int, name: str, value: float) -> float:
         return (minimum.root_loss_holding(group, name, value) / noise) ** 2 - (minimum.root_loss / noise) ** 2
@@ -112,10 +118,10 @@ def _with_runaways(
             for name in far.names
             if name in fit.free and name not in shared
         }
+        if minimum.is_at_a_limit and min(rises.values(), default=math.inf) >= NO_WORSE:
+            rises |= {name: 0.0 for name in fit.free if _has_no_error(fit, name)}
         shared |= {name: value for name, value in rises.items() if name in minimum.problem.shared}
-        fit = with_looseness(
-            fit, {name: shared.get(name, math.inf) for name in far.names if name in fit.free}
-        )
+        fit = with_looseness(fit, {name: shared.get(name, math.inf) for name in fit.free})
         judged[group] = with_looseness(
             fit, {name: value for name, value in rises.items() if name not in shared}
         )

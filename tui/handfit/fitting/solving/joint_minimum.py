@@ -21,6 +21,8 @@ class JointMinimum:
     problem: Problem
     descent: Descent
     found: Points  # one
+    is_at_a_limit: bool = False
+    """What the rows leave undetermined has only run away, and still counts among the parameters."""
 
     @property
     def stack(self) -> Stack:
@@ -73,7 +75,7 @@ class JointMinimum:
         """The count of parameters that the rows determine."""
         own, shared = self.nullities
         count = sum(len(each.own) for each in self.problem.groups.values()) + self.stack.shared
-        return count - int(own.sum()) - shared
+        return count if self.is_at_a_limit else count - int(own.sum()) - shared
 
     @property
     def df(self) -> int:

@@ -37,12 +37,21 @@ def lowest_minimum(
 ) -> JointMinimum:
     """Each of the `shared` starts, with each group from the best of its `own`, descends as a whole.
 
-    A start for the own parameters has values for every group.
+    A start for the own parameters has values for every group. Those that come with a shared start, as from
+    one group's fit, are tried too: the others' may suit only shared values that are far from it.
     """
     stack, groups = descent.stack, len(problem.groups)
     own_points = np.array([[stack.point(index, values) for index, values in enumerate(each)] for each in own])
-    shared_points = np.unique([_shared_point(stack, own[0], each) for each in shared], axis=0)
+    shared_points, distinct = np.unique(
+        [_shared_point(stack, own[0], each) for each in shared], axis=0, return_index=True
+    )
     starts = np.repeat(own_points[None], len(shared_points), axis=0)  # by shared start, own start and group
+    if any(each.keys() - set(problem.shared) for each in shared):
+        lent = [
+            [stack.point(index, {**values, **shared[start]}) for index, values in enumerate(own[0])]
+            for start in distinct
+        ]
+        starts = np.concatenate([starts, np.array(lent)[:, None]], axis=1)
     starts[..., stack.own :] = shared_points[:, None, None]
 
     blockwise = descent.blockwise

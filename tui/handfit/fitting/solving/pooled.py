@@ -1,7 +1,7 @@
 """From the groups' separate fits to one fit with one scale, in which parameters may be shared."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -74,6 +74,7 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     separate_values = {name: each.values for name, each in alone.items()}
     own = _own_starts(problem, separate_values, known, common)
     shared = [each[0] for each in own[1:]] + shared_starts(descent, [each.values for each in known] or own[0])
+    shared += _best_determined(problem.shared, alone.values())
     if any(each.steer for each in problem.groups.values()):
         own, shared = own[-1:], own[-1][:1]
     try:
@@ -95,21 +96,21 @@ def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
     for (name, each), block, nullity in zip(
         problem.groups.items(), minimum.stack.blocks, own_nullities, strict=True
     ):
-        if nullity and name not in failures:
+        # A group that has a fit alone may lose one direction by running away, as it may alone.
+        if nullity > (name in alone) and name not in failures:
             failures[name] = refusals.indistinguishable(block.design, each.sample, list(each.own))
     if failures:
         return Fit({}, failures)
-    # Where each group has a fit alone, a value may only have run away, and the fit then says so.
-    if not shared_nullity or len(alone) == len(problem.groups):
-        doubts = (
-            {**alone, **judged.groups}
-            if has_own
-            else {name: common[each.model] for name, each in problem.groups.items() if each.model in common}
-        )
-        fit = concluded(minimum, doubts, known, separate_values, progress)
-        if not (shared_nullity and fit.trusted):
-            return fit
-    raise _undetermined(minimum)
+    if shared_nullity and len(alone) < len(problem.groups):
+        raise _undetermined(minimum)
+    if shared_nullity or own_nullities.any():
+        minimum = replace(minimum, is_at_a_limit=True)
+    doubts = (
+        {**alone, **judged.groups}
+        if has_own
+        else {name: common[each.model] for name, each in problem.groups.items() if each.model in common}
+    )
+    return concluded(minimum, doubts, known, separate_values, progress)
 
 
 def _one_curve_for_all(
@@ -194,6 +195,14 @@ def _own_starts(
     if problem.shared and any(each.start for each in groups):
         starts.append([{**typical[each.model], **each.start} for each in groups])
     return starts
+
+
+def _best_determined(shared: Sequence[str], fits: Collection[GroupFit]) -> Iterator[Values]:
+    """Of the groups that know a shared value best, even if their other values run away."""
+    for name in shared:
+        if known := [(error, fit.values) for fit in fits if (error := fit.stderr.get(name))]:
+            yield min(known, key=lambda each: each[0])[1]
+            yield max(known, key=lambda each: abs(each[1][name]) / each[0])[1]
 
 
 def _doubtful(minimum: JointMinimum, sound: Mapping[str, GroupFit]) -> list[str]:
