@@ -156,3 +156,21 @@ def test_a_kill_at_any_moment_leaves_a_copy_that_opens():
         with Pty([sys.executable, "-c", saving]).expect("saving"):
             time.sleep(chance.uniform(0, 0.05))
     assert [each.stored is not None for each in recovery.recovered()] == [True] * 3
+
+
+def test_leaving_waits_for_a_worker_that_is_under_way():
+    """One that is inside C++ code as Python shuts down would abort the process."""
+    script = """
+import time, handfit.app.state.jobs as jobs
+from handfit.__main__ import main
+def slowly(*_):
+    time.sleep(1)
+    print("the worker ended")
+jobs.outcome = slowly
+main()
+"""
+    with Pty([sys.executable, "-c", script, "penguins"]).expect(FLAT) as pty:
+        pty.type("B")
+        pty.expect(BEST)
+        pty.type("\x03")
+        assert pty.status() == 130 and b"the worker ended" in pty.received

@@ -13,6 +13,7 @@ from handfit.app.commands.files import greet
 from handfit.app.declarations import Action
 from handfit.app.explorer import Explorer
 from handfit.app.farewell import farewell, last_exports
+from handfit.app.state.jobs import wait_for_workers
 from handfit.sevenbit import to_ascii
 from handfit.store import recovery, workspace_file
 from handfit.store.opening import Opened, piped_bytes
@@ -65,6 +66,7 @@ def launch(
         for line in map(inert, lines):
             sys.stdout.buffer.write(f"{to_ascii(line) if seven_bit else line}\n".encode("utf-8", "replace"))
             sys.stdout.flush()
+    wait_for_workers()
     return status or 0
 
 

@@ -17,8 +17,10 @@ T = TypeVar("T")
 TaskRole = Literal["read", "write", "poll"]  # keys wait for a read, and quitting for a write
 
 KEY_PAUSE = 0.15  # seconds without a key before a pass over very many rows starts
+_WORKER = "worker"
 _QUIET = 0.25  # work that ends sooner is not worth a word
 _TICK = 0.2
+_LAST_WAIT = 2.0
 
 
 @dataclass(eq=False)
@@ -36,6 +38,13 @@ class _Job:
         if self.cancelled:
             raise Cancelled
         self.share = share
+
+
+def wait_for_workers() -> None:
+    """Python aborts if it shuts down while one is inside C++ code, as when scipy is being imported."""
+    deadline = time.monotonic() + _LAST_WAIT
+    for thread in (each for each in threading.enumerate() if each.name == _WORKER):
+        thread.join(max(deadline - time.monotonic(), 0))
 
 
 class Jobs:
@@ -93,7 +102,7 @@ class Jobs:
         for job in self._all():
             if job.started is None and not (job.after_pause and now < self.last_key + KEY_PAUSE):
                 job.started = now
-                threading.Thread(target=self._run, args=(job,), name="worker", daemon=True).start()
+                threading.Thread(target=self._run, args=(job,), name=_WORKER, daemon=True).start()
 
     def cancel(self) -> bool:
         """Stop the work that the user can see, until `retry`. Returns whether there was any."""
