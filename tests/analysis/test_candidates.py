@@ -156,14 +156,14 @@ def plate(curves):
 )
 def test_a_trial_on_a_few_groups_chooses_as_fitting_them_all_does(monkeypatch, curves):
     few = {name: PRESETS[name] for name in ("line", "mean", "exp", "decay", "michaelis-menten")}
-    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)
+    monkeypatch.setattr("handfit.analysis.results.auto.PRESETS", few)
 
     def ranked():
         result = package.fit(plate(curves), "auto", by="well")[0]
         return {each.model: each.aicc for each in result.candidates}
 
     tried = ranked()
-    monkeypatch.setattr("handfit.analysis.results.candidates.MANY_GROUPS", 100)
+    monkeypatch.setattr("handfit.analysis.results.auto.MANY_GROUPS", 100)
     in_full = ranked()
     assert next(iter(tried)) == "decay" == next(iter(in_full))
     assert tried == pytest.approx({name: in_full[name] for name in tried})

@@ -53,7 +53,7 @@ SITUATIONS = [
 @pytest.fixture(autouse=True)
 def tables_and_few_presets(own_home, monkeypatch):
     few = {name: PRESETS[name] for name in ("line", "mean", "quadratic", "log", "exp")}
-    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)  # each change ranks them again
+    monkeypatch.setattr("handfit.analysis.results.auto.PRESETS", few)  # each change ranks them again
     formulas = {name: each for name, each in example_systems().items() if each.curves}
     monkeypatch.setattr("handfit.app.commands.picking.example_systems", lambda: formulas)  # the rest are slow
     awkward_table("awkward.csv")

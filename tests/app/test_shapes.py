@@ -49,7 +49,7 @@ def test_a_peak_stays_where_the_cursor_put_it():
 
 def test_suggestions_arrive_one_by_one_beside_a_kept_model(monkeypatch):
     few = {name: PRESETS[name] for name in ("line", "mean", "quadratic", "log", "michaelis-menten", "hill")}
-    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)
+    monkeypatch.setattr("handfit.analysis.results.auto.PRESETS", few)
     user = User("puromycin").ask("m", "a*x/(b + x)").ask("keep", "mine")
     for key in ("space", "m", "s"):
         user.explorer.press(key)

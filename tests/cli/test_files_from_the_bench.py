@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 
 import handfit as api
+from handfit.model import PRESETS
 from handfit.store import recovery
 from support.user import User
 
@@ -163,6 +164,25 @@ def test_degrees_are_converted_once_also_in_a_sum_and_doubted_where_unmarked(han
     assert handfit("fit d.csv -x T -y k -m arrhenius").note("kelvin").figures["highest"] == 70
     found = handfit(f"fit d.csv -x temp_C -y k -m arrhenius --invert {rate[2]} --json").json["inversions"]
     assert [each["x"] for each in found] == approx([30])  # and none at absolute zero, where the curve jumps
+
+
+@pytest.mark.parametrize(("name", "is_offered"), [("T (°C)", True), ("minutes", False)])
+def test_auto_tries_arrhenius_only_on_a_temperature(handfit, monkeypatch, name, is_offered):
+    few = {key: PRESETS[key] for key in ("mean", "line", "exp", "arrhenius")}
+    monkeypatch.setattr("handfit.analysis.results.auto.PRESETS", few)
+    degrees = np.arange(5.0, 80, 8)
+    rate = 1e7 * np.exp(-45_000 / (8.314462618 * (degrees + 273.15))) * (1 + 1e-3 * np.sin(degrees))
+    pd.DataFrame({name: degrees, "k": rate}).to_csv("d.csv", index=False)
+    ranked = [each["model"] for each in handfit("fit d.csv -m auto --json").json["candidates"]]
+    assert (ranked[0] == "arrhenius", "arrhenius" in ranked) == (is_offered, is_offered)
+
+
+def test_a_column_is_traced_to_another_sheet(handfit):
+    with pd.ExcelWriter("d.xlsx") as book:
+        pd.DataFrame({"t": range(9), "od": range(3, 12)}).to_excel(book, sheet_name="growth", index=False)
+        pd.DataFrame({"dose": range(5), "kill": range(2, 7)}).to_excel(book, sheet_name="doses", index=False)
+    ran = handfit("fit d.xlsx --table growth -x t -y kill")
+    assert ran.status == 2 and "--table 2" in ran.err
 
 
 def test_wells_in_rows_of_a_run_that_was_stopped_early(handfit):

@@ -265,7 +265,7 @@ def test_a_true_line_through_low_counts_holds_on_new_rows(fit):
 
 def test_auto_offers_a_stretched_decay_only_for_a_decay(fit, monkeypatch):
     few = {name: PRESETS[name] for name in ("line", "decay", "stretched-decay")}  # all would take long
-    monkeypatch.setattr("handfit.analysis.results.candidates.PRESETS", few)
+    monkeypatch.setattr("handfit.analysis.results.auto.PRESETS", few)
     x = np.linspace(0.05, 4, 60)
 
     def offered(beta):

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from handfit.arrays import Floats, Ints
 from handfit.data import row_keys
 from handfit.data.clock import Clock
-from handfit.data.spelling.names import NameIndex, folded, split_unit
+from handfit.data.spelling.names import NameIndex, folded, split_unit, tidy
 from handfit.errors import InputError
 from handfit.remedies import remedy
 from handfit.text import closest, inert, listing
@@ -173,6 +173,10 @@ class Table:
             raise InputError(f"{missed} A row has that name: try {remedy('transpose')}.")
         if line := self._line_naming(spec):
             raise InputError(f"{missed} Line {line} has that name: try {remedy('header', str(line))}.")
+        if number := self._other_table_with(spec):
+            raise InputError(
+                f"{missed} Another table has it, and a fit reads one: {remedy('table', str(number))}."
+            )
         if not spec.isdigit() and (near := closest(spec, [column.name for column in self.columns])):
             raise InputError(f"{missed} Did you mean '{near}'?")
         choices = listing([f"{column.position} '{column.name}'" for column in self.columns], limit=20)
@@ -206,6 +210,12 @@ class Table:
         word = re.compile(rf"(?<![\w.]){re.escape(spec)}(?![\w.])", re.IGNORECASE)
         near = (line for line in self.reading.raw if first - 2 <= line[0] <= first and line[2] != "header")
         return next((line for line, text, _ in near if word.search(text)), None)
+
+    def _other_table_with(self, spec: str) -> int | None:
+        others = (each for each in self.reading.headers.items() if each[0] != self.reading.number)
+        return next(
+            (number for number, names in others if NameIndex([*map(tidy, names)]).matches(spec)), None
+        )
 
     def _candidates(self, spec: str) -> list[Column]:
         found = [self.columns[index] for index in self._index.matches(spec)]

@@ -25,6 +25,10 @@ def _conversion(x: Quantity) -> str:
     return next((text for mark, text in _TO_KELVIN.items() if re.search(mark, said, re.IGNORECASE)), "")
 
 
+def may_be_temperature(x: Quantity, lowest: float) -> bool:
+    return bool(_conversion(x)) or x.unit == "K" or lowest > _COLD
+
+
 def _needs_kelvin(model: Model) -> bool:
     return _PRESET in (model.preset, *(each.preset for each in model.components))
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from handfit.analysis.core import Analysis
-from handfit.analysis.results.candidates import Ranking, candidate_name, ranking_behind
+from handfit.analysis.results.candidate_scores import Ranking
+from handfit.analysis.results.candidates import candidate_name, ranking_behind
 from handfit.analysis.results.comparison import Contained
 from handfit.analysis.results.findings import quoted
 from handfit.digits import number, p_value
