@@ -1,14 +1,17 @@
 """Fits whose best curve is a limit of the model, against scipy's fit of that limit. All data is invented."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
 from scipy import optimize
 
-from handfit.fitting import Problem, intervals, solve
+from handfit.fitting import Problem, intervals, solve, solve_group
+from handfit.fitting.inference.checks import run_checks
 from handfit.fitting.inference.trace import Place, Target, Trace
 from handfit.fitting.objectives import Relative
-from support.fits import allowed, intervals_of, kinds, noise, problem_of
+from support.fits import allowed, fit_of, intervals_of, kinds, noise, problem_of
 
 DOSES, TIMES = np.geomspace(0.01, 10, 12), np.linspace(0, 10, 14)
 
@@ -171,3 +174,22 @@ def test_a_group_that_runs_away_stays_in_a_shared_fit(seed):
     fit = solve(sharing("boltzmann", TIMES, [rows[0], rows[1] + 0.2], "bottom"))
     assert not fit.failures and fit.df == rows.size - 7
     assert any("runaway" in kinds(each) for each in fit.groups.values()) and not fit.trusted
+
+
+def test_weak_binding_has_no_pole_among_the_rows():
+    """Without its bound, kd would be negative, to fit one row's noise."""
+    x = np.linspace(0.5, 10, 14)
+    y = 4 * x / (0.7 + x) + 0.25 * x + noise(2, 0.5, len(x))
+    free, fit = (fit_of(each, x, y) for each in ("a*x/(kd + x) + b*x + c", "total-binding"))
+    designs = (np.c_[x / (kd + x), x, np.ones(len(x))] for kd in np.geomspace(1e-4, 1e4, 2000))
+    assert -10 < free.values["kd"] < -0.5 and fit.values["kd"] >= 0
+    assert fit.scores.sse == approx(min(np.linalg.lstsq(each, y)[1][0] for each in designs), rel=1e-3)
+
+
+def test_the_checks_outlast_a_slope_that_is_infinite_at_one_row():
+    x = np.arange(12.0)
+    y = 2 * np.sqrt(x) + noise(0, 0.05, len(x)) + 3 * (x == 7)
+    problem = problem_of("a*sqrt(x - x0)", x + 1, y)
+    at_the_cusp = replace(fit := solve_group(problem), values={**fit.values, "x0": 1.0})
+    assert np.isinf(fit.design.gradients(problem.sample.variables, at_the_cusp.values)).any()
+    assert "outlier" in [each.kind for each in run_checks(at_the_cusp, problem.sample)]

@@ -306,5 +306,5 @@ def gradients_at_edge(problem: GroupProblem, design: Design, curve: Curve, value
         return None
     working = (objective.working(chunk, curve) for chunk in problem.sample.chunks())
     return triangle(
-        (rows.weigh(design.gradients(rows.variables, values)) for rows in working), len(design.free)
+        (rows.weigh(design.finite_gradients(rows.variables, values)) for rows in working), len(design.free)
     )

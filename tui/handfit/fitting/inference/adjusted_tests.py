@@ -27,7 +27,7 @@ def needs_adjusting(fit: GroupFit, sample: Sample) -> bool:
 def adjusted_against_simpler(fit: GroupFit, simpler: GroupFit, sample: Sample) -> NestedTest | None:
     if SUBJECT in sample.given:
         test = against_curve(
-            fit, sample, simpler.curve, lambda rows: simpler.design.gradients(rows, simpler.values)
+            fit, sample, simpler.curve, lambda rows: simpler.design.finite_gradients(rows, simpler.values)
         )
     elif isinstance(fit.objective, Censored):
         extra = len(fit.free) - len(simpler.free)

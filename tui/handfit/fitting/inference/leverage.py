@@ -22,7 +22,7 @@ _LEVEL, _MASKED_LEVEL = 0.008, 0.001
 def weighted_basis(fit: GroupFit, sample: Sample) -> Floats:
     """The curve's weighted derivatives, made orthonormal over the fit's own rows."""
     rows = fit.objective.working(sample, fit.curve)
-    return np.asarray(fit.root.T @ rows.weigh(fit.design.gradients(rows.variables, fit.values)))
+    return np.asarray(fit.root.T @ rows.weigh(fit.design.finite_gradients(rows.variables, fit.values)))
 
 
 class Outlier(NamedTuple):

@@ -81,6 +81,11 @@ class Design:
             return columns
         return np.vstack([columns, self.rest.jacobian(variables, values, self.nonlinear).T])
 
+    def finite_gradients(self, variables: Variables, values: Values) -> Floats:
+        """As the descent has them: 0 where a slope is infinite, at a cusp or on the brink of overflow."""
+        gradients = self.gradients(variables, values)
+        return np.nan_to_num(gradients, copy=False, posinf=0, neginf=0) if self.nonlinear else gradients
+
     def exact_plain(self, coefficients: Floats) -> dict[str, Fraction]:
         return dict(zip(self.plain, self.basis.parameters(coefficients), strict=True))
 

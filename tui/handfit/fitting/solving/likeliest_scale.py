@@ -149,7 +149,9 @@ def refuse_unmeasured(fit: GroupFit, sample: Sample) -> None:
     if (is_felt := ~is_beyond(sample) | (weights > _UNFELT)).all():
         return
     chunks = sample.take(is_felt).chunks()
-    gradients = triangle((fit.design.gradients(each.variables, fit.values) for each in chunks), len(fit.free))
+    gradients = triangle(
+        (fit.design.finite_gradients(each.variables, fit.values) for each in chunks), len(fit.free)
+    )
     if blind := set(refusals.unidentifiable(fit.design, gradients, 1e-12)) - fit.jumps:
         raise unmeasured(sorted(blind))
 
