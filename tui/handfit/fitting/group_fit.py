@@ -172,6 +172,11 @@ class GroupFit:
                 errors[name] = None if name in self.runaways | self.jumps else finite(self.noise * spread)
         return errors
 
+    @cached_property
+    def weak(self) -> frozenset[str]:
+        """The parameters for which very different values fit as well, or nearly so."""
+        return self.runaways.union(*(each.figures["names"] for each in self.notes if each.kind == "loose"))
+
     def refitting(self, problem: GroupProblem) -> GroupProblem:
         """The problem as every refit has it: with the scale that was learnt, and the conventions."""
         return replace(

@@ -47,7 +47,8 @@ def _texts(notes: Sequence[Note], result: Result, with_remedy: bool) -> list[str
     if len(groups) > _MOST_QUOTED and first.groups:
         rest = [name for note in notes[1:] for name in note.groups]
         others = _named(rest, len(rest) if result.is_full else _MOST_NAMED)
-        texts = [f"{with_groups(first.groups, first, first.statement).rstrip('.')}. Likewise {others}."]
+        quoted = with_groups(first.groups, first, first.statement)
+        texts = [f"{quoted} Likewise {others}." if quoted.endswith(".") else f"{quoted} (likewise {others})"]
     else:
         count = len(result.names)
         texts = [

@@ -12,6 +12,7 @@ from handfit.fitting.descent.loss import Loss, Penalty, Points, of_blocks
 from handfit.fitting.descent.stack import Block, Stack
 from handfit.fitting.descent.subproblem import Subproblem
 from handfit.fitting.linear.design import Design
+from handfit.fitting.linear.qr import lengths
 from handfit.fitting.problem import GroupProblem
 from handfit.progress import Progress
 
@@ -155,8 +156,12 @@ class Descent(Loss):
 
     def _curb(self, here: Points, trial: Points, scales: Floats, variances: Floats) -> Floats:
         """What each step must gain if it is not to be a mere running away."""
-        are_felt = np.abs(here.coordinates) * scales > np.sqrt(variances)[:, None, None]
-        cost = variances * toll(here.coordinates * are_felt, trial.coordinates)
+        sizes, later = np.abs(here.coordinates), np.abs(trial.coordinates)
+        pays = sizes * scales > np.sqrt(variances)[:, None, None]
+        if (grows := ~pays & (later > 2 * sizes)).any():  # and so fades, as a flat curve's ec50 does
+            before, after = (lengths(each.factors[..., :-1], axis=2) for each in (here, trial))
+            pays |= grows & (later * after <= sizes * before)
+        cost = variances * toll(here.coordinates * pays, trial.coordinates)
         now = self.false_gains(trial)
         if len(coarse := np.flatnonzero(now > TOLL * variances)):
             cost[coarse] += np.maximum(now[coarse] - self.false_gains(here.take(coarse)), 0)

@@ -73,7 +73,8 @@ class Loss:
         if self.stack.shared:
             others = lengths(self._shared_rows(points.coordinates, points.cases)[..., :-1], axis=1)
             sizes[..., own:] = np.hypot(lengths(sizes[..., own:], axis=1), others)[:, None]
-        return np.where(sizes > 1e-305, sizes, 1.0)
+        # One that moves nothing is scaled by its size, or else a huge value would pass for a precise one.
+        return np.where(sizes > 1e-305, sizes, 1 / np.maximum(np.abs(points.coordinates), 1.0))
 
     def triangle(self, points: Points) -> BlockTriangle:
         """Undamped, in coordinates times `scales`. A held coordinate is taken as known."""

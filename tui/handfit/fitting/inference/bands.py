@@ -31,6 +31,7 @@ MeanBand = Callable[[Variables], Ends]
 _EDGE_SLACK = 1e-8  # by which a curve that is held at the edge of the mean's range may pass it
 _AMONG_THE_ROWS = 24  # places at which a band is profiled
 _BEYOND_THE_ROWS = (0.1, 0.3, 1.0, 3.0, 30.0)  # and further ones, in spans of the rows
+_DILUTED = (0.99, 0.3, 0.03, 1e-4)  # and shares of the lowest dose, where a span down is below zero
 
 
 class Bands(NamedTuple):
@@ -108,11 +109,9 @@ def profiled_band(problem: Problem, fit: Fit, group: str, progress: Progress) ->
         return None
     ((key, x),) = problem.groups[group].sample.thinned(10_000).variables.items()
     beyond = np.ptp(x) * np.array(_BEYOND_THE_ROWS)
-    places = np.unique(
-        np.r_[
-            np.quantile(np.unique(x), np.linspace(0, 1, _AMONG_THE_ROWS)), x.min() - beyond, x.max() + beyond
-        ]
-    )
+    among = np.quantile(np.unique(x), np.linspace(0, 1, _AMONG_THE_ROWS))
+    lower = x.min() * np.array(_DILUTED if 0 < x.min() < beyond[0] else ())
+    places = np.unique(np.r_[among, x.min() - beyond, x.max() + beyond, lower])
     if own.model.precision:  # in a tail, a profile of a computed curve would chase its rounding
         y = own.curve({key: places})
         reach = _quadratic(own, {key: places}, y)[1] - y
@@ -125,11 +124,14 @@ def profiled_band(problem: Problem, fit: Fit, group: str, progress: Progress) ->
         return curves[0], np.fmin.reduce(curves), np.fmax.reduce(curves)
 
     y, low, high = envelope({key: places})
-    reach = _quadratic(own, {key: places}, y)[1] - y
+    reach, defined = _quadratic(own, {key: places}, y)[1] - y, places[np.isfinite(y)]
     least_below, least_above = (float(np.nanmin(np.r_[each / reach, 1.0])) for each in (y - low, high - y))
 
     def band(variables: Variables) -> Ends:
         y, low, high = envelope(variables)
+        if own.weak:  # past the last profile, nothing shows that the curve cannot stay as it is there
+            _, last_low, last_high = envelope({key: np.clip(variables[key], *defined[[0, -1]])})
+            low, high = np.where(np.isnan(y), np.nan, [np.fmin(low, last_low), np.fmax(high, last_high)])
         reach = _quadratic(own, variables, y)[1] - y
         return np.fmin(low, y - least_below * reach), np.fmax(high, y + least_above * reach)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,14 @@ from handfit.fitting.parameters import split_label
 from handfit.fitting.problem import GroupProblem, Problem
 from handfit.fitting.sample import length
 from handfit.model.program import compute
-from handfit.model.tree import Node, Parameter, parameters_of, with_values
+from handfit.model.tree import Node, Parameter, divisors_of, parameters_of, with_values
 from handfit.notes import Note, Severity
 from handfit.progress import Progress, unwatched
 
 _LEAST_SHARE = 0.05
 _MANY_ROWS = 2_000
 _STRAIGHT = 5e-3
+_MEANINGLESS = 1e3  # an error, in times its estimate
 
 
 class GroupIntervals(NamedTuple):
@@ -105,6 +107,8 @@ def _targets(
     if not fit.noise or not _has_noise(fit) or (is_paraboloid and not fit.model.derived):
         return
     bounds = {each.name: (each.low, each.high) for each in problem.parameters}
+    dividing = {name for each in divisors_of(fit.design.nonlinear_tree) for name in parameters_of(each)}
+    dividing -= fit.structure.positions
     for name, tree in _trees(fit, s).items():
         value, slopes = value_and_slopes(tree, fit.values)
         direction = sensitivity(fit, slopes, fit.root)
@@ -120,13 +124,20 @@ def _targets(
             continue
         function = ParameterFunction(tree, tuple(Argument(each, block, block) for each in slopes))
         low, high = bounds.get(name, (-math.inf, math.inf))
-        share = 1.0 if runs_away else safe_share(fit, move)
-        error = (abs(value) / 4 or error) if runs_away else error  # its curvature means nothing
-        noise, usual = fit.pooled_noise, fit.structure.usual.get(name, 0.0)
-        yield (
-            name,
-            Target(function, value, error, reach, noise, low, high, share, stretches, usual),
+        noise, share, usual = fit.pooled_noise, safe_share(fit, move), fit.structure.usual.get(name, 0.0)
+        target = Target(
+            function, value, error, reach, noise, low, high, share, stretches, usual, name in dividing
         )
+        is_adrift = runs_away or (error > _MEANINGLESS * abs(value) and not fit.weak.isdisjoint(slopes))
+        yield name, _adrift(target, fit) if is_adrift else target
+
+
+def _adrift(target: Target, fit: GroupFit) -> Target:
+    """Its errors mean nothing. So it strides by its own size, as far as the firm parameters' profiles go."""
+    firm = ({name: 1.0} for name in fit.free if name not in fit.weak)
+    stretches = (fit.stretches(sensitivity(fit, each, fit.root), sensitivity(fit, each)) for each in firm)
+    stretch, error = max([1.0, *map(max, stretches)]), abs(target.value) / 4 or target.error
+    return replace(target, error=error, first_share=1.0, stretches=(stretch, stretch))
 
 
 def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
@@ -152,7 +163,7 @@ def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
         for label, slope in slopes.items():
             argument = arguments[label]
             own = fit.groups[names[argument.block]]
-            known = math.nan if own.stderr[argument.name] is None else slope
+            known = math.nan if argument.name in own.jumps else slope
             row = sensitivity(own, {argument.name: known}, root(own)) * own.relative_scatter
             own_parts[argument.block] = own_parts.get(argument.block, 0.0) + row[: len(row) - common]
             common_part += row[len(row) - common :]
@@ -168,6 +179,10 @@ def _contrast(fit: Fit, tree: Node) -> tuple[Estimate, Target | None]:
     function = ParameterFunction(tree, tuple(arguments[label] for label in slopes))
     reach, stretches = fit.first.scale_of(()).reach, fit.first.stretches(by_curvature, by_errors)
     target = Target(function, value, noise * length(by_curvature), reach, noise, stretches=stretches)
+    named = [(fit.groups[names[each.block]], each.name) for each in function.arguments]
+    runs_away = any(name in own.runaways for own, name in named)
+    if runs_away or (error > _MEANINGLESS * abs(value) and any(name in own.weak for own, name in named)):
+        return Estimate(value, None if runs_away else error, None), _adrift(target, fit.first)
     is_uncertain = _has_noise(fit.first) and error > 1e-11 * abs(value)
     return Estimate(value, error, None), target if is_uncertain else None
 

@@ -25,6 +25,7 @@ from handfit.progress import Progress, stage, unwatched
 from handfit.remedies import remedy
 
 _FEW = 6  # subjects, below which intervals may cover less than they say
+_MOST_TAKEN_UP = 4  # variances for each row
 _NUDGE = 1e-3  # in the logarithm of the scale
 
 
@@ -137,9 +138,14 @@ def _held(fit: GroupFit) -> Floats:
 
 
 def _variance_of_curve(fit: GroupFit, sample: Sample, root: Floats) -> float:
-    """Summed over the rows, in variances of one row."""
+    """Summed over the rows, in variances of one row.
+
+    It is by the curve's slopes, which mean nothing for a value that runs away with or without a subject.
+    """
     other = replace(fit, root=root)
-    return sum(length(lengths(weighted_basis(other, rows))) ** 2 for rows in sample.chunks())
+    size = math.hypot(*(length(lengths(weighted_basis(other, rows))) for rows in sample.chunks()))
+    is_sound = fit.linear or (not fit.weak and size < math.sqrt(_MOST_TAKEN_UP * len(sample)))
+    return size**2 if is_sound else len(fit.free)
 
 
 def _move_with_scale(fit: GroupFit) -> Floats:

@@ -14,6 +14,7 @@ from handfit.fitting.breakpoints import breakpoints_of
 from handfit.fitting.descent.background import Background
 from handfit.fitting.fit import Fit
 from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.inference.gaps import Gaps
 from handfit.fitting.inference.quantities import CurveHeight
 from handfit.fitting.inference.restarts import Restarts
 from handfit.fitting.inference.trace import Interval, Target
@@ -148,7 +149,8 @@ def _restarts(minimum: JointMinimum, fit: Fit, progress: Progress) -> Restarts |
         return np.reshape([stack.point(group, each) for each in starts], (-1, stack.size))[:, : stack.own]
 
     rugged = {group for group, each in enumerate(fits) if _has_other_minima(each)}
-    return None if stack.is_linear.all() else Restarts(scattered, rugged)
+    weak = {group for group, each in enumerate(fits) if each.weak}
+    return None if stack.is_linear.all() else Restarts(scattered, rugged | weak, Gaps(scattered, weak))
 
 
 def _is_one_of(target: Target, names: Sequence[str]) -> bool:

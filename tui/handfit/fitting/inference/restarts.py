@@ -14,6 +14,7 @@ import numpy as np
 
 from handfit.arrays import Floats, Ints
 from handfit.fitting.descent import Stack
+from handfit.fitting.inference.gaps import Gaps
 from handfit.fitting.inference.trace import Trace
 from handfit.fitting.inference.tracing import Tracer
 
@@ -25,7 +26,6 @@ _MOST_STARTS, _FEWEST_STARTS, _FINALISTS = 48, 4, 3
 _COMPUTED_STARTS = 9  # each costs an integration
 _EFFORT = 2e7  # for each case: starts times rows times coordinates squared
 _MOST_DRAWS = 3_000  # of all blocks, for one end of a shared quantity
-_FAR = 20  # times its estimate, from which a coordinate may be on its way through infinity
 _MIRRORED = (5, 100)  # times its estimate, on the other side of infinity
 
 Hints = Sequence[Floats | None]
@@ -37,6 +37,7 @@ class Restarts:
     scattered: Callable[[int], Floats]  # a block's own coordinates, all over their range
     doubted: set[int]
     """The blocks that may have other minima. A case with one is confirmed however quadratic it looks."""
+    gaps: Gaps
 
     def confirm(self, tracer: Tracer, hints: Hints) -> None:
         """An end that is still overturned in the last round is marked as unsettled."""
@@ -54,6 +55,9 @@ class Restarts:
                         which += [index] * len(own)
                         margins += [margin] * len(own)
                         starts.append(own)
+            for index, start, margin in self.gaps.beyond(tracer, np.intersect1d(suspects, moved)):
+                if margin > 20 * _margins(tracer.traces[index])[0]:
+                    which, starts, margins = [*which, index], [*starts, start[None]], [*margins, margin]
             if not which:
                 return
             moved = _overturned(tracer, np.array(which), np.concatenate(starts), np.array(margins))
@@ -88,7 +92,7 @@ class Restarts:
                 yield index, new_ends
                 continue
             end = tracer.last[index]
-            is_far = ~stack.is_linear[blocks] & (np.abs(end) > _FAR * np.abs(best))
+            is_far = tracer.is_far(index)
             mirrored = [np.where(is_far, -size * best, end) for size in _MIRRORED if is_far.any()]
             likely, drawn = self._with_other_own(tracer, index, blocks, hints[index])
             yield index, np.array([*likely, best, *mirrored, *ends, *islice(drawn, count)][:count])
@@ -176,7 +180,12 @@ def _overturned(tracer: Tracer, which: Ints, starts: Floats, margins: Floats) ->
             and place.value > ends[start] + margins[start] / 4
         ):
             overturned.append(index)
-            tracer.resume(index, points.take(np.array([finalist])), place, 10 * _margins(trace)[0])
+            tracer.resume(
+                index,
+                points.take(np.array([finalist])),
+                place,
+                max(10 * _margins(trace)[0], margins[start] / 10),
+            )
     return np.array(overturned, dtype=np.intp)
 
 

@@ -16,7 +16,7 @@ _WELL_OUT = 0.5  # of the first stride
 _CREEP, _MOST_CREEPS = 0.3, 5
 _MOST_DOUBTS, _MOST_JUMPS, _MOST_MISJUDGED = 1, 1, 2
 _NEARBY, _FAR = 30, 100  # standard errors
-_SHRUNK, _VANISHING, _NEARLY_ZERO = 0.7, 1e-3, 1e-8  # of the estimate
+_SHRUNK, _VANISHING, _BY_RATIOS, _NEARLY_ZERO = 0.7, 1e-3, 1e-4, 1e-8  # of the estimate
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Target:
     first_share: float = 1.0  # of the way to the end of the quadratic interval, for the first stride
     stretches: tuple[float, float] = (1.0, 1.0)  # of `reach`, down and up, as `GroupFit.stretches` gives them
     usual: float = 0.0  # a size below which it is not far out, however long it took to get there
+    divides: bool = False  # the curve has it in a divisor, so the loss may peak near zero
 
 
 class Place(NamedTuple):
@@ -51,11 +52,12 @@ class Trace:
             target.reach * target.stretches[sign > 0],
         )
         self._bound = target.high if sign > 0 else -target.low
-        self._usual, self._is_led = target.usual, False
+        self._usual, self._divides, self._is_led = target.usual, target.divides, False
         self.inside, self.strides = Place(self.estimate, 0.0), 0
         self._misjudged = 0  # places that seemed outside, and proved inside when tried again
         self._is_retrying = self.is_unsettled = False
         self.resume(self.inside, target.first_share * min(self.reach, target.reach) * target.error)
+        self._stop_short_of_zero()
         self.slope = 1 / target.error
 
     def resume(self, inside: Place, stride: float) -> None:
@@ -177,6 +179,11 @@ class Trace:
         is_on_its_way = self._is_shrinking(place.value) and self._outside is None and not self._is_far(place)
         return is_on_its_way and self.aim > 0 and gone < -place.value
 
+    def _stop_short_of_zero(self) -> None:
+        """A huge Ki of either sign may fit, and a stride from one to the other would miss the lower end."""
+        if self._divides and self.inside.value < -_BY_RATIOS * min(abs(self.estimate), 1.0):
+            self.aim = min(self.aim, self.inside.value / 30)
+
     def _is_shrinking(self, value: float) -> bool:
         """It is well on its way to zero. A runaway that comes back passes many powers of ten."""
         return _SHRUNK * self.estimate < value < 0
@@ -192,6 +199,7 @@ class Trace:
             self.aim = min(secant, here + _GROWTH * stride)
             if self._is_shrinking(here):
                 self.aim = min(self.aim, here + 2 * abs(here))
+            self._stop_short_of_zero()
         elif (width := self._outside.value - here) < 1e-4 * min(here - self.estimate, abs(here)):
             # The loss seems to jump here, which is what a descent that went astray looks like. Try again.
             self._jumps += 1

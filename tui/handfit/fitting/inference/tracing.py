@@ -17,6 +17,7 @@ from handfit.fitting.inference.trace import Interval, Place, Target, Trace
 _ROUNDS, _ITERATIONS = 40, 20
 _STIFFNESS = 10.0
 _NEAR_OVERFLOW = 1e250
+_FAR = 20  # times its estimate
 _FELT, _MUCH_COARSER = 1e-3, 100  # rounding, over the noise and over that of the best fit
 
 
@@ -115,6 +116,12 @@ class Tracer:
         shares = np.where(self.quantities.is_affine[which // 2], misses / sizes, 0.0)
         points = descent.at(starts - np.nan_to_num(gradients * shares[:, None, None]), self.best.cases[which])
         return descent.with_linear_solved(points, penalty)
+
+    def is_far(self, index: int) -> Mask:
+        """The nonlinear coordinates that may be on their way through infinity at a trace's last point."""
+        blocks = self.descent.blocks_of(self.best.cases[[index]])[0]
+        is_huge = np.abs(self.last[index]) > _FAR * np.abs(self.best.coordinates[index])
+        return np.asarray(is_huge & ~self.descent.stack.is_linear[blocks])
 
     def merits(self, points: Points, penalty: Penalty) -> Floats:
         misses = penalty(points.coordinates, np.arange(len(points)))[0]

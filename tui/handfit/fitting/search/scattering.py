@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from handfit.fitting.group_fit import GroupFit
+from handfit.fitting.linear.design import Design
 from handfit.fitting.problem import GroupProblem
 from handfit.fitting.sample import length
 from handfit.fitting.search.exploration import promising
@@ -45,8 +46,11 @@ def scattered_starts(problem: GroupProblem, fit: GroupFit, progress: Progress) -
     rows = problem.objective.stand_in(problem.sample.thinned(_ROWS))
     y_unit, sigma_unit = units_of(rows)
     rows = replace(rows, y=rows.y / y_unit, sigma=None if rows.sigma is None else rows.sigma / sigma_unit)
-    space = SearchSpace(fit.design, rows, progress)
-    shared = set(problem.free) - set(problem.own)
+    # What is shared is held. That can break a symmetry: with given plateaus, either sign of a slope is new.
+    shared = {name: fit.values[name] for name in problem.free if name not in problem.own}
+    is_plain = not shared or y_unit != 1
+    design = fit.design if is_plain else Design(problem.model, {**problem.fixed, **shared}, rows, progress)
+    space = SearchSpace(design, rows, progress)
     by_rank: list[tuple[int, Values]] = []
     for piece in space.pieces:
         held = {

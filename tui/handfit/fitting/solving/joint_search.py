@@ -8,6 +8,7 @@ import numpy as np
 
 from handfit.arrays import Floats
 from handfit.errors import FitError
+from handfit.fitting.curbs import TOLL
 from handfit.fitting.descent import Descent, Points, Stack
 from handfit.fitting.fit import Fit
 from handfit.fitting.objectives import Scatter
@@ -20,6 +21,7 @@ from handfit.progress import Progress
 _ITERATIONS = 25
 _RIVALS, _RUGGED_RIVALS = 6, 16  # groups whose values are tried as the shared ones
 _REWEIGHTINGS, _LEAST_SCATTER = 30, 1e-12
+_FLUNG_DECADES, _WAY_BACK = 6, 0.8 ** np.arange(1, 30)  # shares of a value's logarithm
 _SEARCH_ROUNDS, _SEARCHED_AT_ONCE = 3, 6
 
 
@@ -71,7 +73,32 @@ def lowest_minimum(
     found = replace(descent, nests=False).run(found, 0.0, 1)  # one step of all at once leaves only rounding
     if descent.is_infeasible(found)[0]:
         raise FitError("no shared values were found that keep every group within the limits: widen them")
-    return JointMinimum(problem, descent, found)
+    return JointMinimum(problem, descent, _reined_in(descent, found))
+
+
+def _reined_in(descent: Descent, found: Points) -> Points:
+    """A value that no longer moves its curve, as a flat group's ec50, may have been flung to 1e200.
+
+    It comes back for as long as that costs next to nothing, so that its profile and the refits can start.
+    """
+    stack, blockwise, blocks = descent.stack, descent.blockwise, descent.by_block(found)
+    allowed = blocks.losses + TOLL * found.losses[0] / stack.row_counts.sum()
+    for place in range(stack.own):
+        values = blocks.coordinates[:, 0, place].copy()
+        is_idle = ~blocks.factors[:, 0, :, place].any(axis=1) & (stack.low[:, place] < 0)
+        values[(values == 0) & is_idle] = 1e-300  # it has underflowed
+        decades = np.abs(np.log10(np.abs(values)))
+        is_far = (decades > _FLUNG_DECADES) & (values != 0) & ~stack.is_linear[:, place]
+        which = np.flatnonzero(is_far & ~stack.is_held[:, place])
+        for share in _WAY_BACK:
+            if not len(which):
+                break
+            nearer = blocks.coordinates[which]
+            nearer[:, 0, place] = np.copysign(np.abs(values[which]) ** share, values[which])
+            tried = blockwise.at(nearer, which)
+            is_as_good = blockwise.feasible_losses(tried) <= allowed[which]
+            blocks.put(which := which[is_as_good], tried.take(is_as_good))
+    return descent.from_blocks(blocks, found.cases)
 
 
 def _merits(descent: Descent, points: Points) -> Floats:
@@ -108,7 +135,7 @@ def with_own_scatters(minimum: JointMinimum, progress: Progress) -> JointMinimum
         found = descent.run(
             descent.with_own_solved(descent.at(minimum.found.coordinates)), iterations=_ITERATIONS
         )
-        minimum = JointMinimum(replace(problem, groups=groups), descent, found)
+        minimum = JointMinimum(replace(problem, groups=groups), descent, _reined_in(descent, found))
     return minimum
 
 
