@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from handfit.errors import FitError, HandfitError, InputError
 
-__version__ = "3.1.0"
+__version__ = "3.2.0"
 __all__ = ["FitError", "HandfitError", "InputError", "Result", "explore", "fit"]
 
 if TYPE_CHECKING:
