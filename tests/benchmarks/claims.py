@@ -181,7 +181,11 @@ class Trial:
             score(self.fit.groups[label].objective, self.analysis.problem.groups[label].sample, each.curve)
             for label, each in fit.groups.items()
         )
-        return sum(math.inf if each.root_loss is None else each.root_loss**2 for each in roots)
+        scatters = (self.fit.groups[label].relative_scatter for label in fit.groups)
+        return sum(
+            math.inf if each.root_loss is None else (each.root_loss / scatter) ** 2
+            for each, scatter in zip(roots, scatters, strict=True)
+        )
 
     def cuts(self, group, name):
         """The rises of the loss that the lower and the upper end stand for."""

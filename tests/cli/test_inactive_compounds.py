@@ -101,3 +101,24 @@ def test_a_negative_constant_s_interval_goes_on_through_infinity_if_the_rows_all
     assert best["params"]["ki"]["value"] < 0
     assert (((10 / (1 + x / 1e3) - y) ** 2).sum() < allowed(best["sse"], best["df"])) == goes_on
     assert [end is None for end in best["params"]["ki"]["ci95"]] == [goes_on, goes_on]
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_blanks_take_no_part_in_the_test_of_a_peak_s_centre(fit, shift):
+    x, heights = np.linspace(400, 500, 26), np.array([0.8, 0.7, 0, 0, 0, 0])[:, None]
+    centres = np.array([450, 450 + shift, 0, 0, 0, 0])[:, None]
+    y = 0.1 + heights * np.exp(-((x - centres) ** 2) / 200) + noise(0, 0.03, (6, len(x)))
+    columns = {"x": np.tile(x, 6), "y": y.ravel(), "g": np.repeat(range(6), len(x))}
+    every, peaks = (
+        fit(f"-m gaussian --by g --share center,width {more}", **columns)["differs"]["center"]
+        for more in ("", "--where g<2")
+    )
+    assert every["p"] == approx(peaks["p"], rel=1e-3) and (every["p"] < 0.05) == bool(shift)
+
+
+def test_a_well_of_zeros_does_not_stop_a_shared_fit(handfit):
+    x = np.arange(17.0)
+    grown = 1.2 / (1 + np.exp(4 - 0.5 * x)) + noise(0, 0.02, len(x))
+    pd.DataFrame({"x": x, "grown": grown, "empty": 0 * x}).to_csv("d.csv", index=False)
+    best = record(handfit("fit d.csv -x x -y grown -y empty -m logistic --share L --json"))["best"]
+    assert best["params"]["L"]["value"] == approx(1.2, rel=0.05)

@@ -31,6 +31,8 @@ class Pooling(NamedTuple):
     root_baseline: float  # R² compares with one mean for all
     separate: Mapping[str, Values]  # the values of each group that has a fit alone, as starts for other fits
     has_own_scatters: bool = False
+    blanks: frozenset[tuple[str, str]] = frozenset()
+    """Groups, each with a parameter of a term that may be chance when that group is fitted alone."""
 
 
 @dataclass(frozen=True, eq=False)

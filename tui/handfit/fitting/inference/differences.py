@@ -32,11 +32,19 @@ _LEAST_RATIO = 1.5
 
 @np.errstate(all="ignore")
 def difference(problem: Problem, fit: Fit, name: str, progress: Progress = unwatched) -> NestedTest | None:
-    """The test of a parameter shared against apart. None if these rows allow no test."""
-    users = sum(name in each.free for each in fit.groups.values())
-    if fit.pooling is None or users < 2:
+    """The test of a parameter shared against apart. None if these rows allow no test.
+
+    A blank has no centre or rate to compare: set free, it would find a bump in its noise, and seem to differ.
+    """
+    if fit.pooling is None:
         return None
-    asked, separate = minimum_of(problem, fit, progress), fit.pooling.separate
+    blanks, separate = {group for group, each in fit.pooling.blanks if each == name}, fit.pooling.separate
+    fit = replace(fit, groups={group: each for group, each in fit.groups.items() if group not in blanks})
+    if (users := sum(name in each.free for each in fit.groups.values())) < 2:
+        return None
+    asked = minimum_of(problem, fit, progress)
+    if blanks:
+        asked = lowest_minimum(asked.problem, asked.descent, [asked.values], asked.values[:1])
     problem = asked.problem.sharing(set(fit.shared) ^ {name})
     descent = joint_descent(
         problem, frozenset().union(*(each.jumps for each in fit.groups.values())), progress
@@ -53,6 +61,8 @@ def difference(problem: Problem, fit: Fit, name: str, progress: Progress = unwat
     except FitError:
         return None
     together, apart = (asked, other) if name in fit.shared else (other, asked)
+    if fit.groups.keys() <= separate.keys():  # so what a group loses apart, it loses by running away
+        together, apart = (replace(each, is_at_a_limit=True) for each in (together, apart))
     return _tested(fit, together, apart, name, users, progress)
 
 

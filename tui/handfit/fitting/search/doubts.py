@@ -106,7 +106,7 @@ def _by_chance(piece: Piece) -> Note:
 def _rises_far_away(
     problem: GroupProblem, space: SearchSpace, fit: GroupFit, best: Minimum
 ) -> dict[str, float]:
-    far, variance = FarValues(problem, space), (fit.noise or 0.0) ** 2
+    far, variance = FarValues(problem, space), max((fit.noise or 0.0) ** 2, 1e-300)
     step, predicted = best.step()
 
     def rise_at(name: str, held: float) -> float:

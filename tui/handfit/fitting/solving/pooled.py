@@ -47,9 +47,16 @@ def solve_pooled(problem: Problem, separate: Fit, progress: Progress) -> Fit:
             problem.only(name for name in problem.groups if name not in failures), separate, progress
         )
         failures |= fit.failures
-        if fit.groups:
-            return replace(fit, failures=failures)
+        if fit.pooling:
+            blanks = frozenset(_blanks(separate))
+            return replace(fit, failures=failures, pooling=fit.pooling._replace(blanks=blanks))
     raise next(iter(failures.values()))
+
+
+def _blanks(separate: Fit) -> Iterator[tuple[str, str]]:
+    for group, fit in separate.groups.items():
+        for note in (each for each in fit.notes if each.kind == "chance"):
+            yield from ((group, name) for name in note.figures["names"])
 
 
 def _attempt(problem: Problem, separate: Fit, progress: Progress) -> Fit:
