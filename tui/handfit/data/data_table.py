@@ -110,6 +110,9 @@ class Reading(NamedTuple):
     is_plate: bool = False
     """Its rows are the wells of grids, which the first column names."""
 
+    def names_by_table(self) -> dict[int, NameIndex]:
+        return {number: NameIndex([*map(tidy, names)]) for number, names in self.headers.items()}
+
 
 @dataclass(frozen=True, eq=False)
 class LineMap:
@@ -212,10 +215,8 @@ class Table:
         return next((line for line, text, _ in near if word.search(text)), None)
 
     def _other_table_with(self, spec: str) -> int | None:
-        others = (each for each in self.reading.headers.items() if each[0] != self.reading.number)
-        return next(
-            (number for number, names in others if NameIndex([*map(tidy, names)]).matches(spec)), None
-        )
+        holding = (number for number, names in self.reading.names_by_table().items() if names.matches(spec))
+        return next((number for number in holding if number != self.reading.number), None)
 
     def _candidates(self, spec: str) -> list[Column]:
         found = [self.columns[index] for index in self._index.matches(spec)]

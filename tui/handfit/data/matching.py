@@ -12,7 +12,7 @@ from handfit.data.data_table import Column, Table
 from handfit.data.layout.wells import well_at
 from handfit.data.spelling.cells import VALUES, kind_of
 from handfit.data.spelling.limit_cells import with_plain_limit
-from handfit.data.spelling.names import NameIndex, split_unit, tidy
+from handfit.data.spelling.names import split_unit
 from handfit.data.spelling.unit_symbols import unit_ratio
 from handfit.text import inert
 
@@ -25,7 +25,7 @@ def table_holding(table: Table, names: Iterable[str]) -> str:
 
     Names that no table has are ignored, so all the names in a formula may be passed.
     """
-    headers = {number: NameIndex([*map(tidy, each)]) for number, each in table.reading.headers.items()}
+    headers = table.reading.names_by_table()
     known = [name for name in names if any(header.matches(name) for header in headers.values())]
     if all(map(table.find, known)):
         return ""

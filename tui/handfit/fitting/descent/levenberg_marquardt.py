@@ -137,10 +137,14 @@ class Descent(Loss):
             moving = np.concatenate([moving, undamped])
         if self._is_nested and penalty and is_curbed:
             is_free = ~self._subproblem(points, np.arange(len(points)), scales, penalty).penalised
-            blocks, free = self.by_block(points), np.flatnonzero(is_free)
-            blocks.put(free, self.blockwise.run(blocks.take(free), tolerance, _LAST_INNER))
-            points = self.from_blocks(blocks, points.cases)
+            points = self._joined(self.by_block(points), points.cases, is_free, (tolerance, _LAST_INNER))
         return points
+
+    def _joined(self, blocks: Points, cases: Ints, is_free: Mask, effort: tuple[float, int]) -> Points:
+        """As points of the whole, once the free blocks have descended by themselves."""
+        free = np.flatnonzero(is_free)
+        blocks.put(free, self.blockwise.run(blocks.take(free), *effort))
+        return self.from_blocks(blocks, cases)
 
     @cached_property
     def _movable(self) -> Mask:
@@ -174,20 +178,14 @@ class Descent(Loss):
         """
         if not by_ratio.any():
             return here.coordinates + steps
-        is_curved, shares = (
-            ~of_blocks(self.stack.is_linear, self.blocks_of(here.cases)),
-            steps / here.coordinates,
-        )
+        is_curved, shares = self.is_curved(here.cases), steps / here.coordinates
         is_curved[..., self.stack.own :] = is_curved[..., self.stack.own :].any(axis=1, keepdims=True)
         in_logs = is_curved & by_ratio[:, None, None] & (np.abs(shares) < _FLUNG)
         return here.coordinates + np.where(in_logs, here.coordinates * np.expm1(shares), steps)
 
     def _flung(self, here: Points, targets: Floats, rejected: Mask) -> Mask:
         """The nonlinear coordinates that a rejected step changed by many times their value."""
-        sizes, is_curved = (
-            np.abs(here.coordinates),
-            ~of_blocks(self.stack.is_linear, self.blocks_of(here.cases)),
-        )
+        sizes, is_curved = np.abs(here.coordinates), self.is_curved(here.cases)
         is_far = (np.abs(targets - here.coordinates) > _FLUNG * sizes) & (sizes > 0)
         return np.asarray(is_far & is_curved & rejected[:, None, None])
 
@@ -198,9 +196,8 @@ class Descent(Loss):
         lacks, and takes a wrong slope for the shared coordinates.
         """
         wanted = replace(local, penalty=None).step(np.zeros(len(here)), self._movable & self._is_own)[0]
-        is_curved = ~of_blocks(self.stack.is_linear, self.blocks_of(here.cases))
         is_far = np.abs(wanted / local.scales) > np.abs(here.coordinates)
-        return np.asarray(is_far & is_curved & ~local.penalised[..., None])
+        return np.asarray(is_far & self.is_curved(here.cases) & ~local.penalised[..., None])
 
     def _squared_lengths(self, steps: Floats) -> Floats:
         own, shared = steps[..., : self.stack.own], steps[:, 0, self.stack.own :]
@@ -223,7 +220,7 @@ class Descent(Loss):
         merit = self._subproblem(trial, places, scales, penalty).merit
         poor = np.flatnonzero((merit > hoped * _ROUNDING) & np.isfinite(merit))
         if len(poor) and not self.stack.is_quadratic and self.stack.is_linear.any():
-            own, is_linear = self.stack.own, of_blocks(self.stack.is_linear, self.blocks_of(here.cases[poor]))
+            own, is_linear = self.stack.own, ~self.is_curved(here.cases[poor])
             is_linear[..., own:] = is_linear[..., own:].all(axis=1, keepdims=True)
             local = self._subproblem(trial.take(poor), places[poor], self.scales(trial)[poor], penalty)
             step = local.step(np.zeros(len(poor)), is_linear & self._movable)[0]
@@ -251,7 +248,6 @@ class Descent(Loss):
             tolls = blockwise._curb(before, stepped, blockwise.scales(before), variances)
             is_worse = before.losses < stepped.losses + np.nan_to_num(tolls)
             blocks.put(suspects[is_worse], before.take(is_worse))
-        free = np.flatnonzero(is_free)
-        blocks.put(free, blockwise.run(blocks.take(free), *(_INNER_WHEN_PENALISED if penalty else _INNER)))
-        trial, has_paid = self.from_blocks(blocks, here.cases), is_free[..., None] & self._is_own
+        trial = self._joined(blocks, here.cases, is_free, _INNER_WHEN_PENALISED if penalty else _INNER)
+        has_paid = is_free[..., None] & self._is_own
         return trial, replace(here, coordinates=np.where(has_paid, trial.coordinates, here.coordinates))

@@ -51,6 +51,10 @@ class Loss:
     def blocks_of(self, cases: Ints) -> Ints:
         return cases[:, None] if self.layout is None else self.layout[cases]
 
+    def is_curved(self, cases: Ints) -> Mask:
+        """The nonlinear coordinates of these cases' blocks."""
+        return ~of_blocks(self.stack.is_linear, self.blocks_of(cases))
+
     @np.errstate(all="ignore")
     def at(self, coordinates: Floats, cases: Ints | None = None) -> Points:
         """Points of one block may come without the axis of blocks."""

@@ -119,9 +119,8 @@ class Tracer:
 
     def is_far(self, index: int) -> Mask:
         """The nonlinear coordinates that may be on their way through infinity at a trace's last point."""
-        blocks = self.descent.blocks_of(self.best.cases[[index]])[0]
         is_huge = np.abs(self.last[index]) > _FAR * np.abs(self.best.coordinates[index])
-        return np.asarray(is_huge & ~self.descent.stack.is_linear[blocks])
+        return np.asarray(is_huge & self.descent.is_curved(self.best.cases[[index]])[0])
 
     def merits(self, points: Points, penalty: Penalty) -> Floats:
         misses = penalty(points.coordinates, np.arange(len(points)))[0]
